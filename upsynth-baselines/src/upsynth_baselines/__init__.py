@@ -1,0 +1,1 @@
+"""Rival learners and benchmarks for upsynth."""

@@ -1,0 +1,88 @@
+"""Classification: a program for each label, and for each query the label whose program describes it best."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._data import TOLERANCE, Dataset, Progress
+from upsynth._errors import InputError
+from upsynth._files import is_litter
+from upsynth._learning import Data, Effort, learn_each, read
+from upsynth._model import Model
+from upsynth._plugins import load_domain
+from upsynth._using import explain
+from upsynth._workers import start_workers
+
+
+@frozen
+class Prediction:
+    """A query's bits under each label's program, and the label with the fewest; None on a tie."""
+
+    name: str
+    label: str | None
+    bits: Mapping[str, float | None]
+
+
+@frozen
+class Classification:
+    """The model of each label, the queries, and a prediction for each."""
+
+    models: Mapping[str, Model]
+    queries: Dataset
+    predictions: tuple[Prediction, ...]
+
+
+def classify(
+    domain: Any,
+    train: str | PathLike[str] | Mapping[str, Data],
+    queries: Data,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    engine: str = "auto",
+    timeout: float = 120.0,
+    jobs: int | None = None,
+    seed: int = 0,
+    overrides: Iterable[Any] = (),
+    scheduler: str | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Classification:
+    """`train` is a folder with a subfolder for each label, or each label's data. The options are `learn`'s."""
+    effort = Effort(engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress)
+    loaded = load_domain(domain, overrides)
+    loaded.resolve(settings or {})
+    classes = train if isinstance(train, Mapping) else _subfolders(Path(train))
+    if len(classes) < 2:
+        raise InputError("classifying needs two labels or more", None if isinstance(train, Mapping) else train)
+    with closing(start_workers(jobs, scheduler, loaded)) as workers:
+        datasets = [read(loaded, data, settings) for data in classes.values()]
+        asked = read(loaded, queries, settings)
+        models = dict(zip(classes, learn_each(loaded, datasets, settings or {}, effort, workers), strict=True))
+    return Classification(models, asked, predict(models, asked))
+
+
+def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
+    """The best label for each query, given each label's model."""
+    explained = {label: explain(model, queries) for label, model in models.items()}
+    return tuple(
+        _prediction(query.name, {label: found[i].bits for label, found in explained.items()})
+        for i, query in enumerate(queries.observations)
+    )
+
+
+def _prediction(name: str, bits: Mapping[str, float | None]) -> Prediction:
+    finite = {label: cost for label, cost in bits.items() if cost is not None}
+    best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
+    return Prediction(name, best[0] if len(best) == 1 else None, bits)
+
+
+def _subfolders(train: Path) -> dict[str, Data]:
+    try:
+        return {path.name: path for path in sorted(train.iterdir()) if path.is_dir() and not is_litter(path)}
+    except OSError as error:
+        raise InputError(f"must be a folder with a subfolder for each label: {error.strerror}", train) from error

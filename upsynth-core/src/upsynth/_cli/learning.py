@@ -1,0 +1,117 @@
+"""The commands that start from a domain."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import upsynth
+from upsynth._cli import options
+from upsynth._cli.models import present
+from upsynth._cli.output import check_outputs, emit, progress_display, tell
+
+
+def domains(as_json: options.Json = False) -> None:
+    """List the installed domains and their settings."""
+    from attrs import asdict
+
+    found = upsynth.domains()
+    lines = []
+    for each in found:
+        lines.append(f"{each.name}  ({each.distribution} {each.version})  {each.error or each.summary}")
+        for setting in () if each.error else upsynth.load_domain(each.name).settings.values():
+            choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
+            lines.append(f"    --set {setting.name}={setting.default}{choices}: {setting.help}")
+    text = "\n".join(lines) or "No domain is installed. Install a package such as upsynth-morph, or try `upsynth new`."
+    emit(as_json, {"domains": [asdict(each) for each in found]}, text)
+
+
+def learn(
+    domain: options.DomainName,
+    data: Annotated[list[Path] | None, Argument(help="Files or folders; by default the domain's example.")] = None,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="MODEL", help="Save the model here.")] = None,
+    settings: options.Set = None,
+    engine: options.Engine = "auto",
+    timeout: options.Timeout = 120.0,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    ransac: Annotated[int | None, Option(metavar="SIZE", help="Learn from random samples of this size.")] = None,
+    rounds: Annotated[int, Option(metavar="N", help="How many samples --ransac draws.")] = 10,
+    scheduler: options.Scheduler = None,
+    plugin: options.PluginFile = None,
+    overrides: options.Overrides = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the shortest program that explains the data."""
+    check_outputs([output, report], [*(data or ()), plugin])
+    interrupted = False
+    try:
+        with progress_display() as progress:
+            model = upsynth.learn(
+                plugin or domain,
+                data or None,
+                settings=options.parse_settings(settings),
+                engine=engine,
+                timeout=timeout,
+                jobs=jobs,
+                seed=seed,
+                ransac=None if ransac is None else upsynth.Ransac(ransac, rounds),
+                overrides=overrides or (),
+                scheduler=scheduler,
+                progress=progress,
+            )
+    except upsynth.Interrupted as stop:
+        tell(["Interrupted." if stop.model else "Interrupted before any program was found."])
+        if stop.model is None:
+            raise Exit(130) from None
+        model, interrupted = stop.model, True
+    try:
+        if output:
+            upsynth.save(model, output)
+    finally:
+        present(model, report, as_json)
+    if interrupted:
+        raise Exit(130)
+
+
+def classify(
+    domain: options.DomainName,
+    queries: Annotated[list[Path], Argument(help="The files or folders to label.")],
+    train: Annotated[Path, Option(metavar="DIR", help="A folder with a subfolder of examples for each label.")],
+    settings: options.Set = None,
+    engine: options.Engine = "auto",
+    timeout: options.Timeout = 120.0,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
+    plugin: options.PluginFile = None,
+    overrides: options.Overrides = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn a program for each label, and give each query the label that describes it best."""
+    from attrs import asdict
+
+    check_outputs([report], [*queries, plugin])
+    with progress_display() as progress:
+        result = upsynth.classify(
+            plugin or domain,
+            train,
+            queries,
+            settings=options.parse_settings(settings),
+            engine=engine,
+            timeout=timeout,
+            jobs=jobs,
+            seed=seed,
+            overrides=overrides or (),
+            scheduler=scheduler,
+            progress=progress,
+        )
+    tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes])
+    programs = {label: model.text for label, model in result.models.items()}
+    blocks = [f"{label} ({model.status}):\n{model.text}" for label, model in result.models.items()]
+    blocks.append("\n".join(f"{each.name}\t{each.label or '(tie)'}" for each in result.predictions))
+    emit(as_json, {"programs": programs, "predictions": list(map(asdict, result.predictions))}, "\n\n".join(blocks))
+    if report:
+        upsynth.write_report(result, report)

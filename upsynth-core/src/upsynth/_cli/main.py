@@ -1,0 +1,63 @@
+"""The `upsynth` command: finds the subcommand, and turns errors into messages and exit codes."""
+
+from __future__ import annotations
+
+import sys
+from importlib.metadata import entry_points
+from typing import Any, NoReturn
+
+import typer
+
+import upsynth
+from upsynth._cli import learning, models
+from upsynth._cli.output import plain
+from upsynth._errors import DomainError, NoProgramError, UpsynthError
+
+COMMANDS = "upsynth.commands"
+
+app = typer.Typer(
+    help="Finds the short program, and each observation's hidden input, that best compress your data.",
+    epilog="A domain's own commands are under `upsynth DOMAIN`. A plugin may add others, such as `upsynth bench`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Loading Rich would double the time to the first help screen.
+)
+for command in (
+    learning.domains,
+    learning.learn,
+    learning.classify,
+    models.show,
+    models.explain,
+    models.sample,
+):
+    app.command()(command)
+
+
+def _find(args: list[str]) -> tuple[Any, str, list[str]]:
+    """The application that the first word names, its name, and its arguments."""
+    built_in = {command.callback.__name__ for command in app.registered_commands if command.callback}
+    if not args or args[0].startswith("-") or args[0] in built_in:
+        return app, "upsynth", args
+    name, *rest = args
+    for entry in entry_points(group=COMMANDS, name=name):
+        return entry.load(), f"upsynth {name}", rest
+    if name not in entry_points(group="upsynth.domains").names:
+        return app, "upsynth", args
+    commands = upsynth.load_domain(name).call("upsynth_commands")
+    if commands is None:
+        raise DomainError(f"{name} has no commands of its own; try `upsynth learn {name}`")
+    return commands, f"upsynth {name}", rest
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        chosen, name, args = _find(sys.argv[1:])
+        typer.main.get_command(chosen).main(args, prog_name=name)
+    except UpsynthError as error:
+        print(f"upsynth: {plain(str(error))}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, NoProgramError) else 2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    sys.exit(0)

@@ -1,0 +1,140 @@
+"""A domain: its hooks, in a plugin manager of its own so that it never borrows another's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import pluggy
+from attrs import evolve, frozen
+
+from upsynth import _hookspecs
+from upsynth._data import Setting, Settings
+from upsynth._errors import DomainError, InputError
+from upsynth._grammar import Grammar, Sketch
+from upsynth._objective import Objective
+from upsynth._running import Machine
+from upsynth._spaces import Prior
+
+
+@frozen(eq=False)
+class Plugin:
+    """An object with hooks, and the package that it came from, if any."""
+
+    name: str
+    hooks: Any
+    distribution: str | None = None
+    version: str | None = None
+
+
+def hooks_of(source: object) -> SimpleNamespace:
+    """The hooks of a module or an object, without the rest of it, which a worker need not be sent."""
+    return SimpleNamespace(**{name: getattr(source, name) for name in dir(source) if name.startswith("upsynth_")})
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    close = get_close_matches(word, known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known) or 'none'}"
+
+
+class Domain:
+    """A plugin, and the overrides that the user asked for. Later overrides win."""
+
+    def __init__(self, plugin: Plugin, overrides: tuple[Plugin, ...] = ()) -> None:
+        self.plugin, self.overrides = plugin, overrides
+        self._manager = pluggy.PluginManager("upsynth")
+        self._manager.add_hookspecs(_hookspecs)
+        faults = [fault for each in (plugin, *overrides) for fault in self._register(each)]
+        faults += [f"{hook} is missing; add it" for hook in _hookspecs.REQUIRED if not self.has(hook)]
+        if faults:
+            raise DomainError(f"domain {self.name!r}: " + "; ".join(faults))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Domain, (self.plugin, self.overrides)
+
+    def __repr__(self) -> str:
+        return f"<Domain {self.name}>"
+
+    def _register(self, plugin: Plugin) -> list[str]:
+        known = [name for name in dir(_hookspecs) if name.startswith("upsynth_")]
+        hooks = hooks_of(plugin.hooks)
+        faults = []
+        for name, function in vars(hooks).items():
+            if callable(function) and name not in known:
+                faults.append(f"{name} is not a hook ({suggestion(name, known)})")
+            elif callable(function) and self._manager.parse_hookimpl_opts(hooks, name) is None:
+                faults.append(f"{name} needs @upsynth.hookimpl above it")
+        try:
+            self._manager.register(hooks, name=f"{plugin.name} ({len(self._manager.list_name_plugin())})")
+        except pluggy.PluginValidationError as error:
+            faults.append(" ".join(str(error).split()))
+        return faults
+
+    @property
+    def name(self) -> str:
+        return self.plugin.name
+
+    def has(self, hook: str) -> bool:
+        return any(not each.wrapper for each in getattr(self._manager.hook, hook).get_hookimpls())
+
+    def call(self, hook: str, **arguments: Any) -> Any:
+        """The hook's answer; None if the domain lacks the hook."""
+        return getattr(self._manager.hook, hook)(**arguments)
+
+    @cached_property
+    def types(self) -> dict[str, type]:
+        return {kind.__name__: kind for kind in self.call("upsynth_types") or ()}
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        return {setting.name: setting for setting in self.call("upsynth_settings") or ()}
+
+    def resolve(self, given: Mapping[str, Any]) -> Settings:
+        """Every setting: the given ones, checked, and the defaults."""
+        settings = {name: setting.default for name, setting in self.settings.items()}
+        for name, value in given.items():
+            if (setting := self.settings.get(name)) is None:
+                raise InputError(f"{self.name} has no setting {name!r}; {suggestion(name, list(self.settings))}")
+            if value == setting.default:
+                continue
+            if setting.choices and value not in setting.choices:
+                raise InputError(f"{name}={value}: choose from {', '.join(setting.choices)}")
+            try:
+                settings[name] = setting.parse(value)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"{name}={value}: {error}") from error
+        return settings
+
+    def sketches(self, settings: Settings, context: Any) -> list[Sketch]:
+        """The sketches, cheapest floor first."""
+        found = self.call("upsynth_grammar", settings=settings, context=context)
+        found = Sketch(found) if isinstance(found, Grammar) else found
+        sketches = list(found) if isinstance(found, list | tuple) else [found]
+        if not sketches or not all(isinstance(sketch, Sketch) for sketch in sketches):
+            raise DomainError("upsynth_grammar must return a Grammar, a Sketch or a list of sketches")
+        if len({sketch.name for sketch in sketches}) < len(sketches):
+            raise DomainError("upsynth_grammar: two sketches have one name; give each its own")
+        sketches.sort(key=lambda sketch: sketch.floor)
+        # A floor is a promise about the domain's own hooks, which an override need not keep.
+        return [evolve(sketch, floor=0.0) for sketch in sketches] if self.overrides else sketches
+
+    def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
+        """The description length under a sketch, or under the sketch of that name."""
+        if isinstance(sketch, str):
+            named = {each.name: each for each in self.sketches(settings, context)}
+            if sketch not in named:
+                raise DomainError(f"domain {self.name!r} has no sketch named {sketch!r}")
+            sketch = named[sketch]
+        denotation, noise, prior = (
+            self.call(hook, settings=settings, context=context, sketch=sketch) for hook in _hookspecs.REQUIRED[1:]
+        )
+        if not isinstance(denotation, Mapping):
+            raise DomainError("upsynth_denotation must return a dict from rules' names to functions")
+        if not callable(noise):
+            raise DomainError("upsynth_noise_model must return a function of an observed value and an output")
+        if not isinstance(prior, Prior):
+            raise DomainError("upsynth_input_prior must return a Prior; Prior() means that there is no hidden input")
+        return Objective(sketch, Machine(sketch.grammar, denotation), noise, prior, settings, context)

@@ -1,0 +1,1 @@
+"""The engines. Solver objects never leave this folder."""

@@ -1,0 +1,45 @@
+"""The fast engine: it reads the form of the problem, and gives it to the back end that suits it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+from upsynth._engines import linear, smt
+from upsynth._engines.problem import UnsupportedError, compile_problem
+from upsynth._engines.table import tabulate
+from upsynth._engines.tracker import Tracker
+from upsynth._engines.tree import unknown_program
+from upsynth._engines.unknowns import Unknown
+from upsynth._holes import Integer, Real
+from upsynth._symbolic.terms import Pool
+
+
+def solve(tracker: Tracker, warm_start: Callable[[], None] = lambda: None) -> None:
+    """`warm_start` looks for a good first program. It is worth its time only before the slower back ends."""
+    pool = Pool()
+    program = unknown_program(tracker.objective, pool)
+    finite = not any(isinstance(variable.values, Real | Integer) for variable in pool.variables)
+    if finite and tracker.objective.sketch.solver != "smt":
+        with suppress(UnsupportedError):
+            return _solve_listed(tracker, program, pool)
+    warm_start()
+    return solve_whole(tracker, program, pool)
+
+
+def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
+    """Solves for the program and the inputs together."""
+    problem = compile_problem(tracker, program, pool)
+    if tracker.objective.sketch.solver != "smt":
+        with suppress(UnsupportedError):
+            return linear.solve(problem, tracker)
+    return smt.solve(problem, tracker)
+
+
+def _solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> None:
+    table = tabulate(tracker, program, pool)
+    if table is None:
+        tracker.prove(math.inf)
+        return
+    linear.solve_table(table, program, tracker)

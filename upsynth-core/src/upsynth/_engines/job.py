@@ -1,0 +1,92 @@
+"""One independent solve, as a worker runs it."""
+
+from __future__ import annotations
+
+import gc
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from random import Random
+from typing import Any
+
+from upsynth._domain import Domain
+from upsynth._engines import auto, reference
+from upsynth._engines.inference import complete
+from upsynth._engines.tracker import Post, Tracker
+from upsynth._engines.z3_session import GaveUpError
+from upsynth._errors import DomainError
+from upsynth._jobs import Job
+
+WARM_SIZE, WARM_ROUNDS = 3, 4
+"""RANSAC's sample size and rounds, when `auto` uses it for a first program."""
+
+
+def run(job: Job, post: Post) -> None:
+    objective = job.domain.objective(job.settings, job.context, job.sketch)
+    tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine == "auto")
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # Terms are many and long-lived, so collecting as often as usual doubles the time.
+    try:
+        _solve(job, tracker)
+    except TimeoutError:
+        pass
+    except GaveUpError as error:
+        if tracker.seconds > 0.1:
+            post("note", f"The solver gave up: {error}.")
+    except MemoryError:
+        post("note", "The solver ran out of memory.")
+    finally:
+        gc.set_threshold(*thresholds)
+    post("bound", tracker.bound)
+
+
+def _solve(job: Job, tracker: Tracker) -> None:
+    concrete_only = tracker.objective.sketch.concrete_only
+    if job.sample is not None:
+        search = partial(_search, job) if concrete_only or job.engine == "auto" else reference.solve
+        _generalise(job.domain, tracker, [job.values[i] for i in job.sample], search, tracker.seconds / 2)
+    elif job.engine == "reference":
+        reference.solve(tracker)
+    else:
+        _search(job, tracker)
+
+
+def _search(job: Job, tracker: Tracker) -> None:
+    domain, objective = job.domain, tracker.objective
+    if objective.sketch.concrete_only and not domain.has("upsynth_propose"):
+        raise DomainError("a concrete-only sketch needs upsynth_propose; add it")
+    seconds = tracker.seconds / (1 if objective.sketch.concrete_only else 2)
+    proposals = domain.call(
+        "upsynth_propose", objective=objective, values=tracker.observed, seconds=seconds, seed=job.seed
+    )
+    for proposal in proposals or ():
+        if proposal.trace is not None:
+            tracker.post("trace", proposal.trace)
+        if proposal.inputs is None:
+            complete(domain, tracker, proposal.program)
+        else:
+            tracker.offer_all(proposal.program, proposal.inputs)
+    if not objective.sketch.concrete_only:
+        auto.solve(tracker, partial(_warm_start, job, tracker))
+
+
+def _warm_start(job: Job, tracker: Tracker) -> None:
+    """RANSAC, except that an observation which the last program could not produce joins the sample."""
+    if tracker.target != math.inf or len(tracker.values) <= 2 * WARM_SIZE:
+        return
+    rng, hard = Random(job.seed), list[Any]()
+    for _ in range(WARM_ROUNDS):
+        sample = hard + rng.sample(tracker.values, WARM_SIZE)
+        missed = _generalise(job.domain, tracker, sample, auto.solve, tracker.seconds / (2 * WARM_ROUNDS))
+        hard += [tracker.values[i] for i in missed[:1]]
+
+
+def _generalise(
+    domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
+) -> list[int]:
+    """Learns from a sample (supplement 3.3), and scores the program on everything. Returns the values that it misses."""
+    small = Tracker(tracker.objective, sample, seconds)
+    with suppress(GaveUpError, TimeoutError):
+        solve(small)
+    return complete(domain, tracker, small.best.program) if small.best else []

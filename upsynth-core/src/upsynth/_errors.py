@@ -1,0 +1,37 @@
+"""The errors that users see. Each message stands alone: it names the cause and, where there is one, the fix."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from upsynth._model import Model
+
+
+class UpsynthError(Exception):
+    """The base of every error that upsynth raises on purpose."""
+
+
+class InputError(UpsynthError):
+    """A file, a setting or an argument cannot be used."""
+
+    def __init__(self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None) -> None:
+        place = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "
+        super().__init__(place + cause)
+
+
+class DomainError(UpsynthError):
+    """A domain cannot be loaded, or one of its hooks breaks its contract."""
+
+
+class NoProgramError(UpsynthError):
+    """No program explains the data, or none was found in time."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a search. `model` is the best one so far, if there was any."""
+
+    def __init__(self, model: Model | None = None) -> None:
+        super().__init__()
+        self.model = model

@@ -1,0 +1,71 @@
+"""The description length of Eq. 6, as a domain's four hooks define it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._data import Bits, Node, Settings
+from upsynth._errors import DomainError
+from upsynth._grammar import Sketch
+from upsynth._running import Constrained, Machine
+from upsynth._spaces import Prior, space_bits
+from upsynth._symbolic.numbers import total
+from upsynth._symbolic.operators import ite
+
+NoiseModel = Callable[[Any, Any], Any]
+"""The bits of an observation's value, given the program's output."""
+
+
+@frozen(eq=False)
+class Objective:
+    """One sketch, with the other three hooks' answers for it."""
+
+    sketch: Sketch
+    machine: Machine
+    noise: NoiseModel
+    prior: Prior
+    settings: Settings
+    context: Any
+
+    def runner(self, program: Node) -> Callable[[Any], Constrained]:
+        """The program as a function from an input to its output and whether its side constraints hold."""
+        return partial(self.machine.run, self.machine.function(program))
+
+    def run(self, program: Node, hidden: Any) -> Any:
+        """The program's output on one input."""
+        return self.runner(program)(hidden).value
+
+    def input_bits(self, value: Any, hidden: Any) -> float:
+        """The cost of `hidden` as the input behind the observed `value`."""
+        bits = space_bits(self.prior.space_for(value), hidden)
+        return bits if self.prior.bits is None or bits == math.inf else self.prior.bits(hidden)
+
+    def noise_bits(self, value: Any, output: Constrained) -> Any:
+        """The cost of the observed `value`; infinite where a side constraint fails (Eq. 47)."""
+        if type(output.condition) is bool:
+            return self.noise(value, output.value) if output.condition else math.inf
+        return total((self.noise(value, output.value), ite(output.condition, 0.0, math.inf)))
+
+    def score(self, program: Node, inputs: Sequence[Any], values: Sequence[Any]) -> Bits:
+        """Runs the program on each input, and counts every bit."""
+        length = _checked("upsynth_grammar", self.sketch.program_bits(program))
+        if length == math.inf:
+            return Bits(length, 0.0, 0.0)
+        run = self.runner(program)
+        pairs = list(zip(values, inputs, strict=True))
+        return Bits(
+            length,
+            math.fsum(_checked("upsynth_input_prior", self.input_bits(*pair)) for pair in pairs),
+            math.fsum(_checked("upsynth_noise_model", self.noise_bits(x, run(hidden))) for x, hidden in pairs),
+        )
+
+
+def _checked(hook: str, bits: Any) -> float:
+    if not bits >= -1e-9:
+        raise DomainError(f"{hook} gave a cost of {bits} bits; a cost is zero or more, or math.inf to forbid")
+    return float(bits)

@@ -1,0 +1,111 @@
+"""Finds domains and overrides: installed ones by entry point, others in a file or an object."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._domain import Domain, Plugin, hooks_of, suggestion
+from upsynth._errors import DomainError, InputError, UpsynthError
+from upsynth._files import read_bytes
+
+DOMAINS, OVERRIDES = "upsynth.domains", "upsynth.overrides"
+
+
+@frozen
+class DomainInfo:
+    """An installed domain. `error` says why it cannot be used, if it cannot."""
+
+    name: str
+    distribution: str | None
+    version: str | None
+    summary: str
+    error: str | None
+
+
+def domains() -> list[DomainInfo]:
+    """Every installed domain, broken ones too."""
+    found = []
+    for entry in sorted(entry_points(group=DOMAINS), key=lambda entry: entry.name):
+        summary, error = "", None
+        try:
+            load_domain(entry.name)
+            summary = (entry.load().__doc__ or "").strip().partition("\n")[0]
+        except UpsynthError as fault:
+            error = str(fault)
+        found.append(DomainInfo(entry.name, *_origin(entry), summary, error))
+    return found
+
+
+def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
+    """A domain from an installed one's name, the path of a .py file, or a module, class or object with hooks.
+
+    Each override is given in the same ways.
+    """
+    extra = tuple(_plugin(each, OVERRIDES) for each in overrides)
+    if isinstance(source, Domain):
+        return Domain(source.plugin, source.overrides + extra) if extra else source
+    return Domain(_plugin(source, DOMAINS), extra)
+
+
+def _plugin(source: Any, group: str) -> Plugin:
+    if isinstance(source, Plugin):
+        return source
+    if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".py")):
+        path = Path(source)
+        return Plugin(path.stem, _run_file(str(path), read_bytes(path)))
+    if isinstance(source, str):
+        return _installed(source, group)
+    source = source() if isinstance(source, type) else source
+    name = source.__name__ if isinstance(source, ModuleType) else type(source).__name__
+    return Plugin(name.strip("_").lower(), hooks_of(source))
+
+
+def _origin(entry: EntryPoint) -> tuple[str | None, str | None]:
+    return (entry.dist.name, entry.dist.version) if entry.dist else (None, None)
+
+
+def _installed(name: str, group: str) -> Plugin:
+    kind = "domain" if group == DOMAINS else "override"
+    everything = entry_points(group=group)
+    entries = [entry for entry in everything if entry.name == name]
+    if not entries:
+        raise InputError(f"no {kind} named {name!r} is installed; {suggestion(name, sorted(everything.names))}")
+    if len(entries) > 1:
+        packages = " and ".join(sorted(str(_origin(entry)[0]) for entry in entries))
+        raise DomainError(f"{packages} each provide the {kind} {name!r}; uninstall one")
+    try:
+        loaded = entries[0].load()
+    except (Exception, SystemExit) as error:
+        raise DomainError(f"the {kind} {name!r} failed to import: {type(error).__name__}: {error}") from error
+    return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
+
+
+class _FileModule(ModuleType):
+    """A plugin file. It travels to workers as its source, so they need not have the file."""
+
+    origin: tuple[str, bytes]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run_file, self.origin
+
+
+@cache
+def _run_file(path: str, source: bytes) -> ModuleType:
+    module = _FileModule(f"_upsynth_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:12]}")
+    module.origin, module.__file__ = (path, source), path
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise DomainError(f"{path} failed to import: {type(error).__name__}: {error}") from error
+    return module

@@ -1,0 +1,8 @@
+"""Values that depend on unknowns.
+
+A hook is plain Python. Given concrete values it computes; given terms, the same code builds the terms that an engine
+solves. No solver is imported here.
+"""
+
+# `terms` must load before the modules that define its operators.
+from upsynth._symbolic import terms as terms

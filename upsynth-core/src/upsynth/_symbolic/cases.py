@@ -1,0 +1,122 @@
+"""Plain Python functions on finite terms, run once for each combination of values."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from upsynth._errors import DomainError
+from upsynth._symbolic.logic import all_of, among, any_of, not_
+from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word
+
+MOST_COMBINATIONS = 2_000_000
+
+
+def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a plain function take arguments that a solver has yet to choose, if each has finitely many values.
+
+    The function must be pure, and its results hashable.
+    """
+
+    @wraps(function)
+    def lifted(*args: Any) -> Any:
+        for arg in args:
+            if isinstance(arg, Term):
+                return tabulate(function, args)
+        return function(*args)
+
+    return lifted
+
+
+def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
+    unknown = {i: cases_of(arg) for i, arg in enumerate(args) if isinstance(arg, Term)}
+    _refuse_past_limit(math.prod(map(len, unknown.values())))
+    values = list(args)
+
+    def results(positions: list[int]) -> dict[Any, Any]:
+        if not positions:
+            return {function(*values): True}
+        first, *rest = positions
+        # Values that lead to the same guard below are joined first, which keeps a table of pairs linear in size.
+        ways: dict[Any, dict[Any, list[Any]]] = {}
+        for values[first], guard in unknown[first].items():
+            for result, below in results(rest).items():
+                ways.setdefault(result, {}).setdefault(below, []).append(guard)
+        return {
+            result: any_of(all_of((any_of(guards), below)) for below, guards in found.items())
+            for result, found in ways.items()
+        }
+
+    return from_guards(results(list(unknown)))
+
+
+def from_guards(guards: dict[Any, Any]) -> Any:
+    """The simplest term that has each value where its guard holds."""
+    possible = {value: guard for value, guard in guards.items() if guard is not False}
+    for value, guard in possible.items():
+        if guard is True or len(possible) == 1:
+            return value
+    if all(type(value) is bool for value in possible):
+        return possible[True]
+    return Cases(possible)
+
+
+def choice(variable: Variable, options: Sequence[Any]) -> Any:
+    """The option at the variable's index."""
+    return from_guards({option: among(variable, 1 << i) for i, option in enumerate(options)})
+
+
+def pick_case(condition: Truth, then: Any, otherwise: Any) -> Any:
+    a, b = cases_of(then), cases_of(otherwise)
+    other = not_(condition)
+    return from_guards(
+        {
+            value: a[value]
+            if a.get(value) is b.get(value)
+            else any_of((all_of((condition, a.get(value, False))), all_of((other, b.get(value, False)))))
+            for value in a | b
+        }
+    )
+
+
+def cases_of(term: Any) -> dict[Any, Any]:
+    """Each value that a finite term can take, with the condition under which it does."""
+    if isinstance(term, Cases):
+        return term.guards
+    if isinstance(term, Truth):
+        return {False: not_(term), True: term}
+    if isinstance(term, Number):
+        value = term.constant
+        for atom, weight in term.weights.items():
+            value = tabulate(lambda so_far, factor, weight: so_far + factor * weight, (value, atom, weight))
+        return cases_of(tabulate(lambda finite, veto: math.inf if veto else finite, (value, term.veto)))
+    if isinstance(term, Word):
+        return _cases_of_word(term)
+    if not isinstance(term, Term):
+        return {term: True}
+    if term.op == "length":  # type: ignore[attr-defined]
+        return {length: term == length for length in term.args[0].values.lengths}  # type: ignore[attr-defined]
+    raise DomainError("a tabulated function was given a real number; use arithmetic and upsynth.ite, or a Choice")
+
+
+def _cases_of_word(word: Word) -> dict[Any, Any]:
+    if word.op == "either":
+        return cases_of(pick_case(*word.args))
+    if word.op == "concat":
+        joined = word.args[0]
+        for part in word.args[1:]:
+            joined = tabulate(operator.add, (joined, part))
+        return cases_of(joined)
+    hole = word.args[0].values
+    _refuse_past_limit(hole.count())
+    return {value: word == value for value in hole.values()}
+
+
+def _refuse_past_limit(combinations: float) -> None:
+    if combinations > MOST_COMBINATIONS:
+        raise DomainError(
+            f"a tabulated function has over {MOST_COMBINATIONS:,} combinations of arguments; split it into smaller ones"
+        )

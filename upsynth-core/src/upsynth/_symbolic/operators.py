@@ -1,0 +1,108 @@
+"""The operations that apply to several kinds of value, sent to the right kind."""
+
+from __future__ import annotations
+
+import math
+import operator
+from numbers import Real
+from typing import Any
+
+from upsynth._errors import DomainError
+from upsynth._spaces import rebuild
+from upsynth._symbolic import numbers, words
+from upsynth._symbolic.cases import cases_of, pick_case, tabulate
+from upsynth._symbolic.logic import all_of, any_of, pick_truth, truth
+from upsynth._symbolic.terms import Cases, Number, Quantity, Term, Truth, Word
+
+
+def ite(condition: Any, then: Any, otherwise: Any) -> Any:
+    """`then if condition else otherwise`. Tuples, named tuples, lists and dicts are chosen item by item."""
+    if type(condition) is not Truth:
+        condition = truth(condition)
+        if type(condition) is bool:
+            return then if condition else otherwise
+    if type(then) is float and type(otherwise) is float and then != otherwise and math.isfinite(then - otherwise):
+        return Number(otherwise, {condition: then - otherwise})  # The commonest case in a noise model.
+    if then is otherwise:
+        return then
+    if isinstance(then, bool | Truth) and isinstance(otherwise, bool | Truth):
+        return pick_truth(condition, then, otherwise)
+    if isinstance(then, Word) or isinstance(otherwise, Word):
+        return words.either(condition, then, otherwise)
+    if _is_amount(then, otherwise) or _is_amount(otherwise, then):
+        return numbers.pick(condition, numbers.as_number(then), numbers.as_number(otherwise))
+    if isinstance(then, dict) and isinstance(otherwise, dict):
+        return {key: ite(condition, then.get(key, False), otherwise.get(key, False)) for key in then | otherwise}
+    for like, other in ((then, otherwise), (otherwise, then)):
+        if _is_container(like) and _has_length(other, len(like)):
+            items = [ite(condition, a, b) for a, b in zip(then, otherwise, strict=True)]
+            return rebuild(like, items) if isinstance(like, tuple) else items
+    if _holds_terms(then) or _holds_terms(otherwise):
+        raise DomainError("the alternatives of a choice must have the same shape, such as tuples of one length")
+    return pick_case(condition, then, otherwise)
+
+
+def _is_amount(value: Any, other: Any) -> bool:
+    """Whole numbers often serve as indexes, so they stay finite cases. Other numbers join sums."""
+    numeric = isinstance(other, Number | Quantity) or all(isinstance(case, Real) for case in _values(other))
+    return isinstance(value, Number | Quantity | float) and numeric
+
+
+def _values(value: Any) -> Any:
+    return cases_of(value) if isinstance(value, Cases | Truth) else (value,)
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, tuple | list) and not words.is_string(value)
+
+
+def _has_length(value: Any, length: int) -> bool:
+    return all(isinstance(case, tuple | list) and len(case) == length for case in _values(value))
+
+
+def _holds_terms(value: Any) -> bool:
+    return isinstance(value, tuple | list) and any(isinstance(item, Term) or _holds_terms(item) for item in value)
+
+
+def equal(a: Any, b: Any) -> Any:
+    """`a == b`, also for tuples, lists and dicts that hold terms."""
+    if not isinstance(a, Term):
+        a, b = b, a
+    if type(a) is Word and not isinstance(b, Term):
+        return isinstance(b, str | tuple) and words.equals(a, b)
+    if isinstance(a, dict) and isinstance(b, dict):
+        return all_of(equal(a.get(key, False), b.get(key, False)) for key in a | b)
+    if _holds_terms(a) or _holds_terms(b):
+        size = len(a if _holds_terms(a) else b)
+        return _has_length(a, size) and _has_length(b, size) and all_of(map(equal, a, b))
+    if not isinstance(a, Term):
+        return a == b
+    if isinstance(a, Word) or isinstance(b, Word):
+        positions = range(max(words.longest(a), words.longest(b)))
+        return all_of(equal(words.symbol_at(a, i), words.symbol_at(b, i)) for i in positions)
+    if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
+        return isinstance(b, Term | Real) and all_of((at_most(a, b), at_most(b, a)))
+    left, right = cases_of(a), cases_of(b)
+    return any_of(all_of((left[value], guard)) for value, guard in right.items() if value in left)
+
+
+def at_most(a: Any, b: Any) -> Any:
+    if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
+        return numbers.nonpositive(numbers.total((a, -b)))
+    return tabulate(operator.le, (a, b))
+
+
+def add(a: Any, b: Any) -> Any:
+    if type(a) is Word or type(b) is Word:
+        return words.concat(words.parts_of(a) + words.parts_of(b))
+    if type(a) is Number or type(b) is Number:
+        return numbers.total((a, b))
+    if not (isinstance(a, Term) and isinstance(b, Term)) and (isinstance(a, Cases) or isinstance(b, Cases)):
+        return tabulate(operator.add, (a, b))
+    return words.concat((a, b)) if words.is_string(a) else numbers.total((a, b))
+
+
+def multiply(a: Term, b: Any) -> Any:
+    if isinstance(a, Cases) and (isinstance(b, Cases) or not isinstance(b, Term)):
+        return tabulate(operator.mul, (a, b))
+    return numbers.product(numbers.as_number(a), numbers.as_number(b))

@@ -1,0 +1,122 @@
+"""Strings as terms (supplement 3.2). A constant string is a str, or a tuple of str."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from upsynth._symbolic.cases import from_guards, pick_case, tabulate
+from upsynth._symbolic.logic import all_of, any_of, pick_truth
+from upsynth._symbolic.numbers import as_number, pick, total
+from upsynth._symbolic.terms import Cases, Quantity, Term, Truth, Word
+
+
+def is_string(value: Any) -> bool:
+    if isinstance(value, Cases):
+        return all(map(is_string, value.guards))
+    return isinstance(value, Word | str) or (type(value) is tuple and all(type(item) is str for item in value))
+
+
+def parts_of(word: Any) -> tuple[Any, ...]:
+    if type(word) is Word:
+        return word.args if word.op == "concat" else (word,)
+    return (word,) if type(word) is Cases or len(word) else ()
+
+
+def concat(parts: tuple[Any, ...]) -> Any:
+    """Joins parts, of which at least one is a term."""
+    if len(parts) == 1:
+        return parts[0]
+    for part in parts:
+        if type(part) is Word:
+            return Word(part.pool, "concat", parts)
+    cases = next(part for part in parts if type(part) is Cases)
+    return Word(next(iter(cases.guards.values())).pool, "concat", parts)
+
+
+def either(condition: Truth, a: Any, b: Any) -> Any:
+    """`a if condition else b`. A common start stays outside, so that inputs which differ only there share a term."""
+    left, right = parts_of(a), parts_of(b)
+    if len(left) == len(right) == 2 and left[0] is right[0]:
+        return concat((left[0], either(condition, left[1], right[1])))
+    return condition.pool.atom(Word, "either", condition, a, b)
+
+
+def equals(word: Any, constant: Any) -> Any:
+    """Whether `word` is the string `constant`."""
+    if type(word) is not Word:
+        return word.guards.get(constant, False) if type(word) is Cases else word == constant
+    if word.op == "concat":
+        first, final = word.args[0], word.args[-1]
+        if not isinstance(first, Term):
+            return constant[: len(first)] == first and equals(concat(word.args[1:]), constant[len(first) :])
+        if not isinstance(final, Term):
+            return constant[-len(final) :] == final and equals(concat(word.args[:-1]), constant[: -len(final)])
+    elif word.op == "text" and word.args[0].values.cost(constant) == math.inf:
+        return False
+    return word.pool.atom(Truth, "equals", word, constant)
+
+
+def unfold(word: Word, constant: Any) -> Any:
+    """`equals(word, constant)` in terms of the word's parts."""
+    if word.op == "either":
+        condition, a, b = word.args
+        return pick_truth(condition, equals(a, constant), equals(b, constant))
+    first, *others = word.args
+    rest = concat(tuple(others))
+    cuts = ((cut, equals(first, constant[:cut])) for cut in range(len(constant) + 1))
+    return any_of(all_of((start, equals(rest, constant[cut:]))) for cut, start in cuts if start is not False)
+
+
+def length(word: Any) -> Any:
+    """`len(word)`."""
+    if type(word) is not Word:
+        return tabulate(len, (word,)) if type(word) is Cases else len(word)
+    if word.op == "text":
+        return as_number(word.pool.atom(Quantity, "length", word.args[0]))
+    if word.op == "concat":
+        return total(map(length, word.args))
+    condition, a, b = word.args
+    return pick(condition, as_number(length(a)), as_number(length(b)))
+
+
+def last(word: Any) -> Any:
+    """The last symbol of a string, or None if it is empty (Eq. 52)."""
+    return symbol_at(word, -1)
+
+
+def symbol_at(word: Any, position: int) -> Any:
+    """The symbol at a position from 0, or the last for -1; None if the string is too short."""
+    if not isinstance(word, Term):
+        return word[position] if len(word) > max(position, 0) else None
+    if not isinstance(word, Word):
+        return tabulate(symbol_at, (word, position))
+    if word.op == "either":
+        condition, a, b = word.args
+        return pick_case(condition, symbol_at(a, position), symbol_at(b, position))
+    if word.op == "text":
+        variable = word.args[0]
+        if position >= variable.values.longest:
+            return None
+        found = {s: word.pool.atom(Truth, "symbol", variable, position, s) for s in variable.values.alphabet}
+        needed = max(position, 0) + 1
+        return from_guards({**found, None: variable.values.shortest < needed and length(word) < needed})
+    first, rest = word.args[0], concat(word.args[1:])
+    if position < 0:
+        return tabulate(lambda late, early: early if late is None else late, (last(rest), last(first)))
+    symbol = symbol_at(first, position)
+    for before in range(position + 1):
+        condition = length(first) == before
+        if condition is not False:
+            shifted = symbol_at(rest, position - before)
+            symbol = shifted if condition is True else pick_case(condition, shifted, symbol)
+    return symbol
+
+
+def longest(word: Any) -> int:
+    """The greatest length that the word can have."""
+    if type(word) is not Word:
+        return max(map(len, word.guards)) if type(word) is Cases else len(word)
+    if word.op == "text":
+        return int(word.args[0].values.longest)
+    return sum(map(longest, word.args)) if word.op == "concat" else max(map(longest, word.args[1:]))

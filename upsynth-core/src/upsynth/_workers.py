@@ -1,0 +1,138 @@
+"""Where jobs run: in other processes, so that a solver that overruns or dies cannot take the search with it."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import loky
+
+from upsynth._domain import Domain
+from upsynth._jobs import prepare
+
+MOST_DEFAULT_JOBS = 4
+IDLE_SECONDS = 60
+
+
+class Workers:
+    """An executor, with a way for running jobs to report. This base runs each job at once, in the caller's process."""
+
+    count = 1
+
+    def __init__(self) -> None:
+        self._messages: list[Any] = []
+        self.send: Callable[[Any], None] = self._messages.append
+        """A job may be given this, and call it from wherever it runs."""
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*args))
+        return future
+
+    def receive(self) -> list[Any]:
+        """What has been sent since the last call, each job's in order."""
+        messages, self._messages[:] = self._messages[:], []
+        return messages
+
+    def lost(self, error: BaseException) -> bool:
+        """Whether a job's error means that its worker died. If so, other jobs can be submitted after this."""
+        return False
+
+    def wait_until_ready(self) -> None:
+        """Waits for the workers to start."""
+
+    def close(self) -> None:
+        """Stops whatever is still running."""
+
+
+class Processes(Workers):
+    """Local processes. They are kept for a minute after a clean finish, for the next search."""
+
+    def __init__(self, count: int, domain: Domain | None) -> None:
+        self.count = count
+        self._folder = tempfile.TemporaryDirectory(prefix="upsynth-", ignore_cleanup_errors=True)
+        self.send = partial(_leave_message, self._folder.name)
+        self._executor = _idle.pop(count, None) or self._start()
+        self._futures: list[Future[Any]] = []
+        self._starting = [self.submit(prepare, domain)] if domain else []
+
+    def _start(self) -> Any:
+        # A fixed hash seed makes a domain's sets iterate alike in every worker; one thread each keeps to --jobs.
+        environment = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        return loky.ProcessPoolExecutor(
+            self.count, timeout=IDLE_SECONDS, initializer=_become_worker, initargs=(os.getpid(),), env=environment
+        )
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        try:
+            future: Future[Any] = self._executor.submit(function, *args)
+        except loky.BrokenProcessPool:
+            self._executor = self._start()
+            future = self._executor.submit(function, *args)
+        self._futures.append(future)
+        return future
+
+    def receive(self) -> list[Any]:
+        messages = []
+        for path in sorted(Path(self._folder.name).glob("*.sent")):
+            messages.append(pickle.loads(path.read_bytes()))  # Only this search's own workers write here.
+            path.unlink()
+        return messages
+
+    def lost(self, error: BaseException) -> bool:
+        return isinstance(error, loky.process_executor.TerminatedWorkerError)
+
+    def wait_until_ready(self) -> None:
+        wait(self._starting)
+
+    def close(self) -> None:
+        clean = all(future.done() and not future.exception() for future in self._futures)
+        if not clean or _idle.setdefault(self.count, self._executor) is not self._executor:
+            self._executor.shutdown(wait=True, kill_workers=True)
+        self._folder.cleanup()
+
+
+_idle: dict[int, Any] = {}
+
+
+def start_workers(jobs: int | None, scheduler: str | None = None, domain: Domain | None = None) -> Workers:
+    """`jobs` local processes, or none for 0, or the workers of a Dask scheduler. Close them after use."""
+    if scheduler is not None:
+        from upsynth._cluster import Cluster
+
+        return Cluster(scheduler)
+    if jobs == 0:
+        return Workers()
+    return Processes(jobs or min(loky.cpu_count(), MOST_DEFAULT_JOBS), domain)
+
+
+def _leave_message(folder: str, message: Any) -> None:
+    """A file that is renamed into place arrives whole or not at all, even if the worker is killed."""
+    draft = Path(folder, f"{time.monotonic_ns():020}-{os.getpid()}")
+    draft.write_bytes(cloudpickle.dumps(message))
+    draft.rename(draft.with_suffix(".sent"))
+
+
+def _become_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.setrecursionlimit(5000)
+    os.dup2(2, 1)  # What a hook prints must not mix with the result on standard output.
+
+    def die_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:
+        threading.Thread(target=die_with_parent, daemon=True).start()

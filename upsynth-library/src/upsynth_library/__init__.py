@@ -1,0 +1,1 @@
+"""Learn programs, a library of parts and a grammar from drawings."""

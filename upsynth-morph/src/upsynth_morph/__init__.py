@@ -1,0 +1,1 @@
+"""Learn the rules of inflection from a table of word forms."""

@@ -1,0 +1,1 @@
+"""Learn a visual concept from a few pictures."""
