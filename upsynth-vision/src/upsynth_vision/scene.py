@@ -1,0 +1,61 @@
+"""A parse: the shapes in a picture, and how they lie.
+
+Lengths are pixels of the given picture. The middle of its top left pixel is (0, 0), and y runs down.
+"""
+
+from __future__ import annotations
+
+from attrs import field, frozen
+
+Point = tuple[float, float]
+Stroke = tuple[Point, ...]
+"""A line through its points. A closed one ends where it starts."""
+Outline = tuple[Stroke, ...]
+"""A shape's strokes, about its centre and in units of its radius."""
+
+
+@frozen
+class Shape:
+    """One outline, filled shape or group of open strokes.
+
+    `x` and `y` are the centroid of the area enclosed, or of an open shape's ink. `radius` is that of the disc whose
+    mean squared distance from its centre is the same, so the sizes of any two shapes compare.
+
+    Copies of one outline share an `id`, and ids count from 0. The first copy is the largest. Any other is the first
+    mirrored left to right if `mirrored`, then turned clockwise by `rotation` degrees (0 up to 360), and scaled by
+    `scale`. Where several poses fit, the plainest is given: a `scale` of exactly 1, a `rotation` of exactly 0.
+
+    `outline` is the shape as it is seen, already turned and mirrored.
+    """
+
+    x: float
+    y: float
+    radius: float
+    id: int
+    scale: float = 1.0
+    rotation: float = 0.0
+    mirrored: bool = False
+    open: bool = False
+    filled: bool = False
+    outline: Outline = field(default=(), repr=False)
+
+
+@frozen
+class Scene:
+    """A picture's shapes, largest first. The relations hold positions in `shapes`.
+
+    `contains` has (outer, inner) at any depth, and `borders` has (a, b) with a < b for outlines that touch.
+    `gaps[a][b]` is the least distance between two outlines. `thumbnail` is a small PNG of the source, if any.
+    """
+
+    width: int
+    height: int
+    shapes: tuple[Shape, ...]
+    contains: tuple[tuple[int, int], ...] = ()
+    borders: tuple[tuple[int, int], ...] = ()
+    gaps: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    thumbnail: bytes = field(default=b"", eq=False, repr=False)
+
+
+TYPES = (Scene, Shape)
+"""What a saved model may hold."""
