@@ -1,0 +1,99 @@
+"""The project's checks. `nox` runs them all, `nox -s tests` one session, and `nox -t slice` a part of the matrix."""
+
+import os
+import shutil
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.5"
+nox.options.default_venv_backend = "uv|venv"
+nox.options.error_on_missing_interpreters = True
+
+PYTHONS = ["3.11", "3.12", "3.13"]
+PACKAGES = ["core", "morph", "vision", "library", "baselines"]
+FOLDERS = [Path(f"upsynth-{package}") for package in PACKAGES]
+EXAMPLES = sorted(Path("docs/examples").glob("upsynth-*"))
+TORCH = "torch==2.13.0"
+
+SLICE = {"core": "3.13", "morph": "3.12", "vision": "3.13", "library": "3.12", "baselines": "3.11"}
+"""Every package once, and every Python."""
+
+
+def group(name: str) -> tuple[str, ...]:
+    return nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), name)
+
+
+def workspace() -> list[str]:
+    """Install arguments for every package and example, with every extra that does not need PyTorch."""
+    arguments = []
+    for folder in [*FOLDERS, *EXAMPLES]:
+        extras = nox.project.load_toml(folder / "pyproject.toml")["project"].get("optional-dependencies", {})
+        light = [name for name, needs in extras.items() if not any(need.startswith("torch") for need in needs)]
+        arguments += ["-e", f"./{folder}[{','.join(light)}]" if light else f"./{folder}"]
+    return arguments
+
+
+def uv(session: nox.Session, *arguments: str) -> None:
+    if session.venv_backend != "uv":
+        session.install("uv")
+    session.run_install("uv", *arguments, silent=True)
+
+
+def pytest(session: nox.Session, *paths: str) -> None:
+    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *(session.posargs or paths))
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Every test, in one environment. Those that need PyTorch or Chromium may skip only outside CI."""
+    session.install(*workspace(), *group("test"))
+    if os.environ.get("CI"):
+        if not shutil.which("chromium"):
+            session.error("CI needs chromium on PATH")
+        session.install("pip")
+        session.run_install("python", "-m", "pip", "install", "--quiet", "--no-compile", TORCH)
+    pytest(session)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff, and the rules on which package may import which."""
+    session.install(*group("lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    sources = os.pathsep.join(str(folder.resolve() / "src") for folder in [*FOLDERS, *EXAMPLES])
+    session.run("lint-imports", "--no-cache", env={"PYTHONPATH": sources})
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy on the packages' source."""
+    session.install(*workspace(), *group("types"))
+    session.run("mypy")
+
+
+@nox.session
+@nox.parametrize(
+    "python,package",
+    [
+        nox.param(python, package, id=f"{python}-{package}", tags=["slice"] if SLICE[package] == python else [])
+        for python in PYTHONS
+        for package in PACKAGES
+    ],
+)
+def wheels(session: nox.Session, package: str) -> None:
+    """One package's tests, on its wheel with only its own dependencies."""
+    dist = Path(session.create_tmp(), "dist")
+    shutil.rmtree(dist, ignore_errors=True)
+    for name in {"core", package}:
+        uv(session, "build", "--wheel", f"--out-dir={dist}", f"upsynth-{name}")
+    session.install(*map(str, dist.glob("*.whl")), *group("test"))
+    pytest(session, f"tests/{package}")
+
+
+@nox.session(python=PYTHONS[0])
+def lowest(session: nox.Session) -> None:
+    """Every test, at the lowest declared version of each direct dependency."""
+    uv(session, "pip", "install", "--resolution=lowest-direct", *workspace(), *group("test"))
+    pytest(session)
