@@ -1,3 +1,5 @@
+from . import noise as noise
+from . import priors as priors
 from ._classifying import Classification as Classification
 from ._classifying import Prediction as Prediction
 from ._classifying import classify as classify
@@ -42,6 +44,7 @@ from ._holes import Text as Text
 from ._hookspecs import hookimpl as hookimpl
 from ._learning import learn as learn
 from ._learning import read as read
+from ._lines import read_lines as read_lines
 from ._model import Model as Model
 from ._objective import NoiseModel as NoiseModel
 from ._objective import Objective as Objective
