@@ -1,0 +1,54 @@
+"""The data of the morph domain. The names of these classes and their fields are the saved format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import field, frozen
+
+Form = tuple[str, ...]
+"""A word form as its segments: letters or phonemes. The segment " " parts the words of a longer form."""
+
+
+@frozen
+class Lexeme:
+    """An observation's value: one row of the paradigm table.
+
+    `forms` are keyed by tag bundle or column name, and lack the empty cells. `citation` is the lemma's segments, if
+    the lemma is given apart from the forms and written like them. `written` has the user's text for those forms that
+    their segments do not spell.
+    """
+
+    lemma: str
+    forms: Mapping[str, Form] = field(hash=False)
+    citation: Form | None = None
+    written: Mapping[str, str] = field(factory=dict, hash=False)
+
+
+@frozen
+class Lexicon:
+    """The context: what the hooks know about the whole table.
+
+    `alphabet` and `longest` cover the forms alone, not the citations. `layout` is "triples" or "wide", `header` is
+    whether the table had one, and `cited` whether its lemmas are written like its forms. `unknown` lists the words
+    that CMUdict lacks, or the symbols that PanPhon does. `own` is the grammar's own context.
+    """
+
+    sounds: str
+    columns: tuple[str, ...]
+    alphabet: tuple[str, ...]
+    longest: int
+    layout: str = "wide"
+    header: bool = True
+    cited: bool = False
+    unknown: tuple[str, ...] = ()
+    own: Any = None
+
+
+@frozen
+class Morph:
+    """A stretch of a form: the stem, or an affix."""
+
+    segments: Form
+    is_stem: bool = False

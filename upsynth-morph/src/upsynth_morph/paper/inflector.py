@@ -1,0 +1,83 @@
+"""A learned program of the paper's grammar: printing it, and using it on new words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from upsynth import Model, Node
+from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
+from upsynth_morph.paper.guards import Guard
+from upsynth_morph.sounds import join
+
+
+class SuffixRules:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._lexicon: Lexicon = model.context
+        self._conditionals: dict[str, Node] = dict(zip(self._lexicon.columns, model.program.args, strict=True))
+        self._suffix_after = {tag: model.objective.machine.function(node) for tag, node in self._conditionals.items()}
+
+    def program_text(self) -> str:
+        """Columns that have the same rules are printed together."""
+        alike: dict[Node, list[str]] = {}
+        for tag, conditional in self._conditionals.items():
+            alike.setdefault(conditional, []).append(tag)
+        return "\n".join(line for node, tags in alike.items() for line in [", ".join(tags), *self._branches(node)])
+
+    def _branches(self, conditional: Node) -> list[str]:
+        branches = []
+        while conditional.rule == "if":
+            guard, suffix, conditional = conditional.args
+            branches.append((self._result(suffix), f"after {self._guard_text(guard)}"))
+        branches.append((self._result(*conditional.args), "elsewhere" if branches else ""))
+        width = max(len(result) for result, _ in branches)
+        return [f"    {result:{width}}   {where}".rstrip() for result, where in branches]
+
+    def _result(self, suffix: Form) -> str:
+        return f"stem + {self.stem_text(suffix)}" if suffix else "stem"
+
+    def _guard_text(self, guard: Guard) -> str:
+        return self.stem_text(guard) if self._lexicon.sounds == "letters" else f"[{' '.join(guard)}]"
+
+    def stem_text(self, hidden: Form) -> str:
+        text = join(hidden, self._lexicon.sounds)
+        if self._lexicon.sounds != "letters":
+            return f"/{text}/"
+        return f'"{text}"' if " " in text else text
+
+    def analyse(self, lexeme: Lexeme) -> Form:
+        """The shortest stem that gives the most forms. Where none gives any, the lemma or the shortest form."""
+        forms = dict(lexeme.forms)
+        if lexeme.citation and self._lexicon.own:
+            forms.setdefault(self._lexicon.own, lexeme.citation)
+        stems = sorted({form[:end] for form in forms.values() for end in range(1, len(form) + 1)})
+        saved = {stem: sum(len(f) for tag, f in forms.items() if self._form(stem, tag) == f) for stem in stems}
+        if any(saved.values()):
+            return max(stems, key=lambda stem: (saved[stem], -len(stem)))
+        return lexeme.citation or min(forms.values(), key=len, default=())
+
+    def _form(self, stem: Form, tag: str) -> Form | None:
+        return stem + self._suffix_after[tag](stem[-1]) if tag in self._suffix_after else None
+
+    def morphs(self, lexeme: Lexeme, hidden: Form, tag: str) -> Sequence[Morph]:
+        form = self._form(hidden, tag)
+        return [Morph(hidden, is_stem=True), Morph(form[len(hidden) :])] if form else []
+
+    def inflect(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Form]:
+        stem = self.analyse(lexeme)
+        return {tag: form for tag in tags if stem and (form := self._form(stem, self._nearest(tag)))}
+
+    def _nearest(self, tag: str) -> str:
+        """A bundle that was never seen borrows the column that shares most of its features."""
+        if tag in self._conditionals:
+            return tag
+        wanted = set(tag.split(";"))
+        shared = {column: wanted.intersection(column.split(";")) for column in self._conditionals}
+        nearest = max(shared, key=lambda column: (len(shared[column]), -column.count(";")))
+        return nearest if shared[nearest] else tag
+
+    def sample(self, rng: Random) -> Lexeme:
+        stem = self._model.objective.prior.space.draw(rng)
+        forms = self._model.objective.run(self._model.program, stem)
+        return Lexeme(join(stem, self._lexicon.sounds), dict(zip(self._lexicon.columns, forms, strict=True)))

@@ -1,0 +1,134 @@
+"""The rules of inflection, from a table of word forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
+
+from upsynth import (
+    Dataset,
+    Denotation,
+    Details,
+    Model,
+    Node,
+    NoiseModel,
+    Objective,
+    Prior,
+    Proposal,
+    Section,
+    Setting,
+    Settings,
+    Sketch,
+    hookimpl,
+)
+from upsynth_morph import drawing, reading, writing
+from upsynth_morph.analysis import GRAMMARS, analysis, inflector, package, proposer
+from upsynth_morph.lexicon import Lexeme, Lexicon
+from upsynth_morph.sounds import SOUNDS
+
+if TYPE_CHECKING:
+    from typer import Typer
+
+
+@hookimpl
+def upsynth_grammar(settings: Settings, context: Lexicon) -> Sketch:
+    return analysis(settings).sketch(context)
+
+
+@hookimpl
+def upsynth_denotation(settings: Settings, context: Lexicon) -> Denotation:
+    return analysis(settings).denotation(context)
+
+
+@hookimpl
+def upsynth_noise_model(settings: Settings, context: Lexicon) -> NoiseModel:
+    return analysis(settings).noise_model(context)
+
+
+@hookimpl
+def upsynth_input_prior(settings: Settings, context: Lexicon) -> Prior:
+    return analysis(settings).input_prior(context)
+
+
+@hookimpl
+def upsynth_settings() -> Sequence[Setting]:
+    return [
+        Setting("grammar", GRAMMARS[0], "The kind of rules to learn.", GRAMMARS),
+        Setting("sounds", "letters", "How a form is read; cmudict looks up English spelling.", SOUNDS),
+        Setting("layout", "auto", "Lines of lemma, form and tags, or a row a lexeme.", ("auto", "triples", "wide")),
+        Setting("header", "auto", "Whether the first full row names the columns.", ("auto", "yes", "no")),
+        Setting("encoding", None, "The text encoding, such as cp1252, where it cannot be told from the file."),
+    ]
+
+
+@hookimpl
+def upsynth_types() -> Sequence[type]:
+    return [Lexeme, Lexicon, *(kind for grammar in GRAMMARS for kind in package(grammar).TYPES)]
+
+
+@hookimpl
+def upsynth_read(paths: Sequence[Path], settings: Settings, context: Lexicon | None) -> Dataset:
+    return reading.read(paths, settings, context)
+
+
+@hookimpl
+def upsynth_example(settings: Settings) -> Dataset:
+    return reading.example(settings)
+
+
+@hookimpl
+def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
+    lexemes = [each.value for each in dataset.observations]
+    lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"])
+    return evolve(lexicon, own=analysis(settings).own_context(lexemes, lexicon))
+
+
+@hookimpl
+def upsynth_propose(objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int) -> Iterable[Proposal]:
+    return search.propose(objective, values, seconds, seed) if (search := proposer(objective)) else ()
+
+
+@hookimpl
+def upsynth_infer(objective: Objective, program: Node, value: Lexeme) -> Iterable[Any] | None:
+    return search.infer(objective, program, value) if (search := proposer(objective)) else None
+
+
+@hookimpl
+def upsynth_show(model: Model) -> str:
+    return inflector(model).program_text()
+
+
+@hookimpl
+def upsynth_show_input(model: Model, hidden: Any) -> str:
+    return inflector(model).stem_text(hidden)
+
+
+@hookimpl
+def upsynth_details(model: Model) -> Details:
+    return drawing.details(model)
+
+
+@hookimpl
+def upsynth_view(model: Model) -> Sequence[Section]:
+    return drawing.view(model)
+
+
+@hookimpl
+def upsynth_sample(model: Model, rng: Random) -> Lexeme:
+    return inflector(model).sample(rng)
+
+
+@hookimpl
+def upsynth_write(model: Model, values: Sequence[Lexeme]) -> Mapping[str, bytes]:
+    return {"samples.tsv": writing.table_of(values, model.context).encode()}
+
+
+@hookimpl
+def upsynth_commands() -> Typer:
+    from upsynth_morph.commands import app
+
+    return app

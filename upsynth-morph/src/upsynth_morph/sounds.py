@@ -1,0 +1,102 @@
+"""Text as segments and back, and the segments' features."""
+
+from __future__ import annotations
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import distribution
+
+from upsynth_morph.lexicon import Form
+
+SOUNDS = ("letters", "ipa", "arpabet", "cmudict")
+SPACE = " "
+
+ARPABET = dict(
+    pair.split("=")
+    for pair in """AA=ɑ AE=æ AH=ʌ AO=ɔ AW=a AY=a B=b CH=t͡ʃ D=d DH=ð EH=ɛ ER=ɜ˞ EY=e F=f G=ɡ HH=h IH=ɪ IY=i JH=d͡ʒ K=k
+    L=l M=m N=n NG=ŋ OW=o OY=ɔ P=p R=ɹ S=s SH=ʃ T=t TH=θ UH=ʊ UW=u V=v W=w Y=j Z=z ZH=ʒ""".split()  # noqa: SIM905
+)
+"""Each phoneme with the IPA segment that gives it features. A diphthong has those of its start."""
+
+_PANPHON_SPELLING = str.maketrans(
+    {"ʦ": "t͡s", "ʣ": "d͡z", "ʧ": "t͡ʃ", "ʤ": "d͡ʒ", "ʨ": "t͡ɕ", "ʥ": "d͡ʑ", "ɚ": "ə˞", "ɝ": "ɜ˞"}
+    | {"g": "ɡ", ":": "ː", "\N{COMBINING DOUBLE BREVE BELOW}": "\N{COMBINING DOUBLE INVERTED BREVE}"}
+)
+_TIE = "\N{COMBINING DOUBLE INVERTED BREVE}"
+_STRESS = "ˈˌ"
+
+
+def is_phonemic(sounds: str) -> bool:
+    """Whether the segments are ARPAbet phonemes."""
+    return sounds in ("arpabet", "cmudict")
+
+
+def split(text: str, sounds: str) -> Form:
+    """The segments of a form. Raises ValueError on a symbol that is not ARPAbet, where that is expected."""
+    if is_phonemic(sounds):
+        return tuple(map(_phoneme, text.split()))
+    text = unicodedata.normalize("NFC", SPACE.join(text.split()))
+    if sounds == "ipa":
+        return _split_ipa(text)
+    # A Hangul syllable is several letters, and an affix may be one of them.
+    return tuple(re.sub("[가-힣]+", lambda found: unicodedata.normalize("NFD", found[0]), text))
+
+
+def join(form: Iterable[str], sounds: str) -> str:
+    """Segments as text."""
+    if is_phonemic(sounds):
+        return " ".join("#" if segment == SPACE else segment for segment in form)
+    return unicodedata.normalize("NFC", "".join(form))
+
+
+def _phoneme(symbol: str) -> str:
+    """Stress is dropped. CMUdict writes one reduced vowel as AH0 or IH0, so the two are merged."""
+    phoneme = "IH" if symbol.upper() == "AH0" else symbol.upper().rstrip("012")
+    if phoneme not in ARPABET and symbol != "#":
+        raise ValueError(f"{symbol!r} is not an ARPAbet phoneme")
+    return SPACE if symbol == "#" else phoneme
+
+
+def _split_ipa(text: str) -> Form:
+    segments: list[str] = []
+    for symbol in text:
+        modifies = unicodedata.category(symbol) in ("Mn", "Lm") or symbol in ":˞"
+        can_grow = segments and segments[-1] not in SPACE + _STRESS and symbol not in SPACE + _STRESS
+        if can_grow and (modifies or standard(segments[-1][-1]).endswith(_TIE)):
+            segments[-1] += symbol
+        else:
+            segments.append(symbol)
+    return tuple(segments)
+
+
+@cache
+def standard(segment: str) -> str:
+    """An IPA segment as PanPhon spells it, which is the same for ʧ and t͡ʃ."""
+    return unicodedata.normalize("NFD", segment).translate(_PANPHON_SPELLING)
+
+
+@cache
+def features(segment: str, sounds: str) -> Mapping[str, int]:
+    """PanPhon's features, each +1, -1 or 0. Letters and unknown symbols have none.
+
+    A diacritic that PanPhon does not know on this base, such as a tone mark, leaves the features as they were.
+    """
+    if sounds == "letters":
+        return {}
+    names, table = _feature_table()
+    spelling = standard(ARPABET.get(segment, "") if is_phonemic(sounds) else segment)
+    known = next((spelling[:end] for end in range(len(spelling), 0, -1) if spelling[:end] in table), "")
+    for mark in spelling[len(known) :]:
+        known += mark if known and known + mark in table else ""
+    return {name: "-0+".index(sign) - 1 for name, sign in zip(names, table[known], strict=True)} if known else {}
+
+
+@cache
+def _feature_table() -> tuple[list[str], dict[str, list[str]]]:
+    # PanPhon's own loader takes seconds in every worker, most of them to import pandas.
+    table = distribution("panphon").locate_file("panphon/data/ipa_all.csv").read_text(encoding="utf-8")
+    (_, *names), *rows = csv.reader(table.splitlines())
+    return names, {unicodedata.normalize("NFD", segment): signs for segment, *signs in rows}
