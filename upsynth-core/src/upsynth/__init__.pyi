@@ -4,6 +4,7 @@ from ._classifying import Classification as Classification
 from ._classifying import Prediction as Prediction
 from ._classifying import classify as classify
 from ._classifying import predict as predict
+from ._cli.output import plain as plain
 from ._data import TOLERANCE as TOLERANCE
 from ._data import Bits as Bits
 from ._data import Cell as Cell
@@ -28,6 +29,7 @@ from ._errors import UpsynthError as UpsynthError
 from ._files import check_writable as check_writable
 from ._files import find_files as find_files
 from ._files import read_bytes as read_bytes
+from ._files import read_text as read_text
 from ._files import write_atomically as write_atomically
 from ._files import write_new_files as write_new_files
 from ._grammar import Grammar as Grammar
