@@ -8,18 +8,16 @@ from __future__ import annotations
 from attrs import field, frozen
 
 Point = tuple[float, float]
-Stroke = tuple[Point, ...]
-"""A line through its points. A closed one ends where it starts."""
-Outline = tuple[Stroke, ...]
-"""A shape's strokes, about its centre and in units of its radius."""
+Outline = tuple[Point, ...]
+"""A polygon, about a shape's centre and in units of its radius. Along an open stroke it runs out and back."""
 
 
 @frozen
 class Shape:
     """One outline, filled shape or group of open strokes.
 
-    `x` and `y` are the centroid of the area enclosed, or of an open shape's ink. `radius` is that of the disc whose
-    mean squared distance from its centre is the same, so the sizes of any two shapes compare.
+    `x` and `y` are the centroid of the area enclosed, or of an open shape's ink. `radius` is the outline's root
+    mean square distance from there, so the sizes of any two shapes compare.
 
     Copies of one outline share an `id`, and ids count from 0. The first copy is the largest. Any other is the first
     mirrored left to right if `mirrored`, then turned clockwise by `rotation` degrees (0 up to 360), and scaled by

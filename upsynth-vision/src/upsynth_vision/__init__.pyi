@@ -1,0 +1,4 @@
+from .generator import generate as generate
+from .reading import parse as parse
+from .scene import Scene as Scene
+from .scene import Shape as Shape

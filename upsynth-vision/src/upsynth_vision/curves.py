@@ -1,0 +1,68 @@
+"""Closed curves as arrays of complex numbers, x + iy. The last point joins the first."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsynth_vision.scene import Outline
+
+Curve = NDArray[np.complex128]
+
+
+def length(curve: Curve) -> float:
+    return float(np.abs(np.diff(curve, append=curve[0])).sum())
+
+
+def resample(curve: Curve, count: int) -> Curve:
+    """`count` points at equal steps along the curve."""
+    closed = np.append(curve, curve[0])
+    along = np.append(0, np.abs(np.diff(closed)).cumsum())
+    return np.interp(np.arange(count) * along[-1] / count, along, closed)
+
+
+def smooth(curve: Curve, sigma: float) -> Curve:
+    """A Gaussian blur along an evenly sampled curve. `sigma` is a length."""
+    steps = sigma * len(curve) / length(curve)
+    return np.fft.ifft(np.fft.fft(curve) * np.exp(-2 * (np.pi * steps * np.fft.fftfreq(len(curve))) ** 2))
+
+
+def area(curve: Curve) -> float:
+    """The area enclosed: positive if the curve runs clockwise on the screen."""
+    return float((curve.conj() * np.roll(curve, -1)).imag.sum() / 2)
+
+
+def centroid(curve: Curve) -> complex:
+    """The centroid of the area enclosed."""
+    after = np.roll(curve, -1)
+    weights = (curve.conj() * after).imag
+    return complex(((curve + after) * weights).sum() / (3 * weights.sum()))
+
+
+def radius(curve: Curve) -> float:
+    """An evenly sampled curve's root mean square distance from the origin."""
+    return float(np.sqrt(np.mean(np.abs(curve) ** 2)))
+
+
+def mirror(curve: Curve) -> Curve:
+    """The curve mirrored left to right, still running the same way round."""
+    return -curve[::-1].conj()
+
+
+def gap(a: Curve, b: Curve) -> float:
+    """The least distance from a point of one to a point of the other."""
+    return float(np.abs(a[:, None] - b).min())
+
+
+def encloses(outer: Curve, point: complex) -> bool:
+    """Whether the curve winds round the point."""
+    rays = outer - point
+    return bool(abs(np.angle(np.roll(rays, -1) * rays.conj()).sum()) > np.pi)
+
+
+def from_outline(outline: Outline) -> Curve:
+    return np.array([complex(x, y) for x, y in outline])
+
+
+def to_outline(curve: Curve) -> Outline:
+    return tuple(zip(curve.real.round(3).tolist(), curve.imag.round(3).tolist(), strict=True))

@@ -1,0 +1,38 @@
+"""New pictures of the SVRT's problems."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from random import Random
+
+from PIL import Image
+
+from upsynth import InputError
+from upsynth_vision.generator.canvas import SIDE, Canvas, Misfit
+from upsynth_vision.generator.outlines import random_outline
+from upsynth_vision.generator.problems import PROBLEMS, Problem
+from upsynth_vision.rendering import draw
+
+__all__ = ["PROBLEMS", "generate", "random_outline"]
+
+MOST_PICTURES = 10_000
+
+
+def generate(problem: int, count: int, seed: int = 0) -> dict[str, list[Image.Image]]:
+    """`count` pictures under "positive", and as many under "negative". A larger count only adds pictures."""
+    if problem not in PROBLEMS:
+        raise InputError(f"there is no problem {problem}: they run from 1 to {len(PROBLEMS)}")
+    if not 1 <= count <= MOST_PICTURES:
+        raise InputError(f"cannot draw {count} pictures a class: ask for 1 to {MOST_PICTURES:,}")
+    return {
+        label: [_picture(PROBLEMS[problem], positive, Random(f"{problem} {label} {seed} {i}")) for i in range(count)]
+        for label, positive in (("positive", True), ("negative", False))
+    }
+
+
+def _picture(problem: Problem, positive: bool, rng: Random) -> Image.Image:
+    while True:
+        canvas = Canvas(rng)
+        with suppress(Misfit):
+            problem.layout(canvas, positive)
+            return draw(SIDE, SIDE, canvas.curves)

@@ -1,0 +1,101 @@
+"""From pixels to a scene: find the ink, split it into figures, match the copies, and relate them."""
+
+from __future__ import annotations
+
+import cmath
+import io
+import math
+from itertools import combinations, permutations
+
+import numpy as np
+from PIL import Image
+from skimage.measure import points_in_poly
+
+from upsynth import InputError
+from upsynth_vision import curves
+from upsynth_vision.parsing.figures import Figure, find_figures
+from upsynth_vision.parsing.ink import find_ink, flatten, shrink
+from upsynth_vision.parsing.matching import Fit, match
+from upsynth_vision.scene import Scene, Shape
+
+THUMBNAIL_SIDE = 128
+OUTLINE_POINTS = 48
+
+
+def parse_image(image: Image.Image) -> Scene:
+    """The shapes in a picture. One that is blank or overcrowded raises `InputError`."""
+    small, zoom = shrink(image)
+    small = flatten(small)
+    figures = find_figures(find_ink(small))
+    if not figures:
+        raise InputError("is blank: no shape stands out from the background")
+    gaps = _gaps(figures)
+    pairs = range(len(figures))
+    return Scene(
+        *image.size,
+        shapes=_shapes(figures, zoom, max(small.size)),
+        contains=tuple((a, b) for a, b in permutations(pairs, 2) if _contains(figures[a], figures[b])),
+        borders=tuple((a, b) for a, b in combinations(pairs, 2) if _borders(figures[a], figures[b], gaps[a, b])),
+        gaps=tuple(map(tuple, (gaps * zoom).round(2).tolist())),
+        thumbnail=_thumbnail(small),
+    )
+
+
+def _shapes(figures: list[Figure], zoom: int, side: int) -> tuple[Shape, ...]:
+    originals: list[Figure] = []
+    shapes = []
+    for figure in figures:
+        grain = max(1, min(figure.body.stroke or math.inf, side / 128))
+        fits = {i: fit for i, original in enumerate(originals) if (fit := match(original.curve, figure.curve, grain))}
+        kind = min(fits, key=lambda i: fits[i].error, default=len(originals))
+        if not fits:
+            originals.append(figure)
+        fit = fits.get(kind, Fit())
+        centre = figure.centre + fit.shift
+        radius = originals[kind].radius * abs(fit.factor)
+        shapes.append(
+            Shape(
+                x=round(float(centre.real + 0.5) * zoom - 0.5, 2),
+                y=round(float(centre.imag + 0.5) * zoom - 0.5, 2),
+                radius=round(float(radius) * zoom, 2),
+                id=kind,
+                scale=round(float(abs(fit.factor)), 3),
+                rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
+                mirrored=fit.mirrored,
+                open=figure.body.open,
+                filled=figure.body.filled,
+                outline=curves.to_outline(curves.resample(figure.curve - fit.shift, OUTLINE_POINTS) / radius),
+            )
+        )
+    return tuple(shapes)
+
+
+def _gaps(figures):
+    lines = [(f.curve + f.centre)[:: 1 + len(f.curve) // 400] for f in figures]
+    gaps = np.zeros((len(figures), len(figures)))
+    for a, b in combinations(range(len(figures)), 2):
+        gaps[a, b] = gaps[b, a] = curves.gap(lines[a], lines[b])
+    return gaps
+
+
+def _borders(a: Figure, b: Figure, gap: float) -> bool:
+    return a.blot == b.blot and gap <= 2 * max(1, a.body.stroke) + 1
+
+
+def _contains(outer: Figure, inner: Figure) -> bool:
+    if outer.body.open or outer.radius <= inner.radius:
+        return False
+    points = inner.curve + inner.centre - outer.corner
+    height, width = outer.body.mask.shape
+    rows, columns = (
+        points.imag.round().astype(int).clip(0, height - 1),
+        points.real.round().astype(int).clip(0, width - 1),
+    )
+    return bool(outer.body.mask[rows, columns].mean() > 0.9)
+
+
+def _thumbnail(image: Image.Image) -> bytes:
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()

@@ -1,0 +1,98 @@
+"""Whether one curve is a copy of another, and in what pose."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from upsynth_vision import curves
+from upsynth_vision.curves import Curve
+
+POINTS = 64
+BLUR = 0.6
+STEPS = 3
+
+
+@frozen
+class Fit:
+    """The copy is `factor * original + shift`, mirrored first if `mirrored`, to within `error` pixels."""
+
+    factor: complex = 1
+    shift: complex = 0
+    mirrored: bool = False
+    error: float = 0
+
+
+def tolerance(radius, grain):
+    return max(0.3 * grain, 0.02 * radius)
+
+
+def match(original: Curve, copy: Curve, grain: float) -> Fit | None:
+    if len(original) == len(copy) and np.allclose(original, copy):
+        return Fit()
+    scale = curves.radius(copy) / curves.radius(original)
+    a = curves.resample(curves.smooth(original, BLUR * grain / scale), POINTS)
+    b = curves.resample(curves.smooth(copy, BLUR * grain), POINTS)
+    allowed = tolerance(curves.radius(copy), grain)
+    fits = [_refine(a, b, start, scaling=True, turning=True) for start in _starts(a, b, scale, allowed)]
+    best = min((fit.error for fit in fits), default=math.inf)
+    if best > allowed:
+        return None
+    enough = best + 0.25 * allowed
+    return next(fit for fit in _plainest_first(a, b, scale, fits) if fit.error <= enough)
+
+
+def _starts(a: Curve, b: Curve, scale: float, allowed: float) -> list[Fit]:
+    """Rough poses: the peaks of the two curves' correlation, over the point at which one of them starts."""
+    a, b = a - a.mean(), b - b.mean()
+    products = np.fft.ifft(np.fft.fft(b) * np.fft.fft([a, curves.mirror(a)]).conj()) / POINTS
+    errors = np.sqrt(np.maximum(0, curves.radius(b) ** 2 - np.abs(products) ** 2 / curves.radius(a) ** 2))
+    peaks = (errors <= np.roll(errors, 1, 1)) & (errors <= np.roll(errors, -1, 1))
+    peaks &= errors <= min(errors.min() + allowed, 5 * allowed)
+    places = sorted(np.argwhere(peaks).tolist(), key=lambda place: errors[*place])[:8]
+    return [Fit(scale * products[m, k] / abs(products[m, k]), 0, bool(m), errors[m, k]) for m, k in places]
+
+
+def _plainest_first(a: Curve, b: Curve, scale: float, fits: list[Fit]) -> Iterator[Fit]:
+    sizes = [1.0, scale] if scale > 0.9 else [scale]
+    for mirrored, sign in ((False, 1), (True, 1), (True, -1), (False, -1)):
+        for size in sizes:
+            yield _refine(a, b, Fit(sign * size, 0, mirrored), scaling=size != 1, turning=False)
+    for fit in sorted(fits, key=lambda fit: (fit.mirrored, abs(cmath.phase(fit.factor)))):
+        if scale > 0.9:
+            yield _refine(a, b, Fit(fit.factor / abs(fit.factor), 0, fit.mirrored), scaling=False, turning=True)
+        yield fit
+
+
+def _refine(a: Curve, b: Curve, start: Fit, *, scaling: bool, turning: bool) -> Fit:
+    """Gauss-Newton steps on the distance from each curve's points to the other curve."""
+    a = curves.mirror(a) if start.mirrored else a
+    factor, shift = start.factor, start.shift
+    normal_a, normal_b = _normals(a), _normals(b)
+    for step in range(STEPS + 1):
+        moved = factor * a + shift
+        distances = np.abs(moved[:, None] - b)
+        to_b, to_a = distances.argmin(axis=1), distances.argmin(axis=0)
+        points = np.append(moved, moved[to_a])
+        offsets = np.append(b[to_b], b) - points
+        normals = np.append(normal_b[to_b], normal_a[to_a] * factor / abs(factor)).conj()
+        offsets *= normals
+        if step == STEPS:
+            break
+        levers = (points - shift) * normals
+        jacobian = np.array([normals.real, -normals.imag, scaling * levers.real, turning * -levers.imag])
+        x, y, growth, turn = np.linalg.solve(jacobian @ jacobian.T + np.eye(4), jacobian @ offsets.real)
+        factor, shift = factor * cmath.exp(complex(growth, turn)), shift + complex(x, y)
+    beyond = np.maximum(0, np.abs(offsets.imag) - curves.length(b) / POINTS / 2)
+    global LAST
+    LAST = np.hypot(offsets.real, beyond)
+    return Fit(factor, shift, start.mirrored, math.sqrt(np.mean(offsets.real**2 + beyond**2)))
+
+
+def _normals(curve: Curve) -> Curve:
+    return 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
