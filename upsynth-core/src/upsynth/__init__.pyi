@@ -1,5 +1,7 @@
 from . import noise as noise
 from . import priors as priors
+from ._checking.runner import Finding as Finding
+from ._checking.runner import check as check
 from ._classifying import Classification as Classification
 from ._classifying import Prediction as Prediction
 from ._classifying import classify as classify
@@ -26,6 +28,7 @@ from ._errors import InputError as InputError
 from ._errors import Interrupted as Interrupted
 from ._errors import NoProgramError as NoProgramError
 from ._errors import UpsynthError as UpsynthError
+from ._estimator import Estimator as Estimator
 from ._files import check_writable as check_writable
 from ._files import find_files as find_files
 from ._files import read_bytes as read_bytes
@@ -57,10 +60,12 @@ from ._running import Denotation as Denotation
 from ._running import such_that as such_that
 from ._saving import load as load
 from ._saving import save as save
+from ._scaffold import new as new
 from ._search import Ransac as Ransac
 from ._showing import show as show
 from ._spaces import Prior as Prior
 from ._symbolic.cases import tabulated as tabulated
+from ._symbolic.deferred import vectorized as vectorized
 from ._symbolic.logic import all_of as all_of
 from ._symbolic.logic import any_of as any_of
 from ._symbolic.logic import implies as implies
