@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 
-from upsynth._engines import linear, smt
+from upsynth._engines import exhaustion, linear, pricing, smt
 from upsynth._engines.problem import UnsupportedError, compile_problem
 from upsynth._engines.table import tabulate
 from upsynth._engines.tracker import Tracker
@@ -40,6 +40,11 @@ def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
 def _solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> None:
     table = tabulate(tracker, program, pool)
     if table is None:
-        tracker.prove(math.inf)
-        return
-    linear.solve_table(table, program, tracker)
+        return tracker.prove(math.inf)
+    with suppress(UnsupportedError):
+        return exhaustion.solve(table, program, tracker)
+    with suppress(UnsupportedError):
+        table = pricing.tighten(table, program, tracker)
+    if tracker.seconds and not tracker.proven:
+        linear.solve_table(table, program, tracker)
+    return None

@@ -48,8 +48,7 @@ def solve_table(table: Table, program: Unknown, tracker: Tracker) -> None:
         model.at_most(escapes, model.holds(table.facts[fact]))
 
     def offer(solution: Sequence[float]) -> None:
-        chosen = table.cheapest(-np.asarray(solution)[picks])[1]
-        tracker.offer(program.read(model.read(solution)), [table.inputs[i] for i in chosen])
+        table.offer(tracker, program.read(model.read(solution)), table.cheapest(-np.asarray(solution)[picks])[1])
 
     _run(model, tracker, offer)
 

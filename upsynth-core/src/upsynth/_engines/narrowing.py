@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from upsynth._engines.problem import observation_cost
+from upsynth._engines.problem import unknown_bits
 from upsynth._engines.unknowns import Unknown, unknown_input
 from upsynth._holes import Text
 from upsynth._objective import Objective
 from upsynth._spaces import fill, holes_of
-from upsynth._symbolic.numbers import as_number
+from upsynth._symbolic.numbers import as_number, total
 from upsynth._symbolic.terms import Atom, Number, Pool, Term, Variable, Word, children, walk
 
 
@@ -43,11 +43,13 @@ class Narrower:
         return [fill(space, iter(values)) for values in product(*choices)]
 
     def _strings(self, space: Any, value: Any) -> Iterator[list[Any] | None]:
-        if space is not self._space:
+        if space is not self._space and space != self._space:
             first = len(self._pool.variables)
-            self._space, self._input = space, unknown_input(space, self._pool)
+            self._space, hidden = space, unknown_input(space, self._pool)
             self._texts = [each for each in self._pool.variables[first:] if isinstance(each.values, Text)]
-        cost = as_number(observation_cost(self._objective, self._program, value, self._input))
+            self._bits = unknown_bits(self._objective, hidden)
+            self._output = self._objective.machine.run(self._program.value, hidden.value)
+        cost = as_number(total((self._bits, self._objective.noise_bits(value, self._output))))
         return (_telling_values(cost, variable) for variable in self._texts)
 
 

@@ -32,11 +32,14 @@ class Problem:
         return tracker.offer(self.program.read(answer), [hidden.read(answer) for hidden in self.inputs])
 
 
+def unknown_bits(objective: Objective, hidden: Unknown) -> Any:
+    """The prior's cost for an unknown input."""
+    return total((hidden.least, hidden.excess)) if objective.prior.bits is None else objective.prior.bits(hidden.value)
+
+
 def observation_cost(objective: Objective, program: Unknown, value: Any, hidden: Unknown) -> Any:
-    prior = objective.prior.bits
     output = objective.machine.run(program.value, hidden.value)
-    bits = total((hidden.least, hidden.excess)) if prior is None else prior(hidden.value)
-    return total((bits, objective.noise_bits(value, output)))
+    return total((unknown_bits(objective, hidden), objective.noise_bits(value, output)))
 
 
 def compile_problem(tracker: Tracker, program: Unknown, pool: Pool) -> Problem:

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from upsynth._data import Node
 from upsynth._engines.narrowing import Narrower
 from upsynth._engines.problem import UnsupportedError
 from upsynth._engines.tracker import Tracker
@@ -60,6 +62,18 @@ class Table:
             [facts[i] for i in used], inputs, rows, starts, best_case, candidates, entry_links, penalties, link_facts
         )
 
+    @cached_property
+    def entry_facts(self) -> Indexes:
+        return self.link_facts[self.entry_links]
+
+    def score(self, holds: Flags) -> tuple[float, Indexes]:
+        """The rows' total and their best candidates, under a program that makes these facts true."""
+        least, chosen = self.cheapest(self.costs(np.where(holds[self.entry_facts], 0, self.penalties)))
+        return float(least.sum()), chosen
+
+    def offer(self, tracker: Tracker, program: Node, chosen: Indexes) -> float:
+        return tracker.offer(program, [self.inputs[i] for i in chosen])
+
     def costs(self, charges: Floats) -> Floats:
         """Each candidate's best case plus the charges of its entries."""
         return self.best_case + np.bincount(self.entry_candidates, charges, len(self.best_case))
@@ -79,7 +93,7 @@ class Table:
             [self.inputs[i] for i in np.flatnonzero(kept)],
             self.candidate_rows[kept],
             self.best_case[kept],
-            (candidates, self.link_facts[self.entry_links[entries]], self.penalties[entries]),
+            (candidates, self.entry_facts[entries], self.penalties[entries]),
         )
 
 

@@ -30,7 +30,7 @@ def _complement(part: Sum) -> Sum:
 
 
 class ZeroOne:
-    """Columns, rows and a cost to minimise. Only the variables' own columns and comparisons need to be whole."""
+    """Columns, rows and a cost to minimise. Only the variables' own columns need to be whole."""
 
     def __init__(self) -> None:
         self.cost: Sum = {}
@@ -93,8 +93,6 @@ class ZeroOne:
         match inner.op, inner.args:
             case "among", (variable, mask):
                 return combine((part, 1) for i, part in enumerate(self._index(variable)) if mask >> i & 1)
-            case "nonpositive", (number,):
-                return self._comparison(number, negated)
             case "equals", (word, constant) if word.op == "text":
                 columns = self._strings.setdefault(word.args[0], {})
                 if constant not in columns:
@@ -104,8 +102,8 @@ class ZeroOne:
                 return self._either(word, constant)
             case "equals", (word, constant):
                 return self.holds(not_(unfold(word, constant)) if negated else unfold(word, constant))
-            case "symbol", _:
-                raise UnsupportedError
+            case "nonpositive" | "symbol", _:
+                raise UnsupportedError  # Their relaxations are weak, and Z3 is far quicker on them.
         result: Sum = {self.column(): 1}
         for part in conjuncts(term):
             self.at_most(result, self._any(part))
@@ -131,17 +129,6 @@ class ZeroOne:
             if (word, side) not in self._exclusive:
                 self._exclusive[word, side] = self.at_most({}, self.holds(guard))
             self._exclusive[word, side][column] = result[column] = 1
-        return result
-
-    def _comparison(self, number: Number, negated: bool) -> Sum:
-        if not all(float(weight).is_integer() and abs(weight) < 1e4 for weight in number.weights.values()):
-            raise UnsupportedError  # A floating-point solver cannot tell "below" from "equal" on other sums.
-        if negated:
-            number = Number(math.floor(-number.constant) + 1, {atom: -w for atom, w in number.weights.items()})
-        amount = self._amount(Number(math.ceil(number.constant), number.weights))
-        most = sum(w if c == ONE else max(w, 0) * self.upper[c] for c, w in amount.items())
-        result: Sum = {self.column(whole=True): 1}
-        self.at_most(amount, combine([(_complement(result), max(most, 0))]))
         return result
 
     def _amount(self, number: Number) -> Sum:
