@@ -30,9 +30,10 @@ class Lexeme:
 class Lexicon:
     """The context: what the hooks know about the whole table.
 
-    `alphabet` and `longest` cover the forms alone, not the citations. `layout` is "triples" or "wide", `header` is
-    whether the table had one, and `cited` whether its lemmas are written like its forms. `unknown` lists the words
-    that CMUdict lacks, or the symbols that PanPhon does. `own` is the grammar's own context.
+    `alphabet` and `longest` cover the forms alone, not the citations. `layout` is "triples" or "wide", and
+    `headings` names all of a wide table's columns, also those with no forms. `cited` is whether the lemmas are written
+    like the forms. `unknown` lists the words that CMUdict lacks, or the symbols that PanPhon does. `own` is the
+    grammar's own context.
     """
 
     sounds: str
@@ -40,7 +41,7 @@ class Lexicon:
     alphabet: tuple[str, ...]
     longest: int
     layout: str = "wide"
-    header: bool = True
+    headings: tuple[str, ...] = ()
     cited: bool = False
     unknown: tuple[str, ...] = ()
     own: Any = None

@@ -58,7 +58,7 @@ def upsynth_input_prior(settings: Settings, context: Lexicon) -> Prior:
 def upsynth_settings() -> Sequence[Setting]:
     return [
         Setting("grammar", GRAMMARS[0], "The kind of rules to learn.", GRAMMARS),
-        Setting("sounds", "letters", "How a form is read; cmudict looks up English spelling.", SOUNDS),
+        Setting("sounds", None, "How a form is read: by default as letters, and the example by cmudict.", SOUNDS),
         Setting("layout", "auto", "Lines of lemma, form and tags, or a row a lexeme.", ("auto", "triples", "wide")),
         Setting("header", "auto", "Whether the first full row names the columns.", ("auto", "yes", "no")),
         Setting("encoding", None, "The text encoding, such as cp1252, where it cannot be told from the file."),
@@ -83,7 +83,7 @@ def upsynth_example(settings: Settings) -> Dataset:
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
     lexemes = [each.value for each in dataset.observations]
-    lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"])
+    lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"] or "letters")
     return evolve(lexicon, own=analysis(settings).own_context(lexemes, lexicon))
 
 

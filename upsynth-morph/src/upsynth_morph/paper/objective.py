@@ -5,7 +5,21 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from upsynth import Choice, Denotation, Grammar, NoiseModel, Prior, Rule, Sketch, Text, equal, ite, last, tabulated, total
+from upsynth import (
+    Choice,
+    Denotation,
+    Grammar,
+    NoiseModel,
+    Prior,
+    Rule,
+    Sketch,
+    Text,
+    equal,
+    ite,
+    last,
+    tabulated,
+    total,
+)
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.paper.guards import Guard, priced_guards, properties
 from upsynth_morph.sounds import ARPABET, is_phonemic

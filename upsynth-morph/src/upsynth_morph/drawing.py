@@ -1,0 +1,102 @@
+"""A model's stems and exceptions, as text and as a report's paradigm table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from upsynth import Cell, Details, Model, Section, Span
+from upsynth_morph.analysis import Inflector, inflector
+from upsynth_morph.lexicon import Lexeme, Lexicon, Morph
+from upsynth_morph.sounds import is_phonemic, join
+from upsynth_morph.wording import counted
+from upsynth_morph.writing import written
+
+STEMS_SHOWN, EXCEPTIONS_SHOWN = 5, 8
+WIDEST = 12
+
+
+class Irregular(NamedTuple):
+    lexeme: str
+    tag: str
+    form: str
+    expected: str
+
+
+def cut(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str) -> list[Morph]:
+    """A given form's morphs; none if it is an exception."""
+    morphs = [morph for morph in rules.morphs(lexeme, hidden, tag) if morph.segments]
+    return morphs if tuple(each for morph in morphs for each in morph.segments) == lexeme.forms[tag] else []
+
+
+def _rows(model: Model) -> Iterator[tuple[str, Lexeme, Any]]:
+    return ((each.name, each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True))
+
+
+def exceptions(model: Model, rules: Inflector) -> list[Irregular]:
+    found, lexicon = [], model.context
+    for _, lexeme, hidden in _rows(model):
+        for tag in (tag for tag in lexeme.forms if not cut(rules, lexeme, hidden, tag)):
+            expected = (each for morph in rules.morphs(lexeme, hidden, tag) for each in morph.segments)
+            found.append(Irregular(lexeme.lemma, tag, written(lexeme, tag, lexicon), join(expected, lexicon.sounds)))
+    return list(dict.fromkeys(found))
+
+
+def details(model: Model) -> Details:
+    rules = inflector(model)
+    stems = [(name, rules.stem_text(hidden)) for name, _, hidden in _rows(model)]
+    irregular = exceptions(model, rules)
+    by_lexeme: dict[str, list[str]] = {}
+    for each in irregular:
+        by_lexeme.setdefault(each.lexeme, []).append(f"{each.form} ({each.tag})")
+    forms = counted(sum(len(lexeme.forms) for _, lexeme, _ in _rows(model)), "form")
+    text = [
+        counted(len(stems), "stem"),
+        *_listing(stems, STEMS_SHOWN),
+        f"{counted(len(irregular), 'exception')} in {forms}",
+        *_listing([(lemma, ", ".join(cells)) for lemma, cells in by_lexeme.items()], EXCEPTIONS_SHOWN),
+    ]
+    json = {
+        "stems": [{"lexeme": name, "stem": stem} for name, stem in stems],
+        "exceptions": [each._asdict() for each in irregular],
+        "unknown": list(model.context.unknown),
+    }
+    return Details("\n".join(text), json)
+
+
+def _listing(pairs: Sequence[tuple[str, str]], most: int) -> list[str]:
+    shown = pairs if len(pairs) <= 2 * most else pairs[:most]
+    width = max((len(name) for name, _ in shown), default=0)
+    more = [f"    and {len(pairs) - most:,} more lexemes (all are in --json and --report)"]
+    return [f"    {name:{width}}   {text}" for name, text in shown] + more * (len(shown) < len(pairs))
+
+
+def view(model: Model) -> list[Section]:
+    rules, lexicon = inflector(model), model.context
+    rows = [
+        (name, rules.stem_text(hidden), {tag: _spans(rules, lexeme, hidden, tag, lexicon) for tag in lexeme.forms})
+        for name, lexeme, hidden in _rows(model)
+    ]
+    note = "Stems and affixes differ in colour. A marked form is an exception, which the rules do not give."
+    table: list[tuple[Cell, ...]]
+    if len(lexicon.columns) <= WIDEST:
+        table = [(name, stem, *(cells.get(tag, "") for tag in lexicon.columns)) for name, stem, cells in rows]
+        sections = [Section("Paradigms", table, ("lexeme", "stem", *lexicon.columns), note)]
+    else:  # So many columns would not fit the page, and most of their cells are empty.
+        table = [(name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items()]
+        sections = [Section("Paradigms", table, ("lexeme", "stem", "tags", "form"), note)]
+    if irregular := exceptions(model, rules):
+        columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
+        sections.append(Section("Exceptions", list(map(tuple, irregular)), columns, note))
+    return sections
+
+
+def _spans(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str, lexicon: Lexicon) -> tuple[Span, ...]:
+    if not (morphs := cut(rules, lexeme, hidden, tag)):
+        return (Span(join(lexeme.forms[tag], lexicon.sounds), marked=True),)
+    gap, spans, affixes = " " * is_phonemic(lexicon.sounds), [], 0
+    for place, morph in enumerate(morphs):
+        affixes += not morph.is_stem
+        colour = 0 if morph.is_stem else 1 + (affixes - 1) % 5
+        spans.append(Span(gap * (place > 0) + join(morph.segments, lexicon.sounds), colour))
+    return tuple(spans)

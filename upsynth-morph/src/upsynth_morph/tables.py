@@ -1,0 +1,140 @@
+"""Files as rows of cells: text with tabs, commas or semicolons, and Excel workbooks."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from upsynth import InputError, read_bytes, read_text
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
+MOST_BYTES = 50_000_000
+MOST_ROWS = 200_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 2_000_000
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\x1a"))
+_NOTHING = re.compile(r"[-‐-―−_?]+|#?n/a", re.IGNORECASE)
+
+
+@frozen
+class Row:
+    """A line's cells, as typed and tidied. A tidied cell is empty if it stands for nothing, as a dash does."""
+
+    line: int
+    typed: Sequence[str]
+    cells: Sequence[str]
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@frozen
+class Table:
+    """`rows` includes the blank ones. `source` says, for the user, how the file was cut into cells."""
+
+    path: Path
+    rows: Sequence[Row]
+    separator: str
+    source: str
+
+
+def read_table(path: Path, encoding: str | None) -> Table:
+    if path.suffix.lower() == ".xlsx" or (path.is_file() and zipfile.is_zipfile(path)):
+        return _read_workbook(path)
+    text = read_text(path, encoding, MOST_BYTES)
+    separator = _separator(text)
+    return Table(path, _rows(_split(text, separator, path), path), separator, f"separated by {SEPARATORS[separator]}")
+
+
+def _separator(text: str) -> str:
+    """The one that most lines have. Those in quotes do not count, nor the semicolons of tags such as V;PST."""
+    lines = re.sub(r'"[^"\n]*"', "x", text[:100_000]).splitlines()
+    untagged = [re.sub(r"(?<=[A-Z0-9]); ?(?=[A-Z0-9])", "", line) for line in lines]
+    counts = {separator: sum(separator in line for line in untagged) for separator in SEPARATORS}
+    if counts["\t"] > max(counts.values()) / 2:
+        return "\t"
+    return ";" if counts[";"] >= counts[","] else ","
+
+
+def _split(text: str, separator: str, path: Path) -> Iterator[tuple[int, Sequence[str]]]:
+    reader, line = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            if line < reader.line_num and separator in "".join(cell for cell in cells if "\n" in cell):
+                raise InputError("a quotation mark is not closed", path, line)
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"a cell is too long, or a quotation mark is not closed ({error})", path, line) from error
+
+
+def _read_workbook(path: Path) -> Table:
+    from openpyxl import load_workbook
+
+    content = io.BytesIO(read_bytes(path, MOST_BYTES))
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MOST_BYTES:
+            raise InputError(f"unpacks to more than the limit of {MOST_BYTES / 1e6:g} MB", path)
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
+            sheets = load_workbook(content, read_only=True, data_only=True, keep_links=False).worksheets
+            for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
+                if rows := _rows(_cells(sheet), path):
+                    others = ", ".join(repr(other.title) for other in sheets if other is not sheet)
+                    return Table(path, rows, "\t", f"in sheet {sheet.title!r}" + (others and f" (not {others})"))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its zip and XML readers do.
+        raise InputError(f"is not a whole Excel workbook ({error}); save it as .xlsx or CSV", path) from error
+    return Table(path, [], "\t", "")
+
+
+def _cells(sheet: Any) -> Iterator[tuple[int, Sequence[str]]]:
+    sheet.reset_dimensions()  # Some programs write them wrong.
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        # Excel turns the words true and false into truth values.
+        yield (
+            line,
+            ["" if value is None else str(value).lower() if type(value) is bool else str(value) for value in values],
+        )
+
+
+def _rows(lines: Iterable[tuple[int, Sequence[str]]], path: Path) -> list[Row]:
+    rows, count, last = [], 0, 0
+    for line, typed in lines:
+        count += len(typed) or 1
+        if count > MOST_CELLS:
+            raise InputError(f"has more than the limit of {MOST_CELLS:,} cells", path, line)
+        if any(islice(typed, MOST_COLUMNS, None)):
+            raise InputError(f"has more than the limit of {MOST_COLUMNS:,} columns", path, line)
+        if any(typed) and line > MOST_ROWS:
+            raise InputError(f"has more than the limit of {MOST_ROWS:,} rows", path, line)
+        if line <= MOST_ROWS:
+            rows.append(Row(line, typed, [cell and _tidy(cell, path, line) for cell in typed]))
+            last = len(rows) if any(typed) else last
+    return rows[:last]
+
+
+def _tidy(cell: str, path: Path, line: int) -> str:
+    if control := re.search(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f-\x9f\ufffd]", cell):
+        raise InputError(
+            f"holds {control[0]!a}, which is not text; is the file damaged, or in another encoding?", path, line
+        )
+    text = unicodedata.normalize("NFC", " ".join(cell.translate(_INVISIBLE).split()))
+    text = re.sub(r"^'(?=[-=+@])", "", text)  # What keeps a cell from being a formula.
+    return "" if _NOTHING.fullmatch(text) else text
