@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import count
 from typing import Any
 
 import z3
@@ -38,6 +39,7 @@ class Session:
 
     def __init__(self, problem: Problem, tracker: Tracker) -> None:
         self._problem, self._tracker, self._script = problem, tracker, Script()
+        self._serials = count()
         self._solver = z3.Solver(ctx=z3.Context())
         # Ctrl-C is for the parent process; Z3 would swallow it.
         self._solver.set(ctrl_c=False, max_memory=MOST_MEGABYTES)
@@ -82,7 +84,8 @@ class Session:
             self._solver.add(*booleans)
             self.limit(claimed + TOLERANCE / 8)
             margins = {}
-            for i, comparison in enumerate(script.comparisons):
+            for comparison in script.comparisons:
+                i = next(self._serials)  # A declaration outlives `pop`, so a name cannot be used twice.
                 gap = script.number(comparison.args[0])
                 apart = f"(or (<= {gap} {numeral(-MARGIN)}) (>= {gap} {numeral(MARGIN)}))"
                 self._add(f"(declare-const margin{i} Bool) (assert (=> margin{i} {apart}))")
