@@ -1,0 +1,57 @@
+"""Fills the page's template. Jinja escapes every value, and pictures are images, where no script runs."""
+
+from __future__ import annotations
+
+import base64
+import html
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import jinja2
+
+from upsynth._classifying import Classification
+from upsynth._data import Picture
+from upsynth._files import write_atomically
+from upsynth._model import Model
+from upsynth._report.plot import progress_plot
+from upsynth._report.sections import predictions_section, sections_of
+from upsynth._showing import verdict
+
+
+def report(result: Model | Classification) -> str:
+    """The result as a web page that needs no other file and no network."""
+    if isinstance(result, Model):
+        return _template().render(domain=result.domain.name, models={"": result}, predictions=None)
+    domain = next(iter(result.models.values())).domain.name
+    return _template().render(domain=domain, models=result.models, predictions=predictions_section(result))
+
+
+def write_report(result: Model | Classification, path: str | PathLike[str]) -> None:
+    """Writes `report(result)` to a file."""
+    write_atomically(Path(path), report(result).encode(errors="backslashreplace"))
+
+
+def embedded(result: Model | Classification) -> str:
+    """The page in a frame, so that it and a notebook leave each other's styles alone."""
+    style = "width:100%;height:40em;border:0;resize:vertical"
+    return f'<iframe title="upsynth" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(report(result))}"></iframe>'
+
+
+def _data_url(picture: Picture) -> str:
+    return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("upsynth._report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format}
+    environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
+    environment.globals |= {"verdict": verdict, "sections_of": sections_of, "progress_plot": progress_plot}
+    return environment.get_template("page.html")
