@@ -1,0 +1,122 @@
+"""The template behind a list of strings, such as file names or the lines of a log."""
+
+import math
+import re
+from itertools import combinations
+from random import Random
+from typing import NamedTuple
+
+from upsynth import Choice, Dataset, Grammar, Prior, Rule, Sketch, Text, hookimpl, length, noise, read_lines, tabulated
+
+WORD = re.compile(r"[^\W_]+")
+MOST_FIELDS = 3
+MOST_WORDS, LONGEST = 20, 300
+
+
+class Field(NamedTuple):
+    """A word that a line has of its own. Where it starts follows from the rest, so only `word` costs bits."""
+
+    start: int
+    word: str
+
+
+def any_text(context):
+    return Text(context["alphabet"], context["longest"])
+
+
+@hookimpl
+def upsynth_grammar(context):
+    """A sketch for each number of fields. A program is the literal texts around them."""
+    rules = [Rule("fill", *[any_text(context)] * (n + 1), show=show) for n in range(MOST_FIELDS + 1)]
+    return [Sketch(Grammar(template=rule), name=f"{n} fields", bounds=n) for n, rule in enumerate(rules)]
+
+
+def show(*literals):
+    return "{}".join(literal.replace("{", "{{").replace("}", "}}") for literal in literals)
+
+
+@hookimpl
+def upsynth_denotation():
+    """The output is the line in pieces, not joined, so that the noise model can compare one piece at a time."""
+    return {"fill": lambda fields, *literals: (literals, fields)}
+
+
+@hookimpl
+def upsynth_noise_model(context):
+    """Each literal is compared with a constant, and these comparisons are shared by all the lines."""
+    compare = noise.each(noise.exceptions(rate=0.01, bits=lambda piece: spelling_bits(piece, context)))
+    return lambda line, output: compare(around(line, output[1]), output[0])
+
+
+@tabulated
+def around(line, fields):
+    """What is left of a line, in pieces, when the fields are cut out."""
+    ends = [0, *(field.start + len(field.word) for field in fields)]
+    starts = [*(field.start for field in fields), len(line)]
+    return tuple(line[end:start] for end, start in zip(ends, starts, strict=True))
+
+
+@hookimpl
+def upsynth_input_prior(context, sketch):
+    """The inputs of a line are few enough to list: each choice of its words."""
+
+    def inputs(line):
+        words = [Field(found.start(), found[0]) for found in WORD.finditer(line)]
+        words += [Field(len(line), "")] * (sketch.bounds - len(words))
+        return Choice(
+            combinations(words, sketch.bounds), lambda fields: sum(spelling_bits(f.word, context) for f in fields)
+        )
+
+    return Prior(inputs)
+
+
+def spelling_bits(text, context):
+    return math.log2(context["longest"] + 1) + length(text) * math.log2(len(context["alphabet"]))
+
+
+@hookimpl
+def upsynth_context(dataset):
+    lines = [each.value for each in dataset.observations]
+    return {"alphabet": "".join(sorted(set().union(*lines))), "longest": max(map(len, lines))}
+
+
+@hookimpl
+def upsynth_types():
+    return [Field]
+
+
+@hookimpl
+def upsynth_show_input(hidden):
+    return [field.word for field in hidden]
+
+
+@hookimpl
+def upsynth_sample(model, rng):
+    """The template, with each field taken from some line."""
+    return model.text.format(*(rng.choice(column).word for column in zip(*model.inputs, strict=True)))
+
+
+@hookimpl
+def upsynth_write(values):
+    return {"samples.txt": "".join(f"{line}\n" for line in values).encode()}
+
+
+@hookimpl
+def upsynth_read(paths):
+    return read_lines(paths, short)
+
+
+def short(line):
+    if len(line) > LONGEST or len(WORD.findall(line)) > MOST_WORDS:
+        raise ValueError(f"a line may have up to {MOST_WORDS} words and {LONGEST} characters")
+    return line
+
+
+@hookimpl
+def upsynth_example():
+    """A thousand file names, of which one in fifty is a stray."""
+    rng, names = Random(0), []
+    for i in range(1000):
+        city, year = rng.choice(["oslo", "lima", "accra", "hanoi", "perth"]), rng.randint(1990, 2025)
+        names.append(f"notes {i}.txt" if i % 50 == 49 else f"rain/{city}_{year}-{i}.csv")
+    return Dataset.of(names)

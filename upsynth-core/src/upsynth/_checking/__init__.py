@@ -1,0 +1,1 @@
+"""`upsynth check`: tests a domain against the hooks' contracts."""

@@ -1,0 +1,127 @@
+"""The check that every cost is zero or more, or infinite."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import cycle, islice
+from numbers import Real
+from random import Random
+from typing import Any
+
+from upsynth._checking.case import Case, blaming
+from upsynth._data import Node
+from upsynth._errors import DomainError
+from upsynth._grammar import Part, Repeat, Sketch
+from upsynth._holes import Choice, Hole, Subset, Text
+from upsynth._objective import Objective
+from upsynth._spaces import fill, holes_of
+
+SAMPLES = 200
+MOST_NODES = 200
+"""In a sampled program."""
+
+
+class _DeadEndError(Exception):
+    """This draw led to a part that cannot be filled."""
+
+
+def check_costs(case: Case) -> str:
+    for objective in case.objectives:
+        for place, bits in _stated_costs(objective.sketch):
+            require_cost("upsynth_grammar", place, bits)
+        with blaming("upsynth_input_prior"):
+            for hole in holes_of(objective.prior.space_for(case.values[0])):
+                for bits in _hole_costs(hole):
+                    require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+    rng, deadline, runs = Random(case.seed), time.monotonic() + case.seconds, 0
+    for objective in islice(cycle(case.objectives), SAMPLES):
+        try:
+            _run_at_random(objective, rng.choice(case.values), rng)
+        except _DeadEndError:
+            continue
+        runs += 1
+        if time.monotonic() > deadline:
+            break
+    return f"none is negative or undefined, as stated or on {runs} sampled programs"
+
+
+def require_cost(hook: str, place: str, bits: Any) -> None:
+    if not (isinstance(bits, Real) and float(bits) >= -1e-9):
+        raise DomainError(f"{hook}: {place} costs {bits!r} bits; make it zero or more, or math.inf to forbid it")
+
+
+def _stated_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
+    for name, rule in sketch.grammar.rules.items():
+        if rule.bits is not None:
+            yield f"rule {name!r}", rule.bits
+        for part in rule.parts:
+            with blaming("upsynth_grammar"):
+                costs = [part.bits] if isinstance(part, Repeat) else _hole_costs(part) if isinstance(part, Hole) else []
+            yield from ((f"a {type(part).__name__} in rule {name!r}", bits) for bits in costs)
+
+
+def _hole_costs(hole: Hole) -> list[Any]:
+    if isinstance(hole, Choice | Subset):
+        return list(hole.costs.values())
+    if isinstance(hole, Text):
+        return [hole.bits, hole.bits_each]
+    bits = getattr(hole, "bits", None)
+    return [] if bits is None or callable(bits) else [bits]
+
+
+def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
+    sketch, space = objective.sketch, objective.prior.space_for(value)
+    program = _Drawer(sketch, rng).draw(sketch.grammar.start, Counter())
+    hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
+    with blaming("upsynth_input_prior"):
+        require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
+    with blaming("upsynth_denotation"):
+        output = objective.runner(program)(hidden)
+    with blaming("upsynth_noise_model"):
+        place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
+        require_cost("upsynth_noise_model", place, objective.noise_bits(value, output))
+    for bits in costs_of_itself(objective, value, output.value):
+        require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
+
+
+def costs_of_itself(objective: Objective, value: Any, output: Any) -> list[Any]:
+    """The noise of an observation that equals `output`, if there can be one. Random programs seldom come that close."""
+    try:
+        return [objective.noise(output, output)] if type(output) is type(value) else []
+    except Exception:  # An output need not have the form of an observation.
+        return []
+
+
+def _draw(hole: Hole, rng: Random) -> Any:
+    if not hole.count():
+        raise _DeadEndError
+    try:
+        return hole.draw(rng)
+    except DomainError:
+        raise _DeadEndError from None
+
+
+class _Drawer:
+    """Draws one program, trying every rule equally often whatever its cost."""
+
+    def __init__(self, sketch: Sketch, rng: Random) -> None:
+        self._sketch, self._rng, self._nodes = sketch, rng, 0
+
+    def draw(self, part: Part, above: Counter[str]) -> Any:
+        if isinstance(part, Hole):
+            return _draw(part, self._rng)
+        if isinstance(part, Repeat):
+            count = self._rng.randint(part.shortest, min(part.longest, part.shortest + 3))
+            return tuple(self.draw(part.item, above) for _ in range(count))
+        rules = [rule for rule in self._sketch.grammar.productions[part] if rule.bits != math.inf]
+        self._nodes += 1
+        if above[part] < self._sketch.depth and self._nodes < MOST_NODES:
+            for rule in self._rng.sample(rules, len(rules)):
+                try:
+                    return Node(rule.name, *[self.draw(each, above + Counter([part])) for each in rule.parts])
+                except _DeadEndError:
+                    continue
+        raise _DeadEndError

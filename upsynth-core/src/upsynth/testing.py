@@ -1,0 +1,27 @@
+"""`upsynth check` as assertions, for pytest or any other test runner."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from upsynth._checking.runner import Finding, check
+from upsynth._learning import Data
+
+__all__ = ["assert_contracts_hold"]
+
+
+def assert_contracts_hold(
+    domain: Any, data: Data | None = None, *, strict: bool = False, **options: Any
+) -> Sequence[Finding]:
+    """Fails if a check does. One that is undecided warns or, with `strict`, fails. The options are `upsynth.check`'s."""
+    __tracebackhide__ = True
+    findings = check(domain, data, **options)
+    for each in findings:
+        message = f"{each.check} {each.verdict}: {each.detail}"
+        if each.verdict == "failed" or (strict and each.verdict == "undecided"):
+            raise AssertionError(message)
+        if each.verdict == "undecided":
+            warnings.warn(message, stacklevel=2)
+    return findings
