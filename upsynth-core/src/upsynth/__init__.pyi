@@ -49,6 +49,7 @@ from ._holes import Text as Text
 from ._hookspecs import hookimpl as hookimpl
 from ._learning import learn as learn
 from ._learning import read as read
+from ._lines import parse_numbers as parse_numbers
 from ._lines import read_lines as read_lines
 from ._model import Model as Model
 from ._objective import NoiseModel as NoiseModel
@@ -56,6 +57,8 @@ from ._objective import Objective as Objective
 from ._plugins import DomainInfo as DomainInfo
 from ._plugins import domains as domains
 from ._plugins import load_domain as load_domain
+from ._report.page import report as report
+from ._report.page import write_report as write_report
 from ._running import Denotation as Denotation
 from ._running import such_that as such_that
 from ._saving import load as load

@@ -37,6 +37,11 @@ class Classification:
     queries: Dataset
     predictions: tuple[Prediction, ...]
 
+    def _repr_html_(self) -> str:
+        from upsynth._report.page import embedded
+
+        return embedded(self)
+
 
 def classify(
     domain: Any,
@@ -68,6 +73,12 @@ def classify(
 
 def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
     """The best label for each query, given each label's model."""
+    domains = [model.domain for model in models.values()]
+    # The domain's own way to score is made for its own hooks, and would ignore an override's.
+    if domains and not any(domain.overrides for domain in domains):
+        predictions = domains[0].call("upsynth_predict", models=models, queries=queries)
+        if predictions is not None:
+            return tuple(predictions)
     explained = {label: explain(model, queries) for label, model in models.items()}
     return tuple(
         _prediction(query.name, {label: found[i].bits for label, found in explained.items()})

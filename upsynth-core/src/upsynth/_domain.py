@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
@@ -32,7 +33,22 @@ class Plugin:
 
 def hooks_of(source: object) -> SimpleNamespace:
     """The hooks of a module or an object, without the rest of it, which a worker need not be sent."""
-    return SimpleNamespace(**{name: getattr(source, name) for name in dir(source) if name.startswith("upsynth_")})
+    members = inspect.getmembers_static(source)
+    return SimpleNamespace(
+        **{name: getattr(source, name) for name, member in members if _is_meant_as_hook(name, member)}
+    )
+
+
+def _is_meant_as_hook(name: str, member: object) -> bool:
+    marked = inspect.isfunction(member) and hasattr(member, "upsynth_impl")
+    return marked or (name.startswith("upsynth_") and not inspect.ismodule(member))
+
+
+def _withheld(hook: str, function: Any) -> str:
+    """The hook's arguments that pluggy would not pass: it fills only positional parameters that have no default."""
+    offered = inspect.signature(getattr(_hookspecs, hook)).parameters
+    asked = (each for each in inspect.signature(function).parameters.values() if each.name in offered)
+    return ", ".join(each.name for each in asked if each.kind == each.KEYWORD_ONLY or each.default is not each.empty)
 
 
 def suggestion(word: str, known: list[str]) -> str:
@@ -67,6 +83,8 @@ class Domain:
                 faults.append(f"{name} is not a hook ({suggestion(name, known)})")
             elif callable(function) and self._manager.parse_hookimpl_opts(hooks, name) is None:
                 faults.append(f"{name} needs @upsynth.hookimpl above it")
+            elif callable(function) and (withheld := _withheld(name, function)):
+                faults.append(f"{name} would never be given {withheld}; make it a plain parameter with no default")
         try:
             self._manager.register(hooks, name=f"{plugin.name} ({len(self._manager.list_name_plugin())})")
         except pluggy.PluginValidationError as error:
@@ -78,7 +96,7 @@ class Domain:
         return self.plugin.name
 
     def has(self, hook: str) -> bool:
-        return any(not each.wrapper for each in getattr(self._manager.hook, hook).get_hookimpls())
+        return any(not (each.wrapper or each.hookwrapper) for each in getattr(self._manager.hook, hook).get_hookimpls())
 
     def call(self, hook: str, **arguments: Any) -> Any:
         """The hook's answer; None if the domain lacks the hook."""

@@ -26,7 +26,11 @@ class DomainError(UpsynthError):
 
 
 class NoProgramError(UpsynthError):
-    """No program explains the data, or none was found in time."""
+    """No program explains the data, or none was found in time. `proven` says that it is the former."""
+
+    def __init__(self, message: str, proven: bool = False) -> None:
+        super().__init__(message)
+        self.proven = proven
 
 
 class Interrupted(KeyboardInterrupt):

@@ -13,6 +13,7 @@ import pluggy
 if TYPE_CHECKING:
     from typer import Typer
 
+    from upsynth._classifying import Prediction
     from upsynth._data import Dataset, Details, Node, Proposal, Section, Setting, Settings
     from upsynth._grammar import Grammar, Sketch
     from upsynth._model import Model
@@ -82,6 +83,11 @@ def upsynth_propose(objective: Objective, values: Sequence[Any], seconds: float,
 @_hook
 def upsynth_infer(objective: Objective, program: Node, value: Any) -> Iterable[Any] | None:
     """Inputs that may lie behind `value`, of which the core keeps the cheapest. None leaves it to the engine."""
+
+
+@_hook
+def upsynth_predict(models: Mapping[str, Model], queries: Dataset) -> Iterable[Prediction] | None:
+    """A prediction for each query, from each label's model. None leaves it to the bits under the fixed programs."""
 
 
 @_hook

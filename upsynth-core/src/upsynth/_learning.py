@@ -144,7 +144,7 @@ def _model(search: Search, dataset: Dataset) -> Model:
     if best is None or best.solution is None:
         if search.bound == math.inf:
             raise NoProgramError(
-                "no program in the grammar explains the data; try wider bounds or a looser noise model"
+                "no program in the grammar explains the data; try wider bounds or a looser noise model", proven=True
             )
         advice = "try a longer --timeout, fewer observations or --ransac"
         raise NoProgramError(" ".join([f"no program was found in {search.seconds:.1f} s; {advice}.", *search.notes]))

@@ -56,3 +56,8 @@ class Model:
         from upsynth._showing import show
 
         return show(self)
+
+    def _repr_html_(self) -> str:
+        from upsynth._report.page import embedded
+
+        return embedded(self)

@@ -46,10 +46,13 @@ class Objective:
         return bits if self.prior.bits is None or bits == math.inf else self.prior.bits(hidden)
 
     def noise_bits(self, value: Any, output: Constrained) -> Any:
-        """The cost of the observed `value`; infinite where a side constraint fails (Eq. 47)."""
-        if type(output.condition) is bool:
-            return self.noise(value, output.value) if output.condition else math.inf
-        return total((self.noise(value, output.value), ite(output.condition, 0.0, math.inf)))
+        """The cost of the observed `value` and of what the run drew; infinite if a side constraint fails (Eq. 47)."""
+        if output.condition is False:
+            return math.inf
+        bits = self.noise(value, output.value)
+        if self.prior.drawn is not None:
+            bits = total((bits, self.prior.drawn(value, output.value)))
+        return bits if output.condition is True else total((bits, ite(output.condition, 0.0, math.inf)))
 
     def score(self, program: Node, inputs: Sequence[Any], values: Sequence[Any]) -> Bits:
         """Runs the program on each input, and counts every bit."""
@@ -58,10 +61,15 @@ class Objective:
             return Bits(length, 0.0, 0.0)
         run = self.runner(program)
         pairs = list(zip(values, inputs, strict=True))
+        outputs = [(value, run(hidden)) for value, hidden in pairs]
+        latent = [self.input_bits(*pair) for pair in pairs]
+        if self.prior.drawn is not None:
+            latent += [self.prior.drawn(x, output.value) for x, output in outputs if output.condition]
+        noise = [self.noise(x, output.value) if output.condition else math.inf for x, output in outputs]
         return Bits(
             length,
-            math.fsum(_checked("upsynth_input_prior", self.input_bits(*pair)) for pair in pairs),
-            math.fsum(_checked("upsynth_noise_model", self.noise_bits(x, run(hidden))) for x, hidden in pairs),
+            math.fsum(_checked("upsynth_input_prior", bits) for bits in latent),
+            math.fsum(_checked("upsynth_noise_model", bits) for bits in noise),
         )
 
 

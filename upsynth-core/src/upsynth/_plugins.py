@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from os import PathLike
@@ -38,10 +39,12 @@ def domains() -> list[DomainInfo]:
     for entry in sorted(entry_points(group=DOMAINS), key=lambda entry: entry.name):
         summary, error = "", None
         try:
-            load_domain(entry.name)
+            _ = load_domain(entry.name).settings
             summary = (entry.load().__doc__ or "").strip().partition("\n")[0]
         except UpsynthError as fault:
             error = str(fault)
+        except Exception as fault:
+            error = f"upsynth_settings failed: {type(fault).__name__}: {fault}"
         found.append(DomainInfo(entry.name, *_origin(entry), summary, error))
     return found
 
@@ -83,11 +86,19 @@ def _installed(name: str, group: str) -> Plugin:
     if len(entries) > 1:
         packages = " and ".join(sorted(str(_origin(entry)[0]) for entry in entries))
         raise DomainError(f"{packages} each provide the {kind} {name!r}; uninstall one")
-    try:
+    with importing(f"the {kind} {name!r}"):
         loaded = entries[0].load()
+        return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
+
+
+@contextmanager
+def importing(what: str) -> Iterator[None]:
+    """Runs a plugin's own code. What it prints stays out of the results, and what it raises becomes a message."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
     except (Exception, SystemExit) as error:
-        raise DomainError(f"the {kind} {name!r} failed to import: {type(error).__name__}: {error}") from error
-    return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
+        raise DomainError(f"{what} failed to import: {type(error).__name__}: {error}") from error
 
 
 class _FileModule(ModuleType):
@@ -104,8 +115,6 @@ def _run_file(path: str, source: bytes) -> ModuleType:
     module = _FileModule(f"_upsynth_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:12]}")
     module.origin, module.__file__ = (path, source), path
     sys.modules[module.__name__] = module
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise DomainError(f"{path} failed to import: {type(error).__name__}: {error}") from error
+    with importing(path):
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module

@@ -41,6 +41,14 @@ class Thread:
             state = item(state)
         return state
 
+    def scan(self, state: Any) -> tuple[Any, ...]:
+        """For a `Repeat` of fixed length whose items return the next state and a value: those values."""
+        emitted = []
+        for item in self.items:
+            state, value = item(state)
+            emitted.append(value)
+        return tuple(emitted)
+
 
 class Machine:
     """Applies meanings, and gathers the side constraints that they raise."""
@@ -48,7 +56,7 @@ class Machine:
     def __init__(self, grammar: Grammar, denotation: Denotation) -> None:
         if missing := [name for name in grammar.rules if name not in denotation]:
             raise DomainError(f"upsynth_denotation has no meaning for {', '.join(map(repr, missing))}; add each")
-        self._grammar, self._denotation = grammar, denotation
+        self._grammar, self.denotation = grammar, denotation
         self._conditions: list[Any] = []
 
     def require(self, condition: Any) -> None:
@@ -65,7 +73,7 @@ class Machine:
 
     def apply(self, rule: str, parts: Sequence[Any]) -> Function:
         """A rule's meaning, given what its parts mean."""
-        meaning = self._denotation[rule]
+        meaning = self.denotation[rule]
 
         def function(state: Any) -> Any:
             value = meaning(state, *parts)

@@ -16,11 +16,13 @@ class Prior:
     """The hidden input of an observation.
 
     `space` is a hole, a tuple or dict of spaces, or a constant; or a function from the observation's value to one
-    of these. An input costs the sum of its holes' bits, unless `bits` gives its cost instead.
+    of these. An input costs the sum of its holes' bits, unless `bits` gives its cost instead. Where a program draws
+    further latent values as it runs, `drawn` is a function from the observation's value and the output to their bits.
     """
 
     space: Any = None
     bits: Callable[[Any], Any] | None = None
+    drawn: Callable[[Any, Any], Any] | None = None
 
     def space_for(self, value: Any) -> Any:
         return self.space(value) if callable(self.space) else self.space

@@ -65,7 +65,7 @@ class Processes(Workers):
         self.send = partial(_leave_message, self._folder.name)
         self._executor = _idle.pop(count, None) or self._start()
         self._futures: list[Future[Any]] = []
-        self._starting = [self.submit(prepare, domain)] if domain else []
+        self._starting = [self.submit(prepare, domain) for _ in range(count)] if domain else []
 
     def _start(self) -> Any:
         # A fixed hash seed makes a domain's sets iterate alike in every worker; one thread each keeps to --jobs.

@@ -51,8 +51,8 @@ def each(model: NoiseModel) -> NoiseModel:
     """`model` on each item of a sequence. An observation of another length than the output is impossible."""
 
     def summed(observed: Any, output: Any) -> Any:
-        items = list(output)
-        return total(map(model, observed, items)) if len(observed) == len(items) else math.inf
+        observed, output = list(observed), list(output)
+        return total(map(model, observed, output)) if len(observed) == len(output) else math.inf
 
     return summed
 

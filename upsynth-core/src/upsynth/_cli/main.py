@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import typer
 
 import upsynth
-from upsynth._cli import learning, models
+from upsynth._cli import authoring, learning, models
 from upsynth._cli.output import plain
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
 
@@ -29,6 +29,8 @@ for command in (
     models.show,
     models.explain,
     models.sample,
+    authoring.new,
+    authoring.check,
 ):
     app.command()(command)
 
@@ -40,7 +42,10 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
         return app, "upsynth", args
     name, *rest = args
     for entry in entry_points(group=COMMANDS, name=name):
-        return entry.load(), f"upsynth {name}", rest
+        from upsynth._plugins import importing
+
+        with importing(f"the command {name!r}"):
+            return entry.load(), f"upsynth {name}", rest
     if name not in entry_points(group="upsynth.domains").names:
         return app, "upsynth", args
     commands = upsynth.load_domain(name).call("upsynth_commands")

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 
-from upsynth._engines import exhaustion, linear, pricing, smt
+from upsynth._engines import exhaustion, linear, pricing, smt, stepwise
 from upsynth._engines.problem import UnsupportedError, compile_problem
 from upsynth._engines.table import tabulate
 from upsynth._engines.tracker import Tracker
@@ -18,6 +18,10 @@ from upsynth._symbolic.terms import Pool
 
 def solve(tracker: Tracker, warm_start: Callable[[], None] = lambda: None) -> None:
     """`warm_start` looks for a good first program. It is worth its time only before the slower back ends."""
+    if tracker.objective.sketch.solver == "stepwise":
+        warm_start()
+        with suppress(UnsupportedError):
+            return stepwise.solve(tracker)
     pool = Pool()
     program = unknown_program(tracker.objective, pool)
     finite = not any(isinstance(variable.values, Real | Integer) for variable in pool.variables)

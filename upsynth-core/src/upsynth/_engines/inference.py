@@ -9,6 +9,7 @@ from typing import Any
 
 from upsynth._data import Node
 from upsynth._domain import Domain
+from upsynth._engines.ledger import best_inputs
 from upsynth._engines.narrowing import Narrower
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.tree import known_program
@@ -34,6 +35,8 @@ class Inference:
         # The domain's shortlist is made for its own hooks, and an override may prefer other inputs.
         if objective.sketch.concrete_only or not self._domain.overrides:
             candidates = self._domain.call("upsynth_infer", objective=objective, program=self._program, value=value)
+        if candidates is None and objective.sketch.solver == "stepwise":
+            candidates = best_inputs(objective, self._known.value, value)
         if candidates is None:
             candidates = self._narrower.candidates(value, MOST_CANDIDATES)
         if candidates is None and objective.sketch.concrete_only:

@@ -1,4 +1,4 @@
-"""The back end for finite problems, on HiGHS. A linear relaxation bounds a long sum of costs far better than Z3 does."""
+"""The back end for finite problems, on HiGHS. A linear relaxation bounds a long sum of costs far better than Z3."""
 
 from __future__ import annotations
 

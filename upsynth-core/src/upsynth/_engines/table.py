@@ -26,7 +26,9 @@ from upsynth._symbolic.numbers import as_number
 from upsynth._symbolic.terms import Pool, Truth
 
 MOST_CANDIDATES = 2000
-Floats, Indexes, Flags = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 @frozen(eq=False)

@@ -118,7 +118,7 @@ class ZeroOne:
         return self.holds(term)
 
     def _either(self, word: Atom, constant: Any) -> Sum:
-        """A branch has one value, so all the constants asked of it share its condition. That tightens the relaxation."""
+        """A branch has one value, so the constants asked of it share its condition. That tightens the relaxation."""
         condition, *branches = word.args
         result: Sum = {}
         for side, (guard, branch) in enumerate(zip((condition, not_(condition)), branches, strict=True)):
