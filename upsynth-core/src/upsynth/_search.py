@@ -95,13 +95,19 @@ class Search:
         job = evolve(self.job, cutoff=self.total, seconds=seconds)
         return [(each, evolve(job, sketch=each.sketch, sample=each.sample)) for each in wave]
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
     def hear(self, attempt: _Attempt, topic: str, news: Any) -> None:
         if topic == "note":
-            self.notes += [news] * (news not in self.notes)
+            self.note(news)
         elif topic == "bound":
             attempt.bound = max(attempt.bound, news)
-        else:
-            setattr(attempt, topic, news)
+        elif topic == "trace":
+            attempt.trace = news
+        elif not attempt.solution or news.bits.total <= attempt.solution.bits.total:
+            attempt.solution = news  # A job that is run again, after its worker died, starts from worse ones.
 
     def record(self, seconds: float) -> Progress:
         self.seconds = seconds
@@ -151,15 +157,14 @@ def run_searches(
                 search, attempt, job = queued.pop(0)
                 attempts.append((search, attempt))
                 if (left := min(job.seconds, timeout - elapsed())) > 0:
-                    running[workers.submit(_jobs.run, evolve(job, seconds=left), workers.send, len(attempts) - 1)] = (
-                        search
-                    )
+                    future = workers.submit(_jobs.run, evolve(job, seconds=left), workers.send, len(attempts) - 1)
+                    running[future] = search
             for future in wait(running, 0.1, FIRST_COMPLETED).done:
                 search = running.pop(future)
                 if (error := future.exception()) and not workers.lost(error):
                     raise error
                 if error:
-                    search.notes.append("A worker died, perhaps for lack of memory, so a part of the search was lost.")
+                    search.note("A worker died or was cut off, so a part of the search was lost.")
             listen()
     finally:
         listen()

@@ -59,13 +59,13 @@ class Workers:
 class Processes(Workers):
     """Local processes. They are kept for a minute after a clean finish, for the next search."""
 
-    def __init__(self, count: int, domain: Domain | None) -> None:
+    def __init__(self, count: int, domain: Domain) -> None:
         self.count = count
         self._folder = tempfile.TemporaryDirectory(prefix="upsynth-", ignore_cleanup_errors=True)
         self.send = partial(_leave_message, self._folder.name)
         self._executor = _idle.pop(count, None) or self._start()
         self._futures: list[Future[Any]] = []
-        self._starting = [self.submit(prepare, domain) for _ in range(count)] if domain else []
+        self._starting = [self.submit(prepare, domain) for _ in range(count)]
 
     def _start(self) -> Any:
         # A fixed hash seed makes a domain's sets iterate alike in every worker; one thread each keeps to --jobs.
@@ -106,12 +106,12 @@ class Processes(Workers):
 _idle: dict[int, Any] = {}
 
 
-def start_workers(jobs: int | None, scheduler: str | None = None, domain: Domain | None = None) -> Workers:
+def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Workers:
     """`jobs` local processes, or none for 0, or the workers of a Dask scheduler. Close them after use."""
     if scheduler is not None:
         from upsynth._cluster import Cluster
 
-        return Cluster(scheduler)
+        return Cluster(scheduler, domain)
     if jobs == 0:
         return Workers()
     return Processes(jobs or min(loky.cpu_count(), MOST_DEFAULT_JOBS), domain)

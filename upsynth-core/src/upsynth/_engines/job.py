@@ -85,7 +85,7 @@ def _warm_start(job: Job, tracker: Tracker) -> None:
 def _generalise(
     domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
 ) -> list[int]:
-    """Learns from a sample (supplement 3.3), and scores the program on everything. Returns the values that it misses."""
+    """Learns from a sample (supplement 3.3), and scores the program on everything. Returns what it misses."""
     small = Tracker(tracker.objective, sample, seconds)
     with suppress(GaveUpError, TimeoutError):
         solve(small)
