@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from os import PathLike
@@ -67,6 +68,10 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
         raise InputError(f"has format version {version}, and this release reads {VERSION}; upgrade upsynth-core", path)
     try:
         model = _model(document, _domain(document, path, domain, list(overrides)))
+        if model.status not in ("optimal", "best-found"):
+            raise ValueError(f"the status {model.status!r} is unknown")
+        if model.objective.sketch.program_bits(model.program) == math.inf:
+            raise ValueError("the program is outside the grammar")
         _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"is damaged or does not fit its domain ({type(error).__name__}: {error})", path) from error

@@ -44,7 +44,7 @@ def learn(
     as_json: options.Json = False,
 ) -> None:
     """Find the shortest program that explains the data."""
-    check_outputs([output, report], [*(data or ()), plugin])
+    check_outputs(model=output, report=report)
     interrupted = False
     try:
         with progress_display() as progress:
@@ -93,7 +93,7 @@ def classify(
     """Learn a program for each label, and give each query the label that describes it best."""
     from attrs import asdict
 
-    check_outputs([report], [*queries, plugin])
+    check_outputs(report=report)
     with progress_display() as progress:
         result = upsynth.classify(
             plugin or domain,

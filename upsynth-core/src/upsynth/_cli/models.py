@@ -26,7 +26,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Print a saved model as `learn` did."""
-    check_outputs([report], [model, plugin])
+    check_outputs(report=report)
     present(upsynth.load(model, plugin, overrides or ()), report, as_json)
 
 

@@ -33,14 +33,18 @@ def tell(notes: Iterable[str]) -> None:
         print(plain(note), file=sys.stderr)
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Finds a bad output before the work starts."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        upsynth.check_writable(path)
-        if path.resolve() in taken:
-            raise InputError("is also an input or another output, and would be overwritten", path)
-        taken.add(path.resolve())
+def check_outputs(*, model: Path | None = None, report: Path | None = None) -> None:
+    """Finds a bad output before the work starts.
+
+    An output replaces only a file of its own kind: in `learn morph -o verbs.tsv`, a name has been forgotten.
+    """
+    if model and report and model.resolve() == report.resolve():
+        raise InputError("cannot hold both the model and the report", model)
+    for path, kind, mark in ((model, "a model", b'"upsynth-model"'), (report, "a report", b"<title>upsynth")):
+        if path:
+            upsynth.check_writable(path)
+        if path and path.is_file() and path.stat().st_size and mark not in upsynth.read_bytes(path):
+            raise InputError(f"is not {kind}, and would be overwritten; choose another name, or remove it", path)
 
 
 @contextmanager
