@@ -34,8 +34,8 @@ def write_report(result: Model | Classification, path: str | PathLike[str]) -> N
 
 def embedded(result: Model | Classification) -> str:
     """The page in a frame, so that it and a notebook leave each other's styles alone."""
-    style = "width:100%;height:40em;border:0;resize:vertical"
-    return f'<iframe title="upsynth" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(report(result))}"></iframe>'
+    style, page = "width:100%;height:40em;border:0;resize:vertical", html.escape(report(result))
+    return f'<iframe title="upsynth" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def _data_url(picture: Picture) -> str:
