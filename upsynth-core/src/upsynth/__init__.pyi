@@ -33,6 +33,7 @@ from ._files import check_writable as check_writable
 from ._files import find_files as find_files
 from ._files import read_bytes as read_bytes
 from ._files import read_text as read_text
+from ._files import read_text_and_encoding as read_text_and_encoding
 from ._files import write_atomically as write_atomically
 from ._files import write_new_files as write_new_files
 from ._grammar import Grammar as Grammar

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import secrets
 import shutil
@@ -14,8 +13,10 @@ from upsynth._errors import InputError
 
 MOST_BYTES = 500_000_000
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 936, 949, 950)]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "mac-roman"]
+_ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)]
+_TIE = 0.97
+"""A guess at the encoding that is this close to the best one is as good."""
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
@@ -31,41 +32,35 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None, most: int = MOST_BYTES) -> str:
-    """A file's text, without its byte-order mark. Unless `encoding` is given, the bytes must leave no doubt of it."""
+    """A file's text, without its byte-order mark."""
+    return read_text_and_encoding(path, encoding, most)[0]
+
+
+def read_text_and_encoding(path: Path, encoding: str | None = None, most: int = MOST_BYTES) -> tuple[str, str]:
+    """The same, with the name of the encoding, which is detected unless it is given."""
     content = read_bytes(path, most)
+    encoding = encoding or _encoding(content, path)
     try:
-        text = content.decode(encoding) if encoding else _only_reading(content, path)
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
     except LookupError as error:
         raise InputError(f"there is no text encoding {encoding!r}; try utf-8, utf-16 or cp1252", path) from error
     except ValueError as error:
         raise InputError(f"is not {encoding} text: {error}", path) from error
-    return text.removeprefix("\ufeff")
 
 
-def _only_reading(content: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
+def _encoding(content: bytes, path: Path) -> str:
+    import chardet
 
-    # No threshold: a short or phonetic text looks like noise to it, however plain its encoding.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    texts = [match for match in matches if "\0" not in str(match)]
-    for match in texts:
-        if match.bom or "utf_8" in match.could_be_from_charset:
-            return str(match)
-    if not texts or texts[0].chaos > 0.5:
+    guesses = chardet.detect_all(content, True, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, compat_names=False)
+    likely = [
+        name for each in guesses if (name := each["encoding"]) and each["confidence"] > _TIE * guesses[0]["confidence"]
+    ]
+    if not likely:
         raise InputError("is not a text file", path)
-    close = [each for each in texts if each.chaos < texts[0].chaos + 0.3 and each.coherence > texts[0].coherence - 0.1]
-    if len(close) == 1:
-        return str(close[0])
-    lines = enumerate(zip(*(str(each).split("\n") for each in close), strict=False), 1)
-    line, readings = max(lines, key=lambda numbered: len(set(numbered[1])))
-    options = " or ".join(
-        f"{text.strip()[:60]!r} in {each.encoding}" for each, text in zip(close, readings[:4], strict=False)
-    )
-    raise InputError(
-        f"the encoding is ambiguous: this may be {options}. Save the file as UTF-8, or name it: --set encoding=NAME",
-        path,
-        line,
-    )
+    if len({content.decode(name, "replace") for name in likely}) > 1:
+        advice = f"save the file as UTF-8, or add --set encoding={likely[0]} or another"
+        raise InputError(f"the encoding is ambiguous: it may be {' or '.join(likely)}; {advice}", path)
+    return likely[0]
 
 
 def is_litter(path: Path) -> bool:

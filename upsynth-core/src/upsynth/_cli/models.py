@@ -13,9 +13,11 @@ from upsynth._cli.output import check_outputs, emit, tell
 def present(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
     from upsynth._showing import summary
 
-    emit(as_json, summary(model), upsynth.show(model))
-    if report:
-        upsynth.write_report(model, report)
+    try:
+        emit(as_json, summary(model), upsynth.show(model))
+    finally:  # A reader such as `head` may have closed the output.
+        if report:
+            upsynth.write_report(model, report)
 
 
 def show(
