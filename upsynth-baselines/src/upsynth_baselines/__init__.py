@@ -1,1 +1,19 @@
-"""Rival learners and benchmarks for upsynth."""
+"""Rival learners, and benchmarks that run them beside upsynth."""
+
+from upsynth_baselines.results import Report, Row
+from upsynth_baselines.running import bench
+from upsynth_baselines.systems import Rival
+from upsynth_baselines.tasks import Compressed, Compression, FewShot, Inflection, ManyShot, Segmentation
+
+__all__ = [
+    "Compressed",
+    "Compression",
+    "FewShot",
+    "Inflection",
+    "ManyShot",
+    "Report",
+    "Rival",
+    "Row",
+    "Segmentation",
+    "bench",
+]

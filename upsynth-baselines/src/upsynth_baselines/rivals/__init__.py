@@ -1,0 +1,33 @@
+"""The bundled rivals. Each imports its code only when it runs, so that listing them needs no extra."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from upsynth_baselines import Compression, FewShot, Inflection, ManyShot, Rival, Segmentation
+
+NEURAL = ("torch",), "pip install 'upsynth-baselines[neural]'"
+STITCH = ("stitch_core",), "pip install 'upsynth-baselines[stitch]'"
+
+
+def _later(name: str) -> Callable[[Any], Any]:
+    return lambda task: resolve_name(f"{__name__}.{name}")(task)
+
+
+parse_features = Rival(
+    FewShot, _later("parse_features:classify"), "extra trees on features of upsynth's parse, from the same examples."
+)
+parse_features_many = Rival(
+    ManyShot, _later("parse_features:classify"), "extra trees on features of upsynth's parse, from the training half."
+)
+image_features = Rival(
+    ManyShot, _later("image_features:classify"), "gradient boosting on ink counts, edge counts and the spectrum."
+)
+lenet = Rival(ManyShot, _later("networks:classify_with_lenet"), "the supplement's variant of LeNet.", *NEURAL)
+alexnet = Rival(ManyShot, _later("networks:classify_with_alexnet"), "the supplement's variant of AlexNet.", *NEURAL)
+morfessor = Rival(Segmentation, _later("morfessor_baseline:segment"), "Morfessor Baseline at its defaults.")
+morfessor_tuned = Rival(
+    Segmentation, _later("morfessor_baseline:segment_tuned"), "Morfessor Baseline with its corpus weight tuned."
+)
+affix_rules = Rival(Inflection, _later("affixes:inflect"), "prefix and suffix rewrites for each tag bundle.")
+stitch = Rival(Compression, _later("stitch_library:compress"), "Stitch, with up to three parameters.", *STITCH)

@@ -1,0 +1,28 @@
+"""Morfessor Baseline. It sees a list of words, and no paradigms."""
+
+from __future__ import annotations
+
+import random
+from itertools import accumulate
+
+import morfessor
+
+from upsynth_baselines.tasks import Segmentation
+
+WEIGHTS = (0.25, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0)
+
+
+def segment(task: Segmentation, weight: float = 1.0) -> list[tuple[int, ...]]:
+    """Each distinct word counts once, as on Morfessor's own command line."""
+    morfessor.utils.show_progress_bar = False
+    random.seed(task.seed)  # Morfessor shuffles with the global generator.
+    model = morfessor.BaselineModel(corpusweight=weight)
+    model.load_data((1, form) for form in dict.fromkeys(task.forms))
+    model.train_batch()
+    return [tuple(accumulate(map(len, model.segment(form)[:-1]))) for form in task.forms]
+
+
+def segment_tuned(task: Segmentation) -> list[tuple[int, ...]]:
+    """At the corpus weight that gets most of the tuning forms right."""
+    tries = (segment(task, weight) for weight in WEIGHTS)
+    return max(tries, key=lambda cuts: sum(cuts[i] == gold for i, gold in task.tuning.items()))

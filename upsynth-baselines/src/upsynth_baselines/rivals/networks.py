@@ -1,0 +1,81 @@
+"""The two networks of the supplement's section 4."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import nn
+
+from upsynth_baselines.tasks import ManyShot
+
+
+class Training(NamedTuple):
+    optimiser: Callable[[Any], Any]
+    batch: int
+    lenet_epochs: int
+    alexnet_epochs: int
+
+
+# In so few steps SGD would hardly leave chance, so the smaller protocols use Adam.
+_ADAM = partial(torch.optim.Adam, lr=5e-4, fused=True)
+TRAINING = {
+    "quick": Training(_ADAM, 16, 10, 2),
+    "small": Training(_ADAM, 32, 12, 2),
+    "paper": Training(partial(torch.optim.SGD, lr=0.05), 100, 300, 300),
+}
+
+
+def _convolution(planes_in: int, planes_out: int, kernel: int, step: int = 1) -> list[Any]:
+    return [nn.Conv2d(planes_in, planes_out, kernel, step), nn.ReLU(), nn.MaxPool2d(2)]
+
+
+def lenet() -> Any:
+    """For one plane of 28 by 28."""
+    hidden = [nn.Flatten(), nn.Linear(50 * 4 * 4, 500), nn.ReLU()]
+    return nn.Sequential(
+        *_convolution(1, 20, 5), *_convolution(20, 50, 5), *hidden, nn.Linear(500, 2), nn.LogSoftmax(1)
+    )
+
+
+def alexnet() -> Any:
+    """For one plane of 128 by 128."""
+    layers = [*_convolution(1, 96, 11, 4), *_convolution(96, 256, 5), *_convolution(256, 384, 3)]
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(384, 2), nn.LogSoftmax(1))
+
+
+def classify_with_lenet(task: ManyShot) -> list[str]:
+    return _classify(task, lenet, 28, TRAINING[task.protocol].lenet_epochs)
+
+
+def classify_with_alexnet(task: ManyShot) -> list[str]:
+    return _classify(task, alexnet, 128, TRAINING[task.protocol].alexnet_epochs)
+
+
+def _classify(task: ManyShot, build: Callable[[], Any], side: int, epochs: int) -> list[str]:
+    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
+    training, names = TRAINING[task.protocol], sorted(set(task.labels))
+    pictures, labels = task.balanced()
+    inputs, queries = _planes(pictures, side).to(device), _planes(task.queries, side).to(device)
+    targets = torch.tensor([names.index(label) for label in labels], device=device)
+    mean, spread = inputs.mean(), inputs.std()
+    torch.manual_seed(task.seed)
+    network = build().to(device, memory_format=torch.channels_last)
+    optimiser = training.optimiser(network.parameters())
+    for _ in range(epochs):
+        for batch in torch.randperm(len(inputs)).split(training.batch):
+            optimiser.zero_grad()
+            nn.functional.nll_loss(network((inputs[batch] - mean) / spread), targets[batch]).backward()
+            optimiser.step()
+    with torch.no_grad():
+        guesses = torch.cat([network((batch - mean) / spread).argmax(1) for batch in queries.split(100)])
+    return [names[guess] for guess in guesses.tolist()]
+
+
+def _planes(pictures: Sequence[Image.Image], side: int) -> Any:
+    planes = [np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR)) for picture in pictures]
+    return torch.from_numpy(np.stack(planes)).unsqueeze(1) / 255

@@ -1,0 +1,46 @@
+"""A classifier on features of upsynth's own parse. It shows how much of a result is the parser's."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+from sklearn.ensemble import ExtraTreesClassifier
+
+from upsynth_baselines.tasks import FewShot
+
+LIST_LENGTH = 6
+
+
+def classify(task: FewShot) -> list[str]:
+    forest = ExtraTreesClassifier(max_features=0.5, random_state=task.seed)
+    forest.fit([features(scene) for scene in task.parses], task.labels)
+    return list(forest.predict([features(scene) for scene in task.query_parses]))
+
+
+def features(scene: Any) -> list[float]:
+    """Counts, and sorted lists of sizes and distances, so that the order of the shapes makes no difference."""
+    shapes = scene.shapes
+    pairs = list(combinations(range(len(shapes)), 2))
+    copies = Counter(shape.id for shape in shapes)
+    distances = [math.hypot(shapes[a].x - shapes[b].x, shapes[a].y - shapes[b].y) for a, b in pairs]
+    return [
+        *map(len, (shapes, copies, scene.contains, scene.borders)),
+        sum(shape.mirrored for shape in shapes),
+        sum(shape.rotation != 0 for shape in shapes),
+        max(distances, default=0.0),
+        *_least(copies.values()),
+        *_least(shape.scale for shape in shapes),
+        *_least(shape.radius for shape in shapes),
+        *_least(shape.x for shape in shapes),
+        *_least(shape.y for shape in shapes),
+        *_least(distances),
+        *_least(scene.gaps[a][b] for a, b in pairs),
+    ]
+
+
+def _least(values: Iterable[float]) -> list[float]:
+    return [*sorted(values), *[0.0] * LIST_LENGTH][:LIST_LENGTH]

@@ -1,0 +1,25 @@
+"""Stitch (Bowers and others, 2023), run until no abstraction pays."""
+
+from __future__ import annotations
+
+import time
+
+import stitch_core
+
+from upsynth_baselines.tasks import Compressed, Compression
+
+ARITY = 3
+
+
+def compress(task: Compression) -> Compressed:
+    """One abstraction a call, because a call can be neither timed out nor interrupted."""
+    deadline = time.monotonic() + task.seconds
+    library: dict[str, str] = {}
+    programs = list(task.programs)
+    while time.monotonic() < deadline:
+        step = stitch_core.compress(programs, 1, max_arity=ARITY, previous_abstractions=len(library))
+        if not step.abstractions:
+            return Compressed(library, programs)
+        library |= {each.name: each.body for each in step.abstractions}
+        programs = step.rewritten
+    return Compressed(library, programs, finished=False)

@@ -1,0 +1,44 @@
+"""Speed: `auto` against `reference`, and time and memory against the size of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from upsynth import InputError, write_new_files
+from upsynth_baselines.suites.engine.cases import BY_PACKAGE, Case
+from upsynth_baselines.suites.engine.findings import findings
+from upsynth_baselines.suites.engine.measuring import measure
+from upsynth_baselines.systems import Installed
+from upsynth_baselines.trials import Options, Plan, Scores, Trial, digest, install_advice, is_installed
+
+TASKS = ()
+LONGER = 5
+"""A case that only `auto` runs may be ten times the usual size, and gets this many times the time-out."""
+
+
+def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
+    missing = {package: install_advice(package) for package in BY_PACKAGE if not is_installed(package)}
+    cases = [case for package, make in BY_PACKAGE.items() if package not in missing for case in make(options)]
+    if not cases:
+        raise InputError("; ".join(["there is no data for any installed domain", *missing.values()]), options.data)
+    trials, commands, limits = [], {}, {}
+    for case in cases:
+        data = digest(list(case.files.items()))
+        folder = options.output / "trials" / "engine" / "data" / data
+        limits[case.name] = options.timeout * (1 if case.contest else LONGER)
+        settings = [word for item in case.settings.items() for word in ("--set", "=".join(item))]
+        effort = ["--timeout", f"{limits[case.name]:g}", "--seed", str(options.seed)]
+        effort += ["--jobs", str(1 if options.jobs is None else options.jobs)]
+        effort += ["--scheduler", options.scheduler] if options.scheduler else []
+        commands[case.name] = ["learn", case.domain, str(folder.absolute()), *settings, *effort]
+        for system, engine in [("upsynth", "auto"), *[("upsynth-reference", "reference")] * case.contest]:
+            run = partial(_run, case, folder, [*commands[case.name], "--engine", engine])
+            trials.append(Trial(case.name, system, (data, effort), run))
+    return Plan(trials, partial(findings, cases, commands, limits), missing)
+
+
+def _run(case: Case, folder: Path, arguments: Sequence[str]) -> Scores:
+    write_new_files(folder, case.files)
+    return measure(arguments)

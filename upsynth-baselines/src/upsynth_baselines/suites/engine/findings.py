@@ -1,0 +1,93 @@
+"""The engine suite's tables and plots."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from upsynth_baselines import plots
+from upsynth_baselines.results import Findings, Row, Table
+from upsynth_baselines.suites.engine.cases import Case
+from upsynth_baselines.trials import Finished, Scores
+
+
+def findings(
+    cases: Sequence[Case], commands: Mapping[str, Sequence[str]], limits: Mapping[str, float], finished: Finished
+) -> Findings:
+    runs = {key: _timed(trial, limits[key[0]]) for key, (trial,) in finished.items()}
+    auto, reference = ({t: r for (t, s), r in runs.items() if s == name} for name in ("upsynth", "upsynth-reference"))
+    rows = [Row(*key, name, value) for key, run in runs.items() for name, value in run.items() if value is not None]
+    slowest = Table(
+        "Slowest cases",
+        ["Case", "CPU, s", "Command"],
+        [
+            [name, f"{auto[name]['cpu_seconds']:.1f}", shlex.join(["upsynth", *commands[name]])]
+            for name in sorted(auto, key=lambda name: -auto[name]["cpu_seconds"])[:3]
+        ],
+    )
+    done = [case for case in cases if case.name in auto]
+    return Findings(rows) + _contest(auto, reference) + _scaling(done, auto, reference) + Findings([], [slowest])
+
+
+def _timed(run: Scores, limit: float) -> Scores:
+    """A search that ran out of time counts as taking its limit, which is less than it needs."""
+    late = run["seconds"] is None or (not run["proven"] and run["seconds"] >= 0.95 * limit)
+    return {**run, "seconds": min(run["seconds"] or limit, limit) if late else run["seconds"], "timed_out": late}
+
+
+def _seconds(run: Scores) -> str:
+    return f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
+
+
+def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
+    rows, lines = [], []
+    for name in (name for name in auto if name in reference):
+        fast, slow = auto[name], reference[name]
+        ratio, shown = slow["seconds"] / fast["seconds"], ""
+        if not fast["timed_out"]:
+            rows.append(Row(name, "upsynth", "speedup_at_least" if slow["timed_out"] else "speedup", ratio))
+            shown = "over " * slow["timed_out"] + (f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}")
+        excess = (
+            "no program" if None in (fast["bits"], slow["bits"]) else f"{round(slow['bits'] - fast['bits'], 2) + 0:g}"
+        )
+        lines.append([name, _seconds(fast), _seconds(slow), shown, excess])
+    columns = ["Case", "auto, s", "reference, s", "Ratio", "reference's extra bits"]
+    note = "Seconds from loaded data to the proven answer. A time-out gives a lower bound on the ratio."
+    return Findings(rows, [Table("auto against reference", columns, lines, note)])
+
+
+def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
+    series: dict[str, list[Case]] = {}
+    for case in cases:
+        series.setdefault(case.series, []).append(case)
+    rows, lines = [], []
+    for case in cases:
+        run, tenth = auto[case.name], auto.get(f"{case.series}-{case.size // 10}")
+        growth = ""
+        if tenth and not tenth["timed_out"]:
+            ratio = run["seconds"] / tenth["seconds"]
+            rows.append(Row(case.name, "upsynth", "tenfold_growth", ratio))
+            growth = f"{'over ' * run['timed_out']}{ratio:.1f}"
+        size, status = f"{case.size:,} {case.unit}", "optimal" if run["proven"] else "best-found"
+        costs = [f"{run['cpu_seconds']:.1f}", f"{run['peak_megabytes']:,.0f}"]
+        lines.append([case.series, size, _seconds(run), growth, *costs, "none" if run["bits"] is None else status])
+    columns = ["Series", "Size", "Search, s", "Times a tenth's", "CPU, s", "Peak, MB", "Result"]
+    note = "`auto`. CPU time and memory are summed over the command's processes, and include starting and reading."
+    grown = {name: each for name, each in series.items() if len(each) > 1}
+
+    def draw(metric: str, measure: str, axes: Axes) -> None:
+        for name, each in grown.items():
+            values = [auto[case.name][metric] for case in each]
+            (line,) = axes.loglog([case.size for case in each], values, "o-", markersize=4, label=plots.label(name))
+            if slow := {case.size: reference[case.name] for case in each if case.name in reference}:
+                values = [run[metric] for run in slow.values()]
+                axes.loglog(list(slow), values, "x--", color=line.get_color(), label=f"{plots.label(name)}, reference")
+        axes.set(xlabel="verbs, pictures or drawings", ylabel=measure)
+        plots.legend(axes, columns=2)
+
+    panels = [partial(draw, "seconds", "search, seconds"), partial(draw, "peak_megabytes", "peak memory, MB")]
+    plot = {"engine-scaling": plots.png(panels, height=4)} if grown else {}
+    return Findings(rows, [Table("Scaling", columns, lines, note)], plot)

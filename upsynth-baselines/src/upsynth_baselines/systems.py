@@ -1,0 +1,67 @@
+"""Rivals, and how they are found."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from typing import Any
+
+from attrs import frozen
+
+GROUP = "upsynth.rivals"
+OURS = ("upsynth", "upsynth-paper", "upsynth-reference")
+
+
+@frozen
+class Rival:
+    """What an entry point in the group `upsynth.rivals` names.
+
+    `solve` takes a task of the class `task`, and returns its answer. If a module in `needs` is missing, the rival is
+    skipped, and the user is told to run `install`.
+    """
+
+    task: type
+    solve: Callable[[Any], Any]
+    summary: str
+    needs: tuple[str, ...] = ()
+    install: str = ""
+
+
+@frozen
+class Installed:
+    """A rival that can run."""
+
+    name: str
+    version: str
+    rival: Rival
+
+
+def find_rivals(tasks: Collection[type]) -> tuple[list[Installed], dict[str, str]]:
+    """The rivals for these tasks, and why each of the others that may be one is skipped."""
+    entries = sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
+    uses = Counter([*OURS, *(entry.name for entry in entries)])
+    found, skipped = [], {}
+    for entry in entries if tasks else ():
+        try:
+            rival = _load(entry, uses[entry.name] > 1)
+        except Exception as error:  # One broken plugin must not stop the others.
+            skipped[entry.name] = f"it failed to load: {type(error).__name__}: {error}"
+            continue
+        if rival.task not in tasks:
+            continue
+        if missing := [module for module in rival.needs if find_spec(module) is None]:
+            skipped[entry.name] = f"it needs {missing[0]}; run: {rival.install or f'pip install {missing[0]}'}"
+        else:
+            found.append(Installed(entry.name, entry.dist.version if entry.dist else "", rival))
+    return found, skipped
+
+
+def _load(entry: EntryPoint, shared_name: bool) -> Rival:
+    if shared_name:
+        raise ValueError("another system has the same name")
+    rival = entry.load()
+    if not isinstance(rival, Rival):
+        raise TypeError(f"{entry.value} is not an upsynth_baselines.Rival")
+    return rival

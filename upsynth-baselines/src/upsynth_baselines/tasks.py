@@ -1,0 +1,85 @@
+"""What a rival is asked. No task holds the answers that it is scored on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import frozen
+from PIL.Image import Image
+
+Form = tuple[str, ...]
+"""A word form as its letters or phonemes."""
+
+
+@frozen
+class FewShot:
+    """Three pictures of each class. The answer is a label for each query, or None for a tie, which counts half.
+
+    `parses` and `query_parses` are the same pictures as `upsynth_vision.Scene`s.
+    """
+
+    pictures: Sequence[Image]
+    labels: Sequence[str]
+    queries: Sequence[Image]
+    parses: Sequence[Any]
+    query_parses: Sequence[Any]
+    seed: int
+
+
+@frozen
+class ManyShot(FewShot):
+    """Every picture that is not a query, and `generated` ones with their `generated_labels`. All are greyscale.
+
+    `protocol` says how long to train: "quick", "small" or "paper".
+    """
+
+    generated: Sequence[Image]
+    generated_labels: Sequence[str]
+    protocol: str
+
+    def balanced(self) -> tuple[list[Image], list[str]]:
+        """Both kinds with their labels. `pictures` are repeated to make up a fifth, as the queries are like them."""
+        times = max(1, len(self.generated) // (4 * len(self.pictures)))
+        return [*self.pictures] * times + [*self.generated], [*self.labels] * times + [*self.generated_labels]
+
+
+@frozen
+class Inflection:
+    """Triples of lemma, form and tags. The answer is a form for each query of lemma and tags."""
+
+    train: Sequence[tuple[Form, Form, str]]
+    queries: Sequence[tuple[Form, str]]
+    seed: int
+
+
+@frozen
+class Segmentation:
+    """Word forms. The answer is the positions at which each is cut: (3,) cuts W AO K T before the T.
+
+    `tuning` has the right cuts of a few, by their index in `forms`. Those are not scored.
+    """
+
+    forms: Sequence[Form]
+    tuning: Mapping[int, tuple[int, ...]]
+    seed: int
+
+
+@frozen
+class Compression:
+    """Programs as S-expressions. The answer, due in about `seconds`, is a `Compressed`."""
+
+    programs: Sequence[str]
+    seconds: float
+
+
+@frozen
+class Compressed:
+    """The programs rewritten, and the body of each function that they call. `#0` is a body's first parameter.
+
+    `finished` is false if time ran out while the library was still improving.
+    """
+
+    library: Mapping[str, str]
+    programs: Sequence[str]
+    finished: bool = True

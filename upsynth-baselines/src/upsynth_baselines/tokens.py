@@ -1,0 +1,47 @@
+"""Drawing programs as S-expressions, and the one count of tokens that is used for every system."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from upsynth_baselines.tasks import Compressed
+
+Lines = Sequence[Mapping[str, Any]]
+"""A program as `upsynth learn library --json` prints it."""
+
+PLACES = 3
+"""Numbers that differ only by the data's rounding should be one symbol."""
+
+
+def count_tokens(compressed: Compressed) -> int:
+    """Each symbol, number and parameter in the programs and the library is one token. Brackets are free."""
+    return sum(len(re.findall(r"[^\s()]+", text)) for text in [*compressed.library.values(), *compressed.programs])
+
+
+def expressions(programs: Sequence[Lines]) -> list[str]:
+    """Each program as `(and LINE (and LINE ...))`.
+
+    The order of lines means nothing to a drawing, but a rival that matches trees depends on it. The commonest lines
+    go innermost, where the programs that share them share a subtree.
+    """
+    texts = [list(map(_line, program)) for program in programs]
+    uses = Counter(line for lines in texts for line in lines)
+    ordered = (sorted(lines, key=lambda line: (-uses[line], line)) or ["nothing"] for lines in texts)
+    return [reduce(lambda rest, line: f"(and {line} {rest})", lines) for lines in ordered]
+
+
+def _line(line: Mapping[str, Any]) -> str:
+    text = str(line["draw"])
+    for step in line["steps"]:
+        # The keys name the operation, so that `repeat-move 3 1 0` pays for no turn.
+        numbers = [n for value in step.values() for n in _flat(value)]
+        text = f"({'-'.join(step)} {' '.join(f'{round(n, PLACES) + 0.0:.12g}' for n in numbers)} {text})"
+    return text
+
+
+def _flat(value: Any) -> list[float]:
+    return [n for each in value for n in _flat(each)] if isinstance(value, list | tuple) else [value]
