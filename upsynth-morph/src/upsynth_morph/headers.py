@@ -1,18 +1,21 @@
-"""Where a wide table's data starts: below its header and its title, if it has them."""
+"""Which rows of a wide table are not data: its header, and its titles and footnotes."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import combinations, takewhile
+from itertools import accumulate, combinations, pairwise, zip_longest
 from os.path import commonprefix
-from statistics import mean, median
+from statistics import mean, median, median_high
+
+from attrs import evolve
 
 from upsynth_morph.tables import Row
 
 _TERMS = re.compile(
-    r"\b(\d?(sg|pl)\d?|singular|plural|lemma|gloss|base|infinitive|present|past|future|participle|nominative|"
-    r"accusative|genitive|dative|masculine|feminine|prs|pst|nfin|(form|col|column) ?\d+)\b",
+    r"\b(\d?(sg|pl)\d?|[123](st|nd|rd|[sp])|singular|plural|lemma|gloss|base|infinitive|present|past|future|participle|"
+    r"nom(inative)?|acc(usative)?|gen(itive)?|dat(ive)?|masc(uline)?|fem(inine)?|prs|pst|nfin|"
+    r"(form|col|column) ?\d+)\b",
     re.IGNORECASE,
 )
 _TOP, _SAMPLE = 20, 200
@@ -26,26 +29,42 @@ def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int
     for place, row in enumerate(top):
         if _mostly([cell.casefold() in known for cell in row.filled]):
             return place
-    most = max(len(row.filled) for row in top)
+    full = median_high([len(row.filled) for row in top if len(row.filled) > 1] or [1])
+    titles = {row.line for row, below in pairwise(top) if _is_sentence(row) and below.line > row.line + 1}
     # A header's corner may be blank.
-    place = next(i for i, row in enumerate(top) if len(row.filled) + (not row[0]) >= most or _is_labels(row))
-    if header == "yes":
+    wide = [
+        are_labels(row.filled) or (len(row.filled) + (not row[0]) >= full and row.line not in titles) for row in top
+    ]
+    place = wide.index(True) if any(wide) else 0
+    first, second, third = [*(are_labels(row.filled) for row in rows[place : place + 3]), False, False][:3]
+    if second and not third and (first or likeness(rows[place].filled) < 0.2):
+        return place + 1
+    if header == "yes" or (first and not second):
         return place
     body = [row for row in rows[place + 1 : _SAMPLE] if len(row.filled) > 1]
-    if _is_labels(rows[place]) and not any(map(_is_labels, body[:1])):
-        return place
     if not body or len(rows[place].filled) < 2:
         return None
+    if _are_codes(rows[place]) and not any(map(_are_codes, body)):
+        return place
     usual, step = max((median(likeness(row.filled, step) for row in body), step) for step in (1, -1))
     unlike = all(likeness(row.filled, step) < usual / 5 for row in rows[: place + 1])
     return place if usual >= 0.25 and unlike else None
 
 
-def count_titles(rows: Sequence[Row]) -> int:
-    """In a table with no header, how many rows at the top are a title rather than a lexeme with one form."""
-    forms = [row.filled[0] for row in rows[:_SAMPLE] if len(row.filled) > 1]
-    looks = {_look(form) for form in forms}
-    return len(list(takewhile(lambda row: looks and len(row.filled) == 1 and _look(row.filled[0]) not in looks, rows)))
+def stacked(upper: Row, lower: Row) -> Row | None:
+    """A header of two rows as one, if that is what they are: `singular` may span `nominative` and `genitive`."""
+    if len(upper.filled) < 2 or len(set(lower.filled)) == len(lower.filled):
+        return None
+    spans = accumulate((upper[i] for i in range(len(lower.cells))), lambda left, cell: cell or left)
+    pairs = enumerate(zip_longest(spans, lower.cells))
+    return evolve(lower, cells=[f"{span} {cell}".strip() if cell else upper[i] for i, (span, cell) in pairs])
+
+
+def find_captions(rows: Sequence[Row]) -> list[Row]:
+    """The rows that are one cell or a sentence, and not written as forms are: titles, subheadings and footnotes."""
+    doubtful = {row.line: row for row in rows if len(row.filled) == 1 or _is_sentence(row)}
+    looks = {_look(cell) for row in rows if row.line not in doubtful for cell in row.filled[:2]}
+    return [row for row in doubtful.values() if looks and any(look := _look(row.filled[0])) and look not in looks]
 
 
 def likeness(cells: Sequence[str], step: int = 1) -> float:
@@ -54,12 +73,26 @@ def likeness(cells: Sequence[str], step: int = 1) -> float:
     return mean([len(commonprefix(pair)) / min(map(len, pair)) for pair in pairs] or [0])  # noqa: RUF071
 
 
+def are_labels(cells: Sequence[str]) -> bool:
+    """Whether the cells are mostly grammatical terms."""
+    return len(cells) > 1 and _mostly([bool(_TERMS.search(cell)) for cell in cells])
+
+
+def _are_codes(row: Row) -> bool:
+    return all(cell.isupper() or any(map(str.isdigit, cell)) for cell in row.filled)
+
+
+def _is_sentence(row: Row) -> bool:
+    """Whether the row may be a line of prose that its own commas cut up."""
+    return _is_prose(row.filled[0]) and max(likeness(row.filled), likeness(row.filled, -1)) < 0.25
+
+
+def _is_prose(text: str) -> bool:
+    return " " in text and not text.isupper() and (text[0].isupper() or text.count(" ") > 3)
+
+
 def _look(text: str) -> tuple[bool, ...]:
-    return text[0].isupper(), text.isupper(), " " in text and text[0].isupper(), "=" in text
-
-
-def _is_labels(row: Row) -> bool:
-    return len(row.filled) > 1 and _mostly([bool(_TERMS.search(cell)) for cell in row.filled])
+    return text[0].isupper(), text.isupper(), _is_prose(text), text.endswith(":")
 
 
 def _mostly(marks: Sequence[bool]) -> bool:

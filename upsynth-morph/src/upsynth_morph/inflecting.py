@@ -33,7 +33,7 @@ class Result(NamedTuple):
 def inflect(model: Model, path: str | PathLike[str], settings: Mapping[str, Any] | None = None) -> Result:
     """The table at `path` with its empty cells filled. `settings` say how to read it, if not as the model's data."""
     how, lexicon = _settings(model, settings or {}), model.context
-    table = read_table(Path(path), how["encoding"])
+    table = read_table(Path(path), how["encoding"], is_new=True)
     layout = lay_out(table, how, lexicon)
     reader, groups = LexemeReader(lexicon.sounds, lexicon), list(by_lexeme(layout.cells))
     lexemes = [reader.lexemes(cells, layout.kind == "triples")[0] for cells in groups]
@@ -113,7 +113,7 @@ class _Filler:
                 known.forms[tag] == lexeme.forms[tag] or known.written.get(tag, 0) == lexeme.written.get(tag)
                 for tag in shared
             )
-            if same and (shared or known.lemma == lexeme.lemma and self._lexicon.layout == "triples"):
+            if same and (shared or (known.lemma == lexeme.lemma and self._lexicon.layout == "triples")):
                 forms, texts = {**lexeme.forms, **known.forms}, {**known.written, **lexeme.written}
                 return Lexeme(lexeme.lemma, forms, known.citation or lexeme.citation, texts)
         return lexeme

@@ -10,14 +10,15 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from upsynth import InputError, Settings
-from upsynth_morph.headers import count_titles, find_header, likeness
+from upsynth_morph.headers import find_captions, find_header, likeness, stacked
 from upsynth_morph.lexicon import Lexicon
+from upsynth_morph.remarks import check_forms, named_remarks, plain_remarks
 from upsynth_morph.tables import Row, Table
 from upsynth_morph.wording import some
 
 _TAG = re.compile(r"[A-Z0-9][A-Z0-9._+-]*")
+_BUNDLE = re.compile(r"[^\s;]+( ?; ?[^\s;]*)+")
 _ROLES = ("lemma|lexeme|lemmas", "(inflected |word ?)?forms?|inflection", "tags?|features?|feats|msd")
-_REMARKS = re.compile(r"(english )?(gloss(es)?|meaning|translation)|notes?|comments?|source|id|no\.?|#|freq(uency)?")
 _SAMPLE = 200
 
 
@@ -36,37 +37,55 @@ class Cell:
 
 @frozen
 class Layout:
+    """`body` has the rows that are data, also those that give no form."""
+
     kind: str
     headings: tuple[str, ...]
+    body: Sequence[Row]
     cells: Sequence[Cell]
     notes: Sequence[str]
 
 
 def lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
-    rows = [row for row in table.rows if any(row.cells)]
-    comments = [row for row in rows if len(row.filled) == 1 and row.filled[0].startswith(("#", "sep="))]
-    lines = {row.line for row in comments}
-    rows = [row for row in rows if row.line not in lines]
+    """Every row that is not blank gives a cell, or is named in a note."""
+    filled = [row for row in table.rows if any(row.cells)]
+    rows = [row for row in filled if not _is_comment(row)]
     if not rows:
-        raise InputError("is empty", table.path)
+        raise InputError("holds only comments" if filled else "is empty", table.path)
     if table.separator == ";" and settings["layout"] != "wide":
         rows = _rejoin_tags(rows)
-    columns = None if settings["layout"] == "wide" else _triple_columns(rows)
+    columns = None if settings["layout"] == "wide" else _triple_columns(rows, table.path)
     if columns or settings["layout"] == "triples":
-        layout, titles = _triples(table, rows, columns or (0, 1, 2), settings["header"])
+        layout, heads = _triples(table, rows, columns or (0, 1, 2), settings["header"])
     else:
-        layout, titles = _wide(table, rows, settings["header"], model)
-    passed = [f"line {row.line} ({' '.join(row.filled)[:40]})" for row in (*titles, *comments)]
-    notes = [*layout.notes, *([f"passed over as a title or comment: {some(passed)}"] if passed else [])]
+        layout, heads = _wide(table, rows, settings, model)
+    used = {row.line for row in (*layout.body, *heads)}
+    formed = {cell.line for cell in layout.cells if cell.text or model}
+    passed = {
+        "as a title or comment": [row for row in filled if row.line not in used],
+        "for want of a form": [row for row in layout.body if row.line not in formed],
+    }
+    notes = [*layout.notes, *(f"passed over {why}: {_lines(rows)}" for why, rows in passed.items() if rows)]
     return evolve(layout, notes=[f"{table.path.name}: {note}" for note in notes])
+
+
+def _lines(rows: Sequence[Row]) -> str:
+    return some([f"line {row.line} ({' '.join(row.filled)[:40]})" for row in rows])
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith(("# ", "// ", "sep=", "```")) or (len(row.filled) == 1 and row.filled[0].startswith("#"))
+
+
+def _header_note(head: Row | None) -> str:
+    return "no header" if head is None else f"the header on line {head.line} ({some(head.filled, 6)})"
 
 
 def _rejoin_tags(rows: list[Row]) -> list[Row]:
     """Mends lines such as `walk;walked;V;PST`, whose tags were not quoted."""
-    split = [
-        len(row.filled[2:]) > 1 and all(map(_TAG.fullmatch, row.filled[2:])) and not row[0].isupper() for row in rows
-    ]
-    if sum(split) <= len(rows) / 2:
+    tags = [list(filter(None, row.cells[2:])) for row in rows if not row[0].isupper()]
+    split = [len(each) > 1 for each in tags if each and all(map(_TAG.fullmatch, each)) and not each[0].isdigit()]
+    if len(split) <= len(rows) / 2 or not any(split):
         return rows
     return [evolve(row, cells=[row[0], row[1], ";".join(filter(None, row.cells[2:]))]) for row in rows]
 
@@ -81,19 +100,30 @@ def _named_columns(row: Row) -> tuple[int, ...] | None:
     return tuple(places[0] for places in found) if all(found) else None
 
 
-def _triple_columns(rows: Sequence[Row]) -> tuple[int, ...] | None:
+def _triple_columns(rows: Sequence[Row], path: Path) -> tuple[int, ...] | None:
     """The columns of the lemma, the form and the tags, if the table is triples."""
     if named := next(filter(None, map(_named_columns, rows[:20])), None):
         return named
     sample = [row for row in rows[:_SAMPLE] if len(row.filled) > 1]
     used = _used_columns(sample)
-    for tags in used[1:]:
-        bundles = sum(";" in row[tags] and row[tags] != row[tags].lower() for row in sample)
-        single = sum(_is_tags(row[tags]) and likeness([row.filled[0], row[tags]]) < 0.5 for row in sample if row[tags])
+    if len(used) > 3 and all(row[used[0]].isdigit() for row in sample[1:] or sample):  # The rows' numbers.
+        del used[0]
+    for place, tags in enumerate(used):
+        bundles = sum(bool(_BUNDLE.fullmatch(row[tags])) and not row[tags].islower() for row in sample)
+        single = sum(_is_tags(row[tags]) and likeness([row.filled[0], row[tags]]) < 0.5 for row in sample)
         is_third = tags == used[-1] == used[0] + 2 and not all(row[tags].isdigit() for row in sample[1:] or sample)
-        if max(bundles, single * is_third) >= max(len(sample) / 2, 1):
-            return used[0], used[0] + (2 if tags == used[0] + 1 else 1), tags
+        if max(bundles, single * is_third) < max(len(sample) / 2, 1) or (place == 0 and bundles < 2):
+            continue
+        if place not in (1, 2):
+            advice = "add a header that says which columns are the lemma, form and tags"
+            raise InputError(f"has tags in column {tags + 1}, not third; {advice}", path)
+        # With no forms given, theirs is the column before the tags or, if there is none, the one after.
+        return used[0], used[1] if place == 2 else tags - 1 if tags > used[0] + 1 else tags + 1, tags
     return None
+
+
+def _bundle(text: str) -> str:
+    return ";".join(filter(None, map(str.strip, text.split(";"))))
 
 
 def _used_columns(rows: Iterable[Row]) -> list[int]:
@@ -101,35 +131,47 @@ def _used_columns(rows: Iterable[Row]) -> list[int]:
 
 
 def _triples(table: Table, rows: Sequence[Row], columns: Sequence[int], header: str) -> tuple[Layout, Sequence[Row]]:
+    """The layout, and the header's row."""
     lemma, form, tags = columns
-    first = next((i for i, row in enumerate(rows) if row[tags] or (row[form] and len(rows) == 1)), 0)
+    named = next((i for i, row in enumerate(rows[:20]) if _named_columns(row)), None)
+    first = next((i for i, row in enumerate(rows) if row[tags]), 0) if named is None else named
     odd_one = not _is_tags(rows[first][tags]) and any(";" in row[tags] or row[tags].isupper() for row in rows[first:])
-    headed = header == "yes" or (header == "auto" and bool(odd_one or _named_columns(rows[first])))
-    if not headed:
-        first = next((i for i, row in enumerate(rows) if len(row.filled) > 1), 0)
-    body = [row for row in rows[first:] if not headed or row.filled != rows[first].filled]
+    is_data = any(row[lemma] == rows[first][lemma] for row in rows[first + 1 :] if row.filled != rows[first].filled)
+    head = (
+        rows[first]
+        if header == "yes" or (header == "auto" and (named is not None or (odd_one and not is_data)))
+        else None
+    )
+    if head is None:  # A line whose tags were forgotten is not a title.
+        first = next((i for i, row in enumerate(rows[:first]) if likeness(row.filled) > 0.25), first)
+    body = [row for row in rows[first:] if head is None or row.filled != head.filled]
     cells = []
     for row in body:
-        if not row[lemma] or not row[tags]:
+        if not row[lemma] or not _bundle(row[tags]):
             missing = "tags" if row[lemma] else "lemma"
             raise InputError(f"has no {missing}; a line holds a lemma, a form and tags", table.path, row.line)
-        tag = ";".join(filter(None, map(str.strip, row[tags].split(";"))))
-        cells.append(Cell(row[lemma], row[lemma], tag, row[form], table.path, row.line, form))
-    notes = [f"read as triples of lemma, form and tags, {table.source}{', under a header' * headed}"]
-    if others := [column for column in _used_columns(body) if column not in columns]:
-        odd = [row for row in body if row[others[0]]]
-        if len(odd) < len(body) / 2 and not (headed and rows[first][others[0]]):
-            raise InputError(f"has {len(odd[0].filled)} cells, where other lines have 3", table.path, odd[0].line)
-        notes.append(f"passed over column {some([str(column + 1) for column in others])}")
-    return Layout("triples", (), cells, notes), rows[:first]
+        cells.append(Cell(row[lemma], row[lemma], _bundle(row[tags]), row[form], table.path, row.line, form))
+    notes = [f"read as triples of lemma, form and tags, {table.source}, with {_header_note(head)}"]
+    others = [column for column in _used_columns(body) if column not in columns]
+    for column in others:
+        odd = [row for row in body if row[column]]
+        if len(odd) < len(body) / 2 and not (head and head[column]):
+            raise InputError(f"has a cell too many ({odd[0][column][:40]})", table.path, odd[0].line)
+    notes += [f"passed over column {some([str(column + 1) for column in others])}"] if others else []
+    return Layout("triples", (), body, cells, notes), [head] if head else []
 
 
-def _wide(table: Table, rows: Sequence[Row], header: str, model: Lexicon | None) -> tuple[Layout, Sequence[Row]]:
+def _wide(table: Table, rows: Sequence[Row], settings: Settings, model: Lexicon | None) -> tuple[Layout, Sequence[Row]]:
+    """The layout, and the header's rows."""
     known = (model.headings or model.columns) if model else ()
-    place = find_header(rows, header, {name.casefold() for name in known})
-    top = count_titles(rows) if place is None else place
-    head = None if place is None else rows[place]
-    body = [row for row in rows[top:] if head is None or row.filled != head.filled]
+    place = find_header(rows, settings["header"], {name.casefold() for name in known})
+    head, heads, body = None, [], list(rows)
+    if place is not None:
+        both = stacked(rows[place - 1], rows[place]) if place else None
+        head, heads = both or rows[place], list(rows[place - bool(both) : place + 1])
+        body = [row for row in rows[place:] if all(row.filled != each.filled for each in heads)]
+    captions = {row.line for row in find_captions(body)}
+    body = [row for row in body if row.line not in captions]
     used = _used_columns(body)
     if model is None and len(used) == 1 and head is None:
         raise InputError("has one column; put tabs, commas or semicolons between the forms", table.path)
@@ -138,19 +180,30 @@ def _wide(table: Table, rows: Sequence[Row], header: str, model: Lexicon | None)
         if any(row.cells[len(headings) :]):
             limit = "the model's table" if head is None else f"the header on line {head.line}"
             raise InputError(f"has more cells than the {len(headings)} of {limit}", table.path, row.line)
-    numbers = {column for column in used if all(row[column].isdigit() for row in body if row[column])}
-    remarks = {i: name for i, name in enumerate(headings) if i in numbers or _REMARKS.fullmatch(name.casefold())}
-    columns = {i: name for i, name in enumerate(headings) if i not in remarks and (model or i in used)}
+    remarks = _remarks(headings, body, settings["ignore"], model, table.path)
+    columns = {i: headings[i] for i in (range(len(headings)) if model else used) if i not in remarks}
     cells = []
     for row in body:
         if given := {name: row[i] for i, name in columns.items() if row[i]}:
             key, lemma = frozenset(given.items()), next(iter(given.values()))
             wanted = [(i, name) for i, name in columns.items() if row[i] or model]
             cells += [Cell(key, lemma, name, row[i], table.path, row.line, i) for i, name in wanted]
-    said = "no header" if head is None else f"the header on line {head.line} ({some(head.filled, 6)})"
-    notes = [f"read as a wide table, {table.source}, with {said}"]
-    notes += [f"passed over, as not forms: {some(list(remarks.values()))}"] if remarks else []
-    return Layout("wide", headings, cells, notes), rows[:top]
+    notes = [f"read as a wide table, {table.source}, with {_header_note(head)}"]
+    notes += [f"passed over, as not forms: {some([headings[i] for i in sorted(remarks)])}"] if remarks else []
+    return Layout("wide", headings, body, cells, notes), heads
+
+
+def _remarks(headings: Sequence[str], body: Sequence[Row], ignore: str, model: Lexicon | None, path: Path) -> set[int]:
+    if model:
+        plain = plain_remarks(headings, body)
+        return {
+            i for i, name in enumerate(headings) if name not in model.columns and (i in plain or name in model.headings)
+        }
+    if ignore != "auto":
+        return named_remarks(ignore, headings, path)
+    remarks = plain_remarks(headings, body)
+    check_forms([column for column in _used_columns(body) if column not in remarks], remarks, body, path)
+    return remarks
 
 
 def _headings(head: Row | None, width: int, known: Sequence[str], path: Path) -> tuple[str, ...]:
@@ -158,11 +211,13 @@ def _headings(head: Row | None, width: int, known: Sequence[str], path: Path) ->
     if known and (head is None or all(name.startswith("column ") for name in known)):
         return tuple(known)
     cells = [""] * width if head is None else head.cells[: _used_columns([head])[-1] + 1]
-    spelling, seen, names = {name.casefold(): name for name in known}, Counter[str](), []
+    spelling, seen, names = {name.casefold(): name for name in known}, Counter[str](), dict[str, None]()
     for place, cell in enumerate(cells, 1):
-        seen[cell] += 1
-        name = f"column {place}" if not cell else cell if seen[cell] == 1 else f"{cell} ({seen[cell]})"
-        names.append(spelling.get(name.casefold(), name))
+        first = name = spelling.get(cell.casefold(), cell) or f"column {place}"
+        while name in names:
+            seen[first] += 1
+            name = f"{first} ({seen[first] + 1})"
+        names[name] = None
     if head and known and not set(names) & set(known):
         cause = f"names none of the model's columns ({some(known)}); if it is not a header, add --set header=no"
         raise InputError(cause, path, head.line)

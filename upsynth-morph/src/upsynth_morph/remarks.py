@@ -1,0 +1,88 @@
+"""Which columns of a wide table are not forms: glosses, notes, numbers and the like."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+from statistics import mean, median
+
+from upsynth import InputError
+from upsynth_morph.headers import are_labels, likeness
+from upsynth_morph.tables import Row
+from upsynth_morph.wording import some
+
+_HEADINGS = re.compile(
+    r"(english )?(gloss(es)?|meaning|translation)|english|notes?|comments?|remarks?|source|id|no\.?|#|freq(uency)?|"
+    r"pos|part of speech|class|gender"
+)
+_GLOSS = re.compile(r"[‘'`“].+[’'”]")
+_NUMBER = re.compile(r"\(?\d[\d.,/: -]*[a-z]?[.)]?|\(?([a-z]|[ivx]+)[.)]")
+_FEWEST_ROWS, _SAMPLE, _WIDEST = 4, 60, 12
+
+
+def plain_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
+    """The columns whose heading or cells leave no doubt."""
+    filled = [[row[column] for row in rows if row[column]] for column in range(len(headings))]
+    return {
+        column
+        for column, (name, cells) in enumerate(zip(headings, filled, strict=True))
+        if _HEADINGS.fullmatch(name.casefold())
+        or (cells and any(all(map(kind.fullmatch, cells)) for kind in (_GLOSS, _NUMBER)))
+    }
+
+
+def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]:
+    """The columns that `--set ignore` lists, by heading or by number."""
+    places = {str(column + 1): column for column in range(len(headings))}
+    places |= {name.casefold(): column for column, name in enumerate(headings)}
+    names = [] if setting == "none" else [name.strip() for name in setting.split(",")]
+    if absent := [name for name in names if name.casefold() not in places]:
+        raise InputError(f"has no column {absent[0]!r} to ignore; it has {some(headings)}", path)
+    return {places[name.casefold()] for name in names}
+
+
+def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], path: Path) -> None:
+    """Refuses a table in which a column may not hold forms, or whose paradigms run down the page."""
+    sample = [row for row in rows if sum(bool(row[column]) for column in columns[:_WIDEST]) > 1][:_SAMPLE]
+    if sample and _is_turned([[row[column] for column in columns[:_WIDEST]] for row in sample]):
+        advice = "turn the table to have a row a lexeme or, if it has that, add --set ignore=none"
+        raise InputError(f"each column seems to be a lexeme; {advice}", path)
+    kinship = {column: _kinship(column, columns[:_WIDEST], sample) for column in columns[:_WIDEST]}
+    known = {column: value for column, value in kinship.items() if value is not None}
+    odd = [column for column, value in known.items() if value < 0.1]
+    if odd and max(known.values()) > 0.3:
+        cells = list(dict.fromkeys(row[odd[0]] for row in sample if row[odd[0]]))
+        ignore = ",".join(str(column + 1) for column in sorted({*remarks, *odd}))
+        others = ",".join(str(column + 1) for column in sorted(remarks)) or "none"
+        tags = "; if tags, --set layout=triples" * (len(columns) == 3 and odd == [columns[2]])
+        raise InputError(
+            f"column {odd[0] + 1} ({some(cells, 3)}) is unlike the other forms in its rows. If it holds glosses or "
+            f"notes, add --set ignore={ignore}; if forms, --set ignore={others}{tags}",
+            path,
+        )
+
+
+def _is_turned(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the rows start with labels such as 1sg, or the stems are shared down the columns instead of across."""
+    columns = [list(filter(None, column)) for column in zip(*rows, strict=True)]
+    across = max(mean(likeness(list(filter(None, row)), step) for row in rows) for step in (1, -1))
+    down = median(map(likeness, columns))
+    return are_labels(columns[0]) or (len(rows) >= _FEWEST_ROWS and down > 0.5 and across < down / 2)
+
+
+def _kinship(column: int, columns: Sequence[int], rows: Sequence[Row]) -> float | None:
+    """How much more a column's cells resemble their own rows than far ones. None if too few rows tell."""
+    rows = [row for row in rows if row[column]]
+    if len({tuple(row[other] for other in columns if other != column) for row in rows}) < _FEWEST_ROWS:
+        return None
+
+    def nearest(cell: str, row: Row) -> float:
+        others = (row[other][:40].casefold() for other in columns if other != column and row[other])
+        return max(SequenceMatcher(None, cell[:40].casefold(), other).ratio() for other in others)
+
+    far = [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]]
+    pairs = [(nearest(row[column], row), nearest(row[column], other)) for row, other in zip(rows, far, strict=True)]
+    # Forms that share most of their letters are kin, even in a list of words that all do.
+    return mean(own if own > 0.6 else own - other for own, other in pairs)
