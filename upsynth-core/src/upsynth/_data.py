@@ -13,6 +13,11 @@ TOLERANCE = 1e-3
 """`optimal` means that no description is shorter by more than this many bits."""
 
 
+def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    """A converter for fields. Given `tuple` itself, mypy refuses every argument."""
+    return tuple(items)
+
+
 @frozen(init=False)
 class Node:
     """A program: a rule's name, and for each of its parts a node, a tuple of nodes or a hole's value."""
@@ -40,15 +45,20 @@ class Dataset:
     implies, and `source` is anything else that `upsynth_context` should know.
     """
 
-    observations: tuple[Observation, ...] = field(converter=tuple)
-    notes: tuple[str, ...] = field(default=(), converter=tuple)
+    observations: tuple[Observation, ...] = field(converter=as_tuple)
+    notes: tuple[str, ...] = field(default=(), converter=as_tuple)
     settings: Settings = field(factory=dict)
     source: Any = None
 
     @classmethod
     def of(cls, values: Iterable[Any]) -> Dataset:
-        """Values that are already in memory, named by their positions."""
-        return cls([Observation(str(i), value) for i, value in enumerate(values)])
+        """Values that are already in memory, named by their positions. Lists and arrays become tuples."""
+        return cls([Observation(str(i), _hashable(value)) for i, value in enumerate(values)])
+
+
+def _hashable(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
 @frozen
@@ -148,6 +158,6 @@ class Section:
     """A part of a report: a table or, with no `columns`, a gallery of its cells."""
 
     title: str
-    rows: tuple[tuple[Cell, ...], ...] = field(converter=tuple)
-    columns: tuple[str, ...] = field(default=(), converter=tuple)
+    rows: tuple[tuple[Cell, ...], ...] = field(converter=as_tuple)
+    columns: tuple[str, ...] = field(default=(), converter=as_tuple)
     note: str = ""

@@ -44,11 +44,21 @@ def _is_meant_as_hook(name: str, member: object) -> bool:
     return marked or (name.startswith("upsynth_") and not inspect.ismodule(member))
 
 
-def _withheld(hook: str, function: Any) -> str:
-    """The hook's arguments that pluggy would not pass: it fills only positional parameters that have no default."""
-    offered = inspect.signature(getattr(_hookspecs, hook)).parameters
-    asked = (each for each in inspect.signature(function).parameters.values() if each.name in offered)
-    return ", ".join(each.name for each in asked if each.kind == each.KEYWORD_ONLY or each.default is not each.empty)
+def _fault(name: str, function: Any) -> str | None:
+    """Why pluggy would not call the function as its author expects."""
+    known = [each for each in dir(_hookspecs) if each.startswith("upsynth_")]
+    if name not in known:
+        return f"{name} is not a hook ({suggestion(name, known)})"
+    if not hasattr(function, "upsynth_impl"):
+        return f"{name} needs @upsynth.hookimpl above it"
+    offered = inspect.signature(getattr(_hookspecs, name)).parameters
+    for each in inspect.signature(function).parameters.values():
+        filled = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) and each.default is each.empty
+        if each.name in offered and not filled:
+            return f"{name} would never be given {each.name}; make it a plain parameter with no default"
+        if each.name not in offered and filled:
+            return f"{name} cannot take {each.name}; its parameters are any of: {', '.join(offered) or '(none)'}"
+    return None
 
 
 def suggestion(word: str, known: list[str]) -> str:
@@ -64,7 +74,6 @@ class Domain:
         self._manager = pluggy.PluginManager("upsynth")
         self._manager.add_hookspecs(_hookspecs)
         faults = [fault for each in (plugin, *overrides) for fault in self._register(each)]
-        faults += [f"{hook} is missing; add it" for hook in _hookspecs.REQUIRED if not self.has(hook)]
         if faults:
             raise DomainError(f"domain {self.name!r}: " + "; ".join(faults))
 
@@ -75,20 +84,19 @@ class Domain:
         return f"<Domain {self.name}>"
 
     def _register(self, plugin: Plugin) -> list[str]:
-        known = [name for name in dir(_hookspecs) if name.startswith("upsynth_")]
-        hooks = hooks_of(plugin.hooks)
-        faults = []
-        for name, function in vars(hooks).items():
-            if callable(function) and name not in known:
-                faults.append(f"{name} is not a hook ({suggestion(name, known)})")
-            elif callable(function) and self._manager.parse_hookimpl_opts(hooks, name) is None:
-                faults.append(f"{name} needs @upsynth.hookimpl above it")
-            elif callable(function) and (withheld := _withheld(name, function)):
-                faults.append(f"{name} would never be given {withheld}; make it a plain parameter with no default")
-        try:
-            self._manager.register(hooks, name=f"{plugin.name} ({len(self._manager.list_name_plugin())})")
-        except pluggy.PluginValidationError as error:
-            faults.append(" ".join(str(error).split()))
+        hooks = {name: each for name, each in vars(hooks_of(plugin.hooks)).items() if callable(each)}
+        faults = [fault for name, function in hooks.items() if (fault := _fault(name, function))]
+        if plugin is self.plugin:
+            faults += [f"{hook} is missing; add it" for hook in _hookspecs.REQUIRED if hook not in hooks]
+        elif not hooks:
+            faults.append(f"the override {plugin.name!r} has no hook; add one, with @upsynth.hookimpl above it")
+        elif self._manager.is_registered(SimpleNamespace(**hooks)):
+            faults.append(f"the override {plugin.name!r} is given twice; give it once")
+        if not faults:
+            try:
+                self._manager.register(SimpleNamespace(**hooks))
+            except pluggy.PluginValidationError as error:
+                faults.append(" ".join(str(error).split()))
         return faults
 
     @property
@@ -104,11 +112,18 @@ class Domain:
 
     @cached_property
     def types(self) -> dict[str, type]:
-        return {kind.__name__: kind for kind in self.call("upsynth_types") or ()}
+        return {kind.__name__: kind for kind in self._gathered("upsynth_types", type)}
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
-        return {setting.name: setting for setting in self.call("upsynth_settings") or ()}
+        return {setting.name: setting for setting in self._gathered("upsynth_settings", Setting)}
+
+    def _gathered(self, hook: str, kind: type) -> list[Any]:
+        """The domain's items and then each override's, so that an override which adds one loses none."""
+        answers = self.call(hook)[::-1]
+        if not all(isinstance(each, list | tuple) and all(isinstance(i, kind) for i in each) for each in answers):
+            raise DomainError(f"{hook} must return a list in which each item is a {kind.__name__}")
+        return [item for answer in answers for item in answer]
 
     def resolve(self, given: Mapping[str, Any]) -> Settings:
         """Every setting: the given ones, checked, and the defaults."""

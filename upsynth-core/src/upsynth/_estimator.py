@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from upsynth._classifying import Prediction, predict
 from upsynth._data import Dataset, Explanation
 from upsynth._errors import InputError
 from upsynth._learning import learn, read
@@ -48,8 +49,7 @@ class Estimator:
         """Sets `models_`, and with labels `classes_`, in the same order."""
         options = self.get_params()
         domain = load_domain(options.pop("domain"), options.pop("overrides"))
-        data = _data(X)
-        dataset = read(domain, data, self.settings)
+        dataset = read(domain, _data(X), self.settings)
         groups = [dataset]
         vars(self).pop("classes_", None)
         if options.pop("per_class") and y is not None:
@@ -85,10 +85,12 @@ class Estimator:
         return np.array([-min(map(_bits, row)) for row in self._explanations(X)])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class whose program describes each observation in the fewest bits; on a tie, the first of them."""
+        """The class whose program describes each observation best, as in `classify`; on a tie, the first of them."""
         if not hasattr(self, "classes_"):
             raise InputError("predict needs classes; call fit(X, y) first")
-        found: NDArray[Any] = self.classes_[[np.argmin(list(map(_bits, row))) for row in self._explanations(X)]]
+        models = {str(i): model for i, model in enumerate(self.models_)}
+        predictions = predict(models, read(self.models_[0].domain, _data(X), self.settings))
+        found: NDArray[Any] = self.classes_[[int(_label(each)) for each in predictions]]
         return found
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -135,13 +137,12 @@ def _data(X: Any) -> Dataset | list[PathLike[str]]:
     if isinstance(X, str | PathLike):
         raise InputError("X is a list of values or of paths; for a file of many observations, use upsynth.read")
     rows = list(np.asarray(X) if hasattr(X, "__array__") else X)
-    return rows if rows and all(isinstance(row, PathLike) for row in rows) else Dataset.of(map(_plain, rows))
+    return rows if rows and all(isinstance(row, PathLike) for row in rows) else Dataset.of(rows)
 
 
-def _plain(value: Any) -> Any:
-    """Arrays and lists as tuples of Python's own numbers, which hash, compare and save."""
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    return tuple(map(_plain, value)) if isinstance(value, list) else value
+def _label(prediction: Prediction) -> str:
+    bits = {label: math.inf if cost is None else cost for label, cost in prediction.bits.items()}
+    return prediction.label or min(bits, key=bits.__getitem__)
 
 
 def _bits(explanation: Explanation) -> float:
@@ -149,8 +150,8 @@ def _bits(explanation: Explanation) -> float:
 
 
 def _leaves(hidden: Any) -> Iterator[Any]:
-    if isinstance(hidden, tuple):
-        for item in hidden:
+    if isinstance(hidden, tuple | dict):
+        for item in hidden.values() if isinstance(hidden, dict) else hidden:
             yield from _leaves(item)
     else:
         yield hidden

@@ -66,14 +66,16 @@ class Grammar:
         if not listed:
             raise DomainError("upsynth_grammar: the grammar is empty; give it a non-terminal")
         for rule in (rule for choices in listed.values() for rule in choices):
+            if not isinstance(rule, Rule):
+                raise DomainError(f"upsynth_grammar: {rule!r} stands among the rules; write Rule(NAME, PARTS...)")
             if rules.setdefault(rule.name, rule) != rule:
                 raise DomainError(f"upsynth_grammar: two different rules are named {rule.name!r}; rename one")
             for part in rule.parts:
                 item = part.item if isinstance(part, Repeat) else part
-                if not isinstance(item, Hole) and not (isinstance(item, str) and item in listed):
+                if not isinstance(part, Hole) and not (isinstance(item, str) and item in listed):
                     raise DomainError(
-                        f"upsynth_grammar: rule {rule.name!r} uses {item!r}, which is neither a hole nor a "
-                        "non-terminal; define it or correct its name"
+                        f"upsynth_grammar: rule {rule.name!r} uses {item!r}, which is no non-terminal's name; define "
+                        "it, correct it, or use a hole such as Choice (a Repeat takes only a name)"
                     )
         self.__attrs_init__(listed, rules)
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 hookimpl = pluggy.HookimplMarker("upsynth")
 _hook = pluggy.HookspecMarker("upsynth")(firstresult=True)
+_gathering_hook = pluggy.HookspecMarker("upsynth")
 
 REQUIRED = ("upsynth_grammar", "upsynth_denotation", "upsynth_noise_model", "upsynth_input_prior")
 
@@ -50,12 +51,12 @@ def upsynth_input_prior(settings: Settings, context: Any, sketch: Sketch) -> Pri
     """The hidden inputs and their costs."""
 
 
-@_hook
+@_gathering_hook
 def upsynth_settings() -> Sequence[Setting]:
     """The keys of `--set`."""
 
 
-@_hook
+@_gathering_hook
 def upsynth_types() -> Sequence[type]:
     """The attrs classes and named tuples that a saved model may hold."""
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
+from upsynth._blame import locating
 from upsynth._data import Settings
 from upsynth._domain import Domain
 
@@ -37,4 +38,5 @@ def prepare(domain: Domain) -> None:
 
 
 def run(job: Job, send: Callable[[Any], None], key: Any) -> None:
-    import_module(_RUNNER).run(job, lambda topic, news: send((key, topic, news)))
+    with locating():
+        import_module(_RUNNER).run(job, lambda topic, news: send((key, topic, news)))

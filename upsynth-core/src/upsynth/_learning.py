@@ -14,9 +14,9 @@ from typing import Any
 
 from attrs import frozen
 
-from upsynth._data import TOLERANCE, Dataset, Progress, Settings
+from upsynth._data import TOLERANCE, Dataset, Observation, Progress, Settings
 from upsynth._domain import Domain
-from upsynth._errors import InputError, Interrupted, NoProgramError
+from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
 from upsynth._jobs import Job
 from upsynth._model import Model
 from upsynth._plugins import load_domain
@@ -99,6 +99,9 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
         dataset, place = domain.call("upsynth_read", paths=paths, settings=settings, context=context), paths[0]
         if dataset is None:
             raise InputError(f"{domain.name} reads no files: it has no upsynth_read hook")
+    if not (isinstance(dataset, Dataset) and all(isinstance(each, Observation) for each in dataset.observations)):
+        source = "the data" if data is dataset else "upsynth_example" if data is None else "upsynth_read"
+        raise DomainError(f"{source} must give a Dataset of Observations; Dataset.of(values) makes one")
     if not dataset.observations:
         raise InputError("there are no observations", place)
     return dataset

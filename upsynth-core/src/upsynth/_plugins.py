@@ -15,6 +15,7 @@ from typing import Any
 
 from attrs import frozen
 
+from upsynth._blame import place_of
 from upsynth._domain import Domain, Plugin, hooks_of, suggestion
 from upsynth._errors import DomainError, InputError, UpsynthError
 from upsynth._files import read_bytes
@@ -98,7 +99,7 @@ def importing(what: str) -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             yield
     except (Exception, SystemExit) as error:
-        raise DomainError(f"{what} failed to import: {type(error).__name__}: {error}") from error
+        raise DomainError(f"{what} failed to import: {type(error).__name__}: {error}{place_of(error)}") from error
 
 
 class _FileModule(ModuleType):

@@ -63,7 +63,11 @@ class Processes(Workers):
         self.count = count
         self._folder = tempfile.TemporaryDirectory(prefix="upsynth-", ignore_cleanup_errors=True)
         self.send = partial(_leave_message, self._folder.name)
-        self._executor = _idle.pop(count, None) or self._start()
+        executor, imports = _idle.pop(count, (None, None))
+        if executor and not imports.are_current():
+            executor.shutdown(wait=True, kill_workers=True)
+            executor = None
+        self._executor = executor or self._start()
         self._futures: list[Future[Any]] = []
         self._starting = [self.submit(prepare, domain) for _ in range(count)]
 
@@ -98,12 +102,24 @@ class Processes(Workers):
 
     def close(self) -> None:
         clean = all(future.done() and not future.exception() for future in self._futures)
-        if not clean or _idle.setdefault(self.count, self._executor) is not self._executor:
+        if not clean or _idle.setdefault(self.count, (self._executor, _Imports()))[0] is not self._executor:
             self._executor.shutdown(wait=True, kill_workers=True)
         self._folder.cleanup()
 
 
-_idle: dict[int, Any] = {}
+class _Imports:
+    """What a worker would import. After a reload, as in a notebook, a kept one would still run the old code."""
+
+    def __init__(self) -> None:
+        self._places = list(map(os.path.abspath, sys.path))
+        self._specs = {name: getattr(each, "__spec__", None) for name, each in sys.modules.copy().items()}
+
+    def are_current(self) -> bool:
+        now = _Imports()
+        return now._places == self._places and all(now._specs.get(name) is spec for name, spec in self._specs.items())
+
+
+_idle: dict[int, tuple[Any, Any]] = {}
 
 
 def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Workers:

@@ -8,8 +8,11 @@ from typing import Any
 
 from upsynth._errors import DomainError
 from upsynth._objective import NoiseModel
+from upsynth._symbolic.cases import tabulate
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import equal, ite
+from upsynth._symbolic.terms import Cases, Word
+from upsynth._symbolic.words import length, symbol_at
 
 __all__ = ["absolute_error", "each", "exact", "exceptions", "within"]
 
@@ -44,13 +47,18 @@ def exceptions(rate: float, bits: float | Callable[[Any], float], tolerance: flo
 def absolute_error(scale: float, bits: float = 0.0) -> NoiseModel:
     """Laplace noise whose mean absolute error is `scale`. A number with no error costs `bits`."""
     _require(0 < scale < math.inf, "the scale must be above zero")
-    return lambda observed, output: bits + abs(output - observed) / (scale * math.log(2))
+    return lambda observed, output: bits + abs(_number(observed) - output) / (scale * math.log(2))
 
 
 def each(model: NoiseModel) -> NoiseModel:
     """`model` on each item of a sequence. An observation of another length than the output is impossible."""
 
     def summed(observed: Any, output: Any) -> Any:
+        if isinstance(output, Word):
+            symbols = total(model(symbol, symbol_at(output, i)) for i, symbol in enumerate(observed))
+            return ite(length(output) == len(observed), symbols, math.inf)
+        if isinstance(output, Cases) and len(set(map(len, output.guards))) > 1:
+            return tabulate(summed, (observed, output))
         observed, output = list(observed), list(output)
         return total(map(model, observed, output)) if len(observed) == len(output) else math.inf
 
@@ -58,7 +66,12 @@ def each(model: NoiseModel) -> NoiseModel:
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:
-    return (output <= observed + tolerance) & (output >= observed - tolerance)
+    return (output <= _number(observed) + tolerance) & (output >= observed - tolerance)
+
+
+def _number(observed: Any) -> Any:
+    _require(not isinstance(observed, tuple | list), "this model compares one number; wrap it in noise.each(...)")
+    return observed
 
 
 def _require(condition: bool, cause: str) -> None:

@@ -15,7 +15,7 @@ __all__ = ["assert_contracts_hold"]
 def assert_contracts_hold(
     domain: Any, data: Data | None = None, *, strict: bool = False, **options: Any
 ) -> Sequence[Finding]:
-    """Fails if a check does. One that is undecided warns or, with `strict`, fails. The options are `upsynth.check`'s."""
+    """Fails if a check does. An undecided one warns or, with `strict`, fails. The options are `upsynth.check`'s."""
     __tracebackhide__ = True
     findings = check(domain, data, **options)
     for each in findings:

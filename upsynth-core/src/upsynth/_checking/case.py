@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
+from upsynth._blame import blaming
 from upsynth._data import Dataset, Settings
 from upsynth._domain import Domain
-from upsynth._errors import DomainError, NoProgramError, UpsynthError
+from upsynth._errors import NoProgramError
 from upsynth._grammar import Sketch
 from upsynth._learning import learn
 from upsynth._model import Model
 from upsynth._objective import Objective
-
-_CORE = Path(__file__).parents[1]
 
 
 class UndecidedError(Exception):
@@ -28,28 +24,6 @@ class UndecidedError(Exception):
 
 class NotApplicableError(Exception):
     """A check does not apply to this domain."""
-
-
-@contextmanager
-def blaming(hook: str, unless: type[Exception] = UndecidedError) -> Iterator[None]:
-    """Turns any error into a `DomainError` that names a hook: the one that was running, or else `hook`."""
-    try:
-        yield
-    except unless:
-        raise
-    except Exception as error:
-        if isinstance(error, UpsynthError) and "upsynth_" in str(error):
-            raise DomainError(str(error)) from error
-        frames = [each for each in traceback.extract_tb(error.__traceback__) if _is_authors(each.filename)]
-        culprit = next((each.name for each in reversed(frames) if each.name.startswith("upsynth_")), hook)
-        place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-        cause = error if isinstance(error, UpsynthError) else f"correct the {type(error).__name__}: {error}"
-        raise DomainError(f"{culprit}{place}: {cause}") from error
-
-
-def _is_authors(filename: str) -> bool:
-    path = Path(filename)
-    return not path.is_relative_to(_CORE) and "pluggy" not in path.parts and path.name != "contextlib.py"
 
 
 @frozen(eq=False)
@@ -86,9 +60,14 @@ class Case:
     def learned(self) -> Model | NoProgramError:
         return self.solve("auto")
 
-    def solve(self, engine: str) -> Model | NoProgramError:
-        options: dict[str, Any] = {"timeout": self.seconds, "jobs": self.jobs, "seed": self.seed}
-        with blaming(f"a hook, under the {engine} engine"):
+    def solve(self, engine: str, *overrides: Any) -> Model | NoProgramError:
+        options: dict[str, Any] = {
+            "timeout": self.seconds,
+            "jobs": self.jobs,
+            "seed": self.seed,
+            "overrides": overrides,
+        }
+        with blaming(f"the domain, under the {engine} engine"):
             try:
                 return learn(self.domain, self.dataset, settings=self.settings, engine=engine, **options)
             except NoProgramError as error:

@@ -11,11 +11,13 @@ from numbers import Real
 from random import Random
 from typing import Any
 
-from upsynth._checking.case import Case, blaming
+from upsynth._blame import blaming
+from upsynth._checking.case import Case
+from upsynth._checking.holes import require_sound_space, stated_costs
 from upsynth._data import Node
 from upsynth._errors import DomainError
 from upsynth._grammar import Part, Repeat, Sketch
-from upsynth._holes import Choice, Hole, Subset, Text
+from upsynth._holes import Hole
 from upsynth._objective import Objective
 from upsynth._spaces import fill, holes_of
 
@@ -30,12 +32,16 @@ class _DeadEndError(Exception):
 
 def check_costs(case: Case) -> str:
     for objective in case.objectives:
-        for place, bits in _stated_costs(objective.sketch):
-            require_cost("upsynth_grammar", place, bits)
+        with blaming("upsynth_grammar"):
+            for place, bits in _grammar_costs(objective.sketch):
+                require_cost("upsynth_grammar", place, bits)
         with blaming("upsynth_input_prior"):
-            for hole in holes_of(objective.prior.space_for(case.values[0])):
-                for bits in _hole_costs(hole):
+            require_sound_space(space := objective.prior.space_for(case.values[0]))
+            for hole in holes_of(space):
+                for bits in stated_costs(hole):
                     require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+    if not any(has_input(objective, case.values[0]) for objective in case.objectives):
+        raise DomainError("upsynth_input_prior: a hole has no value to take; give it one")
     rng, deadline, runs = Random(case.seed), time.monotonic() + case.seconds, 0
     for objective in islice(cycle(case.objectives), SAMPLES):
         try:
@@ -45,44 +51,45 @@ def check_costs(case: Case) -> str:
         runs += 1
         if time.monotonic() > deadline:
             break
-    return f"none is negative or undefined, as stated or on {runs} sampled programs"
+    return "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
+
+
+def has_input(objective: Objective, value: Any) -> bool:
+    return all(hole.count() for hole in holes_of(objective.prior.space_for(value)))
 
 
 def require_cost(hook: str, place: str, bits: Any) -> None:
+    if isinstance(bits, bool):
+        raise DomainError(f"{hook}: {place} costs {bits}; return bits, such as ite(condition, 0, math.inf)")
     if not (isinstance(bits, Real) and float(bits) >= -1e-9):
         raise DomainError(f"{hook}: {place} costs {bits!r} bits; make it zero or more, or math.inf to forbid it")
 
 
-def _stated_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
+def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
     for name, rule in sketch.grammar.rules.items():
         if rule.bits is not None:
             yield f"rule {name!r}", rule.bits
         for part in rule.parts:
-            with blaming("upsynth_grammar"):
-                costs = [part.bits] if isinstance(part, Repeat) else _hole_costs(part) if isinstance(part, Hole) else []
-            yield from ((f"a {type(part).__name__} in rule {name!r}", bits) for bits in costs)
-
-
-def _hole_costs(hole: Hole) -> list[Any]:
-    if isinstance(hole, Choice | Subset):
-        return list(hole.costs.values())
-    if isinstance(hole, Text):
-        return [hole.bits, hole.bits_each]
-    bits = getattr(hole, "bits", None)
-    return [] if bits is None or callable(bits) else [bits]
+            if not isinstance(part, str):
+                yield from ((f"a {type(part).__name__} in rule {name!r}", bits) for bits in stated_costs(part))
 
 
 def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
-    sketch, space = objective.sketch, objective.prior.space_for(value)
-    program = _Drawer(sketch, rng).draw(sketch.grammar.start, Counter())
-    hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
-    with blaming("upsynth_input_prior"):
+    program = _Drawer(objective.sketch, rng).draw(objective.sketch.grammar.start, Counter())
+    with blaming("upsynth_input_prior", unless=_DeadEndError):
+        space = objective.prior.space_for(value)
+        hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
         require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
     with blaming("upsynth_denotation"):
         output = objective.runner(program)(hidden)
+    if not output.condition:
+        return
+    place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
     with blaming("upsynth_noise_model"):
-        place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
-        require_cost("upsynth_noise_model", place, objective.noise_bits(value, output))
+        require_cost("upsynth_noise_model", place, objective.noise(value, output.value))
+    if objective.prior.drawn is not None:
+        with blaming("upsynth_input_prior"):
+            require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
     for bits in costs_of_itself(objective, value, output.value):
         require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
 

@@ -7,12 +7,14 @@ import time
 from random import Random
 from typing import Any
 
-from upsynth._checking.case import Case, NotApplicableError, UndecidedError, blaming
-from upsynth._checking.costs import costs_of_itself
+from upsynth._blame import blaming
+from upsynth._checking.case import Case, NotApplicableError, UndecidedError
+from upsynth._checking.costs import costs_of_itself, has_input
 from upsynth._engines.tree import unknown_program
 from upsynth._engines.unknowns import unknown_input
 from upsynth._errors import DomainError
 from upsynth._objective import Objective
+from upsynth._symbolic.deferred import leaves
 from upsynth._symbolic.evaluation import Evaluator
 from upsynth._symbolic.logic import all_of, conjuncts
 from upsynth._symbolic.terms import Assignment, Atom, Pool, Variable, walk
@@ -31,7 +33,10 @@ def check_meaning(case: Case) -> str:
     for objective in objectives:
         if time.monotonic() > start + case.seconds:
             raise UndecidedError(f"time ran out after {reached} of {len(objectives)} sketches; try a longer --timeout")
-        compiled, reached = _Compiled(objective, rng.choice(case.values)), reached + 1
+        value, reached = rng.choice(case.values), reached + 1
+        if not has_input(objective, value):
+            continue
+        compiled = _Compiled(objective, value)
         for _ in range(SAMPLES):
             compiled.compare(compiled.draw(rng))
             runs += 1
@@ -88,10 +93,13 @@ class _Compiled:
                 pairs.append((objective.noise_bits(output.value, self._output), bits))
         if not all(_agree(term, bits, answer) for term, bits in pairs):
             run = f"{objective.sketch.grammar.show(program):.200} on the input {hidden!r:.200}"
+            if any(map(callable, leaves(output.value))):
+                raise DomainError(f"upsynth_denotation: {run} gives a function; call each subprogram with the state")
             solved = Evaluator(answer)((self._output.value, self._output.condition))
             if _alike(solved, (output.value, output.condition)):
                 raise _mismatch("upsynth_noise_model", f"the noise of {run}")
-            raise _mismatch("upsynth_denotation", f"the output of {run} ({solved[0]!r:.200}, {output.value!r:.200})")
+            outputs = f"{solved[0]!r:.200} against {output.value!r:.200}"
+            raise _mismatch("upsynth_denotation", f"the output of {run} ({outputs})")
 
 
 def _agree(term: Any, bits: float, answer: Assignment) -> bool:

@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
-from upsynth._checking.case import Case, Check, NotApplicableError, UndecidedError, blaming
+from upsynth._blame import blaming
+from upsynth._checking.case import Case, Check, NotApplicableError, UndecidedError
 from upsynth._checking.costs import check_costs
 from upsynth._checking.meaning import check_meaning
-from upsynth._checking.solving import check_engines, check_saving
+from upsynth._checking.solving import check_engines, check_floors
 from upsynth._checking.structure import check_denotation, check_grammar
+from upsynth._checking.using import check_optional, check_saving
 from upsynth._data import Dataset
 from upsynth._domain import Domain
 from upsynth._errors import DomainError, InputError
@@ -23,8 +25,10 @@ CHECKS: dict[str, Check] = {
     "denotation": check_denotation,
     "costs": check_costs,
     "meaning": check_meaning,
+    "floors": check_floors,
     "engines": check_engines,
     "saving": check_saving,
+    "optional": check_optional,
 }
 
 
@@ -73,7 +77,9 @@ def _smallest(domain: Domain, data: Data | None, settings: Mapping[str, Any], si
 def _findings(case: Case) -> Iterator[Finding]:
     for name, run in CHECKS.items():
         try:
-            yield Finding(name, "passed", run(case))
+            with blaming("the domain", unless=(DomainError, NotApplicableError, UndecidedError)):
+                said = run(case)
+            yield Finding(name, "passed", said)
         except NotApplicableError as reason:
             yield Finding(name, "skipped", str(reason))
         except UndecidedError as reason:

@@ -1,16 +1,14 @@
-"""The checks that learn a model."""
+"""The checks that compare two searches."""
 
 from __future__ import annotations
 
 import math
-import tempfile
-from pathlib import Path
 
-from upsynth._checking.case import Case, NotApplicableError, UndecidedError, blaming
+from upsynth._checking.case import Case, NotApplicableError, UndecidedError
 from upsynth._data import TOLERANCE
 from upsynth._errors import DomainError, NoProgramError
+from upsynth._hookspecs import hookimpl
 from upsynth._model import Model
-from upsynth._saving import load, save
 
 
 def check_engines(case: Case) -> str:
@@ -22,14 +20,37 @@ def check_engines(case: Case) -> str:
     lows, highs = zip(*ranges.values(), strict=True)
     if max(lows) > min(highs) + 2 * TOLERANCE:
         raise DomainError(
-            f"the engines disagree ({said}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior pure, "
-            "with the same meaning on terms and on plain values"
+            f"the engines disagree ({said}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior "
+            "pure, with the same meaning on terms and on plain values"
         )
     if lows != highs:
         raise UndecidedError(f"no contradiction, but not both proven in {case.seconds:g} s each ({said})")
     if lows[0] == math.inf:
         return "both engines prove that no program explains the case"
     return f"both engines prove {lows[0]:.2f} bits on {len(case.values)} observations"
+
+
+def check_floors(case: Case) -> str:
+    if not any(sketch.floor for sketch in case.sketches):
+        raise NotApplicableError("no sketch has a floor")
+    found = case.solve("auto", _WithoutFloors)
+    if isinstance(found, NoProgramError):
+        raise UndecidedError(f"there is no model to test: {found}")
+    floor = next(sketch.floor for sketch in case.sketches if sketch.name == found.sketch)
+    if found.bits.total < floor - TOLERANCE:
+        raise DomainError(
+            f"upsynth_grammar: the sketch {found.sketch!r} has a description of {found.bits.total:.2f} bits, below its "
+            f"floor of {floor:.2f}; lower the floor"
+        )
+    return "the best description is not below its sketch's floor"
+
+
+class _WithoutFloors:
+    """A domain with any override has its floors set to zero."""
+
+    @hookimpl
+    def upsynth_types(self) -> list[type]:
+        return []
 
 
 def _range(result: Model | NoProgramError) -> tuple[float, float]:
@@ -43,21 +64,3 @@ def _describe(low: float, high: float) -> str:
     if high == math.inf:
         return "proves that there is no program" if low == high else "found no program"
     return f"{'proves' if low == high else 'found'} {high:.2f} bits"
-
-
-def check_saving(case: Case) -> str:
-    model = case.learned
-    if isinstance(model, NoProgramError):
-        raise UndecidedError(f"there is no model to save: {model}")
-    with blaming("upsynth_show"):
-        shown = str(model)
-    with tempfile.TemporaryDirectory() as folder, blaming("upsynth_types"):
-        save(model, path := Path(folder, "model.json"))
-        again = load(path, case.domain)
-        bits = again.objective.score(again.program, again.inputs, [each.value for each in again.observations]).total
-        if not math.isclose(bits, model.bits.total, abs_tol=TOLERANCE) or str(again) != shown:
-            raise DomainError(
-                f"upsynth_types: a model of {model.bits.total:.2f} bits scores {bits:.2f} or prints differently once "
-                "saved and opened; list each class that it holds, and keep the hooks free of other state"
-            )
-    return "a model scores and prints the same after saving"

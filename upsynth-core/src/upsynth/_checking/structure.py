@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterable
+from typing import Any
 
 from upsynth._checking.case import Case
+from upsynth._checking.holes import require_sound
 from upsynth._errors import DomainError
 from upsynth._grammar import Grammar, Repeat, Rule
 
@@ -13,6 +15,10 @@ from upsynth._grammar import Grammar, Repeat, Rule
 def check_grammar(case: Case) -> str:
     for sketch in case.sketches:
         grammar = sketch.grammar
+        for name, rule in grammar.rules.items():
+            for part in rule.parts:
+                if not isinstance(part, str):
+                    require_sound(f"upsynth_grammar: rule {name!r}", part)
         if lost := _others(grammar, _reachable(grammar)):
             raise DomainError(
                 f"upsynth_grammar: {lost} cannot be reached from the start, {grammar.start!r}; use it in a rule, or "
@@ -28,16 +34,27 @@ def check_grammar(case: Case) -> str:
 def check_denotation(case: Case) -> str:
     for objective in case.objectives:
         for name, rule in objective.sketch.grammar.rules.items():
-            try:
-                inspect.signature(objective.machine.denotation[name]).bind("state", *rule.parts)
-            except TypeError as error:
+            if not _takes(objective.machine.denotation[name], 1 + len(rule.parts)):
                 raise DomainError(
-                    f"upsynth_denotation: the meaning of {name!r} cannot be called ({error}); make it a function of "
-                    f"the state and then the rule's {len(rule.parts)} parts"
-                ) from error
-            except ValueError:  # Some built-in functions have no signature.
-                continue
+                    f"upsynth_denotation: the meaning of {name!r} does not fit its rule; make it a function of the "
+                    f"state and then each of the rule's parts, {1 + len(rule.parts)} in all"
+                )
+        if not _takes(objective.noise, 2):
+            raise DomainError(
+                "upsynth_noise_model must return a function of an observed value and an output; for a ready-made one, "
+                "call its maker, as in noise.exact()"
+            )
     return "every rule has a meaning that takes its parts"
+
+
+def _takes(function: Any, count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in functions have no signature.
+        pass
+    return True
 
 
 def _others(grammar: Grammar, symbols: set[str]) -> str:

@@ -38,7 +38,7 @@ def check(
     from attrs import asdict
 
     findings = upsynth.check(
-        plugin or domain,
+        options.domain_source(domain, plugin),
         data or None,
         settings=options.parse_settings(settings),
         size=size,

@@ -49,7 +49,7 @@ def learn(
     try:
         with progress_display() as progress:
             model = upsynth.learn(
-                plugin or domain,
+                options.domain_source(domain, plugin),
                 data or None,
                 settings=options.parse_settings(settings),
                 engine=engine,
@@ -96,7 +96,7 @@ def classify(
     check_outputs(report=report)
     with progress_display() as progress:
         result = upsynth.classify(
-            plugin or domain,
+            options.domain_source(domain, plugin),
             train,
             queries,
             settings=options.parse_settings(settings),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,13 @@ Overrides = Annotated[
 ]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write the result as a web page.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def domain_source(domain: str, plugin: Path | None) -> str | Path:
+    """With --plugin the name is not looked up, so data given in its place would be passed over unnoticed."""
+    if plugin and domain not in (plugin.stem, str(plugin)) and os.path.lexists(domain):
+        raise InputError(f"stands where the domain's name belongs; put {plugin.stem} before it", domain)
+    return plugin or domain
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:

@@ -99,7 +99,10 @@ def cases_of(term: Any) -> dict[Any, Any]:
         return {term: True}
     if term.op == "length":  # type: ignore[attr-defined]
         return {length: term == length for length in term.args[0].values.lengths}  # type: ignore[attr-defined]
-    raise DomainError("a tabulated function was given a real number; use arithmetic and upsynth.ite, or a Choice")
+    raise DomainError(
+        "a tabulated function, or an operator such as % or //, was given a Real or an Integer of over 256 values; "
+        "use +, -, * and upsynth.ite on those, or a Choice"
+    )
 
 
 def _cases_of_word(word: Word) -> dict[Any, Any]:

@@ -64,16 +64,23 @@ def _holds_terms(value: Any) -> bool:
     return isinstance(value, tuple | list) and any(isinstance(item, Term) or _holds_terms(item) for item in value)
 
 
+def _is_itemwise(value: Any) -> bool:
+    """Whether Python's own `==` would go wrong on this container."""
+    if isinstance(value, tuple):
+        return any(isinstance(item, Term | dict) or _is_itemwise(item) for item in value)
+    return isinstance(value, list)
+
+
 def equal(a: Any, b: Any) -> Any:
-    """`a == b`, also for tuples, lists and dicts that hold terms."""
+    """`a == b`, also for tuples, lists and dicts that hold terms. A list equals the tuple of its items."""
     if not isinstance(a, Term):
         a, b = b, a
     if type(a) is Word and not isinstance(b, Term):
         return isinstance(b, str | tuple) and words.equals(a, b)
     if isinstance(a, dict) and isinstance(b, dict):
         return all_of(equal(a.get(key, False), b.get(key, False)) for key in a | b)
-    if _holds_terms(a) or _holds_terms(b):
-        size = len(a if _holds_terms(a) else b)
+    if _is_itemwise(a) or _is_itemwise(b):
+        size = len(a if _is_itemwise(a) else b)
         return _has_length(a, size) and _has_length(b, size) and all_of(map(equal, a, b))
     if not isinstance(a, Term):
         return a == b

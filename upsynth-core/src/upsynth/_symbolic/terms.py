@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, TypeVar
 
 from attrs import frozen
@@ -43,6 +44,11 @@ class Variable:
 Assignment = dict[Variable, Any]
 
 
+def _tabulating(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
+    """An operator that only finite terms have, and its reflection."""
+    return lambda a, b: cases.tabulate(function, (a, b)), lambda b, a: cases.tabulate(function, (a, b))
+
+
 class Term:
     """A value that depends on unknowns. Its operators build more terms."""
 
@@ -52,8 +58,14 @@ class Term:
 
     def __bool__(self) -> NoReturn:
         raise DomainError(
-            "a hook branched on a value that the solver has yet to choose; use upsynth.ite, all_of, any_of and not_ "
-            "in place of if, and, or and not, or mark the function @upsynth.tabulated"
+            "a hook branched on a value that the solver has yet to choose; use upsynth.ite, all_of, any_of, not_ and "
+            "equal in place of if, and, or, not and == on tuples, or mark the function @upsynth.tabulated"
+        )
+
+    def __str__(self) -> NoReturn:
+        raise DomainError(
+            "a hook made text of a value that the solver has yet to choose; mark the function @upsynth.tabulated, or "
+            "use repr to debug"
         )
 
     def __eq__(self, other: object) -> Any:
@@ -94,25 +106,38 @@ class Term:
     def __rsub__(self, other: Any) -> Any:
         return other + -self
 
-    def __truediv__(self, other: float) -> Any:
+    def __truediv__(self, other: Any) -> Any:
+        if isinstance(other, Term) or isinstance(self, Cases):
+            return cases.tabulate(operator.truediv, (self, other))
         return self * (1 / other)
 
-    def __pow__(self, exponent: int) -> Any:
+    def __pow__(self, exponent: Any) -> Any:
         if not isinstance(exponent, int) or exponent < 0:
-            return NotImplemented
+            return cases.tabulate(operator.pow, (self, exponent))
         return 1 if exponent == 0 else self * self ** (exponent - 1)
 
     def __abs__(self) -> Any:
         return operators.ite(self >= 0, self, -self)
 
     def __and__(self, other: Any) -> Any:
-        return logic.all_of((self, other))
+        if type(self) is Truth and type(other) in (Truth, bool):
+            return logic.all_of((self, other))
+        return cases.tabulate(operator.and_, (self, other))
 
     def __or__(self, other: Any) -> Any:
-        return logic.any_of((self, other))
+        if type(self) is Truth and type(other) in (Truth, bool):
+            return logic.any_of((self, other))
+        return cases.tabulate(operator.or_, (self, other))
 
     __rand__ = __and__
     __ror__ = __or__
+    __rtruediv__ = _tabulating(operator.truediv)[1]
+    __rpow__ = _tabulating(operator.pow)[1]
+    __floordiv__, __rfloordiv__ = _tabulating(operator.floordiv)
+    __mod__, __rmod__ = _tabulating(operator.mod)
+    __xor__, __rxor__ = _tabulating(operator.xor)
+    __lshift__, __rlshift__ = _tabulating(operator.lshift)
+    __rshift__, __rrshift__ = _tabulating(operator.rshift)
 
 
 class Atom(Term):
@@ -167,7 +192,10 @@ class Cases(Term):
         return cases.tabulate(lambda value, index: value[index], (self, key))
 
     def __iter__(self) -> Iterator[Any]:
-        return (self[i] for i in range(min(map(len, self.guards))))
+        size, *others = set(map(len, self.guards))
+        if others:
+            raise DomainError("a hook looped over a value whose length is yet to be chosen; use @upsynth.tabulated")
+        return (self[i] for i in range(size))
 
 
 def children(term: Any) -> Iterable[Any]:

@@ -1,0 +1,111 @@
+"""The parts that a domain is built from: noise models, priors, operators on terms, and the reader of lines."""
+
+import math
+import operator
+
+import numpy as np
+import pytest
+
+import upsynth
+from melody_domain import MEANINGS, PROGRAM, TUNES, variant
+from upsynth import Choice, Dataset, Grammar, Integer, Prior, Rule, Text, noise, priors
+from upsynth.testing import assert_contracts_hold
+
+
+def constant(hole, model):
+    """The domain whose program is one value of the hole."""
+    return variant(
+        grammar=lambda: Grammar(value=Rule("value", hole)),
+        denotation=lambda: {"value": lambda hidden, value: value},
+        noise_model=lambda: model,
+        input_prior=lambda: Prior(),
+    )
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+@pytest.mark.parametrize(
+    ("hole", "model", "values", "best", "bits"),
+    [
+        (Integer(0, 9), noise.exact(), [4, 4], 4, 0),
+        (Integer(0, 9), noise.within(1, bits=2), [3, 5], 4, 4),
+        (Integer(0, 9), noise.exceptions(0.25, bits=5), [4, 4, 7], 4, 2 * math.log2(4 / 3) + 2 + 5),
+        (Integer(0, 9), noise.exceptions(0.5, bits=float, tolerance=1), [1, 5, 7], 6, 3 + 1),
+        (Integer(0, 9), noise.absolute_error(2, bits=1), [1, 2, 8], 2, 3 + 7 / 2 / math.log(2)),
+        (Text("ab", 3), noise.each(noise.exceptions(0.25, bits=1)), ["ab", "ab", "bb"], "ab", 5 * math.log2(4 / 3) + 3),
+        (Choice([(1,), (1, 2), (1, 2, 3)]), noise.each(noise.exact()), [(1, 2)], (1, 2), 0),
+    ],
+)
+def test_a_noise_model_gives_the_known_optimum(hole, model, values, best, bits, engine):
+    learned = upsynth.learn(constant(hole, model), Dataset.of(values), jobs=0, engine=engine)
+    assert learned.status == "optimal"
+    assert learned.program.args == (best,)
+    assert learned.bits.noise == pytest.approx(bits, abs=upsynth.TOLERANCE)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: noise.within(-1), lambda: noise.exceptions(1, 3), lambda: noise.absolute_error(0)]
+)
+def test_a_noise_model_refuses_a_senseless_parameter(make):
+    with pytest.raises(upsynth.DomainError, match="upsynth_noise_model"):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("prior", "value", "bits", "outside"),
+    [
+        (priors.reals(2, 0, 4, bits=3), (1.5, 2), 6, (1.5, 5)),
+        (priors.uniform("abcd"), "c", 2, "e"),
+        (priors.by_length("abcd", 4, shortest=1), "cab", 2 + 3 * 2, ""),
+    ],
+)
+def test_a_prior_prices_the_input(prior, value, bits, outside):
+    echo = variant(
+        grammar=lambda: Grammar(echo=Rule("echo")), denotation=lambda: {"echo": lambda x: x}, input_prior=lambda: prior
+    )
+    model = upsynth.learn(echo, Dataset.of([value]), jobs=0)
+    assert (model.inputs, model.bits.inputs) == ((value,), pytest.approx(bits))
+    assert upsynth.explain(model, Dataset.of([outside]))[0].bits is None
+
+
+@pytest.mark.parametrize(
+    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift"]
+)
+def test_an_operator_means_the_same_on_terms(name):
+    apply = getattr(operator, name)
+    domain = variant(
+        grammar=lambda: Grammar(pair=Rule("pair", Integer(1, 5))),
+        denotation=lambda: {"pair": lambda n, k: (apply(k, n), apply(k, 2), apply(3, k), apply(k + n, 2))},
+        noise_model=lambda: noise.each(noise.within(1e-6)),
+        input_prior=lambda: Prior(Integer(1, 3)),
+    )
+    data = Dataset.of([(apply(4, 3), apply(4, 2), apply(3, 4), apply(7, 2))])
+    assert_contracts_hold(domain, data, strict=True, jobs=0, timeout=60)
+    assert upsynth.learn(domain, data, jobs=0).status == "optimal"
+
+
+def test_lists_and_arrays_serve_as_tuples():
+    domain = variant(denotation=lambda: {**MEANINGS, "melody": lambda key, *steps: [step(key) for step in steps]})
+    model = upsynth.learn(domain, Dataset.of(np.array(TUNES)), jobs=0)
+    assert (model.text, [each.value for each in model.observations]) == (PROGRAM, TUNES)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"1 2.5\n-3  4\n",
+        b"\xef\xbb\xbf1,2.5\r\n\r\n-3, 4\r\n,\r\n",
+        b'"1";"2.5";\r"-3";"4";',
+        "1\t2.5\n−3\t4.0\n".encode("utf-16"),
+    ],
+)
+def test_rows_of_numbers_as_people_save_them(content, tmp_path):
+    (tmp_path / "rows.txt").write_bytes(content)
+    dataset = upsynth.read_lines([tmp_path], upsynth.parse_numbers)
+    assert [each.value for each in dataset.observations] == [(1, 2.5), (-3, 4)]
+
+
+@pytest.mark.parametrize("line", ["x y", "1;2,5", "1,,2", "\t1\t2", "1 nan", "1 1e999"])
+def test_a_bad_row_is_named(line, tmp_path):
+    (tmp_path / "rows.txt").write_text(f"1 2\n\n{line}\n")
+    with pytest.raises(upsynth.InputError, match=r"rows.txt, line 3: .* is not a number"):
+        upsynth.read_lines([tmp_path], upsynth.parse_numbers)
