@@ -16,9 +16,9 @@ COLOURS = ["#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7", "#0
 def png(panels: Sequence[Callable[[Axes], object]], width: float = 9.0, height: float = 3.4) -> bytes:
     """One row of panels, each drawn by its function."""
     with matplotlib.rc_context({"font.size": 9, "axes.spines.top": False, "axes.spines.right": False}):
-        matplotlib.rcParams["axes.prop_cycle"] = matplotlib.rcsetup.cycler(color=COLOURS)
         figure = Figure(figsize=(width, height), layout="constrained")
         for draw, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+            axes.set_prop_cycle(color=COLOURS)
             draw(axes)
         content = io.BytesIO()
         figure.savefig(content, format="png", dpi=100)

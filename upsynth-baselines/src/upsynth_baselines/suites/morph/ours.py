@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import upsynth
 import upsynth_morph
@@ -19,7 +20,7 @@ from upsynth_baselines.trials import Options
 
 
 def learn(split: Split, grammar: str, options: Options, ransac: Ransac | None = None, trial: int = 0) -> Model:
-    effort = options.effort | {"seed": options.seed + trial}
+    effort: dict[str, Any] = options.effort | {"seed": options.seed + trial}
     with _file(_text(split.train, split.sounds)) as path:
         return upsynth.learn("morph", path, settings=_settings(grammar, split.sounds), ransac=ransac, **effort)
 

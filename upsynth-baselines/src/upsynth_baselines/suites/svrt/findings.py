@@ -74,8 +74,8 @@ def findings(problems: Sequence[str], published: Published, protocol: str, finis
         [[p, *(_cell(found.get((p, system))) for system in systems)] for p in problems],
         "Accuracy in %, with a 95% interval. Every system is asked about the same pictures.",
     )
-    plot = {"svrt-accuracy": plots.png([lambda axes: _draw(axes, problems, systems, found)], height=4)}
-    return Findings(rows, [overall, each_problem], plot if found else {})
+    plot = {"svrt-accuracy": plots.png([lambda axes: _draw(axes, problems, systems, found)], height=4)} if found else {}
+    return Findings(rows, [overall, each_problem], plot)
 
 
 def _summary(accuracies: Mapping[str, float], people: Mapping[str, float]) -> dict[str, float]:

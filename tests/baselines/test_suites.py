@@ -1,0 +1,155 @@
+"""Each suite's splits and figures."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+from scipy import stats
+
+import upsynth
+from upsynth_baselines import bench
+from upsynth_baselines.suites.engine.cases import Case
+from upsynth_baselines.suites.engine.findings import findings as engine_findings
+from upsynth_baselines.suites.engine.measuring import measure
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+SPIES = """
+tasks = []
+
+def solve(task):
+    tasks.append(task)
+    return [None] * len(task.queries)
+
+few, many = Rival(FewShot, solve, ""), Rival(ManyShot, solve, "")
+"""
+
+
+def figures(report):
+    return {row[:3]: row.value for row in report.rows}
+
+
+@pytest.fixture
+def problem(tmp_path):
+    """Problem 4, inside or outside, in the layout of the real pictures."""
+    vision = pytest.importorskip("upsynth_vision")
+    for label, pictures in vision.generate(4, 12).items():
+        (folder := tmp_path / "svrt" / "04" / label).mkdir(parents=True)
+        for i, picture in enumerate(pictures):
+            picture.save(folder / f"{i}.png")
+    return tmp_path
+
+
+def test_svrt_asks_every_system_the_same_pictures_and_trains_none_on_them(install_rivals, problem):
+    install_rivals(SPIES, "few", "many")
+    from third_party import tasks
+
+    report = bench("svrt", problem / "out", data=problem, quick=True, systems=["few", "many", "upsynth"], jobs=0)
+    *few, many = tasks
+
+    def pixels(pictures):
+        return sorted(picture.tobytes() for picture in pictures)
+
+    assert pixels(query for task in few for query in task.queries) == pixels(many.queries)
+    assert [sorted(task.labels) for task in few] == [["negative"] * 3 + ["positive"] * 3] * 2
+    trained = pixels([*many.generated, *(picture for task in tasks for picture in task.pictures)])
+    assert len(set(pixels(many.queries)).difference(trained)) == 12
+    found = figures(report)
+    assert found["04", "few", "accuracy"] == found["04", "many", "accuracy"] == 0.5
+    assert (found["04", "upsynth", "accuracy"], found["all", "upsynth", "solved"]) == (1, 1)
+
+
+def test_svrt_names_a_bad_published_figure(problem):
+    (problem / "svrt" / "published.csv").write_text("problem,lenet\n4,92.7\n")
+    with pytest.raises(upsynth.InputError, match=r"published\.csv, line 2: 92\.7"):
+        bench("svrt", problem / "out", data=problem)
+
+
+def test_intervals_are_wilsons_and_widen_when_trials_disagree():
+    pytest.importorskip("upsynth_vision")
+    from upsynth_baselines.suites.svrt.findings import estimate
+
+    wilson = stats.binomtest(80, 100).proportion_ci(method="wilson")
+    assert estimate([{"right": 16, "asked": 20}] * 5) == pytest.approx((0.8, *wilson))
+    uneven = [20, 20, 20, 10, 10]
+    student = stats.ttest_1samp([right / 20 for right in uneven], 0).confidence_interval()
+    assert estimate([{"right": right, "asked": 20} for right in uneven]) == pytest.approx((0.8, student.low, 1))
+
+
+def test_the_published_summary_is_reproduced():
+    pytest.importorskip("upsynth_vision")
+    if not DATA.exists():
+        pytest.skip("the shared data is absent")
+    from upsynth_baselines.suites.svrt.findings import findings
+    from upsynth_baselines.suites.svrt.published import read_published
+
+    table = findings([f"{i:02}" for i in range(1, 24)], read_published(DATA / "svrt"), "small", {}).tables[0]
+    assert ["published synthesis", "88.0", "17", "0.44"] in table.rows
+    assert ["published lenet", "70.0", "6", "0.23"] in table.rows
+
+
+def test_english_gold_cuts_and_held_out_verbs():
+    pytest.importorskip("upsynth_morph")
+    from upsynth_baselines.suites.morph.words import Verb, english_split
+
+    def verb(**cells):
+        return Verb(
+            {tag: tuple(sounds.split()) for tag, (_, sounds) in cells.items()}, {t: c[0] for t, c in cells.items()}
+        )
+
+    use = verb(base=("use", "Y UW Z"), past=("used", "Y UW Z D"))
+    go = verb(base=("go", "G OW"), past=("went", "W EH N T"), participle=("gone", "G AO N"))
+    assert [each.gold_cuts(form) for each in (use, go) for form in each.forms.values()] == [(), (3,), (), (), ()]
+    # The dictionary's first pronunciation is asked, though the past would give away a better one.
+    assert english_split("", [go], [use]).test == [(("Y", "UW", "S"), [("Y", "UW", "Z", "D")], "past")]
+
+
+def test_morph_on_the_bundled_verbs(tmp_path, monkeypatch):
+    pytest.importorskip("upsynth_morph")
+    monkeypatch.setattr("upsynth_baselines.suites.morph.QUICK_VERBS", 40)
+    found = figures(bench("morph", tmp_path, quick=True, systems=["upsynth-paper"], timeout=600, jobs=0))
+    assert found["english-phonemes", "upsynth-paper", "accuracy"] > 0.6
+    assert found["english-segmentation", "upsynth-paper", "segmentation_error"] < 0.1
+    assert found["ransac-none", "upsynth-paper", "bits_a_form"] < found["ransac-1x1", "upsynth-paper", "bits_a_form"]
+
+
+def test_library_starts_every_system_from_the_same_programs(install_rivals, tmp_path):
+    pytest.importorskip("upsynth_library")
+    from upsynth_baselines.suites.library.corpora import as_json_lines, collages, gadgets
+
+    install_rivals('idle = Rival(Compression, lambda task: Compressed({}, task.programs), "")', "idle")
+    drawings = collages(gadgets(Random(0))[:2], 10, Random(0))
+    (tmp_path / "pairs.jsonl").write_text(as_json_lines(drawings + drawings))
+    found = figures(bench("library", tmp_path / "out", data=tmp_path, systems=["upsynth", "idle"], timeout=600, jobs=0))
+    assert found["pairs", "idle", "tokens"] == found["pairs", "upsynth", "tokens_before"]
+    assert found["pairs", "upsynth", "compression"] > 2
+    assert found["pairs", "upsynth", "strokes_a_line"] > sum(map(len, drawings)) / (3 * len(drawings))
+
+
+def test_engine_measures_a_whole_command(tmp_path):
+    pytest.importorskip("upsynth_morph")
+    (path := tmp_path / "verbs.tsv").write_text("a\twalk\tV;NFIN\na\twalked\tV;PST\n")
+    run = measure(["learn", "morph", str(path), "--set", "grammar=paper", "--jobs", "0"])
+    assert run["bits"] == pytest.approx(upsynth.learn("morph", path, settings={"grammar": "paper"}, jobs=0).bits.total)
+    assert run["proven"] and run["peak_megabytes"] > 10
+    with pytest.raises(upsynth.InputError, match="absent"):
+        measure(["learn", "morph", str(tmp_path / "absent")])
+
+
+def test_engine_takes_a_time_out_as_a_lower_bound():
+    def run(seconds, proven):
+        return [{"seconds": seconds, "bits": seconds and 9, "proven": proven, "cpu_seconds": 1, "peak_megabytes": 1}]
+
+    cases = [Case("s", size, "verbs", "morph", {}, {}, True) for size in (1, 2, 10)]
+    names = [case.name for case in cases]
+    finished = {(name, "upsynth"): run(seconds, True) for name, seconds in zip(names, (0.1, 0.2, 0.5), strict=True)}
+    slow = (run(2, True), run(21.5, False), run(None, False))
+    finished |= {(name, "upsynth-reference"): each for name, each in zip(names, slow, strict=True)}
+    rows = engine_findings(cases, dict.fromkeys(names, ()), dict.fromkeys(names, 20), finished).rows
+    ratios = {(row.task, row.metric): row.value for row in rows if row.metric.startswith(("speedup", "tenfold"))}
+    assert ratios == {
+        ("s-1", "speedup"): 20,
+        ("s-2", "speedup_at_least"): 100,
+        ("s-10", "speedup_at_least"): 40,
+        ("s-10", "tenfold_growth"): 5,
+    }
