@@ -27,6 +27,11 @@ def smooth(curve: Curve, sigma: float) -> Curve:
     return np.fft.ifft(np.fft.fft(curve) * np.exp(-2 * (np.pi * steps * np.fft.fftfreq(len(curve))) ** 2))
 
 
+def normals(curve: Curve) -> Curve:
+    """Unit vectors across the curve, which point inward if it runs clockwise."""
+    return 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
+
+
 def area(curve: Curve) -> float:
     """The area enclosed: positive if the curve runs clockwise on the screen."""
     return float((curve.conj() * np.roll(curve, -1)).imag.sum() / 2)

@@ -8,13 +8,13 @@ import math
 from itertools import combinations, permutations
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
-from skimage.measure import points_in_poly
 
 from upsynth import InputError
 from upsynth_vision import curves
 from upsynth_vision.parsing.figures import Figure, find_figures
-from upsynth_vision.parsing.ink import find_ink, flatten, shrink
+from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
 from upsynth_vision.scene import Scene, Shape
 
@@ -25,28 +25,27 @@ OUTLINE_POINTS = 48
 def parse_image(image: Image.Image) -> Scene:
     """The shapes in a picture. One that is blank or overcrowded raises `InputError`."""
     small, zoom = shrink(image)
-    small = flatten(small)
-    figures = find_figures(find_ink(small))
+    figures = find_figures(np.asarray(small))
     if not figures:
         raise InputError("is blank: no shape stands out from the background")
     gaps = _gaps(figures)
-    pairs = range(len(figures))
+    positions = range(len(figures))
     return Scene(
         *image.size,
-        shapes=_shapes(figures, zoom, max(small.size)),
-        contains=tuple((a, b) for a, b in permutations(pairs, 2) if _contains(figures[a], figures[b])),
-        borders=tuple((a, b) for a, b in combinations(pairs, 2) if _borders(figures[a], figures[b], gaps[a, b])),
+        shapes=_shapes(figures, zoom),
+        contains=tuple((a, b) for a, b in permutations(positions, 2) if _contains(figures[a], figures[b])),
+        borders=tuple((a, b) for a, b in combinations(positions, 2) if _borders(figures[a], figures[b], gaps[a, b])),
         gaps=tuple(map(tuple, (gaps * zoom).round(2).tolist())),
         thumbnail=_thumbnail(small),
     )
 
 
-def _shapes(figures: list[Figure], zoom: int, side: int) -> tuple[Shape, ...]:
+def _shapes(figures: list[Figure], zoom: int) -> tuple[Shape, ...]:
     originals: list[Figure] = []
     shapes = []
     for figure in figures:
-        grain = max(1, min(figure.body.stroke or math.inf, side / 128))
-        fits = {i: fit for i, original in enumerate(originals) if (fit := match(original.curve, figure.curve, grain))}
+        tried = (match(original.curve, figure.curve, figure.grain) for original in originals)
+        fits = {kind: fit for kind, fit in enumerate(tried) if fit}
         kind = min(fits, key=lambda i: fits[i].error, default=len(originals))
         if not fits:
             originals.append(figure)
@@ -63,14 +62,14 @@ def _shapes(figures: list[Figure], zoom: int, side: int) -> tuple[Shape, ...]:
                 rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
                 mirrored=fit.mirrored,
                 open=figure.body.open,
-                filled=figure.body.filled,
+                filled=not figure.body.stroke,
                 outline=curves.to_outline(curves.resample(figure.curve - fit.shift, OUTLINE_POINTS) / radius),
             )
         )
     return tuple(shapes)
 
 
-def _gaps(figures):
+def _gaps(figures: list[Figure]) -> NDArray[np.float64]:
     lines = [(f.curve + f.centre)[:: 1 + len(f.curve) // 400] for f in figures]
     gaps = np.zeros((len(figures), len(figures)))
     for a, b in combinations(range(len(figures)), 2):
@@ -79,7 +78,7 @@ def _gaps(figures):
 
 
 def _borders(a: Figure, b: Figure, gap: float) -> bool:
-    return a.blot == b.blot and gap <= 2 * max(1, a.body.stroke) + 1
+    return a.blot == b.blot and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
 
 
 def _contains(outer: Figure, inner: Figure) -> bool:

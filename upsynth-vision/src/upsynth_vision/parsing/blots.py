@@ -1,4 +1,8 @@
-"""Splits a blot, one connected piece of ink, into the shapes that drew it."""
+"""Splits a blot, one connected piece of ink, into the shapes that drew it.
+
+The blot's regions are the paper that it encloses, and its fills. A region with much of its wall on the outside is a
+shape. Any other is a shape inside one, or else lies between two, as their overlap or as a gap.
+"""
 
 from __future__ import annotations
 
@@ -7,71 +11,146 @@ from attrs import frozen
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from upsynth_vision.parsing.ink import Mask
+from upsynth_vision import curves
+from upsynth_vision.parsing import masks
+from upsynth_vision.parsing.crowding import refuse_crowd
+from upsynth_vision.parsing.fills import find_fills
+from upsynth_vision.parsing.masks import Labels, Mask
 
-Labels = NDArray[np.int32]
 OUTSIDE = 1
 POCKET = 12
+"""Enclosed paper with less area, in square grains, is only a crease in a line."""
 EXPOSED = 0.3
+"""The least share of a wall on the outside, for a shape that lies in no other."""
+BESIDE = 0.15
+"""The least share of a wall between neighbours."""
+SOLID = 4.5
+"""Ink this many units deep is a fill, and no stroke."""
+SLIVER = 3
+"""A lobe less deep than this, in grains, may be a tip of its neighbour, pinched off."""
 
 
 @frozen(eq=False)
 class Body:
-    """A shape's ink and all that it encloses. `stroke` is the width of its line."""
+    """A shape's ink and all that it encloses. `stroke` is the width of its line, or 0 if it is filled."""
 
     mask: Mask
     stroke: float
     open: bool = False
-    filled: bool = False
 
 
-def split(blot: Mask) -> list[Body]:
-    regions, count = ndimage.label(~blot)
-    if count == 1:
-        depth = ndimage.distance_transform_edt(blot).max()
-        stroke = 2 * blot.sum() / _perimeter(blot)
-        if depth >= 2 and blot.sum() < 25 * depth**2:
-            return [Body(blot, 0, filled=True)]
-        return [Body(blot, stroke, open=True)]
-    stroke = 2 * blot.sum() / _perimeter(blot)
-    whole = Body(regions != OUTSIDE, stroke)
-    if count == 2:
-        return [whole]
-    areas = np.bincount(regions.ravel())
-    areas[: OUTSIDE + 1] = 0
-    large = np.flatnonzero((areas >= POCKET * max(1, stroke) ** 2))
-    if len(large) < 2:
-        return [whole]
-    walls = _walls(_spread(regions), count)
-    share = walls / np.maximum(1, walls.sum(axis=1, keepdims=True))
-    outer = [h for h in large if share[h, OUTSIDE] >= EXPOSED]
-    inner = [h for h in large if h not in outer and share[h, outer].max(initial=0) >= 0.75]
-    owner = _spread(np.where(np.isin(regions, outer), regions, 0))
-    gaps = np.isin(regions, np.flatnonzero(share[:, OUTSIDE] < EXPOSED)) & ~np.isin(regions, inner) & ~blot
-    bodies = [Body(ndimage.binary_fill_holes((owner == h) & whole.mask & ~gaps), stroke) for h in outer]
+def split(blot: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
+    """The bodies in a blot that keeps clear of its array's border. `unit` grows with the picture's size."""
+    stroke = masks.stroke_width(blot)
+    paper, count = ndimage.label(~blot)
+    refuse_crowd(count, per_shape=100)
+    whole = paper != OUTSIDE
+    is_hollow = whole.sum() > 1.1 * blot.sum()
+    if is_hollow and count == 2 and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
+        return [Body(whole, stroke)]
+    depth = masks.depths(blot).max()
+    is_stubby = depth >= 2 and blot.sum() / stroke < (14 if depth >= 2.5 else 6) * stroke
+    if depth >= SOLID * unit or (is_stubby and not is_hollow):
+        regions = _without_pockets(paper, unit)
+        first_fill = regions.max() + 1
+        fills = find_fills(blot, colours, unit)
+        regions[fills > 0] = fills[fills > 0] + first_fill - 1
+        return _separate(regions, blot, unit, unit, first_fill) or [Body(whole, 0)]
+    if not is_hollow:
+        return [_open_or_bridged(whole, stroke)]
+    grain = float(np.clip(stroke, 1, unit))
+    regions = _without_pockets(paper, grain)
+    return _separate(regions, blot, stroke, grain, regions.max() + 1) or [Body(whole, stroke)]
+
+
+def _without_pockets(paper: Labels, grain: float) -> Labels:
+    kept = np.bincount(paper.ravel()) >= POCKET * grain**2
+    kept[0], kept[OUTSIDE] = False, True
+    numbers: Labels = (kept.cumsum() * kept).astype(np.int32)
+    return numbers[paper]
+
+
+def _open_or_bridged(blot: Mask, stroke: float) -> Body:
+    """An outline with a slight break, as a pen or a compression leaves, counts as closed."""
+    reach = 1.5 * max(1, stroke)
+    pad = int(reach) + 1
+    clearance = masks.depths(~np.pad(blot, pad))
+    rooms, _ = ndimage.label(clearance > reach)
+    if clearance[rooms > OUTSIDE].max(initial=0) < 3 * reach:
+        return Body(blot, stroke, open=True)
+    return Body(blot | np.pad((masks.spread(rooms) != OUTSIDE)[pad + 1 : -pad - 1, pad + 1 : -pad - 1], 1), stroke)
+
+
+def _separate(regions: Labels, blot: Mask, stroke: float, grain: float, first_fill: int) -> list[Body]:
+    """The bodies of a blot with several regions. Those labelled `first_fill` and up are fills."""
+    if regions.max() < OUTSIDE + 2:
+        return []
+    refuse_crowd(regions.max(), per_shape=3)
+    nearest = masks.spread(regions)
+    walls = masks.walls(nearest)
+    outer, inner, between = _roles(walls / np.maximum(1, walls.sum(axis=1, keepdims=True)))
+    refuse_crowd(len(outer) + len(inner))
+
+    def walled(label: int) -> Mask:
+        """A region of paper with the line round it, which it may share with a neighbour."""
+        return (regions == label) | (blot & (masks.depths(regions != label) <= stroke + 0.45))
+
+    tips = {h for h in outer if h < first_fill and _is_pinched(h, regions, outer, grain)}
+    owners = [h for h in outer if h not in tips] or outer[:1]
+    owner = masks.spread(regions * np.isin(regions, owners))
+    ground = ~np.isin(regions, [OUTSIDE, *between])
+    bodies = {h: _piece_round(regions == h, (owner == h) & ground) for h in owners}
+    bodies |= {h: bodies[h] | walled(h) for h in owners if h < first_fill}
+    for h, beside in between.items():
+        joined = {k: bodies[k] | walled(h) | (nearest == h) for k in beside if k in bodies}
+        if all(_turning(joined[k], grain) < _turning(bodies[k], grain) - np.pi / 2 for k in joined):
+            bodies |= joined  # Both are smoother with it, so they cross there.
+    found = [Body(ndimage.binary_fill_holes(mask), stroke * (h < first_fill)) for h, mask in bodies.items()]
     for h in inner:
-        bodies.append(
-            Body((regions == h) | (blot & (ndimage.distance_transform_edt(regions != h) <= stroke + 0.45)), stroke)
-        )
-    return bodies
+        is_outline = first_fill > max(h, walls[h].argmax())
+        mask = walled(h) if is_outline else (regions if h < first_fill else nearest) == h
+        found.append(Body(ndimage.binary_fill_holes(mask), stroke * is_outline))
+    return found
 
 
-def _perimeter(mask: Mask) -> float:
-    """By the Cauchy-Crofton formula, from the crossings in four directions."""
-    straight = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    slanted = np.count_nonzero(mask[1:, 1:] != mask[:-1, :-1]) + np.count_nonzero(mask[1:, :-1] != mask[:-1, 1:])
-    return float(np.pi / 8 * (straight + slanted / np.sqrt(2)))
+def _roles(share: NDArray[np.float64]) -> tuple[list[int], list[int], dict[int, list[int]]]:
+    """The outer shapes, the inner shapes, and for every other region the outer shapes that it lies between.
+
+    `share[a, b]` is the share of a's wall that it has with b.
+    """
+    enclosed = range(OUTSIDE + 1, len(share))
+    least = min(EXPOSED, share[OUTSIDE].max())
+    outer = [h for h in enclosed if share[h, OUTSIDE] >= EXPOSED or share[OUTSIDE, h] >= least]
+    beside = {h: [k for k in outer if share[h, k] >= BESIDE] for h in enclosed if h not in outer}
+    between = {h: shapes for h, shapes in beside.items() if len(shapes) > 1}
+    between |= {  # Where three shapes overlap, the middle is walled only by the overlaps of two.
+        h: sorted({k for g in between if share[h, g] >= BESIDE for k in between[g]})
+        for h in beside
+        if h not in between and share[h, list(between)].sum() > 0.5
+    }
+    return outer, [h for h in beside if h not in between], between
 
 
-def _spread(labels: Labels) -> Labels:
-    """Gives every unlabelled pixel the nearest label."""
-    nearest = ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
-    return labels[tuple(nearest)]
+def _piece_round(core: Mask, mask: Mask) -> Mask:
+    labels, _ = ndimage.label(mask, masks.DIAGONALS)
+    piece: Mask = labels == labels[core][0]
+    return piece
 
 
-def _walls(labels: Labels, count: int) -> NDArray[np.float64]:
-    """The length of the boundary between each two labels."""
-    walls = np.zeros((count + 1, count + 1))
-    for a, b in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
-        np.add.at(walls, (a[a != b], b[a != b]), 1)
-    return walls + walls.T
+def _is_pinched(label: int, regions: Labels, outer: list[int], grain: float) -> bool:
+    """Whether a region is a sliver that meets another tip to tip: one outline whose two sides ran together."""
+    region = regions == label
+    others = np.isin(regions, outer) & ~region
+    depth = masks.depths(region).max()
+    if depth >= SLIVER * grain or region.sum() < 4 * depth**2 or not others.any():
+        return False
+    neck = np.unravel_index((masks.depths(~region) ** 2 + masks.depths(~others) ** 2).argmin(), region.shape)
+    rows, columns = np.ogrid[: region.shape[0], : region.shape[1]]
+    near = np.hypot(rows - neck[0], columns - neck[1]) < 6 * grain
+    return bool((regions[near] != OUTSIDE).sum() < 0.52 * np.pi * (6 * grain) ** 2)
+
+
+def _turning(mask: Mask, grain: float) -> float:
+    """How far the boundary turns in all, left or right. A convex one turns once round."""
+    normals = curves.normals(curves.smooth(masks.edge(mask), 2 * grain))
+    return float(np.abs(np.angle(np.roll(normals, 1) / normals)).sum())

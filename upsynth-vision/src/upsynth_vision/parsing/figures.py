@@ -1,4 +1,4 @@
-"""From ink to figures: one closed curve for each shape."""
+"""From pixels to figures: one closed curve for each shape."""
 
 from __future__ import annotations
 
@@ -6,56 +6,57 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 from scipy import ndimage
-from skimage.measure import find_contours
 
-from upsynth import InputError
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
+from upsynth_vision.parsing import masks
 from upsynth_vision.parsing.blots import Body, split
-from upsynth_vision.parsing.ink import Mask
+from upsynth_vision.parsing.crowding import refuse_crowd
+from upsynth_vision.parsing.ink import find_ink
 
-MOST_SHAPES = 32
-OVERCROWDED = f"is overcrowded: it has more than the limit of {MOST_SHAPES} shapes"
+UNIT_SIDE = 128
+"""In a picture larger than this, the finest detail may be wider than a pixel."""
 
 
 @frozen(eq=False)
 class Figure:
-    """`curve` follows the middle of the stroke, about `centre`. `edge` follows the outside of the ink."""
+    """`curve` follows the middle of the stroke, about `centre`. The body's mask has its top left at `corner`.
+
+    Figures with one `blot` are joined by ink. Detail finer than `grain` pixels may be an accident of drawing.
+    """
 
     centre: complex
     curve: Curve
-    edge: Curve
+    radius: float
     body: Body
     corner: complex
     blot: int
-
-    @property
-    def radius(self) -> float:
-        return curves.radius(self.curve)
+    grain: float
 
 
-def find_figures(ink: Mask) -> list[Figure]:
-    labels, _ = ndimage.label(ink, np.ones((3, 3)))
-    speck = max(3, max(ink.shape) / 200)
+def find_figures(pixels: NDArray[np.uint8]) -> list[Figure]:
+    """The figures among RGB pixels, largest first."""
+    unit = max(1, max(pixels.shape[:2]) / UNIT_SIDE)
+    labels, _ = ndimage.label(np.pad(find_ink(pixels), 1), masks.DIAGONALS)
+    colours = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
+    boxes = {
+        blot: np.s_[rows.start - 1 : rows.stop + 1, columns.start - 1 : columns.stop + 1]
+        for blot, (rows, columns) in enumerate(ndimage.find_objects(labels), 1)
+        if max(rows.stop - rows.start, columns.stop - columns.start) >= max(3, unit)  # Anything smaller is dust.
+    }
+    refuse_crowd(len(boxes))
     figures: list[Figure] = []
-    for blot, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-        if max(rows.stop - rows.start, columns.stop - columns.start) < speck:
-            continue
-        corner = complex(columns.start - 1, rows.start - 1)
-        figures += [_trace(body, corner, blot) for body in split(np.pad(labels[rows, columns] == blot, 1))]
-        if len(figures) > MOST_SHAPES:
-            raise InputError(OVERCROWDED)
+    for blot, box in boxes.items():
+        bodies = split(labels[box] == blot, colours[box], unit)
+        refuse_crowd(len(figures) + len(bodies))
+        figures += [_trace(body, complex(box[1].start - 1, box[0].start - 1), blot, unit) for body in bodies]
     return sorted(figures, key=lambda figure: -round(figure.radius, 6))
 
 
-def _trace(body: Body, corner: complex, blot: int) -> Figure:
-    contour = max(find_contours(body.mask, 0.5, fully_connected="high"), key=len)[:-1]
-    edge = contour[:, 1] + 1j * contour[:, 0]
-    edge = edge if curves.area(edge) > 0 else edge[::-1]
-    edge = curves.resample(edge, max(16, round(2 * curves.length(edge))))
-    guide = curves.smooth(edge, 0.6 * max(1, body.stroke))
-    inward = 1j * np.exp(1j * np.angle(np.roll(guide, -1) - np.roll(guide, 1)))
-    curve = curves.smooth(edge + inward * body.stroke / 2, 0.5 * max(1, body.stroke))
-    curve = curves.resample(curve, len(curve))
+def _trace(body: Body, corner: complex, blot: int, unit: float) -> Figure:
+    edge, width = masks.edge(body.mask), max(1, body.stroke)
+    inward = curves.normals(curves.smooth(edge, 0.6 * width))
+    curve = curves.resample(curves.smooth(edge + inward * body.stroke / 2, 0.5 * width), len(edge))
     centre = complex(curve.mean()) if body.open else curves.centroid(edge)
-    return Figure(centre + corner, curve - centre, edge + corner, body, corner, blot)
+    grain = min(width, unit) if body.stroke else unit
+    return Figure(centre + corner, curve - centre, curves.radius(curve - centre), body, corner, blot, grain)

@@ -15,7 +15,12 @@ from upsynth_vision.curves import Curve
 
 POINTS = 64
 BLUR = 0.6
+"""In grains. It takes off the pixels' steps."""
 STEPS = 3
+UPRIGHT_BONUS = 1.15
+"""Two shapes fit by chance in some pose far more often than they fit upright, so an upright fit may be looser."""
+PLAINNESS = 0.22
+"""The share of the tolerance that is given up for a plainer pose."""
 
 
 @frozen
@@ -28,23 +33,35 @@ class Fit:
     error: float = 0
 
 
-def tolerance(radius, grain):
-    return max(0.3 * grain, 0.02 * radius)
-
-
 def match(original: Curve, copy: Curve, grain: float) -> Fit | None:
+    """The plainest pose in which `original` fits the no larger `copy`, if any does. Both lie about the origin."""
     if len(original) == len(copy) and np.allclose(original, copy):
         return Fit()
     scale = curves.radius(copy) / curves.radius(original)
-    a = curves.resample(curves.smooth(original, BLUR * grain / scale), POINTS)
-    b = curves.resample(curves.smooth(copy, BLUR * grain), POINTS)
-    allowed = tolerance(curves.radius(copy), grain)
+    blur = max(BLUR * grain, curves.length(copy) / POINTS / 3)
+    a = curves.resample(curves.smooth(original, blur / scale), POINTS)
+    b = curves.resample(curves.smooth(copy, blur), POINTS)
+    allowed = _tolerance(a * scale, b, grain)
     fits = [_refine(a, b, start, scaling=True, turning=True) for start in _starts(a, b, scale, allowed)]
-    best = min((fit.error for fit in fits), default=math.inf)
-    if best > allowed:
+    fits = [fit for fit in fits if fit.error <= allowed * (UPRIGHT_BONUS if _is_upright(fit) else 1)]
+    if not fits:
         return None
-    enough = best + 0.25 * allowed
+    enough = min(fit.error for fit in fits) + PLAINNESS * allowed
     return next(fit for fit in _plainest_first(a, b, scale, fits) if fit.error <= enough)
+
+
+def _is_upright(fit: Fit) -> bool:
+    return not fit.mirrored and abs(cmath.phase(fit.factor)) < 0.1
+
+
+def _tolerance(a: Curve, b: Curve, grain: float) -> float:
+    """How far apart two drawings of one curve may lie, as a root mean square in pixels.
+
+    It shrinks with the shape, since small shapes fit by chance, and it never hides what tells a shape from a circle.
+    """
+    radius = curves.radius(b)
+    detail = min(float(np.abs(curve).std()) for curve in (a, b))
+    return max(0.02 * radius, min(0.112 * math.sqrt(radius * grain), 0.055 * radius, max(0.3, 0.7 * detail)))
 
 
 def _starts(a: Curve, b: Curve, scale: float, allowed: float) -> list[Fit]:
@@ -73,7 +90,7 @@ def _refine(a: Curve, b: Curve, start: Fit, *, scaling: bool, turning: bool) -> 
     """Gauss-Newton steps on the distance from each curve's points to the other curve."""
     a = curves.mirror(a) if start.mirrored else a
     factor, shift = start.factor, start.shift
-    normal_a, normal_b = _normals(a), _normals(b)
+    normal_a, normal_b = curves.normals(a), curves.normals(b)
     for step in range(STEPS + 1):
         moved = factor * a + shift
         distances = np.abs(moved[:, None] - b)
@@ -89,10 +106,4 @@ def _refine(a: Curve, b: Curve, start: Fit, *, scaling: bool, turning: bool) -> 
         x, y, growth, turn = np.linalg.solve(jacobian @ jacobian.T + np.eye(4), jacobian @ offsets.real)
         factor, shift = factor * cmath.exp(complex(growth, turn)), shift + complex(x, y)
     beyond = np.maximum(0, np.abs(offsets.imag) - curves.length(b) / POINTS / 2)
-    global LAST
-    LAST = np.hypot(offsets.real, beyond)
     return Fit(factor, shift, start.mirrored, math.sqrt(np.mean(offsets.real**2 + beyond**2)))
-
-
-def _normals(curve: Curve) -> Curve:
-    return 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))

@@ -1,0 +1,49 @@
+"""Measurements on sets of pixels."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage.measure import find_contours
+
+from upsynth_vision import curves
+from upsynth_vision.curves import Curve
+
+Mask = NDArray[np.bool_]
+Labels = NDArray[np.int32]
+DIAGONALS = np.ones((3, 3), bool)
+"""Ink is connected across corners, and so paper is not."""
+
+
+def depths(mask: Mask) -> NDArray[np.float64]:
+    """Each pixel's distance from the nearest one outside the mask."""
+    return ndimage.distance_transform_edt(mask)
+
+
+def stroke_width(mask: Mask) -> float:
+    """Twice the area over the perimeter, which the Cauchy-Crofton formula gives from crossings in four directions."""
+    straight = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
+    slanted = np.count_nonzero(mask[1:, 1:] != mask[:-1, :-1]) + np.count_nonzero(mask[1:, :-1] != mask[:-1, 1:])
+    return float(2 * mask.sum() / (np.pi / 8 * (straight + slanted / np.sqrt(2))))
+
+
+def spread(labels: Labels) -> Labels:
+    """Gives every unlabelled pixel the nearest label."""
+    nearest = ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
+    return labels[nearest[0], nearest[1]]
+
+
+def walls(labels: Labels) -> NDArray[np.float64]:
+    """The length of the boundary between each two labels."""
+    lengths = np.zeros((labels.max() + 1,) * 2)
+    for a, b in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+        np.add.at(lengths, (a[a != b], b[a != b]), 1)
+    return lengths + lengths.T
+
+
+def edge(mask: Mask) -> Curve:
+    """The outer boundary, clockwise, with two points to a pixel. The mask must keep clear of its array's border."""
+    contours = find_contours(mask, 0.5, fully_connected="high")  # type: ignore[no-untyped-call]
+    curve = max((each[:-1, 1] + 1j * each[:-1, 0] for each in contours), key=lambda each: abs(curves.area(each)))
+    return curves.resample(curve if curves.area(curve) > 0 else curve[::-1], max(16, round(2 * curves.length(curve))))
