@@ -7,6 +7,7 @@ from random import Random
 
 from upsynth import Model, Node
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
+from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import Guard
 from upsynth_morph.sounds import join
 
@@ -15,7 +16,8 @@ class SuffixRules:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._lexicon: Lexicon = model.context
-        self._conditionals: dict[str, Node] = dict(zip(self._lexicon.columns, model.program.args, strict=True))
+        self._columns: Columns = model.context.own
+        self._conditionals: dict[str, Node] = dict(zip(self._columns.names, model.program.args, strict=True))
         self._suffix_after = {tag: model.objective.machine.function(node) for tag, node in self._conditionals.items()}
 
     def program_text(self) -> str:
@@ -48,9 +50,7 @@ class SuffixRules:
 
     def analyse(self, lexeme: Lexeme) -> Form:
         """The shortest stem that gives the most forms. Where none gives any, the lemma or the shortest form."""
-        forms = dict(lexeme.forms)
-        if lexeme.citation and self._lexicon.own:
-            forms.setdefault(self._lexicon.own, lexeme.citation)
+        forms = self._columns.cells(lexeme)
         stems = sorted({form[:end] for form in forms.values() for end in range(1, len(form) + 1)})
         saved = {stem: sum(len(f) for tag, f in forms.items() if self._form(stem, tag) == f) for stem in stems}
         if any(saved.values()):
@@ -79,5 +79,7 @@ class SuffixRules:
 
     def sample(self, rng: Random) -> Lexeme:
         stem = self._model.objective.prior.space.draw(rng)
-        forms = self._model.objective.run(self._model.program, stem)
-        return Lexeme(join(stem, self._lexicon.sounds), dict(zip(self._lexicon.columns, forms, strict=True)))
+        cells = dict(zip(self._columns.names, self._model.objective.run(self._model.program, stem), strict=True))
+        citation = cells[self._columns.lemma] if self._columns.lemma else None
+        forms = {tag: cells[tag] for tag in self._lexicon.columns}
+        return Lexeme(join(citation or stem, self._lexicon.sounds), forms, citation)

@@ -30,19 +30,19 @@ PAPER_PHONEMES = 44
 
 
 def _alphabet(lexicon: Lexicon) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*ARPABET, *lexicon.alphabet])) if is_phonemic(lexicon.sounds) else lexicon.alphabet
+    return tuple(dict.fromkeys([*(ARPABET if is_phonemic(lexicon.sounds) else ()), *lexicon.own.alphabet]))
 
 
 def _segment_bits(lexicon: Lexicon) -> float:
-    return math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.alphabet))
+    return math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.own.alphabet))
 
 
 def sketch(lexicon: Lexicon) -> Sketch:
     guards = priced_guards(_alphabet(lexicon), lexicon.sounds)
     guard = Choice(tuple(guards), guards.__getitem__)
-    suffix = Text(_alphabet(lexicon), lexicon.longest, bits=0, bits_each=_segment_bits(lexicon))
+    suffix = Text(_alphabet(lexicon), lexicon.own.longest, bits=0, bits_each=_segment_bits(lexicon))
     grammar = Grammar(
-        paradigm=Rule("paradigm", *["conditional"] * len(lexicon.columns)),
+        paradigm=Rule("paradigm", *["conditional"] * len(lexicon.own.names)),
         conditional=[Rule("append", suffix), Rule("if", guard, suffix, "conditional")],
     )
     return Sketch(grammar, depth=BRANCHES)
@@ -67,13 +67,13 @@ def denotation(lexicon: Lexicon) -> Denotation:
 def noise_model(lexicon: Lexicon) -> NoiseModel:
     """Eq. 62: a cell is the program's output, or an exception that is spelled out. An empty cell is free."""
     regular = -math.log2(1 - EXCEPTION_RATE)
-    exception, each = math.log2(lexicon.longest / EXCEPTION_RATE), _segment_bits(lexicon)
-    place = {column: i for i, column in enumerate(lexicon.columns)}
+    exception, each = math.log2(lexicon.own.longest / EXCEPTION_RATE), _segment_bits(lexicon)
+    place = {column: i for i, column in enumerate(lexicon.own.names)}
 
     def bits(lexeme: Lexeme, outputs: list[Any]) -> Any:
         return total(
             ite(tag in place and equal(outputs[place[tag]], form), regular, exception + each * len(form))
-            for tag, form in lexeme.forms.items()
+            for tag, form in lexicon.own.cells(lexeme).items()
         )
 
     return bits
@@ -81,4 +81,4 @@ def noise_model(lexicon: Lexicon) -> NoiseModel:
 
 def input_prior(lexicon: Lexicon) -> Prior:
     """Eq. 63."""
-    return Prior(Text(_alphabet(lexicon), lexicon.longest, shortest=1, bits_each=_segment_bits(lexicon)))
+    return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=_segment_bits(lexicon)))
