@@ -8,7 +8,7 @@ import pytest
 
 import upsynth
 from sample_domains import Suffixes, Sums
-from upsynth import Choice, Dataset, Grammar, Integer, Prior, Ransac, Rule, Sketch, hookimpl
+from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Rule, Sketch, hookimpl
 
 PLUGIN = Path(__file__).with_name("offsets_plugin.py")
 PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four inputs.
@@ -71,10 +71,11 @@ def test_progress_only_improves_and_ends_at_the_answer():
 
 @pytest.mark.parametrize("engine", ["auto", "reference"])
 def test_ransac_scores_everything_and_claims_no_proof(engine):
-    data = Dataset.of([3, 8, 13, 23, 18, 33, 3, 28])
-    model = upsynth.learn(PLUGIN, data, ransac=Ransac(3, rounds=2), engine=engine, jobs=0)
-    assert (model.status, model.lower_bound, model.text) == ("best-found", None, "5 * n + 3")
-    assert model.inputs == (0, 1, 2, 4, 3, 6, 0, 5)
+    stems = ("a", "b", "ab", "ba", "aa", "bb")
+    data = Dataset.of((stem, stem + "s") for stem in stems)
+    model = upsynth.learn(Suffixes("abs", 2, 3, branches=1), data, ransac=Ransac(2, rounds=2), engine=engine, jobs=0)
+    assert (model.status, model.lower_bound, model.inputs) == ("best-found", None, stems)
+    assert model.program == Node("row", Node("always", ""), Node("always", "s"))
 
 
 def test_many_observations_with_a_real_constant():
@@ -88,3 +89,23 @@ def test_many_observations_with_a_real_constant():
 def test_bad_options_are_refused(options):
     with pytest.raises(upsynth.InputError):
         upsynth.learn(PLUGIN, **options)
+
+
+def test_a_deep_sketch_yields_its_shallow_program_at_once():
+    def stop_at_first_program(progress):
+        if progress.best is not None:
+            raise KeyboardInterrupt
+
+    with pytest.raises(upsynth.Interrupted) as stop:
+        upsynth.learn(Sums(depth=8), Dataset.of([1.5, 3.5, 5.5, 7.5]), jobs=1, progress=stop_at_first_program)
+    assert stop.value.model.bits.total == pytest.approx(5 * math.log2(3) + 4 + 4 * 2)
+
+
+def test_a_sketch_that_nests_too_deep_is_refused():
+    with pytest.raises(upsynth.DomainError, match="over 100 rules deep"):
+        upsynth.learn(Sums(depth=10**9), Dataset.of([1]), jobs=0)
+
+
+def test_nan_is_refused():
+    with pytest.raises(upsynth.InputError, match="must be finite"):
+        upsynth.learn(Sums(), Dataset.of([1, math.nan]), jobs=0)

@@ -12,6 +12,7 @@ from typing import Any
 
 from upsynth._domain import Domain
 from upsynth._engines import auto, reference
+from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
 from upsynth._engines.tracker import Post, Tracker
 from upsynth._engines.z3_session import GaveUpError
@@ -72,14 +73,21 @@ def _search(job: Job, tracker: Tracker) -> None:
 
 
 def _warm_start(job: Job, tracker: Tracker) -> None:
-    """RANSAC, except that an observation which the last program could not produce joins the sample."""
-    if tracker.target != math.inf or len(tracker.values) <= 2 * WARM_SIZE:
+    """On many observations, RANSAC, except that one which the last program could not produce joins the sample."""
+    if tracker.target != math.inf:
+        return
+    if len(tracker.values) <= 2 * WARM_SIZE:
+        deepen(tracker, auto.solve)
         return
     rng, hard = Random(job.seed), list[Any]()
     for _ in range(WARM_ROUNDS):
         sample = hard + rng.sample(tracker.values, WARM_SIZE)
-        missed = _generalise(job.domain, tracker, sample, auto.solve, tracker.seconds / (2 * WARM_ROUNDS))
+        missed = _generalise(job.domain, tracker, sample, _solve_sample, tracker.seconds / (2 * WARM_ROUNDS))
         hard += [tracker.values[i] for i in missed[:1]]
+
+
+def _solve_sample(tracker: Tracker) -> None:
+    auto.solve(tracker, partial(deepen, tracker, auto.solve))
 
 
 def _generalise(

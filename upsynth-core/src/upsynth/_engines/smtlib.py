@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
+from upsynth._errors import InputError
 from upsynth._holes import Integer, Text
 from upsynth._symbolic.terms import Assignment, Atom, Number, Truth, Variable
 from upsynth._symbolic.words import unfold
@@ -17,6 +18,8 @@ from upsynth._symbolic.words import unfold
 
 def numeral(value: float) -> str:
     """Twelve digits, so that rounding errors in Python's arithmetic do not break an equality."""
+    if not math.isfinite(value):
+        raise InputError(f"the solver was given {value}; the data and the hooks' numbers must be finite")
     exact = abs(value) if isinstance(value, int) else f"{abs(value):.12g}"
     digits = format(Decimal(exact), "f")
     digits += "" if "." in digits else ".0"

@@ -19,7 +19,7 @@ from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
 from upsynth._symbolic.terms import Assignment, Pool
 
-MOST_NODES = 100_000
+MOST_NODES, DEEPEST = 100_000, 100
 _IMPOSSIBLE = Unknown(None, math.inf, 0.0, lambda answer: None, False)
 
 
@@ -53,6 +53,8 @@ class _Generator:
             raise DomainError(
                 f"upsynth_grammar: the sketch unfolds to over {MOST_NODES:,} nodes; lower its depth or its repeats"
             )
+        if above.total() > DEEPEST:
+            raise DomainError(f"upsynth_grammar: the sketch nests over {DEEPEST} rules deep; lower its depth")
         if isinstance(part, Hole):
             return unknown(part, self.pool)
         if isinstance(part, Repeat):
