@@ -1,1 +1,35 @@
 """Learn programs, a library of parts and a grammar from drawings."""
+
+from upsynth_library.library.and_or import And, Or
+from upsynth_library.pictures import to_svg
+from upsynth_library.reading import read
+from upsynth_library.reading.stroke_sets import to_json_lines
+from upsynth_library.smileys import DISTRIBUTIONS, faces
+from upsynth_library.solution import Solution
+from upsynth_library.statements import Library, Loop, Statement
+from upsynth_library.strokes import Drawing, Stroke, circle, curve, drawing_of, line
+from upsynth_library.using import expand, figures, grammar_of, solution_of
+
+__all__ = [
+    "DISTRIBUTIONS",
+    "And",
+    "Drawing",
+    "Library",
+    "Loop",
+    "Or",
+    "Solution",
+    "Statement",
+    "Stroke",
+    "circle",
+    "curve",
+    "drawing_of",
+    "expand",
+    "faces",
+    "figures",
+    "grammar_of",
+    "line",
+    "read",
+    "solution_of",
+    "to_json_lines",
+    "to_svg",
+]

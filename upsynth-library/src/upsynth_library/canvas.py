@@ -1,0 +1,102 @@
+"""A drawing to be matched. A set of its strokes is a mask: an integer with a bit for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from upsynth_library.statements import Shapes, Statement, statement_for, unit
+from upsynth_library.strokes import Drawing, Stroke, bounds
+
+T = TypeVar("T")
+
+TOLERANCE = 0.002
+"""By default; less in a drawing so small that this is over a thousandth of its diagonal."""
+
+WORKING = 0.5
+"""A search matches at this share of the tolerance, as errors add up when subroutines call each other."""
+
+SLACK = 4.0
+"""A first guess may be off by this many tolerances. It is then fitted, and checked at one."""
+
+
+class Piece(NamedTuple):
+    """A statement, and the strokes of a canvas that it draws."""
+
+    mask: int
+    statement: Statement
+
+
+def members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Grid(Generic[T]):
+    """Things by place. `near` gives all that are within `margin` of a point, and a few more."""
+
+    def __init__(self, things: Iterable[tuple[complex, T]], margin: float) -> None:
+        self._side = side = 16.3 * margin
+        self._cells: dict[tuple[float, float], list[T]] = {}
+        for point, thing in things:
+            for x in {(point.real - margin) // side, (point.real + margin) // side}:
+                for y in {(point.imag - margin) // side, (point.imag + margin) // side}:
+                    self._cells.setdefault((x, y), []).append(thing)
+
+    def near(self, point: complex) -> Sequence[T]:
+        return self._cells.get((point.real // self._side, point.imag // self._side), ())
+
+
+class Canvas:
+    """Two strokes are the same here if no two of their points are more than `tolerance` apart."""
+
+    def __init__(self, strokes: Drawing, tolerance: float) -> None:
+        self.strokes, self.tolerance = strokes, tolerance
+        self.everything = (1 << len(strokes)) - 1
+        self._grid = Grid(((stroke.middle, i) for i, stroke in enumerate(strokes)), SLACK * tolerance)
+
+    @classmethod
+    def of(cls, drawing: Drawing, tolerance: float | None, share: float = 1.0) -> Canvas:
+        """At a `share` of the user's tolerance or of the default, but no finer than floating point can hold."""
+        low, high = bounds(drawing)
+        tolerance = tolerance or min(TOLERANCE, abs(high - low) / 1000)
+        return cls(drawing, share * max(tolerance, 1e-13 * (abs(low) + abs(high)), 1e-50))
+
+    def part(self, mask: int) -> list[Stroke]:
+        return [self.strokes[i] for i in members(mask)]
+
+    def find(self, strokes: Iterable[Stroke], factor: complex = 1, shift: complex = 0, slack: float = 1.0) -> int:
+        """Where the strokes land when they are placed; 0 if any of them misses."""
+        mask, most, scale, near, own = 0, slack * self.tolerance, abs(factor), self._grid.near, self.strokes
+        for start, end, radius, controls in strokes:
+            start, end, hits = start * factor + shift, end * factor + shift, 0
+            for i in near((start + end) / 2):
+                a, b, r, bends = own[i]
+                if abs(r - radius * scale) > most or len(bends) != len(controls) or (not r) != (not radius):
+                    continue
+                for p, q, way in (a, b, 1), (b, a, -1):
+                    if abs(p - start) <= most >= abs(q - end) and (
+                        not bends
+                        or all(abs(c * factor + shift - d) <= most for c, d in zip(controls, bends[::way], strict=True))
+                    ):
+                        hits |= 1 << i
+                        break
+            if not hits:
+                return 0
+            mask |= hits
+        return mask
+
+    def piece(self, statement: Statement, shapes: Shapes, slack: float = 1.0) -> Piece | None:
+        """None if the statement draws anything that is not here."""
+        strokes, mask = unit(statement, shapes), 0
+        for factor, shift in statement.poses():
+            if not (hits := self.find(strokes, factor, shift, slack)):
+                return None
+            mask |= hits
+        return Piece(mask, statement)
+
+    def singles(self) -> list[Piece]:
+        """A statement for each stroke."""
+        return [Piece(1 << i, statement_for(stroke)) for i, stroke in enumerate(self.strokes)]

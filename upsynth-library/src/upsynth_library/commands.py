@@ -1,0 +1,55 @@
+"""The commands under `upsynth library`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer, echo
+
+import upsynth
+import upsynth_library
+from upsynth_library.pictures import Painter
+
+app = Typer(help="Make and redraw drawings.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same faces.")]
+
+
+@app.command()
+def expand(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model of drawing or library.")],
+    svg: Annotated[Path | None, Option(metavar="DIR", help="Write numbered SVG files here instead.")] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--override", metavar="NAME", help="An override that the model was learned with.")
+    ] = None,
+) -> None:
+    """Run each drawing's program, and print the strokes as JSON Lines."""
+    loaded = upsynth.load(model, overrides=overrides or ())
+    drawings = upsynth_library.expand(loaded)
+    if svg is None:
+        echo(upsynth_library.to_json_lines(drawings), nl=False)
+        return
+    paths = upsynth.write_new_files(svg, Painter(loaded.settings["y_axis"]).files(list(drawings.values()), "drawing"))
+    for path, name in zip(paths, drawings, strict=True):
+        echo(upsynth.plain(f"{path}\t{name}"))
+
+
+@app.command()
+def faces(
+    distribution: Annotated[str, Argument(help="independent, low, medium, high or unitized.")],
+    n: Annotated[int, Option("-n", metavar="N", help="How many faces.")] = 100,
+    seed: Seed = 0,
+) -> None:
+    """Print faces from one of the paper's distributions, as JSON Lines."""
+    drawn = upsynth_library.faces(distribution, n, seed).observations
+    echo(upsynth_library.to_json_lines({each.name: each.value for each in drawn}), nl=False)
+
+
+@app.command()
+def figures(
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write them in.")],
+    samples: Annotated[int, Option(metavar="N", help="Samples of 100 faces from each distribution.")] = 100,
+    seed: Seed = 0,
+) -> None:
+    """Run the paper's experiments, and draw its Figures 3 and 4."""
+    for path in upsynth_library.figures(output, samples, seed):
+        echo(upsynth.plain(str(path)))

@@ -1,0 +1,22 @@
+"""What the programs draw. The input is the number of the one to run, or None for a drawing that has none."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from upsynth import Denotation
+from upsynth_library.drawing.table import Command
+from upsynth_library.noise import Ink, ink
+from upsynth_library.statements import Program, run
+
+
+def _commands(which: int | None, *programs: Mapping[Command, Any]) -> Ink:
+    return {} if which is None else ink((command.strokes, there) for command, there in programs[which].items())
+
+
+def _statements(which: int | None, *programs: Program) -> Ink:
+    return {} if which is None else dict.fromkeys(run(programs[which], {}), True)
+
+
+DENOTATION: Denotation = {"commands": _commands, "statements": _statements}

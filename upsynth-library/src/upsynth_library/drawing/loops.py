@@ -1,0 +1,186 @@
+"""Finds loops: runs of congruent pieces in which one turn or one step takes each to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from upsynth_library.canvas import SLACK, Canvas, Grid, Piece
+from upsynth_library.cover import cover
+from upsynth_library.outlines import Outline, outline, snapped
+from upsynth_library.statements import MOST_LOOPS, Loop, Shapes, degrees_of, turn_of
+
+NEIGHBOURS = 5
+"""A loop is sought from each piece to this many of its nearest copies."""
+
+
+class Run(NamedTuple):
+    """Pieces in order, by their places in a group. `gap` is the distance from each to the next, in tolerances."""
+
+    places: tuple[int, ...]
+    turn: complex
+    gap: int
+    regular: bool
+    """Whether it is a straight row or a whole ring."""
+
+
+def _tightest(run: Run) -> Any:
+    return not run.regular or len(run.places) < 3, run.gap, not run.regular, -len(run.places)
+
+
+def _longest(run: Run) -> Any:
+    return -len(run.places), not run.regular, run.gap
+
+
+def with_loops(canvas: Canvas) -> list[Piece]:
+    """A short program of the extended grammar."""
+    singles = canvas.singles()
+    return folded(canvas, singles, loops_among(canvas, singles, {}), {})
+
+
+def folded(canvas: Canvas, program: Sequence[Piece], loops: Sequence[Piece], shapes: Shapes) -> list[Piece]:
+    """The program, shortened with `loops` and then with loops over whatever lines are still alike."""
+    shorter = cover(canvas.everything, [*program, *loops])
+    while len(shorter) > 1 and (loops := loops_among(canvas, shorter, shapes)):
+        program, shorter = shorter, cover(canvas.everything, [*shorter, *loops])
+        if len(shorter) >= len(program):
+            return list(program)
+    return shorter
+
+
+def loops_among(canvas: Canvas, pieces: Sequence[Piece], shapes: Shapes) -> list[Piece]:
+    """Loops over the pieces, and loops over those. Neither order of nesting is always shorter, so both are tried."""
+    finder = _Finder(canvas, shapes)
+    found: dict[int, Piece] = {}
+    for rank in _tightest, _longest:
+        level = pieces
+        while level := [loop for group in finder.groups(level) for loop in finder.partition(group, rank)]:
+            found |= {loop.mask: loop for loop in level if loop.mask not in found}
+    return list(found.values())
+
+
+class _Finder:
+    def __init__(self, canvas: Canvas, shapes: Shapes) -> None:
+        self._canvas, self._shapes = canvas, shapes
+        self._outlines: dict[int, Outline] = {}
+        self._runs: dict[tuple[int, ...], list[Run]] = {}
+        self._loops: dict[tuple[Piece, ...], Piece | None] = {}
+
+    def groups(self, pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+        """The pieces that seem congruent, each group from left to right."""
+        tolerance, outlines = self._canvas.tolerance, self._outlines
+        alike: dict[Any, list[Piece]] = {}
+        for piece in pieces if len(pieces) > 1 else ():
+            if len(piece.statement.loops) < MOST_LOOPS:
+                if piece.mask not in outlines:
+                    outlines[piece.mask] = outline(self._canvas.part(piece.mask), tolerance)
+                alike.setdefault(outlines[piece.mask].signature, []).append(piece)
+        for similar in alike.values():
+            groups: list[list[Piece]] = []
+            for piece in sorted(similar, key=lambda piece: outlines[piece.mask].size):
+                if not groups or outlines[piece.mask].size - outlines[groups[-1][0].mask].size > 2 * tolerance:
+                    groups.append([])
+                groups[-1].append(piece)
+            for group in groups:
+                if len(group) > 1:
+                    yield sorted(group, key=lambda piece: (outlines[piece.mask].centre * (1 - 0.0137j)).real)
+
+    def partition(self, group: list[Piece], rank: Callable[[Run], Any]) -> Iterator[Piece]:
+        """Loops that take in as much of the group as they can, best first."""
+        while len(group) > 1:
+            key = tuple(piece.mask for piece in group)
+            if key not in self._runs:
+                self._runs[key] = list(_runs([self._outlines[mask] for mask in key], self._canvas.tolerance))
+            used: set[int] = set()
+            for run in sorted(self._runs[key], key=rank):
+                if 2 * len(used.intersection(run.places)) < len(run.places):
+                    pieces = tuple(group[i] for i in run.places)
+                    if pieces not in self._loops or self._loops[pieces] is None:
+                        self._loops[pieces] = self._loop(pieces, run.turn)
+                    if loop := self._loops[pieces]:
+                        used.update(run.places)
+                        yield loop
+            group = [piece for i, piece in enumerate(group) if used and i not in used]
+
+    def _loop(self, pieces: Sequence[Piece], turn: complex) -> Piece | None:
+        outlines, times = [self._outlines[piece.mask] for piece in pieces], len(pieces)
+        centres = [each.centre for each in outlines]
+        lever = abs(outlines[0].tips[0]) + abs(centres[1] - centres[0]) * (times > 2)
+        degrees = degrees_of(turn)
+        ring = round(degrees * times / 360) * 360 / times
+        close = abs(turn_of(ring) - turn) * lever <= SLACK * self._canvas.tolerance
+        for rotate in dict.fromkeys([ring] * close + [snapped(degrees, lever, self._canvas.tolerance), degrees]):
+            turn = turn_of(rotate)
+            if rotate and turn == 1:
+                continue
+            shift = sum(b - turn * a for a, b in pairwise(centres)) / (times - 1)
+            loop = Loop(times, rotate + 0.0, shift / (1 - turn) if rotate else shift)
+            first = pieces[0].statement
+            found = self._canvas.piece(first._replace(loops=(*first.loops, loop)), self._shapes)
+            if found and not any(piece.mask & ~found.mask for piece in pieces):
+                return found
+        return None
+
+
+def _runs(outlines: Sequence[Outline], tolerance: float) -> Iterator[Run]:
+    """Each longest run that starts from a piece and a near neighbour."""
+    centres, most = [each.centre for each in outlines], SLACK * tolerance
+    grid = Grid(((each.centre + tip, (i, tip)) for i, each in enumerate(outlines) for tip in each.tips), most)
+    near = nearest(centres, NEIGHBOURS)
+
+    def extend(run: list[tuple[int, complex]], turn: complex) -> None:
+        taken = {i for i, _ in run}
+        while True:
+            (before, _), (last, tip) = run[-2:]
+            centre, tip = centres[last] + (centres[last] - centres[before]) * turn, tip * turn
+            for found in grid.near(centre + tip):
+                if abs(centres[found[0]] - centre) <= most >= abs(found[1] - tip) and found[0] not in taken:
+                    run.append(found)
+                    taken.add(found[0])
+                    break
+            else:
+                return
+
+    seen: set[tuple[int, int, int]] = set()
+    for i, first in enumerate(outlines):
+        for j in near[i]:
+            step, tip = centres[j] - centres[i], first.tips[0]
+            if tip:
+                turns = [(other / tip, other) for other in outlines[j].tips if other]
+            else:  # A circle does not show how it has turned, so a third one must.
+                onward = [centres[k] - centres[j] for k in near[j] if k != i and abs(step) > most]
+                turns = [(1 + 0j, tip), *((way / step, tip) for way in onward if abs(abs(way) - abs(step)) <= most)]
+            for turn, other in turns:
+                if not turn or (i, j, angle := round(degrees_of(turn)) % 360) in seen:
+                    continue
+                turn /= abs(turn)
+                run = [(j, other), (i, tip)]
+                extend(run, turn.conjugate())
+                run.reverse()
+                extend(run, turn)
+                for (a, _), (b, _) in pairwise(run):
+                    seen.update(((a, b, angle), (b, a, -angle % 360)))
+                yield _run(run if run[0][0] < run[-1][0] else run[::-1], centres, tolerance)
+
+
+def _run(run: list[tuple[int, complex]], centres: Sequence[complex], tolerance: float) -> Run:
+    places, tips = zip(*run, strict=True)
+    steps = [centres[b] - centres[a] for a, b in pairwise(places)]
+    fit = sum(b * a.conjugate() for vectors in (steps, tips) for a, b in pairwise(vectors))  # Least squares.
+    turn = fit / abs(fit) if fit else 1 + 0j
+    regular = abs(turn - 1) < 0.01 or (len(run) > 2 and abs(turn ** len(run) - 1) < 0.01)
+    return Run(places, turn, round(abs(steps[0]) / tolerance / 10), regular)
+
+
+def nearest(points: Sequence[complex], most: int) -> list[list[int]]:
+    """For each point, the places of up to `most` others that are nearest to it."""
+    if len(points) <= most + 1:
+        return [[j for j in range(len(points)) if j != i] for i in range(len(points))]
+    array = np.array(points)
+    distances = abs(array[:, None] - array)
+    np.fill_diagonal(distances, np.inf)
+    found: list[list[int]] = np.sort(np.argpartition(distances, most, axis=1)[:, :most], axis=1).tolist()
+    return found

@@ -1,0 +1,101 @@
+"""The DSL of Table 1, in the form of Table 2: (move x y (scale s (rotate a (for n primitive))))."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from upsynth import NoProgramError, Observation
+from upsynth_library.canvas import Canvas, Piece, members
+from upsynth_library.cover import cover
+from upsynth_library.statements import Loop, Statement, run, turn_of, unit
+from upsynth_library.strokes import Drawing
+
+STEP = 2
+"""How far `for` moves along x, before the turn and the scale."""
+
+
+class Command(NamedTuple):
+    """A line of Table 1. `x`, `y` and `scale` are multiples of a half, and `rotate` counts steps of 45 degrees."""
+
+    draw: str
+    x: float
+    y: float
+    scale: float
+    rotate: int
+    times: int = 1
+
+    @property
+    def statement(self) -> Statement:
+        step = STEP * self.scale * turn_of(45 * self.rotate)
+        loops = (Loop(self.times, 0.0, step),) if self.times > 1 else ()
+        return Statement(self.draw, self.scale, 45.0 * self.rotate, complex(self.x, self.y), loops)
+
+    @property
+    def strokes(self) -> Drawing:
+        return run([self.statement], {})
+
+
+def in_order(commands: Iterable[Command]) -> tuple[Command, ...]:
+    """Largest first, as in Table 2."""
+    return tuple(sorted(commands, key=lambda each: (-each.scale, each.y, each.x, each)))
+
+
+@lru_cache(maxsize=4096)
+def candidates(drawing: Drawing, tolerance: float | None) -> dict[Command, int]:
+    """The commands that draw nothing but strokes of the drawing, with those strokes.
+
+    A loop that could run on is left out, as the longer one draws more at the same cost.
+    """
+    canvas = Canvas.of(drawing, tolerance)
+    found: dict[int, Command] = {}
+    for rotate in range(8):
+        for mask, command in _rows(canvas, rotate):
+            found.setdefault(mask, command)
+    return {command: mask for mask, command in found.items()}
+
+
+def _rows(canvas: Canvas, rotate: int) -> Iterator[tuple[int, Command]]:
+    turn, looped = turn_of(45 * rotate), 0
+    for i, stroke in sorted(enumerate(canvas.strokes), key=lambda each: (each[1].middle / turn).real):
+        numbers = stroke.middle.real, stroke.middle.imag, stroke.radius or 2 * stroke.reach
+        x, y, scale = (round(2 * number) / 2 for number in numbers)
+        command = Command("circle" if stroke.radius else "line", x, y, scale, rotate)
+        shape, factor, place = unit(command.statement, {}), scale * turn, complex(x, y)
+        if not (mask := canvas.find(shape, factor, place)):
+            continue
+        yield mask, command
+        times = 1
+        while not looped >> i & 1 and (more := canvas.find(shape, factor, place + times * STEP * factor) & ~mask):
+            mask, times = mask | more, times + 1
+        looped |= mask
+        yield mask, command._replace(times=times)
+
+
+@lru_cache(maxsize=4096)
+def short_program(drawing: Drawing, tolerance: float | None) -> tuple[Command, ...]:
+    """Few commands that draw all that Table 1 can of the drawing."""
+    options = candidates(drawing, tolerance)
+    commands = {mask: command for command, mask in options.items()}
+    pieces = cover(_drawable(drawing, tolerance), (Piece(mask, each.statement) for each, mask in options.items()), 256)
+    return in_order(commands[piece.mask] for piece in pieces)
+
+
+def require_drawable(observations: Iterable[Observation], tolerance: float | None) -> None:
+    for each in observations:
+        for i in members((1 << len(each.value)) - 1 & ~_drawable(each.value, tolerance)):
+            stroke = each.value[i]
+            raise NoProgramError(
+                f"{each.name}: grammar=paper cannot draw the {stroke.kind} about ({stroke.middle.real:g}, "
+                f"{stroke.middle.imag:g}). It has lines and circles whose places and sizes are multiples of 0.5, "
+                "turned in steps of 45 degrees; try grammar=extended",
+                proven=True,
+            )
+
+
+def _drawable(drawing: Drawing, tolerance: float | None) -> int:
+    drawn = 0
+    for mask in candidates(drawing, tolerance).values():
+        drawn |= mask
+    return drawn

@@ -1,0 +1,54 @@
+"""Turns what a search has matched into lines that are fit to print, and sure to pass the noise model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from upsynth_library.canvas import WORKING, Canvas, Piece
+from upsynth_library.statements import Loop, Program, Shapes, Statement, statement_for, unit
+
+
+def finished(canvas: Canvas, pieces: Iterable[Piece], shapes: Shapes) -> Program:
+    """The pieces with short numbers, largest first. One that has drifted too far is drawn stroke by stroke."""
+    lines: list[Statement] = []
+    for mask, statement in sorted(pieces, key=lambda piece: -sum(each.reach for each in canvas.part(piece.mask))):
+        for written in _rounded(statement, shapes, canvas.tolerance / 8), statement:
+            if (found := canvas.piece(written, shapes, 0.99 / WORKING)) and not mask & ~found.mask:
+                lines.append(written)
+                break
+        else:
+            lines += map(statement_for, canvas.part(mask))
+    return tuple(lines)
+
+
+def _rounded(statement: Statement, shapes: Shapes, margin: float) -> Statement:
+    """No number moves a point by much more than `margin`."""
+    draw, scale, rotate, move, loops, controls = statement
+    lever = max(max(abs(each.start), abs(each.end)) + each.radius for each in unit(statement, shapes)) or 1.0
+    reach = max(lever * scale, margin)
+    return Statement(
+        draw,
+        _short(scale, margin / lever) or scale,
+        _short(rotate, math.degrees(margin / reach)),
+        _point(move, margin),
+        tuple(_loop(loop, reach + abs(move - loop.point), margin) for loop in loops),
+        tuple(_point(control, margin / reach / 2) for control in controls),
+    )
+
+
+def _loop(loop: Loop, reach: float, margin: float) -> Loop:
+    times, rotate, point = loop
+    if not rotate:
+        return Loop(times, 0.0, _point(point, margin / times))
+    return Loop(times, _short(rotate, math.degrees(margin / reach / times)) or rotate, _point(point, margin))
+
+
+def _point(point: complex, margin: float) -> complex:
+    return complex(_short(point.real, margin), _short(point.imag, margin))
+
+
+def _short(number: float, margin: float) -> float:
+    """The number of fewest decimals within the margin."""
+    tries = (round(number, digits) + 0.0 for digits in range(17))
+    return next((each for each in tries if abs(each - number) <= margin), number)

@@ -1,0 +1,127 @@
+"""Stage 3: an And-Or grammar of parts (section 3.3).
+
+Lines with the same prefix fill one slot, and are the choices of an Or node. The search goes on depth first into
+subroutines that fill one slot and whose lines pair off in the same way. What has no counterpart stays an And.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import NamedTuple
+
+from upsynth_library.library.prefixes import Slots
+from upsynth_library.printing import line_text
+from upsynth_library.statements import PRIMITIVES, Library, Program, Statement
+
+DEEPEST = 12
+"""Below this many choices, what is left of each program is listed whole."""
+
+
+class And(NamedTuple):
+    """All of the parts. With none, nothing is drawn."""
+
+    parts: tuple[Tree, ...]
+
+
+class Or(NamedTuple):
+    """One of the choices, commonest first. `counts` says how many drawings made each."""
+
+    choices: tuple[Tree, ...]
+    counts: tuple[int, ...]
+
+
+Tree = And | Or | Statement
+"""A leaf is a line, in the drawing's own coordinates."""
+
+
+class _Row(NamedTuple):
+    """A program's lines by their slots, and how many drawings have it."""
+
+    lines: dict[int, Statement]
+    weight: int
+
+
+def induce(programs: Mapping[Program, int], library: Library, fuzz: float) -> Tree:
+    """`programs` says how many drawings have each. Prefixes match if they differ by up to `fuzz` of their size."""
+    inducer = _Inducer(library, fuzz)
+    return inducer.branch(inducer.rows(programs), 0)
+
+
+class _Inducer:
+    def __init__(self, library: Library, fuzz: float) -> None:
+        self._library, self._slots = library, Slots(library.shapes, fuzz)
+
+    def rows(self, programs: Mapping[Program, int]) -> list[_Row]:
+        return [_Row(self._slots.assign(program), n) for program, n in Counter(programs).most_common()]
+
+    def branch(self, rows: list[_Row], depth: int) -> Tree:
+        """The slots that all the rows fill, and then a choice among the rest, by the commonest slot of each."""
+        filled = Counter(slot for row in rows for slot in row.lines)
+        common = {slot: Counter[Statement]() for slot in rows[0].lines if filled[slot] == len(rows)}
+        groups: dict[int | None, list[_Row]] = {}
+        for i, (lines, weight) in enumerate(rows):
+            for slot, fillers in common.items():
+                fillers[lines[slot]] += weight
+            rest = {slot: line for slot, line in lines.items() if slot not in common}
+            key = max(rest, key=lambda slot: (filled[slot], -slot), default=None)
+            groups.setdefault(key if depth < DEEPEST or not rest else i, []).append(_Row(rest, weight))
+        parts = [self._slot(fillers, depth) for fillers in common.values()]
+        if len(groups) > 1:
+            parts.append(_either([(self.branch(g, depth + 1), sum(r.weight for r in g)) for g in groups.values()]))
+        return _both(parts)
+
+    def _slot(self, fillers: Counter[Statement], depth: int) -> Tree:
+        layouts: dict[object, list[tuple[Statement, _Row]]] = {}
+        for line, weight in fillers.items():
+            opened = len(fillers) > 1 and line.draw not in PRIMITIVES and depth < DEEPEST
+            lines = (
+                self._slots.assign([each.inside(line) for each in self._library.bodies[line.draw]]) if opened else {}
+            )
+            layouts.setdefault(frozenset(lines) or line, []).append((line, _Row(lines, weight)))
+        choices = []
+        for alike in layouts.values():
+            rows = [row for _, row in alike]
+            merged = len({line.draw for line, _ in alike}) > 1
+            if merged:
+                choices.append((self.branch(rows, depth + 1), sum(row.weight for row in rows)))
+            else:
+                choices += [(line, row.weight) for line, row in alike]
+        return _either(choices)
+
+
+def _both(parts: list[Tree]) -> Tree:
+    flat = tuple(each for part in parts for each in (part.parts if isinstance(part, And) else (part,)))
+    return flat[0] if len(flat) == 1 else And(flat)
+
+
+def _either(choices: list[tuple[Tree, int]]) -> Tree:
+    trees, counts = zip(*sorted(choices, key=lambda choice: -choice[1]), strict=True)
+    return trees[0] if len(trees) == 1 else Or(trees, counts)  # type: ignore[no-any-return]
+
+
+def derive(tree: Tree, rng: Random | None = None) -> Program:
+    """A program of the grammar: a random one, or with no `rng` the one of the commonest choices."""
+    if isinstance(tree, Or):
+        return derive(rng.choices(tree.choices, tree.counts)[0] if rng else tree.choices[0], rng)
+    return tuple(line for part in tree.parts for line in derive(part, rng)) if isinstance(tree, And) else (tree,)
+
+
+def children(tree: Tree) -> list[tuple[str, Tree]]:
+    """Each with its share of the drawings, if it is a choice."""
+    if isinstance(tree, Or):
+        whole = sum(tree.counts)
+        shares = (f"{n / whole:.0%}" if n >= whole / 100 else "<1%" for n in tree.counts)
+        return list(zip(shares, tree.choices, strict=True))
+    return [("", part) for part in tree.parts] if isinstance(tree, And) else []
+
+
+def tree_text(tree: Tree, paper: bool) -> str:
+    def lines(node: Tree, share: str, indent: str) -> Iterator[str]:
+        name = line_text(node, paper) if isinstance(node, Statement) else type(node).__name__
+        yield f"{indent}{share} {'nothing' if node == And(()) else name}" if share else indent + name
+        for below, child in children(node):
+            yield from lines(child, below, indent + "  ")
+
+    return "\n".join(lines(tree, "", ""))

@@ -1,0 +1,25 @@
+"""The program is the library, at w bits a line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from upsynth import Grammar, Opaque, Rule, Sketch, Subset
+from upsynth_library.library.fragments import Fragment, fragments_of
+from upsynth_library.statements import Library, length
+
+
+def paper_sketch(programs: Sequence[Fragment], w: float, greedy: bool) -> Sketch:
+    """Any set of fragments. A subroutine's size is that of its lines fully expanded."""
+    library = Subset(fragments_of(programs), bits=lambda fragment: w * len(fragment))
+    return Sketch(Grammar(library=Rule("fragments", library)), concrete_only=greedy)
+
+
+def extended_sketch(w: float) -> Sketch:
+    """Any subroutines. A call is one line, in a subroutine as anywhere."""
+
+    def bits(library: Library) -> float:
+        lines = sum(map(length, library.bodies.values()))
+        return lines if lines == float("inf") else w * lines
+
+    return Sketch(Grammar(library=Rule("subroutines", Opaque(bits))), concrete_only=True)

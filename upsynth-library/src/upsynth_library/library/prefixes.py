@@ -1,0 +1,71 @@
+"""Fuzzy matching of lines by their prefix: where they draw and how large, whatever it is that they draw."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterable
+from itertools import product
+from typing import NamedTuple
+
+from upsynth_library.statements import PRIMITIVES, Shapes, Statement, turn_of
+from upsynth_library.strokes import bounds
+
+
+class Prefix(NamedTuple):
+    """`spread` and `axis` say how a loop's copies lie, however it is written. Only a line has a `slant`."""
+
+    copies: int
+    centre: complex
+    size: float
+    spread: float
+    axis: complex
+    slant: complex | None
+
+    def matches(self, other: Prefix, fuzz: float) -> bool:
+        gaps = self.centre - other.centre, self.size - other.size, self.spread - other.spread, self.axis - other.axis
+        parallel = self.slant is None or other.slant is None or abs(cmath.phase(self.slant / other.slant)) <= 2 * fuzz
+        return parallel and max(map(abs, gaps)) <= fuzz * self.size
+
+
+class Slots:
+    """Numbers prefixes. A line takes the slot of the first earlier line that it matches."""
+
+    def __init__(self, shapes: Shapes, fuzz: float) -> None:
+        self._boxes = {name: bounds(strokes) for name, strokes in shapes.items()}
+        self._fuzz = max(fuzz, 1e-9)
+        self._leaders: list[Prefix] = []
+        self._cells: dict[tuple[float, ...], list[int]] = {}
+
+    def assign(self, lines: Iterable[Statement]) -> dict[int, Statement]:
+        """Lines of one program are drawn together, so no two of them share a slot."""
+        filled: dict[int, Statement] = {}
+        for line in lines:
+            prefix = self._prefix(line)
+            near = self._cells.get(self._cell(prefix.copies, prefix.centre, prefix.size), ())
+            slot = next((i for i in near if i not in filled and self._leaders[i].matches(prefix, self._fuzz)), None)
+            filled[self._new(prefix) if slot is None else slot] = line
+        return filled
+
+    def _new(self, prefix: Prefix) -> int:
+        margin, slot = self._fuzz * prefix.size, len(self._leaders)
+        self._leaders.append(prefix)
+        corners = product((-margin, 0, margin), repeat=3)
+        for cell in {self._cell(prefix.copies, prefix.centre + complex(x, y), prefix.size + s) for x, y, s in corners}:
+            self._cells.setdefault(cell, []).append(slot)
+        return slot
+
+    def _cell(self, copies: int, centre: complex, size: float) -> tuple[float, ...]:
+        side = 2.0 ** math.frexp(size)[1] * 2 * self._fuzz
+        return copies, side, centre.real // side, centre.imag // side
+
+    def _prefix(self, line: Statement) -> Prefix:
+        # A subroutine's origin and scale are arbitrary, so a call is placed by the box round what it draws.
+        low, high = (-1 - 1j, 1 + 1j) if line.draw in PRIMITIVES else self._boxes[line.draw]
+        places = [(low + high) / 2 * factor + shift for factor, shift in line.poses()]
+        centre = sum(places) / len(places)
+        spread = math.sqrt(sum(abs(place - centre) ** 2 for place in places) / len(places))
+        axis = sum((place - centre) ** 2 for place in places) / len(places) / (spread or 1)
+        size = max(line.scale * max((high - low).real, (high - low).imag) / 2, 1e-50)
+        slant = turn_of(2 * line.rotate) if line.draw == "line" else None
+        return Prefix(len(places), centre, size, spread, axis, slant)

@@ -1,0 +1,75 @@
+"""What a set of strokes looks like, whatever its place, turn and size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from upsynth_library.canvas import SLACK, Canvas
+from upsynth_library.statements import degrees_of
+from upsynth_library.strokes import Stroke
+
+Signature = tuple[int, ...]
+
+
+class Outline(NamedTuple):
+    """Copies of a figure nearly always share a `signature`, and other figures rarely do.
+
+    `size` grows in step with the figure. `tips` lead from the centre to the farthest points, so a turn that takes one
+    copy to another takes a tip to a tip. Concentric circles have the one tip 0.
+    """
+
+    signature: Signature
+    centre: complex
+    size: float
+    tips: tuple[complex, ...]
+
+
+def measure(strokes: Sequence[Stroke]) -> tuple[Signature, complex, float]:
+    """An outline's signature, centre and size."""
+    centre = sum(start + end for start, end, _, _ in strokes) / (2 * len(strokes))
+    circles, lengths, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    for start, end, radius, controls in strokes:
+        start, end = start - centre, end - centre
+        length, middle = 2 * radius or abs(end - start), abs(start + end)
+        circles += radius > 0
+        lengths += length
+        middles += middle
+        ends += abs(start) + abs(end)
+        moment += length * middle
+        if controls:
+            bends += abs(controls[0] - centre) + abs(controls[1] - centre)
+    whole = lengths + ends or 1.0
+    ratios = lengths / whole, middles / whole, moment / whole / whole * len(strokes), bends / whole
+    # The odd scale and offset keep simple fractions away from the edges of the bins.
+    return (len(strokes), circles, *(int(ratio * 301.7 + 0.37) for ratio in ratios)), centre, whole / len(strokes)
+
+
+def outline(strokes: Sequence[Stroke], tolerance: float) -> Outline:
+    signature, centre, size = measure(strokes)
+    points = [point - centre for stroke in strokes for point in stroke[:2]]
+    farthest = max(map(abs, points))
+    if farthest <= tolerance:
+        return Outline(signature, centre, size, (0j,))
+    tips: list[complex] = []
+    for point in points:
+        if abs(point) >= farthest - tolerance and all(abs(point - tip) > SLACK * tolerance for tip in tips[-64:]):
+            tips.append(point)
+    return Outline(signature, centre, size, tuple(tips))
+
+
+def snapped(degrees: float, lever: float, tolerance: float) -> float:
+    """The nearest half degree, if that moves a point `lever` away by well under the tolerance."""
+    nearest = round(degrees * 2) / 2
+    return nearest if math.radians(abs(degrees - nearest)) * lever <= tolerance / 2 else degrees
+
+
+def alignments(source: Outline, target: Outline, canvas: Canvas) -> Iterator[tuple[float, float]]:
+    """The scales and turns that may take one figure to the other, least turn first."""
+    scale = target.size / source.size
+    if abs(target.size - source.size) <= canvas.tolerance / 4:
+        scale = 1.0
+    turns = [degrees_of(tip * source.tips[0].conjugate()) if tip and source.tips[0] else 0.0 for tip in target.tips]
+    for turn in sorted(turns, key=abs):
+        yield scale, snapped(turn, abs(target.tips[0]), canvas.tolerance)

@@ -1,0 +1,76 @@
+"""Programs as the paper prints them, and as JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from upsynth_library.statements import PRIMITIVES, Program, Statement
+
+
+def line_text(statement: Statement, paper: bool) -> str:
+    """Table 1 counts a turn in steps of 45 degrees and has one kind of loop. The extended grammar spells both out."""
+    draw, scale, rotate, move, loops, controls = statement
+    if draw not in PRIMITIVES and statement == Statement(draw):
+        return draw
+    if controls:
+        draw = f"(curve {' '.join(map(_pair, controls))})"
+    if paper and loops:
+        draw = f"(for {loops[0].times} {draw})"
+    turn = _number(rotate / 45) if paper else f"{_number(rotate)}°"
+    text = f"(move {_pair(move)} (scale {_number(scale)} (rotate {turn} {draw})))"
+    for loop in () if paper else loops:
+        step = f"turn {_number(loop.rotate)}°" if loop.rotate else "step"
+        text = f"(for {loop.times} ({step} {_pair(loop.point)}) {text})"
+    return text
+
+
+def program_text(program: Program, paper: bool) -> str:
+    """As in Table 2."""
+    return "(" + "\n ".join(line_text(each, paper) for each in program) + ")"
+
+
+def lambda_text(program: Program, paper: bool) -> str:
+    """As in section 3.2: a set of functions, each of which adds its strokes to the picture $0."""
+    lines = (line_text(each, paper).removeprefix("(").removesuffix(")") for each in program)
+    return "set(" + ",\n    ".join(f"(λ ({line} $0))" for line in lines) + ")"
+
+
+def program_json(program: Program) -> list[dict[str, Any]]:
+    return list(map(_line_json, program))
+
+
+def tokens(program: Program) -> int:
+    """The names and numbers in the program. A step that does nothing is not written."""
+    count = 0
+    for statement in program:
+        values = [value for step in _steps(statement) for value in step.values()]
+        count += 1 + 2 * len(statement.controls) + sum(3 if isinstance(value, list) else 2 for value in values)
+    return count
+
+
+def _line_json(statement: Statement) -> dict[str, Any]:
+    controls = {"controls": list(map(_xy, statement.controls))} if statement.controls else {}
+    return {"draw": statement.draw, **controls, "steps": _steps(statement)}
+
+
+def _steps(statement: Statement) -> list[dict[str, Any]]:
+    steps = [{"scale": statement.scale} if statement.scale != 1 else {}]
+    steps += [_motion(statement.rotate, 0j), _motion(0.0, statement.move)]
+    steps += [{"repeat": loop.times, **_motion(loop.rotate, loop.motion[1])} for loop in statement.loops]
+    return list(filter(None, steps))
+
+
+def _motion(rotate: float, move: complex) -> dict[str, Any]:
+    return ({"rotate": rotate} if rotate else {}) | ({"move": _xy(move)} if move else {})
+
+
+def _xy(point: complex) -> list[float]:
+    return [point.real + 0.0, point.imag + 0.0]
+
+
+def _pair(point: complex) -> str:
+    return f"{_number(point.real)} {_number(point.imag)}"
+
+
+def _number(value: float) -> str:
+    return f"{value + 0.0:.12g}"

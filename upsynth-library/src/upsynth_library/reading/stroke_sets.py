@@ -1,0 +1,114 @@
+"""Stroke sets as JSON Lines: {"id": ..., "strokes": [{"kind": "circle", "x": 0, "y": 0, "r": 1}, ...]}."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from upsynth import InputError
+from upsynth_library.reading.limits import LARGEST, MOST_IN_ALL, MOST_STROKES
+from upsynth_library.strokes import Drawing, Stroke, circle, curve, drawing_of, line
+
+_KINDS: dict[str, tuple[Callable[..., Stroke], tuple[str, ...]]] = {
+    "line": (line, ("x1", "y1", "x2", "y2")),
+    "circle": (circle, ("x", "y", "r")),
+    "curve": (curve, ("x1", "y1", "cx1", "cy1", "cx2", "cy2", "x2", "y2")),
+}
+_BETWEEN = re.compile(r"[\s\ufeff,]*")
+
+
+def read_stroke_sets(text: str, path: Path, most: int, notes: list[str]) -> dict[str, Drawing]:
+    """The drawings by id. Past `most` strokes in all, the file is refused."""
+    drawings: dict[str, Drawing] = {}
+    repeats = 0
+    for count, (number, record) in enumerate(_records(re.sub("\r\n?", "\n", text), path), 1):
+        try:
+            drawing = _drawing(record)
+            name = f"{path}:{count}" if record.get("id") is None else _name(record["id"])
+        except ValueError as error:
+            raise InputError(str(error), path, number) from error
+        if drawings.get(name, drawing) != drawing:
+            raise InputError(f"an earlier drawing has the id {name!r} too; give each its own", path, number)
+        repeats += name in drawings
+        drawings[name] = drawing
+        if (most := most - (len(drawing) or 1)) < 0:
+            raise InputError(f"brings the data past the limit of {MOST_IN_ALL:,} strokes", path, number)
+    if not drawings:
+        raise InputError("holds no drawing", path)
+    if repeats:
+        notes.append(f"{path}: passed over {repeats:,} repeated, with an earlier drawing's id and strokes")
+    return drawings
+
+
+def to_json_lines(drawings: Mapping[str, Drawing]) -> str:
+    """Drawings as stroke sets, one a line."""
+    return "".join(
+        json.dumps({"id": name, "strokes": list(map(_record, each))}) + "\n" for name, each in drawings.items()
+    )
+
+
+def _record(stroke: Stroke) -> dict[str, Any]:
+    points = [stroke.start] if stroke.radius else [stroke.start, *stroke.controls, stroke.end]
+    numbers = [part for point in points for part in (point.real, point.imag)] + [stroke.radius]
+    values = zip(_KINDS[stroke.kind][1], numbers, strict=False)
+    return {"kind": stroke.kind} | {key: float(f"{value:.14g}") + 0.0 for key, value in values}
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Each value with the line where it starts. They may also be indented, or stand in one array."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    array = re.fullmatch(r"(\s*\[).*\]\s*", text, re.DOTALL)
+    text, start, end, number = text.rstrip()[:-1] if array else text, 0, array.end(1) if array else 0, 1
+    while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
+        start, number = gap.end(), number + text.count("\n", start, gap.end())
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            where = f"line {error.lineno}, column {error.colno}"
+            raise InputError(f"is not whole JSON: {error.msg.removesuffix(' at')} at {where}", path, number) from error
+        except RecursionError as error:
+            raise InputError("is nested too deeply to be a drawing", path, number) from error
+        except ValueError as error:
+            raise InputError(str(error), path, number) from error
+        yield number, record
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return found
+
+
+def _name(given: Any) -> str:
+    if type(given) not in (str, int, float):
+        raise ValueError("the id must be text or a number")
+    return str(given).encode(errors="backslashreplace").decode()
+
+
+def _drawing(record: Any) -> Drawing:
+    if not isinstance(record, dict) or not isinstance(strokes := record.get("strokes"), list):
+        raise ValueError('is not a drawing; write {"id": "NAME", "strokes": [...]}')
+    if len(strokes) > MOST_STROKES:
+        raise ValueError(f"the drawing has more than the limit of {MOST_STROKES:,} strokes")
+    return drawing_of(_stroke(each, place) for place, each in enumerate(strokes, 1))
+
+
+def _stroke(given: Any, place: int) -> Stroke:
+    kind = given.get("kind") if isinstance(given, dict) else None
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise ValueError(f"stroke {place} has the kind {kind!r:.40}; the kinds are {', '.join(_KINDS)}")
+    make, keys = _KINDS[kind]
+    for key in keys:
+        low = 0 if key == "r" else -LARGEST
+        if key not in given:
+            raise ValueError(f"stroke {place} has no {key}; a {kind} needs {', '.join(keys)}")
+        if type(given[key]) not in (int, float) or not low < given[key] < LARGEST:
+            found = json.dumps(given[key])[:40]
+            raise ValueError(
+                f"stroke {place} has {key} = {found}, which is not a number between {low:g} and {LARGEST:g}"
+            )
+    return make(*map(given.get, keys))

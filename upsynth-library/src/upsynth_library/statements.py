@@ -1,0 +1,141 @@
+"""The lines of a graphics program, and what they draw."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from attrs import frozen
+
+from upsynth import InputError
+from upsynth_library.strokes import Drawing, Stroke
+
+MOST_LOOPS = 3
+"""A line costs the same whatever it holds, so what it may hold is bounded."""
+
+MOST_DRAWN = 2_000_000
+"""A few lines of a damaged model could otherwise ask for any number of strokes."""
+
+PRIMITIVES = ("circle", "line", "curve")
+
+
+def turn_of(degrees: float) -> complex:
+    """The factor that turns by `degrees`; exact for right angles."""
+    quarters, rest = divmod(degrees, 90)
+    return 1j ** int(quarters % 4) * cmath.rect(1, math.radians(rest))
+
+
+def degrees_of(factor: complex) -> float:
+    return math.degrees(cmath.phase(factor))
+
+
+class Loop(NamedTuple):
+    """`times` copies. Each is the last one turned by `rotate` about `point` or, with no turn, moved by `point`."""
+
+    times: int
+    rotate: float
+    point: complex
+
+    @property
+    def motion(self) -> tuple[complex, complex]:
+        """The factor and the shift that take a copy to the next."""
+        turn = turn_of(self.rotate)
+        return turn, self.point * (1 - turn) if self.rotate else self.point
+
+
+class Statement(NamedTuple):
+    """One line: a primitive or a subroutine that is scaled, turned, moved, and then repeated by each loop in turn.
+
+    A curve runs between the unit line's ends, and `controls` are its control points there.
+    """
+
+    draw: str
+    scale: float = 1.0
+    rotate: float = 0.0
+    move: complex = 0j
+    loops: tuple[Loop, ...] = ()
+    controls: tuple[complex, ...] = ()
+
+    @property
+    def factor(self) -> complex:
+        return self.scale * turn_of(self.rotate)
+
+    @property
+    def copies(self) -> int:
+        return math.prod(max(1, loop.times) for loop in self.loops)
+
+    def poses(self) -> list[tuple[complex, complex]]:
+        """The factor and the shift of each copy."""
+        poses = [(self.factor, self.move)]
+        for loop in self.loops:
+            (turn, step), last = loop.motion, list(poses)
+            for _ in range(loop.times - 1):
+                last = [(factor * turn, shift * turn + step) for factor, shift in last]
+                poses += last
+        return poses
+
+    def inside(self, call: Statement) -> Statement:
+        """This line of a subroutine, as the caller would write it."""
+        factor = call.factor
+        loops = [Loop(n, turn, point * factor + (call.move if turn else 0)) for n, turn, point in self.loops]
+        rotate = math.remainder(self.rotate + call.rotate, 360)
+        move = self.move * factor + call.move
+        return Statement(self.draw, self.scale * call.scale, rotate, move, (*loops, *call.loops), self.controls)
+
+
+Program = tuple[Statement, ...]
+Shapes = Mapping[str, Drawing]
+"""What each subroutine draws."""
+
+
+@frozen(cache_hash=True)
+class Library:
+    """Subroutines with their names. Each calls only earlier ones."""
+
+    subroutines: tuple[tuple[str, Program], ...] = ()
+
+    @cached_property
+    def bodies(self) -> dict[str, Program]:
+        return dict(self.subroutines)
+
+    @cached_property
+    def shapes(self) -> dict[str, Drawing]:
+        shapes: dict[str, Drawing] = {}
+        left = MOST_DRAWN
+        for name, body in self.subroutines:
+            shapes[name] = run(body, shapes, left)
+            left -= len(shapes[name])
+        return shapes
+
+
+def unit(statement: Statement, shapes: Shapes) -> Drawing:
+    """What the statement places."""
+    if statement.draw == "circle":
+        return (Stroke(0j, 0j, 1.0),)
+    return (Stroke(-0.5j, 0.5j, 0.0, statement.controls),) if statement.draw in PRIMITIVES else shapes[statement.draw]
+
+
+def run(program: Sequence[Statement], shapes: Shapes, most: int = MOST_DRAWN) -> Drawing:
+    """The strokes that the program draws, repeats and all."""
+    if sum(each.copies * (len(unit(each, shapes)) or 1) for each in program) > most:
+        raise InputError(f"a program or a library draws more than the limit of {MOST_DRAWN:,} strokes")
+    return tuple(stroke.placed(*pose) for each in program for pose in each.poses() for stroke in unit(each, shapes))
+
+
+def length(program: Program) -> float:
+    """The number of lines; infinite if one of them is outside the extended grammar."""
+    return len(program) if all(len(each.loops) <= MOST_LOOPS for each in program) else math.inf
+
+
+def statement_for(stroke: Stroke) -> Statement:
+    """The line that draws just this stroke."""
+    if stroke.radius:
+        return Statement("circle", stroke.radius, 0.0, stroke.start)
+    factor = (stroke.end - stroke.start) / 1j
+    if stroke.controls:
+        controls = tuple((point - stroke.middle) / factor for point in stroke.controls)
+        return Statement("curve", abs(factor), degrees_of(factor), stroke.middle, (), controls)
+    return Statement("line", abs(factor), degrees_of(factor) % 180, stroke.middle)

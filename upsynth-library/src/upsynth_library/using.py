@@ -1,0 +1,56 @@
+"""What the commands do, as functions."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+from upsynth import InputError, Model, check_writable, write_new_files
+from upsynth_library.drawing import results as drawing_results
+from upsynth_library.library import results as library_results
+from upsynth_library.library.and_or import Tree
+from upsynth_library.solution import Solution
+from upsynth_library.strokes import Drawing
+
+MOST_SAMPLES = 1000
+
+
+def solution_of(model: Model) -> Solution:
+    """The library and each drawing's program, from a model of `drawing` or `library`."""
+    if model.program.rule in ("commands", "statements"):
+        return drawing_results.solution_of(model)
+    _require_library(model, "drawing or library")
+    return library_results.solution_of(model)
+
+
+def grammar_of(model: Model) -> Tree:
+    """The And-Or grammar of a model of `library`."""
+    _require_library(model, "library")
+    return library_results.tree_of(model)
+
+
+def expand(model: Model) -> dict[str, Drawing]:
+    """Runs each drawing's program."""
+    solution = solution_of(model)
+    return {name: solution.draw(program) for name, program in solution.programs.items()}
+
+
+def figures(folder: str | PathLike[str], samples: int = 100, seed: int = 0) -> list[Path]:
+    """Runs the paper's experiments, and writes Figures 3 and 4 with their numbers. No file is replaced."""
+    from upsynth_library.plots import draw_figures  # Matplotlib is slow to import.
+
+    if not 0 < samples <= MOST_SAMPLES:
+        raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {samples}")
+    _require_folder(Path(folder))
+    return write_new_files(Path(folder), draw_figures(samples, seed))
+
+
+def _require_folder(folder: Path) -> None:
+    """Finds before the work starts that nothing could be written under the folder."""
+    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    check_writable(nearest / "figures.json")
+
+
+def _require_library(model: Model, wanted: str) -> None:
+    if model.program.rule not in ("fragments", "subroutines"):
+        raise InputError(f"this is a model of {model.domain.name}, not of {wanted}")
