@@ -69,6 +69,7 @@ from ._search import Ransac as Ransac
 from ._showing import show as show
 from ._spaces import Prior as Prior
 from ._symbolic.cases import tabulated as tabulated
+from ._symbolic.deferred import transition as transition
 from ._symbolic.deferred import vectorized as vectorized
 from ._symbolic.logic import all_of as all_of
 from ._symbolic.logic import any_of as any_of

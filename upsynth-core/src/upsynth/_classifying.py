@@ -28,6 +28,13 @@ class Prediction:
     label: str | None
     bits: Mapping[str, float | None]
 
+    @classmethod
+    def of(cls, name: str, bits: Mapping[str, float | None]) -> Prediction:
+        """The prediction that these bits make. None stands for a label that cannot explain the query."""
+        finite = {label: cost for label, cost in bits.items() if cost is not None}
+        best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
+        return cls(name, best[0] if len(best) == 1 else None, bits)
+
 
 @frozen
 class Classification:
@@ -81,15 +88,9 @@ def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, 
             return tuple(predictions)
     explained = {label: explain(model, queries) for label, model in models.items()}
     return tuple(
-        _prediction(query.name, {label: found[i].bits for label, found in explained.items()})
+        Prediction.of(query.name, {label: found[i].bits for label, found in explained.items()})
         for i, query in enumerate(queries.observations)
     )
-
-
-def _prediction(name: str, bits: Mapping[str, float | None]) -> Prediction:
-    finite = {label: cost for label, cost in bits.items() if cost is not None}
-    best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
-    return Prediction(name, best[0] if len(best) == 1 else None, bits)
 
 
 def _subfolders(train: Path) -> dict[str, Data]:

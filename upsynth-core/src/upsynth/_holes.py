@@ -11,6 +11,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from upsynth._data import as_tuple
 from upsynth._errors import DomainError
 
 Price = float | Callable[[Any], float]
@@ -44,7 +45,7 @@ def _priced(options: Iterable[Hashable], bits: Price) -> dict[Any, float]:
 class Choice(Hole):
     """One of `options`. `bits` is a number or a function of the option; by default all are equally likely."""
 
-    options: tuple[Hashable, ...] = field(converter=tuple)
+    options: tuple[Hashable, ...] = field(converter=as_tuple)
     bits: Price | None = None
 
     @cached_property
@@ -165,7 +166,7 @@ class Subset(Hole):
     `subset.get(option, False)` or loop over `subset.items()`.
     """
 
-    options: tuple[Hashable, ...] = field(converter=tuple)
+    options: tuple[Hashable, ...] = field(converter=as_tuple)
     bits: Price = 1.0
 
     @cached_property
@@ -188,26 +189,31 @@ class Subset(Hole):
 
 @frozen
 class Permutation(Hole):
-    """The numbers below `size` in any order, as a tuple. By default all orders are equally likely."""
+    """A tuple of `length` different numbers below `size`: by default all of them, with all orders equally likely."""
 
     size: int
+    length: int = field(kw_only=True)
     bits: float = field()
+
+    @length.default
+    def _all(self) -> int:
+        return self.size
 
     @bits.default
     def _uniform(self) -> float:
-        return math.log2(math.factorial(self.size))
+        return math.log2(self.count() or 1)
 
     def cost(self, value: Any) -> float:
-        return self.bits if sorted(value) == list(range(self.size)) else math.inf
+        return self.bits if len(value) == len(set(value) & set(range(self.size))) == self.length else math.inf
 
     def draw(self, rng: Random) -> tuple[int, ...]:
-        return tuple(rng.sample(range(self.size), self.size))
+        return tuple(rng.sample(range(self.size), self.length))
 
     def count(self) -> float:
-        return math.factorial(self.size)
+        return math.perm(self.size, self.length)
 
     def values(self) -> Iterable[tuple[int, ...]]:
-        return permutations(range(self.size))
+        return permutations(range(self.size), self.length)
 
 
 @frozen

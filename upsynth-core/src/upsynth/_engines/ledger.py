@@ -20,7 +20,8 @@ from upsynth._symbolic.numbers import as_number, total
 from upsynth._symbolic.terms import Term
 
 MOST_INPUTS = 1_000_000
-Floats, Indexes = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
 
 
 class Step(NamedTuple):
@@ -76,7 +77,8 @@ class Ledger:
             self._file(weight, *atom.args)
 
     def _file(self, weight: float, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        steps = [leaf for leaf in leaves(args) if isinstance(leaf, Term) and type(getattr(leaf, "key", 0)) is not _Column]
+        unknown = [leaf for leaf in leaves(args) if isinstance(leaf, Term)]
+        steps = [leaf for leaf in unknown if type(leaf) is not Pending or type(leaf.key) is Step]
         slots = [i for i, arg in enumerate(args) if type(arg) is Pending and type(arg.key) is Step]
         if len(steps) > 1 or len(slots) != len(steps):
             raise UnsupportedError
@@ -151,5 +153,5 @@ def _listed(hole: Hole) -> _Listed:
 
 def _pending(number: int, hole: Hole) -> Any:
     if isinstance(hole, Permutation):
-        return tuple(Pending(_Column(number, place)) for place in range(hole.size))
+        return tuple(Pending(_Column(number, place)) for place in range(hole.length))
     return Pending(_Column(number, None))

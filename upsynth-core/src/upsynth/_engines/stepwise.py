@@ -86,7 +86,6 @@ class _Search:
         self.weights = np.array(tracker.weights, dtype=float)[self.owners]
         self.tables = [self._table(level) for level in levels]
         self.path: list[Any] = [None] * len(levels)
-        self.nodes = 0
 
     def _table(self, level: Level) -> _Table:
         prices: dict[Any, float] = {}
@@ -121,13 +120,10 @@ class _Search:
             least = (table.costs + np.outer(table.prices, shares)).min(0, initial=math.inf)
             self.ahead.insert(0, self.ahead[0] + least)
         self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent)
-        import os
-        if os.environ.get("NODES"): print("   nodes", self.nodes, "cols", len(spent), "rows", sum(len(t.prices) for t in self.tables), "gap", round(self.tracker.target-self.tracker.bound,1))
 
     def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats) -> None:
         """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with."""
         tracker, owners = self.tracker, self.owners[alive]
-        self.nodes += 1
         if not tracker.seconds:
             raise TimeoutError
         if depth == len(self.tables):

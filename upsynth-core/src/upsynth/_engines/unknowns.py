@@ -91,12 +91,12 @@ def _subset(hole: Subset, pool: Pool) -> Unknown:
 
 @unknown.register
 def _permutation(hole: Permutation, pool: Pool) -> Unknown:
-    variables = [pool.variable(hole.size) for _ in range(hole.size)]
+    variables = [pool.variable(hole.size) for _ in range(hole.length)]
     constraints = []
     for item in range(hole.size):
         places = [among(variable, 1 << item) for variable in variables]
-        constraints.append(any_of(places))
-        # Implied, but a SAT solver is slow to find that out.
+        if hole.length == hole.size:  # Implied, but a SAT solver is slow to find that out.
+            constraints.append(any_of(places))
         constraints += [any_of((not_(a), not_(b))) for i, a in enumerate(places) for b in places[:i]]
     value = tuple(choice(variable, range(hole.size)) for variable in variables)
     return Unknown(

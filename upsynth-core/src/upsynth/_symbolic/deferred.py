@@ -1,4 +1,4 @@
-"""Costs that an engine may put off, and then compute for all of an observation's inputs at once."""
+"""Hooks for the stepwise back end: the meanings of steps, and costs that it computes for all inputs at once."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 
+from upsynth._running import such_that
 from upsynth._spaces import rebuild
-from upsynth._symbolic.cases import tabulate
+from upsynth._symbolic.cases import cases_of, tabulate
 from upsynth._symbolic.terms import Pool, Quantity, Term
 
 
@@ -44,14 +45,39 @@ def vectorized(function: Callable[..., Any]) -> Callable[..., Any]:
             return float(function(*args))
         if any(type(leaf) is Pending for leaf in unknown):
             return Quantity(Pool(), "deferred", (function, args))
-        distinct = list(dict.fromkeys(unknown))
-
-        def at(*values: Any) -> float:
-            return float(function(*substitute(args, dict(zip(distinct, values, strict=True)).__getitem__)))
-
-        return tabulate(at, distinct)
+        return _tabulate_within(lambda *values: float(function(*values)), args)
 
     return lifted
+
+
+def transition(function: Callable[..., tuple[Any, Any] | None]) -> Callable[..., Any]:
+    """The meaning of a step in a scanned `Repeat`, from a plain function of the state and the rule's holes.
+
+    The function returns the next state and what the step emits, or None if the rule does not apply. It must be pure,
+    and its results hashable.
+    """
+
+    @wraps(function)
+    def meaning(*args: Any) -> Any:
+        outcome = _tabulate_within(function, args)
+        if outcome is None:
+            return such_that((args[0], None), False)
+        if not isinstance(outcome, Term):
+            return outcome
+        # Where the rule does not apply the run is impossible, so any valid outcome may stand in.
+        valid = next(each for each in cases_of(outcome) if each is not None)
+        result = tabulate(lambda each: each or valid, [outcome])
+        return such_that((result[0], result[1]), tabulate(bool, [outcome]))
+
+    return meaning
+
+
+def _tabulate_within(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """`tabulate`, where the terms may lie inside tuples."""
+    if not any(isinstance(arg, (Term, tuple)) for arg in args):
+        return function(*args)
+    terms = list(dict.fromkeys(leaf for leaf in leaves(args) if isinstance(leaf, Term)))
+    return tabulate(lambda *values: function(*substitute(args, dict(zip(terms, values, strict=True)).get)), terms)
 
 
 def leaves(value: Any) -> Iterator[Any]:
