@@ -1,0 +1,86 @@
+"""A program's output is a list of claims about a picture, and the shapes that play its roles."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from upsynth import Denotation, Model, Sketch, transition
+from upsynth_vision.extended.grammar import PARTS
+from upsynth_vision.extended.places import PLACES
+
+WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style", "any-scale", "scale")
+"""The rules that speak of the whole picture."""
+
+
+@frozen(cache_hash=True)
+class Claim:
+    """A rule and its options, said of the last of `roles` with reference to the others; or of the whole picture."""
+
+    rule: str
+    options: tuple[Any, ...] = ()
+    roles: tuple[int, ...] = ()
+
+
+class Casting(NamedTuple):
+    """The hidden input: the shape that plays each named role, and which alternative holds."""
+
+    shapes: tuple[int, ...]
+    alternative: int
+
+
+class Output(NamedTuple):
+    casting: Casting
+    alternatives: tuple[tuple[Claim, ...], ...]
+
+
+@cache
+def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
+    """What a rule says of a role. None if it would refer to a role that is not an earlier one."""
+    if rule in WHOLE:
+        return Claim(rule, args[0] if rule == "from-to" else args)
+    options: tuple[Any, ...] = ()
+    references: tuple[int, ...] = ()
+    if rule == "copy":
+        references, options = args[:1], args[1:]
+    elif rule == "compared":
+        if args[1] == "last" and role == 1:
+            return None  # It is the first.
+        references, options = (0 if args[1] == "first" else role - 1,), args[:1]
+    elif rule in PLACES:
+        place = PLACES[rule]
+        chosen = (*args, args[0] + 1) if place.chosen == "pair" else args
+        references = (*chosen, *range(role - place.last, role))
+        if args and args[0] >= role - place.last:
+            return None
+    return Claim(rule, options, (*references, role)) if all(0 <= each < role for each in references) else None
+
+
+def denotation(sketch: Sketch) -> Denotation:
+    rules, bounds = sketch.grammar.rules, sketch.bounds
+
+    def program(casting: Casting, *parts: Any) -> Output:
+        said = [part.scan(0) for part in parts]
+        size = len(PARTS)
+        return Output(casting, tuple(sum(said[i * size : (i + 1) * size], ()) for i in range(bounds.alternatives)))
+
+    return {rule: program if rule in ("always", "either") else transition(partial(_step, rule)) for rule in rules}
+
+
+def output_of(model: Model) -> Output:
+    output: Output = model.objective.run(model.program, model.inputs[0])
+    return output
+
+
+def roles(claims: Sequence[Claim]) -> list[tuple[Claim, Claim]]:
+    """Each role's form and place. The last role is every other shape."""
+    parts = [claim for claim in claims if claim.roles]
+    return list(zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True))
+
+
+def _step(rule: str, role: int, *args: Any) -> tuple[int, Claim] | None:
+    claim = claim_of(rule, role, *args)
+    return None if claim is None else (role + 1, claim)

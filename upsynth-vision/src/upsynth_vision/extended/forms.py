@@ -1,0 +1,87 @@
+"""What a shape may look like, given earlier ones, and what may hold of a whole picture."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from upsynth_vision.extended.places import below
+from upsynth_vision.layout import Index, Layout
+from upsynth_vision.scene import Scene, Shape
+
+SIZE_BITS = ANGLE_BITS = 4.0
+STRAIGHT = 4.0
+"""A turn of fewer degrees is none."""
+
+POSES = {
+    # The chance that a copy is seen as: upright, mirrored left to right, top to bottom, turned, mirrored and turned.
+    # A symmetrical outline has several poses, and the parser gives the plainest.
+    "upright": (1, 0, 0, 0, 0),
+    "mirrored": (0.05, 0.95, 0, 0, 0),
+    "upended": (0.05, 0, 0.95, 0, 0),
+    "turned": (0.05, 0.01, 0.01, 0.88, 0.05),
+    "reflected": (0.02, 0.05, 0.05, 0.05, 0.83),
+}
+
+COMPARISONS: dict[str, Callable[[Any], Any]] = {
+    # From the logarithm of the ratio of two sizes, to how many times likelier it is than with no comparison.
+    "any": np.ones_like,
+    "similar": lambda x: 5.5 * np.exp(-(x**2) / (2 * 0.15**2)),
+    "smaller": lambda x: 2.2 * below(x, -0.08, 0.05),
+    "larger": lambda x: 2.2 * below(-x, -0.08, 0.05),
+    "much smaller": lambda x: 3.5 * below(x, -0.45, 0.12),
+    "much larger": lambda x: 3.5 * below(-x, -0.45, 0.12),
+    "same": lambda x: 2**SIZE_BITS * (np.abs(x) < 0.04),
+}
+
+STYLES: dict[str, Callable[[Shape], bool]] = {
+    "outlines": lambda shape: not shape.filled and not shape.open,
+    "filled": lambda shape: shape.filled and not shape.open,
+    "strokes": lambda shape: shape.open,
+}
+
+SCALES = {"tiny": 4.0, "small": 8.0, "large": 16.0, "huge": 32.0}
+"""The largest shape's typical radius."""
+MORE = 0.8
+"""With no claim about the count, the chance that there is one more shape."""
+
+
+def size_odds(v: Layout, comparison: str, a: Index, s: Index) -> Any:
+    return COMPARISONS[comparison](np.log(v.radius[s] / v.radius[a]))
+
+
+def pose_odds(v: Layout, pose: str, a: Index, s: Index) -> Any:
+    """Against a pose of any of the five classes, at any angle."""
+    mirrored, degrees = v.turn(a, s)
+    straight = degrees < STRAIGHT
+    seen = np.where(mirrored, np.where(straight, 1, np.where(degrees > 180 - STRAIGHT, 2, 4)), np.where(straight, 0, 3))
+    return np.array(POSES[pose])[seen] * np.where(seen < 3, 2**ANGLE_BITS, 1)
+
+
+def counts_allowed(rule: str, numbers: tuple[int, ...]) -> range:
+    """The counts of shapes that a statement allows, with an open end cut far above any picture's."""
+    if rule in ("exactly", "from-to"):
+        return range(numbers[0], numbers[-1] + 1)
+    return range(2 if rule == "even" else 1, 200, 1 if rule == "any-count" else 2)
+
+
+def count_bits(count: int) -> float:
+    return -math.log2((1 - MORE) * MORE ** (count - 1))
+
+
+def count_odds(count: int, allowed: range) -> float:
+    share = (1 - MORE) * MORE ** (allowed.start - 1) * (1 - MORE ** (allowed.step * len(allowed)))
+    return (count in allowed) * (1 - MORE**allowed.step) / share
+
+
+def style_odds(scene: Scene, style: str) -> float:
+    """A picture's shapes share a style as a rule, so the statement saves the choice of one."""
+    return len(STYLES) * all(map(STYLES[style], scene.shapes))
+
+
+def scale_odds(v: Layout, scale: str) -> float:
+    fits = {name: math.exp(-(math.log(v.radius.max() / radius) ** 2) / 0.4) for name, radius in SCALES.items()}
+    return len(SCALES) * fits[scale] / sum(fits.values())

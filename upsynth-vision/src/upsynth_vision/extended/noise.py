@@ -1,0 +1,128 @@
+"""The bits of a scene, given a program's claims. Any claim may fail, at a price, so one bad parse sinks nothing."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from upsynth import total, vectorized
+from upsynth_vision.extended import forms
+from upsynth_vision.extended.denotation import Claim, Output
+from upsynth_vision.extended.places import PLACES
+from upsynth_vision.layout import Array, Index, Layout, layout_of
+from upsynth_vision.scene import Scene
+
+EXCEPTION = 2.0**-7
+"""The chance that a claim fails."""
+PLACE_BITS = 14.0
+OUTLINE_BITS = 10.0
+"""An outline is charged only what its being a copy would save: the parser is not surer of a match than this."""
+FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
+MISSING_BITS = 3.5
+"""For the form, and again for the place, of a named shape that the picture lacks."""
+
+
+def noise(scene: Scene, output: Output) -> Any:
+    evidence = evidence_of(scene)
+    return total(
+        _bits(evidence, claim, number, *output.casting)
+        for number, claims in enumerate(output.alternatives)
+        for claim in claims
+    )
+
+
+@vectorized
+def _bits(evidence: Evidence, claim: Claim, number: int, shapes: tuple[Index, ...], alternative: Any) -> Any:
+    return evidence.bits(claim, shapes) * (alternative == number)
+
+
+def _allowing(odds: Any) -> Any:
+    return (1 - EXCEPTION) * odds + EXCEPTION
+
+
+def shape_bits(v: Layout, claim: Claim, *shapes: Index) -> Any:
+    """The bits of the last shape's form or place, where `shapes` play the claim's roles."""
+    if claim.rule == "copy":
+        pose, size = claim.options
+        odds = _allowing(forms.pose_odds(v, pose, *shapes)) * _allowing(forms.size_odds(v, size, *shapes))
+        odds = odds * 2**OUTLINE_BITS * (v.kind[shapes[0]] == v.kind[shapes[1]])
+    elif claim.rule == "compared":
+        odds = forms.size_odds(v, claim.options[0], *shapes)
+    elif claim.rule in PLACES:
+        odds = PLACES[claim.rule].odds(v, *shapes)
+    else:
+        odds = np.ones_like(shapes[0], float)
+    return np.maximum(0, unclaimed_bits(claim) - np.log2(_allowing(odds)))
+
+
+def unclaimed_bits(claim: Claim) -> float:
+    return FORM_BITS if claim.rule in ("new", "copy", "compared") else PLACE_BITS
+
+
+def _failure_bits(claim: Claim) -> float:
+    return unclaimed_bits(claim) - math.log2(EXCEPTION)
+
+
+class Evidence:
+    """One scene, with a table of each relation over all of its shapes."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._layout, self.count = scene, layout_of(scene), len(scene.shapes)
+        self._tables: dict[tuple[Any, ...], Array] = {}
+
+    def bits(self, claim: Claim, cast: tuple[Index, ...]) -> Any:
+        """`cast` has the shape of each named role up to the claim's own. A role past its end is every other shape."""
+        if not claim.roles:
+            bits, odds = self._whole_odds(claim)
+            return bits - math.log2(_allowing(odds))
+        *references, role = claim.roles
+        others = role == len(cast)
+        if others and role >= self.count:
+            return 0.0
+        table, at = self._table(claim, max(self.count, len(cast))), tuple(cast[each] for each in references)
+        if others:
+            bits = np.maximum(0, table.sum(-1)[at] - sum(table[*at, shape] for shape in cast))
+        else:
+            bits = table[*at, cast[role]]
+        if claim.rule == "copy" and references[0]:
+            # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
+            kinds = np.append(self._layout.kind, -1 - np.arange(len(cast)))
+            repeated = sum(kinds[shape] == kinds[at[0]] for shape in cast[: references[0]])
+            return np.where(repeated, _failure_bits(claim) * (self.count - role if others else 1), bits)
+        return bits
+
+    def fails(self, claim: Claim, cast: tuple[int, ...]) -> bool:
+        """Whether the picture is far unlikelier with the claim than without it."""
+        if not claim.roles:
+            return self._whole_odds(claim)[1] == 0
+        role = claim.roles[-1]
+        if role < len(cast) and cast[role] >= self.count:
+            return True
+        shapes = max(0, self.count - role) if role == len(cast) else 1
+        return bool(self.bits(claim, cast) > shapes * unclaimed_bits(claim) + 2)
+
+    def _table(self, claim: Claim, size: int) -> Array:
+        key = claim.rule, claim.options, size
+        if key not in self._tables:
+            rank = len(claim.roles)
+            table = np.full((size,) * rank, _failure_bits(claim))
+            table[(slice(self.count),) * rank] = shape_bits(self._layout, claim, *np.ix_(*[range(self.count)] * rank))
+            table[..., self.count :] = MISSING_BITS
+            self._tables[key] = table
+        return self._tables[key]
+
+    def _whole_odds(self, claim: Claim) -> tuple[float, float]:
+        """The bits with no claim, and how many times likelier the claim makes the picture."""
+        if claim.rule in ("style", "any-style"):
+            return math.log2(len(forms.STYLES)), forms.style_odds(self._scene, *claim.options) if claim.options else 1
+        if claim.rule in ("scale", "any-scale"):
+            return math.log2(len(forms.SCALES)), forms.scale_odds(self._layout, *claim.options) if claim.options else 1
+        return forms.count_bits(self.count), forms.count_odds(
+            self.count, forms.counts_allowed(claim.rule, claim.options)
+        )
+
+
+evidence_of = lru_cache(64)(Evidence)

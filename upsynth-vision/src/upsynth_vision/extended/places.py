@@ -1,0 +1,243 @@
+"""Where a shape may lie, given earlier ones.
+
+Each function takes a layout, the shapes that it refers to, and last the shape `s` that it places. It returns how many
+times likelier the place of `s` is under the relation than under "anywhere".
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+
+from upsynth_vision.layout import Array, Index, Layout
+
+SPAN = 100.0
+"""The side of the square over which "anywhere" spreads a shape's centre."""
+ARC = 170.0
+"""How much of a typical circle lies within that square."""
+INSIDE, TOUCHING = 64.0, 128.0
+"""Shapes that lie anywhere are mostly apart: one is inside or against a given other about once in so many."""
+GRAIN = 0.45
+"""The standard error of a coordinate, from rounding to pixels."""
+DRIFT = 0.17
+"""How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
+TINY = 1e-9
+
+
+@frozen
+class Place:
+    """A relation, its wording, and whom it refers to.
+
+    It refers to `any` earlier shape or a `pair` of consecutive ones, as the program chooses, and then to the `last`
+    few shapes. It is `exact` if chance seldom meets it.
+    """
+
+    odds: Callable[..., Any]
+    words: str
+    last: int = 0
+    chosen: Literal["any", "pair"] | None = None
+    exact: bool = False
+
+
+def _blur(v: Layout, a: Index, b: Index) -> Any:
+    """The variance of each coordinate of the offset between two shapes. Identical shapes drift alike."""
+    alike = (v.kind[a] == v.kind[b]) & (v.radius[a] == v.radius[b])
+    alike &= (v.rotation[a] == v.rotation[b]) & (v.mirrored[a] == v.mirrored[b])
+    return 2 * GRAIN**2 + ~alike * DRIFT**2 * (v.radius[a] ** 2 + v.radius[b] ** 2)
+
+
+def _blur3(v: Layout, a: Index, b: Index, c: Index) -> Any:
+    return (_blur(v, a, b) + _blur(v, a, c) + _blur(v, b, c)) / 2
+
+
+def _blur4(v: Layout, a: Index, b: Index, c: Index, d: Index) -> Any:
+    """For the difference of the offsets from a to b and from c to d."""
+    return np.minimum(_blur(v, a, b) + _blur(v, c, d), _blur(v, a, c) + _blur(v, b, d))
+
+
+def _on_curve(error: Any, variance: Any, length: Any) -> Any:
+    return SPAN**2 / length * np.exp(-(error**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+
+
+def _at_point(error: Any, variance: Any) -> Any:
+    return SPAN**2 * np.exp(-(np.abs(error) ** 2) / (2 * variance)) / (2 * np.pi * variance)
+
+
+def _ratio(a: Any, b: Any) -> Any:
+    """Tables also hold the entries where one shape stands in two roles, which must stay finite."""
+    return a / np.where(np.abs(b) < TINY, TINY, b)
+
+
+def below(value: Any, limit: float, softness: float) -> Any:
+    """From 1 well under the limit to 0 well over it."""
+    return (1 - np.tanh((value - limit) / softness)) / 2
+
+
+def _inside(v: Layout, a: Index, s: Index) -> Any:
+    return INSIDE * v.holds[a, s]
+
+
+def _centred(v: Layout, a: Index, s: Index) -> Any:
+    return _inside(v, a, s) * 6 * below(np.abs(v.place[s] - v.place[a]) / v.radius[a], 0.33, 0.1)
+
+
+def _at_edge(v: Layout, a: Index, s: Index) -> Any:
+    return _inside(v, a, s) * 3 * below(v.gap[a, s] / v.radius[a], 0.18, 0.06)
+
+
+def _touching(v: Layout, a: Index, s: Index) -> Any:
+    return TOUCHING * v.touches[a, s]
+
+
+def _near(v: Layout, a: Index, s: Index) -> Any:
+    band = 2 * np.pi * (v.radius[a] + v.radius[s] + 7) * 14
+    return np.maximum(1, SPAN**2 / band) * below(v.gap[a, s], 14, 5) * ~(v.holds[a, s] | v.holds[s, a])
+
+
+def _far(v: Layout, a: Index, s: Index) -> Any:
+    room = np.clip(np.abs(v.place[a]) / SPAN + 0.05, 0.2, 0.75)
+    return below(-np.abs(v.place[s] - v.place[a]), -0.6 * SPAN, 8) / room
+
+
+def _towards(direction: complex) -> Callable[..., Array]:
+    def odds(v: Layout, a: Index, s: Index) -> Any:
+        room = np.clip(0.5 - (v.place[a] / direction).real / SPAN, 0.2, 1)
+        return below(-((v.place[s] - v.place[a]) / direction).real, 0, 3) / room
+
+    return odds
+
+
+def _in_half(direction: complex) -> Callable[..., Array]:
+    return lambda v, s: 2 * below(-(v.place[s] / direction).real, 0, 3)
+
+
+def _in_middle(v: Layout, s: Index) -> Any:
+    return _at_point(v.place[s], 36)
+
+
+def _aligned(direction: complex) -> Callable[..., Array]:
+    return lambda v, a, s: _on_curve(((v.place[s] - v.place[a]) / direction).imag, _blur(v, a, s), SPAN)
+
+
+def _opposite(x: int, y: int) -> Callable[..., Array]:
+    """The place of `a` with its coordinates multiplied by these signs."""
+
+    def odds(v: Layout, a: Index, s: Index) -> Any:
+        # The drifts of copies add up along a flipped axis, where they would otherwise cancel.
+        flipped = _blur(v, a, s) + 2 * DRIFT**2 * v.radius[a] * v.radius[s]
+        across, down = (flipped if sign < 0 else _blur(v, a, s) for sign in (x, y))
+        here, there = v.place[s], v.place[a]
+        return _on_curve(here.real - x * there.real, across, SPAN) * _on_curve(here.imag - y * there.imag, down, SPAN)
+
+    return odds
+
+
+def _line(v: Layout, a: Index, b: Index, s: Index) -> tuple[Any, Any, Any, Any]:
+    """How far along from a to b, how far off that line, the variance of the latter, and the length of the step."""
+    step = v.place[b] - v.place[a]
+    at = _ratio(v.place[s] - v.place[a], step)
+    t = at.real
+    return t, at.imag * np.abs(step), _blur3(v, a, b, s) * (1 + t**2 + (1 - t) ** 2) / 3, np.abs(step)
+
+
+def _in_line(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    _, error, variance, _ = _line(v, a, b, s)
+    return _on_curve(error, variance, SPAN)
+
+
+def _between(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    t, error, variance, length = _line(v, a, b, s)
+    return _on_curve(error, variance, np.maximum(length, SPAN / 3)) * (t > 0) * (t < 1)
+
+
+def _equidistant(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    t, _, _, length = _line(v, a, b, s)
+    spread = _blur3(v, a, b, s) * (0.5 + np.abs(_ratio(v.place[s] - v.place[a], length)) ** 2) / 1.5
+    return _on_curve((t - 0.5) * length, spread, SPAN)
+
+
+def _right_angle(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    t, off, _, length = _line(v, a, b, s)
+    return _on_curve((t - 1) * length, _blur3(v, a, b, s) * (1 + _ratio(off, length) ** 2) / 1.5, SPAN)
+
+
+def _as_far(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    error = np.abs(v.place[s] - v.place[c]) - np.abs(v.place[b] - v.place[a])
+    return _on_curve(error, _blur(v, a, b) + _blur(v, c, s), ARC)
+
+
+def _same_offset(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    return _at_point(v.place[s] - v.place[c] - v.place[b] + v.place[a], _blur4(v, a, b, c, s))
+
+
+def _reflected(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    step = v.place[b] - v.place[a]
+    at = _ratio(v.place[c] - v.place[a], step)
+    variance = (_blur(v, a, b) + _blur(v, c, s)) * (1 + np.abs(at - 0.5) ** 2)
+    return _at_point(v.place[s] - v.place[a] - (1 - at.conj()) * step, variance)
+
+
+def _corner(degrees: float) -> Callable[..., Array]:
+    """The last step again, turned either way."""
+    turn = np.exp(1j * math.radians(degrees))
+
+    def odds(v: Layout, a: Index, b: Index, s: Index) -> Any:
+        before, after = v.place[b] - v.place[a], v.place[s] - v.place[b]
+        variance = _blur3(v, a, b, s) * (2 + abs(1 + turn) ** 2) / 3
+        return (_at_point(after - before * turn, variance) + _at_point(after - before / turn, variance)) / 2
+
+    return odds
+
+
+def _same_turn(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    first, second = v.place[b] - v.place[a], v.place[c] - v.place[b]
+    turn = _ratio(second, first)
+    variance = (_blur3(v, a, b, c) + _blur(v, c, s)) * (1 + np.abs(1 + turn) ** 2) / 2.5
+    return _at_point(v.place[s] - v.place[c] - second * turn, variance)
+
+
+def _on_circle(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    at = _ratio(v.place[c] - v.place[a], step := v.place[b] - v.place[a])
+    centre = v.place[a] + step * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
+    error = np.abs(v.place[s] - centre) - np.abs(v.place[a] - centre)
+    return _on_curve(error, _blur3(v, a, b, c) + _blur(v, c, s), ARC)
+
+
+PLACES = {
+    "inside": Place(_inside, "inside {0}", chosen="any", exact=True),
+    "centred": Place(_centred, "in the middle of {0}", chosen="any", exact=True),
+    "at-edge": Place(_at_edge, "inside {0} near its edge", chosen="any", exact=True),
+    "touching": Place(_touching, "touching {0}", chosen="any", exact=True),
+    "near": Place(_near, "near {0}", 1),
+    "far": Place(_far, "far from {0}", 1),
+    "left-of": Place(_towards(-1), "left of {0}", 1),
+    "right-of": Place(_towards(1), "right of {0}", 1),
+    "above": Place(_towards(-1j), "above {0}", 1),
+    "below": Place(_towards(1j), "below {0}", 1),
+    "left-half": Place(_in_half(-1), "in the left half"),
+    "right-half": Place(_in_half(1), "in the right half"),
+    "top-half": Place(_in_half(-1j), "in the top half"),
+    "bottom-half": Place(_in_half(1j), "in the bottom half"),
+    "middle": Place(_in_middle, "in the middle of the picture"),
+    "level": Place(_aligned(1), "level with {0}", 1),
+    "plumb": Place(_aligned(1j), "straight above or below {0}", 1),
+    "flip-x": Place(_opposite(-1, 1), "at the left-right mirror place of {0}", 1, exact=True),
+    "flip-y": Place(_opposite(1, -1), "at the top-bottom mirror place of {0}", 1, exact=True),
+    "flip-xy": Place(_opposite(-1, -1), "opposite {0} across the picture's middle", 1, exact=True),
+    "in-line": Place(_in_line, "in line with {0} and {1}", 2),
+    "between": Place(_between, "between {0} and {1}", 2),
+    "equidistant": Place(_equidistant, "equally far from {0} and {1}", 2),
+    "right-angle": Place(_right_angle, "at a right angle from {0} through {1}", 2),
+    "square": Place(_corner(90), "at the next corner of a square after {0} and {1}", 2),
+    "triangle": Place(_corner(120), "in an equilateral triangle with {0} and {1}", 2),
+    "orbit": Place(lambda v, a, b, s: _as_far(v, a, b, a, s), "as far from {0} as {1} is", 1, "any"),
+    "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair"),
+    "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True),
+    "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
+    "same-turn": Place(_same_turn, "one more turn on from {0}, {1} and {2}", 3, exact=True),
+    "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),
+}

@@ -1,0 +1,35 @@
+"""What a program asks of each shape in a new picture."""
+
+from __future__ import annotations
+
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from upsynth import Model
+from upsynth_vision.extended.denotation import Claim, output_of, roles
+from upsynth_vision.extended.forms import counts_allowed
+from upsynth_vision.extended.noise import shape_bits, unclaimed_bits
+from upsynth_vision.layout import Index, Layout
+from upsynth_vision.sampling import Plan
+from upsynth_vision.scene import Scene
+
+
+def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
+    observation, casting = rng.choice(list(zip(model.observations, model.inputs, strict=True)))
+    example: Scene = observation.value
+    claims = output_of(model).alternatives[casting.alternative]
+    *named, others = roles(claims)
+    allowed = counts_allowed(claims[0].rule, claims[0].options)
+    count = rng.choice([each for each in allowed if min(model.context) <= each <= max(model.context)] or [allowed[0]])
+    spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
+    likes = [example.shapes[min(i, len(example.shapes) - 1)] for i in casting.shapes] + rng.choices(spare, k=count)
+    wanted = [*named, *[others] * count][:count]
+    return example, [Plan(like, *(partial(_bits, c) for c in role)) for like, role in zip(likes, wanted, strict=False)]
+
+
+def _bits(claim: Claim, layout: Layout, shapes: tuple[Index, ...]) -> Any:
+    bits = shape_bits(layout, claim, *(shapes[role] for role in claim.roles[:-1]), shapes[-1])
+    return np.where(bits <= unclaimed_bits(claim) + 0.1, bits, np.inf)

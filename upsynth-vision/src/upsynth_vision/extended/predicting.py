@@ -1,0 +1,127 @@
+"""The bits of a new picture under a class, averaged over programs.
+
+Three examples leave many programs nearly as short as the best, and an accident in them looks like a rule. Once the
+examples' roles are cast, a program's statements are independent, so the average over all programs is a product of small
+sums. The casts, and which examples share an alternative, are drawn by Gibbs sampling from the best program's.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle, islice, product
+from typing import Any
+
+import numpy as np
+
+from upsynth import Dataset, Grammar, Model, Prediction
+from upsynth_vision.extended.denotation import Claim, claim_of
+from upsynth_vision.extended.noise import Evidence
+from upsynth_vision.layout import Array
+
+STEPS = 36
+NOVELTY = 0.1
+"""The weight, in examples, of an example's being an alternative of its own."""
+BEAM = 1000
+"""With more partial casts than this, a sample of them stands for all."""
+NEGLIGIBLE = 1e-3
+
+
+def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Prediction]:
+    averages = {label: Average(model) for label, model in models.items()}
+    for query in queries.observations:
+        evidence = Evidence(query.value)
+        yield Prediction.of(query.name, {label: average(evidence) for label, average in averages.items()})
+
+
+class Average:
+    """Call it with a scene's evidence to get its bits."""
+
+    def __init__(self, model: Model) -> None:
+        sketch = model.objective.sketch
+        self._named, self._seed = sketch.bounds.named, model.seed
+        self._slots = [_claims(sketch.grammar, part, role) for part, role in _slots(self._named)]
+        self._claims = [claim for slot in self._slots for claim in slot]
+        self._prices = np.array([bits for slot in self._slots for bits in slot.values()])
+        self._starts = np.cumsum([0, *map(len, self._slots)])
+        drawn = list(self._gibbs(model, np.random.default_rng(model.seed)))
+        self._weights = np.array([weights for _, weights in drawn])
+        self._shares = np.array([share for share, _ in drawn]) / sum(share for share, _ in drawn)
+
+    def __call__(self, evidence: Evidence) -> float:
+        _, logs = self._casts(evidence, self._weights, np.random.default_rng(self._seed))
+        return -float(logs.max() + math.log2(self._shares @ np.exp2(logs - logs.max()).sum(1)))
+
+    def _gibbs(self, model: Model, rng: np.random.Generator) -> Iterator[tuple[int, Array]]:
+        """After each step: for each alternative, its number of examples and the chance of each claim."""
+        examples = [Evidence(each.value) for each in model.observations]
+        rows = np.array([self._row(each, cast.shapes) for each, cast in zip(examples, model.inputs, strict=True)])
+        groups = np.array([cast.alternative for cast in model.inputs])
+        for i in islice(cycle(rng.permutation(len(examples))), STEPS):
+            groups[i] = -1
+            labels = [*np.unique(groups[groups >= 0]), groups.max() + 1]
+            sizes = np.array([(groups == label).sum() or NOVELTY for label in labels])
+            weights = np.array([self._posterior(rows[groups == label]) for label in labels])
+            casts, logs = self._casts(examples[i], weights, rng)
+            chances = np.exp2(logs - logs.max()) * sizes[:, None]
+            group, cast = divmod(rng.choice(chances.size, p=chances.ravel() / chances.sum()), len(casts))
+            groups[i], rows[i] = labels[group], self._row(examples[i], tuple(casts[cast].tolist()))
+            for label in np.unique(groups):
+                yield int((groups == label).sum()), self._posterior(rows[groups == label])
+
+    def _row(self, evidence: Evidence, cast: tuple[int, ...]) -> Array:
+        return np.array([evidence.bits(claim, cast) for claim in self._claims])
+
+    def _posterior(self, rows: Array) -> Array:
+        bits = self._prices + rows.sum(0)
+        starts, sizes = self._starts[:-1], np.diff(self._starts)
+        odds = np.exp2(np.minimum.reduceat(bits, starts).repeat(sizes) - bits)
+        chances: Array = odds / np.add.reduceat(odds, starts).repeat(sizes)
+        return chances
+
+    def _casts(self, evidence: Evidence, weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Casts, and the logarithm of the chance of the scene with each, under each row of `weights`."""
+        size = max(evidence.count, self._named)
+        casts, logs = np.zeros((1, 0), int), np.zeros((len(weights), 1))
+        for slot, (part, role) in enumerate(_slots(self._named)):
+            if part == "form" and role < self._named:
+                casts, logs = _thinned(casts, logs, rng)
+                parents, shapes = np.nonzero((casts[:, :, None] != np.arange(size)).all(1))
+                casts, logs = np.column_stack([casts[parents], shapes]), logs[:, parents] - math.log2(size - role)
+            start, end = self._starts[slot : slot + 2]
+            likely = start + np.flatnonzero(weights[:, start:end].max(0) > NEGLIGIBLE)
+            cast: tuple[Any, ...] = (*casts.T, *[0] * (self._named - casts.shape[1]))
+            bits = np.empty((len(likely), len(casts)))
+            for row, claim in zip(bits, likely, strict=True):
+                row[:] = evidence.bits(self._claims[claim], cast)
+            least = bits.min(0)
+            logs = logs + np.log2(weights[:, likely] @ np.exp2(least - bits) + 1e-300) - least
+        return casts, logs
+
+
+def _slots(named: int) -> Sequence[tuple[str, int]]:
+    return [("count", 0), ("style", 0), ("scale", 0), *((p, r) for r in range(named + 1) for p in ("form", "place"))]
+
+
+def _claims(grammar: Grammar, part: str, role: int) -> dict[Claim, float]:
+    """All that the grammar can say at one slot, with the bits of saying it."""
+    found = {}
+    for rule in grammar.productions[part]:
+        holes: Any = rule.parts
+        for args in product(*(hole.values() for hole in holes)):
+            if claim := claim_of(rule.name, role, *args):
+                found[claim] = grammar.choice_bits(part, rule) + sum(
+                    h.cost(a) for h, a in zip(holes, args, strict=True)
+                )
+    return found
+
+
+def _thinned(casts: Array, logs: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """About `BEAM` of the casts, weighted so that sums over them stay unbiased."""
+    if len(casts) <= BEAM:
+        return casts, logs
+    shares = np.exp2(logs - logs.max(1, keepdims=True))
+    merit = (shares / shares.sum(1, keepdims=True)).mean(0)
+    chances = np.minimum(1, BEAM * merit)
+    kept = rng.random(len(casts)) < chances
+    return casts[kept], logs[:, kept] - np.log2(chances[kept])

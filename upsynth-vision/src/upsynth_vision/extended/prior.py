@@ -1,0 +1,17 @@
+"""The hidden input pays to say which shapes play the roles, so an accident among many shapes saves nothing."""
+
+from __future__ import annotations
+
+from upsynth import Choice, Permutation, Prior
+from upsynth_vision.extended.denotation import Casting
+from upsynth_vision.extended.grammar import Bounds
+from upsynth_vision.scene import Scene
+
+
+def prior(bounds: Bounds) -> Prior:
+    def space(scene: Scene) -> Casting:
+        # A number past the picture's shapes stands for a shape that is missing.
+        shapes = Permutation(max(len(scene.shapes), bounds.named), length=bounds.named)
+        return Casting(shapes, Choice(range(bounds.alternatives)))  # type: ignore[arg-type]
+
+    return Prior(space)

@@ -1,0 +1,1 @@
+"""`grammar=paper`: the turtle programs of the supplement's section 2."""
