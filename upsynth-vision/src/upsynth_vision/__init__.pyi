@@ -1,4 +1,6 @@
+from .generator import PROBLEMS as PROBLEMS
 from .generator import generate as generate
+from .reading import SUFFIXES as SUFFIXES
 from .reading import parse as parse
 from .scene import Scene as Scene
 from .scene import Shape as Shape

@@ -18,7 +18,8 @@ def resample(curve: Curve, count: int) -> Curve:
     """`count` points at equal steps along the curve."""
     closed = np.append(curve, curve[0])
     along = np.append(0, np.abs(np.diff(closed)).cumsum())
-    return np.interp(np.arange(count) * along[-1] / count, along, closed)
+    points: Curve = np.interp(np.arange(count) * along[-1] / count, along, closed)
+    return points
 
 
 def smooth(curve: Curve, sigma: float) -> Curve:
@@ -29,7 +30,8 @@ def smooth(curve: Curve, sigma: float) -> Curve:
 
 def normals(curve: Curve) -> Curve:
     """Unit vectors across the curve, which point inward if it runs clockwise."""
-    return 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
+    across: Curve = 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
+    return across
 
 
 def area(curve: Curve) -> float:
@@ -55,7 +57,13 @@ def mirror(curve: Curve) -> Curve:
 
 
 def gap(a: Curve, b: Curve) -> float:
-    """The least distance from a point of one to a point of the other."""
+    """The least distance between two evenly sampled curves. Long ones are searched coarsely, then near the best."""
+    strides = 1 + len(a) // 200, 1 + len(b) // 200
+    coarse = np.abs(a[:: strides[0], None] - b[:: strides[1]])
+    a, b = (
+        curve.take(best * stride + np.arange(-2 * stride, 2 * stride + 1), mode="wrap")
+        for curve, best, stride in zip((a, b), np.unravel_index(coarse.argmin(), coarse.shape), strides, strict=True)
+    )
     return float(np.abs(a[:, None] - b).min())
 
 

@@ -22,7 +22,7 @@ def random_curve(rng: Random, radius: float) -> Curve:
     while True:
         turn = rng.random()
         angles = np.array([turn + (quadrant + rng.uniform(0.1, 0.9)) / 4 for quadrant in range(4)])
-        curve = np.array([rng.uniform(0.45, 1) for _ in angles]) * np.exp(2j * np.pi * angles)
+        curve: Curve = np.array([rng.uniform(0.45, 1) for _ in angles]) * np.exp(2j * np.pi * angles)
         for _ in range(HALVINGS):
             pushes = np.array([rng.uniform(-ROUGHNESS, ROUGHNESS) for _ in curve])
             middles = curve + np.diff(curve, append=curve[0]) * (0.5 + 1j * pushes)

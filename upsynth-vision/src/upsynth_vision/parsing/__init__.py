@@ -27,7 +27,7 @@ def parse_image(image: Image.Image) -> Scene:
     small, zoom = shrink(image)
     figures = find_figures(np.asarray(small))
     if not figures:
-        raise InputError("is blank: no shape stands out from the background")
+        raise InputError("is blank, or has no plain background: no shape stands out")
     gaps = _gaps(figures)
     positions = range(len(figures))
     return Scene(
@@ -70,7 +70,7 @@ def _shapes(figures: list[Figure], zoom: int) -> tuple[Shape, ...]:
 
 
 def _gaps(figures: list[Figure]) -> NDArray[np.float64]:
-    lines = [(f.curve + f.centre)[:: 1 + len(f.curve) // 400] for f in figures]
+    lines = [figure.curve + figure.centre for figure in figures]
     gaps = np.zeros((len(figures), len(figures)))
     for a, b in combinations(range(len(figures)), 2):
         gaps[a, b] = gaps[b, a] = curves.gap(lines[a], lines[b])

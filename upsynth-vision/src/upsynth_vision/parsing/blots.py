@@ -93,7 +93,8 @@ def _separate(regions: Labels, blot: Mask, stroke: float, grain: float, first_fi
 
     def walled(label: int) -> Mask:
         """A region of paper with the line round it, which it may share with a neighbour."""
-        return (regions == label) | (blot & (masks.depths(regions != label) <= stroke + 0.45))
+        mask: Mask = (regions == label) | (blot & (masks.depths(regions != label) <= stroke + 0.45))
+        return mask
 
     tips = {h for h in outer if h < first_fill and _is_pinched(h, regions, outer, grain)}
     owners = [h for h in outer if h not in tips] or outer[:1]

@@ -12,7 +12,7 @@ from upsynth_vision.parsing.masks import Labels, Mask
 
 COLOUR_STEP = 40
 """Of 255. A sharper change than this parts two fills."""
-NECK = 0.4
+NECK = 0.5
 """Two shapes meet where a fill narrows to this share of the thinner one's width."""
 
 
@@ -22,7 +22,8 @@ def find_fills(blot: Mask, colours: NDArray[np.uint8], unit: float) -> Labels:
     steps = ndimage.morphological_gradient(colours, (2 * reach + 1, 2 * reach + 1, 1)).max(axis=2)
     depths = masks.depths(blot & (steps < COLOUR_STEP))
     least = max(2, 1.5 * unit)
-    pieces, parts = _deep_pieces(depths, 0, least), np.zeros(blot.shape, np.int32)
+    pieces = _deep_pieces(depths, 0, least)
+    parts = np.zeros_like(pieces)
     while pieces.max() > parts.max():  # Necks of different widths give way in different rounds.
         parts, pieces = pieces, np.zeros_like(pieces)
         for label, box in enumerate(ndimage.find_objects(parts), 1):

@@ -85,7 +85,7 @@ def _paper(pixels: NDArray[np.uint8]) -> tuple[Levels, float]:
     margin = _margin(32, 32).ravel()
     errors = _size(sample - np.median(sample[margin], axis=0))
     for allowed in (margin, True, True, True):
-        is_paper = allowed & (errors <= max(LEAST_CONTRAST / 2, 3 * np.median(errors[margin])))
+        is_paper = allowed & (errors <= max(LEAST_CONTRAST / 2, 3 * float(np.median(errors[margin]))))
         weights = np.linalg.lstsq(terms[is_paper], sample[is_paper], rcond=1e-2)[0]
         errors = _size(sample - terms @ weights)
     paper = down @ (across @ weights.reshape(3, 3, 3)).reshape(3, -1)

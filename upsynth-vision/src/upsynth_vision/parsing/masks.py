@@ -11,7 +11,7 @@ from upsynth_vision import curves
 from upsynth_vision.curves import Curve
 
 Mask = NDArray[np.bool_]
-Labels = NDArray[np.int32]
+Labels = NDArray[np.int32 | np.intp]
 DIAGONALS = np.ones((3, 3), bool)
 """Ink is connected across corners, and so paper is not."""
 
@@ -31,7 +31,8 @@ def stroke_width(mask: Mask) -> float:
 def spread(labels: Labels) -> Labels:
     """Gives every unlabelled pixel the nearest label."""
     nearest = ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
-    return labels[nearest[0], nearest[1]]
+    everywhere: Labels = labels[nearest[0], nearest[1]]
+    return everywhere
 
 
 def walls(labels: Labels) -> NDArray[np.float64]:

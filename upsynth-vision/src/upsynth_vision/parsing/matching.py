@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
@@ -17,10 +16,12 @@ POINTS = 64
 BLUR = 0.6
 """In grains. It takes off the pixels' steps."""
 STEPS = 3
+RADII, TOLERANCES = (0, 4, 7.5, 10), (0, 0.22, 0.32, 0.48)
+"""In grains. Rounding to pixels can move an outline by half a grain, but small shapes fit that well by chance."""
 UPRIGHT_BONUS = 1.15
 """Two shapes fit by chance in some pose far more often than they fit upright, so an upright fit may be looser."""
-PLAINNESS = 0.22
-"""The share of the tolerance that is given up for a plainer pose."""
+PLAINNESS = 0.06
+"""The further error, in grains, that a plainer pose is allowed."""
 
 
 @frozen
@@ -46,7 +47,7 @@ def match(original: Curve, copy: Curve, grain: float) -> Fit | None:
     fits = [fit for fit in fits if fit.error <= allowed * (UPRIGHT_BONUS if _is_upright(fit) else 1)]
     if not fits:
         return None
-    enough = min(fit.error for fit in fits) + PLAINNESS * allowed
+    enough = min(fit.error for fit in fits) + max(PLAINNESS * grain, 0.004 * curves.radius(b))
     return next(fit for fit in _plainest_first(a, b, scale, fits) if fit.error <= enough)
 
 
@@ -57,11 +58,12 @@ def _is_upright(fit: Fit) -> bool:
 def _tolerance(a: Curve, b: Curve, grain: float) -> float:
     """How far apart two drawings of one curve may lie, as a root mean square in pixels.
 
-    It shrinks with the shape, since small shapes fit by chance, and it never hides what tells a shape from a circle.
+    It must not hide the detail that tells a shape from a circle.
     """
     radius = curves.radius(b)
     detail = min(float(np.abs(curve).std()) for curve in (a, b))
-    return max(0.02 * radius, min(0.112 * math.sqrt(radius * grain), 0.055 * radius, max(0.3, 0.7 * detail)))
+    rounding = grain * float(np.interp(radius / grain, RADII, TOLERANCES))
+    return max(0.02 * radius, min(rounding, max(0.3, 0.7 * detail)))
 
 
 def _starts(a: Curve, b: Curve, scale: float, allowed: float) -> list[Fit]:
@@ -76,6 +78,7 @@ def _starts(a: Curve, b: Curve, scale: float, allowed: float) -> list[Fit]:
 
 
 def _plainest_first(a: Curve, b: Curve, scale: float, fits: list[Fit]) -> Iterator[Fit]:
+    """Fits with no turn, then flips and half turns, then any turn; each unscaled before scaled."""
     sizes = [1.0, scale] if scale > 0.9 else [scale]
     for mirrored, sign in ((False, 1), (True, 1), (True, -1), (False, -1)):
         for size in sizes:
