@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -17,7 +17,6 @@ from upsynth_morph.tables import Row, Table
 from upsynth_morph.wording import some
 
 _TAG = re.compile(r"[A-Z0-9][A-Z0-9._+-]*")
-_BUNDLE = re.compile(r"[^\s;]+( ?; ?[^\s;]*)+")
 _ROLES = ("lemma|lexeme|lemmas", "(inflected |word ?)?forms?|inflection", "tags?|features?|feats|msd")
 _SAMPLE = 200
 
@@ -54,9 +53,10 @@ def lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
         raise InputError("holds only comments" if filled else "is empty", table.path)
     if table.separator == ";" and settings["layout"] != "wide":
         rows = _rejoin_tags(rows)
-    columns = None if settings["layout"] == "wide" else _triple_columns(rows, table.path)
+    known = frozenset(model.columns if model else ())
+    columns = None if settings["layout"] == "wide" else _triple_columns(rows, known, table.path)
     if columns or settings["layout"] == "triples":
-        layout, heads = _triples(table, rows, columns or (0, 1, 2), settings["header"])
+        layout, heads = _triples(table, rows, columns or (0, 1, 2), settings["header"], known)
     else:
         layout, heads = _wide(table, rows, settings, model)
     used = {row.line for row in (*layout.body, *heads)}
@@ -90,8 +90,13 @@ def _rejoin_tags(rows: list[Row]) -> list[Row]:
     return [evolve(row, cells=[row[0], row[1], ";".join(filter(None, row.cells[2:]))]) for row in rows]
 
 
-def _is_tags(text: str) -> bool:
-    return ";" in text or bool(_TAG.fullmatch(text))
+def _is_tags(text: str, known: Set[str]) -> bool:
+    """`known` are a model's columns, which may be named anyhow."""
+    return ";" in text or text in known or bool(_TAG.fullmatch(text))
+
+
+def _is_bundle(text: str) -> bool:
+    return ";" in text and not text.islower() and " " not in _bundle(text)
 
 
 def _named_columns(row: Row) -> tuple[int, ...] | None:
@@ -100,17 +105,19 @@ def _named_columns(row: Row) -> tuple[int, ...] | None:
     return tuple(places[0] for places in found) if all(found) else None
 
 
-def _triple_columns(rows: Sequence[Row], path: Path) -> tuple[int, ...] | None:
+def _triple_columns(rows: Sequence[Row], known: Set[str], path: Path) -> tuple[int, ...] | None:
     """The columns of the lemma, the form and the tags, if the table is triples."""
     if named := next(filter(None, map(_named_columns, rows[:20])), None):
         return named
     sample = [row for row in rows[:_SAMPLE] if len(row.filled) > 1]
+    if any(sum(_is_bundle(cell) or cell in known for cell in set(row.filled)) > 1 for row in sample[:1]):
+        return None  # Tags side by side head a wide table.
     used = _used_columns(sample)
     if len(used) > 3 and all(row[used[0]].isdigit() for row in sample[1:] or sample):  # The rows' numbers.
         del used[0]
     for place, tags in enumerate(used):
-        bundles = sum(bool(_BUNDLE.fullmatch(row[tags])) and not row[tags].islower() for row in sample)
-        single = sum(_is_tags(row[tags]) and likeness([row.filled[0], row[tags]]) < 0.5 for row in sample)
+        bundles = sum(_is_bundle(row[tags]) or row[tags] in known for row in sample)
+        single = sum(_is_tags(row[tags], known) and likeness([row.filled[0], row[tags]]) < 0.5 for row in sample)
         is_third = tags == used[-1] == used[0] + 2 and not all(row[tags].isdigit() for row in sample[1:] or sample)
         if max(bundles, single * is_third) < max(len(sample) / 2, 1) or (place == 0 and bundles < 2):
             continue
@@ -130,12 +137,16 @@ def _used_columns(rows: Iterable[Row]) -> list[int]:
     return sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
 
 
-def _triples(table: Table, rows: Sequence[Row], columns: Sequence[int], header: str) -> tuple[Layout, Sequence[Row]]:
+def _triples(
+    table: Table, rows: Sequence[Row], columns: Sequence[int], header: str, known: Set[str]
+) -> tuple[Layout, Sequence[Row]]:
     """The layout, and the header's row."""
     lemma, form, tags = columns
     named = next((i for i, row in enumerate(rows[:20]) if _named_columns(row)), None)
     first = next((i for i, row in enumerate(rows) if row[tags]), 0) if named is None else named
-    odd_one = not _is_tags(rows[first][tags]) and any(";" in row[tags] or row[tags].isupper() for row in rows[first:])
+    odd_one = not _is_tags(rows[first][tags], known) and any(
+        ";" in row[tags] or row[tags].isupper() for row in rows[first:]
+    )
     is_data = any(row[lemma] == rows[first][lemma] for row in rows[first + 1 :] if row.filled != rows[first].filled)
     head = (
         rows[first]
@@ -189,7 +200,8 @@ def _wide(table: Table, rows: Sequence[Row], settings: Settings, model: Lexicon 
             wanted = [(i, name) for i, name in columns.items() if row[i] or model]
             cells += [Cell(key, lemma, name, row[i], table.path, row.line, i) for i, name in wanted]
     notes = [f"read as a wide table, {table.source}, with {_header_note(head)}"]
-    notes += [f"passed over, as not forms: {some([headings[i] for i in sorted(remarks)])}"] if remarks else []
+    if names := [headings[i] for i in used if i in remarks]:
+        notes.append(f"passed over, as not forms: {some(names)}")
     return Layout("wide", headings, body, cells, notes), heads
 
 
@@ -208,7 +220,8 @@ def _remarks(headings: Sequence[str], body: Sequence[Row], ignore: str, model: L
 
 def _headings(head: Row | None, width: int, known: Sequence[str], path: Path) -> tuple[str, ...]:
     """The columns' names. Those of the model's table are matched by name or, where either has none, by place."""
-    if known and (head is None or all(name.startswith("column ") for name in known)):
+    is_named = head and {cell.casefold() for cell in head.filled} & {name.casefold() for name in known}
+    if known and not is_named and (head is None or all(name.startswith("column ") for name in known)):
         return tuple(known)
     cells = [""] * width if head is None else head.cells[: _used_columns([head])[-1] + 1]
     spelling, seen, names = {name.casefold(): name for name in known}, Counter[str](), dict[str, None]()

@@ -143,13 +143,15 @@ def _cells(sheet: Any) -> Iterator[tuple[int, Sequence[str]]]:
 
 
 def _rows(lines: Iterable[tuple[int, Sequence[str]]], path: Path) -> list[Row]:
-    rows, count, last = [], 0, 0
+    rows, count, filled, width, last = [], 0, 0, 0, 0
     for line, typed in lines:
-        count += len(typed) or 1
-        if count > MOST_CELLS:
-            raise InputError(f"has more than the limit of {MOST_CELLS:,} cells", path, line)
-        if any(islice(typed, MOST_COLUMNS, None)):
+        count, filled = count + (len(typed) or 1), filled + any(typed)
+        if any(islice(typed, width, None)):
+            width = max(column for column, cell in enumerate(typed, 1) if cell)
+        if width > MOST_COLUMNS:
             raise InputError(f"has more than the limit of {MOST_COLUMNS:,} columns", path, line)
+        if max(count, filled * width) > MOST_CELLS:
+            raise InputError(f"has more than the limit of {MOST_CELLS:,} cells", path, line)
         if any(typed) and line > MOST_ROWS:
             raise InputError(f"has more than the limit of {MOST_ROWS:,} rows", path, line)
         if line <= MOST_ROWS:

@@ -1,0 +1,31 @@
+import pytest
+
+import upsynth
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Writes text or bytes to a file, and returns its path."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def learn_paper(saved):
+    """Learns the paper's grammar from a table's text."""
+
+    def learn(text, engine="auto", **settings):
+        table = saved(text, "learned.txt")
+        return upsynth.learn("morph", table, settings={"grammar": "paper", **settings}, engine=engine, jobs=0)
+
+    return learn
+
+
+@pytest.fixture(scope="session")
+def english_by_paper():
+    return upsynth.learn("morph", settings={"grammar": "paper"}, jobs=0)

@@ -1,0 +1,196 @@
+"""Tables as people save and type them."""
+
+import unicodedata
+import zipfile
+
+import openpyxl
+import pytest
+
+import upsynth
+from upsynth_morph import tables
+
+STEMS = ("rêv", "écout", "parl", "dîn", "chant", "prépar", "fêt")
+ROWS = [[stem + end for end in ("er", "ons", "ez")] for stem in STEMS]
+GLOSSES = ("dream", "listen", "speak", "have supper", "sing", "get ready", "celebrate")
+HEADER = ["infinitive", "nous", "vous"]
+TAGS = ["V;NFIN", "V;PRS;1;PL", "V;PRS;2;PL"]
+TRIPLES = [[row[0], form, tag] for row in ROWS for form, tag in zip(row, TAGS, strict=True)]
+
+
+def text(rows, separator=",", end="\n"):
+    return "".join(separator.join(row) + end for row in rows)
+
+
+def glossed(template):
+    return [[*row, template.format(gloss)] for row, gloss in zip(ROWS, GLOSSES, strict=True)]
+
+
+def read(path, **settings):
+    return upsynth.read("morph", path, settings)
+
+
+def forms(dataset):
+    return [["".join(form) for form in each.value.forms.values()] for each in dataset.observations]
+
+
+WIDE, LONG = text([HEADER, *ROWS]), text(TRIPLES, "\t")
+SAME_TABLE = {
+    "triples": LONG,
+    "mark and CRLF": "\ufeff" + LONG.replace("\n", "\r\n"),
+    "old Mac": LONG.replace("\n", "\r"),
+    "blank lines": "\n" + LONG.replace("PL\n", "PL\n\n"),
+    "decomposed": unicodedata.normalize("NFD", LONG),
+    "repeated": LONG * 2,
+    "UTF-16": LONG.encode("utf-16"),
+    "code page": WIDE.encode("cp1252"),
+    "triples with commas": text(TRIPLES),
+    "triples with bare semicolons": text(TRIPLES, ";"),
+    "spaces in tags": LONG.replace(";", "; "),
+    "headed triples": "Verb\tInflected\tAnalysis\n" + LONG,
+    "titled triples": "French verbs\t2024\n\nlemma\tform\ttags\n" + LONG,
+    "reordered triples": text([row[::-1] for row in [["lemma", "form", "tags"], *TRIPLES]], "\t"),
+    "numbered triples": text([[str(i), *row] for i, row in enumerate(TRIPLES)]),
+    "wide": WIDE,
+    "no header": text(ROWS),
+    "tags as header": text([TAGS, *ROWS]),
+    "header in French": text([["infinitif", "nous", "vous"], *ROWS]),
+    "semicolons": text([HEADER, *ROWS], ";"),
+    "spaces": text([HEADER, *ROWS], " ,\u00a0", " \n"),
+    "quoted": text([[f'"{cell}"' for cell in row] for row in [HEADER, *ROWS]], " , "),
+    "Excel's hint": "sep=;\n" + text([HEADER, *ROWS], ";"),
+    "title": "French verbs,,\n,,\n" + WIDE + ",,\n",
+    "title with a comma": "French verbs, first group\n\n" + text(ROWS),
+    "subheadings and footnote": text([HEADER, ["With accents"], *ROWS, ["Source: a grammar", " 1983"]]),
+    "comments": "# collected in May, 2020\n" + WIDE,
+    "header repeated": text([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
+    "margins": text([["", *row, ""] for row in [HEADER, *ROWS]]),
+    "headed glosses": text([[*HEADER, "Gloss"], *glossed("{}")]),
+    "quoted glosses": text(glossed("‘{}’")),
+    "numbered rows": text([[f"({i})", *row] for i, row in enumerate(ROWS)]),
+    "slashes and brackets": text([[f"/{a}/", f"[{b}]", c] for a, b, c in ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_one_table_saved_in_many_ways(saved, name):
+    assert forms(read(saved(SAME_TABLE[name]))) == ROWS
+
+
+def test_a_workbook_with_a_cover_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Field notes"])
+    sheet = book.create_sheet("Verbs")
+    for row in [["French verbs"], [], HEADER, *ROWS, [True, "trued", None]]:
+        sheet.append(row)
+    sheet.merge_cells("A1:C1")
+    book.save(tmp_path / "verbs.xlsx")
+    dataset = read(tmp_path / "verbs.xlsx")
+    assert forms(dataset) == [*ROWS, ["true", "trued"]]
+    assert "in sheet 'Verbs' (not 'Sheet'), with the header on line 3" in dataset.notes[0]
+
+
+def test_a_folder_with_stray_files(saved, tmp_path):
+    saved(text(TRIPLES[:4]), "a.csv"), saved(text(TRIPLES[4:], "\t"), "b.tsv"), saved(b"\0\1", ".DS_Store")
+    assert forms(read(tmp_path)) == ROWS
+
+
+@pytest.mark.parametrize("nothing", ["", "-", "—", "?", "N/A"])
+def test_an_empty_cell(saved, nothing):
+    (lexeme, *_) = read(saved(WIDE.replace("rêvons", nothing))).observations
+    assert list(lexeme.value.forms) == ["infinitive", "vous"]
+
+
+def test_a_header_of_two_rows(saved):
+    dataset = read(saved("gloss,Singular,,Plural,\n,nom,acc,nom,acc\ngirl,puella,puellam,puellae,puellas\n"))
+    assert dataset.source.columns == ("Singular nom", "Singular acc", "Plural nom", "Plural acc")
+
+
+def test_columns_of_one_name_stay_apart(saved):
+    assert forms(read(saved(text([["a", "a (2)", "a"], *ROWS])), header="yes")) == ROWS
+
+
+def test_an_irregular_first_row_is_not_a_header(saved):
+    rows = [["go", "went", "gone"], ["walk", "walked", "walked"], ["jump", "jumped", "jumped"]]
+    assert forms(read(saved(text(rows)))) == rows
+
+
+def test_forms_that_share_only_consonants_are_not_glosses(saved):
+    rows = [[f"{a}a{b}a{c}a", f"ya{a}{b}u{c}u", f"{a}aa{b}i{c}"] for a, b, c in ("ktb", "drs", "fth", "jls", "qml")]
+    assert forms(read(saved(text(rows)))) == rows
+
+
+def test_several_forms_for_a_cell(saved):
+    dataset = read(saved('base,past\ndream,dreamed/dreamt\nburn,"burned, burnt"\n'))
+    assert forms(dataset) == [["dream", "dreamed"], ["dream", "dreamt"], ["burn", "burned"], ["burn", "burnt"]]
+    assert forms(read(saved("D/L\tD/Ls\tN;PL\n"))) == [["D/Ls"]]
+
+
+def test_whatever_is_passed_over_is_named(saved):
+    notes = "\n".join(
+        read(saved("My verbs\n# draft\n" + LONG + LONG[: LONG.index("\n")] + "\naimer\t\tV;NFIN\n")).notes
+    )
+    assert "as a title or comment: line 1 (My verbs), line 2 (# draft)" in notes
+    assert "for want of a form: line 25 (aimer V;NFIN)" in notes
+    assert "1 repeated form counted once" in notes
+
+
+def test_settings_overrule_the_guesses(saved):
+    assert forms(read(saved(WIDE), header="no")) == [HEADER, *ROWS]
+    assert forms(read(saved(text(ROWS)), header="yes")) == ROWS[1:]
+    assert forms(read(saved("ox,oxen,OX\ncat,cats,FELIS\n"), layout="wide"))[1] == ["cat", "cats", "FELIS"]
+    assert forms(read(saved(text(glossed("{}"))), ignore="none")) == glossed("{}")
+    assert forms(read(saved(text(glossed("{}"))), ignore="4")) == ROWS
+    assert forms(read(saved(WIDE), ignore="Nous, vous")) == [row[:1] for row in ROWS]
+    assert forms(read(saved(WIDE.encode("mac_roman")), encoding="mac_roman")) == ROWS
+    assert forms(read(saved("walk,walked,past\nwalk,walks,present\n"), layout="triples")) == [["walked", "walks"]]
+
+
+REFUSED = {
+    "is empty": "\n,,\n",
+    "holds only comments": "# to do\n",
+    "is not a text file": bytes(range(256)),
+    "has one column": text(TRIPLES, " "),
+    "line 2: has no tags": "walk\twalks\tV;3;SG\nwalk\twalked\njump\tjumped\tV;PST\n",
+    "line 1: has no tags": "walk\twalked\nwalk\twalks\tV;3;SG\njump\tjumped\tV;PST\n",
+    "line 22: has no lemma": LONG + "\taimez\tV;PRS;2;PL\n",
+    r"line 22: has a cell too many \(check\)": LONG + "aimer\taimez\tV;PRS;2;PL\tcheck\n",
+    "line 9: has more cells than the 3 of the header on line 1": WIDE + "aimer,aimons,aimez,check\n",
+    "line 9: has a quotation mark": WIDE + 'aimer,"aimons,aimez\n',
+    "line 9: has a quotation mark that": WIDE + 'aimer,",aimez\njouer,",jouez\n',
+    "line 9: holds #NAME": WIDE + "aimer,#NAME?,aimez\n",
+    "line 9: holds '.ufffd'": WIDE + "g\ufffdner,,\n",
+    r"column 4 \(dream, .* --set ignore=4;": text(glossed("{}")),
+    "if tags, --set layout=triples": text([[row[0], row[i], HEADER[i]] for row in ROWS for i in (0, 2)]),
+    "has tags in column 1, not third": text([row[::-1] for row in TRIPLES]),
+    "each column seems to be a lexeme": text(zip(["", "1sg", "1pl"], *(row for row in ROWS), strict=True)),
+    "each column seems": text([[stem + end for stem in STEMS] for end in ("e", "ons", "ez", "ent")]),
+    "holds no forms": "walk\t\tV;PST\n",
+    "line 9: .* the limit of 100 segments": WIDE + "aimer," + "a" * 101 + "\n",
+    "line 9: has a cell of more than": WIDE + "aimer," + "a" * 200_000 + "\n",
+    "line 1: .* the limit of 5,000 columns": "a," * 5001,
+    "line 200001: .* the limit of 200,000 rows": "\n" * 200_000 + "a,b\n",
+    "the limit of 2,000,000 cells": "," * 2_000_001,
+    "line 401: .* the limit of 2,000,000 cells": "a," * 5000 + "\n" + "a,b\n" * 400,
+    "the limit of 10 forms": text([["a", "a" * n, "V;PST"] for n in range(1, 12)]),
+    "the limit of 5,000 different tags": text([["a", "ab", f"V;{n}"] for n in range(5001)]),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_refusal_names_the_file_and_the_cause(saved, cause):
+    with pytest.raises(upsynth.InputError, match=f"table.csv.*{cause}"):
+        read(saved(REFUSED[cause]))
+
+
+def test_an_unknown_column_to_ignore(saved):
+    with pytest.raises(upsynth.InputError, match="no column 'gloss' to ignore; it has infinitive, nous, vous"):
+        read(saved(WIDE), ignore="gloss")
+
+
+def test_a_damaged_or_swollen_workbook(saved, tmp_path):
+    with pytest.raises(upsynth.InputError, match="not a whole Excel workbook"):
+        read(saved(b"PK\3\4 cut short", "cut.xlsx"))
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(tables.MOST_UNPACKED_BYTES + 1))
+    with pytest.raises(upsynth.InputError, match="unpacks to more than the limit of 50 MB"):
+        read(tmp_path / "big.xlsx")
