@@ -9,9 +9,10 @@ The roles are the named shapes, and last "each other shape".
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 from attrs import frozen
 
@@ -26,15 +27,18 @@ MOST_CASTS, MOST_CASTS_IN_ALL = 41_000, 1_000_000
 MOST_LOOSE_CASTS = 2_000
 """With more ways than this, chance meets most relations somehow, so only the exact ones are offered."""
 MOST_EITHER_CASTS = 120
+USUAL = 2 / 3
+"""The prior chance of the plainest of several options."""
 PARTS = ("count", "style", "scale", "form", "place")
 
 
 @frozen
 class Bounds:
-    """How many shapes are named, and how many alternatives there are."""
+    """How many shapes are named, how many alternatives there are, and whether every relation is offered."""
 
     named: int
-    alternatives: int = 1
+    alternatives: int
+    loose: bool
 
 
 def sketches(counts: Sequence[int]) -> list[Sketch]:
@@ -45,14 +49,14 @@ def sketches(counts: Sequence[int]) -> list[Sketch]:
         casts = [math.perm(max(count, named), named) for count in counts]
         if named and (max(casts) > MOST_CASTS or sum(casts) > MOST_CASTS_IN_ALL):
             break
-        plain.append(_sketch(Bounds(named), most, max(casts) <= MOST_LOOSE_CASTS))
+        plain.append(_sketch(Bounds(named, 1, max(casts) <= MOST_LOOSE_CASTS), most))
         if named <= MOST_NAMED_IN_EITHER and max(casts) <= MOST_EITHER_CASTS and len(counts) > 1:
-            either.append(_sketch(Bounds(named, 2), most, True))
+            either.append(_sketch(Bounds(named, 2, True), most))
     return plain + either
 
 
 @cache
-def _sketch(bounds: Bounds, most: int, loose: bool) -> Sketch:
+def _sketch(bounds: Bounds, most: int) -> Sketch:
     roles = bounds.named + 1
     parts = [Repeat(part, n, n) for part, n in zip(PARTS, (1, 1, 1, roles, roles), strict=True)]
     either = bounds.alternatives == 2
@@ -65,36 +69,38 @@ def _sketch(bounds: Bounds, most: int, loose: bool) -> Sketch:
             Rule("even", bits=4),
             Rule("odd", bits=4),
         ],
-        style=[Rule("any-style", bits=2), Rule("style", Choice(STYLES, _favouring("outlines", 3)), bits=0.42)],
+        style=[Rule("any-style", bits=2), Rule("style", _favouring(STYLES), bits=0.42)],
         scale=[Rule("any-scale", bits=0.2), Rule("scale", Choice(SCALES), bits=3)],
-        form=_forms(bounds.named, loose),
-        place=_places(bounds.named, loose),
+        form=_forms(bounds.named, bounds.loose),
+        place=_places(bounds.named, bounds.loose),
     )
     name = f"{bounds.named} named" + ", either" * either
     return Sketch(grammar, name=name, bounds=bounds, solver="stepwise")
 
 
-def _favouring(usual: str, options: int) -> Callable[[str], float]:
-    """Half of the chance goes to the usual option."""
-    return lambda option: 1 if option == usual else 1 + math.log2(options - 1)
+def _favouring(options: Iterable[Any]) -> Choice:
+    """The first option is the usual one."""
+    usual, *others = options
+    if not others:
+        return Choice([usual])
+    return Choice([usual, *others], lambda each: -math.log2(USUAL if each == usual else (1 - USUAL) / len(others)))
 
 
 def _forms(named: int, loose: bool) -> list[Rule]:
     if not named:
         return [Rule("new")]
     sizes = ("same", "any", "smaller", "larger") if loose else ("same", "any")
-    pose, size = Choice(POSES, _favouring("upright", len(POSES))), Choice(sizes, _favouring("same", len(sizes)))
-    rules = [Rule("new", bits=0.74), Rule("copy", Choice(range(named)), pose, size, bits=2.33)]
+    rules = [Rule("new", bits=1), Rule("copy", *map(_favouring, (range(named), POSES, sizes)), bits=2)]
     comparisons = Choice(("similar", "smaller", "larger", "much smaller", "much larger"))
-    return [*rules, Rule("compared", comparisons, Choice(("first", "last")), bits=2.33)] if loose else rules
+    return [*rules, Rule("compared", comparisons, Choice(("first", "last")), bits=2)] if loose else rules
 
 
 def _places(named: int, loose: bool) -> list[Rule]:
-    # The price does not fall when some relations are left out, so that programs of all sketches compare fairly.
-    price = 1.74 + math.log2(len(PLACES))
-    rules = [Rule("anywhere", bits=0.52)]
+    # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
+    share = (1 - USUAL) / sum(place.weight for place in PLACES.values())
+    rules = [Rule("anywhere", bits=-math.log2(USUAL))]
     for name, place in PLACES.items():
         options = range(named - (place.chosen == "pair") - (place.chosen == "any") * place.last)
         if (loose or place.exact) and place.last <= named and (options or not place.chosen):
-            rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=price))
+            rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=-math.log2(share * place.weight)))
     return rules

@@ -6,8 +6,10 @@ times likelier the place of `s` is under the relation than under "anywhere".
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
@@ -21,9 +23,9 @@ ARC = 170.0
 """How much of a typical circle lies within that square."""
 INSIDE, TOUCHING = 64.0, 128.0
 """Shapes that lie anywhere are mostly apart: one is inside or against a given other about once in so many."""
-GRAIN = 0.45
+GRAIN = 0.4
 """The standard error of a coordinate, from rounding to pixels."""
-DRIFT = 0.17
+DRIFT = 0.19
 """How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
 TINY = 1e-9
 
@@ -33,7 +35,8 @@ class Place:
     """A relation, its wording, and whom it refers to.
 
     It refers to `any` earlier shape or a `pair` of consecutive ones, as the program chooses, and then to the `last`
-    few shapes. It is `exact` if chance seldom meets it.
+    few shapes. It is `exact` if chance seldom meets it. Its `weight` is its share of the grammar's prior: a relation
+    that has a common name counts for more than one that needs a direction or a construction.
     """
 
     odds: Callable[..., Any]
@@ -41,6 +44,7 @@ class Place:
     last: int = 0
     chosen: Literal["any", "pair"] | None = None
     exact: bool = False
+    weight: float = 1
 
 
 def _blur(v: Layout, a: Index, b: Index) -> Any:
@@ -50,13 +54,11 @@ def _blur(v: Layout, a: Index, b: Index) -> Any:
     return 2 * GRAIN**2 + ~alike * DRIFT**2 * (v.radius[a] ** 2 + v.radius[b] ** 2)
 
 
-def _blur3(v: Layout, a: Index, b: Index, c: Index) -> Any:
-    return (_blur(v, a, b) + _blur(v, a, c) + _blur(v, b, c)) / 2
-
-
-def _blur4(v: Layout, a: Index, b: Index, c: Index, d: Index) -> Any:
-    """For the difference of the offsets from a to b and from c to d."""
-    return np.minimum(_blur(v, a, b) + _blur(v, c, d), _blur(v, a, c) + _blur(v, b, d))
+def _combined(v: Layout, *terms: tuple[Any, Index]) -> tuple[Any, Any]:
+    """A sum of places with complex weights that add up to 0, and the variance of each of its coordinates."""
+    pairs = combinations(terms, 2)
+    variance = -sum((p * np.conj(q)).real * _blur(v, a, b) for (p, a), (q, b) in pairs)
+    return sum(weight * v.place[shape] for weight, shape in terms), np.maximum(variance, GRAIN**2)
 
 
 def _on_curve(error: Any, variance: Any, length: Any) -> Any:
@@ -136,83 +138,95 @@ def _opposite(x: int, y: int) -> Callable[..., Array]:
     return odds
 
 
-def _line(v: Layout, a: Index, b: Index, s: Index) -> tuple[Any, Any, Any, Any]:
-    """How far along from a to b, how far off that line, the variance of the latter, and the length of the step."""
-    step = v.place[b] - v.place[a]
-    at = _ratio(v.place[s] - v.place[a], step)
-    t = at.real
-    return t, at.imag * np.abs(step), _blur3(v, a, b, s) * (1 + t**2 + (1 - t) ** 2) / 3, np.abs(step)
+def _along(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    """The place of `s`, where `a` is at 0 and `b` at 1."""
+    return _ratio(v.place[s] - v.place[a], v.place[b] - v.place[a])
+
+
+def _heading(v: Layout, a: Index, b: Index) -> Any:
+    """The factor that turns the step from `a` to `b` into its length."""
+    return np.exp(-1j * np.angle(v.place[b] - v.place[a]))
 
 
 def _in_line(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    _, error, variance, _ = _line(v, a, b, s)
-    return _on_curve(error, variance, SPAN)
+    t = _along(v, a, b, s).real
+    error, variance = _combined(v, (1, s), (t - 1, a), (-t, b))
+    return _on_curve(np.abs(error), variance, SPAN)
 
 
 def _between(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t, error, variance, length = _line(v, a, b, s)
-    return _on_curve(error, variance, np.maximum(length, SPAN / 3)) * (t > 0) * (t < 1)
+    t, length = _along(v, a, b, s).real, np.abs(v.place[b] - v.place[a])
+    return _in_line(v, a, b, s) * SPAN / np.clip(length, SPAN / 3, SPAN) * (t > 0) * (t < 1)
+
+
+def _isosceles(v: Layout, apex: Index, a: Index, b: Index) -> tuple[Any, Any, Any]:
+    """The difference of two distances from the apex, its variance, and how fast it changes as the apex moves."""
+    p, q = _heading(v, apex, a), _heading(v, apex, b)
+    error, variance = _combined(v, (p, a), (-q, b), (q - p, apex))
+    return error.real, variance, np.abs(q - p)
 
 
 def _equidistant(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t, _, _, length = _line(v, a, b, s)
-    spread = _blur3(v, a, b, s) * (0.5 + np.abs(_ratio(v.place[s] - v.place[a], length)) ** 2) / 1.5
-    return _on_curve((t - 0.5) * length, spread, SPAN)
+    error, variance, slope = _isosceles(v, s, a, b)
+    return _on_curve(error, variance, SPAN) * slope
+
+
+def _orbit(v: Layout, a: Index, b: Index, s: Index) -> Any:
+    error, variance, _ = _isosceles(v, a, b, s)
+    return _on_curve(error, variance, _arc(v, a, b))
+
+
+def _arc(v: Layout, a: Index, b: Index) -> Any:
+    """About how much of a circle of this radius lies within the picture."""
+    return np.clip(5 * np.abs(v.place[b] - v.place[a]), SPAN, ARC)
 
 
 def _right_angle(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t, off, _, length = _line(v, a, b, s)
-    return _on_curve((t - 1) * length, _blur3(v, a, b, s) * (1 + _ratio(off, length) ** 2) / 1.5, SPAN)
+    turn = 1j * _along(v, a, b, s).imag
+    error, variance = _combined(v, (1, s), (-1 - turn, b), (turn, a))
+    return _on_curve(np.abs(error), variance, SPAN)
 
 
 def _as_far(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    error = np.abs(v.place[s] - v.place[c]) - np.abs(v.place[b] - v.place[a])
-    return _on_curve(error, _blur(v, a, b) + _blur(v, c, s), ARC)
+    p, q = _heading(v, a, b), _heading(v, c, s)
+    error, variance = _combined(v, (p, b), (-p, a), (-q, s), (q, c))
+    return _on_curve(error.real, variance, _arc(v, a, b))
 
 
 def _same_offset(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    return _at_point(v.place[s] - v.place[c] - v.place[b] + v.place[a], _blur4(v, a, b, c, s))
+    return _at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a)))
 
 
 def _reflected(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    step = v.place[b] - v.place[a]
-    at = _ratio(v.place[c] - v.place[a], step)
+    at = _along(v, a, b, c)
     variance = (_blur(v, a, b) + _blur(v, c, s)) * (1 + np.abs(at - 0.5) ** 2)
-    return _at_point(v.place[s] - v.place[a] - (1 - at.conj()) * step, variance)
+    return _at_point(v.place[s] - v.place[b] + at.conj() * (v.place[b] - v.place[a]), variance)
 
 
 def _corner(degrees: float) -> Callable[..., Array]:
     """The last step again, turned either way."""
-    turn = np.exp(1j * math.radians(degrees))
-
-    def odds(v: Layout, a: Index, b: Index, s: Index) -> Any:
-        before, after = v.place[b] - v.place[a], v.place[s] - v.place[b]
-        variance = _blur3(v, a, b, s) * (2 + abs(1 + turn) ** 2) / 3
-        return (_at_point(after - before * turn, variance) + _at_point(after - before / turn, variance)) / 2
-
-    return odds
+    turns = [cmath.rect(1, math.radians(sign * degrees)) for sign in (1, -1)]
+    return lambda v, a, b, s: np.mean([_at_point(*_combined(v, (1, s), (-1 - z, b), (z, a))) for z in turns], axis=0)
 
 
 def _same_turn(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    first, second = v.place[b] - v.place[a], v.place[c] - v.place[b]
-    turn = _ratio(second, first)
-    variance = (_blur3(v, a, b, c) + _blur(v, c, s)) * (1 + np.abs(1 + turn) ** 2) / 2.5
-    return _at_point(v.place[s] - v.place[c] - second * turn, variance)
+    z = _along(v, a, b, c) - 1
+    return _at_point(*_combined(v, (1, s), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
 
 
 def _on_circle(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    at = _ratio(v.place[c] - v.place[a], step := v.place[b] - v.place[a])
-    centre = v.place[a] + step * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
+    at = _along(v, a, b, c)
+    centre = v.place[a] + (v.place[b] - v.place[a]) * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
     error = np.abs(v.place[s] - centre) - np.abs(v.place[a] - centre)
-    return _on_curve(error, _blur3(v, a, b, c) + _blur(v, c, s), ARC)
+    return _on_curve(error, _blur(v, a, b) + _blur(v, b, c) + _blur(v, c, s), ARC)
 
 
 PLACES = {
-    "inside": Place(_inside, "inside {0}", chosen="any", exact=True),
+    "inside": Place(_inside, "inside {0}", chosen="any", exact=True, weight=4),
     "centred": Place(_centred, "in the middle of {0}", chosen="any", exact=True),
     "at-edge": Place(_at_edge, "inside {0} near its edge", chosen="any", exact=True),
-    "touching": Place(_touching, "touching {0}", chosen="any", exact=True),
-    "near": Place(_near, "near {0}", 1),
+    "touching": Place(_touching, "touching {0}", chosen="any", exact=True, weight=4),
+    "near": Place(_near, "near {0}", 1, weight=4),
     "far": Place(_far, "far from {0}", 1),
     "left-of": Place(_towards(-1), "left of {0}", 1),
     "right-of": Place(_towards(1), "right of {0}", 1),
@@ -223,20 +237,20 @@ PLACES = {
     "top-half": Place(_in_half(-1j), "in the top half"),
     "bottom-half": Place(_in_half(1j), "in the bottom half"),
     "middle": Place(_in_middle, "in the middle of the picture"),
-    "level": Place(_aligned(1), "level with {0}", 1),
-    "plumb": Place(_aligned(1j), "straight above or below {0}", 1),
-    "flip-x": Place(_opposite(-1, 1), "at the left-right mirror place of {0}", 1, exact=True),
+    "level": Place(_aligned(1), "level with {0}", 1, weight=4),
+    "plumb": Place(_aligned(1j), "straight above or below {0}", 1, weight=4),
+    "flip-x": Place(_opposite(-1, 1), "at the left-right mirror place of {0}", 1, exact=True, weight=4),
     "flip-y": Place(_opposite(1, -1), "at the top-bottom mirror place of {0}", 1, exact=True),
     "flip-xy": Place(_opposite(-1, -1), "opposite {0} across the picture's middle", 1, exact=True),
-    "in-line": Place(_in_line, "in line with {0} and {1}", 2),
-    "between": Place(_between, "between {0} and {1}", 2),
-    "equidistant": Place(_equidistant, "equally far from {0} and {1}", 2),
+    "in-line": Place(_in_line, "in line with {0} and {1}", 2, weight=4),
+    "between": Place(_between, "between {0} and {1}", 2, weight=4),
+    "equidistant": Place(_equidistant, "equally far from {0} and {1}", 2, weight=4),
     "right-angle": Place(_right_angle, "at a right angle from {0} through {1}", 2),
-    "square": Place(_corner(90), "at the next corner of a square after {0} and {1}", 2),
+    "square": Place(_corner(90), "at the next corner of a square after {0} and {1}", 2, weight=4),
     "triangle": Place(_corner(120), "in an equilateral triangle with {0} and {1}", 2),
-    "orbit": Place(lambda v, a, b, s: _as_far(v, a, b, a, s), "as far from {0} as {1} is", 1, "any"),
-    "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair"),
-    "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True),
+    "orbit": Place(_orbit, "as far from {0} as {1} is", 1, "any", weight=4),
+    "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", weight=4),
+    "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, weight=4),
     "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
     "same-turn": Place(_same_turn, "one more turn on from {0}, {1} and {2}", 3, exact=True),
     "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),

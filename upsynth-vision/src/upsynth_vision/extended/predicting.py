@@ -8,18 +8,19 @@ sums. The casts, and which examples share an alternative, are drawn by Gibbs sam
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle, islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from upsynth import Dataset, Grammar, Model, Prediction
+from upsynth import Dataset, Grammar, Model, Prediction, Sketch
 from upsynth_vision.extended.denotation import Claim, claim_of
+from upsynth_vision.extended.grammar import sketches
 from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.layout import Array
 
-STEPS = 36
+WARM_UP, STEPS = 9, 24
 NOVELTY = 0.1
 """The weight, in examples, of an example's being an alternative of its own."""
 BEAM = 1000
@@ -27,56 +28,81 @@ BEAM = 1000
 NEGLIGIBLE = 1e-3
 
 
+class _Step(NamedTuple):
+    """For each alternative, the chance of each claim and its share of the examples; and log2 of the redrawn one's chance."""
+
+    weights: Array
+    shares: Array
+    chance: float
+
+
 def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Prediction]:
-    averages = {label: Average(model) for label, model in models.items()}
+    averages = {label: [_Average(model, sketch) for sketch in _rivals(model)] for label, model in models.items()}
     for query in queries.observations:
         evidence = Evidence(query.value)
-        yield Prediction.of(query.name, {label: average(evidence) for label, average in averages.items()})
+        yield Prediction.of(query.name, {label: _bits(rivals, evidence) for label, rivals in averages.items()})
 
 
-class Average:
-    """Call it with a scene's evidence to get its bits."""
+def _rivals(model: Model) -> list[Sketch]:
+    """The best program's sketch, and the fullest: its extra roles may carry a rule that is not quite worth its bits."""
+    plain = [each for each in sketches(model.context) if each.bounds.alternatives == 1]
+    best = plain[model.objective.sketch.bounds.named]
+    fullest = [each for each in plain if each.bounds.loose and each.bounds.named <= min(model.context)][-1]
+    return [best, fullest] if fullest.bounds.named > best.bounds.named else [best]
 
-    def __init__(self, model: Model) -> None:
-        sketch = model.objective.sketch
+
+def _bits(rivals: Sequence[_Average], evidence: Evidence) -> float:
+    merits = np.array([each.merit for each in rivals])
+    merits -= np.logaddexp2.reduce(merits)
+    terms = [merit - each(evidence) for each, merit in zip(rivals, merits, strict=True) if 2**merit > NEGLIGIBLE]
+    return -float(np.logaddexp2.reduce(terms))
+
+
+class _Average:
+    """The average over one sketch. Its `merit` is the logarithm of the chance of each example given the others."""
+
+    def __init__(self, model: Model, sketch: Sketch) -> None:
         self._named, self._seed = sketch.bounds.named, model.seed
-        self._slots = [_claims(sketch.grammar, part, role) for part, role in _slots(self._named)]
-        self._claims = [claim for slot in self._slots for claim in slot]
-        self._prices = np.array([bits for slot in self._slots for bits in slot.values()])
-        self._starts = np.cumsum([0, *map(len, self._slots)])
-        drawn = list(self._gibbs(model, np.random.default_rng(model.seed)))
-        self._weights = np.array([weights for _, weights in drawn])
-        self._shares = np.array([share for share, _ in drawn]) / sum(share for share, _ in drawn)
+        slots = [_claims(sketch.grammar, part, role) for part, role in _slots(self._named)]
+        self._claims = [claim for slot in slots for claim in slot]
+        self._prices = np.array([bits for slot in slots for bits in slot.values()])
+        self._starts = np.cumsum([0, *map(len, slots)])
+        steps = list(self._gibbs(model, np.random.default_rng(model.seed)))[WARM_UP:]
+        self._weights = np.concatenate([step.weights for step in steps])
+        self._shares = np.concatenate([step.shares for step in steps]) / len(steps)
+        self.merit = float(np.mean([step.chance for step in steps])) * len(model.observations)
 
     def __call__(self, evidence: Evidence) -> float:
         _, logs = self._casts(evidence, self._weights, np.random.default_rng(self._seed))
         return -float(logs.max() + math.log2(self._shares @ np.exp2(logs - logs.max()).sum(1)))
 
-    def _gibbs(self, model: Model, rng: np.random.Generator) -> Iterator[tuple[int, Array]]:
-        """After each step: for each alternative, its number of examples and the chance of each claim."""
+    def _gibbs(self, model: Model, rng: np.random.Generator) -> Iterator[_Step]:
         examples = [Evidence(each.value) for each in model.observations]
-        rows = np.array([self._row(each, cast.shapes) for each, cast in zip(examples, model.inputs, strict=True)])
-        groups = np.array([cast.alternative for cast in model.inputs])
-        for i in islice(cycle(rng.permutation(len(examples))), STEPS):
+        rows = np.empty((len(examples), len(self._claims)))
+        for row, example, casting in zip(rows, examples, model.inputs, strict=True):
+            cast = dict.fromkeys([*casting.shapes, *range(self._named)])
+            row[:] = self._row(example, tuple(cast)[: self._named])
+        groups = np.array([casting.alternative for casting in model.inputs])
+        for i in islice(cycle(rng.permutation(len(examples))), WARM_UP + STEPS):
             groups[i] = -1
             labels = [*np.unique(groups[groups >= 0]), groups.max() + 1]
             sizes = np.array([(groups == label).sum() or NOVELTY for label in labels])
-            weights = np.array([self._posterior(rows[groups == label]) for label in labels])
-            casts, logs = self._casts(examples[i], weights, rng)
-            chances = np.exp2(logs - logs.max()) * sizes[:, None]
-            group, cast = divmod(rng.choice(chances.size, p=chances.ravel() / chances.sum()), len(casts))
-            groups[i], rows[i] = labels[group], self._row(examples[i], tuple(casts[cast].tolist()))
-            for label in np.unique(groups):
-                yield int((groups == label).sum()), self._posterior(rows[groups == label])
+            casts, logs = self._casts(examples[i], self._posteriors(rows, groups, labels), rng)
+            chances = np.exp2(logs - logs.max()) * sizes[:, None] / sizes.sum()
+            group, chosen = divmod(rng.choice(chances.size, p=chances.ravel() / chances.sum()), len(casts))
+            groups[i], rows[i] = labels[group], self._row(examples[i], tuple(casts[chosen].tolist()))
+            used, sizes = np.unique(groups, return_counts=True)
+            yield _Step(self._posteriors(rows, groups, used), sizes / len(groups), logs.max() + math.log2(chances.sum()))
 
     def _row(self, evidence: Evidence, cast: tuple[int, ...]) -> Array:
         return np.array([evidence.bits(claim, cast) for claim in self._claims])
 
-    def _posterior(self, rows: Array) -> Array:
-        bits = self._prices + rows.sum(0)
+    def _posteriors(self, rows: Array, groups: Array, labels: Iterable[int]) -> Array:
+        """For each alternative, the chance of each claim at its slot."""
+        bits = self._prices + np.array([rows[groups == label].sum(0) for label in labels])
         starts, sizes = self._starts[:-1], np.diff(self._starts)
-        odds = np.exp2(np.minimum.reduceat(bits, starts).repeat(sizes) - bits)
-        chances: Array = odds / np.add.reduceat(odds, starts).repeat(sizes)
+        odds = np.exp2(np.minimum.reduceat(bits, starts, axis=1).repeat(sizes, axis=1) - bits)
+        chances: Array = odds / np.add.reduceat(odds, starts, axis=1).repeat(sizes, axis=1)
         return chances
 
     def _casts(self, evidence: Evidence, weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
