@@ -29,7 +29,7 @@ def solve(tracker: Tracker, warm_start: Callable[[], None] = lambda: None) -> No
         with suppress(UnsupportedError):
             return _solve_listed(tracker, program, pool)
     warm_start()
-    return solve_whole(tracker, program, pool)
+    return None if tracker.proven else solve_whole(tracker, program, pool)
 
 
 def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:

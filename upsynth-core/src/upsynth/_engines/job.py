@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from random import Random
 from typing import Any
 
@@ -15,9 +16,12 @@ from upsynth._engines import auto, reference
 from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
 from upsynth._engines.tracker import Post, Tracker
+from upsynth._engines.unknowns import unknown_input
 from upsynth._engines.z3_session import GaveUpError
 from upsynth._errors import DomainError
 from upsynth._jobs import Job
+from upsynth._objective import Objective
+from upsynth._symbolic.terms import Pool
 
 WARM_SIZE, WARM_ROUNDS = 3, 4
 """RANSAC's sample size and rounds, when `auto` uses it for a first program."""
@@ -73,17 +77,31 @@ def _search(job: Job, tracker: Tracker) -> None:
 
 
 def _warm_start(job: Job, tracker: Tracker) -> None:
-    """On many observations, RANSAC, except that one which the last program could not produce joins the sample."""
+    """On many observations, RANSAC, except that one which the last program could not produce joins the sample.
+
+    No program describes all the data in fewer bits than a sample's best, plus the cheapest input for each of the rest.
+    """
     if tracker.target != math.inf:
         return
     if len(tracker.values) <= 2 * WARM_SIZE:
         deepen(tracker, auto.solve)
         return
-    rng, hard = Random(job.seed), list[Any]()
-    for _ in range(WARM_ROUNDS):
-        sample = hard + rng.sample(tracker.values, WARM_SIZE)
-        missed = _generalise(job.domain, tracker, sample, _solve_sample, tracker.seconds / (2 * WARM_ROUNDS))
-        hard += [tracker.values[i] for i in missed[:1]]
+    rng, hard, reserve = Random(job.seed), list[int](), tracker.seconds / 2
+    floors = [_cheapest_input(tracker.objective, value) for value in tracker.values]
+    for done in count(1):
+        sample = sorted({*hard, *rng.sample(range(len(floors)), WARM_SIZE)})
+        values = [tracker.values[i] for i in sample]
+        bound, missed = _generalise(job.domain, tracker, values, _solve_sample, tracker.seconds / (2 * WARM_ROUNDS))
+        tracker.prove(bound + sum(floor * (tracker.weights[i] - (i in sample)) for i, floor in enumerate(floors)))
+        hard += missed[:1]
+        if tracker.proven or (done >= WARM_ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
+            return
+
+
+def _cheapest_input(objective: Objective, value: Any) -> float:
+    """A finite bound on the bits of the value's input."""
+    least = math.inf if objective.prior.bits else unknown_input(objective.prior.space_for(value), Pool()).least
+    return least if least < math.inf else 0.0
 
 
 def _solve_sample(tracker: Tracker) -> None:
@@ -92,9 +110,12 @@ def _solve_sample(tracker: Tracker) -> None:
 
 def _generalise(
     domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
-) -> list[int]:
-    """Learns from a sample (supplement 3.3), and scores the program on everything. Returns what it misses."""
+) -> tuple[float, list[int]]:
+    """Learns from a sample (supplement 3.3), and scores the program on everything.
+
+    Returns the sample's bound, and what the program misses.
+    """
     small = Tracker(tracker.objective, sample, seconds)
     with suppress(GaveUpError, TimeoutError):
         solve(small)
-    return complete(domain, tracker, small.best.program) if small.best else []
+    return small.bound, complete(domain, tracker, small.best.program) if small.best else []
