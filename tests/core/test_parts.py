@@ -109,3 +109,21 @@ def test_a_bad_row_is_named(line, tmp_path):
     (tmp_path / "rows.txt").write_text(f"1 2\n\n{line}\n")
     with pytest.raises(upsynth.InputError, match=r"rows.txt, line 3: .* is not a number"):
         upsynth.read_lines([tmp_path], upsynth.parse_numbers)
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5, 6, 7, 7], [1, 2, 3, 4, 5, 6, 7, 19, 19, 20, 21, 1]])
+def test_a_samples_bound_does_not_cut_the_search_short(values):
+    """With many observations and a real number, `auto` starts from samples. Their best need not be the best of all."""
+    domain = variant(
+        grammar=lambda: Grammar(shift=[Rule("none"), Rule("shift", Real(0, 30, bits=3))]),
+        denotation=lambda: {"none": lambda n: n, "shift": lambda n, by: n + by},
+        noise_model=lambda: noise.exceptions(0.25, bits=4, tolerance=0.25),
+        input_prior=lambda: Prior(Choice(range(4), bits=lambda n: 1 + n / 2)),
+    )
+    costs = [(1 + n / 2 - math.log2(0.75), n) for n in range(4)]
+    best = min(
+        1 + 3 * (by > 0) + sum(min([7] + [bits for bits, n in costs if n + by == value]) for value in values)
+        for by in range(31)
+    )
+    model = upsynth.learn(domain, Dataset.of(values), jobs=0)
+    assert (model.status, model.bits.total) == ("optimal", pytest.approx(best, abs=upsynth.TOLERANCE))

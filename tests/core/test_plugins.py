@@ -155,11 +155,11 @@ def test_a_useless_override_is_refused():
 def test_a_script_or_a_notebook_sends_its_own_hooks_to_workers():
     """`python -c` has no file that a worker could import, as a notebook has none."""
     source = f"""{MELODY}
-import sys, typing, upsynth
+import typing, upsynth
 Tune = typing.NamedTuple("Tune", [("first", int), ("second", int), ("third", int)])
 upsynth_types = hookimpl(lambda: [Tune])
 for _ in range(2):
-    print(upsynth.learn(sys.modules[__name__], Dataset.of(map(Tune._make, TUNES)), jobs=1).text)
+    print(upsynth.learn(globals(), Dataset.of(map(Tune._make, TUNES)), jobs=1).text)
     MEANINGS["up"] = lambda key, k: key + 7 - k
 """
     done = run(sys.executable, "-c", source)

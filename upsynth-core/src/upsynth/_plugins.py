@@ -51,7 +51,7 @@ def domains() -> list[DomainInfo]:
 
 
 def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
-    """A domain from an installed one's name, the path of a .py file, or a module, class or object with hooks.
+    """A domain from an installed one's name, the path of a .py file, or a module, class, object or dict with hooks.
 
     Each override is given in the same ways.
     """
@@ -69,6 +69,9 @@ def _plugin(source: Any, group: str) -> Plugin:
         return Plugin(path.stem, _run_file(str(path), read_bytes(path)))
     if isinstance(source, str):
         return _installed(source, group)
+    if isinstance(source, dict):  # The `globals()` of a script or a notebook.
+        names, source = source, ModuleType(source.get("__name__", "domain"))
+        vars(source).update(names)
     source = source() if isinstance(source, type) else source
     name = source.__name__ if isinstance(source, ModuleType) else type(source).__name__
     return Plugin(name.strip("_").lower(), hooks_of(source))

@@ -26,9 +26,12 @@ def any_text(context):
 
 @hookimpl
 def upsynth_grammar(context):
-    """A sketch for each number of fields. A program is the literal texts around them."""
-    rules = [Rule("fill", *[any_text(context)] * (n + 1), show=show) for n in range(MOST_FIELDS + 1)]
-    return [Sketch(Grammar(template=rule), name=f"{n} fields", bounds=n) for n, rule in enumerate(rules)]
+    """A sketch for each number of fields. A program is the literal texts around them.
+
+    The most fields come first: a sketch with too few fits badly, which is slow to prove until there is a total to beat.
+    """
+    rules = {n: Rule("fill", *[any_text(context)] * (n + 1), show=show) for n in range(MOST_FIELDS, -1, -1)}
+    return [Sketch(Grammar(template=rule), name=f"{n} fields", bounds=n) for n, rule in rules.items()]
 
 
 def show(*literals):
