@@ -8,7 +8,7 @@ import pytest
 
 import upsynth
 from melody_domain import MEANINGS, PROGRAM, TUNES, variant
-from upsynth import Choice, Dataset, Grammar, Integer, Prior, Rule, Text, noise, priors
+from upsynth import Choice, Dataset, Grammar, Integer, Prior, Real, Rule, Text, noise, priors
 from upsynth.testing import assert_contracts_hold
 
 
