@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from upsynth import Denotation, Model, Node, NoiseModel, Objective, Prior, Proposal, Settings, Sketch
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 
-GRAMMARS = ("paper",)
+GRAMMARS = ("extended", "paper")
 """The first is the default."""
 
 

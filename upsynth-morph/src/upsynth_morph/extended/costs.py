@@ -1,0 +1,44 @@
+"""The noise model and the prior: what forms and stems cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sized
+from math import log2
+
+from rapidfuzz.distance import Indel, Levenshtein
+
+from upsynth_morph.extended.affixes import Base
+from upsynth_morph.extended.saved import Inventory
+from upsynth_morph.extended.tune import T
+
+EXCEPTION_BITS = {"ipa": T("ipamiss", 40)}
+"""A phonologist's transcriptions are meant to be accounted for to the last form."""
+USUAL_EXCEPTION_BITS = T("miss", 10)
+CLASS_BITS = T("cls", 8)
+"""For a stem outside the regular inflection class."""
+MIX = T("mix", 0.5)
+
+
+def distance(a: str, b: str) -> float:
+    """Edits from one string to the other. A substitution counts more than an insertion, and less than two."""
+    return (1 - MIX) * Levenshtein.distance(a, b) + MIX * Indel.distance(a, b)
+
+
+class Costs:
+    def __init__(self, inventory: Inventory) -> None:
+        self.length_bits = log2(max(1, inventory.longest))
+        self.segment_bits = log2(max(2, len(inventory.segments)))
+        self.exception_bits = EXCEPTION_BITS.get(inventory.sounds, USUAL_EXCEPTION_BITS)
+        self.regular_bits = -log2(1 - 2**-self.exception_bits)
+        self.edit_bits = T("edit", 1) + self.length_bits + self.segment_bits
+        """An edit's kind, position and segment."""
+
+    def form_bits(self, form: str, output: str) -> float:
+        """An exception is coded as edits to what the rules give."""
+        return self.regular_bits if form == output else self.exception_bits + self.edit_bits * distance(form, output)
+
+    def text_bits(self, segments: Sized) -> float:
+        return self.length_bits + self.segment_bits * len(segments)
+
+    def stem_bits(self, base: Base) -> float:
+        return self.text_bits(base.text) + CLASS_BITS * len(base.classes)

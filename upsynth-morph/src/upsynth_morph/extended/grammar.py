@@ -1,0 +1,192 @@
+"""The extended grammar with its costs, and the shortest way to write each rule in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import combinations
+from math import log2
+
+from upsynth import Choice, Grammar, Node, Repeat, Rule, Sketch, Text
+from upsynth_morph.extended.affixes import AFFIX_PLACES, ANCHORS, KINDS, Affix, Edit, Guard, Slot
+from upsynth_morph.extended.alphabet import ANY, EDGE, MARKS, MOST_FEATURES, Alphabet, Letters
+from upsynth_morph.extended.morphology import CLASSES, Morphology, class_feature
+from upsynth_morph.extended.phonology import FLAGS, NEIGHBOURS, SOUND_PLACES, VOWELS, SoundRule
+from upsynth_morph.extended.saved import Inventory, Place
+from upsynth_morph.extended.tune import T
+
+MOST_SLOTS, MOST_RULES, LONGEST_ENDING = 24, 2000, 8
+
+
+def _place_bits(place: Place) -> float:
+    """A guard seldom looks far."""
+    return T("place", 7) + T("far", 1) * max(0, place.n - 1) + T("start", 1) * (place.origin == "start")
+
+
+def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rule]]:
+    """Lists are coded in unary: each item pays a bit for going on, and the list a bit for ending."""
+
+    def text(symbols: tuple[str, ...], longest: int, shortest: int = 0) -> Text:
+        return Text(symbols, longest, shortest, bits=1.0, bits_each=log2(len(symbols) + 1))
+
+    segments, edge = inventory.segments, MARKS[ord(EDGE)]
+    features = (*inventory.features, *map(class_feature, CLASSES))
+    feature_bits = T("feat", 0.8) * log2(len(inventory.features) + 1)
+    feature, tests = Choice(features, feature_bits), Repeat("test", len(features), bits=1)
+    values = text(tuple(alphabet.having), MOST_FEATURES, 1)
+    material = text((*segments, *MARKS[ord(ANY) + 1 :]), inventory.longest)
+    letters = text((*segments, edge), len(segments) + 1)
+    # In a long column some irregular forms agree by chance, so there a rule must save more to be believed.
+    rule_bits = T("rule", 1) + T("depth", 0.3) * log2(inventory.depth) ** 2
+    return {
+        "program": [Rule("morphology", Repeat("slot", MOST_SLOTS, bits=1), Repeat("sound", MOST_RULES, bits=1))],
+        "slot": [Rule("slot", Choice(KINDS), Repeat("affix", MOST_RULES, bits=1), bits=T("slot", 6))],
+        "affix": [Rule("affix", tests, Repeat("condition", len(AFFIX_PLACES), bits=1), "edit", bits=rule_bits)],
+        "test": [
+            Rule("has", feature, bits=0.5),
+            Rule("has one of", Text(features, len(features), 2, bits=T("some", 3), bits_each=feature_bits), bits=0),
+            Rule("lacks", feature, bits=T("lacks", 3)),
+        ],
+        "condition": [Rule("condition", Choice(AFFIX_PLACES, _place_bits), "letters")],
+        "edit": [
+            Rule("attach", "ending", material, bits=0.5),
+            Rule("change inside", Choice(ANCHORS), "ending", material, bits=T("inside", 6)),
+        ],
+        "ending": [
+            Rule("ending", text(segments, LONGEST_ENDING), bits=0.5),
+            Rule("any ending", Choice(range(1, LONGEST_ENDING + 1), lambda n: n * T("wild", 2)), bits=2),
+        ],
+        "sound": [
+            Rule(
+                "sound rule",
+                tests,
+                Repeat("context", len(SOUND_PLACES), bits=1),
+                "change",
+                bits=rule_bits + T("sound", 6),
+            )
+        ],
+        "context": [
+            Rule("neighbour", Choice((*NEIGHBOURS, *VOWELS), _place_bits), "letters", bits=0),
+            Rule("flag", Choice(FLAGS, _place_bits), bits=1),
+        ],
+        "change": [
+            Rule("replace", "letters", text(segments, 1)),
+            Rule("replace each", text(segments, len(segments), 2), text(segments, len(segments), 2)),
+            Rule("change features", "letters", values),
+            Rule("insert", Choice(segments)),
+        ],
+        "letters": [
+            Rule("one of", letters, bits=1.5),
+            Rule("one of the vowels", text((*inventory.vowels, edge), len(segments) + 1), bits=2.5),
+            Rule("all but", Choice(tuple(alphabet.groups)), Choice((False, True)), letters, bits=1.5),
+            Rule("natural class", values, bits=3),
+        ],
+    }
+
+
+class Notation:
+    """Writes rules as programs of the grammar, and prices them as the grammar does."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory, self.alphabet = inventory, Alphabet(inventory)
+        productions = _productions(inventory, self.alphabet)
+        self._sketches = {
+            symbol: Sketch(Grammar(**{symbol: rules, **productions}), name="extended", concrete_only=True)
+            for symbol, rules in productions.items()
+        }
+        self.sketch = self._sketches["program"]
+        self.letters = cache(self._letters)
+        self.change = cache(self._change)
+        self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
+        self._affixes_bits = lru_cache(1 << 8)(self._sum_of_affixes)
+        self._empty_bits = self.bits("program", self.program(Morphology()))
+        self.slot_bits = self.bits("slot", Node("slot", KINDS[0], ()))
+
+    def bits(self, symbol: str, node: Node) -> float:
+        return self._sketches[symbol].program_bits(node)
+
+    def program_bits(self, morphology: Morphology) -> float:
+        if len(morphology.slots) > MOST_SLOTS:
+            return float("inf")
+        slots = sum(self.slot_bits + self._affixes_bits(slot) for slot in morphology.slots)
+        return self._empty_bits + slots + sum(map(self.rule_bits, morphology.sounds))
+
+    def _sum_of_affixes(self, slot: Slot) -> float:
+        return sum(map(self.rule_bits, slot.affixes)) if len(slot.affixes) <= MOST_RULES else float("inf")
+
+    def _rule_bits(self, rule: Affix | SoundRule) -> float:
+        return self.bits("affix", self.affix(rule)) if isinstance(rule, Affix) else self.bits("sound", self.sound(rule))
+
+    def program(self, morphology: Morphology) -> Node:
+        slots = tuple(Node("slot", slot.kind, tuple(map(self.affix, slot.affixes))) for slot in morphology.slots)
+        return Node("morphology", slots, tuple(map(self.sound, morphology.sounds)))
+
+    def affix(self, affix: Affix) -> Node:
+        guard = affix.guard
+        conditions = tuple(Node("condition", AFFIX_PLACES[at], self.letters(among)) for at, among in guard.conditions)
+        return Node("affix", _tests(guard), conditions, self._edit(affix.edit))
+
+    def _edit(self, edit: Edit) -> Node:
+        old, new = self.alphabet.decode(edit.old), self.alphabet.decode(edit.new)
+        ending = Node("any ending", len(old)) if ANY in edit.old else Node("ending", old)
+        return Node("attach", ending, new) if edit.anchor is None else Node("change inside", edit.anchor, ending, new)
+
+    def sound(self, rule: SoundRule) -> Node:
+        context = tuple(
+            Node("flag", place) if place in FLAGS else Node("neighbour", place, self.letters(among))
+            for place, among in rule.context.items()
+        )
+        return Node("sound rule", _tests(rule.guard), context, self.change(rule.pairs))
+
+    def _listed(self, letters: Letters) -> tuple[str, ...]:
+        return self.alphabet.decode(sorted(letters))
+
+    def _letters(self, letters: Letters) -> Node:
+        options = [Node("one of", self._listed(letters)), Node("one of the vowels", self._listed(letters))]
+        for name, tier in self.alphabet.groups.items():
+            if letters - {EDGE} <= tier:
+                options.append(Node("all but", name, EDGE in letters, self._listed(tier - letters)))
+        if values := self.alphabet.natural_classes.get(letters):
+            options.append(Node("natural class", values))
+        return min(options, key=lambda node: self.bits("letters", node))
+
+    def _change(self, pairs: tuple[tuple[str, str], ...]) -> Node:
+        return min(self._changes(dict(pairs)), key=lambda node: self.bits("change", node))
+
+    def _changes(self, mapping: dict[str, str]) -> Iterator[Node]:
+        decode, outputs = self.alphabet.decode, set(mapping.values())
+        if "" in mapping:
+            yield Node("insert", *decode(mapping[""]))
+            return
+        if len(outputs) == 1:
+            yield Node("replace", self.letters(frozenset(mapping)), decode(*outputs))
+        else:
+            yield Node("replace each", decode(mapping), decode(mapping.values()))
+        for change in feature_changes(self.alphabet, mapping):
+            full = self.alphabet.counterparts(change)
+            if mapping.items() <= full.items():
+                # A class may hold letters that the change leaves alone.
+                wider = [each for each in self.alphabet.natural_classes if each & full.keys() == mapping.keys()]
+                for targets in (frozenset(mapping), *wider[:1]):
+                    yield Node("change features", self.letters(targets), change)
+
+
+def feature_changes(alphabet: Alphabet, mapping: dict[str, str]) -> list[tuple[str, ...]]:
+    """Each value, or two, that every output has and no input."""
+    gained = [
+        value
+        for value, members in alphabet.having.items()
+        if all(new in members and old not in members for old, new in mapping.items())
+    ]
+    return [*combinations(gained, 1), *combinations(gained, 2)]
+
+
+def _tests(guard: Guard) -> tuple[Node, ...]:
+    some = [Node("has one of", tuple(sorted(guard.some)))] if guard.some else []
+    every, none = ([Node(rule, name) for name in sorted(names)] for rule, names in (("has", guard.every), ("lacks", guard.none)))
+    return (*every, *some, *none)
+
+
+@lru_cache(8)
+def notation(inventory: Inventory) -> Notation:
+    return Notation(inventory)

@@ -1,0 +1,83 @@
+"""What is learned before any rule: the segments, which of them are vowels, and which vowels go together."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsynth_morph import sounds
+from upsynth_morph.extended.saved import Inventory
+from upsynth_morph.lexicon import Form, Lexeme, Lexicon
+
+RARE = 10
+"""A letter that is seen less often is a vowel if it is one without its accents."""
+HARMONY_BITS = 0.1
+"""What two sets of vowels must tell about each vowel of a word, to count as harmony."""
+NEUTRAL, START = 2, 3
+
+
+def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
+    forms = sorted({form for each in lexemes for form in (*each.forms.values(), each.citation) if form})
+    segments = tuple(sorted({segment for form in forms for segment in form}))
+    tags = Counter(tag for each in lexemes for tag in each.forms)
+    if lexicon.sounds == "letters":
+        vowels = _vowel_letters(segments, forms)
+    else:
+        vowels = tuple(each for each in segments if sounds.features(each, lexicon.sounds).get("syl") == 1)
+    harmony, longest = _harmony(vowels, forms), max(map(len, forms))
+    return Inventory(lexicon.sounds, segments, vowels, harmony, tuple(tags), longest, tags.total() / len(tags))
+
+
+def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of a graph's normalised adjacency, by rising eigenvalue."""
+    both = pairs + pairs.T + 1e-3
+    scale = both.sum(axis=0) ** -0.5
+    return np.linalg.eigh(both * scale * scale[:, None])[1].T
+
+
+def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
+    """The smaller side of the split of letters that words cross most often."""
+    words = [[letter.lower() for letter in form] for form in forms]
+    counts = Counter(letter for word in words for letter in word)
+    names = {each: unicodedata.normalize("NFD", each)[0] if n < RARE else each for each, n in counts.items()}
+    letters = {name: None for name in sorted(names.values()) if unicodedata.category(name[0])[0] in "LM"}
+    numbers = {name: i for i, name in enumerate(letters)}
+    index = {letter: numbers[name] for letter, name in names.items() if name in numbers}
+    if not 2 <= len(letters) <= 1000:  # A script with more signs does not write single sounds.
+        return ()
+    pairs = np.zeros((len(letters), len(letters)))
+    for (a, b), count in Counter(pair for word in words for pair in pairwise(word)).items():
+        if a in index and b in index and index[a] != index[b]:
+            pairs[index[a], index[b]] += count
+    side = _eigenvectors(np.log1p(pairs))[0] > 0  # The least eigenvector approximates the graph's maximum cut.
+    side = side if (side.sum(), side[0]) < ((~side).sum(), ~side[0]) else ~side
+    return tuple(segment for segment in segments if segment.lower() in index and side[index[segment.lower()]])
+
+
+def _harmony(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[tuple[str, ...], ...]:
+    """The two sets such that the set of a word's last vowel in either best predicts its next vowel."""
+    if not 2 <= (size := len(vowels)) <= 64:
+        return ()
+    numbers = {vowel: i for i, vowel in enumerate(vowels)} | {sounds.SPACE: size}
+    text = np.array([numbers[each] for form in forms for each in (sounds.SPACE, *form) if each in numbers])
+
+    def bits(sides: NDArray[np.intp]) -> float:
+        states = np.append(sides, START)[text]
+        last = np.maximum.accumulate(np.where(states != NEUTRAL, np.arange(len(text)), 0))
+        counts = np.bincount(states[last[:-1]] * (size + 1) + text[1:], minlength=4 * (size + 1)).reshape(4, -1)[:, :-1]
+        return -float((counts * np.log2((counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True))).sum())
+
+    pairs = np.zeros((size + 1, size + 1))
+    np.add.at(pairs, (text[:-1], text[1:]), 1)
+    split = _eigenvectors(pairs[:-1, :-1])[-2] > 0
+    sides = (split != split[0]).astype(np.intp)
+    for vowel in [*range(size)] * 3:
+        sides = min((np.where(np.arange(size) == vowel, side, sides) for side in (NEUTRAL, 0, 1)), key=bits)
+    if bits(np.zeros(size, np.intp)) - bits(sides) < HARMONY_BITS * (text < size).sum() + size:
+        return ()
+    return tuple(tuple(vowel for vowel, own in zip(vowels, sides, strict=True) if own == side) for side in (0, 1))

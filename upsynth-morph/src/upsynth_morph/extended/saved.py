@@ -1,0 +1,50 @@
+"""The extended grammar's part of the saved format."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+from attrs import frozen
+
+from upsynth_morph.lexicon import Form
+
+
+@frozen(cache_hash=True)
+class Inventory:
+    """What the grammar knows of a table.
+
+    `harmony` is two sets of vowels that seldom share a word, or nothing. `depth` is the mean number of forms that
+    a tag has.
+    """
+
+    sounds: str
+    segments: tuple[str, ...]
+    vowels: tuple[str, ...]
+    harmony: tuple[tuple[str, ...], ...]
+    tags: tuple[str, ...]
+    longest: int
+    depth: float
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(feature for tag in self.tags for feature in tag.split(";")))
+
+
+class Stem(NamedTuple):
+    """A lexeme's hidden input: its underlying form, and its inflection class unless that is the regular one."""
+
+    segments: Form
+    inflection_class: str = ""
+
+
+class Place(NamedTuple):
+    """The `n`th member of a `tier` (segment, vowel, harmonic vowel, consonant or boundary), counted from `origin`.
+
+    An affix counts from the stem's `start` or `end`, or from the `edge` that it attaches to. A sound rule counts to
+    the `left` or `right` of its `target`.
+    """
+
+    origin: str
+    tier: str
+    n: int

@@ -1,0 +1,251 @@
+"""Adds, respells, moves and removes affixes, wherever that shortens the description."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from upsynth_morph.extended.affixes import Affix, Edit, Guard
+from upsynth_morph.extended.alphabet import ANY
+from upsynth_morph.extended.morphology import Derivation, Morphology
+from upsynth_morph.extended.search.fit import Fit, Table
+from upsynth_morph.extended.search.harmony import harmonies
+from upsynth_morph.extended.search.placing import Offer, Placement, Placer, accepted
+from upsynth_morph.extended.search.repairs import Key, Position, Repair, repairs, span
+from upsynth_morph.extended.tune import T
+
+LEAST_GUARD = 4.0
+"""Bits that hardly any guard is below."""
+SLACK = 1.2
+"""An affix is taken if no other may save more by this factor."""
+
+Voters = Mapping[int, Sequence[Repair]]
+"""The cells that ask for one edit, with the repairs in which they do."""
+
+
+class Votes:
+    """The edits that the wrong cells ask for, kept up to date cell by cell."""
+
+    def __init__(self, table: Table) -> None:
+        self.voters: dict[Key, dict[int, list[Repair]]] = defaultdict(dict)
+        self.support: dict[Key, float] = defaultdict(float)
+        self.by_cell: list[dict[Key, list[Repair]]] = [{} for _ in range(table.inflected)]
+        self._derivations: list[Derivation | None] = [None] * table.inflected
+        self._harmony: object = None
+
+    def update(self, fit: Fit) -> None:
+        if (harmony := harmonies(fit.morphology.sounds)) != self._harmony:
+            self._harmony, self._derivations = harmony, [None] * len(self._derivations)
+        for cell, (old, new) in enumerate(zip(self._derivations, fit.derivations, strict=False)):
+            if old is new or old == new:
+                continue
+            for key, each in self.by_cell[cell].items():
+                self.support[key] -= max([repair.gain for repair in each])
+                del self.voters[key][cell]
+                if not self.voters[key]:
+                    del self.voters[key], self.support[key]
+            self.by_cell[cell] = repairs(fit, cell, harmony) if fit.is_wrong[cell] else {}
+            for key, each in self.by_cell[cell].items():
+                self.support[key] += max([repair.gain for repair in each])
+                self.voters[key][cell] = each
+        self._derivations = list(fit.derivations[: len(self._derivations)])
+
+
+class AffixSearch:
+    def __init__(self, table: Table) -> None:
+        self._notation, self._effort = table.notation, table.effort
+        self.placer, self.votes = Placer(table), Votes(table)
+        self._tried: dict[tuple[Key, bool], tuple[float, float]] = {}
+        """For an edit, the sum of its votes when it was last tried, and what it then saved."""
+        self.barred: Collection[Key] = ()
+
+    def forget(self, cells: Iterable[int] | None = None) -> None:
+        """Gives another chance to every edit, or to those that some cells ask for."""
+        if cells is None:
+            self._tried.clear()
+        for key in (key for cell in cells or () if cell < len(self.votes.by_cell) for key in self.votes.by_cell[cell]):
+            self._tried.pop((key, False), None)
+
+    def grow(self, fit: Fit, floor: float, plain: bool = False) -> Fit:
+        """Adds affixes that save more than `floor`, best first, until none is left."""
+        while not self._effort.is_late and (grown := self._round(fit, floor, plain)) is not fit:
+            fit = grown
+        return fit
+
+    def _round(self, start: Fit, floor: float, plain: bool) -> Fit:
+        self.votes.update(fit := start)
+        queue = []
+        for number, (key, support) in enumerate(self.votes.support.items()):
+            if support > floor + 12 and (bound := self._bound(key, support, plain)) > floor and key not in self.barred:
+                voters = self.votes.voters[key]
+                if len(voters) > 1 or any(repair.whole for each in voters.values() for repair in each):
+                    queue.append((-bound, number, key, False))
+        heapq.heapify(queue)
+        while queue and len(fit.morphology.slots) == len(start.morphology.slots) and not self._effort.is_late:
+            hope, number, key, is_guessed = heapq.heappop(queue)
+            if -hope <= floor:
+                break
+            rival = max(floor, -queue[0][0] / SLACK if queue else floor)
+            voters = {c: each for c, each in self.votes.voters[key].items() if fit.derivations[c] is start.derivations[c]}
+            support = sum(max([repair.gain for repair in each]) for each in voters.values())
+            if (bound := self._bound(key, support, plain)) <= rival:
+                if bound > floor:
+                    heapq.heappush(queue, (-bound + 1e-6, number, key, is_guessed))
+                continue
+            exact = is_guessed or len(voters) < 6
+            offer = self.best(fit, key, voters, exact=exact, plain=plain)
+            self._tried[key, plain] = support, offer.gain if offer else -T("retry", 10)
+            if offer and exact and offer.gain > rival:
+                if (better := accepted(fit, offer)).beats(fit):
+                    fit, floor = better, max(floor, offer.gain / T("round", 3))
+                    del self._tried[key, plain]
+                else:
+                    self._tried[key, plain] = support, -10
+            elif offer and offer.gain > floor:
+                heapq.heappush(queue, (-offer.gain, number, key, True))
+        return fit
+
+    def _bound(self, key: Key, support: float, plain: bool) -> float:
+        """A hopeful guess at what an edit can save."""
+        bound = support - self._notation.rule_bits(Affix(Guard(), key[1])) - LEAST_GUARD
+        if (last := self._tried.get((key, plain))) is None:
+            return bound
+        return min(bound, last[1] + max(0.0, support - last[0]))
+
+    def best(self, fit: Fit, key: Key, voters: Voters, *, exact: bool = True, plain: bool = False) -> Offer | None:
+        """The best affix with this edit."""
+        best = None
+        for placement in _placements(fit, key[0], voters):
+            asked = _asked(voters, placement.position)
+            best = self.placer.offer(fit, key[1], placement, asked, best.gain if best else 0.0, exact=exact, plain=plain) or best
+        return best
+
+    def respell(self, fit: Fit) -> Fit:
+        """Tries for each affix the edits that its wrong cells ask for, and the letters that sound rules hide."""
+        self.votes.update(fit)
+        asked: dict[tuple[int, Affix | None], Counter[Edit]] = defaultdict(Counter)
+        for cell, found in enumerate(self.votes.by_cell):
+            for (_, edit), repair in ((key, repair) for key, each in found.items() for repair in each):
+                index, is_new = repair.positions[0]
+                if not is_new:
+                    asked[index, fit.derivations[cell].affixes[index]][edit] += round(repair.gain)
+        for index, affix in affixes_of(fit):
+            if self._effort.is_late:
+                break
+            (old, new, anchor), users = affix.edit, len(fit.users(index, affix))
+            options = [edit for edit, gain in asked[index, affix].most_common(3) if gain > 3 * users]
+            harmonic = [Edit(old, each, anchor) for each in _unharmonised(fit.morphology, new)]
+            hidden = [Edit(old, each, anchor) for each in _sources(fit.morphology, new)] if options else []
+            for edit in dict.fromkeys([*harmonic, *hidden, *options, Edit(ANY * len(old), new, anchor)]):
+                if edit != affix.edit:
+                    trial = fit.replacing(index, affix, respelled := Affix(affix.guard, edit))
+                    # Of two spellings that fit as well, one that harmonises will fit more new stems.
+                    if trial.beats(fit) or (edit in harmonic[:1] and not fit.beats(trial)):
+                        fit, affix = trial, respelled
+        return fit
+
+    def prune(self, fit: Fit, only: Collection[Affix] | None = None) -> Fit:
+        """Removes the affixes and slots that do not pay."""
+        for index, affix in affixes_of(fit):
+            if (only is None or affix in only) and not self._effort.is_late and not fit.beats(trial := fit.replacing(index, affix)):
+                fit = trial
+        return without_empty_slots(fit)
+
+    def reguard(self, fit: Fit, only: Collection[Affix] | None = None) -> Fit:
+        """Takes out each affix in turn, and puts it back with the best guard in the best slot."""
+        self.votes.update(start := fit)
+        for index, affix in affixes_of(fit):
+            if self._effort.is_late or (only is not None and affix not in only):
+                continue
+            slot, without = fit.morphology.slots[index], fit.replacing(index, affix)
+            if affix not in slot.affixes or not fit.beats(without):
+                fit = without
+                continue
+            lost, key = without.noise - fit.noise, (slot.kind, affix.edit)
+            own = {cell: float(lost[cell]) for cell in np.flatnonzero(lost > 0).tolist()}
+            for other in slot.affixes:
+                if other.edit == affix.edit and other != affix:  # One guard may do for both.
+                    merged = without.replacing(index, other)
+                    lost = merged.noise - fit.noise
+                    asked = {cell: float(lost[cell]) for cell in np.flatnonzero(lost > 0).tolist()}
+                    here = Placement(slot.kind, Position(index, False), min(slot.affixes.index(affix), slot.affixes.index(other)))
+                    offer = self.placer.offer(merged, affix.edit, here, asked, merged.total - fit.total)
+                    if offer and (trial := accepted(merged, offer)).beats(fit):
+                        fit = trial
+                        break
+            else:
+                voters = {c: each for c, each in self.votes.voters.get(key, {}).items() if fit.derivations[c] is start.derivations[c]}
+                for placement in _moves(without, index, slot.affixes.index(affix), own):
+                    asked = own | {cell: max(repair.gain for repair in each) for cell, each in voters.items()}
+                    offer = self.placer.offer(without, affix.edit, placement, asked, without.total - fit.total)
+                    if offer and (trial := accepted(without, offer)).beats(fit):
+                        fit = trial
+        return without_empty_slots(fit)
+
+
+def _asked(voters: Voters, position: Position) -> dict[int, float]:
+    return {cell: repair.gain for cell, each in voters.items() for repair in each if position in repair.positions}
+
+
+def _placements(fit: Fit, kind: str, voters: Voters) -> Iterator[Placement]:
+    """The slot and the gap between slots that most cells ask for."""
+    sums: dict[tuple[Position, ...], float] = defaultdict(float)
+    for each in voters.values():
+        for repair in each:
+            sums[repair.positions] += repair.gain
+    tally: dict[Position, float] = defaultdict(float)
+    for positions, gain in sums.items():
+        for position in positions:
+            tally[position] += gain
+    slots = fit.morphology.slots
+    if old := [position for position in tally if not position.is_new]:
+        position = max(old, key=lambda each: (round(tally[each]), len(slots[each.slot].affixes)))
+        yield Placement(kind, position)
+        if any(fit.derivations[cell].affixes[position.slot] is None for cell in voters):
+            yield Placement(kind, position, len(slots[position.slot].affixes))
+    if new := [position for position in tally if position.is_new]:
+        position = max(new, key=lambda each: (round(tally[each]), each.slot))
+        if not old or tally[position] > max(map(tally.__getitem__, old)) + 8:
+            yield Placement(kind, position)
+
+
+def _moves(fit: Fit, index: int, rank: int, cells: Collection[int]) -> Iterator[Placement]:
+    slots = fit.morphology.slots
+    kind = slots[index].kind
+    for each in dict.fromkeys((rank, 0, len(slots[index].affixes))):
+        yield Placement(kind, Position(index, False), each)
+    for other in (index - 1, index + 1):
+        if other in span(fit.morphology, kind) and sum(fit.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4:
+            yield Placement(kind, Position(other, False), len(slots[other].affixes))
+
+
+def _unharmonised(morphology: Morphology, text: str) -> list[str]:
+    """`text` with the vowels that harmony would turn into its own."""
+    found = []
+    for step in (1, -1):
+        spelling = text
+        for rule in reversed(harmonies(morphology.sounds)):
+            spelling = spelling.translate({ord(new): old for old, new in rule.pairs[::-step]})
+        found.append(spelling)
+    return found
+
+
+def _sources(morphology: Morphology, text: str) -> Iterator[str]:
+    """`text` with one letter as it was before some sound rule."""
+    for old, new in (pair for rule in morphology.sounds if rule.spreads for pair in rule.pairs):
+        yield from (text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new)
+
+
+def affixes_of(fit: Fit) -> list[tuple[int, Affix]]:
+    return [(index, affix) for index, slot in enumerate(fit.morphology.slots) for affix in dict.fromkeys(slot.affixes)]
+
+
+def without_empty_slots(fit: Fit) -> Fit:
+    slots = fit.morphology.slots
+    if len(kept := [index for index, slot in enumerate(slots) if slot.affixes]) == len(slots):
+        return fit
+    morphology = fit.morphology.with_slots(0, len(slots), *(slots[index] for index in kept))
+    return fit.with_empty_slots(morphology, kept, [True] * len(kept))

@@ -1,0 +1,187 @@
+"""A morphology and stems, with every cell's derivation, so that a small change is scored quickly."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import define, evolve
+from numpy.typing import NDArray
+
+from upsynth_morph.extended.affixes import Affix, Base, Features, Guard
+from upsynth_morph.extended.alphabet import Alphabet
+from upsynth_morph.extended.costs import Costs
+from upsynth_morph.extended.grammar import Notation
+from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, tag_features, with_class
+from upsynth_morph.lexicon import Lexeme
+
+Floats, Integers, Booleans = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+
+
+class Cell(NamedTuple):
+    """A given form."""
+
+    row: int
+    features: Features
+    form: str
+
+
+def cells_of(alphabet: Alphabet, lexeme: Lexeme, row: int = 0) -> list[Cell]:
+    cited = [Cell(row, LEMMA, alphabet.encode(lexeme.citation))] if lexeme.citation else []
+    return cited + [Cell(row, tag_features(tag), alphabet.encode(form)) for tag, form in lexeme.forms.items()]
+
+
+class Effort:
+    """The work done so far, in derivations or their like. It ends the search, unless the deadline comes first."""
+
+    def __init__(self, seconds: float) -> None:
+        self.spent, self._deadline = 0.0, time.monotonic() + seconds
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+
+class Table:
+    """The data that a search explains. The first `inflected` cells are forms, and the rest are lemmas."""
+
+    def __init__(self, notation: Notation, lexemes: Sequence[Lexeme], effort: Effort) -> None:
+        self.notation, self.alphabet, self.costs = notation, notation.alphabet, Costs(notation.inventory)
+        self.effort = effort
+        cells = [cell for row, lexeme in enumerate(lexemes) for cell in cells_of(self.alphabet, lexeme, row)]
+        self.cells = sorted(cells, key=lambda cell: not cell.features)
+        self.inflected = sum(bool(cell.features) for cell in cells)
+        self.rows: list[list[int]] = [[] for _ in lexemes]
+        for i, cell in enumerate(self.cells):
+            self.rows[cell.row].append(i)
+
+
+class Grouping:
+    """The features of each cell, with its stem's class."""
+
+    def __init__(self, features: Sequence[Features]) -> None:
+        self.features = features
+        self.cells: dict[Features, list[int]] = defaultdict(list)
+        for i, each in enumerate(features):
+            self.cells[each].append(i)
+        self._admitted: dict[tuple[Features, ...], list[int]] = {}
+
+    def admitted(self, guard: Guard) -> list[int]:
+        """The cells whose features pass."""
+        if (key := guard[:3]) not in self._admitted:
+            self._admitted[key] = [i for each, cells in self.cells.items() if guard.admits(each) for i in cells]
+        return self._admitted[key]
+
+
+@define(eq=False, slots=False)
+class Fit:
+    """Never changed: a revision is a new one."""
+
+    table: Table
+    morphology: Morphology
+    bases: Sequence[Base]
+    grouping: Grouping
+    derivations: Sequence[Derivation]
+    noise: Floats
+    stem_bits: float
+
+    @classmethod
+    def of(cls, table: Table, morphology: Morphology, bases: Sequence[Base]) -> Fit:
+        features = [with_class(cell.features, bases[cell.row]) for cell in table.cells]
+        derivations = [morphology.derive(bases[cell.row], features[i]) for i, cell in enumerate(table.cells)]
+        noise = [table.costs.form_bits(cell.form, derivations[i].surface) for i, cell in enumerate(table.cells)]
+        table.effort.spent += len(noise)
+        stem_bits = sum(map(table.costs.stem_bits, bases))
+        return cls(table, morphology, bases, Grouping(features), derivations, np.array(noise), stem_bits)
+
+    @cached_property
+    def total(self) -> float:
+        return self.table.notation.program_bits(self.morphology) + self.stem_bits + float(self.noise.sum())
+
+    def beats(self, other: Fit) -> bool:
+        return self.total < other.total - 1e-6
+
+    @cached_property
+    def is_wrong(self) -> Booleans:
+        return self.noise > 1
+
+    @cached_property
+    def wrong(self) -> list[int]:
+        return list(map(int, np.flatnonzero(self.is_wrong)))
+
+    def base(self, cell: int) -> Base:
+        return self.bases[self.table.cells[cell].row]
+
+    def gain(self, cell: int, surface: str) -> float:
+        """The bits saved if the cell came out as `surface`."""
+        return self.noise.item(cell) - self.table.costs.form_bits(self.table.cells[cell].form, surface)
+
+    def users(self, index: int, affix: Affix) -> list[int]:
+        """The cells that take an affix of slot `index`."""
+        return [i for i in self.grouping.admitted(affix.guard) if self.derivations[i].affixes[index] == affix]
+
+    def with_affixes(self, index: int, affixes: Iterable[Affix], cells: Iterable[int]) -> Fit:
+        """Gives a slot other affixes, which can matter to `cells` alone."""
+        slot, features, changed = self.morphology.slots[index].having(tuple(affixes)), self.grouping.features, {}
+        morphology = self.morphology.with_slots(index, index + 1, slot)
+        for i in (i for i in cells if i < self.table.inflected):
+            before, base = self.derivations[i], self.base(i)
+            word, affix = slot.apply(before.words[index], base, features[i])
+            if word != before.words[index + 1]:
+                changed[i] = morphology.derive(base, features[i])
+            elif affix is not before.affixes[index]:
+                changed[i] = before._replace(affixes=(*before.affixes[:index], affix, *before.affixes[index + 1 :]))
+        return self._updated(changed, morphology=morphology)
+
+    def replacing(self, index: int, old: Affix, *new: Affix) -> Fit:
+        affixes = (each for affix in self.morphology.slots[index].affixes for each in (new if affix == old else (affix,)))
+        cells = [i for each in new for i in self.grouping.admitted(each.guard)]
+        return self.with_affixes(index, affixes, dict.fromkeys(self.users(index, old) + cells))
+
+    def with_empty_slots(self, morphology: Morphology, sources: Sequence[int], filled: Sequence[bool]) -> Fit:
+        """Adds or removes empty slots. Slot `i` has the input of the old slot `sources[i]`, and is it if `filled[i]`."""
+        derivations = [
+            Derivation(
+                (*[each.words[i] for i in sources], each.words[-1]),
+                tuple([each.affixes[i] if own else None for i, own in zip(sources, filled, strict=True)]),
+                *each[2:],
+            )
+            for each in self.derivations
+        ]
+        self.table.effort.spent += len(derivations) / 5
+        return evolve(self, morphology=morphology, derivations=derivations)
+
+    def with_sounds(self, morphology: Morphology) -> Fit:
+        """`morphology` differs by sound rules that were added or removed."""
+        changed, features = {}, self.grouping.features
+        for rule in set(self.morphology.sounds) ^ set(morphology.sounds):
+            cells, search = self.grouping.admitted(rule.guard), rule.pattern.search
+            self.table.effort.spent += len(cells) / 15 + 20
+            for i in cells:
+                before = self.derivations[i]
+                if i not in changed and search(before.history):
+                    changed[i] = morphology.pronounce(before.words, before.affixes, features[i])
+        return self._updated({i: new for i, new in changed.items() if new != self.derivations[i]}, morphology=morphology)
+
+    def with_bases(self, changes: Mapping[int, Base]) -> Fit:
+        bases, features, changed, stem_bits = list(self.bases), list(self.grouping.features), {}, self.stem_bits
+        for row, base in changes.items():
+            stem_bits += self.table.costs.stem_bits(base) - self.table.costs.stem_bits(bases[row])
+            bases[row] = base
+            for i in self.table.rows[row]:
+                features[i] = with_class(self.table.cells[i].features, base)
+                changed[i] = self.morphology.derive(base, features[i])
+        grouping = self.grouping if features == self.grouping.features else Grouping(features)
+        return self._updated(changed, bases=bases, grouping=grouping, stem_bits=stem_bits)
+
+    def _updated(self, changed: Mapping[int, Derivation], **fields: Any) -> Fit:
+        derivations, noise = list(self.derivations), self.noise.copy()
+        for i, derivation in changed.items():
+            derivations[i] = derivation
+            noise[i] = self.table.costs.form_bits(self.table.cells[i].form, derivation.surface)
+        self.table.effort.spent += len(changed) + 2
+        return evolve(self, derivations=derivations, noise=noise, **fields)

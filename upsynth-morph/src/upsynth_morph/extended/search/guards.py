@@ -1,0 +1,218 @@
+"""Finds the guard under which a change saves most, by a beam search that adds one test at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from upsynth import Node
+from upsynth_morph.extended.affixes import Features, Guard
+from upsynth_morph.extended.alphabet import EDGE, SUFFIX, Letters
+from upsynth_morph.extended.morphology import CLASSES, class_feature
+from upsynth_morph.extended.phonology import FLAGS, TARGET
+from upsynth_morph.extended.saved import Place
+from upsynth_morph.extended.search.fit import Booleans, Floats, Grouping, Integers, Table
+from upsynth_morph.extended.tune import T
+
+BEAM, DEPTH = int(T("beam", 3)), 7
+CAUTION = T("caution", 0.25)
+"""The share of its gains that a guard is expected to lose for each halving of the harm that it still does."""
+NEVER = 1e9
+
+
+class Test(NamedTuple):
+    """The values that a column may have. `is_list` marks a list of several features, of which a guard has one."""
+
+    column: int
+    allowed: Booleans
+    bits: float
+    is_list: bool
+
+
+class Found(NamedTuple):
+    """`net` is the gains of the items that the tests admit, less their bits."""
+
+    net: float
+    tests: tuple[Test, ...]
+
+
+class _Partial(NamedTuple):
+    tests: tuple[Test, ...]
+    rows: Integers
+
+
+def codes_of(text: str) -> Integers:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
+
+
+def _dimensions(table: Table) -> list[list[str]]:
+    """The features in groups, such as the cases, of which no cell has two."""
+    tags = {cell.features for cell in table.cells}
+    counts = Counter(feature for cell in table.cells for feature in cell.features)
+    groups: list[list[str]] = []
+    for feature in sorted(counts, key=lambda name: (-counts[name], name)):
+        met = {other for tag in tags if feature in tag for other in tag}
+        if (group := next((group for group in groups if met.isdisjoint(group)), None)) is None:
+            groups.append(group := [])
+        group.append(feature)
+    return [*groups, list(map(class_feature, CLASSES))]
+
+
+class GuardSearch:
+    """An item is a row of numbers: the letter at each place, and then its feature, or 0, in each dimension."""
+
+    def __init__(self, table: Table, places: Sequence[Place], symbol: str, rule: str) -> None:
+        notation, alphabet, self._effort = table.notation, table.alphabet, table.effort
+        self._dimensions, self._places = _dimensions(table), len(places)
+        self._size = max(alphabet.size, *(len(group) + 1 for group in self._dimensions))
+        self.width = len(places) + len(self._dimensions)
+        self._offsets = np.arange(self.width) * self._size
+        self._features: tuple[Grouping | None, Integers] = None, self._offsets
+
+        def bits(letters: Letters) -> float:
+            return notation.bits("letters", notation.letters(letters))
+
+        groups = [members | edge for members in alphabet.groups.values() for edge in (set(), {EDGE}) if members]
+        classes = list(dict.fromkeys([*groups, *alphabet.natural_classes]))
+        self._classes = np.array([self._mask(each) for each in classes])
+        self._members = self._classes.T.astype(np.float32)
+        self._listable = np.zeros((self.width, self._size), bool)
+        singles, in_classes = np.full((self.width, self._size), NEVER), np.full((self._places, len(classes)), NEVER)
+        self._list_bits, self._each = np.full((2, self.width), NEVER), np.ones((2, self.width))
+        class_bits, nothing = np.array(list(map(bits, classes))), Node("one of", ())
+        for i, place in enumerate(places):
+            if place in FLAGS:
+                singles[i, ord(SUFFIX)] = notation.bits(symbol, Node("flag", place))
+            elif pool := alphabet.tiers[place.tier]:
+                start = 0 if place == TARGET else notation.bits(symbol, Node(rule, place, nothing)) - bits(frozenset())
+                self._listable[i] = self._mask(pool | {EDGE})
+                self._each[:, i] = np.log2(len(alphabet.letters if place.tier == "segment" else alphabet.vowels) + 2)
+                self._each[1, i] = np.log2(len(alphabet.letters) + 2)
+                self._list_bits[:, i] = start + bits(frozenset()) + (place.tier != "segment"), start + bits(pool)
+                singles[i, self._listable[i]] = self._list_bits[0, i] + self._each[0, i]
+                in_classes[i] = start + class_bits
+        name = class_feature(CLASSES[0])
+        has, lacks = (notation.bits("test", Node(rule, name)) for rule in ("has", "lacks"))
+        two, three = (notation.bits("test", Node("has one of", (name,) * n)) for n in (2, 3))
+        for i, group in enumerate(self._dimensions, self._places):
+            self._listable[i, 1 : len(group) + 1], singles[i, 1 : len(group) + 1] = True, has
+            self._list_bits[:, i], self._each[:, i] = (3 * two - 2 * three, 0), (three - two, lacks)
+        self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])
+        columns = np.arange(self.width)
+        self._columns = np.concatenate([columns.repeat(self._size), columns[: self._places].repeat(len(classes)), *[columns] * 4])
+        self.only_features = np.where(self._columns < self._places, NEVER, 0)
+        self.only_letters = NEVER - self.only_features
+        """Surcharges that rule out some tests."""
+
+    def _mask(self, letters: Letters) -> list[bool]:
+        return [chr(code) in letters for code in range(self._size)]
+
+    def feature_columns(self, grouping: Grouping) -> Integers:
+        if self._features[0] is not grouping:
+            numbers = {name: (i, k) for i, group in enumerate(self._dimensions) for k, name in enumerate(group, 1)}
+            columns = np.zeros((len(grouping.features), len(self._dimensions)), np.intp)
+            for features, cells in grouping.cells.items():
+                row = dict(map(numbers.__getitem__, features))
+                columns[cells] = [row.get(i, 0) for i in range(len(self._dimensions))]
+            self._features = grouping, columns
+        return self._features[1]
+
+    def admitted(self, items: Integers, tests: Sequence[Test], features_only: bool = False) -> Integers:
+        rows = np.arange(len(items))
+        for test in tests:
+            if test.column >= self._places or not features_only:
+                rows = rows[test.allowed[items[rows, test.column]]]
+        return rows
+
+    def guard(self, tests: Sequence[Test]) -> Guard:
+        conditions: dict[int, Letters] = {}
+        every: Features = frozenset()
+        some, none = every, every
+        for column, allowed, _, is_list in tests:
+            if column < self._places:
+                letters = frozenset(map(chr, np.flatnonzero(allowed)))
+                conditions[column] = conditions.get(column, letters) & letters
+                continue
+            group = self._dimensions[column - self._places]
+            names = frozenset(name for k, name in enumerate(group, 1) if allowed[k] != allowed[0])
+            if allowed[0]:
+                none |= names
+            elif is_list:
+                some = names
+            else:
+                every |= names
+        return Guard(every, some, none, tuple(sorted(conditions.items())))
+
+    def best(self, items: Integers, gains: Floats, floor: float, surcharge: Floats | float = 0.0) -> Found | None:
+        """The best tests found whose net gain is above `floor`."""
+        live = np.flatnonzero(gains)
+        items, gains = items[live], gains[live]
+        cells = self.width * self._size
+        codes = items + self._offsets + (gains < 0)[:, None] * cells
+        best, beam = Found(max(floor, float(gains.sum())), ()), [_Partial((), np.arange(len(gains)))]
+        for depth in range(DEPTH + 1):
+            if is_last := not beam or depth == DEPTH:
+                if len(best.tests) < 2:
+                    break
+                # An early test was chosen for rows that later ones removed, so each gets a second chance.
+                others = [best.tests[:i] + best.tests[i + 1 :] for i in range(len(best.tests))]
+                beam = [_Partial(tests, self.admitted(items, tests)) for tests in others]
+                for tests, rows in beam:
+                    if (net := gains[rows].sum() - sum(test.bits for test in tests)) > best.net + 1e-3:
+                        best = Found(float(net), tests)
+            weights = [np.abs(gains[rows]).repeat(self.width) for _, rows in beam]
+            counts = np.array([np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)])
+            good, harm, own, lists = self._tests(counts.reshape(len(beam), 2, self.width, self._size), beam)
+            self._effort.spent += 6 + own.size / 2500 + sum(map(len, weights)) / 5000
+            left = good - own - surcharge - np.array([[sum(test.bits for test in each.tests)] for each in beam])
+            nets = left - harm
+            k, test = divmod(int(nets.argmax()), nets.shape[1])
+            if nets[k, test] > best.net + 1e-3:
+                best = Found(float(nets[k, test]), (*beam[k].tests, self._test(test, lists[k], own[k, test])))
+            if is_last:
+                break
+            before = counts[:, cells : cells + self._size].sum(axis=1, keepdims=True)
+            at = np.nonzero((left > best.net + 3) & (harm > 0) & (harm < before * 0.999))
+            good, harm = good[at], harm[at]
+            promise = left[at] - good * CAUTION * np.log2(1 + harm / np.maximum(good, 1e-9))
+            chosen: dict[tuple[int, int], _Partial] = {}
+            for j in np.argsort(-promise, kind="stable")[: 4 * BEAM].tolist():
+                if len(chosen) < BEAM and (key := (round(good[j]), round(harm[j]))) not in chosen:
+                    k, test = int(at[0][j]), int(at[1][j])
+                    new, rows = self._test(test, lists[k], own[k, test]), beam[k].rows
+                    chosen[key] = _Partial((*beam[k].tests, new), rows[new.allowed[items[rows, new.column]]])
+            beam = list(chosen.values())
+        return best if best.net > floor else None
+
+    def _tests(self, counts: Floats, beam: Sequence[_Partial]) -> tuple[Floats, Floats, Floats, Booleans]:
+        """For each further test, the good and the harm that it leaves and its bits; then the lists that were tried.
+
+        A list is of values to allow or to bar. Each comes in two kinds, one of which counts on later tests.
+        """
+        good, harm, size = counts[:, None, 0], counts[:, None, 1], len(beam)
+        net = good - harm * np.array([1, 1 / 8])[:, None, None]
+        named = np.concatenate([net > self._each[0, :, None], -net > self._each[1, :, None]], axis=1) & self._listable
+        lengths = named.sum(axis=3)
+        list_bits = self._list_bits.repeat(2, axis=0) + lengths * self._each.repeat(2, axis=0) + NEVER * (lengths == 0)
+        has_list = np.array([any(test.is_list for test in each.tests) for each in beam])
+        list_bits[:, :2, self._places :] += NEVER * ((lengths[:, :2, self._places :] < 2) | has_list[:, None, None])
+        named[:, 2:] ^= True
+        named[:, 2:, : self._places] &= self._listable[: self._places]
+        in_classes = counts[:, :, : self._places].astype(np.float32) @ self._members
+        in_lists = np.einsum("bgps,blps->bglp", counts, named.astype(np.float64))
+        sums = np.concatenate([each.reshape(size, 2, -1) for each in (counts, in_classes, in_lists)], axis=2)
+        bits = np.empty((size, sums.shape[2]))
+        bits[:, : len(self._fixed_bits)], bits[:, len(self._fixed_bits) :] = self._fixed_bits, list_bits.reshape(size, -1)
+        return sums[:, 0], sums[:, 1], bits, named
+
+    def _test(self, test: int, lists: Booleans, bits: float) -> Test:
+        column, first_class = int(self._columns[test]), self.width * self._size
+        if test < first_class:
+            return Test(column, np.arange(self._size) == test % self._size, bits, False)
+        if test < len(self._fixed_bits):
+            return Test(column, self._classes[(test - first_class) % len(self._classes)], bits, False)
+        kind = (test - len(self._fixed_bits)) // self.width
+        return Test(column, lists[kind, column], bits, kind < 2 and column >= self._places)
