@@ -10,6 +10,8 @@ from random import Random
 import pytest
 
 import upsynth
+from upsynth_morph import Lexeme
+from upsynth_morph.paper import propose
 
 VERBS = Path(__file__).parents[3] / "shared/data/morphology/english_verbs"
 needs_verbs = pytest.mark.skipif(not VERBS.is_dir(), reason="the English verbs and their optima are absent")
@@ -177,3 +179,33 @@ def test_a_sparse_table_of_many_columns(learn_paper):
     assert model.status == "optimal"
     assert not model.details.json["exceptions"]
     assert ["".join(stem) for stem in model.inputs] == stems
+
+
+def test_the_first_guess_at_the_example_is_already_best(english_by_paper):
+    objective, values = english_by_paper.objective, [each.value for each in english_by_paper.observations]
+    *_, guess = propose(objective, values, seconds=10, seed=0)
+    assert objective.score(guess.program, guess.inputs, values).total == pytest.approx(english_by_paper.bits.total)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_explain_finds_the_cheapest_of_all_stems(learn_paper, seed):
+    model = learn_paper(as_triples(random_rows(Random(seed), "abc", 6), ""))
+    objective, letters = model.objective, model.context.alphabet
+    rows = [Lexeme("new", {"N;0": a, "N;1": b}) for a, b in random_rows(Random(-seed), letters, 5) if a and b]
+    stems = [stem for length in range(1, 5) for stem in product(letters, repeat=length)]
+    for row, found in zip(rows, upsynth.explain(model, upsynth.Dataset.of(rows)), strict=True):
+        bits = (objective.score(model.program, [stem], [row]).total - model.bits.program for stem in stems)
+        assert found.bits == pytest.approx(min(bits))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_engine_reaches_the_optimum_with_no_guess(saved, seed):
+    class Unguessed:
+        @upsynth.hookimpl
+        def upsynth_propose(self):
+            return ()
+
+    rows = random_rows(Random(seed), list(PHONEMES), 4)
+    table, settings = saved(as_triples(rows, " ")), {"grammar": "paper", "sounds": "arpabet"}
+    model = upsynth.learn("morph", table, settings=settings, overrides=[Unguessed()], jobs=0)
+    assert model.bits.total == pytest.approx(brute_force(rows, feature_guards(), log2(44)), abs=0.002)

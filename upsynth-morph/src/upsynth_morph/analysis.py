@@ -54,10 +54,6 @@ class Analysis(Protocol):
 
     def inflector(self, model: Model) -> Inflector: ...
 
-
-class Proposer(Protocol):
-    """What the package adds if its sketch is concrete only. See `upsynth_propose` and `upsynth_infer`."""
-
     def propose(
         self, objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int
     ) -> Iterable[Proposal]: ...
@@ -74,10 +70,6 @@ def package(grammar: str) -> Any:
 def analysis(settings: Settings) -> Analysis:
     chosen: Analysis = package(settings["grammar"])
     return chosen
-
-
-def proposer(objective: Objective) -> Proposer | None:
-    return package(objective.settings["grammar"]) if objective.sketch.concrete_only else None
 
 
 def inflector(model: Model) -> Inflector:

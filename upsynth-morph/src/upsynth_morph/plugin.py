@@ -26,7 +26,7 @@ from upsynth import (
     hookimpl,
 )
 from upsynth_morph import drawing, reading, writing
-from upsynth_morph.analysis import GRAMMARS, analysis, inflector, package, proposer
+from upsynth_morph.analysis import GRAMMARS, analysis, inflector, package
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.sounds import SOUNDS
 
@@ -90,12 +90,12 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
 
 @hookimpl
 def upsynth_propose(objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int) -> Iterable[Proposal]:
-    return search.propose(objective, values, seconds, seed) if (search := proposer(objective)) else ()
+    return analysis(objective.settings).propose(objective, values, seconds, seed)
 
 
 @hookimpl
-def upsynth_infer(objective: Objective, program: Node, value: Lexeme) -> Iterable[Any] | None:
-    return search.infer(objective, program, value) if (search := proposer(objective)) else None
+def upsynth_infer(objective: Objective, program: Node, value: Lexeme) -> Iterable[Any]:
+    return analysis(objective.settings).infer(objective, program, value)
 
 
 @hookimpl

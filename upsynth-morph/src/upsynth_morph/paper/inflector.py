@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from random import Random
 
 from upsynth import Model, Node
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import Guard
+from upsynth_morph.paper.stems import forms_given, rules_of
 from upsynth_morph.sounds import join
 
 
@@ -18,7 +20,7 @@ class SuffixRules:
         self._lexicon: Lexicon = model.context
         self._columns: Columns = model.context.own
         self._conditionals: dict[str, Node] = dict(zip(self._columns.names, model.program.args, strict=True))
-        self._suffix_after = {tag: model.objective.machine.function(node) for tag, node in self._conditionals.items()}
+        self._rules = {tag: cache(rule) for tag, rule in rules_of(model.objective, model.program).items()}
 
     def program_text(self) -> str:
         """Columns that have the same rules are printed together."""
@@ -51,14 +53,12 @@ class SuffixRules:
     def analyse(self, lexeme: Lexeme) -> Form:
         """The shortest stem that gives the most forms. Where none gives any, the lemma or the shortest form."""
         forms = self._columns.cells(lexeme)
-        stems = sorted({form[:end] for form in forms.values() for end in range(1, len(form) + 1)})
-        saved = {stem: sum(len(f) for tag, f in forms.items() if self._form(stem, tag) == f) for stem in stems}
-        if any(saved.values()):
-            return max(stems, key=lambda stem: (saved[stem], -len(stem)))
+        if given := forms_given(forms, self._rules):
+            return max(given, key=lambda stem: (sum(map(len, given[stem])), -len(stem)))
         return lexeme.citation or min(forms.values(), key=len, default=())
 
     def _form(self, stem: Form, tag: str) -> Form | None:
-        return stem + self._suffix_after[tag](stem[-1]) if tag in self._suffix_after else None
+        return stem + self._rules[tag](stem[-1]) if tag in self._rules else None
 
     def morphs(self, lexeme: Lexeme, hidden: Form, tag: str) -> Sequence[Morph]:
         form = self._form(hidden, tag)

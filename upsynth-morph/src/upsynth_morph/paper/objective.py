@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
+
+from attrs import frozen
 
 from upsynth import (
     Choice,
@@ -20,7 +23,7 @@ from upsynth import (
     tabulated,
     total,
 )
-from upsynth_morph.lexicon import Lexeme, Lexicon
+from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 from upsynth_morph.paper.guards import Guard, priced_guards, properties
 from upsynth_morph.sounds import ARPABET, is_phonemic
 
@@ -33,14 +36,36 @@ def _alphabet(lexicon: Lexicon) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*(ARPABET if is_phonemic(lexicon.sounds) else ()), *lexicon.own.alphabet]))
 
 
-def _segment_bits(lexicon: Lexicon) -> float:
-    return math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.own.alphabet))
+@frozen
+class Costs:
+    """In bits: a segment, a cell that the rules give, an exception before its segments, and each guard."""
+
+    segment: float
+    regular: float
+    exception: float
+    guards: Mapping[Guard, float]
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> Costs:
+        return cls(
+            math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.own.alphabet)),
+            -math.log2(1 - EXCEPTION_RATE),
+            math.log2(lexicon.own.longest / EXCEPTION_RATE),
+            priced_guards(_alphabet(lexicon), lexicon.sounds),
+        )
+
+    def spelled_out(self, form: Form) -> float:
+        return self.exception + self.segment * len(form)
+
+    def saving(self, form: Form) -> float:
+        """What it is worth that the rules give a form."""
+        return self.spelled_out(form) - self.regular
 
 
 def sketch(lexicon: Lexicon) -> Sketch:
-    guards = priced_guards(_alphabet(lexicon), lexicon.sounds)
-    guard = Choice(tuple(guards), guards.__getitem__)
-    suffix = Text(_alphabet(lexicon), lexicon.own.longest, bits=0, bits_each=_segment_bits(lexicon))
+    costs = Costs.of(lexicon)
+    guard = Choice(tuple(costs.guards), costs.guards.__getitem__)
+    suffix = Text(_alphabet(lexicon), lexicon.own.longest, bits=0, bits_each=costs.segment)
     grammar = Grammar(
         paradigm=Rule("paradigm", *["conditional"] * len(lexicon.own.names)),
         conditional=[Rule("append", suffix), Rule("if", guard, suffix, "conditional")],
@@ -66,13 +91,12 @@ def denotation(lexicon: Lexicon) -> Denotation:
 
 def noise_model(lexicon: Lexicon) -> NoiseModel:
     """Eq. 62: a cell is the program's output, or an exception that is spelled out. An empty cell is free."""
-    regular = -math.log2(1 - EXCEPTION_RATE)
-    exception, each = math.log2(lexicon.own.longest / EXCEPTION_RATE), _segment_bits(lexicon)
+    costs = Costs.of(lexicon)
     place = {column: i for i, column in enumerate(lexicon.own.names)}
 
     def bits(lexeme: Lexeme, outputs: list[Any]) -> Any:
         return total(
-            ite(tag in place and equal(outputs[place[tag]], form), regular, exception + each * len(form))
+            ite(tag in place and equal(outputs[place[tag]], form), costs.regular, costs.spelled_out(form))
             for tag, form in lexicon.own.cells(lexeme).items()
         )
 
@@ -81,4 +105,4 @@ def noise_model(lexicon: Lexicon) -> NoiseModel:
 
 def input_prior(lexicon: Lexicon) -> Prior:
     """Eq. 63."""
-    return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=_segment_bits(lexicon)))
+    return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=Costs.of(lexicon).segment))
