@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
-from vision_pictures import CLOSED, OPEN, Sheet
 
 from upsynth import InputError
 from upsynth_vision import parse
+from vision_pictures import CLOSED, OPEN, Sheet
 
 SVRT = Path(__file__).parents[3] / "shared/data/svrt"
 SOLID = {"fill": "black", "line": None}

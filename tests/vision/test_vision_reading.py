@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
-from vision_pictures import FORMS, Sheet, saved
 
 from upsynth import InputError
 from upsynth_vision import parse
 from upsynth_vision.reading import read
 from upsynth_vision.rendering import overlay, png
+from vision_pictures import FORMS, Sheet, saved
 
 SHARED_FORMS = Path(__file__).parents[3] / "shared/data/image_forms"
 SHEET = Sheet().add("pentagon", 42 + 44j, 36).add("boot", 42 + 44j, 16).add("boot", 104 + 96j, 13, mirrored=True)

@@ -1,4 +1,4 @@
-"""The 23 problems of the Synthetic Visual Reasoning Test (Fleuret et al., 2011), each as a rule for filling a canvas."""
+"""The 23 problems of the Synthetic Visual Reasoning Test (Fleuret et al., 2011), as rules for filling a canvas."""
 
 from __future__ import annotations
 
