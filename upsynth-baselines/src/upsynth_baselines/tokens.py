@@ -35,8 +35,8 @@ def expressions(programs: Sequence[Lines]) -> list[str]:
 
 
 def _line(line: Mapping[str, Any]) -> str:
-    text = str(line["draw"])
-    for step in line["steps"]:
+    text, bend = str(line["draw"]), [{"controls": line["controls"]}] if "controls" in line else []
+    for step in [*bend, *line["steps"]]:
         # The keys name the operation, so that `repeat-move 3 1 0` pays for no turn.
         numbers = [n for value in step.values() for n in _flat(value)]
         text = f"({'-'.join(step)} {' '.join(f'{round(n, PLACES) + 0.0:.12g}' for n in numbers)} {text})"

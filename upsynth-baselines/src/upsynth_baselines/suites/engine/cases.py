@@ -80,13 +80,13 @@ def vision(options: Options) -> Iterator[Case]:
 
 
 def library(options: Options) -> Iterator[Case]:
-    from upsynth import read
     from upsynth_baselines.suites.library.corpora import as_json_lines, collages, corpora, gadgets
+    from upsynth_library import faces
 
     if (folder := options.data_under("drawings", "strokes")) and not any(folder.glob("*.jsonl")):
         return
-    faces = [each.value for each in read("library").observations]
-    for domain, some in (("drawing", faces[:1]), ("library", faces)):
+    smileys = [each.value for each in faces(seed=options.seed).observations]
+    for domain, some in (("drawing", smileys[:1]), ("library", smileys)):
         files = {"faces.jsonl": as_json_lines(some).encode()}
         yield Case(f"{domain}-paper", len(some), "faces", domain, {"grammar": "paper"}, files, contest=True)
     rng = Random(options.seed)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from upsynth_baselines import plots
 from upsynth_baselines.results import Findings, Row, Table
 from upsynth_baselines.suites.engine.cases import Case
-from upsynth_baselines.trials import Finished, Scores
+from upsynth_baselines.trials import Finished, Scores, ran_out
 
 
 def findings(
@@ -33,8 +33,8 @@ def findings(
 
 
 def _timed(run: Scores, limit: float) -> Scores:
-    """A search that ran out of time counts as taking its limit, which is less than it needs."""
-    late = run["seconds"] is None or (not run["proven"] and run["seconds"] >= 0.95 * limit)
+    """A search that ran out of time counts as taking no more than its limit, which is less than it needs."""
+    late = run["seconds"] is None or (not run["proven"] and ran_out(run["seconds"], limit))
     return {**run, "seconds": min(run["seconds"] or limit, limit) if late else run["seconds"], "timed_out": late}
 
 

@@ -13,10 +13,12 @@ from upsynth_baselines.suites.library.corpora import corpora
 from upsynth_baselines.systems import Installed
 from upsynth_baselines.tasks import Compressed, Compression
 from upsynth_baselines.tokens import count_tokens, expressions
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
-from upsynth_library.strokes import Drawing
+from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest, ran_out
+from upsynth_library import Drawing
 
 TASKS = (Compression,)
+PROHIBITIVE = 1e6
+"""At this cost of learning no library pays, so stage 1's programs remain."""
 
 
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
@@ -32,14 +34,13 @@ class _Corpus:
     def __init__(self, drawings: Sequence[Drawing], options: Options) -> None:
         self._drawings, self._options = drawings, options
         self._strokes = sum(map(len, drawings))
-        # When a line of library costs more than all the strokes, none is learned, and stage 1's programs remain.
-        self._stage_one = cache(lambda: expressions(self._learn(self._strokes + 1)[1]))
+        self._stage_one = cache(lambda: expressions(self._learn(PROHIBITIVE)[1]))
 
     def _learn(self, w: float) -> tuple[dict[str, Any], list[Any], bool]:
         dataset = upsynth.Dataset.of(self._drawings)
         model = upsynth.learn("library", dataset, settings={"w": w}, **self._options.effort)
         found = model.details.json
-        return found["library"], list(found["programs"].values()), model.seconds < self._options.timeout
+        return found["library"], list(found["programs"].values()), not ran_out(model.seconds, self._options.timeout)
 
     def ours(self) -> Scores:
         library, programs, finished = self._learn(1)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import cmath
-import json
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from random import Random
 
-import upsynth
-from upsynth import InputError
+from upsynth import Dataset, InputError
 from upsynth_baselines.trials import Options
-from upsynth_library.strokes import Drawing, Stroke, bounds, circle, drawing_of, line
+from upsynth_library import Drawing, circle, drawing_of, faces, line, read, to_json_lines
+from upsynth_library.strokes import bounds
 
 QUICK_DRAWINGS = 40
 
@@ -20,16 +19,16 @@ QUICK_DRAWINGS = 40
 def corpora(options: Options) -> dict[str, list[Drawing]]:
     """Each corpus's distinct drawings. A repeated drawing would only flatter every system."""
     if folder := options.data_under("drawings", "strokes"):
-        found = {path.stem: _drawings(upsynth.read("library", path)) for path in sorted(folder.glob("*.jsonl"))}
+        found = {path.stem: _drawings(read(path)) for path in sorted(folder.glob("*.jsonl"))}
         if not found:
             raise InputError("holds no stroke sets: files that end in .jsonl", folder)
     else:
         rng = Random(options.seed)
-        found = {"faces": _drawings(upsynth.read("library")), "gadgets": collages(gadgets(rng), 250, rng)}
+        found = {"faces": _drawings(faces(seed=options.seed)), "gadgets": collages(gadgets(rng), 250, rng)}
     return {name: drawings[: QUICK_DRAWINGS if options.quick else None] for name, drawings in found.items()}
 
 
-def _drawings(dataset: upsynth.Dataset) -> list[Drawing]:
+def _drawings(dataset: Dataset) -> list[Drawing]:
     return list(dict.fromkeys(each.value for each in dataset.observations))
 
 
@@ -57,12 +56,4 @@ def collages(parts: Sequence[Drawing], count: int, rng: Random) -> list[Drawing]
 
 
 def as_json_lines(drawings: Iterable[Drawing]) -> str:
-    records = ({"id": str(i), "strokes": list(map(_record, drawing))} for i, drawing in enumerate(drawings))
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-def _record(stroke: Stroke) -> dict[str, object]:
-    a, b = stroke.start, stroke.end
-    if stroke.radius:
-        return {"kind": "circle", "x": a.real, "y": a.imag, "r": stroke.radius}
-    return {"kind": "line", "x1": a.real, "y1": a.imag, "x2": b.real, "y2": b.imag}
+    return to_json_lines({str(i): drawing for i, drawing in enumerate(drawings)})

@@ -15,8 +15,7 @@ import upsynth_vision
 from upsynth import InputError, find_files, read_bytes
 from upsynth_baselines.tasks import FewShot, ManyShot
 from upsynth_baselines.trials import Options, digest
-from upsynth_vision.generator import PROBLEMS
-from upsynth_vision.reading import SUFFIXES
+from upsynth_vision import PROBLEMS, SUFFIXES
 
 LABELS = ("negative", "positive")
 EXAMPLES = 3
