@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import floor
 from typing import Generic, NamedTuple, TypeVar
 
 from upsynth_library.statements import Shapes, Statement, statement_for, unit
@@ -38,15 +39,16 @@ class Grid(Generic[T]):
     """Things by place. `near` gives all that are within `margin` of a point, and a few more."""
 
     def __init__(self, things: Iterable[tuple[complex, T]], margin: float) -> None:
-        self._side = side = 16.3 * margin
-        self._cells: dict[tuple[float, float], list[T]] = {}
+        self._density = density = 1 / (16.3 * margin)
+        self._cells: dict[tuple[int, int], list[T]] = {}
         for point, thing in things:
-            for x in {(point.real - margin) // side, (point.real + margin) // side}:
-                for y in {(point.imag - margin) // side, (point.imag + margin) // side}:
+            ys = {floor((point.imag - margin) * density), floor((point.imag + margin) * density)}
+            for x in {floor((point.real - margin) * density), floor((point.real + margin) * density)}:
+                for y in ys:
                     self._cells.setdefault((x, y), []).append(thing)
 
     def near(self, point: complex) -> Sequence[T]:
-        return self._cells.get((point.real // self._side, point.imag // self._side), ())
+        return self._cells.get((floor(point.real * self._density), floor(point.imag * self._density)), ())
 
 
 class Canvas:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from upsynth_library.canvas import SLACK, Canvas
@@ -28,7 +29,7 @@ class Outline(NamedTuple):
 
 def measure(strokes: Sequence[Stroke]) -> tuple[Signature, complex, float]:
     """An outline's signature, centre and size."""
-    centre = sum(start + end for start, end, _, _ in strokes) / (2 * len(strokes))
+    centre = sum([start + end for start, end, _, _ in strokes]) / (2 * len(strokes))
     circles, lengths, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for start, end, radius, controls in strokes:
         start, end = start - centre, end - centre
@@ -43,10 +44,12 @@ def measure(strokes: Sequence[Stroke]) -> tuple[Signature, complex, float]:
     whole = lengths + ends or 1.0
     ratios = lengths / whole, middles / whole, moment / whole / whole * len(strokes), bends / whole
     # The odd scale and offset keep simple fractions away from the edges of the bins.
-    return (len(strokes), circles, *(int(ratio * 301.7 + 0.37) for ratio in ratios)), centre, whole / len(strokes)
+    return (len(strokes), circles, *[int(ratio * 301.7 + 0.37) for ratio in ratios]), centre, whole / len(strokes)
 
 
-def outline(strokes: Sequence[Stroke], tolerance: float) -> Outline:
+@lru_cache(maxsize=4096)
+def outline(canvas: Canvas, mask: int) -> Outline:
+    strokes, tolerance = canvas.part(mask), canvas.tolerance
     signature, centre, size = measure(strokes)
     points = [point - centre for stroke in strokes for point in stroke[:2]]
     farthest = max(map(abs, points))

@@ -69,6 +69,7 @@ class Statement(NamedTuple):
 
     def poses(self) -> list[tuple[complex, complex]]:
         """The factor and the shift of each copy."""
+        _require_few(self.copies, MOST_DRAWN)
         poses = [(self.factor, self.move)]
         for loop in self.loops:
             (turn, step), last = loop.motion, list(poses)
@@ -106,6 +107,8 @@ class Library:
         shapes: dict[str, Drawing] = {}
         left = MOST_DRAWN
         for name, body in self.subroutines:
+            if name in shapes or name in PRIMITIVES:
+                raise ValueError(f"{name!r} is defined twice")
             shapes[name] = run(body, shapes, left)
             left -= len(shapes[name])
         return shapes
@@ -120,9 +123,13 @@ def unit(statement: Statement, shapes: Shapes) -> Drawing:
 
 def run(program: Sequence[Statement], shapes: Shapes, most: int = MOST_DRAWN) -> Drawing:
     """The strokes that the program draws, repeats and all."""
-    if sum(each.copies * (len(unit(each, shapes)) or 1) for each in program) > most:
-        raise InputError(f"a program or a library draws more than the limit of {MOST_DRAWN:,} strokes")
+    _require_few(sum(each.copies * (len(unit(each, shapes)) or 1) for each in program), most)
     return tuple(stroke.placed(*pose) for each in program for pose in each.poses() for stroke in unit(each, shapes))
+
+
+def _require_few(strokes: int, most: int) -> None:
+    if strokes > most:
+        raise InputError(f"a program or a library draws more than the limit of {MOST_DRAWN:,} strokes")
 
 
 def length(program: Program) -> float:

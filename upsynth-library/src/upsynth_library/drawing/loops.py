@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,6 +16,12 @@ from upsynth_library.statements import MOST_LOOPS, Loop, Shapes, degrees_of, tur
 
 NEIGHBOURS = 5
 """A loop is sought from each piece to this many of its nearest copies."""
+
+_GRAIN = 16
+"""Runs are sought in units of which this many make a tolerance."""
+
+Layout = tuple[tuple[complex, ...], ...]
+"""Each piece's centre and then its tips, in whole grains, with the first centre at the origin."""
 
 
 class Run(NamedTuple):
@@ -66,7 +73,7 @@ class _Finder:
     def __init__(self, canvas: Canvas, shapes: Shapes) -> None:
         self._canvas, self._shapes = canvas, shapes
         self._outlines: dict[int, Outline] = {}
-        self._runs: dict[tuple[int, ...], list[Run]] = {}
+        self._runs: dict[tuple[int, ...], tuple[Run, ...]] = {}
         self._loops: dict[tuple[Piece, ...], Piece | None] = {}
 
     def groups(self, pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
@@ -76,7 +83,7 @@ class _Finder:
         for piece in pieces if len(pieces) > 1 else ():
             if len(piece.statement.loops) < MOST_LOOPS:
                 if piece.mask not in outlines:
-                    outlines[piece.mask] = outline(self._canvas.part(piece.mask), tolerance)
+                    outlines[piece.mask] = outline(self._canvas, piece.mask)
                 alike.setdefault(outlines[piece.mask].signature, []).append(piece)
         for similar in alike.values():
             groups: list[list[Piece]] = []
@@ -93,7 +100,7 @@ class _Finder:
         while len(group) > 1:
             key = tuple(piece.mask for piece in group)
             if key not in self._runs:
-                self._runs[key] = list(_runs([self._outlines[mask] for mask in key], self._canvas.tolerance))
+                self._runs[key] = _runs(_layout([self._outlines[mask] for mask in key], self._canvas.tolerance))
             used: set[int] = set()
             for run in sorted(self._runs[key], key=rank):
                 if 2 * len(used.intersection(run.places)) < len(run.places):
@@ -125,10 +132,19 @@ class _Finder:
         return None
 
 
-def _runs(outlines: Sequence[Outline], tolerance: float) -> Iterator[Run]:
-    """Each longest run that starts from a piece and a near neighbour."""
-    centres, most = [each.centre for each in outlines], SLACK * tolerance
-    grid = Grid(((each.centre + tip, (i, tip)) for i, each in enumerate(outlines) for tip in each.tips), most)
+def _layout(outlines: Sequence[Outline], tolerance: float) -> Layout:
+    origin, scale = outlines[0].centre, _GRAIN / tolerance
+    return tuple(
+        tuple([complex(round(z.real * scale), round(z.imag * scale)) for z in (each.centre - origin, *each.tips)])
+        for each in outlines
+    )
+
+
+@lru_cache(maxsize=2048)
+def _runs(layout: Layout) -> tuple[Run, ...]:
+    """Each longest run that starts from a piece and a near neighbour. A corpus has the same layouts many times."""
+    centres, most = [each[0] for each in layout], SLACK * _GRAIN
+    grid = Grid(((centre + tip, (i, tip)) for i, (centre, *tips) in enumerate(layout) for tip in tips), most)
     near = nearest(centres, NEIGHBOURS)
 
     def extend(run: list[tuple[int, complex]], turn: complex) -> None:
@@ -145,11 +161,12 @@ def _runs(outlines: Sequence[Outline], tolerance: float) -> Iterator[Run]:
                 return
 
     seen: set[tuple[int, int, int]] = set()
-    for i, first in enumerate(outlines):
+    runs = []
+    for i, first in enumerate(layout):
         for j in near[i]:
-            step, tip = centres[j] - centres[i], first.tips[0]
+            step, tip = centres[j] - centres[i], first[1]
             if tip:
-                turns = [(other / tip, other) for other in outlines[j].tips if other]
+                turns = [(other / tip, other) for other in layout[j][1:] if other]
             else:  # A circle does not show how it has turned, so a third one must.
                 onward = [centres[k] - centres[j] for k in near[j] if k != i and abs(step) > most]
                 turns = [(1 + 0j, tip), *((way / step, tip) for way in onward if abs(abs(way) - abs(step)) <= most)]
@@ -163,16 +180,17 @@ def _runs(outlines: Sequence[Outline], tolerance: float) -> Iterator[Run]:
                 extend(run, turn)
                 for (a, _), (b, _) in pairwise(run):
                     seen.update(((a, b, angle), (b, a, -angle % 360)))
-                yield _run(run if run[0][0] < run[-1][0] else run[::-1], centres, tolerance)
+                runs.append(_run(run if run[0][0] < run[-1][0] else run[::-1], centres))
+    return tuple(runs)
 
 
-def _run(run: list[tuple[int, complex]], centres: Sequence[complex], tolerance: float) -> Run:
+def _run(run: list[tuple[int, complex]], centres: Sequence[complex]) -> Run:
     places, tips = zip(*run, strict=True)
     steps = [centres[b] - centres[a] for a, b in pairwise(places)]
     fit = sum(b * a.conjugate() for vectors in (steps, tips) for a, b in pairwise(vectors))  # Least squares.
     turn = fit / abs(fit) if fit else 1 + 0j
     regular = abs(turn - 1) < 0.01 or (len(run) > 2 and abs(turn ** len(run) - 1) < 0.01)
-    return Run(places, turn, round(abs(steps[0]) / tolerance / 10), regular)
+    return Run(places, turn, round(abs(steps[0]) / _GRAIN / 10), regular)
 
 
 def nearest(points: Sequence[complex], most: int) -> list[list[int]]:

@@ -7,7 +7,7 @@ subroutines that fill one slot and whose lines pair off in the same way. What ha
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from random import Random
 from typing import NamedTuple
 
@@ -54,7 +54,21 @@ class _Inducer:
         self._library, self._slots = library, Slots(library.shapes, fuzz)
 
     def rows(self, programs: Mapping[Program, int]) -> list[_Row]:
-        return [_Row(self._slots.assign(program), n) for program, n in Counter(programs).most_common()]
+        return [_Row(self._layout(program), n) for program, n in Counter(programs).most_common()]
+
+    def _layout(self, program: Iterable[Statement]) -> dict[int, Statement]:
+        """A call that only adds to another in its own slot, as glasses do to a face, stands for its lines."""
+        pending, lines = list(program)[::-1], []
+        while pending:
+            body = self._body(line := pending.pop())
+            if any(each.draw not in PRIMITIVES and self._slots.alike(line, each) for each in body):
+                pending += body[::-1]
+            else:
+                lines.append(line)
+        return self._slots.assign(lines)
+
+    def _body(self, line: Statement) -> list[Statement]:
+        return [each.inside(line) for each in self._library.bodies.get(line.draw, ())]
 
     def branch(self, rows: list[_Row], depth: int) -> Tree:
         """The slots that all the rows fill, and then a choice among the rest, by the commonest slot of each."""
@@ -75,16 +89,12 @@ class _Inducer:
     def _slot(self, fillers: Counter[Statement], depth: int) -> Tree:
         layouts: dict[object, list[tuple[Statement, _Row]]] = {}
         for line, weight in fillers.items():
-            opened = len(fillers) > 1 and line.draw not in PRIMITIVES and depth < DEEPEST
-            lines = (
-                self._slots.assign([each.inside(line) for each in self._library.bodies[line.draw]]) if opened else {}
-            )
+            lines = self._layout(self._body(line)) if len(fillers) > 1 and depth < DEEPEST else {}
             layouts.setdefault(frozenset(lines) or line, []).append((line, _Row(lines, weight)))
         choices = []
         for alike in layouts.values():
             rows = [row for _, row in alike]
-            merged = len({line.draw for line, _ in alike}) > 1
-            if merged:
+            if len({line.draw for line, _ in alike}) > 1:
                 choices.append((self.branch(rows, depth + 1), sum(row.weight for row in rows)))
             else:
                 choices += [(line, row.weight) for line, row in alike]

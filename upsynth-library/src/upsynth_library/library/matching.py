@@ -6,7 +6,9 @@ part's handle is laid on every handle of its kind, and a table of where strokes 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,9 @@ CENTRES = 8
 _CELL = 8 * SLACK
 _ASIDE = 0.618 + 0.371j
 """A stroke is filed at its middle plus this much of its reach, so that concentric ones differ."""
+
+Pose = tuple[int, int, complex, complex]
+"""A sheet's number, the stroke where its handle starts, and the factor and shift that lay the part on that."""
 
 
 class Matcher:
@@ -45,23 +50,16 @@ class Matcher:
         slots: NDArray[Any] = (x * 73_856_093 + y * 19_349_663 + owners * 83_492_791) % len(self._table)
         return slots
 
-    def copies(self, part: Sheet) -> dict[Sheet, list[Piece]]:
-        """The calls that draw a copy of the part, in each sheet that has any."""
-        found: dict[Sheet, dict[int, Piece | None]] = {}
-        seen: dict[tuple[Sheet, int, int], int] = {}
-        for owner, stroke, factor, shift in self._poses(part):
-            sheet = self._sheets[owner]
-            centre = (part.outline.centre * factor + shift) / (_CELL * sheet.canvas.tolerance)
-            place = sheet, round(centre.real), round(centre.imag)
-            # A symmetric part fits the same strokes in several ways.
-            if seen.get(place, 0) >> stroke & 1 or not sheet.may_call(part):
-                continue
-            if mask := sheet.canvas.find(part.canvas.strokes, factor, shift, SLACK):
-                seen[place] = seen.get(place, 0) | mask
-                found.setdefault(sheet, {})[mask] = sheet.options.get(part.name, {}).get(mask) or sheet.call(part, mask)
-        return {sheet: [call for call in calls.values() if call] for sheet, calls in found.items()}
+    def copies(self, part: Sheet) -> Iterator[tuple[Sheet, list[Piece]]]:
+        """The sheets that may hold the part, each with the calls that draw a copy of it."""
+        for owner, poses in groupby(self._poses(part), key=itemgetter(0)):
+            if (sheet := self._sheets[owner]).may_call(part):
+                calls = (
+                    sheet.options.get(part.name, {}).get(m) or sheet.call(part, m) for m in _masks(sheet, part, poses)
+                )
+                yield sheet, list(filter(None, calls))
 
-    def _poses(self, part: Sheet) -> Iterator[tuple[int, int, complex, complex]]:
+    def _poses(self, part: Sheet) -> Iterator[Pose]:
         handles = list(_handles(part.canvas))
         if not handles:
             return
@@ -81,6 +79,19 @@ class Matcher:
             owners, strokes, starts, factors = owners[kept], strokes[kept], starts[kept], factors[kept]
         shifts = starts - start * factors
         yield from zip(owners.tolist(), strokes.tolist(), factors.tolist(), shifts.tolist(), strict=True)
+
+
+def _masks(sheet: Sheet, part: Sheet, poses: Iterable[Pose]) -> dict[int, None]:
+    masks: dict[int, None] = {}
+    seen: dict[tuple[int, int], int] = {}
+    for _, stroke, factor, shift in poses:
+        centre = (part.outline.centre * factor + shift) / (_CELL * sheet.canvas.tolerance)
+        place = round(centre.real), round(centre.imag)
+        if seen.get(place, 0) >> stroke & 1:  # A symmetric part fits the same strokes in several ways.
+            continue
+        if mask := sheet.canvas.find(part.canvas.strokes, factor, shift, SLACK):
+            seen[place], masks[mask] = seen.get(place, 0) | mask, None
+    return masks
 
 
 def _handles(canvas: Canvas) -> Iterator[tuple[str, int, complex, complex]]:

@@ -11,6 +11,7 @@ from upsynth_library.drawing.loops import nearest
 from upsynth_library.library.sheets import Book, Sheet
 from upsynth_library.outlines import Signature, measure
 from upsynth_library.statements import Loop, Statement
+from upsynth_library.strokes import bounds
 
 PARTNERS = 20
 """In a long program, a line is paired with this many of the nearest."""
@@ -120,7 +121,7 @@ class _Grower:
                     part.offer(self._body(part, pair))
                 return part
         strokes = canvas.part(pair.mask)
-        centre = measure(strokes)[1]
+        centre = sum(bounds(strokes)) / 2
         part = book.new_part(tuple(stroke.placed(1, -centre) for stroke in strokes), canvas.tolerance)
         part.offer(self._body(part, pair))
         book.known.setdefault(key, []).append(part)

@@ -25,7 +25,7 @@ class Prefix(NamedTuple):
     def matches(self, other: Prefix, fuzz: float) -> bool:
         gaps = self.centre - other.centre, self.size - other.size, self.spread - other.spread, self.axis - other.axis
         parallel = self.slant is None or other.slant is None or abs(cmath.phase(self.slant / other.slant)) <= 2 * fuzz
-        return parallel and max(map(abs, gaps)) <= fuzz * self.size
+        return parallel and self.copies == other.copies and max(map(abs, gaps)) <= fuzz * self.size
 
 
 class Slots:
@@ -46,6 +46,9 @@ class Slots:
             slot = next((i for i in near if i not in filled and self._leaders[i].matches(prefix, self._fuzz)), None)
             filled[self._new(prefix) if slot is None else slot] = line
         return filled
+
+    def alike(self, a: Statement, b: Statement) -> bool:
+        return self._prefix(a).matches(self._prefix(b), self._fuzz)
 
     def _new(self, prefix: Prefix) -> int:
         margin, slot = self._fuzz * prefix.size, len(self._leaders)

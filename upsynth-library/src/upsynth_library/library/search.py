@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from upsynth_library.canvas import WORKING, Canvas, Piece
 from upsynth_library.finishing import finished
@@ -90,8 +91,13 @@ def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet]
 
 def _match(book: Book, matcher: Matcher, parts: Iterable[Sheet]) -> None:
     for part in book.in_time(parts):
-        for sheet, calls in book.in_time(matcher.copies(part).items()):
-            book.offer_with_loops(sheet, calls)
+        for sheet, calls in book.in_time(matcher.copies(part)):
+            # Loops are slow to find, and seldom of use unless the copies hold some line of the program between them.
+            reached = reduce(or_, (call.mask for call in calls), 0)
+            if any(not line.mask & ~reached for line in sheet.program):
+                book.offer_with_loops(sheet, calls)
+            else:
+                sheet.offer(calls)
 
 
 def prune(book: Book) -> None:

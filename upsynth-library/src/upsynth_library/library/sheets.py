@@ -30,7 +30,7 @@ class Sheet:
 
     @cached_property
     def outline(self) -> Outline:
-        return outline(self.canvas.strokes, self.canvas.tolerance)
+        return outline(self.canvas, self.canvas.everything)
 
     def offer(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
@@ -47,9 +47,9 @@ class Sheet:
         )
         return cover(self.canvas.everything, (piece for each in usable for piece in each.values()))
 
-    def call(self, part: Sheet, mask: int, target: Outline | None = None) -> Piece | None:
+    def call(self, part: Sheet, mask: int) -> Piece | None:
         """The call that draws the strokes of `mask` with the part, if they are a copy of it."""
-        target = target or outline(self.canvas.part(mask), self.canvas.tolerance)
+        target = outline(self.canvas, mask)
         for scale, rotate in alignments(part.outline, target, self.canvas) if self.may_call(part) else ():
             statement = Statement(part.name, scale, rotate)
             move = target.centre - part.outline.centre * statement.factor

@@ -6,6 +6,6 @@ MOST_STROKES = 2000
 MOST_IN_ALL = 500_000
 LARGEST = 1e9
 """Of a coordinate or a radius."""
-MOST_ELEMENTS = 100_000
-"""In an SVG file, counting an element again each time that it is used."""
+MOST_ELEMENTS = 20_000
+"""In an SVG file, counting a path's segments, and an element again each time that it is used."""
 MOST_NESTING = 100

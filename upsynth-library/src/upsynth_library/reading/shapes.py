@@ -90,7 +90,7 @@ def _segments(segment: Any) -> Iterator[Segment]:
     elif isinstance(segment, svgelements.Arc) and segment.sweep:
         count = max(1, math.ceil(abs(segment.sweep) / (math.pi / 2) - 0.01))
         cosine = math.cos(segment.sweep / count / 2)
-        points = [start, *(complex(segment.point(i / count / 2)) for i in range(1, 2 * count)), end]
+        points = [start, *(complex(*segment.point(i / count / 2)) for i in range(1, 2 * count)), end]
         # The usual cubic for up to a quarter turn, through the arc's middle. svgelements' own strays 7 times as far.
         for a, middle, b in zip(points[::2], points[1::2], points[2::2], strict=False):
             bulge, along = middle - (a + b) / 2, (b - a) / 2 * cosine / (1 + cosine)

@@ -50,6 +50,8 @@ def transform(text: str) -> svgelements.Matrix:
 
 def path_data(text: str) -> svgelements.Path:
     _require("d", text, _PATH)
+    if len(re.findall(f"{_NUMBER}|[zZ]", text)) > 10 * MOST_STROKES:  # No stroke needs more, and parsing is slow.
+        raise ValueError(f"d has more numbers than fit the limit of {MOST_STROKES:,} strokes")
     try:
         return svgelements.Path(text)
     except (ArithmeticError, ValueError) as error:
