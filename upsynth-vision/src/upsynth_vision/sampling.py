@@ -122,7 +122,7 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
         nearest, farthest = distances.min(1), distances.max(1)
         gap[i, count:] = np.maximum(0, np.maximum(nearest, -farthest))
         holds[i, count:] = farthest < 0
-        held[i, count:] = (nearest > 0) & points_in_poly(_points(rendering.trace(other)[0] - spots), _points(curve))
+        held[i, count:] = (nearest > 0) & _enclosed(curve, rendering.trace(other)[0] - spots)
         touches[i, count:] = (nearest == 1) & ~held[i, count:]
         weights *= touches[i, count:] | (gap[i, count:] >= APART)
     weights *= UNASKED ** (holds | held | touches)[:, count:].any(0)
@@ -137,15 +137,15 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
     return evolve(shape, x=float(spot.real), y=float(spot.imag))
 
 
-def _points(curve: Array) -> Array:
-    return np.column_stack([curve.real, curve.imag])
+def _enclosed(curve: Array, points: Array) -> Any:
+    return points_in_poly(*(np.column_stack([z.real, z.imag]) for z in (points, curve)))  # type: ignore[no-untyped-call]
 
 
 def _signed_distances(shape: Shape) -> Array:
     """Each pixel's distance from the outline, negative inside it."""
     curve = rendering.trace(shape)
     outside = np.asarray(rendering.draw(SIDE, SIDE, [], [curve])) > 0
-    distances: Array = distance_transform_edt(np.asarray(rendering.draw(SIDE, SIDE, [curve])) > 0)  # type: ignore[assignment]
+    distances: Array = distance_transform_edt(np.asarray(rendering.draw(SIDE, SIDE, [curve])) > 0)
     return (distances * np.where(outside, 1, -1)).astype(np.float32)
 
 
@@ -167,9 +167,5 @@ def _scene(shapes: tuple[Shape, ...]) -> Scene:
     gaps = tuple(tuple(round(curves.gap(a, b), 2) for b in lines) for a in lines)
     pairs = list(combinations(range(len(shapes)), 2))
     borders = tuple((a, b) for a, b in pairs if gaps[a][b] < APART - 1)
-    inside = tuple(
-        (a, b)
-        for a, b in pairs
-        if (a, b) not in borders and points_in_poly(_points(lines[b][:1]), _points(lines[a]))[0]
-    )
+    inside = tuple((a, b) for a, b in pairs if (a, b) not in borders and _enclosed(lines[a], lines[b][:1])[0])
     return Scene(SIDE, SIDE, shapes, inside, borders, gaps)

@@ -24,6 +24,10 @@ FIRST_WIDTH = 1500
 MOST_CELLS = 40_000_000
 
 
+class _TooWideError(Exception):
+    """The tables of these inputs would pass `MOST_CELLS`."""
+
+
 def solve(tracker: Tracker) -> None:
     tracks = Tracks(tracker.objective)
     ledgers = [Ledger(tracker.objective, tracks.function, value) for value in tracker.values]
@@ -34,16 +38,25 @@ def solve(tracker: Tracker) -> None:
     if root >= tracker.goal:
         return
     # An input's regret is how far it lifts the bound. One whose regret closes the gap is never needed.
-    regrets = [bits - bits.min() for bits in bounds]
-    ranks = [np.argsort(regret, kind="stable") for regret in regrets]
-    rows = sum(len({edge.emitted for edges in level.edges for edge in edges}) + 1 for level in relaxation.levels)
-    widest = max(1, MOST_CELLS // (max(1, rows) * len(ledgers)))
-    for width in sorted({min(FIRST_WIDTH, widest), widest}):
-        ranked = list(zip(ranks, regrets, strict=True))
-        chosen = [rank[:width][regret[rank[:width]] < tracker.goal - root] for rank, regret in ranked]
-        _Search(tracker, tracks, ledgers, relaxation.levels, chosen).run()
-        left_out = min((regret[rank[width]] for rank, regret in ranked if len(rank) > width), default=math.inf)
-        tracker.prove(min(root + float(left_out), tracker.goal))
+    ranks = [np.argsort(bits, kind="stable") for bits in bounds]
+    regrets = [bits[rank] - bits.min() for bits, rank in zip(bounds, ranks, strict=True)]
+
+    def search(width: int) -> None:
+        counts = [max(1, min(width, int(regret.searchsorted(tracker.goal - root)))) for regret in regrets]
+        chosen = [rank[:count] for rank, count in zip(ranks, counts, strict=True)]
+        regret = np.concatenate([each[:count] for each, count in zip(regrets, counts, strict=True)])
+        try:
+            built = _Search(tracker, tracks, ledgers, relaxation.levels, chosen, root, regret)
+        except _TooWideError:
+            built = None  # Leaving the handler frees the tables, before narrower ones are built.
+        if built is None:
+            return search(max(counts) // 2)
+        built.run()
+        left_out = min((each[width] for each in regrets if len(each) > width), default=math.inf)
+        return tracker.prove(min(root + float(left_out), tracker.goal))
+
+    for width in (FIRST_WIDTH, max(map(len, ranks))):
+        search(width)
         if tracker.proven or tracker.bound == math.inf:
             return
     tracker.post("note", "The proof would need too much memory, so the search kept to the likeliest inputs.")
@@ -61,15 +74,18 @@ class _Fork:
 
 @frozen(eq=False)
 class _Table:
-    """One level. `costs` has a row for each emitted value, and a column for each input of each observation."""
+    """One level. `costs` has a row for each emitted value, and a column for each input of each observation.
+
+    `least` is each column's least cost, with its share of the command's bits.
+    """
 
     forks: Sequence[_Fork]
     costs: Floats
-    prices: Floats
+    least: Floats
 
 
 class _Search:
-    """An exact search among the `chosen` inputs of each observation."""
+    """An exact search among the `chosen` inputs of each observation, whose `regrets` are above the bound `root`."""
 
     def __init__(
         self,
@@ -78,19 +94,29 @@ class _Search:
         ledgers: Sequence[Ledger],
         levels: Sequence[Level],
         chosen: Sequence[Indexes],
+        root: float,
+        regrets: Floats,
     ) -> None:
         self.tracker, self.tracks, self.ledgers, self.chosen = tracker, tracks, ledgers, chosen
-        self.numbers = np.concatenate(chosen)
+        self.numbers: Indexes = np.concatenate(chosen)
         self.owners = np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
         self.observations = np.arange(len(chosen))
         self.weights = np.array(tracker.weights, dtype=float)[self.owners]
-        self.tables = [self._table(level) for level in levels]
+        self.tables: list[_Table] = []
+        for level in levels:
+            self.tables.append(self._table(level, tracker.goal - root, regrets))
+        self.ahead = [np.zeros(len(self.owners))]
+        for table in reversed(self.tables):
+            self.ahead.insert(0, self.ahead[0] + table.least)
         self.path: list[Any] = [None] * len(levels)
 
-    def _table(self, level: Level) -> _Table:
+    def _table(self, level: Level, gap: float, regrets: Floats) -> _Table:
         prices: dict[Any, float] = {}
         for edge in (edge for edges in level.edges for edge in edges):
             prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, math.inf))
+        cells = 2 * len(prices) * len(self.owners) + sum(table.costs.size for table in self.tables)
+        if cells > MOST_CELLS and len(self.owners) > len(self.chosen):
+            raise _TooWideError
         costs = np.empty((len(prices), len(self.owners)))
         end = 0
         for ledger, chosen in zip(self.ledgers, self.chosen, strict=True):
@@ -100,25 +126,26 @@ class _Search:
             for i, emitted in enumerate(prices):
                 costs[i, start:end] = row(emitted)
         costs *= self.weights
-        places = {emitted: i for i, emitted in enumerate(prices)}
-        forks = [
-            _Fork(
-                [edge.command for edge in edges],
-                np.array([edge.bits for edge in edges]),
-                np.array([places[edge.emitted] for edge in edges], dtype=np.intp),
-                [edge.after for edge in edges],
-            )
-            for edges in level.edges
-        ]
-        return _Table(forks, costs, np.array(list(prices.values())))
+        # What each value adds to the bound, if the step must emit it. One that closes the gap is never needed.
+        shared = np.outer(list(prices.values()), self.weights / sum(self.tracker.weights))
+        shared += costs
+        least = shared.min(0, initial=math.inf)
+        shared += regrets - np.where(least < math.inf, least, 0)
+        needed = self._each_least(shared, self.owners).sum(1) < gap
+        places = {emitted: i for i, emitted in enumerate(e for e, kept in zip(prices, needed, strict=True) if kept)}
+        forks = []
+        for every in level.edges:
+            edges = [edge for edge in every if edge.emitted in places]
+            bits, rows = np.array([e.bits for e in edges]), np.array([places[e.emitted] for e in edges], dtype=np.intp)
+            forks.append(_Fork([edge.command for edge in edges], bits, rows, [edge.after for edge in edges]))
+        return _Table(forks, costs[needed], least)
+
+    def _each_least(self, rows: Floats, owners: Indexes) -> Floats:
+        """Each row's least value for each observation."""
+        return np.minimum.reduceat(rows, owners.searchsorted(self.observations), axis=1)
 
     def run(self) -> None:
         spent = self.weights * np.concatenate([a.base(b) for a, b in zip(self.ledgers, self.chosen, strict=True)])
-        shares = self.weights / sum(self.tracker.weights)
-        self.ahead = [np.zeros(len(spent))]
-        for table in reversed(self.tables):
-            least = (table.costs + np.outer(table.prices, shares)).min(0, initial=math.inf)
-            self.ahead.insert(0, self.ahead[0] + least)
         self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent)
 
     def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats) -> None:
@@ -132,7 +159,7 @@ class _Search:
         fork = table.forks[state]
         costs = table.costs[fork.rows[:, None], alive] + spent
         totals = costs + self.ahead[depth + 1][alive]
-        least = np.minimum.reduceat(totals, owners.searchsorted(self.observations), axis=1)
+        least = self._each_least(totals, owners)
         bounds = least.sum(1) + fork.bits + paid
         for i in bounds.argsort(kind="stable").tolist():
             if not bounds[i] < tracker.goal:

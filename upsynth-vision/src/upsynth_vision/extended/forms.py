@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from upsynth_vision.extended.places import below
-from upsynth_vision.layout import Index, Layout
+from upsynth_vision.layout import SIDE, Index, Layout
 from upsynth_vision.scene import Scene, Shape
 
 SIZE_BITS = ANGLE_BITS = 4.0
@@ -43,8 +43,8 @@ STYLES: dict[str, Callable[[Shape], bool]] = {
     "strokes": lambda shape: shape.open,
 }
 
-SCALES = {"tiny": 4.0, "small": 8.0, "large": 16.0, "huge": 32.0}
-"""The largest shape's typical radius."""
+SCALES = (6, 9, 12, 18, 25, 35, 50)
+"""About how wide the largest shape is, in per cent of the picture's longer side."""
 MORE = 0.8
 """With no claim about the count, the chance that there is one more shape."""
 
@@ -82,6 +82,7 @@ def style_odds(scene: Scene, style: str) -> float:
     return len(STYLES) * all(map(STYLES[style], scene.shapes))
 
 
-def scale_odds(v: Layout, scale: str) -> float:
-    fits = {name: math.exp(-(math.log(v.radius.max() / radius) ** 2) / 0.4) for name, radius in SCALES.items()}
+def scale_odds(v: Layout, scale: int) -> float:
+    width = np.clip(200 * v.radius.max() / SIDE, SCALES[0], SCALES[-1])
+    fits = {each: math.exp(-(math.log(width / each) ** 2) / (2 * 0.25**2)) for each in SCALES}
     return len(SCALES) * fits[scale] / sum(fits.values())

@@ -46,10 +46,12 @@ def sketches(counts: Sequence[int]) -> list[Sketch]:
     most = max(counts)
     plain, either = [], []
     for named in range(min(most, MOST_NAMED) + 1):
-        casts = [math.perm(max(count, named), named) for count in counts]
+        casts = [math.perm(count, min(count, named)) for count in counts]
         if named and (max(casts) > MOST_CASTS or sum(casts) > MOST_CASTS_IN_ALL):
             break
-        plain.append(_sketch(Bounds(named, 1, max(casts) <= MOST_LOOSE_CASTS), most))
+        loose = max(casts) <= MOST_LOOSE_CASTS
+        if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.
+            plain.append(_sketch(Bounds(named, 1, loose), most))
         if named <= MOST_NAMED_IN_EITHER and max(casts) <= MOST_EITHER_CASTS and len(counts) > 1:
             either.append(_sketch(Bounds(named, 2, True), most))
     return plain + either
@@ -70,7 +72,7 @@ def _sketch(bounds: Bounds, most: int) -> Sketch:
             Rule("odd", bits=4),
         ],
         style=[Rule("any-style", bits=2), Rule("style", _favouring(STYLES), bits=0.42)],
-        scale=[Rule("any-scale", bits=0.2), Rule("scale", Choice(SCALES), bits=3)],
+        scale=[Rule("any-scale"), Rule("scale", Choice(SCALES))],
         form=_forms(bounds.named, bounds.loose),
         place=_places(bounds.named, bounds.loose),
     )

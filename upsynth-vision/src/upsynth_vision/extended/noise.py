@@ -21,8 +21,6 @@ PLACE_BITS = 14.0
 OUTLINE_BITS = 10.0
 """An outline is charged only what its being a copy would save: the parser is not surer of a match than this."""
 FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
-MISSING_BITS = 3.5
-"""For the form, and again for the place, of a named shape that the picture lacks."""
 
 
 def noise(scene: Scene, output: Output) -> Any:
@@ -62,10 +60,6 @@ def unclaimed_bits(claim: Claim) -> float:
     return FORM_BITS if claim.rule in ("new", "copy", "compared") else PLACE_BITS
 
 
-def _failure_bits(claim: Claim) -> float:
-    return unclaimed_bits(claim) - math.log2(EXCEPTION)
-
-
 class Evidence:
     """One scene, with a table of each relation over all of its shapes."""
 
@@ -74,44 +68,41 @@ class Evidence:
         self._tables: dict[tuple[Any, ...], Array] = {}
 
     def bits(self, claim: Claim, cast: tuple[Index, ...]) -> Any:
-        """`cast` has the shape of each named role up to the claim's own. A role past its end is every other shape."""
+        """`cast` has the shape of each named role, and the next role is every other shape.
+
+        A program stops when the picture has no more shapes.
+        """
         if not claim.roles:
             bits, odds = self._whole_odds(claim)
             return bits - math.log2(_allowing(odds))
         *references, role = claim.roles
-        others = role == len(cast)
-        if others and role >= self.count:
+        if role >= self.count:
             return 0.0
-        table, at = self._table(claim, max(self.count, len(cast))), tuple(cast[each] for each in references)
-        if others:
-            bits = np.maximum(0, table.sum(-1)[at] - sum(table[*at, shape] for shape in cast))
-        else:
+        table, at = self._table(claim), tuple(cast[each] for each in references)
+        if role < len(cast):
             bits = table[*at, cast[role]]
+        else:
+            bits = np.maximum(0, table.sum(-1)[at] - sum(table[*at, shape] for shape in cast))
         if claim.rule == "copy" and references[0]:
             # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
-            kinds = np.append(self._layout.kind, -1 - np.arange(len(cast)))
+            kinds = self._layout.kind
             repeated = sum(kinds[shape] == kinds[at[0]] for shape in cast[: references[0]])
-            return np.where(repeated, _failure_bits(claim) * (self.count - role if others else 1), bits)
+            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self._subjects(role, cast), bits)
         return bits
 
     def fails(self, claim: Claim, cast: tuple[int, ...]) -> bool:
         """Whether the picture is far unlikelier with the claim than without it."""
         if not claim.roles:
             return self._whole_odds(claim)[1] == 0
-        role = claim.roles[-1]
-        if role < len(cast) and cast[role] >= self.count:
-            return True
-        shapes = max(0, self.count - role) if role == len(cast) else 1
-        return bool(self.bits(claim, cast) > shapes * unclaimed_bits(claim) + 2)
+        return bool(self.bits(claim, cast) > self._subjects(claim.roles[-1], cast) * unclaimed_bits(claim) + 2)
 
-    def _table(self, claim: Claim, size: int) -> Array:
-        key = claim.rule, claim.options, size
+    def _subjects(self, role: int, cast: tuple[Index, ...]) -> int:
+        return 1 if role < len(cast) else max(0, self.count - role)
+
+    def _table(self, claim: Claim) -> Array:
+        key = claim.rule, claim.options
         if key not in self._tables:
-            rank = len(claim.roles)
-            table = np.full((size,) * rank, _failure_bits(claim))
-            table[(slice(self.count),) * rank] = shape_bits(self._layout, claim, *np.ix_(*[range(self.count)] * rank))
-            table[..., self.count :] = MISSING_BITS
-            self._tables[key] = table
+            self._tables[key] = shape_bits(self._layout, claim, *np.ix_(*[range(self.count)] * len(claim.roles)))
         return self._tables[key]
 
     def _whole_odds(self, claim: Claim) -> tuple[float, float]:

@@ -211,7 +211,8 @@ def _corner(degrees: float) -> Callable[..., Array]:
 
 def _same_turn(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     z = _along(v, a, b, c) - 1
-    return _at_point(*_combined(v, (1, s), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
+    even = below(np.abs(np.abs(z) - 1), 0.25, 0.05)
+    return even * _at_point(*_combined(v, (1, s), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
 
 
 def _on_circle(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
@@ -252,6 +253,6 @@ PLACES = {
     "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", weight=4),
     "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, weight=4),
     "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
-    "same-turn": Place(_same_turn, "one more turn on from {0}, {1} and {2}", 3, exact=True),
+    "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True),
     "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),
 }

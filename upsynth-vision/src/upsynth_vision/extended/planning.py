@@ -25,7 +25,7 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
     allowed = counts_allowed(claims[0].rule, claims[0].options)
     count = rng.choice([each for each in allowed if min(model.context) <= each <= max(model.context)] or [allowed[0]])
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
-    likes = [example.shapes[min(i, len(example.shapes) - 1)] for i in casting.shapes] + rng.choices(spare, k=count)
+    likes = [example.shapes[i] for i in casting.shapes] + rng.choices(spare, k=count)
     wanted = [*named, *[others] * count][:count]
     return example, [Plan(like, *(partial(_bits, c) for c in role)) for like, role in zip(likes, wanted, strict=False)]
 

@@ -46,8 +46,8 @@ def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Predictio
 def _rivals(model: Model) -> list[Sketch]:
     """The best program's sketch, and the fullest: its extra roles may carry a rule that is not quite worth its bits."""
     plain = [each for each in sketches(model.context) if each.bounds.alternatives == 1]
-    best = plain[model.objective.sketch.bounds.named]
-    fullest = [each for each in plain if each.bounds.loose and each.bounds.named <= min(model.context)][-1]
+    best = next(each for each in plain if each.bounds.named == model.objective.sketch.bounds.named)
+    fullest = [each for each in plain if each.bounds.loose][-1]
     return [best, fullest] if fullest.bounds.named > best.bounds.named else [best]
 
 
@@ -80,7 +80,7 @@ class _Average:
         examples = [Evidence(each.value) for each in model.observations]
         rows = np.empty((len(examples), len(self._claims)))
         for row, example, casting in zip(rows, examples, model.inputs, strict=True):
-            cast = dict.fromkeys([*casting.shapes, *range(self._named)])
+            cast = dict.fromkeys([*casting.shapes, *range(example.count)])
             row[:] = self._row(example, tuple(cast)[: self._named])
         groups = np.array([casting.alternative for casting in model.inputs])
         for i in islice(cycle(rng.permutation(len(examples))), WARM_UP + STEPS):
@@ -92,7 +92,9 @@ class _Average:
             group, chosen = divmod(rng.choice(chances.size, p=chances.ravel() / chances.sum()), len(casts))
             groups[i], rows[i] = labels[group], self._row(examples[i], tuple(casts[chosen].tolist()))
             used, sizes = np.unique(groups, return_counts=True)
-            yield _Step(self._posteriors(rows, groups, used), sizes / len(groups), logs.max() + math.log2(chances.sum()))
+            yield _Step(
+                self._posteriors(rows, groups, used), sizes / len(groups), logs.max() + math.log2(chances.sum())
+            )
 
     def _row(self, evidence: Evidence, cast: tuple[int, ...]) -> Array:
         return np.array([evidence.bits(claim, cast) for claim in self._claims])
@@ -107,16 +109,16 @@ class _Average:
 
     def _casts(self, evidence: Evidence, weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Casts, and the logarithm of the chance of the scene with each, under each row of `weights`."""
-        size = max(evidence.count, self._named)
+        size = evidence.count
         casts, logs = np.zeros((1, 0), int), np.zeros((len(weights), 1))
         for slot, (part, role) in enumerate(_slots(self._named)):
-            if part == "form" and role < self._named:
+            if part == "form" and role < min(size, self._named):
                 casts, logs = _thinned(casts, logs, rng)
                 parents, shapes = np.nonzero((casts[:, :, None] != np.arange(size)).all(1))
                 casts, logs = np.column_stack([casts[parents], shapes]), logs[:, parents] - math.log2(size - role)
             start, end = self._starts[slot : slot + 2]
             likely = start + np.flatnonzero(weights[:, start:end].max(0) > NEGLIGIBLE)
-            cast: tuple[Any, ...] = (*casts.T, *[0] * (self._named - casts.shape[1]))
+            cast: tuple[Any, ...] = tuple(casts.T)
             bits = np.empty((len(likely), len(casts)))
             for row, claim in zip(bits, likely, strict=True):
                 row[:] = evidence.bits(self._claims[claim], cast)

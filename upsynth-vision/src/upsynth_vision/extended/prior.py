@@ -10,8 +10,7 @@ from upsynth_vision.scene import Scene
 
 def prior(bounds: Bounds) -> Prior:
     def space(scene: Scene) -> Casting:
-        # A number past the picture's shapes stands for a shape that is missing.
-        shapes = Permutation(max(len(scene.shapes), bounds.named), length=bounds.named)
+        shapes = Permutation(len(scene.shapes), length=min(len(scene.shapes), bounds.named))
         return Casting(shapes, Choice(range(bounds.alternatives)))  # type: ignore[arg-type]
 
     return Prior(space)

@@ -90,7 +90,7 @@ def _whole(claims: Sequence[Claim]) -> str:
         text = shapes(count.options, kind)
     else:
         text = f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"
-    return text + (f" (the largest is {scale.options[0]})" if scale.options else "")
+    return text + (f" (up to about {scale.options[0]}% of the picture across)" if scale.options else "")
 
 
 def _names(claim: Claim) -> list[str]:

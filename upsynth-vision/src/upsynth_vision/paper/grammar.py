@@ -22,6 +22,8 @@ from attrs import frozen
 from upsynth import Choice, Grammar, InputError, Repeat, Rule, Sketch
 
 MOST_SHAPES = 8
+MOST_SHAPES_NONLINEAR = 6
+"""With more shapes, only the linear special case is searched: one length, and no angle."""
 
 
 @frozen
@@ -38,7 +40,7 @@ def sketches(counts: Sequence[int]) -> list[Sketch]:
     shapes = Counter(sorted(counts)).most_common(1)[0][0]
     if shapes > MOST_SHAPES:
         raise InputError(f"grammar=paper draws at most {MOST_SHAPES} shapes, not {shapes}; use grammar=extended")
-    latents = [(0, 0), (1, 0), (2, 0), (1, 1), (2, 1)]
+    latents = [(0, 0), (1, 0), *[(2, 0), (1, 1), (2, 1)] * (shapes <= MOST_SHAPES_NONLINEAR)]
     # One move can fix only one length, and its direction is the first heading.
     return [
         _sketch(Bounds(shapes, lengths, angles)) for lengths, angles in latents if max(lengths, 2 * angles) < shapes

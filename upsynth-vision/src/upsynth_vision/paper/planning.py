@@ -24,7 +24,7 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
     settled = [evolve(a, rule=rng.choice(("assert", "silent"))) if a.rule == "option" else a for a in output.assertions]
     found = []
     for step, draw in enumerate(output.draws):
-        places = [
+        places: list[Locate | Assertion] = [
             *(each for each in output.locates if each.step == step),
             *(a for a in settled if max(a.a, a.b) == step),
         ]
