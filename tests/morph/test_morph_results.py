@@ -6,7 +6,7 @@ import pytest
 
 import upsynth
 from upsynth import Span
-from upsynth_morph import inflect
+from upsynth_morph import Lexeme, inflect
 
 TABLE = "base,past\nwalk,walked\njump,jumped\nlift,lifted\nkick,\nsing,sang\nplay,played\n"
 
@@ -51,3 +51,9 @@ def test_the_saved_model_opens_whole(saved):
     assert [each["form"] for each in model.details.json["exceptions"]] == ["mɛn"]
     assert "stem + /z/" in upsynth.report(model)
     assert inflect(model, saved("wʌg\t\tN;PL\n")).text == "wʌg\twʌgz\tN;PL\n"
+
+
+@pytest.mark.parametrize("value", [("cat", "cats"), Lexeme("cat", {}), Lexeme("cat", {"pl": "cats"})])
+def test_values_in_memory_must_be_lexemes(value):
+    with pytest.raises(upsynth.InputError, match=r"observation 0 is not an upsynth_morph\.Lexeme"):
+        upsynth.learn("morph", upsynth.Dataset.of([value]), jobs=0)

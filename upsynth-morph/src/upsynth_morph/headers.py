@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import accumulate, combinations, pairwise, zip_longest
+from itertools import combinations, pairwise
 from os.path import commonprefix
 from statistics import mean, median, median_high
 
@@ -55,9 +55,11 @@ def stacked(upper: Row, lower: Row) -> Row | None:
     """A header of two rows as one, if that is what they are: `singular` may span `nominative` and `genitive`."""
     if len(upper.filled) < 2 or len(set(lower.filled)) == len(lower.filled):
         return None
-    spans = accumulate((upper[i] for i in range(len(lower.cells))), lambda left, cell: cell or left)
-    pairs = enumerate(zip_longest(spans, lower.cells))
-    return evolve(lower, cells=[f"{span} {cell}".strip() if cell else upper[i] for i, (span, cell) in pairs])
+    span, names = "", []
+    for column, cell in enumerate(lower.cells):
+        span = upper[column] or span
+        names.append(f"{span} {cell}".strip() if cell else upper[column])
+    return evolve(lower, cells=names)
 
 
 def find_captions(rows: Sequence[Row]) -> list[Row]:

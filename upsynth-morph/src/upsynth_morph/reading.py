@@ -52,6 +52,10 @@ def read(paths: Sequence[Path], settings: Settings, model: Lexicon | None) -> Da
 
 
 def lexicon_of(lexemes: Sequence[Lexeme], sounds: str) -> Lexicon:
+    for place, lexeme in enumerate(lexemes):  # They may come from a caller, not from a file.
+        given = list(lexeme.forms.values()) if isinstance(lexeme, Lexeme) else []
+        if not given or not all(form and isinstance(form, tuple) for form in given):
+            raise InputError(f"observation {place} is not an upsynth_morph.Lexeme whose forms are tuples of segments")
     forms = [form for lexeme in lexemes for form in lexeme.forms.values()]
     return Lexicon(
         sounds,

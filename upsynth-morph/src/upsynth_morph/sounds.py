@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from upsynth_morph.lexicon import Form
 
@@ -97,6 +98,6 @@ def features(segment: str, sounds: str) -> Mapping[str, int]:
 @cache
 def _feature_table() -> tuple[list[str], dict[str, list[str]]]:
     # PanPhon's own loader takes seconds in every worker, most of them to import pandas.
-    table = distribution("panphon").locate_file("panphon/data/ipa_all.csv").read_text(encoding="utf-8")
+    table = Path(str(distribution("panphon").locate_file("panphon/data/ipa_all.csv"))).read_text(encoding="utf-8")
     (_, *names), *rows = csv.reader(table.splitlines())
     return names, {unicodedata.normalize("NFD", segment): signs for segment, *signs in rows}

@@ -113,7 +113,7 @@ def _read_workbook(path: Path) -> Table:
     """The first sheet that holds a table, as a cover sheet or a page of notes does not."""
     from openpyxl import load_workbook
 
-    content, found = io.BytesIO(read_bytes(path, MOST_BYTES)), []
+    content, found = io.BytesIO(read_bytes(path, MOST_BYTES)), list[Table]()
     try:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MOST_UNPACKED_BYTES:
             raise InputError(f"unpacks to more than the limit of {MOST_UNPACKED_BYTES / 1e6:g} MB", path)
