@@ -51,13 +51,19 @@ class Grid(Generic[T]):
         return self._cells.get((floor(point.real * self._density), floor(point.imag * self._density)), ())
 
 
+def _spot(start: complex, end: complex, radius: float) -> complex:
+    """Where a stroke is filed: beside its middle, so that concentric ones differ. It errs 1.5 times as far as they."""
+    way = end - start
+    return (start + end) / 2 + complex(abs(way.real) + radius, abs(way.imag)) / 4
+
+
 class Canvas:
     """Two strokes are the same here if no two of their points are more than `tolerance` apart."""
 
     def __init__(self, strokes: Drawing, tolerance: float) -> None:
         self.strokes, self.tolerance = strokes, tolerance
         self.everything = (1 << len(strokes)) - 1
-        self._grid = Grid(((stroke.middle, i) for i, stroke in enumerate(strokes)), SLACK * tolerance)
+        self._grid = Grid(((_spot(*stroke[:3]), i) for i, stroke in enumerate(strokes)), 1.5 * SLACK * tolerance)
 
     @classmethod
     def of(cls, drawing: Drawing, tolerance: float | None, share: float = 1.0) -> Canvas:
@@ -74,7 +80,7 @@ class Canvas:
         mask, most, scale, near, own = 0, slack * self.tolerance, abs(factor), self._grid.near, self.strokes
         for start, end, radius, controls in strokes:
             start, end, hits = start * factor + shift, end * factor + shift, 0
-            for i in near((start + end) / 2):
+            for i in near(_spot(start, end, radius * scale)):
                 a, b, r, bends = own[i]
                 if abs(r - radius * scale) > most or len(bends) != len(controls) or (not r) != (not radius):
                     continue

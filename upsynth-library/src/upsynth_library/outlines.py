@@ -27,8 +27,8 @@ class Outline(NamedTuple):
     tips: tuple[complex, ...]
 
 
-def measure(strokes: Sequence[Stroke]) -> tuple[Signature, complex, float]:
-    """An outline's signature, centre and size."""
+def measure(strokes: Sequence[Stroke], fineness: int = 1) -> tuple[Signature, complex, float]:
+    """An outline's signature, centre and size. A finer signature parts more figures, and more rough copies."""
     centre = sum([start + end for start, end, _, _ in strokes]) / (2 * len(strokes))
     circles, lengths, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for start, end, radius, controls in strokes:
@@ -44,7 +44,11 @@ def measure(strokes: Sequence[Stroke]) -> tuple[Signature, complex, float]:
     whole = lengths + ends or 1.0
     ratios = lengths / whole, middles / whole, moment / whole / whole * len(strokes), bends / whole
     # The odd scale and offset keep simple fractions away from the edges of the bins.
-    return (len(strokes), circles, *[int(ratio * 301.7 + 0.37) for ratio in ratios]), centre, whole / len(strokes)
+    return (
+        (len(strokes), circles, *[int(ratio * 301.7 * fineness + 0.37) for ratio in ratios]),
+        centre,
+        whole / len(strokes),
+    )
 
 
 @lru_cache(maxsize=4096)

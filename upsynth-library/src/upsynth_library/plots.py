@@ -67,7 +67,7 @@ def _columns(maps: Mapping[str, Rows]) -> list[Fragment]:
 
 def _heat_maps(maps: Mapping[str, Rows], axis: str, legend: str) -> bytes:
     columns = _columns(maps)
-    heights = [0.14 * max(len(rows), 8) for rows in maps.values()] + [0.55]
+    heights = [0.14 * max(len(rows), 8) for rows in maps.values()] + [0.75]
     figure = Figure(figsize=(1.8 + 0.55 * len(columns), sum(heights) + 0.3 * len(heights)), layout="constrained")
     *panels, strip = figure.subplots(len(heights), height_ratios=heights, sharex=True)
     for panel, (name, rows) in zip(panels, maps.items(), strict=True):

@@ -145,7 +145,8 @@ def _runs(layout: Layout) -> tuple[Run, ...]:
     """Each longest run that starts from a piece and a near neighbour. A corpus has the same layouts many times."""
     centres, most = [each[0] for each in layout], SLACK * _GRAIN
     grid = Grid(((centre + tip, (i, tip)) for i, (centre, *tips) in enumerate(layout) for tip in tips), most)
-    near = nearest(centres, NEIGHBOURS)
+    # Among pieces with one centre, such as spokes, the nearest are those that are turned least.
+    near = nearest([centre + tip * tip / (abs(tip) or 1) / 1000 for centre, tip, *_ in layout], NEIGHBOURS)
 
     def extend(run: list[tuple[int, complex]], turn: complex) -> None:
         taken = {i for i, _ in run}

@@ -108,7 +108,7 @@ def _both(parts: list[Tree]) -> Tree:
 
 def _either(choices: list[tuple[Tree, int]]) -> Tree:
     trees, counts = zip(*sorted(choices, key=lambda choice: -choice[1]), strict=True)
-    return trees[0] if len(trees) == 1 else Or(trees, counts)  # type: ignore[no-any-return]
+    return trees[0] if len(trees) == 1 else Or(trees, counts)
 
 
 def derive(tree: Tree, rng: Random | None = None) -> Program:

@@ -16,6 +16,11 @@ from upsynth_library.strokes import bounds
 PARTNERS = 20
 """In a long program, a line is paired with this many of the nearest."""
 
+CROWD = 16
+
+Key = tuple[Signature, ...]
+"""A pair's signature, and any finer ones that were needed to tell it from others."""
+
 
 class Pair(NamedTuple):
     """Two lines of a sheet. Loops that both have stay outside the part, which is the two `units`."""
@@ -42,9 +47,9 @@ def grow(book: Book) -> None:
 class _Grower:
     def __init__(self, book: Book) -> None:
         self._book = book
-        self._pairs: dict[Signature, list[Pair]] = {}
-        self._weights: dict[Signature, float] = {}
-        self._changed: dict[Signature, None] = {}
+        self._pairs: dict[Key, list[Pair]] = {}
+        self._weights: dict[Key, float] = {}
+        self._changed: dict[Key, None] = {}
         self._units: dict[tuple[Sheet, Statement], Piece | None] = {}
         self._live: dict[Sheet, dict[Piece, complex]] = {}
         for sheet in book.in_time(book):
@@ -55,12 +60,12 @@ class _Grower:
                 self._note(sheet, program[i], program[j])
 
     def run(self) -> None:
-        queue: list[tuple[float, int, int, Signature]] = []
+        queue: list[tuple[float, int, int, Key]] = []
         order = count()
         for _ in self._book.in_time(count()):
             for key in self._changed:
                 if self._weights[key] > self._book.w:
-                    heapq.heappush(queue, (-self._weights[key], key[0], next(order), key))
+                    heapq.heappush(queue, (-self._weights[key], key[0][0], next(order), key))
             self._changed = {}
             if not queue:
                 break
@@ -69,11 +74,24 @@ class _Grower:
                 continue
             pairs = self._keep(key, self._pairs[key])
             if self._weights[key] >= -weight:
-                self._keep(key, self._merge(key, pairs))
+                rest = self._merge(key[0], pairs)
+                crowded = len(rest) > max(CROWD, 0.9 * len(pairs))
+                self._keep(key, [] if crowded else rest)
+                if crowded and len(key) < 3:
+                    self._split(key, rest)
         for sheet, live in self._live.items():
             sheet.program = list(live)
 
-    def _keep(self, key: Signature, pairs: list[Pair]) -> list[Pair]:
+    def _split(self, key: Key, pairs: list[Pair]) -> None:
+        """Many unlike pairs share the key, as in drawings made by hand. To try each on each would take too long."""
+        for pair in pairs:
+            self._file((*key, measure(pair.sheet.canvas.part(pair.mask), CROWD ** len(key))[0]), pair)
+
+    def _file(self, key: Key, pair: Pair) -> None:
+        self._pairs.setdefault(key, []).append(pair)
+        self._weights[key], self._changed[key] = self._weights.get(key, 0.0) + pair.sheet.weight, None
+
+    def _keep(self, key: Key, pairs: list[Pair]) -> list[Pair]:
         """Files the pairs whose lines are still there. A line counts for only one of them."""
         pairs = [pair for pair in pairs if all(line in self._live[pair.sheet] for line in pair.lines)]
         used: set[tuple[Sheet, int]] = set()
@@ -89,9 +107,8 @@ class _Grower:
         first, second, loops = _common_loops(a.statement, b.statement, sheet.canvas.tolerance)
         one, other = (self._unit(sheet, first), self._unit(sheet, second)) if loops else (a, b)
         if one and other:
-            key, _, size = measure(sheet.canvas.part(one.mask | other.mask))
-            self._pairs.setdefault(key, []).append(Pair(sheet, (a, b), (one, other), loops, size))
-            self._weights[key], self._changed[key] = self._weights.get(key, 0.0) + sheet.weight, None
+            signature, _, size = measure(sheet.canvas.part(one.mask | other.mask))
+            self._file((signature,), Pair(sheet, (a, b), (one, other), loops, size))
 
     def _unit(self, sheet: Sheet, statement: Statement) -> Piece | None:
         if (sheet, statement) not in self._units:
@@ -102,19 +119,18 @@ class _Grower:
         """Rewrites the copies of the largest pair, whose numbers are the most exact. Returns the other pairs."""
         model = max(pairs, key=lambda pair: pair.size)
         part = self._part(key, model)
-        calls = [(pair, part and self._call(part, pair)) for pair in pairs]
+        calls = [(pair, self._call(part, pair)) for pair in pairs]
         copies = [(pair, call) for pair, call in calls if call]
-        if part and (part.name in self._book.parts or sum(pair.sheet.weight for pair, _ in copies) > self._book.w):
+        if part.name in self._book.parts or sum(pair.sheet.weight for pair, _ in copies) > self._book.w:
             if part.name not in self._book.parts:
-                self._book.parts[part.name] = part
-                self._book.rewrite(part)
+                self._book.adopt(key, part)
             for pair, call in copies:
                 self._replace(pair, call)
         return [pair for pair, call in calls if not call and pair is not model]
 
-    def _part(self, key: Signature, pair: Pair) -> Sheet | None:
+    def _part(self, key: Signature, pair: Pair) -> Sheet:
         book, canvas = self._book, pair.sheet.canvas
-        for part in book.known.get(key, ()):
+        for part in book.known.get(key, {}).values():
             if part is pair.sheet or pair.sheet.call(part, pair.mask):
                 if part.name not in book.parts:
                     part.program = part.canvas.singles()
@@ -124,7 +140,6 @@ class _Grower:
         centre = sum(bounds(strokes)) / 2
         part = book.new_part(tuple(stroke.placed(1, -centre) for stroke in strokes), canvas.tolerance)
         part.offer(self._body(part, pair))
-        book.known.setdefault(key, []).append(part)
         return part
 
     def _body(self, part: Sheet, pair: Pair) -> list[Piece]:

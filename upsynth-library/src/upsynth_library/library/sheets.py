@@ -65,7 +65,7 @@ class Book:
     def __init__(self, drawings: list[Sheet], w: float, deadline: float = math.inf) -> None:
         self.drawings, self.w, self._deadline = drawings, w, deadline
         self.parts: dict[str, Sheet] = {}
-        self.known: dict[Signature, list[Sheet]] = {}
+        self.known: dict[Signature, dict[str, Sheet]] = {}
         self.shapes: dict[str, Drawing] = {}
 
     def __iter__(self) -> Iterator[Sheet]:
@@ -83,6 +83,10 @@ class Book:
         part = Sheet(Canvas(strokes, tolerance), self.w, f"#{len(self.shapes)}")
         self.shapes[part.name] = strokes
         return part
+
+    def adopt(self, signature: Signature, part: Sheet) -> None:
+        self.parts[part.name] = self.known.setdefault(signature, {})[part.name] = part
+        self.rewrite(part)
 
     def offer_with_loops(self, sheet: Sheet, pieces: list[Piece]) -> None:
         sheet.offer([*pieces, *loops_among(sheet.canvas, pieces, self.shapes)])
