@@ -194,3 +194,8 @@ def test_a_damaged_or_swollen_workbook(saved, tmp_path):
         archive.writestr("xl/sharedStrings.xml", bytes(tables.MOST_UNPACKED_BYTES + 1))
     with pytest.raises(upsynth.InputError, match="unpacks to more than the limit of 50 MB"):
         read(tmp_path / "big.xlsx")
+
+
+def test_the_result_names_an_encoding_other_than_utf8(saved):
+    assert "in cp1252, separated by" in read(saved(WIDE.encode("cp1252"))).notes[0]
+    assert "wide table, separated by" in read(saved(WIDE.encode("utf-8-sig"))).notes[0]

@@ -17,7 +17,7 @@ from typing import Any
 
 from attrs import frozen
 
-from upsynth import InputError, read_bytes, read_text
+from upsynth import InputError, read_bytes, read_text, read_text_and_encoding
 from upsynth_morph.wording import some
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
@@ -64,11 +64,13 @@ def read_table(path: Path, encoding: str | None, is_new: bool = False) -> Table:
     """`is_new` says that `encoding` may have been meant for another file: the one that a model was learned from."""
     if path.suffix.lower() == ".xlsx" or (path.is_file() and zipfile.is_zipfile(path)):
         return _read_workbook(path)
-    text = read_text(path, None if encoding and is_new and _is_utf8(path) else encoding, MOST_BYTES)
+    given = None if encoding and is_new and _is_utf8(path) else encoding
+    text, encoding = read_text_and_encoding(path, given, MOST_BYTES)
     separator = _separator(text)
     if text.count(separator) > MOST_CELLS:
         raise InputError(f"has more than the limit of {MOST_CELLS:,} cells", path)
-    return Table(path, _rows(_split(text, separator, path), path), separator, f"separated by {SEPARATORS[separator]}")
+    source = ("" if encoding.startswith("utf-8") else f"in {encoding}, ") + f"separated by {SEPARATORS[separator]}"
+    return Table(path, _rows(_split(text, separator, path), path), separator, source)
 
 
 def _is_utf8(path: Path) -> bool:
