@@ -24,13 +24,14 @@ class Pairs(Protocol):
 
 @frozen(eq=False)
 class Layout:
-    """Places are complex numbers, x + iy, from the picture's middle."""
+    """Places are complex numbers, x + iy, from the picture's middle. `depth` is how many shapes hold each one."""
 
     place: Array
     radius: Array
     kind: Array
     rotation: Array
     mirrored: Array
+    depth: Array
     gap: Pairs
     holds: Pairs
     touches: Pairs
@@ -59,6 +60,7 @@ def layout_of(scene: Scene) -> Layout:
         kind=np.array([shape.id for shape in shapes]),
         rotation=np.array([shape.rotation for shape in shapes]),
         mirrored=np.array([shape.mirrored for shape in shapes]),
+        depth=holds.sum(0),
         gap=np.array(scene.gaps) * zoom if scene.gaps else np.full(holds.shape, float(SIDE)),
         holds=holds,
         touches=touches,

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 
-def listed(items: Sequence[str], mark: str = ",") -> str:
-    return items[0] if len(items) == 1 else f"{f'{mark} '.join(items[:-1])}{mark} and {items[-1]}"
+def listed(items: Sequence[str], mark: str = "") -> str:
+    """`mark` parts items that are clauses, and then also stands before the "and"."""
+    *first, last = items
+    return ((mark or ",") + " ").join(first) + f"{mark} and {last}" if first else last
 
 
 def shapes(counts: Sequence[int], kind: str = "") -> str:

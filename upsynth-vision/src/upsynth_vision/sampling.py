@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import combinations, product
+from itertools import permutations, product
 from random import Random
 from typing import Any
 
@@ -110,7 +110,7 @@ class _Pairs:
 def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> Shape:
     """Tries every pixel at which the shape lies within the picture and crosses no other."""
     count, curve = len(shapes), rendering.trace(evolve(shape, x=0, y=0))
-    ink = np.unique(curves.resample(curve.round(), math.ceil(curves.length(curve))).round())
+    ink = np.unique(_ink(curve).round())
     xs, ys = (np.arange(MARGIN - part.min(), SIDE - MARGIN - part.max()) for part in (ink.real, ink.imag))
     spots = (xs[:, None] + 1j * ys).ravel()
     pixels = (spots.imag * SIDE + spots.real).astype(int)[:, None] + (ink.imag * SIDE + ink.real).astype(int)
@@ -125,16 +125,22 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
         held[i, count:] = (nearest > 0) & _enclosed(curve, rendering.trace(other)[0] - spots)
         touches[i, count:] = (nearest == 1) & ~held[i, count:]
         weights *= touches[i, count:] | (gap[i, count:] >= APART)
-    weights *= UNASKED ** (holds | held | touches)[:, count:].any(0)
-    scene = Scene(SIDE, SIDE, (*shapes, shape))
+    weights *= UNASKED ** (holds | held | touches)[:, count:].sum(0)
+    scene = Scene(SIDE, SIDE, (*shapes, shape), _scene(tuple(shapes)).contains)
     known, who = layout_of(scene), np.minimum(np.arange(gap.shape[1]), count)
     layout = Layout(
         np.append(known.place[:count], spots - middle_of(scene)),
         *(column[who] for column in (known.radius, known.kind, known.rotation, known.mirrored)),
+        np.append(known.depth[:count], holds[:, count:].sum(0)),
         *(_Pairs(*tables) for tables in ((gap, gap), (holds, held), (touches, touches))),
     )
     spot = spots[_choose(weights, bits, layout, count, rng)]
     return evolve(shape, x=float(spot.real), y=float(spot.imag))
+
+
+def _ink(curve: Array) -> Array:
+    """Points about a pixel apart, along the curve as it is drawn."""
+    return curves.resample(curve.round(), math.ceil(curves.length(curve)))
 
 
 def _enclosed(curve: Array, points: Array) -> Any:
@@ -163,9 +169,9 @@ def _in_parse_order(shapes: Sequence[Shape]) -> tuple[Shape, ...]:
 
 
 def _scene(shapes: tuple[Shape, ...]) -> Scene:
-    lines = [curves.resample(line.round(), math.ceil(curves.length(line))) for line in map(rendering.trace, shapes)]
+    lines = [_ink(rendering.trace(shape)) for shape in shapes]
     gaps = tuple(tuple(round(curves.gap(a, b), 2) for b in lines) for a in lines)
-    pairs = list(combinations(range(len(shapes)), 2))
-    borders = tuple((a, b) for a, b in pairs if gaps[a][b] < APART - 1)
-    inside = tuple((a, b) for a, b in pairs if (a, b) not in borders and _enclosed(lines[a], lines[b][:1])[0])
+    pairs = list(permutations(range(len(shapes)), 2))
+    borders = tuple((a, b) for a, b in pairs if a < b and gaps[a][b] < APART - 1)
+    inside = tuple((a, b) for a, b in pairs if gaps[a][b] >= APART - 1 and _enclosed(lines[a], lines[b][:1])[0])
     return Scene(SIDE, SIDE, shapes, inside, borders, gaps)

@@ -18,11 +18,15 @@ WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style",
 
 @frozen(cache_hash=True)
 class Claim:
-    """A rule and its options, said of the last of `roles` with reference to the others; or of the whole picture."""
+    """A rule and its options, said of the last of `roles` with reference to the others; or of the whole picture.
+
+    A `mutual` claim says that every shape stands so to some other, one way round or the other.
+    """
 
     rule: str
     options: tuple[Any, ...] = ()
     roles: tuple[int, ...] = ()
+    mutual: bool = False
 
 
 class Casting(NamedTuple):
@@ -42,6 +46,8 @@ def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
     """What a rule says of a role. None if it would refer to a role that is not an earlier one."""
     if rule in WHOLE:
         return Claim(rule, args[0] if rule == "from-to" else args)
+    if rule in ("paired", "partnered"):
+        return Claim("copy", args, (0, 1), True) if rule == "paired" else Claim(args[0], (), (0, 1), True)
     options: tuple[Any, ...] = ()
     references: tuple[int, ...] = ()
     if rule == "copy":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ STYLES: dict[str, Callable[[Shape], bool]] = {
 
 SCALES = (6, 9, 12, 18, 25, 35, 50)
 """About how wide the largest shape is, in per cent of the picture's longer side."""
+COUNTS = range(1, 100)
+NEAR_MISS = 0.03
 MORE = 0.8
 """With no claim about the count, the chance that there is one more shape."""
 
@@ -62,19 +65,24 @@ def pose_odds(v: Layout, pose: str, a: Index, s: Index) -> Any:
 
 
 def counts_allowed(rule: str, numbers: tuple[int, ...]) -> range:
-    """The counts of shapes that a statement allows, with an open end cut far above any picture's."""
     if rule in ("exactly", "from-to"):
         return range(numbers[0], numbers[-1] + 1)
-    return range(2 if rule == "even" else 1, 200, 1 if rule == "any-count" else 2)
+    return range(2 if rule == "even" else 1, COUNTS.stop, 1 if rule == "any-count" else 2)
 
 
 def count_bits(count: int) -> float:
     return -math.log2((1 - MORE) * MORE ** (count - 1))
 
 
+@cache
 def count_odds(count: int, allowed: range) -> float:
-    share = (1 - MORE) * MORE ** (allowed.start - 1) * (1 - MORE ** (allowed.step * len(allowed)))
-    return (count in allowed) * (1 - MORE**allowed.step) / share
+    """A count just outside a range is likelier than one far from it."""
+
+    def weight(each: int) -> float:
+        beyond = max(allowed[0] - each, each - allowed[-1], 1)
+        return 1 if each in allowed else NEAR_MISS * min(len(allowed), 3) * 4 ** (1 - beyond) * (allowed.step == 1)
+
+    return weight(count) / sum(weight(each) * 2 ** -count_bits(each) for each in COUNTS)
 
 
 def style_odds(scene: Scene, style: str) -> float:

@@ -18,7 +18,7 @@ from attrs import frozen
 
 from upsynth import Choice, Grammar, Repeat, Rule, Sketch
 from upsynth_vision.extended.forms import POSES, SCALES, STYLES
-from upsynth_vision.extended.places import PLACES
+from upsynth_vision.extended.places import PARTNERS, PLACES
 
 MOST_NAMED = 8
 MOST_NAMED_IN_EITHER = 3
@@ -90,7 +90,7 @@ def _favouring(options: Iterable[Any]) -> Choice:
 
 def _forms(named: int, loose: bool) -> list[Rule]:
     if not named:
-        return [Rule("new")]
+        return [Rule("new", bits=0.42), Rule("paired", _favouring(POSES), _favouring(("same", "any")), bits=2)]
     sizes = ("same", "any", "smaller", "larger") if loose else ("same", "any")
     rules = [Rule("new", bits=1), Rule("copy", *map(_favouring, (range(named), POSES, sizes)), bits=2)]
     comparisons = Choice(("similar", "smaller", "larger", "much smaller", "much larger"))
@@ -101,6 +101,8 @@ def _places(named: int, loose: bool) -> list[Rule]:
     # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
     share = (1 - USUAL) / sum(place.weight for place in PLACES.values())
     rules = [Rule("anywhere", bits=-math.log2(USUAL))]
+    if not named:  # This takes the share of the relations that need a named shape.
+        rules.append(Rule("partnered", Choice(PARTNERS), bits=2))
     for name, place in PLACES.items():
         options = range(named - (place.chosen == "pair") - (place.chosen == "any") * place.last)
         if (loose or place.exact) and place.last <= named and (options or not place.chosen):

@@ -75,6 +75,8 @@ class Evidence:
         if not claim.roles:
             bits, odds = self._whole_odds(claim)
             return bits - math.log2(_allowing(odds))
+        if claim.mutual:
+            return self._mutual(claim)
         *references, role = claim.roles
         if role >= self.count:
             return 0.0
@@ -93,8 +95,20 @@ class Evidence:
     def fails(self, claim: Claim, cast: tuple[int, ...]) -> bool:
         """Whether the picture is far unlikelier with the claim than without it."""
         if not claim.roles:
-            return self._whole_odds(claim)[1] == 0
+            return self._whole_odds(claim)[1] < 1 - 1e-6
+        if claim.mutual:
+            return not self._partners(claim).any(0).all()
         return bool(self.bits(claim, cast) > self._subjects(claim.roles[-1], cast) * unclaimed_bits(claim) + 2)
+
+    def _partners(self, claim: Claim) -> Array:
+        related = (self._table(claim) < unclaimed_bits(claim)) & ~np.eye(self.count, dtype=bool)
+        return np.asarray(related | related.T)
+
+    def _mutual(self, claim: Claim) -> float:
+        """A bit says whether a shape follows an earlier one, which is then named, or leads a later one."""
+        earlier = np.triu(np.exp2(-self._table(claim)), 1).sum(0) / np.maximum(1, np.arange(self.count))
+        leading = np.where(np.triu(self._partners(claim)).any(1), 1, EXCEPTION) * 2 ** -unclaimed_bits(claim)
+        return float(-np.log2(np.maximum(earlier, leading) / 2).sum())
 
     def _subjects(self, role: int, cast: tuple[Index, ...]) -> int:
         return 1 if role < len(cast) else max(0, self.count - role)

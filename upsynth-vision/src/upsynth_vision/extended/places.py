@@ -27,6 +27,7 @@ GRAIN = 0.4
 """The standard error of a coordinate, from rounding to pixels."""
 DRIFT = 0.19
 """How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
+HALF_MET = 0.08
 TINY = 1e-9
 
 
@@ -80,7 +81,8 @@ def below(value: Any, limit: float, softness: float) -> Any:
 
 
 def _inside(v: Layout, a: Index, s: Index) -> Any:
-    return INSIDE * v.holds[a, s]
+    """Directly inside, with no outline between them."""
+    return INSIDE * (v.holds[a, s] & (v.depth[s] == v.depth[a] + 1))
 
 
 def _centred(v: Layout, a: Index, s: Index) -> Any:
@@ -193,14 +195,27 @@ def _as_far(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     return _on_curve(error.real, variance, _arc(v, a, b))
 
 
+def _parallel(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+    t = _ratio(v.place[s] - v.place[c], v.place[b] - v.place[a]).real
+    error, variance = _combined(v, (1, s), (-1, c), (-t, b), (t, a))
+    return _on_curve(np.abs(error), variance, SPAN)
+
+
+def _or_half(point: Any, *curves: Any) -> Any:
+    """A point is where two curves cross, and three examples may meet the second by chance. So one alone still counts."""
+    return (1 - HALF_MET * len(curves)) * point + HALF_MET * sum(curves)
+
+
 def _same_offset(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    return _at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a)))
+    point = _at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a)))
+    return _or_half(point, _as_far(v, a, b, c, s), _parallel(v, a, b, c, s))
 
 
 def _reflected(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     at = _along(v, a, b, c)
     variance = (_blur(v, a, b) + _blur(v, c, s)) * (1 + np.abs(at - 0.5) ** 2)
-    return _at_point(v.place[s] - v.place[b] + at.conj() * (v.place[b] - v.place[a]), variance)
+    point = _at_point(v.place[s] - v.place[b] + at.conj() * (v.place[b] - v.place[a]), variance)
+    return _or_half(point, _as_far(v, a, c, b, s), _parallel(v, a, b, c, s))
 
 
 def _corner(degrees: float) -> Callable[..., Array]:
@@ -251,8 +266,11 @@ PLACES = {
     "triangle": Place(_corner(120), "in an equilateral triangle with {0} and {1}", 2),
     "orbit": Place(_orbit, "as far from {0} as {1} is", 1, "any", weight=4),
     "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", weight=4),
+    "parallel": Place(_parallel, "on the line through {2} parallel to {0} and {1}", 1, "pair"),
     "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, weight=4),
     "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
     "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True),
     "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),
 }
+PARTNERS = ("touching", "inside", "near", "level", "plumb", "flip-x", "flip-y", "flip-xy")
+"""The relations that every shape may have with some other."""

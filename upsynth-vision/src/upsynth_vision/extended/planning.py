@@ -27,9 +27,15 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
     likes = [example.shapes[i] for i in casting.shapes] + rng.choices(spare, k=count)
     wanted = [*named, *[others] * count][:count]
-    return example, [Plan(like, *(partial(_bits, c) for c in role)) for like, role in zip(likes, wanted, strict=False)]
+    return example, [
+        Plan(like, *(partial(_bits, c, count) for c in role)) for like, role in zip(likes, wanted, strict=False)
+    ]
 
 
-def _bits(claim: Claim, layout: Layout, shapes: tuple[Index, ...]) -> Any:
+def _bits(claim: Claim, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:
+    if claim.mutual:  # Every second shape is the partner of the one before it, and so is an odd one at the end.
+        if len(shapes) == 1 or (len(shapes) % 2 and len(shapes) < count):
+            return 0.0
+        shapes = shapes[-2:]
     bits = shape_bits(layout, claim, *(shapes[role] for role in claim.roles[:-1]), shapes[-1])
     return np.where(bits <= unclaimed_bits(claim) + 0.1, bits, np.inf)

@@ -21,6 +21,7 @@ from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.layout import Array
 
 WARM_UP, STEPS = 9, 24
+OCCAM = 0.6
 NOVELTY = 0.1
 """The weight, in examples, of an example's being an alternative of its own."""
 BEAM = 1000
@@ -44,11 +45,14 @@ def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Predictio
 
 
 def _rivals(model: Model) -> list[Sketch]:
-    """The best program's sketch, and the fullest: its extra roles may carry a rule that is not quite worth its bits."""
+    """The best program's sketch, the one that names no shape, and the fullest.
+
+    Extra roles may carry a rule that is not quite worth its bits.
+    """
     plain = [each for each in sketches(model.context) if each.bounds.alternatives == 1]
     best = next(each for each in plain if each.bounds.named == model.objective.sketch.bounds.named)
     fullest = [each for each in plain if each.bounds.loose][-1]
-    return [best, fullest] if fullest.bounds.named > best.bounds.named else [best]
+    return list(dict.fromkeys([plain[0], best, fullest]))
 
 
 def _bits(rivals: Sequence[_Average], evidence: Evidence) -> float:
@@ -101,7 +105,7 @@ class _Average:
 
     def _posteriors(self, rows: Array, groups: Array, labels: Iterable[int]) -> Array:
         """For each alternative, the chance of each claim at its slot."""
-        bits = self._prices + np.array([rows[groups == label].sum(0) for label in labels])
+        bits = self._prices * OCCAM + np.array([rows[groups == label].sum(0) for label in labels])
         starts, sizes = self._starts[:-1], np.diff(self._starts)
         odds = np.exp2(np.minimum.reduceat(bits, starts, axis=1).repeat(sizes, axis=1) - bits)
         chances: Array = odds / np.add.reduceat(odds, starts, axis=1).repeat(sizes, axis=1)

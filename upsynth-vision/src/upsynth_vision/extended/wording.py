@@ -71,29 +71,35 @@ def _described(claims: Sequence[Claim]) -> list[tuple[str, Claim, Claim]]:
 
 
 def _lines(claims: Sequence[Claim]) -> list[str]:
-    return [_whole(claims), *(f"{name}: {_form(form)}, {_place(place)}" for name, form, place in _described(claims))]
+    size = "".join(f", the largest about {width}% of the picture across" for width in claims[2].options)
+    return [_whole(claims) + size, *(f"{name}: {_form(a)}, {_place(b)}" for name, a, b in _described(claims))]
 
 
 def _clause(claims: Sequence[Claim]) -> str:
-    facts = []
-    for name, form, place in _described(claims):
-        said = [_form(form).removeprefix("new, ")] * (form.rule != "new") + [_place(place)] * (place.rule != "anywhere")
+    described, facts = _described(claims), []
+    for name, form, place in described:
+        looks = f"is {'a ' * (form.rule == 'copy')}{_form(form).removeprefix('new, ')}"
+        said = [looks] * (form.rule != "new") + [f"lies {_place(place)}"] * (place.rule != "anywhere")
         if said:
-            facts.append(f"{name} is {'a ' * (form.rule == 'copy')}{', '.join(said)}")
-    return _whole(claims) + (f", where {listed(facts, ';' if len(facts) > 2 else ',')}" if facts else ", in no pattern")
+            facts.append(f"{name} {' and '.join(said)}")
+    if not facts:
+        return f"{_whole(claims)} in no pattern"
+    names = [name for name, _, _ in described if len(name) == 1]
+    cast = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
+    return f"{_whole(claims)}{cast}, where {listed(facts, ',' if len(facts) == 2 else ';')}"
 
 
 def _whole(claims: Sequence[Claim]) -> str:
-    count, style, scale = claims[:3]
+    count, style = claims[:2]
     kind = f"{STYLES[style.options[0]]} " if style.options else ""
     if count.options:
-        text = shapes(count.options, kind)
-    else:
-        text = f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"
-    return text + (f" (up to about {scale.options[0]}% of the picture across)" if scale.options else "")
+        return shapes(count.options, kind)
+    return f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"
 
 
 def _names(claim: Claim) -> list[str]:
+    if claim.mutual:
+        return ["another"]
     return [ascii_lowercase[role] for role in claim.roles[:-1]]
 
 
@@ -107,4 +113,6 @@ def _form(claim: Claim) -> str:
 
 
 def _place(claim: Claim) -> str:
+    if claim.mutual and claim.rule == "inside":
+        return "inside or round another"
     return PLACES[claim.rule].words.format(*_names(claim)) if claim.rule in PLACES else "anywhere"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from upsynth import Model, Node
 from upsynth_vision.paper.denotation import Assertion, Draw, Locate, output_of
 from upsynth_vision.phrases import listed, shapes
@@ -45,14 +47,17 @@ def _command(node: Node) -> str:
 
 def reading(model: Model) -> str:
     output = output_of(model)
-    facts = [*map(_draw, output.draws), *map(_locate, output.locates), *map(_assertion, output.assertions)]
+    facts = [*_copies(output.draws), *map(_locate, output.locates), *map(_assertion, output.assertions)]
     said = list(filter(None, facts))
-    return f"A picture has {shapes([len(output.draws)])}, {'where ' + listed(said) if said else 'in no pattern'}."
+    return f"A picture has {shapes([len(output.draws)])}, {'where ' + listed(said, ',' if len(said) == 2 else ';') if said else 'in no pattern'}."
 
 
-def _draw(draw: Draw) -> str:
-    size = {0: "", 1: "smaller ", -1: "larger "}[draw.power]
-    return "" if draw.like is None else f"shape {draw.step} is a {size}copy of shape {draw.like}"
+def _copies(draws: Sequence[Draw]) -> Iterator[str]:
+    for like, power in dict.fromkeys((draw.like, draw.power) for draw in draws if draw.like is not None):
+        steps = [str(draw.step) for draw in draws if (draw.like, draw.power) == (like, power)]
+        size = {0: "", 1: "smaller ", -1: "larger "}[power]
+        said = f"shapes {listed(steps)} are {size}copies" if steps[1:] else f"shape {steps[0]} is a {size}copy"
+        yield f"{said} of shape {like}"
 
 
 def _locate(locate: Locate) -> str:
