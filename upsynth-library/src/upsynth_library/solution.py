@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from upsynth_library.printing import program_json, tokens
-from upsynth_library.statements import Library, Program, run, statement_for
+from upsynth_library.statements import Library, Program, run, stroke_by_stroke
 from upsynth_library.strokes import Drawing, drawing_of
 
 
@@ -45,7 +45,7 @@ class Solution:
             "lines": lines,
             "library_lines": sum(map(len, bodies)),
             "strokes_a_line": strokes / lines if lines else 1.0,
-            "stroke_tokens": sum(tokens(tuple(map(statement_for, each))) for each in self.drawings.values()),
+            "stroke_tokens": sum(tokens(stroke_by_stroke(each)) for each in self.drawings.values()),
             "tokens": sum(map(tokens, (*self.programs.values(), *bodies))),
         }
 

@@ -146,3 +146,7 @@ def statement_for(stroke: Stroke) -> Statement:
         controls = tuple((point - stroke.middle) / factor for point in stroke.controls)
         return Statement("curve", abs(factor), degrees_of(factor), stroke.middle, (), controls)
     return Statement("line", abs(factor), degrees_of(factor) % 180, stroke.middle)
+
+
+def stroke_by_stroke(drawing: Drawing) -> Program:
+    return tuple(map(statement_for, drawing))

@@ -11,7 +11,7 @@ from upsynth_library.drawing.loops import with_loops
 from upsynth_library.drawing.table import short_program
 from upsynth_library.finishing import finished
 from upsynth_library.settings import is_paper
-from upsynth_library.statements import statement_for
+from upsynth_library.statements import stroke_by_stroke
 from upsynth_library.strokes import Drawing
 
 
@@ -26,5 +26,5 @@ def programs_for(drawings: Sequence[Drawing], settings: Settings, seconds: float
             canvas = Canvas.of(drawing, tolerance, WORKING)
             programs.append(finished(canvas, with_loops(canvas), {}))
         else:
-            programs.append(tuple(map(statement_for, drawing)))
+            programs.append(stroke_by_stroke(drawing))
     return Node("statements", *programs)

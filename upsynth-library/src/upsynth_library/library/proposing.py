@@ -13,6 +13,7 @@ from upsynth_library.library import search
 from upsynth_library.library.fragments import rewritten
 from upsynth_library.library.greedy import Learned, greedy, pruned
 from upsynth_library.settings import is_paper
+from upsynth_library.statements import Library, stroke_by_stroke
 from upsynth_library.strokes import Drawing
 
 SEARCHING = 0.7
@@ -45,6 +46,8 @@ def _paper(drawings: Sequence[Drawing], settings: Settings, deadline: float) -> 
 
 
 def _extended(drawings: Sequence[Drawing], settings: Settings, deadline: float) -> Iterator[Proposal]:
+    # Stage 1 may take most of the time on large data, so there is an answer before it.
+    yield Proposal(Node("subroutines", Library()), tuple(map(stroke_by_stroke, drawings)))
     counts, losses = Counter(drawings), list[float]()
     for book in search.rounds(counts, settings["w"], settings["tolerance"], deadline, settings["method"] != "greedy"):
         library, programs = search.written_out(book)
