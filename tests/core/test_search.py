@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,20 @@ def test_a_sketch_that_nests_too_deep_is_refused():
 def test_nan_is_refused():
     with pytest.raises(upsynth.InputError, match="must be finite"):
         upsynth.learn(Sums(), Dataset.of([1, math.nan]), jobs=0)
+
+
+def test_a_hard_sketch_leaves_time_for_the_others():
+    class HardThenEasy(Sums):
+        @hookimpl
+        def upsynth_grammar(self):
+            return [Sketch(Grammar(E=Rule("number", Choice([n]))), name=str(n)) for n in (1, 2)]
+
+        @hookimpl
+        def upsynth_propose(self, objective, seconds):
+            tried.append(objective.sketch.name)
+            time.sleep(2 * seconds if len(tried) == 1 else 0)  # A proposal's share is half of its job's.
+            return []
+
+    tried = []
+    model = upsynth.learn(HardThenEasy(), Dataset.of([2]), timeout=6, jobs=0)
+    assert (model.text, model.status, tried) == ("number(2)", "optimal", ["1", "2", "1"])

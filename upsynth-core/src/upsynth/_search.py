@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import islice
 from random import Random
 from typing import Any
 
@@ -48,7 +47,8 @@ class Search:
     """One data set's search.
 
     Attempts start in waves of fixed sizes, and each must beat the best of the earlier waves. What an attempt is asked
-    thus never depends on timing, so a proven answer is the same with any number of workers.
+    thus never depends on timing, so a proven answer is the same with any number of workers. The exception is a sketch
+    that uses half the time left while others wait: it is stopped, and tried again after them.
     """
 
     job: Job
@@ -56,7 +56,8 @@ class Search:
     notes: list[str] = field(factory=list)
     history: list[Progress] = field(factory=list)
     seconds: float = 0.0
-    _waiting: Iterator[_Attempt] = field(init=False)
+    _waiting: list[_Attempt] = field(factory=list)
+    _unfinished: list[_Attempt] = field(factory=list)
     _wave: int = 1
 
     @classmethod
@@ -68,9 +69,7 @@ class Search:
             rng = Random(job.seed)
             samples = [tuple(rng.sample(range(len(job.values)), ransac.size)) for _ in range(ransac.rounds)]
         attempts = [_Attempt(sketch.name, sample, sketch.floor) for sketch in sketches for sample in samples]
-        search = cls(job, attempts, wave=len(samples))
-        search._waiting = (each for each in attempts if each.bound < search.total - TOLERANCE)
-        return search
+        return cls(job, attempts, waiting=list(attempts), wave=len(samples))
 
     @property
     def best(self) -> _Attempt | None:
@@ -88,11 +87,18 @@ class Search:
         return min(self.total, *(each.bound for each in self.attempts))
 
     def next_wave(self, seconds: float, workers: int) -> list[tuple[_Attempt, Job]]:
-        wave = list(islice(self._waiting, self._wave))
+        cutoff = self.total
+        waiting = [each for each in self._waiting if each.bound < cutoff - TOLERANCE]
+        unfinished = [each for each in self._unfinished if each.bound < cutoff - TOLERANCE]
+        wave, self._waiting = waiting[: self._wave], waiting[self._wave :]
         self._wave = max(self._wave, min(2 * self._wave, WIDEST_WAVE))
-        if wave and wave[0].sample is not None:
+        if not wave:
+            wave, self._unfinished = unfinished if seconds > 1 else [], []
+        elif wave[0].sample is not None:
             seconds /= math.ceil(len(wave) / workers)
-        job = evolve(self.job, cutoff=self.total, seconds=seconds)
+        elif len(wave) > workers or self._waiting or unfinished:
+            seconds /= 2
+        job = evolve(self.job, cutoff=cutoff, seconds=seconds)
         return [(each, evolve(job, sketch=each.sketch, sample=each.sample)) for each in wave]
 
     def note(self, text: str) -> None:
@@ -104,6 +110,8 @@ class Search:
             self.note(news)
         elif topic == "bound":
             attempt.bound = max(attempt.bound, news)
+        elif topic == "unfinished":
+            self._unfinished.append(attempt)
         elif topic == "trace":
             attempt.trace = news
         elif not attempt.solution or news.bits.total <= attempt.solution.bits.total:

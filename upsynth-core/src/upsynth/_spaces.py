@@ -30,7 +30,7 @@ class Prior:
 
 def rebuild(like: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
     """A tuple of the same type as `like`, which may be a named one."""
-    return like._make(items) if hasattr(like, "_make") else tuple(items)  # type: ignore[no-any-return]
+    return like._make(items) if hasattr(like, "_make") else tuple(items)
 
 
 def holes_of(space: Any) -> Iterator[Hole]:

@@ -44,6 +44,8 @@ def run(job: Job, post: Post) -> None:
     finally:
         gc.set_threshold(*thresholds)
     post("bound", tracker.bound)
+    if tracker.seconds < 0.1 and job.sample is None and not objective.sketch.concrete_only:
+        post("unfinished", None)
 
 
 def _solve(job: Job, tracker: Tracker) -> None:

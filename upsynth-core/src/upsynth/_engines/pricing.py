@@ -36,7 +36,7 @@ def tighten(table: Table, program: Unknown, tracker: Tracker) -> Table:
         asked = prices[table.entry_links]
         costs = table.costs(np.minimum(asked, table.penalties))
         least, chosen = table.cheapest(costs)
-        paid = np.bincount(table.link_facts, prices, len(table.facts))
+        paid = _by_fact(table, table.link_facts, prices)
         purchase = buyer.buy(paid)
         bound = float(least.sum() + purchase.bits - paid[purchase.holds].sum())
         stalled = 0 if bound > best + (tracker.target - bound) / 1000 else stalled + 1
@@ -54,6 +54,10 @@ def tighten(table: Table, program: Unknown, tracker: Tracker) -> Table:
             break
         prices = np.maximum(0, prices + step * (tracker.target - bound) / (direction @ direction) * direction)
     return table if floors is None or tracker.proven else table.keeping(floors <= tracker.goal)
+
+
+def _by_fact(table: Table, facts: Indexes, amounts: Floats) -> Floats:
+    return np.asarray(np.bincount(facts, amounts, len(table.facts)), dtype=float)
 
 
 def _entries_of(table: Table, chosen: Indexes) -> Flags:
@@ -89,4 +93,4 @@ class _Descent:
             purchase = self._buy(self._stakes * _entries_of(table, chosen))
 
     def _buy(self, stakes: Floats) -> Purchase:
-        return self._buyer.buy(np.bincount(self._table.entry_facts, stakes, len(self._table.facts)))
+        return self._buyer.buy(_by_fact(self._table, self._table.entry_facts, stakes))

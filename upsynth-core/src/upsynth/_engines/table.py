@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ class Table:
         candidates = (np.cumsum(kept) - 1)[self.entry_candidates[entries]]
         return Table.of(
             self.facts,
-            [self.inputs[i] for i in np.flatnonzero(kept)],
+            list(compress(self.inputs, kept)),
             self.candidate_rows[kept],
             self.best_case[kept],
             (candidates, self.entry_facts[entries], self.penalties[entries]),

@@ -12,7 +12,7 @@ from upsynth._errors import DomainError
 from upsynth._objective import Objective
 
 Post = Callable[[str, Any], None]
-"""Takes a topic (solution, bound, trace or note) and its news."""
+"""Takes a topic (solution, bound, trace, note or unfinished) and its news."""
 
 
 class Tracker:

@@ -91,7 +91,8 @@ def pick_truth(condition: Truth, then: Any, otherwise: Any) -> Any:
 
 def conjuncts(condition: Any) -> list[Any]:
     """Conditions that all hold exactly when `condition` does, split as finely as its form allows."""
-    found, pending = {}, [condition]
+    found: dict[Any, None] = {}
+    pending = [condition]
     while pending:
         part = pending.pop()
         if type(part) is Truth and part.op == "and":
