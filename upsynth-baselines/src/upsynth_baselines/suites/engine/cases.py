@@ -48,7 +48,7 @@ def morph(options: Options) -> Iterator[Case]:
         settings = {"grammar": grammar, "sounds": "arpabet", "layout": "triples", "header": "no"}
         for size in sizes:
             files = {"verbs.tsv": paradigms_text(lexicon[:size]).encode()}
-            yield Case(f"morph-{grammar}", size, "verbs", "morph", settings, files, size in contests)
+            yield Case(f"morph-{grammar}", size, "verb", "morph", settings, files, size in contests)
 
 
 def _with_invented(real: Sequence[Mapping[str, Form]], rng: Random) -> Iterator[Mapping[str, Form]]:
@@ -76,7 +76,7 @@ def vision(options: Options) -> Iterator[Case]:
         for grammar, sizes in {"paper": (3,), "extended": grown}.items():
             for size in (size for size in sizes if size <= len(files)):
                 some, series = dict(islice(files.items(), size)), f"vision-{grammar}-{problem.name}"
-                yield Case(series, size, "pictures", "vision", {"grammar": grammar}, some, grammar == "paper")
+                yield Case(series, size, "picture", "vision", {"grammar": grammar}, some, grammar == "paper")
 
 
 def library(options: Options) -> Iterator[Case]:
@@ -88,14 +88,14 @@ def library(options: Options) -> Iterator[Case]:
     smileys = [each.value for each in faces(seed=options.seed).observations]
     for domain, some in (("drawing", smileys[:1]), ("library", smileys)):
         files = {"faces.jsonl": as_json_lines(some).encode()}
-        yield Case(f"{domain}-paper", len(some), "faces", domain, {"grammar": "paper"}, files, contest=True)
+        yield Case(f"{domain}-paper", len(some), "face", domain, {"grammar": "paper"}, files, contest=True)
     rng = Random(options.seed)
     parts = min(corpora(options).values(), key=lambda each: sum(map(len, each))) if folder else gadgets(rng)
     sizes = (25, 250) if options.quick else (250, 800, 2500)
     drawings = collages(parts, max(sizes), rng)
     for size in sizes:
         files = {"drawings.jsonl": as_json_lines(drawings[:size]).encode()}
-        yield Case("library-extended", size, "drawings", "library", {"w": "1"}, files)
+        yield Case("library-extended", size, "drawing", "library", {"w": "1"}, files)
 
 
 BY_PACKAGE = {"morph": morph, "vision": vision, "library": library}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import cycle
 
 from matplotlib.axes import Axes
 
@@ -71,7 +72,8 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
             ratio = run["seconds"] / tenth["seconds"]
             rows.append(Row(case.name, "upsynth", "tenfold_growth", ratio))
             growth = f"{'over ' * run['timed_out']}{ratio:.1f}"
-        size, status = f"{case.size:,} {case.unit}", "optimal" if run["proven"] else "best-found"
+        size = f"{case.size:,} {case.unit}{'s' * (case.size > 1)}"
+        status = "optimal" if run["proven"] else "best-found"
         costs = [f"{run['cpu_seconds']:.1f}", f"{run['peak_megabytes']:,.0f}"]
         lines.append([case.series, size, _seconds(run), growth, *costs, "none" if run["bits"] is None else status])
     columns = ["Series", "Size", "Search, s", "Times a tenth's", "CPU, s", "Peak, MB", "Result"]
@@ -79,15 +81,24 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
     grown = {name: each for name, each in series.items() if len(each) > 1}
 
     def draw(metric: str, measure: str, axes: Axes) -> None:
-        for name, each in grown.items():
-            values = [auto[case.name][metric] for case in each]
-            (line,) = axes.loglog([case.size for case in each], values, "o-", markersize=4, label=plots.label(name))
-            if slow := {case.size: reference[case.name] for case in each if case.name in reference}:
-                values = [run[metric] for run in slow.values()]
-                axes.loglog(list(slow), values, "x--", color=line.get_color(), label=f"{plots.label(name)}, reference")
-        axes.set(xlabel="verbs, pictures or drawings", ylabel=measure)
+        for (name, each), colour in zip(grown.items(), cycle(plots.COLOURS)):
+            for runs, style, suffix in ((auto, "o-", ""), (reference, "s--", ", reference")):
+                points = {case.size: runs[case.name] for case in each if case.name in runs}
+                _curve(axes, points, metric, style, colour, plots.label(name + suffix))
+        axes.set(xscale="log", xlabel="verbs, pictures or drawings (hollow: timed out)", ylabel=measure)
+        if metric == "seconds":
+            axes.set_yscale("log")
+        else:
+            axes.set_ylim(bottom=0)
         plots.legend(axes, columns=2)
 
     panels = [partial(draw, "seconds", "search, seconds"), partial(draw, "peak_megabytes", "peak memory, MB")]
     plot = {"engine-scaling": plots.png(panels, height=4)} if grown else {}
     return Findings(rows, [Table("Scaling", columns, lines, note)], plot)
+
+
+def _curve(axes: Axes, runs: Mapping[int, Scores], metric: str, style: str, colour: str, name: str) -> None:
+    if runs:
+        axes.plot(list(runs), [run[metric] for run in runs.values()], style, color=colour, markersize=5, label=name)
+        late = {size: run[metric] for size, run in runs.items() if run["timed_out"]}
+        axes.plot(list(late), list(late.values()), style[0], color=colour, markersize=5, markerfacecolor="white")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import csv
+import io
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -96,11 +99,14 @@ def shared_tasks(options: Options) -> list[Split]:
 
 def _triples(path: Path) -> list[Triple]:
     triples = []
-    for number, line in enumerate(unicodedata.normalize("NFC", upsynth.read_text(path)).splitlines(), 1):
-        if cells := [cell.strip() for cell in line.strip().split("\t") if line.strip()]:
-            if len(cells) != 3 or not all(cells):
-                raise InputError("a line must be a lemma, a form and tags, with tabs between", path, number)
+    lines = csv.reader(io.StringIO(unicodedata.normalize("NFC", upsynth.read_text(path)), newline=""), "excel-tab")
+    try:
+        for cells in filter(None, ([" ".join(cell.split()) for cell in line if cell.strip()] for line in lines)):
+            if len(cells) != 3 or ";" in cells[0] or not re.match(r"[A-Z0-9]+(?![a-z])", cells[2]):
+                raise csv.Error("a line must be a lemma, a form and tags such as V;PST, with tabs between")
             triples.append((tuple(cells[0]), tuple(cells[1]), cells[2]))
+    except csv.Error as error:
+        raise InputError(str(error), path, lines.line_num) from error
     if not triples:
         raise InputError("holds no forms", path)
     return triples

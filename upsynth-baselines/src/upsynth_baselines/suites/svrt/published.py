@@ -22,7 +22,7 @@ def read_published(folder: Path | None) -> Published:
     columns: Published = {}
     try:
         rows = ([cell.strip() for cell in row] for row in lines if any(map(str.strip, row)))
-        header = next(rows, [])
+        header = ["_".join(name.lower().split()) for name in next(rows, [])]
         if "problem" not in header:
             raise ValueError("the first line must name the columns, `problem` among them, with commas between")
         for row in rows:
