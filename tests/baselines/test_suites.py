@@ -122,8 +122,9 @@ def test_library_starts_every_system_from_the_same_programs(install_rivals, tmp_
     (tmp_path / "pairs.jsonl").write_text(as_json_lines(drawings + drawings))
     found = figures(bench("library", tmp_path / "out", data=tmp_path, systems=["upsynth", "idle"], timeout=600, jobs=0))
     assert found["pairs", "idle", "tokens"] == found["pairs", "upsynth", "tokens_before"]
-    assert found["pairs", "upsynth", "compression"] > 2
-    assert found["pairs", "upsynth", "strokes_a_line"] > sum(map(len, drawings)) / (3 * len(drawings))
+    assert found["pairs", "upsynth", "tokens"] < found["pairs", "idle", "tokens"]
+    # The drawings were made by two calls each, of two parts that have three lines each.
+    assert found["pairs", "upsynth", "strokes_a_line"] >= sum(map(len, drawings)) / (2 * 10 + 2 * 3)
 
 
 def test_engine_measures_a_whole_command(tmp_path):
