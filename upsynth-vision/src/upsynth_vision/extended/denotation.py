@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from upsynth import Denotation, Model, Sketch, transition
-from upsynth_vision.extended.grammar import PARTS
 from upsynth_vision.extended.places import PLACES
 
 WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style", "any-scale", "scale")
@@ -66,12 +65,12 @@ def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
 
 
 def denotation(sketch: Sketch) -> Denotation:
-    rules, bounds = sketch.grammar.rules, sketch.bounds
+    rules = sketch.grammar.rules
 
     def program(casting: Casting, *parts: Any) -> Output:
-        said = [part.scan(0) for part in parts]
-        size = len(PARTS)
-        return Output(casting, tuple(sum(said[i * size : (i + 1) * size], ()) for i in range(bounds.alternatives)))
+        count, style, scale, *said = (part.scan(0) for part in parts)
+        pairs = zip(said[::2], said[1::2], strict=True)
+        return Output(casting, tuple((*count, *style, *scale, *forms, *places) for forms, places in pairs))
 
     return {rule: program if rule in ("always", "either") else transition(partial(_step, rule)) for rule in rules}
 

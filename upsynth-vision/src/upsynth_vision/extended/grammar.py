@@ -1,7 +1,7 @@
 """The productions, and the sketches: one for each number of named shapes, with one alternative or two.
 
-    program     := alternative | either alternative or alternative
-    alternative := count, style, scale, a form for each role, a place for each role
+    program     := count, style, scale, then one alternative or either of two
+    alternative := a form for each role, a place for each role
 
 The roles are the named shapes, and last "each other shape".
 """
@@ -21,24 +21,28 @@ from upsynth_vision.extended.forms import POSES, SCALES, STYLES
 from upsynth_vision.extended.places import PARTNERS, PLACES
 
 MOST_NAMED = 8
-MOST_NAMED_IN_EITHER = 3
+MOST_NAMED_IN_EITHER = 2
 MOST_CASTS, MOST_CASTS_IN_ALL = 41_000, 1_000_000
 """Ways to give the roles to one picture's shapes, and the sum over all the pictures."""
 MOST_LOOSE_CASTS = 2_000
 """With more ways than this, chance meets most relations somehow, so only the exact ones are offered."""
-MOST_EITHER_CASTS = 120
+MOST_EITHER_CASTS = 200
+"""Over all the pictures, for two alternatives that name more than one shape: a proof must try each split."""
 USUAL = 2 / 3
 """The prior chance of the plainest of several options."""
-PARTS = ("count", "style", "scale", "form", "place")
 
 
 @frozen
 class Bounds:
-    """How many shapes are named, how many alternatives there are, and whether every relation is offered."""
+    """How many shapes are named, and how many alternatives there are.
+
+    A `loose` sketch offers every relation. A `mutual` one lets every shape stand in a relation to some other.
+    """
 
     named: int
     alternatives: int
     loose: bool
+    mutual: bool
 
 
 def sketches(counts: Sequence[int]) -> list[Sketch]:
@@ -50,20 +54,23 @@ def sketches(counts: Sequence[int]) -> list[Sketch]:
         if named and (max(casts) > MOST_CASTS or sum(casts) > MOST_CASTS_IN_ALL):
             break
         loose = max(casts) <= MOST_LOOSE_CASTS
+        # Where every shape can be named, names say more.
+        mutual = not named and (min(counts) < most or most > MOST_NAMED)
         if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.
-            plain.append(_sketch(Bounds(named, 1, loose), most))
-        if named <= MOST_NAMED_IN_EITHER and max(casts) <= MOST_EITHER_CASTS and len(counts) > 1:
-            either.append(_sketch(Bounds(named, 2, True), most))
+            plain.append(_sketch(Bounds(named, 1, loose, mutual), most))
+        if named <= MOST_NAMED_IN_EITHER and (named < 2 or sum(casts) <= MOST_EITHER_CASTS) and len(counts) > 1:
+            either.append(_sketch(Bounds(named, 2, loose, mutual), most))
     return plain + either
 
 
 @cache
 def _sketch(bounds: Bounds, most: int) -> Sketch:
     roles = bounds.named + 1
-    parts = [Repeat(part, n, n) for part, n in zip(PARTS, (1, 1, 1, roles, roles), strict=True)]
+    parts = [Repeat(part, 1, 1) for part in ("count", "style", "scale")]
+    parts += [Repeat(part, roles, roles) for part in ("form", "place")] * bounds.alternatives
     either = bounds.alternatives == 2
     grammar = Grammar(
-        program=Rule("either", *parts, *parts, bits=3) if either else Rule("always", *parts, bits=math.log2(8 / 7)),
+        program=Rule("either", *parts, bits=3) if either else Rule("always", *parts, bits=math.log2(8 / 7)),
         count=[
             Rule("any-count", bits=2),
             Rule("exactly", Choice(range(1, most + 1), lambda count: math.log2(count + 4)), bits=1),
@@ -73,8 +80,8 @@ def _sketch(bounds: Bounds, most: int) -> Sketch:
         ],
         style=[Rule("any-style", bits=2), Rule("style", _favouring(STYLES), bits=0.42)],
         scale=[Rule("any-scale"), Rule("scale", Choice(SCALES))],
-        form=_forms(bounds.named, bounds.loose),
-        place=_places(bounds.named, bounds.loose),
+        form=_forms(bounds),
+        place=_places(bounds),
     )
     name = f"{bounds.named} named" + ", either" * either
     return Sketch(grammar, name=name, bounds=bounds, solver="stepwise")
@@ -88,23 +95,29 @@ def _favouring(options: Iterable[Any]) -> Choice:
     return Choice([usual, *others], lambda each: -math.log2(USUAL if each == usual else (1 - USUAL) / len(others)))
 
 
-def _forms(named: int, loose: bool) -> list[Rule]:
-    if not named:
+def _forms(bounds: Bounds) -> list[Rule]:
+    named, loose = bounds.named, bounds.loose
+    if bounds.mutual:
         return [Rule("new", bits=0.42), Rule("paired", _favouring(POSES), _favouring(("same", "any")), bits=2)]
+    if not named:
+        return [Rule("new")]
     sizes = ("same", "any", "smaller", "larger") if loose else ("same", "any")
     rules = [Rule("new", bits=1), Rule("copy", *map(_favouring, (range(named), POSES, sizes)), bits=2)]
     comparisons = Choice(("similar", "smaller", "larger", "much smaller", "much larger"))
     return [*rules, Rule("compared", comparisons, Choice(("first", "last")), bits=2)] if loose else rules
 
 
-def _places(named: int, loose: bool) -> list[Rule]:
+def _places(bounds: Bounds) -> list[Rule]:
+    named = bounds.named
     # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
     share = (1 - USUAL) / sum(place.weight for place in PLACES.values())
     rules = [Rule("anywhere", bits=-math.log2(USUAL))]
-    if not named:  # This takes the share of the relations that need a named shape.
+    if bounds.mutual:  # This takes the share of the relations that need a named shape.
         rules.append(Rule("partnered", Choice(PARTNERS), bits=2))
     for name, place in PLACES.items():
         options = range(named - (place.chosen == "pair") - (place.chosen == "any") * place.last)
-        if (loose or place.exact) and place.last <= named and (options or not place.chosen):
+        # Any pictures split into two groups that each share a side or a direction, so alternatives get none of those.
+        offered = place.exact or (bounds.loose and (bounds.alternatives == 1 or place.weight > 1))
+        if offered and place.last <= named and (options or not place.chosen):
             rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=-math.log2(share * place.weight)))
     return rules

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,7 @@ FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
 
 
 def noise(scene: Scene, output: Output) -> Any:
-    evidence = evidence_of(scene)
+    evidence = _evidence_of(scene)
     return total(
         _bits(evidence, claim, number, *output.casting)
         for number, claims in enumerate(output.alternatives)
@@ -43,17 +45,39 @@ def _allowing(odds: Any) -> Any:
 
 def shape_bits(v: Layout, claim: Claim, *shapes: Index) -> Any:
     """The bits of the last shape's form or place, where `shapes` play the claim's roles."""
+    return _from_odds(claim, _odds(v, claim, *shapes))
+
+
+def _from_odds(claim: Claim, odds: Any) -> Any:
+    return np.maximum(0, unclaimed_bits(claim) - np.log2(_allowing(odds)))
+
+
+def _odds(v: Layout, claim: Claim, *shapes: Index) -> Any:
     if claim.rule == "copy":
         pose, size = claim.options
         odds = _allowing(forms.pose_odds(v, pose, *shapes)) * _allowing(forms.size_odds(v, size, *shapes))
-        odds = odds * 2**OUTLINE_BITS * (v.kind[shapes[0]] == v.kind[shapes[1]])
-    elif claim.rule == "compared":
-        odds = forms.size_odds(v, claim.options[0], *shapes)
-    elif claim.rule in PLACES:
-        odds = PLACES[claim.rule].odds(v, *shapes)
-    else:
-        odds = np.ones_like(shapes[0], float)
-    return np.maximum(0, unclaimed_bits(claim) - np.log2(_allowing(odds)))
+        return odds * 2**OUTLINE_BITS * (v.kind[shapes[0]] == v.kind[shapes[1]])
+    if claim.rule == "compared":
+        return forms.size_odds(v, claim.options[0], *shapes)
+    return PLACES[claim.rule].odds(v, *shapes) if claim.rule in PLACES else np.ones_like(shapes[0], float)
+
+
+def _discounted(v: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
+    """Copies can swap roles for nothing, so some choice of them meets a relation by chance.
+
+    The best of such choices is therefore worth only their mean.
+    """
+    alike = ((v.kind[:, None] == v.kind) & (v.radius[:, None] == v.radius)).argmax(0)
+    group: Any = 0
+    for shape in shapes:
+        group = group * len(alike) + alike[shape]
+    for a, b in combinations(shapes, 2):
+        group = group * 2 + (a == b)
+    _, group, sizes = np.unique(group, return_inverse=True, return_counts=True)
+    best = np.full(len(sizes), 1e-300)
+    np.maximum.at(best, group.ravel(), odds.ravel())
+    share = np.bincount(group.ravel(), odds.ravel()) / sizes / best
+    return np.asarray(odds * share[group].reshape(odds.shape))
 
 
 def unclaimed_bits(claim: Claim) -> float:
@@ -61,9 +85,13 @@ def unclaimed_bits(claim: Claim) -> float:
 
 
 class Evidence:
-    """One scene, with a table of each relation over all of its shapes."""
+    """One scene, with a table of each relation over all of its shapes.
 
-    def __init__(self, scene: Scene) -> None:
+    A caller that picks the best cast, and does not sum over all, needs the `discount` for chance.
+    """
+
+    def __init__(self, scene: Scene, discount: bool = False) -> None:
+        self._discount = discount
         self._scene, self._layout, self.count = scene, layout_of(scene), len(scene.shapes)
         self._tables: dict[tuple[Any, ...], Array] = {}
 
@@ -89,7 +117,7 @@ class Evidence:
             # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
             kinds = self._layout.kind
             repeated = sum(kinds[shape] == kinds[at[0]] for shape in cast[: references[0]])
-            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self._subjects(role, cast), bits)
+            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.subjects(role, cast), bits)
         return bits
 
     def fails(self, claim: Claim, cast: tuple[int, ...]) -> bool:
@@ -98,7 +126,7 @@ class Evidence:
             return self._whole_odds(claim)[1] < 1 - 1e-6
         if claim.mutual:
             return not self._partners(claim).any(0).all()
-        return bool(self.bits(claim, cast) > self._subjects(claim.roles[-1], cast) * unclaimed_bits(claim) + 2)
+        return bool(self.bits(claim, cast) > self.subjects(claim.roles[-1], cast) * unclaimed_bits(claim) + 2)
 
     def _partners(self, claim: Claim) -> Array:
         related = (self._table(claim) < unclaimed_bits(claim)) & ~np.eye(self.count, dtype=bool)
@@ -106,17 +134,22 @@ class Evidence:
 
     def _mutual(self, claim: Claim) -> float:
         """A bit says whether a shape follows an earlier one, which is then named, or leads a later one."""
-        earlier = np.triu(np.exp2(-self._table(claim)), 1).sum(0) / np.maximum(1, np.arange(self.count))
+        earlier = np.triu(np.exp2(-self._table(claim)), 1).max(0) / np.maximum(1, np.arange(self.count))
         leading = np.where(np.triu(self._partners(claim)).any(1), 1, EXCEPTION) * 2 ** -unclaimed_bits(claim)
         return float(-np.log2(np.maximum(earlier, leading) / 2).sum())
 
-    def _subjects(self, role: int, cast: tuple[Index, ...]) -> int:
+    def subjects(self, role: int, cast: tuple[Index, ...]) -> int:
+        """How many shapes play a role."""
         return 1 if role < len(cast) else max(0, self.count - role)
 
     def _table(self, claim: Claim) -> Array:
-        key = claim.rule, claim.options
+        key = claim.rule, claim.options, claim.mutual
         if key not in self._tables:
-            self._tables[key] = shape_bits(self._layout, claim, *np.ix_(*[range(self.count)] * len(claim.roles)))
+            shapes = np.ix_(*[range(self.count)] * len(claim.roles))
+            odds = _odds(self._layout, claim, *shapes)
+            if claim.rule in PLACES and self._discount and not claim.mutual:
+                odds = _discounted(self._layout, odds, shapes)
+            self._tables[key] = _from_odds(claim, odds)
         return self._tables[key]
 
     def _whole_odds(self, claim: Claim) -> tuple[float, float]:
@@ -130,4 +163,6 @@ class Evidence:
         )
 
 
-evidence_of = lru_cache(64)(Evidence)
+@lru_cache(256)
+def _evidence_of(scene: Scene) -> Evidence:
+    return Evidence(scene, discount=True)

@@ -27,7 +27,7 @@ GRAIN = 0.4
 """The standard error of a coordinate, from rounding to pixels."""
 DRIFT = 0.19
 """How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
-HALF_MET = 0.08
+CURVE_ONLY = 0.15
 TINY = 1e-9
 
 
@@ -157,8 +157,8 @@ def _in_line(v: Layout, a: Index, b: Index, s: Index) -> Any:
 
 
 def _between(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t, length = _along(v, a, b, s).real, np.abs(v.place[b] - v.place[a])
-    return _in_line(v, a, b, s) * SPAN / np.clip(length, SPAN / 3, SPAN) * (t > 0) * (t < 1)
+    t, room = _along(v, a, b, s).real, np.abs(v.place[b] - v.place[a]) - v.radius[a] - v.radius[b] - 2 * v.radius[s]
+    return _in_line(v, a, b, s) * SPAN / np.clip(room, SPAN / 5, SPAN) * (t > 0) * (t < 1)
 
 
 def _isosceles(v: Layout, apex: Index, a: Index, b: Index) -> tuple[Any, Any, Any]:
@@ -195,27 +195,26 @@ def _as_far(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     return _on_curve(error.real, variance, _arc(v, a, b))
 
 
-def _parallel(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
+def _same_way(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     t = _ratio(v.place[s] - v.place[c], v.place[b] - v.place[a]).real
     error, variance = _combined(v, (1, s), (-1, c), (-t, b), (t, a))
-    return _on_curve(np.abs(error), variance, SPAN)
+    return _on_curve(np.abs(error), variance, SPAN / 2) * (t > 0)
 
 
-def _or_half(point: Any, *curves: Any) -> Any:
-    """A point is where two curves cross, and three examples may meet the second by chance. So one alone still counts."""
-    return (1 - HALF_MET * len(curves)) * point + HALF_MET * sum(curves)
+def _or_only(point: Any, curve: Any) -> Any:
+    """A few examples on a curve may all lie at one point of it by chance, so the rest of the curve still counts."""
+    return (1 - CURVE_ONLY) * point + CURVE_ONLY * curve
 
 
 def _same_offset(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    point = _at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a)))
-    return _or_half(point, _as_far(v, a, b, c, s), _parallel(v, a, b, c, s))
+    return _or_only(_at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a))), _same_way(v, a, b, c, s))
 
 
 def _reflected(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
     at = _along(v, a, b, c)
     variance = (_blur(v, a, b) + _blur(v, c, s)) * (1 + np.abs(at - 0.5) ** 2)
     point = _at_point(v.place[s] - v.place[b] + at.conj() * (v.place[b] - v.place[a]), variance)
-    return _or_half(point, _as_far(v, a, c, b, s), _parallel(v, a, b, c, s))
+    return _or_only(point, _as_far(v, a, c, b, s))
 
 
 def _corner(degrees: float) -> Callable[..., Array]:
@@ -266,10 +265,10 @@ PLACES = {
     "triangle": Place(_corner(120), "in an equilateral triangle with {0} and {1}", 2),
     "orbit": Place(_orbit, "as far from {0} as {1} is", 1, "any", weight=4),
     "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", weight=4),
-    "parallel": Place(_parallel, "on the line through {2} parallel to {0} and {1}", 1, "pair"),
+    "same-way": Place(_same_way, "in the direction from {2} that {1} is from {0}", 1, "pair"),
     "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, weight=4),
     "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
-    "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True),
+    "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True, weight=4),
     "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),
 }
 PARTNERS = ("touching", "inside", "near", "level", "plumb", "flip-x", "flip-y", "flip-xy")

@@ -11,10 +11,13 @@ import numpy as np
 from upsynth import Model
 from upsynth_vision.extended.denotation import Claim, output_of, roles
 from upsynth_vision.extended.forms import counts_allowed
-from upsynth_vision.extended.noise import shape_bits, unclaimed_bits
+from upsynth_vision.extended.noise import Evidence, shape_bits, unclaimed_bits
 from upsynth_vision.layout import Index, Layout
-from upsynth_vision.sampling import Plan
+from upsynth_vision.sampling import Bits, Plan
 from upsynth_vision.scene import Scene
+
+SLACK = 2.0
+"""A sample meets each claim to within this many bits of how well an example does."""
 
 
 def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
@@ -26,16 +29,22 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
     count = rng.choice([each for each in allowed if min(model.context) <= each <= max(model.context)] or [allowed[0]])
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
     likes = [example.shapes[i] for i in casting.shapes] + rng.choices(spare, k=count)
+    evidence = Evidence(example)
+
+    def asked(claim: Claim) -> Bits:
+        most = unclaimed_bits(claim) + 0.1
+        if not claim.mutual and (subjects := evidence.subjects(claim.roles[-1], casting.shapes)):
+            most = min(most, evidence.bits(claim, casting.shapes) / subjects + SLACK)
+        return partial(_bits, claim, most, count)
+
     wanted = [*named, *[others] * count][:count]
-    return example, [
-        Plan(like, *(partial(_bits, c, count) for c in role)) for like, role in zip(likes, wanted, strict=False)
-    ]
+    return example, [Plan(like, *map(asked, role)) for like, role in zip(likes, wanted, strict=False)]
 
 
-def _bits(claim: Claim, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:
+def _bits(claim: Claim, most: float, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:
     if claim.mutual:  # Every second shape is the partner of the one before it, and so is an odd one at the end.
         if len(shapes) == 1 or (len(shapes) % 2 and len(shapes) < count):
             return 0.0
         shapes = shapes[-2:]
     bits = shape_bits(layout, claim, *(shapes[role] for role in claim.roles[:-1]), shapes[-1])
-    return np.where(bits <= unclaimed_bits(claim) + 0.1, bits, np.inf)
+    return np.where(bits <= most, bits, np.inf)

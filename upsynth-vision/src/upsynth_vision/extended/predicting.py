@@ -22,6 +22,7 @@ from upsynth_vision.layout import Array
 
 WARM_UP, STEPS = 9, 24
 OCCAM = 0.6
+"""The weight of a claim's price. With few examples, a weak rule that always holds is worth more than its bits say."""
 NOVELTY = 0.1
 """The weight, in examples, of an example's being an alternative of its own."""
 BEAM = 1000
@@ -30,7 +31,7 @@ NEGLIGIBLE = 1e-3
 
 
 class _Step(NamedTuple):
-    """For each alternative, the chance of each claim and its share of the examples; and log2 of the redrawn one's chance."""
+    """Each alternative's chance of each claim, and share of the examples; and log2 of the redrawn example's chance."""
 
     weights: Array
     shares: Array
@@ -45,14 +46,14 @@ def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Predictio
 
 
 def _rivals(model: Model) -> list[Sketch]:
-    """The best program's sketch, the one that names no shape, and the fullest.
+    """The best program's sketch, any that has mutual claims, and the fullest.
 
     Extra roles may carry a rule that is not quite worth its bits.
     """
     plain = [each for each in sketches(model.context) if each.bounds.alternatives == 1]
     best = next(each for each in plain if each.bounds.named == model.objective.sketch.bounds.named)
     fullest = [each for each in plain if each.bounds.loose][-1]
-    return list(dict.fromkeys([plain[0], best, fullest]))
+    return list(dict.fromkeys([*plain[:1] * plain[0].bounds.mutual, best, fullest]))
 
 
 def _bits(rivals: Sequence[_Average], evidence: Evidence) -> float:

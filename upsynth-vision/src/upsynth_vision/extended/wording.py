@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from upsynth import Model
 from upsynth_vision.extended.denotation import Casting, Claim, output_of, roles
-from upsynth_vision.extended.noise import evidence_of
+from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.extended.places import PLACES
 from upsynth_vision.phrases import listed, shapes
 from upsynth_vision.scene import Scene
@@ -25,15 +25,25 @@ STYLES = {"outlines": "outlined", "filled": "filled", "strokes": "open"}
 
 
 def show(model: Model) -> str:
-    blocks = [_lines(claims) for claims in output_of(model).alternatives]
-    if len(blocks) == 1:
-        return "\n".join(blocks[0])
-    return "\n".join("\n  ".join([word, *lines]) for word, lines in zip(("either", "or"), blocks, strict=True))
+    first, *second = output_of(model).alternatives
+    heading = _whole(first) + "".join(f", the largest about {x}% of the picture across" for x in first[2].options)
+    if not second:
+        return "\n".join([heading, *_lines(first)])
+    return "\n".join([heading, "\n  ".join(["either", *_lines(first)]), "\n  ".join(["or", *_lines(second[0])])])
 
 
 def reading(model: Model) -> str:
-    clauses = [_clause(claims) for claims in output_of(model).alternatives]
-    return f"A picture has {clauses[0]}." if len(clauses) == 1 else f"A picture has either {'; or '.join(clauses)}."
+    alternatives = output_of(model).alternatives
+    whole, clauses = _whole(alternatives[0]), list(map(_clause, alternatives))
+    if not any(clauses):
+        return f"A picture has {whole} in no pattern."
+    described = _described(alternatives[0])
+    names = [name for name, _, _ in described if len(name) == 1]
+    cast = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
+    where = (
+        clauses[0] if len(clauses) == 1 else f"either {'; or '.join(c or 'they are in no pattern' for c in clauses)}"
+    )
+    return f"A picture has {whole}{cast}, where {where}."
 
 
 def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
@@ -46,7 +56,7 @@ def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
 
 def remark(model: Model, scene: Scene, casting: Casting) -> str:
     """Which alternative holds, and which statements fail."""
-    alternatives, evidence = output_of(model).alternatives, evidence_of(scene)
+    alternatives, evidence = output_of(model).alternatives, Evidence(scene)
     claims = alternatives[casting.alternative]
     failed = [_whole(claims)] * (evidence.fails(claims[0], ()) or evidence.fails(claims[1], ()))
     for name, *role in _described(claims):
@@ -71,22 +81,17 @@ def _described(claims: Sequence[Claim]) -> list[tuple[str, Claim, Claim]]:
 
 
 def _lines(claims: Sequence[Claim]) -> list[str]:
-    size = "".join(f", the largest about {width}% of the picture across" for width in claims[2].options)
-    return [_whole(claims) + size, *(f"{name}: {_form(a)}, {_place(b)}" for name, a, b in _described(claims))]
+    return [f"{name}: {_form(form)}, {_place(place)}" for name, form, place in _described(claims)]
 
 
 def _clause(claims: Sequence[Claim]) -> str:
-    described, facts = _described(claims), []
-    for name, form, place in described:
+    facts = []
+    for name, form, place in _described(claims):
         looks = f"is {'a ' * (form.rule == 'copy')}{_form(form).removeprefix('new, ')}"
         said = [looks] * (form.rule != "new") + [f"lies {_place(place)}"] * (place.rule != "anywhere")
         if said:
             facts.append(f"{name} {' and '.join(said)}")
-    if not facts:
-        return f"{_whole(claims)} in no pattern"
-    names = [name for name, _, _ in described if len(name) == 1]
-    cast = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
-    return f"{_whole(claims)}{cast}, where {listed(facts, ',' if len(facts) == 2 else ';')}"
+    return listed(facts, "," if len(facts) == 2 else ";") if facts else ""
 
 
 def _whole(claims: Sequence[Claim]) -> str:

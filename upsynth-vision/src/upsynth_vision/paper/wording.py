@@ -49,7 +49,9 @@ def reading(model: Model) -> str:
     output = output_of(model)
     facts = [*_copies(output.draws), *map(_locate, output.locates), *map(_assertion, output.assertions)]
     said = list(filter(None, facts))
-    return f"A picture has {shapes([len(output.draws)])}, {'where ' + listed(said, ',' if len(said) == 2 else ';') if said else 'in no pattern'}."
+    if not said:
+        return f"A picture has {shapes([len(output.draws)])} in no pattern."
+    return f"A picture has {shapes([len(output.draws)])}, where {listed(said, ',' if len(said) == 2 else ';')}."
 
 
 def _copies(draws: Sequence[Draw]) -> Iterator[str]:

@@ -1,0 +1,55 @@
+"""Explaining, sampling, reporting and saving, with both grammars."""
+
+from pathlib import Path
+
+import pytest
+
+import upsynth
+from upsynth import Dataset
+from upsynth_vision import parse
+from vision_scenes import generated, learn
+
+MODELS = Path(__file__).parent / "models"
+GRAMMARS = ["paper", "extended"]
+
+
+@pytest.mark.parametrize("grammar", GRAMMARS)
+@pytest.mark.parametrize("problem", [4, 10, 11])
+def test_samples_are_new_pictures_that_the_program_explains(problem, grammar, tmp_path):
+    model = learn(generated(problem), grammar)
+    files = upsynth.write_samples(model, upsynth.sample(model, 3), tmp_path)
+    assert len({file.read_bytes() for file in files}) == 3
+    worst = max(each.bits for each in upsynth.explain(model, Dataset(model.observations)))
+    assert all(each.bits <= worst + 5 for each in upsynth.explain(model, files))
+    for scene in map(parse, files):
+        assert (len(scene.contains), len(scene.borders)) == (problem == 4, problem == 11)
+
+
+def test_a_seed_fixes_the_samples():
+    model = learn(generated(1))
+    assert upsynth.sample(model, 2, seed=5) == upsynth.sample(model, 2, seed=5) != upsynth.sample(model, 2, seed=6)
+
+
+def test_explain_says_which_shape_played_which_part():
+    model, query = learn(generated(4)), generated(4, count=4)[3]
+    (found,) = upsynth.explain(model, Dataset.of([query]))
+    outer, inner = query.shapes
+    said = model.domain.call("upsynth_show_input", model=model, value=query, hidden=found.input)
+    assert said.startswith(f"a at ({outer.x:.0f}, {outer.y:.0f}), b at ({inner.x:.0f}, {inner.y:.0f})")
+
+
+@pytest.mark.parametrize("grammar", GRAMMARS)
+def test_the_report_has_each_picture_and_new_samples(grammar):
+    page = upsynth.report(learn(generated(1), grammar))
+    assert page.count("data:image/svg+xml") >= 3
+    assert page.count("data:image/png") == 8
+
+
+@pytest.mark.parametrize("grammar", GRAMMARS)
+def test_a_saved_model_opens_whole_and_gives_the_same_bits(grammar):
+    model = upsynth.load(MODELS / f"{grammar}.json")
+    scenes = [each.value for each in model.observations]
+    assert model.objective.score(model.program, model.inputs, scenes).total == pytest.approx(model.bits.total)
+    assert learn(scenes, grammar).bits.total == pytest.approx(model.bits.total, abs=1e-3)
+    assert "smaller copy" in str(model)
+    assert len(upsynth.sample(model, 1)[0].shapes) == 2
