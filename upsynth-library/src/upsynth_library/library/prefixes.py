@@ -5,7 +5,6 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Iterable
-from itertools import product
 from typing import NamedTuple
 
 from upsynth_library.statements import PRIMITIVES, Shapes, Statement, turn_of
@@ -42,7 +41,7 @@ class Slots:
         filled: dict[int, Statement] = {}
         for line in lines:
             prefix = self._prefix(line)
-            near = self._cells.get(self._cell(prefix.copies, prefix.centre, prefix.size), ())
+            near = self._cells.get(_cell(prefix.copies, prefix.centre, self._side(prefix.size)), ())
             slot = next((i for i in near if i not in filled and self._leaders[i].matches(prefix, self._fuzz)), None)
             filled[self._new(prefix) if slot is None else slot] = line
         return filled
@@ -53,14 +52,15 @@ class Slots:
     def _new(self, prefix: Prefix) -> int:
         margin, slot = self._fuzz * prefix.size, len(self._leaders)
         self._leaders.append(prefix)
-        corners = product((-margin, 0, margin), repeat=3)
-        for cell in {self._cell(prefix.copies, prefix.centre + complex(x, y), prefix.size + s) for x, y, s in corners}:
+        corners = [prefix.centre + margin * way for way in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j)]
+        sides = {self._side(prefix.size + change) for change in (-margin, 0, margin)}
+        for cell in {_cell(prefix.copies, corner, side) for corner in corners for side in sides}:
             self._cells.setdefault(cell, []).append(slot)
         return slot
 
-    def _cell(self, copies: int, centre: complex, size: float) -> tuple[float, ...]:
-        side = 2.0 ** math.frexp(size)[1] * 2 * self._fuzz
-        return copies, side, centre.real // side, centre.imag // side
+    def _side(self, size: float) -> float:
+        """Of the cells in which prefixes of about this size are filed."""
+        return math.ldexp(4 * self._fuzz, math.frexp(size)[1])
 
     def _prefix(self, line: Statement) -> Prefix:
         # A subroutine's origin and scale are arbitrary, so a call is placed by the box round what it draws.
@@ -72,3 +72,7 @@ class Slots:
         size = max(line.scale * max((high - low).real, (high - low).imag) / 2, 1e-50)
         slant = turn_of(2 * line.rotate) if line.draw == "line" else None
         return Prefix(len(places), centre, size, spread, axis, slant)
+
+
+def _cell(copies: int, centre: complex, side: float) -> tuple[float, ...]:
+    return copies, side, centre.real // side, centre.imag // side

@@ -47,7 +47,9 @@ def _paper(drawings: Sequence[Drawing], settings: Settings, deadline: float) -> 
 
 def _extended(drawings: Sequence[Drawing], settings: Settings, deadline: float) -> Iterator[Proposal]:
     # Stage 1 may take most of the time on large data, so there is an answer before it.
+    start = time.monotonic()
     yield Proposal(Node("subroutines", Library()), tuple(map(stroke_by_stroke, drawings)))
+    deadline -= 3 * (time.monotonic() - start)  # The last answer takes a few times as long to write out and score.
     counts, losses = Counter(drawings), list[float]()
     for book in search.rounds(counts, settings["w"], settings["tolerance"], deadline, settings["method"] != "greedy"):
         library, programs = search.written_out(book)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache, reduce
 from operator import or_
 
@@ -15,6 +16,7 @@ from upsynth_library.statements import MOST_LOOPS, PRIMITIVES, Library, Program,
 from upsynth_library.strokes import Drawing, drawing_of
 
 ROUNDS = 6
+FIRST_BATCH = 16
 
 
 def rounds(
@@ -32,10 +34,11 @@ def rounds(
         grow(book)
         prune(book)
         if improve:
-            _match_new_parts(book, in_drawings, matched)
-            for sheet in book.in_time(book):
-                book.rewrite(sheet)
-            prune(book)
+            for batch in book.in_time(_unmatched(book, matched)):
+                _match_new_parts(book, in_drawings, matched, batch)
+                for sheet in book.in_time(book):
+                    book.rewrite(sheet)
+                prune(book)
         if book.loss >= before:
             return
         yield book
@@ -75,11 +78,18 @@ def _parts(library: Library, tolerance: float | None) -> dict[str, Sheet]:
     return {name: Sheet(Canvas.of(drawing_of(each), tolerance, WORKING), 0.0, name) for name, each in shapes}
 
 
-def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet]) -> None:
+def _unmatched(book: Book, matched: Container[str]) -> Iterator[dict[str, Sheet]]:
+    """Batches of parts, those that draw the most first. They make many of the rest idle before those are matched."""
+    size = FIRST_BATCH
+    while names := [name for name in book.parts if name not in matched]:
+        calls = Counter(line.statement.draw for sheet in book for line in sheet.program)
+        names.sort(key=lambda name: -calls[name] * len(book.shapes[name]))
+        yield {name: book.parts[name] for name in names[:size]}
+        size *= 2
+
+
+def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet], fresh: dict[str, Sheet]) -> None:
     """Offers each sheet every call that it could make. `matched` is the parts for which that was done before."""
-    fresh = {name: part for name, part in book.parts.items() if name not in matched}
-    if not fresh:
-        return
     _match(book, in_drawings, fresh.values())
     if matched:
         _match(book, Matcher(list(matched.values())), fresh.values())
