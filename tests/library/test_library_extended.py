@@ -55,6 +55,16 @@ def test_explain_uses_the_library_on_a_new_drawing():
     assert redraws(program_json(found.input), model.details.json["library"], new[0])
 
 
+def test_a_part_is_found_in_a_crowd_of_near_misses():
+    def target(inner):
+        return [circle(0, 0, 1000), circle(0, 0, inner)]
+
+    near_misses = [target(500 + k / 50) for k in range(1, 41)]
+    model = learned("library", near_misses + [placed(target(500), 1 / k) for k in range(2, 7)])
+    assert model.bits.total == 2 * 40 + 5 + 2
+    assert_redrawn(model)
+
+
 def test_a_wider_tolerance_matches_rougher_copies():
     rng = Random(4)
     rough = [[s.placed(1, complex(rng.uniform(-0.01, 0.01), rng.uniform(-0.01, 0.01))) for s in FLAG] for _ in range(8)]

@@ -30,22 +30,23 @@ class Outline(NamedTuple):
 def measure(strokes: Sequence[Stroke], fineness: int = 1) -> tuple[Signature, complex, float]:
     """An outline's signature, centre and size. A finer signature parts more figures, and more rough copies."""
     centre = sum([start + end for start, end, _, _ in strokes]) / (2 * len(strokes))
-    circles, lengths, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    circles, lengths, squares, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     for start, end, radius, controls in strokes:
         start, end = start - centre, end - centre
         length, middle = 2 * radius or abs(end - start), abs(start + end)
         circles += radius > 0
         lengths += length
+        squares += length * length
         middles += middle
         ends += abs(start) + abs(end)
         moment += length * middle
         if controls:
             bends += abs(controls[0] - centre) + abs(controls[1] - centre)
     whole = lengths + ends or 1.0
-    ratios = lengths / whole, middles / whole, moment / whole / whole * len(strokes), bends / whole
+    sums = lengths, math.sqrt(squares * len(strokes)), middles, moment / whole * len(strokes), bends
     # The odd scale and offset keep simple fractions away from the edges of the bins.
     return (
-        (len(strokes), circles, *[int(ratio * 301.7 * fineness + 0.37) for ratio in ratios]),
+        (len(strokes), circles, *[int(each / whole * 301.7 * fineness + 0.37) for each in sums]),
         centre,
         whole / len(strokes),
     )
