@@ -11,17 +11,16 @@ from upsynth_morph.extended.affixes import Base
 from upsynth_morph.extended.saved import Inventory
 from upsynth_morph.extended.tune import T
 
-EXCEPTION_BITS = {"ipa": T("ipamiss", 40)}
+EXCEPTION_BITS = {"ipa": T("ipamiss", 60)}
 """A phonologist's transcriptions are meant to be accounted for to the last form."""
-USUAL_EXCEPTION_BITS = T("miss", 10)
+USUAL_EXCEPTION_BITS = T("miss", 14)
 CLASS_BITS = T("cls", 8)
 """For a stem outside the regular inflection class."""
-MIX = T("mix", 0.5)
 
 
 def distance(a: str, b: str) -> float:
     """Edits from one string to the other. A substitution counts more than an insertion, and less than two."""
-    return (1 - MIX) * Levenshtein.distance(a, b) + MIX * Indel.distance(a, b)
+    return (Levenshtein.distance(a, b) + Indel.distance(a, b)) / 2
 
 
 class Costs:
@@ -30,7 +29,7 @@ class Costs:
         self.segment_bits = log2(max(2, len(inventory.segments)))
         self.exception_bits = EXCEPTION_BITS.get(inventory.sounds, USUAL_EXCEPTION_BITS)
         self.regular_bits = -log2(1 - 2**-self.exception_bits)
-        self.edit_bits = T("edit", 1) + self.length_bits + self.segment_bits
+        self.edit_bits = T("edit", 3) + self.segment_bits
         """An edit's kind, position and segment."""
 
     def form_bits(self, form: str, output: str) -> float:

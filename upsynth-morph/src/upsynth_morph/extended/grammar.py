@@ -16,58 +16,74 @@ from upsynth_morph.extended.saved import Inventory, Place
 from upsynth_morph.extended.tune import T
 
 MOST_SLOTS, MOST_RULES, LONGEST_ENDING = 24, 2000, 8
+ANY_CELL_BITS = 12.0
+"""An affix that marks no feature is seldom more than a sound rule in disguise."""
 
 
 def _place_bits(place: Place) -> float:
     """A guard seldom looks far."""
-    return T("place", 7) + T("far", 1) * max(0, place.n - 1) + T("start", 1) * (place.origin == "start")
+    return T("place", 4) + T("far", 5) * min(3, max(0, place.n - 1)) + T("start", 10) * (place.origin == "start")
 
 
 def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rule]]:
     """Lists are coded in unary: each item pays a bit for going on, and the list a bit for ending."""
 
-    def text(symbols: tuple[str, ...], longest: int, shortest: int = 0) -> Text:
-        return Text(symbols, longest, shortest, bits=1.0, bits_each=log2(len(symbols) + 1))
+    def text(symbols: tuple[str, ...], longest: int, shortest: int = 0, extra: float = 0.0) -> Text:
+        return Text(symbols, longest, shortest, bits=1.0, bits_each=log2(len(symbols) + 1) + extra)
 
+    is_ipa = inventory.sounds != "letters"
+    listed = T("ilisted", 3) if is_ipa else T("listed", 7)
     segments, edge = inventory.segments, MARKS[ord(EDGE)]
     features = (*inventory.features, *map(class_feature, CLASSES))
-    feature_bits = T("feat", 0.8) * log2(len(inventory.features) + 1)
+    feature_bits = T("feat", 0.5) * log2(len(inventory.features) + 1)
     feature, tests = Choice(features, feature_bits), Repeat("test", len(features), bits=1)
     values = text(tuple(alphabet.having), MOST_FEATURES, 1)
     material = text((*segments, *MARKS[ord(ANY) + 1 :]), inventory.longest)
-    letters = text((*segments, edge), len(segments) + 1)
+    letters = text((*segments, edge), len(segments) + 1, extra=listed)
     # In a long column some irregular forms agree by chance, so there a rule must save more to be believed.
     rule_bits = T("rule", 1) + T("depth", 0.3) * log2(inventory.depth) ** 2
+    proof = T("full", 6) * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - 64) ** 0.5
+    rule_bits += proof
+
+    def place_bits(place: Place) -> float:
+        return _place_bits(place) * (1 + proof / 20)
+
     return {
         "program": [Rule("morphology", Repeat("slot", MOST_SLOTS, bits=1), Repeat("sound", MOST_RULES, bits=1))],
         "slot": [Rule("slot", Choice(KINDS), Repeat("affix", MOST_RULES, bits=1), bits=T("slot", 6))],
-        "affix": [Rule("affix", tests, Repeat("condition", len(AFFIX_PLACES), bits=1), "edit", bits=rule_bits)],
+        "affix": [Rule("affix", "cells", Repeat("condition", len(AFFIX_PLACES), bits=1), "edit", bits=rule_bits)],
+        "cells": [
+            Rule("cells with", Repeat("test", len(features), 1, bits=1), bits=0),
+            Rule("any cell", bits=ANY_CELL_BITS),
+        ],
         "test": [
             Rule("has", feature, bits=0.5),
-            Rule("has one of", Text(features, len(features), 2, bits=T("some", 3), bits_each=feature_bits), bits=0),
-            Rule("lacks", feature, bits=T("lacks", 3)),
+            Rule("has one of", Text(features, len(features), 2, bits=T("some", -1), bits_each=feature_bits + T("each", 4)), bits=0),
+            Rule("lacks", feature, bits=T("lacks", 9)),
         ],
-        "condition": [Rule("condition", Choice(AFFIX_PLACES, _place_bits), "letters")],
+        "condition": [Rule("condition", Choice(AFFIX_PLACES, place_bits), "letters")],
         "edit": [
             Rule("attach", "ending", material, bits=0.5),
-            Rule("change inside", Choice(ANCHORS), "ending", material, bits=T("inside", 6)),
+            Rule("change inside", Choice(ANCHORS), "ending", material, bits=T("inside", 12)),
         ],
         "ending": [
-            Rule("ending", text(segments, LONGEST_ENDING), bits=0.5),
-            Rule("any ending", Choice(range(1, LONGEST_ENDING + 1), lambda n: n * T("wild", 2)), bits=2),
+            Rule("no ending", bits=0.5),
+            Rule("ending", text(segments, LONGEST_ENDING, 1), bits=T("old", 8)),
+            Rule("any ending", Choice(range(1, LONGEST_ENDING + 1), lambda n: 2 * n + 7 * max(0, n - 4)), bits=2),
         ],
         "sound": [
             Rule(
                 "sound rule",
-                tests,
+                "domain",
                 Repeat("context", len(SOUND_PLACES), bits=1),
                 "change",
-                bits=rule_bits + T("sound", 6),
+                bits=rule_bits + (0 if is_ipa else T("sound", 8)),
             )
         ],
+        "domain": [Rule("everywhere", bits=0), Rule("in some cells", tests, bits=T("domain", 16))],
         "context": [
-            Rule("neighbour", Choice((*NEIGHBOURS, *VOWELS), _place_bits), "letters", bits=0),
-            Rule("flag", Choice(FLAGS, _place_bits), bits=1),
+            Rule("neighbour", Choice((*NEIGHBOURS, *VOWELS), place_bits), "letters", bits=0),
+            Rule("flag", Choice(FLAGS, place_bits), bits=1),
         ],
         "change": [
             Rule("replace", "letters", text(segments, 1)),
@@ -76,8 +92,9 @@ def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rul
             Rule("insert", Choice(segments)),
         ],
         "letters": [
+            Rule("edge", bits=2.5),
             Rule("one of", letters, bits=1.5),
-            Rule("one of the vowels", text((*inventory.vowels, edge), len(segments) + 1), bits=2.5),
+            Rule("one of the vowels", text((*inventory.vowels, edge), len(segments) + 1, extra=listed * 0.75), bits=2.5),
             Rule("all but", Choice(tuple(alphabet.groups)), Choice((False, True)), letters, bits=1.5),
             Rule("natural class", values, bits=3),
         ],
@@ -99,6 +116,7 @@ class Notation:
         self.change = cache(self._change)
         self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
         self._affixes_bits = lru_cache(1 << 8)(self._sum_of_affixes)
+        self.edit_bits = lru_cache(1 << 16)(self._edit_bits)
         self._empty_bits = self.bits("program", self.program(Morphology()))
         self.slot_bits = self.bits("slot", Node("slot", KINDS[0], ()))
 
@@ -114,6 +132,11 @@ class Notation:
     def _sum_of_affixes(self, slot: Slot) -> float:
         return sum(map(self.rule_bits, slot.affixes)) if len(slot.affixes) <= MOST_RULES else float("inf")
 
+    def _edit_bits(self, edit: Edit) -> float:
+        """Of an affix, apart from the tests and conditions in its guard."""
+        test = Node("has", self.inventory.features[0])
+        return self.bits("affix", Node("affix", Node("cells with", (test,)), (), self._edit(edit))) - self.bits("test", test)
+
     def _rule_bits(self, rule: Affix | SoundRule) -> float:
         return self.bits("affix", self.affix(rule)) if isinstance(rule, Affix) else self.bits("sound", self.sound(rule))
 
@@ -124,11 +147,12 @@ class Notation:
     def affix(self, affix: Affix) -> Node:
         guard = affix.guard
         conditions = tuple(Node("condition", AFFIX_PLACES[at], self.letters(among)) for at, among in guard.conditions)
-        return Node("affix", _tests(guard), conditions, self._edit(affix.edit))
+        return Node("affix", Node("cells with", tests) if (tests := _tests(guard)) else Node("any cell"), conditions, self._edit(affix.edit))
 
     def _edit(self, edit: Edit) -> Node:
         old, new = self.alphabet.decode(edit.old), self.alphabet.decode(edit.new)
         ending = Node("any ending", len(old)) if ANY in edit.old else Node("ending", old)
+        ending = ending if old else Node("no ending")
         return Node("attach", ending, new) if edit.anchor is None else Node("change inside", edit.anchor, ending, new)
 
     def sound(self, rule: SoundRule) -> Node:
@@ -136,15 +160,17 @@ class Notation:
             Node("flag", place) if place in FLAGS else Node("neighbour", place, self.letters(among))
             for place, among in rule.context.items()
         )
-        return Node("sound rule", _tests(rule.guard), context, self.change(rule.pairs))
+        return Node("sound rule", Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"), context, self.change(rule.pairs))
 
     def _listed(self, letters: Letters) -> tuple[str, ...]:
         return self.alphabet.decode(sorted(letters))
 
     def _letters(self, letters: Letters) -> Node:
+        if letters == {EDGE}:
+            return Node("edge")
         options = [Node("one of", self._listed(letters)), Node("one of the vowels", self._listed(letters))]
         for name, tier in self.alphabet.groups.items():
-            if letters - {EDGE} <= tier:
+            if tier and letters - {EDGE} <= tier:
                 options.append(Node("all but", name, EDGE in letters, self._listed(tier - letters)))
         if values := self.alphabet.natural_classes.get(letters):
             options.append(Node("natural class", values))

@@ -30,14 +30,14 @@ def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
     else:
         vowels = tuple(each for each in segments if sounds.features(each, lexicon.sounds).get("syl") == 1)
     harmony, longest = _harmony(vowels, forms), max(map(len, forms))
-    return Inventory(lexicon.sounds, segments, vowels, harmony, tuple(tags), longest, tags.total() / len(tags))
+    return Inventory(lexicon.sounds, segments, vowels, harmony, tuple(tags), longest, tags.total() / len(tags), tags.total() / len(lexemes))
 
 
 def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of a graph's normalised adjacency, by rising eigenvalue."""
+    """Of a graph's random walk, by rising eigenvalue."""
     both = pairs + pairs.T + 1e-3
     scale = both.sum(axis=0) ** -0.5
-    return np.linalg.eigh(both * scale * scale[:, None])[1].T
+    return np.linalg.eigh(both * scale * scale[:, None])[1].T * scale
 
 
 def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
@@ -54,8 +54,9 @@ def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str,
     for (a, b), count in Counter(pair for word in words for pair in pairwise(word)).items():
         if a in index and b in index and index[a] != index[b]:
             pairs[index[a], index[b]] += count
-    side = _eigenvectors(np.log1p(pairs))[0] > 0  # The least eigenvector approximates the graph's maximum cut.
-    side = side if (side.sum(), side[0]) < ((~side).sum(), ~side[0]) else ~side
+    leaning = _eigenvectors(np.log1p(pairs))[0]  # The least eigenvector approximates the graph's maximum cut.
+    leaning *= 1 if ((leaning > 0).sum(), leaning[0]) < ((leaning < 0).sum(), 0) else -1
+    side = leaning > np.median(leaning[leaning > 0]) / 2  # The first letter of a digraph leans a little.
     return tuple(segment for segment in segments if segment.lower() in index and side[index[segment.lower()]])
 
 

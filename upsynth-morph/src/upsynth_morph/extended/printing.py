@@ -113,6 +113,8 @@ class Printer:
         return self._node(self._notation.letters(letters))
 
     def _node(self, node: Node) -> str:
+        if node.rule == "edge":
+            return "#"
         if node.rule == "natural class":
             return f"[{' '.join(*node.args)}]"
         listed = frozenset(self._alphabet.encode(node.args[-1]))

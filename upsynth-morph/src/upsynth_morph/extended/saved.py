@@ -15,7 +15,7 @@ class Inventory:
     """What the grammar knows of a table.
 
     `harmony` is two sets of vowels that seldom share a word, or nothing. `depth` is the mean number of forms that
-    a tag has.
+    a tag has, and `breadth` that a lexeme has.
     """
 
     sounds: str
@@ -25,6 +25,7 @@ class Inventory:
     tags: tuple[str, ...]
     longest: int
     depth: float
+    breadth: float
 
     @cached_property
     def features(self) -> tuple[str, ...]:

@@ -58,8 +58,8 @@ class AffixSearch:
     def __init__(self, table: Table) -> None:
         self._notation, self._effort = table.notation, table.effort
         self.placer, self.votes = Placer(table), Votes(table)
-        self._tried: dict[tuple[Key, bool], tuple[float, float]] = {}
-        """For an edit, the sum of its votes when it was last tried, and what it then saved."""
+        self._tried: dict[Key, tuple[float, float, float]] = {}
+        """For an edit, the sum of its votes when it was last tried, what it then saved, and with what caution."""
         self.barred: Collection[Key] = ()
 
     def forget(self, cells: Iterable[int] | None = None) -> None:
@@ -67,19 +67,20 @@ class AffixSearch:
         if cells is None:
             self._tried.clear()
         for key in (key for cell in cells or () if cell < len(self.votes.by_cell) for key in self.votes.by_cell[cell]):
-            self._tried.pop((key, False), None)
+            self._tried.pop(key, None)
 
-    def grow(self, fit: Fit, floor: float, plain: bool = False) -> Fit:
+    def grow(self, fit: Fit, floor: float, caution: float = 0.0) -> Fit:
         """Adds affixes that save more than `floor`, best first, until none is left."""
-        while not self._effort.is_late and (grown := self._round(fit, floor, plain)) is not fit:
+        self.placer.caution = caution
+        while not self._effort.is_late and (grown := self._round(fit, floor)) is not fit:
             fit = grown
         return fit
 
-    def _round(self, start: Fit, floor: float, plain: bool) -> Fit:
+    def _round(self, start: Fit, floor: float) -> Fit:
         self.votes.update(fit := start)
         queue = []
         for number, (key, support) in enumerate(self.votes.support.items()):
-            if support > floor + 12 and (bound := self._bound(key, support, plain)) > floor and key not in self.barred:
+            if support > floor + 12 and (bound := self._bound(key, support)) > floor and key not in self.barred:
                 voters = self.votes.voters[key]
                 if len(voters) > 1 or any(repair.whole for each in voters.values() for repair in each):
                     queue.append((-bound, number, key, False))
@@ -91,39 +92,43 @@ class AffixSearch:
             rival = max(floor, -queue[0][0] / SLACK if queue else floor)
             voters = {c: each for c, each in self.votes.voters[key].items() if fit.derivations[c] is start.derivations[c]}
             support = sum(max([repair.gain for repair in each]) for each in voters.values())
-            if (bound := self._bound(key, support, plain)) <= rival:
+            if (bound := self._bound(key, support)) <= rival:
                 if bound > floor:
                     heapq.heappush(queue, (-bound + 1e-6, number, key, is_guessed))
                 continue
             exact = is_guessed or len(voters) < 6
-            offer = self.best(fit, key, voters, exact=exact, plain=plain)
-            self._tried[key, plain] = support, offer.gain if offer else -T("retry", 10)
+            offer = self.best(fit, key, voters, exact=exact)
+            self._tried[key] = support, offer.gain if offer else -T("retry", 10), self.placer.caution
             if offer and exact and offer.gain > rival:
+                if self.placer.caution and (core := (key[0], self.placer.core(offer))) != key and core not in self.barred:
+                    others = {c: each for c, each in self.votes.voters.get(core, {}).items() if fit.derivations[c] is start.derivations[c]}
+                    if (shorter := self.best(fit, core, others)) and shorter.gain > offer.gain / T("corek", 3):
+                        offer = shorter
                 if (better := accepted(fit, offer)).beats(fit):
                     fit, floor = better, max(floor, offer.gain / T("round", 3))
-                    del self._tried[key, plain]
+                    del self._tried[key]
                 else:
-                    self._tried[key, plain] = support, -10
+                    self._tried[key] = support, -10, self.placer.caution
             elif offer and offer.gain > floor:
                 heapq.heappush(queue, (-offer.gain, number, key, True))
         return fit
 
-    def _bound(self, key: Key, support: float, plain: bool) -> float:
+    def _bound(self, key: Key, support: float) -> float:
         """A hopeful guess at what an edit can save."""
-        bound = support - self._notation.rule_bits(Affix(Guard(), key[1])) - LEAST_GUARD
-        if (last := self._tried.get((key, plain))) is None:
+        bound = support - self._notation.edit_bits(key[1]) - LEAST_GUARD
+        if (last := self._tried.get(key)) is None:
             return bound
-        return min(bound, last[1] + max(0.0, support - last[0]))
+        return min(bound, last[1] + max(0.0, support - last[0]) + 2 * max(0.0, last[2] - self.placer.caution))
 
-    def best(self, fit: Fit, key: Key, voters: Voters, *, exact: bool = True, plain: bool = False) -> Offer | None:
+    def best(self, fit: Fit, key: Key, voters: Voters, *, exact: bool = True) -> Offer | None:
         """The best affix with this edit."""
         best = None
         for placement in _placements(fit, key[0], voters):
             asked = _asked(voters, placement.position)
-            best = self.placer.offer(fit, key[1], placement, asked, best.gain if best else 0.0, exact=exact, plain=plain) or best
+            best = self.placer.offer(fit, key[1], placement, asked, best.gain if best else 0.0, exact=exact) or best
         return best
 
-    def respell(self, fit: Fit) -> Fit:
+    def respell(self, fit: Fit, only: Collection[Affix] | None = None, caution: float = 0.0) -> Fit:
         """Tries for each affix the edits that its wrong cells ask for, and the letters that sound rules hide."""
         self.votes.update(fit)
         asked: dict[tuple[int, Affix | None], Counter[Edit]] = defaultdict(Counter)
@@ -133,8 +138,8 @@ class AffixSearch:
                 if not is_new:
                     asked[index, fit.derivations[cell].affixes[index]][edit] += round(repair.gain)
         for index, affix in affixes_of(fit):
-            if self._effort.is_late:
-                break
+            if self._effort.is_late or (only is not None and affix not in only):
+                continue
             (old, new, anchor), users = affix.edit, len(fit.users(index, affix))
             options = [edit for edit, gain in asked[index, affix].most_common(3) if gain > 3 * users]
             harmonic = [Edit(old, each, anchor) for each in _unharmonised(fit.morphology, new)]
@@ -143,22 +148,24 @@ class AffixSearch:
                 if edit != affix.edit:
                     trial = fit.replacing(index, affix, respelled := Affix(affix.guard, edit))
                     # Of two spellings that fit as well, one that harmonises will fit more new stems.
-                    if trial.beats(fit) or (edit in harmonic[:1] and not fit.beats(trial)):
+                    if trial.total < fit.total - 1e-6 - (caution > 0) * T("resp", 12) * users * (edit in options) or (edit in harmonic[:1] and not fit.beats(trial)):
                         fit, affix = trial, respelled
         return fit
 
-    def prune(self, fit: Fit, only: Collection[Affix] | None = None) -> Fit:
+    def prune(self, fit: Fit) -> Fit:
         """Removes the affixes and slots that do not pay."""
         for index, affix in affixes_of(fit):
-            if (only is None or affix in only) and not self._effort.is_late and not fit.beats(trial := fit.replacing(index, affix)):
+            if not self._effort.is_late and not fit.beats(trial := fit.replacing(index, affix)):
                 fit = trial
         return without_empty_slots(fit)
 
-    def reguard(self, fit: Fit, only: Collection[Affix] | None = None) -> Fit:
+    def reguard(self, fit: Fit, only: Collection[Affix] | None = None, caution: float = 0.0) -> Fit:
         """Takes out each affix in turn, and puts it back with the best guard in the best slot."""
         self.votes.update(start := fit)
-        for index, affix in affixes_of(fit):
-            if self._effort.is_late or (only is not None and affix not in only):
+        self.placer.caution = caution
+        for old, affix in reversed(affixes_of(fit)):
+            index = next((i for i in range(old, len(fit.morphology.slots)) if affix in fit.morphology.slots[i].affixes), None)
+            if self._effort.is_late or index is None or (only is not None and affix not in only):
                 continue
             slot, without = fit.morphology.slots[index], fit.replacing(index, affix)
             if affix not in slot.affixes or not fit.beats(without):
@@ -177,8 +184,8 @@ class AffixSearch:
                         fit = trial
                         break
             else:
-                voters = {c: each for c, each in self.votes.voters.get(key, {}).items() if fit.derivations[c] is start.derivations[c]}
-                for placement in _moves(without, index, slot.affixes.index(affix), own):
+                voters = {c: each for c, each in self.votes.voters.get(key, {}).items() if fit.derivations[c].surface == start.derivations[c].surface}
+                for placement in _moves(without, index, slot.affixes.index(affix), own, len(voters) > 1):
                     asked = own | {cell: max(repair.gain for repair in each) for cell, each in voters.items()}
                     offer = self.placer.offer(without, affix.edit, placement, asked, without.total - fit.total)
                     if offer and (trial := accepted(without, offer)).beats(fit):
@@ -212,7 +219,7 @@ def _placements(fit: Fit, kind: str, voters: Voters) -> Iterator[Placement]:
             yield Placement(kind, position)
 
 
-def _moves(fit: Fit, index: int, rank: int, cells: Collection[int]) -> Iterator[Placement]:
+def _moves(fit: Fit, index: int, rank: int, cells: Collection[int], is_wanted: bool) -> Iterator[Placement]:
     slots = fit.morphology.slots
     kind = slots[index].kind
     for each in dict.fromkeys((rank, 0, len(slots[index].affixes))):
@@ -220,6 +227,8 @@ def _moves(fit: Fit, index: int, rank: int, cells: Collection[int]) -> Iterator[
     for other in (index - 1, index + 1):
         if other in span(fit.morphology, kind) and sum(fit.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4:
             yield Placement(kind, Position(other, False), len(slots[other].affixes))
+    if is_wanted and slots[index].affixes:
+        yield from (Placement(kind, Position(other, True)) for other in (index, index + 1))
 
 
 def _unharmonised(morphology: Morphology, text: str) -> list[str]:

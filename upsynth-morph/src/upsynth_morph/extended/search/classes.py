@@ -26,6 +26,7 @@ def add_classes(fit: Fit, affixes: AffixSearch) -> Fit:
         key, rows = found
         trial = fit.with_bases({row: fit.bases[row]._replace(classes=frozenset(free[:1])) for row in rows})
         affixes.votes.update(trial)
+        affixes.placer.caution = 0.0
         if offer := affixes.best(trial, key, affixes.votes.voters.get(key, {})):
             affixes.forget(cell for row in rows for cell in fit.table.rows[row])
             trial = affixes.grow(accepted(trial, offer), 0.0)
@@ -50,7 +51,7 @@ def _likeliest(fit: Fit, affixes: AffixSearch, failed: list[set[int]]) -> tuple[
                 gains[fit.table.cells[cell].row].append(max(whole))
         # A class of stems with one form each would only hide their exceptions from better rules.
         rows = {row for row in gains if sum(cell < fit.table.inflected for cell in fit.table.rows[row]) > 1}
-        saved = sum(sum(gains[row]) - CLASS_BITS for row in rows) - fit.table.notation.rule_bits(Affix(Guard(), key[1]))
+        saved = sum(sum(gains[row]) - CLASS_BITS for row in rows) - fit.table.notation.edit_bits(key[1])
         if saved > best and len(rows) > 1 and rows not in failed:
             best, found = saved, (key, rows)
     return found

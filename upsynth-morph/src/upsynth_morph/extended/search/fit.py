@@ -17,9 +17,16 @@ from upsynth_morph.extended.alphabet import Alphabet
 from upsynth_morph.extended.costs import Costs
 from upsynth_morph.extended.grammar import Notation
 from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, tag_features, with_class
+from upsynth_morph.extended.phonology import SoundRule
 from upsynth_morph.lexicon import Lexeme
 
 Floats, Integers, Booleans = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+
+from upsynth_morph.extended.tune import T
+LISTING_BITS = T("mark", 5.5)
+"""About what it takes to point out one lexeme."""
+SMALL = 400
+"""A table of no more cells is searched more thoroughly."""
 
 
 class Cell(NamedTuple):
@@ -55,9 +62,16 @@ class Table:
         cells = [cell for row, lexeme in enumerate(lexemes) for cell in cells_of(self.alphabet, lexeme, row)]
         self.cells = sorted(cells, key=lambda cell: not cell.features)
         self.inflected = sum(bool(cell.features) for cell in cells)
+        self.is_small = len(cells) <= SMALL
+        self.is_cited = len(cells) - self.inflected > len(lexemes) / 2
+        self.is_full = not self.is_cited or (self.inflected > 1.5 * len(lexemes) and len(notation.inventory.tags) <= 12)
         self.rows: list[list[int]] = [[] for _ in lexemes]
         for i, cell in enumerate(self.cells):
             self.rows[cell.row].append(i)
+
+    def supports(self, cells: Iterable[int], bits: float) -> bool:
+        """Whether a context of so many bits is more than a roundabout list of the lexemes that it helps."""
+        return self.notation.inventory.sounds == "ipa" or bits <= LISTING_BITS * len({self.cells[i].row for i in cells})
 
 
 class Grouping:
@@ -97,6 +111,18 @@ class Fit:
         table.effort.spent += len(noise)
         stem_bits = sum(map(table.costs.stem_bits, bases))
         return cls(table, morphology, bases, Grouping(features), derivations, np.array(noise), stem_bits)
+
+    @cached_property
+    def _histories(self) -> tuple[str, Integers]:
+        histories = [each.history for each in self.derivations]
+        return "".join(histories), np.cumsum(list(map(len, histories)))
+
+    def touched(self, rule: SoundRule) -> list[int]:
+        """The cells that the rule could change at some stage."""
+        text, ends = self._histories
+        cells = np.unique(np.searchsorted(ends, [found.start() for found in rule.pattern.finditer(text)], "right")).tolist()
+        self.table.effort.spent += 25 + len(text) / 2000 + len(cells) / 20
+        return [i for i in cells if rule.guard.admits(self.grouping.features[i])] if rule.guard.features else cells
 
     @cached_property
     def total(self) -> float:
@@ -157,15 +183,17 @@ class Fit:
 
     def with_sounds(self, morphology: Morphology) -> Fit:
         """`morphology` differs by sound rules that were added or removed."""
+        rules = list(set(self.morphology.sounds) ^ set(morphology.sounds))
+        if len(rules) == 2 and rules[0].guard == rules[1].guard and rules[0].spreads == rules[1].spreads and not self.table.is_small:
+            if sum(a != b for a, b in zip(self.morphology.sounds, morphology.sounds, strict=False)) == 1:
+                rules = [evolve(rules[0], pairs=tuple(sorted(set(rules[0].pairs) ^ set(rules[1].pairs))))]
         changed, features = {}, self.grouping.features
-        for rule in set(self.morphology.sounds) ^ set(morphology.sounds):
-            cells, search = self.grouping.admitted(rule.guard), rule.pattern.search
-            self.table.effort.spent += len(cells) / 15 + 20
-            for i in cells:
-                before = self.derivations[i]
-                if i not in changed and search(before.history):
-                    changed[i] = morphology.pronounce(before.words, before.affixes, features[i])
-        return self._updated({i: new for i, new in changed.items() if new != self.derivations[i]}, morphology=morphology)
+        for i in {i for rule in rules for i in self.touched(rule)}:
+            before = self.derivations[i]
+            self.table.effort.spent += 0.5
+            if (after := morphology.pronounce(before.words, before.affixes, features[i])) != before:
+                changed[i] = after
+        return self._updated(changed, morphology=morphology)
 
     def with_bases(self, changes: Mapping[int, Base]) -> Fit:
         bases, features, changed, stem_bits = list(self.bases), list(self.grouping.features), {}, self.stem_bits

@@ -83,17 +83,21 @@ class GuardSearch:
         singles, in_classes = np.full((self.width, self._size), NEVER), np.full((self._places, len(classes)), NEVER)
         self._list_bits, self._each = np.full((2, self.width), NEVER), np.ones((2, self.width))
         class_bits, nothing = np.array(list(map(bits, classes))), Node("one of", ())
+        each_letter, each_vowel = (
+            notation.bits("letters", Node(name, alphabet.decode(EDGE))) - notation.bits("letters", Node(name, ()))
+            for name in ("one of", "one of the vowels")
+        )
         for i, place in enumerate(places):
             if place in FLAGS:
                 singles[i, ord(SUFFIX)] = notation.bits(symbol, Node("flag", place))
             elif pool := alphabet.tiers[place.tier]:
                 start = 0 if place == TARGET else notation.bits(symbol, Node(rule, place, nothing)) - bits(frozenset())
                 self._listable[i] = self._mask(pool | {EDGE})
-                self._each[:, i] = np.log2(len(alphabet.letters if place.tier == "segment" else alphabet.vowels) + 2)
-                self._each[1, i] = np.log2(len(alphabet.letters) + 2)
+                self._each[:, i] = each_letter if place.tier == "segment" else each_vowel, each_letter
                 self._list_bits[:, i] = start + bits(frozenset()) + (place.tier != "segment"), start + bits(pool)
                 singles[i, self._listable[i]] = self._list_bits[0, i] + self._each[0, i]
-                in_classes[i] = start + class_bits
+                singles[i, ord(EDGE)] = start + bits(frozenset(EDGE))
+                in_classes[i] = start + class_bits + NEVER * np.array([pool.isdisjoint(each) for each in classes])
         name = class_feature(CLASSES[0])
         has, lacks = (notation.bits("test", Node(rule, name)) for rule in ("has", "lacks"))
         two, three = (notation.bits("test", Node("has one of", (name,) * n)) for n in (2, 3))
@@ -103,9 +107,9 @@ class GuardSearch:
         self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])
         columns = np.arange(self.width)
         self._columns = np.concatenate([columns.repeat(self._size), columns[: self._places].repeat(len(classes)), *[columns] * 4])
-        self.only_features = np.where(self._columns < self._places, NEVER, 0)
-        self.only_letters = NEVER - self.only_features
-        """Surcharges that rule out some tests."""
+        self.on_features = self._columns >= self._places
+        self.intricate = ~self.on_features | (np.arange(len(self._columns)) >= len(self._fixed_bits))
+        """Masks for surcharges: the tests on features, and all tests but those for one feature."""
 
     def _mask(self, letters: Letters) -> list[bool]:
         return [chr(code) in letters for code in range(self._size)]
@@ -146,13 +150,13 @@ class GuardSearch:
                 every |= names
         return Guard(every, some, none, tuple(sorted(conditions.items())))
 
-    def best(self, items: Integers, gains: Floats, floor: float, surcharge: Floats | float = 0.0) -> Found | None:
-        """The best tests found whose net gain is above `floor`."""
+    def best(self, items: Integers, gains: Floats, floor: float, surcharge: Floats, bare_bits: float = 0.0) -> Found | None:
+        """The best tests found whose net gain is above `floor`. Testing no feature costs `bare_bits`."""
         live = np.flatnonzero(gains)
         items, gains = items[live], gains[live]
         cells = self.width * self._size
         codes = items + self._offsets + (gains < 0)[:, None] * cells
-        best, beam = Found(max(floor, float(gains.sum())), ()), [_Partial((), np.arange(len(gains)))]
+        best, beam = Found(max(floor, float(gains.sum()) - bare_bits), ()), [_Partial((), np.arange(len(gains)))]
         for depth in range(DEPTH + 1):
             if is_last := not beam or depth == DEPTH:
                 if len(best.tests) < 2:
@@ -161,14 +165,18 @@ class GuardSearch:
                 others = [best.tests[:i] + best.tests[i + 1 :] for i in range(len(best.tests))]
                 beam = [_Partial(tests, self.admitted(items, tests)) for tests in others]
                 for tests, rows in beam:
-                    if (net := gains[rows].sum() - sum(test.bits for test in tests)) > best.net + 1e-3:
+                    net = gains[rows].sum() - sum(test.bits for test in tests) - bare_bits * all(test.column < self._places for test in tests)
+                    if net > best.net + 1e-3:
                         best = Found(float(net), tests)
             weights = [np.abs(gains[rows]).repeat(self.width) for _, rows in beam]
             counts = np.array([np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)])
             good, harm, own, lists = self._tests(counts.reshape(len(beam), 2, self.width, self._size), beam)
             self._effort.spent += 6 + own.size / 2500 + sum(map(len, weights)) / 5000
-            left = good - own - surcharge - np.array([[sum(test.bits for test in each.tests)] for each in beam])
+            own += surcharge
+            left = good - own - np.array([[sum(test.bits for test in each.tests)] for each in beam])
             nets = left - harm
+            if bare_bits:
+                nets[[all(test.column < self._places for test in each.tests) for each in beam]] -= bare_bits * ~self.on_features
             k, test = divmod(int(nets.argmax()), nets.shape[1])
             if nets[k, test] > best.net + 1e-3:
                 best = Found(float(nets[k, test]), (*beam[k].tests, self._test(test, lists[k], own[k, test])))

@@ -2,94 +2,161 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
-from upsynth_morph.extended.affixes import Base
+from upsynth_morph.extended.affixes import Affix, Base
 from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.search.affix_search import AffixSearch, affixes_of, without_empty_slots
 from upsynth_morph.extended.search.classes import add_classes
 from upsynth_morph.extended.search.fit import Fit, Table
 from upsynth_morph.extended.search.harmony import first_guess
+from upsynth_morph.extended.search.repairs import Key
 from upsynth_morph.extended.search.sound_search import SoundSearch
 from upsynth_morph.extended.search.stems import restem
 from upsynth_morph.extended.tune import T
+
+STEP, LAST_FLOOR = T("step", 3), T("last", 15)
+"""The least that a new rule must save falls by this factor, down to this many bits and then to nothing."""
+NEAR = 60
+"""A result that is no more bits behind gets a second look."""
+
+
+class Style(NamedTuple):
+    """How rules are added. A `barred` edit must wait until the end. See `Placer` for `care` and `doubt`."""
+
+    barred: Collection[Key] = ()
+    care: float = 1.0
+    doubt: float = 2.5
+
+
+def _without_sound(fit: Fit, index: int) -> Fit:
+    return fit.with_sounds(fit.morphology.with_sounds(index, index + 1))
+
+
+def _style(rng: Random, barred: Collection[Key]) -> Style:
+    return Style(barred, rng.choice((0.3, 1, 2)), rng.choice((1, 2.5, 5)))
 
 
 class LocalSearch:
     def __init__(self, table: Table) -> None:
         self._table, self._affixes, self._sounds = table, AffixSearch(table), SoundSearch(table)
-        self._is_cited = len(table.cells) - table.inflected > len(table.rows) / 2
 
-    def build(self, bases: Sequence[Base]) -> Iterator[Fit]:
-        """From no rules: those that save most come first, and of those the ones that hold for every stem."""
+    def build(self, bases: Sequence[Base], lowest: float = 0.0, style: Style = Style()) -> Iterator[Fit]:
+        """Ever better fits, from no rules to those that save `lowest` bits."""
+        yield (fit := Fit.of(self._table, Morphology(), bases))
         self._forget()
-        fit = Fit.of(self._table, Morphology(), bases)
-        if T("seed", 1) and (harmony := first_guess(fit)):
-            fit = fit.with_sounds(Morphology((), harmony))
-        floor = float(fit.noise.sum()) / 30
-        while floor and not self._table.effort.is_late:
-            floor = floor / T("step", 2.5) if floor > T("last", 20) else 0.0
-            fit = self._affixes.respell(self._affixes.grow(fit, floor * T("plain", 1), plain=True))
-            if not self._is_cited:
-                fit = self._restem(fit)
+        floor = float(fit.noise.sum()) / (5 if self._table.is_small or self._table.is_full else 50)
+        yield from self._mended(fit.with_sounds(Morphology((), first_guess(fit))), floor, lowest, style)
+
+    def finish(self, fit: Fit, floor: float) -> Fit:
+        """Goes on with a build that stopped at `floor`, until no single change helps."""
+        self._forget()
+        *_, fit = fit, *self._mended(fit, floor, 0.0, Style())
+        while (polished := self.polish(fit)).beats(fit):
+            fit = polished
+        return fit
+
+    def _mended(self, fit: Fit, floor: float, lowest: float, style: Style) -> Iterator[Fit]:
+        """The rules that save most come first, with simple guards."""
+        barred, care, self._affixes.placer.doubt = style
+        while floor >= lowest and not self._table.effort.is_late:
+            start, floor = fit, floor if floor > LAST_FLOOR else 0.0
+            self._affixes.barred = barred
+            if self._table.is_full:  # One sound rule should have its chance before several variants of affixes.
+                fit = self._sounds.grow(self._affixes.grow(fit, floor, 5 * care * max(floor, LAST_FLOOR)), floor)
+            fit = self._affixes.grow(fit, floor, care * max(floor, LAST_FLOOR))
+            self._affixes.barred = ()
             fit = self._sounds.grow(fit, floor)
-            fit = self._affixes.prune(self._affixes.respell(self._affixes.grow(fit, floor * T("cond", 1))))
-            if T("midguard", 1):
-                fit = self._sounds.revise(self._affixes.reguard(fit), by_tag=False)
+            if not floor:
+                fit = self._affixes.grow(fit, floor)
+            if fit is not start:
+                fit = self._tidied(fit, start, floor, care * floor)
             yield fit
+            if not floor:
+                return
+            floor /= STEP
+
+    def _tidied(self, fit: Fit, start: Fit, floor: float, caution: float) -> Fit:
+        """Reconsiders the rules and stems that what happened since `start` bears on."""
+        changed = [i for i, (old, new) in enumerate(zip(start.derivations, fit.derivations, strict=True)) if old.surface != new.surface]
+        uses = Counter(affix for each in fit.derivations for affix in each.affixes)
+        hits = Counter(affix for i in changed for each in (start, fit) for affix in {*each.derivations[i].affixes})
+        touched = {affix for affix, count in hits.items() if affix and count > uses[affix] / 4}
+        fit = self._affixes.respell(fit, touched, caution)
+        if not self._table.is_cited:
+            fit = restem(fit, sorted({self._table.cells[cell].row for cell in changed + fit.wrong}), self._table.costs.exception_bits * (floor > 0))
+        fit = self._affixes.reguard(self._sounds.grow(fit, floor), touched, caution)
+        if len(changed) < self._table.inflected / 10:
+            return fit
+        return self._sounds.revise(fit, thorough=False) if floor < 3 * LAST_FLOOR else self._sounds.reguard(fit)
 
     def polish(self, fit: Fit) -> Fit:
         """Reconsiders every rule and stem once."""
         self._forget()
         fit = self._affixes.reguard(self._affixes.respell(self._sounds.revise(fit)))
         fit = self._affixes.grow(self._sounds.grow(fit, 0.0, by_tag=True), 0.0)
-        return self._affixes.prune(self._restem(add_classes(fit, self._affixes)))
+        fit = add_classes(fit, self._affixes)
+        # The stem of a lemma that the rules leave as it is can get no shorter.
+        wrong = {self._table.cells[cell].row for cell in fit.wrong}
+        rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.classes or not self._table.is_cited)
+        return self._affixes.prune(restem(fit, rows))
 
     def shake(self, fit: Fit, rng: Random) -> Fit:
         """Takes out some rules that belong together, and mends the damage. The result may be better or worse."""
-        affixes, sounds = affixes_of(fit), fit.morphology.sounds
-        choice, shaken = rng.randrange(len(affixes) + len(sounds) or 1), fit
-        if choice < len(affixes):
-            index, affix = affixes[choice]
-            users = fit.users(index, affix)
-            cells = rng.sample(users, min(len(users), rng.choice((0, 1, 1, 3))))
-            feature = rng.choice(sorted(affix.guard.every | affix.guard.some) + [""])
-            used = {each for cell in cells for each in enumerate(fit.derivations[cell].affixes)}
-            most = len(users) * T("most", 4)
-            for each in affixes:
-                if each == affixes[choice] or ((each in used or (not cells and feature in each[1].guard.features)) and len(fit.users(*each)) <= most):
-                    shaken = shaken.replacing(*each)
-            self._affixes.barred = [(fit.morphology.slots[index].kind, affix.edit)]
-        elif sounds:
-            shaken = fit.with_sounds(fit.morphology.with_sounds(choice - len(affixes), choice - len(affixes) + 1))
-        harmed = (shaken.noise > fit.noise + 1).nonzero()[0].tolist()
-        rows = sorted({self._table.cells[cell].row for cell in harmed})
-        self._affixes.votes.update(shaken)
+        doomed, ruin = self._doomed(fit, rng), fit
+        for each in doomed:
+            ruin = ruin.replacing(*each)
+        for rule in fit.morphology.sounds:
+            if rng.random() < (0.15 if self._table.is_small else 0.02) or not doomed and rng.random() < 0.5:
+                ruin = _without_sound(ruin, ruin.morphology.sounds.index(rule))
+        barred = [(fit.morphology.slots[index].kind, affix.edit) for index, affix in doomed[: rng.choice((0, 1, 1, 2))]]
+        harmed = (ruin.noise > fit.noise + 1).nonzero()[0].tolist()
+        if not self._table.is_cited and rng.random() < 0.3:
+            ruin = restem(ruin, sorted({self._table.cells[cell].row for cell in harmed}))
+        ruin = without_empty_slots(ruin)
+        self._affixes.votes.update(ruin)
         self._affixes.forget(harmed)
-        is_small = len(self._table.cells) < 400
-        if not self._is_cited and rng.random() < 0.5:
-            shaken = restem(shaken, rows, thorough=True)
-        if is_small and choice < len(affixes) and rng.random() < 0.5:
+        if self._table.is_small:
             self._sounds.forget()
-            shaken = self._sounds.grow(shaken, 0.0)
-        shaken = self._affixes.grow(shaken, 0.0)
-        self._affixes.barred = ()
-        shaken = self._affixes.grow(shaken, 0.0)
-        if not self._is_cited:
-            shaken = restem(shaken, rows, thorough=True)
-            self._sounds.forget()
-            shaken = self._sounds.grow(shaken, 0.0, by_tag=True)
-        if shaken.total < fit.total + 40:
-            touched = {affix for cell in harmed for affix in shaken.derivations[cell].affixes if affix}
-            shaken = self._affixes.prune(shaken, touched | {affix for _, affix in affixes if any(affix in fit.derivations[cell].affixes for cell in harmed[:20])})
-        return without_empty_slots(shaken)
+        damage = float(ruin.noise.sum() - fit.noise.sum())
+        *_, mended = ruin, *self._mended(ruin, damage / 4, 0.0, _style(rng, barred))
+        if mended.total < fit.total + NEAR:
+            mended = self._sounds.prune(self._affixes.prune(mended))
+        return mended
 
-    def _restem(self, fit: Fit) -> Fit:
-        """The stem of a lemma that the rules leave as it is can get no shorter."""
-        wrong = {self._table.cells[cell].row for cell in fit.wrong}
-        rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.classes or not self._is_cited)
-        return restem(fit, rows, thorough=True)
+    def rebuild(self, fit: Fit, rng: Random) -> Fit:
+        """Starts again from the stems and the sound rules that save most, with some of the commonest edits barred."""
+        savings = [_without_sound(fit, index).total - fit.total for index in range(len(fit.morphology.sounds))]
+        bar = rng.choice((20, 50, 100))
+        kept = tuple(rule for rule, saved in zip(fit.morphology.sounds, savings, strict=True) if saved > bar)
+        weights = Counter[Key]()
+        for index, affix in affixes_of(fit):
+            weights[fit.morphology.slots[index].kind, affix.edit] += len(fit.users(index, affix))
+        barred = [key for key, _ in weights.most_common(12)[1:] if rng.random() < 0.1]
+        bare = Fit.of(self._table, Morphology(), fit.bases)
+        ruin = bare.with_sounds(Morphology((), kept if kept and rng.random() < 0.8 else first_guess(bare)))
+        self._forget()
+        *_, built = ruin, *self._mended(ruin, float(ruin.noise.sum()) / rng.uniform(5, 15), 0.0, _style(rng, barred))
+        return self.polish(built) if built.total < fit.total + 3 * NEAR else built
+
+    def _doomed(self, fit: Fit, rng: Random) -> list[tuple[int, Affix]]:
+        """An affix, and then others that are no commoner and share its cells or features."""
+        uses = Counter(each for derivation in fit.derivations for each in enumerate(derivation.affixes) if each[1])
+        affixes = [each for each in affixes_of(fit) if uses[each]]
+        if not affixes or rng.random() < len(fit.morphology.sounds) / len(affixes) / 4:
+            return []
+        (first,) = rng.choices(affixes, [uses[each] ** (0.5 if self._table.is_small else 0) for each in affixes])
+        cells, how = fit.users(*first), rng.random()
+        if how < 0.5 and (features := sorted(first[1].guard.every | first[1].guard.some)):
+            feature = rng.choice(features)
+            cells = [i for i, each in enumerate(fit.grouping.features) if feature in each]
+        most = uses[first] * rng.choice((1, 2, 5))
+        shared = Counter(each for i in cells for each in enumerate(fit.derivations[i].affixes))
+        others = [each for each in affixes if each != first and uses[each] <= most and shared[each] >= uses[each] * 0.4]
+        return [first, *rng.sample(others, min(len(others), int(T("doom", 25))))]
 
     def _forget(self) -> None:
         self._affixes.forget()

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from upsynth_morph.extended.affixes import AFFIX_PLACES, STEM_PLACES, Affix, Edit, Guard, Slot
-from upsynth_morph.extended.alphabet import ANY, MOVED
+from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED
+from upsynth_morph.extended.grammar import ANY_CELL_BITS
 from upsynth_morph.extended.morphology import Derivation
+from upsynth_morph.extended.search.alignment import hunks
 from upsynth_morph.extended.search.fit import Booleans, Fit, Floats, Integers, Table
 from upsynth_morph.extended.search.guards import GuardSearch, codes_of
 from upsynth_morph.extended.search.repairs import Position
@@ -42,31 +45,37 @@ class _View:
     def __init__(self, size: int, width: int) -> None:
         self.fit: Fit | None = None
         self.derivations: list[Derivation | None] = [None] * size
+        self.missing = [""] * size
         self.items, self.affixes = np.zeros((size, width), np.intp), np.zeros(size, np.intp)
 
 
 class Placer:
     def __init__(self, table: Table) -> None:
         self._table, self.guards = table, GuardSearch(table, AFFIX_PLACES, "condition", "condition")
+        self.caution = 0.0
+        """A surcharge on each test but for one feature. It keeps early guards simple, while most cells are wrong."""
+        self.doubt = 0.0
+        """With any caution, how many times over an affix's letters count against it in a cell that lacks them."""
+        self._vowels_alike = dict.fromkeys(map(ord, table.alphabet.vowels), ANY)
+        self._skeletons = [cell.form.translate(self._vowels_alike) for cell in table.cells]
         self._views: dict[tuple[bool, int], _View] = {}
         self._numbers: dict[Affix | None, int] = {None: 0}
         self._fitting: tuple[object, dict[Edit, Booleans]] = None, {}
 
     def offer(
-        self, fit: Fit, edit: Edit, placement: Placement, asked: Mapping[int, float], floor: float, *, exact: bool = True, plain: bool = False
+        self, fit: Fit, edit: Edit, placement: Placement, asked: Mapping[int, float], floor: float, *, exact: bool = True
     ) -> Offer | None:
-        """`asked` has guesses at what some cells would gain. A `plain` guard looks at no letter."""
+        """`asked` has guesses at what some cells would gain."""
         notation = self._table.notation
         slot_bits = notation.slot_bits * placement.position.is_new
-        bits = notation.rule_bits(Affix(Guard(), edit)) + slot_bits
+        bits = notation.edit_bits(edit) + slot_bits
         if sum(asked.values()) - bits <= floor:
             return None
         view = self._view(fit, placement)
         gains, best = self._guesses(fit, view, edit, placement, asked), None
         known = gains == 0
         for look in range(LOOKS):
-            surcharge = self.guards.only_features if plain else 0.0
-            if (found := self.guards.best(view.items, gains, floor + bits, surcharge)) is None:
+            if (found := self.guards.best(view.items, gains, floor + bits, self.guards.intricate * self.caution, ANY_CELL_BITS)) is None:
                 break
             affix, cells = Affix(self.guards.guard(found.tests), edit), self.guards.admitted(view.items, found.tests)
             if not exact:
@@ -76,11 +85,36 @@ class Placer:
             fresh = wider if not look and len(wider) < 3 * len(cells) + 10 else cells
             fresh, guessed = fresh[~known[fresh]], gains.copy()
             gains[fresh], known[fresh] = _true_gains(fit, edit, placement, fresh.tolist()), True
-            if (gain := gains[cells].sum() - notation.rule_bits(affix) - slot_bits) > floor + 1e-6:
+            if self.caution:
+                gains[fresh] = self._doubted(fit, edit, fresh, gains[fresh])
+            doubt = self.caution * (len(affix.guard.conditions) + bool(affix.guard.some) + bool(affix.guard.none))
+            spent = notation.rule_bits(affix) - notation.rule_bits(Affix(affix.guard._replace(conditions=()), edit))
+            gain = gains[cells].sum() - notation.rule_bits(affix) - slot_bits - doubt
+            if gain > floor + 1e-6 and self._table.supports(cells[gains[cells] > 0].tolist(), spent):
                 best, floor = Offer(float(gain), affix, placement, cells), float(gain)
             if gains[cells].sum() > guessed[cells].sum() - 3 and not ((gains > 0) & (guessed < 0)).any():
                 break
         return best
+
+    def _doubted(self, fit: Fit, edit: Edit, cells: Integers, gains: Floats) -> Floats:
+        """While much is missing, any letters match some of it. So they count only in a row."""
+        if not edit.new or min(edit.new) <= MOVED:
+            return gains
+        skeleton, bits = edit.new.translate(self._vowels_alike), self._table.costs.edit_bits
+        present = np.array([skeleton in self._skeletons[cell] for cell in cells.tolist()], bool)
+        doubted = np.where(present, gains, np.minimum(gains, 0) - self.doubt * bits * len(edit.new))
+        return np.where((gains == 0) | (fit.noise[cells] - gains < self._table.costs.exception_bits + 1.6 * bits), gains, doubted)
+
+    def core(self, offer: Offer) -> Edit:
+        """The start of an affix that more of its cells have than the whole, which is then probably two affixes."""
+        (old, new, anchor), step = offer.affix.edit, -1 if offer.placement.kind == "prefix" else 1
+        if anchor is None and len(new) > 2 and min(new) > MOVED:
+            parts = [new[::step][:size][::step] for size in range(len(new), 1, -1)]
+            skeletons = [self._skeletons[cell] for cell in offer.cells.tolist()]
+            counts = [sum(map(str.__contains__, skeletons, repeat(part.translate(self._vowels_alike)))) for part in parts]
+            enough = counts[-1] * T("core", 0.95)
+            new = next(part for part, count in zip(parts, counts, strict=True) if count >= enough)
+        return Edit(old, new, anchor)
 
     def _view(self, fit: Fit, placement: Placement) -> _View:
         slot, index, size = _slot(fit, placement), placement.position.slot, self._table.inflected
@@ -95,9 +129,17 @@ class Placer:
                 view.items[:, len(AFFIX_PLACES) :] = self.guards.feature_columns(fit.grouping)[:size]
             if index < len(fit.morphology.slots):
                 view.affixes[stale] = [self._number(fit.derivations[i].affixes[index]) for i in stale]
+            for i in stale:
+                view.missing[i] = self._missing(fit, i)
             view.fit, view.derivations = fit, list(fit.derivations[:size])
             self._table.effort.spent += len(stale) / 15 + size / 400
         return view
+
+    def _missing(self, fit: Fit, cell: int) -> str:
+        """The skeleton of what an output lacks."""
+        surface, form = fit.derivations[cell].surface, self._table.cells[cell].form
+        parts = (self._skeletons[cell][max(0, each.source - 1) : each.source + len(each.text)] for each in hunks(surface, surface, form))
+        return EDGE.join(parts)
 
     def _number(self, affix: Affix | None) -> int:
         return self._numbers.setdefault(affix, len(self._numbers))
@@ -107,6 +149,9 @@ class Placer:
         slot, costs = _slot(fit, placement), self._table.costs
         harm = costs.edit_bits * max(1, len(edit.old), len(edit.new))
         gains = np.where(fit.is_wrong[: len(view.items)], -harm * T("harm", 0.5), -harm - costs.exception_bits)
+        if len(edit.new) > 1 and edit.anchor is None:
+            skeleton = edit.new.translate(self._vowels_alike)
+            gains[[skeleton in each for each in view.missing]] = harm / 2
         if edit.old and ANY not in edit.old:
             gains *= self._fits(fit, view, slot, edit)
         gains[list(asked)] = list(asked.values())

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from random import Random
 
+from attrs import evolve
+
 from upsynth import Node, Objective, Proposal
 from upsynth_morph.extended.costs import Costs
 from upsynth_morph.extended.grammar import notation
@@ -14,14 +16,21 @@ from upsynth_morph.extended.saved import Stem
 from upsynth_morph.extended.search.fit import Effort, Fit, Table, cells_of
 from upsynth_morph.extended.search.local import LocalSearch
 from upsynth_morph.extended.search.starts import Start, Starts
-from upsynth_morph.extended.search.stems import StemSearch
+from upsynth_morph.extended.search.stems import StemSearch, restem
 from upsynth_morph.extended.tune import T
 from upsynth_morph.lexicon import Lexeme
 
-SAMPLE = 350
+SAMPLE = 250
 """The starts compete on about this many cells."""
-FINALISTS = 3
-BUDGET = T("budget", 400_000)
+FEWEST_ROWS = 20
+SAMPLE_DEPTH = T("sd", 80.0)
+"""Rules for a sample are priced as if no column were longer."""
+REBUILDS, SHAKES = T("rebuilds", 6), 3
+"""How many may fail in a row: in all, and for each rule."""
+FINALISTS = 2
+NOTABLE = 10
+"""Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
+BUDGET = T("budget", 600_000)
 """The effort after which nothing new is begun."""
 
 
@@ -43,49 +52,65 @@ def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
 
 def search(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit]:
     """Ever better fits, by and large."""
-    starts, local, effort = Starts(table), LocalSearch(table), table.effort
+    local, starts = LocalSearch(table), Starts(table)
     yield (fit := Fit.of(table, Morphology(), starts.bases(Start(LEMMA))))
-    if len(table.cells) <= SAMPLE:
-        fit = min((_polished(local, each) for _, each in _race(table, local)[:FINALISTS]), key=lambda each: each.total)
+    if table.is_small:
+        fits = _explored(local, _race(table, local)[1], rng, BUDGET)
+    elif table.is_full:
+        fits = _from_sample(table, local, lexemes, rng)
     else:
-        sample = rng.sample(list(lexemes), max(1, len(lexemes) * SAMPLE // len(table.cells)))
-        small = Table(table.notation, sample, effort)
-        start = _race(small, LocalSearch(small))[0][0] if len(_choices(small)) > 1 else _choices(small)[0]
-        for fit in local.build(starts.bases(start)):
+        for fit in local.build(starts.bases(Start(LEMMA))):  # noqa: B020
             yield fit
-        while effort.spent < BUDGET and (polished := local.polish(fit)).beats(fit):
-            yield (fit := polished)
+        fits = _explored(local, local.polish(fit), rng, BUDGET)
+    yield from fits
+
+
+def _from_sample(table: Table, local: LocalSearch, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit]:
+    """A few full rows show the main rules, and what suits the stems, for little effort."""
+    inventory = table.notation.inventory
+    sample = rng.sample(list(lexemes), min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * SAMPLE // len(table.cells))))
+    small = Table(notation(evolve(inventory, depth=min(inventory.depth, SAMPLE_DEPTH))), sample, table.effort)
+    start, fit = _race(small, helper := LocalSearch(small))
+    *_, fit = _explored(helper, fit, rng, table.effort.spent + BUDGET / T("sb", 15))
+    fit = Fit.of(table, fit.morphology, Starts(table).bases(start))
+    yield (fit := restem(fit, sorted({table.cells[cell].row for cell in fit.wrong}), table.costs.exception_bits))
+    yield (fit := local.finish(fit, float(fit.noise.sum()) / 10))
+    if inventory.depth <= SAMPLE_DEPTH:
+        yield from _explored(local, fit, rng, BUDGET)
+
+
+def _race(table: Table, local: LocalSearch) -> tuple[Start, Fit]:
+    """Builds the major rules from each start, and finishes the best few."""
+    starts, results, lowest = Starts(table), list[tuple[Start, Fit]](), max(25.0, table.costs.exception_bits * 2 / 3)
+    for start in starts.choices() if table.is_full else [Start(LEMMA)]:
+        if not results or table.effort.spent < BUDGET / 3:
+            *_, fit = local.build(starts.bases(start), lowest)
+            results.append((start, fit))
+    results.sort(key=lambda result: round(result[1].total, 3))
+    finalists = [(start, local.finish(fit, lowest)) for start, fit in results[:FINALISTS]]
+    return min(finalists, key=lambda result: round(result[1].total, 3))
+
+
+def _explored(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Iterator[Fit]:
+    """Leaves a local optimum, first by building anew and then by shaking, until that stops helping."""
     yield fit
-    failures = 0
-    while failures < T("patience", 2) * (len(fit.morphology.sounds) + sum(len(slot.affixes) for slot in fit.morphology.slots)):
-        if effort.spent > BUDGET or effort.is_late:
-            break
+    effort, failures = fit.table.effort, 0
+    cost = effort.spent
+    while failures < REBUILDS and effort.spent + cost < budget * 0.7 and not effort.is_late:
+        again, failures = local.rebuild(fit, rng), failures + 1 + 2 * fit.table.is_full
+        if again.beats(fit):
+            failures *= again.total > fit.total - NOTABLE
+            yield (fit := again)
+    best, failures = fit, 0
+    while failures < SHAKES * _size(best) and effort.spent < budget and not effort.is_late:
         shaken, failures = local.shake(fit, rng), failures + 1
-        if shaken.beats(fit):
-            fit, failures = shaken, 0
-    yield fit
-    yield local.polish(fit)
+        if shaken.total < min(fit.total + NOTABLE, best.total + 3 * NOTABLE):
+            fit = shaken
+        if fit.beats(best):
+            failures *= fit.total > best.total - NOTABLE
+            yield (best := fit)
+    yield local.polish(best)
 
 
-def _choices(table: Table) -> list[Start]:
-    """A lemma is the best guess at the stem, unless a few full columns may be better."""
-    columns = len({cell.features for cell in table.cells})
-    is_cited = len(table.cells) - table.inflected > len(table.rows) / 2
-    is_full = 1.5 * len(table.rows) < table.inflected and columns <= 12
-    return Starts(table).choices() if is_full or not is_cited else [Start(LEMMA)]
-
-
-def _race(table: Table, local: LocalSearch) -> list[tuple[Start, Fit]]:
-    """What each start leads to, best first."""
-    starts, results = Starts(table), []
-    for start in _choices(table):
-        if not results or table.effort.spent < BUDGET / 2:
-            bases = starts.bases(start)
-            results.append((start, [Fit.of(table, Morphology(), bases), *local.build(bases)][-1]))
-    return sorted(results, key=lambda result: round(result[1].total, 3))
-
-
-def _polished(local: LocalSearch, fit: Fit) -> Fit:
-    while (polished := local.polish(fit)).beats(fit):
-        fit = polished
-    return fit
+def _size(fit: Fit) -> int:
+    return len(fit.morphology.sounds) + sum(len(slot.affixes) for slot in fit.morphology.slots)

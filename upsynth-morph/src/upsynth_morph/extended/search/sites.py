@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from upsynth_morph.extended.affixes import bare
+from upsynth_morph.extended.affixes import Guard, bare
 from upsynth_morph.extended.alphabet import EDGE, PREFIX, SUFFIX
 from upsynth_morph.extended.costs import distance
 from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, NEIGHBOURS, REACH, SOUND_PLACES, TARGET, VOWELS
@@ -60,14 +60,30 @@ class Sites:
             gains[list(votes)] = list(votes.values())
             if old and new:  # A substitution spreads, so its context is what its neighbours should become.
                 letters[list(votes)] = ord(new)
-        if inserts:
-            inside = letters != ord(EDGE)
-            sites = np.flatnonzero(inside | np.roll(inside, 1))
-        else:
-            sites = np.flatnonzero(np.isin(self._letters, codes_of("".join(mapping))))
+        sites = self._sites(mapping)
         columns = [self._column(place, letters, sites, inserts) for place in SOUND_PLACES]
         self._fit.table.effort.spent += 10 + len(letters) / 500 + len(sites) / 100
         return np.column_stack([*columns, features[self._cells[sites]]]), gains[sites]
+
+    def _sites(self, mapping: Mapping[str, str]) -> Integers:
+        if "" not in mapping:
+            return np.flatnonzero(np.isin(self._letters, codes_of("".join(mapping))))
+        inside = self._letters != ord(EDGE)
+        return np.flatnonzero(inside | np.roll(inside, 1))
+
+    def cells(self, mapping: Mapping[str, str]) -> Integers:
+        """The cell of each of the `items`."""
+        return self._cells[self._sites(mapping)]
+
+    def gain(self, old: str, new: str, guard: Guard) -> float:
+        """A guess at what one substitution or deletion would save under a guard."""
+        sites, votes = np.flatnonzero(self._letters == ord(old)), self.votes[old, new]
+        for place, letters in guard.conditions:
+            allowed = np.zeros(self._fit.table.alphabet.size, bool)
+            allowed[codes_of("".join(letters))] = True
+            sites = sites[allowed[self._column(SOUND_PLACES[place], self._letters, sites, inserts=False)]]
+        features, self._fit.table.effort.spent = self._fit.grouping.features, self._fit.table.effort.spent + 3 + len(self._letters) / 2000
+        return float(sum(votes.get(site, -self._harm[site]) for site in sites.tolist() if guard.admits(features[self._cells[site]])))
 
     def _column(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
         """An insertion's site is the segment that it goes before."""

@@ -10,13 +10,11 @@ from attrs import evolve
 from upsynth_morph.extended.grammar import feature_changes
 from upsynth_morph.extended.phonology import SOUND_PLACES, TARGET, Pairs, SoundRule
 from upsynth_morph.extended.search.fit import Fit, Table
-from upsynth_morph.extended.search.guards import GuardSearch
+from upsynth_morph.extended.search.guards import NEVER, GuardSearch
 from upsynth_morph.extended.search.sites import Sites
 
 LEAST_RULE = 18.0
 """Bits that hardly any sound rule is below."""
-SMALL = 400
-"""In a table of no more cells, a new rule is tried at every place in the order."""
 
 
 class SoundSearch:
@@ -36,7 +34,7 @@ class SoundSearch:
 
     def _round(self, start: Fit, floor: float, by_tag: bool) -> Fit:
         fit, offers, last, number = start, [], len(start.morphology.sounds), count()
-        is_small = len(self._table.cells) <= SMALL
+        is_small = self._table.is_full
         for stage in dict.fromkeys((last, 0) if is_small else (last,)):
             sites = Sites(fit, stage)
             for mapping in self._mappings(sites):
@@ -77,7 +75,7 @@ class SoundSearch:
         """The best rule that makes some of these changes, with a guess at what it saves."""
         items, gains = sites.items(mapping, self._guards.feature_columns(fit.grouping))
         # An insertion in some cells only is an affix.
-        surcharge = 0.0 if by_tag and "" not in mapping else self._guards.only_letters
+        surcharge = self._guards.on_features * (16.0 if by_tag and "" not in mapping else NEVER)
         if (found := self._guards.best(items, gains, 8.0, surcharge)) is None:
             return -10.0, None
         guard, rows = self._guards.guard(found.tests), self._guards.admitted(items, found.tests)
@@ -91,6 +89,8 @@ class SoundSearch:
         if not options:
             return -10.0, None
         rule = min(options, key=self._table.notation.rule_bits)
+        if not self._table.supports(sites.cells(mapping)[rows[gains[rows] > 0]].tolist(), self._table.notation.rule_bits(rule) / 1.5):
+            return -10.0, None
         return max(-10.0, float(gains[rows].sum()) - self._table.notation.rule_bits(rule)), rule
 
     def _widened(self, fit: Fit, index: int, sites: Sites) -> Fit:
@@ -101,14 +101,28 @@ class SoundSearch:
         support = {pair: sum(votes.values()) for pair, votes in sites.votes.items() if pair[0] and bool(pair[1]) == all(rule.mapping.values())}
         for old, new in sorted(support, key=lambda pair: -support[pair])[:12]:
             if rule.mapping.get(old) != new:
-                alone = evolve(rule, pairs=((old, new),)).pattern.search
-                if any(alone(fit.derivations[cell].history) for cell in fit.wrong):
+                if sites.gain(old, new, rule.guard) > 6:
                     wider = evolve(rule, pairs=tuple(sorted((rule.mapping | {old: new}).items())))
                     if (trial := _replaced(fit, index, wider)).beats(fit):
                         fit, rule = trial, wider
         return fit
 
-    def revise(self, fit: Fit, by_tag: bool = True) -> Fit:
+    def prune(self, fit: Fit) -> Fit:
+        """Removes the rules that do not pay."""
+        for index in reversed(range(len(fit.morphology.sounds))):
+            fit = _best([_replaced(fit, index), fit])
+        return fit
+
+    def reguard(self, fit: Fit) -> Fit:
+        """Gives each rule its best guard, and keeps even the letters that no affix has yet."""
+        for index, rule in enumerate(fit.morphology.sounds):
+            without = _replaced(fit, index)
+            if other := self._guarded(without, Sites(without, index), rule.mapping, by_tag=False)[1]:
+                trial = _replaced(fit, index, evolve(rule, guard=other.guard))
+                fit = trial if trial.beats(fit) and trial.noise.sum() < fit.noise.sum() - 1 else fit
+        return fit
+
+    def revise(self, fit: Fit, thorough: bool = True) -> Fit:
         """Takes out each rule in turn, and puts it back only if it pays, with the best guard and letters."""
         for rule in fit.morphology.sounds:
             if self._table.effort.is_late or rule not in fit.morphology.sounds:
@@ -121,27 +135,27 @@ class SoundSearch:
                 fulls = map(self._table.alphabet.counterparts, feature_changes(self._table.alphabet, rule.mapping))
                 general += [full for full in fulls if rule.mapping.items() <= full.items()][:2]
             for mapping in (rule.mapping, *general):
-                if (other := self._guarded(without, sites, mapping, by_tag)[1]) and other != rule:
+                if (other := self._guarded(without, sites, mapping, by_tag=thorough)[1]) and other != rule:
                     options.append(_replaced(fit, index, other))
-            if 1 < len(rule.pairs) < 8:
+            if thorough and 1 < len(rule.pairs) < 8:
                 fewer = (evolve(rule, pairs=rule.pairs[:i] + rule.pairs[i + 1 :]) for i in range(len(rule.pairs)))
                 options += [_replaced(fit, index, each) for each in fewer]
             if (fit := _best(options)) is not without:
-                fit = self._merged(self._widened(fit, index, sites), index)
+                fit = self._merged(self._widened(fit, index, sites), index, thorough or self._table.is_full)
         return fit
 
-    def _merged(self, fit: Fit, index: int) -> Fit:
+    def _merged(self, fit: Fit, index: int, reorder: bool) -> Fit:
         """Joins a rule to another of its kind that looks at the same places, or moves it past the others."""
         morphology, rule, options = fit.morphology, fit.morphology.sounds[index], [fit]
         rest = morphology.with_sounds(index, index + 1)
         for at, other in enumerate(rest.sounds):
             alike = all(rule.mapping.values()) == all(other.mapping.values()) and "" not in rule.mapping | other.mapping
-            if alike and rule.mapping.keys().isdisjoint(other.mapping) and rule.context.keys() & other.context.keys() and (len(self._table.cells) <= SMALL or rule.context.keys() == other.context.keys()):
+            if alike and rule.mapping.keys().isdisjoint(other.mapping) and rule.context.keys() & other.context.keys() and (self._table.is_small or rule.context.keys() == other.context.keys()):
                 both = evolve(other, pairs=tuple(sorted(rule.pairs + other.pairs)))
                 options.append(fit.with_sounds(rest.with_sounds(at, at + 1, both)))
-        if fit.wrong and len(morphology.sounds) > 1:
+        if reorder and fit.wrong and len(morphology.sounds) > 1:
             without, last = fit.with_sounds(rest), len(rest.sounds)
-            places = range(last + 1) if len(self._table.cells) <= SMALL else (0, last)
+            places = range(last + 1) if self._table.is_small else (0, last)
             options += [without.with_sounds(rest.with_sounds(at, at, rule)) for at in places if at != index]
         return _best(options)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from operator import ne
 from statistics import median_high
 from typing import NamedTuple
 
@@ -29,6 +31,12 @@ def _common(forms: Sequence[str]) -> str:
     return next((part for part in parts if all(part in form for form in forms)), shortest)
 
 
+def _variety(letters: Iterable[str]) -> int:
+    """How many letters make up nine in ten of these. An affix has few."""
+    counts = Counter(letters)
+    return 1 + sum(total < 0.9 * counts.total() for total in accumulate(sorted(counts.values(), reverse=True)))
+
+
 class Starts:
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -43,12 +51,22 @@ class Starts:
 
     def choices(self) -> list[Start]:
         counts = Counter(column for row in self._rows for column in row if column in self._usual and column)
-        found = [Start(LEMMA)] * any(LEMMA in row for row in self._rows) + [Start(None)]
+        found = [Start(LEMMA)] * any(LEMMA in row for row in self._rows)
         full = [self._usual[column] for column, count in counts.items() if count > len(self._rows) / 3]
         for column, front, back in sorted(full, key=lambda each: each.front + each.back)[:MOST_COLUMNS]:
             # What the forms have in common lacks a letter that alternates.
-            found += [Start(column, front, max(0, back - 1)), Start(column, front, back), Start(column, max(0, front - 1), back)]
-        return list({tuple(self.bases(start)): start for start in reversed(found)}.values())[::-1]
+            if back and _variety(base.text[-1] for base in self.bases(Start(column, front, back - 1))) > 2:
+                found.append(Start(column, front, back - 1))
+            if front and _variety(base.text[0] for base in self.bases(Start(column, front - 1, back))) > 1:
+                found.append(Start(column, front - 1, back))
+            found.append(Start(column, front, back))
+        found.append(Start(None))
+        stems = [self.bases(start) for start in found]
+        return [
+            start
+            for i, start in enumerate(found)
+            if all(sum(map(ne, stems[i], other)) > len(other) / 20 for other in stems[:i])
+        ]
 
     def bases(self, start: Start) -> list[Base]:
         return [Base.of(self._table.alphabet, self._stem(row, start)) for row in self._rows]

@@ -108,8 +108,8 @@ def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
                 yield (word[:cut] + ((word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old))[::step]
 
 
-def restem(fit: Fit, rows: Iterable[int], thorough: bool = False) -> Fit:
-    """Gives these rows their best stems."""
+def restem(fit: Fit, rows: Iterable[int], margin: float = 0.0) -> Fit:
+    """Gives these rows their best stems, where that saves more than `margin`."""
     table, changes = fit.table, {}
     search = StemSearch(fit.morphology, table.alphabet, table.costs)
     for row in rows:
@@ -117,7 +117,8 @@ def restem(fit: Fit, rows: Iterable[int], thorough: bool = False) -> Fit:
             break
         cells = sorted((table.cells[i] for i in table.rows[row]), key=lambda cell: bool(cell.features))
         is_wrong = bool(fit.is_wrong[table.rows[row]].any())
-        if (best := next(iter(search.ranked(cells, fit.bases[row], thorough and is_wrong)))) != fit.bases[row]:
+        ranked = search.ranked(cells, fit.bases[row], thorough=is_wrong)
+        if ranked[best := next(iter(ranked))] < ranked[fit.bases[row]] - margin - 1e-6:
             changes[row] = best
     table.effort.spent += search.derived * 1.3
     return fit.with_bases(changes) if changes else fit
