@@ -88,7 +88,13 @@ class _Component:
         strings: dict[Any, int] = {}
         self._wanted = np.array([strings.setdefault(facts[i].args[1], len(strings)) for i in self._asked], np.intp)
         self._strings = list(strings)
-        self._fillers = [_Filler(s, skeletons.routes == i, strings, length.costs) for s, i in skeletons.slots.items()]
+        self._stocks: dict[Any, _Stock] = {}
+        self._fillers = []
+        for slot, i in skeletons.slots.items():
+            kind = (slot.values, length.costs.get(slot, 0.0)) if isinstance(slot, Variable) else (slot, None)
+            if kind not in self._stocks:
+                self._stocks[kind] = _Stock(kind[0], kind[1], strings, len(words))
+            self._fillers.append(_Filler(slot, skeletons.routes == i, self._stocks[kind]))
 
     def buy(self, prices: Floats, answer: Assignment, holds: Flags) -> float:
         """Fills in this component's part of `answer` and `holds`, and returns its bits."""
@@ -96,7 +102,8 @@ class _Component:
         net = skeletons.bits - self._truths @ prices[self._plain]
         priced = np.flatnonzero(prices[self._asked])
         offers = self._words[priced], self._wanted[priced], prices[self._asked[priced]]
-        bids = [filler.bids(*offers) for filler in self._fillers]
+        shortlists = {stock: stock.shortlist(*offers) for stock in self._stocks.values()}
+        bids = [filler.bids(*shortlists[filler.stock]) for filler in self._fillers]
         for filler, (gains, _) in zip(self._fillers, bids, strict=True):
             net = net - gains[filler.group_of]
         best = int(np.argmin(net))
@@ -107,43 +114,51 @@ class _Component:
             values.append(int(picks[filler.group_of[best]]))
             if values[-1] >= 0 and isinstance(filler.slot, Variable):
                 answer[filler.slot] = self._strings[values[-1]]
-                bits += float(filler.costs[values[-1]])
+                bits += float(filler.stock.costs[values[-1]])
         if values:
             holds[self._asked] = np.array(values)[skeletons.routes[best]][self._words] == self._wanted
         return bits
 
 
+class _Stock:
+    """What each string costs in the slots of one kind: a `Text` at `each` bits a symbol, or a constant."""
+
+    def __init__(self, hole: Any, each: float | None, strings: dict[Any, int], words: int) -> None:
+        self._words = words
+        if each is None:
+            self.costs = np.array([0.0 if string == hole else math.inf for string in strings])
+            self.default = strings.get(hole, -1)
+        else:
+            excess = [math.inf if hole.cost(s) == math.inf else each * (len(s) - hole.shortest) for s in strings]
+            self.costs = np.array(excess, dtype=float)
+            self.default = strings.get(next(hole.of_length(hole.shortest)), -1)
+
+    def shortlist(self, words: Indexes, strings: Indexes, prices: Floats) -> tuple[Indexes, Floats]:
+        """The strings that may be worth buying, and what each word pays for each of them."""
+        # A string is never needed if, even when paid by all its words, it earns less than each of them can alone.
+        costs, alone = self.costs[strings], np.zeros(self._words)
+        np.maximum.at(alone, words, prices - costs)
+        wanted = np.zeros(len(self.costs), dtype=bool)
+        wanted[strings[np.bincount(strings, prices)[strings] - costs >= alone[words]]] = True
+        shortlist, listed = np.flatnonzero(wanted), np.flatnonzero(wanted[strings])
+        payments = np.zeros((self._words, len(shortlist)))
+        payments[words[listed], np.searchsorted(shortlist, strings[listed])] = prices[listed]
+        return shortlist, payments
+
+
 class _Filler:
     """Chooses a slot's string, for each group of words that some skeleton routes to it."""
 
-    def __init__(self, slot: Any, routed: Flags, strings: dict[Any, int], costs: dict[Variable, Any]) -> None:
-        self.slot = slot
+    def __init__(self, slot: Any, routed: Flags, stock: _Stock) -> None:
+        self.slot, self.stock = slot, stock
         first, self.group_of = distinct_rows(routed)
         self._groups = routed[first].astype(np.float64)
-        if isinstance(slot, Variable):
-            hole, each = slot.values, costs.get(slot, 0.0)
-            excess = [math.inf if hole.cost(s) == math.inf else each * (len(s) - hole.shortest) for s in strings]
-            self.costs = np.array(excess, dtype=float)
-            self._default = strings.get(next(hole.of_length(hole.shortest)), -1)
-        else:
-            self.costs = np.array([0.0 if string == slot else math.inf for string in strings])
-            self._default = strings.get(slot, -1)
 
-    def bids(self, words: Indexes, strings: Indexes, prices: Floats) -> tuple[Floats, Indexes]:
+    def bids(self, shortlist: Indexes, payments: Floats) -> tuple[Floats, Indexes]:
         """For each group, the most that a string earns from it, net of its cost, and that string."""
-        # A string is never needed if, even when paid by all its words, it earns less than each of them can alone.
-        alone = np.zeros(self._groups.shape[1])
-        np.maximum.at(alone, words, prices - self.costs[strings])
-        earned = np.bincount(strings, prices, len(self.costs)) - self.costs
-        shortlist = np.unique(strings[earned[strings] >= alone[words]])
         if not len(shortlist):
-            return np.zeros(len(self._groups)), np.full(len(self._groups), self._default)
-        places = np.full(len(self.costs), -1)
-        places[shortlist] = np.arange(len(shortlist))
-        listed = places[strings] >= 0
-        matrix = np.zeros((len(alone), len(shortlist)))
-        matrix[words[listed], places[strings[listed]]] = prices[listed]
-        gains = self._groups @ matrix - self.costs[shortlist]
+            return np.zeros(len(self._groups)), np.full(len(self._groups), self.stock.default)
+        gains = self._groups @ payments - self.stock.costs[shortlist]
         best = gains.argmax(axis=1)
         most = gains[np.arange(len(gains)), best]
-        return np.maximum(most, 0), np.where(most > 0, shortlist[best], self._default)
+        return np.maximum(most, 0), np.where(most > 0, shortlist[best], self.stock.default)

@@ -8,6 +8,7 @@ bound, and subgradient steps raise it. It usually meets the best program; if not
 from __future__ import annotations
 
 import math
+from itertools import count
 
 import numpy as np
 
@@ -21,8 +22,8 @@ PATIENCE = 15
 """The step is halved after this many rounds in which the gap barely closes."""
 DEFLECTION = 0.7
 """How much of the last direction is kept, which damps zigzags."""
-PROMISING = 1.02
-"""A program within this factor of the best is worth improving."""
+PROMISING, DESCENT_EVERY = 1.02, 4
+"""A program within this factor of the best is worth improving, in one round of so many."""
 
 
 def tighten(table: Table, program: Unknown, tracker: Tracker) -> Table:
@@ -32,6 +33,7 @@ def tighten(table: Table, program: Unknown, tracker: Tracker) -> Table:
     descent.start()
     prices = direction = np.zeros(len(table.link_facts))
     best, floors, step, stalled = -math.inf, None, FIRST_STEP, 0
+    rounds = count()
     while step > LAST_STEP and tracker.seconds and not tracker.proven and tracker.target < math.inf:
         asked = prices[table.entry_links]
         costs = table.costs(np.minimum(asked, table.penalties))
@@ -45,7 +47,7 @@ def tighten(table: Table, program: Unknown, tracker: Tracker) -> Table:
         if bound > best:
             best, floors = bound, bound + costs - least[table.candidate_rows]
             tracker.prove(min(bound, tracker.target))
-        descent.improve(purchase)
+        descent.improve(purchase, persist=next(rounds) % DESCENT_EVERY == 0)
         slope = -purchase.holds[table.link_facts].astype(float)
         slope[table.entry_links[_entries_of(table, chosen) & (asked < table.penalties)]] += 1
         direction = slope + DEFLECTION * direction
@@ -77,16 +79,16 @@ class _Descent:
 
     def start(self) -> None:
         """Begins from the program that has the most support among all the candidates."""
-        self.improve(self._buy(self._stakes))
+        self.improve(self._buy(self._stakes), persist=True)
 
-    def improve(self, purchase: Purchase) -> None:
+    def improve(self, purchase: Purchase, persist: bool) -> None:
         table, tracker = self._table, self._tracker
         while (key := np.packbits(purchase.holds).tobytes()) not in self._seen and tracker.seconds:
             self._seen.add(key)
             cost, chosen = table.score(purchase.holds)
             if purchase.bits + cost < tracker.goal:
                 table.offer(tracker, self._program.read(purchase.answer), chosen)
-            elif purchase.bits + cost > tracker.target * PROMISING:
+            elif not persist or purchase.bits + cost > tracker.target * PROMISING:
                 return
             if cost == math.inf:
                 chosen = table.cheapest(table.costs(np.where(purchase.holds[table.entry_facts], 0, self._stakes)))[1]
