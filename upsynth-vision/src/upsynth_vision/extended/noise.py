@@ -116,7 +116,7 @@ class Evidence:
         if claim.rule == "copy" and references[0]:
             # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
             kinds = self._layout.kind
-            repeated = sum(kinds[shape] == kinds[at[0]] for shape in cast[: references[0]])
+            repeated = (kinds[np.array(cast[: references[0]])] == kinds[at[0]]).any(0)
             return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.subjects(role, cast), bits)
         return bits
 

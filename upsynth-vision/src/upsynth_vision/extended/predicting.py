@@ -20,14 +20,15 @@ from upsynth_vision.extended.grammar import sketches
 from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.layout import Array
 
-WARM_UP, STEPS = 9, 24
-OCCAM = 0.6
+WARM_UP, STEPS = 9, 18
+OCCAM = 0.8
 """The weight of a claim's price. With few examples, a weak rule that always holds is worth more than its bits say."""
 NOVELTY = 0.1
 """The weight, in examples, of an example's being an alternative of its own."""
 BEAM = 1000
 """With more partial casts than this, a sample of them stands for all."""
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 2e-3
+"""A claim or a sketch with less chance than this is left out of the sums."""
 
 
 class _Step(NamedTuple):
@@ -122,8 +123,9 @@ class _Average:
                 parents, shapes = np.nonzero((casts[:, :, None] != np.arange(size)).all(1))
                 casts, logs = np.column_stack([casts[parents], shapes]), logs[:, parents] - math.log2(size - role)
             start, end = self._starts[slot : slot + 2]
-            likely = start + np.flatnonzero(weights[:, start:end].max(0) > NEGLIGIBLE)
-            cast: tuple[Any, ...] = tuple(casts.T)
+            # A slot's first claim says nothing. It stays, as it is what counts when the others fail.
+            likely = start + np.flatnonzero(np.append(True, weights[:, start + 1 : end].mean(0) > NEGLIGIBLE))
+            cast = tuple(np.ascontiguousarray(casts.T))
             bits = np.empty((len(likely), len(casts)))
             for row, claim in zip(bits, likely, strict=True):
                 row[:] = evidence.bits(self._claims[claim], cast)

@@ -54,12 +54,17 @@ def relations(shapes: int) -> tuple[tuple[str, int, int], ...]:
     return (*inside, *(("borders", *pair) for pair in combinations(range(shapes), 2)))
 
 
+def assertion_bits(shapes: int) -> float:
+    """One of four productions, and two indexes."""
+    return 2 + 2 * math.log2(shapes)
+
+
 @cache
 def _sketch(bounds: Bounds) -> Sketch:
     n, slots = bounds.shapes, len(relations(bounds.shapes))
     index = Choice(range(n))
     move = Rule("move", Choice(range(bounds.lengths)), Choice(("0", "90", "-90", "a")[: 3 + bounds.angles]))
-    assertion = 2 + 2 * math.log2(n)  # One of four productions, and two indexes.
+    assertion = assertion_bits(n)
     grammar = Grammar(
         program=Rule("program", Repeat("draw", n, n), Repeat("slot", slots, slots), Repeat("locate", n - 1, n - 1)),
         draw=[Rule("draw", index), Rule("draw-scaled", index)],

@@ -19,18 +19,18 @@ def prior(bounds: Bounds) -> Prior:
     def drawn(scene: Scene, output: Output) -> Any:
         if len(scene.shapes) != bounds.shapes:
             return 0.0
-        return total([POSITION_BITS, *map(_draw_bits, output.draws), *map(_locate_bits, output.locates)])
+        return total([POSITION_BITS, *map(draw_bits, output.draws), *map(locate_bits, output.locates)])
 
     return Prior(space, drawn=drawn)
 
 
 @vectorized
-def _draw_bits(draw: Draw) -> float:
+def draw_bits(draw: Draw) -> float:
     return SHAPE_BITS * (draw.like is None) + REAL_BITS * draw.pays
 
 
 @vectorized
-def _locate_bits(locate: Locate) -> float:
+def locate_bits(locate: Locate) -> float:
     if locate.rule == "move":
         return REAL_BITS * ((locate.like is None) + (locate.bearing is None))
     if locate.rule in ("flip-X", "flip-Y") or locate.like is not None:
