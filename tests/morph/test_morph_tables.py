@@ -198,4 +198,5 @@ def test_a_damaged_or_swollen_workbook(saved, tmp_path):
 
 def test_the_result_names_an_encoding_other_than_utf8(saved):
     assert "in cp1252, separated by" in read(saved(WIDE.encode("cp1252"))).notes[0]
-    assert "wide table, separated by" in read(saved(WIDE.encode("utf-8-sig"))).notes[0]
+    for content in (WIDE.encode("utf-8-sig"), WIDE.encode("ascii", "ignore")):
+        assert "wide table, separated by" in read(saved(content)).notes[0]

@@ -13,8 +13,8 @@ from upsynth._errors import InputError
 
 MOST_BYTES = 500_000_000
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "mac-roman"]
-_ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += ["mac-roman", "gb18030", "big5", *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949))]
 _TIE = 0.97
 """A guess at the encoding that is this close to the best one is as good."""
 

@@ -69,7 +69,9 @@ def read_table(path: Path, encoding: str | None, is_new: bool = False) -> Table:
     separator = _separator(text)
     if text.count(separator) > MOST_CELLS:
         raise InputError(f"has more than the limit of {MOST_CELLS:,} cells", path)
-    source = ("" if encoding.startswith("utf-8") else f"in {encoding}, ") + f"separated by {SEPARATORS[separator]}"
+    source = f"separated by {SEPARATORS[separator]}"
+    if not encoding.startswith(("ascii", "utf-8")):
+        source = f"in {encoding}, {source}"
     return Table(path, _rows(_split(text, separator, path), path), separator, source)
 
 
