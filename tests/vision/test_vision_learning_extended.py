@@ -29,7 +29,7 @@ def test_the_rule_is_found_and_read_out(problem, words):
 
 @pytest.mark.parametrize("problem", [2, 8])
 def test_the_engines_agree(problem):
-    scenes = generated(problem)[:1]
+    scenes = generated(problem)[:2]
     assert learn(scenes).bits.total == pytest.approx(learn(scenes, engine="reference").bits.total, abs=2e-3)
 
 
@@ -61,6 +61,12 @@ def test_a_pair_is_found_among_eight_shapes():
     assert [set(each.shapes) >= {twin, 7} for each, twin in zip(model.inputs, (2, 5, 0), strict=True)] == [True] * 3
 
 
+def test_copies_at_random_get_no_accidental_rule_however_many_the_examples():
+    rng = Random(3)
+    model = learn([scene(scattered(rng, 5), [0] * 5) for _ in range(10)])
+    assert model.text.splitlines()[1:] == ["a: new, anywhere", "each other shape: copy of a, anywhere"]
+
+
 def test_one_badly_parsed_example_is_an_exception_and_the_rule_stays():
     good = generated(1)
     bad = evolve(good[2], shapes=(good[2].shapes[0], evolve(good[2].shapes[1], id=1)))
@@ -76,7 +82,7 @@ def test_a_concept_may_have_two_alternatives():
     copies = [scene(scattered(rng, 2), [0, 0]) for _ in range(4)]
     nested = [scene([z, z + 1], contains=[(0, 1)], radii=[30.0, 6.0]) for z in scattered(rng, 4)]
     model = learn(copies + nested)
-    assert model.text.startswith("either")
+    assert {"either", "or", "  b: copy of a, anywhere"} < set(model.text.splitlines())
     assert [each.alternative for each in model.inputs] in ([0] * 4 + [1] * 4, [1] * 4 + [0] * 4)
 
 

@@ -1,5 +1,6 @@
 """Explaining, sampling, reporting and saving, with both grammars."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,13 @@ def test_samples_are_new_pictures_that_the_program_explains(problem, grammar, tm
     assert all(each.bits <= worst + 5 for each in upsynth.explain(model, files))
     for scene in map(parse, files):
         assert (len(scene.contains), len(scene.borders)) == (problem == 4, problem == 11)
+
+
+def test_samples_of_pairs_in_any_number_come_in_pairs():
+    model = learn([*generated(1), *generated(5), generated(7, "negative")[0]])
+    assert "copy of another" in model.text
+    for scene in upsynth.sample(model, 4):
+        assert min(Counter(shape.id for shape in scene.shapes).values()) >= 2
 
 
 def test_a_seed_fixes_the_samples():

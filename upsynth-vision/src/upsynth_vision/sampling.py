@@ -129,10 +129,15 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
     scene = Scene(SIDE, SIDE, (*shapes, shape), _scene(tuple(shapes)).contains)
     known, who = layout_of(scene), np.minimum(np.arange(gap.shape[1]), count)
     layout = Layout(
-        np.append(known.place[:count], spots - middle_of(scene)),
-        *(column[who] for column in (known.radius, known.kind, known.rotation, known.mirrored)),
-        np.append(known.depth[:count], holds[:, count:].sum(0)),
-        *(_Pairs(*tables) for tables in ((gap, gap), (holds, held), (touches, touches))),
+        place=np.append(known.place[:count], spots - middle_of(scene)),
+        radius=known.radius[who],
+        kind=known.kind[who],
+        rotation=known.rotation[who],
+        mirrored=known.mirrored[who],
+        depth=np.append(known.depth[:count], holds[:, count:].sum(0)),
+        gap=_Pairs(gap, gap),
+        holds=_Pairs(holds, held),
+        touches=_Pairs(touches, touches),
     )
     spot = spots[_choose(weights, bits, layout, count, rng)]
     return evolve(shape, x=float(spot.real), y=float(spot.imag))

@@ -13,7 +13,7 @@ import numpy as np
 
 from upsynth import Dataset, Model, Prediction
 from upsynth_vision.layout import layout_of
-from upsynth_vision.paper.denotation import output_of
+from upsynth_vision.paper.denotation import Assertion, Draw, Locate, output_of
 from upsynth_vision.paper.grammar import assertion_bits
 from upsynth_vision.paper.noise import OUTLIER_BITS, step_bits
 from upsynth_vision.paper.prior import POSITION_BITS, SHAPE_BITS, draw_bits, locate_bits
@@ -32,7 +32,7 @@ class _Growth:
         count, pictures = len(output.draws), 1 + sum(map(bool, model.inputs))
         self._orders = tuple(np.array(list(permutations(range(count)))).T)
         self._latents = POSITION_BITS + sum(map(draw_bits, output.draws)) + sum(map(locate_bits, output.locates))
-        self._repairs = [
+        self._repairs: list[tuple[Draw | Locate | Assertion, float]] = [
             *((draw, pictures * SHAPE_BITS) for draw in output.draws),
             *((locate, pictures * (POSITION_BITS - locate_bits(locate))) for locate in output.locates),
             *((each, pictures + assertion_bits(count) * (each.rule == "silent")) for each in output.assertions),
