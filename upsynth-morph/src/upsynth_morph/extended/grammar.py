@@ -16,6 +16,7 @@ from upsynth_morph.extended.saved import Inventory, Place
 from upsynth_morph.extended.tune import T
 
 MOST_SLOTS, MOST_RULES, LONGEST_ENDING = 24, 2000, 8
+LONG_COLUMN = 64
 ANY_CELL_BITS = 12.0
 """An affix that marks no feature is seldom more than a sound rule in disguise."""
 
@@ -42,7 +43,7 @@ def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rul
     letters = text((*segments, edge), len(segments) + 1, extra=listed)
     # In a long column some irregular forms agree by chance, so there a rule must save more to be believed.
     rule_bits = T("rule", 1) + T("depth", 0.3) * log2(inventory.depth) ** 2
-    proof = T("full", 6) * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - 64) ** 0.5
+    proof = T("full", 6) * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - LONG_COLUMN) ** 0.5
     rule_bits += proof
 
     def place_bits(place: Place) -> float:

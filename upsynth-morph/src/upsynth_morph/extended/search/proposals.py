@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from random import Random
 
 from attrs import evolve
 
 from upsynth import Node, Objective, Proposal
 from upsynth_morph.extended.costs import Costs
-from upsynth_morph.extended.grammar import notation
+from upsynth_morph.extended.grammar import LONG_COLUMN, notation
 from upsynth_morph.extended.meaning import stem_of
 from upsynth_morph.extended.morphology import LEMMA, Morphology
 from upsynth_morph.extended.saved import Stem
 from upsynth_morph.extended.search.fit import Effort, Fit, Table, cells_of
 from upsynth_morph.extended.search.local import LocalSearch
 from upsynth_morph.extended.search.starts import Start, Starts
-from upsynth_morph.extended.search.stems import StemSearch, restem
+from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.tune import T
 from upsynth_morph.lexicon import Lexeme
 
-SAMPLE = 250
+SAMPLE = 200
 """The starts compete on about this many cells."""
 FEWEST_ROWS = 20
-SAMPLE_DEPTH = T("sd", 80.0)
-"""Rules for a sample are priced as if no column were longer."""
 REBUILDS, SHAKES = T("rebuilds", 6), 3
 """How many may fail in a row: in all, and for each rule."""
 FINALISTS = 2
@@ -52,43 +51,50 @@ def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
 
 def search(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit]:
     """Ever better fits, by and large."""
-    local, starts = LocalSearch(table), Starts(table)
-    yield (fit := Fit.of(table, Morphology(), starts.bases(Start(LEMMA))))
+    local, starts, fits = LocalSearch(table), Starts(table), []
+    yield Fit.of(table, Morphology(), starts.bases(Start(LEMMA)))
     if table.is_small:
-        fits = _explored(local, _race(table, local)[1], rng, BUDGET)
-    elif table.is_full:
-        fits = _from_sample(table, local, lexemes, rng)
+        fits = [local.finish(fit, _lowest(table)) for _, fit in _race(table, local)[:FINALISTS]]
     else:
-        for fit in local.build(starts.bases(Start(LEMMA))):  # noqa: B020
-            yield fit
-        fits = _explored(local, local.polish(fit), rng, BUDGET)
-    yield from fits
+        for start in _promising(table, lexemes, rng):
+            for fit in local.build(starts.bases(start)):
+                yield fit
+            fits.append(local.polish(fit))
+    # Long, full columns leave little doubt about the rules, and make each change slow to score.
+    is_plain = table.is_full and table.notation.inventory.depth > LONG_COLUMN
+    yield from _explored(local, min(fits, key=_total), rng, min(BUDGET, table.effort.spent + BUDGET / T("sb", 10)) if is_plain else BUDGET)
 
 
-def _from_sample(table: Table, local: LocalSearch, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit]:
-    """A few full rows show the main rules, and what suits the stems, for little effort."""
-    inventory = table.notation.inventory
+def _total(fit: Fit) -> float:
+    return round(fit.total, 3)
+
+
+def _lowest(table: Table) -> float:
+    """A rule that saves less may serve a single form."""
+    return max(table.costs.exception_bits * 2 / 3, 25)
+
+
+def _promising(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> list[Start]:
+    """The first start, and the one that does best on a sample if that is clearly better."""
+    if not table.is_full:
+        return [Start(LEMMA)]
+    inventory, first = table.notation.inventory, Starts(table).choices()[0]
     sample = rng.sample(list(lexemes), min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * SAMPLE // len(table.cells))))
-    small = Table(notation(evolve(inventory, depth=min(inventory.depth, SAMPLE_DEPTH))), sample, table.effort)
-    start, fit = _race(small, helper := LocalSearch(small))
-    *_, fit = _explored(helper, fit, rng, table.effort.spent + BUDGET / T("sb", 15))
-    fit = Fit.of(table, fit.morphology, Starts(table).bases(start))
-    yield (fit := restem(fit, sorted({table.cells[cell].row for cell in fit.wrong}), table.costs.exception_bits))
-    yield (fit := local.finish(fit, float(fit.noise.sum()) / 10))
-    if inventory.depth <= SAMPLE_DEPTH:
-        yield from _explored(local, fit, rng, BUDGET)
+    small = Table(notation(evolve(inventory, depth=min(inventory.depth, LONG_COLUMN))), sample, table.effort)
+    totals = {start: fit.total for start, fit in _race(small, LocalSearch(small), least=80)}
+    best = next(iter(totals))
+    return [first] + [best] * (totals[best] < 0.98 * totals.get(first, inf))
 
 
-def _race(table: Table, local: LocalSearch) -> tuple[Start, Fit]:
-    """Builds the major rules from each start, and finishes the best few."""
-    starts, results, lowest = Starts(table), list[tuple[Start, Fit]](), max(25.0, table.costs.exception_bits * 2 / 3)
+def _race(table: Table, local: LocalSearch, least: float = 0) -> list[tuple[Start, Fit]]:
+    """The major rules that each start leads to, best first."""
+    starts, results = Starts(table), list[tuple[Start, Fit]]()
     for start in starts.choices() if table.is_full else [Start(LEMMA)]:
         if not results or table.effort.spent < BUDGET / 3:
-            *_, fit = local.build(starts.bases(start), lowest)
+            *_, fit = local.build(starts.bases(start), max(least, _lowest(table)))
             results.append((start, fit))
-    results.sort(key=lambda result: round(result[1].total, 3))
-    finalists = [(start, local.finish(fit, lowest)) for start, fit in results[:FINALISTS]]
-    return min(finalists, key=lambda result: round(result[1].total, 3))
+    if T("show", 0): print([(s.column and [*s.column], s.front, s.back, round(f.total)) for s, f in results], table.effort.spent)
+    return sorted(results, key=lambda result: _total(result[1]))
 
 
 def _explored(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Iterator[Fit]:

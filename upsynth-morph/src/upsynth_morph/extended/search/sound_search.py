@@ -7,19 +7,22 @@ from itertools import count
 
 from attrs import evolve
 
+from upsynth_morph.extended.affixes import Guard
 from upsynth_morph.extended.grammar import feature_changes
 from upsynth_morph.extended.phonology import SOUND_PLACES, TARGET, Pairs, SoundRule
 from upsynth_morph.extended.search.fit import Fit, Table
 from upsynth_morph.extended.search.guards import NEVER, GuardSearch
 from upsynth_morph.extended.search.sites import Sites
 
-LEAST_RULE = 18.0
-"""Bits that hardly any sound rule is below."""
+LEAST_CONTEXT = 10.0
+"""Bits that hardly any sound rule's context is below."""
 
 
 class SoundSearch:
     def __init__(self, table: Table) -> None:
         self._table, self._guards = table, GuardSearch(table, SOUND_PLACES, "context", "neighbour")
+        insertion = SoundRule(table.alphabet, (("", min(table.alphabet.letters)),), Guard())
+        self._least = table.notation.rule_bits(insertion) + LEAST_CONTEXT
         self._tried: dict[tuple[Pairs, bool, bool], tuple[float, float]] = {}
         """For a change, the sum of its votes when it was last tried, and what it then promised."""
 
@@ -40,8 +43,8 @@ class SoundSearch:
             for mapping in self._mappings(sites):
                 support = sum(sum(sites.votes.get(pair, {}).values()) for pair in mapping.items())
                 key = tuple(mapping.items()), by_tag, stage == last
-                tried, promise = self._tried.get(key, (0.0, -LEAST_RULE))
-                if min(support - LEAST_RULE, promise + max(0.0, support - tried)) > floor and not self._table.effort.is_late:
+                tried, promise = self._tried.get(key, (0.0, 0.0))
+                if min(support - self._least, promise + max(0.0, support - tried)) > floor and not self._table.effort.is_late:
                     promise, rule = self._guarded(fit, sites, mapping, by_tag)
                     self._tried[key] = support, promise
                     offers += [(-promise, next(number), rule, key, stage)] if rule and promise > floor else []
@@ -76,7 +79,7 @@ class SoundSearch:
         items, gains = sites.items(mapping, self._guards.feature_columns(fit.grouping))
         # An insertion in some cells only is an affix.
         surcharge = self._guards.on_features * (16.0 if by_tag and "" not in mapping else NEVER)
-        if (found := self._guards.best(items, gains, 8.0, surcharge)) is None:
+        if (found := self._guards.best(items, gains, self._least - LEAST_CONTEXT, surcharge)) is None:
             return -10.0, None
         guard, rows = self._guards.guard(found.tests), self._guards.admitted(items, found.tests)
         conditions = dict(guard.conditions)
