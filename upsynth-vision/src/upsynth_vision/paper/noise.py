@@ -78,7 +78,9 @@ def _locates(v: Layout, locate: Locate, order: Order) -> Any:
         case "flip-Y":
             return _within(here - before.conj(), DELTA)
         case "jitter":
-            return _within(here - before, JITTER) if like is None else _within(here - before - stride(like), DELTA)
+            if like is None:
+                return _within(here - before, JITTER + DELTA)
+            return _within(here - before - stride(like), DELTA)
     along = direction(locate.bearing) if locate.bearing else heading(locate.step)
     length = np.maximum(0, ((here - before) / along).real) if like is None else np.abs(stride(like))
     return _within(here - before - length * along, DELTA)

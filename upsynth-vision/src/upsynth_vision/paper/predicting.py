@@ -6,6 +6,7 @@ is only loosened: a command that the query breaks gives way to one that always h
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 
@@ -34,7 +35,7 @@ class _Growth:
         self._latents = POSITION_BITS + sum(map(draw_bits, output.draws)) + sum(map(locate_bits, output.locates))
         self._repairs: list[tuple[Draw | Locate | Assertion, float]] = [
             *((draw, pictures * SHAPE_BITS) for draw in output.draws),
-            *((locate, pictures * (POSITION_BITS - locate_bits(locate))) for locate in output.locates),
+            *((each, pictures * (POSITION_BITS - locate_bits(each)) + math.log2(count)) for each in output.locates),
             *((each, pictures + assertion_bits(count) * (each.rule == "silent")) for each in output.assertions),
         ]
 
