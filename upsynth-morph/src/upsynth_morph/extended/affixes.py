@@ -5,7 +5,19 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from upsynth_morph.extended.alphabet import ANY, COPY_1, COPY_2, COPY_3, COPY_STEM, EDGE, MOVED, PREFIX, SUFFIX, Alphabet, Letters
+from upsynth_morph.extended.alphabet import (
+    ANY,
+    COPY_1,
+    COPY_2,
+    COPY_3,
+    COPY_STEM,
+    EDGE,
+    MOVED,
+    PREFIX,
+    SUFFIX,
+    Alphabet,
+    Letters,
+)
 from upsynth_morph.extended.saved import Place
 
 KINDS = ("stem", "suffix", "prefix")

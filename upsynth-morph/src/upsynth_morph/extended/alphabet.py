@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from upsynth_morph import sounds
 from upsynth_morph.extended.saved import Inventory
@@ -79,8 +79,13 @@ class Alphabet:
     def _counterparts(self, change: tuple[str, ...]) -> dict[str, str]:
         """For each letter that lacks these values, the most similar letter that has them."""
         outputs = sorted(self.natural_class(change))
+
+        def gap(old: str, new: str) -> tuple[int, bool]:
+            marks = [self._segments[ord(code)][1:] for code in (old, new)]
+            return len(self.values[old] ^ self.values[new]), marks[0] != marks[1]
+
         return {
-            code: min(outputs, key=lambda output: len(values ^ self.values[output]))
+            code: min(outputs, key=partial(gap, code))
             for code, values in self.values.items()
             if values and outputs and code not in outputs
         }

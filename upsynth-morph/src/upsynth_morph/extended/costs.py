@@ -9,12 +9,9 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 from upsynth_morph.extended.affixes import Base
 from upsynth_morph.extended.saved import Inventory
-from upsynth_morph.extended.tune import T
 
-EXCEPTION_BITS = {"ipa": T("ipamiss", 60)}
-"""A phonologist's transcriptions are meant to be accounted for to the last form."""
-USUAL_EXCEPTION_BITS = T("miss", 14)
-CLASS_BITS = T("cls", 8)
+EXCEPTION_BITS, EXERCISE_EXCEPTION_BITS = 14, 60.0
+CLASS_BITS = 8
 """For a stem outside the regular inflection class."""
 
 
@@ -27,10 +24,10 @@ class Costs:
     def __init__(self, inventory: Inventory) -> None:
         self.length_bits = log2(max(1, inventory.longest))
         self.segment_bits = log2(max(2, len(inventory.segments)))
-        self.exception_bits = EXCEPTION_BITS.get(inventory.sounds, USUAL_EXCEPTION_BITS)
+        self.exception_bits = EXERCISE_EXCEPTION_BITS if inventory.is_exercise else EXCEPTION_BITS
         self.regular_bits = -log2(1 - 2**-self.exception_bits)
-        self.edit_bits = T("edit", 3) + self.segment_bits
-        """An edit's kind, position and segment."""
+        self.edit_bits = 3 + self.segment_bits
+        """An edit's segment, with its kind and place."""
 
     def form_bits(self, form: str, output: str) -> float:
         """An exception is coded as edits to what the rules give."""

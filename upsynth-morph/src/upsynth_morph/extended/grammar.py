@@ -13,90 +13,85 @@ from upsynth_morph.extended.alphabet import ANY, EDGE, MARKS, MOST_FEATURES, Alp
 from upsynth_morph.extended.morphology import CLASSES, Morphology, class_feature
 from upsynth_morph.extended.phonology import FLAGS, NEIGHBOURS, SOUND_PLACES, VOWELS, SoundRule
 from upsynth_morph.extended.saved import Inventory, Place
-from upsynth_morph.extended.tune import T
 
 MOST_SLOTS, MOST_RULES, LONGEST_ENDING = 24, 2000, 8
 LONG_COLUMN = 64
 ANY_CELL_BITS = 12.0
 """An affix that marks no feature is seldom more than a sound rule in disguise."""
+SOME_CELLS_BITS = 16.0
+"""A sound rule that names a feature is seldom more than an affix in disguise."""
 
 
-def _place_bits(place: Place) -> float:
-    """A guard seldom looks far."""
-    return T("place", 4) + T("far", 5) * min(3, max(0, place.n - 1)) + T("start", 10) * (place.origin == "start")
+def _doubt_bits(inventory: Inventory) -> float:
+    """In long, full columns an irregular lexeme errs in several cells, and a few lexemes agree by chance."""
+    return 6 * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - LONG_COLUMN) ** 0.5
+
+
+def _text(symbols: tuple[str, ...], longest: int, shortest: int = 0, extra: float = 0.0) -> Text:
+    """Each symbol is one of these, or the end."""
+    return Text(symbols, longest, shortest, bits=1.0, bits_each=log2(len(symbols) + 1) + extra)
 
 
 def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rule]]:
-    """Lists are coded in unary: each item pays a bit for going on, and the list a bit for ending."""
-
-    def text(symbols: tuple[str, ...], longest: int, shortest: int = 0, extra: float = 0.0) -> Text:
-        return Text(symbols, longest, shortest, bits=1.0, bits_each=log2(len(symbols) + 1) + extra)
-
-    is_ipa = inventory.sounds != "letters"
-    listed = T("ilisted", 3) if is_ipa else T("listed", 7)
-    segments, edge = inventory.segments, MARKS[ord(EDGE)]
-    features = (*inventory.features, *map(class_feature, CLASSES))
-    feature_bits = T("feat", 0.5) * log2(len(inventory.features) + 1)
-    feature, tests = Choice(features, feature_bits), Repeat("test", len(features), bits=1)
-    values = text(tuple(alphabet.having), MOST_FEATURES, 1)
-    material = text((*segments, *MARKS[ord(ANY) + 1 :]), inventory.longest)
-    letters = text((*segments, edge), len(segments) + 1, extra=listed)
-    # In a long column some irregular forms agree by chance, so there a rule must save more to be believed.
-    rule_bits = T("rule", 1) + T("depth", 0.3) * log2(inventory.depth) ** 2
-    proof = T("full", 6) * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - LONG_COLUMN) ** 0.5
-    rule_bits += proof
+    """Whatever could single out a few lexemes is dear: a listed letter, a far place, a given ending."""
+    segments, edge, doubt = inventory.segments, MARKS[ord(EDGE)], _doubt_bits(inventory)
+    is_spelled = inventory.sounds == "letters"
+    rule_bits, listing = 1 + 0.3 * log2(inventory.depth) ** 2 + doubt, 7 if is_spelled else 3
 
     def place_bits(place: Place) -> float:
-        return _place_bits(place) * (1 + proof / 20)
+        return (4 + 5 * min(3, max(0, place.n - 1)) + 10 * (place.origin == "start")) * (1 + doubt / 20)
 
+    def group_bits(name: str) -> float:
+        return 2.5 + 6 * (name.startswith("harmon") and not is_spelled)
+
+    features = (*inventory.features, *map(class_feature, CLASSES))
+    feature_bits = log2(len(inventory.features) + 1) / 2
+    feature, tests = Choice(features, feature_bits), Repeat("test", len(features), 1, bits=1)
+    values, letters = (
+        _text(tuple(alphabet.having), MOST_FEATURES, 1),
+        _text((*segments, edge), len(segments) + 1, 0, listing),
+    )
+    material = _text((*segments, *MARKS[ord(ANY) + 1 :]), inventory.longest + 1)
+    paired = _text(segments, len(segments), 2, 0 if is_spelled else 2)
+    context = Repeat("context", len(SOUND_PLACES), bits=1)
     return {
         "program": [Rule("morphology", Repeat("slot", MOST_SLOTS, bits=1), Repeat("sound", MOST_RULES, bits=1))],
-        "slot": [Rule("slot", Choice(KINDS), Repeat("affix", MOST_RULES, bits=1), bits=T("slot", 6))],
+        "slot": [Rule("slot", Choice(KINDS), Repeat("affix", MOST_RULES, bits=1), bits=6)],
         "affix": [Rule("affix", "cells", Repeat("condition", len(AFFIX_PLACES), bits=1), "edit", bits=rule_bits)],
-        "cells": [
-            Rule("cells with", Repeat("test", len(features), 1, bits=1), bits=0),
-            Rule("any cell", bits=ANY_CELL_BITS),
-        ],
+        "cells": [Rule("cells with", tests, bits=0), Rule("any cell", bits=ANY_CELL_BITS)],
         "test": [
             Rule("has", feature, bits=0.5),
-            Rule("has one of", Text(features, len(features), 2, bits=T("some", -1), bits_each=feature_bits + T("each", 4)), bits=0),
-            Rule("lacks", feature, bits=T("lacks", 9)),
+            Rule("has one of", Text(features, len(features), 2, bits=0, bits_each=feature_bits + 4), bits=0),
+            Rule("lacks", feature, bits=9),
         ],
-        "condition": [Rule("condition", Choice(AFFIX_PLACES, place_bits), "letters")],
+        # An exercise is about sound rules, and not about lists of an affix's variants.
+        "condition": [Rule("condition", Choice(AFFIX_PLACES, place_bits), "letters", bits=15 * inventory.is_exercise)],
         "edit": [
             Rule("attach", "ending", material, bits=0.5),
-            Rule("change inside", Choice(ANCHORS), "ending", material, bits=T("inside", 12)),
+            Rule("change inside", Choice(ANCHORS), "ending", material, bits=12),
         ],
         "ending": [
             Rule("no ending", bits=0.5),
-            Rule("ending", text(segments, LONGEST_ENDING, 1), bits=T("old", 8)),
+            Rule("ending", _text(segments, LONGEST_ENDING, 1), bits=8),
             Rule("any ending", Choice(range(1, LONGEST_ENDING + 1), lambda n: 2 * n + 7 * max(0, n - 4)), bits=2),
         ],
-        "sound": [
-            Rule(
-                "sound rule",
-                "domain",
-                Repeat("context", len(SOUND_PLACES), bits=1),
-                "change",
-                bits=rule_bits + (0 if is_ipa else T("sound", 8)),
-            )
-        ],
-        "domain": [Rule("everywhere", bits=0), Rule("in some cells", tests, bits=T("domain", 16))],
+        "sound": [Rule("sound rule", "domain", context, "change", bits=rule_bits + 8 * is_spelled)],
+        "domain": [Rule("everywhere", bits=0), Rule("in some cells", tests, bits=SOME_CELLS_BITS)],
         "context": [
             Rule("neighbour", Choice((*NEIGHBOURS, *VOWELS), place_bits), "letters", bits=0),
             Rule("flag", Choice(FLAGS, place_bits), bits=1),
         ],
         "change": [
-            Rule("replace", "letters", text(segments, 1)),
-            Rule("replace each", text(segments, len(segments), 2), text(segments, len(segments), 2)),
+            Rule("replace", "letters", _text(segments, 1)),
+            Rule("replace each", paired, paired),
             Rule("change features", "letters", values),
             Rule("insert", Choice(segments)),
         ],
         "letters": [
             Rule("edge", bits=2.5),
             Rule("one of", letters, bits=1.5),
-            Rule("one of the vowels", text((*inventory.vowels, edge), len(segments) + 1, extra=listed * 0.75), bits=2.5),
-            Rule("all but", Choice(tuple(alphabet.groups)), Choice((False, True)), letters, bits=1.5),
+            Rule("one of the vowels", _text((*inventory.vowels, edge), len(segments) + 1, 0, listing * 0.75), bits=2.5),
+            Rule("all but", Choice(tuple(alphabet.groups), group_bits), Choice((False, True)), letters, bits=1.5),
             Rule("natural class", values, bits=3),
         ],
     }
@@ -136,7 +131,9 @@ class Notation:
     def _edit_bits(self, edit: Edit) -> float:
         """Of an affix, apart from the tests and conditions in its guard."""
         test = Node("has", self.inventory.features[0])
-        return self.bits("affix", Node("affix", Node("cells with", (test,)), (), self._edit(edit))) - self.bits("test", test)
+        return self.bits("affix", Node("affix", Node("cells with", (test,)), (), self._edit(edit))) - self.bits(
+            "test", test
+        )
 
     def _rule_bits(self, rule: Affix | SoundRule) -> float:
         return self.bits("affix", self.affix(rule)) if isinstance(rule, Affix) else self.bits("sound", self.sound(rule))
@@ -148,7 +145,12 @@ class Notation:
     def affix(self, affix: Affix) -> Node:
         guard = affix.guard
         conditions = tuple(Node("condition", AFFIX_PLACES[at], self.letters(among)) for at, among in guard.conditions)
-        return Node("affix", Node("cells with", tests) if (tests := _tests(guard)) else Node("any cell"), conditions, self._edit(affix.edit))
+        return Node(
+            "affix",
+            Node("cells with", tests) if (tests := _tests(guard)) else Node("any cell"),
+            conditions,
+            self._edit(affix.edit),
+        )
 
     def _edit(self, edit: Edit) -> Node:
         old, new = self.alphabet.decode(edit.old), self.alphabet.decode(edit.new)
@@ -161,7 +163,12 @@ class Notation:
             Node("flag", place) if place in FLAGS else Node("neighbour", place, self.letters(among))
             for place, among in rule.context.items()
         )
-        return Node("sound rule", Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"), context, self.change(rule.pairs))
+        return Node(
+            "sound rule",
+            Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"),
+            context,
+            self.change(rule.pairs),
+        )
 
     def _listed(self, letters: Letters) -> tuple[str, ...]:
         return self.alphabet.decode(sorted(letters))
@@ -210,7 +217,9 @@ def feature_changes(alphabet: Alphabet, mapping: dict[str, str]) -> list[tuple[s
 
 def _tests(guard: Guard) -> tuple[Node, ...]:
     some = [Node("has one of", tuple(sorted(guard.some)))] if guard.some else []
-    every, none = ([Node(rule, name) for name in sorted(names)] for rule, names in (("has", guard.every), ("lacks", guard.none)))
+    every, none = (
+        [Node(rule, name) for name in sorted(names)] for rule, names in (("has", guard.every), ("lacks", guard.none))
+    )
     return (*every, *some, *none)
 
 

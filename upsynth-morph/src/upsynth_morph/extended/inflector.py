@@ -56,7 +56,9 @@ class Rules:
         def likeness(base: Base) -> int:
             return sum(self._endings[base.text[-n:]] * 8**n for n in range(1, ENDING + 1))
 
-        return stem_of(self._alphabet, max((base for base, bits in ranked.items() if bits < least + 1e-4), key=likeness))
+        return stem_of(
+            self._alphabet, max((base for base, bits in ranked.items() if bits < least + 1e-4), key=likeness)
+        )
 
     def morphs(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Morph]:
         spoken = Paradigm(self._morphology, base_of(self._alphabet, hidden)).derive(tag).spoken

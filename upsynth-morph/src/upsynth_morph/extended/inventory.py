@@ -18,6 +18,8 @@ RARE = 10
 """A letter that is seen less often is a vowel if it is one without its accents."""
 HARMONY_BITS = 0.1
 """What two sets of vowels must tell about each vowel of a word, to count as harmony."""
+NEUTRAL_BITS = 4.0
+"""What a vowel must save by being in neither set."""
 NEUTRAL, START = 2, 3
 
 
@@ -30,7 +32,16 @@ def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
     else:
         vowels = tuple(each for each in segments if sounds.features(each, lexicon.sounds).get("syl") == 1)
     harmony, longest = _harmony(vowels, forms), max(map(len, forms))
-    return Inventory(lexicon.sounds, segments, vowels, harmony, tuple(tags), longest, tags.total() / len(tags), tags.total() / len(lexemes))
+    return Inventory(
+        lexicon.sounds,
+        segments,
+        vowels,
+        harmony,
+        tuple(tags),
+        longest,
+        tags.total() / len(tags),
+        tags.total() / len(lexemes),
+    )
 
 
 def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -71,7 +82,8 @@ def _harmony(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[tuple[str, .
         states = np.append(sides, START)[text]
         last = np.maximum.accumulate(np.where(states != NEUTRAL, np.arange(len(text)), 0))
         counts = np.bincount(states[last[:-1]] * (size + 1) + text[1:], minlength=4 * (size + 1)).reshape(4, -1)[:, :-1]
-        return -float((counts * np.log2((counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True))).sum())
+        shares = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+        return float(NEUTRAL_BITS * (sides == NEUTRAL).sum() - (counts * np.log2(shares)).sum())
 
     pairs = np.zeros((size + 1, size + 1))
     np.add.at(pairs, (text[:-1], text[1:]), 1)

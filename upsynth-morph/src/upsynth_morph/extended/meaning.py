@@ -42,7 +42,9 @@ def _value(part: Any) -> Any:
 
 
 def _guard(tests: Any, conditions: Any) -> Guard:
-    sets = (frozenset(name for kind, names in tests if kind == own for name in names) for own in ("every", "some", "none"))
+    sets = (
+        frozenset(name for kind, names in tests if kind == own for name in names) for own in ("every", "some", "none")
+    )
     return Guard(next(sets), next(sets), next(sets), conditions)
 
 

@@ -14,6 +14,8 @@ from upsynth_morph.extended.saved import Place
 
 REACH = 3
 PADDING = EDGE * REACH
+LONGEST_WORD = 2000
+"""No rule applies to a longer one, since each insertion in a model file could double a word."""
 SIDES = ("left", "right")
 TARGET = Place("target", "segment", 0)
 IN_SUFFIX, IN_PREFIX, DOUBLED = (Place("target", name, 0) for name in ("suffix", "prefix", "doubled"))
@@ -90,6 +92,8 @@ class SoundRule:
 
     def apply(self, word: str) -> str:
         """`word` has its boundaries, and `PADDING` on both sides."""
+        if len(word) > LONGEST_WORD:
+            return word
         if not self.spreads:
             return self.pattern.sub(lambda found: self.mapping[found[0]], word)
         search, mapping = self.pattern.search, self.mapping

@@ -13,7 +13,7 @@ from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, REAC
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.sounds import SPACE, is_phonemic, join
 
-MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy 1>", COPY_2: "<copy 2>", COPY_3: "<copy 3>", COPY_STEM: "<stem>"}
+MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy1>", COPY_2: "<copy2>", COPY_3: "<copy3>", COPY_STEM: "<stem>"}
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
@@ -33,8 +33,15 @@ class Printer:
             lines += _aligned([self._affix(slot, affix) for affix in self._grouped(slot.affixes)])
         if morphology.sounds:
             lines += ["sound rules, in order", *(f"    {self._sound(rule)}" for rule in morphology.sounds)]
-        legend = [f"{SYMBOLS[name]} = {self._listed(members)}" for name, members in self._alphabet.groups.items() if self._needs_legend(name)]
-        return "\n".join([*lines, *["where"] * bool(legend), *(f"    {line}" for line in legend)]) or "every form is the stem"
+        legend = [
+            f"{SYMBOLS[name]} = {self._listed(members)}"
+            for name, members in self._alphabet.groups.items()
+            if self._needs_legend(name)
+        ]
+        return (
+            "\n".join([*lines, *["where"] * bool(legend), *(f"    {line}" for line in legend)])
+            or "every form is the stem"
+        )
 
     def _needs_legend(self, name: str) -> bool:
         if name == "vowel":
@@ -45,11 +52,22 @@ class Printer:
         """In the order of the table's columns, as far as that leaves the priorities of rivals as they are."""
         order = {name: i for i, name in enumerate(self._notation.inventory.features)}
         tags = [frozenset(tag.split(";")) for tag in self._notation.inventory.tags]
-        cells = [{i for i, tag in enumerate(tags) if each.guard.admits(tag | {n for n in each.guard.every | each.guard.some if n not in order})} for each in affixes]
+        cells = [
+            {
+                i
+                for i, tag in enumerate(tags)
+                if each.guard.admits(tag | {n for n in each.guard.every | each.guard.some if n not in order})
+            }
+            for each in affixes
+        ]
         left, found = list(range(len(affixes))), []
         while left:
             free = [i for k, i in enumerate(left) if not any(cells[i] & cells[j] for j in left[:k])]
-            found.append(first := min(free, key=lambda i: (not (found and cells[i] & cells[found[-1]]), min(cells[i], default=0))))
+            found.append(
+                first := min(
+                    free, key=lambda i: (not (found and cells[i] & cells[found[-1]]), min(cells[i], default=0))
+                )
+            )
             left.remove(first)
         return [affixes[i] for i in found]
 
@@ -62,8 +80,8 @@ class Printer:
         return join(segments, self._sounds).replace(SPACE, "␣")
 
     def _affix(self, slot: Slot, affix: Affix) -> tuple[str, str, str]:
-        (old, new, anchor), gap = affix.edit, " " * is_phonemic(self._sounds)
-        dash = {"suffix": f"-{gap}{{}}", "prefix": f"{{}}{gap}-"}.get(slot.kind, "{}").format
+        old, new, anchor = affix.edit
+        dash = {"suffix": "-{}", "prefix": "{}-"}.get(slot.kind, "{}").format
         if new.endswith(MOVED):
             edit = f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
         elif anchor is not None:
@@ -73,10 +91,18 @@ class Printer:
             edit = " -> ".join(dash(self.text(each)) if each else "∅" for each in ((old, new) if old else (new,)))
         context = {AFFIX_PLACES[place]: letters for place, letters in affix.guard.conditions}
         parts = []
-        for origin, words in (("start", "stem starts"), ("end", "stem ends"), ("edge", "before" if slot.kind == "prefix" else "after")):
+        for origin, words in (
+            ("start", "stem starts"),
+            ("end", "stem ends"),
+            ("edge", "before" if slot.kind == "prefix" else "after"),
+        ):
             if run := self._run(context, origin, 6):
                 parts.append(" ".join([words, *(run if words in ("stem starts", "before") else run[::-1])]))
-        parts += [f"{self._place(place)} is {self._class(letters)}" for place, letters in context.items() if place.tier != "segment"]
+        parts += [
+            f"{self._place(place)} is {self._class(letters)}"
+            for place, letters in context.items()
+            if place.tier != "segment"
+        ]
         return self._tags(affix.guard) or "every form", edit, ", ".join(parts)
 
     def _place(self, place: Place) -> str:
@@ -136,8 +162,12 @@ class Printer:
         frames = [" ".join([*self._run(context, "left", REACH)[::-1], "_", *self._run(context, "right", REACH)])]
         frames = [frame for frame in frames if frame != "_"] + list(self._distant(context))
         notes = {DOUBLED: "if doubled", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
-        extras = [note for flag, note in notes.items() if flag in context] + [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
-        return f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames) + "".join(f", {each}" for each in extras)
+        extras = [note for flag, note in notes.items() if flag in context] + [
+            f"in {tags}" for tags in [self._tags(rule.guard)] if tags
+        ]
+        return (
+            f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames) + "".join(f", {each}" for each in extras)
+        )
 
     def _distant(self, context: dict[Place, Letters]) -> Iterator[str]:
         for place in (place for place in context if place in VOWELS):

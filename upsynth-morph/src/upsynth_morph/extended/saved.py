@@ -27,6 +27,11 @@ class Inventory:
     depth: float
     breadth: float
 
+    @property
+    def is_exercise(self) -> bool:
+        """Whether the table is like a phonology problem, which is meant to be accounted for to the last form."""
+        return self.sounds == "ipa" and self.depth * len(self.tags) <= 600 and self.breadth > 1.5
+
     @cached_property
     def features(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(feature for tag in self.tags for feature in tag.split(";")))

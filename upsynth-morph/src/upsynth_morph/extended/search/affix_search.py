@@ -8,50 +8,24 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import Affix, Edit, Guard
+from upsynth_morph.extended.affixes import Affix, Edit
 from upsynth_morph.extended.alphabet import ANY
-from upsynth_morph.extended.morphology import Derivation, Morphology
-from upsynth_morph.extended.search.fit import Fit, Table
+from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.search.fit import FAILED, Fit, Table
 from upsynth_morph.extended.search.harmony import harmonies
 from upsynth_morph.extended.search.placing import Offer, Placement, Placer, accepted
-from upsynth_morph.extended.search.repairs import Key, Position, Repair, repairs, span
-from upsynth_morph.extended.tune import T
+from upsynth_morph.extended.search.repairs import Key, Position, Repair, span
+from upsynth_morph.extended.search.votes import Votes
 
 LEAST_GUARD = 4.0
 """Bits that hardly any guard is below."""
+ROUND = 3
+"""Votes are counted again before an affix is taken that saves less than the best so far by this factor."""
 SLACK = 1.2
 """An affix is taken if no other may save more by this factor."""
 
 Voters = Mapping[int, Sequence[Repair]]
 """The cells that ask for one edit, with the repairs in which they do."""
-
-
-class Votes:
-    """The edits that the wrong cells ask for, kept up to date cell by cell."""
-
-    def __init__(self, table: Table) -> None:
-        self.voters: dict[Key, dict[int, list[Repair]]] = defaultdict(dict)
-        self.support: dict[Key, float] = defaultdict(float)
-        self.by_cell: list[dict[Key, list[Repair]]] = [{} for _ in range(table.inflected)]
-        self._derivations: list[Derivation | None] = [None] * table.inflected
-        self._harmony: object = None
-
-    def update(self, fit: Fit) -> None:
-        if (harmony := harmonies(fit.morphology.sounds)) != self._harmony:
-            self._harmony, self._derivations = harmony, [None] * len(self._derivations)
-        for cell, (old, new) in enumerate(zip(self._derivations, fit.derivations, strict=False)):
-            if old is new or old == new:
-                continue
-            for key, each in self.by_cell[cell].items():
-                self.support[key] -= max([repair.gain for repair in each])
-                del self.voters[key][cell]
-                if not self.voters[key]:
-                    del self.voters[key], self.support[key]
-            self.by_cell[cell] = repairs(fit, cell, harmony) if fit.is_wrong[cell] else {}
-            for key, each in self.by_cell[cell].items():
-                self.support[key] += max([repair.gain for repair in each])
-                self.voters[key][cell] = each
-        self._derivations = list(fit.derivations[: len(self._derivations)])
 
 
 class AffixSearch:
@@ -90,7 +64,7 @@ class AffixSearch:
             if -hope <= floor:
                 break
             rival = max(floor, -queue[0][0] / SLACK if queue else floor)
-            voters = {c: each for c, each in self.votes.voters[key].items() if fit.derivations[c] is start.derivations[c]}
+            voters = self._voters(key, fit, start)
             support = sum(max([repair.gain for repair in each]) for each in voters.values())
             if (bound := self._bound(key, support)) <= rival:
                 if bound > floor:
@@ -98,20 +72,28 @@ class AffixSearch:
                 continue
             exact = is_guessed or len(voters) < 6
             offer = self.best(fit, key, voters, exact=exact)
-            self._tried[key] = support, offer.gain if offer else -T("retry", 10), self.placer.caution
+            self._tried[key] = support, offer.gain if offer else FAILED, self.placer.caution
             if offer and exact and offer.gain > rival:
-                if self.placer.caution and (core := (key[0], self.placer.core(offer))) != key and core not in self.barred:
-                    others = {c: each for c, each in self.votes.voters.get(core, {}).items() if fit.derivations[c] is start.derivations[c]}
-                    if (shorter := self.best(fit, core, others)) and shorter.gain > offer.gain / T("corek", 3):
-                        offer = shorter
+                if (
+                    self.placer.caution
+                    and (core := (key[0], self.placer.core(offer))) != key
+                    and core not in self.barred
+                ):
+                    shorter = self.best(fit, core, self._voters(core, fit, start))
+                    offer = shorter if shorter and shorter.gain > offer.gain / ROUND else offer
                 if (better := accepted(fit, offer)).beats(fit):
-                    fit, floor = better, max(floor, offer.gain / T("round", 3))
+                    fit, floor = better, max(floor, offer.gain / ROUND)
                     del self._tried[key]
                 else:
-                    self._tried[key] = support, -10, self.placer.caution
+                    self._tried[key] = support, FAILED, self.placer.caution
             elif offer and offer.gain > floor:
                 heapq.heappush(queue, (-offer.gain, number, key, True))
         return fit
+
+    def _voters(self, key: Key, fit: Fit, counted: Fit) -> Voters:
+        """Those that have not changed since the votes were counted."""
+        voters = self.votes.voters.get(key, {})
+        return {i: each for i, each in voters.items() if fit.derivations[i].surface == counted.derivations[i].surface}
 
     def _bound(self, key: Key, support: float) -> float:
         """A hopeful guess at what an edit can save."""
@@ -148,7 +130,10 @@ class AffixSearch:
                 if edit != affix.edit:
                     trial = fit.replacing(index, affix, respelled := Affix(affix.guard, edit))
                     # Of two spellings that fit as well, one that harmonises will fit more new stems.
-                    if trial.total < fit.total - 1e-6 - (caution > 0) * T("resp", 12) * users * (edit in options) or (edit in harmonic[:1] and not fit.beats(trial)):
+                    margin = -1e-6 if edit in harmonic[:1] else 1e-6
+                    if caution and edit in options:  # Most cells gain by a letter more, which is the next affix's.
+                        margin = 1.5 * fit.table.costs.edit_bits * users
+                    if trial.total < fit.total - margin:
                         fit, affix = trial, respelled
         return fit
 
@@ -164,33 +149,41 @@ class AffixSearch:
         self.votes.update(start := fit)
         self.placer.caution = caution
         for old, affix in reversed(affixes_of(fit)):
-            index = next((i for i in range(old, len(fit.morphology.slots)) if affix in fit.morphology.slots[i].affixes), None)
+            index = next(
+                (i for i in range(old, len(fit.morphology.slots)) if affix in fit.morphology.slots[i].affixes), None
+            )
             if self._effort.is_late or index is None or (only is not None and affix not in only):
                 continue
             slot, without = fit.morphology.slots[index], fit.replacing(index, affix)
-            if affix not in slot.affixes or not fit.beats(without):
+            if not fit.beats(without):
                 fit = without
-                continue
-            lost, key = without.noise - fit.noise, (slot.kind, affix.edit)
-            own = {cell: float(lost[cell]) for cell in np.flatnonzero(lost > 0).tolist()}
-            for other in slot.affixes:
-                if other.edit == affix.edit and other != affix:  # One guard may do for both.
-                    merged = without.replacing(index, other)
-                    lost = merged.noise - fit.noise
-                    asked = {cell: float(lost[cell]) for cell in np.flatnonzero(lost > 0).tolist()}
-                    here = Placement(slot.kind, Position(index, False), min(slot.affixes.index(affix), slot.affixes.index(other)))
-                    offer = self.placer.offer(merged, affix.edit, here, asked, merged.total - fit.total)
-                    if offer and (trial := accepted(merged, offer)).beats(fit):
-                        fit = trial
-                        break
+            elif (joined := self._joined(fit, without, index, affix)) is not fit:
+                fit = joined
             else:
-                voters = {c: each for c, each in self.votes.voters.get(key, {}).items() if fit.derivations[c].surface == start.derivations[c].surface}
+                own, voters = _losses(fit, without), self._voters((slot.kind, affix.edit), fit, start)
+                asked = own | {cell: max(repair.gain for repair in each) for cell, each in voters.items()}
                 for placement in _moves(without, index, slot.affixes.index(affix), own, len(voters) > 1):
-                    asked = own | {cell: max(repair.gain for repair in each) for cell, each in voters.items()}
-                    offer = self.placer.offer(without, affix.edit, placement, asked, without.total - fit.total)
-                    if offer and (trial := accepted(without, offer)).beats(fit):
-                        fit = trial
+                    fit = self._put_back(fit, without, affix.edit, placement, asked)
         return without_empty_slots(fit)
+
+    def _joined(self, fit: Fit, without: Fit, index: int, affix: Affix) -> Fit:
+        """One guard may do for two affixes that have the same edit."""
+        slot = fit.morphology.slots[index]
+        for other in (each for each in slot.affixes if each.edit == affix.edit and each != affix):
+            neither, rank = without.replacing(index, other), min(map(slot.affixes.index, (affix, other)))
+            here = Placement(slot.kind, Position(index, False), rank)
+            if (joined := self._put_back(fit, neither, affix.edit, here, _losses(fit, neither))) is not fit:
+                return joined
+        return fit
+
+    def _put_back(self, fit: Fit, without: Fit, edit: Edit, placement: Placement, asked: Mapping[int, float]) -> Fit:
+        offer = self.placer.offer(without, edit, placement, asked, without.total - fit.total)
+        return trial if offer and (trial := accepted(without, offer)).beats(fit) else fit
+
+
+def _losses(fit: Fit, without: Fit) -> dict[int, float]:
+    lost = without.noise - fit.noise
+    return {cell: float(lost[cell]) for cell in np.flatnonzero(lost > 0).tolist()}
 
 
 def _asked(voters: Voters, position: Position) -> dict[int, float]:
@@ -225,7 +218,10 @@ def _moves(fit: Fit, index: int, rank: int, cells: Collection[int], is_wanted: b
     for each in dict.fromkeys((rank, 0, len(slots[index].affixes))):
         yield Placement(kind, Position(index, False), each)
     for other in (index - 1, index + 1):
-        if other in span(fit.morphology, kind) and sum(fit.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4:
+        if (
+            other in span(fit.morphology, kind)
+            and sum(fit.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4
+        ):
             yield Placement(kind, Position(other, False), len(slots[other].affixes))
     if is_wanted and slots[index].affixes:
         yield from (Placement(kind, Position(other, True)) for other in (index, index + 1))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from upsynth_morph.extended.affixes import Affix, Guard
 from upsynth_morph.extended.costs import CLASS_BITS
 from upsynth_morph.extended.morphology import CLASSES, class_feature
 from upsynth_morph.extended.search.affix_search import AffixSearch
@@ -30,7 +29,7 @@ def add_classes(fit: Fit, affixes: AffixSearch) -> Fit:
         if offer := affixes.best(trial, key, affixes.votes.voters.get(key, {})):
             affixes.forget(cell for row in rows for cell in fit.table.rows[row])
             trial = affixes.grow(accepted(trial, offer), 0.0)
-            trial = restem(trial, sorted(rows.union(fit.table.cells[cell].row for cell in trial.wrong)))
+            trial = restem(trial, sorted(rows.union(trial.wrong_rows)))
         if trial.beats(fit):
             fit = trial
         else:

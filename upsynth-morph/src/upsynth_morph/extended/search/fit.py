@@ -20,10 +20,13 @@ from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, tag
 from upsynth_morph.extended.phonology import SoundRule
 from upsynth_morph.lexicon import Lexeme
 
-Floats, Integers, Booleans = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Booleans = NDArray[np.bool_]
 
-from upsynth_morph.extended.tune import T
-LISTING_BITS = T("mark", 5.5)
+FAILED = -10.0
+"""The gain noted for a change that found no guard, so that it is tried again only with this much more support."""
+LISTING_BITS = 5.5
 """About what it takes to point out one lexeme."""
 SMALL = 400
 """A table of no more cells is searched more thoroughly."""
@@ -65,13 +68,22 @@ class Table:
         self.is_small = len(cells) <= SMALL
         self.is_cited = len(cells) - self.inflected > len(lexemes) / 2
         self.is_full = not self.is_cited or (self.inflected > 1.5 * len(lexemes) and len(notation.inventory.tags) <= 12)
+        """Whether it is worth looking for stems other than the lemmas, and for the order of sound rules."""
         self.rows: list[list[int]] = [[] for _ in lexemes]
         for i, cell in enumerate(self.cells):
             self.rows[cell.row].append(i)
 
+    def rows_of(self, cells: Iterable[int]) -> list[int]:
+        return sorted({self.cells[cell].row for cell in cells})
+
     def supports(self, cells: Iterable[int], bits: float) -> bool:
         """Whether a context of so many bits is more than a roundabout list of the lexemes that it helps."""
-        return self.notation.inventory.sounds == "ipa" or bits <= LISTING_BITS * len({self.cells[i].row for i in cells})
+        return self.notation.inventory.is_exercise or bits <= LISTING_BITS * len(self.rows_of(cells))
+
+
+def _is_wider(old: SoundRule, new: SoundRule) -> bool:
+    """Then only a word that has one of the further letters in the rule's context can change."""
+    return old.guard == new.guard and old.spreads == new.spreads and set(old.pairs) < set(new.pairs)
 
 
 class Grouping:
@@ -120,7 +132,9 @@ class Fit:
     def touched(self, rule: SoundRule) -> list[int]:
         """The cells that the rule could change at some stage."""
         text, ends = self._histories
-        cells = np.unique(np.searchsorted(ends, [found.start() for found in rule.pattern.finditer(text)], "right")).tolist()
+        cells = np.unique(
+            np.searchsorted(ends, [found.start() for found in rule.pattern.finditer(text)], "right")
+        ).tolist()
         self.table.effort.spent += 25 + len(text) / 2000 + len(cells) / 20
         return [i for i in cells if rule.guard.admits(self.grouping.features[i])] if rule.guard.features else cells
 
@@ -138,6 +152,10 @@ class Fit:
     @cached_property
     def wrong(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.is_wrong)))
+
+    @property
+    def wrong_rows(self) -> list[int]:
+        return self.table.rows_of(self.wrong)
 
     def base(self, cell: int) -> Base:
         return self.bases[self.table.cells[cell].row]
@@ -164,7 +182,9 @@ class Fit:
         return self._updated(changed, morphology=morphology)
 
     def replacing(self, index: int, old: Affix, *new: Affix) -> Fit:
-        affixes = (each for affix in self.morphology.slots[index].affixes for each in (new if affix == old else (affix,)))
+        affixes = (
+            each for affix in self.morphology.slots[index].affixes for each in (new if affix == old else (affix,))
+        )
         cells = [i for each in new for i in self.grouping.admitted(each.guard)]
         return self.with_affixes(index, affixes, dict.fromkeys(self.users(index, old) + cells))
 
@@ -184,9 +204,9 @@ class Fit:
     def with_sounds(self, morphology: Morphology) -> Fit:
         """`morphology` differs by sound rules that were added or removed."""
         rules = list(set(self.morphology.sounds) ^ set(morphology.sounds))
-        if len(rules) == 2 and rules[0].guard == rules[1].guard and rules[0].spreads == rules[1].spreads and not self.table.is_small:
-            if sum(a != b for a, b in zip(self.morphology.sounds, morphology.sounds, strict=False)) == 1:
-                rules = [evolve(rules[0], pairs=tuple(sorted(set(rules[0].pairs) ^ set(rules[1].pairs))))]
+        swapped = [pair for pair in zip(self.morphology.sounds, morphology.sounds, strict=False) if pair[0] != pair[1]]
+        if len(rules) == 2 and len(swapped) == 1 and _is_wider(*swapped[0]):
+            rules = [evolve(rules[0], pairs=tuple(sorted(set(rules[0].pairs) ^ set(rules[1].pairs))))]
         changed, features = {}, self.grouping.features
         for i in {i for rule in rules for i in self.touched(rule)}:
             before = self.derivations[i]

@@ -15,10 +15,9 @@ from upsynth_morph.extended.morphology import CLASSES, class_feature
 from upsynth_morph.extended.phonology import FLAGS, TARGET
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.fit import Booleans, Floats, Grouping, Integers, Table
-from upsynth_morph.extended.tune import T
 
-BEAM, DEPTH = int(T("beam", 3)), 7
-CAUTION = T("caution", 0.25)
+BEAM, DEPTH = 3, 7
+CAUTION = 0.25
 """The share of its gains that a guard is expected to lose for each halving of the harm that it still does."""
 NEVER = 1e9
 
@@ -106,7 +105,9 @@ class GuardSearch:
             self._list_bits[:, i], self._each[:, i] = (3 * two - 2 * three, 0), (three - two, lacks)
         self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])
         columns = np.arange(self.width)
-        self._columns = np.concatenate([columns.repeat(self._size), columns[: self._places].repeat(len(classes)), *[columns] * 4])
+        self._columns = np.concatenate(
+            [columns.repeat(self._size), columns[: self._places].repeat(len(classes)), *[columns] * 4]
+        )
         self.on_features = self._columns >= self._places
         self.intricate = ~self.on_features | (np.arange(len(self._columns)) >= len(self._fixed_bits))
         """Masks for surcharges: the tests on features, and all tests but those for one feature."""
@@ -150,7 +151,9 @@ class GuardSearch:
                 every |= names
         return Guard(every, some, none, tuple(sorted(conditions.items())))
 
-    def best(self, items: Integers, gains: Floats, floor: float, surcharge: Floats, bare_bits: float = 0.0) -> Found | None:
+    def best(
+        self, items: Integers, gains: Floats, floor: float, surcharge: Floats, bare_bits: float = 0.0
+    ) -> Found | None:
         """The best tests found whose net gain is above `floor`. Testing no feature costs `bare_bits`."""
         live = np.flatnonzero(gains)
         items, gains = items[live], gains[live]
@@ -165,18 +168,26 @@ class GuardSearch:
                 others = [best.tests[:i] + best.tests[i + 1 :] for i in range(len(best.tests))]
                 beam = [_Partial(tests, self.admitted(items, tests)) for tests in others]
                 for tests, rows in beam:
-                    net = gains[rows].sum() - sum(test.bits for test in tests) - bare_bits * all(test.column < self._places for test in tests)
+                    net = (
+                        gains[rows].sum()
+                        - sum(test.bits for test in tests)
+                        - bare_bits * all(test.column < self._places for test in tests)
+                    )
                     if net > best.net + 1e-3:
                         best = Found(float(net), tests)
             weights = [np.abs(gains[rows]).repeat(self.width) for _, rows in beam]
-            counts = np.array([np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)])
+            counts = np.array(
+                [np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)]
+            )
             good, harm, own, lists = self._tests(counts.reshape(len(beam), 2, self.width, self._size), beam)
             self._effort.spent += 6 + own.size / 2500 + sum(map(len, weights)) / 5000
             own += surcharge
             left = good - own - np.array([[sum(test.bits for test in each.tests)] for each in beam])
             nets = left - harm
             if bare_bits:
-                nets[[all(test.column < self._places for test in each.tests) for each in beam]] -= bare_bits * ~self.on_features
+                nets[[all(test.column < self._places for test in each.tests) for each in beam]] -= (
+                    bare_bits * ~self.on_features
+                )
             k, test = divmod(int(nets.argmax()), nets.shape[1])
             if nets[k, test] > best.net + 1e-3:
                 best = Found(float(nets[k, test]), (*beam[k].tests, self._test(test, lists[k], own[k, test])))
@@ -213,7 +224,10 @@ class GuardSearch:
         in_lists = np.einsum("bgps,blps->bglp", counts, named.astype(np.float64))
         sums = np.concatenate([each.reshape(size, 2, -1) for each in (counts, in_classes, in_lists)], axis=2)
         bits = np.empty((size, sums.shape[2]))
-        bits[:, : len(self._fixed_bits)], bits[:, len(self._fixed_bits) :] = self._fixed_bits, list_bits.reshape(size, -1)
+        bits[:, : len(self._fixed_bits)], bits[:, len(self._fixed_bits) :] = (
+            self._fixed_bits,
+            list_bits.reshape(size, -1),
+        )
         return sums[:, 0], sums[:, 1], bits, named
 
     def _test(self, test: int, lists: Booleans, bits: float) -> Test:

@@ -40,8 +40,13 @@ def first_guess(fit: Fit) -> tuple[SoundRule, ...]:
         pairs, support = {}, 0
         for old in sorted(alphabet.vowels):
             if frames[other, old].total() / sizes[other] < frames[side, old].total() / sizes[side] / 4:
-                shared = {new: (frames[side, old] & frames[other, new]).total() for new in sorted(alphabet.vowels - alphabet.harmony[side])}
-                new = max(shared, key=lambda each: shared[each] / (frames[other, each].total() + frames[side, old].total()))
+                shared = {
+                    new: (frames[side, old] & frames[other, new]).total()
+                    for new in sorted(alphabet.vowels - alphabet.harmony[side])
+                }
+                new = max(
+                    shared, key=lambda each: shared[each] / (frames[other, each].total() + frames[side, old].total())
+                )
                 if new != old and shared[new] > min(frames[side, old].total(), frames[other, new].total()) / 5:
                     pairs[old], support = new, support + shared[new]
         if support > max(best, min(sizes) / 10):
@@ -57,7 +62,9 @@ def harmonies(rules: Sequence[SoundRule]) -> tuple[SoundRule, ...]:
     return tuple(
         rule
         for rule in rules
-        if rule.spreads and any(place in VOWELS for place in rule.context) and not any(place in NEIGHBOURS for place in rule.context)
+        if rule.spreads
+        and any(place in VOWELS for place in rule.context)
+        and not any(place in NEIGHBOURS for place in rule.context)
     )
 
 

@@ -16,10 +16,10 @@ from upsynth_morph.extended.search.harmony import first_guess
 from upsynth_morph.extended.search.repairs import Key
 from upsynth_morph.extended.search.sound_search import SoundSearch
 from upsynth_morph.extended.search.stems import restem
-from upsynth_morph.extended.tune import T
 
-STEP, LAST_FLOOR = T("step", 3), T("last", 15)
+STEP, LAST_FLOOR = 3, 15
 """The least that a new rule must save falls by this factor, down to this many bits and then to nothing."""
+MOST_DOOMED = 25
 NEAR = 60
 """A result that is no more bits behind gets a second look."""
 
@@ -28,7 +28,7 @@ class Style(NamedTuple):
     """How rules are added. A `barred` edit must wait until the end. See `Placer` for `care` and `doubt`."""
 
     barred: Collection[Key] = ()
-    care: float = 1.0
+    care: float = 1
     doubt: float = 2.5
 
 
@@ -44,12 +44,12 @@ class LocalSearch:
     def __init__(self, table: Table) -> None:
         self._table, self._affixes, self._sounds = table, AffixSearch(table), SoundSearch(table)
 
-    def build(self, bases: Sequence[Base], lowest: float = 0.0, style: Style = Style()) -> Iterator[Fit]:
+    def build(self, bases: Sequence[Base], lowest: float = 0.0) -> Iterator[Fit]:
         """Ever better fits, from no rules to those that save `lowest` bits."""
         yield (fit := Fit.of(self._table, Morphology(), bases))
         self._forget()
         floor = float(fit.noise.sum()) / (5 if self._table.is_small or self._table.is_full else 50)
-        yield from self._mended(fit.with_sounds(Morphology((), first_guess(fit))), floor, lowest, style)
+        yield from self._mended(fit.with_sounds(Morphology((), first_guess(fit))), floor, lowest, Style())
 
     def finish(self, fit: Fit, floor: float) -> Fit:
         """Goes on with a build that stopped at `floor`, until no single change helps."""
@@ -81,13 +81,17 @@ class LocalSearch:
 
     def _tidied(self, fit: Fit, start: Fit, floor: float, caution: float) -> Fit:
         """Reconsiders the rules and stems that what happened since `start` bears on."""
-        changed = [i for i, (old, new) in enumerate(zip(start.derivations, fit.derivations, strict=True)) if old.surface != new.surface]
+        changed = [
+            i
+            for i, (old, new) in enumerate(zip(start.derivations, fit.derivations, strict=True))
+            if old.surface != new.surface
+        ]
         uses = Counter(affix for each in fit.derivations for affix in each.affixes)
         hits = Counter(affix for i in changed for each in (start, fit) for affix in {*each.derivations[i].affixes})
         touched = {affix for affix, count in hits.items() if affix and count > uses[affix] / 4}
         fit = self._affixes.respell(fit, touched, caution)
         if not self._table.is_cited:
-            fit = restem(fit, sorted({self._table.cells[cell].row for cell in changed + fit.wrong}), self._table.costs.exception_bits * (floor > 0))
+            fit = restem(fit, self._table.rows_of(changed + fit.wrong), self._table.costs.exception_bits * (floor > 0))
         fit = self._affixes.reguard(self._sounds.grow(fit, floor), touched, caution)
         if len(changed) < self._table.inflected / 10:
             return fit
@@ -100,7 +104,7 @@ class LocalSearch:
         fit = self._affixes.grow(self._sounds.grow(fit, 0.0, by_tag=True), 0.0)
         fit = add_classes(fit, self._affixes)
         # The stem of a lemma that the rules leave as it is can get no shorter.
-        wrong = {self._table.cells[cell].row for cell in fit.wrong}
+        wrong = set(fit.wrong_rows)
         rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.classes or not self._table.is_cited)
         return self._affixes.prune(restem(fit, rows))
 
@@ -110,12 +114,12 @@ class LocalSearch:
         for each in doomed:
             ruin = ruin.replacing(*each)
         for rule in fit.morphology.sounds:
-            if rng.random() < (0.15 if self._table.is_small else 0.02) or not doomed and rng.random() < 0.5:
+            if rng.random() < (0.15 if self._table.is_small else 0.02) or (not doomed and rng.random() < 0.5):
                 ruin = _without_sound(ruin, ruin.morphology.sounds.index(rule))
         barred = [(fit.morphology.slots[index].kind, affix.edit) for index, affix in doomed[: rng.choice((0, 1, 1, 2))]]
         harmed = (ruin.noise > fit.noise + 1).nonzero()[0].tolist()
         if not self._table.is_cited and rng.random() < 0.3:
-            ruin = restem(ruin, sorted({self._table.cells[cell].row for cell in harmed}))
+            ruin = restem(ruin, self._table.rows_of(harmed))
         ruin = without_empty_slots(ruin)
         self._affixes.votes.update(ruin)
         self._affixes.forget(harmed)
@@ -156,7 +160,7 @@ class LocalSearch:
         most = uses[first] * rng.choice((1, 2, 5))
         shared = Counter(each for i in cells for each in enumerate(fit.derivations[i].affixes))
         others = [each for each in affixes if each != first and uses[each] <= most and shared[each] >= uses[each] * 0.4]
-        return [first, *rng.sample(others, min(len(others), int(T("doom", 25))))]
+        return [first, *rng.sample(others, min(len(others), MOST_DOOMED))]
 
     def _forget(self) -> None:
         self._affixes.forget()

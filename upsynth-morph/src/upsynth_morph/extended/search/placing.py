@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import AFFIX_PLACES, STEM_PLACES, Affix, Edit, Guard, Slot
+from upsynth_morph.extended.affixes import AFFIX_PLACES, STEM_PLACES, Affix, Edit, Slot
 from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED
 from upsynth_morph.extended.grammar import ANY_CELL_BITS
 from upsynth_morph.extended.morphology import Derivation
@@ -16,7 +16,6 @@ from upsynth_morph.extended.search.alignment import hunks
 from upsynth_morph.extended.search.fit import Booleans, Fit, Floats, Integers, Table
 from upsynth_morph.extended.search.guards import GuardSearch, codes_of
 from upsynth_morph.extended.search.repairs import Position
-from upsynth_morph.extended.tune import T
 
 LOOKS = 3
 """How often a guard is sought again, after the true gains of the cells that it admits replace guesses."""
@@ -63,7 +62,14 @@ class Placer:
         self._fitting: tuple[object, dict[Edit, Booleans]] = None, {}
 
     def offer(
-        self, fit: Fit, edit: Edit, placement: Placement, asked: Mapping[int, float], floor: float, *, exact: bool = True
+        self,
+        fit: Fit,
+        edit: Edit,
+        placement: Placement,
+        asked: Mapping[int, float],
+        floor: float,
+        *,
+        exact: bool = True,
     ) -> Offer | None:
         """`asked` has guesses at what some cells would gain."""
         notation = self._table.notation
@@ -75,7 +81,11 @@ class Placer:
         gains, best = self._guesses(fit, view, edit, placement, asked), None
         known = gains == 0
         for look in range(LOOKS):
-            if (found := self.guards.best(view.items, gains, floor + bits, self.guards.intricate * self.caution, ANY_CELL_BITS)) is None:
+            if (
+                found := self.guards.best(
+                    view.items, gains, floor + bits, self.guards.intricate * self.caution, ANY_CELL_BITS
+                )
+            ) is None:
                 break
             affix, cells = Affix(self.guards.guard(found.tests), edit), self.guards.admitted(view.items, found.tests)
             if not exact:
@@ -103,7 +113,9 @@ class Placer:
         skeleton, bits = edit.new.translate(self._vowels_alike), self._table.costs.edit_bits
         present = np.array([skeleton in self._skeletons[cell] for cell in cells.tolist()], bool)
         doubted = np.where(present, gains, np.minimum(gains, 0) - self.doubt * bits * len(edit.new))
-        return np.where((gains == 0) | (fit.noise[cells] - gains < self._table.costs.exception_bits + 1.6 * bits), gains, doubted)
+        return np.where(
+            (gains == 0) | (fit.noise[cells] - gains < self._table.costs.exception_bits + 1.6 * bits), gains, doubted
+        )
 
     def core(self, offer: Offer) -> Edit:
         """The start of an affix that more of its cells have than the whole, which is then probably two affixes."""
@@ -111,8 +123,10 @@ class Placer:
         if anchor is None and len(new) > 2 and min(new) > MOVED:
             parts = [new[::step][:size][::step] for size in range(len(new), 1, -1)]
             skeletons = [self._skeletons[cell] for cell in offer.cells.tolist()]
-            counts = [sum(map(str.__contains__, skeletons, repeat(part.translate(self._vowels_alike)))) for part in parts]
-            enough = counts[-1] * T("core", 0.95)
+            counts = [
+                sum(map(str.__contains__, skeletons, repeat(part.translate(self._vowels_alike)))) for part in parts
+            ]
+            enough = counts[-1] * 0.95
             new = next(part for part, count in zip(parts, counts, strict=True) if count >= enough)
         return Edit(old, new, anchor)
 
@@ -122,7 +136,9 @@ class Placer:
             self._views[key] = _View(size, self.guards.width)
         view = self._views[key]
         if view.fit is not fit:
-            stale = [i for i, (old, new) in enumerate(zip(view.derivations, fit.derivations, strict=False)) if old is not new]
+            stale = [
+                i for i, (old, new) in enumerate(zip(view.derivations, fit.derivations, strict=False)) if old is not new
+            ]
             seen = "".join([fit.base(i).profile + slot.edge(fit.derivations[i].words[index]) for i in stale])
             view.items[stale, : len(AFFIX_PLACES)] = codes_of(seen).reshape(-1, len(AFFIX_PLACES))
             if view.fit is None or view.fit.grouping is not fit.grouping:
@@ -138,7 +154,10 @@ class Placer:
     def _missing(self, fit: Fit, cell: int) -> str:
         """The skeleton of what an output lacks."""
         surface, form = fit.derivations[cell].surface, self._table.cells[cell].form
-        parts = (self._skeletons[cell][max(0, each.source - 1) : each.source + len(each.text)] for each in hunks(surface, surface, form))
+        parts = (
+            self._skeletons[cell][max(0, each.source - 1) : each.source + len(each.text)]
+            for each in hunks(surface, surface, form)
+        )
         return EDGE.join(parts)
 
     def _number(self, affix: Affix | None) -> int:
@@ -148,7 +167,7 @@ class Placer:
         """An edit harms the cells that do not ask for it, unless it leaves them as they are."""
         slot, costs = _slot(fit, placement), self._table.costs
         harm = costs.edit_bits * max(1, len(edit.old), len(edit.new))
-        gains = np.where(fit.is_wrong[: len(view.items)], -harm * T("harm", 0.5), -harm - costs.exception_bits)
+        gains = np.where(fit.is_wrong[: len(view.items)], -harm / 2, -harm - costs.exception_bits)
         if len(edit.new) > 1 and edit.anchor is None:
             skeleton = edit.new.translate(self._vowels_alike)
             gains[[skeleton in each for each in view.missing]] = harm / 2
@@ -156,7 +175,9 @@ class Placer:
             gains *= self._fits(fit, view, slot, edit)
         gains[list(asked)] = list(asked.values())
         if not placement.position.is_new:
-            same = [self._number(each) for k, each in enumerate(slot.affixes) if k < placement.rank or each.edit == edit]
+            same = [
+                self._number(each) for k, each in enumerate(slot.affixes) if k < placement.rank or each.edit == edit
+            ]
             unmoved = np.zeros(len(self._numbers), bool)
             unmoved[same], unmoved[0] = True, not (edit.old or edit.new)
             gains[unmoved[view.affixes]] = 0
@@ -188,7 +209,9 @@ def _true_gains(fit: Fit, edit: Edit, placement: Placement, cells: Iterable[int]
         base, words = fit.base(cell), fit.derivations[cell].words
         word = slot.edited(words[index], edit, base.text)
         same = word is None or word == words[rest]
-        gains.append(0.0 if word is None or same else fit.gain(cell, fit.morphology.finish(word, base, features[cell], rest)))
+        gains.append(
+            0.0 if word is None or same else fit.gain(cell, fit.morphology.finish(word, base, features[cell], rest))
+        )
     fit.table.effort.spent += len(gains) * 0.7
     return gains
 

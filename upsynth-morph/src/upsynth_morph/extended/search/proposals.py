@@ -7,6 +7,7 @@ from math import inf
 from random import Random
 
 from attrs import evolve
+from threadpoolctl import threadpool_limits
 
 from upsynth import Node, Objective, Proposal
 from upsynth_morph.extended.costs import Costs
@@ -17,30 +18,33 @@ from upsynth_morph.extended.saved import Stem
 from upsynth_morph.extended.search.fit import Effort, Fit, Table, cells_of
 from upsynth_morph.extended.search.local import LocalSearch
 from upsynth_morph.extended.search.starts import Start, Starts
-from upsynth_morph.extended.search.stems import StemSearch
-from upsynth_morph.extended.tune import T
+from upsynth_morph.extended.search.stems import StemSearch, restem
 from upsynth_morph.lexicon import Lexeme
 
 SAMPLE = 200
 """The starts compete on about this many cells."""
+MOST_CELLS = 20_000
+"""The rules of a larger table are learned from a sample of this size, which bounds the memory."""
 FEWEST_ROWS = 20
-REBUILDS, SHAKES = T("rebuilds", 6), 3
+REBUILDS, SHAKES = 6, 3
 """How many may fail in a row: in all, and for each rule."""
 FINALISTS = 2
 NOTABLE = 10
 """Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
-BUDGET = T("budget", 600_000)
+BUDGET = 700_000
 """The effort after which nothing new is begun."""
 
 
 def propose(objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int) -> Iterator[Proposal]:
     # The core needs the rest of the time to score the last proposal.
     table = Table(notation(objective.context.own), lexemes, Effort(seconds * 0.9))
-    best = None
-    for fit in search(table, lexemes, Random(seed)):
-        if best is None or fit.beats(best):
-            best = fit
-            yield Proposal(table.notation.program(fit.morphology), tuple(stem_of(table.alphabet, base) for base in fit.bases))
+    best, rng = None, Random(seed)
+    fits = search(table, lexemes, rng) if len(table.cells) <= MOST_CELLS else _by_sample(table, lexemes, seconds, rng)
+    with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
+        for fit in fits:
+            if best is None or fit.beats(best):
+                best, stems = fit, tuple(stem_of(table.alphabet, base) for base in fit.bases)
+                yield Proposal(table.notation.program(fit.morphology), stems)
 
 
 def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
@@ -62,7 +66,22 @@ def search(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit
             fits.append(local.polish(fit))
     # Long, full columns leave little doubt about the rules, and make each change slow to score.
     is_plain = table.is_full and table.notation.inventory.depth > LONG_COLUMN
-    yield from _explored(local, min(fits, key=_total), rng, min(BUDGET, table.effort.spent + BUDGET / T("sb", 10)) if is_plain else BUDGET)
+    yield from _explored(
+        local, min(fits, key=_total), rng, min(BUDGET, table.effort.spent + BUDGET / 10) if is_plain else BUDGET
+    )
+
+
+def _by_sample(table: Table, lexemes: Sequence[Lexeme], seconds: float, rng: Random) -> Iterator[Fit]:
+    """Learns the rules from some rows, and then finds the stems of all."""
+    yield (first := Fit.of(table, Morphology(), Starts(table).bases(Start(LEMMA))))
+    sample = _sample(table, lexemes, MOST_CELLS, rng)
+    best = min(search(Table(table.notation, sample, Effort(seconds / 2)), sample, rng), key=_total)
+    yield (fit := Fit.of(table, best.morphology, first.bases))
+    yield restem(fit, fit.wrong_rows)
+
+
+def _sample(table: Table, lexemes: Sequence[Lexeme], cells: int, rng: Random) -> list[Lexeme]:
+    return rng.sample(lexemes, min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * cells // len(table.cells))))
 
 
 def _total(fit: Fit) -> float:
@@ -79,7 +98,7 @@ def _promising(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> list[Sta
     if not table.is_full:
         return [Start(LEMMA)]
     inventory, first = table.notation.inventory, Starts(table).choices()[0]
-    sample = rng.sample(list(lexemes), min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * SAMPLE // len(table.cells))))
+    sample = _sample(table, lexemes, SAMPLE, rng)
     small = Table(notation(evolve(inventory, depth=min(inventory.depth, LONG_COLUMN))), sample, table.effort)
     totals = {start: fit.total for start, fit in _race(small, LocalSearch(small), least=80)}
     best = next(iter(totals))
@@ -93,7 +112,6 @@ def _race(table: Table, local: LocalSearch, least: float = 0) -> list[tuple[Star
         if not results or table.effort.spent < BUDGET / 3:
             *_, fit = local.build(starts.bases(start), max(least, _lowest(table)))
             results.append((start, fit))
-    if T("show", 0): print([(s.column and [*s.column], s.front, s.back, round(f.total)) for s, f in results], table.effort.spent)
     return sorted(results, key=lambda result: _total(result[1]))
 
 

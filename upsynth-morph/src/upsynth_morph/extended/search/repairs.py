@@ -59,13 +59,16 @@ def repairs(fit: Fit, cell: int, harmony: tuple[SoundRule, ...]) -> dict[Key, li
     words = [plain[word] for word in derivation.words]
     changes = tuple(hunks(words[-1], derivation.surface, form))
     spellings = [
-        tuple(Hunk(i, j, other[k : k + len(text)]) for i, j, text, k in changes) for other in (*undone(harmony, form), form)
+        tuple(Hunk(i, j, other[k : k + len(text)]) for i, j, text, k in changes)
+        for other in (*undone(harmony, form), form)
     ]
     edits, shift = distance(derivation.surface, form), len(words[-1]) - len(words[span(fit.morphology, "suffix").stop])
     found: dict[Key, list[Repair]] = {}
     for kind in KINDS:
         slots = span(fit.morphology, kind)
-        for (before, after), where in _positions(slots.start, slots.stop, tuple([each is None for each in derivation.affixes])):
+        for (before, after), where in _positions(
+            slots.start, slots.stop, tuple([each is None for each in derivation.affixes])
+        ):
             stages, options = (words[before], words[after], words[slots.stop]), {}
             for number, spelling in enumerate(dict.fromkeys(spellings[-1:] if kind == "stem" else spellings)):
                 for edit, saved, whole in _edits(fit.table.alphabet, kind, words[0], stages, spelling, shift):
@@ -99,7 +102,11 @@ def _positions(start: int, stop: int, empty: tuple[bool, ...]) -> list[tuple[tup
 def _moved(word: str, form: str) -> Edit | None:
     """The start of the word stands at the end of the form, after a sign that the word lacks."""
     for size in range(2, min(LONGEST_ENDING, len(word) - 2, len(form) - 2) + 1):
-        if form.endswith(word[:size]) and form[0] == word[size] and form[-size - 1] not in word[size : size + 2] + word[-3:]:
+        if (
+            form.endswith(word[:size])
+            and form[0] == word[size]
+            and form[-size - 1] not in word[size : size + 2] + word[-3:]
+        ):
             return Edit(word[:size], form[-size - 1] + MOVED)
     return None
 
@@ -122,7 +129,11 @@ def _slid(hunk: Hunk, word: str, end: int) -> Hunk:
     start, stop, text, _ = hunk
     if start == stop > end and (joined := word[end:start] + text).endswith(word[end:start]):
         return Hunk(end, end, joined[: len(text)])
-    if not text and stop > end >= stop - start and patched(word, [slid := Hunk(end - stop + start, end, "")]) == patched(word, [hunk]):
+    if (
+        not text
+        and stop > end >= stop - start
+        and patched(word, [slid := Hunk(end - stop + start, end, "")]) == patched(word, [hunk])
+    ):
         return slid
     return hunk
 
@@ -178,7 +189,9 @@ def _inside(alphabet: Alphabet, before: str, after: str, last: str, changes: tup
             word, goal = word[:cut], goal[: len(goal) - len(word) + cut]
             same = Prefix.similarity(word, goal)
             old, new = word[same:], goal[same:]
-            if max(len(old), len(new)) <= LONGEST_INSIDE and not (old and new and old[-1] == new[-1] and before == after):
+            if max(len(old), len(new)) <= LONGEST_INSIDE and not (
+                old and new and old[-1] == new[-1] and before == after
+            ):
                 endings = dict.fromkeys((old, ANY * len(old)))
                 spellings = list(_spellings(new, word[:same], ""))
                 found += [(Edit(a[::step], b[::step], anchor), saved, True) for a in endings for b in spellings]

@@ -11,7 +11,16 @@ from rapidfuzz.distance import Levenshtein
 from upsynth_morph.extended.affixes import Guard, bare
 from upsynth_morph.extended.alphabet import EDGE, PREFIX, SUFFIX
 from upsynth_morph.extended.costs import distance
-from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, NEIGHBOURS, REACH, SOUND_PLACES, TARGET, VOWELS
+from upsynth_morph.extended.phonology import (
+    DOUBLED,
+    IN_PREFIX,
+    IN_SUFFIX,
+    NEIGHBOURS,
+    REACH,
+    SOUND_PLACES,
+    TARGET,
+    VOWELS,
+)
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.alignment import Hunk, hunks
 from upsynth_morph.extended.search.fit import Booleans, Fit, Floats, Integers
@@ -82,8 +91,17 @@ class Sites:
             allowed = np.zeros(self._fit.table.alphabet.size, bool)
             allowed[codes_of("".join(letters))] = True
             sites = sites[allowed[self._column(SOUND_PLACES[place], self._letters, sites, inserts=False)]]
-        features, self._fit.table.effort.spent = self._fit.grouping.features, self._fit.table.effort.spent + 3 + len(self._letters) / 2000
-        return float(sum(votes.get(site, -self._harm[site]) for site in sites.tolist() if guard.admits(features[self._cells[site]])))
+        features, self._fit.table.effort.spent = (
+            self._fit.grouping.features,
+            self._fit.table.effort.spent + 3 + len(self._letters) / 2000,
+        )
+        return float(
+            sum(
+                votes.get(site, -self._harm[site])
+                for site in sites.tolist()
+                if guard.admits(features[self._cells[site]])
+            )
+        )
 
     def _column(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
         """An insertion's site is the segment that it goes before."""
@@ -95,11 +113,14 @@ class Sites:
         if place in VOWELS:
             return self._vowels(place, letters, sites, inserts)
         if place in (IN_SUFFIX, IN_PREFIX):
-            present = (self._in_suffix if place == IN_SUFFIX else self._in_prefix)[sites]
+            ends_suffix = self._in_suffix[sites - 1] & inserts
+            present = self._in_suffix[sites] | ends_suffix if place == IN_SUFFIX else self._in_prefix[sites]
         elif place == DOUBLED:
             present = (self._letters[sites] == self._letters[sites - 1]) & (not inserts)
         else:
-            present = self._after_boundary[at + (place.origin == "left")] & (place.origin == "left" or place.n > inserts)
+            present = self._after_boundary[at + (place.origin == "left")] & (
+                place.origin == "left" or place.n > inserts
+            )
         return present * ord(SUFFIX)
 
     def _vowels(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:

@@ -8,9 +8,9 @@ from itertools import count
 from attrs import evolve
 
 from upsynth_morph.extended.affixes import Guard
-from upsynth_morph.extended.grammar import feature_changes
+from upsynth_morph.extended.grammar import SOME_CELLS_BITS, feature_changes
 from upsynth_morph.extended.phonology import SOUND_PLACES, TARGET, Pairs, SoundRule
-from upsynth_morph.extended.search.fit import Fit, Table
+from upsynth_morph.extended.search.fit import FAILED, Fit, Table
 from upsynth_morph.extended.search.guards import NEVER, GuardSearch
 from upsynth_morph.extended.search.sites import Sites
 
@@ -37,14 +37,17 @@ class SoundSearch:
 
     def _round(self, start: Fit, floor: float, by_tag: bool) -> Fit:
         fit, offers, last, number = start, [], len(start.morphology.sounds), count()
-        is_small = self._table.is_full
-        for stage in dict.fromkeys((last, 0) if is_small else (last,)):
+        anywhere = self._table.is_full  # Elsewhere, trying a rule at every place in the order seldom pays.
+        for stage in dict.fromkeys((last, 0) if anywhere else (last,)):
             sites = Sites(fit, stage)
             for mapping in self._mappings(sites):
                 support = sum(sum(sites.votes.get(pair, {}).values()) for pair in mapping.items())
                 key = tuple(mapping.items()), by_tag, stage == last
                 tried, promise = self._tried.get(key, (0.0, 0.0))
-                if min(support - self._least, promise + max(0.0, support - tried)) > floor and not self._table.effort.is_late:
+                if (
+                    min(support - self._least, promise + max(0.0, support - tried)) > floor
+                    and not self._table.effort.is_late
+                ):
                     promise, rule = self._guarded(fit, sites, mapping, by_tag)
                     self._tried[key] = support, promise
                     offers += [(-promise, next(number), rule, key, stage)] if rule and promise > floor else []
@@ -52,12 +55,12 @@ class SoundSearch:
             if -hope <= floor or self._table.effort.is_late:
                 break
             end = len(fit.morphology.sounds)
-            places = range(end, -1, -1) if is_small else (end,)
+            places = range(end, -1, -1) if anywhere else (end,)
             trial = _best(fit.with_sounds(fit.morphology.with_sounds(at, at, rule)) for at in places)
             if (gain := fit.total - trial.total) > max(floor, 1e-6) and (fit is start or gain > -hope * 0.8):
                 fit, floor = self._widened(trial, trial.morphology.sounds.index(rule), sites), max(floor, gain / 3)
             elif fit is start:
-                self._tried[key] = self._tried[key][0], min(gain, floor) if gain > 0 else -10
+                self._tried[key] = self._tried[key][0], min(gain, floor) if gain > 0 else FAILED
         return fit
 
     def _mappings(self, sites: Sites) -> Iterator[dict[str, str]]:
@@ -74,13 +77,15 @@ class SoundSearch:
                 seen.add(shared)
                 yield mapping
 
-    def _guarded(self, fit: Fit, sites: Sites, mapping: Mapping[str, str], by_tag: bool) -> tuple[float, SoundRule | None]:
+    def _guarded(
+        self, fit: Fit, sites: Sites, mapping: Mapping[str, str], by_tag: bool
+    ) -> tuple[float, SoundRule | None]:
         """The best rule that makes some of these changes, with a guess at what it saves."""
         items, gains = sites.items(mapping, self._guards.feature_columns(fit.grouping))
         # An insertion in some cells only is an affix.
-        surcharge = self._guards.on_features * (16.0 if by_tag and "" not in mapping else NEVER)
+        surcharge = self._guards.on_features * (SOME_CELLS_BITS if by_tag and "" not in mapping else NEVER)
         if (found := self._guards.best(items, gains, self._least - LEAST_CONTEXT, surcharge)) is None:
-            return -10.0, None
+            return FAILED, None
         guard, rows = self._guards.guard(found.tests), self._guards.admitted(items, found.tests)
         conditions = dict(guard.conditions)
         targets = conditions.pop(SOUND_PLACES.index(TARGET), mapping.keys())
@@ -90,18 +95,23 @@ class SoundSearch:
             if pairs := tuple(sorted((old, new) for old, new in mapping.items() if old in kept or not old)):
                 options.append(SoundRule(self._table.alphabet, pairs, guard))
         if not options:
-            return -10.0, None
+            return FAILED, None
         rule = min(options, key=self._table.notation.rule_bits)
-        if not self._table.supports(sites.cells(mapping)[rows[gains[rows] > 0]].tolist(), self._table.notation.rule_bits(rule) / 1.5):
-            return -10.0, None
-        return max(-10.0, float(gains[rows].sum()) - self._table.notation.rule_bits(rule)), rule
+        bits, cells = self._table.notation.rule_bits(rule), sites.cells(mapping)[rows[gains[rows] > 0]]
+        if not self._table.supports(cells.tolist(), bits * 2 / 3):  # About a third of a rule is its change.
+            return FAILED, None
+        return max(FAILED, float(gains[rows].sum()) - bits), rule
 
     def _widened(self, fit: Fit, index: int, sites: Sites) -> Fit:
         """Lets a rule change further letters in the same surroundings."""
         rule = fit.morphology.sounds[index]
         if "" in rule.mapping:
             return fit
-        support = {pair: sum(votes.values()) for pair, votes in sites.votes.items() if pair[0] and bool(pair[1]) == all(rule.mapping.values())}
+        support = {
+            pair: sum(votes.values())
+            for pair, votes in sites.votes.items()
+            if pair[0] and bool(pair[1]) == all(rule.mapping.values())
+        }
         for old, new in sorted(support, key=lambda pair: -support[pair])[:12]:
             if rule.mapping.get(old) != new:
                 if sites.gain(old, new, rule.guard) > 6:
@@ -153,7 +163,9 @@ class SoundSearch:
         rest = morphology.with_sounds(index, index + 1)
         for at, other in enumerate(rest.sounds):
             alike = all(rule.mapping.values()) == all(other.mapping.values()) and "" not in rule.mapping | other.mapping
-            if alike and rule.mapping.keys().isdisjoint(other.mapping) and rule.context.keys() & other.context.keys() and (self._table.is_small or rule.context.keys() == other.context.keys()):
+            shared = len(rule.context.keys() & other.context.keys())
+            enough = 1 if self._table.is_small else len(rule.context | other.context)
+            if alike and shared >= enough and rule.mapping.keys().isdisjoint(other.mapping):
                 both = evolve(other, pairs=tuple(sorted(rule.pairs + other.pairs)))
                 options.append(fit.with_sounds(rest.with_sounds(at, at + 1, both)))
         if reorder and fit.wrong and len(morphology.sounds) > 1:

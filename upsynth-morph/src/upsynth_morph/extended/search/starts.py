@@ -47,7 +47,9 @@ class Starts:
             for column, form in row.items():
                 if (front := form.find(common)) >= 0:
                     margins[column].append((front, len(form) - front - len(common)))
-        self._usual = {column: Start(column, *map(median_high, zip(*each, strict=True))) for column, each in margins.items()}
+        self._usual = {
+            column: Start(column, *map(median_high, zip(*each, strict=True))) for column, each in margins.items()
+        }
 
     def choices(self) -> list[Start]:
         counts = Counter(column for row in self._rows for column in row if column in self._usual and column)

@@ -38,7 +38,9 @@ class StemSearch:
         if thorough and (not texts or len(cells) > WITNESSES):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             texts += [text for cell in forms[:FORMS_READ] for text in self._readings(cell)]
-        bases: Iterable[Base] = [start] * (start is not None) + [Base.of(self._alphabet, text) for text in dict.fromkeys(texts)]
+        bases: Iterable[Base] = [start] * (start is not None) + [
+            Base.of(self._alphabet, text) for text in dict.fromkeys(texts)
+        ]
         best, least = None, inf
         while True:
             previous = best
@@ -68,7 +70,9 @@ class StemSearch:
         """What is left of a form when its affixes are taken off, roughly, in each way."""
         words = [cell.form]
         for slot in reversed(self._morphology.slots):
-            fitting = [each for each in slot.affixes if any(each.guard.admits(cell.features | own) for own in self.classes)]
+            fitting = [
+                each for each in slot.affixes if any(each.guard.admits(cell.features | own) for own in self.classes)
+            ]
             stripped = [text for word in words for affix in fitting for text in _without(slot, affix, word) if text]
             words = list(dict.fromkeys(stripped + words))[:MOST_READINGS]
         return words
@@ -81,7 +85,10 @@ class StemSearch:
             if derivation.surface != form:
                 is_wrong, word = True, bare(derivation.words[-1])
                 shift = max(0, word.find(text[:2]))
-                changes = [Hunk(max(0, i - shift), max(0, j - shift), new) for i, j, new, _ in hunks(word, derivation.surface, form)]
+                changes = [
+                    Hunk(max(0, i - shift), max(0, j - shift), new)
+                    for i, j, new, _ in hunks(word, derivation.surface, form)
+                ]
                 texts += [patched(text, [each]) for each in changes]
                 texts += [text + each.text[:1] for each in changes if each.start >= len(text)]
         for old, new in self._pairs if is_wrong or thorough else ():
