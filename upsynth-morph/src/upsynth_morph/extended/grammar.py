@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import combinations
-from math import log2
+from math import log2, sqrt
 
 from upsynth import Choice, Grammar, Node, Repeat, Rule, Sketch, Text
 from upsynth_morph.extended.affixes import AFFIX_PLACES, ANCHORS, KINDS, Affix, Edit, Guard, Slot
@@ -24,7 +24,7 @@ SOME_CELLS_BITS = 16.0
 
 def _doubt_bits(inventory: Inventory) -> float:
     """In long, full columns an irregular lexeme errs in several cells, and a few lexemes agree by chance."""
-    return 6 * min(1, (inventory.breadth - 1) / 3) * max(0, inventory.depth - LONG_COLUMN) ** 0.5
+    return 6 * min(1, (inventory.breadth - 1) / 3) * sqrt(max(0, inventory.depth - LONG_COLUMN))
 
 
 def _text(symbols: tuple[str, ...], longest: int, shortest: int = 0, extra: float = 0.0) -> Text:
@@ -61,7 +61,7 @@ def _productions(inventory: Inventory, alphabet: Alphabet) -> dict[str, list[Rul
         "cells": [Rule("cells with", tests, bits=0), Rule("any cell", bits=ANY_CELL_BITS)],
         "test": [
             Rule("has", feature, bits=0.5),
-            Rule("has one of", Text(features, len(features), 2, bits=0, bits_each=feature_bits + 4), bits=0),
+            Rule("has one of", Text(features, len(features), 2, bits=0, bits_each=feature_bits + 3.5), bits=0),
             Rule("lacks", feature, bits=9),
         ],
         # An exercise is about sound rules, and not about lists of an affix's variants.

@@ -48,7 +48,7 @@ def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:
     """Of a graph's random walk, by rising eigenvalue."""
     both = pairs + pairs.T + 1e-3
     scale = both.sum(axis=0) ** -0.5
-    return np.linalg.eigh(both * scale * scale[:, None])[1].T * scale
+    return np.asarray(np.linalg.eigh(both * scale * scale[:, None])[1].T * scale)
 
 
 def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:

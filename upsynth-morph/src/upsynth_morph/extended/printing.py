@@ -8,7 +8,7 @@ from upsynth import Node
 from upsynth_morph.extended.affixes import AFFIX_PLACES, Affix, Guard, Slot
 from upsynth_morph.extended.alphabet import ANY, COPY_1, COPY_2, COPY_3, COPY_STEM, EDGE, MOVED, Letters
 from upsynth_morph.extended.grammar import Notation
-from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.morphology import Morphology, tag_features
 from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, REACH, VOWELS, SoundRule
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.sounds import SPACE, is_phonemic, join
@@ -17,7 +17,7 @@ MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy1>", COPY_2: "<copy2>", COPY_3: "<co
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
-WIDEST = 40
+WIDEST, MOST_GROUPED = 40, 30
 
 
 class Printer:
@@ -48,28 +48,21 @@ class Printer:
             return self._sounds == "letters" and bool(self._used & {"vowel", "consonant"})
         return name.startswith("harmon") and name in self._used
 
-    def _grouped(self, affixes: Sequence[Affix]) -> list[Affix]:
-        """In the order of the table's columns, as far as that leaves the priorities of rivals as they are."""
-        order = {name: i for i, name in enumerate(self._notation.inventory.features)}
-        tags = [frozenset(tag.split(";")) for tag in self._notation.inventory.tags]
-        cells = [
-            {
-                i
-                for i, tag in enumerate(tags)
-                if each.guard.admits(tag | {n for n in each.guard.every | each.guard.some if n not in order})
-            }
-            for each in affixes
-        ]
-        left, found = list(range(len(affixes))), []
+    def _grouped(self, affixes: Sequence[Affix]) -> Sequence[Affix]:
+        """Where tags are few, in their order, as far as that leaves the priorities of rivals as they are."""
+        inventory = self._notation.inventory
+        if max(len(inventory.tags), len(affixes)) > MOST_GROUPED:
+            return affixes
+        marks = frozenset(name for each in affixes for name in each.guard.features).difference(inventory.features)
+        cells = [tag_features(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(marks))]]
+        reach = {each: {i for i, cell in enumerate(cells) if each.guard.admits(cell)} for each in affixes}
+        left, found = list(reach), list[Affix]()
         while left:
-            free = [i for k, i in enumerate(left) if not any(cells[i] & cells[j] for j in left[:k])]
-            found.append(
-                first := min(
-                    free, key=lambda i: (not (found and cells[i] & cells[found[-1]]), min(cells[i], default=0))
-                )
-            )
-            left.remove(first)
-        return [affixes[i] for i in found]
+            free = [each for k, each in enumerate(left) if all(reach[each].isdisjoint(reach[e]) for e in left[:k])]
+            last = reach[found[-1]] if found else set()
+            found.append(min(free, key=lambda each: (last.isdisjoint(reach[each]), min(reach[each], default=0))))
+            left.remove(found[-1])
+        return found
 
     def text(self, word: str) -> str:
         if not word:

@@ -55,7 +55,7 @@ class AffixSearch:
         queue = []
         for number, (key, support) in enumerate(self.votes.support.items()):
             if support > floor + 12 and (bound := self._bound(key, support)) > floor and key not in self.barred:
-                voters = self.votes.voters[key]
+                voters: Voters = self.votes.voters[key]
                 if len(voters) > 1 or any(repair.whole for each in voters.values() for repair in each):
                     queue.append((-bound, number, key, False))
         heapq.heapify(queue)

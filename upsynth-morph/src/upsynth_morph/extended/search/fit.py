@@ -189,7 +189,7 @@ class Fit:
         return self.with_affixes(index, affixes, dict.fromkeys(self.users(index, old) + cells))
 
     def with_empty_slots(self, morphology: Morphology, sources: Sequence[int], filled: Sequence[bool]) -> Fit:
-        """Adds or removes empty slots. Slot `i` has the input of the old slot `sources[i]`, and is it if `filled[i]`."""
+        """Adds or removes empty slots. Slot `i` has the input of old slot `sources[i]`, and is it if `filled[i]`."""
         derivations = [
             Derivation(
                 (*[each.words[i] for i in sources], each.words[-1]),

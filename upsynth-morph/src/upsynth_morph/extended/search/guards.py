@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from upsynth import Node
 from upsynth_morph.extended.affixes import Features, Guard
@@ -152,7 +153,7 @@ class GuardSearch:
         return Guard(every, some, none, tuple(sorted(conditions.items())))
 
     def best(
-        self, items: Integers, gains: Floats, floor: float, surcharge: Floats, bare_bits: float = 0.0
+        self, items: Integers, gains: Floats, floor: float, surcharge: ArrayLike, bare_bits: float = 0.0
     ) -> Found | None:
         """The best tests found whose net gain is above `floor`. Testing no feature costs `bare_bits`."""
         live = np.flatnonzero(gains)
@@ -177,11 +178,12 @@ class GuardSearch:
                         best = Found(float(net), tests)
             weights = [np.abs(gains[rows]).repeat(self.width) for _, rows in beam]
             counts = np.array(
-                [np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)]
+                [np.bincount(codes[p.rows].ravel(), w, 2 * cells) for p, w in zip(beam, weights, strict=True)],
+                np.float64,
             )
             good, harm, own, lists = self._tests(counts.reshape(len(beam), 2, self.width, self._size), beam)
             self._effort.spent += 6 + own.size / 2500 + sum(map(len, weights)) / 5000
-            own += surcharge
+            own += np.asarray(surcharge)
             left = good - own - np.array([[sum(test.bits for test in each.tests)] for each in beam])
             nets = left - harm
             if bare_bits:
@@ -222,7 +224,8 @@ class GuardSearch:
         named[:, 2:, : self._places] &= self._listable[: self._places]
         in_classes = counts[:, :, : self._places].astype(np.float32) @ self._members
         in_lists = np.einsum("bgps,blps->bglp", counts, named.astype(np.float64))
-        sums = np.concatenate([each.reshape(size, 2, -1) for each in (counts, in_classes, in_lists)], axis=2)
+        parts = [each.reshape(size, 2, -1) for each in (counts, in_classes, in_lists)]
+        sums: Floats = np.concatenate(parts, axis=2, dtype=np.float64)
         bits = np.empty((size, sums.shape[2]))
         bits[:, : len(self._fixed_bits)], bits[:, len(self._fixed_bits) :] = (
             self._fixed_bits,

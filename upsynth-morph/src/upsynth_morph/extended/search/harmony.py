@@ -35,7 +35,7 @@ def first_guess(fit: Fit) -> tuple[SoundRule, ...]:
                 frames[side, letter].update(("".join(frame), feature) for feature in cell.features)
             side = side_of.get(letter, side)
     sizes = [sum(each.total() for (own, _), each in frames.items() if own == side) + 1 for side in (0, 1)]
-    best, rules = 0, ()
+    best, rules = 0, tuple[SoundRule, ...]()
     for side, other in ((0, 1), (1, 0)):
         pairs, support = {}, 0
         for old in sorted(alphabet.vowels):

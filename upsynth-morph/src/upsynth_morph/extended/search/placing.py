@@ -187,7 +187,7 @@ class Placer:
         """Roughly, the cells that have what the edit replaces."""
         if edit.anchor is None and not edit.new.endswith(MOVED):
             outermost = codes_of(edit.old if slot.kind == "prefix" else edit.old[::-1])[:2]
-            return np.all(view.items[:, len(STEM_PLACES) :][:, : len(outermost)] == outermost, axis=1)
+            return np.asarray(np.all(view.items[:, len(STEM_PLACES) :][:, : len(outermost)] == outermost, axis=1))
         if self._fitting[0] is not fit.bases:
             self._fitting = fit.bases, {}
         if (key := edit._replace(new=edit.new[-1:] if edit.anchor is None else "")) not in self._fitting[1]:

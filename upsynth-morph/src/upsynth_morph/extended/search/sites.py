@@ -50,7 +50,7 @@ class Sites:
         self._in_prefix = (codes[_next((codes == ord(PREFIX)) | (codes == ord(EDGE)))] == ord(PREFIX))[kept]
         self._harm = np.where(fit.is_wrong, costs.edit_bits, costs.edit_bits + costs.exception_bits)[self._cells]
         self.votes: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
-        starts, unclear = np.searchsorted(self._cells, np.arange(len(words))) + REACH, []
+        starts, unclear = np.searchsorted(self._cells, np.arange(len(words))) + REACH, list[int]()
         for cell in fit.wrong:
             word, surface, form = bare(words[cell]), fit.derivations[cell].surface, fit.table.cells[cell].form
             share, start = costs.exception_bits / distance(surface, form), int(starts[cell])
@@ -121,7 +121,7 @@ class Sites:
             present = self._after_boundary[at + (place.origin == "left")] & (
                 place.origin == "left" or place.n > inserts
             )
-        return present * ord(SUFFIX)
+        return np.where(present, ord(SUFFIX), 0)
 
     def _vowels(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
         stops = np.zeros(self._fit.table.alphabet.size, bool)
@@ -148,9 +148,8 @@ def _steps(word: str, hunk: Hunk) -> Iterator[tuple[int, str, str]]:
     old, new = word[hunk.start : hunk.stop], hunk.text
     if max(len(old), len(new)) > LONGEST_CHANGE + 2 * (len(old) == len(new)):
         return
-    for step, i, j in Levenshtein.editops(old, new):
-        yield hunk.start + i, old[i] if step != "insert" else "", new[j] if step != "delete" else ""
-    if old and new and len(old) != len(new):
-        for step, i, j in Levenshtein.editops(old[::-1], new[::-1]):
-            at = hunk.stop - i - (step != "insert")
-            yield at, old[-1 - i] if step != "insert" else "", new[-1 - j] if step != "delete" else ""
+    for way in (1, -1) if old and new and len(old) != len(new) else (1,):
+        for step in Levenshtein.editops(old[::way], new[::way]):
+            removed = "" if step.tag == "insert" else old[::way][step.src_pos]
+            at = hunk.start + step.src_pos if way > 0 else hunk.stop - step.src_pos - len(removed)
+            yield at, removed, "" if step.tag == "delete" else new[::way][step.dest_pos]

@@ -14,8 +14,8 @@ from upsynth_morph.extended.search.fit import FAILED, Fit, Table
 from upsynth_morph.extended.search.guards import NEVER, GuardSearch
 from upsynth_morph.extended.search.sites import Sites
 
-LEAST_CONTEXT = 10.0
-"""Bits that hardly any sound rule's context is below."""
+LEAST_CONTEXT, LEAST_PAIR = 10.0, 6.0
+"""Bits that hardly any sound rule's context, or further pair of letters, is below."""
 
 
 class SoundSearch:
@@ -50,8 +50,8 @@ class SoundSearch:
                 ):
                     promise, rule = self._guarded(fit, sites, mapping, by_tag)
                     self._tried[key] = support, promise
-                    offers += [(-promise, next(number), rule, key, stage)] if rule and promise > floor else []
-        for hope, _, rule, key, stage in sorted(offers):
+                    offers += [(-promise, next(number), rule, key)] if rule and promise > floor else []
+        for hope, _, rule, key in sorted(offers):
             if -hope <= floor or self._table.effort.is_late:
                 break
             end = len(fit.morphology.sounds)
@@ -113,11 +113,10 @@ class SoundSearch:
             if pair[0] and bool(pair[1]) == all(rule.mapping.values())
         }
         for old, new in sorted(support, key=lambda pair: -support[pair])[:12]:
-            if rule.mapping.get(old) != new:
-                if sites.gain(old, new, rule.guard) > 6:
-                    wider = evolve(rule, pairs=tuple(sorted((rule.mapping | {old: new}).items())))
-                    if (trial := _replaced(fit, index, wider)).beats(fit):
-                        fit, rule = trial, wider
+            if rule.mapping.get(old) != new and sites.gain(old, new, rule.guard) > LEAST_PAIR:
+                wider = evolve(rule, pairs=tuple(sorted((rule.mapping | {old: new}).items())))
+                if (trial := _replaced(fit, index, wider)).beats(fit):
+                    fit, rule = trial, wider
         return fit
 
     def prune(self, fit: Fit) -> Fit:

@@ -38,9 +38,8 @@ class StemSearch:
         if thorough and (not texts or len(cells) > WITNESSES):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             texts += [text for cell in forms[:FORMS_READ] for text in self._readings(cell)]
-        bases: Iterable[Base] = [start] * (start is not None) + [
-            Base.of(self._alphabet, text) for text in dict.fromkeys(texts)
-        ]
+        bases: Iterable[Base] = [Base.of(self._alphabet, text) for text in dict.fromkeys(texts)]
+        bases = [start, *bases] if start else bases
         best, least = None, inf
         while True:
             previous = best

@@ -1,0 +1,78 @@
+"""The search scores changes by shortcuts. These tests check them against the four hooks, and against plain runs."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+import upsynth
+from upsynth_morph import Lexeme
+from upsynth_morph.extended.affixes import Guard
+from upsynth_morph.extended.alphabet import EDGE
+from upsynth_morph.extended.grammar import notation
+from upsynth_morph.extended.meaning import stem_of
+from upsynth_morph.extended.phonology import FLAGS, PRESENT, SOUND_PLACES, SoundRule
+from upsynth_morph.extended.search import proposals
+from upsynth_morph.extended.search.fit import Effort, Table
+from upsynth_morph.extended.search.sites import Sites
+
+
+def noisy_language(seed, count=24):
+    rng, lexemes = Random(seed), []
+    for _ in range(count):
+        vowels = rng.choice(["aou", "eiy"])
+        stem = "".join(rng.choice("ptkdnl") + rng.choice(vowels) for _ in range(2)) + rng.choice(["", "t", "n"])
+        forms = {"A;SG": stem + "t" + vowels[0], "A;PL": f"ni{stem}l{vowels[1]}t{vowels[0]}", "B;PL": stem + "n"}
+        forms = {
+            tag: tuple(form.replace("nt", "nd")[: 5 if rng.random() < 0.05 else 99]) for tag, form in forms.items()
+        }
+        lexemes.append(Lexeme(stem, forms, tuple(stem) if seed % 2 else None))
+    return lexemes
+
+
+def searched(seed):
+    lexemes = noisy_language(seed)
+    objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
+    table = Table(notation(objective.context.own), lexemes, Effort(600))
+    return objective, lexemes, list(proposals.search(table, lexemes, Random(seed)))
+
+
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
+    monkeypatch.setattr(proposals, "BUDGET", 40_000)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_every_fit_has_the_bits_that_the_hooks_give(seed):
+    objective, lexemes, fits = searched(seed)
+    assert fits[-1].total < fits[0].total / 2
+    for fit in fits:
+        inputs = [stem_of(fit.table.alphabet, base) for base in fit.bases]
+        program = fit.table.notation.program(fit.morphology)
+        assert objective.score(program, inputs, lexemes).total == pytest.approx(fit.total)
+
+
+def test_a_sound_rule_matches_at_the_sites_that_its_guard_admits():
+    fit, rng = searched(1)[2][-1], Random(0)
+    alphabet, sites, matches = fit.table.alphabet, Sites(fit, len(fit.morphology.sounds)), 0
+    letters = sorted(alphabet.letters)
+    for _ in range(200):
+        mapping = {rng.choice(["", *letters]): rng.choice(letters)}
+        conditions = tuple(
+            (i, PRESENT if SOUND_PLACES[i] in FLAGS else frozenset(rng.sample([*letters, EDGE], 7)))
+            for i in sorted(rng.sample(range(1, len(SOUND_PLACES)), rng.randint(1, 2)))
+        )
+        rule = SoundRule(alphabet, tuple(mapping.items()), Guard(conditions=conditions))
+        items, _ = sites.items(mapping, np.zeros((len(fit.derivations), 0), int))
+        admitted = sum(all(chr(item[i]) in allowed for i, allowed in conditions) for item in items)
+        assert admitted == sum(len(rule.pattern.findall(each.spoken)) for each in fit.derivations), rule.context
+        matches += admitted > 0
+    assert matches > 50
+
+
+def test_a_table_past_the_limit_is_learned_from_a_sample(monkeypatch):
+    monkeypatch.setattr(proposals, "MOST_CELLS", 100)
+    stems = sorted({lexeme.lemma for lexeme in noisy_language(0, 150)})
+    lexemes = [Lexeme(stem, {"one": tuple("ka" + stem), "many": tuple(stem + "ri")}) for stem in stems]
+    model = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600)
+    assert ["".join(stem.segments) for stem in model.inputs] == stems
