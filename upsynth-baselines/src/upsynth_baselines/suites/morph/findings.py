@@ -29,6 +29,10 @@ def findings(finished: Finished) -> Findings:
     return Findings(rows) + _inflection(held_out) + _segmentation(means) + _ransac(curves)
 
 
+def _accuracy(scores: Mapping[str, float]) -> str:
+    return percent(scores.get("accuracy")) + (" (timed out)" if scores.get("timed_out") else "")
+
+
 def _bits(scores: Mapping[str, float]) -> str:
     return f"{scores['bits_a_form']:.2f}" if "bits_a_form" in scores else ""
 
@@ -39,7 +43,7 @@ def _inflection(means: Means) -> Findings:
     rows = [
         [
             task,
-            *(percent(means.get((task, system), {}).get("accuracy")) for system in systems),
+            *(_accuracy(means.get((task, system), {})) for system in systems),
             *(_bits(means.get((task, system), {})) for system in coders),
         ]
         for task in tasks
@@ -73,7 +77,7 @@ def _ransac(means: Means) -> Findings:
     table = Table(
         "RANSAC",
         ["Verbs in a sample", *(f"Best of {rounds}, {unit}" for rounds in ROUNDS for unit in ("%", "bits"))],
-        [[name, *(c for e in found for c in (percent(e.get("accuracy")), _bits(e)))] for name, found in lines.items()],
+        [[name, *(c for e in found for c in (_accuracy(e), _bits(e)))] for name, found in lines.items()],
         "The paper's grammar is solved on each sample, and the program that is best on all the training verbs is kept. "
         "Held-out accuracy and bits a form, averaged over seeds.",
     )
