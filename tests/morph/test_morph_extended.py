@@ -120,6 +120,17 @@ def test_affixes_stack_for_bundles_never_seen_and_harmony_sets_are_learned(learn
     assert segment(model, saved(triples([(lemma, form, tag)]))).text == f"{lemma}\t{lemma} + lar + mo + tok\t{tag}\n"
 
 
+def test_features_of_different_kinds_stack_though_no_form_shows_it(learn, saved):
+    endings = {"PL;NOM": "lar", "SG;LOC": "da", "PL;LOC": "larda", "SG;ABL": "dan"}
+    model = learn(triples((word, word + ending, tag) for word in words(4) for tag, ending in endings.items()))
+    assert_inflects(model, saved, [("kum", "kumlardan", "PL;ABL")])
+
+
+def test_a_sound_that_the_table_lacked_joins_its_natural_class(learn, saved):
+    model = learn(DEVOICING, sounds="ipa")
+    assert inflect(model, saved("singular,plural\n,luʒe\n")).text == "singular,plural\nluʃ,luʒe\n"
+
+
 def hangul_topic(lemma):
     return lemma + ("은" if len(unicodedata.normalize("NFD", lemma[-1])) == 3 else "는")
 

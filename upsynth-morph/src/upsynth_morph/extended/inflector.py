@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from random import Random
+
+from attrs import evolve
 
 from upsynth import Model
 from upsynth_morph.extended.affixes import Base, bare
 from upsynth_morph.extended.alphabet import PREFIX, SUFFIX
 from upsynth_morph.extended.costs import Costs
 from upsynth_morph.extended.grammar import notation
+from upsynth_morph.extended.inventory import widened
 from upsynth_morph.extended.meaning import Paradigm, base_of, stem_of
 from upsynth_morph.extended.morphology import Morphology, tag_features
 from upsynth_morph.extended.printing import Printer
@@ -32,6 +36,15 @@ class Rules:
         self._alphabet = self._notation.alphabet
         self._morphology: Morphology = model.objective.run(model.program, Stem(())).morphology
         self._stems = StemSearch(self._morphology, self._alphabet, Costs(self._inventory))
+        self._widened = lru_cache(64)(self._with_segments)
+
+    def _with_segments(self, new: tuple[str, ...]) -> Rules:
+        return Rules(evolve(self._model, context=evolve(self._model.context, own=widened(self._inventory, new))))
+
+    def _suited(self, lexeme: Lexeme) -> Rules:
+        """The same program over an alphabet that has the lexeme's segments, which so join their classes."""
+        found = set(chain(lexeme.citation or (), *lexeme.forms.values())).difference(self._inventory.segments)
+        return self._widened(tuple(sorted(found))) if found else self
 
     def program_text(self) -> str:
         return Printer(self._notation).program(self._morphology)
@@ -48,6 +61,8 @@ class Rules:
 
     def analyse(self, lexeme: Lexeme) -> Stem:
         """Of stems that explain the forms equally well, the one that ends most like the learned ones."""
+        if (rules := self._suited(lexeme)) is not self:
+            return rules.analyse(lexeme)
         ranked = self._stems.ranked(cells_of(self._alphabet, lexeme))
         if not ranked:
             return Stem(())
@@ -61,6 +76,8 @@ class Rules:
         )
 
     def morphs(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Morph]:
+        if (rules := self._suited(lexeme)) is not self:
+            return rules.morphs(lexeme, hidden, tag)
         spoken = Paradigm(self._morphology, base_of(self._alphabet, hidden)).derive(tag).spoken
         inner, *suffixes = spoken.split(SUFFIX)
         *prefixes, stem = inner.split(PREFIX)
@@ -69,6 +86,8 @@ class Rules:
 
     def inflect(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Form]:
         """A tag with no feature that the table had gives nothing to go by."""
+        if (rules := self._suited(lexeme)) is not self:
+            return rules.inflect(lexeme, tags)
         stem = self.analyse(lexeme)
         known = [tag for tag in tags if stem.segments and not tag_features(tag).isdisjoint(self._inventory.features)]
         return {tag: form for tag in known if (form := self._form(stem, tag))}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
 from upsynth_morph import sounds
@@ -30,7 +31,7 @@ def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
     if lexicon.sounds == "letters":
         vowels = _vowel_letters(segments, forms)
     else:
-        vowels = tuple(each for each in segments if sounds.features(each, lexicon.sounds).get("syl") == 1)
+        vowels = tuple(_syllabic(segments, lexicon.sounds))
     harmony, longest = _harmony(vowels, forms), max(map(len, forms))
     return Inventory(
         lexicon.sounds,
@@ -42,6 +43,19 @@ def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
         tags.total() / len(tags),
         tags.total() / len(lexemes),
     )
+
+
+def widened(inventory: Inventory, new: Sequence[str]) -> Inventory:
+    """With segments that the table lacked. A new letter is a vowel if it is one in lower case and without accents."""
+    if inventory.sounds == "letters":
+        vowels = [each for each in new if unicodedata.normalize("NFD", each.lower())[0] in inventory.vowels]
+    else:
+        vowels = _syllabic(new, inventory.sounds)
+    return evolve(inventory, segments=(*inventory.segments, *new), vowels=(*inventory.vowels, *vowels))
+
+
+def _syllabic(segments: Sequence[str], kind: str) -> list[str]:
+    return [each for each in segments if sounds.features(each, kind).get("syl") == 1]
 
 
 def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -48,7 +48,7 @@ def codes_of(text: str) -> Integers:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
 
 
-def _dimensions(table: Table) -> list[list[str]]:
+def dimensions(table: Table) -> list[list[str]]:
     """The features in groups, such as the cases, of which no cell has two."""
     tags = {cell.features for cell in table.cells}
     counts = Counter(feature for cell in table.cells for feature in cell.features)
@@ -66,7 +66,7 @@ class GuardSearch:
 
     def __init__(self, table: Table, places: Sequence[Place], symbol: str, rule: str) -> None:
         notation, alphabet, self._effort = table.notation, table.alphabet, table.effort
-        self._dimensions, self._places = _dimensions(table), len(places)
+        self._dimensions, self._places = dimensions(table), len(places)
         self._size = max(alphabet.size, *(len(group) + 1 for group in self._dimensions))
         self.width = len(places) + len(self._dimensions)
         self._offsets = np.arange(self.width) * self._size

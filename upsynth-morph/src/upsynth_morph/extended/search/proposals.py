@@ -17,6 +17,7 @@ from upsynth_morph.extended.morphology import LEMMA, Morphology
 from upsynth_morph.extended.saved import Stem
 from upsynth_morph.extended.search.fit import Effort, Fit, Table, cells_of
 from upsynth_morph.extended.search.local import LocalSearch
+from upsynth_morph.extended.search.stacking import restack
 from upsynth_morph.extended.search.starts import Start, Starts
 from upsynth_morph.extended.search.stems import StemSearch, restem
 from upsynth_morph.lexicon import Lexeme
@@ -43,8 +44,8 @@ def propose(objective: Objective, lexemes: Sequence[Lexeme], seconds: float, see
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
         for fit in fits:
             if best is None or fit.beats(best):
-                best, stems = fit, tuple(stem_of(table.alphabet, base) for base in fit.bases)
-                yield Proposal(table.notation.program(fit.morphology), stems)
+                best, stems = restack(fit), tuple(stem_of(table.alphabet, base) for base in fit.bases)
+                yield Proposal(table.notation.program(best.morphology), stems)
 
 
 def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
