@@ -33,7 +33,7 @@ class Job:
 
 
 def prepare(domain: Domain) -> None:
-    """Imports the solvers. Receiving `domain` has imported its package."""
+    """Imports the engines. Receiving `domain` has imported its package."""
     import_module(_RUNNER)
 
 

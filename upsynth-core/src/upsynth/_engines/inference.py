@@ -9,10 +9,12 @@ from typing import Any
 
 from upsynth._data import Node
 from upsynth._domain import Domain
+from upsynth._engines.auto import solve_whole
 from upsynth._engines.ledger import best_inputs
 from upsynth._engines.narrowing import Narrower
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.tree import known_program
+from upsynth._engines.z3_session import GaveUpError
 from upsynth._errors import DomainError
 from upsynth._objective import Objective
 from upsynth._symbolic.terms import Pool
@@ -52,9 +54,6 @@ class Inference:
         return best, float(least)
 
     def _solved(self, value: Any, seconds: float) -> tuple[Any, ...]:
-        from upsynth._engines.auto import solve_whole  # Most domains never load a solver to explain.
-        from upsynth._engines.z3_session import GaveUpError
-
         tracker = Tracker(self._objective, [value], seconds)
         with suppress(GaveUpError):
             solve_whole(tracker, self._known, Pool())

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import highspy
+import lazy_loader
 import numpy as np
 
 from upsynth._data import TOLERANCE
@@ -16,6 +16,8 @@ from upsynth._engines.tracker import Tracker
 from upsynth._engines.unknowns import Unknown
 from upsynth._engines.zero_one import ONE, Sum, ZeroOne
 from upsynth._symbolic.numbers import as_number, total
+
+highspy = lazy_loader.load("highspy")  # Many searches never need it.
 
 
 def solve(problem: Problem, tracker: Tracker) -> None:
@@ -81,7 +83,7 @@ def _run(model: ZeroOne, tracker: Tracker, offer: Callable[[Sequence[float]], ob
 
 
 def _load(model: ZeroOne) -> Any:
-    lp: Any = highspy.HighsLp()
+    lp = highspy.HighsLp()
     lp.num_col_, lp.num_row_ = len(model.upper), len(model.rows)
     lp.offset_ = model.cost.get(ONE, 0.0)
     lp.col_cost_ = [model.cost.get(column, 0.0) for column in range(lp.num_col_)]
@@ -95,7 +97,7 @@ def _load(model: ZeroOne) -> Any:
     lp.a_matrix_.start_ = np.cumsum([0, *map(len, rows)])
     lp.a_matrix_.index_ = [column for row in rows for column in row]
     lp.a_matrix_.value_ = [weight for row in rows for weight in row.values()]
-    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+    highs = highspy.Highs()
     highs.setOptionValue("output_flag", False)
     highs.passModel(lp)
     return highs

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import partial
-
-import z3
+from typing import Any
 
 from upsynth._data import TOLERANCE
 from upsynth._engines.problem import Problem
 from upsynth._engines.smtlib import Script
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.z3_session import GaveUpError, Session, milliseconds, value_of
+from upsynth._engines.z3_session import GaveUpError, Session, milliseconds, value_of, z3
 from upsynth._symbolic.logic import not_
 from upsynth._symbolic.terms import Quantity, Truth, walk
 
@@ -66,5 +65,5 @@ def _maxsat(problem: Problem, tracker: Tracker) -> None:
     tracker.prove(floor + paid / scale)
 
 
-def _objectives(optimiser: z3.Optimize) -> list[z3.ArithRef]:
+def _objectives(optimiser: Any) -> list[Any]:
     return [z3.ToReal(each) if each.is_int() else each for each in optimiser.objectives()]

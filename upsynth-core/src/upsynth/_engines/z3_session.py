@@ -6,12 +6,14 @@ import math
 from itertools import count
 from typing import Any
 
-import z3
+import lazy_loader
 
 from upsynth._data import TOLERANCE
 from upsynth._engines.problem import Problem
 from upsynth._engines.smtlib import Script, numeral
 from upsynth._engines.tracker import Tracker
+
+z3 = lazy_loader.load("z3")  # Many searches never need it.
 
 MOST_MEGABYTES = 4000
 MARGIN = 1e-8
