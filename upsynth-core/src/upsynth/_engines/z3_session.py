@@ -78,7 +78,7 @@ class Session:
         return self._problem.offer(self._tracker, self._script.read(lambda *constant: value_of(model, *constant)))
 
     def _step_inside(self, model: Any, claimed: float) -> None:
-        """Z3's answers lie on the edges of inequalities, which floats can miss. Finds the same answer a little inside."""
+        """Z3's answers lie on the edges of inequalities, which floats can miss. Finds one a little inside."""
         context, script = self._solver.ctx, self._script
         booleans = [each() == model[each] for each in model.decls() if each.range() == z3.BoolSort(context)]
         self._solver.push()

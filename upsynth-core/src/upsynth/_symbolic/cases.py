@@ -42,7 +42,8 @@ def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
         first, *rest = positions
         # Values that lead to the same guard below are joined first, which keeps a table of pairs linear in size.
         ways: dict[Any, dict[Any, list[Any]]] = {}
-        for values[first], guard in unknown[first].items():
+        for value, guard in unknown[first].items():
+            values[first] = value
             for result, below in results(rest).items():
                 ways.setdefault(result, {}).setdefault(below, []).append(guard)
         return {
