@@ -63,7 +63,7 @@ class Search:
     @classmethod
     def plan(cls, job: Job, sketches: Sequence[Sketch], ransac: Ransac | None) -> Search:
         if job.engine == "reference" and any(sketch.concrete_only for sketch in sketches):
-            raise InputError("the reference engine needs a grammar that compiles, and this one is concrete only")
+            raise InputError("this grammar is concrete only, so the reference engine cannot run it; --set another one")
         samples: list[tuple[int, ...] | None] = [None]
         if ransac and ransac.size < len(job.values):
             rng = Random(job.seed)
