@@ -154,3 +154,6 @@ def test_engine_takes_a_time_out_as_a_lower_bound():
         ("s-10", "speedup_at_least"): 40,
         ("s-10", "tenfold_growth"): 5,
     }
+    finished["s-10", "upsynth-reference"][0]["too_large"] = True
+    found = engine_findings(cases, dict.fromkeys(names, ()), dict.fromkeys(names, 20), finished)
+    assert found.tables[0].rows[-1] == ["s-10", "0.5", "too large to encode", "", "no program"]

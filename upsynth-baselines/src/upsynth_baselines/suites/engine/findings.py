@@ -20,7 +20,12 @@ def findings(
 ) -> Findings:
     runs = {key: _timed(trial, limits[key[0]]) for key, (trial,) in finished.items()}
     auto, reference = ({t: r for (t, s), r in runs.items() if s == name} for name in ("upsynth", "upsynth-reference"))
-    rows = [Row(*key, name, value) for key, run in runs.items() for name, value in run.items() if value is not None]
+    rows = [
+        Row(*key, name, value)
+        for key, run in runs.items()
+        for name, value in run.items()
+        if value is not None and not (run.get("too_large") and name in ("seconds", "timed_out"))
+    ]
     slowest = Table(
         "Slowest cases",
         ["Case", "CPU, s", "Command"],
@@ -40,7 +45,7 @@ def _timed(run: Scores, limit: float) -> Scores:
 
 
 def _seconds(run: Scores) -> str:
-    return f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
+    return "too large to encode" if run.get("too_large") else f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
 
 
 def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
@@ -48,7 +53,7 @@ def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Fin
     for name in (name for name in auto if name in reference):
         fast, slow = auto[name], reference[name]
         ratio, shown = slow["seconds"] / fast["seconds"], ""
-        if not fast["timed_out"]:
+        if not fast["timed_out"] and not slow.get("too_large"):
             rows.append(Row(name, "upsynth", "speedup_at_least" if slow["timed_out"] else "speedup", ratio))
             shown = "over " * slow["timed_out"] + (f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}")
         excess = (

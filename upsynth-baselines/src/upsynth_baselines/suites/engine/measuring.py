@@ -14,6 +14,8 @@ from upsynth import InputError
 from upsynth_baselines.trials import Scores
 
 SAMPLING_SECONDS = 0.05
+# Two of the core's messages are results of a benchmark, not faults in it.
+NOT_IN_TIME, TOO_LARGE = "upsynth: no program was found", "upsynth: a tabulated function has over"
 
 
 def measure(arguments: Sequence[str]) -> Scores:
@@ -41,8 +43,8 @@ def measure(arguments: Sequence[str]) -> Scores:
             **cost,
         }
     cause = messages.strip().rpartition("\n")[2]
-    if code == 1 and cause.startswith("upsynth: no program was found"):
-        return {"seconds": None, "bits": None, "proven": False, **cost}
+    if (too_large := TOO_LARGE in cause) or cause.startswith(NOT_IN_TIME):
+        return {"seconds": None, "bits": None, "proven": False, "too_large": too_large, **cost}
     raise InputError(cause.removeprefix("upsynth: ")) if code == 2 else RuntimeError(f"exit {code}: {cause}")
 
 
