@@ -4,10 +4,9 @@ from random import Random
 import pytest
 
 import upsynth
-import upsynth_regression
 from upsynth.testing import assert_contracts_hold
 
-SOURCE = Path(upsynth_regression.__file__).read_text("utf-8")
+SOURCE = Path(pytest.importorskip("upsynth_regression").__file__).read_text("utf-8")
 
 
 def test_the_hooks_keep_their_contracts():

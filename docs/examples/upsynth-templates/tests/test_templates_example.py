@@ -5,6 +5,8 @@ import pytest
 import upsynth
 from upsynth.testing import assert_contracts_hold
 
+pytest.importorskip("upsynth_templates")
+
 
 def test_the_hooks_keep_their_contracts():
     assert_contracts_hold("templates", strict=True, jobs=0, timeout=120)
