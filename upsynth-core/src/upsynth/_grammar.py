@@ -119,7 +119,7 @@ class Sketch:
     bounds: Any = None
     floor: float = 0.0
     concrete_only: bool = False
-    solver: Literal["linear", "smt", "stepwise"] | None = None
+    solver: Literal["smt", "stepwise"] | None = None
 
     def program_bits(self, program: Node) -> float:
         """The program's description length (Eq. 2); infinite if it is outside this sketch."""
