@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from upsynth._model import Model
+    from upsynth._model.model import Model
 
 
 class UpsynthError(Exception):

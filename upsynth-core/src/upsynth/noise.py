@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from upsynth._errors import DomainError
-from upsynth._objective import NoiseModel
+from upsynth._objective.description_length import NoiseModel
 from upsynth._symbolic.cases import tabulate
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import equal, ite

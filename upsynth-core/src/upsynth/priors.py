@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 
-from upsynth._holes import Choice, Real, Text
-from upsynth._spaces import Prior
+from upsynth._language.holes import Choice, Real, Text
+from upsynth._language.spaces import Prior
 
 __all__ = ["by_length", "reals", "uniform"]
 

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from upsynth._checking.runner import Finding, check
-from upsynth._learning import Data
+from upsynth._authoring.checks.runner import Finding, check
+from upsynth._model.learning import Data
 
 __all__ = ["assert_contracts_hold"]
 

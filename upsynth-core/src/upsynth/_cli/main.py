@@ -42,7 +42,7 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
         return app, "upsynth", args
     name, *rest = args
     for entry in entry_points(group=COMMANDS, name=name):
-        from upsynth._plugins import importing
+        from upsynth._domain.plugins import importing
 
         with importing(f"the command {name!r}"):
             return entry.load(), f"upsynth {name}", rest

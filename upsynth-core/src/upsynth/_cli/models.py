@@ -11,7 +11,7 @@ from upsynth._cli.output import check_outputs, emit, tell
 
 
 def present(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
-    from upsynth._showing import summary
+    from upsynth._showing.text import summary
 
     try:
         emit(as_json, summary(model), upsynth.show(model))
@@ -40,7 +40,7 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Find the hidden input behind each new observation, and what it costs."""
-    from upsynth._showing import as_text, shown_input
+    from upsynth._showing.text import as_text, shown_input
 
     loaded = upsynth.load(model, plugin, overrides or ())
     dataset = upsynth.read_for(loaded, data)

@@ -8,9 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from attrs import evolve
 
+from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.z3_session import GaveUpError
-from upsynth._grammar import Grammar, Repeat
+from upsynth._language.grammar import Grammar, Repeat
 
 SHARE = 0.25
 """The part of the time left that one depth may use."""

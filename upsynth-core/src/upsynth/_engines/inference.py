@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from upsynth._data import Node
-from upsynth._domain import Domain
-from upsynth._engines.auto import solve_whole
-from upsynth._engines.ledger import best_inputs
-from upsynth._engines.narrowing import Narrower
+from upsynth._domain.domain import Domain
+from upsynth._engines.compiling.narrowing import Narrower
+from upsynth._engines.compiling.tree import known_program
+from upsynth._engines.routes import solve_whole
+from upsynth._engines.smt.session import GaveUpError
+from upsynth._engines.stepwise.step_costs import best_inputs
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.tree import known_program
-from upsynth._engines.z3_session import GaveUpError
 from upsynth._errors import DomainError
-from upsynth._objective import Objective
+from upsynth._language.programs import Node
+from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import Pool
 
 MOST_CANDIDATES = 50_000

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from upsynth._data import TOLERANCE
-from upsynth._engines.problem import compile_problem
+from upsynth._engines.compiling.problem import compile_problem
+from upsynth._engines.compiling.tree import unknown_program
+from upsynth._engines.smt.session import Session
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.tree import unknown_program
-from upsynth._engines.z3_session import Session
+from upsynth._objective.bits import TOLERANCE
 from upsynth._symbolic.terms import Pool
 
 

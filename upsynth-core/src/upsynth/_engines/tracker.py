@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from upsynth._data import TOLERANCE, Node, Solution
 from upsynth._errors import DomainError
-from upsynth._objective import Objective
+from upsynth._language.programs import Node
+from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._objective.description_length import Objective
 
 Post = Callable[[str, Any], None]
 """Takes a topic (solution, bound, trace, note or unfinished) and its news."""

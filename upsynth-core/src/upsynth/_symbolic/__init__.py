@@ -4,5 +4,4 @@ A hook is plain Python. Given concrete values it computes; given terms, the same
 solves. No solver is imported here.
 """
 
-# `terms` must load before the modules that define its operators.
-from upsynth._symbolic import terms as terms
+from upsynth._symbolic import syntax as syntax  # Gives terms their operators.

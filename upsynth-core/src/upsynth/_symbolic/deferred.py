@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 
-from upsynth._running import such_that
-from upsynth._spaces import rebuild
+from upsynth._language.spaces import rebuild
 from upsynth._symbolic.cases import cases_of, tabulate
+from upsynth._symbolic.constraints import such_that
 from upsynth._symbolic.terms import Pool, Quantity, Term
 
 

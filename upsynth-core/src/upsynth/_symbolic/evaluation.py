@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from upsynth._spaces import rebuild
+from upsynth._language.spaces import rebuild
 from upsynth._symbolic.terms import Assignment, Atom, Cases, Number, Term
 from upsynth._symbolic.words import symbol_at
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import Any
 
 from upsynth._symbolic.terms import Cases, Term, Truth, Variable
@@ -22,7 +22,7 @@ def truth(value: Any) -> Any:
         return value
     if isinstance(value, Cases):
         return any_of(guard for option, guard in value.guards.items() if option)
-    return value != 0 if isinstance(value, Term) else bool(value)
+    return operator.ne(value, 0) if isinstance(value, Term) else bool(value)
 
 
 def not_(condition: Any) -> Any:
@@ -75,7 +75,7 @@ def _join(op: str, conditions: Iterable[Any]) -> Any:
         return next(iter(kept), not decisive)
     if any(part.op == "not" and part.args[0] in kept for part in kept):
         return decisive
-    parts = sorted(kept, key=attrgetter("serial"))
+    parts = sorted(kept, key=operator.attrgetter("serial"))
     return parts[0].pool.atom(Truth, op, *parts)
 
 

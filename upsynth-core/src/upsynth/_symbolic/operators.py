@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from upsynth._errors import DomainError
-from upsynth._spaces import rebuild
+from upsynth._language.spaces import rebuild
 from upsynth._symbolic import numbers, words
 from upsynth._symbolic.cases import cases_of, pick_case, tabulate
 from upsynth._symbolic.logic import all_of, any_of, pick_truth, truth

@@ -1,0 +1,117 @@
+"""Saved models."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from attrs import evolve, frozen
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import upsynth
+from upsynth._data.codec import decode, encode
+
+PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
+
+
+@frozen
+class Box:
+    content: object
+
+
+class Pair(NamedTuple):
+    left: object
+    right: object
+
+
+ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
+VALUES = st.recursive(
+    ATOMS | st.complex_numbers(allow_nan=False) | st.frozensets(st.integers()),
+    lambda inner: st.one_of(
+        st.lists(inner),
+        st.lists(inner).map(tuple),
+        st.dictionaries(ATOMS, inner),
+        st.builds(Box, inner),
+        st.builds(Pair, inner, inner),
+        st.builds(upsynth.Node, st.text(), inner),
+    ),
+    max_leaves=8,
+)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return upsynth.learn(PLUGIN, seed=7, jobs=0)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(VALUES)
+def test_values_come_back_as_they_were(value):
+    types = {"Box": Box, "Pair": Pair}
+    found = decode(json.loads(json.dumps(encode(value, types), allow_nan=False)), types)
+    assert (found, type(found)) == (value, type(value))
+
+
+def test_a_model_comes_back_whole(model, tmp_path):
+    upsynth.save(model, tmp_path / "m.json")
+    assert upsynth.load(tmp_path / "m.json", PLUGIN) == model
+    document = json.loads((tmp_path / "m.json").read_text())
+    assert (document["format_version"], document["seed"], document["settings"]["fault"]) == (1, 7, "none")
+    assert {"upsynth-core", "z3-solver", "python"} <= set(document["versions"])
+
+
+def test_format_1_keeps_opening():
+    model = upsynth.load(Path(__file__).parents[1] / "models" / "offsets-1.json", PLUGIN)
+    assert (model.text, model.inputs, model.status) == ("5 * n + 3", (0, 1, 2, 4), "optimal")
+    assert model.objective.score(model.program, model.inputs, [o.value for o in model.observations]) == model.bits
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(model, tmp_path, monkeypatch):
+    path = tmp_path / "m.json"
+    path.write_text("old")
+    with pytest.raises(upsynth.DomainError, match="upsynth_types"):
+        upsynth.save(evolve(model, trace=object()), path)
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(upsynth.InputError, match="No space"):
+        upsynth.save(model, path)
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("m.json", "old")]
+
+
+def test_saving_keeps_a_files_permissions_and_follows_a_link(model, tmp_path):
+    (private := tmp_path / "private.json").touch(0o600)
+    (tmp_path / "link.json").symlink_to(private)
+    upsynth.save(model, tmp_path / "link.json")
+    assert (private.stat().st_mode & 0o777, upsynth.load(private, PLUGIN)) == (0o600, model)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "upgrade upsynth-core"),
+        ({"format": "other"}, "not a model file"),
+        ({"program": {"node": ["circle", 1]}}, "damaged"),
+        ({"program": {"node": ["line", 99, 0]}}, "damaged"),
+        ({"context": {"os.system": {"command": "true"}}}, "damaged"),
+        ({"observations": [{}]}, "damaged"),
+        ({"bits": None}, "damaged"),
+        ({"status": "perfect"}, "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused_by_name(model, tmp_path, change, cause):
+    upsynth.save(model, path := tmp_path / "m.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(upsynth.InputError, match=rf"m\.json.*{cause}"):
+        upsynth.load(path, PLUGIN)
+
+
+@pytest.mark.parametrize("content", [b"", b"[" * 100_000, b"\xff\xd8\xff\xe0", b'{"format": "upsynth-mod'])
+def test_other_files_are_not_models(tmp_path, content):
+    (path := tmp_path / "m.json").write_bytes(content)
+    with pytest.raises(upsynth.InputError, match=r"m\.json.*model file"):
+        upsynth.load(path)

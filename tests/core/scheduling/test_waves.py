@@ -1,0 +1,129 @@
+"""The anytime search: time-outs, faults, workers and RANSAC."""
+
+import math
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+import upsynth
+from sample_domains import Suffixes, Sums
+from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Rule, Sketch, hookimpl
+
+PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
+PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four inputs.
+
+
+def test_a_solver_that_overruns_is_stopped_and_its_best_is_kept(tmp_path):
+    model = upsynth.learn(PLUGIN, settings={"fault": "hang", "pid": tmp_path / "pid"}, timeout=3, jobs=1)
+    assert (model.status, model.text, model.bits.total) == ("best-found", "1 * n + 0", PROPOSED)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("die", "A worker died"), ("memory", "out of memory")])
+def test_a_failed_worker_leaves_the_best_so_far(fault, cause):
+    model = upsynth.learn(PLUGIN, settings={"fault": fault}, jobs=1)
+    assert (model.status, model.bits.total) == ("best-found", PROPOSED)
+    assert cause in str(model)
+    assert upsynth.learn(PLUGIN, jobs=1).status == "optimal"
+
+
+def test_no_program_in_time_differs_from_no_program_at_all():
+    with pytest.raises(upsynth.NoProgramError, match="longer --timeout"):
+        upsynth.learn(PLUGIN, settings={"fault": "silent"}, timeout=0.2, jobs=1)
+    with pytest.raises(upsynth.NoProgramError, match="no program in the grammar"):
+        upsynth.learn(PLUGIN, Dataset.of([-1]), jobs=0)
+
+
+def test_a_proven_program_does_not_depend_on_the_workers():
+    class Ties:
+        """Nine sketches, of which several hold a best program."""
+
+        @hookimpl
+        def upsynth_grammar(self):
+            return [Sketch(Grammar(E=Rule("k", Choice([i, 20 - i], bits=1))), name=str(i)) for i in range(9)]
+
+        @hookimpl
+        def upsynth_denotation(self):
+            return {"k": lambda _, k: k}
+
+        @hookimpl
+        def upsynth_noise_model(self):
+            return lambda x, z: abs(z - x)
+
+        @hookimpl
+        def upsynth_input_prior(self):
+            return Prior()
+
+    models = [upsynth.learn(Ties, Dataset.of([4, 16]), jobs=jobs) for jobs in (0, 1, 3)]
+    assert {(m.status, m.sketch, m.program, m.bits.total) for m in models} == {("optimal", "4", models[0].program, 13)}
+
+
+def test_progress_only_improves_and_ends_at_the_answer():
+    seen = []
+    rows = [(stem, stem + "s") for stem in ("ab", "cab", "bb", "ac")]
+    model = upsynth.learn(Suffixes("abcs", 2, 4), Dataset.of(rows), jobs=1, progress=seen.append)
+    bests = [step.best for step in seen if step.best is not None]
+    assert bests == sorted(bests, reverse=True)
+    assert seen[-1].best == model.bits.total == pytest.approx(seen[-1].bound, abs=upsynth.TOLERANCE)
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+def test_ransac_scores_everything_and_claims_no_proof(engine):
+    stems = ("a", "b", "ab", "ba", "aa", "bb")
+    data = Dataset.of((stem, stem + "s") for stem in stems)
+    model = upsynth.learn(Suffixes("abs", 2, 3, branches=1), data, ransac=Ransac(2, rounds=2), engine=engine, jobs=0)
+    assert (model.status, model.lower_bound, model.inputs) == ("best-found", None, stems)
+    assert model.program == Node("row", Node("always", ""), Node("always", "s"))
+
+
+def test_many_observations_with_a_real_constant():
+    model = upsynth.learn(Sums(hidden=Integer(0, 15)), Dataset.of([n + 0.5 for n in range(16)]), jobs=0)
+    assert (model.status, model.bits.total) == ("optimal", pytest.approx(3 * math.log2(3) + 4 + 16 * 4))
+
+
+@pytest.mark.parametrize(
+    "options", [{"engine": "fast"}, {"timeout": 0}, {"timeout": math.nan}, {"jobs": -1}, {"ransac": Ransac(0)}]
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(upsynth.InputError):
+        upsynth.learn(PLUGIN, **options)
+
+
+def test_a_deep_sketch_yields_its_shallow_program_at_once():
+    def stop_at_first_program(progress):
+        if progress.best is not None:
+            raise KeyboardInterrupt
+
+    with pytest.raises(upsynth.Interrupted) as stop:
+        upsynth.learn(Sums(depth=8), Dataset.of([1.5, 3.5, 5.5, 7.5]), jobs=1, progress=stop_at_first_program)
+    assert stop.value.model.bits.total == pytest.approx(5 * math.log2(3) + 4 + 4 * 2)
+
+
+def test_a_sketch_that_nests_too_deep_is_refused():
+    with pytest.raises(upsynth.DomainError, match="over 100 rules deep"):
+        upsynth.learn(Sums(depth=10**9), Dataset.of([1]), jobs=0)
+
+
+def test_nan_is_refused():
+    with pytest.raises(upsynth.InputError, match="must be finite"):
+        upsynth.learn(Sums(), Dataset.of([1, math.nan]), jobs=0)
+
+
+def test_a_hard_sketch_leaves_time_for_the_others():
+    class HardThenEasy(Sums):
+        @hookimpl
+        def upsynth_grammar(self):
+            return [Sketch(Grammar(E=Rule("number", Choice([n]))), name=str(n)) for n in (1, 2)]
+
+        @hookimpl
+        def upsynth_propose(self, objective, seconds):
+            tried.append(objective.sketch.name)
+            time.sleep(2 * seconds if len(tried) == 1 else 0)  # A proposal's share is half of its job's.
+            return []
+
+    tried = []
+    model = upsynth.learn(HardThenEasy(), Dataset.of([2]), timeout=6, jobs=0)
+    assert (model.text, model.status, tried) == ("number(2)", "optimal", ["1", "2", "1"])

@@ -1,0 +1,78 @@
+"""What a check is given, and how it reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._data.datasets import Dataset
+from upsynth._domain.blame import blaming
+from upsynth._domain.domain import Domain
+from upsynth._errors import NoProgramError
+from upsynth._language.grammar import Sketch
+from upsynth._model.learning import learn
+from upsynth._model.model import Model
+from upsynth._objective.description_length import Objective, Settings
+
+
+class UndecidedError(Exception):
+    """A check found no fault, but could not finish."""
+
+
+class NotApplicableError(Exception):
+    """A check does not apply to this domain."""
+
+
+@frozen(eq=False)
+class Case:
+    """A domain with some data. Each solve and each round of sampling may take `seconds`."""
+
+    domain: Domain
+    dataset: Dataset
+    settings: Settings
+    seconds: float
+    jobs: int | None
+    seed: int
+
+    @cached_property
+    def context(self) -> Any:
+        with blaming("upsynth_context"):
+            return self.domain.call("upsynth_context", dataset=self.dataset, settings=self.settings)
+
+    @cached_property
+    def sketches(self) -> list[Sketch]:
+        with blaming("upsynth_grammar"):
+            return self.domain.sketches(self.settings, self.context)
+
+    @cached_property
+    def objectives(self) -> list[Objective]:
+        with blaming("upsynth_denotation"):
+            return [self.domain.objective(self.settings, self.context, sketch) for sketch in self.sketches]
+
+    @property
+    def values(self) -> Sequence[Any]:
+        return [each.value for each in self.dataset.observations]
+
+    @cached_property
+    def learned(self) -> Model | NoProgramError:
+        return self.solve("auto")
+
+    def solve(self, engine: str, *overrides: Any) -> Model | NoProgramError:
+        options: dict[str, Any] = {
+            "timeout": self.seconds,
+            "jobs": self.jobs,
+            "seed": self.seed,
+            "overrides": overrides,
+        }
+        with blaming(f"the domain, under the {engine} engine"):
+            try:
+                return learn(self.domain, self.dataset, settings=self.settings, engine=engine, **options)
+            except NoProgramError as error:
+                return error
+
+
+Check = Callable[[Case], str]
+"""Says what holds, or raises `DomainError` with the hook and the fix."""

@@ -1,0 +1,134 @@
+"""The check that every cost is zero or more, or infinite."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import cycle, islice
+from numbers import Real
+from random import Random
+from typing import Any
+
+from upsynth._authoring.checks.case import Case
+from upsynth._authoring.checks.holes import require_sound_space, stated_costs
+from upsynth._domain.blame import blaming
+from upsynth._errors import DomainError
+from upsynth._language.grammar import Part, Repeat, Sketch
+from upsynth._language.holes import Hole
+from upsynth._language.programs import Node
+from upsynth._language.spaces import fill, holes_of
+from upsynth._objective.description_length import Objective
+
+SAMPLES = 200
+MOST_NODES = 200
+"""In a sampled program."""
+
+
+class _DeadEndError(Exception):
+    """This draw led to a part that cannot be filled."""
+
+
+def check_costs(case: Case) -> str:
+    for objective in case.objectives:
+        with blaming("upsynth_grammar"):
+            for place, bits in _grammar_costs(objective.sketch):
+                require_cost("upsynth_grammar", place, bits)
+        with blaming("upsynth_input_prior"):
+            require_sound_space(space := objective.prior.space_for(case.values[0]))
+            for hole in holes_of(space):
+                for bits in stated_costs(hole):
+                    require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+    if not any(has_input(objective, case.values[0]) for objective in case.objectives):
+        raise DomainError("upsynth_input_prior: a hole has no value to take; give it one")
+    rng, deadline, runs = Random(case.seed), time.monotonic() + case.seconds, 0
+    for objective in islice(cycle(case.objectives), SAMPLES):
+        try:
+            _run_at_random(objective, rng.choice(case.values), rng)
+        except _DeadEndError:
+            continue
+        runs += 1
+        if time.monotonic() > deadline:
+            break
+    return "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
+
+
+def has_input(objective: Objective, value: Any) -> bool:
+    return all(hole.count() for hole in holes_of(objective.prior.space_for(value)))
+
+
+def require_cost(hook: str, place: str, bits: Any) -> None:
+    if isinstance(bits, bool):
+        raise DomainError(f"{hook}: {place} costs {bits}; return bits, such as ite(condition, 0, math.inf)")
+    if not (isinstance(bits, Real) and float(bits) >= -1e-9):
+        raise DomainError(f"{hook}: {place} costs {bits!r} bits; make it zero or more, or math.inf to forbid it")
+
+
+def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
+    for name, rule in sketch.grammar.rules.items():
+        if rule.bits is not None:
+            yield f"rule {name!r}", rule.bits
+        for part in rule.parts:
+            if not isinstance(part, str):
+                yield from ((f"a {type(part).__name__} in rule {name!r}", bits) for bits in stated_costs(part))
+
+
+def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
+    program = _Drawer(objective.sketch, rng).draw(objective.sketch.grammar.start, Counter())
+    with blaming("upsynth_input_prior", unless=_DeadEndError):
+        space = objective.prior.space_for(value)
+        hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
+        require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
+    with blaming("upsynth_denotation"):
+        output = objective.runner(program)(hidden)
+    if not output.condition:
+        return
+    place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
+    with blaming("upsynth_noise_model"):
+        require_cost("upsynth_noise_model", place, objective.noise(value, output.value))
+    if objective.prior.drawn is not None:
+        with blaming("upsynth_input_prior"):
+            require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
+    for bits in costs_of_itself(objective, value, output.value):
+        require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
+
+
+def costs_of_itself(objective: Objective, value: Any, output: Any) -> list[Any]:
+    """The noise of an observation that equals `output`, if there can be one. Random programs seldom come that close."""
+    try:
+        return [objective.noise(output, output)] if type(output) is type(value) else []
+    except Exception:  # An output need not have the form of an observation.
+        return []
+
+
+def _draw(hole: Hole, rng: Random) -> Any:
+    if not hole.count():
+        raise _DeadEndError
+    try:
+        return hole.draw(rng)
+    except DomainError:
+        raise _DeadEndError from None
+
+
+class _Drawer:
+    """Draws one program, trying every rule equally often whatever its cost."""
+
+    def __init__(self, sketch: Sketch, rng: Random) -> None:
+        self._sketch, self._rng, self._nodes = sketch, rng, 0
+
+    def draw(self, part: Part, above: Counter[str]) -> Any:
+        if isinstance(part, Hole):
+            return _draw(part, self._rng)
+        if isinstance(part, Repeat):
+            count = self._rng.randint(part.shortest, min(part.longest, part.shortest + 3))
+            return tuple(self.draw(part.item, above) for _ in range(count))
+        rules = [rule for rule in self._sketch.grammar.productions[part] if rule.bits != math.inf]
+        self._nodes += 1
+        if above[part] < self._sketch.depth and self._nodes < MOST_NODES:
+            for rule in self._rng.sample(rules, len(rules)):
+                try:
+                    return Node(rule.name, *[self.draw(each, above + Counter([part])) for each in rule.parts])
+                except _DeadEndError:
+                    continue
+        raise _DeadEndError

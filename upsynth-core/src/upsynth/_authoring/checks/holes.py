@@ -1,0 +1,58 @@
+"""What the checks ask of a single hole."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from numbers import Integral
+from typing import Any
+
+from upsynth._errors import DomainError
+from upsynth._language.grammar import Repeat
+from upsynth._language.holes import Choice, Hole, Integer, Real, Subset, Text
+from upsynth._language.spaces import holes_of
+
+
+def require_sound(place: str, part: Hole | Repeat) -> None:
+    """`place` starts with the hook's name."""
+    fix = None
+    match part:
+        # A range that is just empty may come from the data, as Integer(1, columns - 1) does with one column.
+        case Integer(low, high) if not (isinstance(low, Integral) and isinstance(high, Integral) and low <= high + 1):
+            fix = "two whole numbers, the lower first"
+        case Real(low, high) if not -math.inf < low <= high < math.inf:
+            fix = "two finite numbers, the lower first"
+        case Text() | Repeat() if not 0 <= part.shortest <= part.longest:
+            fix = "its longest length first, and a shortest from 0 to that"
+        case Choice(options) | Subset(options) if not all(isinstance(option, Hashable) for option in options):
+            fix = "options that can be hashed, such as tuples in place of lists"
+    if fix:
+        raise DomainError(f"{place} has {part!r:.200}; give it {fix}")
+
+
+def require_sound_space(space: Any) -> None:
+    if any(
+        isinstance(each, range) or (isinstance(each, list) and any(holes_of(tuple(each)))) for each in _parts(space)
+    ):
+        raise DomainError(
+            "upsynth_input_prior: a list or a range counts as one constant; put holes in a tuple or a dict, and "
+            "options in a Choice"
+        )
+    for hole in holes_of(space):
+        require_sound("upsynth_input_prior", hole)
+
+
+def _parts(space: Any) -> Iterator[Any]:
+    yield space
+    if isinstance(space, tuple | dict):
+        for part in space.values() if isinstance(space, dict) else space:
+            yield from _parts(part)
+
+
+def stated_costs(part: Hole | Repeat) -> list[Any]:
+    if isinstance(part, Choice | Subset):
+        return list(part.costs.values())
+    if isinstance(part, Text):
+        return [part.bits, part.bits_each]
+    bits = getattr(part, "bits", None)
+    return [] if bits is None or callable(bits) else [bits]

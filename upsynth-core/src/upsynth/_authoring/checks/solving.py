@@ -1,0 +1,66 @@
+"""The checks that compare two searches."""
+
+from __future__ import annotations
+
+import math
+
+from upsynth._authoring.checks.case import Case, NotApplicableError, UndecidedError
+from upsynth._domain.hookspecs import hookimpl
+from upsynth._errors import DomainError, NoProgramError
+from upsynth._model.model import Model
+from upsynth._objective.bits import TOLERANCE
+
+
+def check_engines(case: Case) -> str:
+    if any(sketch.concrete_only for sketch in case.sketches):
+        raise NotApplicableError("the grammar is concrete only")
+    results = {"auto": case.learned, "reference": case.solve("reference")}
+    ranges = {engine: _range(result) for engine, result in results.items()}
+    said = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in ranges.items())
+    lows, highs = zip(*ranges.values(), strict=True)
+    if max(lows) > min(highs) + 2 * TOLERANCE:
+        raise DomainError(
+            f"the engines disagree ({said}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior "
+            "pure, with the same meaning on terms and on plain values"
+        )
+    if lows != highs:
+        raise UndecidedError(f"no contradiction, but not both proven in {case.seconds:g} s each ({said})")
+    if lows[0] == math.inf:
+        return "both engines prove that no program explains the case"
+    return f"both engines prove {lows[0]:.2f} bits on {len(case.values)} observations"
+
+
+def check_floors(case: Case) -> str:
+    if not any(sketch.floor for sketch in case.sketches):
+        raise NotApplicableError("no sketch has a floor")
+    found = case.solve("auto", _WithoutFloors)
+    if isinstance(found, NoProgramError):
+        raise UndecidedError(f"there is no model to test: {found}")
+    floor = next(sketch.floor for sketch in case.sketches if sketch.name == found.sketch)
+    if found.bits.total < floor - TOLERANCE:
+        raise DomainError(
+            f"upsynth_grammar: the sketch {found.sketch!r} has a description of {found.bits.total:.2f} bits, below its "
+            f"floor of {floor:.2f}; lower the floor"
+        )
+    return "the best description is not below its sketch's floor"
+
+
+class _WithoutFloors:
+    """A domain with any override has its floors set to zero."""
+
+    @hookimpl
+    def upsynth_types(self) -> list[type]:
+        return []
+
+
+def _range(result: Model | NoProgramError) -> tuple[float, float]:
+    """Where an engine has shown the optimum to lie."""
+    if isinstance(result, NoProgramError):
+        return math.inf if result.proven else 0.0, math.inf
+    return result.lower_bound or 0.0, result.bits.total
+
+
+def _describe(low: float, high: float) -> str:
+    if high == math.inf:
+        return "proves that there is no program" if low == high else "found no program"
+    return f"{'proves' if low == high else 'found'} {high:.2f} bits"

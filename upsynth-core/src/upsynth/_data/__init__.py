@@ -1,0 +1,1 @@
+"""Users' data: data sets, files, and values as JSON."""

@@ -1,0 +1,43 @@
+"""Observations, and sets of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import field, frozen
+
+from upsynth._language.programs import as_tuple
+from upsynth._objective.description_length import Settings
+
+
+@frozen
+class Observation:
+    """One item of data. The hooks see `value`; users see `name`."""
+
+    name: str
+    value: Any
+
+
+@frozen
+class Dataset:
+    """Observations, with what was learned while reading them.
+
+    `notes` tell the user how the files were read and what was left out. `settings` are defaults that the data
+    implies, and `source` is anything else that `upsynth_context` should know.
+    """
+
+    observations: tuple[Observation, ...] = field(converter=as_tuple)
+    notes: tuple[str, ...] = field(default=(), converter=as_tuple)
+    settings: Settings = field(factory=dict)
+    source: Any = None
+
+    @classmethod
+    def of(cls, values: Iterable[Any]) -> Dataset:
+        """Values that are already in memory, named by their positions. Lists and arrays become tuples."""
+        return cls([Observation(str(i), _hashable(value)) for i, value in enumerate(values)])
+
+
+def _hashable(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value

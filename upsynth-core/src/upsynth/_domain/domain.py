@@ -1,0 +1,173 @@
+"""A domain: its hooks, in a plugin manager of its own so that it never borrows another's."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import pluggy
+from attrs import evolve, frozen
+
+from upsynth._domain import hookspecs
+from upsynth._domain.answers import Setting
+from upsynth._errors import DomainError, InputError
+from upsynth._language.grammar import Grammar, Sketch
+from upsynth._language.spaces import Prior
+from upsynth._objective.description_length import Objective, Settings
+from upsynth._objective.running import Machine
+
+
+@frozen(eq=False)
+class Plugin:
+    """An object with hooks, and the package that it came from, if any."""
+
+    name: str
+    hooks: Any
+    distribution: str | None = None
+    version: str | None = None
+
+
+def hooks_of(source: object) -> SimpleNamespace:
+    """The hooks of a module or an object, without the rest of it, which a worker need not be sent."""
+    members = inspect.getmembers_static(source)
+    return SimpleNamespace(
+        **{name: getattr(source, name) for name, member in members if _is_meant_as_hook(name, member)}
+    )
+
+
+def _is_meant_as_hook(name: str, member: object) -> bool:
+    marked = inspect.isfunction(member) and hasattr(member, "upsynth_impl")
+    return marked or (name.startswith("upsynth_") and not inspect.ismodule(member))
+
+
+def _fault(name: str, function: Any) -> str | None:
+    """Why pluggy would not call the function as its author expects."""
+    known = [each for each in dir(hookspecs) if each.startswith("upsynth_")]
+    if name not in known:
+        return f"{name} is not a hook ({suggestion(name, known)})"
+    if not hasattr(function, "upsynth_impl"):
+        return f"{name} needs @upsynth.hookimpl above it"
+    offered = inspect.signature(getattr(hookspecs, name)).parameters
+    for each in inspect.signature(function).parameters.values():
+        filled = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) and each.default is each.empty
+        if each.name in offered and not filled:
+            return f"{name} would never be given {each.name}; make it a plain parameter with no default"
+        if each.name not in offered and filled:
+            return f"{name} cannot take {each.name}; its parameters are any of: {', '.join(offered) or '(none)'}"
+    return None
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    close = get_close_matches(word, known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known) or 'none'}"
+
+
+class Domain:
+    """A plugin, and the overrides that the user asked for. Later overrides win."""
+
+    def __init__(self, plugin: Plugin, overrides: tuple[Plugin, ...] = ()) -> None:
+        self.plugin, self.overrides = plugin, overrides
+        self._manager = pluggy.PluginManager("upsynth")
+        self._manager.add_hookspecs(hookspecs)
+        faults = [fault for each in (plugin, *overrides) for fault in self._register(each)]
+        if faults:
+            raise DomainError(f"domain {self.name!r}: " + "; ".join(faults))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Domain, (self.plugin, self.overrides)
+
+    def __repr__(self) -> str:
+        return f"<Domain {self.name}>"
+
+    def _register(self, plugin: Plugin) -> list[str]:
+        hooks = {name: each for name, each in vars(hooks_of(plugin.hooks)).items() if callable(each)}
+        faults = [fault for name, function in hooks.items() if (fault := _fault(name, function))]
+        if plugin is self.plugin:
+            faults += [f"{hook} is missing; add it" for hook in hookspecs.REQUIRED if hook not in hooks]
+        elif not hooks:
+            faults.append(f"the override {plugin.name!r} has no hook; add one, with @upsynth.hookimpl above it")
+        elif self._manager.is_registered(SimpleNamespace(**hooks)):
+            faults.append(f"the override {plugin.name!r} is given twice; give it once")
+        if not faults:
+            try:
+                self._manager.register(SimpleNamespace(**hooks))
+            except pluggy.PluginValidationError as error:
+                faults.append(" ".join(str(error).split()))
+        return faults
+
+    @property
+    def name(self) -> str:
+        return self.plugin.name
+
+    def has(self, hook: str) -> bool:
+        return any(not (each.wrapper or each.hookwrapper) for each in getattr(self._manager.hook, hook).get_hookimpls())
+
+    def call(self, hook: str, **arguments: Any) -> Any:
+        """The hook's answer; None if the domain lacks the hook."""
+        return getattr(self._manager.hook, hook)(**arguments)
+
+    @cached_property
+    def types(self) -> dict[str, type]:
+        return {kind.__name__: kind for kind in self._gathered("upsynth_types", type)}
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        return {setting.name: setting for setting in self._gathered("upsynth_settings", Setting)}
+
+    def _gathered(self, hook: str, kind: type) -> list[Any]:
+        """The domain's items and then each override's, so that an override which adds one loses none."""
+        answers = self.call(hook)[::-1]
+        if not all(isinstance(each, list | tuple) and all(isinstance(i, kind) for i in each) for each in answers):
+            raise DomainError(f"{hook} must return a list in which each item is a {kind.__name__}")
+        return [item for answer in answers for item in answer]
+
+    def resolve(self, given: Mapping[str, Any]) -> Settings:
+        """Every setting: the given ones, checked, and the defaults."""
+        settings = {name: setting.default for name, setting in self.settings.items()}
+        for name, value in given.items():
+            if (setting := self.settings.get(name)) is None:
+                raise InputError(f"{self.name} has no setting {name!r}; {suggestion(name, list(self.settings))}")
+            if value == setting.default:
+                continue
+            if setting.choices and value not in setting.choices:
+                raise InputError(f"{name}={value}: choose from {', '.join(setting.choices)}")
+            try:
+                settings[name] = setting.parse(value)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"{name}={value}: {error}") from error
+        return settings
+
+    def sketches(self, settings: Settings, context: Any) -> list[Sketch]:
+        """The sketches, cheapest floor first."""
+        found = self.call("upsynth_grammar", settings=settings, context=context)
+        found = Sketch(found) if isinstance(found, Grammar) else found
+        sketches = list(found) if isinstance(found, list | tuple) else [found]
+        if not sketches or not all(isinstance(sketch, Sketch) for sketch in sketches):
+            raise DomainError("upsynth_grammar must return a Grammar, a Sketch or a list of sketches")
+        if len({sketch.name for sketch in sketches}) < len(sketches):
+            raise DomainError("upsynth_grammar: two sketches have one name; give each its own")
+        sketches.sort(key=lambda sketch: sketch.floor)
+        # A floor is a promise about the domain's own hooks, which an override need not keep.
+        return [evolve(sketch, floor=0.0) for sketch in sketches] if self.overrides else sketches
+
+    def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
+        """The description length under a sketch, or under the sketch of that name."""
+        if isinstance(sketch, str):
+            named = {each.name: each for each in self.sketches(settings, context)}
+            if sketch not in named:
+                raise DomainError(f"domain {self.name!r} has no sketch named {sketch!r}")
+            sketch = named[sketch]
+        denotation, noise, prior = (
+            self.call(hook, settings=settings, context=context, sketch=sketch) for hook in hookspecs.REQUIRED[1:]
+        )
+        if not isinstance(denotation, Mapping):
+            raise DomainError("upsynth_denotation must return a dict from rules' names to functions")
+        if not callable(noise):
+            raise DomainError("upsynth_noise_model must return a function of an observed value and an output")
+        if not isinstance(prior, Prior):
+            raise DomainError("upsynth_input_prior must return a Prior; Prior() means that there is no hidden input")
+        return Objective(sketch, Machine(sketch.grammar, denotation), noise, prior, settings, context)

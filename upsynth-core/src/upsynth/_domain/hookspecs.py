@@ -1,0 +1,129 @@
+"""The hooks of a domain. An implementation names only the parameters that it needs."""
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from typer import Typer
+
+    from upsynth._data.datasets import Dataset
+    from upsynth._domain.answers import Details, Proposal, Setting
+    from upsynth._domain.widgets import Section
+    from upsynth._language.grammar import Grammar, Sketch
+    from upsynth._language.programs import Node
+    from upsynth._language.spaces import Prior
+    from upsynth._model.classifying import Prediction
+    from upsynth._model.model import Model
+    from upsynth._objective.description_length import NoiseModel, Objective, Settings
+    from upsynth._objective.running import Denotation
+
+hookimpl = pluggy.HookimplMarker("upsynth")
+_hook = pluggy.HookspecMarker("upsynth")(firstresult=True)
+_gathering_hook = pluggy.HookspecMarker("upsynth")
+
+REQUIRED = ("upsynth_grammar", "upsynth_denotation", "upsynth_noise_model", "upsynth_input_prior")
+
+
+@_hook
+def upsynth_grammar(settings: Settings, context: Any) -> Grammar | Sketch | Sequence[Sketch]:
+    """The programs to search."""
+
+
+@_hook
+def upsynth_denotation(settings: Settings, context: Any, sketch: Sketch) -> Denotation:
+    """Each rule's meaning, by name: a function of the input or state, and then of the rule's parts.
+
+    A subprogram arrives as a function of one state, and a hole as its value.
+    """
+
+
+@_hook
+def upsynth_noise_model(settings: Settings, context: Any, sketch: Sketch) -> NoiseModel:
+    """A function from an observation's value and the program's output to bits."""
+
+
+@_hook
+def upsynth_input_prior(settings: Settings, context: Any, sketch: Sketch) -> Prior:
+    """The hidden inputs and their costs."""
+
+
+@_gathering_hook
+def upsynth_settings() -> Sequence[Setting]:
+    """The keys of `--set`."""
+
+
+@_gathering_hook
+def upsynth_types() -> Sequence[type]:
+    """The attrs classes and named tuples that a saved model may hold."""
+
+
+@_hook
+def upsynth_read(paths: Sequence[Path], settings: Settings, context: Any) -> Dataset:
+    """Reads files and folders. `context` is the model's when new data is read for one, and otherwise None."""
+
+
+@_hook
+def upsynth_example(settings: Settings) -> Dataset:
+    """The data to learn when the user gives none."""
+
+
+@_hook
+def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
+    """What the four hooks need to know about the whole data, such as its alphabet. A model keeps it."""
+
+
+@_hook
+def upsynth_propose(objective: Objective, values: Sequence[Any], seconds: float, seed: int) -> Iterable[Proposal]:
+    """Good programs for the observed values, within `seconds`. Yield each as soon as it is found."""
+
+
+@_hook
+def upsynth_infer(objective: Objective, program: Node, value: Any) -> Iterable[Any] | None:
+    """Inputs that may lie behind `value`, of which the core keeps the cheapest. None leaves it to the engine."""
+
+
+@_hook
+def upsynth_predict(models: Mapping[str, Model], queries: Dataset) -> Iterable[Prediction] | None:
+    """A prediction for each query, from each label's model. None leaves it to the bits under the fixed programs."""
+
+
+@_hook
+def upsynth_show(model: Model) -> str:
+    """The program as a person would write it, if the rules' own `show` is not enough."""
+
+
+@_hook
+def upsynth_show_input(model: Model, value: Any, hidden: Any) -> Any:
+    """An input as `explain` prints it: text, or lists and dicts of JSON values."""
+
+
+@_hook
+def upsynth_details(model: Model) -> Details:
+    """What else a result says."""
+
+
+@_hook
+def upsynth_view(model: Model) -> Sequence[Section]:
+    """The domain's part of a report."""
+
+
+@_hook
+def upsynth_sample(model: Model, rng: Random) -> Any:
+    """A new observation's value. By default, the program's output on a random input."""
+
+
+@_hook
+def upsynth_write(model: Model, values: Sequence[Any]) -> Mapping[str, bytes]:
+    """Sampled values as files, by name. By default, one file of JSON Lines."""
+
+
+@_hook
+def upsynth_commands() -> Typer:
+    """The commands under `upsynth DOMAIN`."""

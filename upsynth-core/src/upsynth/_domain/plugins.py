@@ -1,0 +1,124 @@
+"""Finds domains and overrides: installed ones by entry point, others in a file or an object."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._data.files import read_bytes
+from upsynth._domain.blame import place_of
+from upsynth._domain.domain import Domain, Plugin, hooks_of, suggestion
+from upsynth._errors import DomainError, InputError, UpsynthError
+
+DOMAINS, OVERRIDES = "upsynth.domains", "upsynth.overrides"
+
+
+@frozen
+class DomainInfo:
+    """An installed domain. `error` says why it cannot be used, if it cannot."""
+
+    name: str
+    distribution: str | None
+    version: str | None
+    summary: str
+    error: str | None
+
+
+def domains() -> list[DomainInfo]:
+    """Every installed domain, broken ones too."""
+    found = []
+    for entry in sorted(entry_points(group=DOMAINS), key=lambda entry: entry.name):
+        summary, error = "", None
+        try:
+            _ = load_domain(entry.name).settings
+            summary = (entry.load().__doc__ or "").strip().partition("\n")[0]
+        except UpsynthError as fault:
+            error = str(fault)
+        except Exception as fault:
+            error = f"upsynth_settings failed: {type(fault).__name__}: {fault}"
+        found.append(DomainInfo(entry.name, *_origin(entry), summary, error))
+    return found
+
+
+def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
+    """A domain from an installed one's name, the path of a .py file, or a module, class, object or dict with hooks.
+
+    Each override is given in the same ways.
+    """
+    extra = tuple(_plugin(each, OVERRIDES) for each in overrides)
+    if isinstance(source, Domain):
+        return Domain(source.plugin, source.overrides + extra) if extra else source
+    return Domain(_plugin(source, DOMAINS), extra)
+
+
+def _plugin(source: Any, group: str) -> Plugin:
+    if isinstance(source, Plugin):
+        return source
+    if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".py")):
+        path = Path(source)
+        return Plugin(path.stem, _run_file(str(path), read_bytes(path)))
+    if isinstance(source, str):
+        return _installed(source, group)
+    if isinstance(source, dict):  # The `globals()` of a script or a notebook.
+        names, source = source, ModuleType(source.get("__name__", "domain"))
+        vars(source).update(names)
+    source = source() if isinstance(source, type) else source
+    name = source.__name__ if isinstance(source, ModuleType) else type(source).__name__
+    return Plugin(name.strip("_").lower(), hooks_of(source))
+
+
+def _origin(entry: EntryPoint) -> tuple[str | None, str | None]:
+    return (entry.dist.name, entry.dist.version) if entry.dist else (None, None)
+
+
+def _installed(name: str, group: str) -> Plugin:
+    kind = "domain" if group == DOMAINS else "override"
+    everything = entry_points(group=group)
+    entries = [entry for entry in everything if entry.name == name]
+    if not entries:
+        raise InputError(f"no {kind} named {name!r} is installed; {suggestion(name, sorted(everything.names))}")
+    if len(entries) > 1:
+        packages = " and ".join(sorted(str(_origin(entry)[0]) for entry in entries))
+        raise DomainError(f"{packages} each provide the {kind} {name!r}; uninstall one")
+    with importing(f"the {kind} {name!r}"):
+        loaded = entries[0].load()
+        return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
+
+
+@contextmanager
+def importing(what: str) -> Iterator[None]:
+    """Runs a plugin's own code. What it prints stays out of the results, and what it raises becomes a message."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (Exception, SystemExit) as error:
+        raise DomainError(f"{what} failed to import: {type(error).__name__}: {error}{place_of(error)}") from error
+
+
+class _FileModule(ModuleType):
+    """A plugin file. It travels to workers as its source, so they need not have the file."""
+
+    origin: tuple[str, bytes]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run_file, self.origin
+
+
+@cache
+def _run_file(path: str, source: bytes) -> ModuleType:
+    module = _FileModule(f"_upsynth_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:12]}")
+    module.origin, module.__file__ = (path, source), path
+    sys.modules[module.__name__] = module
+    with importing(path):
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module

@@ -1,0 +1,1 @@
+"""From the hooks to terms, for every route that solves terms."""

@@ -1,0 +1,54 @@
+"""Eq. 6 as one term, with the program and every input unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._engines.compiling.unknowns import Unknown, unknown_input
+from upsynth._engines.tracker import Tracker
+from upsynth._objective.description_length import Objective
+from upsynth._symbolic.logic import all_of, not_
+from upsynth._symbolic.numbers import as_number, total
+from upsynth._symbolic.terms import Assignment, Number, Pool
+
+
+class UnsupportedError(Exception):
+    """The problem is outside what this back end can state."""
+
+
+@frozen(eq=False)
+class Problem:
+    """Minimise `cost`, which is finite, where `constraint` holds."""
+
+    cost: Number
+    constraint: Any
+    program: Unknown
+    inputs: Sequence[Unknown]
+
+    def offer(self, tracker: Tracker, answer: Assignment) -> float:
+        return tracker.offer(self.program.read(answer), [hidden.read(answer) for hidden in self.inputs])
+
+
+def unknown_bits(objective: Objective, hidden: Unknown) -> Any:
+    """The prior's cost for an unknown input."""
+    return total((hidden.least, hidden.excess)) if objective.prior.bits is None else objective.prior.bits(hidden.value)
+
+
+def observation_cost(objective: Objective, program: Unknown, value: Any, hidden: Unknown) -> Any:
+    output = objective.machine.run(program.value, hidden.value)
+    return total((unknown_bits(objective, hidden), objective.noise_bits(value, output)))
+
+
+def compile_problem(tracker: Tracker, program: Unknown, pool: Pool) -> Problem:
+    objective = tracker.objective
+    inputs = [unknown_input(objective.prior.space_for(value), pool) for value in tracker.values]
+    costs = [
+        observation_cost(objective, program, value, hidden) * weight
+        for value, weight, hidden in zip(tracker.values, tracker.weights, inputs, strict=True)
+    ]
+    cost = as_number(total([program.least, program.excess, *costs]))
+    constraint = all_of([not_(cost.veto), program.constraint, *(hidden.constraint for hidden in inputs)])
+    return Problem(Number(cost.constant, cost.weights), constraint, program, inputs)

@@ -1,0 +1,115 @@
+"""Holes as variables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import singledispatch
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._errors import DomainError
+from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset, Text
+from upsynth._language.spaces import fill, holes_of
+from upsynth._symbolic.cases import choice
+from upsynth._symbolic.logic import all_of, among, any_of, not_
+from upsynth._symbolic.numbers import as_number, total
+from upsynth._symbolic.terms import Assignment, Pool, Quantity, Variable, Word
+from upsynth._symbolic.words import length
+
+MOST_LISTED = 256
+"""A wider range of integers is left to the solver's arithmetic."""
+
+
+@frozen(eq=False)
+class Unknown:
+    """A value to be solved for. It costs `least + excess` bits, and `read` finds it in a solver's answer.
+
+    A variable that an answer leaves out may take any value.
+    """
+
+    value: Any
+    least: float
+    excess: Any
+    read: Callable[[Assignment], Any]
+    constraint: Any = True
+
+
+def priced(variable: Variable, costs: list[float]) -> Any:
+    """The cost at the variable's index, above the least."""
+    least = min(costs)
+    masks: dict[float, int] = {}
+    for i, cost in enumerate(costs):
+        masks[cost] = masks.get(cost, 0) | 1 << i
+    return total(among(variable, mask) * (cost - least) for cost, mask in masks.items() if cost != least)
+
+
+@singledispatch
+def unknown(hole: Hole, pool: Pool) -> Unknown:
+    raise DomainError(f"no solver can fill a hole of type {type(hole).__name__}; mark the sketch concrete_only")
+
+
+@unknown.register
+def _choice(hole: Choice, pool: Pool) -> Unknown:
+    options, costs = list(hole.costs), list(hole.costs.values())
+    if not options:
+        return Unknown(None, math.inf, 0.0, lambda answer: None, False)
+    variable = pool.variable(len(options))
+    return Unknown(
+        choice(variable, options), min(costs), priced(variable, costs), lambda answer: options[answer.get(variable, 0)]
+    )
+
+
+@unknown.register(Integer)
+@unknown.register(Real)
+def _number(hole: Integer | Real, pool: Pool) -> Unknown:
+    if hole.count() <= MOST_LISTED:
+        return unknown(Choice(hole.values(), hole.bits), pool)
+    variable = pool.variable(hole)
+    value = as_number(pool.atom(Quantity, "real", variable))
+    default = min(max(0, hole.low), hole.high)
+    return Unknown(value, hole.cost(default), 0.0, lambda answer: answer.get(variable, default))
+
+
+@unknown.register
+def _text(hole: Text, pool: Pool) -> Unknown:
+    variable = pool.variable(hole)
+    value = pool.atom(Word, "text", variable)
+    default = next(hole.of_length(hole.shortest))
+    excess = (length(value) - hole.shortest) * hole.bits_each
+    return Unknown(value, hole.cost(default), excess, lambda answer: answer.get(variable, default))
+
+
+@unknown.register
+def _subset(hole: Subset, pool: Pool) -> Unknown:
+    variables = {option: pool.variable(2) for option in hole.costs}
+    members = {option: among(variable, 0b10) for option, variable in variables.items()}
+    excess = total(member * hole.costs[option] for option, member in members.items())
+    return Unknown(members, 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)})
+
+
+@unknown.register
+def _permutation(hole: Permutation, pool: Pool) -> Unknown:
+    variables = [pool.variable(hole.size) for _ in range(hole.length)]
+    constraints = []
+    for item in range(hole.size):
+        places = [among(variable, 1 << item) for variable in variables]
+        if hole.length == hole.size:  # Implied, but a SAT solver is slow to find that out.
+            constraints.append(any_of(places))
+        constraints += [any_of((not_(a), not_(b))) for i, a in enumerate(places) for b in places[:i]]
+    value = tuple(choice(variable, range(hole.size)) for variable in variables)
+    return Unknown(
+        value, hole.bits, 0.0, lambda answer: tuple(answer.get(v, 0) for v in variables), all_of(constraints)
+    )
+
+
+def unknown_input(space: Any, pool: Pool) -> Unknown:
+    parts = [unknown(hole, pool) for hole in holes_of(space)]
+    return Unknown(
+        fill(space, (part.value for part in parts)),
+        sum(part.least for part in parts),
+        total(part.excess for part in parts),
+        lambda answer: fill(space, (part.read(answer) for part in parts)),
+        all_of(part.constraint for part in parts),
+    )

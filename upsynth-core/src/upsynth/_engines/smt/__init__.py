@@ -1,0 +1,1 @@
+"""The route for numbers and open strings, on Z3."""

@@ -1,0 +1,101 @@
+"""A problem loaded into Z3."""
+
+from __future__ import annotations
+
+import math
+from itertools import count
+from typing import Any
+
+import lazy_loader
+
+from upsynth._engines.compiling.problem import Problem
+from upsynth._engines.smt.smtlib import Script, numeral
+from upsynth._engines.tracker import Tracker
+from upsynth._objective.bits import TOLERANCE
+
+z3 = lazy_loader.load("z3")  # Many searches never need it.
+
+MOST_MEGABYTES = 4000
+MARGIN = 1e-8
+
+
+class GaveUpError(Exception):
+    """Z3 answered `unknown`."""
+
+
+def milliseconds(tracker: Tracker) -> int:
+    return max(1, int(min(tracker.seconds * 1000, 2**31)))
+
+
+def value_of(model: Any, name: str, sort: str) -> Any:
+    found = model.eval(getattr(z3, sort)(name, model.ctx), model_completion=True)
+    if sort == "Bool":
+        return z3.is_true(found)
+    if sort == "Int":
+        return found.as_long()
+    return float((found.approx(20) if z3.is_algebraic_value(found) else found).as_fraction())
+
+
+class Session:
+    """Asks Z3 for descriptions of at most a given length, and offers each one that it finds."""
+
+    def __init__(self, problem: Problem, tracker: Tracker) -> None:
+        self._problem, self._tracker, self._script = problem, tracker, Script()
+        self._serials = count()
+        self._solver = z3.Solver(ctx=z3.Context())
+        # Ctrl-C is for the parent process; Z3 would swallow it.
+        self._solver.set(ctrl_c=False, max_memory=MOST_MEGABYTES)
+        constraint, cost = self._script.truth(problem.constraint), self._script.number(problem.cost)
+        self._add(f"(declare-const total Real) (assert (= total {cost})) (assert {constraint})")
+
+    def limit(self, most: float) -> None:
+        """Rules out longer descriptions for good."""
+        if most != math.inf:
+            self._add(f"(assert (<= total {numeral(most)}))")
+
+    def find(self, most: float = math.inf) -> float | None:
+        """The length of some description of at most `most` bits, or None if it is proven that there is none."""
+        total = z3.Real("total", self._solver.ctx)
+        if self._check(*([] if most == math.inf else [total <= f"{most:.9f}"])) == z3.unsat:
+            return None
+        model = self._solver.model()
+        claimed = float(value_of(model, "total", "Real"))
+        if self._offer(model) > claimed + TOLERANCE / 4:
+            self._step_inside(model, claimed)
+        return claimed
+
+    def _add(self, text: str) -> None:
+        self._solver.from_string(f"{self._script.take()}\n{text}")
+
+    def _check(self, *assumptions: Any) -> Any:
+        self._solver.set(timeout=milliseconds(self._tracker))
+        verdict = self._solver.check(*assumptions)
+        if verdict == z3.unknown:
+            raise GaveUpError(self._solver.reason_unknown())
+        return verdict
+
+    def _offer(self, model: Any) -> float:
+        return self._problem.offer(self._tracker, self._script.read(lambda *constant: value_of(model, *constant)))
+
+    def _step_inside(self, model: Any, claimed: float) -> None:
+        """Z3's answers lie on the edges of inequalities, which floats can miss. Finds one a little inside."""
+        context, script = self._solver.ctx, self._script
+        booleans = [each() == model[each] for each in model.decls() if each.range() == z3.BoolSort(context)]
+        self._solver.push()
+        try:
+            self._solver.add(*booleans)
+            self.limit(claimed + TOLERANCE / 8)
+            margins = {}
+            for comparison in script.comparisons:
+                i = next(self._serials)  # A declaration outlives `pop`, so a name cannot be used twice.
+                gap = script.number(comparison.args[0])
+                apart = f"(or (<= {gap} {numeral(-MARGIN)}) (>= {gap} {numeral(MARGIN)}))"
+                self._add(f"(declare-const margin{i} Bool) (assert (=> margin{i} {apart}))")
+                margins[f"margin{i}"] = z3.Bool(f"margin{i}", context)
+            while margins and self._check(*margins.values()) == z3.unsat:
+                for name in [str(each) for each in self._solver.unsat_core()] or list(margins):
+                    del margins[name]
+            if margins:
+                self._offer(self._solver.model())
+        finally:
+            self._solver.pop()

@@ -1,0 +1,1 @@
+"""The route for programs that are sequences of steps."""

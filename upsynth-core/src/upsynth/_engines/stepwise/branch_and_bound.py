@@ -1,0 +1,175 @@
+"""The back end for programs that are sequences of steps: branch and bound, with each observation's surviving inputs.
+
+It suits inputs that are many but can be listed, such as permutations, which a solver must search one by one and NumPy
+takes all at once.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from upsynth._engines.stepwise.relaxation import Level, Relaxation
+from upsynth._engines.stepwise.step_costs import Floats, Indexes, StepCosts
+from upsynth._engines.stepwise.step_graph import Tracks
+from upsynth._engines.tracker import Tracker
+from upsynth._language.programs import Node
+
+FIRST_WIDTH = 1500
+"""The first search takes this many of each observation's most promising inputs."""
+MOST_CELLS = 40_000_000
+
+
+class _TooWideError(Exception):
+    """The tables of these inputs would pass `MOST_CELLS`."""
+
+
+def solve(tracker: Tracker) -> None:
+    tracks = Tracks(tracker.objective)
+    step_costs = [StepCosts(tracker.objective, tracks.function, value) for value in tracker.values]
+    relaxation = Relaxation(tracker, tracks, step_costs)
+    bounds = [bits * weight for bits, weight in zip(relaxation.bounds, tracker.weights, strict=True)]
+    root = tracks.bits + sum(float(bits.min()) for bits in bounds)
+    tracker.prove(root)
+    if root >= tracker.goal:
+        return
+    # An input's regret is how far it lifts the bound. One whose regret closes the gap is never needed.
+    ranks = [np.argsort(bits, kind="stable") for bits in bounds]
+    regrets = [bits[rank] - bits.min() for bits, rank in zip(bounds, ranks, strict=True)]
+
+    def search(width: int) -> None:
+        counts = [max(1, min(width, int(regret.searchsorted(tracker.goal - root)))) for regret in regrets]
+        chosen = [rank[:count] for rank, count in zip(ranks, counts, strict=True)]
+        regret = np.concatenate([each[:count] for each, count in zip(regrets, counts, strict=True)])
+        try:
+            built = _Search(tracker, tracks, step_costs, relaxation.levels, chosen, root, regret)
+        except _TooWideError:
+            built = None  # Leaving the handler frees the tables, before narrower ones are built.
+        if built is None:
+            return search(max(counts) // 2)
+        built.run()
+        left_out = min((each[width] for each in regrets if len(each) > width), default=math.inf)
+        return tracker.prove(min(root + float(left_out), tracker.goal))
+
+    for width in (FIRST_WIDTH, max(map(len, ranks))):
+        search(width)
+        if tracker.proven or tracker.bound == math.inf:
+            return
+    tracker.post("note", "The proof would need too much memory, so the search kept to the likeliest inputs.")
+
+
+@frozen(eq=False)
+class _Fork:
+    """The edges out of one state."""
+
+    commands: Sequence[Node]
+    bits: Floats
+    rows: Indexes
+    afters: Sequence[int]
+
+
+@frozen(eq=False)
+class _Table:
+    """One level. `costs` has a row for each emitted value, and a column for each input of each observation.
+
+    `least` is each column's least cost, with its share of the command's bits.
+    """
+
+    forks: Sequence[_Fork]
+    costs: Floats
+    least: Floats
+
+
+class _Search:
+    """An exact search among the `chosen` inputs of each observation, whose `regrets` are above the bound `root`."""
+
+    def __init__(
+        self,
+        tracker: Tracker,
+        tracks: Tracks,
+        step_costs: Sequence[StepCosts],
+        levels: Sequence[Level],
+        chosen: Sequence[Indexes],
+        root: float,
+        regrets: Floats,
+    ) -> None:
+        self.tracker, self.tracks, self.step_costs, self.chosen = tracker, tracks, step_costs, chosen
+        self.numbers: Indexes = np.concatenate(chosen)
+        self.owners = np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
+        self.observations = np.arange(len(chosen))
+        self.weights = np.array(tracker.weights, dtype=float)[self.owners]
+        self.tables: list[_Table] = []
+        for level in levels:
+            self.tables.append(self._table(level, tracker.goal - root, regrets))
+        self.ahead = [np.zeros(len(self.owners))]
+        for table in reversed(self.tables):
+            self.ahead.insert(0, self.ahead[0] + table.least)
+        self.path: list[Any] = [None] * len(levels)
+
+    def _table(self, level: Level, gap: float, regrets: Floats) -> _Table:
+        prices: dict[Any, float] = {}
+        for edge in (edge for edges in level.edges for edge in edges):
+            prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, math.inf))
+        cells = 2 * len(prices) * len(self.owners) + sum(table.costs.size for table in self.tables)
+        if cells > MOST_CELLS and len(self.owners) > len(self.chosen):
+            raise _TooWideError
+        costs = np.empty((len(prices), len(self.owners)))
+        end = 0
+        for own, chosen in zip(self.step_costs, self.chosen, strict=True):
+            if not self.tracker.seconds:
+                raise TimeoutError
+            row, start, end = own.rows(level.step, chosen), end, end + len(chosen)
+            for i, emitted in enumerate(prices):
+                costs[i, start:end] = row(emitted)
+        costs *= self.weights
+        # What each value adds to the bound, if the step must emit it. One that closes the gap is never needed.
+        shared = np.outer(list(prices.values()), self.weights / sum(self.tracker.weights))
+        shared += costs
+        least = shared.min(0, initial=math.inf)
+        shared += regrets - np.where(least < math.inf, least, 0)
+        needed = self._each_least(shared, self.owners).sum(1) < gap
+        places = {emitted: i for i, emitted in enumerate(e for e, kept in zip(prices, needed, strict=True) if kept)}
+        forks = []
+        for every in level.edges:
+            edges = [edge for edge in every if edge.emitted in places]
+            bits, rows = np.array([e.bits for e in edges]), np.array([places[e.emitted] for e in edges], dtype=np.intp)
+            forks.append(_Fork([edge.command for edge in edges], bits, rows, [edge.after for edge in edges]))
+        return _Table(forks, costs[needed], least)
+
+    def _each_least(self, rows: Floats, owners: Indexes) -> Floats:
+        """Each row's least value for each observation."""
+        return np.minimum.reduceat(rows, owners.searchsorted(self.observations), axis=1)
+
+    def run(self) -> None:
+        spent = self.weights * np.concatenate([a.base(b) for a, b in zip(self.step_costs, self.chosen, strict=True)])
+        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent)
+
+    def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats) -> None:
+        """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with."""
+        tracker, owners = self.tracker, self.owners[alive]
+        if not tracker.seconds:
+            raise TimeoutError
+        if depth == len(self.tables):
+            return self._offer(alive, spent, owners)
+        table = self.tables[depth]
+        fork = table.forks[state]
+        costs = table.costs[fork.rows[:, None], alive] + spent
+        totals = costs + self.ahead[depth + 1][alive]
+        least = self._each_least(totals, owners)
+        bounds = least.sum(1) + fork.bits + paid
+        for i in bounds.argsort(kind="stable").tolist():
+            if not bounds[i] < tracker.goal:
+                break
+            kept = totals[i] - least[i][owners] < tracker.goal - bounds[i]
+            self.path[depth] = fork.commands[i]
+            self._visit(depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept])
+        return None
+
+    def _offer(self, alive: Indexes, spent: Floats, owners: Indexes) -> None:
+        best = np.lexsort((spent, owners))[owners.searchsorted(self.observations)]
+        inputs = [own.input(int(n)) for own, n in zip(self.step_costs, self.numbers[alive[best]], strict=True)]
+        self.tracker.offer(self.tracks.program(self.path), inputs)

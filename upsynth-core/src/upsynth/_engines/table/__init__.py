@@ -1,0 +1,1 @@
+"""The route for finite programs whose inputs can be listed."""

@@ -1,0 +1,103 @@
+"""The back end for finite problems, on HiGHS. A linear relaxation bounds a long sum of costs far better than Z3."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import lazy_loader
+import numpy as np
+
+from upsynth._engines.compiling.problem import Problem
+from upsynth._engines.compiling.unknowns import Unknown
+from upsynth._engines.table.candidates import Table
+from upsynth._engines.tracker import Tracker
+from upsynth._engines.zero_one.encoding import ONE, Sum, ZeroOne
+from upsynth._objective.bits import TOLERANCE
+from upsynth._symbolic.numbers import as_number, total
+
+highspy = lazy_loader.load("highspy")  # Many searches never need it.
+
+
+def solve(problem: Problem, tracker: Tracker) -> None:
+    model = ZeroOne()
+    model.minimise(problem.cost)
+    model.require(problem.constraint)
+    _run(model, tracker, lambda solution: problem.offer(tracker, model.read(solution)))
+
+
+def solve_table(table: Table, program: Unknown, tracker: Tracker) -> None:
+    """A column for each candidate input, and one for each penalty that it escapes."""
+    model = ZeroOne()
+    model.minimise(as_number(total((program.least, program.excess))))
+    model.require(program.constraint)
+    picks = np.array([model.column() for _ in table.inputs], dtype=int)
+    for row in np.split(picks, table.row_starts[1:]):
+        model.rows.append((dict.fromkeys(row.tolist(), 1.0), 1.0, 1.0))
+    model.cost.update(zip(picks.tolist(), table.best_case.tolist(), strict=True))
+    users: list[Sum] = [{} for _ in table.link_facts]
+    entries = picks[table.entry_candidates].tolist(), table.entry_links.tolist(), table.penalties.tolist()
+    for pick, link, penalty in zip(*entries, strict=True):
+        escape = pick
+        if penalty != math.inf:
+            escape = model.column()
+            model.at_most({escape: 1}, {pick: 1})
+            model.cost[pick] += penalty
+            model.cost[escape] = -penalty
+        users[link][escape] = 1
+    for escapes, fact in zip(users, table.link_facts, strict=True):
+        model.at_most(escapes, model.holds(table.facts[fact]))
+
+    def offer(solution: Sequence[float]) -> None:
+        table.offer(tracker, program.read(model.read(solution)), table.cheapest(-np.asarray(solution)[picks])[1])
+
+    _run(model, tracker, offer)
+
+
+def _run(model: ZeroOne, tracker: Tracker, offer: Callable[[Sequence[float]], object]) -> None:
+    model.finish()
+    model.column(whole=True)  # With no whole column HiGHS would solve an LP, and report no dual bound.
+    highs = _load(model)
+    cutoff = tracker.goal
+    options = {
+        "time_limit": tracker.seconds,
+        "mip_rel_gap": 0.0,
+        "mip_abs_gap": TOLERANCE / 4,
+        "objective_bound": cutoff,
+    }
+    for option, value in options.items():
+        highs.setOptionValue(option, value)
+    highs.cbMipImprovingSolution.subscribe(lambda event: offer(event.data_out.mip_solution))
+    highs.cbMipInterrupt.subscribe(lambda event: tracker.prove(min(event.data_out.mip_dual_bound, cutoff)))
+    highs.run()
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
+        offer(highs.getSolution().col_value)
+    if status in (highspy.HighsModelStatus.kInfeasible, highspy.HighsModelStatus.kObjectiveBound):
+        tracker.prove(cutoff)
+    elif status in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kTimeLimit):
+        tracker.prove(min(info.mip_dual_bound, cutoff))
+    else:
+        tracker.post("note", f"The solver gave up: {highs.modelStatusToString(status)}.")
+
+
+def _load(model: ZeroOne) -> Any:
+    lp = highspy.HighsLp()
+    lp.num_col_, lp.num_row_ = len(model.upper), len(model.rows)
+    lp.offset_ = model.cost.get(ONE, 0.0)
+    lp.col_cost_ = [model.cost.get(column, 0.0) for column in range(lp.num_col_)]
+    lp.col_lower_, lp.col_upper_ = [0.0] * lp.num_col_, model.upper
+    kinds = highspy.HighsVarType
+    lp.integrality_ = [kinds.kInteger if whole else kinds.kContinuous for whole in model.whole]
+    lp.row_lower_ = [low - row.get(ONE, 0.0) for row, low, _ in model.rows]
+    lp.row_upper_ = [high - row.get(ONE, 0.0) for row, _, high in model.rows]
+    rows = [{column: weight for column, weight in row.items() if weight and column != ONE} for row, _, _ in model.rows]
+    lp.a_matrix_.format_ = highspy.MatrixFormat.kRowwise
+    lp.a_matrix_.start_ = np.cumsum([0, *map(len, rows)])
+    lp.a_matrix_.index_ = [column for row in rows for column in row]
+    lp.a_matrix_.value_ = [weight for row in rows for weight in row.values()]
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    highs.passModel(lp)
+    return highs

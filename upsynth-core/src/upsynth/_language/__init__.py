@@ -1,0 +1,1 @@
+"""What a domain is written in: holes, grammars, input spaces and programs."""

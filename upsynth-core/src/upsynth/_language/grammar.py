@@ -1,0 +1,140 @@
+"""Grammars, and the sketches that bound them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from upsynth._errors import DomainError
+from upsynth._language.holes import Hole
+from upsynth._language.programs import Node
+
+
+@frozen
+class Repeat:
+    """From `shortest` to `longest` of a non-terminal, at `bits` for the count (by default all are equally likely).
+
+    Its meaning threads a state through the items, first to last.
+    """
+
+    item: str
+    longest: int
+    shortest: int = 0
+    bits: float = field()
+
+    @bits.default
+    def _uniform(self) -> float:
+        return math.log2(max(1, self.longest - self.shortest + 1))
+
+
+Part = str | Repeat | Hole
+
+
+@frozen(init=False)
+class Rule:
+    """A production: its name, then its parts (names of non-terminals, `Repeat`s and holes).
+
+    Choosing it costs `bits`, by default log2 of the number of its non-terminal's rules (Eq. 2). `show` prints it:
+    a format string such as "{0} + {1}", or a function of the printed subprograms and the holes' values.
+    """
+
+    name: str
+    parts: tuple[Part, ...]
+    bits: float | None
+    show: str | Callable[..., str] | None
+
+    def __init__(
+        self, name: str, *parts: Part, bits: float | None = None, show: str | Callable[..., str] | None = None
+    ) -> None:
+        self.__attrs_init__(name, parts, bits, show)
+
+
+@frozen(init=False, eq=False)
+class Grammar:
+    """Each keyword is a non-terminal with its rules. The first is the start."""
+
+    productions: Mapping[str, tuple[Rule, ...]]
+    rules: Mapping[str, Rule]
+
+    def __init__(self, **productions: Rule | Sequence[Rule]) -> None:
+        listed = {name: (rules,) if isinstance(rules, Rule) else tuple(rules) for name, rules in productions.items()}
+        rules: dict[str, Rule] = {}
+        if not listed:
+            raise DomainError("upsynth_grammar: the grammar is empty; give it a non-terminal")
+        for rule in (rule for choices in listed.values() for rule in choices):
+            if not isinstance(rule, Rule):
+                raise DomainError(f"upsynth_grammar: {rule!r} stands among the rules; write Rule(NAME, PARTS...)")
+            if rules.setdefault(rule.name, rule) != rule:
+                raise DomainError(f"upsynth_grammar: two different rules are named {rule.name!r}; rename one")
+            for part in rule.parts:
+                item = part.item if isinstance(part, Repeat) else part
+                if not isinstance(part, Hole) and not (isinstance(item, str) and item in listed):
+                    raise DomainError(
+                        f"upsynth_grammar: rule {rule.name!r} uses {item!r}, which is no non-terminal's name; define "
+                        "it, correct it, or use a hole such as Choice (a Repeat takes only a name)"
+                    )
+        self.__attrs_init__(listed, rules)
+
+    @property
+    def start(self) -> str:
+        return next(iter(self.productions))
+
+    def choice_bits(self, symbol: str, rule: Rule) -> float:
+        return math.log2(len(self.productions[symbol])) if rule.bits is None else rule.bits
+
+    def show(self, program: Node) -> str:
+        """The program as its rules print it."""
+        rule = self.rules[program.rule]
+        parts = [self._show_part(part, arg) for part, arg in zip(rule.parts, program.args, strict=True)]
+        if callable(rule.show):
+            return rule.show(*parts)
+        texts = [f"{part:.6g}" if isinstance(part, float) else part for part in parts]
+        if rule.show is not None:
+            return rule.show.format(*texts)
+        return f"{rule.name}({', '.join(map(str, texts))})" if texts else rule.name
+
+    def _show_part(self, part: Part, arg: Any) -> Any:
+        if isinstance(part, Repeat):
+            return " ".join(map(self.show, arg))
+        return arg if isinstance(part, Hole) else self.show(arg)
+
+
+@frozen(eq=False)
+class Sketch:
+    """A grammar with bounds.
+
+    `depth` is how deep a non-terminal may nest in itself. `name` tells a domain's sketches apart, and `bounds` is
+    anything that the other hooks need to know about this one. `floor` promises that no description in the sketch
+    has fewer bits, which lets the search skip it. A `concrete_only` sketch is never compiled: `upsynth_propose`
+    supplies its programs. `solver` overrules the `auto` engine's choice of back end.
+    """
+
+    grammar: Grammar
+    depth: int = 3
+    name: str = ""
+    bounds: Any = None
+    floor: float = 0.0
+    concrete_only: bool = False
+    solver: Literal["smt", "stepwise"] | None = None
+
+    def program_bits(self, program: Node) -> float:
+        """The program's description length (Eq. 2); infinite if it is outside this sketch."""
+        return self._bits(self.grammar.start, program, Counter())
+
+    def _bits(self, part: Part, arg: Any, above: Counter[str]) -> float:
+        if isinstance(part, Hole):
+            return part.cost(arg)
+        if isinstance(part, Repeat):
+            fits = part.shortest <= len(arg) <= part.longest
+            return part.bits + sum(self._bits(part.item, item, above) for item in arg) if fits else math.inf
+        rule = next((rule for rule in self.grammar.productions[part] if rule.name == arg.rule), None)
+        if rule is None or len(rule.parts) != len(arg.args) or above[part] >= self.depth:
+            return math.inf
+        above[part] += 1
+        below = sum(self._bits(*pair, above) for pair in zip(rule.parts, arg.args, strict=True))
+        above[part] -= 1
+        return self.grammar.choice_bits(part, rule) + below

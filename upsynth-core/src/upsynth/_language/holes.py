@@ -1,0 +1,226 @@
+"""Holes: the values that a program or a hidden input leaves open, each with its cost in bits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import permutations, product
+from random import Random
+from typing import Any
+
+from attrs import field, frozen
+
+from upsynth._errors import DomainError
+from upsynth._language.programs import as_tuple
+
+Price = float | Callable[[Any], float]
+
+
+class Hole:
+    """A set of values with a cost for each."""
+
+    def cost(self, value: Any) -> float:
+        """The bits of `value`; infinite if the hole cannot take it."""
+        raise NotImplementedError
+
+    def draw(self, rng: Random) -> Any:
+        """A random value."""
+        raise DomainError(f"{type(self).__name__} holes cannot be sampled; write upsynth_sample")
+
+    def count(self) -> float:
+        """How many values `values` yields; infinite if they cannot be listed."""
+        return math.inf
+
+    def values(self) -> Iterable[Any]:
+        raise DomainError(f"the values of a {type(self).__name__} hole cannot be listed")
+
+
+def _priced(options: Iterable[Hashable], bits: Price) -> dict[Any, float]:
+    costs = {option: bits(option) if callable(bits) else bits for option in options}
+    return {option: cost for option, cost in costs.items() if cost != math.inf}
+
+
+@frozen(cache_hash=True)
+class Choice(Hole):
+    """One of `options`. `bits` is a number or a function of the option; by default all are equally likely."""
+
+    options: tuple[Hashable, ...] = field(converter=as_tuple)
+    bits: Price | None = None
+
+    @cached_property
+    def costs(self) -> dict[Any, float]:
+        return _priced(self.options, math.log2(len(set(self.options)) or 1) if self.bits is None else self.bits)
+
+    def cost(self, value: Any) -> float:
+        return self.costs.get(value, math.inf)
+
+    def draw(self, rng: Random) -> Any:
+        least = min(self.costs.values())
+        return rng.choices(list(self.costs), [2 ** (least - cost) for cost in self.costs.values()])[0]
+
+    def count(self) -> float:
+        return len(self.costs)
+
+    def values(self) -> Iterable[Any]:
+        return self.costs
+
+
+@frozen
+class Integer(Hole):
+    """A whole number from `low` to `high`, both included. By default all are equally likely."""
+
+    low: int
+    high: int
+    bits: float | None = None
+
+    def cost(self, value: Any) -> float:
+        if value not in self.values():
+            return math.inf
+        return math.log2(self.count()) if self.bits is None else self.bits
+
+    def draw(self, rng: Random) -> int:
+        return rng.randint(self.low, self.high)
+
+    def count(self) -> float:
+        return self.high - self.low + 1
+
+    def values(self) -> range:
+        return range(self.low, self.high + 1)
+
+
+@frozen
+class Real(Hole):
+    """A real number from `low` to `high`, at a constant cost (as in Eq. 42 to 46)."""
+
+    low: float
+    high: float
+    bits: float = 10.0
+
+    def cost(self, value: Any) -> float:
+        return self.bits if self.low <= value <= self.high else math.inf
+
+    def draw(self, rng: Random) -> float:
+        return rng.uniform(self.low, self.high)
+
+
+def _alphabet(symbols: Iterable[str]) -> str | tuple[str, ...]:
+    return "".join(dict.fromkeys(symbols)) if isinstance(symbols, str) else tuple(dict.fromkeys(symbols))
+
+
+@frozen(cache_hash=True)
+class Text(Hole):
+    """A string over `alphabet`: a str if the alphabet is one, and otherwise a tuple of its symbols.
+
+    It costs `bits` (by default log2 of the number of lengths) plus `bits_each` a symbol (by default log2 of the
+    alphabet's size), as in Eq. 63.
+    """
+
+    alphabet: str | tuple[str, ...] = field(converter=_alphabet)
+    longest: int
+    shortest: int = 0
+    bits: float = field()
+    bits_each: float = field()
+
+    @bits.default
+    def _uniform_length(self) -> float:
+        return math.log2(max(1, self.longest - self.shortest + 1))
+
+    @bits_each.default
+    def _uniform_symbol(self) -> float:
+        return math.log2(len(self.alphabet) or 1)
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        return frozenset(self.alphabet)
+
+    @property
+    def lengths(self) -> range:
+        return range(self.shortest, self.longest + 1)
+
+    def spell(self, symbols: Iterable[str]) -> Sequence[str]:
+        return "".join(symbols) if isinstance(self.alphabet, str) else tuple(symbols)
+
+    def of_length(self, length: int) -> Iterator[Sequence[str]]:
+        return map(self.spell, product(self.alphabet, repeat=length))
+
+    def cost(self, value: Any) -> float:
+        fits = isinstance(value, type(self.alphabet)) and self.shortest <= len(value) <= self.longest
+        return self.bits + self.bits_each * len(value) if fits and self.symbols.issuperset(value) else math.inf
+
+    def draw(self, rng: Random) -> Sequence[str]:
+        return self.spell(rng.choices(self.alphabet, k=rng.choice(self.lengths)))
+
+    def count(self) -> float:
+        return sum(len(self.alphabet) ** length for length in self.lengths) if self.longest < 32 else math.inf
+
+    def values(self) -> Iterator[Sequence[str]]:
+        return (value for length in self.lengths for value in self.of_length(length))
+
+
+@frozen(cache_hash=True)
+class Subset(Hole):
+    """Any subset of `options`, at `bits` (a number or a function of the option) for each member.
+
+    The value is a dict from options to whether they are members. It may leave out those that are not, so write
+    `subset.get(option, False)` or loop over `subset.items()`.
+    """
+
+    options: tuple[Hashable, ...] = field(converter=as_tuple)
+    bits: Price = 1.0
+
+    @cached_property
+    def costs(self) -> dict[Any, float]:
+        return _priced(self.options, self.bits)
+
+    def cost(self, value: Any) -> float:
+        return sum(self.costs.get(option, math.inf) for option, member in value.items() if member)
+
+    def draw(self, rng: Random) -> dict[Any, bool]:
+        return {option: True for option, cost in self.costs.items() if rng.random() * (1 + 2**-cost) < 2**-cost}
+
+    def count(self) -> float:
+        return 1 << len(self.costs) if len(self.costs) < 64 else math.inf
+
+    def values(self) -> Iterator[dict[Any, bool]]:
+        for members in product((False, True), repeat=len(self.costs)):
+            yield {option: True for option, member in zip(self.costs, members, strict=True) if member}
+
+
+@frozen
+class Permutation(Hole):
+    """A tuple of `length` different numbers below `size`: by default all of them, with all orders equally likely."""
+
+    size: int
+    length: int = field(kw_only=True)
+    bits: float = field()
+
+    @length.default
+    def _all(self) -> int:
+        return self.size
+
+    @bits.default
+    def _uniform(self) -> float:
+        return math.log2(self.count() or 1)
+
+    def cost(self, value: Any) -> float:
+        return self.bits if len(value) == len(set(value) & set(range(self.size))) == self.length else math.inf
+
+    def draw(self, rng: Random) -> tuple[int, ...]:
+        return tuple(rng.sample(range(self.size), self.length))
+
+    def count(self) -> float:
+        return math.perm(self.size, self.length)
+
+    def values(self) -> Iterable[tuple[int, ...]]:
+        return permutations(range(self.size), self.length)
+
+
+@frozen
+class Opaque(Hole):
+    """Any value, at `bits(value)`. No solver can fill it, so it belongs in concrete-only sketches."""
+
+    bits: Price = 0.0
+
+    def cost(self, value: Any) -> float:
+        return self.bits(value) if callable(self.bits) else self.bits

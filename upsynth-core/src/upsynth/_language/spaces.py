@@ -1,0 +1,63 @@
+"""The space of a hidden input: holes and constants, nested in tuples, named tuples and dicts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._language.holes import Hole
+
+
+@frozen
+class Prior:
+    """The hidden input of an observation.
+
+    `space` is a hole, a tuple or dict of spaces, or a constant; or a function from the observation's value to one
+    of these. An input costs the sum of its holes' bits, unless `bits` gives its cost instead. Where a program draws
+    further latent values as it runs, `drawn` is a function from the observation's value and the output to their bits.
+    """
+
+    space: Any = None
+    bits: Callable[[Any], Any] | None = None
+    drawn: Callable[[Any, Any], Any] | None = None
+
+    def space_for(self, value: Any) -> Any:
+        return self.space(value) if callable(self.space) else self.space
+
+
+def rebuild(like: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
+    """A tuple of the same type as `like`, which may be a named one."""
+    return like._make(items) if hasattr(like, "_make") else tuple(items)
+
+
+def holes_of(space: Any) -> Iterator[Hole]:
+    if isinstance(space, Hole):
+        yield space
+    elif isinstance(space, tuple | dict):
+        for part in space.values() if isinstance(space, dict) else space:
+            yield from holes_of(part)
+
+
+def fill(space: Any, values: Iterator[Any]) -> Any:
+    """The input that has the next of `values` in each hole, in the order of `holes_of`."""
+    if isinstance(space, Hole):
+        return next(values)
+    if isinstance(space, tuple):
+        return rebuild(space, [fill(part, values) for part in space])
+    if isinstance(space, dict):
+        return {key: fill(part, values) for key, part in space.items()}
+    return space
+
+
+def space_bits(space: Any, value: Any) -> float:
+    """The sum of the holes' bits; infinite if `value` is not in the space."""
+    if isinstance(space, Hole):
+        return space.cost(value)
+    if isinstance(space, tuple) and isinstance(value, tuple) and len(space) == len(value):
+        return sum(map(space_bits, space, value))
+    if isinstance(space, dict) and isinstance(value, dict) and space.keys() == value.keys():
+        return sum(space_bits(part, value[key]) for key, part in space.items())
+    return 0.0 if space is value or space == value else math.inf

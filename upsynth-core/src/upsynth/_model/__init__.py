@@ -1,0 +1,1 @@
+"""Learning a model, and what is done with one."""

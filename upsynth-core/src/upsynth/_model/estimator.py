@@ -1,0 +1,157 @@
+"""Any domain as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from upsynth._data.datasets import Dataset
+from upsynth._domain.plugins import load_domain
+from upsynth._errors import InputError
+from upsynth._model.classifying import Prediction, predict
+from upsynth._model.learning import learn, read
+from upsynth._model.using import Explanation, explain
+from upsynth._scheduling.waves import Ransac
+
+
+class Estimator:
+    """Learns one program or, given labels, one for each class. The parameters are `learn`'s.
+
+    `X` holds an observation's value in each row, or a `pathlib.Path` to a file of one observation. With
+    `per_class=False` labels are ignored, which suits a step that only makes features for a later one.
+    """
+
+    def __init__(
+        self,
+        domain: Any,
+        *,
+        per_class: bool = True,
+        settings: Mapping[str, Any] | None = None,
+        engine: str = "auto",
+        timeout: float = 120.0,
+        jobs: int | None = None,
+        seed: int = 0,
+        ransac: Ransac | None = None,
+        overrides: Iterable[Any] = (),
+    ) -> None:
+        self.domain, self.per_class, self.settings, self.overrides = domain, per_class, settings, overrides
+        self.engine, self.timeout, self.jobs, self.seed, self.ransac = engine, timeout, jobs, seed, ransac
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Sets `models_`, and with labels `classes_`, in the same order."""
+        options = self.get_params()
+        domain = load_domain(options.pop("domain"), options.pop("overrides"))
+        dataset = read(domain, _data(X), self.settings)
+        groups = [dataset]
+        vars(self).pop("classes_", None)
+        if options.pop("per_class") and y is not None:
+            labels = np.asarray(y)
+            if labels.shape != (len(dataset.observations),):
+                raise InputError(f"y must have one label for each of the {len(dataset.observations)} observations")
+            self.classes_ = np.unique(labels)
+            rows = (np.flatnonzero(labels == label) for label in self.classes_)
+            groups = [evolve(dataset, observations=[dataset.observations[i] for i in each]) for each in rows]
+        self.models_ = [learn(domain, group, **options) for group in groups]
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """Each observation's hidden input, under the model that describes it best.
+
+        Inputs that are numbers, or equally many of them, give a row of floats each, and others one column of objects.
+        An observation that no model can produce has NaN or None.
+        """
+        best = [min(row, key=_bits) for row in self._explanations(X)]
+        known = [hidden for model in self.models_ for hidden in model.inputs]
+        leaves = [list(_leaves(hidden)) for hidden in known + [each.input for each in best if each.bits is not None]]
+        width = len(leaves[0])
+        if all(len(row) == width and all(isinstance(leaf, Real) for leaf in row) for row in leaves):
+            rows = [[math.nan] * width if each.bits is None else list(_leaves(each.input)) for each in best]
+            return np.array(rows, dtype=float)
+        return np.fromiter((each.input for each in best), dtype=object).reshape(-1, 1)
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+        return self.fit(X, y).transform(X)
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """Minus each observation's bits under its best model, so that higher is better; -inf if it is impossible."""
+        return np.array([-min(map(_bits, row)) for row in self._explanations(X)])
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class whose program describes each observation best, as in `classify`; on a tie, the first of them."""
+        if not hasattr(self, "classes_"):
+            raise InputError("predict needs classes; call fit(X, y) first")
+        models = {str(i): model for i, model in enumerate(self.models_)}
+        predictions = predict(models, read(self.models_[0].domain, _data(X), self.settings))
+        found: NDArray[Any] = self.classes_[[int(_label(each)) for each in predictions]]
+        return found
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The accuracy if there are classes and `y`, and otherwise the mean of `score_samples`."""
+        labelled = y is not None and hasattr(self, "classes_")
+        return float(np.mean(self.predict(X) == np.asarray(y) if labelled else self.score_samples(X)))
+
+    def _explanations(self, X: Any) -> Iterator[tuple[Explanation, ...]]:
+        if not hasattr(self, "models_"):
+            raise InputError("the estimator has no model yet; call fit first")
+        data = _data(X)
+        return zip(*(explain(model, data) for model in self.models_), strict=True)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := sorted(params.keys() - self.get_params().keys()):
+            raise ValueError(f"Estimator has no parameter {', '.join(unknown)}")
+        vars(self).update(params)
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn's own way copies each parameter, and a domain may be a module, which cannot be copied."""
+        return type(self)(**self.get_params())
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn import utils  # Only scikit-learn calls this.
+
+        return utils.Tags(
+            estimator_type="classifier" if self.per_class else None,
+            target_tags=utils.TargetTags(required=False),
+            transformer_tags=utils.TransformerTags(),
+            classifier_tags=utils.ClassifierTags() if self.per_class else None,
+        )
+
+    def __repr__(self) -> str:
+        return f"Estimator({self.domain!r})"
+
+
+def _data(X: Any) -> Dataset | list[PathLike[str]]:
+    if isinstance(X, Dataset):
+        return X
+    if isinstance(X, str | PathLike):
+        raise InputError("X is a list of values or of paths; for a file of many observations, use upsynth.read")
+    rows = list(np.asarray(X) if hasattr(X, "__array__") else X)
+    return rows if rows and all(isinstance(row, PathLike) for row in rows) else Dataset.of(rows)
+
+
+def _label(prediction: Prediction) -> str:
+    bits = {label: math.inf if cost is None else cost for label, cost in prediction.bits.items()}
+    return prediction.label or min(bits, key=bits.__getitem__)
+
+
+def _bits(explanation: Explanation) -> float:
+    return math.inf if explanation.bits is None else explanation.bits
+
+
+def _leaves(hidden: Any) -> Iterator[Any]:
+    if isinstance(hidden, tuple | dict):
+        for item in hidden.values() if isinstance(hidden, dict) else hidden:
+            yield from _leaves(item)
+    else:
+        yield hidden

@@ -1,0 +1,71 @@
+"""A learned model."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+import upsynth
+from upsynth._data.datasets import Observation
+from upsynth._domain.answers import Details
+from upsynth._domain.domain import Domain
+from upsynth._language.programs import Node
+from upsynth._objective.bits import Bits
+from upsynth._objective.description_length import Objective, Settings
+from upsynth._scheduling.waves import Progress
+
+
+@frozen(repr=False)
+class Model:
+    """A program, an input for each observation, and how they were found. Prints as `upsynth show` does."""
+
+    domain: Domain = field(eq=False)
+    settings: Settings
+    context: Any
+    sketch: str
+    program: Node
+    observations: tuple[Observation, ...]
+    inputs: tuple[Any, ...]
+    bits: Bits
+    lower_bound: float | None
+    status: Literal["optimal", "best-found"]
+    engine: str
+    seed: int
+    seconds: float
+    history: tuple[Progress, ...]
+    notes: tuple[str, ...]
+    trace: Any
+    versions: Mapping[str, str]
+
+    @cached_property
+    def objective(self) -> Objective:
+        return self.domain.objective(self.settings, self.context, self.sketch)
+
+    @cached_property
+    def text(self) -> str:
+        """The program as a person would write it."""
+        return str(self.domain.call("upsynth_show", model=self) or self.objective.sketch.grammar.show(self.program))
+
+    @cached_property
+    def details(self) -> Details:
+        details: Details = self.domain.call("upsynth_details", model=self) or Details()
+        return details
+
+    def __repr__(self) -> str:
+        return f"<Model {self.domain.name}: {self.bits.total:.2f} bits, {self.status}>"
+
+    def __str__(self) -> str:
+        return upsynth.show(self)
+
+    def _repr_html_(self) -> str:
+        return framed(upsynth.report(self))
+
+
+def framed(page: str) -> str:
+    """A page in a frame, so that it and a notebook leave each other's styles alone."""
+    style = "width:100%;height:40em;border:0;resize:vertical"
+    return f'<iframe title="upsynth" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'

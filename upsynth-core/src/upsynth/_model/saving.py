@@ -1,0 +1,128 @@
+"""Models as versioned JSON files."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable
+from importlib.metadata import entry_points
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict
+
+from upsynth._data.codec import decode, encode
+from upsynth._data.datasets import Observation
+from upsynth._data.files import read_bytes, write_atomically
+from upsynth._domain.domain import Domain, Plugin
+from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
+from upsynth._errors import DomainError, InputError
+from upsynth._model.model import Model
+from upsynth._objective.bits import Bits
+from upsynth._scheduling.waves import Progress
+
+FORMAT, VERSION = "upsynth-model", 1
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    """Writes the model. A file that is already there is replaced whole, or not at all."""
+    types = model.domain.types
+    document = {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "domain": _origin(model.domain.plugin),
+        "overrides": [_origin(override) for override in model.domain.overrides],
+        "versions": dict(model.versions),
+        "settings": {key: encode(value, types) for key, value in model.settings.items()},
+        "engine": model.engine,
+        "seed": model.seed,
+        "status": model.status,
+        "bits": asdict(model.bits),
+        "lower_bound": model.lower_bound,
+        "seconds": model.seconds,
+        "notes": model.notes,
+        "history": [asdict(step) for step in model.history],
+        "sketch": model.sketch,
+        "program": encode(model.program, types),
+        "context": encode(model.context, types),
+        "trace": encode(model.trace, types),
+        "observations": [
+            {"name": each.name, "value": encode(each.value, types), "input": encode(hidden, types)}
+            for each, hidden in zip(model.observations, model.inputs, strict=True)
+        ],
+    }
+    lines = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
+    write_atomically(Path(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any] = ()) -> Model:
+    """Opens a saved model. Give `domain` and `overrides` only if they are not installed: the file holds no code."""
+    try:
+        document = json.loads(read_bytes(Path(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"is not a whole model file: {error.msg}", path, error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError("is not a model file", path) from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError("is not a model file; `upsynth learn -o` writes one", path)
+    if (version := document.get("format_version")) != VERSION:
+        raise InputError(f"has format version {version}, and this release reads {VERSION}; upgrade upsynth-core", path)
+    try:
+        model = _model(document, _domain(document, path, domain, list(overrides)))
+        if model.status not in ("optimal", "best-found"):
+            raise ValueError(f"the status {model.status!r} is unknown")
+        if model.objective.sketch.program_bits(model.program) == math.inf:
+            raise ValueError("the program is outside the grammar")
+        _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"is damaged or does not fit its domain ({type(error).__name__}: {error})", path) from error
+    return model
+
+
+def _origin(plugin: Plugin) -> dict[str, str | None]:
+    return {"name": plugin.name, "distribution": plugin.distribution}
+
+
+def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, overrides: list[Any]) -> Domain:
+    def installed(origin: dict[str, Any], group: str, option: str) -> str:
+        name, package = origin["name"], origin["distribution"]
+        if package is None:
+            raise DomainError(f"{path}: {name!r} did not come from an installed package; give it again with {option}")
+        if name not in entry_points(group=group).names:
+            raise DomainError(f"{path}: the model needs {name!r}; install the package {package}")
+        return str(name)
+
+    base = load_domain(domain or installed(document["domain"], DOMAINS, "--plugin FILE.py"))
+    if base.name != document["domain"]["name"]:
+        raise InputError(f"is a model of {document['domain']['name']!r}, not of {base.name!r}", path)
+    if not overrides and not base.overrides:
+        overrides = [installed(origin, OVERRIDES, "--override FILE.py") for origin in document["overrides"]]
+    whole = load_domain(base, overrides)
+    if [each.name for each in whole.overrides] != (needed := [origin["name"] for origin in document["overrides"]]):
+        raise InputError(f"was learned with these overrides: {', '.join(needed) or 'none'}", path)
+    return whole
+
+
+def _model(document: dict[str, Any], domain: Domain) -> Model:
+    types, rows, bound = domain.types, document["observations"], document["lower_bound"]
+    return Model(
+        domain=domain,
+        # A setting that the domain has gained since then takes its default.
+        settings={**domain.resolve({}), **{key: decode(value, types) for key, value in document["settings"].items()}},
+        context=decode(document["context"], types),
+        sketch=document["sketch"],
+        program=decode(document["program"], types),
+        observations=tuple(Observation(row["name"], decode(row["value"], types)) for row in rows),
+        inputs=tuple(decode(row["input"], types) for row in rows),
+        bits=Bits(**{part: float(bits) for part, bits in document["bits"].items()}),
+        lower_bound=None if bound is None else float(bound),
+        status=document["status"],
+        engine=document["engine"],
+        seed=document["seed"],
+        seconds=float(document["seconds"]),
+        history=tuple(Progress(**step) for step in document["history"]),
+        notes=tuple(map(str, document["notes"])),
+        trace=decode(document["trace"], types),
+        versions=document["versions"],
+    )

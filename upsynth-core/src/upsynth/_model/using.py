@@ -1,0 +1,77 @@
+"""What a learned model is good for: explaining new data, and drawing more."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._data.codec import readable
+from upsynth._data.datasets import Dataset
+from upsynth._data.files import write_new_files
+from upsynth._engines.inference import Inference
+from upsynth._errors import InputError, NoProgramError
+from upsynth._language.spaces import fill, holes_of
+from upsynth._model.learning import Data, read_in_context
+from upsynth._model.model import Model
+
+MOST_REJECTIONS = 10_000
+MOST_SAMPLES = 1_000_000
+
+
+@frozen
+class Explanation:
+    """An observation's best input under a fixed program. `bits` is None if the program cannot produce it."""
+
+    name: str
+    input: Any
+    bits: float | None
+
+
+def read_for(model: Model, data: Data) -> Dataset:
+    """`data`, read as the model's own was."""
+    return read_in_context(model.domain, data, model.settings, model.context)
+
+
+def explain(model: Model, data: Data) -> list[Explanation]:
+    """Each observation's best hidden input under the model's program, and the bits of that input and the noise."""
+    infer = Inference(model.domain, model.objective, model.program)
+    found = [(each.name, *infer(each.value)) for each in read_for(model, data).observations]
+    return [Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in found]
+
+
+def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
+    """The values of `n` new observations."""
+    if not 0 < n <= MOST_SAMPLES:
+        raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {n}")
+    rng = Random(seed)
+    drawn = (model.domain.call("upsynth_sample", model=model, rng=rng) for _ in range(n))
+    return [_run_on_random_input(model, rng) if value is None else value for value in drawn]
+
+
+def _run_on_random_input(model: Model, rng: Random) -> Any:
+    objective = model.objective
+    run = objective.runner(model.program)
+    for _ in range(MOST_REJECTIONS):
+        like = rng.choice(model.observations).value
+        space = objective.prior.space_for(like)
+        hidden = fill(space, (hole.draw(rng) for hole in holes_of(space)))
+        if objective.input_bits(like, hidden) != math.inf and (output := run(hidden)).condition:
+            return output.value
+    raise NoProgramError(
+        f"none of {MOST_REJECTIONS:,} random inputs met the constraints; the domain needs upsynth_sample"
+    )
+
+
+def write_samples(model: Model, values: Sequence[Any], folder: str | PathLike[str]) -> list[Path]:
+    """Writes sampled values in the domain's own format. No file is replaced."""
+    files = model.domain.call("upsynth_write", model=model, values=values)
+    if files is None:
+        files = {"samples.jsonl": "".join(json.dumps(readable(value)) + "\n" for value in values).encode()}
+    return write_new_files(Path(folder), files)

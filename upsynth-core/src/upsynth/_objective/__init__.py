@@ -1,0 +1,1 @@
+"""Running a program, and the length of a description."""

@@ -1,0 +1,34 @@
+"""Descriptions, and what they cost."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._language.programs import Node
+
+TOLERANCE = 1e-3
+"""`optimal` means that no description is shorter by more than this many bits."""
+
+
+@frozen
+class Bits:
+    """Where a description's bits go (Eq. 6)."""
+
+    program: float
+    inputs: float
+    noise: float
+
+    @property
+    def total(self) -> float:
+        return self.program + self.inputs + self.noise
+
+
+@frozen
+class Solution:
+    """A program and its inputs, as the four hooks score them."""
+
+    program: Node
+    inputs: tuple[Any, ...]
+    bits: Bits

@@ -1,0 +1,82 @@
+"""The description length of Eq. 6, as a domain's four hooks define it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._errors import DomainError
+from upsynth._language.grammar import Sketch
+from upsynth._language.programs import Node
+from upsynth._language.spaces import Prior, space_bits
+from upsynth._objective.bits import Bits
+from upsynth._objective.running import Machine
+from upsynth._symbolic.constraints import Constrained
+from upsynth._symbolic.numbers import total
+from upsynth._symbolic.operators import ite
+
+Settings = Mapping[str, Any]
+NoiseModel = Callable[[Any, Any], Any]
+"""The bits of an observation's value, given the program's output."""
+
+
+@frozen(eq=False)
+class Objective:
+    """One sketch, with the other three hooks' answers for it."""
+
+    sketch: Sketch
+    machine: Machine
+    noise: NoiseModel
+    prior: Prior
+    settings: Settings
+    context: Any
+
+    def runner(self, program: Node) -> Callable[[Any], Constrained]:
+        """The program as a function from an input to its output and whether its side constraints hold."""
+        return partial(self.machine.run, self.machine.function(program))
+
+    def run(self, program: Node, hidden: Any) -> Any:
+        """The program's output on one input."""
+        return self.runner(program)(hidden).value
+
+    def input_bits(self, value: Any, hidden: Any) -> float:
+        """The cost of `hidden` as the input behind the observed `value`."""
+        bits = space_bits(self.prior.space_for(value), hidden)
+        return bits if self.prior.bits is None or bits == math.inf else self.prior.bits(hidden)
+
+    def noise_bits(self, value: Any, output: Constrained) -> Any:
+        """The cost of the observed `value` and of what the run drew; infinite if a side constraint fails (Eq. 47)."""
+        if output.condition is False:
+            return math.inf
+        bits = self.noise(value, output.value)
+        if self.prior.drawn is not None:
+            bits = total((bits, self.prior.drawn(value, output.value)))
+        return bits if output.condition is True else total((bits, ite(output.condition, 0.0, math.inf)))
+
+    def score(self, program: Node, inputs: Sequence[Any], values: Sequence[Any]) -> Bits:
+        """Runs the program on each input, and counts every bit."""
+        length = _checked("upsynth_grammar", self.sketch.program_bits(program))
+        if length == math.inf:
+            return Bits(length, 0.0, 0.0)
+        run = self.runner(program)
+        pairs = list(zip(values, inputs, strict=True))
+        outputs = [(value, run(hidden)) for value, hidden in pairs]
+        latent = [self.input_bits(*pair) for pair in pairs]
+        if self.prior.drawn is not None:
+            latent += [self.prior.drawn(x, output.value) for x, output in outputs if output.condition]
+        noise = [self.noise(x, output.value) if output.condition else math.inf for x, output in outputs]
+        return Bits(
+            length,
+            math.fsum(_checked("upsynth_input_prior", bits) for bits in latent),
+            math.fsum(_checked("upsynth_noise_model", bits) for bits in noise),
+        )
+
+
+def _checked(hook: str, bits: Any) -> float:
+    if not bits >= -1e-9:
+        raise DomainError(f"{hook} gave a cost of {bits} bits; a cost is zero or more, or math.inf to forbid")
+    return float(bits)

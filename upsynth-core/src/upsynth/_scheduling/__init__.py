@@ -1,0 +1,1 @@
+"""Sketches as jobs, and the workers that run them."""

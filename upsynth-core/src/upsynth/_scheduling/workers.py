@@ -1,0 +1,38 @@
+"""Where jobs run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+
+class Workers:
+    """An executor, with a way for running jobs to report. This base runs each job at once, in the caller's process."""
+
+    count = 1
+
+    def __init__(self) -> None:
+        self._messages: list[Any] = []
+        self.send: Callable[[Any], None] = self._messages.append
+        """A job may be given this, and call it from wherever it runs."""
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*args))
+        return future
+
+    def receive(self) -> list[Any]:
+        """What has been sent since the last call, each job's in order."""
+        messages, self._messages[:] = self._messages[:], []
+        return messages
+
+    def lost(self, error: BaseException) -> bool:
+        """Whether a job's error means that its worker died. If so, other jobs can be submitted after this."""
+        return False
+
+    def wait_until_ready(self) -> None:
+        """Waits for the workers to start."""
+
+    def close(self) -> None:
+        """Stops whatever is still running."""

@@ -1,0 +1,50 @@
+"""Fills the page's template. Jinja escapes every value, and pictures are images, where no script runs."""
+
+from __future__ import annotations
+
+import base64
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import jinja2
+
+from upsynth._data.files import write_atomically
+from upsynth._domain.widgets import Picture
+from upsynth._model.classifying import Classification
+from upsynth._model.model import Model
+from upsynth._showing.report.plot import progress_plot
+from upsynth._showing.report.sections import predictions_section, sections_of
+from upsynth._showing.text import verdict
+
+
+def report(result: Model | Classification) -> str:
+    """The result as a web page that needs no other file and no network."""
+    if isinstance(result, Model):
+        return _template().render(domain=result.domain.name, models={"": result}, predictions=None)
+    domain = next(iter(result.models.values())).domain.name
+    return _template().render(domain=domain, models=result.models, predictions=predictions_section(result))
+
+
+def write_report(result: Model | Classification, path: str | PathLike[str]) -> None:
+    """Writes `report(result)` to a file."""
+    write_atomically(Path(path), report(result).encode(errors="backslashreplace"))
+
+
+def _data_url(picture: Picture) -> str:
+    return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("upsynth._showing.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format}
+    environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
+    environment.globals |= {"verdict": verdict, "sections_of": sections_of, "progress_plot": progress_plot}
+    return environment.get_template("page.html")

@@ -1,0 +1,123 @@
+"""Python's operators on terms. They are attached here, above the modules that compute them."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from upsynth._errors import DomainError
+from upsynth._symbolic import cases, logic, operators
+from upsynth._symbolic.terms import Cases, Term, Truth
+
+
+def _extending(kind: type) -> Callable[[type], None]:
+    def attach(methods: type) -> None:
+        for name, method in vars(methods).items():
+            if callable(method):
+                setattr(kind, name, method)
+
+    return attach
+
+
+def _tabulating(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
+    """An operator that only finite terms have, and its reflection."""
+    return lambda a, b: cases.tabulate(function, (a, b)), lambda b, a: cases.tabulate(function, (a, b))
+
+
+@_extending(Term)
+class _TermSyntax:
+    def __bool__(self: Any) -> NoReturn:
+        raise DomainError(
+            "a hook branched on a value that the solver has yet to choose; use upsynth.ite, all_of, any_of, not_ and "
+            "equal in place of if, and, or, not and == on tuples, or mark the function @upsynth.tabulated"
+        )
+
+    def __str__(self: Any) -> NoReturn:
+        raise DomainError(
+            "a hook made text of a value that the solver has yet to choose; mark the function @upsynth.tabulated, or "
+            "use repr to debug"
+        )
+
+    def __eq__(self: Any, other: object) -> Any:
+        return operators.equal(self, other)
+
+    def __ne__(self: Any, other: object) -> Any:
+        return logic.not_(operators.equal(self, other))
+
+    def __le__(self: Any, other: Any) -> Any:
+        return operators.at_most(self, other)
+
+    def __ge__(self: Any, other: Any) -> Any:
+        return operators.at_most(other, self)
+
+    def __lt__(self: Any, other: Any) -> Any:
+        return logic.not_(operators.at_most(other, self))
+
+    def __gt__(self: Any, other: Any) -> Any:
+        return logic.not_(operators.at_most(self, other))
+
+    def __add__(self: Any, other: Any) -> Any:
+        return operators.add(self, other)
+
+    def __radd__(self: Any, other: Any) -> Any:
+        return operators.add(other, self)
+
+    def __mul__(self: Any, other: Any) -> Any:
+        return operators.multiply(self, other)
+
+    __rmul__ = __mul__
+
+    def __neg__(self: Any) -> Any:
+        return self * -1
+
+    def __sub__(self: Any, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self: Any, other: Any) -> Any:
+        return other + -self
+
+    def __truediv__(self: Any, other: Any) -> Any:
+        if isinstance(other, Term) or isinstance(self, Cases):
+            return cases.tabulate(operator.truediv, (self, other))
+        return self * (1 / other)
+
+    def __pow__(self: Any, exponent: Any) -> Any:
+        if not isinstance(exponent, int) or exponent < 0:
+            return cases.tabulate(operator.pow, (self, exponent))
+        return 1 if exponent == 0 else self * self ** (exponent - 1)
+
+    def __abs__(self: Any) -> Any:
+        return operators.ite(self >= 0, self, -self)
+
+    def __and__(self: Any, other: Any) -> Any:
+        if type(self) is Truth and type(other) in (Truth, bool):
+            return logic.all_of((self, other))
+        return cases.tabulate(operator.and_, (self, other))
+
+    def __or__(self: Any, other: Any) -> Any:
+        if type(self) is Truth and type(other) in (Truth, bool):
+            return logic.any_of((self, other))
+        return cases.tabulate(operator.or_, (self, other))
+
+    __rand__ = __and__
+    __ror__ = __or__
+    __rtruediv__ = _tabulating(operator.truediv)[1]
+    __rpow__ = _tabulating(operator.pow)[1]
+    __floordiv__, __rfloordiv__ = _tabulating(operator.floordiv)
+    __mod__, __rmod__ = _tabulating(operator.mod)
+    __xor__, __rxor__ = _tabulating(operator.xor)
+    __lshift__, __rlshift__ = _tabulating(operator.lshift)
+    __rshift__, __rrshift__ = _tabulating(operator.rshift)
+
+
+@_extending(Cases)
+class _CasesSyntax:
+    def __getitem__(self: Any, key: Any) -> Any:
+        return cases.tabulate(lambda value, index: value[index], (self, key))
+
+    def __iter__(self: Any) -> Iterator[Any]:
+        size, *others = set(map(len, self.guards))
+        if others:
+            raise DomainError("a hook looped over a value whose length is yet to be chosen; use @upsynth.tabulated")
+        return (self[i] for i in range(size))
