@@ -44,6 +44,23 @@ def test_a_domain_without_a_view_gets_a_plain_table():
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', model._repr_html_())[1]) == page
 
 
+class Linked:
+    @hookimpl
+    def upsynth_view(self):
+        return [
+            Section("Later", [((Span("there", 1, anchor=HOSTILE, link="picture"),),)], ("name",)),
+            Section("Sooner", [(Picture(SVG, "image/svg+xml", link=HOSTILE, anchor="picture"),)], first=True),
+        ]
+
+
+def test_a_section_may_come_first_and_cells_may_link():
+    page = upsynth.report(upsynth.learn(PLUGIN, overrides=[Linked], jobs=0))
+    assert page.index("Sooner") < page.index('<pre class="program"') < page.index("Later")
+    picture, span = re.findall(r'<a id="([^"]*)" href="#([^"]*)">(<figure>|there</a>)', page)
+    assert (picture[0], picture[1]) == (span[1], span[0])
+    assert "<script>document" not in page
+
+
 def test_an_unproven_result_says_so():
     model = evolve(upsynth.learn(PLUGIN, jobs=0), status="best-found", lower_bound=None, history=())
     assert "A shorter description may exist" in upsynth.report(model)

@@ -30,3 +30,14 @@ for (const scroll of document.querySelectorAll(".scroll")) {
   all.onclick = () => show(Infinity);
   show(PAGE);
 }
+
+// A link may lead to a row that is not shown yet. In a notebook's frame, following it would load the notebook.
+document.onclick = (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link) return;
+  const target = document.getElementById(link.getAttribute("href").slice(1));
+  target?.closest("tr")?.removeAttribute("hidden");
+  if (window === top) return;
+  event.preventDefault();
+  target?.scrollIntoView();
+};
