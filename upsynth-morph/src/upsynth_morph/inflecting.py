@@ -17,6 +17,7 @@ from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.reading import LexemeReader, by_lexeme, read
 from upsynth_morph.sounds import join
 from upsynth_morph.tables import read_table
+from upsynth_morph.tags import features
 from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import Speller, lines_of, written
 
@@ -35,7 +36,10 @@ def inflect(model: Model, path: str | PathLike[str], settings: Mapping[str, Any]
     how, lexicon = _settings(model, settings or {}), model.context
     table = read_table(Path(path), how["encoding"], is_new=True)
     layout = lay_out(table, how, lexicon)
-    reader, groups = LexemeReader(lexicon.sounds, lexicon), list(by_lexeme(layout.cells))
+    usual = {features(tag): tag for tag in reversed(lexicon.columns)}
+    names = {tag: usual.get(features(tag), tag) for tag in {cell.tag for cell in layout.cells} - {*lexicon.columns}}
+    given = [evolve(cell, tag=names.get(cell.tag, cell.tag)) for cell in layout.cells]
+    reader, groups = LexemeReader(lexicon.sounds, lexicon), list(by_lexeme(given))
     lexemes = [reader.lexemes(cells, layout.kind == "triples")[0] for cells in groups]
     filler = _Filler(model, lexemes)
     rows = {row.line: list(row.typed) for row in table.rows}
@@ -48,7 +52,7 @@ def inflect(model: Model, path: str | PathLike[str], settings: Mapping[str, Any]
             rows[cell.line] += [""] * (cell.column + 1 - len(rows[cell.line]))
             rows[cell.line][cell.column] = found[cell.tag]
     notes = [*layout.notes, *reader.notes()]
-    if unseen := sorted({cell.tag for cell in layout.cells}.difference(lexicon.columns)):
+    if unseen := sorted({cell.tag for cell in given}.difference(lexicon.columns)):
         notes.append(f"the model has seen no form of {some(unseen)}")
     if left:
         places = some([f"line {cell.line} ({cell.lemma}, {cell.tag})" for cell in left])
@@ -92,6 +96,9 @@ class _Filler:
         if lexeme.forms and not self._lexicon.cited:
             lexeme = evolve(lexeme, citation=None)
         whole = self._with_learned_forms(lexeme)
+        alike = {features(tag): tag for tag in whole.forms}
+        twins = {tag: alike[features(tag)] for tag in tags if tag not in whole.forms and features(tag) in alike}
+        whole = evolve(whole, forms={**whole.forms, **{tag: whole.forms[twin] for tag, twin in twins.items()}})
         found = self._rules.inflect(whole, [tag for tag in tags if tag not in whole.forms])
         spelled = {tag: self._spell(form, lexeme) for tag, form in {**found, **whole.forms}.items() if tag in tags}
         return {

@@ -31,6 +31,7 @@ class Alphabet:
     """Codes segments, and gives a new code to one that it has not seen."""
 
     def __init__(self, inventory: Inventory) -> None:
+        self.features_of = inventory.features_of
         self._segments = [*MARKS, *inventory.segments]
         self._codes = {segment: chr(i) for i, segment in enumerate(self._segments)}
         self.counterparts = cache(self._counterparts)

@@ -17,7 +17,7 @@ from upsynth_morph.extended.costs import Costs
 from upsynth_morph.extended.grammar import notation
 from upsynth_morph.extended.inventory import widened
 from upsynth_morph.extended.meaning import Paradigm, base_of, stem_of
-from upsynth_morph.extended.morphology import Morphology, tag_features
+from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.printing import Printer
 from upsynth_morph.extended.saved import Inventory, Stem
 from upsynth_morph.extended.search.fit import cells_of
@@ -78,7 +78,7 @@ class Rules:
     def morphs(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Morph]:
         if (rules := self._suited(lexeme)) is not self:
             return rules.morphs(lexeme, hidden, tag)
-        spoken = Paradigm(self._morphology, base_of(self._alphabet, hidden)).derive(tag).spoken
+        spoken = Paradigm(self._morphology, base_of(self._alphabet, hidden), self._alphabet).derive(tag).spoken
         inner, *suffixes = spoken.split(SUFFIX)
         *prefixes, stem = inner.split(PREFIX)
         pieces = [(each, False) for each in prefixes] + [(stem, True)] + [(each, False) for each in suffixes]
@@ -89,11 +89,17 @@ class Rules:
         if (rules := self._suited(lexeme)) is not self:
             return rules.inflect(lexeme, tags)
         stem = self.analyse(lexeme)
-        known = [tag for tag in tags if stem.segments and not tag_features(tag).isdisjoint(self._inventory.features)]
+        known = [
+            tag
+            for tag in tags
+            if stem.segments and not self._inventory.features_of(tag).isdisjoint(self._inventory.features)
+        ]
         return {tag: form for tag in known if (form := self._form(stem, tag))}
 
     def _form(self, stem: Stem, tag: str | None) -> Form:
-        return self._alphabet.decode(Paradigm(self._morphology, base_of(self._alphabet, stem)).derive(tag).surface)
+        return self._alphabet.decode(
+            Paradigm(self._morphology, base_of(self._alphabet, stem), self._alphabet).derive(tag).surface
+        )
 
     def sample(self, rng: Random) -> Lexeme:
         size = rng.randint(1, self._inventory.longest)

@@ -42,6 +42,7 @@ def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
         longest,
         tags.total() / len(tags),
         tags.total() / len(lexemes),
+        edition=2,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from upsynth import Denotation
 from upsynth_morph.extended.affixes import AFFIX_PLACES, Affix, Base, Edit, Guard, Slot
 from upsynth_morph.extended.alphabet import ANY, EDGE, Alphabet
-from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, class_feature, tag_features, with_class
+from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, class_feature, with_class
 from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, SoundRule
 from upsynth_morph.extended.saved import Stem
 
@@ -19,10 +19,12 @@ class Paradigm(NamedTuple):
 
     morphology: Morphology
     base: Base
+    alphabet: Alphabet
 
     def derive(self, tag: str | None) -> Derivation:
         """The tag None gives the lemma."""
-        return self.morphology.derive(self.base, LEMMA if tag is None else with_class(tag_features(tag), self.base))
+        features = LEMMA if tag is None else self.alphabet.features_of(tag)
+        return self.morphology.derive(self.base, with_class(features, self.base))
 
 
 def base_of(alphabet: Alphabet, stem: Stem) -> Base:
@@ -97,6 +99,8 @@ def meanings(alphabet: Alphabet) -> Denotation:
         return lambda _, *parts: piece(*map(_value, parts))
 
     return {
-        "morphology": lambda stem, slots, sounds: Paradigm(morphology(slots, sounds), base_of(alphabet, stem)),
+        "morphology": lambda stem, slots, sounds: Paradigm(
+            morphology(slots, sounds), base_of(alphabet, stem), alphabet
+        ),
         **{name: meaning(piece) for name, piece in pieces.items()},
     }

@@ -12,10 +12,6 @@ LEMMA: Features = frozenset()
 """The lemma is the cell with no features. It takes no affix."""
 
 
-def tag_features(tag: str) -> Features:
-    return frozenset(tag.split(";"))
-
-
 def class_feature(name: str) -> str:
     """No tag can hold it."""
     return ";" + name

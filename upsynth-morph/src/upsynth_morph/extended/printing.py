@@ -8,7 +8,7 @@ from upsynth import Node
 from upsynth_morph.extended.affixes import AFFIX_PLACES, Affix, Guard, Slot
 from upsynth_morph.extended.alphabet import ANY, COPY_1, COPY_2, COPY_3, COPY_STEM, EDGE, MOVED, Letters
 from upsynth_morph.extended.grammar import Notation
-from upsynth_morph.extended.morphology import Morphology, tag_features
+from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, REACH, VOWELS, SoundRule
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.sounds import SPACE, is_phonemic, join
@@ -54,7 +54,7 @@ class Printer:
         if max(len(inventory.tags), len(affixes)) > MOST_GROUPED:
             return affixes
         marks = frozenset(name for each in affixes for name in each.guard.features).difference(inventory.features)
-        cells = [tag_features(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(marks))]]
+        cells = [inventory.features_of(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(marks))]]
         reach = {each: {i for i, cell in enumerate(cells) if each.guard.admits(cell)} for each in affixes}
         left, found = list(reach), list[Affix]()
         while left:
@@ -121,6 +121,14 @@ class Printer:
             ordered = sorted(features, key=lambda name: (order.get(name, len(order)), name))
             return [name if name in order else f"class {name[1:]}" for name in ordered]
 
+        tags = [tag for tag in self._notation.inventory.tags if guard.admits(self._alphabet.features_of(tag))]
+        if (
+            tags
+            and len(tags) <= 2
+            and all(" " in tag or tag in order for tag in tags)
+            and order.keys() >= guard.features
+        ):
+            return " | ".join(tags)  # Headings such as "past participle" read best whole.
         parts = [*names(guard.every), " | ".join(names(guard.some)), *(f"not {name}" for name in names(guard.none))]
         return "; ".join(filter(None, parts))
 

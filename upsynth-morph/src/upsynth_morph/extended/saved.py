@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from upsynth_morph.lexicon import Form
+from upsynth_morph.tags import feature_list, features
 
 
 @frozen(cache_hash=True)
@@ -15,7 +16,7 @@ class Inventory:
     """What the grammar knows of a table.
 
     `harmony` is two sets of vowels that seldom share a word, or nothing. `depth` is the mean number of forms that
-    a tag has, and `breadth` that a lexeme has.
+    a tag has, and `breadth` that a lexeme has. A model of `edition` 1 parts its tags at semicolons alone.
     """
 
     sounds: str
@@ -26,6 +27,7 @@ class Inventory:
     longest: int
     depth: float
     breadth: float
+    edition: int = 1
 
     @property
     def is_exercise(self) -> bool:
@@ -34,7 +36,11 @@ class Inventory:
 
     @cached_property
     def features(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(feature for tag in self.tags for feature in tag.split(";")))
+        lists = (tag.split(";") if self.edition == 1 else feature_list(tag) for tag in self.tags)
+        return tuple(dict.fromkeys(feature for each in lists for feature in each))
+
+    def features_of(self, tag: str) -> frozenset[str]:
+        return frozenset(tag.split(";")) if self.edition == 1 else features(tag)
 
 
 class Stem(NamedTuple):

@@ -12,6 +12,7 @@ from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import Guard
 from upsynth_morph.paper.stems import forms_given, rules_of
 from upsynth_morph.sounds import join
+from upsynth_morph.tags import features
 
 
 class SuffixRules:
@@ -72,6 +73,8 @@ class SuffixRules:
         """A bundle that was never seen borrows the column that shares most of its features."""
         if tag in self._conditionals:
             return tag
+        if same := [column for column in self._conditionals if features(column) == features(tag)]:
+            return same[0]
         wanted = set(tag.split(";"))
         shared = {column: wanted.intersection(column.split(";")) for column in self._conditionals}
         nearest = max(shared, key=lambda column: (len(shared[column]), -column.count(";")))

@@ -16,7 +16,7 @@ from upsynth_morph.extended.affixes import Affix, Base, Features, Guard
 from upsynth_morph.extended.alphabet import Alphabet
 from upsynth_morph.extended.costs import Costs
 from upsynth_morph.extended.grammar import Notation
-from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, tag_features, with_class
+from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, with_class
 from upsynth_morph.extended.phonology import SoundRule
 from upsynth_morph.lexicon import Lexeme
 
@@ -42,7 +42,7 @@ class Cell(NamedTuple):
 
 def cells_of(alphabet: Alphabet, lexeme: Lexeme, row: int = 0) -> list[Cell]:
     cited = [Cell(row, LEMMA, alphabet.encode(lexeme.citation))] if lexeme.citation else []
-    return cited + [Cell(row, tag_features(tag), alphabet.encode(form)) for tag, form in lexeme.forms.items()]
+    return cited + [Cell(row, alphabet.features_of(tag), alphabet.encode(form)) for tag, form in lexeme.forms.items()]
 
 
 class Effort:
