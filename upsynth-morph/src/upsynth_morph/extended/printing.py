@@ -122,12 +122,10 @@ class Printer:
             return [name if name in order else f"class {name[1:]}" for name in ordered]
 
         tags = [tag for tag in self._notation.inventory.tags if guard.admits(self._alphabet.features_of(tag))]
-        if (
-            tags
-            and len(tags) <= 2
-            and all(" " in tag or tag in order for tag in tags)
-            and order.keys() >= guard.features
-        ):
+        are_plain = (
+            guard.features and order.keys() >= guard.features and all(" " in tag or tag in order for tag in tags)
+        )
+        if are_plain and len(tags) <= 2 and any(" " in tag for tag in tags):
             return " | ".join(tags)  # Headings such as "past participle" read best whole.
         parts = [*names(guard.every), " | ".join(names(guard.some)), *(f"not {name}" for name in names(guard.none))]
         return "; ".join(filter(None, parts))
