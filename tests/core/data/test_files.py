@@ -18,6 +18,7 @@ FRENCH = "rêver\trêvons\nécouter\técoutons\ndîner\tdînons\npréparer\tpré
         ("utf-8", ""),
         ("cp1250", "žena\tženy\tženě\nřeka\třeky\třece\nměsto\tměsta\tměstě\n"),
         ("cp1251", "стол\tстола\nдом\tдома\nгород\tгорода\nкнига\tкниги\n"),
+        ("koi8-r", "стол\tстолы\nдом\tдома\nкот\tкоты\n"),
         ("cp1254", "kız\tkızlar\ngöz\tgözler\nkuş\tkuşlar\ndağ\tdağlar\n"),
         ("cp932", "食べる\t食べた\n見る\t見た\n書く\t書いた\n"),
     ],
@@ -35,12 +36,10 @@ def test_utf8_is_never_taken_for_a_code_page(tmp_path_factory, text):
     assert upsynth.read_text(path) == text
 
 
-def test_an_ambiguous_code_page_is_named_and_can_be_given(tmp_path):
-    text = "hablar\thablé\thabló\nsoñar\tsoñé\tsoñó\ncantar\tcanté\tcantó\nenseñar\tenseñé\tenseñó\n"
-    (path := tmp_path / "table").write_bytes(text.encode("cp1252"))
-    with pytest.raises(upsynth.InputError, match=r"ambiguous: it may be cp1252 or cp1250"):
-        upsynth.read_text(path)
-    assert upsynth.read_text_and_encoding(path, "cp1252") == (text, "cp1252")
+def test_a_code_page_is_named_and_can_be_given(tmp_path):
+    (path := tmp_path / "table").write_bytes(FRENCH.encode("cp1252"))
+    assert upsynth.read_lines([path]).notes == ("table: read as cp1252",)
+    assert upsynth.read_text_and_encoding(path, "cp1251") == (FRENCH.encode("cp1252").decode("cp1251"), "cp1251")
 
 
 @pytest.mark.parametrize(
@@ -63,6 +62,17 @@ def test_a_folder_gives_its_files_and_names_those_passed_over(tmp_path):
         upsynth.write_new_files(tmp_path, {name: b""})
     files, notes = upsynth.find_files([tmp_path], {".txt"})
     assert (files, notes) == ([tmp_path / "a.TXT", tmp_path / "deep/b.txt"], [f"{tmp_path}: passed over notes.md"])
+
+
+def test_linked_folders_are_read_once_and_loops_end(tmp_path):
+    upsynth.write_new_files(tmp_path, dict.fromkeys(["data/a.txt", "data/z/b.txt", "more/c.txt", "beside.txt"], b""))
+    links = {"more": "../more", "again": "../more", "alias": "z", "self": ".", "up": "..", "same.txt": "a.txt"}
+    for name, target in links.items():
+        (tmp_path / "data" / name).symlink_to(target)
+    (tmp_path / "more/back").symlink_to("../data")
+    files, notes = upsynth.find_files([tmp_path / "data", tmp_path / "more"], {".txt"})
+    assert [str(file.relative_to(tmp_path / "data")) for file in files] == ["a.txt", "again/c.txt", "z/b.txt"]
+    assert notes[0].endswith("read already by another way: same.txt")
 
 
 def test_new_files_are_written_all_or_none(tmp_path):

@@ -89,28 +89,6 @@ def test_lists_and_arrays_serve_as_tuples():
     assert (model.text, [each.value for each in model.observations]) == (PROGRAM, TUNES)
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"1 2.5\n-3  4\n",
-        b"\xef\xbb\xbf1,2.5\r\n\r\n-3, 4\r\n,\r\n",
-        b'"1";"2.5";\r"-3";"4";',
-        "1\t2.5\n−3\t4.0\n".encode("utf-16"),
-    ],
-)
-def test_rows_of_numbers_as_people_save_them(content, tmp_path):
-    (tmp_path / "rows.txt").write_bytes(content)
-    dataset = upsynth.read_lines([tmp_path], upsynth.parse_numbers)
-    assert [each.value for each in dataset.observations] == [(1, 2.5), (-3, 4)]
-
-
-@pytest.mark.parametrize("line", ["x y", "1;2,5", "1,,2", "\t1\t2", "1 nan", "1 1e999"])
-def test_a_bad_row_is_named(line, tmp_path):
-    (tmp_path / "rows.txt").write_text(f"1 2\n\n{line}\n")
-    with pytest.raises(upsynth.InputError, match=r"rows.txt, line 3: .* is not a number"):
-        upsynth.read_lines([tmp_path], upsynth.parse_numbers)
-
-
 @pytest.mark.parametrize("values", [[1, 2, 3, 4, 5, 6, 7, 7], [1, 2, 3, 4, 5, 6, 7, 19, 19, 20, 21, 1]])
 def test_a_samples_bound_does_not_cut_the_search_short(values):
     """With many observations and a real number, `auto` starts from samples. Their best need not be the best of all."""

@@ -3,9 +3,11 @@ from . import priors as priors
 from ._authoring.checks.runner import Finding as Finding
 from ._authoring.checks.runner import check as check
 from ._authoring.scaffold import new as new
-from ._cli.output import plain as plain
+from ._cli.output import working as working
 from ._data.datasets import Dataset as Dataset
 from ._data.datasets import Observation as Observation
+from ._data.escaping import plain as plain
+from ._data.escaping import plain_row as plain_row
 from ._data.files import check_writable as check_writable
 from ._data.files import find_files as find_files
 from ._data.files import read_bytes as read_bytes
@@ -15,6 +17,11 @@ from ._data.files import write_atomically as write_atomically
 from ._data.files import write_new_files as write_new_files
 from ._data.lines import parse_numbers as parse_numbers
 from ._data.lines import read_lines as read_lines
+from ._data.tables.cells import Row as Row
+from ._data.tables.cells import Table as Table
+from ._data.tables.columns import read_columns as read_columns
+from ._data.tables.reading import read_tables as read_tables
+from ._data.tables.rows import read_numbers as read_numbers
 from ._domain.answers import Details as Details
 from ._domain.answers import Proposal as Proposal
 from ._domain.answers import Setting as Setting
@@ -23,6 +30,7 @@ from ._domain.hookspecs import hookimpl as hookimpl
 from ._domain.plugins import DomainInfo as DomainInfo
 from ._domain.plugins import domains as domains
 from ._domain.plugins import load_domain as load_domain
+from ._domain.table_settings import table_settings as table_settings
 from ._domain.widgets import Cell as Cell
 from ._domain.widgets import Picture as Picture
 from ._domain.widgets import Section as Section

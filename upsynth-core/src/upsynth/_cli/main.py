@@ -10,7 +10,7 @@ import typer
 
 import upsynth
 from upsynth._cli import authoring, learning, models
-from upsynth._cli.output import plain
+from upsynth._data.escaping import plain
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
 
 COMMANDS = "upsynth.commands"

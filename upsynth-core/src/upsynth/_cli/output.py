@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import upsynth
+from upsynth._data.escaping import one_line, plain
+from upsynth._data.files import check_folder, check_writable, read_bytes
 from upsynth._errors import InputError
 
 if TYPE_CHECKING:
@@ -18,10 +20,7 @@ if TYPE_CHECKING:
 
 LOG_SECONDS = 10
 
-
-def plain(text: str) -> str:
-    """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+Item = TypeVar("Item")
 
 
 def emit(as_json: bool, data: Any, text: str) -> None:
@@ -30,7 +29,7 @@ def emit(as_json: bool, data: Any, text: str) -> None:
 
 def tell(notes: Iterable[str]) -> None:
     for note in notes:
-        print(plain(note), file=sys.stderr)
+        print(one_line(note), file=sys.stderr)
 
 
 def check_outputs(*, model: Path | None = None, report: Path | None = None) -> None:
@@ -42,26 +41,79 @@ def check_outputs(*, model: Path | None = None, report: Path | None = None) -> N
         raise InputError("cannot hold both the model and the report", model)
     for path, kind, mark in ((model, "a model", b'"upsynth-model"'), (report, "a report", b"<title>upsynth")):
         if path:
-            upsynth.check_writable(path)
-        if path and path.is_file() and path.stat().st_size and mark not in upsynth.read_bytes(path):
+            check_writable(path)
+        if path and path.is_file() and path.stat().st_size and mark not in read_bytes(path):
             raise InputError(f"is not {kind}, and would be overwritten; choose another name, or remove it", path)
+
+
+class Work:
+    """What a long command is doing."""
+
+    def __init__(self, doing: str) -> None:
+        self._doing, self._count, self._start = doing, "", time.monotonic()
+
+    def say(self, doing: str) -> None:
+        self._doing, self._count = doing, ""
+
+    def track(self, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+        """The items, counted as they are taken."""
+        total = len(items) if total is None and isinstance(items, Sized) else total
+        for done, item in enumerate(items):
+            self._count = f", {done:,} done" if total is None else f", {done:,} of {total:,} done"
+            yield item
+        self._count = ""
+
+    def __str__(self) -> str:
+        return f"{time.monotonic() - self._start:.1f} s: {one_line(self._doing)}{self._count}"
+
+
+@contextmanager
+def working(doing: str, files: Iterable[Path | None] = (), folders: Iterable[Path | None] = ()) -> Iterator[Work]:
+    """For a long command: refuses the outputs that cannot be written, and then shows progress on standard error.
+
+    That is a live line on a terminal, and elsewhere a line every ten seconds. Print the results after the block.
+    """
+    for file in filter(None, files):
+        check_writable(file)
+    for folder in filter(None, folders):
+        check_folder(folder)
+    work = Work(doing)
+    with _live(work) if sys.stderr.isatty() else _logged(work):
+        yield work
+
+
+def _live(work: Work) -> AbstractContextManager[Any]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    return Live(
+        console=Console(stderr=True), get_renderable=lambda: Text(str(work)), transient=True, redirect_stdout=False
+    )
+
+
+@contextmanager
+def _logged(work: Work) -> Iterator[None]:
+    done = threading.Event()
+
+    def log() -> None:
+        while not done.wait(LOG_SECONDS):
+            tell([str(work)])
+
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
-    """A live line on a terminal. Elsewhere, a line every ten seconds."""
-    from rich.console import Console
-
-    console, logged = Console(stderr=True), 0.0
-    with console.status("reading") as status:
+    """The progress of a search, and of the reading before it."""
+    with working("reading") as work:
 
         def update(progress: Progress) -> None:
-            nonlocal logged
             best = "no program yet" if progress.best is None else f"best {progress.best:,.2f} bits"
-            bound = "" if progress.bound is None else f", bound {progress.bound:,.2f}"
-            status.update(line := f"{progress.seconds:.1f} s: {best}{bound}")
-            if not console.is_terminal and progress.seconds >= logged + LOG_SECONDS:
-                logged = progress.seconds
-                tell([line])
+            work.say(best + ("" if progress.bound is None else f", bound {progress.bound:,.2f}"))
 
         yield update

@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from upsynth._data.frames import DataFrame, is_frame, rows_of
 from upsynth._language.programs import as_tuple
 from upsynth._objective.description_length import Settings
 
@@ -33,8 +34,15 @@ class Dataset:
     source: Any = None
 
     @classmethod
-    def of(cls, values: Iterable[Any]) -> Dataset:
-        """Values that are already in memory, named by their positions. Lists and arrays become tuples."""
+    def of(cls, values: Iterable[Any] | DataFrame) -> Dataset:
+        """Values that are already in memory, named by their positions. Lists and arrays become tuples.
+
+        A DataFrame gives its rows, named by its index, with None for each value that is missing.
+        """
+        if is_frame(values):
+            frame: Any = values
+            rows = zip(frame.index, rows_of(frame), strict=True)
+            return cls([Observation(str(name), _hashable(list(row))) for name, row in rows])
         return cls([Observation(str(i), _hashable(value)) for i, value in enumerate(values)])
 
 

@@ -6,17 +6,17 @@ import os
 import secrets
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from upsynth._data.wording import some
 from upsynth._errors import InputError
 
 MOST_BYTES = 500_000_000
+_NAMED = 40
+"""How many files a note names."""
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["mac-roman", "gb18030", "big5", *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949))]
-_TIE = 0.97
-"""A guess at the encoding that is this close to the best one is as good."""
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
@@ -51,16 +51,16 @@ def read_text_and_encoding(path: Path, encoding: str | None = None, most: int = 
 def _encoding(content: bytes, path: Path) -> str:
     import chardet
 
-    guesses = chardet.detect_all(content, True, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, compat_names=False)
-    likely = [
-        name for each in guesses if (name := each["encoding"]) and each["confidence"] > _TIE * guesses[0]["confidence"]
-    ]
-    if not likely:
+    if not (
+        name := chardet.detect(content, max_bytes=MOST_BYTES, prefer_superset=False, compat_names=False)["encoding"]
+    ):
         raise InputError("is not a text file", path)
-    if len({content.decode(name, "replace") for name in likely}) > 1:
-        advice = f"save the file as UTF-8, or add --set encoding={likely[0]} or another"
-        raise InputError(f"the encoding is ambiguous: it may be {' or '.join(likely)}; {advice}", path)
-    return likely[0]
+    return name
+
+
+def is_usual(encoding: str) -> bool:
+    """Whether the encoding goes without saying."""
+    return encoding.startswith(("ascii", "utf-8"))
 
 
 def is_litter(path: Path) -> bool:
@@ -69,24 +69,50 @@ def is_litter(path: Path) -> bool:
 
 
 def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> tuple[list[Path], list[str]]:
-    """The files named, and those under the folders named that have one of `suffixes`; then notes on the rest."""
-    files, notes = [], []
-    for path in paths:
-        if not path.is_dir():
+    """The files named, and those under the folders named that have one of `suffixes`; then notes on the rest.
+
+    Links are followed. A file that the folders lead to by several ways is given once.
+    """
+    given, files, notes = [(path, path.is_dir()) for path in paths], [], []
+    seen = {os.path.realpath(str(path)) for path, is_folder in given if not is_folder}
+    for path, is_folder in given:
+        if not is_folder:
             files.append(path)
             continue
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if not file.is_dir() and not any(is_litter(Path(part)) for part in file.relative_to(path).parts)
-        ]
+        inside = _files_under(path)
         wanted = [file for file in inside if file.suffix.lower() in suffixes]
         if not wanted:
             raise InputError(f"holds no file ending in {', '.join(sorted(suffixes))}", path)
-        files += wanted
+        again: list[Path] = []
+        for file in wanted:
+            real = os.path.realpath(file)
+            (again if real in seen else files).append(file)
+            seen.add(real)
         if others := [file.name for file in inside if file.suffix.lower() not in suffixes]:
-            notes.append(f"{path}: passed over {', '.join(others)}")
+            notes.append(f"{path}: passed over {some(others, _NAMED)}")
+        if again:
+            notes.append(f"{path}: read already by another way: {some([file.name for file in again], _NAMED)}")
     return files, notes
+
+
+def _files_under(top: Path) -> list[Path]:
+    """Each folder is entered once, by its own name before any link's. A link back up the tree is not followed."""
+    files, folders, seen = [], deque([top]), set(top.resolve().parents)
+    while folders:
+        if (real := (folder := folders.popleft()).resolve()) in seen:
+            continue
+        seen.add(real)
+        try:
+            for path in sorted(each for each in folder.iterdir() if not is_litter(each)):
+                if not path.is_dir():
+                    files.append(path)
+                elif path.is_symlink():
+                    folders.append(path)
+                else:
+                    folders.appendleft(path)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", folder) from error
+    return sorted(files)
 
 
 def check_writable(path: Path) -> None:
@@ -101,6 +127,15 @@ def check_writable(path: Path) -> None:
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", path) from error
+
+
+def check_folder(folder: Path) -> None:
+    """Raises now the `InputError` that making the folder, or writing a file in it, would raise later."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"cannot be written as a folder: {error.strerror}", folder) from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:

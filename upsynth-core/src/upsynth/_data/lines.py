@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-import csv
 import io
-import math
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from upsynth._data.datasets import Dataset, Observation
-from upsynth._data.files import find_files, read_text
+from upsynth._data.files import find_files, is_usual, read_text_and_encoding
+from upsynth._data.frames import FramePath, rows_of
+from upsynth._data.tables.measurements import is_heading, without_comment
+from upsynth._data.tables.numbers import Numbers, check_thousands
+from upsynth._data.tables.separated import find_separator, split
 from upsynth._errors import InputError
+
+
+class _HeadingError(ValueError):
+    """A line has words in place of numbers, which is no fault above a file's first observation."""
 
 
 def read_lines(
@@ -26,32 +32,40 @@ def read_lines(
     raises ValueError if the line is bad. `suffixes` picks the files in a folder.
     """
     files, notes = find_files(paths, suffixes)
-    observations = []
+    observations: list[Observation] = []
     for path in files:
-        for number, line in enumerate(io.StringIO(read_text(path, encoding), newline=None), 1):
+        text, found = _text(path, encoding)
+        notes += [] if is_usual(found) else [f"{path.name}: read as {found}"]
+        before = len(observations)
+        for number, line in enumerate(io.StringIO(text, newline=None), 1):
             try:
                 if not line.isspace() and (value := parse(line.rstrip().lstrip(" "))) is not None:
                     observations.append(Observation(f"{path}:{number}", value))
             except ValueError as error:
-                raise InputError(str(error), path, number) from error
+                if not isinstance(error, _HeadingError) or len(observations) > before:
+                    raise InputError(str(error), path, number) from error
+                notes.append(f"{path.name}: passed over as a title or header: line {number} ({line.strip()[:40]})")
     return Dataset(observations, notes)
 
 
+def _text(path: Path, encoding: str | None) -> tuple[str, str]:
+    if isinstance(path, FramePath):
+        lines = ("\t".join("" if value is None else str(value) for value in row) for row in rows_of(path.frame))
+        return "".join(" ".join(line.splitlines()) + "\n" for line in lines), "utf-8"
+    return read_text_and_encoding(path, encoding)
+
+
 def parse_numbers(line: str) -> tuple[float, ...] | None:
-    """The numbers on a line, between tabs, semicolons, commas or spaces. Whole ones are ints. None if it has none."""
-    separator = next((each for each in "\t;," if each in line), " ")
+    """The numbers on a line, read as a table of one row. Whole ones are ints. None if it is blank or a comment."""
+    if not without_comment([line.strip()]):
+        return None
+    separator = find_separator(line)
     try:
-        cells = next(csv.reader([line.rstrip(f"{separator} ")], delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise ValueError(f"is not a row of numbers: {error}") from error
-    return tuple(map(_number, cells)) if any(cells) else None
-
-
-def _number(cell: str) -> float:
-    try:
-        value = float(cell.replace("−", "-"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError(f"{cell[:40]!r} is not a number; write one such as -1.5 in every cell, with no header")
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+        typed = [cell.strip() for _, row in split(line.rstrip(f"{separator} ,;"), separator, None) for cell in row]
+    except InputError as error:
+        raise ValueError(str(error)) from error
+    cells = without_comment(typed)
+    if is_heading(cells):
+        raise _HeadingError(f"{next(filter(None, cells))[:40]!r} is not a number; write one such as -1.5")
+    check_thousands(cells, separator)
+    return tuple(map(Numbers(cells), cells)) if any(cells) else None

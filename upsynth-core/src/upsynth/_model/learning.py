@@ -15,6 +15,7 @@ from typing import Any
 from attrs import frozen
 
 from upsynth._data.datasets import Dataset, Observation
+from upsynth._data.frames import DataFrame, FramePath, as_path, is_frame
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
@@ -26,8 +27,8 @@ from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.waves import Progress, Ransac, Search, run_searches
 from upsynth._scheduling.workers import Workers
 
-Data = Dataset | str | PathLike[str] | Iterable[str | PathLike[str]]
-"""Observations in memory, or the files and folders that hold them."""
+Data = Dataset | str | PathLike[str] | DataFrame | Iterable[str | PathLike[str] | DataFrame]
+"""Observations in memory, or the files, folders and DataFrames that hold them."""
 
 ENGINES = ("auto", "reference")
 
@@ -93,6 +94,8 @@ def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | No
 def read_in_context(domain: Domain, data: Data | None, settings: Settings, context: Any) -> Dataset:
     if isinstance(data, Dataset):
         dataset, place = data, None
+    elif is_frame(data) and not domain.has("upsynth_read"):
+        dataset, place = Dataset.of(data), None
     elif data is None:
         dataset, place = domain.call("upsynth_example", settings=settings), None
         if dataset is None:
@@ -111,11 +114,11 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
 
 
 def _paths(data: Any) -> list[Path]:
-    given = [data] if isinstance(data, str | PathLike) else list(data)
-    if not given or not all(isinstance(each, str | PathLike) for each in given):
+    given = [data] if isinstance(data, str | PathLike) or is_frame(data) else list(data)
+    if not given or not all(isinstance(each, str | PathLike) or is_frame(each) for each in given):
         raise InputError("data is one or more paths; for values in memory, pass upsynth.Dataset.of(values)")
-    paths = list(map(Path, given))
-    for path in paths:
+    paths = list(map(as_path, given))
+    for path in (path for path in paths if not isinstance(path, FramePath)):
         try:
             path.stat()
         except OSError as error:

@@ -59,7 +59,7 @@ def upsynth_input_prior(sketch):
 
 @hookimpl
 def upsynth_settings():
-    return [Setting("tolerance", 0.1, "How far a point may lie from its curve.", parse=float)]
+    return [Setting("tolerance", 0.1, "How far a point may be off its curve.", parse=float), *upsynth.table_settings()]
 
 
 @hookimpl
@@ -68,8 +68,8 @@ def upsynth_context(dataset):
 
 
 @hookimpl
-def upsynth_read(paths):
-    return upsynth.read_lines(paths, upsynth.parse_numbers)
+def upsynth_read(paths, settings, context):
+    return upsynth.read_numbers(paths, settings, is_new=context is not None)
 
 
 @hookimpl

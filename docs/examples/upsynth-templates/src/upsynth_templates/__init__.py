@@ -6,7 +6,8 @@ from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
-from upsynth import Choice, Dataset, Grammar, Prior, Rule, Sketch, Text, hookimpl, length, noise, read_lines, tabulated
+import upsynth
+from upsynth import Choice, Dataset, Grammar, Prior, Rule, Sketch, Text, hookimpl, length, noise, tabulated
 
 WORD = re.compile(r"[^\W_]+")
 MOST_FIELDS = 3
@@ -105,8 +106,13 @@ def upsynth_write(values):
 
 
 @hookimpl
-def upsynth_read(paths):
-    return read_lines(paths, short)
+def upsynth_settings():
+    return [upsynth.Setting("encoding", None, "The text encoding, such as cp1252, if it cannot be told from the file.")]
+
+
+@hookimpl
+def upsynth_read(paths, settings):
+    return upsynth.read_lines(paths, short, encoding=settings["encoding"])
 
 
 def short(line):

@@ -1,0 +1,54 @@
+"""pandas DataFrames, which are known by their looks so that the core does not need pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeGuard
+
+from upsynth._errors import InputError
+
+if TYPE_CHECKING:
+    _LocalPath = Path
+else:
+    _LocalPath = type(Path())  # Path itself can have subclasses only from Python 3.12.
+
+
+class DataFrame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+    def itertuples(self) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+def is_frame(data: object) -> TypeGuard[DataFrame]:
+    return hasattr(type(data), "itertuples")
+
+
+def rows_of(frame: Any) -> Iterator[tuple[Any, ...]]:
+    """The rows as Python's own values, with None for each that is missing."""
+    return map(tuple, frame.astype(object).to_numpy(object, na_value=None).tolist())
+
+
+class FramePath(_LocalPath):
+    """Stands for a DataFrame among the paths that `upsynth_read` gets. The readers of tables and lines take it."""
+
+    frame: Any
+
+    @classmethod
+    def of(cls, frame: DataFrame) -> FramePath:
+        path = cls("DataFrame")
+        path.frame = frame
+        return path
+
+    def is_dir(self, **_: Any) -> bool:
+        return False
+
+    def __fspath__(self) -> NoReturn:
+        raise InputError("the domain reads files, not tables; if each row is a value, pass upsynth.Dataset.of(frame)")
+
+
+def as_path(source: Any) -> Path:
+    return FramePath.of(source) if is_frame(source) else source if isinstance(source, Path) else Path(source)

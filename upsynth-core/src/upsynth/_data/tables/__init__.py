@@ -1,0 +1,1 @@
+"""The one reader of tables: text with separators, workbooks and DataFrames."""

@@ -1,0 +1,75 @@
+"""Files, folders and DataFrames as tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+
+from upsynth._data.files import find_files, read_text
+from upsynth._data.frames import DataFrame, FramePath, as_path, rows_of
+from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Table, tidied, too_many, within_limits
+from upsynth._data.tables.separated import read_separated
+from upsynth._data.tables.workbooks import read_workbook
+from upsynth._errors import InputError
+from upsynth._objective.description_length import Settings
+
+Sources = Iterable[str | PathLike[str] | DataFrame]
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
+_ZIP, _OLD_OFFICE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+
+
+def read_tables(
+    paths: Sources, settings: Settings | None = None, *, is_new: bool = False
+) -> tuple[list[Table], list[str]]:
+    """The tables in files, folders and DataFrames; then notes for the user. It heeds `encoding` and `sheet`.
+
+    `is_new` says that the settings were chosen for other files: those that a model was learned from. UTF-8 is then
+    read as UTF-8, and a workbook need not have the sheet.
+    """
+    files, notes = find_files(map(as_path, paths), SUFFIXES)
+    tables = [_read(file, settings or {}, is_new) for file in files]
+    return tables, [*notes, *(note for table in tables for note in table.notes)]
+
+
+def _read(path: Path, settings: Settings, is_new: bool) -> Table:
+    if isinstance(path, FramePath):
+        return _from_frame(path)
+    start = _start(path)
+    if start == _OLD_OFFICE:
+        raise InputError("is an old or encrypted Excel workbook; save it as .xlsx or CSV, with no password", path)
+    if start == _ZIP or path.suffix.lower() == ".xlsx":
+        return read_workbook(path, settings.get("sheet"), is_new)
+    encoding = settings.get("encoding")
+    return read_separated(path, None if encoding and is_new and _is_utf8(path) else encoding)
+
+
+def _start(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():  # A pipe can be read only once.
+            with path.open("rb") as file:
+                return file.read(len(_ZIP))
+    return b""
+
+
+def _is_utf8(path: Path) -> bool:
+    with suppress(InputError):
+        return path.is_file() and "\0" not in read_text(path, "utf-8", MOST_BYTES)
+    return False
+
+
+def _from_frame(path: FramePath) -> Table:
+    """As `to_csv` would write it, but for an index or headings that only count."""
+    frame = path.frame
+    if frame.size > MOST_CELLS:
+        raise too_many(MOST_CELLS, "cells", path)
+    has_header = list(frame.columns) != list(range(frame.shape[1]))
+    heads = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else name for name in frame.columns]
+    rows = list(rows_of(frame))
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        heads = [*frame.index.names, *heads]
+        rows = [labels + row for labels, row in zip(rows_of(frame.index.to_frame()), rows, strict=True)]
+    cells = (["" if value is None else str(value) for value in row] for row in [heads] * has_header + rows)
+    return Table(path, tidied(within_limits(enumerate(cells, 1), path), path), "from memory", has_header=has_header)

@@ -1,0 +1,169 @@
+"""Excel workbooks, read as their sheets look on the screen."""
+
+from __future__ import annotations
+
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from upsynth._data.files import read_bytes
+from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Lines, Table, tidied, too_many, within_limits
+from upsynth._data.wording import some
+from upsynth._errors import InputError
+
+MOST_UNPACKED_BYTES = 200_000_000
+_TOP = 200
+"""The rows of each sheet that are looked at to choose one."""
+_DWARFS = 5
+"""A sheet with this many times the cells of every later one is the data, and those are notes on it."""
+_COVER = re.compile(
+    r"cover( ?(sheet|page))?|read ?me|about|info(rmation)?|notes?|title( page)?|meta ?data|contents|legend|key|"
+    r"instructions|abbreviations|sources?|licen[cs]e",
+    re.IGNORECASE,
+)
+_TIMES = (datetime.date, datetime.time, datetime.timedelta)
+
+Doubts = dict[tuple[int, int], str]
+
+
+def read_workbook(path: Path, title: str | None, is_new: bool) -> Table:
+    content = read_bytes(path, MOST_BYTES)
+    try:
+        archive = ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise InputError(f"unpacks to more than the limit of {MOST_UNPACKED_BYTES / 1e6:g} MB", path)
+        if _fewest_cells(archive) > MOST_CELLS:
+            raise too_many(MOST_CELLS, "cells", path)
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
+            sheets = _open(content, values=True)
+            sheet = _named(sheets, title, path, is_new) or _likely(sheets, path)
+            # Where it reads row by row, openpyxl tells neither of merged cells nor of formulas beside their values.
+            xml, doubts = archive.read(sheet._worksheet_path), Doubts()
+            lines = within_limits(_lines(sheet, doubts), path)
+            if re.search(rb"[<:]f[ >/]", xml):
+                formulas = _open(content, values=False)[sheets.index(sheet)]
+                _mark_formulas(sheet, formulas, lines, doubts, b"fullCalcOnLoad" in archive.read("xl/workbook.xml"))
+            _fill_merged(lines, re.findall(rb"mergeCell ref=[\"']([A-Z0-9:]+)", xml), path)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its zip and XML readers do.
+        raise InputError(f"is not a whole Excel workbook ({error}); save it as .xlsx or CSV", path) from error
+    others = [repr(each.title) for each in sheets if each is not sheet]
+    source = f"in sheet {sheet.title!r}" + f" (not {some(others)})" * bool(others)
+    return Table(path, tidied(within_limits(lines, path), path), source, doubts=doubts)
+
+
+def _fewest_cells(archive: ZipFile) -> int:
+    """Of any sheet. To parse so many that they must be refused would take half a minute."""
+    names = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]
+    return min((archive.read(name).count(b"</c>") for name in names), default=0)
+
+
+def _open(content: bytes, values: bool) -> list[Any]:
+    from openpyxl import load_workbook
+
+    book = load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+    sheets: list[Any] = book.worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs write them wrong.
+    return sheets
+
+
+def _named(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -> Any:
+    if title is None:
+        return None
+    by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1) if not is_new}
+    by_name |= {sheet.title.strip().casefold(): sheet for sheet in sheets}
+    if title.strip().casefold() not in by_name and not is_new:
+        raise InputError(f"has no sheet {title!r}; it has {some([repr(sheet.title) for sheet in sheets])}", path)
+    return by_name.get(title.strip().casefold())
+
+
+def _likely(sheets: Sequence[Any], path: Path) -> Any:
+    """The sheet that holds a table, as a cover sheet or a page of notes does not."""
+    tops = {sheet: [list(filter(None, row)) for _, row in islice(_lines(sheet, {}), _TOP)] for sheet in sheets}
+    ranks = {
+        sheet: (any(top), sheet.sheet_state == "visible", not _is_cover(sheet, top), any(len(row) > 1 for row in top))
+        for sheet, top in tops.items()
+    }
+    first, *rivals = best = [sheet for sheet in sheets if ranks[sheet] == max(ranks.values())]
+    if any(sum(map(len, tops[first])) < _DWARFS * sum(map(len, tops[each])) for each in rivals):
+        titles = some([repr(sheet.title) for sheet in best])
+        raise InputError(f"has several sheets that may be the data ({titles}); choose one with --set sheet=NAME", path)
+    return first
+
+
+def _is_cover(sheet: Any, top: Sequence[Sequence[str]]) -> bool:
+    labels = [row[0].rstrip().endswith(":") for row in top if row]
+    return bool(_COVER.fullmatch(sheet.title.strip())) or sum(labels) > len(labels) / 2
+
+
+def _lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
+    from openpyxl.utils.escape import unescape
+
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = []
+        for column, value in enumerate(values):
+            if isinstance(value, str):
+                cells.append(unescape(value) if "_x" in value else value)
+            elif isinstance(value, _TIMES):
+                cells.append(str(value).removesuffix(" 00:00:00"))
+                cause = f"{_place(line, column)} holds a date or a time ({cells[-1]})"
+                doubts[line, column] = f"{cause}; if the spreadsheet made it one, format the cell as text and retype it"
+            else:  # Excel turns the words true and false into truth values.
+                cells.append("" if value is None else str(value).lower())
+        yield line, cells
+
+
+def _mark_formulas(values: Any, formulas: Any, lines: Lines, doubts: Doubts, is_stale: bool) -> None:
+    """A program that writes formulas cannot compute them. It stores no value, or 0 and a request to compute."""
+    found = [
+        (line, column, stored, cell.value)
+        for line, rows in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1)
+        for column, (stored, cell) in enumerate(zip(*rows, strict=True))
+        if cell.data_type == "f"
+    ]
+    is_stale = is_stale and not any(stored.value for _, _, stored, _ in found)
+    for line, column, stored, formula in found:
+        if stored.data_type == "n" and (stored.value is None or is_stale):
+            _put(lines, line, column, formula if isinstance(formula, str) else "=")
+            advice = "open the workbook in a spreadsheet program and save it"
+            doubts[line, column] = f"{_place(line, column)} holds a formula with no stored value; {advice}"
+
+
+def _fill_merged(lines: Lines, ranges: Iterable[bytes], path: Path) -> None:
+    """A merged cell says the same in each of its places, unless it is a title across the table."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    start = next((line for line, cells in lines if sum(map(bool, cells)) > 1), 0)
+    last, count = len(lines), 0
+    for merged in (CellRange(each.decode()) for each in ranges):
+        cells = lines[merged.min_row - 1][1] if merged.min_row <= last else []
+        text = cells[merged.min_col - 1] if merged.min_col <= len(cells) else ""
+        if not text or (sum(map(bool, cells)) == 1 and (merged.min_row < start or " " in text or text[0].isupper())):
+            continue
+        rows, columns = range(merged.min_row, min(merged.max_row, last) + 1), range(merged.min_col - 1, merged.max_col)
+        if (count := count + len(rows) * columns.stop) > MOST_CELLS * 10:
+            raise too_many(MOST_CELLS, "cells", path, merged.min_row)
+        for line in rows:
+            for column in columns:
+                _put(lines, line, column, text)
+
+
+def _put(lines: Lines, line: int, column: int, text: str) -> None:
+    lines.extend((each, []) for each in range(len(lines) + 1, line + 1))
+    cells = lines[line - 1][1]
+    cells += [""] * (column + 1 - len(cells))
+    cells[column] = text
+
+
+def _place(line: int, column: int) -> str:
+    from openpyxl.utils import get_column_letter
+
+    return f"cell {get_column_letter(column + 1)}{line}"
