@@ -1,10 +1,14 @@
 """What the tests share: data, and an interpreter of the JSON that is independent of the package's own."""
 
 import cmath
+import io
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
+import resvg_py
+from PIL import Image
 
 import upsynth
 from upsynth_library import circle, drawing_of, line
@@ -70,3 +74,14 @@ def assert_redrawn(model, tolerance=0.002):
     found = model.details.json
     for each in model.observations:
         assert redraws(found["programs"][each.name], found["library"], each.value, tolerance), each.name
+
+
+def rendered(svg, width=200):
+    """How much of each pixel resvg covers, from 0 to 1."""
+    png = resvg_py.svg_to_bytes(svg_string=svg, width=width, dpi=96, skip_system_fonts=True)
+    return np.array(Image.open(io.BytesIO(bytes(png))).convert("RGBA"))[..., 3] / 255
+
+
+def look_alike(a, b):
+    first, second = rendered(a), rendered(b)
+    return first.any() and first.shape == second.shape and abs(first - second).max() < 0.5

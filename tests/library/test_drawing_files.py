@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -26,7 +27,7 @@ def opened(tmp_path):
 
 @pytest.fixture
 def svg(opened):
-    def svg(body, root='viewBox="0 0 100 50"'):
+    def svg(body, root='viewBox="-50 -50 100 100" stroke="black" stroke-linecap="round"'):
         text = (
             f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" {root}>\n{body}</svg>'
         )
@@ -81,6 +82,30 @@ def test_a_bad_stroke_set_is_refused_with_its_line(opened, third, cause):
         opened("bad.jsonl", LINES + third)
 
 
+@pytest.mark.parametrize("times", [[], [[0, 9, 20, 31]]], ids=["simplified", "raw"])
+def test_quick_draw(opened, times):
+    record = {"word": "x", "key_id": "51", "drawing": [[[0, 4, 4, 4.5], [0, 0, 0, 3], *times], [[7], [8]]]}
+    assert values(opened("x.ndjson", json.dumps(record))) == {
+        "51": drawing_of([line(0, 0, 4, 0), line(4, 0, 4.5, 3), line(7, 8, 7, 8)])
+    }
+
+
+@pytest.mark.parametrize("stroke", ["[[0, 1], [0]]", '[[0, "1"], [0, 1]]', "[[0, NaN], [0, 1]]", "[0, 1]"])
+def test_a_bad_quick_draw_stroke_is_refused(opened, stroke):
+    with pytest.raises(InputError, match=r"line 1: stroke 1 is not \[xs, ys\]"):
+        opened("x.ndjson", f'{{"drawing": [{stroke}]}}')
+
+
+@pytest.mark.parametrize(
+    "record", [{"strokes": [{"kind": "line"}] * 1000}, {"drawing": [[[0] * 1001, []]]}], ids=["sets", "Quick Draw"]
+)
+def test_too_many_strokes_are_refused_before_any_is_read(tmp_path, record):
+    for name in "a.jsonl", "b.jsonl":
+        (tmp_path / name).write_text((json.dumps(record) + "\n") * 251)
+    with pytest.raises(InputError, match=r"b\.jsonl: .*limit of 500,000 strokes"):
+        read(tmp_path)
+
+
 def test_two_files_may_have_the_same_ids(tmp_path):
     for name in "a.jsonl", "b.jsonl":
         (tmp_path / name).write_text(LINES)
@@ -95,7 +120,7 @@ BOX = drawing_of([line(10, 20, 40, 20), line(40, 20, 40, 30), line(40, 30, 10, 3
     "body",
     [
         '<rect x="10" y="20" width="30" height="10"/>',
-        '<rect x="10%" y="40%" width="22.5pt" height="1e1px" rx="0"/>',
+        '<rect x="10%" y="20%" width="22.5pt" height="1e1px" rx="0"/>',
         '<polygon points="10,20 40,20 40,30 10,30"/>',
         '<polyline points="10 20 40 20 40 30 10 30 10 20"/>',
         '<path d="M10 20H40V30H10V20Z"/>',
@@ -109,7 +134,7 @@ BOX = drawing_of([line(10, 20, 40, 20), line(40, 20, 40, 30), line(40, 30, 10, 3
         '<use href="#s" x="10" y="20" width="30" height="10"/>'
         '<symbol id="s" viewBox="0 0 3 1"><rect width="3" height="1"/></symbol>',
         '<svg x="10" y="20"><rect width="30" height="10"/></svg>',
-        '<style>.off{display:none} circle{fill:none}</style><path class="off" d="M0 0h9"/><circle r="3"/>'
+        '<style>.off{display:none} circle{fill:none;stroke:none}</style><path class="off" d="M0 0h9"/><circle r="3"/>'
         '<g visibility="hidden"><line x2="4"/><rect visibility="visible" x="10" y="20" width="30" height="10"/></g>',
     ],
 )
@@ -173,6 +198,20 @@ def test_curves_are_kept_and_stay_on_their_ellipse(svg, body, count):
         assert math.hypot(z.real / 6, z.imag / 2) == pytest.approx(1, abs=3e-4)
 
 
+def test_text_and_images_are_left_out_with_a_note(opened):
+    body = '<text> </text><text><tspan>Pump</tspan></text><image href="a.png"/><circle r="2"/>'
+    dataset = opened("a.svg", f"<svg>{body}</svg>")
+    assert dataset.observations[0].value == (circle(0, 0, 2),)
+    assert [re.search(r"left out (\w+).*\((\d)\)", note).groups() for note in dataset.notes] == [
+        ("text", "1"),
+        ("images", "1"),
+    ]
+
+
+def test_an_open_shape_that_is_only_filled_has_its_closing_side(svg):
+    assert svg('<path stroke="none" d="M10 20H40V30H10"/>') == BOX
+
+
 def test_round_corners_and_dots_are_kept(svg):
     kinds = sorted(each.kind for each in svg('<rect width="9" height="5" rx="1"/><path d="M3 3h0"/>'))
     assert kinds == ["curve"] * 4 + ["line"] * 5
@@ -186,19 +225,22 @@ BOMB = "".join(f'<g id="g{i}">' + f'<use href="#g{i + 1}"/>' * 9 + "</g>" for i 
     [
         ('<circle r="NaN"/>', "r='NaN'"),
         ('<circle r="1,5"/>', "r='1,5'"),
-        ('<circle r="2em"/>', "unit"),
+        ('<circle r="2vw"/>', "unit"),
         ('<circle r="-1"/>', "negative"),
         ('<line x2="1e999"/>', "limit"),
-        ('<path d="M0 0L1 NaN"/>', "malformed at 'L1 NaN'"),
+        ('<path d="M0 0L1 NaN"/>', "malformed.*L1 NaN"),
         ('<path d="M0 0C1 2 3 4"/>', "malformed"),
-        ('<polygon points="0 0 1 1 2"/>', "odd"),
-        ('<g transform="rotate(x)"/>', "transform is malformed"),
+        ('<polygon points="0 0 1 1 2"/>', "points is malformed"),
+        ('<g transform="rotate(x)"/>', "transform='x'"),
+        ('<g transform="rotate(1 2)"/>', "transform is malformed"),
+        ('<path d="M0 0 1 1 2 L5 5"/>', "malformed"),
+        ('<path d="M0 0 1 1 # 5 5"/>', "malformed"),
+        ('<path d="M0 0 1 1 z 5 5"/>', "malformed"),
+        ('<path d="L5 5"/>', "malformed"),
+        ('<path d="M0 0A1 1 0 2 1 5 5"/>', "malformed"),
         ('<g transform="scale(1e8) scale(1e8)"><line x2="1"/></g>', "limit"),
-        ("<text>hello</text>", "<text>.*turn it into paths"),
-        ('<image href="a.png"/>', "<image>"),
         ('<use href="other.svg#a"/>', "not an element of this file"),
         ('<g id="a"><use href="#a"/></g>', "limit of 100 deep"),
-        ("<style>g > path {display: none}</style>", "may hide"),
         ("<g>", "not whole SVG"),
         pytest.param("<g>" * 200 + "</g>" * 200, "limit of 100 deep", id="deep"),
         pytest.param(BOMB, "limit of 20,000 elements", id="bomb"),

@@ -35,6 +35,10 @@ def members(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
+def mask_of(places: Iterable[int]) -> int:
+    return sum(1 << i for i in set(places))
+
+
 class Grid(Generic[T]):
     """Things by place. `near` gives all that are within `margin` of a point, and a few more."""
 

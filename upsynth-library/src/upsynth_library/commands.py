@@ -7,7 +7,6 @@ from typer import Argument, Option, Typer, echo
 
 import upsynth
 import upsynth_library
-from upsynth_library.pictures import Painter
 
 app = Typer(help="Make and redraw drawings.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
@@ -17,20 +16,23 @@ Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same fac
 @app.command()
 def expand(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model of drawing or library.")],
-    svg: Annotated[Path | None, Option(metavar="DIR", help="Write numbered SVG files here instead.")] = None,
+    svg: Annotated[Path | None, Option(metavar="DIR", help="Write an SVG file for each drawing here instead.")] = None,
+    sprite: Annotated[Path | None, Option(metavar="FILE", help="Write one SVG sprite sheet instead.")] = None,
     overrides: Annotated[
         list[str] | None, Option("--override", metavar="NAME", help="An override that the model was learned with.")
     ] = None,
 ) -> None:
     """Run each drawing's program, and print the strokes as JSON Lines."""
     loaded = upsynth.load(model, overrides=overrides or ())
-    drawings = upsynth_library.expand(loaded)
-    if svg is None:
-        echo(upsynth_library.to_json_lines(drawings), nl=False)
-        return
-    paths = upsynth.write_new_files(svg, Painter(loaded.settings["y_axis"]).files(list(drawings.values()), "drawing"))
-    for path, name in zip(paths, drawings, strict=True):
-        echo(upsynth.plain(f"{path}\t{name}"))
+    if svg is None and sprite is None:
+        echo(upsynth_library.to_json_lines(upsynth_library.expand(loaded)), nl=False)
+    if svg is not None:
+        files = {name: text.encode() for name, text in upsynth_library.to_svg_files(loaded).items()}
+        for path, each in zip(upsynth.write_new_files(svg, files), loaded.observations, strict=True):
+            echo(upsynth.plain(f"{path}\t{each.name}"))
+    if sprite is not None:
+        upsynth.write_new_files(sprite.parent, {sprite.name: upsynth_library.to_sprite(loaded).encode()})
+        echo(upsynth.plain(str(sprite)))
 
 
 @app.command()

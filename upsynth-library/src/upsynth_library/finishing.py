@@ -8,12 +8,15 @@ from collections.abc import Iterable
 from upsynth_library.canvas import WORKING, Canvas, Piece
 from upsynth_library.statements import Loop, Program, Shapes, Statement, statement_for, unit
 
+ROUNDING = 1 / 8
+"""A number is shortened by up to this share of the tolerance."""
+
 
 def finished(canvas: Canvas, pieces: Iterable[Piece], shapes: Shapes) -> Program:
     """The pieces with short numbers, largest first. One that has drifted too far is drawn stroke by stroke."""
     lines: list[Statement] = []
     for mask, statement in sorted(pieces, key=lambda piece: -sum(each.reach for each in canvas.part(piece.mask))):
-        for written in _rounded(statement, shapes, canvas.tolerance / 8), statement:
+        for written in _rounded(statement, shapes, ROUNDING * canvas.tolerance), statement:
             if (found := canvas.piece(written, shapes, 0.99 / WORKING)) and not mask & ~found.mask:
                 lines.append(written)
                 break
@@ -29,26 +32,26 @@ def _rounded(statement: Statement, shapes: Shapes, margin: float) -> Statement:
     reach = max(lever * scale, margin)
     return Statement(
         draw,
-        _short(scale, margin / lever) or scale,
-        _short(rotate, math.degrees(margin / reach)),
-        _point(move, margin),
+        short(scale, margin / lever) or scale,
+        short(rotate, math.degrees(margin / reach)),
+        short_point(move, margin),
         tuple(_loop(loop, reach + abs(move - loop.point), margin) for loop in loops),
-        tuple(_point(control, margin / reach / 2) for control in controls),
+        tuple(short_point(control, margin / reach / 2) for control in controls),
     )
 
 
 def _loop(loop: Loop, reach: float, margin: float) -> Loop:
     times, rotate, point = loop
     if not rotate:
-        return Loop(times, 0.0, _point(point, margin / times))
-    return Loop(times, _short(rotate, math.degrees(margin / reach / times)) or rotate, _point(point, margin))
+        return Loop(times, 0.0, short_point(point, margin / times))
+    return Loop(times, short(rotate, math.degrees(margin / reach / times)) or rotate, short_point(point, margin))
 
 
-def _point(point: complex, margin: float) -> complex:
-    return complex(_short(point.real, margin), _short(point.imag, margin))
+def short_point(point: complex, margin: float) -> complex:
+    return complex(short(point.real, margin), short(point.imag, margin))
 
 
-def _short(number: float, margin: float) -> float:
+def short(number: float, margin: float) -> float:
     """The number of fewest decimals within the margin."""
     tries = (round(number, digits) + 0.0 for digits in range(17))
     return next((each for each in tries if abs(each - number) <= margin), number)

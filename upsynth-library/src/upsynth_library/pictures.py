@@ -1,4 +1,4 @@
-"""Drawings as SVG. Only numbers are written, never a user's text."""
+"""Drawings as the pictures of a report. Only numbers are written, never a user's text."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from upsynth_library.printing import line_text
 from upsynth_library.solution import Solution, label
 from upsynth_library.statements import Program, run
 from upsynth_library.strokes import Drawing, Stroke, bounds
+from upsynth_library.writing.paths import numbers, pairs
 
 COLOURS = ("#1c2330", "#1f63b5", "#b8400c", "#14795a", "#8a3fb0", "#8a6500")
 """Those of a report's spans, so that a line of text and its strokes look alike."""
@@ -35,17 +36,12 @@ class Painter:
         groups = (f'<g stroke="{colour}"{flip}>{"".join(map(_element, each))}</g>' for each, colour in layers)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg"{place} width="{side}" height="{side}" '
-            f'viewBox="{_xy(centre - span * (0.5 + 0.5j))} {span:.6g} {span:.6g}" fill="none" stroke-linecap="round" '
+            f'viewBox="{pairs(centre - span * (0.5 + 0.5j))} {span:.6g} {span:.6g}" fill="none" stroke-linecap="round" '
             f'stroke-width="{1.3 * span / side:.3g}">{"".join(groups)}</svg>\n'
         )
 
     def picture(self, layers: Layers, side: int = 130, caption: str = "") -> Picture:
         return Picture(self.svg(layers, side).encode(), "image/svg+xml", caption)
-
-    def files(self, drawings: Sequence[Drawing], stem: str) -> dict[str, bytes]:
-        """A numbered file for each drawing."""
-        digits = max(3, len(str(len(drawings) - 1)))
-        return {f"{stem}-{i:0{digits}}.svg": to_svg(each, self.y_axis).encode() for i, each in enumerate(drawings)}
 
     def annotated(self, solution: Solution, program: Program) -> tuple[Cell, Cell]:
         """What a program draws, and its text, with a colour for each line."""
@@ -68,17 +64,8 @@ class Painter:
         return Section("Drawings", rows, ("Name", "Observed", "Redrawn", "Program"), note)
 
 
-def to_svg(drawing: Drawing, y_axis: str = "down") -> str:
-    """A drawing as an SVG document. With y down, reading it gives the same strokes."""
-    return Painter(y_axis).svg([(drawing, COLOURS[0])], 256)
-
-
 def _element(stroke: Stroke) -> str:
     start, end, radius, controls = stroke
     if radius:
-        return f'<circle cx="{start.real:.13g}" cy="{start.imag:.13g}" r="{radius:.13g}"/>'
-    return f'<path d="M{_xy(start)}{"C" if controls else "L"}{" ".join(map(_xy, (*controls, end)))}"/>'
-
-
-def _xy(point: complex) -> str:
-    return f"{point.real:.13g} {point.imag:.13g}"
+        return f'<circle cx="{numbers(start.real)}" cy="{numbers(start.imag)}" r="{numbers(radius)}"/>'
+    return f'<path d="M{pairs(start)}{"C" if controls else "L"}{pairs(*controls, end)}"/>'

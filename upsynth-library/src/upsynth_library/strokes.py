@@ -27,6 +27,10 @@ class Stroke(NamedTuple):
         """From the middle to an end, or to the rim."""
         return self.radius or abs(self.end - self.start) / 2
 
+    @property
+    def reversed(self) -> Stroke:
+        return Stroke(self.end, self.start, self.radius, self.controls[::-1])
+
     def placed(self, factor: complex, shift: complex) -> Stroke:
         start, end, radius, controls = self
         controls = controls and tuple(point * factor + shift for point in controls)
@@ -53,8 +57,15 @@ def curve(x1: float, y1: float, cx1: float, cy1: float, cx2: float, cy2: float, 
 
 def drawing_of(strokes: Iterable[Stroke]) -> Drawing:
     """The strokes as an observation. Their order, their directions and repeats make no difference."""
-    directed = {min(each, _reversed(each), key=_order) for stroke in strokes for each in _opened(stroke)}
-    return tuple(sorted(directed, key=_order))
+    return tuple(sorted({each for stroke in strokes for each in filed(stroke)}, key=_order))
+
+
+def filed(stroke: Stroke) -> list[Stroke]:
+    """The stroke as a drawing holds it: in one direction, and cut in two if it is a loop."""
+    if stroke.controls:
+        return [min(each, each.reversed, key=_order) for each in _opened(stroke)]
+    start, end, _, _ = stroke
+    return [stroke if (start.real, start.imag) <= (end.real, end.imag) else stroke.reversed]
 
 
 def bounds(strokes: Sequence[Stroke]) -> tuple[complex, complex]:
@@ -65,13 +76,10 @@ def bounds(strokes: Sequence[Stroke]) -> tuple[complex, complex]:
     return complex(min(xs), min(ys)), complex(max(xs), max(ys))
 
 
-def _order(stroke: Stroke) -> list[float]:
-    points = (stroke.start, stroke.end, *stroke.controls)
-    return [stroke.radius, *(part for point in points for part in (point.real, point.imag))]
-
-
-def _reversed(stroke: Stroke) -> Stroke:
-    return Stroke(stroke.end, stroke.start, stroke.radius, stroke.controls[::-1])
+def _order(stroke: Stroke) -> tuple[float, ...]:
+    start, end, radius, controls = stroke
+    bends = [part for point in controls for part in (point.real, point.imag)] if controls else ()
+    return radius, start.real, start.imag, end.real, end.imag, *bends
 
 
 def _opened(stroke: Stroke) -> Iterator[Stroke]:

@@ -6,9 +6,11 @@ from os import PathLike
 from pathlib import Path
 
 from upsynth import InputError, Model, check_writable, write_new_files
+from upsynth_library import writing
 from upsynth_library.drawing import results as drawing_results
 from upsynth_library.library import results as library_results
 from upsynth_library.library.and_or import Tree
+from upsynth_library.pages import opened
 from upsynth_library.solution import Solution
 from upsynth_library.strokes import Drawing
 
@@ -33,6 +35,18 @@ def expand(model: Model) -> dict[str, Drawing]:
     """Runs each drawing's program."""
     solution = solution_of(model)
     return {name: solution.draw(program) for name, program in solution.programs.items()}
+
+
+def to_svg_files(model: Model) -> dict[str, str]:
+    """Each drawing as an SVG document under its own file name, with the parts as symbols."""
+    settings = model.settings
+    return writing.svg_files(solution_of(model), opened(model.context).pages, settings["tolerance"], settings["y_axis"])
+
+
+def to_sprite(model: Model) -> str:
+    """One SVG document, with a symbol for each part and each drawing."""
+    settings = model.settings
+    return writing.sprite(solution_of(model), opened(model.context).pages, settings["tolerance"], settings["y_axis"])
 
 
 def figures(folder: str | PathLike[str], samples: int = 100, seed: int = 0) -> list[Path]:

@@ -28,17 +28,20 @@ from upsynth_library.drawing.denotation import DENOTATION
 from upsynth_library.drawing.search import programs_for
 from upsynth_library.drawing.table import Command, require_drawable
 from upsynth_library.noise import all_or_nothing
+from upsynth_library.pages import Context, Page, Pen, Trace, opened, pages_in
 from upsynth_library.pictures import Painter
 from upsynth_library.printing import program_json
 from upsynth_library.settings import COMMON, is_paper
 from upsynth_library.smileys import face
 from upsynth_library.statements import Loop, Statement, run
 from upsynth_library.strokes import Drawing, Stroke, drawing_of
+from upsynth_library.writing import sample_files
 
 
 @hookimpl
-def upsynth_grammar(settings: Settings, context: Sequence[Drawing]) -> Sketch:
-    return (grammar.paper_sketch if is_paper(settings) else grammar.extended_sketch)(context, settings["tolerance"])
+def upsynth_grammar(settings: Settings, context: Context) -> Sketch:
+    sketch = grammar.paper_sketch if is_paper(settings) else grammar.extended_sketch
+    return sketch(opened(context).known, settings["tolerance"])
 
 
 @hookimpl
@@ -52,9 +55,9 @@ def upsynth_noise_model(settings: Settings) -> NoiseModel:
 
 
 @hookimpl
-def upsynth_input_prior(context: Sequence[Drawing]) -> Prior:
+def upsynth_input_prior(context: Context) -> Prior:
     """Nothing is hidden: a drawing's input is a constant, the number of its own program."""
-    return Prior({drawing: i for i, drawing in enumerate(context)}.get)
+    return Prior({drawing: i for i, drawing in enumerate(opened(context).known)}.get)
 
 
 @hookimpl
@@ -64,7 +67,7 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
-    return [Stroke, Statement, Loop, Command]
+    return [Stroke, Statement, Loop, Command, Context, Page, Pen, Trace]
 
 
 @hookimpl
@@ -78,15 +81,15 @@ def upsynth_example() -> Dataset:
 
 
 @hookimpl
-def upsynth_context(dataset: Dataset, settings: Settings) -> Sequence[Drawing]:
+def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
     if is_paper(settings):
         require_drawable(dataset.observations, settings["tolerance"])
-    return tuple(dict.fromkeys(each.value for each in dataset.observations))
+    return Context(tuple(dict.fromkeys(each.value for each in dataset.observations)), pages_in(dataset))
 
 
 @hookimpl
 def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float) -> Iterable[Proposal]:
-    program = programs_for(objective.context, objective.settings, seconds)
+    program = programs_for(objective.context.known, objective.settings, seconds)
     return [Proposal(program, tuple(map(objective.prior.space_for, values)))]
 
 
@@ -117,4 +120,4 @@ def upsynth_sample(model: Model, rng: Random) -> Drawing:
 
 @hookimpl
 def upsynth_write(model: Model, values: Sequence[Drawing]) -> Mapping[str, bytes]:
-    return Painter(model.settings["y_axis"]).files(values, "sample")
+    return sample_files(values, opened(model.context).pages.values(), model.settings["y_axis"])

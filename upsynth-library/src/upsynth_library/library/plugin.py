@@ -28,25 +28,27 @@ from upsynth_library.drawing.table import Command
 from upsynth_library.library import proposing, results, view
 from upsynth_library.library.and_or import derive
 from upsynth_library.library.denotation import DENOTATION
-from upsynth_library.library.fragments import Fragment, stage_one
+from upsynth_library.library.fragments import stage_one
 from upsynth_library.library.grammar import extended_sketch, paper_sketch
 from upsynth_library.library.prior import EXTENDED_PRIOR, paper_prior
 from upsynth_library.noise import all_or_nothing
+from upsynth_library.pages import Context, Page, Pen, Trace, opened, pages_in
 from upsynth_library.pictures import Painter
 from upsynth_library.printing import program_json
 from upsynth_library.settings import COMMON, is_paper, number
 from upsynth_library.smileys import faces
 from upsynth_library.statements import Library, Loop, Statement
 from upsynth_library.strokes import Drawing, Stroke
+from upsynth_library.writing import sample_files
 
 if TYPE_CHECKING:
     from typer import Typer
 
 
 @hookimpl
-def upsynth_grammar(settings: Settings, context: Sequence[Fragment]) -> Sketch:
-    w = settings["w"]
-    return paper_sketch(context, w, settings["method"] == "greedy") if is_paper(settings) else extended_sketch(w)
+def upsynth_grammar(settings: Settings, context: Context) -> Sketch:
+    w, programs = settings["w"], opened(context).known
+    return paper_sketch(programs, w, settings["method"] == "greedy") if is_paper(settings) else extended_sketch(w)
 
 
 @hookimpl
@@ -60,8 +62,8 @@ def upsynth_noise_model(settings: Settings) -> NoiseModel:
 
 
 @hookimpl
-def upsynth_input_prior(settings: Settings, context: Sequence[Fragment]) -> Prior:
-    return paper_prior(context, settings["tolerance"]) if is_paper(settings) else EXTENDED_PRIOR
+def upsynth_input_prior(settings: Settings, context: Context) -> Prior:
+    return paper_prior(opened(context).known, settings["tolerance"]) if is_paper(settings) else EXTENDED_PRIOR
 
 
 @hookimpl
@@ -76,7 +78,7 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
-    return [Stroke, Statement, Loop, Command, Library]
+    return [Stroke, Statement, Loop, Command, Context, Page, Pen, Trace, Library]
 
 
 @hookimpl
@@ -90,8 +92,9 @@ def upsynth_example() -> Dataset:
 
 
 @hookimpl
-def upsynth_context(dataset: Dataset, settings: Settings) -> Sequence[Fragment]:
-    return stage_one(dataset.observations, settings["tolerance"]) if is_paper(settings) else ()
+def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
+    programs = stage_one(dataset.observations, settings["tolerance"]) if is_paper(settings) else ()
+    return Context(programs, pages_in(dataset))
 
 
 @hookimpl
@@ -131,7 +134,7 @@ def upsynth_sample(model: Model, rng: Random) -> Drawing:
 
 @hookimpl
 def upsynth_write(model: Model, values: Sequence[Drawing]) -> Mapping[str, bytes]:
-    return Painter(model.settings["y_axis"]).files(values, "sample")
+    return sample_files(values, opened(model.context).pages.values(), model.settings["y_axis"])
 
 
 @hookimpl

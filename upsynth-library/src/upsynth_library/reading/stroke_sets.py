@@ -1,10 +1,14 @@
-"""Stroke sets as JSON Lines: {"id": ..., "strokes": [{"kind": "circle", "x": 0, "y": 0, "r": 1}, ...]}."""
+"""Stroke sets as JSON Lines: {"id": ..., "strokes": [{"kind": "circle", "x": 0, "y": 0, "r": 1}, ...]}.
+
+Quick Draw's records are read too: {"key_id": ..., "drawing": [[xs, ys], ...]}, in its raw files with times as well.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +22,28 @@ _KINDS: dict[str, tuple[Callable[..., Stroke], tuple[str, ...]]] = {
     "curve": (curve, ("x1", "y1", "cx1", "cy1", "cx2", "cy2", "x2", "y2")),
 }
 _BETWEEN = re.compile(r"[\s\ufeff,]*")
+_STROKE = re.compile(r'"kind"\s*:\s*"(?:line|circle|curve)"')
+_XS = re.compile(r"\[\s*\[([^][]*)\]")
+
+
+def count_strokes(text: str, most: int) -> int:
+    """The strokes as written, repeats and all, without parsing them. The count may stop once it is past `most`."""
+    count = len(_STROKE.findall(text))
+    for xs in _XS.finditer(text) if not count and '"drawing"' in text else ():
+        if (count := count + xs[1].count(",")) > most:
+            break
+    return count
 
 
 def read_stroke_sets(text: str, path: Path, most: int, notes: list[str]) -> dict[str, Drawing]:
     """The drawings by id. Past `most` strokes in all, the file is refused."""
     drawings: dict[str, Drawing] = {}
     repeats = 0
-    for count, (number, record) in enumerate(_records(re.sub("\r\n?", "\n", text), path), 1):
+    for count, (number, record) in enumerate(_records(text.replace("\r\n", "\n").replace("\r", "\n"), path), 1):
         try:
             drawing = _drawing(record)
-            name = f"{path}:{count}" if record.get("id") is None else _name(record["id"])
+            given = record.get("id", record.get("key_id"))
+            name = f"{path}:{count}" if given is None else _name(given)
         except ValueError as error:
             raise InputError(str(error), path, number) from error
         if drawings.get(name, drawing) != drawing:
@@ -90,11 +106,27 @@ def _name(given: Any) -> str:
 
 
 def _drawing(record: Any) -> Drawing:
-    if not isinstance(record, dict) or not isinstance(strokes := record.get("strokes"), list):
-        raise ValueError('is not a drawing; write {"id": "NAME", "strokes": [...]}')
-    if len(strokes) > MOST_STROKES:
+    match record:
+        case {"strokes": list(given)}:
+            count, strokes = len(given), (_stroke(each, place) for place, each in enumerate(given, 1))
+        case {"drawing": list(given)}:
+            sides = [side for place, each in enumerate(given, 1) for side in _sides(each, place)]
+            count, strokes = len(sides), (Stroke(*side) for side in sides)
+        case _:
+            raise ValueError('is not a drawing; write {"id": "NAME", "strokes": [...]}')
+    if count > MOST_STROKES:
         raise ValueError(f"the drawing has more than the limit of {MOST_STROKES:,} strokes")
-    return drawing_of(_stroke(each, place) for place, each in enumerate(strokes, 1))
+    return drawing_of(strokes)
+
+
+def _sides(given: Any, place: int) -> list[tuple[complex, complex]]:
+    """The straight pieces of one movement of a pen. If it stays in one place, that is a dot."""
+    match given:
+        case [list(xs), list(ys), *times] if len(xs) == len(ys) and len(times) < 2:
+            if all(type(each) in (int, float) and abs(each) < LARGEST for each in xs + ys):
+                points = [point for point, _ in groupby(map(complex, xs, ys))]
+                return list(pairwise(points * 2 if len(points) == 1 else points))
+    raise ValueError(f"stroke {place} is not [xs, ys]: two lists of one length, of numbers under {LARGEST:g}")
 
 
 def _stroke(given: Any, place: int) -> Stroke:

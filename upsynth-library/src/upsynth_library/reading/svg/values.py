@@ -1,0 +1,159 @@
+"""Lengths, transforms and colours, from tinycss2's tokens. A point or a size is a complex number."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+import tinycss2
+from tinycss2.color4 import parse_color
+
+from upsynth_library.reading.limits import LARGEST
+from upsynth_library.statements import turn_of
+
+FONT_SIZE = 16.0
+"""A browser's own."""
+
+_PIXELS = {"": 1.0, "px": 1.0, "pt": 96 / 72, "pc": 16.0, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "q": 96 / 101.6}
+_DEGREES = {"": 1.0, "deg": 1.0, "grad": 0.9, "rad": 180 / math.pi, "turn": 360.0}
+_SIDES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
+
+
+class Matrix(NamedTuple):
+    """Where the two axes and the origin go."""
+
+    across: complex = 1
+    down: complex = 1j
+    shift: complex = 0
+
+    def __call__(self, point: complex) -> complex:
+        return self.across * point.real + self.down * point.imag + self.shift
+
+    def __matmul__(self, inner: Matrix) -> Matrix:
+        linear = Matrix(self.across, self.down)
+        return Matrix(linear(inner.across), linear(inner.down), self(inner.shift))
+
+    @property
+    def scale(self) -> float:
+        return math.sqrt(abs((self.across.conjugate() * self.down).imag))
+
+
+@lru_cache(maxsize=1024)
+def tokens(text: str) -> tuple[Any, ...]:
+    return _significant(tinycss2.parse_component_value_list(text))
+
+
+def _significant(found: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(each for each in found if each.type not in ("whitespace", "comment") and each != ",")
+
+
+def _measure(name: str, token: Any, units: dict[str, float]) -> float:
+    unit = {"number": "", "percentage": "%"}.get(token.type, getattr(token, "lower_unit", "?"))
+    if not units.get(unit):
+        cause = "is not a number, or has a unit whose size the file does not give"
+        raise ValueError(f"{name}={token.serialize()!r:.40} {cause}")
+    if not abs(token.value) < LARGEST:
+        raise ValueError(f"{name} has a number past the limit of {LARGEST:g}")
+    return float(token.value * units[unit])
+
+
+def _units(whole: float, font: float) -> dict[str, float]:
+    return _PIXELS | {"%": whole / 100, "em": font, "ex": font / 2, "rem": FONT_SIZE}
+
+
+@lru_cache(maxsize=4096)
+def length(name: str, text: str, whole: float = 0.0, font: float = FONT_SIZE) -> float:
+    """In user units. `whole` is what 100% means, or 0 if that is unknown."""
+    if len(tokens(text)) != 1:
+        raise ValueError(f"{name}={text!r:.40} is not a number")
+    return _measure(name, tokens(text)[0], _units(whole, font))
+
+
+def numbers(name: str, text: str) -> list[float]:
+    return [_measure(name, token, _PIXELS) for token in tokens(text)]
+
+
+def origin(text: str, size: complex, font: float) -> complex:
+    """A transform-origin, from the corner of a box of this size."""
+    x, y = [*text.lower().split(), "center", "center"][:2]
+    if x in ("top", "bottom") or y in ("left", "right"):
+        x, y = y, x
+    sides = (x, size.real), (y, size.imag)
+    return complex(
+        *(length("transform-origin", _SIDES.get(each, each), whole or 1e-300, font) for each, whole in sides)
+    )
+
+
+def transform(text: str, size: complex, font: float) -> Matrix:
+    """A list of functions, as an attribute or as CSS. An attribute may have a space before a bracket."""
+    found = tokens(" ".join(text.split()).replace(" (", "("))
+    if text.count("(") != text.count(")"):
+        raise ValueError(f"transform is malformed at {text!r:.40}")
+    return reduce(Matrix.__matmul__, (_function(each, size, font) for each in found), Matrix())
+
+
+def _function(token: Any, size: complex, font: float) -> Matrix:
+    across, down, plain = _units(size.real, font), _units(size.imag, font), {"": 1.0, "%": 0.01}
+    name, given = (token.lower_name, _significant(token.arguments)) if token.type == "function" else ("", ())
+
+    def read(*units: dict[str, float]) -> list[float]:
+        return [_measure("transform", *each) for each in zip(given, units, strict=False)] + [0.0] * 2
+
+    match name, len(given):
+        case ("matrix", 6) | ("matrix3d", 16):
+            n = read(*[plain] * 16)
+            return Matrix(*(complex(n[i], n[i + 1]) for i in ((0, 2, 4) if name == "matrix" else (0, 4, 12))))
+        case ("translate", 1 | 2) | ("translatex", 1) | ("translate3d", 3):
+            return Matrix(shift=complex(*read(across, down)[:2]))
+        case "translatey", 1:
+            return Matrix(shift=1j * read(down)[0])
+        case ("translatez" | "scalez", 1):
+            return Matrix()
+        case ("scale", 1 | 2) | ("scalex" | "scaley", 1) | ("scale3d", 3):
+            x, y = read(plain, plain)[0], read(plain, plain)[len(given) > 1]
+            return Matrix(1 if name == "scaley" else x, 1j if name == "scalex" else 1j * y)
+        case ("rotate", 1 | 3) | ("rotatez", 1):
+            angle, x, y, *_ = read(_DEGREES, across, down)
+            return Matrix(turn := turn_of(angle), 1j * turn, complex(x, y) * (1 - turn))
+        case ("rotatex" | "rotatey", 1):
+            cosine = turn_of(read(_DEGREES)[0]).real
+            return Matrix(down=1j * cosine) if name == "rotatex" else Matrix(cosine)
+        case ("skew", 1 | 2) | ("skewx" | "skewy", 1):
+            x, y = (math.tan(math.radians(each)) for each in read(_DEGREES, _DEGREES)[:2])
+            return Matrix(1 + 1j * x) if name == "skewy" else Matrix(1 + 1j * y, x + 1j)
+    raise ValueError(f"transform is malformed at {token.serialize()!r:.40}")
+
+
+def is_clear(opacity: str) -> bool:
+    return any(each.type in ("number", "percentage") and each.value <= 0 for each in tokens(opacity))
+
+
+def reference(token: Any) -> str | None:
+    """What a url() points to."""
+    if token.type == "function" and token.lower_name == "url":
+        return "".join(each.value for each in token.arguments if each.type == "string")
+    return str(token.value) if token.type == "url" else None
+
+
+def colour(token: Any) -> str | None:
+    """A colour as we write it; empty if it is clear, and None if it is no colour. One that only CSS mixes is black."""
+    if token.type == "function" and token.lower_name == "light-dark" and (both := _significant(token.arguments)):
+        return colour(both[0])
+    found = parse_color(token) if token.type != "function" or _significant(token.arguments) else None
+    if found is None:
+        return "#000000" if token.type == "function" else "" if token.serialize().lower() == "none" else None
+    if found == "currentcolor":
+        return "currentColor"
+    channels = found.to("srgb").coordinates if found.space in ("srgb", "hsl", "hwb") else (0, 0, 0)
+    return "#" + "".join(f"{round(255 * min(max(each or 0, 0), 1)):02x}" for each in channels) if found.alpha else ""
+
+
+def is_valid(name: str, text: str) -> bool:
+    """CSS ignores a value that it does not know, such as the stroke="null" that some editors write."""
+    if name in ("fill", "stroke", "color", "stroke-width") and text.lower() not in ("inherit", "initial", "unset"):
+        if name == "stroke-width":
+            return any(each.type != "ident" for each in tokens(text))
+        return any(reference(each) is not None or colour(each) is not None for each in tokens(text)[:1])
+    return bool(text)

@@ -1,0 +1,265 @@
+"""Goes through an SVG file as a renderer does, and gives each subpath with its place and its paint."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from upsynth import InputError
+from upsynth_library.pages import Page, Pen
+from upsynth_library.reading.limits import MOST_NESTING
+from upsynth_library.reading.svg import shapes, styles, values
+from upsynth_library.reading.svg.markup import Element, require_small
+from upsynth_library.reading.svg.shapes import Box, Outline
+from upsynth_library.reading.svg.styles import Style
+from upsynth_library.reading.svg.values import Matrix
+
+_LEFT_OUT = {"text": "text", "flowRoot": "text", "foreignObject": "text", "image": "images"}
+_DRAWN = (*shapes.TAGS, *_LEFT_OUT, "svg", "g", "a", "switch", "use")
+_EFFECTS = ("clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end")
+_EVERYWHERE = complex(-math.inf, -math.inf), complex(math.inf, math.inf)
+_UNSIZED = 300 + 150j
+"""What a browser gives a picture that has no size."""
+
+
+class Shape(NamedTuple):
+    """A subpath on the page. It shows only in the `window`, and `fill` is a colour or empty."""
+
+    outline: Outline
+    pen: Pen | None
+    fill: str
+    window: Box
+    line: int
+
+
+class _Scope(NamedTuple):
+    """What an element takes from those above it. `viewport` is its least corner and its size, 0 if unknown."""
+
+    style: Style
+    matrix: Matrix = Matrix()
+    viewport: tuple[complex, complex] = (0j, 0j)
+    window: Box = _EVERYWHERE
+    font: float = values.FONT_SIZE
+    depth: int = 0
+
+    def size(self, name: str, auto: str = "0") -> float:
+        whole, text = self.viewport[1], self.style.get(name, "auto")
+        side = whole.imag if "y" in name or name == "height" else whole.real
+        side = abs(whole) / math.sqrt(2) if name in ("r", "stroke-width") else side
+        return values.length(name, auto if text == "auto" else text, side, self.font)
+
+    def keyword(self, name: str) -> str:
+        return self.style.get(name, "").lower()
+
+    def clipped(self, box: Box | None) -> _Scope:
+        """With a window that holds no more than is in this box of the scope's own space."""
+        if box is None:
+            return self._replace(window=_EVERYWHERE[::-1])
+        corners = [self.matrix(complex(x.real, y.imag)) for x in box for y in box]
+        (low, high), (least, most) = shapes.box_of(corners), self.window
+        low = complex(max(low.real, least.real), max(low.imag, least.imag))
+        return self._replace(window=(low, complex(min(high.real, most.real), min(high.imag, most.imag))))
+
+
+class Walk:
+    def __init__(self, elements: list[Element], path: Path, remarks: Counter[str]) -> None:
+        self._root, self._path, self._remarks, self._visits = elements[0], path, remarks, 0
+        self._by_id = {f"#{each.attrib['id']}": each for each in reversed(elements) if "id" in each.attrib}
+        self._clips: dict[Element, Box | None] = {}
+        with self._blaming(self._root):
+            self.page, self._top = _page(_Scope(styles.INITIAL | self._root.attrib))
+            size = _size(self._top) or self._top.viewport[1] or _UNSIZED
+            self._declared = styles.declared(elements, size, remarks)
+
+    def shapes(self) -> Iterator[Shape]:
+        return self._visit(self._root, self._top._replace(style=styles.INITIAL))
+
+    @contextmanager
+    def _blaming(self, element: Element) -> Iterator[None]:
+        try:
+            yield
+        except (ArithmeticError, ValueError) as error:
+            raise InputError(f"<{element.kind}>: {error}", self._path, element.line) from error
+        except RecursionError as error:
+            raise InputError(f"<{element.kind}>: its styles are nested too deeply", self._path, element.line) from error
+
+    def _visit(self, element: Element, scope: _Scope, used: bool = False) -> Iterator[Shape]:
+        self._visits += 1
+        require_small(self._visits, scope.depth, self._path, element)
+        if not _is_offered(element) and not (used and element.kind == "symbol"):
+            return
+        with self._blaming(element):
+            style = styles.computed(self._declared[element], scope.style)
+            if used and element.kind in ("svg", "symbol"):
+                style |= {name: scope.style[name] for name in ("width", "height") if name in scope.style}
+            scope = scope._replace(style=style, font=_font(style, scope.font), depth=scope.depth + 1)
+            if scope.keyword("display") == "none" or values.is_clear(scope.keyword("opacity")):
+                self._remarks["passed over hidden elements"] += 1
+            else:
+                yield from self._content(element, self._clipped(self._transformed(element, scope)))
+
+    def _transformed(self, element: Element, scope: _Scope) -> _Scope:
+        names = [
+            name for name in ("translate", "rotate", "scale", "transform") if scope.keyword(name) not in ("", "none")
+        ]
+        if not names:
+            return scope
+        text = " ".join(scope.style[name] if name == "transform" else f"{name}({scope.style[name]})" for name in names)
+        corner, size = scope.viewport[0] if element is self._root else 0j, scope.viewport[1]
+        if scope.keyword("transform-box").removesuffix("-box") in ("fill", "content", "stroke", "border"):
+            corner, high = self._box(self._content(element, scope._replace(matrix=Matrix()))) or (0j, 0j)
+            size = high - corner
+        origin = scope.style.get("transform-origin", "center" if element is self._root else "0 0")
+        pivot = corner + values.origin(origin, size, scope.font)
+        moved = Matrix(shift=pivot) @ values.transform(text, size, scope.font) @ Matrix(shift=-pivot)
+        return scope._replace(matrix=scope.matrix @ moved)
+
+    def _clipped(self, scope: _Scope) -> _Scope:
+        """Nothing shows outside the box of a clip or a mask."""
+        for effect in (each for each in _EFFECTS if scope.keyword(each) not in ("", "none")):
+            self._remarks["read shapes whole, without their clips, masks or markers"] += 1
+            clip = next((self._by_id.get(values.reference(x) or "") for x in values.tokens(scope.style[effect])), None)
+            if clip is None or clip.kind not in ("clipPath", "mask"):
+                continue
+            if clip.get("clipPathUnits", clip.get("maskContentUnits")) != "objectBoundingBox":
+                if clip not in self._clips:
+                    style = styles.computed(self._declared[clip], styles.INITIAL)
+                    inner = self._transformed(clip, scope._replace(style=style, matrix=Matrix()))
+                    self._clips[clip] = _EVERYWHERE  # For a clip that names itself.
+                    self._clips[clip] = self._box(self._content(clip, inner))
+                if self._clips[clip] != _EVERYWHERE and not any(each.kind in _LEFT_OUT for each in _under(clip)):
+                    scope = scope.clipped(self._clips[clip])
+        return scope
+
+    def _box(self, found: Iterable[Shape]) -> Box | None:
+        points = [point for shape in found for each in shape.outline.segments for point in shapes.extremes(each)]
+        return shapes.box_of(points) if points else None
+
+    def _content(self, element: Element, scope: _Scope) -> Iterator[Shape]:
+        kind = element.kind
+        if kind in _LEFT_OUT:
+            if kind == "image" or "".join(element.itertext()).strip():
+                self._remarks[f"left out {_LEFT_OUT[kind]}; to keep any, turn it into paths"] += 1
+        elif kind in shapes.TAGS:
+            yield from self._shape(element, scope)
+        elif kind == "use":
+            if (href := element.get("href", "").strip()) not in self._by_id:
+                raise ValueError(f"{href!r:.60} is not an element of this file")
+            matrix = scope.matrix @ Matrix(shift=complex(scope.size("x"), scope.size("y")))
+            yield from self._visit(self._by_id[href], scope._replace(matrix=matrix), used=True)
+        else:
+            children = [each for each in element if isinstance(each, Element)]
+            scope = _nested(scope) if kind in ("svg", "symbol") and element is not self._root else scope
+            for child in list(filter(_is_offered, children))[:1] if kind == "switch" else children:
+                yield from self._visit(child, scope)
+
+    def _shape(self, element: Element, scope: _Scope) -> Iterator[Shape]:
+        pen, fill = None, ""
+        if scope.matrix.scale and scope.keyword("visibility") not in ("hidden", "collapse"):
+            fill, colour = self._paint("fill", scope.style), self._paint("stroke", scope.style)
+            if colour and (width := scope.size("stroke-width")) > 0:
+                width *= 1 if scope.keyword("vector-effect") == "non-scaling-stroke" else scope.matrix.scale
+                cap, join = scope.keyword("stroke-linecap"), scope.keyword("stroke-linejoin")
+                cap, join = (
+                    cap if cap in ("round", "square") else "butt",
+                    join if join in ("round", "bevel") else "miter",
+                )
+                pen = Pen(colour, float(f"{width:.9g}"), cap, join)
+        for outline in shapes.outlines_of(element.kind, scope.style, scope.size):
+            self._visits += len(outline.segments)
+            require_small(self._visits, scope.depth, self._path, element)
+            yield Shape(outline.placed(scope.matrix), pen, fill, scope.window, element.line)
+
+    def _paint(self, name: str, style: Style, default: str = "none") -> str:
+        """The colour of a fill, a stroke or a gradient's stop; empty if it leaves no mark."""
+        if values.is_clear(style.get(f"{name.removesuffix('-color')}-opacity", "")):
+            return ""
+        for token in values.tokens(style.get(name, default)):
+            if (link := values.reference(token)) is None:
+                colour = values.colour(token) or ""
+                return self._paint("color", style) if colour == "currentColor" and name != "color" else colour
+            if link in self._by_id and name in ("fill", "stroke"):
+                return self._served(self._by_id[link])
+        return ""
+
+    def _served(self, server: Element) -> str:
+        """The first colour of a gradient, which may take its stops from another. A pattern counts as black."""
+        for _ in range(MOST_NESTING):
+            if not server.kind.endswith("Gradient"):
+                return "#000000"
+            if stops := [each for each in _under(server) if each.kind == "stop"]:
+                found = (styles.computed(self._declared[each], styles.INITIAL) for each in stops)
+                return next(filter(None, (self._paint("stop-color", each, "black") for each in found)), "")
+            server = self._by_id.get(server.get("href", ""), server)
+        return ""
+
+
+def _under(element: Element) -> Iterator[Element]:
+    return (each for each in element.iter() if isinstance(each, Element))
+
+
+def _is_offered(element: Element) -> bool:
+    """Whether it is a kind that draws, and passes its own conditions in English."""
+    languages = {each.strip().partition("-")[0] for each in element.get("systemLanguage", "en").split(",")}
+    return element.kind in _DRAWN and "requiredExtensions" not in element.attrib and "en" in languages
+
+
+def _font(style: Style, above: float) -> float:
+    with suppress(KeyError, ValueError):  # A size by name is taken for the same size.
+        return values.length("font-size", style["font-size"], above, above)
+    return above
+
+
+def _view_box(scope: _Scope) -> tuple[complex, complex] | None:
+    box = values.numbers("viewBox", scope.style.get("viewBox", ""))
+    if box and (len(box) != 4 or min(box[2:]) <= 0):
+        raise ValueError("viewBox needs four numbers, the last two above 0")
+    return (complex(*box[:2]), complex(*box[2:])) if box else None
+
+
+def _size(scope: _Scope) -> complex:
+    """The page's own width and height, or 0 if it leaves either to what shows it."""
+    with suppress(ValueError):
+        sides = [scope._replace(viewport=(0j, 0j)).size(name) for name in ("width", "height")]
+        return complex(*sides) if min(sides) > 0 else 0j
+    return 0j
+
+
+def _fitted(box: tuple[complex, complex], size: complex, scope: _Scope) -> tuple[complex, complex]:
+    """The part of the viewBox's space that fills a viewport of this size."""
+    (corner, inner), rule = box, scope.style.get("preserveAspectRatio", "")
+    if "none" in rule:
+        return box
+    shown = size * (min if "slice" in rule else max)(inner.real / size.real, inner.imag / size.imag)
+    x, y = (0 if f"{axis}Min" in rule else 1 if f"{axis}Max" in rule else 0.5 for axis in "xY")
+    return corner + complex(x * (inner - shown).real, y * (inner - shown).imag), shown
+
+
+def _page(scope: _Scope) -> tuple[Page, _Scope]:
+    """The page's own size only says how large to show it, so the strokes stay in the units of the viewBox."""
+    size = _size(scope)
+    if not (box := _view_box(scope) or (size and (0j, size))):
+        return Page(), scope
+    corner, shown = _fitted(box, size, scope) if size else box
+    written = (scope.style["width"], scope.style["height"]) if size else ()
+    page = Page((box[0].real, box[0].imag, box[1].real, box[1].imag), written)
+    return page, scope._replace(viewport=box, window=(corner, corner + shown))
+
+
+def _nested(scope: _Scope) -> _Scope:
+    """Inside an <svg> or a <symbol>."""
+    place, box = complex(scope.size("x"), scope.size("y")), _view_box(scope)
+    if not box and not scope.viewport[1] and not _size(scope):
+        return scope._replace(matrix=scope.matrix @ Matrix(shift=place))
+    size = complex(scope.size("width", "100%"), scope.size("height", "100%"))
+    if min(size.real, size.imag) <= 0:
+        return scope.clipped(None)
+    if scope.keyword("overflow") not in ("visible", "auto"):
+        scope = scope.clipped((place, place + size))
+    corner, shown = _fitted(box, size, scope) if box else (0j, size)
+    inner = Matrix(size.real / shown.real, 1j * size.imag / shown.imag, place) @ Matrix(shift=-corner)
+    return scope._replace(matrix=scope.matrix @ inner, viewport=box or (0j, size))

@@ -1,0 +1,123 @@
+"""Drawings as SVG for a designer: a file for each, or one sprite sheet."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from upsynth_library.canvas import Canvas
+from upsynth_library.pages import Page, Pen
+from upsynth_library.solution import Solution
+from upsynth_library.strokes import Drawing, bounds
+from upsynth_library.writing.paths import chained, numbers, path_of
+from upsynth_library.writing.symbols import Mark, Symbols, unique, use
+
+INK = Pen("#1c2330")
+"""For a drawing that did not come from SVG."""
+SIDE = 256
+"""Pixels, for such a drawing."""
+_CELL, _GAP = 64, 16
+"""Pixels, in a sprite sheet's preview."""
+_LONGEST_NAME = 60
+"""Characters of an id that go into a file's name, as a name may have 255 bytes."""
+
+
+def to_svg(drawing: Drawing, y_axis: str = "down") -> str:
+    """A drawing as an SVG document. With y down, reading it gives the same strokes."""
+    return _plain(drawing, Page(), INK, y_axis)
+
+
+def sample_files(drawings: Sequence[Drawing], pages: Iterable[Page], y_axis: str) -> dict[str, bytes]:
+    """Numbered files, with the data's commonest pen, and on its page if it has just one."""
+    pages, digits = list(pages), max(3, len(str(len(drawings) - 1)))
+    page = Page(pages[0].box, pages[0].size) if len({each.box for each in pages}) == 1 else Page()
+    pen = _commonest(trace.pen for each in pages for trace in each.traces if page.box)
+    return {f"sample-{i:0{digits}}.svg": _plain(each, page, pen, y_axis).encode() for i, each in enumerate(drawings)}
+
+
+def svg_files(solution: Solution, pages: Mapping[str, Page], tolerance: float | None, y_axis: str) -> dict[str, str]:
+    """A document for each drawing, in their order. Each has the symbols that it uses."""
+    symbols, files = Symbols(solution.library, tolerance, set()), {}
+    for name, file in zip(solution.programs, _file_names(solution.programs), strict=True):
+        page, drawing = pages.get(name, Page()), solution.drawings[name]
+        marks = symbols.marks(drawing, page.traces, solution.programs[name], INK)
+        files[f"{file}.svg"] = _document(_sheet("svg", marks, drawing, page, y_axis), symbols.used_by(marks))
+    return files
+
+
+def sprite(solution: Solution, pages: Mapping[str, Page], tolerance: float | None, y_axis: str) -> str:
+    """One document with a symbol for each part and each drawing. Opened by itself, it shows them in a grid."""
+    taken: set[str] = set()
+    ids = [unique(re.sub(r"[^\w.-]+", "-", each), taken) for each in _file_names(solution.programs)]
+    symbols, columns, step = Symbols(solution.library, tolerance, taken), math.isqrt(len(ids) - 1) + 1, _CELL + _GAP
+    root = Element("svg", viewBox=numbers(0, 0, columns * step, math.ceil(len(ids) / columns) * step))
+    sheets, everything = [], []
+    for i, (name, program) in enumerate(solution.programs.items()):
+        page, drawing = pages.get(name, Page()), solution.drawings[name]
+        everything += (marks := symbols.marks(drawing, page.traces, program, INK))
+        sheets.append(_sheet("symbol", marks, drawing, page, y_axis))
+        sheets[-1].attrib = {"id": ids[i], **sheets[-1].attrib}
+        y, x = (numbers(each * step + _GAP / 2) for each in divmod(i, columns))
+        root.append(use(ids[i], x=x, y=y, width=str(_CELL), height=str(_CELL)))
+    return _document(root, [*symbols.used_by(everything), *sheets])
+
+
+def _file_names(names: Iterable[str]) -> list[str]:
+    """The names without .svg or the folders that all share. None leads out of a folder, or differs only in case."""
+    paths = [[part for part in re.split(r"[/\\]", name) if part.strip(".")] or ["drawing"] for name in names]
+    levels, taken = zip(*(path[:-1] for path in paths), strict=False), set[str]()
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    stems = ("/".join(_cut(part) for part in path[shared:]) for path in paths)
+    return [unique(re.sub(r"(?i)(?<=[^/])\.svg$", "", re.sub(r'[\0-\x1f<>:"|?*]', "_", each)), taken) for each in stems]
+
+
+def _cut(part: str) -> str:
+    return part if len(part.encode(errors="replace")) <= 4 * _LONGEST_NAME else part[:_LONGEST_NAME]
+
+
+def _plain(drawing: Drawing, page: Page, pen: Pen, y_axis: str) -> str:
+    traces = chained(drawing, Canvas.of(drawing, None, 1e-6).tolerance, pen)
+    marks = [Mark(path_of(each, drawing), pen) for each in traces]
+    return _document(_sheet("svg", marks, drawing, page, y_axis), [])
+
+
+def _commonest(pens: Iterable[Pen]) -> Pen:
+    return next((pen for pen, _ in Counter(pens).most_common(1)), INK)
+
+
+def _sheet(tag: str, marks: Sequence[Mark], drawing: Drawing, page: Page, y_axis: str) -> Element:
+    """The marks on their page. The commonest pen is set once, and a mark says only how its own differs."""
+    if not page.box:
+        low, high = bounds(drawing)
+        span = 1.1 * max((high - low).real, (high - low).imag) + 4 * max((x.pen.width for x in marks), default=0) or 1.0
+        corner = (low + high - span * (1 + 1j)) / 2
+        page = Page((corner.real, corner.imag, span, span), (str(SIDE),) * 2)
+
+    def attributes(pen: Pen, scale: float = 1.0) -> dict[str, str]:
+        width = f"{(pen.width or 1.3 * max(page.box[2:]) / SIDE) / scale:.9g}"
+        return {"stroke": pen.colour, "stroke-width": width, "stroke-linecap": pen.cap, "stroke-linejoin": pen.join}
+
+    usual = attributes(_commonest(mark.pen for mark in marks))
+    size = dict(zip(("width", "height"), page.size if tag == "svg" else (), strict=False))
+    sheet = holder = Element(tag, {**size, "viewBox": numbers(*page.box), "fill": "none", **usual})
+    if y_axis == "up":
+        holder = SubElement(sheet, "g", transform=f"matrix(1 0 0 -1 0 {numbers(2 * page.box[1] + page.box[3])})")
+    for mark in marks:
+        mark.element.attrib |= {k: v for k, v in attributes(mark.pen, mark.scale).items() if usual[k] != v}
+        holder.append(mark.element)
+    return sheet
+
+
+def _document(root: Element, symbols: Sequence[Element]) -> str:
+    spaces = {"xmlns": "http://www.w3.org/2000/svg"}
+    if symbols:
+        spaces["xmlns:xlink"] = "http://www.w3.org/1999/xlink"
+        root.insert(0, Element("defs"))
+        root[0].extend(symbols)
+    root.attrib = spaces | root.attrib
+    indent(root)
+    return tostring(root, "unicode") + "\n"

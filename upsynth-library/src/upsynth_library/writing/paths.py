@@ -1,0 +1,80 @@
+"""Strokes as SVG paths, joined where they meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from xml.etree.ElementTree import Element
+
+from upsynth_library.canvas import Grid
+from upsynth_library.pages import Pen, Trace
+from upsynth_library.strokes import Stroke
+
+
+def numbers(*values: float) -> str:
+    return " ".join(f"{value + 0.0:.13g}" for value in values)
+
+
+def pairs(*points: complex) -> str:
+    return numbers(*(part for point in points for part in (point.real, point.imag)))
+
+
+def chained(strokes: Sequence[Stroke], tolerance: float, pen: Pen) -> list[Trace]:
+    """Long traces that take in each stroke once. Circles and dots stand alone."""
+    left = {i for i, each in enumerate(strokes) if each.start != each.end}
+    traces = [Trace(pen, (i,), False) for i in range(len(strokes)) if i not in left]
+    ways = ((i, *ends) for i in sorted(left) for ends in (strokes[i][:2], strokes[i][1::-1]))
+    grid = Grid(((here, (i, here, there)) for i, here, there in ways), tolerance)
+
+    def follow(places: list[int], tip: complex, home: complex) -> complex:
+        while len(places) < 2 or abs(tip - home) > tolerance:
+            onward = ((i, there) for i, here, there in grid.near(tip) if i in left and abs(here - tip) <= tolerance)
+            if not (step := next(onward, None)):
+                break
+            left.remove(step[0])
+            places.append(step[0])
+            tip = step[1]
+        return tip
+
+    for first in sorted(left):
+        if first in left:
+            left.remove(first)
+            end = follow(places := [first], strokes[first].end, strokes[first].start)
+            places.reverse()
+            start = follow(places, strokes[first].start, end)
+            traces.append(Trace(pen, tuple(places[::-1]), len(places) > 1 and abs(start - end) <= tolerance))
+    return traces
+
+
+def cut(trace: Trace, mask: int) -> Iterator[Trace]:
+    """The runs of a trace whose strokes are in the mask."""
+    places = trace.places
+    gap = next((k for k, i in enumerate(places) if not mask >> i & 1), None)
+    if gap is None:
+        yield trace
+        return
+    for inside, run in groupby(places[gap:] + places[:gap] if trace.closed else places, lambda i: mask >> i & 1):
+        if inside:
+            yield Trace(trace.pen, tuple(run), False)
+
+
+def path_of(trace: Trace, strokes: Sequence[Stroke]) -> Element:
+    first, *rest = (strokes[i] for i in trace.places)
+    if first.radius:
+        return Element("circle", cx=numbers(first.start.real), cy=numbers(first.start.imag), r=numbers(first.radius))
+    # A drawing keeps no directions, and where a path doubles back only one of the first stroke's will do.
+    run = min((_directed(each, rest) for each in (first, first.reversed)), key=lambda found: found[0])[1]
+    if trace.closed:
+        run[-1:] = [run[-1]._replace(end=run[0].start)] if run[-1].controls or not rest else []
+    steps = "".join(("C" if each.controls else "L") + pairs(*each.controls, each.end) for each in run)
+    return Element("path", d=f"M{pairs(run[0].start)}{steps}{'Z' * trace.closed}")
+
+
+def _directed(first: Stroke, rest: Sequence[Stroke]) -> tuple[float, list[Stroke]]:
+    """The sum of the gaps, and the strokes, each starting from the last one's end."""
+    gaps, run = 0.0, [first]
+    for stroke in rest:
+        tip = run[-1].end
+        run.append(stroke if abs(stroke.start - tip) <= abs(stroke.end - tip) else stroke.reversed)
+        gaps += abs(run[-1].start - tip)
+    return gaps, run
