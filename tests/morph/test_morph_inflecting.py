@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import upsynth
@@ -45,6 +46,22 @@ def test_a_cell_left_empty_is_named(english_by_paper, saved):
 def test_new_forms_are_in_the_users_own_symbols(learn_paper, saved):
     model = learn_paper(NOUNS, sounds="ipa")
     assert inflect(model, saved("t͡ʃʌɡ,,x\n,vups,y\n")).text == "t͡ʃʌɡ,t͡ʃʌɡz,x\nvup,vups,y\n"
+
+
+def test_spaced_segments_and_stress_marks_come_back_as_they_are_written(learn_paper, saved):
+    model = learn_paper("sg,pl\nk æ t,k æ t s\nk eɪ p,k eɪ p s\nb ʊ k,b ʊ k s\n", sounds="ipa")
+    assert inflect(model, saved("sg,pl\nt eɪ k,\n")).text == "sg,pl\nt eɪ k,t eɪ k s\n"
+    model = learn_paper('sg\tpl\n"k{t\t"k{ts\n"kVp\t"kVps\n"bUk\t"bUks\n')
+    assert inflect(model, saved('sg\tpl\n"tVk\t\n')).text == 'sg\tpl\n"tVk\t"tVks\n'
+
+
+def test_a_models_columns_are_not_forced_on_another_table(learn_paper, saved):
+    lines = [line.split("\t") for line in SPANISH.splitlines()]
+    model = learn_paper("".join(f"{c}\t{b}\t{a}\n" for a, b, c in lines), lemma="3", form="2", tags="1")
+    assert inflect(model, saved("V;1;PL\t\tbailar\n")).text == "V;1;PL\tbailamos\tbailar\n"
+    assert inflect(model, saved("bailar\t\tV;1;PL\n")).text == "bailar\tbailamos\tV;1;PL\n"
+    frame = pd.DataFrame({"lemma": ["bailar"], "form": [None], "tags": ["V;1;PL"]})
+    assert inflect(model, frame).text == "lemma\tform\ttags\nbailar\tbailamos\tV;1;PL\n"
 
 
 def test_a_lemma_is_enough(learn_paper, saved):

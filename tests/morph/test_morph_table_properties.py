@@ -10,7 +10,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import upsynth
-from upsynth_morph.writing import lines_of
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -94,11 +93,3 @@ def test_any_file_is_read_or_refused(saved, sounds, content):
         assert "table.csv" in str(error)
     else:
         assert all(each.value.forms and all(each.value.forms.values()) for each in dataset.observations)
-
-
-@seeded
-@given(st.lists(st.lists(st.text('a1 ,;\t\n"=+-@(', max_size=5), min_size=2, max_size=4)), st.sampled_from("\t,;"))
-def test_written_cells_stay_text(rows, separator):
-    back = list(csv.reader(io.StringIO(lines_of(rows, separator)), delimiter=separator))
-    assert [[cell.removeprefix("'") for cell in row] for row in back] == rows
-    assert not any(re.match(r"\s*(=|[-+@].*[(1])", cell) for row in back for cell in row)

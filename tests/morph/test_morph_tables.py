@@ -1,13 +1,14 @@
 """Tables as people save and type them."""
 
+import datetime
 import unicodedata
-import zipfile
+from itertools import permutations
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import upsynth
-from upsynth_morph import tables
 
 STEMS = ("rêv", "écout", "parl", "dîn", "chant", "prépar", "fêt")
 ROWS = [[stem + end for end in ("er", "ons", "ez")] for stem in STEMS]
@@ -33,6 +34,8 @@ def forms(dataset):
     return [["".join(form) for form in each.value.forms.values()] for each in dataset.observations]
 
 
+DOTTED = dict(zip(TAGS, ["nfin", "prs.1.pl", "prs.2.pl"], strict=True))
+KEYED = dict(zip(TAGS, ["pos=V,finite=NFIN", "pos=V,per=1,num=PL", "pos=V,per=2,num=PL"], strict=True))
 WIDE, LONG = text([HEADER, *ROWS]), text(TRIPLES, "\t")
 SAME_TABLE = {
     "triples": LONG,
@@ -50,6 +53,15 @@ SAME_TABLE = {
     "titled triples": "French verbs\t2024\n\nlemma\tform\ttags\n" + LONG,
     "reordered triples": text([row[::-1] for row in [["lemma", "form", "tags"], *TRIPLES]], "\t"),
     "numbered triples": text([[str(i), *row] for i, row in enumerate(TRIPLES)]),
+    "bars": "|infinitive|nous|vous|\n|---|---|---|\n" + text([["", *row, ""] for row in ROWS], " | "),
+    "a spaced letter each": text([HEADER, *([" ".join(form) for form in row] for row in ROWS)]),
+    "Paralex": "form_id,lexeme,cell,phon_form,orth_form\n"
+    + text([f"{b}-1", a, DOTTED[c], " ".join(b.upper()), b] for a, b, c in TRIPLES),
+    "Paralex with sounds alone": "cell,phon_form,lexeme\n" + text([DOTTED[c], " ".join(b), a] for a, b, c in TRIPLES),
+    "CLDF": "ID,Language_ID,Parameter_ID,Form,Segments,Comment,Lexeme_ID\n"
+    + text([str(i), "fra", DOTTED[c], b, " ".join(b), "", a] for i, (a, b, c) in enumerate(TRIPLES)),
+    "a column for each category": "lemma,person,number,form\n"
+    + text([row[0], str(i), "pl" * bool(i), row[i]] for row in ROWS for i in range(3)),
     "wide": WIDE,
     "no header": text(ROWS),
     "tags as header": text([TAGS, *ROWS]),
@@ -76,6 +88,82 @@ def test_one_table_saved_in_many_ways(saved, name):
     assert forms(read(saved(SAME_TABLE[name]))) == ROWS
 
 
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("header", [[], [["verbe", "forme", "case"]]])
+@pytest.mark.parametrize("names", [TAGS, DOTTED.values(), KEYED.values(), HEADER], ids=["bundle", "dot", "key", "word"])
+def test_a_long_table_in_any_order_of_columns(saved, order, header, names):
+    rows = [*header, *([row[0], form, tag] for row in ROWS for form, tag in zip(row, names, strict=True))]
+    dataset = read(saved(text([[row[i] for i in order] for row in rows], "\t")))
+    assert (forms(dataset), dataset.source.columns) == (ROWS, tuple(names))
+
+
+def test_columns_can_be_chosen(saved):
+    table = saved(text([["x", "y", "z", "t"], *([b + "h", c, b, a] for a, b, c in TRIPLES)]))
+    assert forms(read(table, lemma="T", form="3", tags="y")) == ROWS
+    with pytest.raises(upsynth.InputError, match="no column 'verb'; line 1 has x, y, z, t"):
+        read(table, lemma="verb")
+
+
+def test_a_paralex_folder_by_spelling_or_by_sound(saved, tmp_path):
+    saved("form_id,lexeme,cell,phon_form,orth_form\n1,go,prs,g oʊ,go\n2,go,pst,w ɛ n t _ ɒ f,went off\n", "forms.csv")
+    saved("cell_id,label\nprs,present\n", "cells.csv")
+    assert forms(read(tmp_path)) == [["go", "went off"]]
+    assert forms(read(tmp_path, sounds="ipa")) == [["goʊ", "wɛnt ɒf"]]
+
+
+def test_lines_of_two_forms_with_their_tags(saved):
+    dataset = read(saved(text([[KEYED[TAGS[1]], row[1], KEYED[TAGS[2]], row[2]] for row in ROWS], "\t")))
+    assert forms(dataset) == [row[1:] for row in ROWS]
+
+
+def test_tags_in_another_order_name_the_same_cell(saved):
+    (go, be) = read(saved("go\twent\tV;PST\nbe\twas\tPST;V\n")).observations
+    assert list(go.value.forms) == list(be.value.forms) == ["V;PST"]
+
+
+def test_a_mark_for_a_missing_value_is_a_word_among_its_kin(saved):
+    assert forms(read(saved("sg,pl\nnull,nulls\nNA,NAs\nnail,NA\n"))) == [["null", "nulls"], ["NA", "NAs"], ["nail"]]
+    long = "NA\tNA\tN;SG\nNA\tNAs\tN;PL\nnull\tnull\tN;SG\ncat\tnull\tN;SG\n"
+    assert forms(read(saved(long))) == [["NA", "NAs"], ["null"]]
+
+
+def test_a_quotation_mark_between_tabs_is_a_letter_unless_all_are_paired(saved):
+    assert forms(read(saved('sg\tpl\n"kat\t"kats\nga"zEl\tga"zElz\n'))) == [['"kat', '"kats'], ['ga"zEl', 'ga"zElz']]
+    assert forms(read(saved('"sg"\t"pl"\n"kat"\t"kats"\n'))) == [["kat", "kats"]]
+
+
+def test_spaces_between_words_stay(saved):
+    rows = [["a a", "a eu"], ["il y a", "il y avait"], ["va", "est allé"]]
+    assert forms(read(saved(text([["present", "past"], *rows])))) == rows
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame(ROWS, columns=["a", "b", "c"]),
+        pd.DataFrame(ROWS),
+        pd.DataFrame(ROWS, columns=HEADER).set_index("infinitive").assign(more=None),
+        pd.DataFrame(TRIPLES, columns=["verb", "written", "what"]),
+        pd.DataFrame(TRIPLES),
+    ],
+)
+def test_a_dataframe_is_a_table(frame):
+    assert forms(read(frame)) == ROWS
+
+
+def test_a_workbooks_dates_and_merged_header(tmp_path):
+    book, day = openpyxl.Workbook(), datetime.date(2020, 3, 1)
+    for row in [["heard", "Singular", None, "Plural"], [None, "nom", "acc", "nom"], [day, "rosa", "rosam", "rosae"]]:
+        book.active.append(row)
+    book.active.merge_cells("A1:A2"), book.active.merge_cells("B1:C1")
+    book.save(path := tmp_path / "nouns.xlsx")
+    assert read(path).source.columns == ("Singular nom", "Singular acc", "Plural nom")
+    book.active.append([day, day, "marem", "mares"])
+    book.save(path)
+    with pytest.raises(upsynth.InputError, match="cell B4 holds a date"):
+        read(path)
+
+
 def test_a_workbook_with_a_cover_sheet(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Field notes"])
@@ -94,7 +182,7 @@ def test_a_folder_with_stray_files(saved, tmp_path):
     assert forms(read(tmp_path)) == ROWS
 
 
-@pytest.mark.parametrize("nothing", ["", "-", "—", "?", "N/A"])
+@pytest.mark.parametrize("nothing", ["", "-", "—", "?", "N/A", "NA", "NaN", "nan", "NULL", "None", "#NAME?", "#DEF#"])
 def test_an_empty_cell(saved, nothing):
     (lexeme, *_) = read(saved(WIDE.replace("rêvons", nothing))).observations
     assert list(lexeme.value.forms) == ["infinitive", "vous"]
@@ -157,11 +245,13 @@ REFUSED = {
     "line 9: has more cells than the 3 of the header on line 1": WIDE + "aimer,aimons,aimez,check\n",
     "line 9: has a quotation mark": WIDE + 'aimer,"aimons,aimez\n',
     "line 9: has a quotation mark that": WIDE + 'aimer,",aimez\njouer,",jouez\n',
-    "line 9: holds #NAME": WIDE + "aimer,#NAME?,aimez\n",
     "line 9: holds '.ufffd'": WIDE + "g\ufffdner,,\n",
     r"column 4 \(dream, .* --set ignore=4;": text(glossed("{}")),
-    "if tags, --set layout=triples": text([[row[0], row[i], HEADER[i]] for row in ROWS for i in (0, 2)]),
-    "has tags in column 1, not third": text([row[::-1] for row in TRIPLES]),
+    "if tags, --set tags=3": text([[row[0], row[1], HEADER[i % 3]] for i, row in enumerate(ROWS)]),
+    "has tags in column 1, and either other may be the lemma": text([row[::-1] for row in TRIPLES[1::3]]),
+    "among 5 columns; say which": text([[f"{b}-x", "French", a, b, c] for a, b, c in TRIPLES]),
+    "seems to have a line for each form": text([[a, b, b + "h", HEADER[TAGS.index(c)]] for a, b, c in TRIPLES]),
+    r"several languages \(a, b\)": "Language_ID,Lexeme,Cell,Form\na,go,pst,went\nb,go,pst,ging\n",
     "each column seems to be a lexeme": text(zip(["", "1sg", "1pl"], *(row for row in ROWS), strict=True)),
     "each column seems": text([[stem + end for stem in STEMS] for end in ("e", "ons", "ez", "ent")]),
     "holds no forms": "walk\t\tV;PST\n",
@@ -185,15 +275,6 @@ def test_a_refusal_names_the_file_and_the_cause(saved, cause):
 def test_an_unknown_column_to_ignore(saved):
     with pytest.raises(upsynth.InputError, match="no column 'gloss' to ignore; it has infinitive, nous, vous"):
         read(saved(WIDE), ignore="gloss")
-
-
-def test_a_damaged_or_swollen_workbook(saved, tmp_path):
-    with pytest.raises(upsynth.InputError, match="not a whole Excel workbook"):
-        read(saved(b"PK\3\4 cut short", "cut.xlsx"))
-    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(tables.MOST_UNPACKED_BYTES + 1))
-    with pytest.raises(upsynth.InputError, match="unpacks to more than the limit of 50 MB"):
-        read(tmp_path / "big.xlsx")
 
 
 def test_the_result_names_an_encoding_other_than_utf8(saved):

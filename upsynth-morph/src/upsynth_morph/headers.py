@@ -10,7 +10,7 @@ from statistics import mean, median, median_high
 
 from attrs import evolve
 
-from upsynth_morph.tables import Row
+from upsynth import Row
 
 _TERMS = re.compile(
     r"\b(\d?(sg|pl)\d?|[123](st|nd|rd|[sp])|singular|plural|lemma|gloss|base|infinitive|present|past|future|participle|"
@@ -58,14 +58,14 @@ def stacked(upper: Row, lower: Row) -> Row | None:
     span, names = "", []
     for column, cell in enumerate(lower.cells):
         span = upper[column] or span
-        names.append(f"{span} {cell}".strip() if cell else upper[column])
+        names.append(f"{span} {cell}".strip() if cell not in ("", span) else upper[column])
     return evolve(lower, cells=names)
 
 
 def find_captions(rows: Sequence[Row]) -> list[Row]:
     """The rows that are one cell or a sentence, and not written as forms are: titles, subheadings and footnotes."""
     doubtful = {row.line: row for row in rows if len(row.filled) == 1 or _is_sentence(row)}
-    looks = {_look(cell) for row in rows if row.line not in doubtful for cell in row.filled[:2]}
+    looks = {_look(cell) for row in rows if doubtful and row.line not in doubtful for cell in row.filled[:2]}
     return [row for row in doubtful.values() if looks and any(look := _look(row.filled[0])) and look not in looks]
 
 
@@ -77,7 +77,11 @@ def likeness(cells: Sequence[str], step: int = 1) -> float:
 
 def are_labels(cells: Sequence[str]) -> bool:
     """Whether the cells are mostly grammatical terms."""
-    return len(cells) > 1 and _mostly([bool(_TERMS.search(cell)) for cell in cells])
+    return len(cells) > 1 and _mostly(list(map(has_terms, cells)))
+
+
+def has_terms(text: str) -> bool:
+    return bool(_TERMS.search(text))
 
 
 def _are_codes(row: Row) -> bool:

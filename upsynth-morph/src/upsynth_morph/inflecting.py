@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from upsynth import InputError, Model, Settings
+from upsynth import InputError, Model, Settings, read_tables
 from upsynth_morph.analysis import inflector
 from upsynth_morph.drawing import cut
-from upsynth_morph.layouts import Cell, lay_out
+from upsynth_morph.layouts import lay_out
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.reading import LexemeReader, by_lexeme, read
 from upsynth_morph.sounds import join
-from upsynth_morph.tables import read_table
+from upsynth_morph.tables import DEFECTIVE
 from upsynth_morph.tags import features
 from upsynth_morph.wording import counted, some
-from upsynth_morph.writing import Speller, lines_of, written
+from upsynth_morph.writing import Speller, as_typed, lines_of, written
 
-READING_SETTINGS = ("layout", "header", "encoding")
+READING_SETTINGS = ("layout", "lemma", "form", "tags", "header", "sheet", "encoding")
 
 
 class Result(NamedTuple):
@@ -31,38 +29,41 @@ class Result(NamedTuple):
     notes: Sequence[str]
 
 
-def inflect(model: Model, path: str | PathLike[str], settings: Mapping[str, Any] | None = None) -> Result:
-    """The table at `path` with its empty cells filled. `settings` say how to read it, if not as the model's data."""
+def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
+    """A file or DataFrame with its empty cells filled. `settings` say how to read it, if not as the model's data."""
     how, lexicon = _settings(model, settings or {}), model.context
-    table = read_table(Path(path), how["encoding"], is_new=True)
-    layout = lay_out(table, how, lexicon)
-    usual = {features(tag): tag for tag in reversed(lexicon.columns)}
-    names = {tag: usual.get(features(tag), tag) for tag in {cell.tag for cell in layout.cells} - {*lexicon.columns}}
-    given = [evolve(cell, tag=names.get(cell.tag, cell.tag)) for cell in layout.cells]
-    reader, groups = LexemeReader(lexicon.sounds, lexicon), list(by_lexeme(given))
-    lexemes = [reader.lexemes(cells, layout.kind == "triples")[0] for cells in groups]
-    filler = _Filler(model, lexemes)
-    rows = {row.line: list(row.typed) for row in table.rows}
-    left: list[Cell] = []
-    for cells, lexeme in zip(groups, lexemes, strict=True):
-        empty = [cell for cell in cells if not cell.text and (layout.kind == "triples" or cell.tag in lexicon.columns)]
-        found = filler.fill(lexeme, list(dict.fromkeys(cell.tag for cell in empty))) if empty else {}
-        left += [cell for cell in empty if cell.tag not in found]
-        for cell in (cell for cell in empty if cell.tag in found):
-            rows[cell.line] += [""] * (cell.column + 1 - len(rows[cell.line]))
-            rows[cell.line][cell.column] = found[cell.tag]
-    notes = [*layout.notes, *reader.notes()]
-    if unseen := sorted({cell.tag for cell in given}.difference(lexicon.columns)):
+    (table, *others), notes = read_tables([path], how, is_new=True)
+    if others:
+        raise InputError("holds several tables; give one file", path)
+    (layout,) = lay_out([table], how, lexicon)
+    reader, groups = LexemeReader(lexicon.sounds, lexicon, [layout]), list(by_lexeme(layout.entries))
+    lexemes = [reader.lexemes(entries)[0] for entries in groups]
+    filler, columns = _Filler(model, lexemes), set(lexicon.columns)
+    rows = {row.line: as_typed(row) for row in table.rows}
+    left: list[str] = []
+    for entries, lexeme in zip(groups, lexemes, strict=True):
+        empty = [
+            (entry.line, column, tag)
+            for entry in entries
+            for column, tag, text in zip(entry.columns, entry.tags, entry.texts, strict=True)
+            if not text and (layout.kind == "triples" or tag in columns) and DEFECTIVE not in rows[entry.line]
+        ]
+        found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty))) if empty else {}
+        left += [f"line {line} ({entries[0].lemma}, {tag})" for line, _, tag in empty if tag not in found]
+        for line, column, tag in (place for place in empty if place[2] in found):
+            rows[line] += [""] * (column + 1 - len(rows[line]))
+            rows[line][column] = found[tag]
+    notes += [*layout.notes, *reader.notes()]
+    if unseen := sorted({tag for entry in layout.entries for tag in entry.tags} - columns):
         notes.append(f"the model has seen no form of {some(unseen)}")
     if left:
-        places = some([f"line {cell.line} ({cell.lemma}, {cell.tag})" for cell in left])
-        notes.append(f"{counted(len(left), 'cell')} left empty, for want of a form or a rule to go by: {places}")
-    return Result(lines_of(rows.values(), table.separator), notes)
+        notes.append(f"{counted(len(left), 'cell')} left empty, for want of a form or a rule to go by: {some(left)}")
+    return Result(lines_of(rows.values(), table.separator or "\t", table.quotes), notes)
 
 
-def segment(model: Model, path: str | PathLike[str], settings: Mapping[str, Any] | None = None) -> Result:
+def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
     """Lines of lemma, the form cut into morphs, and tags. An exception stays whole."""
-    dataset = read([Path(path)], _settings(model, settings or {}), model.context)
+    dataset = read([path], _settings(model, settings or {}), model.context)
     rules, rows = inflector(model), []
     for lexeme in (each.value for each in dataset.observations):
         hidden = rules.analyse(lexeme)
@@ -86,7 +87,8 @@ class _Filler:
 
     def __init__(self, model: Model, lexemes: Sequence[Lexeme]) -> None:
         self._lexicon: Lexicon = model.context
-        self._rules, self._spell = inflector(model), Speller(lexemes, self._lexicon)
+        self._rules = inflector(model)
+        self._spell = Speller(lexemes, self._lexicon, (each.value for each in model.observations))
         self._learned: dict[str, list[Lexeme]] = {}
         for lexeme in (each.value for each in model.observations):
             for name in self._names(lexeme):

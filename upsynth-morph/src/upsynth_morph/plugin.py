@@ -24,6 +24,7 @@ from upsynth import (
     Settings,
     Sketch,
     hookimpl,
+    table_settings,
 )
 from upsynth_morph import drawing, reading, writing
 from upsynth_morph.analysis import GRAMMARS, analysis, inflector, package
@@ -60,9 +61,8 @@ def upsynth_settings() -> Sequence[Setting]:
         Setting("grammar", GRAMMARS[0], "The kind of rules to learn.", GRAMMARS),
         Setting("sounds", None, "How a form is read: by default as letters, and the example by cmudict.", SOUNDS),
         Setting("layout", "auto", "Lines of lemma, form and tags, or a row a lexeme.", ("auto", "triples", "wide")),
-        Setting("header", "auto", "Whether the first full row names the columns.", ("auto", "yes", "no")),
         Setting("ignore", "auto", "A wide table's columns that are not forms, by heading or number (1,5), or none."),
-        Setting("encoding", None, "The text encoding, such as cp1252, where it cannot be told from the file."),
+        *table_settings("lemma", "form", "tags", numbers=False),
     ]
 
 

@@ -4,23 +4,45 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain, repeat
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
+from typing import Any
 
 from attrs import evolve
 
-from upsynth import Dataset, InputError, Observation, Settings, find_files
-from upsynth_morph.layouts import Cell, lay_out
+from upsynth import Dataset, InputError, Observation, Settings, read_tables
+from upsynth_morph.layouts import lay_out
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
+from upsynth_morph.long_tables import named_columns
 from upsynth_morph.pronunciations import choose_together, is_arpabet, pronunciations
-from upsynth_morph.sounds import SPACE, features, join, split, standard
-from upsynth_morph.tables import MOST_COLUMNS, SUFFIXES, read_table
+from upsynth_morph.sounds import (
+    HANGUL,
+    SPACE,
+    are_spaced,
+    features,
+    is_phonemic,
+    join,
+    letters,
+    split,
+    standard,
+    unspaced,
+)
+from upsynth_morph.tables import Entry, Layout
 from upsynth_morph.wording import counted, some
 
 EXAMPLE = Path(__file__).with_name("english_verbs.csv")
 LONGEST_FORM = 100
 MOST_VARIANTS = 10
+
+_VARIED = re.compile(r"[/,;~[]")
+_COMPANION = re.compile(
+    r"(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates|sources?)$",
+    re.IGNORECASE,
+)
+_SAMPLE = 100
 
 
 def example(settings: Settings) -> Dataset:
@@ -28,22 +50,19 @@ def example(settings: Settings) -> Dataset:
     return read([EXAMPLE], {**settings, "sounds": settings["sounds"] or "cmudict"}, None)
 
 
-def read(paths: Sequence[Path], settings: Settings, model: Lexicon | None) -> Dataset:
-    files, notes = find_files(paths, SUFFIXES)
-    layouts = [lay_out(read_table(file, settings["encoding"], model is not None), settings, model) for file in files]
-    cells = [cell for layout in layouts for cell in layout.cells if cell.text]
-    if len({cell.tag for cell in cells}) > MOST_COLUMNS:
-        raise InputError(f"has more than the limit of {MOST_COLUMNS:,} different tags", paths[0])
-    reader = LexemeReader(settings["sounds"] or "letters", model)
-    triples = all(layout.kind == "triples" for layout in layouts)
-    lexemes = [each for group in by_lexeme(cells) for each in reader.lexemes(group, triples) if each.forms]
+def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dataset:
+    """`paths` are files, folders or DataFrames."""
+    layouts, notes, path = _layouts(paths, settings, model)
+    reader = LexemeReader(settings["sounds"] or "letters", model, layouts)
+    entries = [entry for layout in layouts for entry in layout.entries if any(entry.texts)]
+    lexemes = [each for group in by_lexeme(entries) for each in reader.lexemes(group) if each.forms]
     notes += [*(note for layout in layouts for note in layout.notes), *reader.notes()]
     if not lexemes:
-        raise InputError("; ".join(["holds no forms", *reader.notes()]), paths[0])
-    cited = model.cited if model else _are_cited(lexemes)
-    lexemes = lexemes if cited else [evolve(lexeme, citation=None) for lexeme in lexemes]
+        raise InputError("; ".join(["holds no forms", *reader.notes()]), path)
+    if not (model.cited if model else _are_cited(lexemes)):
+        lexemes = [evolve(lexeme, citation=None) if lexeme.citation else lexeme for lexeme in lexemes]
     lexicon = lexicon_of(lexemes, reader.sounds)
-    order = dict.fromkeys([*layouts[0].headings, *(cell.tag for cell in cells)])
+    order = dict.fromkeys([*layouts[0].headings, *chain.from_iterable(dict.fromkeys(each.tags for each in entries))])
     columns = tuple(filter(set(lexicon.columns).__contains__, order))
     source = evolve(
         lexicon, columns=columns, layout=layouts[0].kind, headings=layouts[0].headings, unknown=tuple(reader.unknown)
@@ -51,25 +70,36 @@ def read(paths: Sequence[Path], settings: Settings, model: Lexicon | None) -> Da
     return Dataset(_named(lexemes), notes, {"sounds": reader.sounds}, source)
 
 
+def _layouts(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> tuple[list[Layout], list[str], Path]:
+    """Also notes, and the first file. The other tables of a Paralex or CLDF data set only describe its forms."""
+    tables, notes = read_tables(paths, settings, is_new=model is not None)
+    if any(named_columns(table.rows, False) for table in tables):
+        kept = [each for each in tables if not _COMPANION.search(each.path.stem) or named_columns(each.rows, False)]
+        if others := [table.path.name for table in tables if all(table is not each for each in kept)]:
+            notes.append(f"passed over, as tables with no forms: {some(others)}")
+        tables = kept
+    return lay_out(tables, settings, model), notes, tables[0].path
+
+
 def lexicon_of(lexemes: Sequence[Lexeme], sounds: str) -> Lexicon:
     for place, lexeme in enumerate(lexemes):  # They may come from a caller, not from a file.
-        given = list(lexeme.forms.values()) if isinstance(lexeme, Lexeme) else []
-        if not given or not all(form and isinstance(form, tuple) for form in given):
+        given = lexeme.forms.values() if isinstance(lexeme, Lexeme) else ()
+        if not given or not all(given) or not all(map(isinstance, given, repeat(tuple))):
             raise InputError(f"observation {place} is not an upsynth_morph.Lexeme whose forms are tuples of segments")
     forms = [form for lexeme in lexemes for form in lexeme.forms.values()]
     return Lexicon(
         sounds,
-        columns=tuple(dict.fromkeys(tag for lexeme in lexemes for tag in lexeme.forms)),
-        alphabet=tuple(sorted({segment for form in forms for segment in form})),
+        columns=tuple(dict.fromkeys(chain.from_iterable(lexeme.forms for lexeme in lexemes))),
+        alphabet=tuple(sorted(set(chain.from_iterable(forms)))),
         longest=max(map(len, forms)),
         cited=any(lexeme.citation for lexeme in lexemes),
     )
 
 
-def by_lexeme(cells: Iterable[Cell]) -> Iterable[list[Cell]]:
-    groups: dict[Hashable, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault(cell.lexeme, []).append(cell)
+def by_lexeme(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
+    groups: dict[Hashable, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.lexeme, []).append(entry)
     return groups.values()
 
 
@@ -80,77 +110,110 @@ def variants(text: str) -> list[str]:
 
 
 class LexemeReader:
-    """Turns cells into lexemes, and remembers what the user should be told."""
+    """Turns the entries of some tables into lexemes, and remembers what the user should be told."""
 
-    def __init__(self, sounds: str, model: Lexicon | None) -> None:
+    def __init__(self, sounds: str, model: Lexicon | None, layouts: Sequence[Layout]) -> None:
         self.sounds = sounds
         self.unknown: dict[str, None] = {}
+        self._has_lemma = all(layout.has_lemma for layout in layouts)
+        self._spaced = {each.entries[0].path for each in layouts if not is_phonemic(sounds) and _is_spaced(each)}
         self._spelling = {standard(segment): segment for segment in model.alphabet} if model else {}
+        self._usual = cache(self._usual_spelling)
         self._repeats = 0
         self._varied: list[str] = []
 
-    def lexemes(self, cells: Sequence[Cell], has_lemma: bool) -> list[Lexeme]:
+    def lexemes(self, entries: Sequence[Entry]) -> list[Lexeme]:
         """One lexeme, or a further one for each further form that some cell has."""
-        options: dict[str, dict[str, Cell]] = {}
-        is_one = has_lemma and len(variants(cells[0].lemma)) > 1  # The marks are part of the word, as in and/or.
-        for cell in (cell for cell in cells if cell.text):
-            for text in [cell.text] if is_one else variants(cell.text):
-                found = options.setdefault(cell.tag, {})
+        given = [pair for entry in entries for pair in zip(entry.tags, entry.texts, strict=True) if pair[1]]
+        row, lemma = dict(given), entries[0].lemma
+        if len(row) == len(given) and not _VARIED.search("".join(row.values())):
+            return [self._lexeme(lemma, row, entries)]
+        options: dict[str, list[str]] = {}
+        is_one = self._has_lemma and len(variants(lemma)) > 1  # The marks are part of the word, as in and/or.
+        for tag, cell in given:
+            for text in [cell] if is_one else variants(cell):
+                found = options.setdefault(tag, [])
                 self._repeats += text in found
-                found.setdefault(text, cell)
+                found += [text] * (text not in found)
                 if len(found) > MOST_VARIANTS:
-                    cause = f"{cell.lemma} has more than the limit of {MOST_VARIANTS} forms for {cell.tag}"
-                    raise InputError(cause, cell.path, cell.line)
-        lemma = cells[0].lemma if has_lemma else variants(cells[0].lemma)[0]
-        count = max(map(len, options.values()), default=1)
+                    raise _fault(f"{lemma} has more than the limit of {MOST_VARIANTS} forms for {tag}", text, entries)
+        lemma = lemma if self._has_lemma else variants(lemma)[0]
+        count = max(map(len, options.values()))
         self._varied += [lemma] * (count > 1)
-        rows = ({tag: list(found.items())[:k][-1] for tag, found in options.items()} for k in range(1, count + 1))
-        return list(dict.fromkeys(self._lexeme(lemma, row, has_lemma) for row in rows))
+        rows = ({tag: found[:k][-1] for tag, found in options.items()} for k in range(1, count + 1))
+        return list(dict.fromkeys(self._lexeme(lemma, row, entries) for row in rows))
 
-    def _lexeme(self, lemma: str, row: Mapping[str, tuple[str, Cell]], has_lemma: bool) -> Lexeme:
-        options = {tag: found for tag, (text, cell) in row.items() if (found := self._readings(text, cell))}
-        citations = self._citations(lemma if variants(lemma)[1:] else variants(lemma)[0]) if has_lemma else []
+    def _lexeme(self, lemma: str, row: Mapping[str, str], entries: Sequence[Entry]) -> Lexeme:
+        is_spaced = bool(self._spaced) and entries[0].path in self._spaced
+        citations = self._citations(lemma if variants(lemma)[1:] else variants(lemma)[0]) if self._has_lemma else []
+        if self.sounds == "letters" and not is_spaced and _are_letters(row.values()):  # Most are, and may be millions.
+            return Lexeme(lemma, dict(zip(row, map(letters, row.values()), strict=True)), next(iter(citations), None))
+        texts = {tag: unspaced(text) for tag, text in row.items()} if is_spaced else row
+        options = {tag: found for tag, text in texts.items() if (found := self._readings(text, entries))}
         readings = [citations, *options.values()] if citations else list(options.values())
         chosen = choose_together(readings) if self.sounds == "cmudict" and readings else [each[0] for each in readings]
         citation = chosen.pop(0) if citations else None
         forms = dict(zip(options, chosen, strict=True))
-        written = {tag: row[tag][0] for tag, form in forms.items() if join(form, self.sounds) != row[tag][0]}
+        written = {tag: row[tag] for tag, form in forms.items() if join(form, self.sounds) != row[tag]}
         return Lexeme(lemma, forms, citation, written)
 
-    def _readings(self, text: str, cell: Cell) -> list[Form]:
+    def _readings(self, text: str, entries: Sequence[Entry]) -> list[Form]:
         try:
             forms = pronunciations(text) if self.sounds == "cmudict" else [self._split(text)]
         except ValueError as error:
-            raise InputError(f"{error}; for English spelling, use sounds=cmudict", cell.path, cell.line) from error
-        if any(len(form) > LONGEST_FORM for form in forms):
-            cause = f"{text[:20]}... is longer than the limit of {LONGEST_FORM} segments"
-            raise InputError(cause, cell.path, cell.line)
+            raise _fault(f"{error}; for English spelling, use sounds=cmudict", text, entries) from error
         if not forms:
             self.unknown[text] = None
-        elif self.sounds == "ipa":
-            self.unknown |= {each: None for each in forms[0] if each != SPACE and not features(each, "ipa")}
+        elif max(map(len, forms)) > LONGEST_FORM:
+            raise _fault(f"{text[:20]}... is longer than the limit of {LONGEST_FORM} segments", text, entries)
         return forms
 
     def _citations(self, lemma: str) -> list[Form]:
         if self.sounds == "arpabet" and not is_arpabet(lemma):
             return []
-        forms = pronunciations(lemma) if self.sounds == "cmudict" else [self._split(lemma)]
-        return [form for form in forms if len(form) <= LONGEST_FORM]
+        if self.sounds == "cmudict":
+            return [form for form in pronunciations(lemma) if len(form) <= LONGEST_FORM]
+        form = split(unspaced(lemma) if self._spaced else lemma, self.sounds)
+        if self.sounds == "ipa":
+            form = tuple(self._spelling.setdefault(standard(segment), segment) for segment in form)
+        return [form] if len(form) <= LONGEST_FORM else []
 
     def _split(self, text: str) -> Form:
         form = split(text, self.sounds)
-        if self.sounds != "ipa":
-            return form
-        return tuple(self._spelling.setdefault(standard(segment), segment) for segment in form)
+        return tuple(map(self._usual, form)) if self.sounds == "ipa" else form
+
+    def _usual_spelling(self, segment: str) -> str:
+        usual = self._spelling.setdefault(standard(segment), segment)
+        if usual != SPACE and not features(usual, "ipa"):
+            self.unknown[usual] = None
+        return usual
 
     def notes(self) -> list[str]:
         lacking = "left out, as CMUdict lacks them" if self.sounds == "cmudict" else "symbols with no known features"
         said = [
+            (self._spaced, "spaces read as parting segments, not words"),
             (self._repeats, f"{counted(self._repeats, 'repeated form')} counted once"),
             (self._varied, f"several forms for one cell, so a row for each: {some(self._varied)}"),
             (self.unknown, f"{lacking}: {some(list(self.unknown), 40)}"),
         ]
         return [note for reason, note in said if reason]
+
+
+def _is_spaced(layout: Layout) -> bool:
+    some_entries = layout.entries[:: len(layout.entries) // _SAMPLE + 1]
+    texts = [each for entry in some_entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
+    return are_spaced(texts or [entry.lemma for entry in some_entries])
+
+
+def _are_letters(texts: Collection[str]) -> bool:
+    """Whether each character is a segment as it stands."""
+    whole = "".join(texts)
+    return (len(whole) <= LONGEST_FORM or max(map(len, texts)) <= LONGEST_FORM) and not HANGUL.search(whole)
+
+
+def _fault(cause: str, text: str, entries: Sequence[Entry]) -> InputError:
+    entry = next((entry for entry in entries if any(text in cell for cell in entry.texts)), entries[0])
+    return InputError(cause, entry.path, entry.line)
 
 
 def _are_cited(lexemes: Sequence[Lexeme]) -> bool:
@@ -160,7 +223,7 @@ def _are_cited(lexemes: Sequence[Lexeme]) -> bool:
         for lexeme in lexemes
         for lemma in [lexeme.citation]
     ]
-    return mean(shares) >= 0.6
+    return fmean(shares) >= 0.6
 
 
 def _named(lexemes: Iterable[Lexeme]) -> list[Observation]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 
-from upsynth import InputError
+from upsynth import InputError, Row
 from upsynth_morph.headers import are_labels, likeness
-from upsynth_morph.tables import Row
 from upsynth_morph.wording import some
 
 _HEADINGS = re.compile(
@@ -24,12 +24,14 @@ _FEWEST_ROWS, _SAMPLE, _WIDEST = 4, 60, 12
 
 def plain_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
     """The columns whose heading or cells leave no doubt."""
-    filled = [[row[column] for row in rows if row[column]] for column in range(len(headings))]
     return {
         column
-        for column, (name, cells) in enumerate(zip(headings, filled, strict=True))
+        for column, name in enumerate(headings)
         if _HEADINGS.fullmatch(name.casefold())
-        or (cells and any(all(map(kind.fullmatch, cells)) for kind in (_GLOSS, _NUMBER)))
+        or (
+            any(row[column] for row in rows)
+            and any(all(kind.fullmatch(row[column]) for row in rows if row[column]) for kind in (_GLOSS, _NUMBER))
+        )
     }
 
 
@@ -45,7 +47,7 @@ def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]
 
 def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], path: Path) -> None:
     """Refuses a table in which a column may not hold forms, or whose paradigms run down the page."""
-    sample = [row for row in rows if sum(bool(row[column]) for column in columns[:_WIDEST]) > 1][:_SAMPLE]
+    sample = list(islice((row for row in rows if sum(bool(row[i]) for i in columns[:_WIDEST]) > 1), _SAMPLE))
     if sample and _is_turned([[row[column] for column in columns[:_WIDEST]] for row in sample]):
         advice = "turn the table to have a row a lexeme or, if it has that, add --set ignore=none"
         raise InputError(f"each column seems to be a lexeme; {advice}", path)
@@ -56,10 +58,10 @@ def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], 
         cells = list(dict.fromkeys(row[odd[0]] for row in sample if row[odd[0]]))
         ignore = ",".join(str(column + 1) for column in sorted({*remarks, *odd}))
         others = ",".join(str(column + 1) for column in sorted(remarks)) or "none"
-        tags = "; if tags, --set layout=triples" * (len(columns) == 3 and odd == [columns[2]])
+        tags = f"; if tags, --set tags={odd[0] + 1}" + ", with lemma and form likewise" * (len(columns) > 3)
         raise InputError(
             f"column {odd[0] + 1} ({some(cells, 3)}) is unlike the other forms in its rows. If it holds glosses or "
-            f"notes, add --set ignore={ignore}; if forms, --set ignore={others}{tags}",
+            f"notes, add --set ignore={ignore}; if forms, --set ignore={others}{tags * (len(columns) > 2)}",
             path,
         )
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import csv
 import re
+import sys
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+
+import regex
 
 from upsynth_morph.lexicon import Form
 
@@ -28,6 +31,12 @@ _PANPHON_SPELLING = str.maketrans(
 )
 _TIE = "\N{COMBINING DOUBLE INVERTED BREVE}"
 _STRESS = "ˈˌ"
+_SEGMENT = regex.compile(rf"[ {_STRESS}]|.(?:(?![ {_STRESS}])(?:[\p{{Mn}}\p{{Lm}}:˞]|(?<=[{_TIE}\u035c]).))*")
+_LONGEST_SEGMENT = 4
+"""In symbols that `_SEGMENT` keeps apart: a stressed triphthong."""
+_SYLLABIC = "\u2e80"
+"""From here on, Unicode's characters are syllables or words."""
+HANGUL = re.compile("[가-힣]+")
 
 
 def is_phonemic(sounds: str) -> bool:
@@ -43,7 +52,26 @@ def split(text: str, sounds: str) -> Form:
     if sounds == "ipa":
         return _split_ipa(text)
     # A Hangul syllable is several letters, and an affix may be one of them.
-    return tuple(re.sub("[가-힣]+", lambda found: unicodedata.normalize("NFD", found[0]), text))
+    return letters(HANGUL.sub(lambda found: unicodedata.normalize("NFD", found[0]), text))
+
+
+def letters(text: str) -> Form:
+    """Each letter is held once, however many forms have it."""
+    return tuple(text) if text.isascii() else tuple(map(sys.intern, text))
+
+
+def are_spaced(texts: Sequence[str]) -> bool:
+    """Whether these forms have a space after each segment, as `w ɔ k t` has, and not just between their words."""
+    parts = [part for text in texts for part in text.split()]
+    if sum(SPACE in text for text in texts) <= len(texts) / 2 or all(text.isupper() for text in texts):
+        return False  # Capitals are ARPAbet.
+    single = sum(len(_split_ipa(part.lstrip(_STRESS))) <= 1 and part < _SYLLABIC for part in parts)
+    return single >= len(parts) * 0.6 and all(len(_split_ipa(part)) <= _LONGEST_SEGMENT for part in parts)
+
+
+def unspaced(text: str) -> str:
+    """Such a form as one word or, where `_` or `#` parts them, several. CLDF's + between morphs is dropped."""
+    return "".join(SPACE if part in ("_", "#") else part for part in text.split() if part != "+").strip() or text
 
 
 def join(form: Iterable[str], sounds: str) -> str:
@@ -62,15 +90,7 @@ def _phoneme(symbol: str) -> str:
 
 
 def _split_ipa(text: str) -> Form:
-    segments: list[str] = []
-    for symbol in text:
-        modifies = unicodedata.category(symbol) in ("Mn", "Lm") or symbol in ":˞"
-        can_grow = segments and segments[-1] not in SPACE + _STRESS and symbol not in SPACE + _STRESS
-        if can_grow and (modifies or standard(segments[-1][-1]).endswith(_TIE)):
-            segments[-1] += symbol
-        else:
-            segments.append(symbol)
-    return tuple(segments)
+    return tuple(map(sys.intern, _SEGMENT.findall(text)))
 
 
 @cache

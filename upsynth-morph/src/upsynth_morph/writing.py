@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
+from upsynth import Row, plain, plain_row
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 from upsynth_morph.pronunciations import is_arpabet, shared_start, spelling
-from upsynth_morph.sounds import is_phonemic, join, split
+from upsynth_morph.sounds import SPACE, are_spaced, is_phonemic, join, split, unspaced
+
+_SAMPLE = 2000
 
 
-def lines_of(rows: Iterable[Sequence[str]], separator: str = "\t") -> str:
-    return "".join(separator.join(_as_text(cell, separator) for cell in row) + "\n" for row in rows)
+def lines_of(rows: Iterable[Sequence[str]], separator: str = "\t", quotes: bool = True) -> str:
+    return "".join(plain_row(row, separator, quotes) + "\n" for row in rows)
 
 
-def _as_text(cell: str, separator: str) -> str:
-    """A spreadsheet would run a cell that looks like a formula. An affix such as -ing holds nothing to run."""
-    if re.match(r"\s*(=|[-+@].*[^\w\s-]|[-+@].*\d)", cell, re.DOTALL):
-        cell = "'" + cell
-    quoted = separator in cell or "\n" in cell or cell.lstrip().startswith('"')
-    return '"' + cell.replace('"', '""') + '"' if quoted else cell
+def as_typed(row: Row) -> list[str]:
+    """The cells, less any invisible characters that would be spelled out."""
+    return [cell if cell.isprintable() or plain(cell) == cell else row[i] for i, cell in enumerate(row.typed)]
 
 
 def table_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> str:
@@ -38,18 +39,35 @@ def written(lexeme: Lexeme, tag: str, lexicon: Lexicon) -> str:
 class Speller:
     """Writes new forms as the given lexemes are written."""
 
-    def __init__(self, lexemes: Iterable[Lexeme], lexicon: Lexicon) -> None:
+    def __init__(self, lexemes: Sequence[Lexeme], lexicon: Lexicon, learned: Iterable[Lexeme] = ()) -> None:
+        """The `learned` lexemes show how forms are spaced, if the given ones have none."""
         self._lexicon = lexicon
         self._symbols: dict[str, str] = {}
+        own, others = (_texts(each, lexicon) for each in (lexemes, learned))
+        self._spacing: re.Pattern[str] | None = None
+        if not is_phonemic(lexicon.sounds) and are_spaced(own or others):
+            parts = {part for text in own + others * are_spaced(others) for part in text.split() if len(part) > 1}
+            self._spacing = re.compile("|".join(map(re.escape, sorted(parts, key=len, reverse=True))) or "$^")
         for lexeme in lexemes if lexicon.sounds == "ipa" else ():
-            self._symbols.update(zip(lexeme.citation or (), split(lexeme.lemma, "ipa"), strict=False))
-            for tag, form in lexeme.forms.items():
-                self._symbols.update(zip(form, split(written(lexeme, tag, lexicon), "ipa"), strict=True))
+            texts = [(written(lexeme, tag, lexicon), form) for tag, form in lexeme.forms.items()]
+            for text, form in [(lexeme.lemma, lexeme.citation or ()), *texts]:
+                if len(segments := split(unspaced(text) if self._spacing else text, "ipa")) == len(form):
+                    self._symbols.update(zip(form, segments, strict=True))
+
+    def _spaced(self, text: str, spacing: re.Pattern[str]) -> str:
+        """Symbols that the user writes as one, such as eɪ, stay together."""
+        parts = []
+        while text:
+            found = spacing.match(text)
+            parts.append(max(found[0] if found else "", split(text, "ipa")[0] if text[0] != SPACE else SPACE, key=len))
+            text = text[len(parts[-1]) :]
+        return " ".join("_" if part == SPACE else part for part in parts)
 
     def __call__(self, form: Form, lexeme: Lexeme) -> str:
         sounds = self._lexicon.sounds
         if not is_phonemic(sounds):
-            return join((self._symbols.get(segment, segment) for segment in form), sounds)
+            text = join((self._symbols.get(segment, segment) for segment in form), sounds)
+            return self._spaced(text, self._spacing) if self._spacing else text
         relatives = {given: written(lexeme, tag, self._lexicon) for tag, given in lexeme.forms.items()}
         nearest = max(relatives, key=lambda given: shared_start(given, form), default=lexeme.citation or ())
         text, kept = relatives.get(nearest, lexeme.lemma), shared_start(nearest, form)
@@ -57,3 +75,8 @@ class Speller:
             return spelling(form, text) or join(form, sounds)
         # The stem keeps its stress marks.
         return " ".join([*text.split()[:kept], *join(form[kept:], sounds).split()])
+
+
+def _texts(lexemes: Iterable[Lexeme], lexicon: Lexicon) -> list[str]:
+    texts = (written(lexeme, tag, lexicon) for lexeme in lexemes for tag in lexeme.forms)
+    return list(islice(texts, _SAMPLE))

@@ -1,0 +1,258 @@
+"""Tables with a line for each form: UniMorph's triples, and the long tables of Paralex, CLDF and SIGMORPHON."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence, Set
+from functools import lru_cache
+from itertools import permutations
+from statistics import fmean
+from typing import NamedTuple
+
+from attrs import evolve
+
+from upsynth import InputError, Row, Settings, Table
+from upsynth_morph.headers import has_terms, likeness
+from upsynth_morph.tables import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.wording import some
+
+ROLES = ("lemma", "form", "tags")
+
+_TAG = re.compile(r"[A-Z0-9][A-Z0-9._+()-]*")
+_KEYED = re.compile(r"\w+=[^\s=]+([,;|] ?\w+=[^\s=]+)*")
+_LEMMA = ("lemmas?|lexemes?", "(lemma|lexeme|entry) id|headword|citation( form)?")
+_SPELLED = ("orth form", "(inflected |word ?|surface |target )?forms?|inflection|inflected|orthography", "value|word")
+_SOUNDED = ("phon form|segments|ipa|(phonemic|phonetic|phonological)( form)?|transcription",)
+_TAGS = ("tags?|features?|feats|msd|(paradigm )?cells?( id)?", "unimorph( tags?| features)?|slot|feature bundle")
+_CATEGORY = re.compile(
+    r"case|num(ber)?|person|tense|mood|aspect|voice|gender|polarity|definiteness|degree|possess(or|ion)|animacy|state"
+)
+_ADVICE = "say which columns to read, by heading or number, with --set lemma=... --set form=... --set tags=..."
+_TOP, _SAMPLE, _WIDEST = 20, 200, 16
+
+
+class Columns(NamedTuple):
+    """Where a line has its parts, and the header's place among the rows if the header says so.
+
+    `source` has the tags of the lemma, where that is just another form.
+    """
+
+    lemma: int
+    form: int
+    tags: tuple[int, ...]
+    head: int | None = None
+    source: int | None = None
+
+
+def rejoin_tags(rows: list[Row]) -> list[Row]:
+    """Mends lines such as `walk;walked;V;PST`, whose tags were not quoted."""
+    tags = [list(filter(None, row.cells[2:])) for row in rows[:_SAMPLE] if not row[0].isupper()]
+    split = [len(each) > 1 for each in tags if each and all(map(_TAG.fullmatch, each)) and not each[0].isdigit()]
+    if len(split) <= len(rows[:_SAMPLE]) / 2 or not any(split) or named_columns(rows, False, wider_than=3):
+        return rows
+    return [evolve(row, cells=[row[0], row[1], ";".join(filter(None, row.cells[2:]))]) for row in rows]
+
+
+def find_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
+    """None unless the table is long. `known` are a model's columns, which may be named anyhow."""
+    by_sound = settings["sounds"] in ("ipa", "arpabet")
+    return (
+        _chosen_columns(table, rows, settings, known)
+        or named_columns(rows, by_sound)
+        or _tagged_columns(table, rows, known)
+        or (None if known or settings["ignore"] != "auto" else _repeating_columns(table, rows))
+    )
+
+
+def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
+    """Those that the settings give. A model's settings are dropped where they do not fit a new table."""
+    given = {role: [name.strip() for name in settings[role].split(",")] for role in ROLES if settings.get(role)}
+    if not given:
+        return None
+    names = {name.casefold() for each in given.values() for name in each if not name.isdecimal()}
+    head = next((i for i, row in enumerate(rows[:_TOP]) if names & set(map(str.casefold, row.cells))), None)
+    used = used_columns(rows[:_SAMPLE])
+    places = {str(column + 1): column for column in range(used[-1] + 2)}
+    places |= {} if head is None else {cell.casefold(): column for column, cell in enumerate(rows[head].cells)}
+    if absent := [name for each in given.values() for name in each if name.casefold() not in places]:
+        if known:
+            return None
+        first = next((row for row in rows if len(row.filled) > 2), rows[0])
+        raise InputError(f"has no column {absent[0]!r}; line {first.line} has {some(first.filled)}", table.path)
+    chosen = {role: tuple(places[name.casefold()] for name in each) for role, each in given.items()}
+    taken = [column for each in chosen.values() for column in each]
+    if usual := named_columns(rows, settings["sounds"] in ("ipa", "arpabet")):
+        head, chosen = usual.head, {"lemma": (usual.lemma,), "form": (usual.form,), "tags": usual.tags} | chosen
+    elif len(left := [column for column in used if column not in taken]) == len(ROLES) - len(chosen):
+        chosen |= {role: (left.pop(0),) for role in ROLES if role not in chosen}
+    taken = [column for each in chosen.values() for column in each]
+    is_whole = len(chosen) == len(ROLES) and len(set(taken)) == len(taken) == 2 + len(chosen["tags"])
+    if known and not (is_whole and (names or any(_tags(row, chosen["tags"]) in known for row in rows))):
+        return None
+    if not is_whole:
+        raise InputError(f"needs a column each for the lemma and the form, and others for tags; {_ADVICE}", table.path)
+    return Columns(chosen["lemma"][0], chosen["form"][0], chosen["tags"], head)
+
+
+def named_columns(rows: Sequence[Row], by_sound: bool, wider_than: int = 0) -> Columns | None:
+    """Where a header such as `lemma, form, tags` puts the three."""
+    for place, row in enumerate(rows[:_TOP]):
+        names = [re.sub(r"[\W_]+", " ", cell.casefold()) for cell in row.cells]
+        lemmas, tags = _matching(_LEMMA, names), _matching(_TAGS, names)[:1]
+        forms = _matching(_SOUNDED + _SPELLED if by_sound else _SPELLED + _SOUNDED, names)
+        tags = tags or [column for column, name in enumerate(names) if _CATEGORY.fullmatch(name)]
+        if tags and {names[column] for column in tags} <= {"gender", "animacy"}:  # A lexeme's own, in a wide table.
+            tags = []
+        meanings = _matching(["parameter id"], names)  # CLDF's name for either.
+        lemmas, tags = lemmas or (meanings if tags else []), tags or (meanings if lemmas else [])
+        if lemmas and forms and tags and len(row.filled) > wider_than:
+            filled = (column for column in forms if any(each[column] for each in rows[place + 1 : _SAMPLE]))
+            return Columns(lemmas[0], next(filled, forms[0]), tuple(tags), place)
+    return None
+
+
+def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
+    return [column for pattern in patterns for column, name in enumerate(names) if re.fullmatch(pattern, name)]
+
+
+def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> Columns | None:
+    """By a column whose cells are written as tags are."""
+    sample = [row for row in rows[:_SAMPLE] if len(row.filled) > 1]
+    used = used_columns(sample)
+    if len(used) > 3 and all(row[used[0]].isdigit() for row in sample[1:] or sample):  # The rows' numbers.
+        del used[0]
+    half = max(len(sample) / 2, 1)
+    bundles = {i: sum(_is_bundle(row[i]) or row[i] in known for row in sample) for i in used[:_WIDEST]}
+    found = [column for column, count in bundles.items() if count >= half]
+    if len(used) in (3, 4) and found == [used[0], used[0] + 2] and min(bundles[i] for i in found) > len(sample) * 0.9:
+        return Columns(used[0] + 1, used[0] + 3, (used[0] + 2,), source=used[0])  # SIGMORPHON's reinflection.
+    if any(sum(_is_bundle(cell) or cell in known for cell in set(row.filled)) > 1 for row in sample[:1]):
+        return None  # Tags side by side head a wide table.
+    if (
+        not found
+        and used
+        and used[-1] == used[0] + 2
+        and not all(row[used[-1]].isdigit() for row in sample[1:] or sample)
+    ):
+        last = [(row.filled[0], row[used[-1]]) for row in sample]
+        found = used[-1:] * (sum(_is_tags(pair[1], known) and likeness(pair) < 0.5 for pair in last) >= half)
+    if not found or (found[0] == used[0] and bundles[found[0]] < 2):
+        return None
+    tags, others = found[0], [column for column in used if column != found[0]]
+    if len(others) == 1:  # With no forms given, theirs is the column before the tags or, if there is none, the last.
+        return Columns(others[0], tags - 1 if tags > others[0] + 1 else max(tags, others[0]) + 1, (tags,))
+    place = used.index(tags)
+    if len(others) > 2 and (
+        place not in (1, 2) or _repeats(rows, *others[:2]) == (0, 0) != _repeats(rows, *others[1:3])
+    ):
+        raise InputError(f"has tags in column {tags + 1}, among {len(used)} columns; {_ADVICE}", table.path)
+    if not others:
+        return None
+    first, second = _repeats(rows, *others[:2])
+    if second > 2 * first + 1:  # It is the lemma that comes again and again.
+        return Columns(others[1], others[0], (tags,))
+    if place == 0 and not first:
+        raise InputError(f"has tags in column {tags + 1}, and either other may be the lemma; {_ADVICE}", table.path)
+    return Columns(others[0], others[1], (tags,))
+
+
+def _repeats(rows: Sequence[Row], *columns: int) -> tuple[int, ...]:
+    """For each column, how many of its cells have come before, in the different lines that have them all."""
+    lines = {cells for row in rows if all(cells := tuple(map(row.__getitem__, columns)))}
+    return tuple(len(lines) - len({cells[i] for cells in lines}) for i in range(len(columns)))
+
+
+def _repeating_columns(table: Table, rows: Sequence[Row]) -> Columns | None:
+    """By the shape alone: lemmas and tags come again, but never as the same pair, and a form is like its lemma."""
+    sample = list({tuple(row.cells): row for row in rows[:: len(rows) // 5000 + 1] if len(row.filled) > 2}.values())
+    used = [i for i in used_columns(sample)[:_WIDEST] if sum(any(map(str.isalpha, row[i])) for row in sample) > 1]
+    cells = {column: [row[column] for row in sample] for column in used}
+    kinds = {column: len(set(each)) for column, each in cells.items()}
+    repeating = [i for i in used if 1 < kinds[i] <= len(sample) * 0.7 and cells[i].count("") < len(sample) / 10]
+    found = [
+        Columns(lemma, form, (tags,))
+        for lemma, tags in permutations(repeating, 2)
+        if len(set(zip(cells[lemma], cells[tags], strict=True))) > len(sample) * 0.9
+        for form in used
+        if kinds[form] > max(kinds[lemma], kinds[tags])
+        and _kinship(sample, lemma, form) > 0.4 > max(_kinship(sample, lemma, tags), _kinship(sample, form, tags))
+    ]
+    if len(found) > 1:
+        raise InputError(f"seems to have a line for each form; {_ADVICE}, or else --set layout=wide", table.path)
+    return found[0] if found else None
+
+
+def _kinship(rows: Sequence[Row], one: int, other: int) -> float:
+    pairs = [(row[one], row[other].replace(" ", "")) for row in rows[:_SAMPLE] if row[one] and row[other]]
+    return fmean([max(likeness(pair), likeness(pair, -1)) for pair in pairs] or [0])
+
+
+def _is_tags(text: str, known: Set[str]) -> bool:
+    return ";" in text or text in known or bool(_TAG.fullmatch(text)) or _is_bundle(text)
+
+
+def _is_bundle(text: str) -> bool:
+    """V;PST, case=NOM,num=PL or nom.pl. A form may have dots between its syllables, or semicolons between variants."""
+    if _KEYED.fullmatch(text):
+        return True
+    if " " in _bundle(text) or not re.search(r"\w[.;] ?\w|\);", text):
+        return False
+    return (";" in text and not text.islower()) or has_terms(text)
+
+
+@lru_cache(1 << 14)
+def _bundle(text: str) -> str:
+    return ";".join(filter(None, map(str.strip, text.split(";"))))
+
+
+def _tags(row: Row, columns: Sequence[int]) -> str:
+    return _bundle(row[columns[0]] if len(columns) == 1 else ";".join(map(row.__getitem__, columns)))
+
+
+def long_layout(table: Table, rows: Sequence[Row], columns: Columns, header: str, known: Set[str]) -> Layout:
+    lemma, form, tags, _, source = columns
+    head, first = _header(rows, columns, header, known)
+    body = [row for row in rows[first:] if head is None or row[lemma] != head[lemma] or row.filled != head.filled]
+    wanted = [lemma, form, *tags, *([] if source is None else [source])]
+    table.check(body, wanted)
+    words = {mark for row in body if not row[lemma] and (mark := mark_in(row, lemma)) and mark in row[form]}
+    entries, places = [], (form,) if source is None else (lemma, form)
+    for row in body:
+        name, bundle = row[lemma] or mark_in(row, lemma), _tags(row, tags)
+        if not (has_lemma := row[lemma] or name in words) or not bundle:
+            missing = "tags" if has_lemma else "lemma"
+            raise InputError(f"has no {missing}; a line holds a lemma, a form and tags", table.path, row.line)
+        bundles = (bundle,) if source is None else (_tags(row, [source]), bundle)
+        entries.append(Entry(name, name, bundles, forms_in(row, places, name), places, table.path, row.line))
+    others = [column for column in used_columns(body) if column not in wanted]
+    for column in others:
+        odd = [row for row in body if row[column]]
+        if len(odd) < len(body) / 2 and not (head and head[column]):
+            raise InputError(f"has a cell too many ({odd[0][column][:40]})", table.path, odd[0].line)
+        is_language = head and re.fullmatch(r"language(.id)?|doculect|glottocode", head[column].casefold())
+        if is_language and len(languages := sorted({row[column] for row in odd})) > 1:
+            raise InputError(f"holds several languages ({some(languages)}); keep the rows of one", table.path)
+
+    def names(columns: Sequence[int]) -> str:
+        return some([(head and head[column]) or str(column + 1) for column in columns])
+
+    where = "" if wanted == [0, 1, 2] else f" (columns {names(wanted)})"
+    notes = [f"read as triples of lemma, form and tags{where}, {table.source}, with {header_note(head)}"]
+    notes += [f"passed over column {names(others)}"] if others else []
+    return Layout("triples", source is None, (), [head] if head else [], body, entries, notes)
+
+
+def _header(rows: Sequence[Row], columns: Columns, header: str, known: Set[str]) -> tuple[Row | None, int]:
+    """The header, and the place of the first row that is no title."""
+    lemma, _, (tags, *_), named, _ = columns
+    first = next((i for i, row in enumerate(rows) if row[tags]), 0) if named is None else named
+    top, rest = rows[first], [row for row in rows[first + 1 : first + 5000] if row.cells != rows[first].cells]
+    odd_one = bool(rest) and not _is_tags(top[tags], known)
+    if not any(_is_tags(row[tags], known) for row in rest):  # Tags in plain words come again, and a heading does not.
+        values = [row[tags] for row in rest]
+        odd_one &= top[tags] not in values and len(set(values)) < len(values)
+    is_data = any(row[lemma] == top[lemma] for row in rest)
+    if header == "yes" or (header == "auto" and (named is not None or (odd_one and not is_data))):
+        return top, first
+    # A line whose tags were forgotten is not a title.
+    return None, next((i for i, row in enumerate(rows[:first]) if likeness(row.filled) > 0.25), first)
