@@ -53,6 +53,14 @@ def test_learn_show_explain_and_sample():
     assert (again.returncode, Path("drawn/samples.jsonl").read_text()) == (2, drawn)
 
 
+def test_explain_keeps_a_name_as_text():
+    reader = "import upsynth\n@upsynth.hookimpl\ndef upsynth_read(paths):\n"
+    write("names.py", reader + "    return upsynth.Dataset([upsynth.Observation(paths[0].name, 53)])\n")
+    result(*LEARN, "-o", "m.json", "--override", "names.py")
+    done = run("explain", "m.json", write("=a\tb\nc\u202e", ""), *PLUGIN, "--override", "names.py")
+    assert done.stdout == "'=a\\tb\\nc\\u202e\t11.00 bits\t10\n"
+
+
 def test_classify():
     write("train/fives/a.txt", "3 8 13"), write("train/sevens/a.txt", "1 8 15"), write("train/.DS_Store", "")
     found = result("classify", "offsets", "--train", "train", write("q.txt", "18 22 8"), *PLUGIN, "--report", "r.html")

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,31 @@ def test_a_section_may_come_first_and_cells_may_link():
     picture, span = re.findall(r'<a id="([^"]*)" href="#([^"]*)">(<figure>|there</a>)', page)
     assert (picture[0], picture[1]) == (span[1], span[0])
     assert "<script>document" not in page
+
+
+class Unruly:
+    @hookimpl
+    def upsynth_view(self):
+        word, rule = (Span("ספר", 0), Span("ים", 1)), (Span("ם"), Span(" → "), Span("מ"))
+        return [
+            Section("\u202eevil", [(word, rule, "a\x1b[2J", Picture(SVG, "image/svg+xml", "\x07"))], "abcd"),
+            Section("Endless", ((f"row {i}",) for i in count()), ["name"]),
+            Section("Wide", [("x",) * 1000] * 101, ["c"] * 1000),
+            Section("Gallery", [("y",) * 10_002]),
+        ]
+
+    @hookimpl
+    def upsynth_show(self):
+        return "ה → ות / _ <#"
+
+
+def test_no_text_steers_the_page_and_no_section_is_endless():
+    page = upsynth.report(upsynth.learn(PLUGIN, overrides=[Unruly], jobs=0))
+    assert not re.search("[\u202e\x1b\x07]", page) and r"\u202eevil" in page
+    assert "<bdi>ה</bdi> → <bdi>ות</bdi> / _ &lt;#" in page and "<td><bdi>ם</bdi> → <bdi>מ</bdi></td>" in page
+    assert '<span class="c0">ספר</span><span class="c1">ים</span>' in page
+    assert re.findall("Only the first (.*) are", page) == ["10,000 rows", "100 of 101 rows", "10,000 of 10,002 items"]
+    assert "row 9999<" in page and "row 10000<" not in page and page.count("<td>x</td>") == 100_000
 
 
 def test_an_unproven_result_says_so():

@@ -73,21 +73,21 @@ def _listing(pairs: Sequence[tuple[str, str]], most: int) -> list[str]:
 
 def view(model: Model) -> list[Section]:
     rules, lexicon = inflector(model), model.context
-    rows = [
+    rows = (  # A section takes no more of a generator than it shows.
         (name, rules.stem_text(hidden), {tag: _spans(rules, lexeme, hidden, tag, lexicon) for tag in lexeme.forms})
         for name, lexeme, hidden in _rows(model)
-    ]
+    )
     note = "Stems and affixes differ in colour. A marked form is an exception, which the rules do not give."
-    table: list[tuple[Cell, ...]]
+    table: Iterator[tuple[Cell, ...]]
     if len(lexicon.columns) <= WIDEST:
-        table = [(name, stem, *(cells.get(tag, "") for tag in lexicon.columns)) for name, stem, cells in rows]
+        table = ((name, stem, *(cells.get(tag, "") for tag in lexicon.columns)) for name, stem, cells in rows)
         sections = [Section("Paradigms", table, ("lexeme", "stem", *lexicon.columns), note)]
     else:  # So many columns would not fit the page, and most of their cells are empty.
-        table = [(name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items()]
+        table = ((name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items())
         sections = [Section("Paradigms", table, ("lexeme", "stem", "tags", "form"), note)]
-    if irregular := exceptions(model, rules):
+    if irregular := [tuple(each.values()) for each in model.details.json["exceptions"]]:
         columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
-        sections.append(Section("Exceptions", list(map(tuple, irregular)), columns, note))
+        sections.append(Section("Exceptions", irregular, columns, note))
     return sections
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import upsynth
 from upsynth._cli import options
 from upsynth._cli.models import present
-from upsynth._cli.output import check_outputs, emit, progress_display, tell
+from upsynth._cli.output import check_outputs, emit, progress_display, tell, working
 
 
 def domains(as_json: options.Json = False) -> None:
@@ -68,7 +68,8 @@ def learn(
         model, interrupted = stop.model, True
     try:
         if output:
-            upsynth.save(model, output)
+            with working("saving the model"):
+                upsynth.save(model, output)
     finally:
         present(model, report, as_json)
     if interrupted:

@@ -7,17 +7,21 @@ from typer import Argument, Option
 
 import upsynth
 from upsynth._cli import options
-from upsynth._cli.output import check_outputs, emit, tell
+from upsynth._cli.output import check_outputs, emit, tell, working
+from upsynth._data.escaping import plain_row
 
 
 def present(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
     from upsynth._showing.text import summary
 
     try:
-        emit(as_json, summary(model), upsynth.show(model))
+        with working("writing out the result"):
+            data, text = (summary(model), "") if as_json else (None, upsynth.show(model))
+        emit(as_json, data, text)
     finally:  # A reader such as `head` may have closed the output.
         if report:
-            upsynth.write_report(model, report)
+            with working("drawing the report"):
+                upsynth.write_report(model, report)
 
 
 def show(
@@ -29,7 +33,9 @@ def show(
 ) -> None:
     """Print a saved model as `learn` did."""
     check_outputs(report=report)
-    present(upsynth.load(model, plugin, overrides or ()), report, as_json)
+    with working("opening the model"):
+        loaded = upsynth.load(model, plugin, overrides or ())
+    present(loaded, report, as_json)
 
 
 def explain(
@@ -42,15 +48,19 @@ def explain(
     """Find the hidden input behind each new observation, and what it costs."""
     from upsynth._showing.text import as_text, shown_input
 
-    loaded = upsynth.load(model, plugin, overrides or ())
-    dataset = upsynth.read_for(loaded, data)
-    tell(dataset.notes)
     rows, lines = [], []
-    for observation, found in zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True):
-        shown = None if found.bits is None else shown_input(loaded, observation.value, found.input)
-        rows.append({"name": found.name, "input": shown, "bits": found.bits})
-        said = "the program cannot produce it" if found.bits is None else f"{found.bits:.2f} bits\t{as_text(shown)}"
-        lines.append(f"{found.name}\t{said}")
+    with working("reading") as work:
+        loaded = upsynth.load(model, plugin, overrides or ())
+        dataset = upsynth.read_for(loaded, data)
+        tell(dataset.notes)
+        work.say(f"explaining {len(dataset.observations):,} observations")
+        for observation, found in zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True):
+            shown = None if found.bits is None else shown_input(loaded, observation.value, found.input)
+            rows.append({"name": found.name, "input": shown, "bits": found.bits})
+            said = (
+                ["the program cannot produce it"] if found.bits is None else [f"{found.bits:.2f} bits", as_text(shown)]
+            )
+            lines.append(plain_row([found.name, *said]))
     emit(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
 
 
@@ -64,6 +74,7 @@ def sample(
     as_json: options.Json = False,
 ) -> None:
     """Draw new observations from a model."""
-    loaded = upsynth.load(model, plugin, overrides or ())
-    paths = list(map(str, upsynth.write_samples(loaded, upsynth.sample(loaded, n, seed=seed), output)))
-    emit(as_json, {"files": paths}, "\n".join(paths))
+    with working(f"drawing {n:,} observations", folders=[output]):
+        loaded = upsynth.load(model, plugin, overrides or ())
+        paths = list(map(str, upsynth.write_samples(loaded, upsynth.sample(loaded, n, seed=seed), output)))
+    emit(as_json, {"files": paths}, "\n".join(plain_row([path]) for path in paths))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sized
+from itertools import islice
+
 from attrs import field, frozen
 
 from upsynth._language.programs import as_tuple
@@ -34,13 +37,21 @@ class Span:
 
 Cell = str | Picture | tuple[Span, ...]
 
+MOST_ROWS = 10_000
+"""Of one section. A browser is slow to open many more, and nobody reads them."""
+
+
+def _first_rows(rows: Iterable[tuple[Cell, ...]]) -> tuple[tuple[Cell, ...], ...]:
+    """A generator is run only as far as shows that it has too many."""
+    return tuple(rows if isinstance(rows, Sized) else islice(rows, MOST_ROWS + 1))
+
 
 @frozen
 class Section:
     """A part of a report: a table or, with no `columns`, a gallery of its cells. A `first` one precedes the program."""
 
     title: str
-    rows: tuple[tuple[Cell, ...], ...] = field(converter=as_tuple)
+    rows: tuple[tuple[Cell, ...], ...] = field(converter=_first_rows)
     columns: tuple[str, ...] = field(default=(), converter=as_tuple)
     note: str = ""
     first: bool = field(default=False, kw_only=True)

@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from upsynth._data.codec import readable
+from upsynth._data.escaping import one_line
 from upsynth._model.model import Model
 
 
@@ -26,7 +27,7 @@ def show(model: Model) -> str:
         f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s",
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
-    blocks = [model.text, model.details.text, "\n".join(model.notes), "\n".join(summary)]
+    blocks = [model.text, model.details.text, "\n".join(map(one_line, model.notes)), "\n".join(summary)]
     return "\n\n".join(block.rstrip() for block in blocks if block)
 
 

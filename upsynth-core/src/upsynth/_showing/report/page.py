@@ -8,13 +8,16 @@ from os import PathLike
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
+from upsynth._data.escaping import plain
 from upsynth._data.files import write_atomically
 from upsynth._domain.widgets import Picture
 from upsynth._model.classifying import Classification
 from upsynth._model.model import Model
+from upsynth._showing.report.direction import is_rule, isolated
 from upsynth._showing.report.plot import progress_plot
-from upsynth._showing.report.sections import predictions_section, sections_of
+from upsynth._showing.report.sections import capped, predictions_section, sections_of
 from upsynth._showing.text import verdict
 
 
@@ -43,8 +46,10 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else plain(str(value)),
     )
-    environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format}
+    environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format, "isolated": isolated, "capped": capped}
+    environment.tests["rule"] = is_rule
     environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
     environment.globals |= {"verdict": verdict, "sections_of": sections_of, "progress_plot": progress_plot}
     return environment.get_template("page.html")
