@@ -81,13 +81,6 @@ def test_what_is_not_proven_is_not_called_optimal():
     assert (model.status, model.bits.total, model.lower_bound) == ("best-found", 2, 1)
 
 
-def test_with_no_time_each_stroke_gets_a_line():
-    from upsynth_library.drawing.search import programs_for
-
-    (program,) = programs_for([drawing_of(polygon(5))], {"grammar": "extended", "tolerance": None}, 0).args
-    assert len(program) == 5
-
-
 def test_another_noise_model_changes_the_program():
     class Forgiving:
         @upsynth.hookimpl

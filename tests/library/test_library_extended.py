@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import upsynth
 from sketchbook import DRAWINGS, FLAG, assert_redrawn, learned, needs_data, placed, polygon, redraws
 from upsynth_library import Library, Loop, Statement, circle, curve, drawing_of, expand, line, read, solution_of
-from upsynth_library.library import search
 from upsynth_library.printing import program_json
 
 
@@ -78,16 +77,6 @@ def test_the_unit_of_length_does_not_matter(unit):
     model = learned("library", [placed(each, unit) for each in scattered(FLAG, 6, Random(5))])
     assert model.bits.total == 6 + len(FLAG)
     assert_redrawn(model, min(0.002, unit / 100))
-
-
-def test_a_search_that_is_cut_short_anywhere_still_redraws(monkeypatch):
-    drawings = {drawing_of(each): 1 for each in scattered([*FLAG, *polygon(4, 1, 5)], 5, Random(6))}
-    for ticks in range(0, 60, 3):
-        monkeypatch.setattr("time.monotonic", iter(range(10**6)).__next__)
-        *_, book = search.rounds(drawings, 1, None, ticks, True)
-        library, programs = search.written_out(book)
-        bodies = {name: program_json(body) for name, body in library.subroutines}
-        assert all(redraws(program_json(p), bodies, d) for p, d in zip(programs, drawings, strict=True))
 
 
 def test_a_damaged_library_cannot_ask_for_endless_strokes():

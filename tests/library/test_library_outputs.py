@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 import upsynth
-from sketchbook import assert_redrawn, learned
-from upsynth_library import expand, faces, read
+from sketchbook import FLAG, assert_redrawn, learned, placed, polygon
+from upsynth_library import circle, expand, faces, read
 from upsynth_library.commands import app
 
 MODELS = Path(__file__).parent / "models"
@@ -63,11 +63,23 @@ def test_samples_are_written_as_svg(tmp_path):
 def test_the_report_shows_the_parts_the_tree_and_each_drawing():
     named = [upsynth.Observation(f"<b>{each.name}", each.value) for each in faces("medium", 40).observations]
     model = learned("library", upsynth.Dataset(named))
-    parts, tree, _, drawings = model.domain.call("upsynth_view", model=model)
-    assert len(parts.rows[0]) == len(model.details.json["library"]) > 0
+    parts, uses, tree, _, drawings = model.domain.call("upsynth_view", model=model)
+    assert len(parts.rows[0]) == len(uses.rows) == len(model.details.json["library"]) > 0
     assert {"And", "Or"} <= set(ElementTree.fromstring(tree.rows[0][0].data).itertext())
     assert len(drawings.rows) == len(set(expand(model).values()))
-    assert "<b>medium" not in upsynth.report(model)
+    page = upsynth.report(model)
+    assert "<b>medium" not in page
+    assert page.index("<img") < page.index("(define")
+    assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
+
+
+def test_each_part_links_to_the_drawings_that_use_it_at_any_depth():
+    pair = [*FLAG, *placed(FLAG, 0.5, 40, 7), circle(0, 0, 9)]
+    model = learned("library", [placed(each, 1, 0, k) for each in (FLAG, pair) for k in range(4)] + [polygon(5)])
+    parts, uses, *_, drawings = model.domain.call("upsynth_view", model=model)
+    names = {row[0][0].anchor: row[0][0].text for row in drawings.rows}
+    linked = {row[0].anchor: "".join(names[span.link] for span in row[-1] if span.link) for row in uses.rows}
+    assert [linked[picture.link] for picture in parts.rows[0]] == ["01234567", "4567"]
 
 
 def test_one_command_draws_the_figures(tmp_path):

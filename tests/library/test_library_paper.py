@@ -11,7 +11,6 @@ from sketchbook import assert_redrawn, learned
 from upsynth_library import And, Or, Statement, circle, drawing_of, faces, grammar_of, solution_of
 from upsynth_library.drawing.table import short_program
 from upsynth_library.library.experiments import experiment, shares
-from upsynth_library.library.greedy import greedy
 from upsynth_library.smileys import EYES, GLASSES, MOUTH, face
 
 TYPES = ("line", "circle")
@@ -23,6 +22,10 @@ def fragment(drawing):
 
 def programs(data):
     return Counter(fragment(each.value) for each in data.observations)
+
+
+def greedy_loss(data, w):
+    return learned("library", data, grammar="paper", method="greedy", w=w).bits.total
 
 
 @cache
@@ -98,7 +101,7 @@ def test_the_engine_proves_the_best_library(distribution, w):
     data = faces(distribution)
     model = learned("library", data, grammar="paper", w=w)
     assert model.status == "optimal"
-    assert model.bits.total <= greedy(programs(data), w).losses[-1] + 1e-9
+    assert model.bits.total <= greedy_loss(data, w) + 1e-9
     assert_redrawn(model)
 
 
@@ -121,7 +124,7 @@ def best_of_up_to_three(counts, w):
 def test_the_engine_beats_the_greedy_loop_and_agrees_with_brute_force():
     data = faces("unitized")
     model = learned("library", data, grammar="paper", w=20)
-    assert model.bits.total == best_of_up_to_three(programs(data), 20) < greedy(programs(data), 20).losses[-1]
+    assert model.bits.total == best_of_up_to_three(programs(data), 20) < greedy_loss(data, 20)
 
 
 def test_the_reference_engine_agrees():

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import floor
+from functools import cached_property
+from math import floor, inf
 from typing import Generic, NamedTuple, TypeVar
 
 from upsynth_library.statements import Shapes, Statement, statement_for, unit
@@ -19,6 +20,9 @@ WORKING = 0.5
 
 SLACK = 4.0
 """A first guess may be off by this many tolerances. It is then fitted, and checked at one."""
+
+_EDGE = 1 / 16.3
+"""A grid's margin, as a share of a cell. It is odd, to keep round numbers off the edges."""
 
 
 class Piece(NamedTuple):
@@ -43,13 +47,16 @@ class Grid(Generic[T]):
     """Things by place. `near` gives all that are within `margin` of a point, and a few more."""
 
     def __init__(self, things: Iterable[tuple[complex, T]], margin: float) -> None:
-        self._density = density = 1 / (16.3 * margin)
+        self._density = density = _EDGE / margin
         self._cells: dict[tuple[int, int], list[T]] = {}
         for point, thing in things:
-            ys = {floor((point.imag - margin) * density), floor((point.imag + margin) * density)}
-            for x in {floor((point.real - margin) * density), floor((point.real + margin) * density)}:
-                for y in ys:
-                    self._cells.setdefault((x, y), []).append(thing)
+            x, y = point.real * density, point.imag * density
+            left, right, low, high = floor(x - _EDGE), floor(x + _EDGE), floor(y - _EDGE), floor(y + _EDGE)
+            if left == right and low == high:
+                self._cells.setdefault((left, low), []).append(thing)
+            else:
+                for cell in {(left, low), (left, high), (right, low), (right, high)}:
+                    self._cells.setdefault(cell, []).append(thing)
 
     def near(self, point: complex) -> Sequence[T]:
         return self._cells.get((floor(point.real * self._density), floor(point.imag * self._density)), ())
@@ -61,13 +68,21 @@ def _spot(start: complex, end: complex, radius: float) -> complex:
     return (start + end) / 2 + complex(abs(way.real) + radius, abs(way.imag)) / 4
 
 
+def along(these: Sequence[complex], those: Sequence[complex], most: float) -> bool:
+    return len(these) == len(those) and all(abs(a - b) <= most for a, b in zip(these, those, strict=True))
+
+
 class Canvas:
     """Two strokes are the same here if no two of their points are more than `tolerance` apart."""
 
     def __init__(self, strokes: Drawing, tolerance: float) -> None:
         self.strokes, self.tolerance = strokes, tolerance
         self.everything = (1 << len(strokes)) - 1
-        self._grid = Grid(((_spot(*stroke[:3]), i) for i, stroke in enumerate(strokes)), 1.5 * SLACK * tolerance)
+
+    @cached_property
+    def _grid(self) -> Grid[int]:
+        spots = ((_spot(start, end, radius), i) for i, (start, end, radius, _) in enumerate(self.strokes))
+        return Grid(spots, 1.5 * SLACK * self.tolerance)
 
     @classmethod
     def of(cls, drawing: Drawing, tolerance: float | None, share: float = 1.0) -> Canvas:
@@ -79,22 +94,30 @@ class Canvas:
     def part(self, mask: int) -> list[Stroke]:
         return [self.strokes[i] for i in members(mask)]
 
+    def families(self) -> list[int]:
+        """The strokes by their kind and, within tolerance, their size."""
+        masks, kind, first = [], "", -inf
+        for own, reach, i in sorted((stroke.kind, stroke.reach, i) for i, stroke in enumerate(self.strokes)):
+            if own != kind or reach - first > 2.001 * self.tolerance:
+                kind, first = own, reach
+                masks.append(0)
+            masks[-1] |= 1 << i
+        return masks
+
     def find(self, strokes: Iterable[Stroke], factor: complex = 1, shift: complex = 0, slack: float = 1.0) -> int:
         """Where the strokes land when they are placed; 0 if any of them misses."""
         mask, most, scale, near, own = 0, slack * self.tolerance, abs(factor), self._grid.near, self.strokes
         for start, end, radius, controls in strokes:
-            start, end, hits = start * factor + shift, end * factor + shift, 0
-            for i in near(_spot(start, end, radius * scale)):
+            start, end, size, hits = start * factor + shift, end * factor + shift, radius * scale, 0
+            for i in near(_spot(start, end, size)):
                 a, b, r, bends = own[i]
-                if abs(r - radius * scale) > most or len(bends) != len(controls) or (not r) != (not radius):
+                if abs(r - size) > most or (not r) != (not radius):
                     continue
-                for p, q, way in (a, b, 1), (b, a, -1):
-                    if abs(p - start) <= most >= abs(q - end) and (
-                        not bends
-                        or all(abs(c * factor + shift - d) <= most for c, d in zip(controls, bends[::way], strict=True))
-                    ):
-                        hits |= 1 << i
-                        break
+                if bends or controls:
+                    points = start, *(point * factor + shift for point in controls), end
+                    hits |= (along(points, (a, *bends, b), most) or along(points, (b, *bends[::-1], a), most)) << i
+                elif abs(a - start) <= most >= abs(b - end) or abs(b - start) <= most >= abs(a - end):
+                    hits |= 1 << i
             if not hits:
                 return 0
             mask |= hits

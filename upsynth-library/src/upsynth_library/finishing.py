@@ -53,5 +53,7 @@ def short_point(point: complex, margin: float) -> complex:
 
 def short(number: float, margin: float) -> float:
     """The number of fewest decimals within the margin."""
-    tries = (round(number, digits) + 0.0 for digits in range(17))
-    return next((each for each in tries if abs(each - number) <= margin), number)
+    for digits in range(17):
+        if abs((rounded := round(number, digits)) - number) <= margin:
+            return rounded + 0.0
+    return number

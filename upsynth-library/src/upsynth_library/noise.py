@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from upsynth import NoiseModel, all_of, any_of, ite, not_
-from upsynth_library.canvas import Canvas, members
+from upsynth_library.canvas import Canvas, along, members
 from upsynth_library.strokes import Drawing, Stroke
 
 Ink = Mapping[Stroke, Any]
@@ -27,7 +27,11 @@ def all_or_nothing(tolerance: float | None) -> NoiseModel:
     """No bits if every stroke is drawn and nothing else is. Anything less is impossible."""
 
     def bits(observed: Drawing, output: Ink) -> Any:
+        if not output:
+            return math.inf if observed else 0.0
         canvas, strays = Canvas.of(observed, tolerance), []
+        if _is_copy(output, canvas):
+            return 0.0
         reasons: list[list[Any]] = [[] for _ in observed]
         for stroke, drawn in output.items():
             if not (hits := canvas.find((stroke,))):
@@ -37,6 +41,20 @@ def all_or_nothing(tolerance: float | None) -> NoiseModel:
         return ite(all_of([*map(_any, reasons), *map(not_, strays)]), 0.0, math.inf)
 
     return bits
+
+
+def _is_copy(output: Ink, canvas: Canvas) -> bool:
+    """Whether the strokes are drawn one by one, in order. A first answer's are, and on large data it must come soon."""
+    most = canvas.tolerance
+    for (own, drawn), (a, b, radius, controls) in zip(output.items(), canvas.strokes, strict=False):
+        start, end, size, bends = own
+        if controls or bends:
+            same = along((start, *bends, end), (a, *controls, b), most)
+        else:
+            same = abs(a - start) <= most >= abs(b - end) or abs(b - start) <= most >= abs(a - end)
+        if drawn is not True or not same or abs(size - radius) > most or (not size) != (not radius):
+            return False
+    return len(output) == len(canvas.strokes)
 
 
 def _any(reasons: list[Any]) -> Any:

@@ -62,8 +62,12 @@ def outline(canvas: Canvas, mask: int) -> Outline:
         return Outline(signature, centre, size, (0j,))
     tips: list[complex] = []
     for point in points:
-        if abs(point) >= farthest - tolerance and all(abs(point - tip) > SLACK * tolerance for tip in tips[-64:]):
-            tips.append(point)
+        if abs(point) >= farthest - tolerance:
+            for tip in tips[-64:]:
+                if abs(point - tip) <= SLACK * tolerance:
+                    break
+            else:
+                tips.append(point)
     return Outline(signature, centre, size, tuple(tips))
 
 

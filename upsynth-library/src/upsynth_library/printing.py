@@ -41,10 +41,11 @@ def program_json(program: Program) -> list[dict[str, Any]]:
 
 def tokens(program: Program) -> int:
     """The names and numbers in the program. A step that does nothing is not written."""
-    count = 0
-    for statement in program:
-        values = [value for step in _steps(statement) for value in step.values()]
-        count += 1 + 2 * len(statement.controls) + sum(3 if isinstance(value, list) else 2 for value in values)
+    count = len(program)
+    for _, scale, rotate, move, loops, controls in program:
+        count += 2 * (len(controls) + (scale != 1) + bool(rotate)) + 3 * bool(move)
+        for loop in loops:
+            count += 2 + 2 * bool(loop.rotate) + 3 * bool(loop.motion[1])
     return count
 
 

@@ -6,7 +6,7 @@ import cmath
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -20,12 +20,14 @@ MOST_DRAWN = 2_000_000
 """A few lines of a damaged model could otherwise ask for any number of strokes."""
 
 PRIMITIVES = ("circle", "line", "curve")
+_CIRCLE, _LINE = (Stroke(0j, 0j, 1.0),), (Stroke(-0.5j, 0.5j),)
+_QUARTERS = 1, 1j, -1, -1j
 
 
 def turn_of(degrees: float) -> complex:
     """The factor that turns by `degrees`; exact for right angles."""
     quarters, rest = divmod(degrees, 90)
-    return 1j ** int(quarters % 4) * cmath.rect(1, math.radians(rest))
+    return _QUARTERS[int(quarters % 4)] * cmath.rect(1, math.radians(rest))
 
 
 def degrees_of(factor: complex) -> float:
@@ -65,12 +67,13 @@ class Statement(NamedTuple):
 
     @property
     def copies(self) -> int:
-        return math.prod(max(1, loop.times) for loop in self.loops)
+        return math.prod(max(1, loop.times) for loop in self.loops) if self.loops else 1
 
     def poses(self) -> list[tuple[complex, complex]]:
         """The factor and the shift of each copy."""
-        _require_few(self.copies, MOST_DRAWN)
-        poses = [(self.factor, self.move)]
+        poses = [(self.scale * turn_of(self.rotate), self.move)]
+        if self.loops and self.copies > MOST_DRAWN:
+            raise _too_many()
         for loop in self.loops:
             (turn, step), last = loop.motion, list(poses)
             for _ in range(loop.times - 1):
@@ -85,6 +88,15 @@ class Statement(NamedTuple):
         rotate = math.remainder(self.rotate + call.rotate, 360)
         move = self.move * factor + call.move
         return Statement(self.draw, self.scale * call.scale, rotate, move, (*loops, *call.loops), self.controls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As for a stroke."""
+        draw, scale, rotate, move, loops, controls = self
+        return _received, (draw, scale, rotate, move.real, move.imag, loops, controls)
+
+
+def _received(draw: str, scale: float, rotate: float, x: float, y: float, *rest: Any) -> Statement:
+    return Statement(draw, scale, rotate, complex(x, y), *rest)
 
 
 Program = tuple[Statement, ...]
@@ -116,25 +128,36 @@ class Library:
 
 def unit(statement: Statement, shapes: Shapes) -> Drawing:
     """What the statement places."""
+    if statement.draw not in PRIMITIVES:
+        return shapes[statement.draw]
     if statement.draw == "circle":
-        return (Stroke(0j, 0j, 1.0),)
-    return (Stroke(-0.5j, 0.5j, 0.0, statement.controls),) if statement.draw in PRIMITIVES else shapes[statement.draw]
+        return _CIRCLE
+    return (_LINE[0]._replace(controls=statement.controls),) if statement.controls else _LINE
 
 
 def run(program: Sequence[Statement], shapes: Shapes, most: int = MOST_DRAWN) -> Drawing:
     """The strokes that the program draws, repeats and all."""
-    _require_few(sum(each.copies * (len(unit(each, shapes)) or 1) for each in program), most)
-    return tuple(stroke.placed(*pose) for each in program for pose in each.poses() for stroke in unit(each, shapes))
+    drawn: list[Stroke] = []
+    for each in program:
+        strokes = unit(each, shapes)
+        if (most := most - each.copies * (len(strokes) or 1)) < 0:
+            raise _too_many()
+        for factor, shift in each.poses():
+            for stroke in strokes:
+                drawn.append(stroke.placed(factor, shift))
+    return tuple(drawn)
 
 
-def _require_few(strokes: int, most: int) -> None:
-    if strokes > most:
-        raise InputError(f"a program or a library draws more than the limit of {MOST_DRAWN:,} strokes")
+def _too_many() -> InputError:
+    return InputError(f"a program or a library draws more than the limit of {MOST_DRAWN:,} strokes")
 
 
 def length(program: Program) -> float:
     """The number of lines; infinite if one of them is outside the extended grammar."""
-    return len(program) if all(len(each.loops) <= MOST_LOOPS for each in program) else math.inf
+    for each in program:
+        if len(each.loops) > MOST_LOOPS:
+            return math.inf
+    return len(program)
 
 
 def statement_for(stroke: Stroke) -> Statement:

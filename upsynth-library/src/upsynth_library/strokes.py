@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Stroke(NamedTuple):
@@ -35,6 +35,15 @@ class Stroke(NamedTuple):
         start, end, radius, controls = self
         controls = controls and tuple(point * factor + shift for point in controls)
         return Stroke(start * factor + shift, end * factor + shift, radius * abs(factor), controls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Complex numbers are slow to send to a worker, and there may be a million."""
+        start, end, radius, controls = self
+        return _received, (start.real, start.imag, end.real, end.imag, radius, controls)
+
+
+def _received(x1: float, y1: float, x2: float, y2: float, radius: float, controls: tuple[complex, ...]) -> Stroke:
+    return Stroke(complex(x1, y1), complex(x2, y2), radius, controls)
 
 
 Drawing = tuple[Stroke, ...]
@@ -70,8 +79,9 @@ def filed(stroke: Stroke) -> list[Stroke]:
 
 def bounds(strokes: Sequence[Stroke]) -> tuple[complex, complex]:
     """The least and the greatest corner of a box that holds the strokes."""
-    points = [point for s in strokes for point in (s.start - s.radius * (1 + 1j), s.end + s.radius * (1 + 1j))]
-    points += [point for s in strokes for point in s.controls]
+    points: list[complex] = []
+    for start, end, radius, controls in strokes:
+        points += (start - radius * (1 + 1j), end + radius * (1 + 1j)) if radius else (start, end, *controls)
     xs, ys = [point.real for point in points] or [0.0], [point.imag for point in points] or [0.0]
     return complex(min(xs), min(ys)), complex(max(xs), max(ys))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,16 +20,8 @@ def paper_sketch(drawings: Sequence[Drawing], tolerance: float | None) -> Sketch
 
 def extended_sketch(drawings: Sequence[Drawing], tolerance: float | None) -> Sketch:
     grammar = Grammar(programs=Rule("statements", *(Opaque(length) for _ in drawings)))
-    return Sketch(grammar, concrete_only=True, floor=sum(fewest_lines(Canvas.of(each, tolerance)) for each in drawings))
-
-
-def fewest_lines(canvas: Canvas) -> int:
-    """A lower bound. Loops never change a size, so one line draws strokes of one kind and, within tolerance, size."""
-    lines, kind, first = 0, "", -math.inf
-    for own, reach in sorted((stroke.kind, stroke.reach) for stroke in canvas.strokes):
-        if own != kind or reach - first > 2.001 * canvas.tolerance:
-            lines, kind, first = lines + 1, own, reach
-    return lines
+    # Loops never change a size, so no line draws strokes of two families.
+    return Sketch(grammar, concrete_only=True, floor=sum(len(Canvas.of(x, tolerance).families()) for x in drawings))
 
 
 def statements(filling: Any) -> Program:

@@ -12,6 +12,7 @@ import numpy as np
 from upsynth_library.canvas import SLACK, Canvas, Grid, Piece
 from upsynth_library.cover import cover
 from upsynth_library.outlines import Outline, outline, snapped
+from upsynth_library.prices import Prices
 from upsynth_library.statements import MOST_LOOPS, Loop, Shapes, degrees_of, turn_of
 
 NEIGHBOURS = 5
@@ -32,6 +33,7 @@ class Run(NamedTuple):
     gap: int
     regular: bool
     """Whether it is a straight row or a whole ring."""
+    mask: int
 
 
 def _tightest(run: Run) -> Any:
@@ -42,30 +44,36 @@ def _longest(run: Run) -> Any:
     return -len(run.places), not run.regular, run.gap
 
 
-def with_loops(canvas: Canvas) -> list[Piece]:
+def with_loops(canvas: Canvas, prices: Prices) -> list[Piece]:
     """A short program of the extended grammar."""
     singles = canvas.singles()
-    return folded(canvas, singles, loops_among(canvas, singles, {}), {})
+    return folded(canvas, singles, loops_among(canvas, singles, {}), {}, prices)
 
 
-def folded(canvas: Canvas, program: Sequence[Piece], loops: Sequence[Piece], shapes: Shapes) -> list[Piece]:
+def folded(
+    canvas: Canvas, program: Sequence[Piece], loops: Sequence[Piece], shapes: Shapes, prices: Prices
+) -> list[Piece]:
     """The program, shortened with `loops` and then with loops over whatever lines are still alike."""
-    shorter = cover(canvas.everything, [*program, *loops])
+    shorter = cover(canvas.everything, [*program, *loops], prices)
     while len(shorter) > 1 and (loops := loops_among(canvas, shorter, shapes)):
-        program, shorter = shorter, cover(canvas.everything, [*shorter, *loops])
-        if len(shorter) >= len(program):
+        program, shorter = shorter, cover(canvas.everything, [*shorter, *loops], prices)
+        if prices.total(shorter) >= prices.total(program):
             return list(program)
     return shorter
 
 
 def loops_among(canvas: Canvas, pieces: Sequence[Piece], shapes: Shapes) -> list[Piece]:
     """Loops over the pieces, and loops over those. Neither order of nesting is always shorter, so both are tried."""
+    if len(pieces) < 2:
+        return []
     finder = _Finder(canvas, shapes)
     found: dict[int, Piece] = {}
+    first = list(finder.groups(pieces))
     for rank in _tightest, _longest:
-        level = pieces
-        while level := [loop for group in finder.groups(level) for loop in finder.partition(group, rank)]:
+        groups = first
+        while level := [loop for group in groups for loop in finder.partition(group, rank)]:
             found |= {loop.mask: loop for loop in level if loop.mask not in found}
+            groups = list(finder.groups(level))
     return list(found.values())
 
 
@@ -74,7 +82,7 @@ class _Finder:
         self._canvas, self._shapes = canvas, shapes
         self._outlines: dict[int, Outline] = {}
         self._runs: dict[tuple[int, ...], tuple[Run, ...]] = {}
-        self._loops: dict[tuple[Piece, ...], Piece | None] = {}
+        self._loops: dict[tuple[Piece, ...], Piece] = {}
 
     def groups(self, pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
         """The pieces that seem congruent, each group from left to right."""
@@ -101,16 +109,15 @@ class _Finder:
             key = tuple(piece.mask for piece in group)
             if key not in self._runs:
                 self._runs[key] = _runs(_layout([self._outlines[mask] for mask in key], self._canvas.tolerance))
-            used: set[int] = set()
+            used = 0
             for run in sorted(self._runs[key], key=rank):
-                if 2 * len(used.intersection(run.places)) < len(run.places):
-                    pieces = tuple(group[i] for i in run.places)
-                    if pieces not in self._loops or self._loops[pieces] is None:
-                        self._loops[pieces] = self._loop(pieces, run.turn)
-                    if loop := self._loops[pieces]:
-                        used.update(run.places)
+                if 2 * (used & run.mask).bit_count() < len(run.places):
+                    pieces = tuple([group[i] for i in run.places])
+                    if loop := self._loops.get(pieces) or self._loop(pieces, run.turn):
+                        self._loops[pieces] = loop
+                        used |= run.mask
                         yield loop
-            group = [piece for i, piece in enumerate(group) if used and i not in used]
+            group = [piece for i, piece in enumerate(group) if used and not used >> i & 1]
 
     def _loop(self, pieces: Sequence[Piece], turn: complex) -> Piece | None:
         outlines, times = [self._outlines[piece.mask] for piece in pieces], len(pieces)
@@ -188,10 +195,10 @@ def _runs(layout: Layout) -> tuple[Run, ...]:
 def _run(run: list[tuple[int, complex]], centres: Sequence[complex]) -> Run:
     places, tips = zip(*run, strict=True)
     steps = [centres[b] - centres[a] for a, b in pairwise(places)]
-    fit = sum(b * a.conjugate() for vectors in (steps, tips) for a, b in pairwise(vectors))  # Least squares.
+    fit = sum([b * a.conjugate() for vectors in (steps, tips) for a, b in pairwise(vectors)])  # Least squares.
     turn = fit / abs(fit) if fit else 1 + 0j
     regular = abs(turn - 1) < 0.01 or (len(run) > 2 and abs(turn ** len(run) - 1) < 0.01)
-    return Run(places, turn, round(abs(steps[0]) / _GRAIN / 10), regular)
+    return Run(places, turn, round(abs(steps[0]) / _GRAIN / 10), regular, sum([1 << i for i in places]))
 
 
 def nearest(points: Sequence[complex], most: int) -> list[list[int]]:

@@ -89,8 +89,8 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
 
 @hookimpl
 def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float) -> Iterable[Proposal]:
-    program = programs_for(objective.context.known, objective.settings, seconds)
-    return [Proposal(program, tuple(map(objective.prior.space_for, values)))]
+    inputs = tuple(map(objective.prior.space_for, values))
+    return (Proposal(program, inputs) for program in programs_for(objective, opened(objective.context).known, seconds))
 
 
 @hookimpl

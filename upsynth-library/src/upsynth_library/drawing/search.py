@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from upsynth import Node, Settings
+from upsynth import Node, Objective
 from upsynth_library.canvas import WORKING, Canvas
+from upsynth_library.deadline import Deadline
 from upsynth_library.drawing.loops import with_loops
 from upsynth_library.drawing.table import short_program
 from upsynth_library.finishing import finished
+from upsynth_library.prices import Prices
 from upsynth_library.settings import is_paper
 from upsynth_library.statements import stroke_by_stroke
 from upsynth_library.strokes import Drawing
 
 
-def programs_for(drawings: Sequence[Drawing], settings: Settings, seconds: float) -> Node:
-    """Once time is short, the remaining drawings get a line for each stroke."""
-    tolerance, deadline = settings["tolerance"], time.monotonic() + 0.7 * seconds
-    if is_paper(settings):
-        return Node("commands", *(dict.fromkeys(short_program(each, tolerance), True) for each in drawings))
-    programs = []
-    for drawing in drawings:
-        if time.monotonic() < deadline:
-            canvas = Canvas.of(drawing, tolerance, WORKING)
-            programs.append(finished(canvas, with_loops(canvas), {}))
-        else:
-            programs.append(stroke_by_stroke(drawing))
-    return Node("statements", *programs)
+def programs_for(objective: Objective, drawings: Sequence[Drawing], seconds: float) -> Iterator[Node]:
+    """Once time is short, the remaining drawings keep a line for each stroke."""
+    tolerance, deadline = objective.settings["tolerance"], Deadline(seconds)
+    if is_paper(objective.settings):
+        yield Node("commands", *(dict.fromkeys(short_program(each, tolerance), True) for each in drawings))
+        return
+    programs = list(map(stroke_by_stroke, drawings))
+    yield Node("statements", *programs)
+    holes: Any = objective.sketch.grammar.rules["statements"].parts
+    for i in deadline.before_last_answer().in_time(range(len(drawings))):
+        canvas, prices = Canvas.of(drawings[i], tolerance, WORKING), Prices.of(objective, drawings[i], holes[i].cost)
+        programs[i] = finished(canvas, filter(prices.is_drawn, with_loops(canvas, prices)), {})
+    yield Node("statements", *programs)
+    deadline.own_up()

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from upsynth import NoProgramError, Observation
-from upsynth_library.canvas import Canvas, Piece, members
-from upsynth_library.cover import cover
+from upsynth_library.canvas import Canvas, members
+from upsynth_library.cover import cheapest
 from upsynth_library.statements import Loop, Statement, run, turn_of, unit
 from upsynth_library.strokes import Drawing
 
@@ -78,8 +78,8 @@ def short_program(drawing: Drawing, tolerance: float | None) -> tuple[Command, .
     """Few commands that draw all that Table 1 can of the drawing."""
     options = candidates(drawing, tolerance)
     commands = {mask: command for command, mask in options.items()}
-    pieces = cover(_drawable(drawing, tolerance), (Piece(mask, each.statement) for each, mask in options.items()), 256)
-    return in_order(commands[piece.mask] for piece in pieces)
+    masks = cheapest(_drawable(drawing, tolerance), dict.fromkeys(commands, 1.0), 256)
+    return in_order(commands[mask] for mask in masks)
 
 
 def require_drawable(observations: Iterable[Observation], tolerance: float | None) -> None:

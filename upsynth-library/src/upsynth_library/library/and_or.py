@@ -6,8 +6,9 @@ subroutines that fill one slot and whose lines pair off in the same way. What ha
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from upsynth_library.statements import PRIMITIVES, Library, Program, Statement
 
 DEEPEST = 12
 """Below this many choices, what is left of each program is listed whole."""
+MOST_LINES = 30_000
+"""Where the programs have more lines than this, a random sample with about so many shapes the grammar."""
 
 
 class And(NamedTuple):
@@ -26,10 +29,11 @@ class And(NamedTuple):
 
 
 class Or(NamedTuple):
-    """One of the choices, commonest first. `counts` says how many drawings made each."""
+    """One of the choices, commonest first. `counts` says how many drawings made each, and `makers` which, as masks."""
 
     choices: tuple[Tree, ...]
     counts: tuple[int, ...]
+    makers: tuple[int, ...] = ()
 
 
 Tree = And | Or | Statement
@@ -37,26 +41,28 @@ Tree = And | Or | Statement
 
 
 class _Row(NamedTuple):
-    """A program's lines by their slots, and how many drawings have it."""
+    """A program's lines by their slots, and the drawings that have it, as a mask."""
 
     lines: dict[int, Statement]
-    weight: int
+    makers: int
 
 
-def induce(programs: Mapping[Program, int], library: Library, fuzz: float) -> Tree:
-    """`programs` says how many drawings have each. Prefixes match if they differ by up to `fuzz` of their size."""
-    inducer = _Inducer(library, fuzz)
-    return inducer.branch(inducer.rows(programs), 0)
+def induce(programs: Sequence[Program], library: Library, fuzz: float) -> Tree:
+    """`programs` has one for each drawing. Prefixes match if they differ by up to `fuzz` of their size."""
+    if (lines := sum(len(each) or 1 for each in programs)) > MOST_LINES:
+        programs = Random(0).sample(programs, math.ceil(len(programs) * MOST_LINES / lines))
+    inducer, rows, done = _Inducer(library, fuzz), [], 0
+    for program, n in Counter(programs).most_common():
+        rows.append(_Row(inducer.layout(program), ((1 << n) - 1) << done))
+        done += n
+    return inducer.branch(rows, 0)
 
 
 class _Inducer:
     def __init__(self, library: Library, fuzz: float) -> None:
         self._library, self._slots = library, Slots(library.shapes, fuzz)
 
-    def rows(self, programs: Mapping[Program, int]) -> list[_Row]:
-        return [_Row(self._layout(program), n) for program, n in Counter(programs).most_common()]
-
-    def _layout(self, program: Iterable[Statement]) -> dict[int, Statement]:
+    def layout(self, program: Iterable[Statement]) -> dict[int, Statement]:
         """A call that only adds to another in its own slot, as glasses do to a face, stands for its lines."""
         pending, lines = list(program)[::-1], []
         while pending:
@@ -73,32 +79,36 @@ class _Inducer:
     def branch(self, rows: list[_Row], depth: int) -> Tree:
         """The slots that all the rows fill, and then a choice among the rest, by the commonest slot of each."""
         filled = Counter(slot for row in rows for slot in row.lines)
-        common = {slot: Counter[Statement]() for slot in rows[0].lines if filled[slot] == len(rows)}
+        common = {slot: dict[Statement, list[_Row]]() for slot in rows[0].lines if filled[slot] == len(rows)}
         groups: dict[int | None, list[_Row]] = {}
-        for i, (lines, weight) in enumerate(rows):
+        for i, row in enumerate(rows):
             for slot, fillers in common.items():
-                fillers[lines[slot]] += weight
-            rest = {slot: line for slot, line in lines.items() if slot not in common}
+                fillers.setdefault(row.lines[slot], []).append(row)
+            rest = {slot: line for slot, line in row.lines.items() if slot not in common}
             key = max(rest, key=lambda slot: (filled[slot], -slot), default=None)
-            groups.setdefault(key if depth < DEEPEST or not rest else i, []).append(_Row(rest, weight))
+            groups.setdefault(key if depth < DEEPEST or not rest else i, []).append(row._replace(lines=rest))
         parts = [self._slot(fillers, depth) for fillers in common.values()]
         if len(groups) > 1:
-            parts.append(_either([(self.branch(g, depth + 1), sum(r.weight for r in g)) for g in groups.values()]))
+            parts.append(_either([(self.branch(group, depth + 1), _makers(group)) for group in groups.values()]))
         return _both(parts)
 
-    def _slot(self, fillers: Counter[Statement], depth: int) -> Tree:
+    def _slot(self, fillers: Mapping[Statement, list[_Row]], depth: int) -> Tree:
         layouts: dict[object, list[tuple[Statement, _Row]]] = {}
-        for line, weight in fillers.items():
-            lines = self._layout(self._body(line)) if len(fillers) > 1 and depth < DEEPEST else {}
-            layouts.setdefault(frozenset(lines) or line, []).append((line, _Row(lines, weight)))
-        choices = []
+        for line, users in fillers.items():
+            lines = self.layout(self._body(line)) if len(fillers) > 1 and depth < DEEPEST else {}
+            layouts.setdefault(frozenset(lines) or line, []).append((line, _Row(lines, _makers(users))))
+        choices: list[tuple[Tree, int]] = []
         for alike in layouts.values():
             rows = [row for _, row in alike]
             if len({line.draw for line, _ in alike}) > 1:
-                choices.append((self.branch(rows, depth + 1), sum(row.weight for row in rows)))
+                choices.append((self.branch(rows, depth + 1), _makers(rows)))
             else:
-                choices += [(line, row.weight) for line, row in alike]
+                choices += [(line, row.makers) for line, row in alike]
         return _either(choices)
+
+
+def _makers(rows: list[_Row]) -> int:
+    return sum(row.makers for row in rows)
 
 
 def _both(parts: list[Tree]) -> Tree:
@@ -107,15 +117,15 @@ def _both(parts: list[Tree]) -> Tree:
 
 
 def _either(choices: list[tuple[Tree, int]]) -> Tree:
-    trees, counts = zip(*sorted(choices, key=lambda choice: -choice[1]), strict=True)
-    return trees[0] if len(trees) == 1 else Or(trees, counts)
+    trees, makers = zip(*sorted(choices, key=lambda choice: -choice[1].bit_count()), strict=True)
+    return trees[0] if len(trees) == 1 else Or(trees, tuple(each.bit_count() for each in makers), makers)
 
 
-def derive(tree: Tree, rng: Random | None = None) -> Program:
-    """A program of the grammar: a random one, or with no `rng` the one of the commonest choices."""
+def derive(tree: Tree, choose: Callable[[Or], int] = lambda node: 0) -> Program:
+    """A program of the grammar: by default, that of the commonest choices."""
     if isinstance(tree, Or):
-        return derive(rng.choices(tree.choices, tree.counts)[0] if rng else tree.choices[0], rng)
-    return tuple(line for part in tree.parts for line in derive(part, rng)) if isinstance(tree, And) else (tree,)
+        return derive(tree.choices[choose(tree)], choose)
+    return tuple(line for part in tree.parts for line in derive(part, choose)) if isinstance(tree, And) else (tree,)
 
 
 def children(tree: Tree) -> list[tuple[str, Tree]]:

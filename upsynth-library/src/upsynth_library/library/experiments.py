@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from upsynth_library.deadline import Deadline
 from upsynth_library.drawing.table import short_program
 from upsynth_library.library.fragments import Fragment
+from upsynth_library.library.grammar import paper_costs
 from upsynth_library.library.greedy import Learned, greedy
 from upsynth_library.smileys import faces
 
@@ -18,7 +20,7 @@ def experiment(distribution: str, costs: Sequence[float], samples: int, seed: in
     """For each w, what is learned from each sample. The samples have consecutive seeds."""
     drawn = (faces(distribution, FACES, seed + i).observations for i in range(samples))
     programs = [Counter(short_program(face.value, None) for face in sample) for sample in drawn]
-    return {w: [greedy(each, w) for each in programs] for w in costs}
+    return {w: [greedy(each, paper_costs(w), Deadline()) for each in programs] for w in costs}
 
 
 def shares(runs: Sequence[Learned], iteration: int | None = None) -> dict[Fragment, float]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 
 from upsynth import InputError, Observation
-from upsynth_library.canvas import Piece
-from upsynth_library.cover import cover
+from upsynth_library.cover import cheapest
 from upsynth_library.drawing.table import Command, require_drawable, short_program
-from upsynth_library.statements import Statement
 
 Fragment = tuple[Command, ...]
 """Commands in their fixed order. As a line of a program, one command is itself, and more are a call."""
@@ -46,9 +44,11 @@ def usable(program: Fragment, library: Iterable[Fragment]) -> list[Fragment]:
     return [*((command,) for command in program), *filter(set(program).issuperset, library)]
 
 
-def rewritten(program: Fragment, library: Iterable[Fragment]) -> list[Fragment]:
-    """The program in the fewest lines."""
+def rewritten(
+    program: Fragment, library: Iterable[Fragment], cost: Callable[[Fragment], float] = lambda line: 1.0
+) -> list[Fragment]:
+    """The program in the cheapest lines: by default, the fewest."""
     bits = {command: 1 << i for i, command in enumerate(program)}
     lines = {sum(bits[command] for command in line): line for line in usable(program, library)}
-    pieces = cover((1 << len(program)) - 1, (Piece(mask, Statement("")) for mask in lines), 1 << 20)
-    return [lines[piece.mask] for piece in pieces]
+    masks = cheapest((1 << len(program)) - 1, {mask: cost(line) for mask, line in lines.items()}, 1 << 20)
+    return [lines[mask] for mask in masks]

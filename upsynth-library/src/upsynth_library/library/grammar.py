@@ -6,12 +6,18 @@ from collections.abc import Sequence
 
 from upsynth import Grammar, Opaque, Rule, Sketch, Subset
 from upsynth_library.library.fragments import Fragment, fragments_of
+from upsynth_library.library.greedy import Costs
 from upsynth_library.statements import Library, length
 
 
+def paper_costs(w: float) -> Costs:
+    """A subroutine's size is that of its lines fully expanded."""
+    return Costs(lambda line: 1.0, lambda fragment: w * len(fragment))
+
+
 def paper_sketch(programs: Sequence[Fragment], w: float, greedy: bool) -> Sketch:
-    """Any set of fragments. A subroutine's size is that of its lines fully expanded."""
-    library = Subset(fragments_of(programs), bits=lambda fragment: w * len(fragment))
+    """Any set of fragments."""
+    library = Subset(fragments_of(programs), bits=paper_costs(w).subroutine)
     return Sketch(Grammar(library=Rule("fragments", library)), concrete_only=greedy)
 
 

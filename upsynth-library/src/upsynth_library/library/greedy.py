@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from itertools import combinations, count
 from typing import NamedTuple
 
 from upsynth_library.canvas import members
+from upsynth_library.deadline import Deadline
 from upsynth_library.drawing.table import in_order
 from upsynth_library.library.fragments import Fragment, rewritten
 
@@ -19,6 +20,13 @@ Lines = tuple[int, ...]
 """A program or a subset of one. Each line is a mask of the commands that it stands for."""
 
 
+class Costs(NamedTuple):
+    """The bits of a fragment as a line of a drawing's program, and as a subroutine of the library."""
+
+    line: Callable[[Fragment], float]
+    subroutine: Callable[[Fragment], float]
+
+
 class Learned(NamedTuple):
     """A library in the order of learning, each program in its terms, and the loss at the start and at each step."""
 
@@ -27,7 +35,7 @@ class Learned(NamedTuple):
     losses: list[float]
 
 
-def greedy(programs: Mapping[Fragment, int], w: float, deadline: float = float("inf")) -> Learned:
+def greedy(programs: Mapping[Fragment, int], costs: Costs, deadline: Deadline) -> Learned:
     """`programs` says how many drawings have each."""
     commands = in_order({command for program in programs for command in program})
     bits = {command: 1 << i for i, command in enumerate(commands)}
@@ -37,15 +45,25 @@ def greedy(programs: Mapping[Fragment, int], w: float, deadline: float = float("
         for subset in _subsets(lines):
             uses[subset] += programs[program]
     library: list[int] = []
-    losses = [float(sum(len(program) * n for program, n in programs.items()))]
+    losses = [sum(n * costs.line((command,)) for program, n in programs.items() for command in program)]
+
+    @cache
+    def fragment(mask: int) -> Fragment:
+        return tuple(commands[i] for i in members(mask))
+
+    @cache
+    def terms(subset: Lines) -> tuple[float, float]:
+        """What a subroutine of these lines saves at each use, and what it costs."""
+        whole = fragment(sum(subset))
+        return sum(costs.line(fragment(line)) for line in subset) - costs.line(whole), costs.subroutine(whole)
 
     def merit(subset: Lines) -> tuple[float, int]:
-        size = sum(subset).bit_count()
-        return round(uses[subset] * (len(subset) - 1) - w * size, 9), size
+        saving, cost = terms(subset)
+        return round(uses[subset] * saving - cost, 9), sum(subset).bit_count()
 
-    while time.monotonic() < deadline:
+    for _ in deadline.in_time(count()):
         # What lies within a subroutine is never proposed again.
-        ranked = sorted((each for each in uses if uses[each] * (len(each) - 1) > w), key=merit, reverse=True)
+        ranked = sorted((each for each, n in uses.items() if n), key=merit, reverse=True)
         best = next((each for each in ranked if all(sum(each) & ~known for known in library)), None)
         if best is None or (gain := merit(best)[0]) <= _NOTHING:
             break
@@ -57,10 +75,6 @@ def greedy(programs: Mapping[Fragment, int], w: float, deadline: float = float("
                 for sign, version in (-1, lines), (1, written[program]):
                     for subset in _subsets(version):
                         uses[subset] += sign * programs[program]
-
-    def fragment(mask: int) -> Fragment:
-        return tuple(commands[i] for i in members(mask))
-
     return Learned(list(map(fragment, library)), {k: list(map(fragment, v)) for k, v in written.items()}, losses)
 
 
@@ -68,17 +82,19 @@ def _subsets(lines: Lines) -> Iterator[Lines]:
     return (subset for size in range(2, len(lines) + 1) for subset in combinations(lines, size))
 
 
-def pruned(programs: Mapping[Fragment, int], learned: Learned, w: float, deadline: float) -> Learned:
+def pruned(programs: Mapping[Fragment, int], learned: Learned, costs: Costs, deadline: Deadline) -> Learned:
     """Covers each program again, and drops the subroutines that no longer pay."""
     library, written = learned.library, dict(learned.programs)
-    for program in programs:
-        if time.monotonic() < deadline:
-            written[program] = rewritten(program, library)
-    for subroutine in learned.library:
-        if time.monotonic() < deadline:
-            rest = [each for each in library if each != subroutine]
-            without = {each: rewritten(each, rest) for each in programs if subroutine in written[each]}
-            saved = sum(programs[each] * (len(lines) - len(written[each])) for each, lines in without.items())
-            if saved <= w * len(subroutine):
-                library, written = rest, written | without
+
+    def bits(lines: list[Fragment]) -> float:
+        return sum(map(costs.line, lines))
+
+    for program in deadline.in_time(programs):
+        written[program] = rewritten(program, library, costs.line)
+    for subroutine in deadline.in_time(learned.library):
+        rest = [each for each in library if each != subroutine]
+        without = {each: rewritten(each, rest, costs.line) for each in programs if subroutine in written[each]}
+        saved = sum(programs[each] * (bits(lines) - bits(written[each])) for each, lines in without.items())
+        if saved <= costs.subroutine(subroutine):
+            library, written = rest, written | without
     return Learned(library, written, learned.losses)

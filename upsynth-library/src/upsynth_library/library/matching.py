@@ -1,4 +1,4 @@
-"""Finds every copy of a part in many sheets at once.
+"""Finds every copy of many parts in many sheets at once.
 
 A handle is a directed segment that fixes a place, a turn and a size: a line, two circles' centres, or a radius. The
 part's handle is laid on every handle of its kind, and a table of where strokes lie rules out nearly all of them.
@@ -16,75 +16,96 @@ from numpy.typing import NDArray
 
 from upsynth_library.canvas import SLACK, Canvas, Piece
 from upsynth_library.drawing.loops import nearest
-from upsynth_library.library.sheets import Sheet
+from upsynth_library.library.sheets import Part, Sheet
 
 PROBES = 8
 CENTRES = 8
 _CELL = 8 * SLACK
 _ASIDE = 0.618 + 0.371j
 """A stroke is filed at its middle plus this much of its reach, so that concentric ones differ."""
+_KINDS = _ENDS, _CENTRES, _RADIUS = range(3)
+_CORNERS = np.array([[1 + 1j], [1 - 1j], [-1 + 1j], [-1 - 1j]]) * SLACK / _CELL
+_BATCH = 100_000
+"""About this many poses are tried in one array."""
 
-Pose = tuple[int, int, complex, complex]
-"""A sheet's number, the stroke where its handle starts, and the factor and shift that lay the part on that."""
+Pose = tuple[int, int, int, complex, complex]
+"""A part's number, a sheet's, the stroke where a handle starts, and the factor and shift that lay the part there."""
+
+
+class Patterns:
+    """Parts, each with one handle, and some of its other strokes as probes, in units of that handle."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self.parts: list[Part] = []
+        rows = []
+        for part in parts:
+            # The longest line is the most exact handle. Among centres, only near ones are sure to be listed.
+            handles = sorted(_handles(part.canvas), key=lambda h: (h[0], abs(h[3]) * (1 if h[0] == _CENTRES else -1)))
+            for kind, own, start, way in handles[:1]:
+                others = [stroke for i, stroke in enumerate(part.canvas.strokes) if i != own] or part.canvas.strokes
+                probes = [others[-1 - k * max(1, len(others) // PROBES) % len(others)] for k in range(PROBES)]
+                middles, reaches = [(x.middle - start) / way for x in probes], [x.reach / abs(way) for x in probes]
+                self.parts.append(part)
+                rows.append((kind, start, way, middles, reaches))
+        self.kinds, self.starts, self.ways, middles_, reaches_ = _columns(rows, 5)
+        self.probes = list(zip(middles_.T, reaches_.T * _ASIDE, strict=True))
 
 
 class Matcher:
     def __init__(self, sheets: Sequence[Sheet]) -> None:
         self._sheets = sheets
-        self._cells = np.array([_CELL * sheet.canvas.tolerance for sheet in sheets])
-        found: dict[str, list[tuple[int, int, complex, complex]]] = {"ends": [], "centres": [], "radius": []}
-        for i, sheet in enumerate(sheets):
-            for kind, stroke, start, end in _handles(sheet.canvas):
-                found[kind].append((i, stroke, start, end - start))
-        self._handles = {kind: [np.array(column) for column in zip(*rows, strict=True)] for kind, rows in found.items()}
-        owners = np.array([i for i, sheet in enumerate(sheets) for _ in sheet.canvas.strokes], dtype=int)
+        rows = [(i, *handle) for i, sheet in enumerate(sheets) for handle in _handles(sheet.canvas)]
+        self._owners, kinds, self._strokes, self._starts, self._ways = _columns(rows, 5)
+        self._of_kind = [np.flatnonzero(kinds == kind) for kind in _KINDS]
+        self._density = np.array([1 / (_CELL * sheet.canvas.tolerance) for sheet in sheets])
+        owners = np.repeat(np.arange(len(sheets)), [len(sheet.canvas.strokes) for sheet in sheets])
         spots = np.array([each.middle + each.reach * _ASIDE for sheet in sheets for each in sheet.canvas.strokes])
-        self._table = np.zeros(256 * len(spots) + 1, dtype=bool)
-        for corner in 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j:
-            self._table[self._slots(owners, spots + corner * self._cells[owners] * SLACK / _CELL)] = True
+        self._table = np.zeros(1 << (256 * len(spots)).bit_length(), dtype=bool)
+        self._table[self._slots(owners, spots * self._density[owners] + _CORNERS)] = True
 
     def _slots(self, owners: NDArray[Any], spots: NDArray[Any]) -> NDArray[Any]:
-        spots = spots / self._cells[owners]
+        """`spots` are in cells."""
         with np.errstate(invalid="ignore"):  # A spot too far off to be an integer may fall in any slot.
             x, y = np.floor(spots.real).astype(np.int64), np.floor(spots.imag).astype(np.int64)
-        slots: NDArray[Any] = (x * 73_856_093 + y * 19_349_663 + owners * 83_492_791) % len(self._table)
+        slots: NDArray[Any] = (x * 73_856_093 + y * 19_349_663 + owners * 83_492_791) & len(self._table) - 1
         return slots
 
-    def copies(self, part: Sheet) -> Iterator[tuple[Sheet, list[Piece]]]:
-        """The sheets that may hold the part, each with the calls that draw a copy of it."""
-        for owner, poses in groupby(self._poses(part), key=itemgetter(0)):
-            if (sheet := self._sheets[owner]).may_call(part):
-                calls = (
-                    sheet.options.get(part.name, {}).get(m) or sheet.call(part, m) for m in _masks(sheet, part, poses)
-                )
-                yield sheet, list(filter(None, calls))
+    def copies(self, patterns: Patterns) -> Iterator[tuple[Sheet, list[Piece]]]:
+        """For each part in turn, the sheets that may hold it, each with the calls that draw a copy of it."""
+        step = 1 + _BATCH // (1 + len(self._owners))
+        for first in range(0, len(patterns.parts) if len(self._owners) else 0, step):
+            for (which, owner), poses in groupby(self._poses(patterns, first, first + step), key=itemgetter(0, 1)):
+                if (sheet := self._sheets[owner]).may_call(part := patterns.parts[which]):
+                    known = sheet.options.get(part.name, {})
+                    calls = (known.get(mask) or sheet.call(part, mask) for mask in _masks(sheet, part, poses))
+                    yield sheet, list(filter(None, calls))
 
-    def _poses(self, part: Sheet) -> Iterator[Pose]:
-        handles = list(_handles(part.canvas))
-        if not handles:
-            return
-        # The longest line is the most exact handle. Among centres, only near ones are sure to be listed.
-        kind, own, start, end = min(
-            handles,
-            key=lambda h: (list(self._handles).index(h[0]), abs(h[3] - h[2]) * (1 if h[0] == "centres" else -1)),
-        )
-        if not self._handles[kind]:
-            return
-        owners, strokes, starts, ways = self._handles[kind]
-        factors = ways / (end - start)
-        others = [stroke for i, stroke in enumerate(part.canvas.strokes) if i != own]
-        for probe in others[:: -max(1, len(others) // PROBES)]:
-            spots = (probe.middle - start) * factors + starts + probe.reach * _ASIDE * abs(factors)
-            kept = np.flatnonzero(self._table[self._slots(owners, spots)])
-            owners, strokes, starts, factors = owners[kept], strokes[kept], starts[kept], factors[kept]
-        shifts = starts - start * factors
-        yield from zip(owners.tolist(), strokes.tolist(), factors.tolist(), shifts.tolist(), strict=True)
+    def _poses(self, patterns: Patterns, first: int, last: int) -> Iterator[Pose]:
+        fitting = [self._of_kind[kind] for kind in patterns.kinds[first:last].tolist()]
+        parts = np.repeat(np.arange(first, first + len(fitting)), list(map(len, fitting)))
+        handles, density = np.concatenate(fitting), self._density[self._owners]
+        starts, ways = self._starts * density, self._ways * density
+        lengths = abs(ways)
+        for middles, asides in patterns.probes:
+            spots = starts[handles] + middles[parts] * ways[handles] + asides[parts] * lengths[handles]
+            kept = self._table[self._slots(self._owners[handles], spots)]
+            parts, handles = parts[kept], handles[kept]
+            if not len(parts):
+                return iter(())
+        factors = self._ways[handles] / patterns.ways[parts]
+        shifts = self._starts[handles] - patterns.starts[parts] * factors
+        columns = parts, self._owners[handles], self._strokes[handles], factors, shifts
+        return zip(*(each.tolist() for each in columns), strict=True)
 
 
-def _masks(sheet: Sheet, part: Sheet, poses: Iterable[Pose]) -> dict[int, None]:
+def _columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[NDArray[Any]]:
+    return [np.array(column) for column in zip(*rows, strict=True)] or [np.zeros(0, dtype=int)] * width
+
+
+def _masks(sheet: Sheet, part: Part, poses: Iterable[Pose]) -> dict[int, None]:
     masks: dict[int, None] = {}
     seen: dict[tuple[int, int], int] = {}
-    for _, stroke, factor, shift in poses:
+    for _, _, stroke, factor, shift in poses:
         centre = (part.outline.centre * factor + shift) / (_CELL * sheet.canvas.tolerance)
         place = round(centre.real), round(centre.imag)
         if seen.get(place, 0) >> stroke & 1:  # A symmetric part fits the same strokes in several ways.
@@ -94,17 +115,17 @@ def _masks(sheet: Sheet, part: Sheet, poses: Iterable[Pose]) -> dict[int, None]:
     return masks
 
 
-def _handles(canvas: Canvas) -> Iterator[tuple[str, int, complex, complex]]:
-    """Each handle's kind, the stroke where it starts, and its two ends."""
+def _handles(canvas: Canvas) -> Iterator[tuple[int, int, complex, complex]]:
+    """Each handle's kind, the stroke where it starts, its start, and the way to its end."""
     least = SLACK * canvas.tolerance
     circles: dict[tuple[int, int], int] = {}
     for i, (start, end, radius, _) in enumerate(canvas.strokes):
         if radius:
             circles[round(start.real / least), round(start.imag / least)] = i
-            yield "radius", i, start, start + radius
+            yield _RADIUS, i, start, complex(radius)
         elif abs(end - start) > least:
-            yield "ends", i, start, end
-            yield "ends", i, end, start
+            yield _ENDS, i, start, end - start
+            yield _ENDS, i, end, start - end
     centres = [canvas.strokes[i].start for i in circles.values()]
     for i, start, others in zip(circles.values(), centres, nearest(centres, CENTRES), strict=True):
-        yield from (("centres", i, start, centres[j]) for j in others if abs(centres[j] - start) > 2 * least)
+        yield from ((_CENTRES, i, start, centres[j] - start) for j in others if abs(centres[j] - start) > 2 * least)

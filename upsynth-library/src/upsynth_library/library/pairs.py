@@ -35,11 +35,18 @@ class Pair(NamedTuple):
     def mask(self) -> int:
         return self.units[0].mask | self.units[1].mask
 
+    @property
+    def saving(self) -> float:
+        """What one line in place of the two may save."""
+        prices = self.sheet.prices
+        return self.sheet.weight * max(prices[self.lines[0]], prices[self.lines[1]])
+
 
 def grow(book: Book) -> None:
-    """Makes a part of the commonest pair and rewrites, for as long as a pair occurs more than w times.
+    """Makes a part of the commonest pair and rewrites, for as long as a pair saves more than a line of a part costs.
 
-    Such a part may not pay yet, but with enough lines it would: k lines found n times save n(k - 1) and cost wk.
+    Such a part may not pay yet, but with enough lines it would. At a bit a line, and w in a part, k lines found n times
+    save n(k - 1) and cost wk.
     """
     _Grower(book).run()
 
@@ -64,7 +71,7 @@ class _Grower:
         order = count()
         for _ in self._book.in_time(count()):
             for key in self._changed:
-                if self._weights[key] > self._book.w:
+                if self._pairs[key] and self._weights[key] > self._cost(self._pairs[key][0]):
                     heapq.heappush(queue, (-self._weights[key], key[0][0], next(order), key))
             self._changed = {}
             if not queue:
@@ -82,6 +89,9 @@ class _Grower:
         for sheet, live in self._live.items():
             sheet.program = list(live)
 
+    def _cost(self, pair: Pair) -> float:
+        return min(map(self._book.prices.__getitem__, pair.units))
+
     def _split(self, key: Key, pairs: list[Pair]) -> None:
         """Many unlike pairs share the key, as in drawings made by hand. To try each on each would take too long."""
         for pair in pairs:
@@ -89,7 +99,7 @@ class _Grower:
 
     def _file(self, key: Key, pair: Pair) -> None:
         self._pairs.setdefault(key, []).append(pair)
-        self._weights[key], self._changed[key] = self._weights.get(key, 0.0) + pair.sheet.weight, None
+        self._weights[key], self._changed[key] = self._weights.get(key, 0.0) + pair.saving, None
 
     def _keep(self, key: Key, pairs: list[Pair]) -> list[Pair]:
         """Files the pairs whose lines are still there. A line counts for only one of them."""
@@ -99,7 +109,7 @@ class _Grower:
         for pair in pairs:
             if used.isdisjoint(lines := [(pair.sheet, line.mask) for line in pair.lines]):
                 used.update(lines)
-                weight += pair.sheet.weight
+                weight += pair.saving
         self._pairs[key], self._weights[key], self._changed[key] = pairs, weight, None
         return pairs
 
@@ -121,7 +131,7 @@ class _Grower:
         part = self._part(key, model)
         calls = [(pair, self._call(part, pair)) for pair in pairs]
         copies = [(pair, call) for pair, call in calls if call]
-        if part.name in self._book.parts or sum(pair.sheet.weight for pair, _ in copies) > self._book.w:
+        if part.name in self._book.parts or sum(pair.saving for pair, _ in copies) > self._cost(model):
             if part.name not in self._book.parts:
                 self._book.adopt(key, part)
             for pair, call in copies:

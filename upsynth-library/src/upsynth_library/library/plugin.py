@@ -26,14 +26,12 @@ from upsynth import (
 from upsynth_library import reading
 from upsynth_library.drawing.table import Command
 from upsynth_library.library import proposing, results, view
-from upsynth_library.library.and_or import derive
 from upsynth_library.library.denotation import DENOTATION
 from upsynth_library.library.fragments import stage_one
 from upsynth_library.library.grammar import extended_sketch, paper_sketch
 from upsynth_library.library.prior import EXTENDED_PRIOR, paper_prior
 from upsynth_library.noise import all_or_nothing
 from upsynth_library.pages import Context, Page, Pen, Trace, opened, pages_in
-from upsynth_library.pictures import Painter
 from upsynth_library.printing import program_json
 from upsynth_library.settings import COMMON, is_paper, number
 from upsynth_library.smileys import faces
@@ -73,6 +71,7 @@ def upsynth_settings() -> Sequence[Setting]:
         Setting("w", 1.0, "The cost of learning: what a line of the library costs.", parse=number(0, 1e6)),
         Setting("method", "improved", "Whether to go on from the greedy loop's answer.", ("improved", "greedy")),
         Setting("fuzz", 0.1, "How far prefixes may differ in an Or node, as a share of size.", parse=number(0, 0.5)),
+        Setting("novelty", 0.1, "The share of samples that try a part in a new setting.", parse=number(0, 1)),
     ]
 
 
@@ -98,13 +97,13 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
 
 
 @hookimpl
-def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float) -> Iterable[Proposal]:
-    return proposing.propose(values, objective.settings, seconds)
+def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float, seed: int) -> Iterable[Proposal]:
+    return proposing.propose(objective, values, seconds, seed)
 
 
 @hookimpl
 def upsynth_infer(objective: Objective, program: Node, value: Drawing) -> Iterable[Any]:
-    return [proposing.infer(program, value, objective.settings)]
+    return [proposing.infer(objective, program, value)]
 
 
 @hookimpl
@@ -124,12 +123,12 @@ def upsynth_details(model: Model) -> Details:
 
 @hookimpl
 def upsynth_view(model: Model) -> Sequence[Section]:
-    return view.sections(results.solution_of(model), results.tree_of(model), Painter(model.settings["y_axis"]))
+    return view.sections(model)
 
 
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Drawing:
-    return results.solution_of(model).draw(derive(results.tree_of(model), rng))
+    return results.sample(model, rng, model.settings["novelty"])
 
 
 @hookimpl

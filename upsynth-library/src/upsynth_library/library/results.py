@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
+from random import Random
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from upsynth import Details, Model, Objective
 from upsynth_library.library.and_or import Tree, induce, tree_text
 from upsynth_library.library.fragments import Fragment, rewritten
+from upsynth_library.library.sampling import dependent, independent
 from upsynth_library.printing import line_text
 from upsynth_library.settings import is_paper
 from upsynth_library.solution import Solution
 from upsynth_library.statements import Library, Program, Statement
+from upsynth_library.strokes import Drawing
 
 MOST_TREE_LINES = 30
 """Printed as text. The JSON has them all."""
@@ -29,6 +31,13 @@ def tree_of(model: Model) -> Tree:
     return _analysed(model)[1]
 
 
+def sample(model: Model, rng: Random, novelty: float) -> Drawing:
+    solution, tree = _analysed(model)
+    if solution.paper:
+        return solution.draw(independent(tree, rng))
+    return solution.draw(dependent(tree, solution.library.shapes, novelty, rng))
+
+
 def _analysed(model: Model) -> tuple[Solution, Tree]:
     """Kept, as `sample` asks for each drawing in turn. A model cannot be a key, but it has an objective of its own."""
     if model.objective not in _known:
@@ -40,7 +49,7 @@ def _analysed(model: Model) -> tuple[Solution, Tree]:
             inputs = tuple(_lines(_members(each), names) for each in inputs)
         drawings = {each.name: each.value for each in model.observations}
         programs = {each.name: program for each, program in zip(model.observations, inputs, strict=True)}
-        tree = induce(Counter(inputs), library, model.settings["fuzz"])
+        tree = induce(inputs, library, model.settings["fuzz"])
         _known[model.objective] = Solution(library, drawings, programs, paper), tree
     return _known[model.objective]
 

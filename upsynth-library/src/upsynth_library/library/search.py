@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache, reduce
 from operator import or_
 
+from upsynth import Objective
 from upsynth_library.canvas import WORKING, Canvas, Piece
 from upsynth_library.finishing import finished
-from upsynth_library.library.matching import Matcher
+from upsynth_library.library.matching import Matcher, Patterns
 from upsynth_library.library.pairs import grow
-from upsynth_library.library.sheets import Book, Sheet
-from upsynth_library.statements import MOST_LOOPS, PRIMITIVES, Library, Program, run
+from upsynth_library.library.sheets import Book, Part, Sheet
+from upsynth_library.statements import MOST_LOOPS, PRIMITIVES, Library, Program, Shapes, run
 from upsynth_library.strokes import Drawing, drawing_of
 
 ROUNDS = 6
 FIRST_BATCH = 16
+_NOTHING = 1e-7
+"""A gain this small is a rounding error."""
 
 
-def rounds(
-    drawings: Mapping[Drawing, int], w: float, tolerance: float | None, deadline: float, improve: bool
-) -> Iterator[Book]:
-    """Yields the state after stage 1, and after each round that lowers the loss. `drawings` says how many of each."""
-    book = Book([Sheet(Canvas.of(each, tolerance, WORKING), n) for each, n in drawings.items()], w, deadline)
-    for sheet in book.in_time(book):
-        book.offer_with_loops(sheet, sheet.canvas.singles())
-        book.rewrite(sheet)
-    yield book
+def rounds(book: Book, improve: bool) -> Iterator[None]:
+    """Pauses at the start, and after each round that lowers the loss."""
+    yield
     in_drawings, matched = Matcher(book.drawings), dict[str, Sheet]()
     for _ in book.in_time(range(ROUNDS if improve else 1)):
         before = book.loss
@@ -37,45 +34,51 @@ def rounds(
             for batch in book.in_time(_unmatched(book, matched)):
                 _match_new_parts(book, in_drawings, matched, batch)
                 for sheet in book.in_time(book):
-                    book.rewrite(sheet)
+                    sheet.rewrite(book.parts, book.shapes)
                 prune(book)
-        if book.loss >= before:
+        if book.loss >= before - _NOTHING:
             return
-        yield book
+        yield
 
 
-def written_out(book: Book) -> tuple[Library, list[Program]]:
+def written_out(book: Book) -> tuple[Library, dict[Drawing, Program]]:
     """The library, with its parts named from the smallest up, and the drawings' programs."""
     names: dict[str, str] = {name: name for name in PRIMITIVES}
     shapes: dict[str, Drawing] = {}
 
     def program(sheet: Sheet) -> Program:
-        pieces = (Piece(mask, line._replace(draw=names[line.draw])) for mask, line in sheet.program)
-        return finished(sheet.canvas, pieces, shapes)
+        drawn = filter(sheet.prices.is_drawn, sheet.program)
+        return finished(
+            sheet.canvas, (Piece(mask, line._replace(draw=names[line.draw])) for mask, line in drawn), shapes
+        )
 
     subroutines = []
     for i, part in enumerate(sorted(book.parts.values(), key=lambda part: len(part.canvas.strokes)), 1):
         names[part.name] = name = f"f{i}"
         subroutines.append((name, body := program(part)))
         shapes[name] = run(body, shapes)
-    return Library(tuple(subroutines)), list(map(program, book.drawings))
+    return Library(tuple(subroutines)), {sheet.canvas.strokes: program(sheet) for sheet in book.drawings}
 
 
-def program_for(drawing: Drawing, library: Library, tolerance: float | None) -> Program:
-    """A short program for a new drawing."""
-    sheet = Sheet(Canvas.of(drawing, tolerance, WORKING), 1)
-    book = Book([sheet], 0.0)
-    book.parts, book.shapes = _parts(library, tolerance), library.shapes
-    book.offer_with_loops(sheet, sheet.canvas.singles())
-    _match(book, Matcher([sheet]), book.parts.values())
-    book.rewrite(sheet)
-    return finished(sheet.canvas, sheet.program, library.shapes)
+@lru_cache(maxsize=1024)
+def program_for(objective: Objective, drawing: Drawing, library: Library) -> Program:
+    """A short program for a new drawing. Loops are slow to find, so the calls come first."""
+    sheet, shapes = Sheet.of(objective, drawing), library.shapes
+    singles, copies = sheet.program, list(Matcher([sheet]).copies(_patterns(library, objective.settings["tolerance"])))
+    sheet.offer(call for _, calls in copies for call in calls)
+    sheet.program = sheet.cheapest(shapes) if copies else singles
+    if len(sheet.program) > 1:
+        split = sum(mask for mask in sheet.canvas.families() if all(mask & ~line.mask for line in sheet.program))
+        sheet.offer_with_loops([each for each in singles if each.mask & split], shapes)
+        _offer(copies, shapes)
+        sheet.rewrite(shapes, shapes)
+    return finished(sheet.canvas, filter(sheet.prices.is_drawn, sheet.program), shapes)
 
 
 @lru_cache(maxsize=1)
-def _parts(library: Library, tolerance: float | None) -> dict[str, Sheet]:
+def _patterns(library: Library, tolerance: float | None) -> Patterns:
     shapes = library.shapes.items()
-    return {name: Sheet(Canvas.of(drawing_of(each), tolerance, WORKING), 0.0, name) for name, each in shapes}
+    return Patterns(Part(Canvas.of(drawing_of(each), tolerance, WORKING), name) for name, each in shapes)
 
 
 def _unmatched(book: Book, matched: Container[str]) -> Iterator[dict[str, Sheet]]:
@@ -90,24 +93,27 @@ def _unmatched(book: Book, matched: Container[str]) -> Iterator[dict[str, Sheet]
 
 def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet], fresh: dict[str, Sheet]) -> None:
     """Offers each sheet every call that it could make. `matched` is the parts for which that was done before."""
-    _match(book, in_drawings, fresh.values())
+
+    def match(matcher: Matcher, parts: dict[str, Sheet]) -> None:
+        _offer(book.in_time(matcher.copies(Patterns(book.in_time(parts.values())))), book.shapes)
+
+    match(in_drawings, fresh)
     if matched:
-        _match(book, Matcher(list(matched.values())), fresh.values())
+        match(Matcher(list(matched.values())), fresh)
     for part in book.in_time(fresh.values()):
-        book.offer_with_loops(part, part.canvas.singles())
+        part.offer_with_loops(part.canvas.singles(), book.shapes)
     matched |= fresh
-    _match(book, Matcher(list(fresh.values())), matched.values())
+    match(Matcher(list(fresh.values())), matched)
 
 
-def _match(book: Book, matcher: Matcher, parts: Iterable[Sheet]) -> None:
-    for part in book.in_time(parts):
-        for sheet, calls in book.in_time(matcher.copies(part)):
-            # Loops are slow to find, and seldom of use unless the copies hold some line of the program between them.
-            reached = reduce(or_, (call.mask for call in calls), 0)
-            if any(not line.mask & ~reached for line in sheet.program):
-                book.offer_with_loops(sheet, calls)
-            else:
-                sheet.offer(calls)
+def _offer(copies: Iterable[tuple[Sheet, list[Piece]]], shapes: Shapes) -> None:
+    for sheet, calls in copies:
+        # Loops are slow to find, and seldom of use unless the copies hold some line of the program between them.
+        reached = reduce(or_, (call.mask for call in calls), 0)
+        if len(calls) > 1 and any(not line.mask & ~reached for line in sheet.program):
+            sheet.offer_with_loops(calls, shapes)
+        else:
+            sheet.offer(calls)
 
 
 def prune(book: Book) -> None:
@@ -126,11 +132,11 @@ def prune(book: Book) -> None:
             for sheet in callers[name]
             if (not sheet.name or sheet.name in book.parts) and any(p.statement.draw == name for p in sheet.program)
         ]
-        budget, programs = book.w * len(part.program) + 1e-9, []
+        budget, programs = part.bits(part.program) + book.entry + _NOTHING, []
         for sheet in users:
             _offer_inlined(book, sheet, part)
-            programs.append(sheet.shortest(book.parts, without=name))
-            if (budget := budget - sheet.weight * (len(programs[-1]) - len(sheet.program))) < 0:
+            programs.append(sheet.cheapest(book.parts, without=name))
+            if (budget := budget - sheet.bits(programs[-1]) + sheet.bits(sheet.program)) < 0:
                 break
         else:
             del book.parts[name]

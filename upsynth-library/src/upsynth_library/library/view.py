@@ -2,42 +2,78 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from random import Random
 
-from upsynth import Picture, Section
+from attrs import evolve
+
+from upsynth import Cell, Model, Picture, Section, Span
+from upsynth_library.library import results
 from upsynth_library.library.and_or import And, Or, Tree, children, derive
-from upsynth_library.pictures import COLOURS, FAINT, Painter
-from upsynth_library.solution import Solution
-from upsynth_library.statements import Statement
+from upsynth_library.pictures import COLOURS, FAINT, Painter, shown_drawings
+from upsynth_library.solution import Solution, label
+from upsynth_library.statements import Program, Statement, run
 
 SAMPLES = 16
 LEAVES = 16
 """The most that a tree shows side by side."""
+USERS = 4
+"""The drawings that are pictured beside a part. The rest are named."""
+_NAMES_A_LINE = 4
 _COLUMN, _ROW, _THUMB = 84, 72, 76
 
 
-def sections(solution: Solution, tree: Tree, painter: Painter) -> list[Section]:
-    rng = Random(0)
-    samples = [painter.picture([(solution.draw(derive(tree, rng)), COLOURS[0])]) for _ in range(SAMPLES)]
-    picture = Picture(tree_svg(tree, solution, painter).encode(), "image/svg+xml")
+def sections(model: Model) -> list[Section]:
+    solution, painter, rng = results.solution_of(model), Painter(model.settings["y_axis"]), Random(0)
+    drawn = dict.fromkeys(results.sample(model, rng, 1.0) for _ in range(SAMPLES))
+    samples = tuple(painter.picture([(each, COLOURS[0])]) for each in drawn)
+    picture = Picture(tree_svg(results.tree_of(model), solution, painter).encode(), "image/svg+xml")
     note = "An And node draws all of its parts, and an Or node one. Dots mark a branch that is cut short."
     return [
-        _parts(solution, painter),
+        *_parts(solution, painter),
         Section("And-Or grammar", ((picture,),), note=note),
-        Section("Samples from the grammar", (tuple(samples),)),
+        Section("Samples from the grammar", (samples,), note="" if solution.paper else "Drawn with novelty=1."),
         painter.reconstructions(solution),
     ]
 
 
-def _parts(solution: Solution, painter: Painter) -> Section:
-    library = solution.library
-    calls = Counter(line.draw for each in (*solution.programs.values(), *library.bodies.values()) for line in each)
-    thumbnails = tuple(
-        painter.picture([(strokes, COLOURS[1])], 96, f"{name}: {calls[name]:,} call{'s' * (calls[name] != 1)}")
-        for name, strokes in library.shapes.items()
-    )
-    return Section("Parts", (thumbnails,), note="" if thumbnails else "No subroutine pays for itself.")
+def _parts(solution: Solution, painter: Painter) -> list[Section]:
+    """A gallery of the parts, the most used first, and a row for each with the drawings that use it."""
+    library, shown = solution.library, shown_drawings(solution)
+    within: dict[str, set[str]] = {}
+    for name, body in library.subroutines:
+        within[name] = {name}.union(*(within.get(line.draw, ()) for line in body))
+    users: dict[str, list[list[str]]] = {name: [] for name in within}
+    for names in solution.alike:
+        for name in set().union(*(within.get(line.draw, ()) for line in solution.programs[names[0]])):
+            users[name].append(names)
+
+    def calls(program: Program, name: str) -> Program:
+        lines = [line for line in program if name in within.get(line.draw, ())]
+        deeper = [each.inside(line) for line in lines if line.draw != name for each in library.bodies[line.draw]]
+        return (*(line for line in lines if line.draw == name), *(calls(tuple(deeper), name) if deeper else ()))
+
+    def user(names: list[str], name: str) -> Picture:
+        part = run(calls(solution.programs[names[0]], name), library.shapes)
+        picture = painter.picture([(solution.drawings[names[0]], FAINT), (part, COLOURS[1])], _THUMB)
+        return evolve(picture, link=shown.get(names[0], ""))
+
+    gallery: list[Cell] = []
+    rows = []
+    for name in sorted(users, key=lambda name: -sum(map(len, users[name]))):
+        count, listed = sum(map(len, users[name])), [names for names in users[name] if names[0] in shown]
+        caption = f"{name}: {count:,} drawing{'s' * (count != 1)}"
+        picture = painter.picture([(library.shapes[name], COLOURS[1])], 96, caption)
+        gallery.append(evolve(picture, link=name))
+        pictures = [user(names, name) for names in users[name][:USERS]]
+        links = [
+            span
+            for i, names in enumerate(listed, 1)
+            for span in (Span(label(names), link=shown[names[0]]), Span("   " if i % _NAMES_A_LINE else "\n"))
+        ]
+        rows.append((evolve(picture, anchor=name), *pictures, *[""] * (USERS - len(pictures)), tuple(links)))
+    note = "Each leads to the drawings that use it." if rows else "No subroutine pays for itself."
+    uses = Section("Where the parts are used", tuple(rows), ("Part", "In place", *[""] * (USERS - 1), "Drawings"))
+    return [Section("Parts", (tuple(gallery),), note=note, first=True), *[uses] * bool(rows)]
 
 
 def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:

@@ -1,0 +1,59 @@
+"""Samples of the extended grammar hold together."""
+
+from itertools import combinations
+
+import pytest
+
+import upsynth
+from sketchbook import DRAWINGS, FLAG, learned, needs_data, placed, polygon
+from upsynth_library import circle, drawing_of, faces, line, read
+
+
+def ink(drawing):
+    return frozenset((s.kind, round(s.middle.real, 2), round(s.middle.imag, 2), round(s.reach, 2)) for s in drawing)
+
+
+def sampled(drawings, novelty, n=100):
+    return [ink(each) for each in upsynth.sample(learned("library", drawings, novelty=novelty), n)]
+
+
+RING, BOX, SPOT = [circle(0, 0, 10)], placed(polygon(4, 14), 1, 45), [circle(0, 0, 1)]
+
+
+def test_with_no_novelty_the_choices_are_those_of_the_data_at_their_rates():
+    data = [ink(each.value) for each in faces("medium", 200).observations]
+    drawn = sampled(faces("medium", 200), 0, 2000)
+    assert set(drawn) <= set(data)
+    assert all(drawn.count(each) / 2000 == pytest.approx(data.count(each) / 200, abs=0.03) for each in set(data))
+
+
+def frames(first, second):
+    return [[*RING, *first], [circle(0, 0, 10.5), *second]]
+
+
+def test_a_frame_gives_way_to_another():
+    assert ink([circle(0, 0, 10.5), *FLAG]) in sampled(frames(FLAG, placed(SPOT, 1, 0, -5)), 1)
+
+
+def test_no_swap_makes_strokes_cross_or_parts_those_that_meet():
+    drawings = frames([line(0, 9, 0, 12)], [line(10.5, 0, 14, 0)])
+    assert set(sampled(drawings, 1)) == set(map(ink, drawings))
+
+
+def test_what_was_inside_stays_inside():
+    from upsynth_library.library.sampling import _cells, _fits
+
+    def fits(*drawings):
+        return _fits(*(_cells(drawing_of(each), 0.5) for each in drawings))
+
+    assert fits(RING, BOX, SPOT, [])
+    assert not fits(RING, BOX[:3], SPOT, [])
+
+
+@needs_data
+def test_most_samples_of_icons_have_only_strokes_that_occur_together_and_some_are_new():
+    icons = read(DRAWINGS / "icons")
+    data = [ink(each.value) for each in icons.observations]
+    together = {pair for each in data for pair in combinations(sorted(each), 2)}
+    drawn = [ink(each) for each in upsynth.sample(learned("library", icons), 300)]
+    assert 0.87 < sum(together.issuperset(combinations(sorted(each), 2)) for each in drawn) / 300 < 0.97
