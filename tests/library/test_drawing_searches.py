@@ -58,8 +58,10 @@ def test_each_line_has_its_own_price_in_learning_and_in_explaining():
     def bits(lines):
         return sum(math.inf if line.loops else 100 if line.draw == "line" else 1 for line in lines)
 
-    model = learned_with(flags(2), settings={"w": 10}, input_prior=Prior(Opaque(bits)))
-    assert model.bits.total == 3 * 10 + 2 * 2  # The circle is too cheap to be worth a line of the part.
+    circles = [circle(0, 0, 1), circle(3, 0, 2), circle(0, 7, 3)]
+    drawings = [drawing_of(placed(each, k)) for each in (FLAG[:3], circles) for k in (1, 2)]
+    model = learned_with(drawings, settings={"w": 10}, input_prior=Prior(Opaque(bits)))
+    assert (model.bits.program, model.bits.inputs) == (3 * 10, 2 + 2 * 3)  # Circles are too cheap for a part.
     (found,) = upsynth.explain(model, upsynth.Dataset.of([drawing_of(polygon(5))]))
     assert found.bits == 500
 

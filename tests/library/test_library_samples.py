@@ -6,7 +6,7 @@ import pytest
 
 import upsynth
 from sketchbook import DRAWINGS, FLAG, learned, needs_data, placed, polygon
-from upsynth_library import circle, drawing_of, faces, line, read
+from upsynth_library import circle, coherence, drawing_of, faces, line, read
 
 
 def ink(drawing):
@@ -50,10 +50,19 @@ def test_what_was_inside_stays_inside():
     assert not fits(RING, BOX[:3], SPOT, [])
 
 
-@needs_data
-def test_most_samples_of_icons_have_only_strokes_that_occur_together_and_some_are_new():
-    icons = read(DRAWINGS / "icons")
-    data = [ink(each.value) for each in icons.observations]
+def test_the_measure_agrees_with_a_count_of_the_faces():
+    model = learned("library", faces("high"), novelty=0.5)
+    data, drawn = {ink(x.value) for x in model.observations}, list(map(ink, upsynth.sample(model, 200)))
     together = {pair for each in data for pair in combinations(sorted(each), 2)}
-    drawn = [ink(each) for each in upsynth.sample(learned("library", icons), 300)]
-    assert 0.87 < sum(together.issuperset(combinations(sorted(each), 2)) for each in drawn) / 300 < 0.97
+    assert coherence(model, 200)["sample"] == {
+        "together": sum(together.issuperset(combinations(sorted(each), 2)) for each in drawn) / 200,
+        "new": sum(each not in data for each in drawn) / 200,
+    }
+    assert coherence(model, 200)["independent"]["together"] == pytest.approx(0.5, abs=0.1)
+
+
+@needs_data
+def test_most_samples_of_icons_have_parts_that_occur_together_and_some_are_new():
+    found = coherence(learned("library", read(DRAWINGS / "icons")), 500)
+    assert found["independent"]["together"] < 0.9 < found["sample"]["together"]
+    assert found["sample"]["new"] > 0.04

@@ -7,7 +7,7 @@ from upsynth_library.smileys import DISTRIBUTIONS, faces
 from upsynth_library.solution import Solution
 from upsynth_library.statements import Library, Loop, Statement
 from upsynth_library.strokes import Drawing, Stroke, circle, curve, drawing_of, line
-from upsynth_library.using import expand, figures, grammar_of, solution_of, to_sprite, to_svg_files
+from upsynth_library.using import coherence, expand, figures, grammar_of, solution_of, to_sprite, to_svg_files
 from upsynth_library.writing import to_svg
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Statement",
     "Stroke",
     "circle",
+    "coherence",
     "curve",
     "drawing_of",
     "expand",

@@ -10,7 +10,10 @@ import upsynth_library
 
 app = Typer(help="Make and redraw drawings.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
-Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same faces.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same drawings.")]
+Overrides = Annotated[
+    list[str] | None, Option("--override", metavar="NAME", help="An override that the model was learned with.")
+]
 
 
 @app.command()
@@ -18,21 +21,34 @@ def expand(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model of drawing or library.")],
     svg: Annotated[Path | None, Option(metavar="DIR", help="Write an SVG file for each drawing here instead.")] = None,
     sprite: Annotated[Path | None, Option(metavar="FILE", help="Write one SVG sprite sheet instead.")] = None,
-    overrides: Annotated[
-        list[str] | None, Option("--override", metavar="NAME", help="An override that the model was learned with.")
-    ] = None,
+    overrides: Overrides = None,
 ) -> None:
     """Run each drawing's program, and print the strokes as JSON Lines."""
-    loaded = upsynth.load(model, overrides=overrides or ())
-    if svg is None and sprite is None:
-        echo(upsynth_library.to_json_lines(upsynth_library.expand(loaded)), nl=False)
-    if svg is not None:
-        files = {name: text.encode() for name, text in upsynth_library.to_svg_files(loaded).items()}
-        for path, each in zip(upsynth.write_new_files(svg, files), loaded.observations, strict=True):
-            echo(upsynth.plain(f"{path}\t{each.name}"))
-    if sprite is not None:
-        upsynth.write_new_files(sprite.parent, {sprite.name: upsynth_library.to_sprite(loaded).encode()})
-        echo(upsynth.plain(str(sprite)))
+    rows: list[tuple[object, ...]] = []
+    with upsynth.working("drawing", files=[sprite], folders=[svg]):
+        loaded = upsynth.load(model, overrides=overrides or ())
+        text = "" if svg or sprite else upsynth_library.to_json_lines(upsynth_library.expand(loaded))
+        if svg:
+            files = {name: each.encode() for name, each in upsynth_library.to_svg_files(loaded).items()}
+            rows += zip(upsynth.write_new_files(svg, files), (each.name for each in loaded.observations), strict=True)
+        if sprite:
+            upsynth.write_new_files(sprite.parent, {sprite.name: upsynth_library.to_sprite(loaded).encode()})
+            rows.append((sprite,))
+    echo(text + "".join(upsynth.plain_row(row) + "\n" for row in rows), nl=False)
+
+
+@app.command()
+def coherence(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model of library.")],
+    n: Annotated[int, Option("-n", metavar="N", help="How many samples.")] = 1000,
+    seed: Seed = 0,
+    overrides: Overrides = None,
+) -> None:
+    """Measure how many samples have parts that occur together in the data, and how many are new."""
+    with upsynth.working("sampling"):
+        found = upsynth_library.coherence(upsynth.load(model, overrides=overrides or ()), n, seed)
+    for way, shares in found.items():
+        echo(f"{way}: {shares['together']:.1%} have parts that occur together, {shares['new']:.1%} are new")
 
 
 @app.command()
@@ -54,4 +70,4 @@ def figures(
 ) -> None:
     """Run the paper's experiments, and draw its Figures 3 and 4."""
     for path in upsynth_library.figures(output, samples, seed):
-        echo(upsynth.plain(str(path)))
+        echo(upsynth.plain_row([path]))

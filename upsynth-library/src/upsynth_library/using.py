@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
+from random import Random
 
-from upsynth import InputError, Model, check_writable, write_new_files
+from upsynth import InputError, Model, working, write_new_files
 from upsynth_library import writing
 from upsynth_library.drawing import results as drawing_results
 from upsynth_library.library import results as library_results
 from upsynth_library.library.and_or import Tree
+from upsynth_library.library.coherence import shares
+from upsynth_library.library.sampling import independent
 from upsynth_library.pages import opened
 from upsynth_library.solution import Solution
 from upsynth_library.strokes import Drawing
 
-MOST_SAMPLES = 1000
+MOST_SAMPLES, MOST_MEASURED = 1000, 1_000_000
 
 
 def solution_of(model: Model) -> Solution:
@@ -49,20 +52,26 @@ def to_sprite(model: Model) -> str:
     return writing.sprite(solution_of(model), opened(model.context).pages, settings["tolerance"], settings["y_axis"])
 
 
+def coherence(model: Model, n: int = 1000, seed: int = 0) -> dict[str, dict[str, float]]:
+    """The shares of `n` samples whose parts occur together in the data, and that are new, beside the paper's way."""
+    if not 0 < n <= MOST_MEASURED:
+        raise InputError(f"the number of samples must be from 1 to {MOST_MEASURED:,}, not {n}")
+    tree, ours, papers = grammar_of(model), Random(seed), Random(seed)
+    drawn = {
+        "sample": (library_results.sample(model, ours, model.settings["novelty"]) for _ in range(n)),
+        "independent": (independent(tree, papers) for _ in range(n)),
+    }
+    return {way: shares(each, solution_of(model), model.settings["tolerance"]) for way, each in drawn.items()}
+
+
 def figures(folder: str | PathLike[str], samples: int = 100, seed: int = 0) -> list[Path]:
     """Runs the paper's experiments, and writes Figures 3 and 4 with their numbers. No file is replaced."""
     from upsynth_library.plots import draw_figures  # Matplotlib is slow to import.
 
     if not 0 < samples <= MOST_SAMPLES:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {samples}")
-    _require_folder(Path(folder))
-    return write_new_files(Path(folder), draw_figures(samples, seed))
-
-
-def _require_folder(folder: Path) -> None:
-    """Finds before the work starts that nothing could be written under the folder."""
-    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
-    check_writable(nearest / "figures.json")
+    with working("running the experiments", folders=[Path(folder)]):
+        return write_new_files(Path(folder), draw_figures(samples, seed))
 
 
 def _require_library(model: Model, wanted: str) -> None:

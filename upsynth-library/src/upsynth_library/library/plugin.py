@@ -128,7 +128,7 @@ def upsynth_view(model: Model) -> Sequence[Section]:
 
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Drawing:
-    return results.sample(model, rng, model.settings["novelty"])
+    return results.solution_of(model).draw(results.sample(model, rng, model.settings["novelty"]))
 
 
 @hookimpl

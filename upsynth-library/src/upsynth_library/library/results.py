@@ -15,7 +15,6 @@ from upsynth_library.printing import line_text
 from upsynth_library.settings import is_paper
 from upsynth_library.solution import Solution
 from upsynth_library.statements import Library, Program, Statement
-from upsynth_library.strokes import Drawing
 
 MOST_TREE_LINES = 30
 """Printed as text. The JSON has them all."""
@@ -31,11 +30,9 @@ def tree_of(model: Model) -> Tree:
     return _analysed(model)[1]
 
 
-def sample(model: Model, rng: Random, novelty: float) -> Drawing:
+def sample(model: Model, rng: Random, novelty: float) -> Program:
     solution, tree = _analysed(model)
-    if solution.paper:
-        return solution.draw(independent(tree, rng))
-    return solution.draw(dependent(tree, solution.library.shapes, novelty, rng))
+    return independent(tree, rng) if solution.paper else dependent(tree, solution.library.shapes, novelty, rng)
 
 
 def _analysed(model: Model) -> tuple[Solution, Tree]:

@@ -24,7 +24,7 @@ _COLUMN, _ROW, _THUMB = 84, 72, 76
 
 def sections(model: Model) -> list[Section]:
     solution, painter, rng = results.solution_of(model), Painter(model.settings["y_axis"]), Random(0)
-    drawn = dict.fromkeys(results.sample(model, rng, 1.0) for _ in range(SAMPLES))
+    drawn = dict.fromkeys(solution.draw(results.sample(model, rng, 1.0)) for _ in range(SAMPLES))
     samples = tuple(painter.picture([(each, COLOURS[0])]) for each in drawn)
     picture = Picture(tree_svg(results.tree_of(model), solution, painter).encode(), "image/svg+xml")
     note = "An And node draws all of its parts, and an Or node one. Dots mark a branch that is cut short."
@@ -58,7 +58,7 @@ def _parts(solution: Solution, painter: Painter) -> list[Section]:
         return evolve(picture, link=shown.get(names[0], ""))
 
     gallery: list[Cell] = []
-    rows = []
+    rows: list[tuple[Cell, ...]] = []
     for name in sorted(users, key=lambda name: -sum(map(len, users[name]))):
         count, listed = sum(map(len, users[name])), [names for names in users[name] if names[0] in shown]
         caption = f"{name}: {count:,} drawing{'s' * (count != 1)}"
