@@ -100,6 +100,8 @@ def test_a_long_table_in_any_order_of_columns(saved, order, header, names):
 def test_columns_can_be_chosen(saved):
     table = saved(text([["x", "y", "z", "t"], *([b + "h", c, b, a] for a, b, c in TRIPLES)]))
     assert forms(read(table, lemma="T", form="3", tags="y")) == ROWS
+    named = saved(text([["t", "x", "cell", "form"], *([a, b + "h", c, b] for a, b, c in TRIPLES)]), "named.csv")
+    assert forms(read(named, lemma="t")) == ROWS
     with pytest.raises(upsynth.InputError, match="no column 'verb'; line 1 has x, y, z, t"):
         read(table, lemma="verb")
 
@@ -249,6 +251,8 @@ REFUSED = {
     r"column 4 \(dream, .* --set ignore=4;": text(glossed("{}")),
     "if tags, --set tags=3": text([[row[0], row[1], HEADER[i % 3]] for i, row in enumerate(ROWS)]),
     "has tags in column 1, and either other may be the lemma": text([row[::-1] for row in TRIPLES[1::3]]),
+    "among 4 columns; say which": text([[f"{b}-x", a, c, b] for a, b, c in TRIPLES]),
+    "no column of lemmas": "ID,Language_ID,Parameter_ID,Form\n1,fra,hand,main\n2,fra,foot,pied\n",
     "among 5 columns; say which": text([[f"{b}-x", "French", a, b, c] for a, b, c in TRIPLES]),
     "seems to have a line for each form": text([[a, b, b + "h", HEADER[TAGS.index(c)]] for a, b, c in TRIPLES]),
     r"several languages \(a, b\)": "Language_ID,Lexeme,Cell,Form\na,go,pst,went\nb,go,pst,ging\n",

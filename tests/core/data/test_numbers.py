@@ -56,6 +56,7 @@ def test_rows_of_numbers_as_people_save_them(saved, read, content):
         ",0,1\na,1,2.5\nb,-3,4\n",
         '"","t0","t1"\n"a",1,2.5\n"b",-3,4\n',
         '"t0" "t1"\n"a" 1 2.5\n"b" -3 4\n',
+        "```\nname,t0,t1,state\na,1,2.5,good\nb,-3,4,\nMean,-1,3.25,\n```\n",
         "a;1;2,5\nb;-3;4\n",
         "Curves of May, 2020\n\nname,t0,t1\n,(s),(s)\na,1,2.5\nb,-3,4\nSource: a book\n",
     ],
@@ -128,6 +129,7 @@ POINTS = [("A", 1.0, 2.5), ("B", 1.0, 4.0)]
         ("A 1 2.5\nB 1 4\n", {}),
         ("conc,rate,state\n1,2.5,A\n1,4,B\n", {}),
         ('"","tree","age","size"\n"1","A",1,2.5\n"2","B",1,4\n"3","B",2,NA\n', {}),
+        ("tree,age,size,Remarks\nA,1,2.5,checked\nB,1,4,\nTotal,2,6.5,\n", {}),
         ('"tree" "age" "size"\n"1" "A" 1 2.5\n"2" "B" 1 4\n', {}),
         ("who,weight,conc,time\nA,70,2.5,1\nB,80,4,1\n", {"x": "Time", "y": "3", "group": "who"}),
     ],
@@ -140,6 +142,7 @@ def test_columns_under_any_header(saved, content, chosen):
     ("content", "chosen", "cause"),
     [
         ("who,a,b,c\nA,1,2,3\n", {}, "too many columns .* 'who', 'a', 'b', 'c'; .* --set x=COLUMN"),
+        ("height,age,seed\n4.5,3,301\n10.9,5,301\n4.6,3,303\n", {}, "measurements where group would stand"),
         ("a,b\n1,2\n", {}, "too few columns"),
         ("who,a,b\nA,1,2\n", {"x": "time"}, "no column 'time' for x"),
         ("who,a,b\nA,1,2\n", {"x": "a", "y": "2"}, "chosen twice"),

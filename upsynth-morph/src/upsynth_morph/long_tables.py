@@ -55,13 +55,19 @@ def rejoin_tags(rows: list[Row]) -> list[Row]:
 
 def find_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
     """None unless the table is long. `known` are a model's columns, which may be named anyhow."""
-    by_sound = settings["sounds"] in ("ipa", "arpabet")
-    return (
+    columns = (
         _chosen_columns(table, rows, settings, known)
-        or named_columns(rows, by_sound)
+        or named_columns(rows, _by_sound(settings))
         or _tagged_columns(table, rows, known)
         or (None if known or settings["ignore"] != "auto" else _repeating_columns(table, rows))
     )
+    if not (columns or known) and settings["layout"] == "auto" and _roles(rows, 0, False).keys() == {"form", "tags"}:
+        raise InputError(f"has forms and tags, but no column of lemmas; {_ADVICE}, or --set layout=wide", table.path)
+    return columns
+
+
+def _by_sound(settings: Settings) -> bool:
+    return settings["sounds"] in ("ipa", "arpabet")
 
 
 def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
@@ -80,12 +86,14 @@ def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known
         first = next((row for row in rows if len(row.filled) > 2), rows[0])
         raise InputError(f"has no column {absent[0]!r}; line {first.line} has {some(first.filled)}", table.path)
     chosen = {role: tuple(places[name.casefold()] for name in each) for role, each in given.items()}
+    if head is None:
+        head = next((i for i in range(len(rows[:_TOP])) if len(_roles(rows, i, False)) > 1), None)
+    if head is not None:
+        chosen = _roles(rows, head, _by_sound(settings)) | chosen
     taken = [column for each in chosen.values() for column in each]
-    if usual := named_columns(rows, settings["sounds"] in ("ipa", "arpabet")):
-        head, chosen = usual.head, {"lemma": (usual.lemma,), "form": (usual.form,), "tags": usual.tags} | chosen
-    elif len(left := [column for column in used if column not in taken]) == len(ROLES) - len(chosen):
+    if len(left := [column for column in used if column not in taken]) == len(ROLES) - len(chosen):
+        taken += left
         chosen |= {role: (left.pop(0),) for role in ROLES if role not in chosen}
-    taken = [column for each in chosen.values() for column in each]
     is_whole = len(chosen) == len(ROLES) and len(set(taken)) == len(taken) == 2 + len(chosen["tags"])
     if known and not (is_whole and (names or any(_tags(row, chosen["tags"]) in known for row in rows))):
         return None
@@ -97,18 +105,23 @@ def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known
 def named_columns(rows: Sequence[Row], by_sound: bool, wider_than: int = 0) -> Columns | None:
     """Where a header such as `lemma, form, tags` puts the three."""
     for place, row in enumerate(rows[:_TOP]):
-        names = [re.sub(r"[\W_]+", " ", cell.casefold()) for cell in row.cells]
-        lemmas, tags = _matching(_LEMMA, names), _matching(_TAGS, names)[:1]
-        forms = _matching(_SOUNDED + _SPELLED if by_sound else _SPELLED + _SOUNDED, names)
-        tags = tags or [column for column, name in enumerate(names) if _CATEGORY.fullmatch(name)]
-        if tags and {names[column] for column in tags} <= {"gender", "animacy"}:  # A lexeme's own, in a wide table.
-            tags = []
-        meanings = _matching(["parameter id"], names)  # CLDF's name for either.
-        lemmas, tags = lemmas or (meanings if tags else []), tags or (meanings if lemmas else [])
-        if lemmas and forms and tags and len(row.filled) > wider_than:
-            filled = (column for column in forms if any(each[column] for each in rows[place + 1 : _SAMPLE]))
-            return Columns(lemmas[0], next(filled, forms[0]), tuple(tags), place)
+        if len(found := _roles(rows, place, by_sound)) == len(ROLES) and len(row.filled) > wider_than:
+            return Columns(found["lemma"][0], found["form"][0], found["tags"], place)
     return None
+
+
+def _roles(rows: Sequence[Row], place: int, by_sound: bool) -> dict[str, tuple[int, ...]]:
+    """The columns that the row at `place` names, as a header."""
+    names = [re.sub(r"[\W_]+", " ", cell.casefold()) for cell in rows[place].cells[: _WIDEST * 4]]
+    lemmas, tags = _matching(_LEMMA, names), _matching(_TAGS, names)[:1]
+    categories = [column for column, name in enumerate(names) if _CATEGORY.fullmatch(name)]
+    if not tags and {names[column] for column in categories} - {"gender", "animacy"}:  # Those are a lexeme's own.
+        tags = categories
+    meanings = _matching(["parameter id"], names)  # CLDF's name for either.
+    lemmas, tags = (lemmas or meanings, tags) if tags else (lemmas, meanings)
+    forms = _matching(_SOUNDED + _SPELLED if by_sound else _SPELLED + _SOUNDED, names)
+    forms.sort(key=lambda column: not any(row[column] for row in rows[place + 1 : _SAMPLE]))
+    return {role: tuple(each) for role, each in zip(ROLES, (lemmas[:1], forms[:1], tags), strict=True) if each}
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -141,14 +154,11 @@ def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> Colum
     tags, others = found[0], [column for column in used if column != found[0]]
     if len(others) == 1:  # With no forms given, theirs is the column before the tags or, if there is none, the last.
         return Columns(others[0], tags - 1 if tags > others[0] + 1 else max(tags, others[0]) + 1, (tags,))
-    place = used.index(tags)
-    if len(others) > 2 and (
-        place not in (1, 2) or _repeats(rows, *others[:2]) == (0, 0) != _repeats(rows, *others[1:3])
-    ):
-        raise InputError(f"has tags in column {tags + 1}, among {len(used)} columns; {_ADVICE}", table.path)
     if not others:
         return None
-    first, second = _repeats(rows, *others[:2])
+    place, (first, second) = used.index(tags), _repeats(rows, *others[:2])
+    if len(others) > 2 and (place not in (1, 2) or second > 2 * first + 1):
+        raise InputError(f"has tags in column {tags + 1}, among {len(used)} columns; {_ADVICE}", table.path)
     if second > 2 * first + 1:  # It is the lemma that comes again and again.
         return Columns(others[1], others[0], (tags,))
     if place == 0 and not first:

@@ -39,7 +39,7 @@ MOST_VARIANTS = 10
 
 _VARIED = re.compile(r"[/,;~[]")
 _COMPANION = re.compile(
-    r"(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates|sources?)$",
+    r"(.*[_-])?(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates)",
     re.IGNORECASE,
 )
 _SAMPLE = 100
@@ -73,11 +73,10 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
 def _layouts(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> tuple[list[Layout], list[str], Path]:
     """Also notes, and the first file. The other tables of a Paralex or CLDF data set only describe its forms."""
     tables, notes = read_tables(paths, settings, is_new=model is not None)
-    if any(named_columns(table.rows, False) for table in tables):
-        kept = [each for each in tables if not _COMPANION.search(each.path.stem) or named_columns(each.rows, False)]
-        if others := [table.path.name for table in tables if all(table is not each for each in kept)]:
-            notes.append(f"passed over, as tables with no forms: {some(others)}")
-        tables = kept
+    kept = [table for table in tables if not _COMPANION.fullmatch(table.path.stem)]
+    if len(kept) < len(tables) and any(named_columns(table.rows, False) for table in kept):
+        others = [table.path.name for table in tables if _COMPANION.fullmatch(table.path.stem)]
+        tables, notes = kept, [*notes, f"passed over, as tables with no forms: {some(others)}"]
     return lay_out(tables, settings, model), notes, tables[0].path
 
 
@@ -105,6 +104,8 @@ def by_lexeme(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
 
 def variants(text: str) -> list[str]:
     """The forms in a cell such as `dreamed/dreamt`. The brackets of a transcription are no part of a form."""
+    if not _VARIED.search(text):
+        return [text]
     parts = (re.sub(r"^\[([^][]*)\]$", r"\1", part.strip()) for part in re.split(r"[/,;]| ~ ", text))
     return [part for part in parts if part] or [text]
 
@@ -126,7 +127,8 @@ class LexemeReader:
         """One lexeme, or a further one for each further form that some cell has."""
         given = [pair for entry in entries for pair in zip(entry.tags, entry.texts, strict=True) if pair[1]]
         row, lemma = dict(given), entries[0].lemma
-        if len(row) == len(given) and not _VARIED.search("".join(row.values())):
+        if (len(row) == len(given) or len(row) == len(set(given))) and not _VARIED.search("".join(row.values())):
+            self._repeats += len(given) - len(row)
             return [self._lexeme(lemma, row, entries)]
         options: dict[str, list[str]] = {}
         is_one = self._has_lemma and len(variants(lemma)) > 1  # The marks are part of the word, as in and/or.

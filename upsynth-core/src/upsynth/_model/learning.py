@@ -16,6 +16,7 @@ from attrs import frozen
 
 from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.frames import DataFrame, FramePath, as_path, is_frame
+from upsynth._data.memory import seldom_collecting
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
@@ -91,6 +92,7 @@ def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | No
     return read_in_context(loaded, data, loaded.resolve(settings or {}), None)
 
 
+@seldom_collecting()
 def read_in_context(domain: Domain, data: Data | None, settings: Settings, context: Any) -> Dataset:
     if isinstance(data, Dataset):
         dataset, place = data, None

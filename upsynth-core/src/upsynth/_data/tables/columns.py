@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from upsynth._data.datasets import Dataset, Observation
@@ -11,6 +12,8 @@ from upsynth._data.tables.reading import Sources, read_tables
 from upsynth._data.wording import some
 from upsynth._errors import InputError
 from upsynth._objective.description_length import Settings
+
+_REMARKS = re.compile(r"notes?|remarks?|comments?|units?|source", re.IGNORECASE)
 
 
 def read_columns(paths: Sources, settings: Settings, kinds: Mapping[str, type], *, is_new: bool = False) -> Dataset:
@@ -67,14 +70,26 @@ def _inferred(found: Measurements, kinds: Mapping[str, type], chosen: Mapping[st
     if len(left) > len(names) and _counts(found, left[0]):
         del left[0]
     words, texts = [column for column in left if _has_words(found, column)], [n for n in names if kinds[n] is str]
+    if len(left) > len(names):
+        left = [column for column in left if column not in words or not _REMARKS.fullmatch(found.heading(column))]
+        words = [column for column in words if column in left]
     if len(words) == len(texts) or not texts:
         names.sort(key=lambda name: name not in texts)
         left = words[: len(texts)] + [column for column in left if column not in words]
     if len(left) != len(names):
         cause = f"has too {'few' if len(left) < len(names) else 'many'} columns for {', '.join(kinds)}"
-        advice = "choose by heading or number with " + " ".join(f"--set {name}=COLUMN" for name in names)
-        raise InputError(f"{cause}: it has {_names(found)}; {advice}", found.table.path)
-    return {**chosen, **dict(zip(names, left, strict=True))}
+    elif odd := [name for name, column in zip(names, left, strict=True) if name in texts and _measures(found, column)]:
+        cause = f"has measurements where {odd[0]} would stand"
+    else:
+        return {**chosen, **dict(zip(names, left, strict=True))}
+    advice = "choose by heading or number with " + " ".join(f"--set {name}=COLUMN" for name in names)
+    raise InputError(f"{cause}: it has {_names(found)}; {advice}", found.table.path)
+
+
+def _measures(found: Measurements, column: int) -> bool:
+    """Whether the cells are numbers that seldom come again, as names do."""
+    cells = [row[column] for row in found.body]
+    return len(set(cells)) > max(len(cells) * 0.6, 2) and not _has_words(found, column)
 
 
 def _counts(found: Measurements, column: int) -> bool:

@@ -13,7 +13,8 @@ from upsynth._data.wording import some
 from upsynth._errors import InputError
 from upsynth._objective.description_length import Settings
 
-_COMMENT = re.compile(r"#(?!\d+$)|//|%|sep=")
+_COMMENT = re.compile(r"#(?!\d+$)|//|%|sep=|```")
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 _COUNTER = re.compile(r"|#|unnamed: 0|index|row(names?| ?id)?|id|no\.?", re.IGNORECASE)
 
 
@@ -33,6 +34,10 @@ class Measurements:
     def may_count(self, column: int) -> bool:
         """Whether the heading is that of the rows' numbers, which pandas and R leave blank."""
         return bool(_COUNTER.fullmatch(self.heading(column)))
+
+    def has_words(self, column: int) -> bool:
+        """Whether the column has only words, as names and remarks are."""
+        return all(is_heading([row[column]]) for row in self.body if not is_missing(row[column]))
 
     def numbers(self, columns: Sequence[int], settings: Settings) -> Numbers:
         """The reader of these columns' cells."""
@@ -59,7 +64,7 @@ def measurements(table: Table, settings: Settings) -> Measurements:
     body = [row for row in rows[start:] if row.line not in heads]
     if not body:
         raise InputError("has no row of numbers", table.path)
-    while len(body) > 1 and _is_prose(body[-1]) and is_heading(body[-1].cells):
+    while len(body) > 1 and _is_footer(body[-1], body[-2]):
         body.pop()
     if head and table.separator and all(len(row.cells) == len(head.cells) + 1 and row.cells[-1] for row in body):
         names = [row[0] for row in body]
@@ -117,5 +122,8 @@ def _is_text(row: Row, below: Sequence[Row]) -> bool:
     return is_apart and is_heading(row.filled[:1]) and numbers == 1 and " " in " ".join(row.filled[:-1])
 
 
-def _is_prose(row: Row) -> bool:
-    return " " in row.filled[0] or row.filled[0].endswith(":")
+def _is_footer(row: Row, above: Row) -> bool:
+    first = row.filled[0]
+    if _SUMMARY.fullmatch(first.removesuffix(":")):
+        return first != above.filled[0]
+    return (" " in first or first.endswith(":")) and is_heading(row.cells)

@@ -19,6 +19,7 @@ _PLAIN = {
     "comma": str.maketrans("−,", "-.", ". '’"),
 }
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_USUAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?").fullmatch
 _LONGEST = 400  # A float has no more digits.
 
 
@@ -31,14 +32,16 @@ class Numbers:
 
     def __init__(self, cells: Iterable[str], decimal: str | None = None, is_text: bool = True) -> None:
         """`decimal` is the user's word, for when they do not. Unless `is_text`, upsynth itself wrote the points."""
-        marked = {cell for cell in cells if "," in cell or (is_text and "." in cell)}
+        marked = [cell for cell in cells if "," in cell or (is_text and "." in cell)]
         self._is_text, self._decimal = is_text, "point"
         if any("," in cell for cell in marked) or decimal == "comma":
-            shown = {ways[0] for cell in marked if len(ways := _ways(cell)) == 1}
+            shown = {ways[0] for cell in set(marked) if len(ways := _ways(cell)) == 1}
             self._decimal = shown.pop() if len(shown) == 1 else decimal or "auto"
 
     def __call__(self, cell: str) -> float:
         """A whole number is an exact int. Raises ValueError, in words for the user, if the cell is no sure number."""
+        if self._decimal == "point" and _USUAL(cell):
+            return int(value) if (value := float(cell)).is_integer() else value
         way = "point" if _WRITTEN["point"].fullmatch(cell) else "comma" if _WRITTEN["comma"].fullmatch(cell) else None
         if self._decimal != "point" and _EITHER_WAY.fullmatch(cell) and (self._is_text or "," in cell):
             way = self._decimal

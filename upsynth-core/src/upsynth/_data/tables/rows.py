@@ -20,10 +20,11 @@ def read_numbers(paths: Sources, settings: Settings | None = None, *, is_new: bo
     for table in tables:
         found, lacking = measurements(table, settings or {}), []
         labelled = _has_labels(found)
-        columns = range(found.used[0] + labelled, found.used[-1] + 1)
+        last = next((i for i in found.used[::-1] if not (found.heading(i) and found.has_words(i))), found.used[-1])
+        columns = range(found.used[0] + labelled, last + 1)
         number = found.numbers(columns, settings or {})
         for row in found.body:
-            cells = row.cells[columns.start :]
+            cells = row.cells[columns.start : columns.stop]
             try:
                 check_thousands(cells, table.separator)
                 values = [None if is_missing(cell) else number(cell) for cell in cells]
@@ -36,7 +37,9 @@ def read_numbers(paths: Sources, settings: Settings | None = None, *, is_new: bo
                 observations.append(Observation(name, tuple(values)))
             else:
                 lacking.append(row)
-        notes += found.notes("as rows of numbers" + " after a label" * labelled, lacking)
+        notes += found.notes(
+            "as rows of numbers" + " after a label" * labelled + " before remarks" * (last < found.used[-1]), lacking
+        )
     return Dataset(observations, notes)
 
 
