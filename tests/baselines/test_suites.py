@@ -8,9 +8,12 @@ from scipy import stats
 
 import upsynth
 from upsynth_baselines import bench
+from upsynth_baselines.suites.engine import commands
 from upsynth_baselines.suites.engine.cases import Case
 from upsynth_baselines.suites.engine.findings import findings as engine_findings
 from upsynth_baselines.suites.engine.measuring import measure
+from upsynth_baselines.suites.engine.workloads import Workload
+from upsynth_baselines.trials import Options
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -135,6 +138,25 @@ def test_engine_measures_a_whole_command(tmp_path):
     assert run["proven"] and run["peak_megabytes"] > 10
     with pytest.raises(upsynth.InputError, match="absent"):
         measure(["learn", "morph", str(tmp_path / "absent")])
+
+
+def test_engine_times_commands_at_two_sizes(tmp_path):
+    pytest.importorskip("upsynth_morph")
+    lines = [f"{verb}\t{verb}{end}\t{tag}\n" for verb in ("walk", "jump") for end, tag in (("", "V"), ("ed", "V;PST"))]
+    loads = [
+        Workload("morph", size, "line", {"data/a.tsv": "".join(lines[:size]).encode()}, [], {"grammar": "paper"})
+        for size in (2, 4)
+    ]
+    uses = [use for use in commands.uses_of(loads) if use.template.startswith("explain")]
+    options = Options(
+        data=None, output=tmp_path, quick=True, seed=0, protocol="quick", timeout=90, jobs=0, scheduler=None
+    )
+    small, _ = commands.trials(uses, options, limit=120)
+    _, large = commands.trials(uses, options, limit=0.01)
+    found = commands.findings(uses, {(each.task, each.system): [each.run()] for each in (small, large)})
+    ((data, command, seconds, _, megabytes, tenfold, *_),) = found.tables[0].rows
+    assert (data, command, tenfold) == ("morph, 2 lines", "explain model.json data", "over 0.0")
+    assert float(seconds) > 0 and int(megabytes) > 10
 
 
 def test_engine_takes_a_time_out_as_a_lower_bound():

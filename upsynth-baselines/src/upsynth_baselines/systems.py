@@ -11,7 +11,7 @@ from typing import Any
 from attrs import frozen
 
 GROUP = "upsynth.rivals"
-OURS = ("upsynth", "upsynth-paper", "upsynth-reference")
+OURS = ("upsynth", "upsynth-paper", "upsynth-reference", "upsynth-commands")
 
 
 @frozen

@@ -1,4 +1,4 @@
-"""Speed: `auto` against `reference`, and time and memory against the size of the data."""
+"""Speed: `auto` against `reference`, time and memory against the size of the data, and every command."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from upsynth import InputError, write_new_files
+from upsynth_baselines.results import Findings
+from upsynth_baselines.suites.engine import commands, workloads
 from upsynth_baselines.suites.engine.cases import BY_PACKAGE, Case
 from upsynth_baselines.suites.engine.findings import findings
 from upsynth_baselines.suites.engine.measuring import measure
 from upsynth_baselines.systems import Installed
-from upsynth_baselines.trials import Options, Plan, Scores, Trial, digest, install_advice, is_installed
+from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest, install_advice, is_installed
 
 TASKS = ()
 LONGER = 5
@@ -23,7 +25,7 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     cases = [case for package, make in BY_PACKAGE.items() if package not in missing for case in make(options)]
     if not cases:
         raise InputError("; ".join(["there is no data for any installed domain", *missing.values()]), options.data)
-    trials, commands, limits = [], {}, {}
+    trials, lines, limits = [], {}, {}
     for case in cases:
         data = digest(list(case.files.items()))
         folder = options.output / "trials" / "engine" / "data" / data
@@ -32,11 +34,18 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
         effort = ["--timeout", f"{limits[case.name]:g}", "--seed", str(options.seed)]
         effort += ["--jobs", str(1 if options.jobs is None else options.jobs)]
         effort += ["--scheduler", options.scheduler] if options.scheduler else []
-        commands[case.name] = ["learn", case.domain, str(folder.absolute()), *settings, *effort]
+        lines[case.name] = ["learn", case.domain, str(folder.absolute()), *settings, *effort]
         for system, engine in [("upsynth", "auto"), *[("upsynth-reference", "reference")] * case.contest]:
-            run = partial(_run, case, folder, [*commands[case.name], "--engine", engine])
+            run = partial(_run, case, folder, [*lines[case.name], "--engine", engine])
             trials.append(Trial(case.name, system, (data, effort), run))
-    return Plan(trials, partial(findings, cases, commands, limits), missing)
+    loads = [each for package, make in workloads.BY_PACKAGE.items() if package not in missing for each in make(options)]
+    uses = commands.uses_of(loads)
+
+    def all_findings(finished: Finished) -> Findings:
+        searches = {key: scores for key, scores in finished.items() if key[1] != commands.SYSTEM}
+        return findings(cases, lines, limits, searches) + commands.findings(uses, finished)
+
+    return Plan([*trials, *commands.trials(uses, options, options.timeout * LONGER)], all_findings, missing)
 
 
 def _run(case: Case, folder: Path, arguments: Sequence[str]) -> Scores:

@@ -38,7 +38,7 @@ def morph(options: Options) -> Iterator[Case]:
     if not (real := [verb.forms for verb in english_verbs(options)]):
         return
     usual = min(len(real), 300) if options.quick else len(real)
-    lexicon = list(islice(_with_invented(real, Random(options.seed)), 10 * usual))
+    lexicon = list(islice(with_invented(real, Random(options.seed)), 10 * usual))
     contests = (2, 4) if options.quick else (1, 2, 3, 4, 6)
     series = {
         "paper": sorted({*contests, max(usual // 100, 10), max(usual // 10, 10), usual, 10 * usual}),
@@ -51,7 +51,7 @@ def morph(options: Options) -> Iterator[Case]:
             yield Case(f"morph-{grammar}", size, "verb", "morph", settings, files, size in contests)
 
 
-def _with_invented(real: Sequence[Mapping[str, Form]], rng: Random) -> Iterator[Mapping[str, Form]]:
+def with_invented(real: Sequence[Mapping[str, Form]], rng: Random) -> Iterator[Mapping[str, Form]]:
     """The real verbs, then the same behind made-up syllables, which keeps their rules and their exceptions."""
     yield from real
     for forms in cycle(real):
