@@ -1,0 +1,1 @@
+"""The domain `programs`: subroutines with parameters, from any corpus of S-expressions."""
