@@ -131,6 +131,7 @@ def test_a_mark_for_a_missing_value_is_a_word_among_its_kin(saved):
 
 def test_a_quotation_mark_between_tabs_is_a_letter_unless_all_are_paired(saved):
     assert forms(read(saved('sg\tpl\n"kat\t"kats\nga"zEl\tga"zElz\n'))) == [['"kat', '"kats'], ['ga"zEl', 'ga"zElz']]
+    assert forms(read(saved('sg\tpl\n"kat\tkats"\n'))) == [['"kat', 'kats"']]
     assert forms(read(saved('"sg"\t"pl"\n"kat"\t"kats"\n'))) == [["kat", "kats"]]
 
 

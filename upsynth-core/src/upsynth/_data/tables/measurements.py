@@ -84,7 +84,7 @@ def without_comment(cells: Sequence[str]) -> Sequence[str]:
     if cells and _COMMENT.match(cells[0]):
         return []
     for column, cell in enumerate(cells if "#" in "".join(cells) else ()):
-        if found := re.search(r"(^| )#( |$)", cell):
+        if found := re.search(r"(^| )#( |$)|(?<=\d) +#(?!\d)", cell):
             return [*cells[:column], *filter(None, [cell[: found.start()].rstrip()])]
     return cells
 
@@ -114,7 +114,7 @@ def _is_text(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row at the top is a title or a header."""
     numbers = sum(map(is_number, row.cells))
     if not numbers:
-        return not any(map(is_missing, row.filled)) and any(is_heading([cell]) for cell in row.filled)
+        return not any(map(is_missing, row.filled)) and any(map(str.isalpha, "".join(row.cells)))
     if not row[0] and row.filled == [str(i) for i in range(numbers)]:  # As pandas heads columns with no names.
         return any(each[0] for each in below)
     # A title may have a year in it, and then a blank line or another width sets it apart.

@@ -16,7 +16,7 @@ from upsynth._errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SAMPLE = 50_000
-_COMMENT = re.compile(r"^\s*(#|//|%).*|\s#\s.*")
+_COMMENT = re.compile(r"^\s*(#|//|%).*|\s#\s.*|(?<=\d) +#.*")
 _CODE = r"[A-Z0-9][A-Z0-9.+_()-]*"
 _CODES = re.compile(rf"(?<![^\t, |])(?=[^\t,|]{{0,80}}[A-Z]){_CODE}(?:; ?{_CODE})+(?= *(?:[\t,|]|$))")
 """A list such as V;3;SG, which is one cell."""
@@ -46,6 +46,8 @@ def find_separator(text: str) -> str:
     """The one that most lines have. Those in quotes or comments do not count, nor do decimal commas."""
     if hint := re.match(r'"?sep=([\t;,|])', text):  # Excel's
         return hint[1]
+    if text.count(",\t") == text.count("\t"):  # Tabs only line up the cells.
+        text = text.replace("\t", " ")
     quoted = re.sub(r'(?<![^\s,;|])"([^"\n\t]*)"', lambda found: "0" if is_number(found[1]) else "x", text)
     lines = [_without_decimal_commas(_COMMENT.sub("", line).rstrip()) for line in quoted.splitlines()]
     bare = [_CODES.sub(_as_one_cell, line) if ";" in line else line for line in lines]
@@ -82,7 +84,7 @@ def _is_spaced(line: str) -> bool:
 
 def split(text: str, separator: str, path: Path | None, quotes: bool = True) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
-        text = re.sub(r"[^\S\r\n]+", " ", text)
+        text = re.sub(r"[^\S\r\n]+", " ", re.sub(r"(?<=\d) +#", " # ", text))
     elif quotes and '" ' in text:
         text = re.sub(f'" +(?=[{separator}\r\n]|$)', '"', text)
     reader = csv.reader(
@@ -92,15 +94,18 @@ def split(text: str, separator: str, path: Path | None, quotes: bool = True) -> 
         strict=True,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
     )
-    line, unpaired = 1, "has a quotation mark that is not closed at the end of its cell"
+    line, width, unpaired = 1, 0, "has a quotation mark that is not closed at the end of its cell"
     try:
         for cells in reader:
-            # Two stray marks, one above the other, make one cell of all that lies between them.
+            # Two stray marks, side by side or one above the other, make one cell of all that lies between them.
+            if quotes and separator == "\t" and len(cells) < width and "\t" in "".join(cells):
+                raise _UnpairedError(unpaired, path, line)
             if reader.line_num > line and any(
                 "\n" in cell and cell.count(separator) >= max(len(cells) - 1, 1) for cell in cells
             ):
                 raise _UnpairedError(unpaired, path, line)
             yield line, cells
+            width = len(cells) or width
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error) and line == reader.line_num:
