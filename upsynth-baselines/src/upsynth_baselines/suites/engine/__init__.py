@@ -38,7 +38,7 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
         for system, engine in [("upsynth", "auto"), *[("upsynth-reference", "reference")] * case.contest]:
             run = partial(_run, case, folder, [*lines[case.name], "--engine", engine])
             trials.append(Trial(case.name, system, (data, effort), run))
-    loads = [each for package, make in workloads.BY_PACKAGE.items() if package not in missing for each in make(options)]
+    loads = [each for package, make in workloads.MAKERS if package not in missing for each in make(options)]
     uses = commands.uses_of(loads)
 
     def all_findings(finished: Finished) -> Findings:

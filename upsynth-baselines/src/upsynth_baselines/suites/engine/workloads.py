@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import count, islice
 from random import Random
 
 from attrs import field, frozen
@@ -94,4 +94,20 @@ def library(options: Options) -> Iterator[Workload]:
             yield Workload(domain, size, "drawing", files, own if domain == "library" else own[:1])
 
 
-BY_PACKAGE = {"morph": morph, "vision": vision, "library": library}
+def programs(options: Options) -> Iterator[Workload]:
+    """Generated S-expressions, each of several idioms with arguments of its own."""
+    sizes, rng = _sizes(options, 250, 25), Random(options.seed)
+
+    def tree(depth: int, leaves: Sequence[str]) -> str:
+        parts = (tree(depth - 1, leaves) for _ in range(rng.randint(1, 3)))
+        return f"(f{rng.randrange(8)} {' '.join(parts)})" if depth else rng.choice(leaves)
+
+    idioms = [tree(3, ["{0}", "{1}", *"abcdef"]) for _ in range(12)]
+    calls = (rng.choice(idioms).format(tree(1, "xyz"), rng.randrange(99)) for _ in count())
+    lines = [f"(do {' '.join(islice(calls, 4))})\n" for _ in range(sizes[1])]
+    for size in sizes:
+        yield Workload("programs", size, "program", _files("corpus.txt", lambda part: "".join(lines[part]), size, 10))
+
+
+MAKERS = [("morph", morph), ("vision", vision), ("library", library), ("library", programs)]
+"""Each with the package that it needs."""
