@@ -29,6 +29,7 @@ def test_the_wug_test(english_by_paper, saved):
         ("W AH G\n", "W AH G\tW AH G Z\tW AH G D\tW AH G D\tW AH G IH NG\n"),
         ("W AH G\t\tpast\n", "W AH G\tW AH G D\tpast\n"),
         ("wug\tW AH G Z\tthird singular\nwug\t-\tpast\n", "wug\tW AH G Z\tthird singular\nwug\tW AH G D\tpast\n"),
+        ("base,past,third singular\nblink,#DEF#,\n", "base,past,third singular\nblink,#DEF#,blinks\n"),
         ("Past;Base\nblinked;\n;spray\n", "Past;Base\nblinked;blink\nsprayed;spray\n"),
         ("My list\n\nbase,past,gloss\ngo,,move\n", "My list\n\nbase,past,gloss\ngo,went,move\n"),
     ],

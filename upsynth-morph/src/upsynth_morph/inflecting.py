@@ -46,7 +46,8 @@ def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
             (entry.line, column, tag)
             for entry in entries
             for column, tag, text in zip(entry.columns, entry.tags, entry.texts, strict=True)
-            if not text and (layout.kind == "triples" or tag in columns) and DEFECTIVE not in rows[entry.line]
+            if not text and (layout.kind == "triples" or tag in columns)
+            if DEFECTIVE not in rows[entry.line][column : column + 1]
         ]
         found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty))) if empty else {}
         left += [f"line {line} ({entries[0].lemma}, {tag})" for line, _, tag in empty if tag not in found]

@@ -29,6 +29,8 @@ _CATEGORY = re.compile(
 )
 _ADVICE = "say which columns to read, by heading or number, with --set lemma=... --set form=... --set tags=..."
 _TOP, _SAMPLE, _WIDEST = 20, 200, 16
+_LONG_SAMPLE = 5000
+"""Enough lines for a tag to come again, however large the paradigm."""
 
 
 class Columns(NamedTuple):
@@ -174,7 +176,7 @@ def _repeats(rows: Sequence[Row], *columns: int) -> tuple[int, ...]:
 
 def _repeating_columns(table: Table, rows: Sequence[Row]) -> Columns | None:
     """By the shape alone: lemmas and tags come again, but never as the same pair, and a form is like its lemma."""
-    sample = list({tuple(row.cells): row for row in rows[:: len(rows) // 5000 + 1] if len(row.filled) > 2}.values())
+    sample = list({tuple(row.cells): row for row in rows[:_LONG_SAMPLE] if len(row.filled) > 2}.values())
     used = [i for i in used_columns(sample)[:_WIDEST] if sum(any(map(str.isalpha, row[i])) for row in sample) > 1]
     cells = {column: [row[column] for row in sample] for column in used}
     kinds = {column: len(set(each)) for column, each in cells.items()}
@@ -256,7 +258,7 @@ def _header(rows: Sequence[Row], columns: Columns, header: str, known: Set[str])
     """The header, and the place of the first row that is no title."""
     lemma, _, (tags, *_), named, _ = columns
     first = next((i for i, row in enumerate(rows) if row[tags]), 0) if named is None else named
-    top, rest = rows[first], [row for row in rows[first + 1 : first + 5000] if row.cells != rows[first].cells]
+    top, rest = rows[first], [row for row in rows[first + 1 : first + _LONG_SAMPLE] if row.cells != rows[first].cells]
     odd_one = bool(rest) and not _is_tags(top[tags], known)
     if not any(_is_tags(row[tags], known) for row in rest):  # Tags in plain words come again, and a heading does not.
         values = [row[tags] for row in rest]

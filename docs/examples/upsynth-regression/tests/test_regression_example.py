@@ -1,6 +1,7 @@
 from pathlib import Path
 from random import Random
 
+import pandas as pd
 import pytest
 
 import upsynth
@@ -30,6 +31,12 @@ def test_what_the_curves_share_is_not_a_parameter():
         "regression", upsynth.Dataset.of([(3, 3, 3), (3, 3, 3, 3)]), settings={"tolerance": 0}, jobs=0
     )
     assert (model.text, model.bits.inputs) == ("y = 3", 0)
+
+
+def test_a_file_and_a_dataframe_give_the_same_curves(tmp_path):
+    (path := tmp_path / "curves.csv").write_text("t0;t1\n1,5;2\n1,5;3\n")
+    for data in (path, pd.DataFrame({"t0": [1.5, 1.5], "t1": [2, 3]})):
+        assert [each.value for each in upsynth.read("regression", data).observations] == [(1.5, 2), (1.5, 3)]
 
 
 def test_the_tutorial_builds_this_domain_in_under_80_lines():
