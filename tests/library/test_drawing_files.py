@@ -274,12 +274,16 @@ def test_svg_is_read_as_written(opened, drawing):
     assert opened("a.svg", to_svg(drawing)).observations[0].value == drawing
 
 
+STYLED = """<svg viewBox="0 0 9 9"><style>@media (min-width: 2px) {g > .a {--x: 1px; stroke: hsl(9 9% 9% / .5);
+transform: translate(var(--x), calc(2px / 3)) skew(9deg); transform-box: fill-box; transform-origin: top}}</style>
+<clipPath id="c"><circle r="5"/></clipPath><g clip-path="url(#c)"><path class="a" d="M1 1a2 2 0 0 1 3 3"/></g></svg>"""
 JUNK = st.sampled_from([*'0-.,"<>/{}[]e %zZaAmM\0', "", "1e999", "1e-320", "NaN", "null", "&x;", "0 0"])
 
 
 @settings(seeded, max_examples=200)
 @given(
-    st.sampled_from([LINES, INKSCAPE, FIGMA]), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), JUNK), max_size=3)
+    st.sampled_from([LINES, INKSCAPE, FIGMA, STYLED]),
+    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), JUNK), max_size=3),
 )
 def test_a_damaged_file_is_read_or_refused(opened, text, edits):
     for share, count, junk in edits:

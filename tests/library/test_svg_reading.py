@@ -58,6 +58,7 @@ def having(attributes):
         styled("#layer .a {stroke: none} #layer > #bar {stroke: red}"),
         styled(".a {display: inline !important} #bar {display: none}"),
         styled("@media print {.a {display: none}} .b:hover, g + path {display: none}"),
+        '<clipPath id="c"><rect width="90" height="90" opacity="0"/></clipPath>' + having('clip-path="url(#c)"'),
         having('visibility="hidden"').replace("<path", '<path visibility="visible"'),
     ],
 )
@@ -78,6 +79,7 @@ def test_what_shows_is_read(strokes, body):
         having('transform="scale(0)"'),
         having('transform="translate(200)"'),
         having('systemLanguage="fr"'),
+        '<use href="#absent"/>',
         '<linearGradient id="g"><stop stop-opacity="0"/><stop offset="1" stop-color="transparent"/></linearGradient>'
         '<linearGradient id="h" href="#g"/>' + having('stroke="url(#h)"'),
         '<clipPath id="c"><rect x="60" width="9" height="9"/></clipPath>' + having('clip-path="url(#c)"'),
@@ -109,6 +111,7 @@ def test_what_does_not_show_is_left_out(strokes, body):
         ("transform: rotate(9deg); transform-origin: center; transform-box: fill-box", 'transform="rotate(9 25 25)"'),
         ("scale: 2; rotate: 9deg; translate: 5px 6px", 'transform="translate(5 6) rotate(9) scale(2)"'),
         ("--by: 5px; transform: translate(var(--by), var(--absent, 6px))", 'transform="translate(5 6)"'),
+        ("transform: translate(calc(50% - (2px + 1px) * 2), calc(9px / 2))", 'transform="translate(44 4.5)"'),
         ("--ink: transparent; stroke: var(--ink)", 'display="none"'),
         ("--a: var(--a); stroke: var(--a)", ""),
         ("stroke: light-dark(red, transparent)", ""),

@@ -24,8 +24,8 @@ class Deadline:
         return Deadline(share * (self._end - time.monotonic() - reserve), self)
 
     def before_last_answer(self) -> Deadline:
-        """Asked once a first answer has been scored. The last takes about as long, after a step that may run over."""
-        return self.share(0.9, 1.5 * self.spent)
+        """Asked once a first answer is in. The last may take twice as long, after a step that runs over."""
+        return self.share(0.9, 2 * self.spent)
 
     def in_time(self, steps: Iterable[T]) -> Iterator[T]:
         """The steps, until the time is up."""

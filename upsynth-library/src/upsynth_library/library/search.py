@@ -62,14 +62,14 @@ def written_out(book: Book) -> tuple[Library, dict[Drawing, Program]]:
 
 @lru_cache(maxsize=1024)
 def program_for(objective: Objective, drawing: Drawing, library: Library) -> Program:
-    """A short program for a new drawing. Loops are slow to find, so the calls come first."""
+    """A short program for a new drawing. The calls come first, as they leave few loops to look for."""
     sheet, shapes = Sheet.of(objective, drawing), library.shapes
     singles, copies = sheet.program, list(Matcher([sheet]).copies(_patterns(library, objective.settings["tolerance"])))
     sheet.offer(call for _, calls in copies for call in calls)
     sheet.program = sheet.cheapest(shapes) if copies else singles
     if len(sheet.program) > 1:
-        split = sum(mask for mask in sheet.canvas.families() if all(mask & ~line.mask for line in sheet.program))
-        sheet.offer_with_loops([each for each in singles if each.mask & split], shapes)
+        loose = sum(family for family in sheet.canvas.families() if _holds_a_line(family, sheet))
+        sheet.offer_with_loops([each for each in singles if each.mask & loose], shapes)
         _offer(copies, shapes)
         sheet.rewrite(shapes, shapes)
     return finished(sheet.canvas, filter(sheet.prices.is_drawn, sheet.program), shapes)
@@ -108,12 +108,15 @@ def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet]
 
 def _offer(copies: Iterable[tuple[Sheet, list[Piece]]], shapes: Shapes) -> None:
     for sheet, calls in copies:
-        # Loops are slow to find, and seldom of use unless the copies hold some line of the program between them.
-        reached = reduce(or_, (call.mask for call in calls), 0)
-        if len(calls) > 1 and any(not line.mask & ~reached for line in sheet.program):
+        if _holds_a_line(reduce(or_, (call.mask for call in calls), 0), sheet):
             sheet.offer_with_loops(calls, shapes)
         else:
             sheet.offer(calls)
+
+
+def _holds_a_line(mask: int, sheet: Sheet) -> bool:
+    """Loops are slow to find, and those over some strokes seldom help unless a line of the program draws no others."""
+    return any(not line.mask & ~mask for line in sheet.program)
 
 
 def prune(book: Book) -> None:

@@ -22,15 +22,16 @@ _KINDS: dict[str, tuple[Callable[..., Stroke], tuple[str, ...]]] = {
     "curve": (curve, ("x1", "y1", "cx1", "cy1", "cx2", "cy2", "x2", "y2")),
 }
 _BETWEEN = re.compile(r"[\s\ufeff,]*")
-_STROKE = re.compile(r'"kind"\s*:\s*"(?:line|circle|curve)"')
-_XS = re.compile(r"\[\s*\[([^][]*)\]")
+_STROKE = re.compile(rb'"kind"\s*:\s*"(?:line|circle|curve)"')
+_XS = re.compile(rb"\[\s*\[([^][]*)\]")
 
 
-def count_strokes(text: str, most: int) -> int:
+def count_strokes(content: bytes, most: int) -> int:
     """The strokes as written, repeats and all, without parsing them. The count may stop once it is past `most`."""
-    count = len(_STROKE.findall(text))
-    for xs in _XS.finditer(text) if not count and '"drawing"' in text else ():
-        if (count := count + xs[1].count(",")) > most:
+    content = content.replace(b"\0", b"")  # What is counted is ASCII, which UTF-16 only pads.
+    count = len(_STROKE.findall(content))
+    for xs in _XS.finditer(content) if not count and b'"drawing"' in content else ():
+        if (count := count + xs[1].count(b",")) > most:
             break
     return count
 

@@ -134,7 +134,7 @@ def _features(query: str, size: complex) -> Iterator[bool]:
     for test in re.findall(r"\(([^()]*)\)", query):
         name, sign, value = (*map(str.strip, re.split("(:|[<>]?=|[<>])", test, maxsplit=1)), "", "")[:3]
         sign = {"min-": ">=", "max-": "<="}.get(name[:4], sign.replace(":", "="))
-        if name.endswith(("width", "height")) and sign:
+        if name.endswith(("width", "height")) and re.fullmatch(r"[0-9.]+(px|r?em)?", value):
             yield _COMPARISONS[sign](size.real if "width" in name else size.imag, values.length(name, value))
         else:
             yield value == screen.get(name, "no-preference") if value else name in ("color", "hover", "pointer")

@@ -50,6 +50,8 @@ def _significant(found: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def _measure(name: str, token: Any, units: dict[str, float]) -> float:
+    if token.type == "() block" or (token.type == "function" and token.lower_name == "calc"):
+        return _calculated(name, _significant(token.content if token.type == "() block" else token.arguments), units)
     unit = {"number": "", "percentage": "%"}.get(token.type, getattr(token, "lower_unit", "?"))
     if not units.get(unit):
         cause = "is not a number, or has a unit whose size the file does not give"
@@ -57,6 +59,19 @@ def _measure(name: str, token: Any, units: dict[str, float]) -> float:
     if not abs(token.value) < LARGEST:
         raise ValueError(f"{name} has a number past the limit of {LARGEST:g}")
     return float(token.value * units[unit])
+
+
+def _calculated(name: str, parts: Sequence[Any], units: dict[str, float]) -> float:
+    terms: list[float] = []
+    for sign, part in zip(["+", *parts[1::2]] if len(parts) % 2 else [""], parts[::2], strict=False):
+        value = _measure(name, part, units)
+        if sign in ("+", "-"):
+            terms.append(value if sign == "+" else -value)
+        elif sign == "*" or (sign == "/" and value):
+            terms[-1] *= value if sign == "*" else 1 / value
+        else:
+            raise ValueError(f"{name} has a malformed calc()")
+    return sum(terms)
 
 
 def _units(whole: float, font: float) -> dict[str, float]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from upsynth import InputError
 from upsynth_library.pages import Page, Pen
@@ -45,6 +46,8 @@ class _Scope(NamedTuple):
     window: Box = _EVERYWHERE
     font: float = values.FONT_SIZE
     depth: int = 0
+    measuring: bool = False
+    """Whether only a box is wanted, in which clear shapes count too."""
 
     def size(self, name: str, auto: str = "0") -> float:
         whole, text = self.viewport[1], self.style.get(name, "auto")
@@ -97,7 +100,9 @@ class Walk:
             if used and element.kind in ("svg", "symbol"):
                 style |= {name: scope.style[name] for name in ("width", "height") if name in scope.style}
             scope = scope._replace(style=style, font=_font(style, scope.font), depth=scope.depth + 1)
-            if scope.keyword("display") == "none" or values.is_clear(scope.keyword("opacity")):
+            if scope.keyword("display") == "none" or (
+                values.is_clear(scope.keyword("opacity")) and not scope.measuring
+            ):
                 self._remarks["passed over hidden elements"] += 1
             else:
                 yield from self._content(element, self._clipped(self._transformed(element, scope)))
@@ -111,7 +116,10 @@ class Walk:
         text = " ".join(scope.style[name] if name == "transform" else f"{name}({scope.style[name]})" for name in names)
         corner, size = scope.viewport[0] if element is self._root else 0j, scope.viewport[1]
         if scope.keyword("transform-box").removesuffix("-box") in ("fill", "content", "stroke", "border"):
-            corner, high = self._box(self._content(element, scope._replace(matrix=Matrix()))) or (0j, 0j)
+            corner, high = self._box(self._content(element, scope._replace(matrix=Matrix(), measuring=True))) or (
+                0j,
+                0j,
+            )
             size = high - corner
         origin = scope.style.get("transform-origin", "center" if element is self._root else "0 0")
         pivot = corner + values.origin(origin, size, scope.font)
@@ -128,7 +136,7 @@ class Walk:
             if clip.get("clipPathUnits", clip.get("maskContentUnits")) != "objectBoundingBox":
                 if clip not in self._clips:
                     style = styles.computed(self._declared[clip], styles.INITIAL)
-                    inner = self._transformed(clip, scope._replace(style=style, matrix=Matrix()))
+                    inner = self._transformed(clip, scope._replace(style=style, matrix=Matrix(), measuring=True))
                     self._clips[clip] = _EVERYWHERE  # For a clip that names itself.
                     self._clips[clip] = self._box(self._content(clip, inner))
                 if self._clips[clip] != _EVERYWHERE and not any(each.kind in _LEFT_OUT for each in _under(clip)):
@@ -147,10 +155,13 @@ class Walk:
         elif kind in shapes.TAGS:
             yield from self._shape(element, scope)
         elif kind == "use":
-            if (href := element.get("href", "").strip()) not in self._by_id:
+            if (href := unquote(element.get("href", "").strip())) in self._by_id:
+                matrix = scope.matrix @ Matrix(shift=complex(scope.size("x"), scope.size("y")))
+                yield from self._visit(self._by_id[href], scope._replace(matrix=matrix), used=True)
+            elif href.partition("#")[0]:
                 raise ValueError(f"{href!r:.60} is not an element of this file")
-            matrix = scope.matrix @ Matrix(shift=complex(scope.size("x"), scope.size("y")))
-            yield from self._visit(self._by_id[href], scope._replace(matrix=matrix), used=True)
+            else:
+                self._remarks["passed over uses of elements that are not there"] += 1
         else:
             children = [each for each in element if isinstance(each, Element)]
             scope = _nested(scope) if kind in ("svg", "symbol") and element is not self._root else scope
