@@ -6,7 +6,9 @@ import pytest
 
 import upsynth
 from sketchbook import DRAWINGS, FLAG, learned, needs_data, placed, polygon
-from upsynth_library import circle, coherence, drawing_of, faces, line, read
+from upsynth_library import Library, circle, coherence, faces, line, read
+from upsynth_library.library.sampling import _fits
+from upsynth_library.statements import stroke_by_stroke
 
 
 def ink(drawing):
@@ -41,10 +43,8 @@ def test_no_swap_makes_strokes_cross_or_parts_those_that_meet():
 
 
 def test_what_was_inside_stays_inside():
-    from upsynth_library.library.sampling import _cells, _fits
-
     def fits(*drawings):
-        return _fits(*(_cells(drawing_of(each), 0.5) for each in drawings))
+        return _fits(Library(), *map(stroke_by_stroke, drawings))
 
     assert fits(RING, BOX, SPOT, [])
     assert not fits(RING, BOX[:3], SPOT, [])

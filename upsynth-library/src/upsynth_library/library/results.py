@@ -32,7 +32,7 @@ def tree_of(model: Model) -> Tree:
 
 def sample(model: Model, rng: Random, novelty: float) -> Program:
     solution, tree = _analysed(model)
-    return independent(tree, rng) if solution.paper else dependent(tree, solution.library.shapes, novelty, rng)
+    return independent(tree, rng) if solution.paper else dependent(tree, solution.library, novelty, rng)
 
 
 def _analysed(model: Model) -> tuple[Solution, Tree]:
