@@ -71,7 +71,8 @@ def _rounded_box(corner: complex, width: float, height: float, rx: float, ry: fl
 
 
 def _path(name: str, text: str) -> list[Outline]:
-    if len(text) > 500 * MOST_STROKES:  # No stroke needs more characters, and parsing is slow.
+    # No stroke needs more characters or numbers than these, and parsing is slow.
+    if len(text) > 500 * MOST_STROKES or len(re.findall(r"[0-9]+\.?[0-9]*|[zZ]", text)) > 10 * MOST_STROKES:
         raise ValueError(f"{name} is too long for the limit of {MOST_STROKES:,} strokes")
     found: list[Outline] = []
     try:

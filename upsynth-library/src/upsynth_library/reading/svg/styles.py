@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import cssselect2
@@ -66,7 +67,7 @@ def declared(elements: Sequence[Element], size: complex, remarks: Counter[str]) 
     for wrapper in cssselect2.ElementWrapper.from_xml_root(elements[0]).iter_subtree():
         element = wrapper.etree_element
         blocks = [block for _, _, pseudo, block in matcher.match(wrapper) if not pseudo]
-        blocks = [*sorted(blocks, key=lambda block: block[0]), (1, _declarations(element.get("style", "")))]
+        blocks = [*sorted(blocks, key=lambda block: block[0]), (1, _inline(element.get("style", "")))]
         found = [(name, value.strip(), False) for name, value in element.attrib.items()]
         found += sorted((each for _, block in blocks for each in block), key=lambda each: each[2])
         styles[element] = {name: value for name, value, _ in found if values.is_valid(name, value)}
@@ -113,6 +114,10 @@ def _declarations(css: Any) -> list[tuple[str, str, bool]]:
     """Each with its name, its value and whether it is important."""
     found = (each for each in tinycss2.parse_blocks_contents(css) if each.type == "declaration") if css else ()
     return [(x.name if x.name.startswith("--") else x.lower_name, _text(x.value), x.important) for x in found]
+
+
+_inline = lru_cache(maxsize=256)(_declarations)
+"""Editors write the same style on many elements."""
 
 
 def _text(tokens: Iterable[Any]) -> str:
