@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import pairwise
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,14 +64,17 @@ def folded(
 
 
 def loops_among(canvas: Canvas, pieces: Sequence[Piece], shapes: Shapes) -> list[Piece]:
-    """Loops over the pieces, and loops over those. Neither order of nesting is always shorter, so both are tried."""
+    """Loops over the pieces, and loops over those.
+
+    Neither order of nesting is always shorter, so both are tried on a group that the first does not make one line.
+    """
     if len(pieces) < 2:
         return []
     finder = _Finder(canvas, shapes)
     found: dict[int, Piece] = {}
     first = list(finder.groups(pieces))
     for rank in _tightest, _longest:
-        groups = first
+        groups = [group for group in first if reduce(or_, (piece.mask for piece in group)) not in found]
         while level := [loop for group in groups for loop in finder.partition(group, rank)]:
             found |= {loop.mask: loop for loop in level if loop.mask not in found}
             groups = list(finder.groups(level))
@@ -88,8 +92,10 @@ class _Finder:
         """The pieces that seem congruent, each group from left to right."""
         tolerance, outlines = self._canvas.tolerance, self._outlines
         alike: dict[Any, list[Piece]] = {}
-        for piece in pieces if len(pieces) > 1 else ():
-            if len(piece.statement.loops) < MOST_LOOPS:
+        counts = [piece.mask.bit_count() for piece in pieces]
+        alone = {count for count in set(counts) if counts.count(count) == 1}
+        for piece, count in zip(pieces, counts, strict=True):
+            if count not in alone and len(piece.statement.loops) < MOST_LOOPS:
                 if piece.mask not in outlines:
                     outlines[piece.mask] = outline(self._canvas, piece.mask)
                 alike.setdefault(outlines[piece.mask].signature, []).append(piece)

@@ -68,7 +68,7 @@ def program_for(objective: Objective, drawing: Drawing, library: Library) -> Pro
     sheet.offer(call for _, calls in copies for call in calls)
     sheet.program = sheet.cheapest(shapes) if copies else singles
     if len(sheet.program) > 1:
-        loose = sum(family for family in sheet.canvas.families() if _holds_a_line(family, sheet))
+        loose = sum(each for each in sheet.canvas.families() if each.bit_count() > 1 and _holds_a_line(each, sheet))
         sheet.offer_with_loops([each for each in singles if each.mask & loose], shapes)
         _offer(copies, shapes)
         sheet.rewrite(shapes, shapes)
