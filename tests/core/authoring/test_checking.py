@@ -1,6 +1,7 @@
 """`upsynth check` catches each planted fault, and names the hook and the fix."""
 
 import math
+import re
 from itertools import count
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -110,25 +111,20 @@ FAULTS = {
     "undefined noise": (with_noise(lambda x, y: math.nan), "costs", "upsynth_noise_model: .*nan bits"),
     "truth as noise": (with_noise(equal), "costs", "upsynth_noise_model: .*return bits"),
     "noise of one": (with_noise(noise.within(1)), "costs", r"upsynth_noise_model: .*noise\.each"),
-    "branch": (with_up(lambda key, k: key + k if k else key), "meaning", r"upsynth_denotation \(.*upsynth\.ite"),
-    "index": (with_up(lambda key, k: key + [*range(8)][k]), "meaning", r"upsynth_denotation \(.*tabulated"),
-    "text": (with_up(lambda key, k: key + len(f"{k}")), "meaning", r"upsynth_denotation \(.*made text.*tabulated"),
-    "look-up": (with_up(lambda key, k: key + {4: 4}.get(k, 0)), "meaning", "upsynth_denotation: .*differs.*tabulated"),
     "uncalled": (
         variant(denotation=lambda: {**MEANINGS, "melody": lambda key, *steps: steps}),
-        "meaning",
+        "costs",
         "upsynth_denotation: .*call each subprogram",
     ),
-    "noise by type": (with_noise(lambda x, y: float(type(y[0]) is int)), "meaning", "upsynth_noise_model: .*differs"),
-    "prior by type": (
-        with_prior(Integer(0, 11), lambda n: float(type(n) is int)),
-        "meaning",
-        "upsynth_input_prior: .*differs",
-    ),
+    "always raises": (variant(denotation=lambda: {**MEANINGS, "melody": lambda *_: 1 / 0}), "costs", r"line \d+.*Zero"),
     "opaque": (with_steps(Rule("up", Opaque())), "meaning", "upsynth_grammar: .*concrete_only"),
     "high floor": (with_sketch(floor=100), "floors", "upsynth_grammar: .*lower the floor"),
     "impure": (forgetful(), "engines", "engines disagree.*upsynth_noise_model.*pure"),
-    "no proposer": (with_sketch(concrete_only=True), "saving", "needs upsynth_propose; add it"),
+    "no proposer": (
+        variant(grammar=lambda: Sketch(Grammar(melody=MELODY, step=Rule("up", Opaque())), concrete_only=True)),
+        "route",
+        "needs upsynth_propose; add it",
+    ),
     "unlisted type": (variant(example=lambda: Dataset.of([Tune(0, 4, 7)])), "saving", "Tune.*upsynth_types lists"),
     "bad show": (with_steps(Rule("up", Integer(0, 7), show="{} {}")), "saving", "upsynth_grammar, in a rule's show"),
     "state": (drifting(), "saving", "upsynth_types: .*prints differently.*free of other state"),
@@ -176,12 +172,34 @@ def test_an_undecided_check_warns_or_fails_as_asked():
         assert_contracts_hold(variant(), impossible, strict=True, **QUICK)
 
 
-def test_learning_points_to_the_line_that_misused_a_term():
-    with pytest.raises(upsynth.DomainError, match=r"test_checking.py, line \d+.*tabulated"):
-        upsynth.learn(with_up(lambda key, k: key + int(k)), jobs=0)
+PLAIN = {
+    "branch": (with_up(lambda key, k: key + k if k else key), r"upsynth\.ite"),
+    "index": (with_up(lambda key, k: key + [*range(8)][k]), "tabulated"),
+    "text": (with_up(lambda key, k: key + int(f"{k}")), "made text.*tabulated"),
+    "look-up": (with_up(lambda key, k: key + {4: 4}.get(k, 7)), "looked up.*tabulated"),
+    "noise by type": (with_noise(lambda x, y: float(type(y[0]) is int)), "`type`"),
+    "prior by type": (with_prior(Integer(0, 11), lambda n: float(type(n) is int)), "`type`"),
+}
 
 
-def test_any_other_error_in_learning_keeps_its_traceback():
-    with pytest.raises(ZeroDivisionError) as caught:
-        upsynth.learn(with_up(lambda key, k: 1 / 0), jobs=0)
-    assert "upsynth check" in caught.value.__notes__[0]
+@pytest.mark.parametrize(("domain", "obstacle"), PLAIN.values(), ids=PLAIN)
+def test_plain_python_passes_and_is_told_what_keeps_it_from_a_compiled_route(domain, obstacle):
+    found = {each.check: each for each in assert_contracts_hold(domain, strict=True, **QUICK)}
+    assert found["route"].detail.startswith("search") and "test_checking.py, line" in found["route"].detail
+    assert re.search(obstacle, found["route"].detail)
+
+
+def test_a_meaning_that_never_returns_is_stopped():
+    def endless(key, k):
+        while True:
+            key += k
+
+    failure = upsynth.check(with_up(endless), jobs=0, timeout=0.3)[-1]
+    assert failure.verdict == "failed" and re.search(r"test_checking.py, line \d+.*did not return", failure.detail)
+
+
+def test_a_hook_that_raises_is_named_with_its_line():
+    with pytest.raises(upsynth.DomainError, match=r"every program.*ZeroDivisionError.*test_checking.py, line \d+"):
+        upsynth.learn(variant(denotation=lambda: {**MEANINGS, "melody": lambda *_: 1 / 0}), jobs=0)
+    with pytest.raises(upsynth.DomainError, match=r"test_checking.py, line \d+.*KeyError"):
+        upsynth.learn(variant(noise_model=lambda settings: settings["absent"]), jobs=0)

@@ -44,7 +44,16 @@ ROUTES = {
     "linear": [(routes, "tabulate")],
     "smt": [(routes, "tabulate"), (highs, "solve")],
     "reference": [],
+    "search": [],
 }
+EXPECTED = {
+    **dict.fromkeys(("auto", "pricing", "table"), ("table", "zero-one", "smt")),
+    "linear": ("zero-one", "smt"),
+    "smt": ("smt",),
+    "reference": ("reference",),
+    "search": ("search",),
+}
+"""The route that must answer. A later one takes a problem that is not of an earlier one's form."""
 
 
 def unsupported(*args):
@@ -56,11 +65,13 @@ def learned_bits(domain, values, route):
         for module, name in ROUTES[route]:
             patch.setattr(module, name, unsupported)
         try:
-            model = upsynth.learn(domain, Dataset.of(values), engine=route if route == "reference" else "auto", jobs=0)
+            model = upsynth.learn(
+                domain, Dataset.of(values), engine=route if route in ("reference", "search") else "auto", jobs=0
+            )
         except upsynth.NoProgramError as error:
             assert "no program in the grammar" in str(error)
             return math.inf
-    assert model.status == "optimal"
+    assert model.status == "optimal" and model.route in EXPECTED[route]
     return model.bits.total
 
 
@@ -258,22 +269,45 @@ def test_sketches_that_cannot_win_are_never_compiled():
     assert (model.sketch, model.status, model.bits.total) == ("cheap", "optimal", 3)
 
 
-def test_branching_on_an_unknown_is_explained():
+@pytest.mark.parametrize(
+    ("hole", "hidden", "route"),
+    [
+        (Integer(0, 9), Integer(0, 3), "table"),
+        (Choice([1, 2]), (Choice([0, 1]),) * 12, "zero-one"),
+        (Real(0, 9), Integer(0, 3), "smt"),
+    ],
+)
+def test_the_form_of_the_terms_picks_the_route(hole, hidden, route):
+    meaning = {"k": (lambda x, k: (k, x[0])) if isinstance(hidden, tuple) else (lambda x, k: (k, x))}
+    domain = Custom(
+        Grammar(E=Rule("k", hole)), meaning, upsynth.noise.each(upsynth.noise.exceptions(0.1, 9)), Prior(hidden)
+    )
+    model = upsynth.learn(domain, Dataset.of([(2, 1), (2, 0)]), jobs=0)
+    assert (model.status, model.route, model.stopped, model.program.args) == ("optimal", route, "finished", (2,))
+
+
+def test_branching_on_an_unknown_takes_the_search_and_is_explained_to_the_reference_engine():
     domain = Custom(Grammar(E=Rule("k", Integer(0, 3))), {"k": lambda x, k: 1 if k else 0}, lambda x, z: 0, Prior())
+    assert upsynth.learn(domain, Dataset.of([1]), jobs=0).route == "search"
     with pytest.raises(upsynth.DomainError, match=r"upsynth\.ite"):
-        upsynth.learn(domain, Dataset.of([1]), jobs=0)
+        upsynth.learn(domain, Dataset.of([1]), jobs=0, engine="reference")
 
 
-def test_a_grammar_too_large_to_unfold_is_refused():
-    with pytest.raises(upsynth.DomainError, match="lower its depth"):
-        upsynth.learn(Sums(depth=40), Dataset.of([1]), jobs=0)
+@pytest.mark.parametrize(("depth", "limit"), [(40, "unfolds to over 100,000 nodes"), (10**9, "over 100 rules deep")])
+def test_a_grammar_too_large_to_unfold_is_left_to_the_search(depth, limit):
+    domain = Sums(Integer(0, 4), depth=depth)
+    model = upsynth.learn(domain, Dataset.of([0, 2, 4, 6]), jobs=0)
+    assert (model.text, model.route) == ("(x + x)", "search")
+    with pytest.raises(upsynth.DomainError, match=limit):
+        upsynth.learn(domain, Dataset.of([1]), jobs=0, engine="reference")
 
 
-def test_hooks_that_mislead_the_solver_never_give_a_proof():
+def test_hooks_that_would_mislead_the_solver_are_judged_on_plain_values():
     def two_faced(x, z):
         return 0.0 if isinstance(z, int) else ite(z == x, 5.0, 9.0)
 
     domain = Custom(
         Grammar(E=Rule("k", Integer(0, 3))), {"k": lambda x, k: k}, lambda x, z: 10 - two_faced(x, z), Prior()
     )
-    assert upsynth.learn(domain, Dataset.of([1]), jobs=0).status == "best-found"
+    model = upsynth.learn(domain, Dataset.of([1]), jobs=0)
+    assert (model.status, model.route, model.bits.total) == ("optimal", "search", 12)

@@ -26,9 +26,12 @@ def test_without_labels_it_finds_inputs_and_scores():
 def test_with_labels_it_learns_a_program_for_each():
     estimator = Estimator(melody_domain, jobs=0).fit(X, Y)
     assert [model.text for model in estimator.models_] == [f"melody(stay, up({k}), up(7))" for k in (4, 3)]
-    assert list(estimator.predict([(9, 12, 16), (9, 13, 16), (0, 0, 0)])) == ["minor", "major", "major"]
+    assert list(estimator.predict([(9, 12, 16), (9, 13, 16), (0, 0, 0)])) == ["minor", "major", None]
     assert estimator.transform([(9, 12, 16), (8, 12, 15)]).tolist() == [[9], [8]]
     assert estimator.score(X[2:6], ["major"] * 4) == 0.5
+    assert estimator.score(X, Y) == estimator.score(X, Y.reshape(-1, 1)) == 1
+    with pytest.raises(InputError, match="one label for each"):
+        estimator.score(X, Y[:1])
 
 
 def test_it_predicts_as_the_domain_does():

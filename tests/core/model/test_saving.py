@@ -1,6 +1,7 @@
 """Saved models."""
 
 import json
+import math
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +59,7 @@ def test_a_model_comes_back_whole(model, tmp_path):
     upsynth.save(model, tmp_path / "m.json")
     assert upsynth.load(tmp_path / "m.json", PLUGIN) == model
     document = json.loads((tmp_path / "m.json").read_text())
-    assert (document["format_version"], document["seed"], document["settings"]["fault"]) == (1, 7, "none")
+    assert (document["format_version"], document["seed"], document["settings"]["fault"]) == (2, 7, "none")
     assert {"upsynth-core", "z3-solver", "python"} <= set(document["versions"])
 
 
@@ -93,13 +94,19 @@ def test_saving_keeps_a_files_permissions_and_follows_a_link(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "upgrade upsynth-core"),
+        ({"format_version": 3}, "upgrade upsynth-core"),
         ({"format": "other"}, "not a model file"),
         ({"program": {"node": ["circle", 1]}}, "damaged"),
         ({"program": {"node": ["line", 99, 0]}}, "damaged"),
         ({"context": {"os.system": {"command": "true"}}}, "damaged"),
         ({"observations": [{}]}, "damaged"),
         ({"bits": None}, "damaged"),
+        ({"seconds": -1}, "damaged"),
+        ({"lower_bound": math.nan}, "damaged"),
+        ({"bits": {"program": math.inf, "inputs": 0, "noise": 0}}, "damaged"),
+        ({"history": [{"seconds": "soon", "best": 1, "bound": None}]}, "damaged"),
+        ({"seconds": 10**400}, "damaged"),
+        ({"program": {"node": ["line", 5, 4]}}, "no longer give the data"),
         ({"status": "perfect"}, "damaged"),
     ],
 )
@@ -115,3 +122,36 @@ def test_other_files_are_not_models(tmp_path, content):
     (path := tmp_path / "m.json").write_bytes(content)
     with pytest.raises(upsynth.InputError, match=r"m\.json.*model file"):
         upsynth.load(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason", "bits"),
+    [
+        ("Integer(0, 7)", "Integer(0, 15)", "grammar or its bounds have changed", 18),
+        ("bits=lambda n: 1 + n", "bits=lambda n: 2 + n", "hooks have changed", 21),
+        ("step * n + offset", "step * n + offset + 5 * (step == 1)", "hooks have changed", 17),
+    ],
+)
+def test_a_changed_domain_takes_the_proof_away(old, new, reason, bits, tmp_path):
+    (plugin := tmp_path / PLUGIN.name).write_text(PLUGIN.read_text())
+    upsynth.save(upsynth.learn(plugin, jobs=0), path := tmp_path / "m.json")
+    assert upsynth.load(path, PLUGIN).status == "optimal"
+    plugin.write_text(PLUGIN.read_text().replace(old, new))
+    model = upsynth.load(path, plugin)
+    assert (model.status, model.lower_bound, model.bits.total) == ("best-found", None, bits)
+    assert reason in str(model)
+
+
+@pytest.mark.parametrize("source", ["model", "format 1"])
+def test_an_edited_file_gets_its_true_bits_and_no_proof(model, source, tmp_path):
+    upsynth.save(model, path := tmp_path / "m.json")
+    document = json.loads((path if source == "model" else PLUGIN.parent / "models/offsets-1.json").read_text())
+    path.write_text(json.dumps(document | {"bits": {"program": 1, "inputs": 0, "noise": 0}}))
+    opened = upsynth.load(path, PLUGIN)
+    assert (opened.status, opened.bits) == ("best-found", model.bits)
+
+
+def test_a_file_that_is_only_laid_out_anew_keeps_its_proof(model, tmp_path):
+    upsynth.save(model, path := tmp_path / "m.json")
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=4, sort_keys=True), newline="\r\n")
+    assert upsynth.load(path, PLUGIN) == model

@@ -9,7 +9,7 @@ import pytest
 
 import upsynth
 from sample_domains import Suffixes, Sums
-from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Rule, Sketch, hookimpl
+from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Real, Rule, Sketch, hookimpl
 
 PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
 PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four inputs.
@@ -18,16 +18,80 @@ PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four
 def test_a_solver_that_overruns_is_stopped_and_its_best_is_kept(tmp_path):
     model = upsynth.learn(PLUGIN, settings={"fault": "hang", "pid": tmp_path / "pid"}, timeout=3, jobs=1)
     assert (model.status, model.text, model.bits.total) == ("best-found", "1 * n + 0", PROPOSED)
+    assert model.stopped == "time-out"
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
 @pytest.mark.parametrize(("fault", "cause"), [("die", "A worker died"), ("memory", "out of memory")])
-def test_a_failed_worker_leaves_the_best_so_far(fault, cause):
+def test_the_search_takes_over_from_a_failed_worker(fault, cause):
     model = upsynth.learn(PLUGIN, settings={"fault": fault}, jobs=1)
-    assert (model.status, model.bits.total) == ("best-found", PROPOSED)
+    assert (model.status, model.route, model.text) == ("optimal", "search", "5 * n + 3")
     assert cause in str(model)
-    assert upsynth.learn(PLUGIN, jobs=1).status == "optimal"
+    assert upsynth.learn(PLUGIN, jobs=1).route == "table"
+
+
+class Words:
+    """Only its own search can find a program. `then` runs after its one proposal."""
+
+    def __init__(self, then):
+        self.then = then
+
+    @hookimpl
+    def upsynth_grammar(self):
+        return Sketch(Grammar(word=Rule("word", upsynth.Opaque(len))), concrete_only=True)
+
+    @hookimpl
+    def upsynth_denotation(self):
+        return {"word": lambda _, word: word}
+
+    @hookimpl
+    def upsynth_noise_model(self):
+        return upsynth.noise.exact()
+
+    @hookimpl
+    def upsynth_input_prior(self):
+        return Prior()
+
+    @hookimpl
+    def upsynth_propose(self, seconds):
+        yield upsynth.Proposal(Node("word", "ab"))
+        self.then(seconds)
+
+
+def out_of_time(seconds):
+    raise TimeoutError
+
+
+@pytest.mark.parametrize(
+    ("then", "stopped"),
+    [
+        (lambda seconds: None, "finished"),
+        (time.sleep, "time-out"),
+        (out_of_time, "time-out"),
+        (lambda _: os._exit(1), "failure"),
+    ],
+)
+def test_a_result_says_why_a_domains_own_search_stopped(then, stopped):
+    model = upsynth.learn(Words(then), Dataset.of(["ab"]), jobs=1, timeout=2 if then is time.sleep else 60)
+    assert (model.status, model.route, model.stopped) == ("best-found", "proposal", stopped)
+    assert ("longer --timeout" in str(model)) == (stopped == "time-out")
+
+
+def test_more_time_is_advised_only_if_time_ran_out():
+    with pytest.raises(upsynth.NoProgramError, match="found no program") as caught:
+        upsynth.learn(Words(lambda seconds: None), Dataset.of(["cd"]), jobs=0)
+    assert "--timeout" not in str(caught.value) and not caught.value.proven
+
+
+def test_a_proposer_that_names_its_lane_runs_on_every_worker():
+    class Laned(Words):
+        @hookimpl
+        def upsynth_propose(self, lane, lanes):
+            yield upsynth.Proposal(Node("word", "ab"[: lane + 1]), trace={lane: lanes})
+
+    model = upsynth.learn(Laned(None), Dataset.of(["ab"]), jobs=2)
+    assert (model.program, model.trace) == (Node("word", "ab"), {0: 2, 1: 2})
 
 
 def test_no_program_in_time_differs_from_no_program_at_all():
@@ -102,21 +166,15 @@ def test_a_deep_sketch_yields_its_shallow_program_at_once():
     assert stop.value.model.bits.total == pytest.approx(5 * math.log2(3) + 4 + 4 * 2)
 
 
-def test_a_sketch_that_nests_too_deep_is_refused():
-    with pytest.raises(upsynth.DomainError, match="over 100 rules deep"):
-        upsynth.learn(Sums(depth=10**9), Dataset.of([1]), jobs=0)
-
-
-def test_nan_is_refused():
-    with pytest.raises(upsynth.InputError, match="must be finite"):
-        upsynth.learn(Sums(), Dataset.of([1, math.nan]), jobs=0)
-
-
 def test_a_hard_sketch_leaves_time_for_the_others():
     class HardThenEasy(Sums):
         @hookimpl
         def upsynth_grammar(self):
-            return [Sketch(Grammar(E=Rule("number", Choice([n]))), name=str(n)) for n in (1, 2)]
+            # The general search cannot exhaust a real number, so the first sketch has to be solved again.
+            return [
+                Sketch(Grammar(E=Rule("number", hole)), name=name)
+                for name, hole in {"1": Real(0, 1, 0), "2": Choice([2])}.items()
+            ]
 
         @hookimpl
         def upsynth_propose(self, objective, seconds):

@@ -63,6 +63,7 @@ from ._model.classifying import predict as predict
 from ._model.estimator import Estimator as Estimator
 from ._model.learning import learn as learn
 from ._model.learning import read as read
+from ._model.model import Alternative as Alternative
 from ._model.model import Model as Model
 from ._model.saving import load as load
 from ._model.saving import save as save
@@ -77,7 +78,7 @@ from ._objective.description_length import NoiseModel as NoiseModel
 from ._objective.description_length import Objective as Objective
 from ._objective.description_length import Settings as Settings
 from ._objective.running import Denotation as Denotation
-from ._scheduling.waves import Progress as Progress
+from ._scheduling.findings import Progress as Progress
 from ._scheduling.waves import Ransac as Ransac
 from ._showing.report.page import report as report
 from ._showing.report.page import write_report as write_report

@@ -25,6 +25,10 @@ class DomainError(UpsynthError):
     """A domain cannot be loaded, or one of its hooks breaks its contract."""
 
 
+class TermError(DomainError):
+    """The hooks cannot be turned into terms that mean the same. They can still be run."""
+
+
 class NoProgramError(UpsynthError):
     """No program explains the data, or none was found in time. `proven` says that it is the former."""
 

@@ -6,26 +6,28 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from upsynth._errors import DomainError
-from upsynth._objective.description_length import NoiseModel
+from upsynth._objective.description_length import NoiseModel, ResidualBits
 from upsynth._symbolic.cases import tabulate
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import equal, ite
 from upsynth._symbolic.terms import Cases, Word
 from upsynth._symbolic.words import length, symbol_at
 
-__all__ = ["absolute_error", "each", "exact", "exceptions", "within"]
+__all__ = ["absolute_error", "each", "exact", "exceptions", "gaussian", "student", "within"]
 
 
 def exact() -> NoiseModel:
     """The output must equal the observation."""
-    return lambda observed, output: ite(equal(output, observed), 0.0, math.inf)
+    return _unless_missing(lambda observed, output: ite(equal(output, observed), 0.0, math.inf))
 
 
 def within(tolerance: float, bits: float = 0.0) -> NoiseModel:
     """A number at most `tolerance` from the output costs `bits`, and any other is impossible."""
     _require(0 <= tolerance < math.inf, "the tolerance must be zero or more")
-    return lambda observed, output: ite(_near(observed, output, tolerance), float(bits), math.inf)
+    return _unless_missing(lambda observed, output: ite(_near(observed, output, tolerance), float(bits), math.inf))
 
 
 def exceptions(rate: float, bits: float | Callable[[Any], float], tolerance: float | None = None) -> NoiseModel:
@@ -41,13 +43,63 @@ def exceptions(rate: float, bits: float | Callable[[Any], float], tolerance: flo
         right = equal(output, observed) if tolerance is None else _near(observed, output, tolerance)
         return ite(right, regular, irregular + (bits(observed) if callable(bits) else bits))
 
-    return model
+    return _unless_missing(model)
 
 
 def absolute_error(scale: float, bits: float = 0.0) -> NoiseModel:
     """Laplace noise whose mean absolute error is `scale`. A number with no error costs `bits`."""
     _require(0 < scale < math.inf, "the scale must be above zero")
-    return lambda observed, output: bits + abs(_number(observed) - output) / (scale * math.log(2))
+    return _unless_missing(lambda observed, output: bits + abs(_number(observed) - output) / (scale * math.log(2)))
+
+
+def gaussian(scale: float | None = None, resolution: float | None = None) -> NoiseModel:
+    """Normal noise on a number, or on each of a sequence of numbers, with the standard deviation `scale`.
+
+    `resolution` is the step to which the numbers were measured; without it, one with no error costs nothing. To fit
+    the scale, leave it out, and let the output be a pair: the numbers, and the scale from a `Real` hole.
+    """
+    return _bell(scale, resolution, 1 / math.sqrt(2 * math.pi), lambda errors: (errors @ errors / 2, 1.0))
+
+
+def student(scale: float | None = None, resolution: float | None = None, freedom: float = 3.0) -> NoiseModel:
+    """As `gaussian`, with the heavy tails of Student's t, so that an outlier costs little and bends no fit."""
+    _require(0 < freedom < math.inf, "the degrees of freedom must be above zero")
+    peak = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(freedom * math.pi)
+
+    def tails(errors: Any) -> tuple[float, Any]:
+        spread = errors * errors / freedom
+        return (freedom + 1) / 2 * np.log1p(spread).sum(), (1 + spread) ** -0.5
+
+    return _bell(scale, resolution, peak, tails)
+
+
+def _bell(
+    scale: float | None, resolution: float | None, peak: float, tails: Callable[[Any], tuple[float, Any]]
+) -> NoiseModel:
+    """`peak` is the density at no error. `tails` gives the nats above that, and the weights for least squares."""
+    _require(scale is None or 0 < scale < math.inf, "the scale must be above zero")
+    _require(resolution is None or 0 < resolution < math.inf, "the resolution must be above zero")
+    _require(bool(scale or resolution), "a scale that is fitted needs the resolution of the measurements, such as 0.01")
+    # Rounding blurs the numbers by this much, so no step of the resolution has a probability above 1.
+    blur = peak * (resolution or 0.0)
+
+    def model(observed: Any, output: Any) -> float:
+        numbers, own = output if scale is None else (output, scale)
+        measured, made = np.asarray(observed, dtype=float), np.asarray(numbers, dtype=float)
+        if made.ndim and made.shape != measured.shape:
+            return math.inf
+        residuals = (measured - made).ravel()
+        width = math.hypot(own, blur)
+        nats, weights = tails(residuals / width)
+        if not nats < math.inf:
+            residuals = residuals[~np.isnan(measured).ravel()]
+            nats, weights = tails(residuals / width)
+        nats += len(residuals) * math.log(width / blur) if blur else 0.0
+        bits = ResidualBits(nats / math.log(2) if nats < math.inf else math.inf)
+        bits.residuals, bits.weights = residuals, weights / width
+        return bits
+
+    return model
 
 
 def each(model: NoiseModel) -> NoiseModel:
@@ -62,7 +114,17 @@ def each(model: NoiseModel) -> NoiseModel:
         observed, output = list(observed), list(output)
         return total(map(model, observed, output)) if len(observed) == len(output) else math.inf
 
-    return summed
+    return _unless_missing(summed)
+
+
+def _unless_missing(model: NoiseModel) -> NoiseModel:
+    """A value that was not observed, which is None or NaN, costs nothing."""
+
+    def bits(observed: Any, output: Any) -> Any:
+        missing = observed is None or (isinstance(observed, float) and math.isnan(observed))
+        return 0.0 if missing else model(observed, output)
+
+    return bits
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 
 from upsynth._language.holes import Choice, Real, Text
 from upsynth._language.spaces import Prior
 
-__all__ = ["by_length", "reals", "uniform"]
+__all__ = ["by_length", "fitted_real", "reals", "uniform"]
 
 
 def reals(count: int, low: float, high: float, bits: float = 10.0) -> Prior:
     """A tuple of `count` real numbers from `low` to `high`, at `bits` each."""
     return Prior((Real(low, high, bits),) * count)
+
+
+def fitted_real(points: int, low: float, high: float) -> Real:
+    """A hole for a number that is fitted to so many points, at half of log2 of their number (Rissanen, 1978).
+
+    The points fix it to one part in their square root, and further digits would not pay for themselves.
+    """
+    return Real(low, high, math.log2(max(2, points)) / 2)
 
 
 def uniform(options: Iterable[Hashable]) -> Prior:

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import upsynth
 from upsynth._cli import options
-from upsynth._cli.output import emit
+from upsynth._cli.output import emit, working
 
 
 def new(
@@ -37,16 +37,17 @@ def check(
     """Test a domain against the hooks' contracts. Exit 1 if it breaks one."""
     from attrs import asdict
 
-    findings = upsynth.check(
-        options.domain_source(domain, plugin),
-        data or None,
-        settings=options.parse_settings(settings),
-        size=size,
-        timeout=timeout,
-        jobs=jobs,
-        seed=seed,
-        overrides=overrides or (),
-    )
+    with working("checking"):
+        findings = upsynth.check(
+            options.domain_source(domain, plugin),
+            data or None,
+            settings=options.parse_settings(settings),
+            size=size,
+            timeout=timeout,
+            jobs=jobs,
+            seed=seed,
+            overrides=overrides or (),
+        )
     lines = [f"{each.verdict:<10}{each.check:<12}{each.detail}" for each in findings]
     emit(as_json, {"checks": list(map(asdict, findings))}, "\n".join(lines))
     if any(each.verdict == "failed" for each in findings):

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import upsynth
-from upsynth._cli import options
+from upsynth._cli import options, signals
 from upsynth._cli.models import present
 from upsynth._cli.output import check_outputs, emit, progress_display, tell, working
 
@@ -37,6 +37,10 @@ def learn(
     seed: options.Seed = 0,
     ransac: Annotated[int | None, Option(metavar="SIZE", help="Learn from random samples of this size.")] = None,
     rounds: Annotated[int, Option(metavar="N", help="How many samples --ransac draws.")] = 10,
+    top: Annotated[int, Option(metavar="K", help="Also give the K shortest programs that behave differently.")] = 1,
+    start: Annotated[
+        Path | None, Option(metavar="MODEL", help="Go on from this model; its data is the default.")
+    ] = None,
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
@@ -45,7 +49,6 @@ def learn(
 ) -> None:
     """Find the shortest program that explains the data."""
     check_outputs(model=output, report=report)
-    interrupted = False
     try:
         with progress_display() as progress:
             model = upsynth.learn(
@@ -60,17 +63,22 @@ def learn(
                 overrides=overrides or (),
                 scheduler=scheduler,
                 progress=progress,
+                top=top,
+                start=upsynth.load(start, plugin, overrides or ()) if start else None,
             )
+            signals.hold()
     except upsynth.Interrupted as stop:
-        tell(["Interrupted." if stop.model else "Interrupted before any program was found."])
         if stop.model is None:
+            tell(["Interrupted before any program was found."])
             raise Exit(130) from None
-        model, interrupted = stop.model, True
+        model = stop.model
     try:
         if output:
             with working("saving the model"):
                 upsynth.save(model, output)
     finally:
+        if interrupted := signals.release():
+            tell(["Interrupted."])
         present(model, report, as_json)
     if interrupted:
         raise Exit(130)

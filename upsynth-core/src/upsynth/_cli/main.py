@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib.metadata import entry_points
 from typing import Any, NoReturn
@@ -9,8 +10,9 @@ from typing import Any, NoReturn
 import typer
 
 import upsynth
-from upsynth._cli import authoring, learning, models
+from upsynth._cli import authoring, learning, models, signals
 from upsynth._data.escaping import plain
+from upsynth._domain.blame import locating
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
 
 COMMANDS = "upsynth.commands"
@@ -57,12 +59,24 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    signals.listen()
     try:
-        chosen, name, args = _find(sys.argv[1:])
-        typer.main.get_command(chosen).main(args, prog_name=name)
+        with locating():
+            try:
+                chosen, name, args = _find(sys.argv[1:])
+                typer.main.get_command(chosen).main(args, prog_name=name)
+            finally:
+                sys.stdout.flush()
     except UpsynthError as error:
-        print(f"upsynth: {plain(str(error))}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, NoProgramError) else 2)
+        _fail(str(error), 1 if isinstance(error, NoProgramError) else 2)
+    except OSError as error:
+        _fail(f"{error.filename or 'the output'}: {error.strerror or error}", 2)
     except KeyboardInterrupt:
         sys.exit(130)
     sys.exit(0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would try to write what is left again.
+    print(f"upsynth: {plain(message)}", file=sys.stderr)
+    sys.exit(status)

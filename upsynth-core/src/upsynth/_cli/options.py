@@ -13,7 +13,12 @@ from upsynth._errors import InputError
 DomainName = Annotated[str, Argument(metavar="DOMAIN", help="A name from `upsynth domains`, or any with --plugin.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `upsynth learn -o` wrote.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One of the domain's settings.")]
-Engine = Annotated[str, Option(metavar="auto|reference", help="The fast engine, or the published algorithm.")]
+Engine = Annotated[
+    str,
+    Option(
+        metavar="auto|search|reference", help="The best route, the general search alone, or the published algorithm."
+    ),
+]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="When to stop and give the best program so far.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes; 0 solves in this one. [default: up to 4]")]
 Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]

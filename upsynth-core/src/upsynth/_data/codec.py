@@ -80,7 +80,9 @@ def readable(value: Any) -> Any:
         return readable((value.rule, *value.args))
     if isinstance(mapping := _fields(value) or value, Mapping):
         return {key if isinstance(key, str) else str(key): readable(item) for key, item in mapping.items()}
-    if isinstance(value, tuple | list | frozenset):
+    if hasattr(value, "tolist"):
+        return readable(value.tolist())
+    if isinstance(value, tuple | list | set | frozenset):
         return [readable(item) for item in value]
     if isinstance(value, Real) and not isinstance(value, bool):
         return encode(value, {}) if math.isfinite(value) else None

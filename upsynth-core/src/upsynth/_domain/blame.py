@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import re
 import sys
 import traceback
@@ -14,7 +15,20 @@ from upsynth._errors import DomainError, UpsynthError
 
 _TERM = re.compile(r"\b(Cases|Number|Quantity|Truth|Word)\b")
 _SUBPROGRAM = re.compile(r"'(function|Thread)'|argument: 'state'")
-_NOT_AUTHORS = sys.stdlib_module_names | {"upsynth", "pluggy"}
+_LIBRARIES = {
+    "attr",
+    "click",
+    "cloudpickle",
+    "distributed",
+    "jinja2",
+    "loky",
+    "numpy",
+    "pluggy",
+    "scipy",
+    "typer",
+    "z3",
+}
+_NOT_AUTHORS = sys.stdlib_module_names | _LIBRARIES | {"upsynth"}
 
 
 @contextmanager
@@ -27,25 +41,38 @@ def blaming(hook: str, unless: type[Exception] | tuple[type[Exception], ...] = (
     except Exception as error:
         if isinstance(error, UpsynthError) and "upsynth_" in str(error):
             raise DomainError(str(error)) from error
-        names = (frame.f_code.co_name for frame, _ in reversed(_authors_frames(error)))
-        culprit = next((name for name in names if name.startswith("upsynth_")), hook)
-        raise DomainError(f"{culprit}{place_of(error)}: {_cause(error)}") from error
+        raise DomainError(f"{_culprit(error, hook)}{place_of(error)}: {_cause(error)}") from error
 
 
 @contextmanager
 def locating() -> Iterator[None]:
-    """For a search. A term's misuse becomes a message with its line; any other error keeps its traceback."""
+    """Gives an error its line in the domain's code. One that did not pass through there is upsynth's own."""
     try:
         yield
-    except DomainError as error:
-        if place := place_of(error):
+    except UpsynthError as error:
+        if isinstance(error, DomainError) and (place := place_of(error)) and place not in str(error):
             raise DomainError(f"{error}{place}") from error
         raise
-    except (ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError) as error:
-        if _TERM.search(str(error)) and (place := place_of(error)):
-            raise DomainError(f"a hook{place}: {_cause(error)}") from error
-        error.add_note("If the domain is your own, `upsynth check` names the hook at fault.")
-        raise
+    except Exception as error:
+        if not place_of(error) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EPIPE)):
+            raise
+        raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)}: {_cause(error)}") from error
+
+
+def obstacle(error: Exception) -> str:
+    """Why the hooks failed on terms, and where."""
+    return f"{_cause(error)}{place_of(error)}"
+
+
+def _culprit(error: BaseException, otherwise: str) -> str:
+    names = (frame.f_code.co_name for frame, _ in reversed(_authors_frames(error)))
+    return next((name for name in names if name.startswith("upsynth_")), otherwise)
+
+
+def described(error: BaseException) -> str:
+    """An error on one line, with the place in the author's code."""
+    said = str(error) if isinstance(error, UpsynthError) else f"{type(error).__name__}: {error}"
+    return f"{' '.join(said.split()):.400}{place_of(error)}"
 
 
 def place_of(error: BaseException) -> str:

@@ -39,6 +39,25 @@ def hooks_of(source: object) -> SimpleNamespace:
     )
 
 
+def _as_function(hook: Any) -> Any:
+    """pluggy passes over a callable that is no function, such as a `partial` or one under `@cache`."""
+    if inspect.isfunction(hook) or inspect.ismethod(hook):
+        return hook
+    signature = inspect.signature(hook)
+    names = [name for name, each in signature.parameters.items() if each.default is each.empty]
+
+    def function(*args: Any) -> Any:
+        arguments = dict(zip(names, args, strict=True))
+        # Settings are a dict, which a cache cannot take. The hook is pure, so it does as well without.
+        return (hook.__wrapped__ if hasattr(hook, "cache_info") and names else hook)(**arguments)
+
+    function.__signature__ = signature.replace(parameters=[signature.parameters[name] for name in names])  # type: ignore[attr-defined]
+    marked = next((each for each in (hook, getattr(hook, "func", None)) if hasattr(each, "upsynth_impl")), None)
+    if marked is not None:
+        function.upsynth_impl = marked.upsynth_impl  # type: ignore[attr-defined]
+    return function
+
+
 def _is_meant_as_hook(name: str, member: object) -> bool:
     marked = inspect.isfunction(member) and hasattr(member, "upsynth_impl")
     return marked or (name.startswith("upsynth_") and not inspect.ismodule(member))
@@ -84,7 +103,7 @@ class Domain:
         return f"<Domain {self.name}>"
 
     def _register(self, plugin: Plugin) -> list[str]:
-        hooks = {name: each for name, each in vars(hooks_of(plugin.hooks)).items() if callable(each)}
+        hooks = {name: _as_function(each) for name, each in vars(hooks_of(plugin.hooks)).items() if callable(each)}
         faults = [fault for name, function in hooks.items() if (fault := _fault(name, function))]
         if plugin is self.plugin:
             faults += [f"{hook} is missing; add it" for hook in hookspecs.REQUIRED if hook not in hooks]
@@ -105,6 +124,9 @@ class Domain:
 
     def has(self, hook: str) -> bool:
         return any(not (each.wrapper or each.hookwrapper) for each in getattr(self._manager.hook, hook).get_hookimpls())
+
+    def takes(self, hook: str, parameter: str) -> bool:
+        return any(parameter in each.argnames for each in getattr(self._manager.hook, hook).get_hookimpls())
 
     def call(self, hook: str, **arguments: Any) -> Any:
         """The hook's answer; None if the domain lacks the hook."""

@@ -80,8 +80,13 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
 
 
 @_hook
-def upsynth_propose(objective: Objective, values: Sequence[Any], seconds: float, seed: int) -> Iterable[Proposal]:
-    """Good programs for the observed values, within `seconds`. Yield each as soon as it is found."""
+def upsynth_propose(
+    objective: Objective, values: Sequence[Any], seconds: float, seed: int, lane: int, lanes: int, cores: int
+) -> Iterable[Proposal]:
+    """Good programs for the observed values, within `seconds`. Yield each as soon as it is found.
+
+    Raise TimeoutError after the last if the time ran out. A hook that names `lane` runs once on each worker.
+    """
 
 
 @_hook

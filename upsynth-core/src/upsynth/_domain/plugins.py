@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from os import PathLike
 from pathlib import Path
@@ -114,11 +116,33 @@ class _FileModule(ModuleType):
         return _run_file, self.origin
 
 
+@frozen
+class _Neighbours:
+    """Lets a plugin file, and nothing else, import the modules beside it. It comes after every other place."""
+
+    folder: Path
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        callers = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        importer = next((each for each in callers if "importlib" not in str(each.get("__name__"))), {})
+        own = str(importer.get("__name__")).startswith("_upsynth_plugin_") or importer.get("__name__") in neighbours
+        if path is None and own and Path(importer.get("__file__", "")).resolve().parent == self.folder:
+            spec = PathFinder.find_spec(name, [str(self.folder)])
+            neighbours.update([name] if spec else [])
+            return spec
+        return None
+
+
+neighbours: set[str] = set()
+"""The modules that plugin files have imported from beside them."""
+
+
 @cache
 def _run_file(path: str, source: bytes) -> ModuleType:
     module = _FileModule(f"_upsynth_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:12]}")
     module.origin, module.__file__ = (path, source), path
     sys.modules[module.__name__] = module
+    sys.meta_path.append(_Neighbours(Path(path).resolve().parent))
     with importing(path):
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module

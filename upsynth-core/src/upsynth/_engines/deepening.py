@@ -19,18 +19,19 @@ SHARE = 0.25
 def deepen(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
     """Offers the best program at each depth below the sketch's own, until one is too slow or brings no gain."""
     objective = tracker.objective
-    for depth in range(1, objective.sketch.depth if _is_recursive(objective.sketch.grammar) else 1):
+    for depth in range(1, objective.sketch.depth if is_recursive(objective.sketch.grammar) else 1):
         bounded = evolve(objective, sketch=evolve(objective.sketch, depth=depth))
         shallow = Tracker(bounded, tracker.observed, tracker.seconds * SHARE, tracker.target)
         with suppress(GaveUpError, TimeoutError):
             solve(shallow)
         if shallow.best:
+            tracker.route = shallow.route
             tracker.offer_all(shallow.best.program, shallow.best.inputs)
         if not shallow.seconds or (tracker.best and not shallow.best):
             return
 
 
-def _is_recursive(grammar: Grammar) -> bool:
+def is_recursive(grammar: Grammar) -> bool:
     uses = TopologicalSorter[str]()
     for symbol, rules in grammar.productions.items():
         parts = (part.item if isinstance(part, Repeat) else part for rule in rules for part in rule.parts)

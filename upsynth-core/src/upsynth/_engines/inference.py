@@ -3,70 +3,132 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from random import Random
 from typing import Any
 
 from upsynth._domain.domain import Domain
+from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
-from upsynth._engines.routes import solve_whole
+from upsynth._engines.routes import SAMPLES, solve_whole
+from upsynth._engines.search.inputs import Effort, Fitter
+from upsynth._engines.search.rounds import guarded
+from upsynth._engines.search.running import Case, Runner
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.stepwise.step_costs import best_inputs
 from upsynth._engines.tracker import Tracker
 from upsynth._errors import DomainError
+from upsynth._language.holes import Opaque
 from upsynth._language.programs import Node
+from upsynth._language.spaces import holes_of
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.terms import Pool
+from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
 MOST_CANDIDATES = 50_000
+FEW_CANDIDATES = 2000
+"""So many inputs are all tried on plain values, whatever the hooks."""
 SECONDS = 60.0
+TRIES = 3
+"""Thorough searches for an input, where they cannot all be tried."""
 
 
 class Inference:
-    """Call it with an observed value to get the input and its bits with the noise's; infinite if there is none."""
+    """Call it with an observed value to get the input and its bits with the noise's; infinite if there is none.
 
-    def __init__(self, domain: Domain, objective: Objective, program: Node) -> None:
-        self._domain, self._objective, self._program = domain, objective, program
+    With `plain`, the hooks never get a term. `known` are other observations with their inputs, to start from.
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        objective: Objective,
+        program: Node,
+        plain: bool = False,
+        known: Sequence[tuple[Any, Any]] = (),
+    ) -> None:
+        self._domain, self._objective, self._program, self._others = domain, objective, program, known[:8]
+        self._plain = plain or objective.sketch.concrete_only
         self._run = objective.runner(program)
-        self._known = known_program(objective, program)
-        self._narrower = Narrower(objective, self._known, Pool())
+        self._known, self._pool = known_program(objective, program), Pool()
+        self._narrower = Narrower(objective, self._known, self._pool)
+        self._agreed = False
 
     def __call__(self, value: Any, seconds: float = SECONDS) -> tuple[Any, float]:
         objective, candidates = self._objective, None
         # The domain's shortlist is made for its own hooks, and an override may prefer other inputs.
         if objective.sketch.concrete_only or not self._domain.overrides:
             candidates = self._domain.call("upsynth_infer", objective=objective, program=self._program, value=value)
-        if candidates is None and objective.sketch.solver == "stepwise":
-            candidates = best_inputs(objective, self._known.value, value)
-        if candidates is None:
-            candidates = self._narrower.candidates(value, MOST_CANDIDATES)
-        if candidates is None and objective.sketch.concrete_only:
-            raise DomainError("a concrete-only sketch with this many inputs needs upsynth_infer; add it")
-        return self._cheapest(value, self._solved(value, seconds) if candidates is None else candidates)
+        if candidates is None and not self._plain:
+            try:
+                candidates = self._with_terms(value, seconds)
+            except Exception:  # Whatever stops the hooks on terms, they can still be run.
+                self._plain = True
+        return self._cheapest(value, self._by_running(value, seconds) if candidates is None else candidates)
+
+    def _with_terms(self, value: Any, seconds: float) -> Iterable[Any] | None:
+        objective = self._objective
+        if objective.sketch.solver == "stepwise" and (found := best_inputs(objective, self._known.value, value)):
+            return found
+        if math.prod(hole.count() for hole in holes_of(objective.prior.space_for(value))) <= FEW_CANDIDATES:
+            return None
+        if not self._agreed:
+            require_agreement(objective, self._known, Pool(), value, SAMPLES)
+            self._agreed = True
+        self._pool.room = MOST_ATOMS
+        with objective.watch([value]):
+            if (listed := self._narrower.candidates(value, MOST_CANDIDATES)) is not None:
+                return listed
+        tracker = Tracker(objective, [value], seconds)
+        with suppress(GaveUpError, TimeoutError):
+            solve_whole(tracker, self._known, Pool())
+        return tracker.best.inputs if tracker.best else () if tracker.bound == math.inf else None
+
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return Fitter(Runner(self._objective, math.inf), Random(0))
+
+    @cached_property
+    def _starts(self) -> list[tuple[Any, ...]]:
+        return [Case(self._objective, value).values_of(hidden) for value, hidden in self._others]
+
+    def _by_running(self, value: Any, seconds: float) -> list[Any]:
+        case, fitter = Case(self._objective, value), self._fitter
+        if any(isinstance(hole, Opaque) for hole in case.holes):
+            raise DomainError("an input with an Opaque hole needs upsynth_infer; add it")
+        if not case.holes or not case.count:
+            return [case.build(())] if case.count else []
+        fitter.rng.seed(0)  # An observation's input does not depend on which others are asked about.
+        fitter.runner.deadline = time.monotonic() + seconds
+        fitter.load(fitter.runner.trees.tree(self._program))
+        with guarded(fitter.runner):
+            fit = fitter.tried(case, fitter.start(case))
+            with suppress(TimeoutError):
+                for _ in range(TRIES if case.count > FEW_CANDIDATES else 0):
+                    fit = fitter.fit(case, [fit.values, *fitter.borrowed(case, self._starts)], Effort.THOROUGH)
+                if case.count <= MOST_CANDIDATES and not (case.count > FEW_CANDIDATES and case.is_perfect(fit.cost)):
+                    fit = fitter.every(case, fit)
+        return [case.build(fit.values)] if fit.possible else []
 
     def _cheapest(self, value: Any, candidates: Iterable[Any]) -> tuple[Any, float]:
         best, least = None, math.inf
         for hidden in candidates:
-            bits = self._objective.input_bits(value, hidden)
-            if bits < least and (bits := bits + self._objective.noise_bits(value, self._run(hidden))) < least:
-                best, least = hidden, bits
+            if (bits := self._objective.input_bits(value, hidden)) < least:
+                with suppress(Exception):  # A run that raises is impossible.
+                    if (bits := bits + self._objective.noise_bits(value, self._run(hidden))) < least:
+                        best, least = hidden, bits
         return best, float(least)
 
-    def _solved(self, value: Any, seconds: float) -> tuple[Any, ...]:
-        tracker = Tracker(self._objective, [value], seconds)
-        with suppress(GaveUpError):
-            solve_whole(tracker, self._known, Pool())
-        return tracker.best.inputs if tracker.best else ()
 
-
-def complete(domain: Domain, tracker: Tracker, program: Node) -> list[int]:
+def complete(domain: Domain, tracker: Tracker, program: Node, plain: bool = False) -> list[int]:
     """Offers a program with the best input for each of the tracker's values. Returns those that have none."""
-    infer = Inference(domain, tracker.objective, program)
+    infer = Inference(domain, tracker.objective, program, plain)
     found = []
     for value in tracker.values:
-        if not tracker.seconds:
-            raise TimeoutError
+        tracker.check_time()
         found.append(infer(value, tracker.seconds))
     unexplained = [i for i, (_, bits) in enumerate(found) if bits == math.inf]
     if not unexplained:

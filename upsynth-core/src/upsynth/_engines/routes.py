@@ -1,11 +1,11 @@
-"""The fast engine: it reads the form of the problem, and gives it to the back end that suits it."""
+"""The `auto` engine's compiled routes: it reads the form of the terms, and takes the first route that fits."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 
+from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.problem import UnsupportedError, compile_problem
 from upsynth._engines.compiling.tree import unknown_program
 from upsynth._engines.compiling.unknowns import Unknown
@@ -16,36 +16,46 @@ from upsynth._engines.table.candidates import tabulate
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.zero_one import highs
 from upsynth._language.holes import Integer, Real
+from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import Pool
 
+SAMPLES = 8
+"""The programs on which terms and plain values are compared before a solve."""
 
-def solve(tracker: Tracker, warm_start: Callable[[], None] = lambda: None) -> None:
-    """`warm_start` looks for a good first program. It is worth its time only before the slower back ends."""
+
+def solve_stepwise(tracker: Tracker) -> bool:
+    """False if the sketch is not for this route."""
     if tracker.objective.sketch.solver == "stepwise":
-        warm_start()
         with suppress(UnsupportedError):
-            return branch_and_bound.solve(tracker)
+            tracker.route = "stepwise"
+            branch_and_bound.solve(tracker)
+            return True
+    return False
+
+
+def compiled(objective: Objective, value: object, plain: bool = False, samples: int = SAMPLES) -> tuple[Unknown, Pool]:
+    """The sketch's program as terms. Raises `TermError` unless they mean what plain values do."""
     pool = Pool()
-    program = unknown_program(tracker.objective, pool)
-    finite = not any(isinstance(variable.values, Real | Integer) for variable in pool.variables)
-    if finite and tracker.objective.sketch.solver != "smt":
+    program = unknown_program(objective, pool, plain)
+    require_agreement(objective, program, pool, value, samples)
+    return program, pool
+
+
+def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
+    """False if the problem is not one of a finite program and few inputs."""
+    if tracker.objective.sketch.solver != "smt" and not any(
+        isinstance(each.values, Real | Integer) for each in pool.variables
+    ):
         with suppress(UnsupportedError):
-            return _solve_listed(tracker, program, pool)
-    warm_start()
-    return None if tracker.proven else solve_whole(tracker, program, pool)
+            tracker.route = "table"
+            _solve_table(tracker, program, pool)
+            return True
+    return False
 
 
-def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
-    """Solves for the program and the inputs together."""
-    problem = compile_problem(tracker, program, pool)
-    if tracker.objective.sketch.solver != "smt":
-        with suppress(UnsupportedError):
-            return highs.solve(problem, tracker)
-    return optimising.solve(problem, tracker)
-
-
-def _solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> None:
-    table = tabulate(tracker, program, pool)
+def _solve_table(tracker: Tracker, program: Unknown, pool: Pool) -> None:
+    with tracker.objective.watch(tracker.values):
+        table = tabulate(tracker, program, pool)
     if table is None:
         return tracker.prove(math.inf)
     with suppress(UnsupportedError):
@@ -55,3 +65,22 @@ def _solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> None:
     if tracker.seconds and not tracker.proven:
         highs.solve_table(table, program, tracker)
     return None
+
+
+def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
+    """Solves for the program and the inputs together."""
+    problem = compile_problem(tracker, program, pool)
+    if tracker.objective.sketch.solver != "smt":
+        with suppress(UnsupportedError):
+            tracker.route = "zero-one"
+            return highs.solve(problem, tracker)
+    tracker.route = "smt"
+    return optimising.solve(problem, tracker)
+
+
+def solve(tracker: Tracker) -> None:
+    """From a cold start."""
+    if not solve_stepwise(tracker):
+        program, pool = compiled(tracker.objective, tracker.values[0])
+        if not solve_listed(tracker, program, pool):
+            solve_whole(tracker, program, pool)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from upsynth._errors import DomainError
+from upsynth._domain.blame import described
+from upsynth._errors import TermError, UpsynthError
 from upsynth._language.programs import Node
 from upsynth._objective.bits import TOLERANCE, Solution
 from upsynth._objective.description_length import Objective
+from upsynth._symbolic.terms import same_kind
 
 Post = Callable[[str, Any], None]
-"""Takes a topic (solution, bound, trace, note or unfinished) and its news."""
+"""Takes a topic (solution, alternative, bound, retraction, trace or note) and its news."""
 
 
 class Tracker:
@@ -38,17 +41,19 @@ class Tracker:
         self.bound = 0.0
         self._deadline = time.monotonic() + seconds
         self._posted = 0.0
-        self.values: list[Any] = []
-        self.weights: list[int] = []
-        self._places = []
-        seen: dict[Any, int] = {}
-        for i, value in enumerate(observed):
-            place = seen.setdefault(_identity(value) if merge else i, len(seen))
-            if place == len(self.values):
-                self.values.append(value)
-                self.weights.append(0)
-            self.weights[place] += 1
-            self._places.append(place)
+        self.route = ""
+        """The one that is at work."""
+        self.hurried = False
+        """Whether the clock has cut a part of the work short."""
+        self.on_offer: Callable[[Solution], None] = lambda solution: None
+        self.places = places_of(observed) if merge else list(range(len(observed)))
+        """Where each of `observed` is in `values`."""
+        self.values: list[Any] = list(dict(zip(self.places, observed, strict=True)).values())
+        self.weights: list[int] = list(Counter(self.places).values())
+
+    def check_time(self) -> None:
+        if not self.seconds:
+            raise TimeoutError
 
     @property
     def seconds(self) -> float:
@@ -66,16 +71,33 @@ class Tracker:
 
     def offer(self, program: Node, inputs: Sequence[Any]) -> float:
         """Scores a program with an input for each of `values`, keeps it if it is the best, and returns its total."""
-        return self.offer_all(program, [inputs[place] for place in self._places])
+        return self.offer_all(program, [inputs[place] for place in self.places])
 
     def offer_all(self, program: Node, inputs: Sequence[Any]) -> float:
         """The same, with an input for each of `observed`."""
-        bits = self.objective.score(program, inputs, self.observed)
-        if bits.total < self.target - TOLERANCE / 1000:
-            self.best, self.target = Solution(program, tuple(inputs), bits), bits.total
-            self._check()
-            self.post("solution", self.best)
+        try:
+            bits = self.objective.score(program, inputs, self.observed)
+        except UpsynthError:
+            raise
+        except Exception as error:
+            if self.route in ("proposal", "start"):
+                raise
+            raise TermError(f"a program that is possible as terms raises {described(error)}") from error
+        self.keep(Solution(program, tuple(inputs), bits))
         return bits.total
+
+    def keep(self, solution: Solution) -> None:
+        """Takes a description that the hooks have scored."""
+        self.on_offer(solution)
+        if solution.bits.total < self.target - TOLERANCE / 1000:
+            self.best, self.target = solution, solution.bits.total
+            self.post("solution", (solution, self.route))
+            self._check()
+
+    def retract(self) -> None:
+        """The terms have turned out not to mean what the hooks do."""
+        self.bound = 0.0
+        self.post("retraction", None)
 
     def prove(self, bound: float) -> None:
         """Records that no total is below `bound`."""
@@ -84,19 +106,25 @@ class Tracker:
             self._check()
             if time.monotonic() > self._posted + 0.2:
                 self._posted = time.monotonic()
-                self.post("bound", bound)
+                self.post("bound", (bound, self.route))
 
     def _check(self) -> None:
         if self.best is not None and self.target < self.bound - TOLERANCE:
-            raise DomainError(
+            raise TermError(
                 f"the hooks score a description at {self.target:.3f} bits, but told the solver that none is below "
-                f"{self.bound:.3f}; a hook must mean the same for terms and for plain values (try `upsynth check`)"
+                f"{self.bound:.3f}; a hook must mean the same for terms and for plain values"
             )
 
 
-def _identity(value: Any) -> Any:
-    try:
-        hash(value)
-    except TypeError:
-        return id(value)
-    return type(value), value
+def places_of(values: Sequence[Any]) -> list[int]:
+    """For each value, its number among the distinct ones."""
+    firsts: dict[Any, tuple[int, Any]] = {}
+    places, count = [], 0
+    for value in values:
+        try:
+            place, first = firsts.setdefault(value, (count, value))
+        except TypeError:
+            place, first = count, value
+        places.append(place if same_kind(first, value) else count)
+        count += places[-1] == count
+    return places

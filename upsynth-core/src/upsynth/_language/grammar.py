@@ -125,6 +125,13 @@ class Sketch:
         """The program's description length (Eq. 2); infinite if it is outside this sketch."""
         return self._bits(self.grammar.start, program, Counter())
 
+    def has(self, program: Node) -> bool:
+        """Whether a program, which may be one of another grammar, is in this sketch."""
+        try:
+            return self.program_bits(program) < math.inf
+        except (AttributeError, TypeError):
+            return False
+
     def _bits(self, part: Part, arg: Any, above: Counter[str]) -> float:
         if isinstance(part, Hole):
             return part.cost(arg)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import permutations, product
+from numbers import Real as Number
 from random import Random
 from typing import Any
 
@@ -23,6 +24,10 @@ class Hole:
     def cost(self, value: Any) -> float:
         """The bits of `value`; infinite if the hole cannot take it."""
         raise NotImplementedError
+
+    def least(self) -> float:
+        """No value costs less."""
+        return 0.0
 
     def draw(self, rng: Random) -> Any:
         """A random value."""
@@ -55,8 +60,15 @@ class Choice(Hole):
     def cost(self, value: Any) -> float:
         return self.costs.get(value, math.inf)
 
+    def least(self) -> float:
+        return self._least
+
+    @cached_property
+    def _least(self) -> float:
+        return min(self.costs.values(), default=math.inf)
+
     def draw(self, rng: Random) -> Any:
-        least = min(self.costs.values())
+        least = self._least
         return rng.choices(list(self.costs), [2 ** (least - cost) for cost in self.costs.values()])[0]
 
     def count(self) -> float:
@@ -75,9 +87,11 @@ class Integer(Hole):
     bits: float | None = None
 
     def cost(self, value: Any) -> float:
-        if value not in self.values():
-            return math.inf
-        return math.log2(self.count()) if self.bits is None else self.bits
+        whole = type(value) is int or (isinstance(value, Number) and value % 1 == 0)
+        return self.least() if whole and self.low <= value <= self.high else math.inf
+
+    def least(self) -> float:
+        return math.inf if self.high < self.low else math.log2(self.count()) if self.bits is None else self.bits
 
     def draw(self, rng: Random) -> int:
         return rng.randint(self.low, self.high)
@@ -99,6 +113,9 @@ class Real(Hole):
 
     def cost(self, value: Any) -> float:
         return self.bits if self.low <= value <= self.high else math.inf
+
+    def least(self) -> float:
+        return self.bits
 
     def draw(self, rng: Random) -> float:
         return rng.uniform(self.low, self.high)
@@ -147,6 +164,9 @@ class Text(Hole):
     def cost(self, value: Any) -> float:
         fits = isinstance(value, type(self.alphabet)) and self.shortest <= len(value) <= self.longest
         return self.bits + self.bits_each * len(value) if fits and self.symbols.issuperset(value) else math.inf
+
+    def least(self) -> float:
+        return self.bits + self.bits_each * self.shortest
 
     def draw(self, rng: Random) -> Sequence[str]:
         return self.spell(rng.choices(self.alphabet, k=rng.choice(self.lengths)))
@@ -205,6 +225,9 @@ class Permutation(Hole):
 
     def cost(self, value: Any) -> float:
         return self.bits if len(value) == len(set(value) & set(range(self.size))) == self.length else math.inf
+
+    def least(self) -> float:
+        return self.bits if self.count() else math.inf
 
     def draw(self, rng: Random) -> tuple[int, ...]:
         return tuple(rng.sample(range(self.size), self.length))

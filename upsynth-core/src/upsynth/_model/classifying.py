@@ -19,8 +19,8 @@ from upsynth._model.learning import Data, Effort, learn_each, read
 from upsynth._model.model import Model, framed
 from upsynth._model.using import explain
 from upsynth._objective.bits import TOLERANCE
+from upsynth._scheduling.findings import Progress
 from upsynth._scheduling.starting import start_workers
-from upsynth._scheduling.waves import Progress
 
 
 @frozen

@@ -14,6 +14,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from upsynth._data.datasets import Dataset
+from upsynth._data.frames import is_frame
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError
 from upsynth._model.classifying import Prediction, predict
@@ -53,9 +54,7 @@ class Estimator:
         groups = [dataset]
         vars(self).pop("classes_", None)
         if options.pop("per_class") and y is not None:
-            labels = np.asarray(y)
-            if labels.shape != (len(dataset.observations),):
-                raise InputError(f"y must have one label for each of the {len(dataset.observations)} observations")
+            labels = _labels(y, len(dataset.observations))
             self.classes_ = np.unique(labels)
             rows = (np.flatnonzero(labels == label) for label in self.classes_)
             groups = [evolve(dataset, observations=[dataset.observations[i] for i in each]) for each in rows]
@@ -85,18 +84,24 @@ class Estimator:
         return np.array([-min(map(_bits, row)) for row in self._explanations(X)])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class whose program describes each observation best, as in `classify`; on a tie, the first of them."""
+        """The class whose program describes each observation best, as in `classify`; on a tie, the first of them.
+
+        An observation that no model can produce gets None, in an array of objects.
+        """
         if not hasattr(self, "classes_"):
             raise InputError("predict needs classes; call fit(X, y) first")
         models = {str(i): model for i, model in enumerate(self.models_)}
-        predictions = predict(models, read(self.models_[0].domain, _data(X), self.settings))
-        found: NDArray[Any] = self.classes_[[int(_label(each)) for each in predictions]]
+        places = list(map(_place, predict(models, read(self.models_[0].domain, _data(X), self.settings))))
+        classes = np.append(self.classes_.astype(object), np.array(None)) if -1 in places else self.classes_
+        found: NDArray[Any] = classes[places]
         return found
 
     def score(self, X: Any, y: Any = None) -> float:
         """The accuracy if there are classes and `y`, and otherwise the mean of `score_samples`."""
-        labelled = y is not None and hasattr(self, "classes_")
-        return float(np.mean(self.predict(X) == np.asarray(y) if labelled else self.score_samples(X)))
+        if y is None or not hasattr(self, "classes_"):
+            return float(np.mean(self.score_samples(X)))
+        found = self.predict(X)
+        return float(np.mean(found == _labels(y, len(found))))
 
     def _explanations(self, X: Any) -> Iterator[tuple[Explanation, ...]]:
         if not hasattr(self, "models_"):
@@ -137,12 +142,22 @@ def _data(X: Any) -> Dataset | list[PathLike[str]]:
     if isinstance(X, str | PathLike):
         raise InputError("X is a list of values or of paths; for a file of many observations, use upsynth.read")
     rows = list(np.asarray(X) if hasattr(X, "__array__") else X)
+    if is_frame(X) and not any(isinstance(each, PathLike) for each in np.ravel(rows[:1])):
+        return Dataset.of(X)
     return rows if rows and all(isinstance(row, PathLike) for row in rows) else Dataset.of(rows)
 
 
-def _label(prediction: Prediction) -> str:
-    bits = {label: math.inf if cost is None else cost for label, cost in prediction.bits.items()}
-    return prediction.label or min(bits, key=bits.__getitem__)
+def _labels(y: Any, count: int) -> NDArray[Any]:
+    labels = np.asarray(y)
+    if labels.shape not in ((count,), (count, 1)):
+        raise InputError(f"y must have one label for each of the {count} observations")
+    return labels.ravel()
+
+
+def _place(prediction: Prediction) -> int:
+    """Of its class, or -1 if it has none."""
+    bits = {label: cost for label, cost in prediction.bits.items() if cost is not None}
+    return int(prediction.label or min(bits, key=bits.__getitem__, default=-1))
 
 
 def _bits(explanation: Explanation) -> float:

@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.frames import DataFrame, FramePath, as_path, is_frame
@@ -20,18 +20,20 @@ from upsynth._data.memory import seldom_collecting
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
-from upsynth._model.model import Model
-from upsynth._objective.bits import TOLERANCE
+from upsynth._model.model import Alternative, Model
 from upsynth._objective.description_length import Settings
+from upsynth._scheduling.dispatching import run_searches
+from upsynth._scheduling.findings import Findings, Progress
 from upsynth._scheduling.jobs import Job
 from upsynth._scheduling.starting import start_workers
-from upsynth._scheduling.waves import Progress, Ransac, Search, run_searches
+from upsynth._scheduling.waves import Ransac, Search
 from upsynth._scheduling.workers import Workers
 
 Data = Dataset | str | PathLike[str] | DataFrame | Iterable[str | PathLike[str] | DataFrame]
 """Observations in memory, or the files, folders and DataFrames that hold them."""
 
-ENGINES = ("auto", "reference")
+ENGINES = ("auto", "search", "reference")
+MOST_ALTERNATIVES = 100
 
 
 @frozen(kw_only=True)
@@ -45,6 +47,8 @@ class Effort:
     scheduler: str | None
     progress: Callable[[Progress], None] | None
     ransac: Ransac | None = None
+    top: int = 1
+    start: Model | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.engine not in ENGINES:
@@ -53,6 +57,8 @@ class Effort:
             raise InputError(f"the time-out must be a positive number of seconds, not {self.timeout}")
         if self.jobs is not None and self.jobs < 0:
             raise InputError(f"the number of jobs cannot be {self.jobs}")
+        if not 1 <= self.top <= MOST_ALTERNATIVES:
+            raise InputError(f"the number of alternatives must be from 1 to {MOST_ALTERNATIVES}, not {self.top}")
         if self.ransac and min(self.ransac.size, self.ransac.rounds) < 1:
             raise InputError("RANSAC needs a sample size and a number of rounds of 1 or more")
 
@@ -70,20 +76,41 @@ def learn(
     overrides: Iterable[Any] = (),
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
+    top: int = 1,
+    start: Model | None = None,
 ) -> Model:
     """Finds the program and the inputs that best compress `data`, or the domain's example if there is none.
 
     `domain` and `overrides` are what `load_domain` takes. `jobs=0` solves in this process, which suits debugging but
-    cannot stop a solver that overruns. Raises `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
+    cannot stop a solver that overruns. `top` asks for so many alternatives. `start` is a model to go on from, whose
+    data is the default. Raises `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
     """
     effort = Effort(
-        engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress, ransac=ransac
+        engine=engine,
+        timeout=timeout,
+        jobs=jobs,
+        seed=seed,
+        scheduler=scheduler,
+        progress=progress,
+        ransac=ransac,
+        top=top,
+        start=start,
     )
     loaded = load_domain(domain, overrides)
     loaded.resolve(settings or {})
-    with closing(start_workers(jobs, scheduler, loaded)) as workers:
-        (model,) = learn_each(loaded, [read(loaded, data, settings)], settings or {}, effort, workers)
-    return model
+    if start:
+        if start.domain.name != loaded.name:
+            raise InputError(f"the model to start from is one of {start.domain.name!r}, not of {loaded.name!r}")
+        data = Dataset(start.observations, settings=start.settings) if data is None else data
+    models: list[Model] = []
+    try:
+        with closing(start_workers(jobs, scheduler, loaded)) as workers:
+            models += learn_each(loaded, [read(loaded, data, settings)], settings or {}, effort, workers)
+    except KeyboardInterrupt as stop:
+        # Ctrl-C may also come while the workers are being closed.
+        first = next((each for each in (stop, stop.__context__) if isinstance(each, Interrupted)), None)
+        raise first or Interrupted(*models) from None
+    return models[0]
 
 
 def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | None = None) -> Dataset:
@@ -139,29 +166,49 @@ def learn_each(
         settings = domain.resolve({**dataset.settings, **given})
         context = domain.call("upsynth_context", dataset=dataset, settings=settings)
         values = tuple(each.value for each in dataset.observations)
-        job = Job(domain, settings, context, values, effort.engine, effort.seed)
-        searches.append(Search.plan(job, domain.sketches(settings, context), effort.ransac))
+        job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
+        if model := effort.start:
+            same = values == tuple(each.value for each in model.observations)
+            job = evolve(job, start=(model.program, model.inputs if same else None))
+        sketches = domain.sketches(settings, context)
+        searches.append(Search(job, sketches, effort.ransac, workers.count))
+        if effort.start and not any(sketch.has(effort.start.program) for sketch in sketches):
+            searches[-1].findings.note("The program to start from is not in this data's grammar, so it was not used.")
     try:
         run_searches(searches, workers, start, effort.timeout, effort.progress)
+        return [_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]
     except KeyboardInterrupt:
-        raise Interrupted(
-            _model(searches[0], datasets[0]) if len(searches) == 1 and searches[0].best else None
-        ) from None
-    return [_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]
+        found = searches[0].findings
+        found.interrupted = True
+        raise Interrupted(_model(searches[0], datasets[0]) if len(searches) == 1 and found.best else None) from None
+
+
+def _notes(found: Findings) -> list[str]:
+    errors = found.errors
+    raised = (
+        f"{errors.programs:,} of the programs tried raised an error, which made them impossible. First: {errors.first}"
+    )
+    return found.notes + [raised] * bool(errors.programs)
+
+
+def _no_program(found: Findings) -> NoProgramError:
+    if found.bound == math.inf:
+        said = "no program in the grammar explains the data; try wider bounds or a looser noise model"
+    elif found.stopped == "time-out":
+        said = f"no program was found in {found.seconds:.1f} s; try a longer --timeout, fewer observations or --ransac"
+    elif found.stopped == "failure":
+        said = "no program was found before the search failed"
+    else:
+        said = "the search found no program that explains the data; try wider bounds or a looser noise model"
+    return NoProgramError(". ".join([said, *_notes(found)]), proven=found.bound == math.inf)
 
 
 def _model(search: Search, dataset: Dataset) -> Model:
-    best, job = search.best, search.job
-    if best is None or best.solution is None:
-        if search.bound == math.inf:
-            raise NoProgramError(
-                "no program in the grammar explains the data; try wider bounds or a looser noise model", proven=True
-            )
-        advice = "try a longer --timeout, fewer observations or --ransac"
-        raise NoProgramError(" ".join([f"no program was found in {search.seconds:.1f} s; {advice}.", *search.notes]))
-    proven = search.bound >= search.total - TOLERANCE * 1.01
+    found, job = search.findings, search.job
+    if (best := found.best) is None or best.solution is None:
+        raise _no_program(found)
     packages = {each.distribution: each.version for each in (job.domain.plugin, *job.domain.overrides)}
-    return Model(
+    model = Model(
         domain=job.domain,
         settings=job.settings,
         context=job.context,
@@ -170,17 +217,21 @@ def _model(search: Search, dataset: Dataset) -> Model:
         observations=dataset.observations,
         inputs=best.solution.inputs,
         bits=best.solution.bits,
-        lower_bound=search.total if proven else search.bound or None,
-        status="optimal" if proven else "best-found",
+        lower_bound=found.total if found.proven else found.bound or None,
+        status="optimal" if found.proven else "best-found",
+        stopped=found.stopped,
+        route=found.route,
         engine=job.engine,
         seed=job.seed,
-        seconds=search.seconds,
-        history=tuple(search.history),
-        notes=(*dataset.notes, *search.notes),
-        trace=best.trace,
+        seconds=found.seconds,
+        history=tuple(found.history),
+        notes=(*dataset.notes, *_notes(found)),
+        trace=found.traces.get(best.sketch),
         versions={
             "python": sys.version.split()[0],
             **{name: version(name) for name in ("upsynth-core", "z3-solver", "highspy")},
             **{name: found for name, found in packages.items() if name and found},
         },
     )
+    others = [Alternative(each.program, each.inputs, sketch, each.bits) for sketch, each in found.alternatives]
+    return model.with_alternatives(others) if job.top > 1 else model

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 import upsynth
 from upsynth._data.datasets import Observation
@@ -16,7 +17,28 @@ from upsynth._domain.domain import Domain
 from upsynth._language.programs import Node
 from upsynth._objective.bits import Bits
 from upsynth._objective.description_length import Objective, Settings
-from upsynth._scheduling.waves import Progress
+from upsynth._scheduling.findings import Progress, Stopped
+
+
+@frozen
+class Alternative:
+    """One of the shortest programs found. `weight` is its share of their probability, which is 2 ** -bits."""
+
+    program: Node
+    inputs: tuple[Any, ...] = field(repr=False)
+    sketch: str
+    bits: Bits
+    text: str = ""
+    weight: float = 0.0
+
+
+def weighted(alternatives: Iterable[Alternative]) -> tuple[Alternative, ...]:
+    """Those that are possible, shortest first, each with its weight."""
+    kept = sorted(
+        (each for each in alternatives if each.bits.total < math.inf), key=lambda each: round(each.bits.total, 6)
+    )
+    odds = [2 ** (kept[0].bits.total - each.bits.total) for each in kept]
+    return tuple(evolve(each, weight=share / sum(odds)) for each, share in zip(kept, odds, strict=True))
 
 
 @frozen(repr=False)
@@ -40,6 +62,19 @@ class Model:
     notes: tuple[str, ...]
     trace: Any
     versions: Mapping[str, str]
+    stopped: Stopped | None = None
+    """None, as is `route`, for a file of format 1."""
+    route: str | None = None
+    alternatives: tuple[Alternative, ...] = ()
+    """Empty unless `learn` was given a `top` above 1."""
+
+    def with_alternatives(self, alternatives: Iterable[Alternative]) -> Model:
+        texts = (
+            evolve(self, sketch=each.sketch, program=each.program, inputs=each.inputs, bits=each.bits)
+            for each in alternatives
+        )
+        found = (Alternative(each.program, each.inputs, each.sketch, each.bits, each.text) for each in texts)
+        return evolve(self, alternatives=weighted(found))
 
     @cached_property
     def objective(self) -> Objective:

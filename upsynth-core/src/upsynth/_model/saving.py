@@ -8,21 +8,23 @@ from collections.abc import Iterable
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from attrs import asdict
 
 from upsynth._data.codec import decode, encode
 from upsynth._data.datasets import Observation
 from upsynth._data.files import read_bytes, write_atomically
+from upsynth._domain.blame import described
 from upsynth._domain.domain import Domain, Plugin
 from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
-from upsynth._errors import DomainError, InputError
-from upsynth._model.model import Model
-from upsynth._objective.bits import Bits
-from upsynth._scheduling.waves import Progress
+from upsynth._errors import DomainError, InputError, UpsynthError
+from upsynth._model.model import Alternative, Model
+from upsynth._model.sealing import scored_again, seal
+from upsynth._objective.bits import TOLERANCE, Bits
+from upsynth._scheduling.findings import Progress, Stopped
 
-FORMAT, VERSION = "upsynth-model", 1
+FORMAT, VERSION = "upsynth-model", 2
 
 
 def save(model: Model, path: str | PathLike[str]) -> None:
@@ -38,6 +40,8 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "engine": model.engine,
         "seed": model.seed,
         "status": model.status,
+        "stopped": model.stopped,
+        "route": model.route,
         "bits": asdict(model.bits),
         "lower_bound": model.lower_bound,
         "seconds": model.seconds,
@@ -51,7 +55,17 @@ def save(model: Model, path: str | PathLike[str]) -> None:
             {"name": each.name, "value": encode(each.value, types), "input": encode(hidden, types)}
             for each, hidden in zip(model.observations, model.inputs, strict=True)
         ],
+        "alternatives": [
+            {
+                "sketch": each.sketch,
+                "program": encode(each.program, types),
+                "inputs": encode(each.inputs, types),
+                "bits": asdict(each.bits),
+            }
+            for each in model.alternatives
+        ],
     }
+    document["seal"] = seal(model, json.dumps(document, sort_keys=True))
     lines = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
     write_atomically(Path(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
@@ -66,17 +80,19 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
         raise InputError("is not a model file", path) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("is not a model file; `upsynth learn -o` writes one", path)
-    if (version := document.get("format_version")) != VERSION:
-        raise InputError(f"has format version {version}, and this release reads {VERSION}; upgrade upsynth-core", path)
+    if (version := document.get("format_version")) not in (1, VERSION):
+        raise InputError(
+            f"has format version {version}, and this release reads up to {VERSION}; upgrade upsynth-core", path
+        )
     try:
+        sealed = None if version == 1 else dict(document.pop("seal"))
         model = _model(document, _domain(document, path, domain, list(overrides)))
-        if model.status not in ("optimal", "best-found"):
-            raise ValueError(f"the status {model.status!r} is unknown")
-        if model.objective.sketch.program_bits(model.program) == math.inf:
-            raise ValueError("the program is outside the grammar")
+        model = scored_again(model, json.dumps(document, sort_keys=True), sealed)
         _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"is damaged or does not fit its domain ({type(error).__name__}: {error})", path) from error
+    except UpsynthError:
+        raise
+    except Exception as error:  # The hooks may raise anything on values that they never made.
+        raise InputError(f"is damaged or no longer fits its domain ({described(error)})", path) from error
     return model
 
 
@@ -106,23 +122,45 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
 
 def _model(document: dict[str, Any], domain: Domain) -> Model:
     types, rows, bound = domain.types, document["observations"], document["lower_bound"]
-    return Model(
+    if document["status"] not in ("optimal", "best-found") or document.get("stopped") not in (None, *get_args(Stopped)):
+        raise ValueError("its status is unknown")
+    model = Model(
         domain=domain,
         # A setting that the domain has gained since then takes its default.
         settings={**domain.resolve({}), **{key: decode(value, types) for key, value in document["settings"].items()}},
         context=decode(document["context"], types),
         sketch=document["sketch"],
         program=decode(document["program"], types),
-        observations=tuple(Observation(row["name"], decode(row["value"], types)) for row in rows),
+        observations=tuple(Observation(str(row["name"]), decode(row["value"], types)) for row in rows),
         inputs=tuple(decode(row["input"], types) for row in rows),
-        bits=Bits(**{part: float(bits) for part, bits in document["bits"].items()}),
-        lower_bound=None if bound is None else float(bound),
+        bits=_bits(document["bits"]),
+        lower_bound=None if bound is None else _number(bound),
         status=document["status"],
-        engine=document["engine"],
-        seed=document["seed"],
-        seconds=float(document["seconds"]),
-        history=tuple(Progress(**step) for step in document["history"]),
+        engine=str(document["engine"]),
+        seed=int(document["seed"]),
+        seconds=_number(document["seconds"]),
+        history=tuple(_progress(**step) for step in document["history"]),
         notes=tuple(map(str, document["notes"])),
         trace=decode(document["trace"], types),
-        versions=document["versions"],
+        versions=dict(document["versions"]),
+        stopped=document.get("stopped"),
+        route=document.get("route") and str(document["route"]),
     )
+    return model.with_alternatives(
+        Alternative(decode(each["program"], types), decode(each["inputs"], types), each["sketch"], _bits(each["bits"]))
+        for each in document.get("alternatives", ())
+    )
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool) or not -TOLERANCE < value < math.inf:
+        raise ValueError(f"{value!r} stands where a number of zero or more belongs")
+    return float(value)
+
+
+def _bits(parts: dict[str, Any]) -> Bits:
+    return Bits(**{part: _number(bits) for part, bits in parts.items()})
+
+
+def _progress(seconds: Any, best: Any, bound: Any) -> Progress:
+    return Progress(_number(seconds), *(None if each is None else _number(each) for each in (best, bound)))

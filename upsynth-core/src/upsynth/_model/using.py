@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -34,16 +35,49 @@ class Explanation:
     bits: float | None
 
 
+class Explanations(list[Explanation]):
+    """What `explain` returns."""
+
+    def __init__(self, found: Iterable[Explanation], spaces: Iterable[Any]) -> None:
+        super().__init__(found)
+        self._spaces = spaces
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame, indexed by name, with a column for each part of the input and then `bits`."""
+        import pandas
+
+        rows = [
+            dict(_parts(space, each.input)) if each.bits is not None else {}
+            for each, space in zip(self, self._spaces, strict=True)
+        ]
+        frame = pandas.DataFrame(rows, pandas.Index([each.name for each in self], name="name"))
+        frame = frame.rename(columns={"bits": "input.bits"})
+        return frame.assign(bits=[math.nan if each.bits is None else each.bits for each in self])
+
+
+def _parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Named by their keys, fields or positions. A constant is one part."""
+    if isinstance(space, dict | tuple) and (not path or any(holes_of(space))):
+        keys = space if isinstance(space, dict) else range(len(space))
+        for key, name in zip(keys, getattr(space, "_fields", keys), strict=True):
+            yield from _parts(space[key], hidden[key], (*path, name))
+    elif space is not None:
+        yield ".".join(map(str, path)) or "input", hidden
+
+
 def read_for(model: Model, data: Data) -> Dataset:
     """`data`, read as the model's own was."""
     return read_in_context(model.domain, data, model.settings, model.context)
 
 
-def explain(model: Model, data: Data) -> list[Explanation]:
+def explain(model: Model, data: Data) -> Explanations:
     """Each observation's best hidden input under the model's program, and the bits of that input and the noise."""
-    infer = Inference(model.domain, model.objective, model.program)
-    found = [(each.name, *infer(each.value)) for each in read_for(model, data).observations]
-    return [Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in found]
+    known = [(each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True)]
+    infer = Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
+    observations = read_for(model, data).observations
+    inferred = ((each.name, *infer(each.value)) for each in observations)
+    found = (Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in inferred)
+    return Explanations(found, [model.objective.prior.space_for(each.value) for each in observations])
 
 
 def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
@@ -62,8 +96,9 @@ def _run_on_random_input(model: Model, rng: Random) -> Any:
         like = rng.choice(model.observations).value
         space = objective.prior.space_for(like)
         hidden = fill(space, (hole.draw(rng) for hole in holes_of(space)))
-        if objective.input_bits(like, hidden) != math.inf and (output := run(hidden)).condition:
-            return output.value
+        with suppress(Exception):  # A run that raises is impossible.
+            if objective.input_bits(like, hidden) != math.inf and (output := run(hidden)).condition:
+                return output.value
     raise NoProgramError(
         f"none of {MOST_REJECTIONS:,} random inputs met the constraints; the domain needs upsynth_sample"
     )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Sketch
@@ -18,10 +19,26 @@ from upsynth._objective.running import Machine
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
+from upsynth._symbolic.watching import contents, may_pry, watching
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+SURVEYED = 100
+"""So many observations show which classes the data holds."""
 
 Settings = Mapping[str, Any]
 NoiseModel = Callable[[Any, Any], Any]
 """The bits of an observation's value, given the program's output."""
+
+
+class ResidualBits(float):
+    """A noise model's bits, with the residuals behind them and the weights under which least squares lowers them."""
+
+    __slots__ = ("residuals", "weights")
+    residuals: NDArray[np.float64]
+    weights: Any
 
 
 @frozen(eq=False)
@@ -34,6 +51,16 @@ class Objective:
     prior: Prior
     settings: Settings
     context: Any
+
+    _prying: dict[frozenset[type], bool] = field(factory=dict, init=False)
+
+    def watch(self, values: Sequence[Any]) -> AbstractContextManager[None]:
+        """Give the hooks terms only inside this. `values` are the observations, whose methods they may call."""
+        kinds = frozenset(type(each) for each in contents(values[:SURVEYED]) if not isinstance(each, type))
+        if kinds not in self._prying:
+            prior = self.prior.space, self.prior.bits, self.prior.drawn
+            self._prying[kinds] = may_pry([self.machine.denotation, self.noise, *prior, *kinds])
+        return watching(self._prying[kinds])
 
     def runner(self, program: Node) -> Callable[[Any], Constrained]:
         """The program as a function from an input to its output and whether its side constraints hold."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
@@ -13,7 +14,7 @@ import cloudpickle
 
 from upsynth._domain.domain import Domain
 from upsynth._errors import InputError
-from upsynth._scheduling.jobs import prepare
+from upsynth._scheduling.entry import prepare
 from upsynth._scheduling.workers import Workers
 
 try:
@@ -66,10 +67,12 @@ class Cluster(Workers):
         self._tasks[-1].add_done_callback(finish)
         return future
 
-    def receive(self) -> list[Any]:
+    def receive(self, seconds: float) -> list[Any]:
         if self._client.status == "running":
             with suppress(OSError):  # The scheduler has gone. What it passed on before still stands.
-                return [pickle.loads(message) for message in self._queue.get(batch=True)]
+                if messages := self._queue.get(batch=True):
+                    return list(map(pickle.loads, messages))
+        time.sleep(seconds / 4)
         return []
 
     def lost(self, error: BaseException) -> bool:

@@ -1,19 +1,17 @@
-"""What a worker is sent. The solvers load there, not in the user's process."""
+"""What a worker is sent, and what it sends back last."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from collections.abc import Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import define, frozen
 
-from upsynth._domain.blame import locating
 from upsynth._domain.domain import Domain
+from upsynth._engines.search.campaign import Outcome, Round
+from upsynth._language.programs import Node
 from upsynth._objective.description_length import Settings
-
-_RUNNER = "upsynth._scheduling.solving"
 
 
 @frozen(eq=False)
@@ -30,13 +28,25 @@ class Job:
     sample: tuple[int, ...] | None = None
     cutoff: float = math.inf
     seconds: float = math.inf
+    top: int = 1
+    start: tuple[Node, tuple[Any, ...] | None] | None = None
+    """A program to go on from, with its inputs if the values are the same."""
+    lane: int = 0
+    lanes: int = 1
+    cores: int = 1
+    round: Round | None = None
+    """If there is one, the job is that round of the general search."""
 
 
-def prepare(domain: Domain) -> None:
-    """Imports the engines. Receiving `domain` has imported its package."""
-    import_module(_RUNNER)
+@define(eq=False)
+class Ending:
+    """A job's last message."""
 
-
-def run(job: Job, send: Callable[[Any], None], key: Any) -> None:
-    with locating():
-        import_module(_RUNNER).run(job, lambda topic, news: send((key, topic, news)))
+    bound: float = 0.0
+    route: str = ""
+    hurried: bool = False
+    """Whether the clock cut it short."""
+    failure: str = ""
+    obstacle: str | None = None
+    """What kept the sketch from the compiled routes; empty if they were not asked for."""
+    outcome: Outcome | None = None

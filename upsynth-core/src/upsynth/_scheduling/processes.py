@@ -4,64 +4,88 @@ from __future__ import annotations
 
 import os
 import pickle
+import queue
 import signal
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from functools import partial
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import loky
+from loky.backend import get_context
 
 from upsynth._domain.domain import Domain
-from upsynth._scheduling.jobs import prepare
+from upsynth._scheduling.entry import prepare
 from upsynth._scheduling.workers import Workers
 
 IDLE_SECONDS = 60
+SETTLING = 0.1
+"""Seconds for a job that has reported its end to return."""
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+"""A fixed hash seed makes a domain's sets iterate alike in every worker, and one thread each keeps to --jobs."""
+
+
+class _Pool:
+    """Processes, and the queue on which they report. A worker that dies may leave both broken."""
+
+    def __init__(self, count: int, inbox: queue.SimpleQueue[bytes]) -> None:
+        self.inbox, self.imports = inbox, _Imports()
+        with _without_working_folder():
+            self._channel = get_context().SimpleQueue()
+            arguments = os.getpid(), self._channel
+            self.executor = loky.ProcessPoolExecutor(
+                count, timeout=IDLE_SECONDS, initializer=_become_worker, initargs=arguments, env=ENVIRONMENT
+            )
+        threading.Thread(target=self._pass_on, daemon=True).start()
+
+    def _pass_on(self) -> None:
+        """In a thread, because a message that was cut off by a worker's death would block for good."""
+        with suppress(EOFError, OSError, TypeError):  # The queue has been closed.
+            while True:
+                message = self._channel.get()
+                self.inbox.put(message)
+
+    def kill(self) -> None:
+        self.executor.shutdown(wait=True, kill_workers=True)
+        self._channel.close()
 
 
 class Processes(Workers):
     """Local processes. They are kept for a minute after a clean finish, for the next search."""
 
     def __init__(self, count: int, domain: Domain) -> None:
-        self.count = count
-        self._folder = tempfile.TemporaryDirectory(prefix="upsynth-", ignore_cleanup_errors=True)
-        self.send = partial(_leave_message, self._folder.name)
-        executor, imports = _idle.pop(count, (None, None))
-        if executor and not imports.are_current():
-            executor.shutdown(wait=True, kill_workers=True)
-            executor = None
-        self._executor = executor or self._start()
+        self.count, self.send = count, _send
+        pool = _idle.pop(count, None)
+        if pool and not pool.imports.are_current():
+            pool.kill()
+            pool = None
+        self._pool = pool or _Pool(count, queue.SimpleQueue())
         self._futures: list[Future[Any]] = []
         self._starting = [self.submit(prepare, domain) for _ in range(count)]
 
-    def _start(self) -> Any:
-        # A fixed hash seed makes a domain's sets iterate alike in every worker; one thread each keeps to --jobs.
-        environment = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        return loky.ProcessPoolExecutor(
-            self.count, timeout=IDLE_SECONDS, initializer=_become_worker, initargs=(os.getpid(),), env=environment
-        )
-
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
-        try:
-            future: Future[Any] = self._executor.submit(function, *args)
-        except loky.BrokenProcessPool:
-            self._executor = self._start()
-            future = self._executor.submit(function, *args)
-        self._futures.append(future)
+        with _without_working_folder():  # Workers start here.
+            try:
+                future: Future[Any] = self._pool.executor.submit(function, *args)
+            except loky.BrokenProcessPool:
+                self._pool.kill()
+                self._pool = _Pool(self.count, self._pool.inbox)
+                future = self._pool.executor.submit(function, *args)
+        self._futures = [*(each for each in self._futures if not each.done() or each.exception()), future]
         return future
 
-    def receive(self) -> list[Any]:
+    def receive(self, seconds: float) -> list[Any]:
         messages = []
-        for path in sorted(Path(self._folder.name).glob("*.sent")):
-            messages.append(pickle.loads(path.read_bytes()))  # Only this search's own workers write here.
-            path.unlink()
-        return messages
+        with suppress(queue.Empty):
+            messages.append(self._pool.inbox.get(timeout=seconds))
+            while True:
+                messages.append(self._pool.inbox.get_nowait())
+        return list(map(pickle.loads, messages))  # Only this search's own workers write here.
 
     def lost(self, error: BaseException) -> bool:
         return isinstance(error, loky.process_executor.TerminatedWorkerError)
@@ -70,10 +94,14 @@ class Processes(Workers):
         wait(self._starting)
 
     def close(self) -> None:
-        clean = all(future.done() and not future.exception() for future in self._futures)
-        if not clean or _idle.setdefault(self.count, (self._executor, _Imports()))[0] is not self._executor:
-            self._executor.shutdown(wait=True, kill_workers=True)
-        self._folder.cleanup()
+        clean = self.all_heard and not wait(self._futures, SETTLING).not_done
+        self._pool.imports = _Imports()
+        if (
+            not clean
+            or any(each.exception() for each in self._futures)
+            or _idle.setdefault(self.count, self._pool) is not self._pool
+        ):
+            self._pool.kill()
 
 
 class _Imports:
@@ -88,18 +116,38 @@ class _Imports:
         return now._places == self._places and all(now._specs.get(name) is spec for name, spec in self._specs.items())
 
 
-_idle: dict[int, tuple[Any, Any]] = {}
+_idle: dict[int, _Pool] = {}
+_channel: Any = None
+"""In a worker, the queue to its parent."""
 
 
-def _leave_message(folder: str, message: Any) -> None:
-    """A file that is renamed into place arrives whole or not at all, even if the worker is killed."""
-    draft = Path(folder, f"{time.monotonic_ns():020}-{os.getpid()}")
-    draft.write_bytes(cloudpickle.dumps(message))
-    draft.rename(draft.with_suffix(".sent"))
+@contextmanager
+def _without_working_folder() -> Iterator[None]:
+    """loky starts its processes with `python -m` and `python -c`, which would import from the working folder first."""
+    before = os.environ.get("PYTHONSAFEPATH")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop("PYTHONSAFEPATH", None)
+        else:
+            os.environ["PYTHONSAFEPATH"] = before
 
 
-def _become_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _send(message: Any) -> None:
+    _channel.put(cloudpickle.dumps(message))
+
+
+def _become_worker(parent: int, channel: Any) -> None:
+    global _channel
+    _channel = channel
+    # The parent decides what a signal to the whole group means.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    # A script or a notebook may have the working folder on its path, for its own modules. They replace no other.
+    sys.path.sort(key=lambda place: Path(place).resolve() == Path.cwd())
     sys.setrecursionlimit(5000)
     os.dup2(2, 1)  # What a hook prints must not mix with the result on standard output.
 

@@ -1,123 +1,150 @@
-"""One independent solve, as a worker runs it."""
+"""One job, as a worker runs it."""
 
 from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from itertools import count
-from random import Random
-from typing import Any
+from hashlib import blake2b
 
-from upsynth._domain.domain import Domain
-from upsynth._engines import reference, routes
-from upsynth._engines.compiling.unknowns import unknown_input
-from upsynth._engines.deepening import deepen
+from upsynth._domain.blame import obstacle
+from upsynth._engines import reference, routes, warm_start
+from upsynth._engines.deepening import is_recursive
 from upsynth._engines.inference import complete
+from upsynth._engines.search.closeness import digest
+from upsynth._engines.search.rounds import play
+from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
-from upsynth._errors import DomainError
-from upsynth._objective.description_length import Objective
-from upsynth._scheduling.jobs import Job
-from upsynth._symbolic.terms import Pool
+from upsynth._errors import DomainError, InputError, TermError
+from upsynth._objective.bits import Solution
+from upsynth._scheduling.jobs import Ending, Job
 
-WARM_SIZE, WARM_ROUNDS = 3, 4
-"""RANSAC's sample size and rounds, when `auto` uses it for a first program."""
+USED_UP = 0.9
+"""A domain's own search that takes this share of its time has been stopped by it."""
+WARM_RUNS = 1
+"""The general search does one round before a recursive sketch is compiled."""
 
 
-def run(job: Job, post: Post) -> None:
+def run(job: Job, post: Post) -> Ending:
     objective = job.domain.objective(job.settings, job.context, job.sketch)
-    tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine == "auto")
+    tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
+    if job.round:
+        tracker.route = "search"
+        return Ending(outcome=play(job.round, tracker))
+    ending = Ending()
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)  # Terms are many and long-lived, so collecting as often as usual doubles the time.
     try:
-        _solve(job, tracker)
+        _solve(job, tracker, ending)
     except TimeoutError:
-        pass
+        tracker.hurried = True
     except GaveUpError as error:
-        if tracker.seconds > 0.1:
-            post("note", f"The solver gave up: {error}.")
+        ending.failure = f"The solver gave up: {error}." if tracker.seconds > 0.1 else ""
     except MemoryError:
-        post("note", "The solver ran out of memory.")
+        ending.failure = "The solver ran out of memory."
     finally:
         gc.set_threshold(*thresholds)
-    post("bound", tracker.bound)
-    if tracker.seconds < 0.1 and job.sample is None and not objective.sketch.concrete_only:
-        post("unfinished", None)
+    ending.bound, ending.route = tracker.bound, tracker.route
+    ending.hurried = tracker.hurried or tracker.seconds < 0.1
+    return ending
 
 
-def _solve(job: Job, tracker: Tracker) -> None:
-    concrete_only = tracker.objective.sketch.concrete_only
+def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
     if job.sample is not None:
-        search = partial(_search, job) if concrete_only or job.engine == "auto" else reference.solve
-        _generalise(job.domain, tracker, [job.values[i] for i in job.sample], search, tracker.seconds / 2)
+        values = [job.values[i] for i in job.sample]
+        warm_start.generalise(job.domain, tracker, values, partial(_solve_sample, job), tracker.seconds / 2)
     elif job.engine == "reference":
         reference.solve(tracker)
     else:
-        _search(job, tracker)
+        ending.obstacle = _propose_and_compile(job, tracker)
 
 
-def _search(job: Job, tracker: Tracker) -> None:
+def _solve_sample(job: Job, tracker: Tracker) -> None:
+    if job.engine == "reference":
+        return reference.solve(tracker)
+    if _propose_and_compile(job, tracker) is not None and is_searchable(tracker.objective.sketch):
+        warm_start.search_here(tracker, job.seed)
+    return None
+
+
+def _propose_and_compile(job: Job, tracker: Tracker) -> str | None:
+    """Returns what keeps the sketch from the compiled routes, if anything does."""
+    sketch = tracker.objective.sketch
+    if job.start and not job.lane:
+        _resume(job, tracker)
+    _propose(job, tracker)
+    if sketch.concrete_only or job.engine == "search":
+        return ""
+    try:
+        _compile(job, tracker)
+    except (GaveUpError, MemoryError, TimeoutError, InputError):
+        raise
+    except Exception as error:  # Whatever stops the hooks on terms, they can still be run.
+        if not is_searchable(sketch) or (isinstance(error, DomainError) and not isinstance(error, TermError)):
+            raise
+        tracker.retract()
+        return obstacle(error)
+    return None
+
+
+def _resume(job: Job, tracker: Tracker) -> None:
+    assert job.start
+    program, inputs = job.start
+    if not tracker.objective.sketch.has(program):
+        return
+    tracker.route = "start"
+    if inputs and all(
+        tracker.objective.input_bits(*pair) < math.inf for pair in zip(tracker.observed, inputs, strict=True)
+    ):
+        tracker.offer_all(program, inputs)
+    complete(job.domain, tracker, program, job.engine == "search")
+
+
+def _propose(job: Job, tracker: Tracker) -> None:
     domain, objective = job.domain, tracker.objective
-    if objective.sketch.concrete_only and not domain.has("upsynth_propose"):
-        raise DomainError("a concrete-only sketch needs upsynth_propose; add it")
-    seconds = tracker.seconds / (1 if objective.sketch.concrete_only else 2)
-    proposals = domain.call(
-        "upsynth_propose", objective=objective, values=tracker.observed, seconds=seconds, seed=job.seed
+    alone = objective.sketch.concrete_only and not is_searchable(
+        objective.sketch, objective.prior.space_for(job.values[0])
     )
-    for proposal in proposals or ():
-        if proposal.trace is not None:
-            tracker.post("trace", proposal.trace)
-        if proposal.inputs is None:
-            complete(domain, tracker, proposal.program)
-        else:
-            tracker.offer_all(proposal.program, proposal.inputs)
-    if not objective.sketch.concrete_only:
-        routes.solve(tracker, partial(_warm_start, job, tracker))
+    if alone and not domain.has("upsynth_propose"):
+        raise DomainError("a sketch with an Opaque hole needs upsynth_propose; add it")
+    left = tracker.seconds
+    seconds = left if alone else left / 2
+    arguments = {"seconds": seconds, "seed": job.seed, "lane": job.lane, "lanes": job.lanes, "cores": job.cores}
+    tracker.route = "proposal"
+    if job.top > 1 and alone:
+        tracker.on_offer = partial(_post_alternative, tracker)
+    try:
+        for proposal in domain.call("upsynth_propose", objective=objective, values=tracker.observed, **arguments) or ():
+            if proposal.trace is not None:
+                tracker.post("trace", proposal.trace)
+            if proposal.inputs is None:
+                complete(domain, tracker, proposal.program, job.engine == "search")
+            else:
+                tracker.offer_all(proposal.program, proposal.inputs)
+    except TimeoutError:
+        tracker.hurried = True
+    tracker.hurried |= left - tracker.seconds > USED_UP * seconds
 
 
-def _warm_start(job: Job, tracker: Tracker) -> None:
-    """On many observations, RANSAC, except that one which the last program could not produce joins the sample.
+def _post_alternative(tracker: Tracker, solution: Solution) -> None:
+    run = tracker.objective.runner(solution.program)
+    behaviour = blake2b(b"".join(digest(run(hidden).value) for hidden in solution.inputs)).digest()
+    tracker.post("alternative", (behaviour, solution))
 
-    No program describes all the data in fewer bits than a sample's best, plus the cheapest input for each of the rest.
-    """
-    if tracker.target != math.inf:
+
+def _compile(job: Job, tracker: Tracker) -> None:
+    sketch, cold = tracker.objective.sketch, tracker.target == math.inf
+    if sketch.solver == "stepwise" and cold:
+        warm_start.from_samples(job.domain, tracker, job.seed)
+    if routes.solve_stepwise(tracker):
         return
-    if len(tracker.values) <= 2 * WARM_SIZE:
-        deepen(tracker, routes.solve)
+    if cold and is_recursive(sketch.grammar) and is_searchable(sketch):
+        warm_start.search_here(tracker, job.seed, WARM_RUNS)
+    program, pool = routes.compiled(tracker.objective, tracker.values[0])
+    if routes.solve_listed(tracker, program, pool):
         return
-    rng, hard, reserve = Random(job.seed), list[int](), tracker.seconds / 2
-    floors = [_cheapest_input(tracker.objective, value) for value in tracker.values]
-    for done in count(1):
-        sample = sorted({*hard, *rng.sample(range(len(floors)), WARM_SIZE)})
-        values = [tracker.values[i] for i in sample]
-        bound, missed = _generalise(job.domain, tracker, values, _solve_sample, tracker.seconds / (2 * WARM_ROUNDS))
-        tracker.prove(bound + sum(floor * (tracker.weights[i] - (i in sample)) for i, floor in enumerate(floors)))
-        hard += missed[:1]
-        if tracker.proven or (done >= WARM_ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
-            return
-
-
-def _cheapest_input(objective: Objective, value: Any) -> float:
-    """A finite bound on the bits of the value's input."""
-    least = math.inf if objective.prior.bits else unknown_input(objective.prior.space_for(value), Pool()).least
-    return least if least < math.inf else 0.0
-
-
-def _solve_sample(tracker: Tracker) -> None:
-    routes.solve(tracker, partial(deepen, tracker, routes.solve))
-
-
-def _generalise(
-    domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
-) -> tuple[float, list[int]]:
-    """Learns from a sample (supplement 3.3), and scores the program on everything.
-
-    Returns the sample's bound, and what the program misses.
-    """
-    small = Tracker(tracker.objective, sample, seconds)
-    with suppress(GaveUpError, TimeoutError):
-        solve(small)
-    return small.bound, complete(domain, tracker, small.best.program) if small.best else []
+    if cold:
+        warm_start.from_samples(job.domain, tracker, job.seed)
+    if not tracker.proven:
+        routes.solve_whole(tracker, program, pool)

@@ -1,35 +1,32 @@
-"""The anytime search over a domain's sketches."""
+"""What to run next for one data set: waves of solves, and then rounds of the general search on what they left open."""
 
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Sequence
 from random import Random
-from typing import Any
 
-from attrs import define, evolve, field, frozen
+from attrs import evolve, frozen
 
-from upsynth._errors import InputError
+from upsynth._engines.search.campaign import Campaign, Outcome, Round, Seed
+from upsynth._engines.search.trees import is_searchable
+from upsynth._engines.tracker import places_of
+from upsynth._errors import DomainError, InputError
 from upsynth._language.grammar import Sketch
-from upsynth._objective.bits import TOLERANCE, Solution
-from upsynth._scheduling import jobs
-from upsynth._scheduling.jobs import Job
-from upsynth._scheduling.workers import Workers
+from upsynth._objective.bits import TOLERANCE
+from upsynth._scheduling.findings import Attempt, Findings
+from upsynth._scheduling.jobs import Ending, Job
 
-GRACE = 1.5
-"""Seconds past the deadline in which a solver may still hand in its answer, before it is killed."""
 WIDEST_WAVE = 16
+BESIDE_AFTER, BESIDE_SECONDS = 1.5, 1.0
+"""Once a solve has taken so long, idle workers run the general search beside it, in rounds of at most so long."""
+ONLY_WORKER_SHARE = 0.75
+"""A solve on the only worker leaves the rest of the time to the general search."""
 
+FUTILE_RUNS = 20_000
+"""If so many runs have all raised an error, the hooks are at fault, and not the programs."""
 
-@frozen
-class Progress:
-    """The state of a search: the best total so far, and a bound that no total is below."""
-
-    seconds: float
-    best: float | None
-    bound: float | None
+Task = tuple[Attempt, Job]
 
 
 @frozen
@@ -40,148 +37,158 @@ class Ransac:
     rounds: int = 10
 
 
-@define(eq=False)
-class _Attempt:
-    """One job, and what it has reported."""
-
-    sketch: str
-    sample: tuple[int, ...] | None
-    bound: float
-    solution: Solution | None = None
-    trace: Any = None
-
-
-@define(eq=False)
 class Search:
     """One data set's search.
 
-    Attempts start in waves of fixed sizes, and each must beat the best of the earlier waves. What an attempt is asked
-    thus never depends on timing, so a proven answer is the same with any number of workers. The exception is a sketch
-    that uses half the time left while others wait: it is stopped, and tried again after them.
+    Solves start in waves of fixed sizes, and each must beat the best of the earlier waves. What a solve is asked
+    thus never depends on timing, so a proven answer is the same with any number of workers. The exceptions are a sketch
+    that uses half the time left while others wait, which is stopped and tried again after them; and a sketch that the
+    general search exhausts before its solve ends.
     """
 
-    job: Job
-    attempts: list[_Attempt]
-    notes: list[str] = field(factory=list)
-    history: list[Progress] = field(factory=list)
-    seconds: float = 0.0
-    _waiting: list[_Attempt] = field(factory=list)
-    _unfinished: list[_Attempt] = field(factory=list)
-    _wave: int = 1
-
-    @classmethod
-    def plan(cls, job: Job, sketches: Sequence[Sketch], ransac: Ransac | None) -> Search:
+    def __init__(self, job: Job, sketches: Sequence[Sketch], ransac: Ransac | None, workers: int) -> None:
         if job.engine == "reference" and any(sketch.concrete_only for sketch in sketches):
             raise InputError("this grammar is concrete only, so the reference engine cannot run it; --set another one")
         samples: list[tuple[int, ...] | None] = [None]
         if ransac and ransac.size < len(job.values):
             rng = Random(job.seed)
             samples = [tuple(rng.sample(range(len(job.values)), ransac.size)) for _ in range(ransac.rounds)]
-        attempts = [_Attempt(sketch.name, sample, sketch.floor) for sketch in sketches for sample in samples]
-        return cls(job, attempts, waiting=list(attempts), wave=len(samples))
+        self.job, self._workers, self._sketches = job, workers, {sketch.name: sketch for sketch in sketches}
+        self._lanes = workers if job.domain.takes("upsynth_propose", "lane") and samples == [None] else 1
+        self._waiting = [
+            Attempt(sketch.name, sample, lane)
+            for sketch in sketches
+            for sample in samples
+            for lane in range(self._lanes if sketch.concrete_only else 1)
+        ]
+        self.findings = Findings({sketch.name: sketch.floor for sketch in sketches}, list(self._waiting), job.top)
+        self._wave = max(len(samples), self._lanes if sketches[0].concrete_only else 1)
+        self._open = [name for name, each in self._sketches.items() if is_searchable(each) and samples == [None]]
+        if job.engine == "reference":
+            self._open = []
+        self._unfinished: list[Attempt] = []
+        self._campaign: Campaign | None = None
+        self._beside: Campaign | None = None
+        self._outcomes: dict[Attempt, tuple[Round, Outcome | None]] = {}
+        self._reserve = 0.0
+        """The seconds that the campaign must leave for solves that are to be tried again."""
+
+    def next_wave(self, seconds: float) -> list[Task]:
+        """Call it when the last wave has ended. An empty one ends the search."""
+        self._hear_rounds()
+        return self._solves(seconds) or self._rounds(seconds) or self._retries(seconds)
 
     @property
-    def best(self) -> _Attempt | None:
-        """The first attempt with the least total."""
-        solved = [(each.solution.bits.total, each) for each in self.attempts if each.solution]
-        least = min((total for total, _ in solved), default=math.inf)
-        return next((each for total, each in solved if total <= least + TOLERANCE / 1000), None)
+    def exhausted(self) -> bool:
+        """Whether the general search has finished the proof that the running solves are working on."""
+        return self.job.top == 1 and bool(self._beside and self._beside.bounds) and self.findings.proven
 
-    @property
-    def total(self) -> float:
-        return best.solution.bits.total if (best := self.best) and best.solution else math.inf
+    def _is_open(self, attempt: Attempt, cutoff: float) -> bool:
+        return self.findings.bounds[attempt.sketch] < cutoff - TOLERANCE
 
-    @property
-    def bound(self) -> float:
-        return min(self.total, *(each.bound for each in self.attempts))
-
-    def next_wave(self, seconds: float, workers: int) -> list[tuple[_Attempt, Job]]:
-        cutoff = self.total
-        waiting = [each for each in self._waiting if each.bound < cutoff - TOLERANCE]
-        unfinished = [each for each in self._unfinished if each.bound < cutoff - TOLERANCE]
+    def _solves(self, seconds: float) -> list[Task]:
+        cutoff = self.findings.solved_total
+        waiting = [each for each in self._waiting if self._is_open(each, cutoff)]
         wave, self._waiting = waiting[: self._wave], waiting[self._wave :]
         self._wave = max(self._wave, min(2 * self._wave, WIDEST_WAVE))
-        if not wave:
-            wave, self._unfinished = unfinished if seconds > 1 else [], []
-        elif wave[0].sample is not None:
-            seconds /= math.ceil(len(wave) / workers)
-        elif len(wave) > workers or self._waiting or unfinished:
+        if wave and wave[0].sample is not None:
+            seconds /= math.ceil(len(wave) / self._workers)
+        elif (
+            len(wave) > self._workers or self._waiting or any(self._is_open(each, cutoff) for each in self._unfinished)
+        ):
             seconds /= 2
-        job = evolve(self.job, cutoff=cutoff, seconds=seconds)
-        return [(each, evolve(job, sketch=each.sketch, sample=each.sample)) for each in wave]
+        elif self._workers == 1 and self._searches_beside(wave):
+            seconds *= ONLY_WORKER_SHARE
+        return self._tasks(wave, cutoff, seconds)
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def _retries(self, seconds: float) -> list[Task]:
+        cutoff = self.findings.total
+        wave = [each for each in self._unfinished if self._is_open(each, cutoff) and seconds > max(1, each.seconds) / 2]
+        self._unfinished = []
+        return self._tasks(wave, cutoff, seconds)
 
-    def hear(self, attempt: _Attempt, topic: str, news: Any) -> None:
-        if topic == "note":
-            self.note(news)
-        elif topic == "bound":
-            attempt.bound = max(attempt.bound, news)
-        elif topic == "unfinished":
-            self._unfinished.append(attempt)
-        elif topic == "trace":
-            attempt.trace = news
-        elif not attempt.solution or news.bits.total <= attempt.solution.bits.total:
-            attempt.solution = news  # A job that is run again, after its worker died, starts from worse ones.
+    def _tasks(self, wave: Sequence[Attempt], cutoff: float, seconds: float) -> list[Task]:
+        job = evolve(self.job, cutoff=cutoff, seconds=seconds, cores=self._workers)
+        for each in wave:
+            each.seconds = seconds
+        lanes = {name: self._lanes if sketch.concrete_only else 1 for name, sketch in self._sketches.items()}
+        return [(a, evolve(job, sketch=a.sketch, sample=a.sample, lane=a.lane, lanes=lanes[a.sketch])) for a in wave]
 
-    def record(self, seconds: float) -> Progress:
-        self.seconds = seconds
-        total, bound = self.total, self.bound
-        now = Progress(seconds, None if total == math.inf else total, bound if 0 < bound < math.inf else None)
-        previous = self.history[-1] if self.history else Progress(0.0, None, None)
-        if (now.best, now.bound) != (previous.best, previous.bound):
-            self.history.append(now)
-        return now
+    def _rounds(self, seconds: float) -> list[Task]:
+        findings = self.findings
+        if self._campaign is None:
+            self._campaign = self._new_campaign(self._open, max(2, self._workers))
+            self._reserve = seconds / 2 if any(seconds > each.seconds / 2 for each in self._unfinished) else 0.0
+        for name in self._open:
+            if findings.bounds[name] >= findings.total - TOLERANCE and not findings.wants_alternatives(name):
+                self._campaign.drop(name)
+        tasks = self._play(self._campaign, seconds - self._reserve, "search")
+        if tasks and seconds <= self._reserve:
+            findings.hurried = True
+            return []
+        return tasks
 
+    def beside(self, elapsed: float, seconds: float, idle: int) -> list[Task]:
+        """Rounds for idle workers, while solves are running."""
+        if elapsed < BESIDE_AFTER or self._campaign or not self._searches_beside(self.findings.solves):
+            return []
+        if any(outcome is None for _, outcome in self._outcomes.values()):
+            return []
+        self._hear_rounds()
+        self._beside = self._beside or self._new_campaign(self._open, idle)
+        self._beside.cut_short = False  # These rounds are meant to be cut short, so that no solve waits long.
+        for name in self._open:
+            if self.findings.bounds[name] >= self.findings.total - TOLERANCE:
+                self._beside.drop(name)
+        return self._play(self._beside, min(seconds, BESIDE_SECONDS), "beside")
 
-def run_searches(
-    searches: Sequence[Search],
-    workers: Workers,
-    start: float,
-    timeout: float,
-    report: Callable[[Progress], None] | None,
-) -> None:
-    """Runs the searches side by side until they end or time is up. After Ctrl-C they hold all that was reported."""
-    attempts: list[tuple[Search, _Attempt]] = []
-    queued: list[tuple[Search, _Attempt, Job]] = []
-    running: dict[Future[Any], Search] = {}
-    active = list(searches)
+    def _searches_beside(self, solves: Sequence[Attempt]) -> bool:
+        """A domain that proposes programs has a search of its own."""
+        compiled = any(not self._sketches[each.sketch].concrete_only for each in solves)
+        return (
+            bool(self._open) and compiled and self.job.engine == "auto" and not self.job.domain.has("upsynth_propose")
+        )
 
-    def elapsed() -> float:
-        return time.monotonic() - start
+    def _new_campaign(self, sketches: Sequence[str], islands: int) -> Campaign:
+        places = places_of(self.job.values) if sketches else range(len(self.job.values))
+        solved = [each.solution for each in self.findings.solves if each.solution]
+        seeds = [Seed(each.program, dict(zip(places, each.inputs, strict=True))) for each in solved]
+        seeds += [Seed(self.job.start[0])] if self.job.start else []
+        return Campaign(dict.fromkeys(sketches, seeds), islands, self.job.seed, self.job.top)
 
-    def listen() -> None:
-        for key, topic, news in workers.receive():
-            search, attempt = attempts[key]
-            search.hear(attempt, topic, news)
-        for search in active:
-            progress = search.record(elapsed())
-            if report and search is active[0]:
-                report(progress)
+    def _play(self, campaign: Campaign, seconds: float, kind: str) -> list[Task]:
+        best = self.findings.total if kind == "beside" else self.findings.steady_total
+        tasks = []
+        for work in campaign.rounds(best, self.findings.bar if self.job.top > 1 else best):
+            attempt = self.findings.island(kind, work.sketch, work.island)
+            self._outcomes[attempt] = work, None
+            tasks.append((attempt, evolve(self.job, sketch=work.sketch, round=work, cutoff=best, seconds=seconds)))
+        return tasks
 
-    try:
-        while active and elapsed() < timeout + GRACE:
-            for search in [s for s in active if s not in running.values() and all(s is not q[0] for q in queued)]:
-                # Searches that must wait for a worker share the time, so that the first cannot use it all.
-                share = (timeout - elapsed()) / math.ceil(len(active) / workers.count)
-                wave = search.next_wave(share, workers.count) if share > 0 else []
-                queued += [(search, attempt, job) for attempt, job in wave]
-                if not wave:
-                    active.remove(search)
-            while queued and len(running) < workers.count:
-                search, attempt, job = queued.pop(0)
-                attempts.append((search, attempt))
-                if (left := min(job.seconds, timeout - elapsed())) > 0:
-                    future = workers.submit(jobs.run, evolve(job, seconds=left), workers.send, len(attempts) - 1)
-                    running[future] = search
-            for future in wait(running, 0.1, FIRST_COMPLETED).done:
-                search = running.pop(future)
-                if (error := future.exception()) and not workers.lost(error):
-                    raise error
-                if error:
-                    search.note("A worker died or was cut off, so a part of the search was lost.")
-            listen()
-    finally:
-        listen()
+    def _hear_rounds(self) -> None:
+        for kind, campaign in (("beside", self._beside), ("search", self._campaign)):
+            own = [attempt for attempt in self._outcomes if attempt.kind == kind]
+            if not campaign or not own or any(self._outcomes[attempt][1] is None for attempt in own):
+                continue
+            campaign.hear([self._outcomes.pop(attempt) for attempt in own])  # type: ignore[misc]
+            for sketch, bound in campaign.bounds.items():
+                self.findings.prove(sketch, bound, "search")
+            if kind == "search":
+                self.findings.errors, self.findings.hurried = (
+                    campaign.errors,
+                    self.findings.hurried or campaign.cut_short,
+                )
+                self._require_a_run(campaign)
+
+    def _require_a_run(self, campaign: Campaign) -> None:
+        errors, tried_enough = campaign.errors, campaign.spent > FUTILE_RUNS or campaign.bounds or campaign.cut_short
+        if errors.programs and not errors.fine and self.findings.best is None and tried_enough:
+            raise DomainError(f"a hook raised an error on every program that was tried: {errors.first}")
+
+    def ended(self, attempt: Attempt, ending: Ending) -> None:
+        if attempt.kind != "solve":
+            # A round that was lost ends its campaign.
+            self._outcomes[attempt] = self._outcomes[attempt][0], ending.outcome or Outcome()
+        elif ending.hurried and attempt.sample is None and ending.obstacle is None:
+            self._unfinished += [] if self._sketches[attempt.sketch].concrete_only else [attempt]
+        self.findings.ended(attempt, ending)

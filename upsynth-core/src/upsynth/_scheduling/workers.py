@@ -11,6 +11,8 @@ class Workers:
     """An executor, with a way for running jobs to report. This base runs each job at once, in the caller's process."""
 
     count = 1
+    all_heard = True
+    """Whether every job's last message has been received."""
 
     def __init__(self) -> None:
         self._messages: list[Any] = []
@@ -22,8 +24,8 @@ class Workers:
         future.set_result(function(*args))
         return future
 
-    def receive(self) -> list[Any]:
-        """What has been sent since the last call, each job's in order."""
+    def receive(self, seconds: float) -> list[Any]:
+        """What has been sent since the last call, each job's in order. It waits so long for a first message."""
         messages, self._messages[:] = self._messages[:], []
         return messages
 

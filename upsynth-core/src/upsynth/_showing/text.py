@@ -18,6 +18,27 @@ def verdict(model: Model) -> str:
     return f"best-found: a shorter description may exist{bound}"
 
 
+ENDINGS = {
+    "finished": "finished",
+    "time-out": "stopped by the time-out; try a longer --timeout",
+    "interrupt": "stopped by an interrupt",
+    "failure": "stopped by a failure",
+}
+
+
+def ending(model: Model) -> str:
+    """How the answer was found and why the search stopped; empty where the model does not say."""
+    return f"route: {model.route}; {ENDINGS[model.stopped]}" if model.stopped else ""
+
+
+def _alternatives(model: Model) -> str:
+    lines = ["The shortest programs that behave differently, with their shares of the probability:"]
+    for each in model.alternatives:
+        figures = f"{each.weight:7.1%} {each.bits.total:10,.2f} bits  "
+        lines.append(figures + each.text.replace("\n", "\n" + " " * len(figures)))
+    return "\n".join(lines) if model.alternatives else ""
+
+
 def show(model: Model) -> str:
     """The program, what its domain says about it, and where the bits go."""
     bits, count = model.bits, len(model.observations)
@@ -25,20 +46,27 @@ def show(model: Model) -> str:
         f"{bits.total:,.2f} bits = {bits.program:,.2f} program + {bits.inputs:,.2f} inputs + {bits.noise:,.2f} noise",
         verdict(model),
         f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s",
+        ending(model),
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
-    blocks = [model.text, model.details.text, "\n".join(map(one_line, model.notes)), "\n".join(summary)]
+    notes = "\n".join(map(one_line, model.notes))
+    blocks = [model.text, model.details.text, _alternatives(model), notes, "\n".join(filter(None, summary))]
     return "\n\n".join(block.rstrip() for block in blocks if block)
 
 
 def summary(model: Model) -> dict[str, Any]:
     """What `--json` prints."""
+    alternatives = [
+        {"program": each.text, "bits": each.bits.total, "weight": each.weight} for each in model.alternatives
+    ]
     bits = model.bits
     return {
         **model.details.json,
         "domain": model.domain.name,
         "program": model.text,
         "status": model.status,
+        "stopped": model.stopped,
+        "route": model.route,
         "observations": len(model.observations),
         "seconds": model.seconds,
         "bits": {
@@ -51,6 +79,7 @@ def summary(model: Model) -> dict[str, Any]:
         "settings": readable(model.settings),
         "overrides": [override.name for override in model.domain.overrides],
         "notes": list(model.notes),
+        **({"alternatives": alternatives} if alternatives else {}),
     }
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
-from upsynth._errors import DomainError
+from upsynth._errors import TermError
 from upsynth._symbolic.logic import all_of, among, any_of, not_
-from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word
+from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word, same_kind
 
 MOST_COMBINATIONS = 2_000_000
 
@@ -28,17 +28,24 @@ def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
                 return tabulate(function, args)
         return function(*args)
 
-    return lifted
+    return shielding(lifted)
+
+
+def shielding(wrapper: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a wrapper that keeps terms from the function inside, whose code then need not be watched."""
+    wrapper.gets_plain_values = True  # type: ignore[attr-defined]
+    return wrapper
 
 
 def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
     unknown = {i: cases_of(arg) for i, arg in enumerate(args) if isinstance(arg, Term)}
     _refuse_past_limit(math.prod(map(len, unknown.values())))
     values = list(args)
+    firsts: dict[Any, Any] = {}
 
     def results(positions: list[int]) -> dict[Any, Any]:
         if not positions:
-            return {function(*values): True}
+            return {_unblurred(firsts, function(*values)): True}
         first, *rest = positions
         # Values that lead to the same guard below are joined first, which keeps a table of pairs linear in size.
         ways: dict[Any, dict[Any, list[Any]]] = {}
@@ -52,6 +59,15 @@ def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
         }
 
     return from_guards(results(list(unknown)))
+
+
+def _unblurred(firsts: dict[Any, Any], value: Any) -> Any:
+    """Cases are keyed by their values, which would make one case of 1, 1.0 and True."""
+    if not same_kind(first := firsts.setdefault(value, value), value):
+        raise TermError(
+            f"a hook gives both {first!r:.40} and {value!r:.40}, which terms cannot tell apart; use one type"
+        )
+    return value
 
 
 def from_guards(guards: dict[Any, Any]) -> Any:
@@ -72,7 +88,9 @@ def choice(variable: Variable, options: Sequence[Any]) -> Any:
 
 def pick_case(condition: Truth, then: Any, otherwise: Any) -> Any:
     a, b = cases_of(then), cases_of(otherwise)
-    other = not_(condition)
+    other, firsts = not_(condition), {value: value for value in a}
+    for value in b:
+        _unblurred(firsts, value)
     return from_guards(
         {
             value: a[value]
@@ -90,6 +108,11 @@ def cases_of(term: Any) -> dict[Any, Any]:
     if isinstance(term, Truth):
         return {False: not_(term), True: term}
     if isinstance(term, Number):
+        if term.rough and term.weights:
+            raise TermError(
+                "a tabulated function, or an operator such as % or //, was given a Real or a sum of floats; "
+                "terms round in another way, so do the arithmetic inside the function"
+            )
         value = term.constant
         for atom, weight in term.weights.items():
             value = tabulate(lambda so_far, factor, weight: so_far + factor * weight, (value, atom, weight))
@@ -100,7 +123,7 @@ def cases_of(term: Any) -> dict[Any, Any]:
         return {term: True}
     if term.op == "length":  # type: ignore[attr-defined]
         return {length: term == length for length in term.args[0].values.lengths}  # type: ignore[attr-defined]
-    raise DomainError(
+    raise TermError(
         "a tabulated function, or an operator such as % or //, was given a Real or an Integer of over 256 values; "
         "use +, -, * and upsynth.ite on those, or a Choice"
     )
@@ -121,6 +144,6 @@ def _cases_of_word(word: Word) -> dict[Any, Any]:
 
 def _refuse_past_limit(combinations: float) -> None:
     if combinations > MOST_COMBINATIONS:
-        raise DomainError(
+        raise TermError(
             f"a tabulated function has over {MOST_COMBINATIONS:,} combinations of arguments; split it into smaller ones"
         )

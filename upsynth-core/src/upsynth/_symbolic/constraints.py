@@ -8,6 +8,9 @@ from attrs import frozen
 
 from upsynth._symbolic.logic import all_of
 
+ever_raised = False
+"""Whether any meaning in this process has used `such_that`. Until one does, a run need not look for constraints."""
+
 
 @frozen(eq=False)
 class Constrained:
@@ -19,4 +22,6 @@ class Constrained:
 
 def such_that(value: Any, *conditions: Any) -> Constrained:
     """Returned by a meaning, makes the run impossible unless all the conditions hold."""
+    global ever_raised
+    ever_raised = True
     return Constrained(value, all_of(conditions))

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, NoReturn
 
 from upsynth._language.spaces import rebuild
-from upsynth._symbolic.cases import cases_of, tabulate
+from upsynth._symbolic.cases import cases_of, shielding, tabulate
 from upsynth._symbolic.constraints import such_that
 from upsynth._symbolic.terms import Pool, Quantity, Term
 
@@ -47,7 +47,7 @@ def vectorized(function: Callable[..., Any]) -> Callable[..., Any]:
             return Quantity(Pool(), "deferred", (function, args))
         return _tabulate_within(lambda *values: float(function(*values)), args)
 
-    return lifted
+    return shielding(lifted)
 
 
 def transition(function: Callable[..., tuple[Any, Any] | None]) -> Callable[..., Any]:
@@ -69,7 +69,7 @@ def transition(function: Callable[..., tuple[Any, Any] | None]) -> Callable[...,
         result = tabulate(lambda each: each or valid, [outcome])
         return such_that((result[0], result[1]), tabulate(bool, [outcome]))
 
-    return meaning
+    return shielding(meaning)
 
 
 def _tabulate_within(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:

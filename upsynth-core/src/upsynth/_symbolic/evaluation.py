@@ -7,15 +7,12 @@ import operator
 from functools import reduce
 from typing import Any
 
-import attrs
-
-from upsynth._language.spaces import rebuild
 from upsynth._symbolic.terms import Assignment, Atom, Cases, Number, Term
 from upsynth._symbolic.words import symbol_at
 
 
 class Evaluator:
-    """Call it with a term, or a container of terms. A comparison holds if it is off by at most `slack`."""
+    """Call it with a term. A comparison holds if it is off by `slack` times its margin."""
 
     def __init__(self, answer: Assignment, slack: float = 0.0) -> None:
         self._answer, self._slack = answer, slack
@@ -26,14 +23,6 @@ class Evaluator:
             if value not in self._known:
                 self._known[value] = self._term(value)
             return self._known[value]
-        if isinstance(value, tuple):
-            return rebuild(value, map(self, value))
-        if isinstance(value, list):
-            return list(map(self, value))
-        if isinstance(value, dict):
-            return {key: self(item) for key, item in value.items()}
-        if attrs.has(kind := type(value)):
-            return kind(**{each.alias: self(getattr(value, each.name)) for each in attrs.fields(kind) if each.init})
         return value
 
     def _term(self, term: Term) -> Any:
@@ -54,7 +43,7 @@ class Evaluator:
             case "pick" | "either", (condition, a, b):
                 return self(a if self(condition) else b)
             case "nonpositive", (number,):
-                return self(number) <= self._slack
+                return self(number) <= self._slack * number.margin
             case "and" | "or", parts:
                 return (all if term.op == "and" else any)(map(self, parts))
             case "not", (inner,):

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from upsynth._symbolic.terms import Cases, Term, Truth, Variable
+from upsynth._symbolic.terms import Cases, Term, Truth, Variable, Word
 
 
 def among(variable: Variable, mask: int) -> Any:
@@ -22,6 +22,8 @@ def truth(value: Any) -> Any:
         return value
     if isinstance(value, Cases):
         return any_of(guard for option, guard in value.guards.items() if option)
+    if type(value) is Word:
+        return not_(any_of(operator.eq(value, empty) for empty in ("", ())))
     return operator.ne(value, 0) if isinstance(value, Term) else bool(value)
 
 

@@ -7,11 +7,11 @@ import operator
 from numbers import Real
 from typing import Any
 
-from upsynth._errors import DomainError
+from upsynth._errors import TermError
 from upsynth._language.spaces import rebuild
 from upsynth._symbolic import numbers, words
 from upsynth._symbolic.cases import cases_of, pick_case, tabulate
-from upsynth._symbolic.logic import all_of, any_of, pick_truth, truth
+from upsynth._symbolic.logic import all_of, any_of, not_, pick_truth, truth
 from upsynth._symbolic.terms import Cases, Number, Quantity, Term, Truth, Word
 
 
@@ -22,7 +22,8 @@ def ite(condition: Any, then: Any, otherwise: Any) -> Any:
         if type(condition) is bool:
             return then if condition else otherwise
     if type(then) is float and type(otherwise) is float and then != otherwise and math.isfinite(then - otherwise):
-        return Number(otherwise, {condition: then - otherwise})  # The commonest case in a noise model.
+        # The commonest case in a noise model.
+        return Number(otherwise, {condition: then - otherwise}, abs(then) + abs(otherwise), True)
     if then is otherwise:
         return then
     if isinstance(then, bool | Truth) and isinstance(otherwise, bool | Truth):
@@ -31,14 +32,14 @@ def ite(condition: Any, then: Any, otherwise: Any) -> Any:
         return words.either(condition, then, otherwise)
     if _is_amount(then, otherwise) or _is_amount(otherwise, then):
         return numbers.pick(condition, numbers.as_number(then), numbers.as_number(otherwise))
-    if isinstance(then, dict) and isinstance(otherwise, dict):
-        return {key: ite(condition, then.get(key, False), otherwise.get(key, False)) for key in then | otherwise}
+    if isinstance(then, dict) and type(then) is type(otherwise) and list(dict.keys(then)) == list(dict.keys(otherwise)):
+        return type(then)({key: ite(condition, value, dict.get(otherwise, key)) for key, value in then.items()})
     for like, other in ((then, otherwise), (otherwise, then)):
-        if _is_container(like) and _has_length(other, len(like)):
+        if _is_container(like) and all(type(case) is type(like) and len(case) == len(like) for case in _values(other)):
             items = [ite(condition, a, b) for a, b in zip(then, otherwise, strict=True)]
             return rebuild(like, items) if isinstance(like, tuple) else items
     if _holds_terms(then) or _holds_terms(otherwise):
-        raise DomainError("the alternatives of a choice must have the same shape, such as tuples of one length")
+        raise TermError("the alternatives of a choice must have the same shape, such as tuples of one length")
     return pick_case(condition, then, otherwise)
 
 
@@ -78,7 +79,7 @@ def equal(a: Any, b: Any) -> Any:
     if type(a) is Word and not isinstance(b, Term):
         return isinstance(b, str | tuple) and words.equals(a, b)
     if isinstance(a, dict) and isinstance(b, dict):
-        return all_of(equal(a.get(key, False), b.get(key, False)) for key in a | b)
+        return all_of(equal(a.get(key, False), b.get(key, False)) for key in dict([*a.items(), *b.items()]))
     if _is_itemwise(a) or _is_itemwise(b):
         size = len(a if _is_itemwise(a) else b)
         return _has_length(a, size) and _has_length(b, size) and all_of(map(equal, a, b))
@@ -89,14 +90,38 @@ def equal(a: Any, b: Any) -> Any:
         return all_of(equal(words.symbol_at(a, i), words.symbol_at(b, i)) for i in positions)
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
         return isinstance(b, Term | Real) and all_of((at_most(a, b), at_most(b, a)))
+    if not isinstance(b, Term) and type(b) not in (str, int, bool, tuple, type(None)):
+        return tabulate(operator.eq, (a, b))
     left, right = cases_of(a), cases_of(b)
-    return any_of(all_of((left[value], guard)) for value, guard in right.items() if value in left)
+    return any_of(all_of((left[value], guard)) for value, guard in right.items() if value in left and value == value)
+
+
+def equal_strictly(a: Term, b: Any) -> Any:
+    """Python's `==`, for which no tuple equals a list."""
+    return False if isinstance(b, list) else equal(a, b)
 
 
 def at_most(a: Any, b: Any) -> Any:
+    if not (isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity)):
+        return tabulate(operator.le, (a, b))
+    if isinstance(a, float) and not (math.isfinite(a) and numbers.as_number(b).rough):
+        return at_most(math.ceil(a), b) if math.isfinite(a) else _beside_infinity(b, a < 0)
+    if isinstance(b, float) and not (math.isfinite(b) and numbers.as_number(a).rough):
+        return at_most(a, math.floor(b)) if math.isfinite(b) else _beside_infinity(a, b > 0)
+    return numbers.nonpositive(numbers.total((a, -b)))
+
+
+def _beside_infinity(number: Any, holds: bool) -> bool:
+    if numbers.as_number(number).veto is not False:
+        raise TermError("a cost that may be infinite can only be added, chosen or scaled by a positive number")
+    return holds
+
+
+def less(a: Any, b: Any) -> Any:
+    """Only numbers are in a total order: of two sets, neither need be at most the other."""
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
-        return numbers.nonpositive(numbers.total((a, -b)))
-    return tabulate(operator.le, (a, b))
+        return not any(isinstance(each, float) and math.isnan(each) for each in (a, b)) and not_(at_most(b, a))
+    return tabulate(operator.lt, (a, b))
 
 
 def add(a: Any, b: Any) -> Any:
@@ -106,10 +131,12 @@ def add(a: Any, b: Any) -> Any:
         return numbers.total((a, b))
     if not (isinstance(a, Term) and isinstance(b, Term)) and (isinstance(a, Cases) or isinstance(b, Cases)):
         return tabulate(operator.add, (a, b))
-    return words.concat((a, b)) if words.is_string(a) else numbers.total((a, b))
+    if words.is_string(a) and words.is_string(b):
+        return words.concat((a, b))
+    return numbers.total((a, b))
 
 
-def multiply(a: Term, b: Any) -> Any:
-    if isinstance(a, Cases) and (isinstance(b, Cases) or not isinstance(b, Term)):
+def multiply(a: Any, b: Any) -> Any:
+    if {type(each) for each in (a, b) if isinstance(each, Term)} == {Cases}:
         return tabulate(operator.mul, (a, b))
-    return numbers.product(numbers.as_number(a), numbers.as_number(b))
+    return numbers.product(*map(numbers.as_number, (a, b) if isinstance(a, Term) else (b, a)))

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from upsynth._errors import DomainError
+from upsynth._errors import TermError
 from upsynth._symbolic import cases, logic, operators
 from upsynth._symbolic.terms import Cases, Term, Truth
 
@@ -20,6 +20,11 @@ def _extending(kind: type) -> Callable[[type], None]:
     return attach
 
 
+def _difference(a: Any, b: Any) -> Any:
+    finite = [type(each) is Cases for each in (a, b) if isinstance(each, Term)] == [True]
+    return cases.tabulate(operator.sub, (a, b)) if finite else a + -b
+
+
 def _tabulating(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
     """An operator that only finite terms have, and its reflection."""
     return lambda a, b: cases.tabulate(function, (a, b)), lambda b, a: cases.tabulate(function, (a, b))
@@ -28,22 +33,34 @@ def _tabulating(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any
 @_extending(Term)
 class _TermSyntax:
     def __bool__(self: Any) -> NoReturn:
-        raise DomainError(
+        raise TermError(
             "a hook branched on a value that the solver has yet to choose; use upsynth.ite, all_of, any_of, not_ and "
             "equal in place of if, and, or, not and == on tuples, or mark the function @upsynth.tabulated"
         )
 
-    def __str__(self: Any) -> NoReturn:
-        raise DomainError(
-            "a hook made text of a value that the solver has yet to choose; mark the function @upsynth.tabulated, or "
-            "use repr to debug"
+    def __str__(self: Any, *specification: str) -> NoReturn:
+        raise TermError(
+            "a hook made text of a value that the solver has yet to choose; mark the function @upsynth.tabulated"
+        )
+
+    __repr__ = __format__ = __str__
+
+    def __reduce_ex__(self: Any, protocol: Any) -> NoReturn:
+        raise TermError(
+            "a hook copied a value that the solver has yet to choose; copy only the container that holds it"
+        )
+
+    def __getattr__(self: Any, name: str) -> NoReturn:
+        # NumPy asks for these before it puts an object in an array, and overlooks an AttributeError.
+        raise (TermError if name.startswith("__array_") and name != "__array_priority__" else AttributeError)(
+            f"a hook asked for {name} of a value that the solver has yet to choose; use @upsynth.tabulated"
         )
 
     def __eq__(self: Any, other: object) -> Any:
-        return operators.equal(self, other)
+        return operators.equal_strictly(self, other)
 
     def __ne__(self: Any, other: object) -> Any:
-        return logic.not_(operators.equal(self, other))
+        return logic.not_(operators.equal_strictly(self, other))
 
     def __le__(self: Any, other: Any) -> Any:
         return operators.at_most(self, other)
@@ -52,10 +69,10 @@ class _TermSyntax:
         return operators.at_most(other, self)
 
     def __lt__(self: Any, other: Any) -> Any:
-        return logic.not_(operators.at_most(other, self))
+        return operators.less(self, other)
 
     def __gt__(self: Any, other: Any) -> Any:
-        return logic.not_(operators.at_most(self, other))
+        return operators.less(other, self)
 
     def __add__(self: Any, other: Any) -> Any:
         return operators.add(self, other)
@@ -66,16 +83,17 @@ class _TermSyntax:
     def __mul__(self: Any, other: Any) -> Any:
         return operators.multiply(self, other)
 
-    __rmul__ = __mul__
+    def __rmul__(self: Any, other: Any) -> Any:
+        return operators.multiply(other, self)
 
     def __neg__(self: Any) -> Any:
-        return self * -1
+        return cases.tabulate(operator.neg, (self,)) if type(self) is Cases else self * -1
 
     def __sub__(self: Any, other: Any) -> Any:
-        return self + -other
+        return _difference(self, other)
 
     def __rsub__(self: Any, other: Any) -> Any:
-        return other + -self
+        return _difference(other, self)
 
     def __truediv__(self: Any, other: Any) -> Any:
         if isinstance(other, Term) or isinstance(self, Cases):
@@ -83,11 +101,13 @@ class _TermSyntax:
         return self * (1 / other)
 
     def __pow__(self: Any, exponent: Any) -> Any:
-        if not isinstance(exponent, int) or exponent < 0:
+        if type(exponent) is not int or exponent < 0 or type(self) is Cases:
             return cases.tabulate(operator.pow, (self, exponent))
         return 1 if exponent == 0 else self * self ** (exponent - 1)
 
     def __abs__(self: Any) -> Any:
+        if type(self) is Cases:
+            return cases.tabulate(abs, (self,))
         return operators.ite(self >= 0, self, -self)
 
     def __and__(self: Any, other: Any) -> Any:
@@ -119,5 +139,5 @@ class _CasesSyntax:
     def __iter__(self: Any) -> Iterator[Any]:
         size, *others = set(map(len, self.guards))
         if others:
-            raise DomainError("a hook looped over a value whose length is yet to be chosen; use @upsynth.tabulated")
+            raise TermError("a hook looped over a value whose length is yet to be chosen; use @upsynth.tabulated")
         return (self[i] for i in range(size))

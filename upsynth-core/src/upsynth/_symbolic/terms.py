@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any, TypeVar
 
 from attrs import frozen
 
+from upsynth._errors import TermError
 from upsynth._language.holes import Integer, Real, Text
 
 T = TypeVar("T", bound="Atom")
+
+MOST_ATOMS = 500_000
+"""For one observation. No solver copes with more, and they take about 300 MB."""
+ROUNDING = 1e-12
+"""The most that thousands of operations on floats lose, as a share of the sizes of all that goes into them."""
 
 
 class Pool:
@@ -17,15 +25,23 @@ class Pool:
 
     def __init__(self) -> None:
         self.variables: list[Variable] = []
+        self._serials = count()
+        self.room = MOST_ATOMS
+        """How many more terms may be made. Set it again for each run of a program."""
         self._atoms: dict[tuple[Any, ...], Any] = {}
 
     def variable(self, values: int | Integer | Real | Text) -> Variable:
-        self.variables.append(Variable(self, len(self.variables), values))
+        self.variables.append(Variable(self, next(self._serials), values))
         return self.variables[-1]
 
     def atom(self, kind: type[T], *key: Any) -> T:
         found: T | None = self._atoms.get(key)
         if found is None:
+            self.room -= 1
+            if self.room < 0:
+                raise TermError(
+                    f"one run of the grammar makes over {MOST_ATOMS:,} terms; lower its depth or its repeats"
+                )
             found = self._atoms[key] = kind(self, key[0], key[1:], len(self._atoms))
         return found
 
@@ -82,12 +98,22 @@ class Word(Atom):
 
 
 class Number(Term):
-    """`constant` plus a weighted sum of truths (as 0 or 1) and quantities; infinite where `veto` holds."""
+    """`constant` plus a weighted sum of truths (as 0 or 1) and quantities; infinite where `veto` holds.
 
-    __slots__ = ("constant", "veto", "weights")
+    The sum is exact, and Python's is not if the number is `rough`, that is if a float went into it. `size` bounds the
+    sum of the sizes of all that did, so the two differ by at most `margin`.
+    """
 
-    def __init__(self, constant: float, weights: dict[Atom, float], veto: Truth | bool = False) -> None:
-        self.constant, self.weights, self.veto = constant, weights, veto
+    __slots__ = ("constant", "rough", "size", "veto", "weights")
+
+    def __init__(
+        self, constant: float, weights: dict[Atom, float], size: float, rough: bool, veto: Truth | bool = False
+    ) -> None:
+        self.constant, self.weights, self.size, self.rough, self.veto = constant, weights, size, rough, veto
+
+    @property
+    def margin(self) -> float:
+        return ROUNDING * self.size if self.rough else 0.0
 
 
 class Cases(Term):
@@ -120,3 +146,14 @@ def walk(roots: Iterable[Any]) -> Iterator[Term]:
             stack.pop()
             if parent is not None:
                 yield parent
+
+
+def same_kind(a: Any, b: Any) -> bool:
+    """For equal values: whether no code could tell them apart, as it can 1, 1.0 and True."""
+    if a is b:
+        return True
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, tuple):
+        return all(map(same_kind, a, b))
+    return type(a) is not float or math.copysign(1, a) == math.copysign(1, b)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from upsynth._errors import TermError
 from upsynth._symbolic.cases import from_guards, pick_case, tabulate
 from upsynth._symbolic.logic import all_of, any_of, pick_truth
 from upsynth._symbolic.numbers import as_number, pick, total
@@ -91,6 +92,8 @@ def symbol_at(word: Any, position: int) -> Any:
         return word[position] if len(word) > max(position, 0) else None
     if not isinstance(word, Word):
         return tabulate(symbol_at, (word, position))
+    if position < -1:
+        raise TermError("symbol_at takes a position from 0, or -1 for the last")
     if word.op == "either":
         condition, a, b = word.args
         return pick_case(condition, symbol_at(a, position), symbol_at(b, position))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from upsynth._data.datasets import Dataset
 from upsynth._domain.blame import blaming
@@ -36,6 +36,8 @@ class Case:
     seconds: float
     jobs: int | None
     seed: int
+    obstacles: list[str] = field(factory=list)
+    """What keeps the hooks from running on terms, once that has been tried."""
 
     @cached_property
     def context(self) -> Any:

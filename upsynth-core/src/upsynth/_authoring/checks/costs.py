@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -13,13 +14,16 @@ from typing import Any
 
 from upsynth._authoring.checks.case import Case
 from upsynth._authoring.checks.holes import require_sound_space, stated_costs
-from upsynth._domain.blame import blaming
+from upsynth._domain.blame import blaming, place_of
+from upsynth._engines.compiling.agreement import costs_of_itself
+from upsynth._engines.watchdog import OverrunError, watchdog
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Part, Repeat, Sketch
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
+from upsynth._symbolic.deferred import leaves
 
 SAMPLES = 200
 MOST_NODES = 200
@@ -28,6 +32,10 @@ MOST_NODES = 200
 
 class _DeadEndError(Exception):
     """This draw led to a part that cannot be filled."""
+
+
+class _RaisedError(Exception):
+    """A meaning or the noise model raised, which is a fault only if it does so on every program."""
 
 
 def check_costs(case: Case) -> str:
@@ -42,16 +50,27 @@ def check_costs(case: Case) -> str:
                     require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
     if not any(has_input(objective, case.values[0]) for objective in case.objectives):
         raise DomainError("upsynth_input_prior: a hole has no value to take; give it one")
-    rng, deadline, runs = Random(case.seed), time.monotonic() + case.seconds, 0
-    for objective in islice(cycle(case.objectives), SAMPLES):
-        try:
-            _run_at_random(objective, rng.choice(case.values), rng)
-        except _DeadEndError:
-            continue
-        runs += 1
-        if time.monotonic() > deadline:
-            break
-    return "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
+    rng, deadline, runs, errors = Random(case.seed), time.monotonic() + case.seconds, 0, list[DomainError]()
+    try:
+        with warnings.catch_warnings(action="ignore"), watchdog(lambda: (runs, len(errors)), lambda: case.seconds):
+            for objective in islice(cycle(case.objectives), SAMPLES):
+                try:
+                    _run_at_random(objective, rng.choice(case.values), rng)
+                    runs += 1
+                except _RaisedError as raised:
+                    errors.append(raised.args[0])
+                except _DeadEndError:
+                    continue
+                if time.monotonic() > deadline:
+                    break
+    except OverrunError as error:
+        raise DomainError(
+            f"upsynth_denotation{place_of(error)}: a run did not return in {case.seconds:g} s; bound its loops"
+        ) from None
+    if errors and not runs:
+        raise errors[0]
+    said = "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
+    return said + (f"; {len(errors)} others are impossible, as in {errors[0]}" if errors else "")
 
 
 def has_input(objective: Objective, value: Any) -> bool:
@@ -80,26 +99,24 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
         space = objective.prior.space_for(value)
         hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
         require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
-    with blaming("upsynth_denotation"):
-        output = objective.runner(program)(hidden)
-    if not output.condition:
-        return
+    try:
+        with blaming("upsynth_denotation"):
+            output = objective.runner(program)(hidden)
+        if not output.condition:
+            return
+        if any(map(callable, leaves(output.value))):
+            raise DomainError("upsynth_denotation: a program gives a function; call each subprogram with the state")
+        with blaming("upsynth_noise_model"):
+            noise = objective.noise(value, output.value)
+    except DomainError as error:
+        raise _RaisedError(error) from error
     place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
-    with blaming("upsynth_noise_model"):
-        require_cost("upsynth_noise_model", place, objective.noise(value, output.value))
+    require_cost("upsynth_noise_model", place, noise)
     if objective.prior.drawn is not None:
         with blaming("upsynth_input_prior"):
             require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
     for bits in costs_of_itself(objective, value, output.value):
         require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
-
-
-def costs_of_itself(objective: Objective, value: Any, output: Any) -> list[Any]:
-    """The noise of an observation that equals `output`, if there can be one. Random programs seldom come that close."""
-    try:
-        return [objective.noise(output, output)] if type(output) is type(value) else []
-    except Exception:  # An output need not have the form of an observation.
-        return []
 
 
 def _draw(hole: Hole, rng: Random) -> Any:

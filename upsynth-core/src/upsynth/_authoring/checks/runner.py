@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from upsynth._authoring.checks.case import Case, Check, NotApplicableError, UndecidedError
 from upsynth._authoring.checks.costs import check_costs
-from upsynth._authoring.checks.meaning import check_meaning
+from upsynth._authoring.checks.meaning import check_meaning, check_route
 from upsynth._authoring.checks.solving import check_engines, check_floors
 from upsynth._authoring.checks.structure import check_denotation, check_grammar
 from upsynth._authoring.checks.using import check_optional, check_saving
@@ -25,6 +25,7 @@ CHECKS: dict[str, Check] = {
     "denotation": check_denotation,
     "costs": check_costs,
     "meaning": check_meaning,
+    "route": check_route,
     "floors": check_floors,
     "engines": check_engines,
     "saving": check_saving,

@@ -14,6 +14,8 @@ from upsynth._objective.bits import TOLERANCE
 def check_engines(case: Case) -> str:
     if any(sketch.concrete_only for sketch in case.sketches):
         raise NotApplicableError("the grammar is concrete only")
+    if case.obstacles:
+        raise NotApplicableError("the reference engine needs hooks that run on terms")
     results = {"auto": case.learned, "reference": case.solve("reference")}
     ranges = {engine: _range(result) for engine, result in results.items()}
     said = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in ranges.items())

@@ -56,7 +56,7 @@ def _infer(model: Model, case: Case) -> None:
     bits = sum(math.inf if each.bits is None else each.bits for each in explain(model, case.dataset))
     learned = model.bits.inputs + model.bits.noise
     # Where programs are only proposed, so are inputs.
-    if bits > learned + TOLERANCE and not model.objective.sketch.concrete_only:
+    if bits > learned + TOLERANCE and not model.objective.sketch.concrete_only and model.route != "search":
         raise DomainError(
             f"its best inputs cost {bits:.2f} bits with the noise, and learning found some at {learned:.2f}; return "
             "every input that could be the best, or None to leave it to the engine"

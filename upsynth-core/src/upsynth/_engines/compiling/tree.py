@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
+
 from upsynth._engines.compiling.unknowns import Unknown, priced, unknown
-from upsynth._errors import DomainError
-from upsynth._language.grammar import Part, Repeat, Rule
+from upsynth._errors import DomainError, TermError
+from upsynth._language.grammar import Part, Repeat, Rule, Sketch
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
+from upsynth._language.spaces import rebuild
 from upsynth._objective.description_length import Objective
 from upsynth._objective.running import Function, Thread
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.logic import all_of, among, implies, not_
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
-from upsynth._symbolic.terms import Assignment, Pool
+from upsynth._symbolic.terms import Assignment, Pool, Term, same_kind
+from upsynth._symbolic.watching import contents
 
 MOST_NODES, DEEPEST = 100_000, 100
 _IMPOSSIBLE = Unknown(None, math.inf, 0.0, lambda answer: None, False)
@@ -30,12 +36,45 @@ def unknown_program(objective: Objective, pool: Pool, plain: bool = False) -> Un
     `plain` is the algorithm as published. Otherwise a node's rules share their subtrees, and each subtree is
     evaluated once for each state that reaches it.
     """
+    require_unfoldable(objective.sketch, plain)
     program = _Generator(objective, pool, plain).generate(objective.sketch.grammar.start, Counter())
     if program.least == math.inf:
         raise DomainError(
             f"upsynth_grammar: no program ends within depth {objective.sketch.depth}; raise it, or add a rule that ends"
         )
     return program
+
+
+def require_unfoldable(sketch: Sketch, plain: bool) -> None:
+    """Counts the nodes without making them."""
+
+    @cache
+    def nodes(part: Part, above: tuple[str, ...]) -> int:
+        if len(above) > DEEPEST:
+            raise TermError(f"the sketch nests over {DEEPEST} rules deep; lower its depth")
+        if isinstance(part, Repeat):
+            count = 1 + part.longest * nodes(part.item, above)
+        elif isinstance(part, Hole) or above.count(part) >= sketch.depth:
+            count = 1
+        else:
+            keys = [key for rule in sketch.grammar.productions[part] for key in _keys(rule)]
+            below = tuple(sorted((*above, part)))
+            count = 1 + sum(nodes(each, below) for each, _ in (keys if plain else set(keys)))
+        if count > MOST_NODES:
+            raise TermError(f"the sketch unfolds to over {MOST_NODES:,} nodes; lower its depth or its repeats")
+        return count
+
+    nodes(sketch.grammar.start, ())
+
+
+def _keys(rule: Rule) -> list[tuple[Part, int]]:
+    """Each part, with how many like it come before it."""
+    before: Counter[Part] = Counter()
+    keys = []
+    for part in rule.parts:
+        keys.append((part, before[part]))
+        before[part] += 1
+    return keys
 
 
 def known_program(objective: Objective, program: Node) -> Unknown:
@@ -46,16 +85,8 @@ def known_program(objective: Objective, program: Node) -> Unknown:
 class _Generator:
     def __init__(self, objective: Objective, pool: Pool, plain: bool) -> None:
         self.sketch, self.machine, self.pool, self.plain = objective.sketch, objective.machine, pool, plain
-        self.nodes = 0
 
     def generate(self, part: Part, above: Counter[str]) -> Unknown:
-        self.nodes += 1
-        if self.nodes > MOST_NODES:
-            raise DomainError(
-                f"upsynth_grammar: the sketch unfolds to over {MOST_NODES:,} nodes; lower its depth or its repeats"
-            )
-        if above.total() > DEEPEST:
-            raise DomainError(f"upsynth_grammar: the sketch nests over {DEEPEST} rules deep; lower its depth")
         if isinstance(part, Hole):
             return unknown(part, self.pool)
         if isinstance(part, Repeat):
@@ -70,7 +101,7 @@ class _Generator:
         for rule in grammar.productions[symbol]:
             if self.plain:
                 made = {}
-            keys = [(part, rule.parts[:i].count(part)) for i, part in enumerate(rule.parts)]
+            keys = _keys(rule)
             made |= {key: self.generate(key[0], above) for key in keys if key not in made}
             children = [made[key] for key in keys]
             cost = grammar.choice_bits(symbol, rule) + sum(child.least for child in children)
@@ -125,7 +156,13 @@ class _Generator:
 
     def _either(self, bits: Sequence[Any], functions: Sequence[Function]) -> Function:
         def function(state: Any) -> Any:
-            results = [self.machine.run(each, state) for each in functions]
+            before, results = _snapshot(state), []
+            for each in functions:
+                results.append(self.machine.run(each, state))
+                if before and before[1:] != _snapshot(state)[1:]:
+                    raise TermError(
+                        "a meaning changed its state in place, so its rivals would see that; return a new one"
+                    )
             for bit, result in zip(bits, results, strict=True):
                 self.machine.require(implies(bit, result.condition))
             possible = [i for i, result in enumerate(results) if result.condition is not False] or [0]
@@ -134,17 +171,21 @@ class _Generator:
         return function
 
     def _remembered(self, function: Function) -> Function:
-        memory: dict[Any, Constrained] = {}
+        memory: dict[Any, tuple[Any, Constrained]] = {}
 
         def remembered(state: Any) -> Any:
             try:
-                result = memory.get(state)
+                first, result = memory.get(state, (state, None))
             except TypeError:  # An unhashable state is evaluated each time.
                 return function(state)
-            if result is None:
-                result = memory[state] = self.machine.run(function, state)
+            if result is None or not same_kind(first, state):
+                result = self.machine.run(function, state)
+                if not _is_fixed(state) or not _is_fixed(result.value, copied=True):
+                    self.machine.require(result.condition)
+                    return result.value
+                memory[state] = state, result
             self.machine.require(result.condition)
-            return result.value
+            return _copied(result.value)
 
         return remembered
 
@@ -155,3 +196,33 @@ def _switch(bits: Sequence[Any], values: Sequence[Any]) -> Any:
     for bit, value in zip(bits[-2::-1], values[-2::-1], strict=True):
         chosen = ite(bit, value, chosen)
     return chosen
+
+
+def _snapshot(state: Any) -> tuple[Any, ...]:
+    """What a state holds, and then what will differ if it is changed. Empty if it cannot be."""
+    if isinstance(state, str | int | Term):
+        return ()
+    held = list(contents([state]))
+    if any(isinstance(each, Iterator) for each in held if not isinstance(each, Term)):
+        raise TermError("a state holds an iterator, which only one rule could use; make it a tuple")
+    return held, [
+        bytes(each) if isinstance(each, bytearray) else each.tobytes() if isinstance(each, np.ndarray) else id(each)
+        for each in held
+    ]
+
+
+def _is_fixed(value: Any, copied: bool = False) -> bool:
+    """Whether nothing in it can be changed in place, apart from the lists and dicts that `_copied` makes anew."""
+    if isinstance(value, str | int | float | Term | None):
+        return True
+    if isinstance(value, tuple) or (copied and type(value) in (list, dict)):
+        return all(_is_fixed(item, copied) for item in (value.values() if isinstance(value, dict) else value))
+    return inspect.getattr_static(type(value), "__hash__") not in (None, object.__hash__)
+
+
+def _copied(value: Any) -> Any:
+    if type(value) is list:
+        return list(map(_copied, value))
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return rebuild(value, map(_copied, value)) if isinstance(value, tuple) else value

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from upsynth._errors import DomainError
+from upsynth._errors import TermError
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset, Text
 from upsynth._language.spaces import fill, holes_of
 from upsynth._symbolic.cases import choice
@@ -47,7 +47,7 @@ def priced(variable: Variable, costs: list[float]) -> Any:
 
 @singledispatch
 def unknown(hole: Hole, pool: Pool) -> Unknown:
-    raise DomainError(f"no solver can fill a hole of type {type(hole).__name__}; mark the sketch concrete_only")
+    raise TermError(f"no solver can fill a hole of type {type(hole).__name__}; mark the sketch concrete_only")
 
 
 @unknown.register
@@ -81,12 +81,27 @@ def _text(hole: Text, pool: Pool) -> Unknown:
     return Unknown(value, hole.cost(default), excess, lambda answer: answer.get(variable, default))
 
 
+class _OpenSubset(dict[Any, Any]):
+    """It lists every option, and a plain subset may list only its members, so it refuses to show which it lists."""
+
+    def _refuse(self, *args: Any) -> Any:
+        raise TermError("a hook asked which options a Subset lists; use .get(option, False) or .items()")
+
+    __contains__ = __iter__ = __len__ = __getitem__ = __eq__ = __ne__ = __or__ = __ror__ = __repr__ = _refuse
+    keys = copy = _refuse
+
+    def get(self, option: Any, default: Any = None) -> Any:
+        return self._refuse() if default else super().get(option, default)
+
+
 @unknown.register
 def _subset(hole: Subset, pool: Pool) -> Unknown:
     variables = {option: pool.variable(2) for option in hole.costs}
     members = {option: among(variable, 0b10) for option, variable in variables.items()}
     excess = total(member * hole.costs[option] for option, member in members.items())
-    return Unknown(members, 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)})
+    return Unknown(
+        _OpenSubset(members), 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)}
+    )
 
 
 @unknown.register

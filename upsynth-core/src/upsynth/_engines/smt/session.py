@@ -85,15 +85,18 @@ class Session:
         try:
             self._solver.add(*booleans)
             self.limit(claimed + TOLERANCE / 8)
-            margins = {}
+            margins = {"exact": z3.Bool("exact", context)}
+            self._solver.add(z3.Implies(margins["exact"], z3.Real("play", context) == 0))
             for comparison in script.comparisons:
                 i = next(self._serials)  # A declaration outlives `pop`, so a name cannot be used twice.
                 gap = script.number(comparison.args[0])
-                apart = f"(or (<= {gap} {numeral(-MARGIN)}) (>= {gap} {numeral(MARGIN)}))"
+                least = max(MARGIN, 2 * comparison.args[0].margin)
+                apart = f"(or (<= {gap} {numeral(-least)}) (>= {gap} {numeral(least)}))"
                 self._add(f"(declare-const margin{i} Bool) (assert (=> margin{i} {apart}))")
                 margins[f"margin{i}"] = z3.Bool(f"margin{i}", context)
             while margins and self._check(*margins.values()) == z3.unsat:
-                for name in [str(each) for each in self._solver.unsat_core()] or list(margins):
+                core = [str(each) for each in self._solver.unsat_core()] or list(margins)
+                for name in [each for each in core if each != "exact"] or core:
                     del margins[name]
             if margins:
                 self._offer(self._solver.model())

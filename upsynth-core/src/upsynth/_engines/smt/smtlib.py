@@ -17,10 +17,10 @@ from upsynth._symbolic.words import unfold
 
 
 def numeral(value: float) -> str:
-    """Twelve digits, so that rounding errors in Python's arithmetic do not break an equality."""
+    """Fifteen digits: well within a number's margin, and few enough that rounding seldom breaks an equality."""
     if not math.isfinite(value):
         raise InputError(f"the solver was given {value}; the data and the hooks' numbers must be finite")
-    exact = abs(value) if isinstance(value, int) else f"{abs(value):.12g}"
+    exact = abs(value) if isinstance(value, int) else f"{abs(value):.15g}"
     digits = format(Decimal(exact), "f")
     digits += "" if "." in digits else ".0"
     return f"(- {digits})" if value < 0 else digits
@@ -35,7 +35,7 @@ class Script:
     """Declarations and definitions, written as terms are named."""
 
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self.lines = ["(declare-const play Real) (assert (<= 0.0 play 1.0))"]
         self.comparisons: list[Truth] = []
         self._names: dict[Any, str] = {}
         self._variables: dict[Variable, str] = {}
@@ -80,8 +80,9 @@ class Script:
             case "among", (variable, mask):
                 return self._among(variable, mask)
             case "nonpositive", (number,):
+                self.number(number)  # The comparisons inside it are numbered first.
                 self.comparisons.append(term)
-                return f"(<= {self.number(number)} 0.0)"
+                return self._rounded(number) if number.rough else f"(<= {self.number(number)} 0.0)"
             case "equals", (word, constant) if word.op == "text":
                 name, alphabet = self._variable(word.args[0]), word.args[0].values.alphabet
                 symbols = [f"(= {name}_{i} {alphabet.index(symbol)})" for i, symbol in enumerate(constant)]
@@ -93,6 +94,13 @@ class Script:
                 place = "last" if position < 0 else position
                 return f"(and (> {name}_length {max(position, 0)}) (= {name}_{place} {code}))"
         return f"({term.op} {' '.join([self.truth(arg) for arg in term.args])})"
+
+    def _rounded(self, number: Number) -> str:
+        """Within its margin of zero a comparison may go either way, as it may in floats. So a bound holds for them."""
+        gap, name, margin = self.number(number), f"c{len(self.comparisons)}", f"(* play {numeral(number.margin)})"
+        self.lines.append(f"(declare-const {name} Bool)")
+        self.lines.append(f"(assert (ite {name} (<= {gap} {margin}) (> {gap} (- {margin}))))")
+        return name
 
     def _among(self, variable: Variable, mask: int) -> str:
         name, size = self._variable(variable), variable.values

@@ -65,8 +65,9 @@ class StepCosts:
         hidden = fill(self._space, (_pending(i, hole) for i, hole in enumerate(holes)))
         self._own_prior = objective.prior.bits is not None
         try:
-            prior = objective.prior.bits(hidden) if objective.prior.bits else 0.0
-            cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
+            with objective.watch([value]):
+                prior = objective.prior.bits(hidden) if objective.prior.bits else 0.0
+                cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
         except NotDeferrableError as error:
             raise UnsupportedError from error
         if isinstance(cost.veto, Term) or any(atom.op != "deferred" or w < 0 for atom, w in cost.weights.items()):

@@ -18,13 +18,13 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from upsynth._engines.compiling.narrowing import Narrower
-from upsynth._engines.compiling.problem import UnsupportedError
+from upsynth._engines.compiling.problem import UnsupportedError, require_small
 from upsynth._engines.compiling.unknowns import Unknown
 from upsynth._engines.tracker import Tracker
 from upsynth._language.programs import Node
 from upsynth._symbolic.logic import conjuncts, not_
 from upsynth._symbolic.numbers import as_number
-from upsynth._symbolic.terms import Pool, Truth
+from upsynth._symbolic.terms import MOST_ATOMS, Pool, Truth
 
 MOST_CANDIDATES = 2000
 Floats = NDArray[np.float64]
@@ -111,8 +111,8 @@ def tabulate(tracker: Tracker, program: Unknown, pool: Pool) -> Table | None:
     entry_facts: list[int] = []
     penalties: list[float] = []
     for row, value in enumerate(tracker.values):
-        if not tracker.seconds:
-            raise TimeoutError
+        tracker.check_time()
+        pool.room = MOST_ATOMS
         if (listed := narrower.candidates(value, MOST_CANDIDATES)) is None:
             raise UnsupportedError
         if not (candidates := _candidates(tracker, program, value, listed)):
@@ -138,7 +138,7 @@ def _candidates(
     for hidden in listed:
         if (best := objective.input_bits(value, hidden)) == math.inf:
             continue
-        cost = as_number(objective.noise_bits(value, objective.machine.run(program.value, hidden)))
+        cost = require_small(as_number(objective.noise_bits(value, objective.machine.run(program.value, hidden))))
         if cost.veto is True:
             continue
         best += cost.constant

@@ -85,6 +85,8 @@ class Skeletons:
                 case "and" | "or", parts:
                     found[term] = (np.all if term.op == "and" else np.any)([found[part] for part in parts], axis=0)
                 case "nonpositive", (number,):
+                    if (np.abs(found[number]) <= number.margin).any() if number.rough else number.size > 2**53:
+                        raise UnsupportedError  # Rounding decides, which only the SMT route allows for.
                     found[term] = found[number] <= 0
                 case "text", (variable,):
                     found[term] = np.full(count, route(variable), dtype=np.uint16)

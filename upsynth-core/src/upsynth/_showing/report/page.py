@@ -16,9 +16,9 @@ from upsynth._domain.widgets import Picture
 from upsynth._model.classifying import Classification
 from upsynth._model.model import Model
 from upsynth._showing.report.direction import is_rule, isolated
-from upsynth._showing.report.plot import progress_plot
+from upsynth._showing.report.plot import alternatives_plot, progress_plot
 from upsynth._showing.report.sections import capped, predictions_section, sections_of
-from upsynth._showing.text import verdict
+from upsynth._showing.text import ending, verdict
 
 
 def report(result: Model | Classification) -> str:
@@ -51,5 +51,11 @@ def _template() -> jinja2.Template:
     environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format, "isolated": isolated, "capped": capped}
     environment.tests["rule"] = is_rule
     environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
-    environment.globals |= {"verdict": verdict, "sections_of": sections_of, "progress_plot": progress_plot}
+    environment.globals |= {
+        "verdict": verdict,
+        "sections_of": sections_of,
+        "progress_plot": progress_plot,
+        "alternatives_plot": alternatives_plot,
+        "ending": ending,
+    }
     return environment.get_template("page.html")

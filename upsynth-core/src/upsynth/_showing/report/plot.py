@@ -1,4 +1,4 @@
-"""The geometry of the progress plot. It is a few lines of SVG, which spares the core a plotting library."""
+"""The geometry of the plots. Each is a few lines of SVG, which spares the core a plotting library."""
 
 from __future__ import annotations
 
@@ -43,3 +43,23 @@ def progress_plot(model: Model) -> Plot:
         return [corner for (x, y), (next_x, _) in treads for corner in ((x, y), (next_x, y))]
 
     return Plot(staircase(best), staircase(bound), low, high, seconds)
+
+
+@frozen
+class Scatter:
+    """Each alternative's program bits across, and its data bits up, with the values at the ends of the axes."""
+
+    points: Sequence[tuple[float, float]]
+    across: tuple[float, float]
+    up: tuple[float, float]
+    width: int = WIDTH
+    height: int = HEIGHT
+
+
+def alternatives_plot(model: Model) -> Scatter:
+    pairs = [(each.bits.program, each.bits.inputs + each.bits.noise) for each in model.alternatives]
+    (left, right), (low, high) = ((min(axis) - 1, max(axis) + 1) for axis in zip(*pairs, strict=True))
+    points = [
+        (round(WIDTH * (x - left) / (right - left), 1), round(HEIGHT * (high - y) / (high - low), 1)) for x, y in pairs
+    ]
+    return Scatter(points, (left, right), (low, high))

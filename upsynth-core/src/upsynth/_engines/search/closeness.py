@@ -1,0 +1,89 @@
+"""How near an output is to an observation, where the noise model's one number says too little.
+
+All of this only steers the search. Bits come from the hooks alone.
+"""
+
+from __future__ import annotations
+
+import marshal
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import attrs
+import numpy as np
+
+MOST_PARTS = 8
+"""An observation with more items than this is a sequence, not a record of which one field is the outcome."""
+
+
+def items_of(value: Any) -> Iterable[Any] | None:
+    """None for a value that is no container."""
+    if isinstance(value, tuple | list):
+        return value
+    if isinstance(value, dict):
+        return value.values()
+    if isinstance(value, np.ndarray):
+        return value.ravel().tolist()
+    return attrs.astuple(value, recurse=False) if attrs.has(type(value)) else None
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if (items := items_of(value)) is None:
+        yield value
+        return
+    for item in items:
+        if type(item) is int:
+            yield item
+        else:
+            yield from leaves(item)
+
+
+def ideal_output(noise: Callable[[Any, Any], Any], observed: Any) -> tuple[Any, float]:
+    """The observation, or the field of it, that costs least as an output; and that cost, which is infinite if none."""
+    parts = list(islice(items_of(observed) or (), MOST_PARTS + 1))
+    best, least = None, math.inf
+    for candidate in [observed, *(parts if len(parts) <= MOST_PARTS else ())]:
+        for form in (candidate, list(candidate)) if type(candidate) is tuple else (candidate,):
+            with suppress(Exception):  # An output need not have the form of any part of an observation.
+                if (bits := float(noise(observed, form))) < least:
+                    best, least = form, bits
+    return best, least
+
+
+def distance(ideal: Any, output: Any) -> float:
+    """About the number of leaves that differ. A number that is close counts for less."""
+    if isinstance(ideal, int | float) and isinstance(output, int | float):
+        if not abs(off := ideal - output) < 1e300:
+            return 1.0
+        near = abs(off) / (abs(off) + abs(ideal) + 1)
+        return 0.0 if not off else math.sqrt(near) if isinstance(ideal, float) else 0.8 + 0.2 * near
+    if isinstance(ideal, set | frozenset) and isinstance(output, set | frozenset):
+        return len(ideal ^ output)
+    if isinstance(ideal, str) and isinstance(output, str):
+        if len(ideal) < 2:
+            return float(ideal != output)
+        ends = (sum(map(str.__eq__, *pair)) for pair in ((ideal, output), (ideal[::-1], output[::-1])))
+        return max(len(ideal), len(output)) - min(len(ideal), len(output), sum(ends) * 0.75 + 0.25 * (ideal == output))
+    a, b = items_of(ideal), items_of(output)
+    if a is None or b is None:
+        return float(a is not b or ideal != output)
+    a, b = list(a), list(b)
+    return sum(map(distance, a, b)) + abs(len(a) - len(b))
+
+
+def offs(ideal: Any, output: Any, most: int = 3) -> list[Any]:
+    """The first few amounts by which the output's numbers miss."""
+    pairs = zip(leaves(ideal), leaves(output), strict=False)
+    found = (a - b for a, b in pairs if isinstance(a, int | float) and isinstance(b, int | float) and abs(b) < 1e300)
+    return list(islice((off for off in found if 0 < abs(off) < math.inf), most))
+
+
+def digest(output: Any) -> bytes:
+    """Equal for outputs that are alike."""
+    try:
+        return marshal.dumps(output, 2)  # Later versions depend on how objects are shared.
+    except ValueError:
+        return repr(output).encode(errors="replace")

@@ -1,0 +1,232 @@
+"""A program's neighbours. A child may be outside the sketch; its bits are then infinite."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from random import Random
+from typing import Any
+
+from upsynth._engines.search.trees import Site, Tree, Trees, frozen, replaced
+from upsynth._engines.search.values import Hints, draw, near
+from upsynth._language.grammar import Part, Repeat
+from upsynth._language.holes import Hole, Integer, Real, Text
+
+EAGERNESS = (0.0, 0.15, 0.5, 0.9)
+"""By level: how much each further rule that a production needs lowers its chance. The levels below get smaller."""
+BORROWED = 0.2
+"""The share of new subtrees that are copied from the parent or from another good program."""
+TWICE = 0.15
+"""The share of children that get a second change."""
+
+
+class Mutator:
+    def __init__(self, trees: Trees, hints: Hints, rng: Random) -> None:
+        self._trees, self._hints, self._rng = trees, hints, rng
+        self._weights = {symbol: [self._cumulative(symbol, each) for each in EAGERNESS] for symbol in trees.of}
+        self._wrappers = {
+            symbol: [
+                (number, i)
+                for number in numbers
+                for i, part in enumerate(trees.productions[number].parts)
+                if part == symbol or (isinstance(part, Repeat) and part.item == symbol)
+            ]
+            for symbol, numbers in trees.of.items()
+        }
+        self._appeal = {symbol: 1.0 if len(numbers) > 1 else 0.1 for symbol, numbers in trees.of.items()}
+        self._stock: dict[Part, list[Any]] = {}
+
+    def _cumulative(self, symbol: str, eagerness: float) -> list[float]:
+        productions = [self._trees.productions[number] for number in self._trees.of[symbol]]
+        more = [1 + sum(map(self._trees.smallest, each.parts)) - self._trees.smallest(symbol) for each in productions]
+        # The root of a rule's probability, so that dear rules are tried too.
+        weights = (
+            2 ** -min(each.bits / 2, 6) * eagerness ** min(n, 4) for each, n in zip(productions, more, strict=True)
+        )
+        return list(accumulate(weights))
+
+    def borrow_from(self, sites: Sequence[Site], numbers: Sequence[float] = ()) -> None:
+        """Later children may copy from these subtrees, and start real holes at these numbers."""
+        self._stock, self._numbers = {}, numbers
+        for site in sites:
+            if isinstance(site.part, str):
+                self._stock.setdefault(site.part, []).append(site.value)
+
+    def grown(self, part: Part, level: int) -> Any:
+        """Something random to fill a part."""
+        rng = self._rng
+        if isinstance(part, Hole):
+            if isinstance(part, Real) and self._stock and self._numbers and rng.random() < 0.5:
+                return min(part.high, max(part.low, rng.choice(self._numbers)))
+            return frozen(draw(part, self._hints, rng))
+        if isinstance(part, Repeat):
+            more = int(rng.expovariate(1.0) * level / 2) if self._trees.of[part.item] else 0
+            count = min(part.longest, part.shortest + more)
+            return tuple(self.grown(part.item, level) for _ in range(count))
+        if part in self._stock and rng.random() < BORROWED:
+            return rng.choice(self._stock[part])
+        options = self._trees.of[part]
+        (number,) = rng.choices(options, cum_weights=self._weights[part][level])
+        below = level if len(options) == 1 and level else max(0, level - rng.randint(1, 2))
+        return number, *(self.grown(each, below) for each in self._trees.productions[number].parts)
+
+    def child(self, tree: Tree, sites: Sequence[Site], boldness: int = 0) -> Tree:
+        self._boldness = boldness
+        weights = [
+            len(s.value) + 2
+            if type(s.part) is Repeat
+            else self._appeal.get(s.part, 0.7)
+            if type(s.part) is str
+            else 0.7
+            for s in sites
+        ]
+        while True:
+            (site,) = self._rng.choices(sites, weights)
+            if (changed := self._changed(tree, sites, site)) is not None:
+                break
+        return self.child(changed, self._trees.sites(changed)) if self._rng.random() < TWICE * boldness else changed
+
+    def _changed(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree | None:
+        rng, part = self._rng, site.part
+        if isinstance(part, Hole):
+            if isinstance(part, Integer) and rng.random() < 0.15:
+                return self._shifted(tree, sites, site)
+            options = near(part, site.value, self._hints, rng) if rng.random() < 0.6 else ()
+            if isinstance(part, Integer) and rng.random() < 0.4:
+                options = [site.value - 1, site.value + 1]
+            return replaced(tree, site.path, frozen(rng.choice(options)) if options else self.grown(part, 0))  # type: ignore[no-any-return]
+        edits: Sequence[Callable[[Any, Any], Any]]
+        if isinstance(part, Repeat):
+            edits = [*[self._inserted] * 4, self._moved, self._grouped, self._grouped, self._spliced]
+        elif rng.random() < 0.05:
+            return self._exchanged(tree, sites, site)
+        else:
+            edits = [
+                self._regrown,
+                self._regrown,
+                self._relabelled,
+                self._relabelled,
+                *[self._wrapped] * 4,
+                self._hoisted,
+            ]
+        value = rng.choice(edits)(part, site.value)
+        return None if value is None else replaced(tree, site.path, value)
+
+    def _regrown(self, symbol: str, tree: Tree) -> Any:
+        return self.grown(symbol, min(3, self._rng.randint(1, 2) + self._boldness))
+
+    def _relabelled(self, symbol: str, tree: Tree) -> Tree:
+        """Another rule, with as many of the old parts as fit."""
+        productions, rng = self._trees.productions, self._rng
+        number = rng.choice(self._trees.of[symbol])
+        old = list(zip(productions[tree[0]].parts, tree[1:], strict=True))
+        if number == tree[0] or rng.random() < 0.2:
+            rng.shuffle(old)
+        parts = []
+        for part in productions[number].parts:
+            place = next((i for i, each in enumerate(old) if each[0] == part), None)
+            parts.append(self.grown(part, 1) if place is None else old.pop(place)[1])
+        return number, *parts
+
+    def _wrapped(self, symbol: str, *inner: Tree) -> Tree | None:
+        """A new rule around a subtree, or around several where it has a `Repeat`."""
+        productions = self._trees.productions
+        options = [(n, i) for n, i in self._wrappers[symbol] if len(inner) == 1 or productions[n].parts[i] != symbol]
+        if not options:
+            return None
+        number, place = self._rng.choice(options)
+        parts = productions[number].parts
+        kept = inner[0] if parts[place] == symbol else inner
+        level = min(3, self._rng.randint(0, 1) + self._boldness)
+        return number, *(kept if i == place else self.grown(part, level) for i, part in enumerate(parts))
+
+    def _hoisted(self, symbol: str, tree: Tree) -> Any:
+        inner = [site.value for site in self._trees.sites(tree)[1:] if site.part == symbol]
+        return self._rng.choice(inner) if inner else None
+
+    def _exchanged(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree:
+        """Two subtrees change places, or two rules do so throughout."""
+        productions = self._trees.productions
+        if self._rng.random() < 0.5:
+            other = self._rng.choice([each for each in sites if each.part == site.part])
+            if all(a.path != b.path[: len(a.path)] for a, b in ((site, other), (other, site))):
+                return replaced(replaced(tree, site.path, other.value), other.path, site.value)  # type: ignore[no-any-return]
+        a = site.value[0]
+        b = self._rng.choice(
+            [n for n in self._trees.of[productions[a].symbol] if productions[n].parts == productions[a].parts]
+        )
+        for each in sites:
+            if each.part == site.part and each.value[0] in (a, b):
+                tree = replaced(tree, (*each.path, 0), a + b - each.value[0])
+        return tree
+
+    def _shifted(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree:
+        """Moves a number in every use of its rule, as a shift of the hidden input would make up for."""
+        owners = {each.path: each.value[0] for each in sites if isinstance(each.part, str)}
+        step = self._rng.choice((-2, -1, -1, 1, 1, 2))
+        for each in sites:
+            if each.part is site.part and owners[each.path[:-1]] == owners[site.path[:-1]]:
+                tree = replaced(tree, each.path, each.value + step)
+        return tree
+
+    def _slice(self, items: Tree) -> tuple[int, int]:
+        start = self._rng.randrange(len(items) or 1) if self._rng.random() < 0.7 else 0
+        return start, self._rng.randint(min(start + 1, len(items)), len(items))
+
+    def _inserted(self, repeat: Repeat, items: Tree) -> Tree | None:
+        if not self._trees.of[repeat.item]:
+            return None
+        place = self._rng.randint(0, len(items))
+        new = [self.grown(repeat.item, 3) for _ in range(self._rng.choice((1, 1, 1, 2)))]
+        return *items[:place], *new, *items[place + (len(items) >= repeat.longest) :]
+
+    def _moved(self, repeat: Repeat, items: Tree) -> Tree:
+        """Moves, copies or deletes some items."""
+        start, end = self._slice(items)
+        rest = items if self._rng.random() < 0.2 else items[:start] + items[end:]
+        place = self._rng.randint(0, len(rest))
+        return rest if self._rng.random() < 0.3 else rest[:place] + items[start:end] + rest[place:]
+
+    def _grouped(self, repeat: Repeat, items: Tree) -> Tree | None:
+        start, end = self._slice(items)
+        group = self._wrapped(repeat.item, *items[start:end]) if items else None
+        if group is None:
+            return None
+        return (*items[:start], group, *items[end:]) if self._rng.random() < 0.7 else (*items[:start], group)
+
+    def _spliced(self, repeat: Repeat, items: Tree) -> Tree | None:
+        """An item gives way to what it holds, or a neighbour moves into it."""
+        i, _ = self._slice(items)
+        inner = [s for s in self._trees.sites(items[i]) if s.part == repeat] if items else []
+        if not inner:
+            return (*items[:i], *items[i + 1 :]) if items else None
+        site = self._rng.choice(inner)
+        match self._rng.randrange(4):
+            case 0:
+                return *items[:i], *site.value, *items[i + 1 :]
+            case 1:
+                return *items[:i], replaced(items[i], site.path, site.value + items[i + 1 : i + 2]), *items[i + 2 :]
+            case 2 if i:
+                return *items[: i - 1], replaced(items[i], site.path, (items[i - 1], *site.value)), *items[i + 1 :]
+        return *items[:i], replaced(items[i], site.path, site.value[:-1]), *site.value[-1:], *items[i + 1 :]
+
+    def simpler(self, tree: Tree) -> Iterator[Tree]:
+        """Every way to leave one thing out."""
+        sites = self._trees.sites(tree)
+        for site in sites:
+            if isinstance(site.part, Repeat):
+                for i in range(len(site.value)):
+                    yield replaced(tree, site.path, site.value[:i] + site.value[i + 1 :])
+            elif isinstance(site.part, Text):
+                yield from (replaced(tree, site.path, each) for each in (site.value[1:], site.value[:-1]))
+            elif isinstance(site.part, str) and len(site.value) > 1:
+                inner = [each.value for each in self._trees.sites(site.value)[1:] if each.part == site.part]
+                bare = [(n,) for n in self._trees.of[site.part] if not self._trees.productions[n].parts]
+                yield from (replaced(tree, site.path, each) for each in inner + bare[:8])
+
+    def retuned(self, tree: Tree, place: int) -> Iterator[Tree]:
+        """The tree with other values in one of its holes, counting round."""
+        if holes := [site for site in self._trees.sites(tree) if isinstance(site.part, Hole)]:
+            path, hole, value = holes[place % len(holes)]
+            assert isinstance(hole, Hole)
+            yield from (replaced(tree, path, frozen(each)) for each in near(hole, value, self._hints, self._rng, True))

@@ -1,0 +1,195 @@
+"""A sketch's programs as nested tuples, which are quick to build, compare and send to a worker.
+
+A tree is the number of its production, and then for each part a tree, a tuple of trees or a hole's value.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from upsynth._language.grammar import Part, Repeat, Sketch
+from upsynth._language.holes import Hole, Opaque, Real, Subset
+from upsynth._language.programs import Node
+from upsynth._language.spaces import holes_of
+
+Tree = tuple[Any, ...]
+Path = tuple[int, ...]
+Listing = Callable[[Hole, float], Iterable[Any]]
+"""The values to try in a hole, given the most bits that it may cost."""
+
+DEEPEST = 40
+"""How often a non-terminal may nest in itself in a searched program. Python's stack sets the limit."""
+
+
+class Production(NamedTuple):
+    symbol: str
+    rule: str
+    bits: float
+    parts: tuple[Part, ...]
+
+
+class Site(NamedTuple):
+    """A place in a tree, the part of the grammar that it fills, and what is there."""
+
+    path: Path
+    part: Part
+    value: Any
+
+
+class Members(dict[Any, bool]):
+    """A `Subset`'s value inside a tree, which must be hashable."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
+
+def frozen(value: Any) -> Any:
+    return Members(value) if type(value) is dict else value
+
+
+def is_searchable(sketch: Sketch, space: Any = None) -> bool:
+    """Whether every hole of the grammar, and of an input's space, can be drawn from."""
+    parts = [part for rule in sketch.grammar.rules.values() for part in rule.parts]
+    return not any(isinstance(each, Opaque) for each in (*parts, *holes_of(space)))
+
+
+class Trees:
+    def __init__(self, sketch: Sketch) -> None:
+        grammar = sketch.grammar
+        self.start, self.depth = grammar.start, min(sketch.depth, DEEPEST)
+        every = [
+            Production(symbol, rule.name, grammar.choice_bits(symbol, rule), rule.parts)
+            for symbol, rules in grammar.productions.items()
+            for rule in rules
+        ]
+        self._least = _fixpoint(every, lambda each: each.bits, lambda part: part.least(), lambda part: part.bits)
+        self._smallest = _fixpoint(every, lambda each: 1, lambda part: 0, lambda part: 0)
+        self.productions = [each for each in every if each.bits + sum(map(self.least, each.parts)) < math.inf]
+        self.of: dict[str, list[int]] = {symbol: [] for symbol in grammar.productions}
+        for number, each in enumerate(self.productions):
+            self.of[each.symbol].append(number)
+        self.has_reals = any(type(part) is Real for each in self.productions for part in each.parts)
+
+    def least(self, part: Part) -> float:
+        """The fewest bits that fill a part."""
+        return self._least(part)
+
+    def smallest(self, part: Part) -> float:
+        """The fewest rules that fill a part."""
+        return self._smallest(part)
+
+    def bits(self, tree: Tree) -> float:
+        """As `Sketch.program_bits`."""
+        return self._bits(tree, dict.fromkeys(self.of, self.depth))
+
+    def _bits(self, tree: Tree, room: dict[str, int]) -> float:
+        symbol, _, bits, parts = self.productions[tree[0]]
+        if not room[symbol]:
+            return math.inf
+        room[symbol] -= 1
+        for i, part in enumerate(parts, 1):
+            if isinstance(part, str):
+                bits += self._bits(tree[i], room)
+            elif isinstance(part, Repeat):
+                bits += part.bits if part.shortest <= len(tree[i]) <= part.longest else math.inf
+                for item in tree[i]:
+                    bits += self._bits(item, room)
+            else:
+                bits += part.cost(tree[i])
+        room[symbol] += 1
+        return bits
+
+    def node(self, tree: Tree) -> Node:
+        production = self.productions[tree[0]]
+        return Node(production.rule, *map(self._argument, production.parts, tree[1:]))
+
+    def _argument(self, part: Part, value: Any) -> Any:
+        if isinstance(part, Hole):
+            return dict(value) if type(part) is Subset else value
+        return tuple(map(self.node, value)) if isinstance(part, Repeat) else self.node(value)
+
+    def tree(self, value: Any, part: Part | None = None) -> Any:
+        """Undoes `node`, for a program of this sketch."""
+        part = part or self.start
+        if isinstance(part, Hole):
+            return frozen(value)
+        if isinstance(part, Repeat):
+            return tuple(self.tree(item, part.item) for item in value)
+        number = next(each for each in self.of[part] if self.productions[each].rule == value.rule)
+        return number, *map(self.tree, value.args, self.productions[number].parts)
+
+    def sites(self, tree: Tree, path: Path = ()) -> list[Site]:
+        """Every subtree, `Repeat` and hole, the whole tree first."""
+        production = self.productions[tree[0]]
+        found = [Site(path, production.symbol, tree)]
+        for i, part in enumerate(production.parts, 1):
+            if isinstance(part, str):
+                found += self.sites(tree[i], (*path, i))
+                continue
+            found.append(Site((*path, i), part, tree[i]))
+            if isinstance(part, Repeat):
+                for place, item in enumerate(tree[i]):
+                    found += self.sites(item, (*path, i, place))
+        return found
+
+    def within(self, most: float, listing: Listing) -> Iterator[tuple[Tree, float]]:
+        """Every program of at most `most` bits whose holes have listed values, with its bits."""
+
+        def fill(part: Part, most: float, above: tuple[str, ...]) -> Iterator[tuple[Any, float]]:
+            if isinstance(part, Hole):
+                priced = ((frozen(value), part.cost(value)) for value in listing(part, most))
+                yield from (each for each in priced if each[1] <= most)
+            elif isinstance(part, Repeat):
+                for count in range(part.shortest, part.longest + 1):
+                    if count and part.bits + count * self.least(part.item) > most:
+                        break
+                    yield from extend((), part.bits, (part.item,) * count, most, above)
+            elif above.count(part) < self.depth:
+                for number in self.of[part]:
+                    production = self.productions[number]
+                    yield from extend((number,), production.bits, production.parts, most, (*above, part))
+
+        def extend(
+            done: Tree, bits: float, parts: tuple[Part, ...], most: float, above: tuple[str, ...]
+        ) -> Iterator[tuple[Any, float]]:
+            if not parts:
+                if bits <= most:
+                    yield done, bits
+                return
+            rest = parts[1:]
+            if (room := most - bits - sum(map(self.least, rest))) >= self.least(parts[0]):
+                for value, cost in fill(parts[0], room, above):
+                    yield from extend((*done, value), bits + cost, rest, most, above)
+
+        return fill(self.start, most + 1e-9, ())  # Sums of bits round differently in another order.
+
+
+def replaced(tree: Tree, path: Path, value: Any) -> Any:
+    if not path:
+        return value
+    i = path[0]
+    return (*tree[:i], replaced(tree[i], path[1:], value), *tree[i + 1 :])
+
+
+def _fixpoint(
+    productions: list[Production],
+    own: Callable[[Production], float],
+    hole: Callable[[Hole], float],
+    repeat: Callable[[Repeat], float],
+) -> Callable[[Part], float]:
+    """The least sum of these measures over anything that fills a part."""
+    symbols = {each.symbol: math.inf for each in productions}
+
+    def measure(part: Part) -> float:
+        if isinstance(part, str):
+            return symbols.get(part, math.inf)
+        if isinstance(part, Repeat):
+            return repeat(part) + (part.shortest and part.shortest * measure(part.item))
+        return hole(part)
+
+    for _ in range(len(symbols)):
+        for each in productions:
+            symbols[each.symbol] = min(symbols[each.symbol], own(each) + sum(map(measure, each.parts)))
+    return measure

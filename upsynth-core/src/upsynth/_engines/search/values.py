@@ -1,0 +1,176 @@
+"""Which values are worth trying in a hole: those near its present one, and those that the data shows."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, groupby
+from random import Random
+from typing import Any
+
+from upsynth._engines.search.closeness import leaves
+from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset, Text
+
+FEW = 32
+"""A hole with no more values than this is tried with them all."""
+MANY = 4096
+"""The same, when thorough."""
+MOST_SYMBOLS = 300
+"""Of one observed string, only so much is cut into pieces."""
+
+
+class Hints:
+    """The numbers and strings in some observed values."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        self._values = values
+        self._pieces: dict[tuple[Text, bool], list[Any]] = {}
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        found = (leaf for leaf in leaves(self._values) if isinstance(leaf, int | float) and abs(leaf) < math.inf)
+        return [number for number, _ in Counter(found).most_common(MANY)]
+
+    @cached_property
+    def strings(self) -> list[list[Any]]:
+        """Each value's, also in the other cases that a program may have changed them from."""
+        each = ([string[:MOST_SYMBOLS] for string in _strings(value)] for value in self._values)
+        return [
+            list(dict.fromkeys(found + [case(s) for s in found if type(s) is str for case in (str.lower, str.upper)]))
+            for found in each
+        ]
+
+    def pieces(self, hole: Text, every: bool = False) -> list[Any]:
+        """Of one value, its words or `every` piece. Of several, the longest pieces that many of them share."""
+        if (hole, every) not in self._pieces:
+            if len(self._values) > 1:
+                found = self._shared(hole)
+            elif every:
+                found = [s[a:b] for s in self.strings[0] for a in range(len(s)) for b in _ends(hole, s, a)]
+            else:
+                found = [word for string in self.strings[0] for word in _words(hole, string)]
+            spelled = dict.fromkeys(hole.spell(piece) for piece in found)
+            self._pieces[hole, every] = [piece for piece in spelled if hole.cost(piece) < math.inf][:MANY]
+        return self._pieces[hole, every]
+
+    def _shared(self, hole: Text) -> list[Any]:
+        counts = Counter(
+            piece
+            for strings in self.strings
+            for piece in dict.fromkeys(s[a:b] for s in strings for a in range(len(s)) for b in _ends(hole, s, a))
+        )
+        extended: dict[Any, int] = {}
+        for piece, count in counts.items():
+            for part in (piece[1:], piece[:-1]):
+                extended[part] = max(count, extended.get(part, 0))
+        whole = [piece for piece, count in counts.items() if count > extended.get(piece, 0)]
+        whole.sort(key=lambda piece: (-counts[piece], -len(piece)))
+        # Those that most values share, and a few more. Common letters make up the rest.
+        return whole[: sum(2 * counts[piece] > len(self.strings) for piece in whole) + 4]
+
+    def extensions(self, hole: Text, value: Any) -> Iterator[Any]:
+        """The value with more of what stands beside it in the data."""
+        for string in (string for strings in self.strings[:4] for string in strings):
+            if type(string) is type(value):
+                for start in (i for i in range(len(string)) if value and string[i : i + len(value)] == value):
+                    yield string[max(0, start - 1) : start + len(value)]
+                    yield string[start : start + len(value) + 1]
+
+
+def _strings(value: Any) -> Iterator[Any]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple | list | dict):
+        items = tuple(value.values() if isinstance(value, dict) else value)
+        if items and all(isinstance(item, str) for item in items):
+            yield items
+        for item in items:
+            yield from _strings(item)
+
+
+def _ends(hole: Text, string: Any, start: int) -> Iterator[int]:
+    for end in range(start, min(len(string), start + hole.longest)):
+        if string[end] not in hole.symbols:
+            return
+        yield end + 1
+
+
+def _words(hole: Text, string: Any) -> Iterator[Any]:
+    for inside, group in groupby(string, hole.symbols.__contains__):
+        if inside:
+            run = tuple(group)
+            yield from (run[: hole.longest], run[-hole.longest :])
+    if isinstance(string, str):
+        for word in re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+|\d+", string):
+            yield from (word, word.lower())
+
+
+def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
+    """A likelier value than the hole's own random one."""
+    if isinstance(hole, Text) and (pieces := hints.pieces(hole)) and rng.random() < 0.9:
+        return pieces[int(len(pieces) * rng.random() ** 1.5)]
+    if isinstance(hole, Real):
+        size = abs(rng.choice(hints.numbers or [1.0])) or 1.0
+        value = rng.choice([1.0, size, 1 / size, 10 ** rng.uniform(-2, 1), rng.uniform(0, 4)]) * rng.choice([1, 1, -1])
+        if hole.low <= value <= hole.high and rng.random() < 0.9:
+            return float(value)
+    if isinstance(hole, Integer) and hole.count() > FEW and rng.random() < 0.7:
+        value = round(rng.choice(hints.numbers or [0])) if rng.random() < 0.6 else rng.randint(-3, 10)
+        if hole.low <= value <= hole.high:
+            return value
+    return hole.draw(rng)
+
+
+def near(
+    hole: Hole, value: Any, hints: Hints, rng: Random, thorough: bool = False, offs: Sequence[Any] = ()
+) -> list[Any]:
+    """Other values for the hole. `offs` are amounts by which the output misses the observation."""
+    if hole.count() <= (MANY if thorough and isinstance(hole, Integer | Choice) else FEW):
+        return [each for each in hole.values() if each != value]
+    found: list[Any]
+    if isinstance(hole, Integer):
+        steps = [1 << i for i in range(int(hole.count()).bit_length())] + [round(off) for off in offs]
+        seen = [round(number) for number in hints.numbers if hole.low <= number <= hole.high]
+        found = [value + sign * step for step in steps for sign in (1, -1)] + seen[: MANY if thorough else FEW // 2]
+    elif isinstance(hole, Real):
+        steps = [(abs(value) or 1.0) * 4.0**-i for i in range(6 if thorough else 2)] + list(offs)
+        found = [value + sign * step for step in steps for sign in (1, -1)]
+        found += [round(value, digits) for digits in range(7)] + [draw(hole, hints, rng) for _ in range(4)]
+    elif isinstance(hole, Text):
+        found = [*hints.pieces(hole, thorough)[: MANY if thorough else FEW], *hints.extensions(hole, value)]
+        cuts = range(1, len(value) + 1) if thorough else {1, rng.randint(1, len(value) or 1)}
+        found += [piece for cut in cuts for piece in (value[cut:], value[:-cut])]
+        edits = _edits(hole, value)
+        found += edits if thorough else rng.sample(edits, min(1, len(edits)))
+    elif isinstance(hole, Subset):
+        members = [option for option in hole.costs if value.get(option)]
+        changes = [{option} for option in hole.costs]
+        changes += [{a, b} for a in members for b in hole.costs if b not in members] if thorough else []
+        changes = rng.sample(changes, min(len(changes), MANY if thorough else FEW))
+        return [{o: True for o in hole.costs if (o in members) != (o in change)} for change in changes]
+    elif isinstance(hole, Permutation):
+        found = _reorderings(hole, value)
+        found = rng.sample(found, min(len(found), MANY if thorough else FEW))
+    else:
+        return [hole.draw(rng) for _ in range(FEW)]
+    return [each for each in dict.fromkeys(found) if each != value and hole.cost(each) < math.inf]
+
+
+def _edits(hole: Text, value: Any) -> list[Any]:
+    symbols = [value[:0], *(hole.spell([symbol]) for symbol in hole.alphabet)]
+    return [
+        value[:i] + symbol + value[i + gone :] for i in range(len(value) + 1) for symbol in symbols for gone in (0, 1)
+    ]
+
+
+def _reorderings(hole: Permutation, value: tuple[int, ...]) -> list[tuple[int, ...]]:
+    whole = (*value, *(item for item in range(hole.size) if item not in value))
+    found = []
+    for i, j in combinations(range(hole.size), 2):
+        before, a, between, b, after = whole[:i], whole[i], whole[i + 1 : j], whole[j], whole[j + 1 :]
+        middles = [(b, *between, a), (*between, b, a), (b, a, *between), (b, *between[::-1], a)]
+        found += [(*before, *middle, *after)[: hole.length] for middle in middles[: 4 if hole.size <= FEW else 1]]
+    return found

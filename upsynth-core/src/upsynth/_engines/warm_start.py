@@ -1,0 +1,79 @@
+"""A first program for a compiled route, which then need only show that none is better."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from random import Random
+from typing import Any
+
+from upsynth._domain.domain import Domain
+from upsynth._engines import routes
+from upsynth._engines.deepening import deepen
+from upsynth._engines.inference import complete
+from upsynth._engines.search.campaign import Campaign
+from upsynth._engines.search.rounds import play
+from upsynth._engines.smt.session import GaveUpError
+from upsynth._engines.tracker import Tracker
+from upsynth._language.spaces import holes_of
+from upsynth._objective.description_length import Objective
+
+SIZE, ROUNDS = 3, 4
+"""RANSAC's sample size and rounds."""
+
+
+def search_here(tracker: Tracker, seed: int, most_runs: float = math.inf) -> None:
+    """The general search on one island, in this process."""
+    sketch = tracker.objective.sketch.name
+    campaign, tracker.route = Campaign({sketch: ()}, 1, seed), "search"
+    while campaign.spent < most_runs and (rounds := campaign.rounds(tracker.target, tracker.target)):
+        campaign.hear([(work, play(work, tracker)) for work in rounds])
+
+
+def from_samples(domain: Domain, tracker: Tracker, seed: int) -> None:
+    """On many observations, RANSAC, except that one which the last program could not produce joins the sample.
+
+    No program describes all the data in fewer bits than a sample's best, plus the cheapest input for each of the rest.
+    """
+    if len(tracker.values) <= 2 * SIZE:
+        deepen(tracker, routes.solve)
+        return
+    rng, hard, reserve = Random(seed), list[int](), tracker.seconds / 2
+    floors = [_cheapest_input(tracker.objective, value) for value in tracker.values]
+    for done in count(1):
+        sample = sorted({*hard, *rng.sample(range(len(floors)), SIZE)})
+        values = [tracker.values[i] for i in sample]
+        bound, missed = generalise(domain, tracker, values, _solve_sample, tracker.seconds / (2 * ROUNDS))
+        tracker.prove(bound + sum(floor * (tracker.weights[i] - (i in sample)) for i, floor in enumerate(floors)))
+        hard += missed[:1]
+        if tracker.proven or (done >= ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
+            return
+
+
+def _cheapest_input(objective: Objective, value: Any) -> float:
+    """A finite bound on the bits of the value's input."""
+    least = (
+        math.inf if objective.prior.bits else sum(hole.least() for hole in holes_of(objective.prior.space_for(value)))
+    )
+    return least if least < math.inf else 0.0
+
+
+def _solve_sample(tracker: Tracker) -> None:
+    deepen(tracker, routes.solve)
+    routes.solve(tracker)
+
+
+def generalise(
+    domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
+) -> tuple[float, list[int]]:
+    """Learns from a sample (supplement 3.3), and scores the program on everything.
+
+    Returns the sample's bound, and what the program misses.
+    """
+    small = Tracker(tracker.objective, sample, seconds)
+    with suppress(GaveUpError, TimeoutError):
+        solve(small)
+    tracker.route, tracker.hurried = small.route, tracker.hurried or not small.seconds
+    return small.bound, complete(domain, tracker, small.best.program, small.route == "search") if small.best else []

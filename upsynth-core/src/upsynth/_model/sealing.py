@@ -1,0 +1,123 @@
+"""An opened model is scored again, and keeps its proof only if the problem is still the same."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from upsynth._domain.domain import hooks_of
+from upsynth._domain.hookspecs import REQUIRED
+from upsynth._domain.plugins import neighbours
+from upsynth._language.grammar import Part
+from upsynth._language.holes import Choice, Opaque, Subset
+from upsynth._language.spaces import holes_of
+from upsynth._model.model import Model, weighted
+from upsynth._objective.bits import TOLERANCE
+
+PROBES = 4
+"""Observations on which the noise model is asked about each other's outputs."""
+REASONS = {
+    "file": "the file has been edited",
+    "grammar": "the grammar or its bounds have changed",
+    "hooks": "the domain's hooks have changed",
+}
+
+
+def seal(model: Model, content: str) -> dict[str, str]:
+    """Digests of all that a proof or a bound rests on. A model with neither needs only that of its file's `content`."""
+    parts: dict[str, Any] = {"file": [content]}
+    if model.lower_bound is not None:
+        parts |= {"grammar": _grammar(model), "hooks": _hooks(model)}
+    return {name: hashlib.sha256(repr(list(each)).encode()).hexdigest()[:16] for name, each in parts.items()}
+
+
+def scored_again(model: Model, content: str, sealed: dict[str, str] | None) -> Model:
+    """Raises ValueError if the model no longer fits its domain. Files of format 1 have no seal."""
+    values = [each.value for each in model.observations]
+    bits = model.objective.score(model.program, model.inputs, values)
+    for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
+        if cost == math.inf:
+            raise ValueError(f"the program {cause}")
+    reasons = [REASONS[name] for name, digest in seal(model, content).items() if sealed and sealed.get(name) != digest]
+    if not math.isclose(bits.total, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
+        reasons.append(f"it was saved at {model.bits.total:,.2f} bits")
+    elif (model.status == "optimal") > ((model.lower_bound or 0) >= bits.total - 2 * TOLERANCE):
+        reasons.append("the file has no bound to back its status")
+    if not reasons:
+        return model
+    others = []
+    for each in model.alternatives:
+        with suppress(Exception):  # An alternative that no longer fits is left out.
+            objective = model.domain.objective(model.settings, model.context, each.sketch)
+            others.append(evolve(each, bits=objective.score(each.program, each.inputs, values)))
+    note = f"The model was scored again, and nothing is proven of it: {'; '.join(reasons)}."
+    return evolve(
+        model,
+        bits=bits,
+        status="best-found",
+        lower_bound=None,
+        notes=(*model.notes, note),
+        alternatives=weighted(others),
+    )
+
+
+def _grammar(model: Model) -> Iterator[Any]:
+    for sketch in model.domain.sketches(model.settings, model.context):
+        yield sketch.name, sketch.depth, f"{sketch.floor:.6f}"
+        for symbol, rules in sketch.grammar.productions.items():
+            for rule in rules:
+                yield symbol, rule.name, f"{sketch.grammar.choice_bits(symbol, rule):.6f}", *map(_part, rule.parts)
+
+
+def _part(part: Part) -> Any:
+    """Options may print differently in each process, as sets do, so their costs stand for them."""
+    if isinstance(part, Choice | Subset):
+        simple = sorted(repr(option) for option in part.costs if isinstance(option, str | int | float | None))
+        return simple, len(part.costs), f"{math.fsum(part.costs.values()):.6f}"
+    if isinstance(part, str | Opaque):
+        return part if isinstance(part, str) else "opaque"
+    fields = (getattr(part, name) for name in inspect.signature(type(part)).parameters)
+    return [
+        f"{each:.6f}" if isinstance(each, float) else sorted(each) if isinstance(each, str | tuple) else each
+        for each in fields
+    ]
+
+
+def _hooks(model: Model) -> Iterator[Any]:
+    """Their source, and a few of their answers, which show what an object's own state does to them."""
+    for plugin in (model.domain.plugin, *model.domain.overrides):
+        hooks = vars(hooks_of(plugin.hooks))
+        sources = {text for name in REQUIRED if name in hooks for text in _sources(hooks[name], plugin.distribution)}
+        yield sorted(sources)
+    objective, values = model.objective, [each.value for each in model.observations[:PROBES]]
+    yield [list(map(_part, holes_of(objective.prior.space_for(value)))) for value in values]
+    for output in map(objective.runner(model.program), model.inputs[:PROBES]):
+        for value in values:
+            with suppress(Exception):  # An output need not suit another observation.
+                yield f"{objective.noise_bits(value, output):.6f}"
+
+
+def _sources(hook: Any, distribution: str | None) -> list[str]:
+    """Of the hook's package if it is installed, of its file and those that it imports if it has one, or of itself."""
+    function = inspect.unwrap(getattr(hook, "func", hook))
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    files: list[Path] = []
+    if module and distribution:
+        top = sys.modules[module.__name__.partition(".")[0]]
+        files = [file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")]
+        files = files or [Path(str(module.__file__))]
+    elif module and hasattr(module, "origin"):
+        beside = (Path(str(sys.modules[name].__file__)) for name in neighbours if name in sys.modules)
+        mentioned = [file for file in beside if file.is_file() and file.stem.encode() in module.origin[1]]
+        return [repr(content.splitlines()) for content in (module.origin[1], *map(Path.read_bytes, mentioned))]
+    with suppress(OSError, TypeError):  # A hook that was typed at a prompt has no source.
+        return [repr(file.read_bytes().splitlines()) for file in files] or [inspect.getsource(function)]
+    return []

@@ -1,0 +1,22 @@
+"""Where a worker starts. The solvers load there, not in the user's process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from upsynth._domain.blame import locating
+from upsynth._domain.domain import Domain
+from upsynth._scheduling.jobs import Job
+
+
+def prepare(domain: Domain) -> None:
+    """Imports the engines. Receiving `domain` has imported its package."""
+    from upsynth._scheduling import solving  # noqa: F401
+
+
+def run(job: Job, send: Callable[[Any], None], key: Any) -> None:
+    from upsynth._scheduling import solving
+
+    with locating():
+        send((key, "end", solving.run(job, lambda topic, news: send((key, topic, news)))))

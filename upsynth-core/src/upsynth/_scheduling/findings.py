@@ -1,0 +1,185 @@
+"""What one data set's jobs have reported."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal
+
+from attrs import define, field, frozen
+
+from upsynth._engines.search.campaign import Errors
+from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._scheduling.jobs import Ending
+
+Stopped = Literal["finished", "time-out", "interrupt", "failure"]
+
+
+@frozen
+class Progress:
+    """The state of a search: the best total so far, and a bound that no total is below."""
+
+    seconds: float
+    best: float | None
+    bound: float | None
+
+
+@define(eq=False)
+class Attempt:
+    """A solve or an island, and its best description."""
+
+    sketch: str
+    sample: tuple[int, ...] | None = None
+    lane: int = 0
+    kind: str = "solve"
+    seconds: float = 0.0
+    solution: Solution | None = None
+    route: str = ""
+    hurried: bool = False
+
+    @property
+    def total(self) -> float:
+        return self.solution.bits.total if self.solution else math.inf
+
+
+@define(eq=False)
+class Findings:
+    floors: dict[str, float]
+    solves: list[Attempt]
+    top: int
+    notes: list[str] = field(factory=list)
+    history: list[Progress] = field(factory=list)
+    seconds: float = 0.0
+    traces: dict[str, Any] = field(factory=dict)
+    errors: Errors = field(factory=Errors)
+    obstacle: str = ""
+    """What kept a sketch from the compiled routes."""
+    hurried: bool = False
+    failed: bool = False
+    interrupted: bool = False
+    bounds: dict[str, float] = field()
+    _provers: dict[str, str] = field(factory=dict)
+    _islands: dict[tuple[bool, str, int], Attempt] = field(factory=dict)
+    _alternatives: dict[bytes, tuple[str, Solution]] = field(factory=dict)
+
+    @bounds.default
+    def _floors(self) -> dict[str, float]:
+        return dict(self.floors)
+
+    def island(self, kind: str, sketch: str, number: int) -> Attempt:
+        return self._islands.setdefault((kind == "beside", sketch, number), Attempt(sketch, kind=kind))
+
+    @property
+    def _attempts(self) -> list[Attempt]:
+        return [*self.solves, *(self._islands[key] for key in sorted(self._islands))]
+
+    @property
+    def best(self) -> Attempt | None:
+        """The first attempt with the least total."""
+        least = self.total
+        return next((each for each in self._attempts if each.solution and each.total <= least + TOLERANCE / 1000), None)
+
+    @property
+    def total(self) -> float:
+        return min(each.total for each in self._attempts)
+
+    @property
+    def steady_total(self) -> float:
+        """Without what the search found beside a solve, which depends on timing."""
+        return min(each.total for each in self._attempts if each.kind != "beside")
+
+    @property
+    def solved_total(self) -> float:
+        return min(each.total for each in self.solves)
+
+    @property
+    def bound(self) -> float:
+        return min(self.total, *self.bounds.values())
+
+    @property
+    def proven(self) -> bool:
+        return self.bound >= self.total - TOLERANCE * 1.01
+
+    @property
+    def route(self) -> str:
+        """The route that proved the best program, or else the one that found it."""
+        assert self.best
+        return self._provers.get(self.best.sketch, self.best.route) if self.proven else self.best.route
+
+    @property
+    def stopped(self) -> Stopped:
+        if self.interrupted:
+            return "interrupt"
+        if self.proven:
+            return "finished"
+        if self.failed:
+            return "failure"
+        cut = (each for each in self.solves if each.hurried and self.bounds[each.sketch] < self.total - TOLERANCE)
+        return "time-out" if self.hurried or any(cut) else "finished"
+
+    @property
+    def alternatives(self) -> list[tuple[str, Solution]]:
+        """Each with its sketch, the best first."""
+        if not (best := self.best) or not best.solution:
+            return []
+        others = sorted(self._alternatives.values(), key=lambda pair: pair[1].bits.total)
+        if others and all(each.program != best.solution.program for _, each in others):
+            del others[: others[0][1].bits.total < best.total + TOLERANCE]  # It is the best in other words.
+        kept = [(best.sketch, best.solution)]
+        for pair in others:
+            kept += [pair] * all(pair[1].program != each.program for _, each in kept)
+        return kept[: self.top]
+
+    @property
+    def bar(self) -> float:
+        """The total that a further alternative must beat."""
+        found = self.alternatives
+        return found[-1][1].bits.total if len(found) == self.top else math.inf
+
+    def wants_alternatives(self, sketch: str) -> bool:
+        return self.top > 1 and self.bounds[sketch] < self.bar
+
+    def prove(self, sketch: str, bound: float, route: str) -> None:
+        if bound > self.bounds[sketch]:
+            self.bounds[sketch], self._provers[sketch] = bound, route
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def hear(self, attempt: Attempt, topic: str, news: Any) -> None:
+        if topic == "note":
+            self.note(news)
+        elif topic == "bound":
+            self.prove(attempt.sketch, *news)
+        elif topic == "retraction":
+            self.bounds[attempt.sketch] = self.floors[attempt.sketch]
+        elif topic == "trace":
+            old = self.traces.get(attempt.sketch)
+            self.traces[attempt.sketch] = old | news if attempt.kind == "solve" and _both_dicts(old, news) else news
+        elif topic == "alternative":
+            behaviour, solution = news
+            known = self._alternatives.get(behaviour)
+            if solution.bits.total < (known[1].bits.total - TOLERANCE if known else math.inf):
+                self._alternatives[behaviour] = attempt.sketch, solution
+        elif news[0].bits.total <= attempt.total:  # A job that is run again, after its worker died, starts worse.
+            attempt.solution, attempt.route = news
+
+    def ended(self, attempt: Attempt, ending: Ending) -> None:
+        attempt.hurried, self.obstacle = ending.hurried, self.obstacle or ending.obstacle or ""
+        self.prove(attempt.sketch, ending.bound, ending.route)
+        if ending.failure:
+            self.failed = True
+            self.note(ending.failure)
+
+    def record(self, seconds: float) -> Progress:
+        self.seconds = seconds
+        total, bound = self.total, self.bound
+        now = Progress(seconds, None if total == math.inf else total, bound if 0 < bound < math.inf else None)
+        previous = self.history[-1] if self.history else Progress(0.0, None, None)
+        if (now.best, now.bound) != (previous.best, previous.bound):
+            self.history.append(now)
+        return now
+
+
+def _both_dicts(a: Any, b: Any) -> bool:
+    return isinstance(a, dict) and isinstance(b, dict)
