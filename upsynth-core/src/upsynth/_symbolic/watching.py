@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from upsynth._errors import TermError
 from upsynth._symbolic.terms import Pool, Term
 
-_PRYING = (type, isinstance, id, callable, hasattr, getattr, dir, vars, eval, exec, locals, globals, object)
+_PRYING = (type, isinstance, id, callable, hasattr, getattr, dir, vars, eval, exec, locals, globals)
 _PRYING_IDS = set(map(id, (*_PRYING, operator.is_, operator.is_not, sys.getsizeof)))
 _PRYING_NAMES = {each.__name__ for each in _PRYING} | {"is_", "is_not", "getsizeof", "__class__"}
 _VARIABLES = ("LOAD_FAST", "LOAD_DEREF", "LOAD_CLOSURE", "STORE_FAST_LOAD_FAST")
@@ -50,7 +50,7 @@ def _spots(code: CodeType) -> dict[int, _Spot]:
         elif each.opname.startswith("MATCH_"):
             spot = _Spot("`match`", None)
         elif each.opname in ("LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD") and each.argval in _PRYING_NAMES:
-            if each.opname != "LOAD_GLOBAL" and each.argval in ("type", "id", "object", "dir"):
+            if each.opname != "LOAD_GLOBAL" and each.argval in ("type", "id", "dir"):
                 continue  # These are common names of fields.
             spot = _Spot(f"`{each.argval}`", None)
         else:
@@ -139,10 +139,11 @@ def may_pry(roots: Iterable[Any]) -> bool:
 
 
 def _is_special(name: str, member: object) -> bool:
-    """Whether it is an operator of the author's own. Those that attrs and named tuples make treat any field alike."""
+    """Whether it is an operator of the author's own. Those of attrs and the standard library treat fields alike."""
     if not (name.startswith("__") and type(member) is FunctionType):
         return False
-    return not str(member.__globals__.get("__name__")).startswith(("attr.", "collections", "namedtuple_", "typing"))
+    package = str(member.__globals__.get("__name__")).partition(".")[0]
+    return package not in sys.stdlib_module_names and not package.startswith(("attr", "namedtuple_"))
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

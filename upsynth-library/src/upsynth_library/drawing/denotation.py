@@ -7,16 +7,16 @@ from typing import Any
 
 from upsynth import Denotation
 from upsynth_library.drawing.table import Command
-from upsynth_library.noise import Ink, ink
+from upsynth_library.noise import Ink, drawn, ink
 from upsynth_library.statements import Program, run
 
 
 def _commands(which: int | None, *programs: Mapping[Command, Any]) -> Ink:
-    return {} if which is None else ink((command.strokes, there) for command, there in programs[which].items())
+    return Ink() if which is None else ink((command.strokes, there) for command, there in programs[which].items())
 
 
 def _statements(which: int | None, *programs: Program) -> Ink:
-    return {} if which is None else dict.fromkeys(run(programs[which], {}), True)
+    return drawn(() if which is None else run(programs[which], {}))
 
 
 DENOTATION: Denotation = {"commands": _commands, "statements": _statements}

@@ -7,7 +7,7 @@ from typing import Any
 
 from upsynth import Denotation, implies, such_that
 from upsynth_library.library.fragments import Fragment
-from upsynth_library.noise import Ink, ink
+from upsynth_library.noise import Ink, drawn, ink
 from upsynth_library.statements import Library, Program, run
 
 
@@ -17,7 +17,7 @@ def _fragments(program: Mapping[Fragment, Any], library: Mapping[Fragment, Any])
 
 
 def _subroutines(program: Program, library: Library) -> Ink:
-    return dict.fromkeys(run(program, library.shapes), True)
+    return drawn(run(program, library.shapes))
 
 
 DENOTATION: Denotation = {"fragments": _fragments, "subroutines": _subroutines}

@@ -16,9 +16,9 @@ def paper_costs(w: float) -> Costs:
 
 
 def paper_sketch(programs: Sequence[Fragment], w: float, greedy: bool) -> Sketch:
-    """Any set of fragments."""
+    """Any set of fragments. For the greedy method the set is opaque, so that no search goes on from its answer."""
     library = Subset(fragments_of(programs), bits=paper_costs(w).subroutine)
-    return Sketch(Grammar(library=Rule("fragments", library)), concrete_only=greedy)
+    return Sketch(Grammar(library=Rule("fragments", Opaque(library.cost) if greedy else library)), concrete_only=greedy)
 
 
 def extended_sketch(w: float) -> Sketch:

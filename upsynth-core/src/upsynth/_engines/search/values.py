@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import combinations, groupby, islice, product
 from random import Random
 from typing import Any
 
@@ -146,17 +146,20 @@ def near(
         edits = _edits(hole, value)
         found += edits if thorough else rng.sample(edits, min(1, len(edits)))
     elif isinstance(hole, Subset):
-        members = [option for option in hole.costs if value.get(option)]
-        changes = [{option} for option in hole.costs]
-        changes += [{a, b} for a in members for b in hole.costs if b not in members] if thorough else []
-        changes = rng.sample(changes, min(len(changes), MANY if thorough else FEW))
-        return [{o: True for o in hole.costs if (o in members) != (o in change)} for change in changes]
+        members, options = [option for option, there in value.items() if there], list(hole.costs)
+        flips = [(option,) for option in (*members, *rng.sample(options, min(len(options), MANY if thorough else FEW)))]
+        swaps = islice(product(members, options), MANY if thorough else 0)
+        return [_toggled(members, change) for change in dict.fromkeys([*flips, *swaps])]
     elif isinstance(hole, Permutation):
         found = _reorderings(hole, value)
         found = rng.sample(found, min(len(found), MANY if thorough else FEW))
     else:
         return [hole.draw(rng) for _ in range(FEW)]
     return [each for each in dict.fromkeys(found) if each != value and hole.cost(each) < math.inf]
+
+
+def _toggled(members: Sequence[Any], change: tuple[Any, ...]) -> dict[Any, bool]:
+    return {option: True for option in (*members, *change) if (option in members) != (option in change)}
 
 
 def _edits(hole: Text, value: Any) -> list[Any]:
