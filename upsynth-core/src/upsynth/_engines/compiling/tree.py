@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-
+from upsynth._engines.compiling.aliasing import copied, is_fixed, snapshot
 from upsynth._engines.compiling.unknowns import Unknown, priced, unknown
 from upsynth._errors import DomainError, TermError
 from upsynth._language.grammar import Part, Repeat, Rule, Sketch
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
-from upsynth._language.spaces import rebuild
 from upsynth._objective.description_length import Objective
 from upsynth._objective.running import Function, Thread
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.logic import all_of, among, implies, not_
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
-from upsynth._symbolic.terms import Assignment, Pool, Term, same_kind
-from upsynth._symbolic.watching import contents
+from upsynth._symbolic.terms import Assignment, Pool, same_kind
 
 MOST_NODES, DEEPEST = 100_000, 100
 _IMPOSSIBLE = Unknown(None, math.inf, 0.0, lambda answer: None, False)
@@ -156,10 +152,10 @@ class _Generator:
 
     def _either(self, bits: Sequence[Any], functions: Sequence[Function]) -> Function:
         def function(state: Any) -> Any:
-            before, results = _snapshot(state), []
+            before, results = snapshot(state), []
             for each in functions:
                 results.append(self.machine.run(each, state))
-                if before and before[1:] != _snapshot(state)[1:]:
+                if before.marks != snapshot(state).marks:
                     raise TermError(
                         "a meaning changed its state in place, so its rivals would see that; return a new one"
                     )
@@ -180,12 +176,12 @@ class _Generator:
                 return function(state)
             if result is None or not same_kind(first, state):
                 result = self.machine.run(function, state)
-                if not _is_fixed(state) or not _is_fixed(result.value, copied=True):
+                if not is_fixed(state) or not is_fixed(result.value, copying=True):
                     self.machine.require(result.condition)
                     return result.value
                 memory[state] = state, result
             self.machine.require(result.condition)
-            return _copied(result.value)
+            return copied(result.value)
 
         return remembered
 
@@ -196,33 +192,3 @@ def _switch(bits: Sequence[Any], values: Sequence[Any]) -> Any:
     for bit, value in zip(bits[-2::-1], values[-2::-1], strict=True):
         chosen = ite(bit, value, chosen)
     return chosen
-
-
-def _snapshot(state: Any) -> tuple[Any, ...]:
-    """What a state holds, and then what will differ if it is changed. Empty if it cannot be."""
-    if isinstance(state, str | int | Term):
-        return ()
-    held = list(contents([state]))
-    if any(isinstance(each, Iterator) for each in held if not isinstance(each, Term)):
-        raise TermError("a state holds an iterator, which only one rule could use; make it a tuple")
-    return held, [
-        bytes(each) if isinstance(each, bytearray) else each.tobytes() if isinstance(each, np.ndarray) else id(each)
-        for each in held
-    ]
-
-
-def _is_fixed(value: Any, copied: bool = False) -> bool:
-    """Whether nothing in it can be changed in place, apart from the lists and dicts that `_copied` makes anew."""
-    if isinstance(value, str | int | float | Term | None):
-        return True
-    if isinstance(value, tuple) or (copied and type(value) in (list, dict)):
-        return all(_is_fixed(item, copied) for item in (value.values() if isinstance(value, dict) else value))
-    return inspect.getattr_static(type(value), "__hash__") not in (None, object.__hash__)
-
-
-def _copied(value: Any) -> Any:
-    if type(value) is list:
-        return list(map(_copied, value))
-    if type(value) is dict:
-        return {key: _copied(item) for key, item in value.items()}
-    return rebuild(value, map(_copied, value)) if isinstance(value, tuple) else value
