@@ -133,11 +133,14 @@ def test_library_starts_every_system_from_the_same_programs(install_rivals, tmp_
 def test_engine_measures_a_whole_command(tmp_path):
     pytest.importorskip("upsynth_morph")
     (path := tmp_path / "verbs.tsv").write_text("a\twalk\tV;NFIN\na\twalked\tV;PST\n")
-    run = measure(["learn", "morph", str(path), "--set", "grammar=paper", "--jobs", "0"])
+    run = measure(["learn", "morph", str(path), "--set", "grammar=paper", "--jobs", "0"], 120)
     assert run["bits"] == pytest.approx(upsynth.learn("morph", path, settings={"grammar": "paper"}, jobs=0).bits.total)
-    assert run["proven"] and run["peak_megabytes"] > 10
+    assert run["proven"] and not run["timed_out"] and run["peak_megabytes"] > 10
     with pytest.raises(upsynth.InputError, match="absent"):
-        measure(["learn", "morph", str(tmp_path / "absent")])
+        measure(["learn", "morph", str(tmp_path / "absent")], 120)
+    assert measure(["learn", "morph", str(tmp_path / "absent")], 120, may_refuse=True)["gave_up"]
+    late = measure(["learn", "morph", "--set", "grammar=paper", "--engine", "reference", "--jobs", "1"], 0.01)
+    assert (late["timed_out"], late["seconds"]) == (True, 0.01)
 
 
 def test_engine_times_commands_at_two_sizes(tmp_path):
@@ -160,15 +163,16 @@ def test_engine_times_commands_at_two_sizes(tmp_path):
 
 
 def test_engine_takes_a_time_out_as_a_lower_bound():
-    def run(seconds, proven):
-        return [{"seconds": seconds, "bits": seconds and 9, "proven": proven, "cpu_seconds": 1, "peak_megabytes": 1}]
+    def run(seconds, proven, bits=9):
+        cost = {"cpu_seconds": 1, "peak_megabytes": 1}
+        return [{"seconds": seconds, "bits": bits, "proven": proven, "timed_out": seconds == 20, **cost}]
 
     cases = [Case("s", size, "verbs", "morph", {}, {}, True) for size in (1, 2, 10)]
     names = [case.name for case in cases]
     finished = {(name, "upsynth"): run(seconds, True) for name, seconds in zip(names, (0.1, 0.2, 0.5), strict=True)}
-    slow = (run(2, True), run(21.5, False), run(None, False))
+    slow = (run(2, True), run(20, False), run(20, False, None))
     finished |= {(name, "upsynth-reference"): each for name, each in zip(names, slow, strict=True)}
-    rows = engine_findings(cases, dict.fromkeys(names, ()), dict.fromkeys(names, 20), finished).rows
+    rows = engine_findings(cases, dict.fromkeys(names, ()), finished).rows
     ratios = {(row.task, row.metric): row.value for row in rows if row.metric.startswith(("speedup", "tenfold"))}
     assert ratios == {
         ("s-1", "speedup"): 20,
@@ -176,6 +180,6 @@ def test_engine_takes_a_time_out_as_a_lower_bound():
         ("s-10", "speedup_at_least"): 40,
         ("s-10", "tenfold_growth"): 5,
     }
-    finished["s-10", "upsynth-reference"][0]["too_large"] = True
-    found = engine_findings(cases, dict.fromkeys(names, ()), dict.fromkeys(names, 20), finished)
-    assert found.tables[0].rows[-1] == ["s-10", "0.5", "too large to encode", "", "no program"]
+    finished["s-10", "upsynth-reference"] = run(None, False, None)
+    found = engine_findings(cases, dict.fromkeys(names, ()), finished)
+    assert found.tables[0].rows[-1] == ["s-10", "0.5", "gave up", "", "no program"]

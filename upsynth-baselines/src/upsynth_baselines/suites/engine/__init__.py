@@ -25,29 +25,29 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     cases = [case for package, make in BY_PACKAGE.items() if package not in missing for case in make(options)]
     if not cases:
         raise InputError("; ".join(["there is no data for any installed domain", *missing.values()]), options.data)
-    trials, lines, limits = [], {}, {}
+    trials, lines = [], {}
     for case in cases:
         data = digest(list(case.files.items()))
         folder = options.output / "trials" / "engine" / "data" / data
-        limits[case.name] = options.timeout * (1 if case.contest else LONGER)
-        settings = [word for item in case.settings.items() for word in ("--set", "=".join(item))]
-        effort = ["--timeout", f"{limits[case.name]:g}", "--seed", str(options.seed)]
-        effort += ["--jobs", str(1 if options.jobs is None else options.jobs)]
-        effort += ["--scheduler", options.scheduler] if options.scheduler else []
-        lines[case.name] = ["learn", case.domain, str(folder.absolute()), *settings, *effort]
+        limit = options.timeout * (1 if case.contest else LONGER)
+        flags = [word for item in case.settings.items() for word in ("--set", "=".join(item))]
+        flags += ["--seed", str(options.seed), "--jobs", str(1 if options.jobs is None else options.jobs)]
+        flags += ["--scheduler", options.scheduler] if options.scheduler else []
+        arguments = ["learn", case.domain, str(folder.absolute()), *flags]
+        lines[case.name] = [*arguments, "--timeout", f"{limit:g}"]
         for system, engine in [("upsynth", "auto"), *[("upsynth-reference", "reference")] * case.contest]:
-            run = partial(_run, case, folder, [*lines[case.name], "--engine", engine])
-            trials.append(Trial(case.name, system, (data, effort), run))
+            run = partial(_run, case, folder, arguments, engine, limit)
+            trials.append(Trial(case.name, system, (data, flags, limit), run))
     loads = [each for package, make in workloads.MAKERS if package not in missing for each in make(options)]
     uses = commands.uses_of(loads)
 
     def all_findings(finished: Finished) -> Findings:
         searches = {key: scores for key, scores in finished.items() if key[1] != commands.SYSTEM}
-        return findings(cases, lines, limits, searches) + commands.findings(uses, finished)
+        return findings(cases, lines, searches) + commands.findings(uses, finished)
 
     return Plan([*trials, *commands.trials(uses, options, options.timeout * LONGER)], all_findings, missing)
 
 
-def _run(case: Case, folder: Path, arguments: Sequence[str]) -> Scores:
+def _run(case: Case, folder: Path, arguments: Sequence[str], engine: str, limit: float) -> Scores:
     write_new_files(folder, case.files)
-    return measure(arguments)
+    return measure([*arguments, "--engine", engine], limit, may_refuse=engine == "reference")

@@ -12,20 +12,13 @@ from matplotlib.axes import Axes
 from upsynth_baselines import plots
 from upsynth_baselines.results import Findings, Row, Table
 from upsynth_baselines.suites.engine.cases import Case
-from upsynth_baselines.trials import Finished, Scores, ran_out
+from upsynth_baselines.trials import Finished, Scores
 
 
-def findings(
-    cases: Sequence[Case], commands: Mapping[str, Sequence[str]], limits: Mapping[str, float], finished: Finished
-) -> Findings:
-    runs = {key: _timed(trial, limits[key[0]]) for key, (trial,) in finished.items()}
+def findings(cases: Sequence[Case], commands: Mapping[str, Sequence[str]], finished: Finished) -> Findings:
+    runs = {key: trial for key, (trial,) in finished.items()}
     auto, reference = ({t: r for (t, s), r in runs.items() if s == name} for name in ("upsynth", "upsynth-reference"))
-    rows = [
-        Row(*key, name, value)
-        for key, run in runs.items()
-        for name, value in run.items()
-        if value is not None and not (run.get("too_large") and name in ("seconds", "timed_out"))
-    ]
+    rows = [Row(*key, name, value) for key, run in runs.items() for name, value in run.items() if value is not None]
     slowest = Table(
         "Slowest cases",
         ["Case", "CPU, s", "Command"],
@@ -38,22 +31,17 @@ def findings(
     return Findings(rows) + _contest(auto, reference) + _scaling(done, auto, reference) + Findings([], [slowest])
 
 
-def _timed(run: Scores, limit: float) -> Scores:
-    """A search that ran out of time counts as taking no more than its limit, which is less than it needs."""
-    late = run["seconds"] is None or (not run["proven"] and ran_out(run["seconds"], limit))
-    return {**run, "seconds": min(run["seconds"] or limit, limit) if late else run["seconds"], "timed_out": late}
-
-
 def _seconds(run: Scores) -> str:
-    return "too large to encode" if run.get("too_large") else f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
+    return "gave up" if run["seconds"] is None else f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
 
 
 def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
     rows, lines = [], []
     for name in (name for name in auto if name in reference):
         fast, slow = auto[name], reference[name]
-        ratio, shown = slow["seconds"] / fast["seconds"], ""
-        if not fast["timed_out"] and not slow.get("too_large"):
+        shown = ""
+        if not fast["timed_out"] and fast["seconds"] and slow["seconds"]:
+            ratio = slow["seconds"] / fast["seconds"]
             rows.append(Row(name, "upsynth", "speedup_at_least" if slow["timed_out"] else "speedup", ratio))
             shown = "over " * slow["timed_out"] + (f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}")
         excess = (
@@ -73,7 +61,7 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
     for case in cases:
         run, tenth = auto[case.name], auto.get(f"{case.series}-{case.size // 10}")
         growth = ""
-        if tenth and not tenth["timed_out"]:
+        if tenth and not tenth["timed_out"] and tenth["seconds"] and run["seconds"]:
             ratio = run["seconds"] / tenth["seconds"]
             rows.append(Row(case.name, "upsynth", "tenfold_growth", ratio))
             growth = f"{'over ' * run['timed_out']}{ratio:.1f}"
@@ -88,7 +76,7 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
     def draw(metric: str, measure: str, axes: Axes) -> None:
         for (name, each), colour in zip(grown.items(), cycle(plots.COLOURS)):
             for runs, style, suffix in ((auto, "o-", ""), (reference, "s--", ", reference")):
-                points = {case.size: runs[case.name] for case in each if case.name in runs}
+                points = {case.size: runs[case.name] for case in each if runs.get(case.name, {}).get("seconds")}
                 _curve(axes, points, metric, style, colour, plots.label(name + suffix))
         axes.set(xscale="log", xlabel="verbs, pictures or drawings (hollow: timed out)", ylabel=measure)
         if metric == "seconds":

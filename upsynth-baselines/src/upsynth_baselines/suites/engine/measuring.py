@@ -18,8 +18,6 @@ from upsynth import InputError
 from upsynth_baselines.trials import Scores
 
 SAMPLING_SECONDS = 0.05
-# Two of the core's messages are results of a benchmark, not faults in it.
-NOT_IN_TIME, TOO_LARGE = "upsynth: no program was found", "upsynth: a tabulated function has over"
 
 
 class Run(NamedTuple):
@@ -49,23 +47,32 @@ def run(arguments: Sequence[str], folder: Path | None = None, limit: float = mat
     cost = {"cpu_seconds": sum(cpu.values()), "peak_megabytes": peak / 1e6}
     if streams is None:
         return Run(None, "", "", limit, cost)
-    cause = streams[1].strip().rpartition("\n")[2]
+    messages = streams[1].strip().split("\n")
+    cause = next((line for line in messages if line.startswith("upsynth: ")), messages[-1])
     return Run(process.returncode, streams[0], cause, time.monotonic() - start, cost)
 
 
-def measure(arguments: Sequence[str]) -> Scores:
-    """Of `upsynth learn`. `seconds` is the search alone, or None if it found nothing."""
-    code, output, cause, _, cost = run(["-m", "upsynth", *arguments, "--json"])
+def measure(arguments: Sequence[str], limit: float, may_refuse: bool = False) -> Scores:
+    """Of `upsynth learn`, with a time-out of `limit`. `seconds` is the search alone.
+
+    A search that ran out of time counts as taking no more than its limit, which is less than it needs. One that
+    `gave_up` ended before that with no program, or refused the problem as `may_refuse` allows, and has no time.
+    """
+    code, output, cause, seconds, cost = run(["-m", "upsynth", *arguments, "--timeout", f"{limit:g}", "--json"])
     if code == 0:
         found = json.loads(output)
+        late = found["stopped"] == "time-out"
         return {
-            "seconds": found["seconds"],
+            "seconds": min(found["seconds"], limit) if late else found["seconds"],
+            "timed_out": late,
             "bits": found["bits"]["total"],
             "proven": found["status"] == "optimal",
             **cost,
         }
-    if (too_large := TOO_LARGE in cause) or cause.startswith(NOT_IN_TIME):
-        return {"seconds": None, "bits": None, "proven": False, "too_large": too_large, **cost}
+    if cause.startswith("upsynth: ") and (code == 1 or may_refuse):
+        late = code == 1 and seconds >= limit
+        ending = {"seconds": limit if late else None, "timed_out": late, "gave_up": not late}
+        return {**ending, "bits": None, "proven": False, **cost}
     raise InputError(cause.removeprefix("upsynth: ")) if code == 2 else RuntimeError(f"exit {code}: {cause}")
 
 
