@@ -76,7 +76,7 @@ def test_a_folders_stray_files_are_passed_over(tmp_path):
 def dots(count):
     sheet = Sheet()
     for i in range(count):
-        sheet.add("circle", complex(14 + i % 6 * 20, 14 + i // 6 * 20), 5)
+        sheet.add("circle", complex(15 + i % 9 * 12, 15 + i // 9 * 12), 4)
     return sheet.image()
 
 
@@ -96,8 +96,8 @@ BAD = {
     "white": (saved(Image.new("L", (64, 64), "white")), "blank"),
     "clear": (saved(Image.new("RGBA", (64, 64))), "blank"),
     "grainy": (saved(Image.fromarray(np.random.default_rng(0).integers(200, 240, (99, 99), np.uint8))), "blank"),
-    "dots": (saved(dots(33)), "limit of 32 shapes"),
-    "mesh": (saved(Image.fromarray((np.indices((900, 900)) % 9 != 4).all(axis=0))), "limit of 32 shapes"),
+    "dots": (saved(dots(65)), "limit of 64 shapes"),
+    "mesh": (saved(Image.fromarray((np.indices((900, 900)) % 9 != 4).all(axis=0))), "limit of 64 shapes"),
     "large": (claiming(8001), "limit of 64 million pixels"),
     "vast": (claiming(100_000), "limit of 64 million pixels"),
     "pages": (saved(GREY, "TIFF", save_all=True, append_images=[GREY]), "several pages"),
@@ -111,7 +111,7 @@ def test_bad_pictures_are_refused_by_name(tmp_path, name):
 
 
 def test_the_limit_on_shapes_is_itself_allowed():
-    assert [shape.id for shape in parse(dots(32)).shapes] == [0] * 32
+    assert [shape.id for shape in parse(dots(64)).shapes] == [0] * 64
 
 
 def test_a_missing_file_is_named(tmp_path):

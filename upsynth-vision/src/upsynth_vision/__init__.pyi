@@ -1,3 +1,4 @@
+from .generator import CONCEPTS as CONCEPTS
 from .generator import PROBLEMS as PROBLEMS
 from .generator import generate as generate
 from .reading import SUFFIXES as SUFFIXES

@@ -14,11 +14,22 @@ def length(curve: Curve) -> float:
     return float(np.abs(np.diff(curve, append=curve[0])).sum())
 
 
+def open_length(line: Curve) -> float:
+    return float(np.abs(np.diff(line)).sum())
+
+
 def resample(curve: Curve, count: int) -> Curve:
     """`count` points at equal steps along the curve."""
     closed = np.append(curve, curve[0])
     along = np.append(0, np.abs(np.diff(closed)).cumsum())
     points: Curve = np.interp(np.arange(count) * along[-1] / count, along, closed)
+    return points
+
+
+def resample_open(line: Curve, count: int) -> Curve:
+    """`count` points at equal steps from one end of an open line to the other."""
+    along = np.append(0, np.abs(np.diff(line)).cumsum())
+    points: Curve = np.interp(np.linspace(0, along[-1], count), along, line)
     return points
 
 
@@ -32,6 +43,28 @@ def normals(curve: Curve) -> Curve:
     """Unit vectors across the curve, which point inward if it runs clockwise."""
     across: Curve = 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
     return across
+
+
+def strays(curve: Curve, detail: float, course: float) -> NDArray[np.float64]:
+    """At each point, the angle between the curve's directions under a slight blur and under a wide one."""
+    return np.abs(np.angle(normals(smooth(curve, detail)) / normals(smooth(curve, course))))
+
+
+def hull(points: Curve) -> Curve:
+    """The points that lie farthest in each of many directions, clockwise: all but the convex hull."""
+    farthest = (points * np.exp(-2j * np.pi * np.arange(96) / 96)[:, None]).real.argmax(1)
+    return points[farthest[(farthest != np.roll(farthest, 1)) | (np.ptp(farthest) == 0)]]
+
+
+def circle_fit(points: Curve) -> tuple[complex, float, float]:
+    """The centre and radius of the best circle, which is vast for a line, and the points' error (Taubin's fit)."""
+    z = points - points.mean()
+    size = float(np.mean(np.abs(z) ** 2)) + 1e-9
+    terms = np.array([(np.abs(z) ** 2 - size) / (2 * np.sqrt(size)), z.real, z.imag])
+    errors, vectors = np.linalg.eigh(terms @ terms.T / len(z))
+    a, b, c = vectors[:, 0]
+    centre = -complex(b, c) * np.sqrt(size) / (a or 1e-12)
+    return complex(centre + points.mean()), float(np.sqrt(abs(centre) ** 2 + size)), float(np.sqrt(abs(errors[0])))
 
 
 def area(curve: Curve) -> float:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from upsynth import Dataset, InputError, Observation, find_files
 from upsynth_vision.parsing import parse_image
@@ -21,27 +22,44 @@ SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"),
     *(".pbm", ".pgm", ".ppm", ".pnm"),
 )
+_BLANK = "is blank, or has no plain background: no shape stands out"
+REDUCED = 254
+"""The TIFF tag whose lowest bit marks a frame as a thumbnail."""
 _TOO_LARGE = f"is larger than the limit of {MOST_PIXELS // 10**6} million pixels"
 
 
-def read(paths: Sequence[Path]) -> Dataset:
-    """The pictures named, and those under the folders named. Each is named by its path."""
+def read(paths: Sequence[Path], *, blank: bool = False) -> Dataset:
+    """The pictures named, and those under the folders named. They are refused if all are empty, unless `blank`."""
     files, notes = find_files(paths, SUFFIXES)
-    return Dataset([Observation(str(file), parse(file)) for file in files], notes)
+    observations = [Observation(str(file), parse(file, blank=True)) for file in files]
+    empty = [each.name for each in observations if not each.value.shapes]
+    if empty and len(empty) == len(files) and not blank:
+        raise InputError(_BLANK, empty[0])
+    if empty:
+        more = f" and {len(empty) - 1:,} more" * (len(empty) > 1)
+        notes = [*notes, f"{empty[0]}{more}: no shape stands out, so the scene is empty"]
+    return Dataset(observations, notes)
 
 
-def parse(picture: str | PathLike[str] | Image.Image) -> Scene:
-    """The shapes in a picture file or a Pillow image. Raises `InputError` if there are none, or it cannot be read."""
+def parse(picture: str | PathLike[str] | Image.Image, *, blank: bool = False) -> Scene:
+    """The shapes in a picture file or a Pillow image.
+
+    Raises `InputError` if it cannot be read, or if it has no shapes and `blank` is false.
+    """
     if isinstance(picture, Image.Image):
         _check_size(picture)
-        return parse_image(ImageOps.exif_transpose(picture))
-    try:
-        with Path(picture).open("rb") as file:
-            return parse_image(_decode(file))
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", picture) from error
-    except InputError as error:
-        raise InputError(str(error), picture) from error
+        scene = parse_image(ImageOps.exif_transpose(picture))
+    else:
+        try:
+            with Path(picture).open("rb") as file:
+                scene = parse_image(_decode(file))
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", picture) from error
+        except InputError as error:
+            raise InputError(str(error), picture) from error
+    if not scene.shapes and not blank:
+        raise InputError(_BLANK, None if isinstance(picture, Image.Image) else picture)
+    return scene
 
 
 def _decode(file: BinaryIO) -> Image.Image:
@@ -50,9 +68,7 @@ def _decode(file: BinaryIO) -> Image.Image:
         with warnings.catch_warnings(action="ignore"):  # They concern metadata, or a size that is refused here.
             image = Image.open(file, formats=FORMATS)
             _check_size(image)
-            # The further frames of a camera's JPEG are previews and depth maps.
-            if image.format != "MPO" and getattr(image, "is_animated", False):
-                raise InputError("holds several pages or frames; save each as a file of its own")
+            _seek_only_page(image)
             ImageOps.exif_transpose(image, in_place=True)
             return image
     except InputError:
@@ -63,6 +79,18 @@ def _decode(file: BinaryIO) -> Image.Image:
         raise InputError(_TOO_LARGE) from error
     except Exception as error:  # Pillow's decoders raise many types on damaged files.
         raise InputError(f"is a damaged picture: {error}") from error
+
+
+def _seek_only_page(image: Image.Image) -> None:
+    """The further frames of a camera's JPEG are previews and depth maps, and a TIFF may hold thumbnails."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return
+    frames = enumerate(ImageSequence.Iterator(image))
+    pages = list(islice((i for i, frame in frames if not getattr(frame, "tag_v2", {}).get(REDUCED, 0) & 1), 2))
+    if len(pages) != 1:
+        raise InputError("holds several pages or frames; save each as a file of its own")
+    image.seek(pages[0])
+    _check_size(image)
 
 
 def _check_size(image: Image.Image) -> None:

@@ -13,6 +13,38 @@ Outline = tuple[Point, ...]
 
 
 @frozen
+class Traits:
+    """What a shape is, and what it is like. Directions are degrees clockwise from level, from 0 up to 180.
+
+    docs/vision-pictures.md defines each field. `kinds` has the chance of each kind, likeliest first. The defaults
+    stand for a shape that was never measured.
+    """
+
+    kinds: tuple[tuple[str, float], ...] = ()
+    corners: tuple[int, ...] = ()
+    sides: int = 0
+    straightness: float = 0.0
+    wiggle: float = 0.0
+    dent: float = 0.0
+    neck: float = 1.0
+    neck_direction: float = 0.0
+    elongation: float = 1.0
+    direction: float = 0.0
+    asymmetry: float = 0.0
+    area: float = 0.0
+    length: float = 0.0
+    line_width: float = 0.0
+    crossings: int = 0
+    branches: int = 0
+    opening: float = 0.0
+    curl: float = 0.0
+
+    @property
+    def kind(self) -> str | None:
+        return self.kinds[0][0] if self.kinds else None
+
+
+@frozen
 class Shape:
     """One outline, filled shape or group of open strokes.
 
@@ -36,13 +68,15 @@ class Shape:
     open: bool = False
     filled: bool = False
     outline: Outline = field(default=(), repr=False)
+    traits: Traits = field(default=Traits(), repr=False)
 
 
-@frozen
+@frozen(cache_hash=True)
 class Scene:
     """A picture's shapes, largest first. The relations hold positions in `shapes`.
 
     `contains` has (outer, inner) at any depth, and `borders` has (a, b) with a < b for outlines that touch.
+    `covers` has (upper, lower) where one shape hides a part of another.
     `gaps[a][b]` is the least distance between two outlines. `thumbnail` is a small PNG of the source, if any.
     """
 
@@ -53,7 +87,8 @@ class Scene:
     borders: tuple[tuple[int, int], ...] = ()
     gaps: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
     thumbnail: bytes = field(default=b"", eq=False, repr=False)
+    covers: tuple[tuple[int, int], ...] = ()
 
 
-TYPES = (Scene, Shape)
+TYPES = (Scene, Shape, Traits)
 """What a saved model may hold."""

@@ -1,4 +1,4 @@
-"""New pictures of the SVRT's problems."""
+"""New pictures of the SVRT's problems, and of freehand concepts."""
 
 from __future__ import annotations
 
@@ -9,30 +9,34 @@ from PIL import Image
 
 from upsynth import InputError
 from upsynth_vision.generator.canvas import SIDE, Canvas, Misfit
+from upsynth_vision.generator.concepts import CONCEPTS
 from upsynth_vision.generator.outlines import random_outline
-from upsynth_vision.generator.problems import PROBLEMS, Problem
+from upsynth_vision.generator.page import Page
+from upsynth_vision.generator.problems import PROBLEMS
 from upsynth_vision.rendering import draw
 
-__all__ = ["PROBLEMS", "generate", "random_outline"]
+__all__ = ["CONCEPTS", "PROBLEMS", "generate", "random_outline"]
 
 MOST_PICTURES = 10_000
 
 
 def generate(problem: int, count: int, seed: int = 0) -> dict[str, list[Image.Image]]:
     """`count` pictures under "positive", and as many under "negative". A larger count only adds pictures."""
-    if problem not in PROBLEMS:
-        raise InputError(f"there is no problem {problem}: they run from 1 to {len(PROBLEMS)}")
+    if problem not in PROBLEMS and problem not in CONCEPTS:
+        raise InputError(f"there is no problem {problem}: they run from 1 to {max(CONCEPTS)}")
     if not 1 <= count <= MOST_PICTURES:
         raise InputError(f"cannot draw {count} pictures a class: ask for 1 to {MOST_PICTURES:,}")
     return {
-        label: [_picture(PROBLEMS[problem], positive, Random(f"{problem} {label} {seed} {i}")) for i in range(count)]
+        label: [_picture(problem, positive, Random(f"{problem} {label} {seed} {i}")) for i in range(count)]
         for label, positive in (("positive", True), ("negative", False))
     }
 
 
-def _picture(problem: Problem, positive: bool, rng: Random) -> Image.Image:
+def _picture(problem: int, positive: bool, rng: Random) -> Image.Image:
     while True:
-        canvas = Canvas(rng)
         with suppress(Misfit):
-            problem.layout(canvas, positive)
+            if problem in CONCEPTS:
+                CONCEPTS[problem].layout(page := Page(rng), positive)
+                return page.scan()
+            PROBLEMS[problem].layout(canvas := Canvas(rng), positive)
             return draw(SIDE, SIDE, canvas.curves)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from attrs import frozen
 
@@ -16,18 +17,19 @@ MARGIN = 8
 """A picture that breaks a rule about places breaks it by this many pixels."""
 
 Layout = Callable[[Canvas, bool], None]
+Surface = TypeVar("Surface")
 
 
 @frozen
-class Problem:
+class Problem(Generic[Surface]):
     """The two classes in words, and a function that lays out a positive or a negative picture."""
 
     positive: str
     negative: str
-    layout: Layout
+    layout: Callable[[Surface, bool], None]
 
 
-PROBLEMS: dict[int, Problem] = {}
+PROBLEMS: dict[int, Problem[Canvas]] = {}
 
 
 def _problem(number: int, positive: str, negative: str) -> Callable[[Layout], None]:

@@ -11,36 +11,44 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from upsynth import InputError
 from upsynth_vision import curves
 from upsynth_vision.parsing.figures import Figure, find_figures
+from upsynth_vision.parsing.hiding import uncover
 from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
+from upsynth_vision.parsing.measuring import measure
 from upsynth_vision.scene import Scene, Shape
 
+UNIT_SIDE = 128
+"""In a picture larger than this, the finest detail may be wider than a pixel."""
 THUMBNAIL_SIDE = 128
-OUTLINE_POINTS = 48
+ROUND = 1.15
+"""A circle that is less elongated than this has no pose."""
+OUTLINE_POINTS = (48, 200)
+"""The fewest and the most. Between them, an outline has a point to each two units of its length."""
 
 
 def parse_image(image: Image.Image) -> Scene:
-    """The shapes in a picture. One that is blank or overcrowded raises `InputError`."""
+    """The shapes in a picture, if any. One that is overcrowded raises `InputError`."""
     small, zoom = shrink(image)
-    figures = find_figures(np.asarray(small))
-    if not figures:
-        raise InputError("is blank, or has no plain background: no shape stands out")
+    unit = max(1, max(small.size) / UNIT_SIDE)
+    found, covers = uncover(find_figures(np.asarray(small), unit))
+    order = sorted(range(len(found)), key=lambda i: -round(found[i].radius, 6))
+    figures = [found[i] for i in order]
     gaps = _gaps(figures)
     positions = range(len(figures))
     return Scene(
         *image.size,
-        shapes=_shapes(figures, zoom),
+        shapes=_shapes(figures, unit, zoom),
         contains=tuple((a, b) for a, b in permutations(positions, 2) if _contains(figures[a], figures[b])),
         borders=tuple((a, b) for a, b in combinations(positions, 2) if _borders(figures[a], figures[b], gaps[a, b])),
         gaps=tuple(map(tuple, (gaps * zoom).round(2).tolist())),
         thumbnail=_thumbnail(small),
+        covers=tuple(sorted((order.index(upper), order.index(lower)) for upper, lower in covers)),
     )
 
 
-def _shapes(figures: list[Figure], zoom: int) -> tuple[Shape, ...]:
+def _shapes(figures: list[Figure], unit: float, zoom: int) -> tuple[Shape, ...]:
     originals: list[Figure] = []
     shapes = []
     for figure in figures:
@@ -50,6 +58,10 @@ def _shapes(figures: list[Figure], zoom: int) -> tuple[Shape, ...]:
         if not fits:
             originals.append(figure)
         fit = fits.get(kind, Fit())
+        traits = measure(figure, unit, zoom)
+        if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < ROUND):
+            fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
+        points = int(np.clip(curves.length(figure.curve) / unit / 2, *OUTLINE_POINTS))
         centre = figure.centre + fit.shift
         radius = originals[kind].radius * abs(fit.factor)
         shapes.append(
@@ -62,8 +74,9 @@ def _shapes(figures: list[Figure], zoom: int) -> tuple[Shape, ...]:
                 rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
                 mirrored=fit.mirrored,
                 open=figure.body.open,
-                filled=not figure.body.stroke,
-                outline=curves.to_outline(curves.resample(figure.curve - fit.shift, OUTLINE_POINTS) / radius),
+                filled=not (figure.body.stroke or figure.body.hole),
+                outline=curves.to_outline(curves.resample(figure.curve - fit.shift, points) / radius),
+                traits=traits,
             )
         )
     return tuple(shapes)

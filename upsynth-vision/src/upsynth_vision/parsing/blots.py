@@ -7,15 +7,15 @@ shape. Any other is a shape inside one, or else lies between two, as their overl
 from __future__ import annotations
 
 import numpy as np
-from attrs import frozen
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from upsynth_vision import curves
 from upsynth_vision.parsing import masks
 from upsynth_vision.parsing.crowding import refuse_crowd
-from upsynth_vision.parsing.fills import find_fills
-from upsynth_vision.parsing.masks import Labels, Mask
+from upsynth_vision.parsing.fills import COLOUR_STEP, find_fills
+from upsynth_vision.parsing.lines import read_lines
+from upsynth_vision.parsing.masks import Body, Labels, Mask
 
 OUTSIDE = 1
 POCKET = 12
@@ -26,17 +26,12 @@ BESIDE = 0.15
 """The least share of a wall between neighbours."""
 SOLID = 4.5
 """Ink this many units deep is a fill, and no stroke."""
+HOLLOW = 1.06
+"""An outline with all that it encloses has at least so many times the area of its ink."""
+CUSP = 1.2
+"""In radians: how far an edge turns inward within four units, where two filled shapes touch."""
 SLIVER = 3
 """A lobe less deep than this, in grains, may be a tip of its neighbour, pinched off."""
-
-
-@frozen(eq=False)
-class Body:
-    """A shape's ink and all that it encloses. `stroke` is the width of its line, or 0 if it is filled."""
-
-    mask: Mask
-    stroke: float
-    open: bool = False
 
 
 def split(blot: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
@@ -45,22 +40,40 @@ def split(blot: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
     paper, count = ndimage.label(~blot)
     refuse_crowd(count, per_shape=100)
     whole = paper != OUTSIDE
-    is_hollow = whole.sum() > 1.1 * blot.sum()
-    if is_hollow and count == 2 and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
+    is_hollow = whole.sum() > HOLLOW * blot.sum()
+    is_ring = is_hollow and count == 2 and masks.depths(paper <= OUTSIDE)[blot].max() < 2 * stroke + 3
+    if is_ring and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
         return [Body(whole, stroke)]
-    depth = masks.depths(blot).max()
+    depth = (depths := masks.depths(blot)).max()
     is_stubby = depth >= 2 and blot.sum() / stroke < (14 if depth >= 2.5 else 6) * stroke
     if depth >= SOLID * unit or (is_stubby and not is_hollow):
         regions = _without_pockets(paper, unit)
         first_fill = regions.max() + 1
         fills = find_fills(blot, colours, unit)
+        if regions.max() == OUTSIDE and _is_one_fill(whole, colours[depths > 2 * unit], unit):
+            return [Body(whole, 0)]
         regions[fills > 0] = fills[fills > 0] + first_fill - 1
         return _separate(regions, blot, unit, unit, first_fill) or [Body(whole, 0)]
-    if not is_hollow:
-        return [_open_or_bridged(whole, stroke)]
     grain = float(np.clip(stroke, 1, unit))
     regions = _without_pockets(paper, grain)
-    return _separate(regions, blot, stroke, grain, regions.max() + 1) or [Body(whole, stroke)]
+    if is_ring or (is_hollow and regions.max() == OUTSIDE and max(blot.shape) < 8 * stroke + 2):
+        return [Body(whole, stroke)]
+    if not is_hollow and (bridged := _bridged(whole, stroke)):
+        return [bridged]
+    refuse_crowd(regions.max(), per_shape=3)
+    return (
+        read_lines(blot | (_without_pockets(paper, grain / 2) == 0), max(1, stroke), unit, hollow=is_hollow)
+        or _separate(regions, blot, stroke, grain, regions.max() + 1)
+        or [Body(whole, stroke, open=not is_hollow)]
+    )
+
+
+def _is_one_fill(mask: Mask, colours: NDArray[np.uint8], unit: float) -> bool:
+    """Two shapes that touch leave a cusp between them. A waist that narrows smoothly belongs to one."""
+    if not len(colours) or np.ptp(colours, axis=0).max() >= COLOUR_STEP:
+        return False
+    normals = curves.normals(curves.smooth(masks.edge(mask), unit))
+    return bool(np.angle(np.roll(normals, round(8 * unit)) / normals).max() < CUSP)
 
 
 def _without_pockets(paper: Labels, grain: float) -> Labels:
@@ -70,14 +83,14 @@ def _without_pockets(paper: Labels, grain: float) -> Labels:
     return numbers[paper]
 
 
-def _open_or_bridged(blot: Mask, stroke: float) -> Body:
+def _bridged(blot: Mask, stroke: float) -> Body | None:
     """An outline with a slight break, as a pen or a compression leaves, counts as closed."""
-    reach = 1.5 * max(1, stroke)
+    reach = max(1.5, 0.8 * stroke)
     pad = int(reach) + 1
     clearance = masks.depths(~np.pad(blot, pad))
     rooms, _ = ndimage.label(clearance > reach)
     if clearance[rooms > OUTSIDE].max(initial=0) < 3 * reach:
-        return Body(blot, stroke, open=True)
+        return None
     return Body(blot | np.pad((masks.spread(rooms) != OUTSIDE)[pad + 1 : -pad - 1, pad + 1 : -pad - 1], 1), stroke)
 
 
@@ -110,7 +123,7 @@ def _separate(regions: Labels, blot: Mask, stroke: float, grain: float, first_fi
     for h in inner:
         is_outline = first_fill > max(h, walls[h].argmax())
         mask = walled(h) if is_outline else (regions if h < first_fill else nearest) == h
-        found.append(Body(ndimage.binary_fill_holes(mask), stroke * is_outline))
+        found.append(Body(ndimage.binary_fill_holes(mask), stroke * is_outline, hole=h < first_fill and not is_outline))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from upsynth import InputError
 
-MOST_SHAPES = 32
+MOST_SHAPES = 64
 
 
 def refuse_crowd(count: int, per_shape: int = 1) -> None:

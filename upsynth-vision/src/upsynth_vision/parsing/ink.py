@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 
 from upsynth_vision.parsing.masks import DIAGONALS, Labels, Mask
@@ -23,6 +23,12 @@ EDGE = 0.36
 """A stroke ends at this share of its own strength. It is under a half, or a thin smoothed line would break."""
 RIPPLE = 20
 """A pale mark needs this many pixels."""
+PALE = 160
+"""Of 255. Ink that is lighter in every channel would not show on white."""
+THIN = 40
+"""Of 255. A pixel that differs by more from the block round it is part of a thin line."""
+INSET = 0.07
+"""A frame lies within this share of a side from the edge."""
 FRAME = 0.8
 """A row or column at the picture's edge with this share of ink is a frame, or a scanner's shadow."""
 
@@ -32,21 +38,57 @@ def shrink(image: Image.Image) -> tuple[Image.Image, int]:
     factor = math.ceil(max(image.size) / WORKING_SIDE)
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
         levels = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
-        levels -= levels.min()
-        levels *= 255 / (levels.max() or 1)
-        image = Image.fromarray(levels.astype(np.uint8))
+        levels += _peak(-levels)
+        levels *= 255 / (_peak(levels) or 1)
+        image = Image.fromarray(levels.clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
-        return _flatten(image.convert("RGBA").reduce(factor)), factor
-    return (image if image.mode in ("L", "RGB") else image.convert("RGB")).reduce(factor).convert("RGB"), factor
+        image = _flatten(image.convert("RGBA"), factor)
+    return _reduce(image if image.mode in ("L", "RGB") else image.convert("RGB"), factor), factor
 
 
-def _flatten(image: Image.Image) -> Image.Image:
-    """An RGBA picture on white, or on black if all that is drawn is pale."""
-    pixels = np.asarray(image)
+def _peak(levels: Levels) -> float:
+    """The highest level that two neighbours reach, so that one hot pixel sets no scale."""
+    pairs = (levels[1:], levels[:-1]), (levels[:, 1:], levels[:, :-1])
+    pairs += (levels[1:, 1:], levels[:-1, :-1]), (levels[1:, :-1], levels[:-1, 1:])  # type: ignore[assignment]
+    return max(float(np.minimum(a, b).max(initial=levels.min())) for a, b in pairs)
+
+
+def _reduce(image: Image.Image, factor: int) -> Image.Image:
+    """Each block's mean, but where a thin line runs through a block, the line's own strength."""
+    if factor == 1:
+        return image.convert("RGB")
+    grey = image.convert("L")
+    means = np.asarray(grey.reduce(factor), np.int16)
+    pool = np.minimum if np.median(means[_margin(*means.shape)]) > 127 else np.maximum
+    extremes = np.asarray(grey)
+    for axis in (0, 1):
+        extremes = pool.reduceat(extremes, np.arange(0, extremes.shape[axis], factor), axis)
+    lost = extremes - means
+    faint = np.abs(lost) < max(THIN, 4 * np.median(np.abs(lost)))
+    # Next to a wide stroke the mean is already right, and it places the edge better.
+    lost[faint | (np.abs(lost) < ndimage.morphological_gradient(means, 3))] = 0
+    pixels = np.asarray(image.reduce(factor).convert("RGB")) + lost[..., None]
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+
+def _flatten(image: Image.Image, factor: int) -> Image.Image:
+    """An RGBA picture on white, or on black if all that is drawn is pale. Among dark shapes, pale ones turn dark."""
+    pixels = np.asarray(image.reduce(factor))
     opacity = pixels[..., 3]
-    is_pale = pixels[opacity >= max(1, opacity.max() // 2)][:, :3].min(initial=255) > 160
-    backdrop = "black" if is_pale and np.median(opacity[_margin(*opacity.shape)]) < 128 else "white"
-    return Image.alpha_composite(Image.new("RGBA", image.size, backdrop), image).convert("RGB")
+    backdrop = "white"
+    if np.median(opacity[_margin(*opacity.shape)]) < 128:
+        pieces, _ = ndimage.label(opacity > 0, DIAGONALS)
+        firm = opacity >= _peaks(pieces, opacity.astype(np.float32)) / 2
+        is_dark = np.isin(pieces, pieces[firm & (pieces > 0) & (pixels[..., :3].min(2) <= PALE)])
+        backdrop = "white" if is_dark.any() else "black"
+        if is_dark.any() and (pale := (pieces > 0) & ~is_dark).any():
+            where = Image.fromarray(pale).resize(image.size, Image.Resampling.NEAREST)
+            inverted = ImageOps.invert(image.convert("RGB"))
+            inverted.putalpha(image.getchannel("A"))
+            image = Image.composite(inverted, image, where)
+    paper = Image.new("RGB", image.size, backdrop)
+    paper.paste(image, mask=image)
+    return paper
 
 
 def find_ink(pixels: NDArray[np.uint8]) -> Mask:
@@ -54,7 +96,7 @@ def find_ink(pixels: NDArray[np.uint8]) -> Mask:
     paper, noise = _paper(pixels)
     strength = _size(pixels - paper)
     _clear_frame(strength)
-    floor = max(LEAST_CONTRAST, 4 * noise, FAINTEST * strength.max())
+    floor = max(LEAST_CONTRAST, 4 * noise, FAINTEST * _peak(strength))
     nearby = ndimage.maximum_filter(strength, 2 * max(4, max(strength.shape) // 64) + 1)
     ink: Mask = (strength > EDGE * nearby) & (nearby > floor)
     return ink & ~_stains(ink, strength, floor)
@@ -93,18 +135,31 @@ def _paper(pixels: NDArray[np.uint8]) -> tuple[Levels, float]:
 
 
 def _clear_frame(strength: Levels) -> None:
+    """Clears a band along an edge, and thin lines that run near two edges or more."""
     marked = strength > max(LEAST_CONTRAST, FAINTEST * strength.max())
-    for lines, shares in ((strength, marked.mean(axis=1)), (strength.T, marked.mean(axis=0))):
-        for order in (1, -1):
-            if depth := int(np.argmin(shares[::order] >= FRAME)):
-                lines[::order][: depth + 1] = 0
+    sides = [(a[::order], b[::order]) for a, b in ((strength, marked), (strength.T, marked.T)) for order in (1, -1)]
+    insets = [_inset_depth(marks) for _, marks in sides]
+    for (lines, marks), inset in zip(sides, insets, strict=True):
+        if depth := max(int(np.argmin(marks.mean(axis=1) >= FRAME)), inset * (np.count_nonzero(insets) > 1)):
+            lines[: depth + 1] = 0
+
+
+def _inset_depth(marked: Mask) -> int:
+    """The row at which a line ends that runs along the top, perhaps a little askew; or 0 if there is none."""
+    reach = math.ceil(INSET * len(marked)) + 1
+    if marked[:reach].any(axis=0).mean() < FRAME + 0.05:
+        return 0
+    shares = marked[: 2 * reach].mean(axis=1)
+    top = int(shares[:reach].argmax())
+    clear = np.flatnonzero(shares[top:] < shares[top:].min() + 0.1)
+    return top + int(clear[0]) if shares[top:].min() < 0.3 else 0
 
 
 def _stains(ink: Mask, strength: Levels, floor: float) -> Mask:
     """Pale marks that are no shapes: the ripples of a compression, and a tint that fills a strong outline."""
     pieces, _ = ndimage.label(ink, DIAGONALS)
     peaks = _peaks(pieces, strength)
-    pale: Mask = ink & (peaks <= EDGE * strength.max())
+    pale: Mask = ink & (peaks <= EDGE * _peak(strength))
     if not pale.any():
         return pale
     ripples = np.bincount(pieces.ravel())[pieces] < RIPPLE

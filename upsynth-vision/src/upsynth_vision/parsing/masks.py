@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import NDArray
 from scipy import ndimage
 from skimage.measure import find_contours
@@ -14,6 +15,21 @@ Mask = NDArray[np.bool_]
 Labels = NDArray[np.int32 | np.intp]
 DIAGONALS = np.ones((3, 3), bool)
 """Ink is connected across corners, and so paper is not."""
+
+
+@frozen(eq=False)
+class Body:
+    """A shape's ink and all that it encloses. `stroke` is the width of its line, or 0 if it is filled or a `hole`.
+
+    `lines` are its strokes, longest first, if the pen was followed.
+    """
+
+    mask: Mask
+    stroke: float
+    open: bool = False
+    hole: bool = False
+    lines: tuple[Curve, ...] = ()
+    crossings: int = 0
 
 
 def depths(mask: Mask) -> NDArray[np.float64]:

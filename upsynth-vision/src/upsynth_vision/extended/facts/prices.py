@@ -1,0 +1,119 @@
+"""What a statement costs to say and what it saves, and the statements that are worth saying of some pictures."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from upsynth_vision.extended.facts.sorts import Aspect
+from upsynth_vision.extended.facts.statements import FORMS, Facts, Form, Statement, chances
+from upsynth_vision.layout import Array
+from upsynth_vision.scene import Scene
+
+EXCEPTION = 2.0**-7
+"""The chance that a claim fails."""
+RAREST = 2.0**-8
+"""No statement counts as less likely by chance than this. So two save less than a picture's first shape costs."""
+DENIED = 0.2
+"""The prior chance that a statement is a denial."""
+LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE
+"""What a program with named shapes says nothing about, and so leaves to statements."""
+RUNNERS_UP = 4
+
+
+@lru_cache(256)
+def facts_of(scene: Scene) -> Facts:
+    return Facts(scene)
+
+
+def price(statement: Statement) -> float:
+    form = FORMS[statement.form]
+    return float(form.bits[form.place(statement.blanks)]) - math.log2(DENIED if statement.denied else 1 - DENIED)
+
+
+def aspects(statement: Statement) -> int:
+    form = FORMS[statement.form]
+    return int(form.aspects[form.place(statement.blanks)])
+
+
+def saving(scene: Scene, statement: Statement) -> float:
+    """The bits that the statement saves on a picture. They are negative if it fails."""
+    facts, place = facts_of(scene), FORMS[statement.form].place(statement.blanks)
+    chance = float(chances(statement.form, facts.count, facts.distinct)[place])
+    if not facts.count and not aspects(statement) & Aspect.COUNT:
+        chance = float(facts.truths(statement.form)[place])
+    return float(_saved(facts.truth(statement), _gain(1 - chance if statement.denied else chance)))
+
+
+def _gain(chance: Any) -> Any:
+    return np.log2((1 - EXCEPTION) / np.maximum(chance, RAREST) + EXCEPTION)
+
+
+def _saved(truth: Any, gain: Any) -> Any:
+    """Where the parse is unsure, the mean of what holding and failing give."""
+    return truth * gain + (1 - truth) * math.log2(EXCEPTION)
+
+
+def _joined(grid: Callable[[str, Form], Any]) -> Array:
+    return np.concatenate([np.ravel(grid(name, form)) for name, form in FORMS.items()])
+
+
+@cache
+def all_prices() -> Array:
+    """This array and the next have an entry for each statement that is not a denial."""
+    return _joined(lambda _, form: form.bits).astype(np.float32)
+
+
+def all_truths(scene: Scene) -> Array:
+    return _joined(lambda name, _: facts_of(scene).truths(name))
+
+
+def statement_at(number: int, denied: bool = False) -> Statement:
+    for name, form in FORMS.items():
+        if number < form.bits.size:
+            places = np.unravel_index(number, form.shape)
+            return Statement(name, tuple(a.options[i] for a, i in zip(form.axes, places, strict=True)), denied)
+        number -= form.bits.size
+    raise IndexError(number)
+
+
+@cache
+def _all_aspects() -> Array:
+    return np.tile(_joined(lambda _, form: form.aspects), 2)
+
+
+@lru_cache(64)
+def _all_gains(shapes: int, outlines: int) -> Array:
+    chance = _joined(lambda name, _: chances(name, shapes, outlines)).astype(np.float32)
+    return np.asarray(_gain(np.array([chance, 1 - chance])))
+
+
+def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
+    """The statements, alone or two about different aspects, that shorten the pictures' description most.
+
+    The best is always among them, as are the best that speak only of looks, and only of outlines and poses.
+    """
+    worth = np.log2([[1 - DENIED], [DENIED]]).astype(np.float32) - all_prices()
+    for scene in scenes:
+        facts, truth = facts_of(scene), all_truths(scene)
+        truths = np.array([truth, 1 - truth])
+        worth += _saved(truths, _all_gains(facts.count, facts.distinct) if facts.count else 0)
+    worth, about = worth.ravel(), _all_aspects()
+    useful = np.flatnonzero((worth > 0) & (about & Aspect.COUNT == 0))
+    useful = useful[np.argsort(-worth[useful], kind="stable")]
+    leaders = useful[np.sort(np.unique(about[useful], return_index=True)[1])].tolist()
+    groups = [(i,) for i in dict.fromkeys([*leaders, *useful[:RUNNERS_UP].tolist()])]
+    groups += [(a, b) for a, b in combinations(leaders, 2) if not about[a] & about[b]]
+    groups.sort(key=lambda group: -sum(worth[i] for i in group))
+    kept = [
+        group
+        for allowed in (~Aspect(0), LOOKS, LOOKS & ~Aspect.FILL, ~Aspect.FILL)
+        for group in [each for each in groups if not any(about[i] & ~int(allowed) for i in each)][:RUNNERS_UP]
+    ]
+    count = len(all_prices())
+    return tuple(tuple(statement_at(i % count, i >= count) for i in group) for group in dict.fromkeys(kept))

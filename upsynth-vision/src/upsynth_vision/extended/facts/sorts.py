@@ -1,0 +1,172 @@
+"""Properties of one shape, and sorts: a sort is the shapes that have a property or two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntFlag, auto
+from functools import partial
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from attrs import frozen
+
+from upsynth_vision.extended.facts.view import View, over
+from upsynth_vision.layout import Array
+
+Sort = tuple[str, ...]
+ANY: Sort = ()
+
+
+class Aspect(IntFlag):
+    """What a statement is about. Those about different aspects are taken to be independent by chance."""
+
+    OUTLINE = auto()
+    FILL = auto()
+    POSE = auto()
+    SIZE = auto()
+    PLACE = auto()
+    COUNT = auto()
+
+
+@frozen
+class Property:
+    """`test` says how far each shape has it, and `chance` how many shapes do.
+
+    `weight` is its share of the prior: a property that a child can name counts for more. Those of 3 and over
+    are basic, and may be the subject of a relation.
+    """
+
+    speech: Literal["noun", "adjective", "phrase"]
+    aspect: Aspect
+    test: Callable[[View], Array]
+    chance: float
+    weight: float
+
+
+def _most(values: Array) -> Array:
+    """The one shape that leads, if there are several. Values count as clearly different when they are 1 apart."""
+    if len(values) < 2:
+        return np.zeros(len(values))
+    return over(values - np.sort(values)[-2], 0, 1)
+
+
+def _plain(v: View) -> Array:
+    return over(v.trait("wiggle"), 15, 10)
+
+
+def _cornered(v: View, count: int) -> Array:
+    return np.asarray(v.corners == count)
+
+
+_noun = partial(Property, "noun", Aspect.OUTLINE)
+_look = partial(Property, "adjective", Aspect.OUTLINE)
+_part = partial(Property, "phrase", Aspect.OUTLINE)
+_fill = partial(Property, "adjective", Aspect.FILL)
+_pose = partial(Property, "adjective", Aspect.POSE)
+_size = partial(Property, "adjective", Aspect.SIZE)
+_rank = partial(Property, "adjective", Aspect.PLACE)
+_place = partial(Property, "phrase", Aspect.PLACE)
+_match = partial(Property, "phrase", Aspect.OUTLINE | Aspect.PLACE)
+
+PROPERTIES = {
+    "circle": _noun(lambda v: v.kind("circle", "dot"), 0.12, 8),
+    "triangle": _noun(lambda v: v.kind("triangle"), 0.1, 8),
+    "quadrangle": _noun(lambda v: v.kind("quadrangle"), 0.1, 6),
+    "ellipse": _noun(lambda v: v.kind("ellipse"), 0.06, 3),
+    "segment": _noun(lambda v: v.kind("segment"), 0.06, 3),
+    "dot": _noun(lambda v: v.kind("dot"), 0.06, 3),
+    "cross": _noun(lambda v: v.kind("cross"), 0.03, 3),
+    "curve": _noun(lambda v: v.kind("curve"), 0.4, 1),
+    "polygon": _noun(lambda v: v.kind("triangle", "quadrangle", "polygon"), 0.35, 2),
+    "rectangle": _noun(lambda v: v.kind("quadrangle") * over(v.skew, 22, 12), 0.06, 1),
+    "filled": _fill(lambda v: v.filled, 0.25, 8),
+    "outlined": _fill(lambda v: (1 - v.filled) * (1 - v.open), 0.6, 6),
+    "open": _fill(lambda v: v.open, 0.15, 3),
+    "closed": _fill(lambda v: 1 - v.open, 0.85, 1),
+    "convex": _look(lambda v: over(v.trait("dent"), 0.11, 0.05) * (1 - v.open), 0.45, 2.5),
+    "concave": _look(lambda v: over(v.trait("dent"), 0.05, 0.11) * (1 - v.open), 0.45, 2),
+    "straight-sided": _look(lambda v: over(v.trait("straightness"), 0.55, 0.85), 0.4, 2),
+    "smooth": _look(lambda v: over(v.trait("straightness"), 0.6, 0.3) * _plain(v), 0.35, 2),
+    "wiggly": _look(lambda v: over(v.trait("wiggle"), 10, 15), 0.15, 2),
+    "elongated": _look(lambda v: over(v.trait("elongation"), 1.6, 2.2), 0.25, 2.5),
+    "compact": _look(lambda v: over(v.trait("elongation"), 2.2, 1.6), 0.75, 1),
+    "symmetric": _look(lambda v: over(v.trait("asymmetry"), 0.085, 0.045), 0.35, 2),
+    "self-crossing": _look(lambda v: v.trait("crossings") > 0, 0.05, 2),
+    "branching": _look(lambda v: v.trait("branches") > 0, 0.05, 1),
+    "with a sharp corner": _part(lambda v: over(v.angle(min), 85, 65), 0.4, 2),
+    "with only blunt corners": _part(lambda v: over(v.angle(min), 65, 85) * (v.corners > 0), 0.25, 0.5),
+    "with an inward corner": _part(lambda v: over(v.angle(max), 205, 235), 0.3, 1.5),
+    "with a neck": _part(lambda v: over(v.trait("neck"), 0.72, 0.55), 0.08, 1.5),
+    "with no corner": _part(partial(_cornered, count=0), 0.3, 1),
+    **{f"with {n} corner{'s' * (n > 1)}": _part(partial(_cornered, count=n), 0.1, 0.4) for n in range(1, 9)},
+    "upright": _pose(lambda v: v.long * over(v.axis.real, -0.2, -0.6), 0.15, 2.5),
+    "level": _pose(lambda v: v.long * over(v.axis.real, 0.2, 0.6), 0.15, 2.5),
+    "slanted": _pose(lambda v: v.long * over(np.abs(v.axis.real), 0.8, 0.5), 0.25, 0.5),
+    "clockwise": _pose(lambda v: over(v.trait("curl"), 0.4, 0.9), 0.03, 1),
+    "anticlockwise": _pose(lambda v: over(v.trait("curl"), -0.4, -0.9), 0.03, 1),
+    "large": _size(lambda v: over(v.radius, 13, 19), 0.4, 3),
+    "small": _size(lambda v: over(v.radius, 12, 8), 0.4, 3),
+    "largest": _size(lambda v: _most(np.log(v.radius) / 0.15), 0.3, 1.5),
+    "smallest": _size(lambda v: _most(-np.log(v.radius) / 0.15), 0.3, 1),
+    "topmost": _rank(lambda v: _most(-v.place.imag / 3), 0.3, 0.5),
+    "lowest": _rank(lambda v: _most(v.place.imag / 3), 0.3, 0.5),
+    "leftmost": _rank(lambda v: _most(-v.place.real / 3), 0.3, 0.5),
+    "rightmost": _rank(lambda v: _most(v.place.real / 3), 0.3, 0.5),
+    "inside another": _place(lambda v: v.depth > 0, 0.1, 4),
+    "round another": _place(lambda v: v.holds.any(1), 0.08, 3),
+    "outside the others": _place(lambda v: (v.depth == 0) & ~v.holds.any(1), 0.8, 3),
+    "inside two others": _place(lambda v: v.depth > 1, 0.02, 0.5),
+    "against another": _place(lambda v: v.touches.any(1), 0.1, 1),
+    "on top of another": _place(lambda v: v.covers.any(1), 0.04, 2),
+    "under another": _place(lambda v: v.covers.any(0), 0.04, 1),
+    "on the left": _place(lambda v: over(v.place.real, 3, -3), 0.5, 1),
+    "on the right": _place(lambda v: over(v.place.real, -3, 3), 0.5, 1),
+    "at the top": _place(lambda v: over(v.place.imag, 3, -3), 0.5, 1),
+    "at the bottom": _place(lambda v: over(v.place.imag, -3, 3), 0.5, 1),
+    "with a copy": _match(lambda v: v.copies.any(1), 0.25, 1),
+    "with no copy": _match(lambda v: ~v.copies.any(1), 0.75, 1),
+    "with a lookalike": _match(lambda v: v.alike.max(1, initial=0), 0.3, 1),
+    "with no lookalike": _match(lambda v: 1 - v.alike.max(1, initial=0), 0.7, 1),
+}
+BASIC = 3
+
+SINGLES = {(name,): each.weight for name, each in PROPERTIES.items()}
+PAIRS = {
+    (a, b): first.weight * second.weight
+    for (a, first), (b, second) in combinations(PROPERTIES.items(), 2)
+    if not first.aspect & second.aspect and first.weight * second.weight >= 2
+}
+SUBJECTS = {sort: weight for sort, weight in SINGLES.items() if weight >= BASIC}
+BASIC_PAIRS = {sort: weight for sort, weight in PAIRS.items() if all((name,) in SUBJECTS for name in sort)}
+
+
+def chance_of(sort: Sort) -> float:
+    return float(np.prod([PROPERTIES[name].chance for name in sort]))
+
+
+def aspect_of(sort: Sort) -> int:
+    return sum(int(PROPERTIES[name].aspect) for name in sort)
+
+
+def noun(sort: Sort, *, plural: bool = False) -> str:
+    """Such as "filled triangles inside another"."""
+    said = {speech: [name for name in sort if PROPERTIES[name].speech == speech] for speech in _SPEECH}
+    head = (said["noun"] or ["shape"])[0]
+    ending = ("es" if head.endswith("s") else "s") * plural
+    return " ".join([*said["adjective"][::-1], head + ending, *said["phrase"]])
+
+
+def one(sort: Sort) -> str:
+    words = noun(sort)
+    return f"{'the' if words.split()[0].endswith(('est', 'most')) else 'an' if words[0] in 'aeiou' else 'a'} {words}"
+
+
+def predicate(sort: Sort) -> str:
+    """Such as "is a filled triangle", "is convex" or "has a neck"."""
+    if any(PROPERTIES[name].speech == "noun" or name.endswith(("est", "most")) for name in sort):
+        return f"is {one(sort)}"
+    return " and ".join(f"has {name[5:]}" if name.startswith("with ") else f"is {name}" for name in sort)
+
+
+_SPEECH = ("noun", "adjective", "phrase")

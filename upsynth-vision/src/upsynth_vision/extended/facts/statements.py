@@ -1,0 +1,429 @@
+"""The forms of statement. Each is a grid with an axis for each of its blanks, so that NumPy judges all at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from upsynth_vision.extended.facts.measures import OF_GROUP, OF_SHAPE, PATTERNS, RELATIONS, Groups, Measure
+from upsynth_vision.extended.facts.sorts import (
+    ANY,
+    BASIC_PAIRS,
+    PAIRS,
+    PROPERTIES,
+    SINGLES,
+    SUBJECTS,
+    Aspect,
+    Sort,
+    aspect_of,
+    chance_of,
+    noun,
+    one,
+    predicate,
+)
+from upsynth_vision.extended.facts.view import View, over
+from upsynth_vision.layout import Array
+from upsynth_vision.scene import Scene
+
+CONTRAST = 12
+"""Two sorts are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
+
+
+class Statement(NamedTuple):
+    """A form with its blanks filled in. If `denied`, it says the opposite."""
+
+    form: str
+    blanks: tuple[Any, ...]
+    denied: bool = False
+
+
+class Axis:
+    """The options for a blank, with each one's share of the prior, aspects, and chance."""
+
+    def __init__(self, weights: Mapping[Any, float], aspect: Callable[[Any], int], chance: Callable[[Any], float]) -> None:
+        self.options = list(weights)
+        self.index = {option: i for i, option in enumerate(weights)}
+        self.weights = np.array(list(weights.values()))
+        self.aspects = np.array([int(aspect(option)) for option in weights])
+        self.chances = np.array([chance(option) for option in weights])
+
+
+class SortAxis(Axis):
+    def __init__(self, *parts: tuple[float, Mapping[Sort, float]]) -> None:
+        """Each part is a share of the prior, and the sorts that divide it by their weights."""
+        scaled = [(share / sum(sorts.values()), sorts) for share, sorts in parts]
+        super().__init__({s: k * w for k, sorts in scaled for s, w in sorts.items()}, aspect_of, chance_of)
+        rows = {name: i for i, name in enumerate(PROPERTIES)}
+        self.rows = np.array([[*(rows[name] for name in sort), -1, -1][:2] for sort in self.options]).T
+
+    @cached_property
+    def contrasts(self) -> Array:
+        """How much likelier each pair of sorts is to be compared."""
+        aspects = np.array([*(each.aspect for each in PROPERTIES.values()), 0])[self.rows]
+        differ = (self.rows[:, :, None] != self.rows[:, None]).sum(0)
+        alike = (aspects[:, :, None] == aspects[:, None]).all(0)
+        return np.where(alike & (differ == 1), CONTRAST, 1.0)
+
+
+def _named(table: Mapping[str, Any]) -> Axis:
+    return Axis({name: each.weight for name, each in table.items()}, lambda n: table[n].aspect, lambda n: table[n].chance)
+
+
+def _marked(table: Mapping[str, Measure]) -> Axis:
+    """A measure, a side and a mark."""
+
+    def chance(option: tuple[str, str, float]) -> float:
+        marks = table[option[0]].marks
+        under = (marks.index(option[2]) + 1) / (len(marks) + 1)
+        return under if option[1] == "under" else 1 - under
+
+    weights = {(n, side, x): m.weight / len(m.marks) for side in ("over", "under") for n, m in table.items() for x in m.marks}
+    return Axis(weights, lambda option: table[option[0]].aspect, chance)
+
+
+def _numbers(numbers: range, aspect: int = 0) -> Axis:
+    return Axis({n: 1 / (n + 1) for n in numbers}, lambda n: aspect, float)
+
+
+_SORTS = SortAxis((0.7, SINGLES), (0.3, PAIRS))
+_PROPERTIES = SortAxis((1, SINGLES))
+_SUBJECTS = SortAxis((1, SUBJECTS))
+_TOPICS = SortAxis((0.6, {ANY: 1}), (0.4, SUBJECTS))
+_GROUPS = SortAxis((0.45, {ANY: 1}), (0.45, SUBJECTS), (0.1, BASIC_PAIRS))
+_PARTIES = SortAxis((0.25, {ANY: 1}), (0.75, SUBJECTS))
+_COUNTED = SortAxis((0.7, SINGLES), (0.3, BASIC_PAIRS))
+_RIVALS = SortAxis((0.65, SUBJECTS), (0.35, BASIC_PAIRS))
+_TRAITS = SortAxis((1, {sort: weight for sort, weight in SINGLES.items() if weight > 2}))
+_RELATIONS, _PATTERNS = _named(RELATIONS), _named(PATTERNS)
+_OF_SHAPE, _OF_GROUP = _marked(OF_SHAPE), _marked(OF_GROUP)
+_FEW, _COUNTS = _numbers(range(1, 7)), _numbers(range(10), Aspect.COUNT)
+_CLUSTERS = _numbers(range(2, 7), Aspect.PLACE)
+
+
+class Facts(View):
+    """One scene, and how far each statement holds of it, from 0 to 1."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._truths: dict[str, Array] = {}
+
+    def truths(self, form: str) -> Array:
+        if form not in self._truths:
+            self._truths[form] = np.asarray(FORMS[form].truth(self), np.float32).reshape(FORMS[form].shape)
+        return self._truths[form]
+
+    def truth(self, statement: Statement) -> float:
+        truth = float(self.truths(statement.form)[FORMS[statement.form].place(statement.blanks)])
+        return 1 - truth if statement.denied else truth
+
+    def of(self, sorts: SortAxis) -> Array:
+        """How far each shape is of each sort."""
+        return np.asarray(self._properties[sorts.rows].min(0))
+
+    @cached_property
+    def _properties(self) -> Array:
+        return np.array([*(each.test(self) for each in PROPERTIES.values()), np.ones(self.count)], float)
+
+    @cached_property
+    def marks(self) -> Array:
+        """How far each shape is over, and then under, each mark."""
+        return _sides(OF_SHAPE, self).T
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self, self.of(_GROUPS) > 0.5)
+
+    @cached_property
+    def relations(self) -> Array:
+        return np.array([each.test(self) * self.others for each in RELATIONS.values()], float)
+
+
+def _sides(table: Mapping[str, Measure], of: Any) -> Array:
+    leads = np.concatenate([each.leads(of) for each in table.values()], axis=-1)
+    return over(np.concatenate([leads, -leads], axis=-1), -0.5, 0.5)
+
+
+def _some(degrees: Array) -> Array:
+    return np.asarray(degrees.max(-1, initial=0))
+
+
+def _every(subjects: Array, predicates: Array) -> Array:
+    """There is a subject, and none lacks the predicate."""
+    return np.minimum(_some(subjects)[:, None], 1 - _some(np.minimum(subjects[:, None], 1 - predicates)))
+
+
+def _exactly(f: Facts) -> Array:
+    return over(np.abs(f.of(_COUNTED).sum(1) - _FEW.chances[:, None]), 0.8, 0.2)
+
+
+def _more(f: Facts) -> Array:
+    counts = f.of(_RIVALS).sum(1)
+    return over(counts[:, None] - counts, 0.2, 0.8)
+
+
+def _related(f: Facts, relations: Array) -> Array:
+    """How far some pair of each two sorts is in each relation."""
+    members = f.of(_PARTIES)
+    return over(members @ relations @ members.T, 0.1, 0.9)
+
+
+def _all_related(f: Facts) -> Array:
+    return _related(f, f.others[None] * 1.0) * (1 - _related(f, f.others - f.relations))
+
+
+def _just(f: Facts) -> Array:
+    members = f.of(_TRAITS)
+    return np.asarray(1 - _some(np.abs(members[:, None] - members)))
+
+
+def _denser(f: Facts) -> Array:
+    spacing = np.log(Groups(f, f.of(_SUBJECTS) > 0.5).spacing + 1)
+    return over(spacing - spacing[:, None], 0, 0.25)
+
+
+def _any_of(chance: Any, tries: Any) -> Any:
+    return 1 - (1 - chance) ** tries
+
+
+def _every_chance(subjects: Axis, predicates: Axis, n: int) -> Array:
+    p = subjects.chances[:, None]
+    return np.asarray((1 - p * (1 - predicates.chances)) ** n - (1 - p) ** n)
+
+
+def _binomial(chances: Array, n: int, counts: Sequence[int]) -> Array:
+    return np.array([math.comb(n, k) * chances**k * (1 - chances) ** max(0, n - k) for k in counts])
+
+
+def _more_chance(n: int) -> Array:
+    exactly = _binomial(_RIVALS.chances, n, range(n + 1))
+    return np.asarray(exactly[1:].T @ exactly.cumsum(0)[:-1])
+
+
+def _all_related_chance(n: int) -> Array:
+    pairs = np.outer(_PARTIES.chances, _PARTIES.chances)
+    present = _any_of(pairs, n * (n - 1))
+    # The pairs share their shapes, so they count as fewer independent tries than there are.
+    return np.asarray(present * _RELATIONS.chances[:, None, None] ** np.sqrt(np.maximum(1, pairs * n * (n - 1))))
+
+
+def _group_chance(options: Axis, n: int) -> Array:
+    return np.outer(1 - _binomial(_GROUPS.chances, n, (0, 1)).sum(0), options.chances)
+
+
+def _just_chance(n: int) -> Array:
+    p = _TRAITS.chances
+    return np.asarray((np.outer(p, p) + np.outer(1 - p, 1 - p)) ** n)
+
+
+@frozen(eq=False, slots=False)
+class Form:
+    """`share` is its part of the prior, which `favour` may tilt between the fillings of its blanks.
+
+    `truth` gives the grid for a picture. `chance` gives it for any picture with so many shapes, and so many outlines.
+    `words` gives the statement and its denial, from the blanks.
+    """
+
+    share: float
+    axes: tuple[Axis, ...]
+    truth: Callable[[Facts], Any]
+    chance: Callable[[int, int], Any]
+    words: Callable[..., tuple[str, str]]
+    aspect: int = 0
+    favour: Callable[[], Any] = lambda: 1
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis.options) for axis in self.axes)
+
+    def place(self, blanks: tuple[Any, ...]) -> tuple[int, ...]:
+        return tuple(axis.index[blank] for axis, blank in zip(self.axes, blanks, strict=True))
+
+    @cached_property
+    def bits(self) -> Array:
+        weights = reduce(np.multiply.outer, (axis.weights for axis in self.axes), np.ones(())) * self.favour()
+        return np.asarray(-np.log2(weights / weights.sum() * self.share + 1e-30))
+
+    @cached_property
+    def aspects(self) -> Array:
+        return np.asarray(reduce(np.bitwise_or.outer, (axis.aspects for axis in self.axes), np.array(self.aspect)))
+
+
+def _tries(sorts: Axis, n: int, outlines: int) -> Array:
+    """Copies have one outline between them, so it is no further coincidence that each is a triangle."""
+    return np.where(sorts.aspects == Aspect.OUTLINE, outlines, n)
+
+
+def _not(said: str) -> tuple[str, str]:
+    return said, f"it is not so that {said}"
+
+
+def _quantified(word: str, said: str) -> tuple[str, str]:
+    return f"{word} {said}", f"{'not every' if word == 'every' else 'no'} {said}"
+
+
+def _measured(table: Mapping[str, Measure], option: tuple[str, str, float]) -> str:
+    return table[option[0]].words.format(f"{option[1]} {option[2]:g}")
+
+
+def _counted(number: int, sort: Sort = ANY) -> tuple[str, str]:
+    if not number:
+        return "there is no shape", "there is a shape"
+    verb, things = "is" if number == 1 else "are", noun(sort, plural=number > 1)
+    return f"there {verb} exactly {number} {things}", f"there {verb} not exactly {number} {things}"
+
+
+def _many(sort: Sort) -> str:
+    return noun(sort, plural=True)
+
+
+def _distinct(sorts: SortAxis) -> Array:
+    return sorts.contrasts * (1 - np.eye(len(sorts.options)))
+
+
+FORMS = {
+    "every": Form(
+        0.17,
+        (_SORTS,),
+        lambda f: (1 - _some(1 - f.of(_SORTS))) * (f.count > 0),
+        lambda n, outlines: _SORTS.chances ** _tries(_SORTS, n, outlines),
+        lambda sort: _quantified("every", f"shape {predicate(sort)}"),
+    ),
+    "some": Form(
+        0.16,
+        (_SORTS,),
+        lambda f: _some(f.of(_SORTS)),
+        lambda n, outlines: _any_of(_SORTS.chances, _tries(_SORTS, n, outlines)),
+        lambda sort: _quantified("some", f"shape {predicate(sort)}"),
+    ),
+    "each": Form(
+        0.05,
+        (_SUBJECTS, _PROPERTIES),
+        lambda f: _every(f.of(_SUBJECTS), f.of(_PROPERTIES)),
+        lambda n, _: _every_chance(_SUBJECTS, _PROPERTIES, n),
+        lambda subject, sort: _quantified("every", f"{noun(subject)} {predicate(sort)}"),
+        favour=lambda: _SUBJECTS.aspects[:, None] & _PROPERTIES.aspects == 0,
+    ),
+    "count": Form(
+        0.04,
+        (_COUNTS,),
+        lambda f: _COUNTS.chances == f.count,
+        lambda n, _: _COUNTS.weights / _COUNTS.weights.sum(),
+        _counted,
+    ),
+    "at-least": Form(
+        0.015,
+        (_COUNTS,),
+        lambda f: f.count > _COUNTS.chances + 1,
+        lambda n, _: 0.8 ** (_COUNTS.chances + 1),
+        lambda n: (f"there are {n + 2} shapes or more", f"there are fewer than {n + 2} shapes"),
+    ),
+    "even": Form(
+        0.003,
+        (),
+        lambda f: f.count % 2 == 0,
+        lambda n, _: 0.5,
+        lambda: ("the number of shapes is even", "the number of shapes is odd"),
+        Aspect.COUNT,
+    ),
+    "exactly": Form(
+        0.04, (_FEW, _COUNTED), _exactly, lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options), _counted
+    ),
+    "more": Form(
+        0.06,
+        (_RIVALS, _RIVALS),
+        _more,
+        lambda n, _: _more_chance(n),
+        lambda a, b: tuple(f"there are {no}more {_many(a)} than {_many(b)}" for no in ("", "no ")),
+        favour=lambda: _distinct(_RIVALS),
+    ),
+    "related": Form(
+        0.06,
+        (_RELATIONS, _PARTIES, _PARTIES),
+        lambda f: _related(f, f.relations),
+        lambda n, _: _any_of(np.einsum("r,a,b->rab", _RELATIONS.chances, *[_PARTIES.chances] * 2), n * (n - 1)),
+        lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
+        favour=lambda: np.sqrt(_PARTIES.contrasts),
+    ),
+    "all-related": Form(
+        0.06,
+        (_RELATIONS, _PARTIES, _PARTIES),
+        _all_related,
+        lambda n, _: _all_related_chance(n),
+        lambda how, a, b: _quantified("every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"),
+        favour=lambda: _PARTIES.contrasts,
+    ),
+    "some-measure": Form(
+        0.07,
+        (_TOPICS, _OF_SHAPE),
+        lambda f: _some(np.minimum(f.of(_TOPICS)[:, None], f.marks)),
+        lambda n, _: _any_of(np.outer(_TOPICS.chances, _OF_SHAPE.chances), n),
+        lambda sort, mark: _quantified("some", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
+    ),
+    "every-measure": Form(
+        0.07,
+        (_TOPICS, _OF_SHAPE),
+        lambda f: _every(f.of(_TOPICS), f.marks),
+        lambda n, _: _every_chance(_TOPICS, _OF_SHAPE, n),
+        lambda sort, mark: _quantified("every", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
+    ),
+    "pattern": Form(
+        0.08,
+        (_GROUPS, _PATTERNS),
+        lambda f: np.transpose([each.test(f.groups) for each in PATTERNS.values()]),
+        lambda n, _: _group_chance(_PATTERNS, n),
+        lambda sort, pattern: _not(f"the {_many(sort)} {PATTERNS[pattern].words}"),
+    ),
+    "group-measure": Form(
+        0.08,
+        (_GROUPS, _OF_GROUP),
+        lambda f: _sides(OF_GROUP, f.groups),
+        lambda n, _: np.outer(_any_of(_GROUPS.chances, n), _OF_GROUP.chances),
+        lambda sort, mark: _not(f"the {_many(sort)} {_measured(OF_GROUP, mark)}"),
+    ),
+    "denser": Form(
+        0.01,
+        (_SUBJECTS, _SUBJECTS),
+        _denser,
+        lambda n, _: np.outer(*[1 - _binomial(_SUBJECTS.chances, n, (0, 1)).sum(0)] * 2) / 2,
+        lambda a, b: _not(f"the {_many(a)} lie closer together than the {_many(b)}"),
+        Aspect.PLACE,
+        lambda: _distinct(_SUBJECTS),
+    ),
+    "just": Form(
+        0.02,
+        (_TRAITS, _TRAITS),
+        _just,
+        lambda n, _: _just_chance(n),
+        lambda a, b: _not(f"a shape {predicate(a)} just when it {predicate(b)}"),
+        favour=lambda: np.triu(_TRAITS.aspects[:, None] & _TRAITS.aspects == 0),
+    ),
+    "mirrored": Form(
+        0.007,
+        (),
+        lambda f: over(f.asymmetry, 0.1, 0.06),
+        lambda n, _: 0.35 if n < 2 else 0.05,
+        lambda: ("the picture has an axis of symmetry", "the picture has no axis of symmetry"),
+        Aspect.OUTLINE | Aspect.PLACE | Aspect.POSE,
+    ),
+    "clusters": Form(
+        0.005,
+        (_CLUSTERS,),
+        lambda f: _CLUSTERS.chances == f.clusters,
+        lambda n, _: np.where(_CLUSTERS.chances == n, 0.9, 0.3 / _CLUSTERS.chances),
+        lambda n: _not(f"the shapes fall into {n} groups"),
+    ),
+}
+
+
+@cache
+def chances(form: str, shapes: int, outlines: int) -> Array:
+    return np.broadcast_to(FORMS[form].chance(shapes, outlines), FORMS[form].shape)
+
+
+def words(statement: Statement) -> str:
+    return FORMS[statement.form].words(*statement.blanks)[statement.denied]

@@ -1,0 +1,65 @@
+"""Corners, and the straight sides between them. Lengths are in grains, and lines have a point to each grain."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from upsynth_vision import curves
+from upsynth_vision.curves import Curve
+from upsynth_vision.layout import Array
+
+REACH = 4
+"""A corner is measured between chords at least this long, so that the pixels' steps do not show."""
+LEAST_TURN = np.radians(27)
+BOW, SLACK = 0.04, 0.55
+"""A straight side strays from its chord by no more than this share of its length, and so many grains."""
+
+
+def find_corners(line: Curve, *, closed: bool) -> list[int]:
+    """A bend turns twice as far over twice the length, but a corner turns as far over any."""
+    reach = min(max(REACH, len(line) // 36), max(2, len(line) // 10))
+    near, far = (_turns(line, each, closed=closed) for each in (reach, 2 * reach))
+    size = np.abs(near)
+    sharp = size - np.maximum(0, far * np.sign(near) - size)
+    steps = np.arange(len(line))
+    peaks = size >= (near[(steps[:, None] + np.arange(-reach, reach + 1)) % len(line)].T * np.sign(near)).max(0)
+    found = peaks & (sharp > LEAST_TURN) & (size > LEAST_TURN) & (closed | (np.minimum(steps, steps[::-1]) > reach + 1))
+    places = [int(i) for i in np.flatnonzero(found & ~np.roll(found, 1))]
+    measured = angles(sides_of(line, places, closed=closed), closed=closed) if places else []
+    return [i for i, angle in zip(places, measured, strict=True) if abs(np.radians(angle - 180)) > 0.8 * LEAST_TURN]
+
+
+def _turns(line: Curve, reach: int, *, closed: bool) -> Array:
+    steps = np.arange(len(line))
+    before, after = (line.take(steps + each, mode="wrap" if closed else "clip") for each in (-reach, reach))
+    return np.angle((after - line) * (line - before).conj())
+
+
+def sides_of(line: Curve, corners: list[int], *, closed: bool) -> list[Curve]:
+    if not closed:
+        return [line[a : b + 1] for a, b in pairwise([0, *corners, len(line) - 1])]
+    starts = corners or [0]
+    return [line.take(range(a, b + 1), mode="wrap") for a, b in pairwise([*starts, starts[0] + len(line)])]
+
+
+def angles(sides: list[Curve], *, closed: bool) -> list[float]:
+    """The angle inside each corner, in degrees. It is over 180 where a closed outline points inward."""
+
+    def way(side: Curve) -> complex:
+        """A side's direction near its start. The pen rounds off the very corner."""
+        reach = min(len(side) - 1, max(3 * REACH, len(side) // 3))
+        return complex(side[reach] - side[reach // 5])
+
+    pairs = pairwise([sides[-1], *sides] if closed else sides)
+    turns = [np.angle(-way(after) * way(before[::-1]).conjugate()) for before, after in pairs]
+    return [180 - float(np.degrees(turn if closed else abs(turn))) for turn in turns]
+
+
+def straightness(side: Curve) -> float:
+    """From 1 for a straight side to 0 for a bent one."""
+    trim = min(2, len(side) // 5)
+    middle = side[trim : len(side) - trim]
+    bow = np.abs(((middle - middle[0]) * np.exp(-1j * np.angle(middle[-1] - middle[0]))).imag).max()
+    return float(1 / (1 + (bow / (BOW * curves.open_length(side) + SLACK)) ** 6))

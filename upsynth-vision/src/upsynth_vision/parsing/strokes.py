@@ -1,0 +1,206 @@
+"""Follows the pen through a blot of thin ink. Where lines meet, each goes on along the smoothest way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import combinations, count
+
+import numpy as np
+from attrs import define, frozen
+
+from upsynth_vision import curves
+from upsynth_vision.curves import Curve
+from upsynth_vision.parsing.crowding import refuse_crowd
+from upsynth_vision.parsing.masks import Mask
+
+ARM = 6
+"""In line widths: how much of each line, past a junction, shows which way it runs."""
+SHARED = 14
+"""In line widths: the longest stretch over which two lines that graze each other run as one."""
+FORK = 0.72
+"""The cosine of the widest angle at which a line leaves such a stretch."""
+OVERSHOOT = 0.07
+"""A loose end shorter than this share of all the ink is where the pen ran on."""
+
+
+@frozen(eq=False)
+class Stroke:
+    """The middle of one line. `meets` has the junctions that it runs through, and `stops` those at which it ends.
+
+    `loose` is the length of its longest free end.
+    """
+
+    line: Curve
+    closed: bool
+    meets: tuple[complex, ...]
+    stops: tuple[complex, ...]
+    loose: float
+
+    @property
+    def crossings(self) -> int:
+        return len(self.meets) - len(set(self.meets))
+
+    @property
+    def length(self) -> float:
+        return curves.open_length(self.line)
+
+
+@define(eq=False)
+class _Arm:
+    """An edge of the skeleton, as it leaves a node. Its first `shared` pixels may belong to another line too."""
+
+    line: Curve
+    node: complex
+    back: _Arm = None  # type: ignore[assignment]
+    shared: float = 0.0
+
+    @property
+    def length(self) -> float:
+        return curves.open_length(self.line)
+
+
+Graph = dict[complex, list[_Arm]]
+
+
+def trace(ink: Mask, width: float) -> list[Stroke]:
+    """The strokes of a connected blot whose line is this wide."""
+    from skimage.morphology import skeletonize
+
+    graph = _graph(skeletonize(ink))  # type: ignore[no-untyped-call]
+    refuse_crowd(len(graph), per_shape=10)
+    total = sum(arm.length for arms in graph.values() for arm in arms) / 2
+    _prune(graph, 1.5 * width + 1.5)
+    _prune(graph, min(OVERSHOOT * total, 3 * width + 1.5))
+    _contract(graph, width)
+    _prune(graph, 6 * width + 2, ends=False)
+    onward = {a: b for arms in graph.values() for pair in _pairs(arms, width) for a, b in (pair, pair[::-1])}
+    arms = sorted((arm for each in graph.values() for arm in each), key=lambda arm: arm in onward)
+    seen: set[_Arm] = set()
+    strokes = []
+    for first in (arm for arm in arms if arm not in seen):
+        chain = [first]
+        while (after := onward.get(chain[-1].back)) and after is not first:
+            chain.append(after)
+        seen.update(chain, (arm.back for arm in chain))
+        ends = () if after else (first.node, chain[-1].back.node)
+        strokes.append(
+            Stroke(
+                np.concatenate([arm.line for arm in chain]),
+                closed=bool(after),
+                meets=tuple(arm.node for arm in chain[not after :] if len(graph[arm.node]) > 2),
+                stops=tuple(node for node in ends if len(graph[node]) > 1),
+                loose=max((arm.length for arm in (first, chain[-1].back) if len(graph[arm.node]) == 1), default=0),
+            )
+        )
+    return strokes
+
+
+def _graph(skeleton: Mask) -> Graph:
+    pixels = dict.fromkeys(complex(x, y) for y, x in np.argwhere(skeleton).tolist())
+    beside = {
+        z: [z + step for step in (1, 1j, -1, -1j) if z + step in pixels]
+        + [z + a + b for a in (1, -1) for b in (1j, -1j) if z + a + b in pixels and not {z + a, z + b} & pixels.keys()]
+        for z in pixels
+    }
+    nodes = dict.fromkeys([z for z in pixels if len(beside[z]) != 2] or list(pixels)[:1])
+    graph: Graph = defaultdict(list)
+    walked = set()
+    for path in ([node, first] for node in nodes for first in beside[node]):
+        if tuple(path) not in walked:
+            while path[-1] not in nodes:
+                path.append(next(z for z in beside[path[-1]] if z != path[-2]))
+            walked.add((path[-1], path[-2]))
+            _link(graph, np.array(path), path[0], path[-1])
+    return graph
+
+
+def _link(graph: Graph, line: Curve, start: complex, end: complex) -> None:
+    out, back = _Arm(line, start), _Arm(line[::-1], end)
+    out.back, back.back = back, out
+    graph[start].append(out)
+    graph[end].append(back)
+
+
+def _unlink(graph: Graph, arm: _Arm) -> None:
+    for each in (arm, arm.back):
+        graph[each.node].remove(each)
+        if not graph[each.node]:
+            del graph[each.node]
+
+
+def _prune(graph: Graph, shortest: float, *, ends: bool = True) -> None:
+    """Drops the short spurs and loops that corners and blots leave on a skeleton."""
+    while True:
+        spurs = [
+            arm
+            for arms in graph.values()
+            for arm in arms * (len(arms) > 2)
+            if ((ends and len(graph[arm.back.node]) == 1) or arm.back in arms) and arm.length < shortest
+        ]
+        if not spurs:
+            return
+        spur = min(spurs, key=lambda arm: arm.length)
+        _unlink(graph, spur)
+        if len(left := graph[spur.node]) == 2 and left[0].back is not left[1]:
+            a, b = left
+            _unlink(graph, a)
+            _unlink(graph, b)
+            _link(graph, np.append(a.back.line, b.line[1:]), a.back.node, b.back.node)
+
+
+def _contract(graph: Graph, width: float) -> None:
+    """Makes one junction of two, where lines that cross or graze run together for a while."""
+
+    def forks(arm: _Arm) -> bool:
+        others = [each for each in graph[arm.node] if each is not arm]
+        return len(others) == 2 and all((-_way(each, width) / _way(arm, width)).real > FORK for each in others)
+
+    def is_bridge(arm: _Arm) -> bool:
+        if arm.node == arm.back.node or min(len(graph[arm.node]), len(graph[arm.back.node])) < 3:
+            return False
+        return arm.length < 2 * width + 2 or (arm.length < SHARED * width and forks(arm) and forks(arm.back))
+
+    for serial in count():
+        bridges = [arm for arms in graph.values() for arm in arms if is_bridge(arm)]
+        if not bridges:
+            return
+        bridge = min(bridges, key=lambda arm: arm.length)
+        _unlink(graph, bridge)
+        node = complex(-1, serial)  # No pixel has this name.
+        for end in (bridge, bridge.back):
+            half = np.append(bridge.line[len(bridge.line) // 2], end.line[: len(end.line) // 2][::-1])
+            for arm in graph.pop(end.node):
+                arm.line, arm.node, arm.shared = np.append(half, arm.line), node, arm.shared + bridge.length / 2
+                arm.back.line = arm.line[::-1]
+                graph[node].append(arm)
+
+
+def _stretch(arm: _Arm, width: float) -> Curve:
+    """Points along an arm, clear of the junction, which bends the skeleton."""
+    along = np.append(0, np.abs(np.diff(arm.line)).cumsum())
+    start = min(arm.shared + width, along[-1] / 2)
+    points: Curve = np.interp(np.linspace(start, min(start + ARM * width, 0.75 * along[-1]), 10), along, arm.line)
+    return points
+
+
+def _way(arm: _Arm, width: float) -> complex:
+    return complex(np.exp(1j * np.angle(_stretch(arm, width)[:7].mean() - arm.line[0])))
+
+
+def _pairs(arms: list[_Arm], width: float) -> list[tuple[_Arm, _Arm]]:
+    """Which arms at a node are one line. Two that are left over are a corner."""
+    if len(arms) == 3 and (ring := [(a, b) for a, b in combinations(arms, 2) if a.back is b]):
+        return ring
+    ways = {arm: _way(arm, width) for arm in arms}
+    bends = {
+        (a, b): curves.circle_fit(np.append(_stretch(a, width), _stretch(b, width)))[2] / width
+        + 0.5 * (1 + (ways[a] / ways[b]).real)
+        for a, b in combinations(arms, 2)
+        if (ways[a] / ways[b]).real < -0.2
+    }
+    pairs, left = [], list(arms)
+    for a, b in sorted(bends, key=bends.__getitem__):
+        if a in left and b in left:
+            pairs.append((a, b))
+            left = [arm for arm in left if arm not in (a, b)]
+    return [*pairs, (left[0], left[1])] if len(left) == 2 else pairs
