@@ -57,7 +57,7 @@ def layout_of(scene: Scene) -> Layout:
     return Layout(
         place=(np.array([complex(shape.x, shape.y) for shape in shapes]) - middle_of(scene)) * zoom,
         radius=np.array([shape.radius for shape in shapes]) * zoom,
-        kind=np.array([shape.id for shape in shapes]),
+        kind=np.array([shape.id for shape in shapes], int),
         rotation=np.array([shape.rotation for shape in shapes]),
         mirrored=np.array([shape.mirrored for shape in shapes]),
         depth=holds.sum(0),

@@ -10,6 +10,8 @@ from random import Random
 from typing import Any
 
 from upsynth import (
+    Cell,
+    Comparison,
     Dataset,
     Denotation,
     Details,
@@ -27,6 +29,8 @@ from upsynth import (
 )
 from upsynth_vision import scene
 from upsynth_vision.extended.denotation import Casting
+from upsynth_vision.extended.facts.statements import Statement
+from upsynth_vision.extended.survey import Survey, survey
 from upsynth_vision.scene import Scene
 
 EXAMPLE_PROBLEM = 8
@@ -44,12 +48,13 @@ def upsynth_settings() -> Sequence[Setting]:
 
 
 @hookimpl
-def upsynth_context(dataset: Dataset) -> tuple[int, ...]:
-    return tuple(len(each.value.shapes) for each in dataset.observations)
+def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
+    scenes = [each.value for each in dataset.observations]
+    return survey(scenes) if settings["grammar"] == "extended" else tuple(len(each.shapes) for each in scenes)
 
 
 @hookimpl
-def upsynth_grammar(settings: Settings, context: tuple[int, ...]) -> Sequence[Sketch]:
+def upsynth_grammar(settings: Settings, context: Any) -> Sequence[Sketch]:
     return list(_part(settings, "grammar").sketches(context))
 
 
@@ -72,14 +77,14 @@ def upsynth_input_prior(settings: Settings, sketch: Sketch) -> Prior:
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
-    return (*scene.TYPES, Casting)
+    return (*scene.TYPES, Casting, Statement, Survey)
 
 
 @hookimpl
-def upsynth_read(paths: Sequence[Path]) -> Dataset:
+def upsynth_read(paths: Sequence[Path], context: Any) -> Dataset:
     from upsynth_vision.reading import read
 
-    return read(paths)
+    return read(paths, blank=context is not None)
 
 
 @hookimpl
@@ -91,11 +96,24 @@ def upsynth_example() -> Dataset:
 
 
 @hookimpl
+def upsynth_compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
+    from upsynth_vision.extended.comparing import compare
+
+    return compare(models, queries, seconds) if _grammar_of(models) == "extended" else None
+
+
+@hookimpl
 def upsynth_predict(models: Mapping[str, Model], queries: Dataset) -> Iterable[Prediction] | None:
+    from upsynth_vision.paper.predicting import predict
+
+    return predict(models, queries) if _grammar_of(models) == "paper" else None
+
+
+def _grammar_of(models: Mapping[str, Model]) -> str:
     grammars = {model.settings["grammar"] for model in models.values()}
     if len(grammars) > 1:
         raise InputError("the labels' models have different grammars, whose bits do not compare")
-    return list(_part({"grammar": grammars.pop()}, "predicting").predict(models, queries))
+    return str(grammars.pop())
 
 
 @hookimpl
@@ -128,6 +146,13 @@ def upsynth_view(model: Model) -> Sequence[Section]:
     from upsynth_vision.view import sections
 
     return sections(model, _part(model.settings, "wording").parts)
+
+
+@hookimpl
+def upsynth_view_value(value: Scene) -> Cell:
+    from upsynth_vision.rendering import overlay
+
+    return overlay(value, labels=[shape.traits.kind or "" for shape in value.shapes])
 
 
 @hookimpl

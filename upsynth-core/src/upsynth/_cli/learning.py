@@ -96,11 +96,12 @@ def classify(
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
+    validate: Annotated[bool, Option(help="Learn again, if need be, for the leave-one-out accuracy.")] = True,
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn a program for each label, and give each query the label that describes it best."""
-    from attrs import asdict
+    """Learn a program for each label, say what tells them apart, and give each query the label that fits best."""
+    from upsynth._showing.predictions import show_classification, summarise_classification
 
     check_outputs(report=report)
     with progress_display() as progress:
@@ -116,11 +117,9 @@ def classify(
             overrides=overrides or (),
             scheduler=scheduler,
             progress=progress,
+            validate=validate,
         )
-    tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes])
-    programs = {label: model.text for label, model in result.models.items()}
-    blocks = [f"{label} ({model.status}):\n{model.text}" for label, model in result.models.items()]
-    blocks.append("\n".join(f"{each.name}\t{each.label or '(tie)'}" for each in result.predictions))
-    emit(as_json, {"programs": programs, "predictions": list(map(asdict, result.predictions))}, "\n\n".join(blocks))
+    tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes])
+    emit(as_json, summarise_classification(result), show_classification(result))
     if report:
         upsynth.write_report(result, report)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
     from upsynth._data.datasets import Dataset
     from upsynth._domain.answers import Details, Proposal, Setting
-    from upsynth._domain.widgets import Section
+    from upsynth._domain.widgets import Cell, Section
     from upsynth._language.grammar import Grammar, Sketch
     from upsynth._language.programs import Node
     from upsynth._language.spaces import Prior
-    from upsynth._model.classifying import Prediction
     from upsynth._model.model import Model
+    from upsynth._model.predicting import Comparison, Prediction
     from upsynth._objective.description_length import NoiseModel, Objective, Settings
     from upsynth._objective.running import Denotation
 
@@ -100,6 +100,14 @@ def upsynth_predict(models: Mapping[str, Model], queries: Dataset) -> Iterable[P
 
 
 @_hook
+def upsynth_compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
+    """Predictions, and what tells the labels apart, within `seconds`. None leaves it to `upsynth_predict`.
+
+    It is called under overrides too, so it must read every cost from the hooks.
+    """
+
+
+@_hook
 def upsynth_show(model: Model) -> str:
     """The program as a person would write it, if the rules' own `show` is not enough."""
 
@@ -117,6 +125,11 @@ def upsynth_details(model: Model) -> Details:
 @_hook
 def upsynth_view(model: Model) -> Sequence[Section]:
     """The domain's part of a report."""
+
+
+@_hook
+def upsynth_view_value(value: Any) -> Cell | None:
+    """A query as a report shows it. By default, its value as text."""
 
 
 @_hook

@@ -2,50 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 import upsynth
 from upsynth._data.datasets import Dataset
 from upsynth._data.files import is_litter
+from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
-from upsynth._errors import InputError
-from upsynth._model.learning import Data, Effort, learn_each, read
+from upsynth._errors import InputError, NoProgramError
+from upsynth._model.learning import Data, Effort, learn_each, read, read_in_context
 from upsynth._model.model import Model, framed
-from upsynth._model.using import explain
-from upsynth._objective.bits import TOLERANCE
 from upsynth._scheduling.findings import Progress
+from upsynth._model.predicting import Prediction, compare
 from upsynth._scheduling.starting import start_workers
 
-
-@frozen
-class Prediction:
-    """A query's bits under each label's program, and the label with the fewest; None on a tie."""
-
-    name: str
-    label: str | None
-    bits: Mapping[str, float | None]
-
-    @classmethod
-    def of(cls, name: str, bits: Mapping[str, float | None]) -> Prediction:
-        """The prediction that these bits make. None stands for a label that cannot explain the query."""
-        finite = {label: cost for label, cost in bits.items() if cost is not None}
-        best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
-        return cls(name, best[0] if len(best) == 1 else None, bits)
+SLACK = 0.1
+"""The share of the time-out that is kept for the step under way when the rest runs out."""
+LEARNING = 0.65
+"""The share of the time after reading that learning may take. The rest is for the queries, and then for validation."""
+MOST_FOLDS, MOST_FOLD_SECONDS = 20, 10.0
+"""Validation learns again for each example that it holds out, so it stops at so many, or at about so much time."""
 
 
 @frozen
 class Classification:
-    """The model of each label, the queries, and a prediction for each."""
+    """The model of each label, the queries, and a prediction for each.
+
+    `difference` says what tells the labels apart, and is None if nothing was found to. `held_out` has, for each label,
+    the predictions for its own examples, each made from the other examples.
+    """
 
     models: Mapping[str, Model]
     queries: Dataset
     predictions: tuple[Prediction, ...]
+    difference: str | None = None
+    held_out: Mapping[str, Sequence[Prediction]] = field(factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of the held-out examples that got their own label, or None if there are none."""
+        right = [each.label == label for label, predictions in self.held_out.items() for each in predictions]
+        return sum(right) / len(right) if right else None
 
     def _repr_html_(self) -> str:
         return framed(upsynth.report(self))
@@ -64,8 +69,13 @@ def classify(
     overrides: Iterable[Any] = (),
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
+    validate: bool = True,
 ) -> Classification:
-    """`train` is a folder with a subfolder for each label, or each label's data. The options are `learn`'s."""
+    """`train` is a folder with a subfolder for each label, or each label's data. The options are `learn`'s.
+
+    `timeout` covers the whole call. Without `validate`, nothing is learned again to find the leave-one-out accuracy.
+    """
+    start = time.monotonic()
     effort = Effort(engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress)
     loaded = load_domain(domain, overrides)
     loaded.resolve(settings or {})
@@ -73,25 +83,71 @@ def classify(
     if len(classes) < 2:
         raise InputError("classifying needs two labels or more", None if isinstance(train, Mapping) else train)
     with closing(start_workers(jobs, scheduler, loaded)) as workers:
-        datasets = [read(loaded, data, settings) for data in classes.values()]
-        asked = read(loaded, queries, settings)
-        models = dict(zip(classes, learn_each(loaded, datasets, settings or {}, effort, workers), strict=True))
-    return Classification(models, asked, predict(models, asked))
+        *datasets, asked = _read_all(loaded, [*classes.values(), queries], settings or {})
+        workers.wait_until_ready()
+        # Reading cannot be cut short, and must not leave the search with nothing.
+        deadline = max(start + timeout * (1 - SLACK), time.monotonic() + timeout / 4)
+
+        def left() -> float:
+            return max(1e-3, deadline - time.monotonic())
+
+        def learn(data: Sequence[Dataset]) -> list[Model]:
+            return learn_each(loaded, data, settings or {}, evolve(effort, timeout=left() * LEARNING), workers)
+
+        models = dict(zip(classes, learn(datasets), strict=True))
+        found = compare(models, asked, left())
+        held_out = found.held_out
+        if held_out is None:
+            held_out = _leave_one_out(models, datasets, learn, left) if validate else {}
+    missed = [Prediction.of(query.name, dict.fromkeys(models)) for query in asked.observations[len(found.predictions) :]]
+    notes = [f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout."] * bool(missed)
+    return Classification(models, asked, (*found.predictions, *missed), found.difference, held_out, tuple(notes))
 
 
-def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
-    """The best label for each query, given each label's model."""
-    domains = [model.domain for model in models.values()]
-    # The domain's own way to score is made for its own hooks, and would ignore an override's.
-    if domains and not any(domain.overrides for domain in domains):
-        predictions = domains[0].call("upsynth_predict", models=models, queries=queries)
-        if predictions is not None:
-            return tuple(predictions)
-    explained = {label: explain(model, queries) for label, model in models.items()}
-    return tuple(
-        Prediction.of(query.name, {label: found[i].bits for label, found in explained.items()})
-        for i, query in enumerate(queries.observations)
-    )
+def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any]) -> list[Dataset]:
+    """What a domain refuses alone, such as blank pictures, it may still read in the context of the other data."""
+    found: list[Dataset | InputError] = []
+    for data in sources:
+        try:
+            found.append(read(domain, data, given))
+        except InputError as error:
+            found.append(error)
+    known = next((each for each in found[:-1] if isinstance(each, Dataset)), None)
+
+    def again(data: Data, error: InputError) -> Dataset:
+        if known is not None:
+            settings = domain.resolve({**known.settings, **given})
+            context = domain.call("upsynth_context", dataset=known, settings=settings)
+            with suppress(InputError):
+                return read_in_context(domain, data, settings, context)
+        raise error
+
+    return [each if isinstance(each, Dataset) else again(data, each) for data, each in zip(sources, found, strict=True)]
+
+
+def _leave_one_out(
+    models: Mapping[str, Model],
+    datasets: Sequence[Dataset],
+    learn: Callable[[Sequence[Dataset]], list[Model]],
+    left: Callable[[], float],
+) -> dict[str, list[Prediction]]:
+    """Learns a label again without one of its examples, and labels that one. The labels take turns."""
+    held_out: dict[str, list[Prediction]] = {label: [] for label in models}
+    each = -(-MOST_FOLDS // len(models))
+    folds = [
+        (turn, label, data, turn * count // min(count, each))
+        for label, data in zip(models, datasets, strict=True)
+        if (count := len(data.observations)) > 1
+        for turn in range(min(count, each))
+    ]
+    end = time.monotonic() + min(MOST_FOLD_SECONDS, left())
+    for _, label, data, i in sorted(folds, key=lambda fold: fold[0]):
+        if 2 * models[label].seconds > end - time.monotonic():
+            break
+        with suppress(NoProgramError):
+            (model,) = learn([evolve(data, observations=[*data.observations[:i], *data.observations[i + 1 :]])])
+            held_out[label] += compare({**models, label: model}, Dataset([data.observations[i]]), left()).predictions
+    return held_out
 
 
 def _subfolders(train: Path) -> dict[str, Data]:

@@ -17,8 +17,8 @@ from upsynth._data.datasets import Dataset
 from upsynth._data.frames import is_frame
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError
-from upsynth._model.classifying import Prediction, predict
 from upsynth._model.learning import learn, read
+from upsynth._model.predicting import Prediction, predict
 from upsynth._model.using import Explanation, explain
 from upsynth._scheduling.waves import Ransac
 

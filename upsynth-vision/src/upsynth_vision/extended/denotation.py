@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from attrs import frozen
@@ -11,7 +11,7 @@ from attrs import frozen
 from upsynth import Denotation, Model, Sketch, transition
 from upsynth_vision.extended.places import PLACES
 
-WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style", "any-scale", "scale")
+WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style", "stating", "any-scale", "scale")
 """The rules that speak of the whole picture."""
 
 
@@ -40,11 +40,11 @@ class Output(NamedTuple):
     alternatives: tuple[tuple[Claim, ...], ...]
 
 
-@cache
+@lru_cache(2**14)
 def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
     """What a rule says of a role. None if it would refer to a role that is not an earlier one."""
     if rule in WHOLE:
-        return Claim(rule, args[0] if rule == "from-to" else args)
+        return Claim(rule, args[0] if rule in ("from-to", "stating") else args)
     if rule in ("paired", "partnered"):
         return Claim("copy", args, (0, 1), True) if rule == "paired" else Claim(args[0], (), (0, 1), True)
     options: tuple[Any, ...] = ()
@@ -73,6 +73,12 @@ def denotation(sketch: Sketch) -> Denotation:
         return Output(casting, tuple((*count, *style, *scale, *forms, *places) for forms, places in pairs))
 
     return {rule: program if rule in ("always", "either") else transition(partial(_step, rule)) for rule in rules}
+
+
+def stated(claims: Sequence[Claim]) -> tuple[str | None, tuple[Any, ...]]:
+    """The style, if any, and the statements."""
+    options = claims[1].options
+    return options if claims[1].rule == "stating" else (options[0] if options else None, ())
 
 
 def output_of(model: Model) -> Output:

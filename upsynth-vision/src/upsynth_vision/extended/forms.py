@@ -46,7 +46,9 @@ STYLES: dict[str, Callable[[Shape], bool]] = {
 
 SCALES = (6, 9, 12, 18, 25, 35, 50)
 """About how wide the largest shape is, in per cent of the picture's longer side."""
-COUNTS = range(1, 100)
+COUNTS = range(100)
+BLANK = 2.0**-5
+"""With no claim about the count, the chance of no shape at all. It is on top of the others' chances."""
 NEAR_MISS = 0.03
 MORE = 0.8
 """With no claim about the count, the chance that there is one more shape."""
@@ -71,7 +73,7 @@ def counts_allowed(rule: str, numbers: tuple[int, ...]) -> range:
 
 
 def count_bits(count: int) -> float:
-    return -math.log2((1 - MORE) * MORE ** (count - 1))
+    return -math.log2((1 - MORE) * MORE ** (count - 1) if count else BLANK)
 
 
 @cache
@@ -82,15 +84,17 @@ def count_odds(count: int, allowed: range) -> float:
         beyond = max(allowed[0] - each, each - allowed[-1], 1)
         return 1 if each in allowed else NEAR_MISS * min(len(allowed), 3) * 4 ** (1 - beyond) * (allowed.step == 1)
 
-    return weight(count) / sum(weight(each) * 2 ** -count_bits(each) for each in COUNTS)
+    return weight(count) / sum(weight(each) * 2 ** -count_bits(each) for each in COUNTS[min(count, allowed[0], 1) :])
 
 
 def style_odds(scene: Scene, style: str) -> float:
     """A picture's shapes share a style as a rule, so the statement saves the choice of one."""
-    return len(STYLES) * all(map(STYLES[style], scene.shapes))
+    return len(STYLES) * all(map(STYLES[style], scene.shapes)) if scene.shapes else 1
 
 
 def scale_odds(v: Layout, scale: int) -> float:
-    width = np.clip(200 * v.radius.max() / SIDE, SCALES[0], SCALES[-1])
+    if not len(v.radius):
+        return 1
+    width = np.clip(200 * v.radius.max(initial=0) / SIDE, SCALES[0], SCALES[-1])
     fits = {each: math.exp(-(math.log(width / each) ** 2) / (2 * 0.25**2)) for each in SCALES}
     return len(SCALES) * fits[scale] / sum(fits.values())

@@ -1,6 +1,6 @@
 """The productions, and the sketches: one for each number of named shapes, with one alternative or two.
 
-    program     := count, style, scale, then one alternative or either of two
+    program     := count, style and statements, scale, then one alternative or either of two
     alternative := a form for each role, a place for each role
 
 The roles are the named shapes, and last "each other shape".
@@ -9,16 +9,18 @@ The roles are the named shapes, and last "each other shape".
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
 from attrs import frozen
 
 from upsynth import Choice, Grammar, Repeat, Rule, Sketch
+from upsynth_vision.extended.facts.prices import LOOKS, aspects, price
 from upsynth_vision.extended.forms import POSES, SCALES, STYLES
 from upsynth_vision.extended.places import PARTNERS, PLACES
+from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
 MOST_NAMED_IN_EITHER = 2
@@ -28,6 +30,12 @@ MOST_LOOSE_CASTS = 2_000
 """With more ways than this, chance meets most relations somehow, so only the exact ones are offered."""
 MOST_EITHER_CASTS = 200
 """Over all the pictures, for two alternatives that name more than one shape: a proof must try each split."""
+CROWD = 32
+"""With more shapes than this, a table of a relation between four of them is too large, and only one is named."""
+STATEMENTS = "statements"
+"""The name of the sketch that offers every kind of statement."""
+STATING_STEP = 1
+ANY_STYLE_BITS, STYLE_BITS = 2, 0.42
 USUAL = 2 / 3
 """The prior chance of the plainest of several options."""
 
@@ -37,19 +45,23 @@ class Bounds:
     """How many shapes are named, and how many alternatives there are.
 
     A `loose` sketch offers every relation. A `mutual` one lets every shape stand in a relation to some other.
+    An `unplaced` one leaves places and sizes to its statements, so that nothing is saved twice.
     """
 
     named: int
     alternatives: int
     loose: bool
     mutual: bool
+    unplaced: bool = False
 
 
-def sketches(counts: Sequence[int]) -> list[Sketch]:
-    """The sketches for pictures with these numbers of shapes."""
+def sketches(context: Any) -> list[Sketch]:
+    """The sketches for the pictures of a survey."""
+    counts, offers = Survey.of(context)
     most = max(counts)
-    plain, either = [], []
-    for named in range(min(most, MOST_NAMED) + 1):
+    looks = tuple(offer for offer in offers if not any(aspects(each) & ~int(LOOKS) for each in offer[1]))
+    plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
+    for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
         casts = [math.perm(count, min(count, named)) for count in counts]
         if named and (max(casts) > MOST_CASTS or sum(casts) > MOST_CASTS_IN_ALL):
             break
@@ -57,14 +69,14 @@ def sketches(counts: Sequence[int]) -> list[Sketch]:
         # Where every shape can be named, names say more.
         mutual = not named and (min(counts) < most or most > MOST_NAMED)
         if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.
-            plain.append(_sketch(Bounds(named, 1, loose, mutual), most))
+            plain.append(_sketch(Bounds(named, 1, loose, mutual), min(counts), most, looks))
         if named <= MOST_NAMED_IN_EITHER and (named < 2 or sum(casts) <= MOST_EITHER_CASTS) and len(counts) > 1:
-            either.append(_sketch(Bounds(named, 2, loose, mutual), most))
+            either.append(_sketch(Bounds(named, 2, loose, mutual), min(counts), most, looks))
     return plain + either
 
 
-@cache
-def _sketch(bounds: Bounds, most: int) -> Sketch:
+@lru_cache(64)
+def _sketch(bounds: Bounds, least: int, most: int, offers: tuple[Offer, ...]) -> Sketch:
     roles = bounds.named + 1
     parts = [Repeat(part, 1, 1) for part in ("count", "style", "scale")]
     parts += [Repeat(part, roles, roles) for part in ("form", "place")] * bounds.alternatives
@@ -73,17 +85,17 @@ def _sketch(bounds: Bounds, most: int) -> Sketch:
         program=Rule("either", *parts, bits=3) if either else Rule("always", *parts, bits=math.log2(8 / 7)),
         count=[
             Rule("any-count", bits=2),
-            Rule("exactly", Choice(range(1, most + 1), lambda count: math.log2(count + 4)), bits=1),
-            Rule("from-to", Choice(combinations(range(1, most + 2), 2)), bits=3),
+            Rule("exactly", Choice(range(min(1, least), most + 1), lambda count: math.log2(count + 4)), bits=1),
+            Rule("from-to", Choice(combinations(range(1, max(1, most) + 2), 2)), bits=3),
             Rule("even", bits=4),
             Rule("odd", bits=4),
         ],
-        style=[Rule("any-style", bits=2), Rule("style", _favouring(STYLES), bits=0.42)],
-        scale=[Rule("any-scale"), Rule("scale", Choice(SCALES))],
+        style=_styles(offers),
+        scale=[Rule("any-scale", bits=1), *[Rule("scale", Choice(SCALES), bits=1)] * (not bounds.unplaced)],
         form=_forms(bounds),
         place=_places(bounds),
     )
-    name = f"{bounds.named} named" + ", either" * either
+    name = STATEMENTS if bounds.unplaced else f"{bounds.named} named" + ", either" * either
     return Sketch(grammar, name=name, bounds=bounds, solver="stepwise")
 
 
@@ -93,6 +105,18 @@ def _favouring(options: Iterable[Any]) -> Choice:
     if not others:
         return Choice([usual])
     return Choice([usual, *others], lambda each: -math.log2(USUAL if each == usual else (1 - USUAL) / len(others)))
+
+
+def _styles(offers: tuple[Offer, ...]) -> list[Rule]:
+    """Statements are paid for on top of the style. Whether there are any is free, like the choice of a sketch."""
+    styles = _favouring(STYLES)
+
+    def bits(offer: Offer) -> float:
+        style, statements = offer
+        return (STYLE_BITS + styles.cost(style) if style else ANY_STYLE_BITS) + sum(map(price, statements))
+
+    rules = [Rule("any-style", bits=ANY_STYLE_BITS), Rule("style", styles, bits=STYLE_BITS)]
+    return [*rules, Rule("stating", Choice(offers, bits), bits=0)] if offers else rules
 
 
 def _forms(bounds: Bounds) -> list[Rule]:
@@ -112,6 +136,8 @@ def _places(bounds: Bounds) -> list[Rule]:
     # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
     share = (1 - USUAL) / sum(place.weight for place in PLACES.values())
     rules = [Rule("anywhere", bits=-math.log2(USUAL))]
+    if bounds.unplaced:
+        return rules
     if bounds.mutual:  # This takes the share of the relations that need a named shape.
         rules.append(Rule("partnered", Choice(PARTNERS), bits=2))
     for name, place in PLACES.items():

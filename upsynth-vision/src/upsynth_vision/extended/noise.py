@@ -13,12 +13,11 @@ import numpy as np
 from upsynth import total, vectorized
 from upsynth_vision.extended import forms
 from upsynth_vision.extended.denotation import Claim, Output
+from upsynth_vision.extended.facts.prices import EXCEPTION, saving
 from upsynth_vision.extended.places import PLACES
 from upsynth_vision.layout import Array, Index, Layout, layout_of
 from upsynth_vision.scene import Scene
 
-EXCEPTION = 2.0**-7
-"""The chance that a claim fails."""
 PLACE_BITS = 14.0
 OUTLINE_BITS = 10.0
 """An outline is charged only what its being a copy would save: the parser is not surer of a match than this."""
@@ -100,11 +99,16 @@ class Evidence:
 
         A program stops when the picture has no more shapes.
         """
+        if claim.rule == "stating":
+            style, statements = claim.options
+            plain = Claim("style", (style,)) if style else Claim("any-style")
+            # What statements save is a part of the first shape's form and place, which no other claim can save.
+            return self.bits(plain, cast) - sum(saving(self._scene, each) for each in statements)
         if not claim.roles:
             bits, odds = self._whole_odds(claim)
             return bits - math.log2(_allowing(odds))
         if claim.mutual:
-            return self._mutual(claim)
+            return self._mutual(claim) if self.count else 0.0
         *references, role = claim.roles
         if role >= self.count:
             return 0.0

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from upsynth import Model
-from upsynth_vision.extended.denotation import Casting, Claim, output_of, roles
+from upsynth_vision.extended.denotation import Casting, Claim, output_of, roles, stated
+from upsynth_vision.extended.facts.prices import facts_of
+from upsynth_vision.extended.facts.statements import words
 from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.extended.places import PLACES
 from upsynth_vision.phrases import listed, shapes
@@ -27,28 +29,42 @@ STYLES = {"outlines": "outlined", "filled": "filled", "strokes": "open"}
 def show(model: Model) -> str:
     first, *second = output_of(model).alternatives
     heading = _whole(first) + "".join(f", the largest about {x}% of the picture across" for x in first[2].options)
+    heading = "\n".join([heading, *map(words, stated(first)[1])])
     if not second:
         return "\n".join([heading, *_lines(first)])
     return "\n".join([heading, "\n  ".join(["either", *_lines(first)]), "\n  ".join(["or", *_lines(second[0])])])
 
 
 def reading(model: Model) -> str:
+    claims = output_of(model).alternatives[0]
+    if not (said := [words(each) for each in stated(claims)[1]]):
+        return f"A picture has {arrangement(model)}."
+    return f"A picture has {arrangement(model) + '; also,' if has_pattern(model) else _whole(claims) + ', and'} {listed(said)}."
+
+
+def has_pattern(model: Model) -> bool:
+    return any(map(_clause, output_of(model).alternatives))
+
+
+def arrangement(model: Model) -> str:
+    """What a picture has, less the statements."""
     alternatives = output_of(model).alternatives
     whole, clauses = _whole(alternatives[0]), list(map(_clause, alternatives))
     if not any(clauses):
-        return f"A picture has {whole} in no pattern."
+        return whole + " in no pattern" * (alternatives[0][0].options not in ((0,), (1,)))
     described = _described(alternatives[0])
     names = [name for name, _, _ in described if len(name) == 1]
     cast = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
     where = (
         clauses[0] if len(clauses) == 1 else f"either {'; or '.join(c or 'they are in no pattern' for c in clauses)}"
     )
-    return f"A picture has {whole}{cast}, where {where}."
+    return f"{whole}{cast}, where {where}"
 
 
 def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
     """The name that each shape has in the program, or "" if it has none."""
-    last = _described(output_of(model).alternatives[casting.alternative])[-1][0]
+    described = _described(output_of(model).alternatives[casting.alternative])
+    last = described[-1][0] if described else ""
     lone = len(scene.shapes) == len(casting.shapes) + 1 and last == ascii_lowercase[len(casting.shapes)]
     names = dict(zip(casting.shapes, ascii_lowercase, strict=False))
     return [names.get(i, last * lone) for i in range(len(scene.shapes))]
@@ -58,7 +74,10 @@ def remark(model: Model, scene: Scene, casting: Casting) -> str:
     """Which alternative holds, and which statements fail."""
     alternatives, evidence = output_of(model).alternatives, Evidence(scene)
     claims = alternatives[casting.alternative]
-    failed = [_whole(claims)] * (evidence.fails(claims[0], ()) or evidence.fails(claims[1], ()))
+    style, statements = stated(claims)
+    off_style = bool(style) and evidence.fails(Claim("style", (style,)), ())
+    failed = [_whole(claims)] * (evidence.fails(claims[0], ()) or off_style)
+    failed += [words(each) for each in statements if facts_of(scene).truth(each) < 0.5]
     for name, *role in _described(claims):
         failed += [
             f"{name}: {say(c)}"
@@ -95,8 +114,8 @@ def _clause(claims: Sequence[Claim]) -> str:
 
 
 def _whole(claims: Sequence[Claim]) -> str:
-    count, style = claims[:2]
-    kind = f"{STYLES[style.options[0]]} " if style.options else ""
+    count, style = claims[0], stated(claims)[0]
+    kind = f"{STYLES[style]} " if style else ""
     if count.options:
         return shapes(count.options, kind)
     return f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"

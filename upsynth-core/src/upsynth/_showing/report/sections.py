@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any
 
 from attrs import evolve
@@ -12,9 +13,13 @@ from upsynth._data.datasets import Observation
 from upsynth._domain.widgets import MOST_ROWS, Cell, Section, Span
 from upsynth._model.classifying import Classification
 from upsynth._model.model import Model
+from upsynth._showing.predictions import findings, margin_text
 from upsynth._showing.text import as_text, shown_input
 
 MOST_CELLS = 100_000
+MOST_QUERIES_SHOWN = 200
+LONGEST_VALUE = 300
+"""In characters."""
 
 
 def capped(section: Section) -> Section:
@@ -48,11 +53,15 @@ def _plain_table(model: Model) -> Section:
 
 
 def predictions_section(result: Classification) -> Section:
+    domain = next(iter(result.models.values())).domain
     rows: list[tuple[Cell, ...]] = []
-    for each in result.predictions:
+    for i, (query, each) in enumerate(zip(result.queries.observations, result.predictions, strict=True)):
         label = (
             Span("tie", marked=True) if each.label is None else Span(each.label, list(result.models).index(each.label))
         )
+        seen = domain.call("upsynth_view_value", value=query.value) if i < MOST_QUERIES_SHOWN else ""
+        seen = shorten(as_text(readable(query.value)), LONGEST_VALUE) if seen is None else seen
         costs = ("impossible" if each.bits[name] is None else f"{each.bits[name]:,.2f}" for name in result.models)
-        rows.append((each.name, (label,), *costs))
-    return Section("Predictions", rows, ("Query", "Label", *(f"Bits as {label}" for label in result.models)))
+        rows.append((each.name, seen, (label,), margin_text(each), *costs))
+    columns = ("Query", "Observed", "Label", "Margin", *(f"Bits as {label}" for label in result.models))
+    return Section("Predictions", rows, columns, " ".join([*findings(result), *result.notes]))

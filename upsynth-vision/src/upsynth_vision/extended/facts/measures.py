@@ -190,9 +190,9 @@ OF_GROUP = {
     "gap": Measure("have a least gap of {}% of the picture", PLACE, lambda g: g.least(g.view.gap), (3, 6, 10, 15, 22, 32)),
     "ratio": Measure("differ in size by a factor of {}", SIZE, lambda g: g.ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4), 2),
     "fan": Measure("differ in direction by {} degrees", POSE, lambda g: g.fan, (10, 20, 32, 46, 62, 77)),
-    "length": Measure("have lines {}% as long as the picture in all", SIZE, lambda g: g.total(g.view.trait("length") * g.view.per_cent), (*_LENGTHS, 480), 1.5),
-    "area": Measure("cover {}% of the picture in all", SIZE, lambda g: g.total(g.view.trait("area") * g.view.per_cent**2 / 100), _AREAS),
-    "sides": Measure("have {} sides in all", OUTLINE, lambda g: g.total(g.view.trait("sides")), (2.5, 3.5, 4.5, 5.5, 7.5, 10.5), 0.5),
+    "length": Measure("have lines {}% as long as the picture in all", SIZE, lambda g: g.given(1, g.total(g.view.trait("length") * g.view.per_cent)), (*_LENGTHS, 480), 1.5),
+    "area": Measure("cover {}% of the picture in all", SIZE, lambda g: g.given(1, g.total(g.view.trait("area") * g.view.per_cent**2 / 100)), _AREAS),
+    "sides": Measure("have {} sides in all", OUTLINE, lambda g: g.given(1, g.total(g.view.trait("sides"))), (2.5, 3.5, 4.5, 5.5, 7.5, 10.5), 0.5),
 }  # fmt: skip
 
 

@@ -17,8 +17,6 @@ from upsynth_vision.scene import Scene
 
 EXCEPTION = 2.0**-7
 """The chance that a claim fails."""
-RAREST = 2.0**-8
-"""No statement counts as less likely by chance than this. So two save less than a picture's first shape costs."""
 DENIED = 0.2
 """The prior chance that a statement is a denial."""
 LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE
@@ -44,14 +42,13 @@ def aspects(statement: Statement) -> int:
 def saving(scene: Scene, statement: Statement) -> float:
     """The bits that the statement saves on a picture. They are negative if it fails."""
     facts, place = facts_of(scene), FORMS[statement.form].place(statement.blanks)
-    chance = float(chances(statement.form, facts.count, facts.distinct)[place])
-    if not facts.count and not aspects(statement) & Aspect.COUNT:
-        chance = float(facts.truths(statement.form)[place])
-    return float(_saved(facts.truth(statement), _gain(1 - chance if statement.denied else chance)))
+    chance = chances(statement.form, facts.count, facts.distinct)[int(statement.denied), *place]
+    # Of a blank picture, only the count is news.
+    return float(_saved(facts.truth(statement), _gain(chance) if facts.count or aspects(statement) & Aspect.COUNT else 0))
 
 
 def _gain(chance: Any) -> Any:
-    return np.log2((1 - EXCEPTION) / np.maximum(chance, RAREST) + EXCEPTION)
+    return np.log2((1 - EXCEPTION) / chance + EXCEPTION)
 
 
 def _saved(truth: Any, gain: Any) -> Any:
@@ -89,8 +86,8 @@ def _all_aspects() -> Array:
 
 @lru_cache(64)
 def _all_gains(shapes: int, outlines: int) -> Array:
-    chance = _joined(lambda name, _: chances(name, shapes, outlines)).astype(np.float32)
-    return np.asarray(_gain(np.array([chance, 1 - chance])))
+    grids = [chances(name, shapes, outlines).reshape(2, -1) for name in FORMS]
+    return np.asarray(_gain(np.concatenate(grids, axis=1, dtype=np.float32)))
 
 
 def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,12 @@ from upsynth_vision.extended.facts.view import View, over
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
 
+RAREST = 2.0**-8
+"""The least chance of any statement. So two save less than a picture's first shape costs."""
+ROUGH = 0.25
+"""The least chance of a statement about a measure, whose true spread among pictures is not known."""
+OBVIOUS = 0.05
+"""The prior weight of saying what the sorts all but say already, such as that a triangle has more corners than a circle."""
 CONTRAST = 12
 """Two sorts are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
 
@@ -192,7 +198,7 @@ def _any_of(chance: Any, tries: Any) -> Any:
 
 def _every_chance(subjects: Axis, predicates: Axis, n: int) -> Array:
     p = subjects.chances[:, None]
-    return np.asarray((1 - p * (1 - predicates.chances)) ** n - (1 - p) ** n)
+    return np.asarray((1 - p * (1 - predicates.chances)) ** _apart(n) - (1 - p) ** _apart(n))
 
 
 def _binomial(chances: Array, n: int, counts: Sequence[int]) -> Array:
@@ -208,16 +214,18 @@ def _all_related_chance(n: int) -> Array:
     pairs = np.outer(_PARTIES.chances, _PARTIES.chances)
     present = _any_of(pairs, n * (n - 1))
     # The pairs share their shapes, so they count as fewer independent tries than there are.
-    return np.asarray(present * _RELATIONS.chances[:, None, None] ** np.sqrt(np.maximum(1, pairs * n * (n - 1))))
+    return np.asarray(present * _relation_chances() ** np.sqrt(np.maximum(1, pairs * n * (n - 1))))
 
 
 def _group_chance(options: Axis, n: int) -> Array:
-    return np.outer(1 - _binomial(_GROUPS.chances, n, (0, 1)).sum(0), options.chances)
+    """Shapes of one sort tend to come together, so a group is likelier than separate draws would make it."""
+    present = np.sqrt(np.maximum(0, 1 - _binomial(_GROUPS.chances, n, (0, 1)).sum(0)))
+    return np.asarray(present[:, None] * options.chances ** np.where(_fresh(options, _GROUPS).T, 1, 0.4))
 
 
 def _just_chance(n: int) -> Array:
     p = _TRAITS.chances
-    return np.asarray((np.outer(p, p) + np.outer(1 - p, 1 - p)) ** n)
+    return np.asarray((np.outer(p, p) + np.outer(1 - p, 1 - p)) ** _apart(n))
 
 
 @frozen(eq=False, slots=False)
@@ -225,7 +233,7 @@ class Form:
     """`share` is its part of the prior, which `favour` may tilt between the fillings of its blanks.
 
     `truth` gives the grid for a picture. `chance` gives it for any picture with so many shapes, and so many outlines.
-    `words` gives the statement and its denial, from the blanks.
+    `words` gives the statement and its denial, from the blanks. Neither counts as less likely than `rarest`.
     """
 
     share: float
@@ -235,6 +243,7 @@ class Form:
     words: Callable[..., tuple[str, str]]
     aspect: int = 0
     favour: Callable[[], Any] = lambda: 1
+    rarest: float = RAREST
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -255,7 +264,27 @@ class Form:
 
 def _tries(sorts: Axis, n: int, outlines: int) -> Array:
     """Copies have one outline between them, so it is no further coincidence that each is a triangle."""
-    return np.where(sorts.aspects == Aspect.OUTLINE, outlines, n)
+    return _apart(np.where(sorts.aspects == Aspect.OUTLINE, outlines, n))
+
+
+def _apart(count: Any) -> Any:
+    """A picture's shapes tend to be alike, so each after the first counts as half a new try."""
+    return (count + 1) / 2
+
+
+def _fresh(options: Axis, *sorts: Axis) -> Array:
+    """Whether an option is about another aspect than the sorts that it is said of."""
+    about = reduce(np.bitwise_or.outer, (each.aspects for each in sorts))
+    return np.asarray(np.bitwise_and.outer(options.aspects, about) == 0)
+
+
+def _relation_chances() -> Array:
+    return np.asarray(_RELATIONS.chances[:, None, None] ** np.where(_fresh(_RELATIONS, _PARTIES, _PARTIES), 1, 0.2))
+
+
+def _relation_favour(contrast: float) -> Array:
+    obvious = ~_fresh(_RELATIONS, _PARTIES, _PARTIES) & (_RELATIONS.chances < 0.5)[:, None, None]
+    return np.asarray(_PARTIES.contrasts**contrast * np.where(obvious, OBVIOUS, 1))
 
 
 def _not(said: str) -> tuple[str, str]:
@@ -345,9 +374,10 @@ FORMS = {
         0.06,
         (_RELATIONS, _PARTIES, _PARTIES),
         lambda f: _related(f, f.relations),
-        lambda n, _: _any_of(np.einsum("r,a,b->rab", _RELATIONS.chances, *[_PARTIES.chances] * 2), n * (n - 1)),
+        lambda n, _: _any_of(_relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances), n * (n - 1)),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
-        favour=lambda: np.sqrt(_PARTIES.contrasts),
+        favour=lambda: _relation_favour(0.5),
+        rarest=2.0**-6,
     ),
     "all-related": Form(
         0.06,
@@ -355,7 +385,8 @@ FORMS = {
         _all_related,
         lambda n, _: _all_related_chance(n),
         lambda how, a, b: _quantified("every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"),
-        favour=lambda: _PARTIES.contrasts,
+        favour=lambda: _relation_favour(1),
+        rarest=2.0**-7,
     ),
     "some-measure": Form(
         0.07,
@@ -363,6 +394,7 @@ FORMS = {
         lambda f: _some(np.minimum(f.of(_TOPICS)[:, None], f.marks)),
         lambda n, _: _any_of(np.outer(_TOPICS.chances, _OF_SHAPE.chances), n),
         lambda sort, mark: _quantified("some", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
+        rarest=ROUGH,
     ),
     "every-measure": Form(
         0.07,
@@ -370,6 +402,7 @@ FORMS = {
         lambda f: _every(f.of(_TOPICS), f.marks),
         lambda n, _: _every_chance(_TOPICS, _OF_SHAPE, n),
         lambda sort, mark: _quantified("every", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
+        rarest=ROUGH,
     ),
     "pattern": Form(
         0.08,
@@ -384,6 +417,7 @@ FORMS = {
         lambda f: _sides(OF_GROUP, f.groups),
         lambda n, _: np.outer(_any_of(_GROUPS.chances, n), _OF_GROUP.chances),
         lambda sort, mark: _not(f"the {_many(sort)} {_measured(OF_GROUP, mark)}"),
+        rarest=ROUGH,
     ),
     "denser": Form(
         0.01,
@@ -420,9 +454,11 @@ FORMS = {
 }
 
 
-@cache
+@lru_cache(1024)
 def chances(form: str, shapes: int, outlines: int) -> Array:
-    return np.broadcast_to(FORMS[form].chance(shapes, outlines), FORMS[form].shape)
+    """The grid of the statements' chances, and that of their denials'."""
+    chance = np.broadcast_to(FORMS[form].chance(shapes, outlines), FORMS[form].shape)
+    return np.maximum([chance, 1 - chance], FORMS[form].rarest)
 
 
 def words(statement: Statement) -> str:

@@ -1,0 +1,122 @@
+"""Labels for new observations, given each label's model."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from upsynth._data.datasets import Dataset
+from upsynth._domain.domain import Domain, hooks_of
+from upsynth._engines.inference import SECONDS, Inference
+from upsynth._language.programs import as_tuple
+from upsynth._model.model import Model
+from upsynth._model.using import explain
+from upsynth._objective.bits import TOLERANCE
+
+MOST_LINES = 3
+"""So many of a program's lines may stand in the sentence on a difference."""
+
+
+@frozen
+class Prediction:
+    """A query's bits under each label's program, and the label with the fewest; None on a tie."""
+
+    name: str
+    label: str | None
+    bits: Mapping[str, float | None]
+
+    @classmethod
+    def of(cls, name: str, bits: Mapping[str, float | None]) -> Prediction:
+        """The prediction that these bits make. None stands for a label that cannot explain the query."""
+        finite = {label: cost for label, cost in bits.items() if cost is not None}
+        best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
+        return cls(name, best[0] if len(best) == 1 else None, bits)
+
+    @property
+    def margin(self) -> float:
+        """The bits by which the best label leads the next. It is infinite if no other can explain the query."""
+        best, second, *_ = [*sorted(cost for cost in self.bits.values() if cost is not None), math.inf, math.inf]
+        return 0.0 if self.label is None else second - best
+
+
+@frozen
+class Comparison:
+    """What `upsynth_compare` finds. If time runs out, `predictions` may stop short of the last query.
+
+    `difference` is a sentence on what tells the labels apart, or None if nothing was found to. `held_out` has, for
+    each label, the predictions for its own examples, each made from the other examples.
+    """
+
+    predictions: tuple[Prediction, ...] = field(converter=as_tuple)
+    difference: str | None
+    held_out: Mapping[str, Sequence[Prediction]] | None = None
+
+
+def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
+    """The best label for each query, given each label's model."""
+    return compare(models, queries, math.inf).predictions
+
+
+def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison:
+    """The domain's own comparison, or one from the programs' texts and bits."""
+    deadline = time.monotonic() + seconds
+    domain = next((model.domain for model in models.values()), None)
+    if domain is None:
+        return Comparison([Prediction.of(query.name, {}) for query in queries.observations], None)
+    chosen = any(hasattr(hooks_of(each.hooks), "upsynth_predict") for each in domain.overrides)
+    if not chosen and (found := domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)):
+        comparison: Comparison = found
+        return comparison
+    own = None
+    # `upsynth_predict` may have prices of its own, which stand only while the hooks' costs are the domain's.
+    if chosen or (domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())):
+        own = domain.call("upsynth_predict", models=models, queries=queries)
+    predictions = []
+    for each in _under_programs(models, queries, deadline) if own is None else own:
+        predictions.append(each)
+        if time.monotonic() > deadline:
+            break
+    return Comparison(predictions, _difference(models))
+
+
+def _keeps_costs(model: Model, queries: Dataset) -> bool:
+    """Whether the model's overrides, if any, leave the bits of its examples and of the queries as they were."""
+    if not model.domain.overrides:
+        return True
+    plain = evolve(model, domain=Domain(model.domain.plugin))
+    if model.sketch not in [each.name for each in plain.domain.sketches(model.settings, model.context)]:
+        return False
+    values = [each.value for each in model.observations]
+    if plain.objective.score(model.program, model.inputs, values) != model.bits:
+        return False
+    before, after = ([found.bits and round(found.bits, 6) for found in explain(each, queries)] for each in (plain, model))
+    return before == after
+
+
+def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
+    inferences = {label: Inference(model.domain, model.objective, model.program) for label, model in models.items()}
+
+    def bits(infer: Inference, value: Any) -> float | None:
+        found = infer(value, max(0.01, min(SECONDS, deadline - time.monotonic())))[1]
+        return None if found == math.inf else found
+
+    for query in queries.observations:
+        yield Prediction.of(query.name, {label: bits(infer, query.value) for label, infer in inferences.items()})
+
+
+def _difference(models: Mapping[str, Model]) -> str | None:
+    """The lines of each program that not all of the others have."""
+    lines = {label: [line.strip() for line in model.text.splitlines()] for label, model in models.items()}
+    if len({tuple(each) for each in lines.values()}) == 1:
+        return None
+    shared = set.intersection(*map(set, lines.values()))
+    clauses = []
+    for label, every in lines.items():
+        if own := [line for line in every if line and line not in shared]:
+            more = f" and {len(own) - MOST_LINES:,} more" * (len(own) > MOST_LINES)
+            clauses.append(f"'{label}' has {', '.join(f'`{line}`' for line in own[:MOST_LINES])}{more}")
+    return f"The programs differ: {'; '.join(clauses) or 'their lines are in another order'}."

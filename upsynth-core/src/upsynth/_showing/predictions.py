@@ -1,0 +1,48 @@
+"""A classification as text and as JSON."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from upsynth._data.escaping import one_line, plain_row
+from upsynth._model.classifying import Classification
+from upsynth._model.predicting import Prediction
+
+
+def findings(result: Classification) -> list[str]:
+    """What tells the labels apart, and how well."""
+    difference = result.difference or "No difference found between the classes, so the labels are guesses."
+    if result.accuracy is None:
+        return [difference, "Leave-one-out accuracy: not measured."]
+    tried, total = sum(map(len, result.held_out.values())), sum(len(m.observations) for m in result.models.values())
+    sample = f", in a sample of the {total:,} examples" * (tried < total)
+    score = f"{round(result.accuracy * tried):,} of {tried:,} ({result.accuracy:.0%})"
+    return [difference, f"Leave-one-out accuracy: {score}{sample}."]
+
+
+def margin_text(prediction: Prediction) -> str:
+    return "no other label fits" if prediction.margin == math.inf else f"margin {prediction.margin:,.2f} bits"
+
+
+def show_classification(result: Classification) -> str:
+    blocks = [f"{one_line(label)} ({model.status}):\n{model.text}" for label, model in result.models.items()]
+    rows = [plain_row([each.name, each.label or "(tie)", margin_text(each)]) for each in result.predictions]
+    return "\n\n".join([*blocks, "\n".join(map(one_line, findings(result))), "\n".join(rows)])
+
+
+def summarise_classification(result: Classification) -> dict[str, Any]:
+    """What `--json` prints."""
+    held_out = {label: list(map(_record, predictions)) for label, predictions in result.held_out.items()}
+    return {
+        "programs": {label: model.text for label, model in result.models.items()},
+        "difference": result.difference,
+        "leave_one_out": {"accuracy": result.accuracy, "predictions": held_out},
+        "predictions": list(map(_record, result.predictions)),
+        "notes": list(result.notes),
+    }
+
+
+def _record(each: Prediction) -> dict[str, Any]:
+    margin = None if each.margin == math.inf else each.margin
+    return {"name": each.name, "label": each.label, "bits": dict(each.bits), "margin": margin}

@@ -1,0 +1,41 @@
+"""What the grammar needs to know about the whole data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from upsynth_vision.extended.facts import prices
+from upsynth_vision.extended.facts.sorts import Aspect
+from upsynth_vision.extended.facts.statements import Statement
+from upsynth_vision.extended.forms import STYLES
+from upsynth_vision.scene import Scene
+
+Offer = tuple[str | None, tuple[Statement, ...]]
+"""A style or none, and statements."""
+
+
+class Survey(NamedTuple):
+    """Each picture's number of shapes, and the statements that the grammar offers.
+
+    There are too many statements to hand them all to an engine. They do not depend on the rest of a program, so the
+    best are found here.
+    """
+
+    counts: tuple[int, ...]
+    offers: tuple[Offer, ...] = ()
+
+    @classmethod
+    def of(cls, context: tuple[int, ...] | Survey) -> Survey:
+        """A model of format 1 may keep only the counts."""
+        return context if isinstance(context, Survey) else cls(context)
+
+
+def survey(scenes: Sequence[Scene]) -> Survey:
+    offers: list[Offer] = []
+    style = max(STYLES, key=lambda name: sum(all(map(STYLES[name], scene.shapes)) for scene in scenes))
+    for statements in prices.worth_saying(scenes):
+        offers.append((None, statements))
+        if not any(prices.aspects(each) & Aspect.FILL for each in statements):
+            offers.append((style, statements))
+    return Survey(tuple(len(scene.shapes) for scene in scenes), tuple(offers))
