@@ -30,7 +30,7 @@ from upsynth import (
 from upsynth_vision import scene
 from upsynth_vision.extended.denotation import Casting
 from upsynth_vision.extended.facts.statements import Statement
-from upsynth_vision.extended.survey import Survey, survey
+from upsynth_vision.extended.survey import Limits, Survey, survey
 from upsynth_vision.scene import Scene
 
 EXAMPLE_PROBLEM = 8
@@ -77,7 +77,7 @@ def upsynth_input_prior(settings: Settings, sketch: Sketch) -> Prior:
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
-    return (*scene.TYPES, Casting, Statement, Survey)
+    return (*scene.TYPES, Casting, Limits, Statement, Survey)
 
 
 @hookimpl

@@ -51,7 +51,7 @@ class Arrangements:
     """A class. `held_out` has the bits of each of its examples, given the others."""
 
     def __init__(self, model: Model, clock: Clock) -> None:
-        context = Survey(Survey.of(model.context).counts)
+        context = Survey.of(model.context)._replace(offers=())
         sketches = _rivals(model, model.domain.sketches(model.settings, context))
         self._rivals = [_Average(model, context, sketch, clock) for sketch in sketches]
         chances = np.array([each.chances for each in self._rivals])

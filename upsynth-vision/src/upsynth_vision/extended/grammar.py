@@ -24,10 +24,6 @@ from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
 MOST_NAMED_IN_EITHER = 2
-MOST_CASTS, MOST_CASTS_IN_ALL = 41_000, 1_000_000
-"""Ways to give the roles to one picture's shapes, and the sum over all the pictures."""
-MOST_LOOSE_CASTS = 2_000
-"""With more ways than this, chance meets most relations somehow, so only the exact ones are offered."""
 MOST_EITHER_CASTS = 200
 """Over all the pictures, for two alternatives that name more than one shape: a proof must try each split."""
 CROWD = 32
@@ -57,17 +53,17 @@ class Bounds:
 
 def sketches(context: Any) -> list[Sketch]:
     """The sketches for the pictures of a survey."""
-    counts, offers = Survey.of(context)
+    counts, offers, limits = Survey.of(context)
     most = max(counts)
     looks = tuple(offer for offer in offers if not any(aspects(each) & ~int(LOOKS) for each in offer[1]))
     plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
     for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
         casts = [math.perm(count, min(count, named)) for count in counts]
-        if named and (max(casts) > MOST_CASTS or sum(casts) > MOST_CASTS_IN_ALL):
+        if named and (max(casts) > limits.each or sum(casts) > limits.in_all):
             break
-        loose = max(casts) <= MOST_LOOSE_CASTS
+        loose = max(casts) <= limits.loose_each and sum(casts) <= limits.loose_in_all
         # Where every shape can be named, names say more.
-        mutual = not named and (min(counts) < most or most > MOST_NAMED)
+        mutual = not named and (min(counts) < most or math.factorial(most) > limits.each)
         if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.
             plain.append(_sketch(Bounds(named, 1, loose, mutual), min(counts), most, looks))
         if named <= MOST_NAMED_IN_EITHER and (named < 2 or sum(casts) <= MOST_EITHER_CASTS) and len(counts) > 1:

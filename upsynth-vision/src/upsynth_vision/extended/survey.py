@@ -15,6 +15,19 @@ Offer = tuple[str | None, tuple[Statement, ...]]
 """A style or none, and statements."""
 
 
+class Limits(NamedTuple):
+    """How many casts a sketch may have: ways to give its roles to a picture's shapes.
+
+    With more than the `loose` ones, chance meets most relations somehow. A proof must then rule out a great many
+    accidents, so only the exact relations are offered.
+    """
+
+    each: int = 5_040
+    in_all: int = 1_000_000
+    loose_each: int = 720
+    loose_in_all: int = 12_000
+
+
 class Survey(NamedTuple):
     """Each picture's number of shapes, and the statements that the grammar offers.
 
@@ -24,11 +37,12 @@ class Survey(NamedTuple):
 
     counts: tuple[int, ...]
     offers: tuple[Offer, ...] = ()
+    limits: Limits = Limits()
 
     @classmethod
     def of(cls, context: tuple[int, ...] | Survey) -> Survey:
-        """A model of format 1 may keep only the counts."""
-        return context if isinstance(context, Survey) else cls(context)
+        """A model of format 1 may keep only the counts, and was then learned within these limits."""
+        return context if isinstance(context, Survey) else cls(context, (), Limits(41_000, 1_000_000, 2_000, 1_000_000))
 
 
 def survey(scenes: Sequence[Scene]) -> Survey:

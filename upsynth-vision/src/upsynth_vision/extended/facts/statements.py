@@ -360,7 +360,7 @@ FORMS = {
         Aspect.COUNT,
     ),
     "exactly": Form(
-        0.04, (_FEW, _COUNTED), _exactly, lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options), _counted
+        0.04, (_FEW, _COUNTED), _exactly, lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options), _counted, rarest=2.0**-2.5
     ),
     "more": Form(
         0.06,
@@ -374,7 +374,7 @@ FORMS = {
         0.06,
         (_RELATIONS, _PARTIES, _PARTIES),
         lambda f: _related(f, f.relations),
-        lambda n, _: _any_of(_relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances), n * (n - 1)),
+        lambda n, _: _any_of(_relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances), max(0, n - 1)),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
         favour=lambda: _relation_favour(0.5),
         rarest=2.0**-6,
