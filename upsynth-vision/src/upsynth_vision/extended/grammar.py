@@ -59,9 +59,9 @@ def sketches(context: Any) -> list[Sketch]:
     plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
     for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
         casts = [math.perm(count, min(count, named)) for count in counts]
-        if named and (max(casts) > limits.each or sum(casts) > limits.in_all):
+        if named and not limits.allow(casts):
             break
-        loose = max(casts) <= limits.loose_each and sum(casts) <= limits.loose_in_all
+        loose = limits.are_loose(casts)
         # Where every shape can be named, names say more.
         mutual = not named and (min(counts) < most or math.factorial(most) > limits.each)
         if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.

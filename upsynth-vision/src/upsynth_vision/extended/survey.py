@@ -25,7 +25,14 @@ class Limits(NamedTuple):
     each: int = 5_040
     in_all: int = 1_000_000
     loose_each: int = 720
-    loose_in_all: int = 12_000
+    loose_in_all: int = 6_000
+    always_loose: int = 360
+
+    def allow(self, casts: Sequence[int]) -> bool:
+        return max(casts) <= self.each and sum(casts) <= self.in_all
+
+    def are_loose(self, casts: Sequence[int]) -> bool:
+        return max(casts) <= (self.loose_each if sum(casts) <= self.loose_in_all else self.always_loose)
 
 
 class Survey(NamedTuple):
@@ -42,7 +49,7 @@ class Survey(NamedTuple):
     @classmethod
     def of(cls, context: tuple[int, ...] | Survey) -> Survey:
         """A model of format 1 may keep only the counts, and was then learned within these limits."""
-        return context if isinstance(context, Survey) else cls(context, (), Limits(41_000, 1_000_000, 2_000, 1_000_000))
+        return context if isinstance(context, Survey) else cls(context, (), Limits(each=41_000, loose_each=2_000, always_loose=2_000))
 
 
 def survey(scenes: Sequence[Scene]) -> Survey:

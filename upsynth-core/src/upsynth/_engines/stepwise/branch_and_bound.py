@@ -22,6 +22,12 @@ from upsynth._language.programs import Node
 FIRST_WIDTH = 1500
 """The first search takes this many of each observation's most promising inputs."""
 MOST_CELLS = 40_000_000
+CELLS_A_VISIT = 4000
+"""A visit, or a table's turn in a sweep, takes as long as so many cells do, on top of its own cells."""
+SWEEPS, STALLED = 6, 0.15
+"""Tightening stops after so many sweeps, or when one closes less than this share of the gap."""
+DEAR = 1e7
+"""Stands for infinity where bits are subtracted. A lower cost keeps a bound true."""
 
 
 class _TooWideError(Exception):
@@ -76,11 +82,13 @@ class _Fork:
 class _Table:
     """One level. `costs` has a row for each emitted value, and a column for each input of each observation.
 
-    `least` is each column's least cost, with its share of the command's bits.
+    `prices` has the fewest bits of a command that emits each value. `least` is each column's least cost, with its
+    observation's share of that price.
     """
 
     forks: Sequence[_Fork]
     costs: Floats
+    prices: Floats
     least: Floats
 
 
@@ -105,9 +113,9 @@ class _Search:
         self.tables: list[_Table] = []
         for level in levels:
             self.tables.append(self._table(level, tracker.goal - root, regrets))
-        self.ahead = [np.zeros(len(self.owners))]
-        for table in reversed(self.tables):
-            self.ahead.insert(0, self.ahead[0] + table.least)
+        self.work = 0
+        self.dues = [0] * len(levels)
+        """For each depth, the work done below it since a bound was last tightened there."""
         self.path: list[Any] = [None] * len(levels)
 
     def _table(self, level: Level, gap: float, regrets: Floats) -> _Table:
@@ -138,7 +146,7 @@ class _Search:
             edges = [edge for edge in every if edge.emitted in places]
             bits, rows = np.array([e.bits for e in edges]), np.array([places[e.emitted] for e in edges], dtype=np.intp)
             forks.append(_Fork([edge.command for edge in edges], bits, rows, [edge.after for edge in edges]))
-        return _Table(forks, costs[needed], least)
+        return _Table(forks, costs[needed], np.array(list(prices.values()))[needed], least)
 
     def _each_least(self, rows: Floats, owners: Indexes) -> Floats:
         """Each row's least value for each observation."""
@@ -146,10 +154,15 @@ class _Search:
 
     def run(self) -> None:
         spent = self.weights * np.concatenate([a.base(b) for a, b in zip(self.step_costs, self.chosen, strict=True)])
-        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent)
+        least = np.array([table.least for table in self.tables]).reshape(-1, len(spent))
+        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent, least)
 
-    def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats) -> None:
-        """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with."""
+    def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats, least: Floats) -> None:
+        """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with.
+
+        `least` has a row for each step to come, with a bound on what it adds to each of those inputs. It is tightened
+        only when the search below has taken longer than that would.
+        """
         tracker, owners = self.tracker, self.owners[alive]
         if not tracker.seconds:
             raise TimeoutError
@@ -158,16 +171,45 @@ class _Search:
         table = self.tables[depth]
         fork = table.forks[state]
         costs = table.costs[fork.rows[:, None], alive] + spent
-        totals = costs + self.ahead[depth + 1][alive]
-        least = self._each_least(totals, owners)
-        bounds = least.sum(1) + fork.bits + paid
-        for i in bounds.argsort(kind="stable").tolist():
-            if not bounds[i] < tracker.goal:
+        self.work += CELLS_A_VISIT + costs.size
+        sweep = sum(CELLS_A_VISIT + len(each.prices) * len(alive) for each in self.tables[depth:])
+        waiting, totals = np.ones(len(costs), bool), None
+        while waiting.any():
+            if self.dues[depth] > 2 * sweep and tracker.goal < math.inf:
+                least, totals, self.dues[depth] = self._tightened(depth, paid, alive, spent, least), None, 0
+            if totals is None:
+                totals = costs + least[1:].sum(0)
+                best = self._each_least(totals, owners)
+                bounds = best.sum(1) + fork.bits + paid
+            i = int(np.where(waiting, bounds, math.inf).argmin())
+            if not (waiting[i] and bounds[i] < tracker.goal):
                 break
-            kept = totals[i] - least[i][owners] < tracker.goal - bounds[i]
-            self.path[depth] = fork.commands[i]
-            self._visit(depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept])
+            kept = totals[i] - best[i][owners] < tracker.goal - bounds[i]
+            self.path[depth], waiting[i], before = fork.commands[i], False, self.work
+            self._visit(depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept], least[1:, kept])
+            self.dues[depth] += self.work - before
         return None
+
+    def _tightened(self, depth: int, paid: float, alive: Indexes, spent: Floats, least: Floats) -> Floats:
+        """Shares out each price so that all observations like its value equally (min-sum diffusion).
+
+        Any shares that add up to the price give a true bound. These charge most to those that would gain by it alone.
+        """
+        owners, is_dead, least = self.owners[alive], least == math.inf, np.minimum(least, DEAR)
+        sizes, total = np.bincount(owners), np.minimum(spent, DEAR) + least.sum(0)
+        tables = [(table.costs[:, alive], table.prices) for table in self.tables[depth:]]
+        gap = self.tracker.goal - paid - self._each_least(total[None], owners).sum()
+        for _ in range(SWEEPS):
+            for (costs, prices), own in zip(tables, least, strict=True):
+                total -= own
+                best = np.minimum(self._each_least(costs + total, owners), DEAR)
+                shares = ((prices + best.sum(1)) / len(sizes))[:, None] - best
+                own[:] = (costs + shares.repeat(sizes, axis=1)).min(0, initial=DEAR)
+                total += own
+            before, gap = gap, self.tracker.goal - paid - self._each_least(total[None], owners).sum()
+            if not 0 < gap < (1 - STALLED) * before or not self.tracker.seconds:
+                break
+        return np.where(is_dead, math.inf, least)
 
     def _offer(self, alive: Indexes, spent: Floats, owners: Indexes) -> None:
         best = np.lexsort((spent, owners))[owners.searchsorted(self.observations)]
