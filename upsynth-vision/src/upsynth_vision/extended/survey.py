@@ -22,7 +22,7 @@ class Limits(NamedTuple):
     accidents, so only the exact relations are offered.
     """
 
-    each: int = 5_040
+    each: int = 2_000
     in_all: int = 1_000_000
     loose_each: int = 720
     loose_in_all: int = 6_000

@@ -41,7 +41,8 @@ def split(blot: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
     refuse_crowd(count, per_shape=100)
     whole = paper != OUTSIDE
     is_hollow = whole.sum() > HOLLOW * blot.sum()
-    is_ring = is_hollow and count == 2 and masks.depths(paper <= OUTSIDE)[blot].max() < 2 * stroke + 3
+    is_ring = is_hollow and count == 2  # It has no tail if all of its ink is near the paper on both sides.
+    is_ring = is_ring and all(masks.depths(paper != side)[blot].max() < 2 * stroke + 3 for side in (1, 2))
     if is_ring and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
         return [Body(whole, stroke)]
     depth = (depths := masks.depths(blot)).max()

@@ -49,8 +49,8 @@ def angles(sides: list[Curve], *, closed: bool) -> list[float]:
 
     def way(side: Curve) -> complex:
         """A side's direction near its start. The pen rounds off the very corner."""
-        reach = min(len(side) - 1, max(3 * REACH, len(side) // 3))
-        return complex(side[reach] - side[reach // 5])
+        reach = min(len(side) - 1, len(side) // 2 + REACH if straightness(side) > 0.5 else 2 * REACH)
+        return complex(side[reach] - side[min(2, reach // 5)])
 
     pairs = pairwise([sides[-1], *sides] if closed else sides)
     turns = [np.angle(-way(after) * way(before[::-1]).conjugate()) for before, after in pairs]

@@ -18,6 +18,8 @@ MARK = 20
 """In units. Lines that cross within this span are one mark, such as a cross."""
 JAGGED = 0.092
 """In radians. Lines that stray further from their course, as a rule, give no clue where they go at a junction."""
+ROUND = 0.07
+"""A ring that keeps within this share of its radius from a circle was not followed by accident."""
 SPIKE, JAGGED_SPIKE = 9, 40
 """In units. A free end that is shorter may be an outline's spike, whose two sides ran together."""
 
@@ -33,6 +35,7 @@ def read_lines(ink: Mask, width: float, unit: float, *, hollow: bool) -> list[Bo
         jagged, longest = is_jagged(lines, width), max((each.loose for each in loose), default=0)
         if loose and longest < (JAGGED_SPIKE if jagged else SPIKE) * unit:
             return []
+        jagged = jagged and not any(map(_is_round, rings))
         if not loose and (jagged or sum(1 + each.crossings for each in rings) == 1):
             return []
     groups = [[ring] for ring in rings] + ([loose] if loose and max(ink.shape) < MARK * unit else _joined(loose))
@@ -44,6 +47,11 @@ def is_jagged(lines: list[Curve], width: float) -> bool:
     blur = max(1, width / 2)
     strays = [curves.strays(curves.resample(line, 8 + len(line)), blur, 3 * blur) for line in lines]
     return float(np.median(np.concatenate(strays))) > JAGGED
+
+
+def _is_round(ring: Stroke) -> bool:
+    _, radius, error = curves.circle_fit(ring.line)
+    return error < ROUND * radius
 
 
 def _joined(strokes: list[Stroke]) -> list[list[Stroke]]:
