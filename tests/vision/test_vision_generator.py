@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 import pytest
 
 from upsynth import InputError
-from upsynth_vision import PROBLEMS, generate, parse
+from upsynth_vision import CONCEPTS, PROBLEMS, generate, parse
 
 
 def places(scene):
@@ -113,7 +113,7 @@ def test_the_seed_fixes_the_pictures_and_a_larger_count_only_adds():
     assert len({*pixels(3, 1), *pixels(3, 2)}) == 6
 
 
-@pytest.mark.parametrize(("problem", "count"), [(0, 1), (24, 1), (1, 0), (1, 10_001)])
+@pytest.mark.parametrize(("problem", "count"), [(0, 1), (max(CONCEPTS) + 1, 1), (1, 0), (1, 10_001)])
 def test_an_unknown_problem_or_a_bad_count_is_refused(problem, count):
     with pytest.raises(InputError, match="1 to"):
         generate(problem, count)

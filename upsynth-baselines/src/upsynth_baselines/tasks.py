@@ -14,7 +14,7 @@ Form = tuple[str, ...]
 
 @frozen
 class FewShot:
-    """Three pictures of each class. The answer is a label for each query, or None for a tie, which counts half.
+    """A few pictures of each class. The answer is a label for each query, or None for a tie, which counts half.
 
     `parses` and `query_parses` are the same pictures as `upsynth_vision.Scene`s.
     """

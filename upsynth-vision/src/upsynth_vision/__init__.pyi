@@ -1,4 +1,5 @@
 from .generator import CONCEPTS as CONCEPTS
+from .generator import HELD_OUT as HELD_OUT
 from .generator import PROBLEMS as PROBLEMS
 from .generator import generate as generate
 from .reading import SUFFIXES as SUFFIXES

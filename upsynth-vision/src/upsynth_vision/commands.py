@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
+from attrs import asdict
 from typer import Argument, Option, Typer
 
 import upsynth
@@ -19,10 +20,11 @@ def parse(
     images: Annotated[list[str], Argument(metavar="IMAGE...", help="Pictures, or folders of them.")],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """List each picture's shapes: where they are, which are copies, and which touch or lie inside another."""
+    """List each picture's shapes: what and where they are, which are copies, and which touch or lie inside another."""
     from upsynth_vision.reading import read
 
-    dataset = read([Path(image) for image in images])
+    with upsynth.working("parsing"):
+        dataset = read([Path(image) for image in images])
     for note in dataset.notes:
         print(upsynth.plain(note), file=sys.stderr)
     given = {str(Path(image)): image for image in images}
@@ -35,22 +37,26 @@ def parse(
 
 @app.command()
 def generate(
-    problem: Annotated[int, Argument(metavar="PROBLEM", help="The number of an SVRT problem, 1 to 23.")],
+    problem: Annotated[
+        int, Argument(metavar="PROBLEM", help="1 to 23 for the SVRT, or a freehand concept from 24 on.")
+    ],
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Gets the folders positive and negative.")],
     count: Annotated[int, Option("-n", metavar="N", help="Pictures in each class.")] = 10,
     seed: Annotated[int, Option(metavar="N", help="The seed of every random choice.")] = 0,
 ) -> None:
-    """Draw new pictures of one of the 23 problems of the Synthetic Visual Reasoning Test."""
-    from upsynth_vision.generator import PROBLEMS
+    """Draw new pictures of a problem of the Synthetic Visual Reasoning Test, or of a freehand concept."""
+    from upsynth_vision.generator import CONCEPTS, PROBLEMS
     from upsynth_vision.rendering import to_png
 
-    files = {
-        f"{label}/{index:03}.png": to_png(image)
-        for label, images in upsynth_vision.generate(problem, count, seed).items()
-        for index, image in enumerate(images)
-    }
-    upsynth.write_new_files(output, files)
-    for label, rule in (("positive", PROBLEMS[problem].positive), ("negative", PROBLEMS[problem].negative)):
+    with upsynth.working("drawing", folders=[output]):
+        files = {
+            f"{label}/{index:03}.png": to_png(image)
+            for label, images in upsynth_vision.generate(problem, count, seed).items()
+            for index, image in enumerate(images)
+        }
+        upsynth.write_new_files(output, files)
+    drawn = PROBLEMS[problem] if problem in PROBLEMS else CONCEPTS[problem]
+    for label, rule in (("positive", drawn.positive), ("negative", drawn.negative)):
         print(upsynth.plain(f"{output / label}: {rule}"))
 
 
@@ -60,18 +66,27 @@ def _record(name: str, scene: Scene) -> dict[str, Any]:
         "name": name,
         "width": scene.width,
         "height": scene.height,
-        "shapes": [{key: getattr(shape, key) for key in keys} for shape in scene.shapes],
+        "shapes": [{key: getattr(shape, key) for key in keys} | _traits(shape) for shape in scene.shapes],
         "contains": scene.contains,
         "borders": scene.borders,
+        "covers": scene.covers,
         "gaps": scene.gaps,
     }
 
 
+def _traits(shape: Shape) -> dict[str, Any]:
+    return {**asdict(shape.traits), "kind": shape.traits.kind, "kinds": dict(shape.traits.kinds)}
+
+
 def _describe(name: str, scene: Scene) -> str:
-    lines = [f"{position}: {_describe_shape(shape)}" for position, shape in enumerate(scene.shapes)]
+    from upsynth_vision.extended.facts.sorts import looks
+
+    pairs = enumerate(zip(scene.shapes, looks(scene), strict=True))
+    lines = [f"{i}: {_describe_shape(shape)}; {', '.join(words)}" for i, (shape, words) in pairs]
     lines += [f"{outer} contains {inner}" for outer, inner in scene.contains]
     lines += [f"{a} borders {b}" for a, b in scene.borders]
-    return "\n  ".join([name, *lines])
+    lines += [f"{upper} lies on top of {lower}" for upper, lower in scene.covers]
+    return "\n  ".join([upsynth.plain_row([name]), *lines])
 
 
 def _describe_shape(shape: Shape) -> str:

@@ -157,9 +157,11 @@ def upsynth_view_value(value: Scene) -> Cell:
 
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Scene:
+    from upsynth_vision.extended.varying import sample
+    from upsynth_vision.paper.planning import plans
     from upsynth_vision.sampling import draw_scene
 
-    return draw_scene(partial(_part(model.settings, "planning").plans, model), rng)
+    return sample(model, rng) if model.settings["grammar"] == "extended" else draw_scene(partial(plans, model), rng)
 
 
 @hookimpl

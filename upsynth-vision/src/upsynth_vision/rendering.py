@@ -9,7 +9,7 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from upsynth import Picture
 from upsynth_vision import curves
@@ -34,18 +34,34 @@ def trace(shape: Shape) -> Curve:
     return curves.from_outline(shape.outline) * shape.radius + complex(shape.x, shape.y)
 
 
-def draw(width: int, height: int, lines: Iterable[Curve], fills: Iterable[Curve] = ()) -> Image.Image:
-    """Curves in black on white. What lies inside a filled curve shows in white."""
-    ink = Image.new("1", (width, height))
-    for curve in fills:
-        fill = Image.new("1", ink.size)
-        ImageDraw.Draw(fill).polygon(curves.to_outline(curve.round()), fill=1)
-        ink = ImageChops.logical_xor(ink, fill)
-    strokes = Image.new("1", ink.size)
+def draw(width: int, height: int, lines: Iterable[Curve], *, fill: bool = False) -> Image.Image:
+    """Curves in black on white."""
+    image = Image.new("L", (width, height), 255)
     for curve in lines:
-        points = curves.to_outline(curve.round())
-        ImageDraw.Draw(strokes).line(points + points[:2], fill=1, width=max(1, max(ink.size) // 256), joint="curve")
-    return ImageChops.invert(ImageChops.logical_xor(ink, strokes).convert("L"))
+        _paint(image, curve, None if fill else 0, 0 if fill else None)
+    return image
+
+
+def _paint(image: Image.Image, curve: Curve, line: int | None, fill: int | None) -> None:
+    points, pen = curves.to_outline(curve.round()), ImageDraw.Draw(image)
+    if fill is not None:
+        pen.polygon(points, fill=fill)
+    if line is not None:
+        pen.line(points + points[:2], fill=line, width=max(1, max(image.size) // 256), joint="curve")
+
+
+def picture(scene: Scene) -> Image.Image:
+    """The scene in black on white. What lies within a black shape shows in white."""
+    image = Image.new("L", (scene.width, scene.height), 255)
+    uppers, under = {upper for upper, _ in scene.covers}, dict.fromkeys(range(len(scene.shapes)), 255)
+    for i in sorted(under, key=lambda i: i in uppers):
+        shape, ink = scene.shapes[i], 255 - under[i]
+        if shape.filled or (ink and not shape.open):
+            _paint(image, trace(shape), None, ink)
+            under |= {inner: ink for outer, inner in scene.contains if outer == i}
+        else:
+            _paint(image, trace(shape), ink, 255 if i in uppers else None)
+    return image
 
 
 def to_png(image: Image.Image) -> bytes:
@@ -55,10 +71,9 @@ def to_png(image: Image.Image) -> bytes:
 
 
 def png(scene: Scene) -> bytes:
-    """The scene as a PNG file's content."""
-    lines = [trace(shape) for shape in scene.shapes if not shape.filled]
-    fills = [trace(shape) for shape in scene.shapes if shape.filled]
-    return to_png(draw(scene.width, scene.height, lines, fills))
+    """The scene as a PNG file's content: its source, if the thumbnail is the whole of that."""
+    is_whole = scene.thumbnail and Image.open(io.BytesIO(scene.thumbnail)).size == (scene.width, scene.height)
+    return scene.thumbnail if is_whole else to_png(picture(scene))
 
 
 def overlay(scene: Scene, caption: str = "", labels: Sequence[str] | None = None) -> Picture:

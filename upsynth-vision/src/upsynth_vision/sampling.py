@@ -17,7 +17,7 @@ from upsynth import NoProgramError
 from upsynth_vision import curves, rendering
 from upsynth_vision.generator import random_outline
 from upsynth_vision.layout import SIDE, Array, Index, Layout, layout_of, middle_of
-from upsynth_vision.scene import Outline, Scene, Shape
+from upsynth_vision.scene import Outline, Scene, Shape, Traits
 
 ATTEMPTS = 400
 SHARPNESS = 3
@@ -39,18 +39,19 @@ class Plan:
     like: Shape
     form: Bits
     place: Bits
+    keeps_outline: bool = False
 
 
 class _MisfitError(Exception):
     """The shapes so far leave no room for the next."""
 
 
-def draw_scene(plans: Callable[[Random], tuple[Scene, Sequence[Plan]]], rng: Random) -> Scene:
+def draw_scene(plans: Callable[[Random], tuple[Scene, Sequence[Plan]]], rng: Random, attempts: int = ATTEMPTS) -> Scene:
     """`plans` gives an example to take sizes from, and the shapes to draw."""
-    for attempt in range(ATTEMPTS):
+    for attempt in range(attempts):
         example, wanted = plans(rng)
         # A crowd may not fit at the examples' size.
-        zoom = SIDE / max(example.width, example.height) * (1 - attempt / ATTEMPTS / 2)
+        zoom = SIDE / max(example.width, example.height) * (1 - attempt / attempts / 2)
         shapes: list[Shape] = []
         try:
             for plan in wanted:
@@ -58,7 +59,7 @@ def draw_scene(plans: Callable[[Random], tuple[Scene, Sequence[Plan]]], rng: Ran
         except _MisfitError:
             continue
         return _scene(_in_parse_order(shapes))
-    raise NoProgramError(f"no picture met all of the program's statements in {ATTEMPTS} tries")
+    raise NoProgramError(f"no picture met all of the program's statements in {attempts} tries")
 
 
 def _choose(weights: Array, bits: Bits, layout: Layout, count: int, rng: Random) -> int:
@@ -73,16 +74,18 @@ def _formed(shapes: Sequence[Shape], plan: Plan, zoom: float, rng: Random) -> Sh
     """A new outline, or a copy of an earlier one in some pose, at some size."""
     sizes = [(plan.like.radius * zoom * math.exp(rng.gauss(0, spread)), spread**-3) for spread in [0.1, 0.5] * 8]
     originals = [shape for i, shape in enumerate(shapes) if all(shape.id != each.id for each in shapes[:i])]
-    new = evolve(plan.like, id=len(originals), rotation=0.0, mirrored=False, outline=_outline(plan.like, rng))
+    outline = plan.like.outline if plan.keeps_outline else _outline(plan.like, rng)
+    new = evolve(plan.like, id=len(originals), rotation=0.0, mirrored=False, outline=outline, traits=Traits())
     options = [(evolve(new, radius=size), weight) for size, weight in sizes]
     poses = [(False, 0.0), (True, 0.0), (True, 180.0), *((side, rng.uniform(20, 340)) for side in (False, True))]
     for original, (mirrored, rotation) in product(originals, poses):
         posed = rendering.place(original.outline, 0, 0, 1, rotation=rotation, mirrored=mirrored).outline
-        copy = evolve(original, rotation=rotation, mirrored=mirrored, outline=posed)
+        filled = plan.like.filled and not original.open if plan.keeps_outline else original.filled
+        copy = evolve(original, filled=filled, rotation=rotation, mirrored=mirrored, outline=posed)
         scaled = [(size, weight) for size, weight in sizes if abs(math.log(size / copy.radius)) > 0.15]
         options += [(evolve(copy, radius=size), weight * UNASKED) for size, weight in [(copy.radius, 1e3), *scaled]]
     layout = layout_of(Scene(SIDE, SIDE, (*shapes, *(shape for shape, _ in options))))
-    weights = np.array([weight * (shape.radius >= 3) for shape, weight in options])
+    weights = np.array([weight * (shape.radius >= min(3, plan.like.radius * zoom)) for shape, weight in options])
     return options[_choose(weights, plan.form, layout, len(shapes), rng)][0]
 
 
@@ -155,7 +158,7 @@ def _enclosed(curve: Array, points: Array) -> Any:
 def _signed_distances(shape: Shape) -> Array:
     """Each pixel's distance from the outline, negative inside it."""
     curve = rendering.trace(shape)
-    outside = np.asarray(rendering.draw(SIDE, SIDE, [], [curve])) > 0
+    outside = np.asarray(rendering.draw(SIDE, SIDE, [curve], fill=True)) > 0
     distances: Array = distance_transform_edt(np.asarray(rendering.draw(SIDE, SIDE, [curve])) > 0)
     return (distances * np.where(outside, 1, -1)).astype(np.float32)
 

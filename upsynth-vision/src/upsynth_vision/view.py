@@ -27,5 +27,5 @@ def sections(model: Model, parts: Callable[[Model, Scene, Any], Sequence[str]]) 
     found = [Section("Pictures", pictures, note=note)]
     with suppress(NoProgramError):  # A report is still worth having when the program is too tight to draw from.
         drawn = [(Picture(rendering.png(scene), "image/png"),) for scene in sample(model, SAMPLES, seed=model.seed)]
-        found.append(Section("New samples", drawn, note="Drawn from the program, with new outlines."))
+        found.append(Section("New samples", drawn, note="Drawn from the program."))
     return found

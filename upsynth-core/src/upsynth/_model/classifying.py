@@ -99,7 +99,9 @@ def classify(
         held_out = found.held_out
         if held_out is None:
             held_out = _leave_one_out(models, datasets, learn, left) if validate else {}
-    missed = [Prediction.of(query.name, dict.fromkeys(models)) for query in asked.observations[len(found.predictions) :]]
+    missed = [
+        Prediction.of(query.name, dict.fromkeys(models)) for query in asked.observations[len(found.predictions) :]
+    ]
     notes = [f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout."] * bool(missed)
     return Classification(models, asked, (*found.predictions, *missed), found.difference, held_out, tuple(notes))
 

@@ -93,7 +93,9 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
     values = [each.value for each in model.observations]
     if plain.objective.score(model.program, model.inputs, values) != model.bits:
         return False
-    before, after = ([found.bits and round(found.bits, 6) for found in explain(each, queries)] for each in (plain, model))
+    before, after = (
+        [found.bits and round(found.bits, 6) for found in explain(each, queries)] for each in (plain, model)
+    )
     return before == after
 
 

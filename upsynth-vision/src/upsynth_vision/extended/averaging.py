@@ -106,8 +106,12 @@ class _Average:
 
     def _gibbs(self, model: Model, examples: Sequence[Any], rng: np.random.Generator) -> Iterator[_Draw]:
         known: list[dict[int, Array]] = [{} for _ in examples]
-        tables = [self._table(costs, range(len(self._claims)), rows) for costs, rows in zip(examples, known, strict=True)]
-        rows = np.array([table[:, self._start(*each)] for table, *each in zip(tables, examples, model.inputs, strict=True)])
+        tables = [
+            self._table(costs, range(len(self._claims)), rows) for costs, rows in zip(examples, known, strict=True)
+        ]
+        rows = np.array(
+            [table[:, self._start(*each)] for table, *each in zip(tables, examples, model.inputs, strict=True)]
+        )
         groups = np.array([casting.alternative for casting in model.inputs])
         for i in islice(cycle(rng.permutation(len(examples))), WARM_UP + max(STEPS, len(examples))):
             groups[i] = -1

@@ -19,8 +19,8 @@ from upsynth_vision.scene import Scene
 
 ARRANGING = 0.5
 """The share of the time in which the arrangements must be averaged, or else statements alone decide."""
-CONVINCING = 1.0
-"""A difference is reported if it makes the examples' labels so many bits likelier than by chance."""
+CONVINCING_WEIGHT, CONVINCING_LEAD = -5.2, 3.5
+"""In bits, for a statement and for the arrangements' mean lead. Random splits pass each about once in ten."""
 RUNNER_UP = 6
 """In bits. A statement that is no further behind the best may be the one to describe a class."""
 
@@ -97,14 +97,17 @@ class _Classifier:
 
     def _difference(self, a: str, b: str) -> str | None:
         contrast = self._contrasts[a, b]
-        if contrast.evidence < CONVINCING:
-            return None
         best, *_ = findings = contrast.findings()
         first, second = (wording.arrangement(self._models[label]) for label in (a, b))
-        is_arranged = contrast.arranged > best.weight and first != second
-        if is_arranged and (best.errors or any(wording.has_pattern(self._models[label]) for label in (a, b))):
+        is_stated = best.weight > CONVINCING_WEIGHT
+        is_arranged = contrast.leads.mean() > CONVINCING_LEAD and (contrast.leads > 0).mean() > 0.8 and first != second
+        if is_arranged and (best.errors or not is_stated):
             return f"In '{a}', a picture has {first}. In '{b}', it has {second}."
-        close = [each.statement for each in findings if each.weight > best.weight - RUNNER_UP and each.errors <= best.errors]
+        if not is_stated:
+            return None
+        close = [
+            each.statement for each in findings if each.weight > best.weight - RUNNER_UP and each.errors <= best.errors
+        ]
         # What a class is says more than what it is not.
         ours = next((each for each in close if not each.denied), best.statement)
         theirs = next((each for each in close if each.denied), best.statement)

@@ -17,7 +17,7 @@ from upsynth_vision.extended.averaging import Clock, NotStepwiseError
 from upsynth_vision.extended.denotation import Claim
 from upsynth_vision.extended.facts import prices
 from upsynth_vision.extended.facts.statements import Statement
-from upsynth_vision.extended.grammar import STATING_STEP, STATEMENTS
+from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
@@ -26,8 +26,12 @@ MISREAD = 0.03
 """The chance that a picture is misread, or mislabelled, however clearly it seems to belong to a class."""
 DOUBT = 1.5
 """A lead of so many bits makes a class twice as likely. The noise model is surer than its parses deserve."""
-ARRANGED, ALIKE = 0.3, 0.1
+ARRANGED, ALIKE = 0.125, 0.1
 """The prior chance that the classes differ in their arrangements, and in nothing. Statements share the rest."""
+ARRANGED_MISREAD, ARRANGED_DOUBT = 0.3, 5.0
+"""The same doubts, of an example's lead under the arrangements. Its class's other examples were cast with its help."""
+UNANIMITY, LEAST_LEAD = 0.3, (-3, 6)
+"""A true arrangement gives every example a lead, so the least, held to this range, counts again at this weight."""
 SHORTLIST = 120
 """So many statements are priced through the hooks: those that agree best with the labels."""
 WORTHLESS = 12
@@ -36,13 +40,16 @@ MOST_FOLDS = 24
 """With more examples than this, leaving one out does not change the shortlist enough to make another."""
 
 
-def chance_from(lead: Array | float) -> Array:
+def chance_from(lead: Array | float, misread: float = MISREAD, doubt: float = DOUBT) -> Array:
     """The chance of a class under which a picture is so many bits shorter."""
-    return np.asarray(MISREAD + (1 - 2 * MISREAD) / (1 + np.exp2(np.clip(-lead / DOUBT, -60, 60))))
+    return np.asarray(misread + (1 - 2 * misread) / (1 + np.exp2(np.clip(-lead / doubt, -60, 60))))
 
 
 class Finding(NamedTuple):
-    """A statement that holds in the first class and not the second, its log2 weight, and the examples that it misses."""
+    """A statement that holds in the first class and not the second, and how many examples it misses.
+
+    `weight` is log2 of its prior, times how much likelier it makes the labels than a coin does.
+    """
 
     statement: Statement
     weight: float
@@ -68,13 +75,20 @@ class Contrast:
         bits = np.array([said.get(claim, np.inf) for claim in self._claims]).reshape(-1, 2).min(1)
         # Each program pays for saying no style, and either class may be the one in which the statement holds.
         priors = np.log2((1 - ARRANGED - ALIKE) / 2) + said.get(Claim("any-style"), 0) - bits
-        arranged = np.full(len(scenes), 0.5) if leads is None else chance_from(leads)
-        chances = np.column_stack([chances, arranged, np.full(len(scenes), 0.5)])
+        leads = np.zeros(len(scenes)) if leads is None else leads
+        self.leads: Array = np.where(self._is_first, leads, -leads)
+        """Each example's lead under its own class's arrangements."""
+        chances = np.column_stack([chances, chance_from(leads), np.full(len(scenes), 0.5)])
         self._right = np.where(self._is_first[:, None], chances, 1 - chances)
-        scores = np.append(priors, np.log2([ARRANGED, ALIKE])) + np.log2(self._right).sum(0)
-        lists = np.pad(lists, ((0, 0), (0, 2)), constant_values=True)
-        self._scores = np.where(lists[-1], scores, -np.inf)
-        folds = _shares(np.where(lists[:-1], scores - np.log2(self._right), -np.inf))
+        self._right[:, -2] = chance_from(self.leads, ARRANGED_MISREAD, ARRANGED_DOUBT)
+        # There is a row of scores without each example, and last a row with all.
+        logs = np.log2(self._right)
+        scores = np.append(priors, np.log2([ARRANGED, ALIKE])) + logs.sum(0) - np.pad(logs, ((0, 1), (0, 0)))
+        least, second = np.sort(self.leads)[:2]
+        others = np.append(np.where(self.leads == least, second, least), least)
+        scores[:, -2] += UNANIMITY * np.clip(others, *LEAST_LEAD)
+        scores = np.where(np.pad(lists, ((0, 0), (0, 2)), constant_values=True), scores, -np.inf)
+        self._scores, folds = scores[-1], _shares(scores[:-1])
         self.held_out: Array = (folds * chances).sum(1)
         """Each example's chance of being in the first class, by the weights that the other examples give."""
 
@@ -85,20 +99,10 @@ class Contrast:
         chances = np.append(self._chances(scene, live), [chance_from(lead), 0.5])
         return float(np.average(chances, weights=np.append(shares[live], shares[-2:])))
 
-    @property
-    def evidence(self) -> float:
-        """The bits by which the labels are likelier than by tossing a coin."""
-        return float(np.logaddexp2.reduce(self._scores)) + len(self._is_first)
-
-    @property
-    def arranged(self) -> float:
-        """The log2 weight of the arrangements."""
-        return float(self._scores[-2])
-
     def findings(self) -> list[Finding]:
         """The statements, best first."""
         errors, order = (self._right < 0.5).sum(0), np.argsort(-self._scores[:-2], kind="stable")
-        return [Finding(self._statements[i], float(self._scores[i]), int(errors[i])) for i in order]
+        return [Finding(self._statements[i], float(self._scores[i]) + len(self._right), int(errors[i])) for i in order]
 
     def _chances(self, scene: Scene, which: Array) -> Array:
         if (costs := self._steps.costs(scene)) is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from random import Random
 from typing import Any
@@ -12,23 +13,28 @@ from upsynth import Model
 from upsynth_vision.extended.denotation import Claim, output_of, roles
 from upsynth_vision.extended.forms import counts_allowed
 from upsynth_vision.extended.noise import Evidence, shape_bits, unclaimed_bits
+from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Index, Layout
 from upsynth_vision.sampling import Bits, Plan
-from upsynth_vision.scene import Scene
+from upsynth_vision.scene import Scene, Shape
 
 SLACK = 2.0
 """A sample meets each claim to within this many bits of how well an example does."""
 
 
-def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
+def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | None = None) -> tuple[Scene, list[Plan]]:
+    """With `vary`, a sample has one example's shapes, each varied by it, in place of random outlines."""
     observation, casting = rng.choice(list(zip(model.observations, model.inputs, strict=True)))
     example: Scene = observation.value
     claims = output_of(model).alternatives[casting.alternative]
     *named, others = roles(claims)
     allowed = counts_allowed(claims[0].rule, claims[0].options)
-    count = rng.choice([each for each in allowed if min(model.context) <= each <= max(model.context)] or [allowed[0]])
+    counts = Survey.of(model.context).counts
+    count = rng.choice([each for each in allowed if min(counts) <= each <= max(counts)] or [allowed[0]])
+    count = len(example.shapes) if vary or not example.shapes else count
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
-    likes = [example.shapes[i] for i in casting.shapes] + rng.choices(spare, k=count)
+    likes = [example.shapes[i] for i in casting.shapes] + (list(spare) if vary else rng.choices(spare, k=count))
+    likes = [vary(like, rng) for like in likes] if vary else likes
     evidence = Evidence(example)
 
     def asked(claim: Claim) -> Bits:
@@ -38,7 +44,9 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
         return partial(_bits, claim, most, count)
 
     wanted = [*named, *[others] * count][:count]
-    return example, [Plan(like, *map(asked, role)) for like, role in zip(likes, wanted, strict=False)]
+    return example, [
+        Plan(like, asked(form), asked(place), bool(vary)) for like, (form, place) in zip(likes, wanted, strict=False)
+    ]
 
 
 def _bits(claim: Claim, most: float, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:

@@ -49,7 +49,11 @@ class Survey(NamedTuple):
     @classmethod
     def of(cls, context: tuple[int, ...] | Survey) -> Survey:
         """A model of format 1 may keep only the counts, and was then learned within these limits."""
-        return context if isinstance(context, Survey) else cls(context, (), Limits(each=41_000, loose_each=2_000, always_loose=2_000))
+        return (
+            context
+            if isinstance(context, Survey)
+            else cls(context, (), Limits(each=41_000, loose_each=2_000, always_loose=2_000))
+        )
 
 
 def survey(scenes: Sequence[Scene]) -> Survey:

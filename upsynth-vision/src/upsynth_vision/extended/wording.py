@@ -39,7 +39,8 @@ def reading(model: Model) -> str:
     claims = output_of(model).alternatives[0]
     if not (said := [words(each) for each in stated(claims)[1]]):
         return f"A picture has {arrangement(model)}."
-    return f"A picture has {arrangement(model) + '; also,' if has_pattern(model) else _whole(claims) + ', and'} {listed(said)}."
+    whole = f"{arrangement(model)}; also," if has_pattern(model) else f"{_whole(claims)}, and"
+    return f"A picture has {whole} {listed(said)}."
 
 
 def has_pattern(model: Model) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cmath
 from collections.abc import Callable, Sequence
-from itertools import combinations
 
 import numpy as np
 from attrs import evolve
@@ -13,7 +12,7 @@ from upsynth_vision import curves
 from upsynth_vision.generator import figures as f
 from upsynth_vision.generator.canvas import require
 from upsynth_vision.generator.figures import Drawn, Maker
-from upsynth_vision.generator.page import LARGE, MEDIUM, SMALL, TINY, Page
+from upsynth_vision.generator.page import LARGE, SMALL, TINY, Page
 from upsynth_vision.generator.problems import Problem
 
 ANY = (13, 36)
@@ -36,7 +35,12 @@ def either(yes: Sequence[Maker], no: Sequence[Maker], size: tuple[float, float],
 
 
 def several(
-    page: Page, makers: Sequence[Maker], least: int, most: int, size: tuple[float, float] = SMALL, filled: bool | None = None
+    page: Page,
+    makers: Sequence[Maker],
+    least: int,
+    most: int,
+    size: tuple[float, float] = SMALL,
+    filled: bool | None = None,
 ) -> list[Drawn]:
     return [page.make(makers, size, filled) for _ in range(page.rng.randint(least, most))]
 
@@ -94,7 +98,7 @@ def _wiggly(page: Page, positive: bool) -> None:
 
 @concept(33, "a closed line", "a line whose ends are close, but apart")
 def _closed(page: Page, positive: bool) -> None:
-    figure = page.make(f.CONVEX + (f.blob,), (18, 36))
+    figure = page.make((*f.CONVEX, f.blob), (18, 36))
     line = np.roll(curves.resample(figure.line, int(curves.length(figure.line))), page.rng.randrange(99))
     page.put(figure if positive else Drawn(line[page.rng.randint(7, 14) :], closed=False))
 

@@ -95,7 +95,9 @@ def notched(rng: Random) -> Drawn:
 
 
 def egg(rng: Random) -> Drawn:
-    return Drawn(np.exp(1j * ROUND) * (0.9 + 0.06 * np.cos(3 * ROUND + rng.uniform(0, 6)))).stretched(rng.uniform(1, 1.5))
+    return Drawn(np.exp(1j * ROUND) * (0.9 + 0.06 * np.cos(3 * ROUND + rng.uniform(0, 6)))).stretched(
+        rng.uniform(1, 1.5)
+    )
 
 
 def blob(rng: Random) -> Drawn:

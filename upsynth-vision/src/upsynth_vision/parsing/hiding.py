@@ -34,7 +34,11 @@ def uncover(figures: list[Figure]) -> tuple[list[Figure], list[tuple[int, int]]]
         if any(_inside(x.curve + x.centre, y.curve + y.centre).mean() > 0.6 for x, y in ((a, b), (b, a))):
             continue
         lead = _lowness(*walls[0]) - _lowness(*walls[1])
-        if abs(lead) > 1 and SHARED < walls[int(lead < 0)][1] / POINTS < 0.6 and not is_jagged([a.curve, b.curve], a.grain):
+        if (
+            abs(lead) > 1
+            and SHARED < walls[int(lead < 0)][1] / POINTS < 0.6
+            and not is_jagged([a.curve, b.curve], a.grain)
+        ):
             upper, lower = pair if lead > 0 else pair[::-1]
             covers.append((upper, lower))
             whole[lower] = _completed(figures[upper], whole[lower], _wall(figures[upper], whole[lower]))
@@ -59,7 +63,9 @@ def _wall(other: Figure, figure: Figure) -> tuple[Curve, int]:
 def _lowness(line: Curve, count: int) -> float:
     if count < 3:
         return 0.0
-    steps = line.take([[-8, -2], [1, min(7, count - 1)], [max(0, count - 8), count - 2], [count + 1, count + 7]], mode="wrap")
+    steps = line.take(
+        [[-8, -2], [1, min(7, count - 1)], [max(0, count - 8), count - 2], [count + 1, count + 7]], mode="wrap"
+    )
     ways = np.diff(steps).ravel()
     kinks = np.angle(ways[1::2] * ways[::2].conj())
     return max(0, -curves.area(line[:count]) / curves.area(line)) / BITE + float(kinks.min()) * 2 / KINK
@@ -75,7 +81,7 @@ def _completed(upper: Figure, lower: Figure, wall: tuple[Curve, int]) -> Figure:
     cross = (p.conjugate() * q).imag
     corner = a + p * ((b - a).conjugate() * q).imag / cross if abs(cross) > 1e-6 else a
     if error < 0.045 * lower.radius and radius < 1.5 * lower.radius:
-        seen = middle + radius * np.exp(2j * np.pi * np.arange(90) / 90)
+        seen = np.asarray(middle + radius * np.exp(2j * np.pi * np.arange(90) / 90), complex)
     elif curves.encloses(upper.curve + upper.centre, corner) and ((corner - a) / p).real > 0 < ((corner - b) / q).real:
         seen = np.append(seen[1:-1], corner)
     curve = curves.resample(seen, len(lower.curve))

@@ -45,7 +45,9 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
     pieces = [corners.sides_of(line, cut, closed=closed) for line, cut in zip(lines, cuts, strict=True)]
     sides = [side for each in pieces for side in each]
     straight = sum(corners.straightness(side) * len(side) for side in sides) / sum(map(len, sides))
-    angles = [angle for each, cut in zip(pieces, cuts, strict=True) if cut for angle in corners.angles(each, closed=closed)]
+    angles = [
+        angle for each, cut in zip(pieces, cuts, strict=True) if cut for angle in corners.angles(each, closed=closed)
+    ]
     length = (curves.length(outline) if closed else sum(map(curves.open_length, lines))) * grain
     dent = _dent(outline, hull)
     neck, neck_direction = _neck(outline) if closed and dent > 0.1 and not body.crossings else (1.0, 0.0)
@@ -54,7 +56,9 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
     dot *= 1 if figure.radius < 2 * DOT else kinds.get("circle", 0)
     kinds = {kind: chance * (1 - dot) for kind, chance in kinds.items()} | {"dot": dot}
     return Traits(
-        kinds=tuple((kind, round(kinds[kind], 2)) for kind in sorted(kinds, key=lambda k: -kinds[k]) if kinds[kind] > 0.01),
+        kinds=tuple(
+            (kind, round(kinds[kind], 2)) for kind in sorted(kinds, key=lambda k: -kinds[k]) if kinds[kind] > 0.01
+        ),
         corners=tuple(round(angle) for angle in angles if dot < 0.5),
         sides=len(sides),
         straightness=round(straight, 2),
@@ -65,7 +69,8 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
         elongation=round(elongation, 2),
         direction=round(direction, 1),
         asymmetry=round(_asymmetry(course if wiggle > WIGGLY else outline), 3),
-        area=round(float(body.mask.sum()) * zoom**2 if body.crossings else abs(curves.area(figure.curve)) * zoom**2, 1) * closed,
+        area=round(float(body.mask.sum()) * zoom**2 if body.crossings else abs(curves.area(figure.curve)) * zoom**2, 1)
+        * closed,
         length=round(length * zoom, 1),
         line_width=round(body.stroke * zoom, 1),
         crossings=body.crossings,
@@ -84,7 +89,7 @@ def _evened(line: Curve) -> Curve:
 
 
 def _below(value: float, limit: float, power: float) -> float:
-    return 1 / (1 + (value / limit) ** power)
+    return 1 / (1 + math.pow(value / limit, power))
 
 
 def _closed_kinds(fits: dict[int, float], straight: float, elongation: float) -> dict[str, float]:
@@ -139,7 +144,9 @@ def _neck(outline: Curve) -> tuple[float, float]:
 def _asymmetry(outline: Curve) -> float:
     """The least distance from its own mirror image, as a share of its radius."""
     spectrum = np.fft.fft(curves.resample(outline, 256))[1:]
-    return math.sqrt(max(0, 2 - 2 * np.abs(np.fft.fft(np.append(0, spectrum**2))).max() / (np.abs(spectrum) ** 2).sum()))
+    return math.sqrt(
+        max(0, 2 - 2 * np.abs(np.fft.fft(np.append(0, spectrum**2))).max() / (np.abs(spectrum) ** 2).sum())
+    )
 
 
 def _curl(line: Curve) -> float:

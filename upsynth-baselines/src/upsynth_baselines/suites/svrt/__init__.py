@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,11 +20,7 @@ TASKS = (FewShot, ManyShot)
 
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     count = 2 if options.quick else 5
-    few_shot: dict[str, tuple[Any, Callable[[Any], Any]]] = {
-        "upsynth": (options.timeout, partial(_synthesise, options, "extended")),
-        "upsynth-paper": (options.timeout, partial(_synthesise, options, "paper")),
-        **{each.name: (each.version, each.rival.solve) for each in rivals if each.rival.task is FewShot},
-    }
+    few_shot = few_shot_systems(options, rivals, {"upsynth": "extended", "upsynth-paper": "paper"})
     problems, trials = find_problems(options), []
     for problem in problems:
         data = problem.digest
@@ -38,12 +34,22 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     return Plan(trials, partial(findings, names, read_published(options.data_under("svrt")), options.protocol))
 
 
+def few_shot_systems(
+    options: Options, rivals: Sequence[Installed], grammars: Mapping[str, str]
+) -> dict[str, tuple[Any, Callable[[Any], Any]]]:
+    """By name, what a system's results depend on, and the system."""
+    ours = {name: (options.timeout, partial(_synthesise, options, grammar)) for name, grammar in grammars.items()}
+    return {**ours, **{each.name: (each.version, each.rival.solve) for each in rivals if each.rival.task is FewShot}}
+
+
 def _synthesise(options: Options, grammar: str, task: FewShot) -> list[str | None]:
     examples = list(zip(task.parses, task.labels, strict=True))
     train = {label: Dataset.of(scene for scene, its in examples if its == label) for label in LABELS}
     queries = Dataset.of(task.query_parses)
     try:
-        found = upsynth.classify("vision", train, queries, settings={"grammar": grammar}, **options.effort)
+        found = upsynth.classify(
+            "vision", train, queries, settings={"grammar": grammar}, validate=False, **options.effort
+        )
     except upsynth.NoProgramError:
         return [None] * len(task.queries)
     return [prediction.label for prediction in found.predictions]
@@ -51,15 +57,15 @@ def _synthesise(options: Options, grammar: str, task: FewShot) -> list[str | Non
 
 def _few_shot(problem: Problem, trial: int, trials: int, solve: Callable[[Any], Any]) -> Scores:
     task, answers = problem.few_shot(trial, trials)
-    return _score(solve(task), answers)
+    return score(solve(task), answers)
 
 
 def _many_shot(problem: Problem, protocol: str, solve: Callable[[Any], Any]) -> Scores:
     task, answers = problem.many_shot(protocol)
-    return _score(solve(task), answers)
+    return score(solve(task), answers)
 
 
-def _score(guesses: Sequence[str | None], answers: Sequence[str]) -> Scores:
+def score(guesses: Sequence[str | None], answers: Sequence[str]) -> Scores:
     right = sum(
         0.5 if guess is None else float(guess == answer) for guess, answer in zip(guesses, answers, strict=True)
     )

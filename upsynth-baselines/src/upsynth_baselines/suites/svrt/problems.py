@@ -72,13 +72,17 @@ class Problem:
 def find_problems(options: Options) -> list[Problem]:
     most = 40 if options.quick else 100
     if folder := options.data_under("svrt"):
-        folders = [path for path in sorted(folder.iterdir()) if any((path / label).is_dir() for label in LABELS)]
-        if not folders:
-            raise InputError("holds no problem: a folder with the subfolders positive and negative", folder)
-        problems = [_from_folder(path, most, options.seed) for path in folders]
+        problems = [_from_folder(path, most, options.seed) for path in problem_folders(folder)]
     else:
         problems = [Problem(f"{number:02}", most, options.seed) for number in PROBLEMS]
     return problems[:: -(-len(problems) // QUICK_PROBLEMS)] if options.quick else problems
+
+
+def problem_folders(folder: Path) -> list[Path]:
+    folders = [path for path in sorted(folder.iterdir()) if any((path / label).is_dir() for label in LABELS)]
+    if not folders:
+        raise InputError("holds no problem: a folder with the subfolders positive and negative", folder)
+    return folders
 
 
 def _from_folder(folder: Path, most: int, seed: int) -> Problem:
@@ -97,13 +101,13 @@ def _from_folder(folder: Path, most: int, seed: int) -> Problem:
 @lru_cache(maxsize=1)
 def _loaded(problem: Problem) -> dict[str, list[tuple[Image.Image, upsynth_vision.Scene]]]:
     if problem.files:
-        return {label: list(map(_open, paths)) for label, paths in problem.files.items()}
+        return {label: list(map(open_picture, paths)) for label, paths in problem.files.items()}
     drawn = upsynth_vision.generate(int(problem.name), problem.count, 2 * problem.seed)
     return {label: [(picture, upsynth_vision.parse(picture)) for picture in drawn[label]] for label in LABELS}
 
 
-def _open(path: Path) -> tuple[Image.Image, upsynth_vision.Scene]:
-    scene = upsynth_vision.parse(path)  # First, because it names a bad file.
+def open_picture(path: Path) -> tuple[Image.Image, upsynth_vision.Scene]:
+    scene = upsynth_vision.parse(path, blank=True)  # First, because it names a bad file.
     with Image.open(path) as picture:
         upright = ImageOps.exif_transpose(picture).convert("RGBA")
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("L"), scene

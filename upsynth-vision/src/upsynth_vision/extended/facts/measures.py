@@ -45,7 +45,7 @@ def _neck_slope(v: View) -> Array:
 
 
 def _thinness(v: View) -> Array:
-    return v.trait("length") ** 2 / (4 * np.pi * np.maximum(v.trait("area"), v.trait("length")) + 1e-9)
+    return np.asarray(v.trait("length") ** 2 / (4 * np.pi * np.maximum(v.trait("area"), v.trait("length")) + 1e-9))
 
 
 _PLACES = (-28, -20, -13, -6, 0, 6, 13, 20, 28)
@@ -55,21 +55,50 @@ _LENGTHS = (30, 45, 65, 90, 120, 150, 185, 225, 280, 360)
 _AREAS = (0.4, 0.8, 1.5, 2.5, 4, 6.5, 10, 15, 22, 32)
 
 OF_SHAPE = {
-    "size": Measure("spans {}% of the picture", SIZE, lambda v: 2 * v.radius, (6, 8, 11, 14, 18, 23, 29, 36, 45, 56), 4),
+    "size": Measure(
+        "spans {}% of the picture", SIZE, lambda v: 2 * v.radius, (6, 8, 11, 14, 18, 23, 29, 36, 45, 56), 4
+    ),
     "area": Measure("covers {}% of the picture", SIZE, lambda v: v.trait("area") * v.per_cent**2 / 100, _AREAS, 2),
-    "length": Measure("has a line {}% as long as the picture", SIZE, lambda v: v.trait("length") * v.per_cent, _LENGTHS),
-    "line": Measure("has a line width of {}% of the picture", Aspect.FILL, lambda v: v.trait("line_width") * v.per_cent, (1.5, 2.5, 3.5, 5), 0.5),
-    "elongation": Measure("is {} times as long as wide", OUTLINE, lambda v: v.trait("elongation"), (1.2, 1.4, 1.7, 2, 2.5, 3.2, 4.5), 2),
+    "length": Measure(
+        "has a line {}% as long as the picture", SIZE, lambda v: v.trait("length") * v.per_cent, _LENGTHS
+    ),
+    "line": Measure(
+        "has a line width of {}% of the picture",
+        Aspect.FILL,
+        lambda v: v.trait("line_width") * v.per_cent,
+        (1.5, 2.5, 3.5, 5),
+        0.5,
+    ),
+    "elongation": Measure(
+        "is {} times as long as wide", OUTLINE, lambda v: v.trait("elongation"), (1.2, 1.4, 1.7, 2, 2.5, 3.2, 4.5), 2
+    ),
     "thinness": Measure("has a thinness of {}", OUTLINE, _thinness, (1.15, 1.35, 1.6, 2, 2.6, 3.5, 5)),
-    "dent": Measure("has a dent of {} of its radius", OUTLINE, lambda v: v.trait("dent"), (0.05, 0.1, 0.18, 0.3, 0.45, 0.65)),
-    "neck": Measure("has a neck {} as wide as its lobes", OUTLINE, lambda v: _closed(v, v.trait("neck")), (0.3, 0.45, 0.6, 0.72, 0.84)),
+    "dent": Measure(
+        "has a dent of {} of its radius", OUTLINE, lambda v: v.trait("dent"), (0.05, 0.1, 0.18, 0.3, 0.45, 0.65)
+    ),
+    "neck": Measure(
+        "has a neck {} as wide as its lobes",
+        OUTLINE,
+        lambda v: _closed(v, v.trait("neck")),
+        (0.3, 0.45, 0.6, 0.72, 0.84),
+    ),
     "wiggle": Measure("wiggles by {} degrees", OUTLINE, lambda v: v.trait("wiggle"), (5, 7, 9, 12, 16, 22)),
-    "straightness": Measure("is straight for {} of its line", OUTLINE, lambda v: v.trait("straightness"), (0.15, 0.35, 0.55, 0.75, 0.9)),
-    "asymmetry": Measure("has an asymmetry of {}", OUTLINE, lambda v: v.trait("asymmetry"), (0.035, 0.05, 0.07, 0.1, 0.14, 0.2)),
-    "sharpest": Measure("has a least angle of {} degrees", OUTLINE, lambda v: v.angle(min), (30, 45, 60, 75, 90, 110, 140)),
+    "straightness": Measure(
+        "is straight for {} of its line", OUTLINE, lambda v: v.trait("straightness"), (0.15, 0.35, 0.55, 0.75, 0.9)
+    ),
+    "asymmetry": Measure(
+        "has an asymmetry of {}", OUTLINE, lambda v: v.trait("asymmetry"), (0.035, 0.05, 0.07, 0.1, 0.14, 0.2)
+    ),
+    "sharpest": Measure(
+        "has a least angle of {} degrees", OUTLINE, lambda v: v.angle(min), (30, 45, 60, 75, 90, 110, 140)
+    ),
     "inward": Measure("has a greatest angle of {} degrees", OUTLINE, lambda v: v.angle(max), (210, 240, 270, 300), 0.5),
-    "sides": Measure("has {} sides", OUTLINE, lambda v: v.trait("sides"), (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 12.5), 1.5),
-    "opening": Measure("has ends {}% of the picture apart", OUTLINE, lambda v: v.trait("opening") * v.per_cent, (8, 15, 24, 35, 48)),
+    "sides": Measure(
+        "has {} sides", OUTLINE, lambda v: v.trait("sides"), (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 12.5), 1.5
+    ),
+    "opening": Measure(
+        "has ends {}% of the picture apart", OUTLINE, lambda v: v.trait("opening") * v.per_cent, (8, 15, 24, 35, 48)
+    ),
     "x": Measure("lies {}% right of the middle", PLACE, lambda v: v.place.real, _PLACES),
     "y": Measure("lies {}% below the middle", PLACE, lambda v: v.place.imag, _PLACES),
     "off-centre": Measure("lies {}% from the middle", PLACE, lambda v: np.abs(v.place), (8, 14, 20, 27, 35), 0.5),
@@ -77,7 +106,7 @@ OF_SHAPE = {
     "neck-slope": Measure("has a neck that slopes by {} degrees", POSE, _neck_slope, _SLOPES, 0.5),
     "taper-x": Measure("widens to the right by {}", POSE, lambda v: v.taper(1), _TAPERS, 0.7),
     "taper-y": Measure("widens downward by {}", POSE, lambda v: v.taper(1j), _TAPERS, 0.7),
-}  # fmt: skip
+}
 
 
 @frozen
@@ -96,12 +125,12 @@ def _ahead(values: Array) -> Array:
 
 
 def _turned(v: View, sign: int) -> Array:
-    return np.outer(v.long, v.long) * over(sign * (v.axis[:, None] / v.axis).real, 0.45, 0.8)
+    return np.asarray(np.outer(v.long, v.long) * over(sign * (v.axis[:, None] / v.axis).real, 0.45, 0.8))
 
 
 def _aimed(v: View) -> Array:
     misses = np.abs((_ahead(v.place) / np.sqrt(v.axis)[:, None]).imag)
-    return v.long[:, None] * over(misses, 9, 4) * ~(v.holds | v.holds.T)
+    return np.asarray(v.long[:, None] * over(misses, 9, 4) * ~(v.holds | v.holds.T))
 
 
 RELATIONS = {
@@ -110,12 +139,12 @@ RELATIONS = {
     "larger": Relation("larger than", SIZE, lambda v: over(_ahead(np.log(v.radius)), 0, 0.15), 0.45, 3),
     "inside": Relation("inside", PLACE, lambda v: v.holds.T, 0.06, 3),
     "touching": Relation("touching", PLACE, lambda v: v.touches, 0.05),
-    "on": Relation("on top of", PLACE, lambda v: v.covers, 0.03),
+    "on": Relation("on top of", PLACE, lambda v: v.covers, 0.03, 2),
     "near": Relation("near", PLACE, lambda v: over(v.gap, 12, 6), 0.2),
     "parallel": Relation("parallel to", POSE, lambda v: _turned(v, 1), 0.1, 1.5),
     "perpendicular": Relation("perpendicular to", POSE, lambda v: _turned(v, -1), 0.1, 1.5),
     "aimed": Relation("aimed at", POSE | PLACE, _aimed, 0.1, 0.5),
-    "corners": Relation("richer in corners than", OUTLINE, lambda v: _ahead(v.corners) > 0, 0.4),
+    "corners": Relation("richer in corners than", OUTLINE, lambda v: _ahead(v.corners) > 0, 0.4, 1.5),
     "alike": Relation("a lookalike of", OUTLINE | PLACE, lambda v: v.alike, 0.15),
 }
 
@@ -178,22 +207,51 @@ class Groups:
     def fan(self) -> Array:
         """The greatest angle between two members."""
         v = self.view
-        return self.most(np.where(np.outer(v.long, v.long) > 0.5, np.degrees(np.abs(np.angle(v.axis[:, None] / v.axis))) / 2, np.nan))
+        return self.most(
+            np.where(np.outer(v.long, v.long) > 0.5, np.degrees(np.abs(np.angle(v.axis[:, None] / v.axis))) / 2, np.nan)
+        )
 
 
 OF_GROUP = {
-    "width": Measure("stray from a line by {} of its length", PLACE, lambda g: g.width, (0.04, 0.09, 0.16, 0.27, 0.42, 0.6)),
+    "width": Measure(
+        "stray from a line by {} of its length", PLACE, lambda g: g.width, (0.04, 0.09, 0.16, 0.27, 0.42, 0.6)
+    ),
     "bend": Measure("have three that miss a line by {}", PLACE, lambda g: g.bend, (0.015, 0.03, 0.06, 0.11, 0.2), 0.5),
     "slope": Measure("lie along a slope of {} degrees", PLACE, lambda g: g.slope, _SLOPES),
-    "spread": Measure("spread by {}% of the picture", PLACE, lambda g: g.given(2, np.sqrt(g.moments[0])), (8, 12, 17, 22, 28, 35)),
-    "spacing": Measure("lie {}% of the picture from their neighbours", PLACE, lambda g: g.spacing, (9, 13, 18, 24, 32, 44)),
-    "gap": Measure("have a least gap of {}% of the picture", PLACE, lambda g: g.least(g.view.gap), (3, 6, 10, 15, 22, 32)),
-    "ratio": Measure("differ in size by a factor of {}", SIZE, lambda g: g.ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4), 2),
+    "spread": Measure(
+        "spread by {}% of the picture", PLACE, lambda g: g.given(2, np.sqrt(g.moments[0])), (8, 12, 17, 22, 28, 35)
+    ),
+    "spacing": Measure(
+        "lie {}% of the picture from their neighbours", PLACE, lambda g: g.spacing, (9, 13, 18, 24, 32, 44)
+    ),
+    "gap": Measure(
+        "have a least gap of {}% of the picture", PLACE, lambda g: g.least(g.view.gap), (3, 6, 10, 15, 22, 32)
+    ),
+    "ratio": Measure(
+        "differ in size by a factor of {}", SIZE, lambda g: g.ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4), 2
+    ),
     "fan": Measure("differ in direction by {} degrees", POSE, lambda g: g.fan, (10, 20, 32, 46, 62, 77)),
-    "length": Measure("have lines {}% as long as the picture in all", SIZE, lambda g: g.given(1, g.total(g.view.trait("length") * g.view.per_cent)), (*_LENGTHS, 480), 1.5),
-    "area": Measure("cover {}% of the picture in all", SIZE, lambda g: g.given(1, g.total(g.view.trait("area") * g.view.per_cent**2 / 100)), _AREAS),
-    "sides": Measure("have {} sides in all", OUTLINE, lambda g: g.given(1, g.total(g.view.trait("sides"))), (2.5, 3.5, 4.5, 5.5, 7.5, 10.5), 0.5),
-}  # fmt: skip
+    "length": Measure(
+        "have lines {}% as long as the picture in all",
+        SIZE,
+        lambda g: g.given(1, g.total(g.view.trait("length") * g.view.per_cent)),
+        (*_LENGTHS, 480),
+        1.5,
+    ),
+    "area": Measure(
+        "cover {}% of the picture in all",
+        SIZE,
+        lambda g: g.given(1, g.total(g.view.trait("area") * g.view.per_cent**2 / 100)),
+        _AREAS,
+    ),
+    "sides": Measure(
+        "have {} sides in all",
+        OUTLINE,
+        lambda g: g.given(1, g.total(g.view.trait("sides"))),
+        (2.5, 3.5, 4.5, 5.5, 7.5, 10.5),
+        0.5,
+    ),
+}
 
 
 @frozen
@@ -216,6 +274,11 @@ PATTERNS = {
     "kind": Pattern("are of one kind", OUTLINE | PLACE, lambda g: over(g.least(g.view.same_kind), 0, 1), 0.15),
     "fill": Pattern("are filled alike", Aspect.FILL, lambda g: g.most(_ahead(g.view.filled)) == 0, 0.6),
     "alike": Pattern("look alike", OUTLINE | PLACE, lambda g: over(g.least(g.view.alike), 0, 1), 0.08, 1.5),
-    "identical": Pattern("look alike and are of one size", OUTLINE | PLACE | SIZE, lambda g: over(g.least(g.view.alike), 0, 1) * over(g.ratio, 1.3, 1.12), 0.04),
+    "identical": Pattern(
+        "look alike and are of one size",
+        OUTLINE | PLACE | SIZE,
+        lambda g: over(g.least(g.view.alike), 0, 1) * over(g.ratio, 1.3, 1.12),
+        0.04,
+    ),
     "parallel": Pattern("are parallel", POSE, lambda g: over(g.fan, 30, 15), 0.08, 1.5),
-}  # fmt: skip
+}

@@ -44,7 +44,9 @@ def saving(scene: Scene, statement: Statement) -> float:
     facts, place = facts_of(scene), FORMS[statement.form].place(statement.blanks)
     chance = chances(statement.form, facts.count, facts.distinct)[int(statement.denied), *place]
     # Of a blank picture, only the count is news.
-    return float(_saved(facts.truth(statement), _gain(chance) if facts.count or aspects(statement) & Aspect.COUNT else 0))
+    return float(
+        _saved(facts.truth(statement), _gain(chance) if facts.count or aspects(statement) & Aspect.COUNT else 0)
+    )
 
 
 def _gain(chance: Any) -> Any:
@@ -104,7 +106,7 @@ def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
     useful = np.flatnonzero((worth > 0) & (about & Aspect.COUNT == 0))
     useful = useful[np.argsort(-worth[useful], kind="stable")]
     leaders = useful[np.sort(np.unique(about[useful], return_index=True)[1])].tolist()
-    groups = [(i,) for i in dict.fromkeys([*leaders, *useful[:RUNNERS_UP].tolist()])]
+    groups: list[tuple[int, ...]] = [(i,) for i in dict.fromkeys([*leaders, *useful[:RUNNERS_UP].tolist()])]
     groups += [(a, b) for a, b in combinations(leaders, 2) if not about[a] & about[b]]
     groups.sort(key=lambda group: -sum(worth[i] for i in group))
     kept = [

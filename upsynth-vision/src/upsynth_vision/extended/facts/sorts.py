@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from enum import IntFlag, auto
 from functools import partial
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from attrs import frozen
 
 from upsynth_vision.extended.facts.view import View, over
 from upsynth_vision.layout import Array
+from upsynth_vision.scene import Scene
 
 Sort = tuple[str, ...]
 ANY: Sort = ()
@@ -39,7 +41,7 @@ class Property:
 
     speech: Literal["noun", "adjective", "phrase"]
     aspect: Aspect
-    test: Callable[[View], Array]
+    test: Callable[[View], Any]
     chance: float
     weight: float
 
@@ -118,7 +120,7 @@ PROPERTIES = {
     "outside the others": _place(lambda v: (v.depth == 0) & ~v.holds.any(1), 0.8, 3),
     "inside two others": _place(lambda v: v.depth > 1, 0.02, 0.5),
     "against another": _place(lambda v: v.touches.any(1), 0.1, 1),
-    "on top of another": _place(lambda v: v.covers.any(1), 0.04, 2),
+    "on top of another": _place(lambda v: v.covers.any(1), 0.04, 3),
     "under another": _place(lambda v: v.covers.any(0), 0.04, 1),
     "on the left": _place(lambda v: over(v.place.real, 3, -3), 0.5, 1),
     "on the right": _place(lambda v: over(v.place.real, -3, 3), 0.5, 1),
@@ -131,8 +133,8 @@ PROPERTIES = {
 }
 BASIC = 3
 
-SINGLES = {(name,): each.weight for name, each in PROPERTIES.items()}
-PAIRS = {
+SINGLES: dict[Sort, float] = {(name,): each.weight for name, each in PROPERTIES.items()}
+PAIRS: dict[Sort, float] = {
     (a, b): first.weight * second.weight
     for (a, first), (b, second) in combinations(PROPERTIES.items(), 2)
     if not first.aspect & second.aspect and first.weight * second.weight >= 2
@@ -142,11 +144,22 @@ BASIC_PAIRS = {sort: weight for sort, weight in PAIRS.items() if all((name,) in 
 
 
 def chance_of(sort: Sort) -> float:
-    return float(np.prod([PROPERTIES[name].chance for name in sort]))
+    return math.prod(PROPERTIES[name].chance for name in sort)
 
 
 def aspect_of(sort: Sort) -> int:
     return sum(int(PROPERTIES[name].aspect) for name in sort)
+
+
+def looks(scene: Scene) -> list[list[str]]:
+    """Each shape's kind, and the other properties of its outline and pose."""
+    view = View(scene)
+    holds = {
+        name: each.test(view) > 0.5
+        for name, each in PROPERTIES.items()
+        if each.speech != "noun" and each.aspect in (Aspect.OUTLINE, Aspect.POSE)
+    }
+    return [[str(s.traits.kind), *(name for name in holds if holds[name][i])] for i, s in enumerate(scene.shapes)]
 
 
 def noun(sort: Sort, *, plural: bool = False) -> str:

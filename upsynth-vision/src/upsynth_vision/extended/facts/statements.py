@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
@@ -32,10 +33,12 @@ from upsynth_vision.scene import Scene
 
 RAREST = 2.0**-8
 """The least chance of any statement. So two save less than a picture's first shape costs."""
+RAREST_DENIAL = 0.35
+"""A picture lacks countless things, often for one reason, so no lack counts as much of a coincidence."""
 ROUGH = 0.25
 """The least chance of a statement about a measure, whose true spread among pictures is not known."""
 OBVIOUS = 0.05
-"""The prior weight of saying what the sorts all but say already, such as that a triangle has more corners than a circle."""
+"""The prior weight of what the sorts all but say already, as that a triangle has more corners than a circle."""
 CONTRAST = 12
 """Two sorts are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
 
@@ -51,7 +54,9 @@ class Statement(NamedTuple):
 class Axis:
     """The options for a blank, with each one's share of the prior, aspects, and chance."""
 
-    def __init__(self, weights: Mapping[Any, float], aspect: Callable[[Any], int], chance: Callable[[Any], float]) -> None:
+    def __init__(
+        self, weights: Mapping[Any, float], aspect: Callable[[Any], int], chance: Callable[[Any], float]
+    ) -> None:
         self.options = list(weights)
         self.index = {option: i for i, option in enumerate(weights)}
         self.weights = np.array(list(weights.values()))
@@ -62,8 +67,12 @@ class Axis:
 class SortAxis(Axis):
     def __init__(self, *parts: tuple[float, Mapping[Sort, float]]) -> None:
         """Each part is a share of the prior, and the sorts that divide it by their weights."""
-        scaled = [(share / sum(sorts.values()), sorts) for share, sorts in parts]
-        super().__init__({s: k * w for k, sorts in scaled for s, w in sorts.items()}, aspect_of, chance_of)
+        weights: dict[Sort, float] = defaultdict(float)
+        for share, sorts in parts:
+            total = sum(sorts.values())
+            for sort, weight in sorts.items():
+                weights[sort] += share * weight / total
+        super().__init__(weights, aspect_of, chance_of)
         rows = {name: i for i, name in enumerate(PROPERTIES)}
         self.rows = np.array([[*(rows[name] for name in sort), -1, -1][:2] for sort in self.options]).T
 
@@ -77,7 +86,9 @@ class SortAxis(Axis):
 
 
 def _named(table: Mapping[str, Any]) -> Axis:
-    return Axis({name: each.weight for name, each in table.items()}, lambda n: table[n].aspect, lambda n: table[n].chance)
+    return Axis(
+        {name: each.weight for name, each in table.items()}, lambda n: table[n].aspect, lambda n: table[n].chance
+    )
 
 
 def _marked(table: Mapping[str, Measure]) -> Axis:
@@ -88,7 +99,9 @@ def _marked(table: Mapping[str, Measure]) -> Axis:
         under = (marks.index(option[2]) + 1) / (len(marks) + 1)
         return under if option[1] == "under" else 1 - under
 
-    weights = {(n, side, x): m.weight / len(m.marks) for side in ("over", "under") for n, m in table.items() for x in m.marks}
+    weights = {
+        (n, side, x): m.weight / len(m.marks) for side in ("over", "under") for n, m in table.items() for x in m.marks
+    }
     return Axis(weights, lambda option: table[option[0]].aspect, chance)
 
 
@@ -96,7 +109,7 @@ def _numbers(numbers: range, aspect: int = 0) -> Axis:
     return Axis({n: 1 / (n + 1) for n in numbers}, lambda n: aspect, float)
 
 
-_SORTS = SortAxis((0.7, SINGLES), (0.3, PAIRS))
+_SORTS = SortAxis((0.68, SINGLES), (0.17, PAIRS), (0.15, BASIC_PAIRS))
 _PROPERTIES = SortAxis((1, SINGLES))
 _SUBJECTS = SortAxis((1, SUBJECTS))
 _TOPICS = SortAxis((0.6, {ANY: 1}), (0.4, SUBJECTS))
@@ -160,7 +173,7 @@ def _some(degrees: Array) -> Array:
 
 def _every(subjects: Array, predicates: Array) -> Array:
     """There is a subject, and none lacks the predicate."""
-    return np.minimum(_some(subjects)[:, None], 1 - _some(np.minimum(subjects[:, None], 1 - predicates)))
+    return np.asarray(np.minimum(_some(subjects)[:, None], 1 - _some(np.minimum(subjects[:, None], 1 - predicates))))
 
 
 def _exactly(f: Facts) -> Array:
@@ -179,7 +192,7 @@ def _related(f: Facts, relations: Array) -> Array:
 
 
 def _all_related(f: Facts) -> Array:
-    return _related(f, f.others[None] * 1.0) * (1 - _related(f, f.others - f.relations))
+    return np.asarray(_related(f, f.others[None] * 1.0) * (1 - _related(f, f.others - f.relations)))
 
 
 def _just(f: Facts) -> Array:
@@ -233,14 +246,14 @@ class Form:
     """`share` is its part of the prior, which `favour` may tilt between the fillings of its blanks.
 
     `truth` gives the grid for a picture. `chance` gives it for any picture with so many shapes, and so many outlines.
-    `words` gives the statement and its denial, from the blanks. Neither counts as less likely than `rarest`.
+    `words` gives the statement and its denial, from the blanks. The statement is at least as likely as `rarest`.
     """
 
     share: float
     axes: tuple[Axis, ...]
     truth: Callable[[Facts], Any]
     chance: Callable[[int, int], Any]
-    words: Callable[..., tuple[str, str]]
+    words: Callable[..., Sequence[str]]
     aspect: int = 0
     favour: Callable[[], Any] = lambda: 1
     rarest: float = RAREST
@@ -264,7 +277,7 @@ class Form:
 
 def _tries(sorts: Axis, n: int, outlines: int) -> Array:
     """Copies have one outline between them, so it is no further coincidence that each is a triangle."""
-    return _apart(np.where(sorts.aspects == Aspect.OUTLINE, outlines, n))
+    return np.asarray(_apart(np.where(sorts.aspects == Aspect.OUTLINE, outlines, n)))
 
 
 def _apart(count: Any) -> Any:
@@ -360,21 +373,29 @@ FORMS = {
         Aspect.COUNT,
     ),
     "exactly": Form(
-        0.04, (_FEW, _COUNTED), _exactly, lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options), _counted, rarest=2.0**-2.5
+        0.04,
+        (_FEW, _COUNTED),
+        _exactly,
+        lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options),
+        _counted,
+        rarest=2.0**-2.5,
     ),
     "more": Form(
         0.06,
         (_RIVALS, _RIVALS),
         _more,
         lambda n, _: _more_chance(n),
-        lambda a, b: tuple(f"there are {no}more {_many(a)} than {_many(b)}" for no in ("", "no ")),
+        lambda a, b: [f"there are {no}more {_many(a)} than {_many(b)}" for no in ("", "no ")],
         favour=lambda: _distinct(_RIVALS),
     ),
     "related": Form(
         0.06,
         (_RELATIONS, _PARTIES, _PARTIES),
         lambda f: _related(f, f.relations),
-        lambda n, _: _any_of(_relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances), max(0, n - 1)),
+        lambda n, outlines: _any_of(
+            _relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances),
+            np.maximum(0, 2 * _tries(_RELATIONS, n, outlines) - 2)[:, None, None],
+        ),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
         favour=lambda: _relation_favour(0.5),
         rarest=2.0**-6,
@@ -384,7 +405,9 @@ FORMS = {
         (_RELATIONS, _PARTIES, _PARTIES),
         _all_related,
         lambda n, _: _all_related_chance(n),
-        lambda how, a, b: _quantified("every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"),
+        lambda how, a, b: _quantified(
+            "every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"
+        ),
         favour=lambda: _relation_favour(1),
         rarest=2.0**-7,
     ),
@@ -458,7 +481,7 @@ FORMS = {
 def chances(form: str, shapes: int, outlines: int) -> Array:
     """The grid of the statements' chances, and that of their denials'."""
     chance = np.broadcast_to(FORMS[form].chance(shapes, outlines), FORMS[form].shape)
-    return np.maximum([chance, 1 - chance], FORMS[form].rarest)
+    return np.array([np.maximum(chance, FORMS[form].rarest), np.maximum(1 - chance, RAREST_DENIAL)])
 
 
 def words(statement: Statement) -> str:

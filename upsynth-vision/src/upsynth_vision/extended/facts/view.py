@@ -52,7 +52,9 @@ class View:
 
     def angle(self, pick: Any) -> Array:
         """The least or the greatest angle in each outline, in degrees. It is 180 where there is no corner."""
-        return np.array([pick((*s.traits.corners, 180)) if s.traits.kinds else np.nan for s in self.scene.shapes], float)
+        return np.array(
+            [pick((*s.traits.corners, 180)) if s.traits.kinds else np.nan for s in self.scene.shapes], float
+        )
 
     @cached_property
     def skew(self) -> Array:
@@ -67,7 +69,7 @@ class View:
     @cached_property
     def axis(self) -> Array:
         """Twice each direction, as a unit vector: 1 for level, and -1 for upright."""
-        return np.exp(2j * np.radians(np.nan_to_num(self.trait("direction"))))
+        return np.asarray(np.exp(2j * np.radians(np.nan_to_num(self.trait("direction")))))
 
     @cached_property
     def outlines(self) -> Array:

@@ -1,0 +1,46 @@
+"""What `classify` says besides the labels, for a domain that brings no classifier."""
+
+import math
+
+import melody_domain
+import upsynth
+from melody_domain import variant
+from upsynth import Comparison, Dataset, Prediction
+
+MAJOR, MINOR = (Dataset.of([(key, key + third, key + 7) for key in range(3)]) for third in (4, 3))
+QUERIES = Dataset.of([(9, 12, 16), (9, 13, 16)])
+
+
+def classify(domain=melody_domain, minor=MINOR, **options):
+    return upsynth.classify(domain, {"major": MAJOR, "minor": minor}, QUERIES, jobs=0, **options)
+
+
+def test_a_margin_is_the_lead_over_the_next_label():
+    assert Prediction.of("q", {"a": 7.0, "b": 4.5, "c": 9.0}).margin == 2.5
+    assert Prediction.of("q", {"a": 7.0, "b": None}).margin == math.inf
+    assert Prediction.of("q", {"a": None, "b": None}).margin == Prediction.of("q", {"a": 1.0, "b": 1.0}).margin == 0
+
+
+def test_each_example_is_held_out_and_the_difference_is_named():
+    result = classify()
+    assert {label: [each.label for each in found] for label, found in result.held_out.items()} == {
+        "major": ["major"] * 3,
+        "minor": ["minor"] * 3,
+    }
+    assert all(model.text in result.difference for model in result.models.values())
+    assert "Leave-one-out accuracy: 6 of 6" in upsynth.report(result)
+    assert classify(validate=False).accuracy is None
+
+
+def test_equal_programs_are_no_difference():
+    result = classify(minor=MAJOR)
+    assert (result.difference, result.accuracy) == (None, 0)
+
+
+def test_queries_that_time_did_not_reach_have_no_label():
+    def first_only(queries):
+        return Comparison([Prediction.of(queries.observations[0].name, {"major": 2.0, "minor": 1.0})], "Mood.", {})
+
+    result = classify(variant(compare=first_only))
+    assert [each.label for each in result.predictions] == ["minor", None]
+    assert result.difference == "Mood." and "Time ran out" in result.notes[0]
