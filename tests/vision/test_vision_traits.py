@@ -48,9 +48,10 @@ def test_a_shape_has_its_kind_corners_and_looks(style, name, kind, corners, word
     assert words <= set(looks(scene)[0])
 
 
+@pytest.mark.parametrize("style", STYLES, ids=str)
 @pytest.mark.parametrize("fill", [None, "black"])
-def test_small_shapes_keep_their_kinds(fill):
-    sheet = Sheet(100, 1, True)
+def test_small_shapes_keep_their_kinds(fill, style):
+    sheet = Sheet(*style)
     for i, name in enumerate(["circle", "triangle", "square"] * 2):
         sheet.add(name, complex(20 + 17 * i, 40 + 40 * (i % 2)), 8, 25 * i, fill=fill)
     kinds = [shape.traits.kind for shape in sorted(parse(sheet.image()).shapes, key=lambda shape: shape.x)]

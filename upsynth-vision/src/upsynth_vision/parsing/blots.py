@@ -90,7 +90,7 @@ def _bridged(blot: Mask, stroke: float) -> Body | None:
     pad = int(reach) + 1
     clearance = masks.depths(~np.pad(blot, pad))
     rooms, _ = ndimage.label(clearance > reach)
-    if clearance[rooms > OUTSIDE].max(initial=0) < 3 * reach:
+    if clearance[rooms > OUTSIDE].max(initial=0) < 2 * reach:
         return None
     return Body(blot | np.pad((masks.spread(rooms) != OUTSIDE)[pad + 1 : -pad - 1, pad + 1 : -pad - 1], 1), stroke)
 

@@ -17,8 +17,8 @@ ARM = 6
 """In line widths: how much of each line, past a junction, shows which way it runs."""
 SHARED = 14
 """In line widths: the longest stretch over which two lines that graze each other run as one."""
-FORK = 0.72
-"""The cosine of the widest angle at which a line leaves such a stretch."""
+FORK = (0.55, 0.8)
+"""The cosines of the widest angles at which the two lines leave such a stretch."""
 OVERSHOOT = 0.07
 """A loose end shorter than this share of all the ink is where the pen ran on."""
 
@@ -70,7 +70,7 @@ def trace(ink: Mask, width: float) -> list[Stroke]:
     refuse_crowd(len(graph), per_shape=10)
     total = sum(arm.length for arms in graph.values() for arm in arms) / 2
     _prune(graph, 1.5 * width + 1.5)
-    _prune(graph, min(OVERSHOOT * total, 3 * width + 1.5))
+    _prune(graph, min(OVERSHOOT * total, 2 * width + 2))
     _contract(graph, width)
     _prune(graph, 6 * width + 2, ends=False)
     onward = {a: b for arms in graph.values() for pair in _pairs(arms, width) for a, b in (pair, pair[::-1])}
@@ -153,7 +153,8 @@ def _contract(graph: Graph, width: float) -> None:
 
     def forks(arm: _Arm) -> bool:
         others = [each for each in graph[arm.node] if each is not arm]
-        return len(others) == 2 and all((-_way(each, width) / _way(arm, width)).real > FORK for each in others)
+        cosines = sorted((-_way(each, width) / _way(arm, width)).real for each in others)
+        return len(others) == 2 and cosines[0] > FORK[0] and cosines[1] > FORK[1]
 
     def is_bridge(arm: _Arm) -> bool:
         if arm.node == arm.back.node or min(len(graph[arm.node]), len(graph[arm.back.node])) < 3:

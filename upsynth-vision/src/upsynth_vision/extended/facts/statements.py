@@ -458,6 +458,7 @@ FORMS = {
         lambda n, _: _just_chance(n),
         lambda a, b: _not(f"a shape {predicate(a)} just when it {predicate(b)}"),
         favour=lambda: np.triu(_TRAITS.aspects[:, None] & _TRAITS.aspects == 0),
+        rarest=0.5,
     ),
     "mirrored": Form(
         0.007,
