@@ -2,6 +2,9 @@
 
 import math
 
+import pytest
+from attrs import evolve
+
 import melody_domain
 import upsynth
 from melody_domain import variant
@@ -44,3 +47,16 @@ def test_queries_that_time_did_not_reach_have_no_label():
     result = classify(variant(compare=first_only))
     assert [each.label for each in result.predictions] == ["minor", None]
     assert result.difference == "Mood." and "Time ran out" in result.notes[0]
+
+
+def test_a_query_is_averaged_over_the_alternatives():
+    result = classify(top=3, validate=False)
+    model = result.models["major"]
+    assert len(model.alternatives) > 1
+    query = Dataset(QUERIES.observations[1:])
+    each_alone = [
+        (each.weight, upsynth.explain(evolve(model, sketch=each.sketch, program=each.program), query)[0].bits)
+        for each in model.alternatives
+    ]
+    chance = sum(weight * 2**-bits for weight, bits in each_alone if bits is not None)
+    assert result.predictions[1].bits["major"] == pytest.approx(-math.log2(chance))

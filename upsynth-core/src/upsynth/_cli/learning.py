@@ -96,6 +96,7 @@ def classify(
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
+    top: Annotated[int, Option(metavar="K", help="Average each label's bits over its K shortest programs.")] = 1,
     validate: Annotated[bool, Option(help="Learn again, if need be, for the leave-one-out accuracy.")] = True,
     report: options.Report = None,
     as_json: options.Json = False,
@@ -117,6 +118,7 @@ def classify(
             overrides=overrides or (),
             scheduler=scheduler,
             progress=progress,
+            top=top,
             validate=validate,
         )
     tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes])

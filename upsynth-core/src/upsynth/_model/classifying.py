@@ -19,8 +19,8 @@ from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError, NoProgramError
 from upsynth._model.learning import Data, Effort, learn_each, read, read_in_context
 from upsynth._model.model import Model, framed
-from upsynth._scheduling.findings import Progress
 from upsynth._model.predicting import Prediction, compare
+from upsynth._scheduling.findings import Progress
 from upsynth._scheduling.starting import start_workers
 
 SLACK = 0.1
@@ -69,6 +69,7 @@ def classify(
     overrides: Iterable[Any] = (),
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
+    top: int = 1,
     validate: bool = True,
 ) -> Classification:
     """`train` is a folder with a subfolder for each label, or each label's data. The options are `learn`'s.
@@ -76,7 +77,9 @@ def classify(
     `timeout` covers the whole call. Without `validate`, nothing is learned again to find the leave-one-out accuracy.
     """
     start = time.monotonic()
-    effort = Effort(engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress)
+    effort = Effort(
+        engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress, top=top
+    )
     loaded = load_domain(domain, overrides)
     loaded.resolve(settings or {})
     classes = train if isinstance(train, Mapping) else _subfolders(Path(train))

@@ -14,7 +14,7 @@ from upsynth._domain.domain import Domain, hooks_of
 from upsynth._engines.inference import SECONDS, Inference
 from upsynth._language.programs import as_tuple
 from upsynth._model.model import Model
-from upsynth._model.using import explain
+from upsynth._model.using import explain, inference_of
 from upsynth._objective.bits import TOLERANCE
 
 MOST_LINES = 3
@@ -100,14 +100,28 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
 
 
 def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
-    inferences = {label: Inference(model.domain, model.objective, model.program) for label, model in models.items()}
+    """A label's bits are averaged over its model's alternatives, if it has any."""
+    rivals = {label: _rivals(model) for label, model in models.items()}
 
-    def bits(infer: Inference, value: Any) -> float | None:
-        found = infer(value, max(0.01, min(SECONDS, deadline - time.monotonic())))[1]
-        return None if found == math.inf else found
+    def bits(label: str, value: Any) -> float | None:
+        seconds = max(0.01, min(SECONDS, deadline - time.monotonic()))
+        costs = [infer(value, seconds)[1] + price for infer, price in rivals[label]]
+        least = min(costs)
+        return None if least == math.inf else least - math.log2(sum(2 ** (least - cost) for cost in costs))
 
     for query in queries.observations:
-        yield Prediction.of(query.name, {label: bits(infer, query.value) for label, infer in inferences.items()})
+        yield Prediction.of(query.name, {label: bits(label, query.value) for label in models})
+
+
+def _rivals(model: Model) -> list[tuple[Inference, float]]:
+    likely = [each for each in model.alternatives if each.weight]
+    return [
+        (
+            inference_of(evolve(model, sketch=each.sketch, program=each.program, inputs=each.inputs)),
+            -math.log2(each.weight),
+        )
+        for each in likely
+    ] or [(inference_of(model), 0.0)]
 
 
 def _difference(models: Mapping[str, Model]) -> str | None:

@@ -45,7 +45,7 @@ class Steps:
             tracks = self._tracks = self._tracks or Tracks(self._objective)
             own = StepCosts(self._objective, tracks.function, value)
             self.choices = self.choices or _choices(tracks)
-        except UnsupportedError:
+        except Exception:  # Whatever stops the hooks on terms, they can still be run on plain values.
             return None
 
         def spread(row: Callable[[Any], Any]) -> Callable[[Any], NDArray[np.float64]]:

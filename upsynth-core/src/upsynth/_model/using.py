@@ -70,10 +70,14 @@ def read_for(model: Model, data: Data) -> Dataset:
     return read_in_context(model.domain, data, model.settings, model.context)
 
 
+def inference_of(model: Model) -> Inference:
+    known = [(each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True)]
+    return Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
+
+
 def explain(model: Model, data: Data) -> Explanations:
     """Each observation's best hidden input under the model's program, and the bits of that input and the noise."""
-    known = [(each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True)]
-    infer = Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
+    infer = inference_of(model)
     observations = read_for(model, data).observations
     inferred = ((each.name, *infer(each.value)) for each in observations)
     found = (Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in inferred)
