@@ -75,7 +75,7 @@ def test_a_wiggly_triangle_is_a_triangle():
 @pytest.mark.parametrize(
     ("drawn", "expected"),
     [
-        ([ring(20 + 50j, 40, 0.3), ring(80 + 50j, -40, 0.3)], [(True, 0)] * 2),
+        ([ring(20 + 50j, 40, 0.33), ring(80 + 50j, -40, 0.33)], [(True, 0)] * 2),
         ([20 + 50j + 30 * (1.5 * T) ** 2 + 20j * ((1.5 * T) ** 3 - 1.5 * T)], [(True, 1)]),
         ([50 + 50j + 40 * np.cos(np.pi * T) + 22j * np.sin(2 * np.pi * T)], [(False, 1)]),
         ([ring(50 + 50j, 30, 0.97)], [(True, 0)]),

@@ -8,7 +8,7 @@ from attrs import evolve
 import melody_domain
 import upsynth
 from melody_domain import variant
-from upsynth import Comparison, Dataset, Prediction
+from upsynth import Comparison, Dataset, Prediction, equal, ite
 
 MAJOR, MINOR = (Dataset.of([(key, key + third, key + 7) for key in range(3)]) for third in (4, 3))
 QUERIES = Dataset.of([(9, 12, 16), (9, 13, 16)])
@@ -50,7 +50,9 @@ def test_queries_that_time_did_not_reach_have_no_label():
 
 
 def test_a_query_is_averaged_over_the_alternatives():
-    result = classify(top=3, validate=False)
+    result = classify(
+        variant(noise_model=lambda: lambda seen, played: ite(equal(seen, played), 0, 3)), top=3, validate=False
+    )
     model = result.models["major"]
     assert len(model.alternatives) > 1
     query = Dataset(QUERIES.observations[1:])

@@ -53,7 +53,8 @@ def strays(curve: Curve, detail: float, course: float) -> NDArray[np.float64]:
 def hull(points: Curve) -> Curve:
     """The points that lie farthest in each of many directions, clockwise: all but the convex hull."""
     farthest = (points * np.exp(-2j * np.pi * np.arange(96) / 96)[:, None]).real.argmax(1)
-    return points[farthest[(farthest != np.roll(farthest, 1)) | (np.ptp(farthest) == 0)]]
+    corners: Curve = points[farthest[(farthest != np.roll(farthest, 1)) | (np.ptp(farthest) == 0)]]
+    return corners
 
 
 def circle_fit(points: Curve) -> tuple[complex, float, float]:

@@ -35,7 +35,7 @@ def noise(scene: Scene, output: Output) -> Any:
 
 @vectorized
 def _bits(evidence: Evidence, claim: Claim, number: int, shapes: tuple[Index, ...], alternative: Any) -> Any:
-    return evidence.bits(claim, shapes) * (alternative == number)
+    return evidence.bits(claim, shapes) * (alternative == number) + 0.0  # Never a negative zero.
 
 
 def _allowing(odds: Any) -> Any:

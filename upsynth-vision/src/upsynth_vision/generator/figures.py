@@ -11,7 +11,6 @@ import numpy as np
 from attrs import evolve, frozen
 
 from upsynth_vision import curves
-from upsynth_vision.curves import Curve
 from upsynth_vision.layout import Array
 
 POINTS = 160
@@ -23,7 +22,7 @@ ALONG = np.linspace(-1, 1, POINTS)
 class Drawn:
     """A line to draw. A closed one that is `opaque` hides what was drawn before it."""
 
-    line: Curve
+    line: Array
     closed: bool = True
     filled: bool = False
     opaque: bool = False
@@ -33,7 +32,7 @@ class Drawn:
 
     def stretched(self, ratio: float) -> Drawn:
         """Flattened, so that it lies along the x axis."""
-        return evolve(self, line=self.line.real + 1j * self.line.imag / ratio)
+        return evolve(self, line=np.asarray(self.line.real + 1j * self.line.imag / ratio, complex))
 
     def solid(self, filled: bool = True) -> Drawn:
         return evolve(self, filled=filled and self.closed)

@@ -66,7 +66,7 @@ def _reduce(image: Image.Image, factor: int) -> Image.Image:
     lost = extremes - means
     faint = np.abs(lost) < max(THIN, 4 * np.median(np.abs(lost)))
     # Next to a wide stroke the mean is already right, and it places the edge better.
-    lost[faint | (np.abs(lost) < ndimage.morphological_gradient(means, 3))] = 0
+    lost[faint | (np.abs(lost) < ndimage.morphological_gradient(means, (3, 3)))] = 0
     pixels = np.asarray(image.reduce(factor).convert("RGB")) + lost[..., None]
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
@@ -140,7 +140,7 @@ def _clear_frame(strength: Levels) -> None:
     sides = [(a[::order], b[::order]) for a, b in ((strength, marked), (strength.T, marked.T)) for order in (1, -1)]
     insets = [_inset_depth(marks) for _, marks in sides]
     for (lines, marks), inset in zip(sides, insets, strict=True):
-        if depth := max(int(np.argmin(marks.mean(axis=1) >= FRAME)), inset * (np.count_nonzero(insets) > 1)):
+        if depth := max(int(np.argmin(marks.mean(axis=1) >= FRAME)), inset * (sum(map(bool, insets)) > 1)):
             lines[: depth + 1] = 0
 
 

@@ -20,7 +20,7 @@ JAGGED = 0.092
 """In radians. Lines that stray further from their course, as a rule, give no clue where they go at a junction."""
 ROUND = 0.07
 """A ring that keeps within this share of its radius from a circle was not followed by accident."""
-SPIKE, JAGGED_SPIKE = 9, 40
+SPIKE, JAGGED_SPIKE = 7, 40
 """In units. A free end that is shorter may be an outline's spike, whose two sides ran together."""
 
 

@@ -40,6 +40,10 @@ def _closed(v: View, values: Array) -> Array:
     return np.where(v.open > 0, np.nan, values)
 
 
+def _slope(v: View) -> Array:
+    return np.where(v.long > 0.5, np.degrees(np.abs(np.angle(v.axis))) / 2, np.nan)
+
+
 def _neck_slope(v: View) -> Array:
     return np.where(v.trait("neck") < 0.8, 90 - np.abs(v.trait("neck_direction") - 90), np.nan)
 
@@ -102,7 +106,7 @@ OF_SHAPE = {
     "x": Measure("lies {}% right of the middle", PLACE, lambda v: v.place.real, _PLACES),
     "y": Measure("lies {}% below the middle", PLACE, lambda v: v.place.imag, _PLACES),
     "off-centre": Measure("lies {}% from the middle", PLACE, lambda v: np.abs(v.place), (8, 14, 20, 27, 35), 0.5),
-    "slope": Measure("slopes by {} degrees", POSE, lambda v: np.degrees(np.abs(np.angle(v.axis))) / 2, _SLOPES),
+    "slope": Measure("slopes by {} degrees", POSE, _slope, _SLOPES),
     "neck-slope": Measure("has a neck that slopes by {} degrees", POSE, _neck_slope, _SLOPES, 0.5),
     "taper-x": Measure("widens to the right by {}", POSE, lambda v: v.taper(1), _TAPERS, 0.7),
     "taper-y": Measure("widens downward by {}", POSE, lambda v: v.taper(1j), _TAPERS, 0.7),

@@ -81,7 +81,8 @@ class View:
         """From -1 to 1, how steadily each shape widens in this direction."""
         points = (self.outlines - self.outlines.mean(1, keepdims=True)) / way
         along, width = points.real, np.abs(points.imag)
-        return np.asarray((along * width).mean(1) / (along.std(1) * np.sqrt((width**2).mean(1)) + 1e-9))
+        taper = (along * width).mean(1) / (along.std(1) * np.sqrt((width**2).mean(1)) + 1e-9)
+        return np.where(np.isnan(self.corners), np.nan, taper)
 
     @cached_property
     def same_kind(self) -> Array:
