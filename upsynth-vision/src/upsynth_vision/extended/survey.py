@@ -59,7 +59,9 @@ class Survey(NamedTuple):
 def survey(scenes: Sequence[Scene]) -> Survey:
     offers: list[Offer] = []
     style = max(STYLES, key=lambda name: sum(all(map(STYLES[name], scene.shapes)) for scene in scenes))
-    for statements in prices.worth_saying(scenes):
+    # A scene that was not parsed from a picture may lack traits, and would then meet every denial.
+    measured = all(shape.traits.kinds for scene in scenes for shape in scene.shapes)
+    for statements in prices.worth_saying(scenes) if measured else ():
         offers.append((None, statements))
         if not any(prices.aspects(each) & Aspect.FILL for each in statements):
             offers.append((style, statements))
