@@ -1,6 +1,13 @@
 import pytest
 
 import upsynth
+from upsynth_morph.extended.search import runs
+
+
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
+    """These tables are small, and most of the usual effort would go to confirming the first answer."""
+    monkeypatch.setattr(runs, "BUDGET", 50_000)
 
 
 @pytest.fixture

@@ -2,19 +2,20 @@
 
 from random import Random
 
-import numpy as np
 import pytest
 
 import upsynth
 from upsynth_morph import Lexeme
 from upsynth_morph.extended.affixes import Guard
 from upsynth_morph.extended.alphabet import EDGE
-from upsynth_morph.extended.grammar import notation
 from upsynth_morph.extended.meaning import stem_of
+from upsynth_morph.extended.morphology import Rates
+from upsynth_morph.extended.notation import Notation
 from upsynth_morph.extended.phonology import FLAGS, PRESENT, SOUND_PLACES, SoundRule
-from upsynth_morph.extended.search import proposals
-from upsynth_morph.extended.search.fit import Effort, Table
+from upsynth_morph.extended.search import proposals, runs
 from upsynth_morph.extended.search.sites import Sites
+from upsynth_morph.extended.search.starts import first_fit
+from upsynth_morph.extended.search.table import Costs, Effort, Table
 
 
 def noisy_language(seed, count=24):
@@ -33,13 +34,13 @@ def noisy_language(seed, count=24):
 def searched(seed):
     lexemes = noisy_language(seed)
     objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
-    table = Table(notation(objective.context.own), lexemes, Effort(600))
-    return objective, lexemes, list(proposals.search(table, lexemes, Random(seed)))
+    table = Table(Notation(objective), Costs(objective, Rates()), lexemes, Effort(600))
+    return objective, lexemes, [first_fit(table), *runs.search(table, Random(seed))]
 
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
-    monkeypatch.setattr(proposals, "BUDGET", 40_000)
+    monkeypatch.setattr(runs, "BUDGET", 20_000)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -54,16 +55,16 @@ def test_every_fit_has_the_bits_that_the_hooks_give(seed):
 
 def test_a_sound_rule_matches_at_the_sites_that_its_guard_admits():
     fit, rng = searched(1)[2][-1], Random(0)
-    alphabet, sites, matches = fit.table.alphabet, Sites(fit, len(fit.morphology.sounds)), 0
+    alphabet, sites, matches = fit.table.alphabet, Sites.of(fit, len(fit.morphology.sounds)), 0
     letters = sorted(alphabet.letters)
-    for _ in range(200):
+    for _ in range(400):
         mapping = {rng.choice(["", *letters]): rng.choice(letters)}
         conditions = tuple(
             (i, PRESENT if SOUND_PLACES[i] in FLAGS else frozenset(rng.sample([*letters, EDGE], 7)))
             for i in sorted(rng.sample(range(1, len(SOUND_PLACES)), rng.randint(1, 2)))
         )
         rule = SoundRule(alphabet, tuple(mapping.items()), Guard(conditions=conditions))
-        items, _ = sites.items(mapping, np.zeros((len(fit.derivations), 0), int))
+        items, _, _ = sites.items(SoundRule(alphabet, rule.pairs, Guard()))
         admitted = sum(all(chr(item[i]) in allowed for i, allowed in conditions) for item in items)
         assert admitted == sum(len(rule.pattern.findall(each.spoken)) for each in fit.derivations), rule.context
         matches += admitted > 0

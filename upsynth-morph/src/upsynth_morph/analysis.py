@@ -5,13 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from random import Random
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from upsynth import Denotation, Model, Node, NoiseModel, Objective, Prior, Proposal, Settings, Sketch
+from upsynth import Dataset, Denotation, Model, Node, NoiseModel, Objective, Prior, Proposal, Settings, Sketch
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
+from upsynth_morph.recent import remembering_last
 
 GRAMMARS = ("extended", "paper")
 """The first is the default."""
+
+
+class Guess(NamedTuple):
+    """A form for an empty cell. `source` says where it comes from, if not from the model's rules."""
+
+    form: Form
+    probability: float
+    source: str = ""
+
+
+class Step(NamedTuple):
+    """A stage of a derivation, and the rule that led to it."""
+
+    form: str
+    rule: str
 
 
 class Inflector(Protocol):
@@ -28,8 +44,17 @@ class Inflector(Protocol):
     def morphs(self, lexeme: Lexeme, hidden: Any, tag: str) -> Sequence[Morph]:
         """What the rules give for a cell, cut up. The cell is an exception if these do not spell its form."""
 
-    def inflect(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Form]:
-        """The likeliest forms for empty cells, also for tags never seen. Leaves out those that it cannot guess."""
+    def exceptions(self) -> Iterable[tuple[int, str, Form]]:
+        """Among the learned forms: the lexeme's number, the tag, and the form that the rules give."""
+
+    def validation(self) -> Sequence[tuple[int, int]]:
+        """For each fold of a cross-validation that was run, the forms that were right and those held out."""
+
+    def steps(self, lexeme: Lexeme, hidden: Any, tag: str) -> Sequence[Step]:
+        """From the stem to what the rules give for a cell."""
+
+    def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
+        """For empty cells, also of tags never seen, the chosen form first. Leaves out those that it cannot guess."""
 
     def sample(self, rng: Random) -> Lexeme: ...
 
@@ -41,7 +66,7 @@ class Analysis(Protocol):
     def TYPES(self) -> Sequence[type]:
         """Its classes that a saved model may hold."""
 
-    def own_context(self, lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Any:
+    def own_context(self, dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Any:
         """What to keep as `Lexicon.own`."""
 
     def sketch(self, lexicon: Lexicon) -> Sketch: ...
@@ -55,7 +80,7 @@ class Analysis(Protocol):
     def inflector(self, model: Model) -> Inflector: ...
 
     def propose(
-        self, objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int
+        self, objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
     ) -> Iterable[Proposal]: ...
 
     def infer(self, objective: Objective, program: Node, lexeme: Lexeme) -> Iterable[Any]: ...
@@ -72,5 +97,6 @@ def analysis(settings: Settings) -> Analysis:
     return chosen
 
 
+@remembering_last
 def inflector(model: Model) -> Inflector:
     return analysis(model.settings).inflector(model)

@@ -1,5 +1,6 @@
 """The commands under `upsynth morph`."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -20,24 +21,46 @@ Set = Annotated[
 Overrides = Annotated[
     list[str] | None, Option("--override", metavar="NAME", help="An override that the model was learned with.")
 ]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+What = Annotated[
+    str | None,
+    Argument(metavar="[WHAT]", help="A file, or a form or lemma that was learned. By default, every learned form."),
+]
 
 
 @app.command()
-def inflect(model: ModelFile, file: TableFile, settings: Set = None, overrides: Overrides = None) -> None:
-    """Print FILE with its empty forms filled in."""
-    _run(inflecting.inflect, model, file, settings or [], overrides or [])
+def inflect(
+    model: ModelFile, file: TableFile, settings: Set = None, overrides: Overrides = None, as_json: Json = False
+) -> None:
+    """Print FILE with its empty forms filled in. With --json, each one's alternatives and their probabilities."""
+    _run(inflecting.inflect, model, file, settings, overrides, as_json)
 
 
 @app.command()
 def segment(model: ModelFile, file: TableFile, settings: Set = None, overrides: Overrides = None) -> None:
     """Print each form of FILE cut into morphs, between its lemma and its tags."""
-    _run(inflecting.segment, model, file, settings or [], overrides or [])
+    _run(inflecting.segment, model, file, settings, overrides)
 
 
-def _run(work: Callable[..., inflecting.Result], model: Path, file: Path, settings: list[str], over: list[str]) -> None:
-    given = {key: value for key, _, value in (pair.partition("=") for pair in settings)}
-    with upsynth.working(f"applying the rules to {file.name}"):
-        result = work(upsynth.load(model, overrides=over), file, given)
+@app.command()
+def derive(
+    model: ModelFile, what: What = None, settings: Set = None, overrides: Overrides = None, as_json: Json = False
+) -> None:
+    """Show how the rules make a form from its stem, step by step."""
+    _run(inflecting.derive, model, what, settings, overrides, as_json)
+
+
+def _run(
+    work: Callable[..., inflecting.Result],
+    model: Path,
+    data: object,
+    settings: list[str] | None,
+    overrides: list[str] | None,
+    as_json: bool = False,
+) -> None:
+    given = {key: value for key, _, value in (pair.partition("=") for pair in settings or ())}
+    with upsynth.working("applying the rules"):
+        result = work(upsynth.load(model, overrides=overrides or []), data, given)
     for note in result.notes:
         echo(upsynth.plain(note), err=True)
-    echo(result.text, nl=False)
+    echo(json.dumps({"cells": result.cells, "notes": result.notes}) + "\n" if as_json else result.text, nl=False)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from upsynth import Cell, Details, Model, Section, Span
 from upsynth_morph.analysis import Inflector, inflector
 from upsynth_morph.lexicon import Lexeme, Lexicon, Morph
 from upsynth_morph.sounds import is_phonemic, join
-from upsynth_morph.wording import counted
+from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import written
 
-STEMS_SHOWN, EXCEPTIONS_SHOWN = 5, 8
+STEMS_SHOWN, EXCEPTIONS_SHOWN, CELLS_SHOWN = 5, 8, 6
+MOST_DERIVED = 2_000
+"""Of the forms, in a report."""
 WIDEST = 12
 
 
@@ -33,41 +36,50 @@ def _rows(model: Model) -> Iterator[tuple[str, Lexeme, Any]]:
     return ((each.name, each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True))
 
 
-def exceptions(model: Model, rules: Inflector) -> list[Irregular]:
-    found, lexicon = [], model.context
-    for _, lexeme, hidden in _rows(model):
-        for tag in (tag for tag in lexeme.forms if not cut(rules, lexeme, hidden, tag)):
-            expected = (each for morph in rules.morphs(lexeme, hidden, tag) for each in morph.segments)
-            found.append(Irregular(lexeme.lemma, tag, written(lexeme, tag, lexicon), join(expected, lexicon.sounds)))
-    return list(dict.fromkeys(found))
-
-
 def details(model: Model) -> Details:
-    rules = inflector(model)
+    rules, lexicon = inflector(model), model.context
     stems = [(name, rules.stem_text(hidden)) for name, _, hidden in _rows(model)]
-    irregular = exceptions(model, rules)
+    found = ((model.observations[row].value, tag, form) for row, tag, form in rules.exceptions())
+    irregular = dict.fromkeys(
+        Irregular(lexeme.lemma, tag, written(lexeme, tag, lexicon), join(form, lexicon.sounds))
+        for lexeme, tag, form in found
+    )
     by_lexeme: dict[str, list[str]] = {}
     for each in irregular:
-        by_lexeme.setdefault(each.lexeme, []).append(f"{each.form} ({each.tag})")
+        by_lexeme.setdefault(each.lexeme, []).append(f"{each.form}, not {each.expected or '∅'} ({each.tag})")
     forms = counted(sum(len(lexeme.forms) for _, lexeme, _ in _rows(model)), "form")
     text = [
         counted(len(stems), "stem"),
         *_listing(stems, STEMS_SHOWN),
         f"{counted(len(irregular), 'exception')} in {forms}",
-        *_listing([(lemma, ", ".join(cells)) for lemma, cells in by_lexeme.items()], EXCEPTIONS_SHOWN),
+        *_listing([(lemma, some(cells, CELLS_SHOWN, "; ")) for lemma, cells in by_lexeme.items()], EXCEPTIONS_SHOWN),
     ]
-    json = {
+    json: dict[str, Any] = {
         "stems": [{"lexeme": name, "stem": stem} for name, stem in stems],
         "exceptions": [each._asdict() for each in irregular],
-        "unknown": list(model.context.unknown),
+        "unknown": list(lexicon.unknown),
     }
+    if asked := model.settings["folds"]:
+        scores = rules.validation()
+        right, held = (sum(score[i] for score in scores) for i in (0, 1))
+        json["cross_validation"] = {
+            "folds": len(scores),
+            "right": right,
+            "forms": held,
+            "accuracy": right / held if held else None,
+        }
+        folds = f"{asked} folds" if len(scores) == asked else f"{len(scores)} of {asked} folds, for want of time"
+        text.append(
+            f"cross-validated in {folds}: {right:,} of {counted(held, 'held-out form')} right"
+            + f" ({right / max(1, held):.1%})" * bool(held)
+        )
     return Details("\n".join(text), json)
 
 
 def _listing(pairs: Sequence[tuple[str, str]], most: int) -> list[str]:
     shown = pairs if len(pairs) <= 2 * most else pairs[:most]
     width = max((len(name) for name, _ in shown), default=0)
-    more = [f"    and {len(pairs) - most:,} more lexemes (all are in --json and --report)"]
+    more = [f"    and {len(pairs) - most:,} more lexemes (all are in --json)"]
     return [f"    {name:{width}}   {text}" for name, text in shown] + more * (len(shown) < len(pairs))
 
 
@@ -85,6 +97,20 @@ def view(model: Model) -> list[Section]:
     else:  # So many columns would not fit the page, and most of their cells are empty.
         table = ((name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items())
         sections = [Section("Paradigms", table, ("lexeme", "stem", "tags", "form"), note)]
+    forms = ((name, lexeme, hidden, tag) for name, lexeme, hidden in _rows(model) for tag in lexeme.forms)
+    derived = [
+        (name, tag, rules.steps(lexeme, hidden, tag)) for name, lexeme, hidden, tag in islice(forms, MOST_DERIVED)
+    ]
+    note = (
+        "Each form that some rule acts on, step by step."
+        + f" Only the first {MOST_DERIVED:,} forms are shown." * any(forms)
+    )
+    stages = [
+        (name, tag, ", ".join(step.form for step in steps), " • ".join(step.rule for step in steps[1:]))
+        for name, tag, steps in derived
+        if steps[1:]
+    ]
+    sections.append(Section("Derivations", stages, ("lexeme", "tags", "steps", "rules"), note))
     if irregular := [tuple(each.values()) for each in model.details.json["exceptions"]]:
         columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
         sections.append(Section("Exceptions", irregular, columns, note))

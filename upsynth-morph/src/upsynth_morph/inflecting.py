@@ -1,14 +1,16 @@
-"""Using a model on a table: filling its empty cells, and cutting its forms into morphs."""
+"""Using a model on a table: filling its empty cells, cutting its forms into morphs, and deriving them."""
 
 from __future__ import annotations
 
+import os
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from upsynth import InputError, Model, Settings, read_tables
-from upsynth_morph.analysis import inflector
+from upsynth import InputError, Model, Settings, plain, read_tables
+from upsynth_morph.analysis import Guess, Inflector, Step, inflector
 from upsynth_morph.drawing import cut
 from upsynth_morph.layouts import lay_out
 from upsynth_morph.lexicon import Lexeme, Lexicon
@@ -20,18 +22,32 @@ from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import Speller, as_typed, lines_of, written
 
 READING_SETTINGS = ("layout", "lemma", "form", "tags", "header", "sheet", "encoding")
+LEAST_PROBABILITY = 0.005
+"""Of an alternative that is listed."""
 
 
 class Result(NamedTuple):
-    """A table as text, and notes on how its file was read and what could not be done."""
+    """A table as text, and notes on how its file was read and what could not be done. `cells` is for `--json`."""
 
     text: str
     notes: Sequence[str]
+    cells: Sequence[Mapping[str, Any]] = ()
 
 
 def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
     """A file or DataFrame with its empty cells filled. `settings` say how to read it, if not as the model's data."""
-    how, lexicon = _settings(model, settings or {}), model.context
+    return _fill(model, path, _settings(model, settings or {})).result
+
+
+class _Filled(NamedTuple):
+    """`rows` has each lexeme, with any forms of it that were learned, and its tags that now have a form."""
+
+    result: Result
+    rows: list[tuple[Lexeme, list[str]]]
+
+
+def _fill(model: Model, path: Any, how: Settings) -> _Filled:
+    lexicon, wholes = model.context, []
     (table, *others), notes = read_tables([path], how, is_new=True)
     if others:
         raise InputError("holds several tables; give one file", path)
@@ -41,6 +57,7 @@ def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
     filler, columns = _Filler(model, lexemes), set(lexicon.columns)
     rows = {row.line: as_typed(row) for row in table.rows}
     left: list[str] = []
+    filled = []
     for entries, lexeme in zip(groups, lexemes, strict=True):
         empty = [
             (entry.line, column, tag)
@@ -49,17 +66,27 @@ def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
             if not text and (layout.kind == "triples" or tag in columns)
             if DEFECTIVE not in rows[entry.line][column : column + 1]
         ]
-        found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty))) if empty else {}
+        whole, found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty)))
+        wholes.append((whole, [*lexeme.forms, *found]))
         left += [f"line {line} ({entries[0].lemma}, {tag})" for line, _, tag in empty if tag not in found]
         for line, column, tag in (place for place in empty if place[2] in found):
             rows[line] += [""] * (column + 1 - len(rows[line]))
-            rows[line][column] = found[tag]
+            rows[line][column] = found[tag][0]["form"]
+            filled.append(
+                {
+                    "line": line,
+                    "lexeme": entries[0].lemma,
+                    "tag": tag,
+                    "form": rows[line][column],
+                    "alternatives": found[tag],
+                }
+            )
     notes += [*layout.notes, *reader.notes()]
     if unseen := sorted({tag for entry in layout.entries for tag in entry.tags} - columns):
         notes.append(f"the model has seen no form of {some(unseen)}")
     if left:
         notes.append(f"{counted(len(left), 'cell')} left empty, for want of a form or a rule to go by: {some(left)}")
-    return Result(lines_of(rows.values(), table.separator or "\t", table.quotes), notes)
+    return _Filled(Result(lines_of(rows.values(), table.separator or "\t", table.quotes), notes, filled), wholes)
 
 
 def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
@@ -72,6 +99,49 @@ def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
             pieces = [morph.segments for morph in cut(rules, lexeme, hidden, tag)] or [form]
             rows.append((lexeme.lemma, " + ".join(join(piece, model.context.sounds) for piece in pieces), tag))
     return Result(lines_of(dict.fromkeys(rows)), dataset.notes)
+
+
+def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = None) -> Result:
+    """Forms step by step: a file's or DataFrame's, empty cells too; a learned form or lemma; or all learned ones."""
+    how, rules, lexicon = _settings(model, settings or {}), inflector(model), model.context
+    learned = list(zip((each.value for each in model.observations), model.inputs, strict=True))
+    asked: list[tuple[Lexeme, Any, str]] = []
+    notes: Sequence[str] = []
+    if what is None or (isinstance(what, str) and not os.path.exists(what)):  # noqa: PTH110
+        word = what and unicodedata.normalize("NFC", what)
+        for lexeme, hidden in learned:
+            tags = [tag for tag in lexeme.forms if word in (None, written(lexeme, tag, lexicon))]
+            asked += [(lexeme, hidden, tag) for tag in tags or (lexeme.forms if word == lexeme.lemma else ())]
+        if not asked:
+            raise InputError(f"{what!r} is neither a file nor a form or lemma that the model was learned from")
+    else:
+        filled, stems = _fill(model, what, how), dict(learned)
+        for lexeme, tags in filled.rows:
+            hidden = stems.get(lexeme) or rules.analyse(lexeme)
+            asked += [(lexeme, hidden, tag) for tag in tags]
+        notes = filled.result.notes
+    cells = [_derivation(rules, lexicon, *each) for each in asked]
+    lines = []
+    for cell in cells:
+        width = max(len(step["form"]) for step in cell["steps"])
+        lines += [
+            f"{cell['form']}   {cell['lexeme']}, {cell['tag']}",
+            *(f"    {step['form']:{width}}   {step['rule']}" for step in cell["steps"]),
+        ]
+    return Result("".join(plain(line) + "\n" for line in lines), notes, cells)
+
+
+def _derivation(rules: Inflector, lexicon: Lexicon, lexeme: Lexeme, hidden: Any, tag: str) -> dict[str, Any]:
+    """A last step leads from what the rules give to the form, if that is another."""
+    steps = list(rules.steps(lexeme, hidden, tag))
+    made = tuple(each for morph in rules.morphs(lexeme, hidden, tag) for each in morph.segments)
+    form, _, source = (
+        Guess(lexeme.forms[tag], 1, "an exception") if tag in lexeme.forms else rules.guesses(lexeme, [tag])[tag][0]
+    )
+    if form != made and source:
+        steps.append(Step(join(form, lexicon.sounds), source if tag in lexeme.forms else f"by {source}"))
+    text = written(lexeme, tag, lexicon) or join(form, lexicon.sounds)
+    return {"lexeme": lexeme.lemma, "tag": tag, "form": text, "steps": [step._asdict() for step in steps]}
 
 
 def _settings(model: Model, given: Mapping[str, Any]) -> Settings:
@@ -95,17 +165,30 @@ class _Filler:
             for name in self._names(lexeme):
                 self._learned.setdefault(name, []).append(lexeme)
 
-    def fill(self, lexeme: Lexeme, tags: Sequence[str]) -> dict[str, str]:
+    def fill(self, lexeme: Lexeme, tags: Sequence[str]) -> tuple[Lexeme, dict[str, list[dict[str, Any]]]]:
+        """The lexeme with its learned forms, and each tag's alternatives."""
         if lexeme.forms and not self._lexicon.cited:
             lexeme = evolve(lexeme, citation=None)
         whole = self._with_learned_forms(lexeme)
         alike = {features(tag): tag for tag in whole.forms}
         twins = {tag: alike[features(tag)] for tag in tags if tag not in whole.forms and features(tag) in alike}
         whole = evolve(whole, forms={**whole.forms, **{tag: whole.forms[twin] for tag, twin in twins.items()}})
-        found = self._rules.inflect(whole, [tag for tag in tags if tag not in whole.forms])
-        spelled = {tag: self._spell(form, lexeme) for tag, form in {**found, **whole.forms}.items() if tag in tags}
-        return {
-            tag: whole.written.get(tag, text) if self._is_spelled(lexeme) else text for tag, text in spelled.items()
+        found = {tag: [Guess(whole.forms[tag], 1.0, "the learned table")] for tag in tags if tag in whole.forms}
+        typed = whole.written if self._is_spelled(lexeme) else {}
+        return whole, {
+            tag: [
+                {
+                    "form": typed.get(tag) or self._spell(form, lexeme),
+                    "probability": round(share, 4),
+                    "source": source or "the rules",
+                }
+                for rank, (form, share, source) in enumerate(guesses)
+                if not rank or (form and share >= LEAST_PROBABILITY)
+            ]
+            for tag, guesses in {
+                **found,
+                **self._rules.guesses(whole, [tag for tag in tags if tag not in found]),
+            }.items()
         }
 
     def _is_spelled(self, lexeme: Lexeme) -> bool:

@@ -34,6 +34,8 @@ from upsynth_morph.sounds import SOUNDS
 if TYPE_CHECKING:
     from typer import Typer
 
+MOST_FOLDS = 20
+
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Lexicon) -> Sketch:
@@ -59,11 +61,22 @@ def upsynth_input_prior(settings: Settings, context: Lexicon) -> Prior:
 def upsynth_settings() -> Sequence[Setting]:
     return [
         Setting("grammar", GRAMMARS[0], "The kind of rules to learn.", GRAMMARS),
+        Setting("stems", None, "Stems that are known, by lexeme, as in bunt=bund,rat=rad."),
+        Setting("affixes", None, "Affixes that are known, by features, as in plural=-e,PST;PTCP=ge-."),
+        Setting(
+            "folds", 0, "Also give the accuracy on held-out forms, by cross-validation in so many folds.", parse=_folds
+        ),
         Setting("sounds", None, "How a form is read: by default as letters, and the example by cmudict.", SOUNDS),
         Setting("layout", "auto", "Lines of lemma, form and tags, or a row a lexeme.", ("auto", "triples", "wide")),
         Setting("ignore", "auto", "A wide table's columns that are not forms, by heading or number (1,5), or none."),
         *table_settings("lemma", "form", "tags", numbers=False),
     ]
+
+
+def _folds(text: Any) -> int:
+    if (count := int(text)) != 0 and not 2 <= count <= MOST_FOLDS:
+        raise ValueError(f"give a number from 2 to {MOST_FOLDS}")
+    return count
 
 
 @hookimpl
@@ -85,12 +98,12 @@ def upsynth_example(settings: Settings) -> Dataset:
 def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
     lexemes = [each.value for each in dataset.observations]
     lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"] or "letters")
-    return evolve(lexicon, own=analysis(settings).own_context(lexemes, lexicon))
+    return evolve(lexicon, own=analysis(settings).own_context(dataset, lexicon, settings))
 
 
 @hookimpl
 def upsynth_propose(objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int) -> Iterable[Proposal]:
-    return analysis(objective.settings).propose(objective, values, seconds, seed)
+    return analysis(objective.settings).propose(objective, values, seconds, seed, 0, 1)
 
 
 @hookimpl

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cache, cached_property, partial
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property, lru_cache, partial
 
 from upsynth_morph import sounds
+from upsynth_morph.extended import prosody
 from upsynth_morph.extended.saved import Inventory
 from upsynth_morph.lexicon import Form
 
-MARKS = ("<#>", "<+>", "<=>", "<any>", "<copy 1>", "<copy 2>", "<copy 3>", "<copy stem>", "<moved>")
-EDGE, SUFFIX, PREFIX, ANY, COPY_1, COPY_2, COPY_3, COPY_STEM, MOVED = map(chr, range(len(MARKS)))
+MARKS = ("<#>", "<+>", "<=>", "<any>", *(f"<copy {each}>" for each in (1, 2, 3, "CV", "syllable", "stem")), "<moved>")
+EDGE, SUFFIX, PREFIX, ANY, COPY_1, COPY_2, COPY_3, COPY_CV, COPY_SYLLABLE, COPY_STEM, MOVED = map(
+    chr, range(len(MARKS))
+)
 """A word's edge, the boundaries before a suffix and after a prefix, a wildcard, what an affix may copy, and a
-particle's move to the other end of the word."""
+move: of a particle to the other end of the word, or of a segment past the next."""
 
 MOST_FEATURES = 3
 """In the description of one natural class."""
@@ -23,6 +26,11 @@ FEATURE_NAMES = {
     "distr": "distributed", "tense": "tense", "sg": "spread", "cg": "constricted",
 }  # fmt: skip
 """PanPhon's features in words. Of two descriptions that are as short, the one with earlier features is shown."""
+PLACE = ("labial", "anterior", "back", "coronal", "high", "distributed")
+"""The features of a consonant's place, weightiest first."""
+MANNER = ("syllabic", "sonorant", "nasal", "continuant", "lateral", "voice", "spread", "constricted", "long")
+SLIGHT = ("low", "tense", "distributed", "delayed", "strident", "anterior", "labial")
+"""Features that often follow from others, so that a change of one other may take them along."""
 
 Letters = frozenset[str]
 
@@ -31,10 +39,11 @@ class Alphabet:
     """Codes segments, and gives a new code to one that it has not seen."""
 
     def __init__(self, inventory: Inventory) -> None:
-        self.features_of = inventory.features_of
+        self._inventory, self.features_of = inventory, inventory.features_of
         self._segments = [*MARKS, *inventory.segments]
         self._codes = {segment: chr(i) for i, segment in enumerate(self._segments)}
         self.counterparts = cache(self._counterparts)
+        self.agreements = cache(self._agreements)
         self.size = len(self._segments)
         self.letters = frozenset(self.encode(inventory.segments))
         self.vowels = frozenset(self.encode(inventory.vowels))
@@ -43,14 +52,28 @@ class Alphabet:
         self.tiers["harmonic"] = frozenset().union(*self.harmony)
         self.groups = self.tiers | {f"harmony {i + 1}": each for i, each in enumerate(self.harmony)}
         """The sets that a rule can name."""
-        self.values = {self._codes[each]: _values(each, inventory.sounds) for each in inventory.segments}
+        self.values = {self._codes[each]: _values(each, inventory) for each in inventory.segments}
         """Each letter's distinctive features, such as "+voice"."""
 
     def encode(self, form: Iterable[str]) -> str:
         return "".join(self._codes.get(segment) or self._add(segment) for segment in form)
 
     def decode(self, word: Iterable[str]) -> Form:
-        return tuple(self._segments[ord(code)] for code in word)
+        return tuple([self._segments[ord(code)] for code in word])
+
+    def read(self, form: Form) -> str:
+        """A whole form, as the rules see it."""
+        if self._inventory.onsets:
+            form = prosody.folded(form, self._inventory.vowels)
+        try:
+            return "".join([self._codes[segment] for segment in form])
+        except KeyError:
+            return self.encode(form)
+
+    def spell(self, word: str) -> Form:
+        """Undoes `read`."""
+        form = self.decode(word)
+        return prosody.unfolded(form, self._inventory.onsets, MARKS) if self._inventory.onsets else form
 
     def _add(self, segment: str) -> str:
         self._codes[segment] = chr(len(self._segments))
@@ -60,9 +83,18 @@ class Alphabet:
     @cached_property
     def having(self) -> dict[str, Letters]:
         """The letters with each value of a feature that tells some apart."""
-        names = [sign + name for name in FEATURE_NAMES.values() for sign in "+-"]
+        names = [sign + name for name in (*FEATURE_NAMES.values(), *prosody.FEATURES) for sign in "+-"]
         found = {name: frozenset(code for code, values in self.values.items() if name in values) for name in names}
-        return {name: members for name, members in found.items() if members and members != self.letters}
+        used = {name: members for name, members in found.items() if members and members != self.letters}
+        return {
+            name: members for name, members in used.items() if name[1:] not in prosody.FEATURES or found["+" + name[1:]]
+        }
+
+    @cached_property
+    def dimensions(self) -> tuple[str, ...]:
+        """What one segment can take from another: a feature, its place or tone, or all that it is."""
+        names = dict.fromkeys(value[1:] for value in self.having)
+        return (*names, *["place"] * bool(names), *["tone"] * (not names.keys().isdisjoint(prosody.TONES)), "all")
 
     def natural_class(self, values: Iterable[str]) -> Letters:
         return self.letters.intersection(*(self.having[value] for value in values))
@@ -80,18 +112,61 @@ class Alphabet:
     def _counterparts(self, change: tuple[str, ...]) -> dict[str, str]:
         """For each letter that lacks these values, the most similar letter that has them."""
         outputs = sorted(self.natural_class(change))
-
-        def gap(old: str, new: str) -> tuple[int, bool]:
-            marks = [self._segments[ord(code)][1:] for code in (old, new)]
-            return len(self.values[old] ^ self.values[new]), marks[0] != marks[1]
-
         return {
-            code: min(outputs, key=partial(gap, code))
+            code: min(outputs, key=partial(self._gap, code))
             for code, values in self.values.items()
             if values and outputs and code not in outputs
         }
 
+    def _gap(self, old: str, new: str) -> tuple[float, bool]:
+        differing, marks = self.values[old] ^ self.values[new], [self._segments[ord(code)][1:] for code in (old, new)]
+        slight = sum(value[1:] in SLIGHT for value in differing) if self._inventory.edition > 1 else 0
+        return len(differing) - slight * 0.6, marks[0] != marks[1]
 
-def _values(segment: str, kind: str) -> frozenset[str]:
-    signs = sounds.features(segment, kind)
-    return frozenset("-+"[signs[key] > 0] + name for key, name in FEATURE_NAMES.items() if signs.get(key))
+    def is_sound(self, old: str, new: str, names: Collection[str]) -> bool:
+        """Whether two letters differ in these features and slight ones alone. A counterpart may be a poor one."""
+        return all(value[1:] in names or value[1:] in SLIGHT for value in self.values[old] ^ self.values[new])
+
+    def _agreements(self, dimensions: tuple[str, ...]) -> dict[tuple[str, str], str]:
+        """What a letter becomes when it takes these from a second letter, wherever that is a change."""
+        found, letters = {}, sorted(self.letters)
+        names = [name for each in dimensions for name in (prosody.TONES if each == "tone" else (each,))]
+        for source in letters:
+            if "all" in names:
+                mapping = dict.fromkeys(letters, source)
+            else:
+                own = (value for value in self.having if value[1:] in names and value in self.values[source])
+                pairs = self.counterparts(tuple(own)).items()
+                mapping = {old: new for old, new in pairs if self.is_sound(old, new, names)}
+            for old in letters:
+                new = mapping.get(old, old)
+                if (new := self._placed(new, source) if "place" in names else new) != old:
+                    found[old, source] = new
+        return found
+
+    def _placed(self, old: str, source: str) -> str:
+        """The consonant of the same manner that is made nearest to where another consonant is."""
+        if old in self.vowels or source in self.vowels or not (self.values[old] and self.values[source]):
+            return old
+
+        def gap(new: str) -> tuple[object, ...]:
+            apart = {value[1:] for value in self.values[new] ^ self.values[source]}
+            return *(name in apart for name in PLACE), new != old, self._gap(old, new)
+
+        return min(self._alike[old], key=gap)
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        manners = {code: {each for each in values if each[1:] in MANNER} for code, values in self.values.items()}
+        return {code: [other for other in manners if manners[other] == own] for code, own in manners.items()}
+
+
+def _values(segment: str, inventory: Inventory) -> frozenset[str]:
+    signs = sounds.features(prosody.unstressed(segment), inventory.sounds)
+    values = frozenset("-+"[signs[key] > 0] + name for key, name in FEATURE_NAMES.items() if signs.get(key))
+    return values | prosody.values(segment) if inventory.edition > 1 and "+syllabic" in values else values
+
+
+@lru_cache(8)
+def alphabet_of(inventory: Inventory) -> Alphabet:
+    return Alphabet(inventory)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
+from functools import cache
+from itertools import pairwise
 from math import log2
+from typing import Any
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from upsynth_morph.extended.affixes import Base
+from upsynth_morph.extended.alphabet import Alphabet
+from upsynth_morph.extended.meaning import Paradigm
 from upsynth_morph.extended.saved import Inventory
-
-EXCEPTION_BITS, EXERCISE_EXCEPTION_BITS = 14, 60.0
-CLASS_BITS = 8
-"""For a stem outside the regular inflection class."""
+from upsynth_morph.lexicon import Form, Lexeme
 
 
 def distance(a: str, b: str) -> float:
@@ -20,21 +20,49 @@ def distance(a: str, b: str) -> float:
     return (Levenshtein.distance(a, b) + Indel.distance(a, b)) / 2
 
 
-class Costs:
-    def __init__(self, inventory: Inventory) -> None:
-        self.length_bits = log2(max(1, inventory.longest))
-        self.segment_bits = log2(max(2, len(inventory.segments)))
-        self.exception_bits = EXERCISE_EXCEPTION_BITS if inventory.is_exercise else EXCEPTION_BITS
-        self.regular_bits = -log2(1 - 2**-self.exception_bits)
-        self.edit_bits = 3 + self.segment_bits
-        """An edit's segment, with its kind and place."""
+@cache
+def _flag_bits(rate: float) -> tuple[float, float]:
+    return -log2(1 - rate), -log2(rate)
 
-    def form_bits(self, form: str, output: str) -> float:
-        """An exception is coded as edits to what the rules give."""
-        return self.regular_bits if form == output else self.exception_bits + self.edit_bits * distance(form, output)
 
-    def text_bits(self, segments: Sized) -> float:
-        return self.length_bits + self.segment_bits * len(segments)
+class Noise:
+    """Each form is flagged as regular or not. An exception is coded as edits to what the rules give."""
 
-    def stem_bits(self, base: Base) -> float:
-        return self.text_bits(base.text) + CLASS_BITS * len(base.classes)
+    def __init__(self, inventory: Inventory, alphabet: Alphabet) -> None:
+        self._read, self._longest, self._segments = alphabet.read, inventory.longest, max(2, len(inventory.segments))
+
+    def __call__(self, lexeme: Lexeme, paradigm: Paradigm) -> float:
+        """The lemma counts as one more form."""
+        cells, rate = [*lexeme.forms.items(), (None, lexeme.citation)], paradigm.rates.exceptions
+        return sum([self.form_bits(self._read(form), paradigm.surface(tag), rate) for tag, form in cells if form])
+
+    def form_bits(self, form: str, output: str, rate: float) -> float:
+        """An edit names a place and a segment, and one more bit tells whether another follows."""
+        if form == output:
+            return _flag_bits(rate)[0]
+        places = max(self._longest, len(output)) + 1
+        return _flag_bits(rate)[1] + log2(2 * places * self._segments) * distance(form, output)
+
+
+class StemCode:
+    """A stem is its length and then, from its end, whether each segment is a vowel and which one it is."""
+
+    def __init__(self, inventory: Inventory, alphabet: Alphabet) -> None:
+        self._longest, self._vowels, self._codes = inventory.longest, frozenset(inventory.vowels), alphabet.vowels
+        sizes = len(inventory.segments) - len(self._vowels), len(self._vowels)
+        self._shares = inventory.vowels_before if all(sizes) else ()
+        self._which = [log2(max(2, size if self._shares else sum(sizes))) for size in sizes]
+
+    def text_bits(self, segments: Form) -> float:
+        """Of all but whether the last segment is a vowel, for which the program has a rate."""
+        kinds = [each in self._vowels for each in segments]
+        bits = log2(self._longest + 2) + max(0, len(kinds) - self._longest) + sum([self._which[k] for k in kinds])
+        if self._shares:
+            bits += sum([_flag_bits(self._shares[after])[kind] for kind, after in pairwise(kinds)])
+        return bits
+
+    def drawn_bits(self, _: Any, paradigm: Paradigm) -> float:
+        """What the program has a say in: the lemma's ending, whether there is a class, and the last segment's kind."""
+        text, rates = paradigm.base.text, paradigm.rates
+        bits = log2(1 + len(paradigm.morphology.endings)) + _flag_bits(rates.marked)[bool(paradigm.base.marks)]
+        return bits + (_flag_bits(rates.open_stems)[text[-1] in self._codes] if text and self._shares else 0.0)

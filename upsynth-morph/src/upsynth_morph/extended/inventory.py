@@ -5,16 +5,22 @@ from __future__ import annotations
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from upsynth import Dataset, Settings
 from upsynth_morph import sounds
+from upsynth_morph.extended import prosody
+from upsynth_morph.extended.known import known_affixes, known_stems
 from upsynth_morph.extended.saved import Inventory
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 
+EDITION = 2
+MOST_FORMS = 30_000
+"""Vowels and harmony are judged by about this many forms at most."""
 RARE = 10
 """A letter that is seen less often is a vowel if it is one without its accents."""
 HARMONY_BITS = 0.1
@@ -24,25 +30,34 @@ NEUTRAL_BITS = 4.0
 NEUTRAL, START = 2, 3
 
 
-def inventory_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Inventory:
-    forms = sorted({form for each in lexemes for form in (*each.forms.values(), each.citation) if form})
-    segments = tuple(sorted({segment for form in forms for segment in form}))
-    tags = Counter(tag for each in lexemes for tag in each.forms)
+def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Inventory:
+    lexemes: list[Lexeme] = [each.value for each in dataset.observations]
+    tags = tuple(dict.fromkeys(tag for each in lexemes for tag in each.forms))
+    stems = known_stems(settings["stems"], dataset, lexicon)
+    affixes = known_affixes(settings["affixes"], tags, lexicon)
+    others = (
+        [each.citation for each in lexemes if each.citation]
+        + [each[1] for each in stems]
+        + [each[2] for each in affixes]
+    )
+    segments, longest = {*lexicon.alphabet, *chain(*others)}, max([lexicon.longest, *map(len, others)])
+    some = lexemes[:: 1 + sum(len(each.forms) for each in lexemes) // MOST_FORMS]
+    forms = sorted({form for each in some for form in (*each.forms.values(), each.citation) if form})
+    onsets: tuple[Form, ...] = ()
     if lexicon.sounds == "letters":
-        vowels = _vowel_letters(segments, forms)
+        vowels = _vowel_letters(sorted(segments), forms)
     else:
-        vowels = tuple(_syllabic(segments, lexicon.sounds))
-    harmony, longest = _harmony(vowels, forms), max(map(len, forms))
+        vowels = tuple(_syllabic(sorted(segments), lexicon.sounds))
+        if onsets := prosody.onsets(forms, vowels):
+            forms = [prosody.folded(form, vowels) for form in forms]
+        segments.update(prosody.variants(vowels, segments if onsets else ()))
+        vowels = tuple(_syllabic(sorted(segments), lexicon.sounds))
+    is_vowel = set(vowels).__contains__
+    pairs = Counter(pair for form in forms for pair in pairwise(map(is_vowel, form)))
+    before = tuple((pairs[True, kind] + 1) / (pairs[True, kind] + pairs[False, kind] + 2) for kind in (False, True))
+    harmony = _harmony(vowels, forms)
     return Inventory(
-        lexicon.sounds,
-        segments,
-        vowels,
-        harmony,
-        tuple(tags),
-        longest,
-        tags.total() / len(tags),
-        tags.total() / len(lexemes),
-        edition=2,
+        lexicon.sounds, tuple(sorted(segments)), vowels, harmony, tags, longest, before, onsets, stems, affixes, EDITION
     )
 
 
@@ -56,7 +71,7 @@ def widened(inventory: Inventory, new: Sequence[str]) -> Inventory:
 
 
 def _syllabic(segments: Sequence[str], kind: str) -> list[str]:
-    return [each for each in segments if sounds.features(each, kind).get("syl") == 1]
+    return [each for each in segments if sounds.features(prosody.unstressed(each), kind).get("syl") == 1]
 
 
 def _eigenvectors(pairs: NDArray[np.float64]) -> NDArray[np.float64]:

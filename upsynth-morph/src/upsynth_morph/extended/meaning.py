@@ -3,37 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from upsynth import Denotation
-from upsynth_morph.extended.affixes import AFFIX_PLACES, Affix, Base, Edit, Guard, Slot
-from upsynth_morph.extended.alphabet import ANY, EDGE, Alphabet
-from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, class_feature, with_class
-from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, SoundRule
+from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Base, Edit, Features, Guard, Slot
+from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet
+from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, Rates, class_feature, with_class
+from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, Agreement, SoundRule
 from upsynth_morph.extended.saved import Stem
+
+FIRST_EDITION_RATES = Rates(2**-14, 1 / 2, 1 / 16)
 
 
 class Paradigm(NamedTuple):
-    """A program's output: every form of one stem, each made when it is asked for."""
+    """A program's output: every form of one stem, each made when it is asked for. The tag None is the lemma's."""
 
     morphology: Morphology
     base: Base
     alphabet: Alphabet
 
+    @classmethod
+    def of(cls, morphology: Morphology, alphabet: Alphabet, stem: Stem) -> Paradigm:
+        marks = frozenset([class_feature(stem.inflection_class)] if stem.inflection_class else [])
+        whole = alphabet.encode(stem.segments) + "".join(("", *morphology.endings)[stem.ending : stem.ending + 1])
+        return cls(morphology, Base.of(alphabet, whole, marks, morphology.endings), alphabet)
+
+    @property
+    def rates(self) -> Rates:
+        return self.morphology.rates
+
     def derive(self, tag: str | None) -> Derivation:
-        """The tag None gives the lemma."""
-        features = LEMMA if tag is None else self.alphabet.features_of(tag)
-        return self.morphology.derive(self.base, with_class(features, self.base))
+        return self.morphology.derive(self.base, self._features(tag))
 
+    def surface(self, tag: str | None) -> str:
+        return self.morphology.surface(self.base, self._features(tag))
 
-def base_of(alphabet: Alphabet, stem: Stem) -> Base:
-    classes = [class_feature(stem.inflection_class)] if stem.inflection_class else []
-    return Base.of(alphabet, alphabet.encode(stem.segments), frozenset(classes))
+    def _features(self, tag: str | None) -> Features:
+        return LEMMA if tag is None else with_class(self.alphabet.features_of(tag), self.base)
 
 
 def stem_of(alphabet: Alphabet, base: Base) -> Stem:
-    return Stem(alphabet.decode(base.text), "".join(feature[1:] for feature in base.classes))
+    ending = sum(ENDING_CLASSES.index(each) + 1 for each in base.classes - base.marks)
+    return Stem(alphabet.decode(base.text), "".join(feature[1:] for feature in base.marks), ending)
 
 
 def _value(part: Any) -> Any:
@@ -53,8 +65,9 @@ def _guard(tests: Any, conditions: Any) -> Guard:
 def meanings(alphabet: Alphabet) -> Denotation:
     encode = alphabet.encode
 
-    def sound_rule(tests: Any, context: Any, mapping: dict[str, str]) -> SoundRule:
-        return SoundRule(alphabet, tuple(sorted(mapping.items())), _guard(tests, context))
+    def sound_rule(tests: Any, context: Any, change: Any, once: bool = False) -> SoundRule:
+        mapping, agreement = change if isinstance(change, tuple) else (change, None)
+        return SoundRule(alphabet, tuple(sorted(mapping.items())), _guard(tests, context), agreement, once)
 
     def all_but(group: str, edge: bool, listed: Any) -> frozenset[str]:
         return alphabet.groups[group].difference(encode(listed)).union(EDGE * edge)
@@ -68,10 +81,13 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "condition": lambda place, letters: (AFFIX_PLACES.index(place), letters),
         "attach": lambda old, new: Edit(old, encode(new)),
         "change inside": lambda anchor, old, new: Edit(old, encode(new), anchor),
+        "pattern": lambda new: Edit("", encode(new), ROOT),
+        "lemma ending": encode,
         "no ending": str,
         "ending": encode,
         "any ending": lambda count: ANY * count,
         "sound rule": sound_rule,
+        "sound rule, once": partial(sound_rule, once=True),
         "everywhere": tuple,
         "in some cells": tuple,
         "cells with": tuple,
@@ -83,8 +99,11 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "change features": lambda targets, values: {
             old: new for old, new in alphabet.counterparts(values).items() if old in targets
         },
+        "agree": lambda targets, *how: (dict.fromkeys(targets - {EDGE}, ANY), Agreement(*how)),
+        "swap": lambda targets: dict.fromkeys(targets - {EDGE}, MOVED),
         "insert": lambda segment: {"": encode([segment])},
         "edge": lambda: frozenset(EDGE),
+        "letter": lambda segment: frozenset(encode([segment])),
         "one of": lambda listed: frozenset(encode(listed)),
         "one of the vowels": lambda listed: frozenset(encode(listed)),
         "all but": all_but,
@@ -92,15 +111,25 @@ def meanings(alphabet: Alphabet) -> Denotation:
     }
 
     @lru_cache(1)
-    def morphology(slots: Any, sounds: Any) -> Morphology:
-        return Morphology(_value(slots), _value(sounds))
+    def inflection(a: float, b: float, c: float, endings: Any, slots: Any, sounds: Any) -> Morphology:
+        return Morphology(_value(slots), _value(sounds), _value(endings), Rates(a, b, c))
+
+    @lru_cache(1)
+    def concatenation(a: float, b: float, c: float, slots: Any, sounds: Any) -> Morphology:
+        """Whatever is not plain means nothing here."""
+        plain = (slot.having(tuple(each for each in slot.affixes if each.is_plain)) for slot in _value(slots))
+        general = tuple(rule for rule in _value(sounds) if not rule.guard.features)
+        return Morphology(tuple(slot for slot in plain if slot.kind != "stem"), general, (), Rates(a, b, c))
+
+    def program(whole: Callable[..., Morphology]) -> Callable[..., Paradigm]:
+        return lambda stem, *parts: Paradigm.of(whole(*parts), alphabet, stem)
 
     def meaning(piece: Callable[..., Any]) -> Callable[..., Any]:
         return lambda _, *parts: piece(*map(_value, parts))
 
     return {
-        "morphology": lambda stem, slots, sounds: Paradigm(
-            morphology(slots, sounds), base_of(alphabet, stem), alphabet
-        ),
+        "concatenation": program(concatenation),
+        "inflection": program(inflection),
+        "morphology": program(partial(inflection, *FIRST_EDITION_RATES, ())),
         **{name: meaning(piece) for name, piece in pieces.items()},
     }

@@ -2,35 +2,38 @@
 
 from __future__ import annotations
 
+from math import log2
+
 from upsynth import Choice, Denotation, NoiseModel, Opaque, Prior, Sketch
-from upsynth_morph.extended.costs import CLASS_BITS, Costs
-from upsynth_morph.extended.grammar import notation
-from upsynth_morph.extended.meaning import Paradigm, meanings
+from upsynth_morph.extended.affixes import ENDING_CLASSES
+from upsynth_morph.extended.alphabet import alphabet_of
+from upsynth_morph.extended.costs import Noise, StemCode
+from upsynth_morph.extended.grammar import grammar_of
+from upsynth_morph.extended.meaning import meanings
 from upsynth_morph.extended.morphology import CLASSES
-from upsynth_morph.extended.saved import Stem
-from upsynth_morph.lexicon import Lexeme, Lexicon
+from upsynth_morph.extended.saved import Inventory, Stem
+from upsynth_morph.lexicon import Lexicon
 
 
 def sketch(lexicon: Lexicon) -> Sketch:
-    return notation(lexicon.own).sketch
+    return Sketch(grammar_of(lexicon.own), name="extended", concrete_only=True)
 
 
 def denotation(lexicon: Lexicon) -> Denotation:
-    return meanings(notation(lexicon.own).alphabet)
+    return meanings(alphabet_of(lexicon.own))
 
 
 def noise_model(lexicon: Lexicon) -> NoiseModel:
-    """The lemma counts as one more form."""
-    costs, encode = Costs(lexicon.own), notation(lexicon.own).alphabet.encode
-
-    def bits(lexeme: Lexeme, paradigm: Paradigm) -> float:
-        cells = [*lexeme.forms.items(), (None, lexeme.citation)]
-        return sum(costs.form_bits(encode(form), paradigm.derive(tag).surface) for tag, form in cells if form)
-
-    return bits
+    return Noise(lexicon.own, alphabet_of(lexicon.own))
 
 
 def input_prior(lexicon: Lexicon) -> Prior:
-    """A new word may have segments that the table lacked, so a stem is not a `Text`."""
-    inflection_class = Choice(("", *CLASSES), lambda name: CLASS_BITS * bool(name))
-    return Prior(Stem(Opaque(Costs(lexicon.own).text_bits), inflection_class))  # type: ignore[arg-type]
+    """A new word may have segments that the table lacked, so a stem is not a `Text`. A fixed stem is free."""
+    inventory: Inventory = lexicon.own
+    alphabet = alphabet_of(inventory)
+    code = StemCode(inventory, alphabet)
+    which = {name: n if inventory.edition > 1 else log2(len(CLASSES)) for n, name in enumerate(CLASSES, 1)}
+    marks = Choice(("", *CLASSES), lambda name: which.get(name, 0))
+    free = Stem(Opaque(code.text_bits), marks, Choice(range(1 + len(ENDING_CLASSES)), 0))  # type: ignore[arg-type]
+    fixed = {lexeme: free._replace(segments=alphabet.decode(alphabet.read(stem))) for lexeme, stem in inventory.stems}
+    return Prior((lambda lexeme: fixed.get(lexeme, free)) if fixed else free, drawn=code.drawn_bits)

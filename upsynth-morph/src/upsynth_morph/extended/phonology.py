@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import regex
 from attrs import field, frozen
 
 from upsynth_morph.extended.affixes import Guard
-from upsynth_morph.extended.alphabet import EDGE, PREFIX, SUFFIX, Alphabet, Letters
+from upsynth_morph.extended.alphabet import EDGE, MOVED, PREFIX, SUFFIX, Alphabet, Letters
 from upsynth_morph.extended.saved import Place
 
 REACH = 3
@@ -20,9 +21,19 @@ SIDES = ("left", "right")
 TARGET = Place("target", "segment", 0)
 IN_SUFFIX, IN_PREFIX, DOUBLED = (Place("target", name, 0) for name in ("suffix", "prefix", "doubled"))
 NEIGHBOURS = tuple(Place(side, "segment", n) for n in range(1, REACH + 1) for side in SIDES)
-VOWELS = (*(Place(side, tier, 1) for tier in ("vowel", "harmonic") for side in SIDES), Place("left", "vowel", 2))
-FLAGS = (IN_SUFFIX, IN_PREFIX, DOUBLED, *(place._replace(tier="boundary") for place in NEIGHBOURS))
-"""Places that are only present or not. The `n`th boundary lies just short of the `n`th segment."""
+VOWELS = tuple(Place(side, tier, n) for tier, n in (("vowel", 1), ("harmonic", 1), ("vowel", 2)) for side in SIDES)
+SOURCES = (*NEIGHBOURS[:2], *VOWELS[:2])
+"""What a segment can agree with."""
+SYLLABLE_END = Place("right", "syllable", 1)
+"""The target ends a syllable: a vowel if at most one consonant leads to the next, a consonant if no vowel follows."""
+CLOSING = tuple(Place("right", "coda", n) for n in (1, 2))
+"""The `n`th segment is a consonant that no vowel follows."""
+SYLLABLE_START = Place("left", "syllable", 1)
+"""The target starts the word, or is a consonant before a vowel, or a vowel after one."""
+BOUNDARIES = tuple(place._replace(tier="boundary") for place in NEIGHBOURS)
+"""The `n`th boundary lies just short of the `n`th segment."""
+FLAGS = (IN_SUFFIX, IN_PREFIX, DOUBLED, *BOUNDARIES, SYLLABLE_START, SYLLABLE_END, *CLOSING)
+"""Places that are only present or not."""
 SOUND_PLACES = (TARGET, *NEIGHBOURS, *VOWELS, *FLAGS)
 PRESENT = frozenset(SUFFIX)
 """What a guard asks of a flag."""
@@ -38,13 +49,26 @@ def _among(letters: Iterable[str], negation: str = "") -> str:
 _BOUNDARY, _SEGMENT, _INSIDE = _among(SUFFIX + PREFIX), _among(SUFFIX + PREFIX, "^"), _among(EDGE, "^")
 
 
+class Agreement(NamedTuple):
+    """A target takes some `dimensions` from the segment at `source`, as alpha notation has it."""
+
+    source: Place
+    dimensions: tuple[str, ...]
+
+
 @frozen(cache_hash=True)
 class SoundRule:
-    """Changes letters as `pairs` say, where the guard holds. An empty string in a pair inserts or deletes."""
+    """Changes letters as `pairs` say, where the guard holds.
+
+    An empty string in a pair inserts or deletes, `MOVED` swaps a letter with the next, and `ANY` stands for what the
+    `agreement` gives. A rule that applies `once` does not spread.
+    """
 
     alphabet: Alphabet = field(eq=False, repr=False)
     pairs: Pairs
     guard: Guard
+    agreement: Agreement | None = None
+    once: bool = False
 
     @cached_property
     def mapping(self) -> dict[str, str]:
@@ -53,7 +77,15 @@ class SoundRule:
     @cached_property
     def spreads(self) -> bool:
         """A substitution applies until nothing is left to change, unless it could change its own output."""
-        return all(old and new and new not in self.mapping for old, new in self.pairs)
+        return not self.once and all(old and new > MOVED and new not in self.mapping for old, new in self.pairs)
+
+    @cached_property
+    def changes(self) -> Pairs:
+        """Every replacement that the rule can make."""
+        if self.agreement is None:
+            return tuple(pair for pair in self.pairs if pair[1] != MOVED)
+        table = self.alphabet.agreements(self.agreement.dimensions)
+        return tuple(sorted({(old, new) for (old, _), new in table.items() if old in self.mapping}))
 
     @cached_property
     def context(self) -> dict[Place, Letters]:
@@ -71,13 +103,28 @@ class SoundRule:
             IN_SUFFIX: f"(?<={SUFFIX}{_INSIDE}*)",
             IN_PREFIX: f"(?={_INSIDE}*{PREFIX})",
         }
+        if any(place.tier in ("syllable", "coda") for place in self.context):
+            flags |= self._syllable_patterns(target)
         parts += [pattern for flag, pattern in flags.items() if flag in self.context]
         return regex.compile("".join(parts), cache_pattern=False)
+
+    def _syllable_patterns(self, target: str) -> dict[Place, str]:
+        v, c = (_among(self.alphabet.tiers[tier]) for tier in ("vowel", "consonant"))
+        gap = _BOUNDARY + "*"
+        closing = f"{gap}{c}(?!{gap}{v})"
+        starts = f"(?:(?<={EDGE}{gap}{target})|(?<={c})(?={gap}{v})|(?<={v}{gap}{v}))"
+        ends = f"(?:(?<={c})(?!{gap}{v})|(?<={v})(?!{closing}))"
+        return {
+            SYLLABLE_START: starts if target else "(?!)",
+            SYLLABLE_END: ends if target else "(?!)",
+            CLOSING[0]: f"(?={closing})",
+            CLOSING[1]: f"(?={gap}{_SEGMENT}{closing})",
+        }
 
     def _patterns(self, side: str) -> Iterator[list[str]]:
         """What must be found on one side, from the target outward."""
         places, near = [place for place in self.context if place.origin == side], []
-        for n in range(1, 1 + max((place.n for place in places if place not in VOWELS), default=0)):
+        for n in range(1, 1 + max((place.n for place in places if place in NEIGHBOURS + BOUNDARIES), default=0)):
             letters = self.context.get(Place(side, "segment", n))
             near.append(_BOUNDARY + ("+" if Place(side, "boundary", n) in self.context else "*"))
             near.append(_SEGMENT if letters is None else _among(letters))
@@ -87,13 +134,17 @@ class SoundRule:
             # A stem's start ends the search as a word's does, since a prefix may be a word of its own.
             tier, ends = self.alphabet.tiers[place.tier], EDGE + PREFIX * (side == "left")
             skip, found = _among([*tier, *ends], "^") + "*", self.context[place] & tier
-            passed = [skip, f"(?:{_among(tier)}|(?<![^{ends}]))"] * (place.n - 1)
+            passed = [skip, f"(?:{_among(tier)}|(?{'<' * (side == 'left')}![^{ends}]))"] * (place.n - 1)
             yield [*passed, skip, _among([*found, *ends * (EDGE in self.context[place])])]
 
     def apply(self, word: str) -> str:
         """`word` has its boundaries, and `PADDING` on both sides."""
         if len(word) > LONGEST_WORD:
             return word
+        if self.agreement:
+            return self._agreed(word, self.agreement)
+        if MOVED in self.mapping.values():
+            return self._swapped(word)
         if not self.spreads:
             return self.pattern.sub(lambda found: self.mapping[found[0]], word)
         search, mapping = self.pattern.search, self.mapping
@@ -101,3 +152,26 @@ class SoundRule:
             at = found.start()
             word = word[:at] + mapping[word[at]] + word[at + 1 :]
         return word
+
+    def _agreed(self, word: str, agreement: Agreement) -> str:
+        """Works away from the source's side, so that what one segment takes it can pass on."""
+        table, (side, tier, _) = self.alphabet.agreements(agreement.dimensions), agreement.source
+        letters, members, source = list(word), self.alphabet.tiers[tier], EDGE
+        sites = {found.start() for found in self.pattern.finditer(word)}
+        for i in range(len(word)) if side == "left" else reversed(range(len(word))):
+            old = word[i]
+            if i in sites:
+                letters[i] = table.get((old, source), old)
+            if old in members:
+                source = old if self.once else letters[i]
+            elif old == PREFIX and (side, tier) == ("left", "vowel"):
+                source = EDGE
+        return "".join(letters)
+
+    def _swapped(self, word: str) -> str:
+        letters, done = list(word), -1
+        for at in (found.start() for found in self.pattern.finditer(word)):
+            other = len(word) - len(word[at + 1 :].lstrip(SUFFIX + PREFIX))
+            if at > done and word[other] != EDGE:
+                letters[at], letters[other], done = word[other], word[at], other
+        return "".join(letters)

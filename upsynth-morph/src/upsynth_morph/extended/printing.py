@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from upsynth import Node
-from upsynth_morph.extended.affixes import AFFIX_PLACES, Affix, Guard, Slot
-from upsynth_morph.extended.alphabet import ANY, COPY_1, COPY_2, COPY_3, COPY_STEM, EDGE, MOVED, Letters
-from upsynth_morph.extended.grammar import Notation
+from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Guard, Slot
+from upsynth_morph.extended.alphabet import (
+    ANY,
+    COPY_1,
+    COPY_2,
+    COPY_3,
+    COPY_CV,
+    COPY_STEM,
+    COPY_SYLLABLE,
+    EDGE,
+    MOVED,
+    Letters,
+)
 from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.phonology import DOUBLED, IN_PREFIX, IN_SUFFIX, REACH, VOWELS, SoundRule
+from upsynth_morph.extended.notation import Notation
+from upsynth_morph.extended.phonology import (
+    BOUNDARIES,
+    CLOSING,
+    DOUBLED,
+    FLAGS,
+    IN_PREFIX,
+    IN_SUFFIX,
+    REACH,
+    SIDES,
+    SYLLABLE_END,
+    SYLLABLE_START,
+    VOWELS,
+    SoundRule,
+)
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.sounds import SPACE, is_phonemic, join
+from upsynth_morph.wording import counted
 
 MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy1>", COPY_2: "<copy2>", COPY_3: "<copy3>", COPY_STEM: "<stem>"}
+MARKS |= {COPY_CV: "<CV>", COPY_SYLLABLE: "<syllable>"}
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
@@ -21,18 +48,33 @@ WIDEST, MOST_GROUPED = 40, 30
 
 
 class Printer:
-    def __init__(self, notation: Notation) -> None:
+    def __init__(self, notation: Notation, morphology: Morphology) -> None:
         self._notation, self._alphabet, self._sounds = notation, notation.alphabet, notation.inventory.sounds
+        self._order = {name: i for i, name in enumerate(notation.inventory.features)}
         self._used: set[str] = set()
+        self._morphology, self._endings = morphology, morphology.endings
+        self.step, self.sound = cache(self._step), cache(self._sound)
 
-    def program(self, morphology: Morphology) -> str:
-        lines = []
+    def program(self, uses: Mapping[object, int]) -> str:
+        """`uses` has the number of lexemes for each ending, each sound rule, and each affix with its slot's number."""
+        lines, morphology = [], self._morphology
+
+        def count(key: object) -> str:
+            return f"({counted(uses.get(key, 0), 'lexeme')})"
+
+        if morphology.endings:
+            lines += ["classes, by the lemma's ending, which other forms drop"]
+            lines += _aligned([("-" + self.text(each), count(each)) for each in morphology.endings])
         for index, slot in enumerate(morphology.slots):
             alike = [i for i, each in enumerate(morphology.slots) if each.kind == slot.kind]
             lines.append(TITLES[slot.kind] + (f" {alike.index(index) + 1}" if len(alike) > 1 else ""))
-            lines += _aligned([self._affix(slot, affix) for affix in self._grouped(slot.affixes)])
+            rows = [(*self._affix(slot, affix), count((index, affix))) for affix in self._grouped(slot.affixes)]
+            lines += _aligned(list(_without_repeats(rows)))
         if morphology.sounds:
-            lines += ["sound rules, in order", *(f"    {self._sound(rule)}" for rule in morphology.sounds)]
+            lines += [
+                "sound rules, in order",
+                *_aligned([(self.sound(each), count(each)) for each in morphology.sounds]),
+            ]
         legend = [
             f"{SYMBOLS[name]} = {self._listed(members)}"
             for name, members in self._alphabet.groups.items()
@@ -72,17 +114,23 @@ class Printer:
             return " ".join("␣" if each == SPACE else each for each in segments)
         return join(segments, self._sounds).replace(SPACE, "␣")
 
+    def _step(self, slot: Slot, affix: Affix) -> str:
+        tags, edit, context = self._affix(slot, affix)
+        return f"{tags}: {edit}" + f", {context}" * bool(context)
+
     def _affix(self, slot: Slot, affix: Affix) -> tuple[str, str, str]:
         old, new, anchor = affix.edit
         dash = {"suffix": "-{}", "prefix": "{}-"}.get(slot.kind, "{}").format
         if new.endswith(MOVED):
             edit = f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
+        elif anchor == ROOT:
+            edit = "root in the pattern " + self.text(new).replace(MARKS[ANY], "C").replace(MARKS[COPY_1], "ː")
         elif anchor is not None:
             where = "at" if old else "after" if anchor.origin == "end" else "before"
             edit = f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
         else:
             edit = " -> ".join(dash(self.text(each)) if each else "∅" for each in ((old, new) if old else (new,)))
-        context = {AFFIX_PLACES[place]: letters for place, letters in affix.guard.conditions}
+        context = {AFFIX_PLACES[place]: self._class(letters) for place, letters in affix.guard.conditions}
         parts = []
         for origin, words in (
             ("start", "stem starts"),
@@ -91,11 +139,7 @@ class Printer:
         ):
             if run := self._run(context, origin, 6):
                 parts.append(" ".join([words, *(run if words in ("stem starts", "before") else run[::-1])]))
-        parts += [
-            f"{self._place(place)} is {self._class(letters)}"
-            for place, letters in context.items()
-            if place.tier != "segment"
-        ]
+        parts += [f"{self._place(place)} is {letters}" for place, letters in context.items() if place.tier != "segment"]
         return self._tags(affix.guard) or "every form", edit, ", ".join(parts)
 
     def _place(self, place: Place) -> str:
@@ -103,30 +147,28 @@ class Printer:
         nth = {1: "", 2: "2nd ", 3: "3rd "}.get(place.n, f"{place.n}th ")
         return f"{nth + 'last ' if place.origin == 'end' else nth or 'first '}{TIERS[place.tier]}"
 
-    def _run(self, context: dict[Place, Letters], origin: str, reach: int) -> list[str]:
+    def _run(self, context: Mapping[Place, str], origin: str, reach: int) -> list[str]:
         """The segments and boundaries that a guard names, counted outward from `origin`."""
         run = []
         for n in range(1, reach + 1):
             run += ["+"] * (Place(origin, "boundary", n) in context)
-            letters = context.get(Place(origin, "segment", n))
-            run.append("" if letters is None else self._class(letters))
+            run.append(context.get(Place(origin, "segment", n), ""))
         while run and not run[-1]:
             run.pop()
         return [each or "X" for each in run]
 
     def _tags(self, guard: Guard) -> str:
-        order = {name: i for i, name in enumerate(self._notation.inventory.features)}
+        order, tags = self._order, self._notation.inventory.tags
+        if len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
+            own = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
+            if len(own) <= 2 and all(" " in tag or tag in order for tag in own) and any(" " in tag for tag in own):
+                return " | ".join(own)  # Headings such as "past participle" read best whole.
+        endings = {name: "-" + self.text(each) for name, each in zip(ENDING_CLASSES, self._endings, strict=False)}
 
         def names(features: frozenset[str]) -> list[str]:
             ordered = sorted(features, key=lambda name: (order.get(name, len(order)), name))
-            return [name if name in order else f"class {name[1:]}" for name in ordered]
+            return [name if name in order else f"class {endings.get(name, name[1:])}" for name in ordered]
 
-        tags = [tag for tag in self._notation.inventory.tags if guard.admits(self._alphabet.features_of(tag))]
-        are_plain = (
-            guard.features and order.keys() >= guard.features and all(" " in tag or tag in order for tag in tags)
-        )
-        if are_plain and len(tags) <= 2 and any(" " in tag for tag in tags):
-            return " | ".join(tags)  # Headings such as "past participle" read best whole.
         parts = [*names(guard.every), " | ".join(names(guard.some)), *(f"not {name}" for name in names(guard.none))]
         return "; ".join(filter(None, parts))
 
@@ -140,6 +182,8 @@ class Printer:
     def _node(self, node: Node) -> str:
         if node.rule == "edge":
             return "#"
+        if node.rule == "letter":
+            return self.text(self._alphabet.encode(node.args))
         if node.rule == "natural class":
             return f"[{' '.join(*node.args)}]"
         listed = frozenset(self._alphabet.encode(node.args[-1]))
@@ -151,36 +195,61 @@ class Printer:
         return f"{{{text} #}}" if edge else text
 
     def _sound(self, rule: SoundRule) -> str:
-        context, change = rule.context, self._notation.change(rule.pairs)
-        if change.rule == "change features":
+        context, change = dict(rule.context), self._notation.change(rule.pairs, rule.agreement)
+        names = {place: self._class(letters) for place, letters in context.items() if place not in FLAGS}
+        if rule.agreement:
+            source, dimensions = rule.agreement
+            old, new = (
+                self._node(change.args[0]),
+                "[" + " ".join(map("".join, zip("αβ", dimensions, strict=False))) + "]",
+            )
+            own = names.get(source, SYMBOLS[source.tier].replace("X", ""))
+            names[source] = f"{own[:-1]} {new[1:]}" if own.startswith("[") else own + new
+        elif change.rule == "swap":
+            old = self._node(change.args[0])
+            old, new = f"{old} X", f"X {old}"
+        elif change.rule == "change features":
             old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
         elif change.rule == "replace":
             old, new = self._node(change.args[0]), self.text(rule.pairs[0][1])
         else:
             old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
-        frames = [" ".join([*self._run(context, "left", REACH)[::-1], "_", *self._run(context, "right", REACH)])]
-        frames = [frame for frame in frames if frame != "_"] + list(self._distant(context))
-        notes = {DOUBLED: "if doubled", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
-        extras = [note for flag, note in notes.items() if flag in context] + [
-            f"in {tags}" for tags in [self._tags(rule.guard)] if tags
-        ]
-        return (
-            f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames) + "".join(f", {each}" for each in extras)
+        names |= {place: "+" for place in context if place in BOUNDARIES}
+        for place in (place for place in context if place in CLOSING):
+            near = place._replace(tier="segment")
+            names[near] = names.get(near, "C") + " ]σ"
+        left, right = (self._run(names, side, REACH) for side in SIDES)
+        for run, place in zip((left, right), VOWELS, strict=False):
+            if names.get(place) == "#" and "#" not in run:  # No vowel lies that way, so one frame can say it all.
+                run += ["C*", names.pop(place)]
+        if change.rule == "swap" and right and right[0] != "+":  # The next segment takes part.
+            old, new = old[:-1] + right[0], right.pop(0) + new[1:]
+        middle = "σ[ " * (SYLLABLE_START in context) + "_" + " ]σ" * (SYLLABLE_END in context)
+        frames = [frame for frame in [" ".join([*left[::-1], middle, *right])] if frame != "_"] + list(
+            self._distant(names)
         )
+        notes = {DOUBLED: "if doubled", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
+        extras = [note for flag, note in notes.items() if flag in context] + ["once"] * rule.once
+        extras += [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
+        return ", ".join([f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames), *extras])
 
-    def _distant(self, context: dict[Place, Letters]) -> Iterator[str]:
+    def _distant(self, context: Mapping[Place, str]) -> Iterator[str]:
         for place in (place for place in context if place in VOWELS):
             self._used.add(place.tier)
             between = "C*" if place.tier == "vowel" else "(X∖H)*"
-            run = [*[between, "V"] * (place.n - 1), between, self._class(context[place])]
+            run = [*[between, "V"] * (place.n - 1), between, context[place]]
             yield " ".join([*run[::-1], "_"] if place.origin == "left" else ["_", *run])
 
 
-def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
+def _without_repeats(rows: Sequence[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
     """Tags that stay the same are not repeated."""
-    tags, edits = (min(WIDEST, max((len(row[i]) for row in rows), default=0)) for i in (0, 1))
-    lines = []
-    for i, (tag, edit, context) in enumerate(rows):
-        again = i > 0 and rows[i - 1][0] == tag
-        lines.append(f"    {'' if again else tag:{tags}}   {edit:{edits}}   {context or 'elsewhere' * again}".rstrip())
-    return lines
+    for i, (tags, edit, context, count) in enumerate(rows):
+        yield ("", edit, context or "elsewhere", count) if i and rows[i - 1][0] == tags else rows[i]
+
+
+def _aligned(rows: Sequence[tuple[str, ...]]) -> list[str]:
+    widths = [min(WIDEST, max(map(len, column))) for column in zip(*rows, strict=True)]
+    return [
+        "    " + "   ".join(f"{each:{width}}" for each, width in zip(row, widths, strict=True) if width).rstrip()
+        for row in rows
+    ]

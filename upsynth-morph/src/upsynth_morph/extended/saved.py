@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from upsynth_morph.lexicon import Form
+from upsynth import Node
+from upsynth_morph.lexicon import Form, Lexeme
 from upsynth_morph.tags import feature_list, features
 
 
@@ -15,8 +16,13 @@ from upsynth_morph.tags import feature_list, features
 class Inventory:
     """What the grammar knows of a table.
 
-    `harmony` is two sets of vowels that seldom share a word, or nothing. `depth` is the mean number of forms that
-    a tag has, and `breadth` that a lexeme has. A model of `edition` 1 parts its tags at semicolons alone.
+    `harmony` is two sets of vowels that seldom share a word, or nothing. `vowels_before` is the share of vowels among
+    the segments before a consonant, and before a vowel. If stress marks are read as features of vowels, `onsets` has
+    what may stand between the two. `stems` and `affixes` are those that the user fixed; an affix is its tag, its kind
+    and its segments.
+
+    A model of `edition` 1 parts its tags at semicolons alone, and has no features of tone or stress. Only such a model
+    has `depth` and `breadth`, which nothing reads.
     """
 
     sounds: str
@@ -25,14 +31,13 @@ class Inventory:
     harmony: tuple[tuple[str, ...], ...]
     tags: tuple[str, ...]
     longest: int
-    depth: float
-    breadth: float
+    vowels_before: tuple[float, ...] = ()
+    onsets: tuple[Form, ...] = ()
+    stems: tuple[tuple[Lexeme, Form], ...] = ()
+    affixes: tuple[tuple[str, str, Form], ...] = ()
     edition: int = 1
-
-    @property
-    def is_exercise(self) -> bool:
-        """Whether the table is like a phonology problem, which is meant to be accounted for to the last form."""
-        return self.sounds == "ipa" and self.depth * len(self.tags) <= 600 and self.breadth > 1.5
+    depth: float | None = None
+    breadth: float | None = None
 
     @cached_property
     def features(self) -> tuple[str, ...]:
@@ -44,14 +49,29 @@ class Inventory:
 
 
 class Stem(NamedTuple):
-    """A lexeme's hidden input: its underlying form, and its inflection class unless that is the regular one."""
+    """A lexeme's hidden input: its underlying form, and its inflection class unless that is the regular one.
+
+    If its lemma has one of the program's endings, `ending` is the number of that, from 1.
+    """
 
     segments: Form
     inflection_class: str = ""
+    ending: int = 0
+
+
+class Findings(NamedTuple):
+    """What one lane of the search found beside its best program. A model's trace has these by lane.
+
+    `rivals` are programs with their bits of program and noise. `folds` are the right and the held-out forms of each
+    fold of a cross-validation.
+    """
+
+    rivals: tuple[tuple[float, Node], ...]
+    folds: tuple[tuple[int, int], ...]
 
 
 class Place(NamedTuple):
-    """The `n`th member of a `tier` (segment, vowel, harmonic vowel, consonant or boundary), counted from `origin`.
+    """The `n`th member of a `tier` (such as segment, vowel, consonant or boundary), counted from `origin`.
 
     An affix counts from the stem's `start` or `end`, or from the `edge` that it attaches to. A sound rule counts to
     the `left` or `right` of its `target`.

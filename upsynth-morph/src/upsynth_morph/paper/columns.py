@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from upsynth import Dataset, InputError, Settings
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 
 
@@ -27,7 +28,10 @@ def _cells(lexeme: Lexeme, lemma: str | None) -> Mapping[str, Form]:
     return {lemma: lexeme.citation, **lexeme.forms} if lemma and lexeme.citation else lexeme.forms
 
 
-def own_context(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> Columns:
+def own_context(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Columns:
+    if given := [key for key in ("stems", "affixes", "folds") if settings[key]]:
+        raise InputError(f"the setting {given[0]} needs grammar=extended")
+    lexemes = [each.value for each in dataset.observations]
     lemma = _lemma_column(lexemes, lexicon) if lexicon.cited else None
     forms = [form for lexeme in lexemes for form in _cells(lexeme, lemma).values()]
     names = (lemma, *lexicon.columns) if lemma and lemma not in lexicon.columns else lexicon.columns

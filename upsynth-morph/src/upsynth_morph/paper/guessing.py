@@ -21,7 +21,9 @@ ROUNDS = 4
 MOST_SUFFIXES, MOST_GUARDS = 30, 60
 
 
-def propose(objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int) -> Iterator[Proposal]:
+def propose(
+    objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
+) -> Iterator[Proposal]:
     lexicon: Lexicon = objective.context
     costs, rows = Costs.of(lexicon), [lexicon.own.cells(lexeme) for lexeme in lexemes]
     stems, programs = [_common_start(list(row.values())) for row in rows], []

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from random import Random
 
 from upsynth import Model, Node
+from upsynth_morph.analysis import Guess, Step
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import Guard
@@ -65,9 +66,22 @@ class SuffixRules:
         form = self._form(hidden, tag)
         return [Morph(hidden, is_stem=True), Morph(form[len(hidden) :])] if form else []
 
-    def inflect(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Form]:
+    def exceptions(self) -> Iterator[tuple[int, str, Form]]:
+        for row, (each, stem) in enumerate(zip(self._model.observations, self._model.inputs, strict=True)):
+            made = {tag: self._form(stem, tag) or () for tag in each.value.forms}
+            yield from ((row, tag, form) for tag, form in made.items() if form != each.value.forms[tag])
+
+    def validation(self) -> Sequence[tuple[int, int]]:
+        return ()
+
+    def steps(self, lexeme: Lexeme, hidden: Form, tag: str) -> Sequence[Step]:
+        suffix = (self._form(hidden, self._nearest(tag)) or hidden)[len(hidden) :] if hidden else ()
+        added = Step(join((*hidden, "+", *suffix), self._lexicon.sounds), f"{tag}: {self._result(suffix)}")
+        return [Step(self.stem_text(hidden), "stem"), *[added] * bool(suffix)]
+
+    def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         stem = self.analyse(lexeme)
-        return {tag: form for tag in tags if stem and (form := self._form(stem, self._nearest(tag)))}
+        return {tag: [Guess(form, 1.0)] for tag in tags if stem and (form := self._form(stem, self._nearest(tag)))}
 
     def _nearest(self, tag: str) -> str:
         """A bundle that was never seen borrows the column that shares most of its features."""

@@ -11,10 +11,11 @@ import numpy as np
 from upsynth_morph.extended.affixes import Affix, Edit
 from upsynth_morph.extended.alphabet import ANY
 from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.search.fit import FAILED, Fit, Table
+from upsynth_morph.extended.search.fit import FAILED, Fit
 from upsynth_morph.extended.search.harmony import harmonies
 from upsynth_morph.extended.search.placing import Offer, Placement, Placer, accepted
 from upsynth_morph.extended.search.repairs import Key, Position, Repair, span
+from upsynth_morph.extended.search.table import Table
 from upsynth_morph.extended.search.votes import Votes
 
 LEAST_GUARD = 4.0
@@ -170,6 +171,8 @@ class AffixSearch:
         """One guard may do for two affixes that have the same edit."""
         slot = fit.morphology.slots[index]
         for other in (each for each in slot.affixes if each.edit == affix.edit and each != affix):
+            if (slot.kind, other) in fit.table.fixed:
+                continue
             neither, rank = without.replacing(index, other), min(map(slot.affixes.index, (affix, other)))
             here = Placement(slot.kind, Position(index, False), rank)
             if (joined := self._put_back(fit, neither, affix.edit, here, _losses(fit, neither))) is not fit:
@@ -233,19 +236,23 @@ def _unharmonised(morphology: Morphology, text: str) -> list[str]:
     for step in (1, -1):
         spelling = text
         for rule in reversed(harmonies(morphology.sounds)):
-            spelling = spelling.translate({ord(new): old for old, new in rule.pairs[::-step]})
+            spelling = spelling.translate({ord(new): old for old, new in rule.changes[::-step]})
         found.append(spelling)
     return found
 
 
 def _sources(morphology: Morphology, text: str) -> Iterator[str]:
     """`text` with one letter as it was before some sound rule."""
-    for old, new in (pair for rule in morphology.sounds if rule.spreads for pair in rule.pairs):
+    for old, new in (pair for rule in morphology.sounds for pair in rule.changes if all(pair)):
         yield from (text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new)
 
 
 def affixes_of(fit: Fit) -> list[tuple[int, Affix]]:
-    return [(index, affix) for index, slot in enumerate(fit.morphology.slots) for affix in dict.fromkeys(slot.affixes)]
+    """Those that the user has not fixed."""
+    found = [(index, affix) for index, slot in enumerate(fit.morphology.slots) for affix in dict.fromkeys(slot.affixes)]
+    return [
+        (index, affix) for index, affix in found if (fit.morphology.slots[index].kind, affix) not in fit.table.fixed
+    ]
 
 
 def without_empty_slots(fit: Fit) -> Fit:

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
+Block = tuple[int, int, int]
+"""A start in each of two words, and a size."""
+
 
 class Hunk(NamedTuple):
     """`text` should stand from `start` to `stop`. In the form it stands at `source`."""
@@ -51,3 +54,35 @@ def patched(word: str, changes: Sequence[Hunk]) -> str:
     for start, stop, text, _ in reversed(changes):
         word = word[:start] + text + word[stop:]
     return word
+
+
+@lru_cache(1 << 15)
+def blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list[Block]:
+    """Where the two agree: their longest stretch, and those that are near enough to it. There is at least one.
+
+    The stem's last `loose` letters are often lost, and may be in a suffix by chance. So they count only in a row.
+    """
+    if (at := form.find(stem)) >= 0:
+        return [(0, at, len(stem))]
+    matcher = SequenceMatcher(None, stem[: len(stem) - loose], form, autojunk=False)
+    if not (found := [(i, j, size) for i, j, size in matcher.get_matching_blocks() if size]):
+        return [(0, 0, 0)]
+    first = last = max(range(len(found)), key=lambda k: found[k][2])
+
+    def joins(k: int, outer: int) -> bool:
+        (i, j, size), (next_i, next_j, _) = found[k : k + 2]
+        gap, own = max(next_i - i, next_j - j) - size, found[outer][2]
+        return gap <= own + 1 - (own == 1 and stem[found[outer][0]] in vowels)
+
+    while first > 0 and joins(first - 1, first - 1):
+        first -= 1
+    while last + 1 < len(found) and joins(last, last + 1):
+        last += 1
+    i, j, _ = found[last]
+    return [*found[first:last], (i, j, Prefix.similarity(stem[i:], form[j:]))]
+
+
+def shared_span(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> tuple[int, int]:
+    """Where the stem starts and stops in the form."""
+    found = blocks(stem, form, vowels, loose)
+    return found[0][1], max(1, found[-1][1] + found[-1][2])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from upsynth_morph.extended.costs import CLASS_BITS
 from upsynth_morph.extended.morphology import CLASSES, class_feature
 from upsynth_morph.extended.search.affix_search import AffixSearch
 from upsynth_morph.extended.search.fit import Fit
@@ -18,12 +17,14 @@ FAILURES = 3
 def add_classes(fit: Fit, affixes: AffixSearch) -> Fit:
     failed: list[set[int]] = []
     while len(failed) < FAILURES and not fit.table.effort.is_late:
-        taken = {name for base in fit.bases for name in base.classes}
+        taken = {name for base in fit.bases for name in base.marks}
         free = [name for name in map(class_feature, CLASSES) if name not in taken]
         if not free or (found := _likeliest(fit, affixes, failed)) is None:
             break
         key, rows = found
-        trial = fit.with_bases({row: fit.bases[row]._replace(classes=frozenset(free[:1])) for row in rows})
+        trial = fit.with_bases(
+            {row: fit.bases[row]._replace(classes=fit.bases[row].classes.union(free[:1])) for row in rows}
+        )
         affixes.votes.update(trial)
         affixes.placer.caution = 0.0
         if offer := affixes.best(trial, key, affixes.votes.voters.get(key, {})):
@@ -46,11 +47,11 @@ def _likeliest(fit: Fit, affixes: AffixSearch, failed: list[set[int]]) -> tuple[
             continue
         gains: dict[int, list[float]] = defaultdict(list)
         for cell, repairs in voters.items():
-            if not fit.base(cell).classes and (whole := [repair.gain for repair in repairs if repair.whole]):
+            if not fit.base(cell).marks and (whole := [repair.gain for repair in repairs if repair.whole]):
                 gains[fit.table.cells[cell].row].append(max(whole))
         # A class of stems with one form each would only hide their exceptions from better rules.
         rows = {row for row in gains if sum(cell < fit.table.inflected for cell in fit.table.rows[row]) > 1}
-        saved = sum(sum(gains[row]) - CLASS_BITS for row in rows) - fit.table.notation.edit_bits(key[1])
+        saved = sum(sum(gains[row]) - fit.table.costs.class_bits for row in rows) - fit.table.notation.edit_bits(key[1])
         if saved > best and len(rows) > 1 and rows not in failed:
             best, found = saved, (key, rows)
     return found

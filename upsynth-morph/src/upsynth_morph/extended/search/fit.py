@@ -2,88 +2,32 @@
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from attrs import define, evolve
-from numpy.typing import NDArray
 
 from upsynth_morph.extended.affixes import Affix, Base, Features, Guard
-from upsynth_morph.extended.alphabet import Alphabet
-from upsynth_morph.extended.costs import Costs
-from upsynth_morph.extended.grammar import Notation
-from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, with_class
+from upsynth_morph.extended.grammar import OPEN_STEM_RATES, SMALL_RATES
+from upsynth_morph.extended.morphology import Derivation, Morphology, Rates, with_class
 from upsynth_morph.extended.phonology import SoundRule
-from upsynth_morph.lexicon import Lexeme
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-Booleans = NDArray[np.bool_]
+from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
 
 FAILED = -10.0
 """The gain noted for a change that found no guard, so that it is tried again only with this much more support."""
-LISTING_BITS = 5.5
-"""About what it takes to point out one lexeme."""
-SMALL = 400
-"""A table of no more cells is searched more thoroughly."""
-
-
-class Cell(NamedTuple):
-    """A given form."""
-
-    row: int
-    features: Features
-    form: str
-
-
-def cells_of(alphabet: Alphabet, lexeme: Lexeme, row: int = 0) -> list[Cell]:
-    cited = [Cell(row, LEMMA, alphabet.encode(lexeme.citation))] if lexeme.citation else []
-    return cited + [Cell(row, alphabet.features_of(tag), alphabet.encode(form)) for tag, form in lexeme.forms.items()]
-
-
-class Effort:
-    """The work done so far, in derivations or their like. It ends the search, unless the deadline comes first."""
-
-    def __init__(self, seconds: float) -> None:
-        self.spent, self._deadline = 0.0, time.monotonic() + seconds
-
-    @property
-    def is_late(self) -> bool:
-        return time.monotonic() > self._deadline
-
-
-class Table:
-    """The data that a search explains. The first `inflected` cells are forms, and the rest are lemmas."""
-
-    def __init__(self, notation: Notation, lexemes: Sequence[Lexeme], effort: Effort) -> None:
-        self.notation, self.alphabet, self.costs = notation, notation.alphabet, Costs(notation.inventory)
-        self.effort = effort
-        cells = [cell for row, lexeme in enumerate(lexemes) for cell in cells_of(self.alphabet, lexeme, row)]
-        self.cells = sorted(cells, key=lambda cell: not cell.features)
-        self.inflected = sum(bool(cell.features) for cell in cells)
-        self.is_small = len(cells) <= SMALL
-        self.is_cited = len(cells) - self.inflected > len(lexemes) / 2
-        self.is_full = not self.is_cited or (self.inflected > 1.5 * len(lexemes) and len(notation.inventory.tags) <= 12)
-        """Whether it is worth looking for stems other than the lemmas, and for the order of sound rules."""
-        self.rows: list[list[int]] = [[] for _ in lexemes]
-        for i, cell in enumerate(self.cells):
-            self.rows[cell.row].append(i)
-
-    def rows_of(self, cells: Iterable[int]) -> list[int]:
-        return sorted({self.cells[cell].row for cell in cells})
-
-    def supports(self, cells: Iterable[int], bits: float) -> bool:
-        """Whether a context of so many bits is more than a roundabout list of the lexemes that it helps."""
-        return self.notation.inventory.is_exercise or bits <= LISTING_BITS * len(self.rows_of(cells))
 
 
 def _is_wider(old: SoundRule, new: SoundRule) -> bool:
     """Then only a word that has one of the further letters in the rule's context can change."""
-    return old.guard == new.guard and old.spreads == new.spreads and set(old.pairs) < set(new.pairs)
+    return (
+        old == evolve(new, pairs=old.pairs)
+        and not old.agreement
+        and old.spreads == new.spreads
+        and set(old.pairs) < set(new.pairs)
+    )
 
 
 class Grouping:
@@ -113,16 +57,39 @@ class Fit:
     grouping: Grouping
     derivations: Sequence[Derivation]
     noise: Floats
+    is_wrong: Booleans
     stem_bits: float
 
     @classmethod
     def of(cls, table: Table, morphology: Morphology, bases: Sequence[Base]) -> Fit:
         features = [with_class(cell.features, bases[cell.row]) for cell in table.cells]
         derivations = [morphology.derive(bases[cell.row], features[i]) for i, cell in enumerate(table.cells)]
-        noise = [table.costs.form_bits(cell.form, derivations[i].surface) for i, cell in enumerate(table.cells)]
+        return cls._scored(table, morphology, bases, Grouping(features), derivations)
+
+    @classmethod
+    def _scored(
+        cls, table: Table, morphology: Morphology, bases: Sequence[Base], grouping: Grouping, made: Sequence[Derivation]
+    ) -> Fit:
+        pairs, morphology = list(zip(table.cells, made, strict=True)), evolve(morphology, rates=table.costs.rates)
+        noise = np.array([table.costs.form_bits(cell, each.surface) for cell, each in pairs])
+        is_wrong = np.array([cell.form != each.surface for cell, each in pairs])
         table.effort.spent += len(noise)
-        stem_bits = sum(map(table.costs.stem_bits, bases))
-        return cls(table, morphology, bases, Grouping(features), derivations, np.array(noise), stem_bits)
+        stem_bits = sum(
+            table.costs.stem_bits(*each, morphology.endings) for each in zip(table.lexemes, bases, strict=True)
+        )
+        return cls(table, morphology, bases, grouping, made, noise, is_wrong, stem_bits)
+
+    def at(self, rates: Rates) -> Fit:
+        return self._scored(self.table.at(rates), self.morphology, self.bases, self.grouping, self.derivations)
+
+    @cached_property
+    def rated(self) -> Fit:
+        """With the rates that suit its own exceptions and stems."""
+        ends = np.array([base.text[-1:] in self.table.alphabet.vowels for base in self.bases])
+        marks = np.array([bool(base.marks) for base in self.bases])
+        return self.at(
+            Rates(*map(likeliest, (SMALL_RATES, OPEN_STEM_RATES, SMALL_RATES), (self.is_wrong, ends, marks)))
+        )
 
     @cached_property
     def _histories(self) -> tuple[str, Integers]:
@@ -146,10 +113,6 @@ class Fit:
         return self.total < other.total - 1e-6
 
     @cached_property
-    def is_wrong(self) -> Booleans:
-        return self.noise > 1
-
-    @cached_property
     def wrong(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.is_wrong)))
 
@@ -162,7 +125,7 @@ class Fit:
 
     def gain(self, cell: int, surface: str) -> float:
         """The bits saved if the cell came out as `surface`."""
-        return self.noise.item(cell) - self.table.costs.form_bits(self.table.cells[cell].form, surface)
+        return self.noise.item(cell) - self.table.costs.form_bits(self.table.cells[cell], surface)
 
     def users(self, index: int, affix: Affix) -> list[int]:
         """The cells that take an affix of slot `index`."""
@@ -218,7 +181,8 @@ class Fit:
     def with_bases(self, changes: Mapping[int, Base]) -> Fit:
         bases, features, changed, stem_bits = list(self.bases), list(self.grouping.features), {}, self.stem_bits
         for row, base in changes.items():
-            stem_bits += self.table.costs.stem_bits(base) - self.table.costs.stem_bits(bases[row])
+            lexeme, costs = self.table.lexemes[row], self.table.costs
+            stem_bits += costs.stem_bits(lexeme, base) - costs.stem_bits(lexeme, bases[row])
             bases[row] = base
             for i in self.table.rows[row]:
                 features[i] = with_class(self.table.cells[i].features, base)
@@ -227,9 +191,19 @@ class Fit:
         return self._updated(changed, bases=bases, grouping=grouping, stem_bits=stem_bits)
 
     def _updated(self, changed: Mapping[int, Derivation], **fields: Any) -> Fit:
-        derivations, noise = list(self.derivations), self.noise.copy()
+        derivations, noise, is_wrong = list(self.derivations), self.noise.copy(), self.is_wrong.copy()
         for i, derivation in changed.items():
+            if derivation.surface != derivations[i].surface:
+                cell = self.table.cells[i]
+                noise[i], is_wrong[i] = (
+                    self.table.costs.form_bits(cell, derivation.surface),
+                    cell.form != derivation.surface,
+                )
             derivations[i] = derivation
-            noise[i] = self.table.costs.form_bits(self.table.cells[i].form, derivation.surface)
         self.table.effort.spent += len(changed) + 2
-        return evolve(self, derivations=derivations, noise=noise, **fields)
+        return evolve(self, derivations=derivations, noise=noise, is_wrong=is_wrong, **fields)
+
+
+def likeliest(rates: Sequence[float], events: Booleans) -> float:
+    share = float(events.mean())
+    return max(rates, key=lambda rate: share * np.log2(rate) + (1 - share) * np.log2(1 - rate))

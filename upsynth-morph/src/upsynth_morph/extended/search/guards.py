@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from upsynth import Node
-from upsynth_morph.extended.affixes import Features, Guard
+from upsynth_morph.extended.affixes import ENDING_CLASSES, Features, Guard
 from upsynth_morph.extended.alphabet import EDGE, SUFFIX, Letters
 from upsynth_morph.extended.morphology import CLASSES, class_feature
+from upsynth_morph.extended.notation import NEVER
 from upsynth_morph.extended.phonology import FLAGS, TARGET
 from upsynth_morph.extended.saved import Place
-from upsynth_morph.extended.search.fit import Booleans, Floats, Grouping, Integers, Table
+from upsynth_morph.extended.search.fit import Grouping
+from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
 
 BEAM, DEPTH = 3, 7
 CAUTION = 0.25
 """The share of its gains that a guard is expected to lose for each halving of the harm that it still does."""
-NEVER = 1e9
 
 
 class Test(NamedTuple):
@@ -58,7 +59,7 @@ def dimensions(table: Table) -> list[list[str]]:
         if (group := next((group for group in groups if met.isdisjoint(group)), None)) is None:
             groups.append(group := [])
         group.append(feature)
-    return [*groups, list(map(class_feature, CLASSES))]
+    return [*groups, list(map(class_feature, CLASSES)), list(ENDING_CLASSES)]
 
 
 class GuardSearch:
@@ -66,7 +67,8 @@ class GuardSearch:
 
     def __init__(self, table: Table, places: Sequence[Place], symbol: str, rule: str) -> None:
         notation, alphabet, self._effort = table.notation, table.alphabet, table.effort
-        self._dimensions, self._places = dimensions(table), len(places)
+        self._table = table
+        self._dimensions, self.places = dimensions(table), len(places)
         self._size = max(alphabet.size, *(len(group) + 1 for group in self._dimensions))
         self.width = len(places) + len(self._dimensions)
         self._offsets = np.arange(self.width) * self._size
@@ -80,36 +82,40 @@ class GuardSearch:
         self._classes = np.array([self._mask(each) for each in classes])
         self._members = self._classes.T.astype(np.float32)
         self._listable = np.zeros((self.width, self._size), bool)
-        singles, in_classes = np.full((self.width, self._size), NEVER), np.full((self._places, len(classes)), NEVER)
+        self._lettered = sum(place not in FLAGS for place in places)
+        singles, in_classes = np.full((self.width, self._size), NEVER), np.full((self._lettered, len(classes)), NEVER)
         self._list_bits, self._each = np.full((2, self.width), NEVER), np.ones((2, self.width))
-        class_bits, nothing = np.array(list(map(bits, classes))), Node("one of", ())
-        each_letter, each_vowel = (
-            notation.bits("letters", Node(name, alphabet.decode(EDGE))) - notation.bits("letters", Node(name, ()))
-            for name in ("one of", "one of the vowels")
-        )
+        class_bits, edge = np.array(list(map(bits, classes))), alphabet.decode(EDGE)
+
+        def line(symbol: str, rule: str, *parts: Any, item: tuple[str, ...] = edge) -> tuple[float, float]:
+            """What a list costs when empty, and for each item."""
+            two, three = (notation.bits(symbol, Node(rule, *parts, item * n)) for n in (2, 3))
+            return 3 * two - 2 * three, max(0.1, three - two)
+
         for i, place in enumerate(places):
             if place in FLAGS:
                 singles[i, ord(SUFFIX)] = notation.bits(symbol, Node("flag", place))
             elif pool := alphabet.tiers[place.tier]:
-                start = 0 if place == TARGET else notation.bits(symbol, Node(rule, place, nothing)) - bits(frozenset())
+                start = 0 if place == TARGET else notation.bits(symbol, Node(rule, place, Node("edge")))
+                start -= 0 if place == TARGET else bits(frozenset(EDGE))
+                listed = line("letters", "one of" if place.tier == "segment" else "one of the vowels")
+                barred = line("letters", "all but", place.tier, False)
                 self._listable[i] = self._mask(pool | {EDGE})
-                self._each[:, i] = each_letter if place.tier == "segment" else each_vowel, each_letter
-                self._list_bits[:, i] = start + bits(frozenset()) + (place.tier != "segment"), start + bits(pool)
-                singles[i, self._listable[i]] = self._list_bits[0, i] + self._each[0, i]
-                singles[i, ord(EDGE)] = start + bits(frozenset(EDGE))
+                self._list_bits[:, i], self._each[:, i] = (start + listed[0], start + barred[0]), (listed[1], barred[1])
+                for letter in pool | {EDGE}:
+                    singles[i, ord(letter)] = start + bits(frozenset(letter))
                 in_classes[i] = start + class_bits + NEVER * np.array([pool.isdisjoint(each) for each in classes])
-        name = class_feature(CLASSES[0])
-        has, lacks = (notation.bits("test", Node(rule, name)) for rule in ("has", "lacks"))
-        two, three = (notation.bits("test", Node("has one of", (name,) * n)) for n in (2, 3))
-        for i, group in enumerate(self._dimensions, self._places):
-            self._listable[i, 1 : len(group) + 1], singles[i, 1 : len(group) + 1] = True, has
-            self._list_bits[:, i], self._each[:, i] = (3 * two - 2 * three, 0), (three - two, lacks)
+        for i, group in enumerate(self._dimensions, self.places):
+            self._listable[i, 1 : len(group) + 1] = True
+            singles[i, 1 : len(group) + 1] = [notation.bits("test", Node("has", name)) for name in group]
+            start, each = line("test", "has one of", item=(group[0],))
+            self._list_bits[:, i], self._each[:, i] = (start, 0), (each, notation.bits("test", Node("lacks", group[0])))
         self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])
         columns = np.arange(self.width)
         self._columns = np.concatenate(
-            [columns.repeat(self._size), columns[: self._places].repeat(len(classes)), *[columns] * 4]
+            [columns.repeat(self._size), columns[: self._lettered].repeat(len(classes)), *[columns] * 4]
         )
-        self.on_features = self._columns >= self._places
+        self.on_features = self._columns >= self.places
         self.intricate = ~self.on_features | (np.arange(len(self._columns)) >= len(self._fixed_bits))
         """Masks for surcharges: the tests on features, and all tests but those for one feature."""
 
@@ -129,20 +135,28 @@ class GuardSearch:
     def admitted(self, items: Integers, tests: Sequence[Test], features_only: bool = False) -> Integers:
         rows = np.arange(len(items))
         for test in tests:
-            if test.column >= self._places or not features_only:
+            if test.column >= self.places or not features_only:
                 rows = rows[test.allowed[items[rows, test.column]]]
         return rows
+
+    def trimmed(self, items: Integers, gains: Floats, tests: tuple[Test, ...]) -> tuple[Test, ...]:
+        """Without the tests of letters that only keep out a few lexemes. An item is a cell."""
+        for test in [test for test in reversed(tests) if test.column < self.places]:
+            rows = self.admitted(items, others := tuple(each for each in tests if each is not test))
+            barred = rows[(gains[rows] < 0) & ~test.allowed[items[rows, test.column]]]
+            tests = tests if len(self._table.rows_of(barred[:200].tolist())) >= self._table.fewest else others
+        return tests
 
     def guard(self, tests: Sequence[Test]) -> Guard:
         conditions: dict[int, Letters] = {}
         every: Features = frozenset()
         some, none = every, every
         for column, allowed, _, is_list in tests:
-            if column < self._places:
+            if column < self.places:
                 letters = frozenset(map(chr, np.flatnonzero(allowed)))
                 conditions[column] = conditions.get(column, letters) & letters
                 continue
-            group = self._dimensions[column - self._places]
+            group = self._dimensions[column - self.places]
             names = frozenset(name for k, name in enumerate(group, 1) if allowed[k] != allowed[0])
             if allowed[0]:
                 none |= names
@@ -153,7 +167,13 @@ class GuardSearch:
         return Guard(every, some, none, tuple(sorted(conditions.items())))
 
     def best(
-        self, items: Integers, gains: Floats, floor: float, surcharge: ArrayLike, bare_bits: float = 0.0
+        self,
+        items: Integers,
+        gains: Floats,
+        floor: float,
+        surcharge: ArrayLike,
+        bare_bits: float = 0.0,
+        doubt: float = 1.0,
     ) -> Found | None:
         """The best tests found whose net gain is above `floor`. Testing no feature costs `bare_bits`."""
         live = np.flatnonzero(gains)
@@ -172,7 +192,7 @@ class GuardSearch:
                     net = (
                         gains[rows].sum()
                         - sum(test.bits for test in tests)
-                        - bare_bits * all(test.column < self._places for test in tests)
+                        - bare_bits * all(test.column < self.places for test in tests)
                     )
                     if net > best.net + 1e-3:
                         best = Found(float(net), tests)
@@ -183,11 +203,11 @@ class GuardSearch:
             )
             good, harm, own, lists = self._tests(counts.reshape(len(beam), 2, self.width, self._size), beam)
             self._effort.spent += 6 + own.size / 2500 + sum(map(len, weights)) / 5000
-            own += np.asarray(surcharge)
+            own = (own if doubt == 1 else own * np.where(self.on_features, 1, doubt)) + np.asarray(surcharge)
             left = good - own - np.array([[sum(test.bits for test in each.tests)] for each in beam])
             nets = left - harm
             if bare_bits:
-                nets[[all(test.column < self._places for test in each.tests) for each in beam]] -= (
+                nets[[all(test.column < self.places for test in each.tests) for each in beam]] -= (
                     bare_bits * ~self.on_features
                 )
             k, test = divmod(int(nets.argmax()), nets.shape[1])
@@ -219,10 +239,10 @@ class GuardSearch:
         lengths = named.sum(axis=3)
         list_bits = self._list_bits.repeat(2, axis=0) + lengths * self._each.repeat(2, axis=0) + NEVER * (lengths == 0)
         has_list = np.array([any(test.is_list for test in each.tests) for each in beam])
-        list_bits[:, :2, self._places :] += NEVER * ((lengths[:, :2, self._places :] < 2) | has_list[:, None, None])
+        list_bits[:, :2, self.places :] += NEVER * ((lengths[:, :2, self.places :] < 2) | has_list[:, None, None])
         named[:, 2:] ^= True
-        named[:, 2:, : self._places] &= self._listable[: self._places]
-        in_classes = counts[:, :, : self._places].astype(np.float32) @ self._members
+        named[:, 2:, : self.places] &= self._listable[: self.places]
+        in_classes = counts[:, :, : self._lettered].astype(np.float32) @ self._members
         in_lists = np.einsum("bgps,blps->bglp", counts, named.astype(np.float64))
         parts = [each.reshape(size, 2, -1) for each in (counts, in_classes, in_lists)]
         sums: Floats = np.concatenate(parts, axis=2, dtype=np.float64)
@@ -240,4 +260,4 @@ class GuardSearch:
         if test < len(self._fixed_bits):
             return Test(column, self._classes[(test - first_class) % len(self._classes)], bits, False)
         kind = (test - len(self._fixed_bits)) // self.width
-        return Test(column, lists[kind, column], bits, kind < 2 and column >= self._places)
+        return Test(column, lists[kind, column], bits, kind < 2 and column >= self.places)

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from random import Random
 from typing import NamedTuple
 
-from upsynth_morph.extended.affixes import Affix, Base
-from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.affixes import Affix
 from upsynth_morph.extended.search.affix_search import AffixSearch, affixes_of, without_empty_slots
 from upsynth_morph.extended.search.classes import add_classes
-from upsynth_morph.extended.search.fit import Fit, Table
-from upsynth_morph.extended.search.harmony import first_guess
+from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.search.inducing import Inducer
 from upsynth_morph.extended.search.repairs import Key
 from upsynth_morph.extended.search.sound_search import SoundSearch
 from upsynth_morph.extended.search.stems import restem
+from upsynth_morph.extended.search.table import Table
 
 STEP, LAST_FLOOR = 3, 15
 """The least that a new rule must save falls by this factor, down to this many bits and then to nothing."""
@@ -42,27 +42,27 @@ def _style(rng: Random, barred: Collection[Key]) -> Style:
 
 class LocalSearch:
     def __init__(self, table: Table) -> None:
-        self._table, self._affixes, self._sounds = table, AffixSearch(table), SoundSearch(table)
+        self._table, self._affixes, self._sounds = table, AffixSearch(table), SoundSearch(table, Inducer(table))
 
-    def build(self, bases: Sequence[Base], lowest: float = 0.0) -> Iterator[Fit]:
-        """Ever better fits, from no rules to those that save `lowest` bits."""
-        yield (fit := Fit.of(self._table, Morphology(), bases))
+    def build(self, start: Fit, rng: Random | None = None) -> Fit:
+        """From stems, and any rules to keep, to rules that no single change improves. `rng` varies the way there."""
         self._forget()
-        floor = float(fit.noise.sum()) / (5 if self._table.is_small or self._table.is_full else 50)
-        yield from self._mended(fit.with_sounds(Morphology((), first_guess(fit))), floor, lowest, Style())
+        fit = start
+        share = 5 if self._table.is_small or self._table.is_full else 50
+        floor, style = float(start.noise.sum()) / share, Style()
+        if rng:
+            floor, style = floor * rng.uniform(0.33, 1), _style(rng, ())
+        return self.polish(self._mended(fit, floor, style))
 
-    def finish(self, fit: Fit, floor: float) -> Fit:
-        """Goes on with a build that stopped at `floor`, until no single change helps."""
+    def extend(self, fit: Fit) -> Fit:
+        """Goes on from rules that were learned from fewer rows, or in another way."""
         self._forget()
-        *_, fit = fit, *self._mended(fit, floor, 0.0, Style())
-        while (polished := self.polish(fit)).beats(fit):
-            fit = polished
-        return fit
+        return self.polish(self._mended(fit, STEP**2 * LAST_FLOOR, Style()))
 
-    def _mended(self, fit: Fit, floor: float, lowest: float, style: Style) -> Iterator[Fit]:
+    def _mended(self, fit: Fit, floor: float, style: Style) -> Fit:
         """The rules that save most come first, with simple guards."""
         barred, care, self._affixes.placer.doubt = style
-        while floor >= lowest and not self._table.effort.is_late:
+        while not self._table.effort.is_late:
             start, floor = fit, floor if floor > LAST_FLOOR else 0.0
             self._affixes.barred = barred
             if self._table.is_full:  # One sound rule should have its chance before several variants of affixes.
@@ -74,10 +74,10 @@ class LocalSearch:
                 fit = self._affixes.grow(fit, floor)
             if fit is not start:
                 fit = self._tidied(fit, start, floor, care * floor)
-            yield fit
             if not floor:
-                return
+                break
             floor /= STEP
+        return fit
 
     def _tidied(self, fit: Fit, start: Fit, floor: float, caution: float) -> Fit:
         """Reconsiders the rules and stems that what happened since `start` bears on."""
@@ -105,7 +105,7 @@ class LocalSearch:
         fit = add_classes(fit, self._affixes)
         # The stem of a lemma that the rules leave as it is can get no shorter.
         wrong = set(fit.wrong_rows)
-        rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.classes or not self._table.is_cited)
+        rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.marks or not self._table.is_cited)
         return self._affixes.prune(restem(fit, rows))
 
     def shake(self, fit: Fit, rng: Random) -> Fit:
@@ -126,25 +126,17 @@ class LocalSearch:
         if self._table.is_small:
             self._sounds.forget()
         damage = float(ruin.noise.sum() - fit.noise.sum())
-        *_, mended = ruin, *self._mended(ruin, damage / 4, 0.0, _style(rng, barred))
+        mended = self._mended(ruin, damage / 4, _style(rng, barred))
         if mended.total < fit.total + NEAR:
-            mended = self._sounds.prune(self._affixes.prune(mended))
+            mended = self.pruned(mended)
         return mended
 
-    def rebuild(self, fit: Fit, rng: Random) -> Fit:
-        """Starts again from the stems and the sound rules that save most, with some of the commonest edits barred."""
-        savings = [_without_sound(fit, index).total - fit.total for index in range(len(fit.morphology.sounds))]
-        bar = rng.choice((20, 50, 100))
-        kept = tuple(rule for rule, saved in zip(fit.morphology.sounds, savings, strict=True) if saved > bar)
-        weights = Counter[Key]()
-        for index, affix in affixes_of(fit):
-            weights[fit.morphology.slots[index].kind, affix.edit] += len(fit.users(index, affix))
-        barred = [key for key, _ in weights.most_common(12)[1:] if rng.random() < 0.1]
-        bare = Fit.of(self._table, Morphology(), fit.bases)
-        ruin = bare.with_sounds(Morphology((), kept if kept and rng.random() < 0.8 else first_guess(bare)))
+    def classed(self, fit: Fit) -> Fit:
         self._forget()
-        *_, built = ruin, *self._mended(ruin, float(ruin.noise.sum()) / rng.uniform(5, 15), 0.0, _style(rng, barred))
-        return self.polish(built) if built.total < fit.total + 3 * NEAR else built
+        return self.pruned(add_classes(fit, self._affixes))
+
+    def pruned(self, fit: Fit) -> Fit:
+        return self._sounds.prune(self._affixes.prune(fit))
 
     def _doomed(self, fit: Fit, rng: Random) -> list[tuple[int, Affix]]:
         """An affix, and then others that are no commoner and share its cells or features."""

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import AFFIX_PLACES, STEM_PLACES, Affix, Edit, Slot
+from upsynth_morph.extended.affixes import AFFIX_PLACES, ROOT, STEM_PLACES, Affix, Edit, Slot
 from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED
-from upsynth_morph.extended.grammar import ANY_CELL_BITS
 from upsynth_morph.extended.morphology import Derivation
 from upsynth_morph.extended.search.alignment import hunks
-from upsynth_morph.extended.search.fit import Booleans, Fit, Floats, Integers, Table
+from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.guards import GuardSearch, codes_of
 from upsynth_morph.extended.search.repairs import Position
+from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
 
 LOOKS = 3
 """How often a guard is sought again, after the true gains of the cells that it admits replace guesses."""
@@ -83,10 +83,11 @@ class Placer:
         for look in range(LOOKS):
             if (
                 found := self.guards.best(
-                    view.items, gains, floor + bits, self.guards.intricate * self.caution, ANY_CELL_BITS
+                    view.items, gains, floor + bits, self.guards.intricate * self.caution, notation.any_cell_bits
                 )
             ) is None:
                 break
+            found = found._replace(tests=self.guards.trimmed(view.items, gains, found.tests))
             affix, cells = Affix(self.guards.guard(found.tests), edit), self.guards.admitted(view.items, found.tests)
             if not exact:
                 return Offer(found.net - bits, affix, placement, cells)
@@ -100,7 +101,7 @@ class Placer:
             doubt = self.caution * (len(affix.guard.conditions) + bool(affix.guard.some) + bool(affix.guard.none))
             spent = notation.rule_bits(affix) - notation.rule_bits(Affix(affix.guard._replace(conditions=()), edit))
             gain = gains[cells].sum() - notation.rule_bits(affix) - slot_bits - doubt
-            if gain > floor + 1e-6 and self._table.supports(cells[gains[cells] > 0].tolist(), spent):
+            if gain > floor + 1e-6 and self._table.supports(cells[gains[cells] > 0].tolist(), spent + affix.is_lexical):
                 best, floor = Offer(float(gain), affix, placement, cells), float(gain)
             if gains[cells].sum() > guessed[cells].sum() - 3 and not ((gains > 0) & (guessed < 0)).any():
                 break
@@ -171,7 +172,7 @@ class Placer:
         if len(edit.new) > 1 and edit.anchor is None:
             skeleton = edit.new.translate(self._vowels_alike)
             gains[[skeleton in each for each in view.missing]] = harm / 2
-        if edit.old and ANY not in edit.old:
+        if edit.anchor == ROOT or (edit.old and ANY not in edit.old):
             gains *= self._fits(fit, view, slot, edit)
         gains[list(asked)] = list(asked.values())
         if not placement.position.is_new:
@@ -190,7 +191,8 @@ class Placer:
             return np.asarray(np.all(view.items[:, len(STEM_PLACES) :][:, : len(outermost)] == outermost, axis=1))
         if self._fitting[0] is not fit.bases:
             self._fitting = fit.bases, {}
-        if (key := edit._replace(new=edit.new[-1:] if edit.anchor is None else "")) not in self._fitting[1]:
+        key = edit._replace(new=edit.new[-1:] if edit.anchor is None else ANY * edit.new.count(ANY))
+        if key not in self._fitting[1]:
             rows = [edit.old in base.text and slot.edited(base.text, key, "") is not None for base in fit.bases]
             self._fitting[1][key] = np.array([rows[cell.row] for cell in self._table.cells[: len(view.items)]])
             self._table.effort.spent += len(rows) / 30

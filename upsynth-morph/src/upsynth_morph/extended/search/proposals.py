@@ -3,139 +3,119 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import inf
 from random import Random
 
 from attrs import evolve
 from threadpoolctl import threadpool_limits
 
 from upsynth import Node, Objective, Proposal
-from upsynth_morph.extended.costs import Costs
-from upsynth_morph.extended.grammar import LONG_COLUMN, notation
 from upsynth_morph.extended.meaning import stem_of
-from upsynth_morph.extended.morphology import LEMMA, Morphology
-from upsynth_morph.extended.saved import Stem
-from upsynth_morph.extended.search.fit import Effort, Fit, Table, cells_of
-from upsynth_morph.extended.search.local import LocalSearch
-from upsynth_morph.extended.search.stacking import restack
-from upsynth_morph.extended.search.starts import Start, Starts
-from upsynth_morph.extended.search.stems import StemSearch, restem
+from upsynth_morph.extended.morphology import Rates
+from upsynth_morph.extended.notation import Notation
+from upsynth_morph.extended.predicting import Predictor, Reading, weighted
+from upsynth_morph.extended.saved import Findings, Stem
+from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.search.runs import MOST_CELLS, sampled, search
+from upsynth_morph.extended.search.starts import first_fit
+from upsynth_morph.extended.search.stems import StemSearch
+from upsynth_morph.extended.search.table import Costs, Effort, Table, cells_of
 from upsynth_morph.lexicon import Lexeme
+from upsynth_morph.recent import remembering_last
 
-SAMPLE = 200
-"""The starts compete on about this many cells."""
-MOST_CELLS = 20_000
-"""The rules of a larger table are learned from a sample of this size, which bounds the memory."""
-FEWEST_ROWS = 20
-REBUILDS, SHAKES = 6, 3
-"""How many may fail in a row: in all, and for each rule."""
-FINALISTS = 2
-NOTABLE = 10
-"""Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
-BUDGET = 700_000
-"""The effort after which nothing new is begun."""
+SECONDS_A_CELL = 1.5e-5
+"""Left for the core to score the last proposal, beside a tenth of the time."""
+FOLD_SHARE = 0.5
+"""Of the usual effort, for each fold of a cross-validation."""
 
 
-def propose(objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int) -> Iterator[Proposal]:
-    # The core needs the rest of the time to score the last proposal.
-    table = Table(notation(objective.context.own), lexemes, Effort(seconds * 0.9))
-    best, rng = None, Random(seed)
-    fits = search(table, lexemes, rng) if len(table.cells) <= MOST_CELLS else _by_sample(table, lexemes, seconds, rng)
+def propose(
+    objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
+) -> Iterator[Proposal]:
+    spare = seconds * 0.9 - SECONDS_A_CELL * sum(len(each.forms) for each in lexemes)
+    rng, effort = Random(f"{seed} {lane}"), Effort(max(spare, seconds / 10))
+    some = sampled(lexemes, MOST_CELLS, rng)
+    if lane and some is not lexemes:  # Each lane would hold and score the whole of a large table.
+        return
+    own = effort if some is lexemes else Effort(max(spare, seconds / 10) / 3)
+    table, fits = Table(Notation(objective), Costs(objective, Rates()), some, own), list[Fit]()
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
-        for fit in fits:
-            if best is None or fit.beats(best):
-                best, stems = restack(fit), tuple(stem_of(table.alphabet, base) for base in fit.bases)
-                yield Proposal(table.notation.program(best.morphology), stems)
+        best = first_fit(table).rated
+        if some is lexemes:
+            yield _proposal(best)
+        for fit in search(table, rng, lane):
+            fits.append(fit)
+            if fit.beats(best):
+                best = fit
+                yield from [_proposal(best)] if some is lexemes else ()
+        is_cut_short = own.is_late
+        last = _proposal(best) if some is lexemes else _for_all(best, lexemes, effort)
+        rivals = (
+            () if table.is_full else tuple((_own_bits(fit), table.notation.program(fit.morphology)) for fit in fits)
+        )
+        count, scores = objective.settings["folds"], []
+        if count:
+            yield last
+        for fold in range(count)[slice(lane, None, lanes) if some is lexemes else slice(None)]:
+            if score := _validated(table.having(some, effort), fold, count, seed):
+                scores.append(score)
+    yield evolve(last, trace={lane: Findings(rivals, tuple(scores))})
+    if is_cut_short or effort.is_late:
+        raise TimeoutError
+
+
+def _proposal(fit: Fit) -> Proposal:
+    stems = tuple(stem_of(fit.table.alphabet, base) for base in fit.bases)
+    return Proposal(fit.table.notation.program(fit.morphology), stems)
+
+
+def _own_bits(fit: Fit) -> float:
+    return fit.total - fit.stem_bits
+
+
+def _for_all(fit: Fit, lexemes: Sequence[Lexeme], effort: Effort) -> Proposal:
+    """The rules that a sample gave, with a stem for every lexeme. Late stems are guessed in haste."""
+    alphabet, stems = fit.table.alphabet, StemSearch(fit.morphology, fit.table.alphabet, fit.table.costs)
+    found = (stems.plausible(cells_of(alphabet, lexeme), effort.is_late) for lexeme in lexemes)
+    return Proposal(fit.table.notation.program(fit.morphology), tuple(stem_of(alphabet, base) for base in found))
+
+
+def _validated(table: Table, fold: int, count: int, seed: int) -> tuple[int, int] | None:
+    """How many of a fold's forms are predicted by what is learned without them, and of how many; None if out of time.
+
+    A lexeme with no lemma keeps at least one form, to go by.
+    """
+    cells, hidden = Random(seed).sample(table.cells[: table.inflected], table.inflected), dict[int, set[str]]()
+    for cell in cells[fold::count]:
+        own = hidden.setdefault(cell.row, set())
+        if cell.tag and len(own) + 1 < len(table.rows[cell.row]):
+            own.add(cell.tag)
+    rest = [
+        evolve(each, forms={tag: form for tag, form in each.forms.items() if tag not in hidden.get(row, ())})
+        for row, each in enumerate(table.lexemes)
+    ]
+    if not any(hidden.values()) or not (learned := [each for each in rest if each.forms]):
+        return 0, 0
+    fits = sorted(search(table.having(learned), Random(seed), share=FOLD_SHARE), key=lambda fit: fit.total)
+    if table.effort.is_late:
+        return None
+    objective, stems = table.costs.objective, _proposal(fits[0]).inputs or ()
+    rivals = weighted(
+        [] if table.is_full else [(_own_bits(fit), fit.morphology) for fit in fits[1:]], _own_bits(fits[0])
+    )
+    predictor = Predictor(Reading(objective, fits[0].morphology), rivals, list(zip(learned, stems, strict=True)))
+    guesses = [
+        (table.lexemes[row].forms[tag], found[0].form)
+        for row, tags in hidden.items()
+        for tag, found in predictor.guesses(rest[row], sorted(tags)).items()
+    ]
+    return sum(form == guess for form, guess in guesses), sum(map(len, hidden.values()))
+
+
+@remembering_last
+def _reading(objective: Objective, program: Node) -> Reading:
+    return Reading(objective, objective.run(program, Stem(())).morphology)
 
 
 def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
-    alphabet, morphology = notation(objective.context.own).alphabet, objective.run(program, Stem(())).morphology
-    ranked = StemSearch(morphology, alphabet, Costs(objective.context.own)).ranked(cells_of(alphabet, lexeme))
-    return [stem_of(alphabet, base) for base in ranked][:1] or [Stem(())]
-
-
-def search(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> Iterator[Fit]:
-    """Ever better fits, by and large."""
-    local, starts, fits = LocalSearch(table), Starts(table), []
-    yield Fit.of(table, Morphology(), starts.bases(Start(LEMMA)))
-    if table.is_small:
-        fits = [local.finish(fit, _lowest(table)) for _, fit in _race(table, local)[:FINALISTS]]
-    else:
-        for start in _promising(table, lexemes, rng):
-            for fit in local.build(starts.bases(start)):
-                yield fit
-            fits.append(local.polish(fit))
-    # Long, full columns leave little doubt about the rules, and make each change slow to score.
-    is_plain = table.is_full and table.notation.inventory.depth > LONG_COLUMN
-    yield from _explored(
-        local, min(fits, key=_total), rng, min(BUDGET, table.effort.spent + BUDGET / 10) if is_plain else BUDGET
-    )
-
-
-def _by_sample(table: Table, lexemes: Sequence[Lexeme], seconds: float, rng: Random) -> Iterator[Fit]:
-    """Learns the rules from some rows, and then finds the stems of all."""
-    yield (first := Fit.of(table, Morphology(), Starts(table).bases(Start(LEMMA))))
-    sample = _sample(table, lexemes, MOST_CELLS, rng)
-    best = min(search(Table(table.notation, sample, Effort(seconds / 2)), sample, rng), key=_total)
-    yield (fit := Fit.of(table, best.morphology, first.bases))
-    yield restem(fit, fit.wrong_rows)
-
-
-def _sample(table: Table, lexemes: Sequence[Lexeme], cells: int, rng: Random) -> list[Lexeme]:
-    return rng.sample(lexemes, min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * cells // len(table.cells))))
-
-
-def _total(fit: Fit) -> float:
-    return round(fit.total, 3)
-
-
-def _lowest(table: Table) -> float:
-    """A rule that saves less may serve a single form."""
-    return max(table.costs.exception_bits * 2 / 3, 25)
-
-
-def _promising(table: Table, lexemes: Sequence[Lexeme], rng: Random) -> list[Start]:
-    """The first start, and the one that does best on a sample if that is clearly better."""
-    if not table.is_full:
-        return [Start(LEMMA)]
-    inventory, first = table.notation.inventory, Starts(table).choices()[0]
-    sample = _sample(table, lexemes, SAMPLE, rng)
-    small = Table(notation(evolve(inventory, depth=min(inventory.depth, LONG_COLUMN))), sample, table.effort)
-    totals = {start: fit.total for start, fit in _race(small, LocalSearch(small), least=80)}
-    best = next(iter(totals))
-    return [first] + [best] * (totals[best] < 0.98 * totals.get(first, inf))
-
-
-def _race(table: Table, local: LocalSearch, least: float = 0) -> list[tuple[Start, Fit]]:
-    """The major rules that each start leads to, best first."""
-    starts, results = Starts(table), list[tuple[Start, Fit]]()
-    for start in starts.choices() if table.is_full else [Start(LEMMA)]:
-        if not results or table.effort.spent < BUDGET / 3:
-            *_, fit = local.build(starts.bases(start), max(least, _lowest(table)))
-            results.append((start, fit))
-    return sorted(results, key=lambda result: _total(result[1]))
-
-
-def _explored(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Iterator[Fit]:
-    """Leaves a local optimum, first by building anew and then by shaking, until that stops helping."""
-    yield fit
-    effort, failures = fit.table.effort, 0
-    cost = effort.spent
-    while failures < REBUILDS and effort.spent + cost < budget * 0.7 and not effort.is_late:
-        again, failures = local.rebuild(fit, rng), failures + 1 + 2 * fit.table.is_full
-        if again.beats(fit):
-            failures *= again.total > fit.total - NOTABLE
-            yield (fit := again)
-    best, failures = fit, 0
-    while failures < SHAKES * _size(best) and effort.spent < budget and not effort.is_late:
-        shaken, failures = local.shake(fit, rng), failures + 1
-        if shaken.total < min(fit.total + NOTABLE, best.total + 3 * NOTABLE):
-            fit = shaken
-        if fit.beats(best):
-            failures *= fit.total > best.total - NOTABLE
-            yield (best := fit)
-    yield local.polish(best)
-
-
-def _size(fit: Fit) -> int:
-    return len(fit.morphology.sounds) + sum(len(slot.affixes) for slot in fit.morphology.slots)
+    reading = _reading(objective, program)
+    return [stem_of(reading.alphabet, base) for base in list(reading.stems(lexeme))[:1]] or [Stem(())]

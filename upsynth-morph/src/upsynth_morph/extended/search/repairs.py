@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from upsynth_morph.extended.affixes import ANCHORS, COPIES, KINDS, Edit, after_nth_last, bare
-from upsynth_morph.extended.alphabet import ANY, COPY_STEM, MOVED, Alphabet
+from upsynth_morph.extended.affixes import KINDS, Edit, bare
+from upsynth_morph.extended.alphabet import ANY, Alphabet, Letters
 from upsynth_morph.extended.costs import distance
 from upsynth_morph.extended.grammar import LONGEST_ENDING
 from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.phonology import SoundRule
 from upsynth_morph.extended.search.alignment import Hunk, hunks, patched
+from upsynth_morph.extended.search.edits import LONGEST_INSIDE, inside, moved, spellings
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import undone
 
-LONGEST_INSIDE, LONGEST_PART = 3, 8
+LONGEST_PART = 8
 
 
 class Position(NamedTuple):
@@ -58,7 +59,7 @@ def repairs(fit: Fit, cell: int, harmony: tuple[SoundRule, ...]) -> dict[Key, li
     plain = {word: bare(word) for word in set(derivation.words)}
     words = [plain[word] for word in derivation.words]
     changes = tuple(hunks(words[-1], derivation.surface, form))
-    spellings = [
+    readings = [
         tuple(Hunk(i, j, other[k : k + len(text)]) for i, j, text, k in changes)
         for other in (*undone(harmony, form), form)
     ]
@@ -70,17 +71,17 @@ def repairs(fit: Fit, cell: int, harmony: tuple[SoundRule, ...]) -> dict[Key, li
             slots.start, slots.stop, tuple([each is None for each in derivation.affixes])
         ):
             stages, options = (words[before], words[after], words[slots.stop]), {}
-            for number, spelling in enumerate(dict.fromkeys(spellings[-1:] if kind == "stem" else spellings)):
+            for number, spelling in enumerate(dict.fromkeys(readings[-1:] if kind == "stem" else readings)):
                 for edit, saved, whole in _edits(fit.table.alphabet, kind, words[0], stages, spelling, shift):
-                    if whole or not number or len(spellings) > 2:
+                    if whole or not number or len(readings) > 2:
                         options[edit] = saved, whole
             for edit, (saved, whole) in options.items():
                 gain = min(saved, edits) * costs.edit_bits + costs.exception_bits * (whole and saved >= edits)
                 found.setdefault((kind, edit), []).append(Repair(where, gain, whole))
-    if moved := _moved(words[-1], form):
+    if move := moved(words[-1], form):
         slots = span(fit.morphology, "prefix")
         where = (Position(slots.start, not slots),)
-        found["prefix", moved] = [Repair(where, costs.edit_bits * (len(moved.old) * 2 + 1), True)]
+        found["prefix", move] = [Repair(where, costs.edit_bits * (len(move.old) * 2 + 1), True)]
     fit.table.effort.spent += 3 + len(found) / 4
     return found
 
@@ -99,18 +100,6 @@ def _positions(start: int, stop: int, empty: tuple[bool, ...]) -> list[tuple[tup
     return [(stages, tuple(where)) for stages, where in found.items()]
 
 
-def _moved(word: str, form: str) -> Edit | None:
-    """The start of the word stands at the end of the form, after a sign that the word lacks."""
-    for size in range(2, min(LONGEST_ENDING, len(word) - 2, len(form) - 2) + 1):
-        if (
-            form.endswith(word[:size])
-            and form[0] == word[size]
-            and form[-size - 1] not in word[size : size + 2] + word[-3:]
-        ):
-            return Edit(word[:size], form[-size - 1] + MOVED)
-    return None
-
-
 def _edits(
     alphabet: Alphabet, kind: str, stem: str, stages: tuple[str, str, str], changes: Sequence[Hunk], shift: int
 ) -> Sequence[_Option]:
@@ -118,10 +107,12 @@ def _edits(
     before, after, last = stages
     if kind == "prefix":
         mirrored = tuple(Hunk(len(last) - j, len(last) - i, text[::-1]) for i, j, text, _ in reversed(changes))
-        options = _at_end(before[::-1], after[::-1], last[::-1], mirrored, stem[::-1])
+        options = _at_end(before[::-1], after[::-1], last[::-1], mirrored, stem[::-1], alphabet.vowels, -1)
         return [(Edit(edit.old[::-1], edit.new[::-1]), saved, whole) for edit, saved, whole in options]
-    moved = tuple(Hunk(i - shift, j - shift, text) for i, j, text, _ in changes if i >= shift and j > 0)
-    return _inside(alphabet, *stages, moved) if kind == "stem" else _at_end(*stages, moved, stem)
+    shifted = tuple(Hunk(i - shift, j - shift, text) for i, j, text, _ in changes if i >= shift and j > 0)
+    return (
+        _inside(alphabet, *stages, shifted) if kind == "stem" else _at_end(*stages, shifted, stem, alphabet.vowels, 1)
+    )
 
 
 def _slid(hunk: Hunk, word: str, end: int) -> Hunk:
@@ -139,7 +130,9 @@ def _slid(hunk: Hunk, word: str, end: int) -> Hunk:
 
 
 @lru_cache(1 << 14)
-def _at_end(before: str, after: str, last: str, changes: tuple[Hunk, ...], stem: str) -> list[_Option]:
+def _at_end(
+    before: str, after: str, last: str, changes: tuple[Hunk, ...], stem: str, vowels: Letters, step: int
+) -> list[_Option]:
     end, reach = Prefix.similarity(after, last), min(Prefix.similarity(before, after), len(before) - 2) - 3
     slid = [_slid(hunk, last, end) for hunk in changes if hunk.stop >= reach]
     near = [Hunk(i, min(j, end), text) for i, j, text, _ in slid if i < end or i == j == end]
@@ -156,19 +149,9 @@ def _at_end(before: str, after: str, last: str, changes: tuple[Hunk, ...], stem:
             kept = before[: len(before) - len(removed)]
             if (saved := far - distance(kept + added, wanted)) > 0:
                 for ending in dict.fromkeys((removed, ANY * len(removed))):
-                    for material in _spellings(added, kept, stem):
+                    for material in spellings(added, kept, stem, vowels, step):
                         found.setdefault(Edit(ending, material), (saved, kept + added == wanted))
     return [(edit, *rest) for edit, rest in found.items()]
-
-
-def _spellings(added: str, kept: str, stem: str) -> Iterator[str]:
-    """As it is, and as a copy where it may be one."""
-    yield added
-    for mark, count in COPIES.items():
-        if len(kept) >= count and added.startswith(kept[-count:]):
-            yield mark + added[count:]
-    if len(stem) > 1 and stem in added:
-        yield added.replace(stem, COPY_STEM, 1)
 
 
 @lru_cache(1 << 14)
@@ -179,20 +162,5 @@ def _inside(alphabet: Alphabet, before: str, after: str, last: str, changes: tup
             continue
         shift = 0 if last[:stop] == after[:stop] else len(after) - len(last)
         wanted = patched(after, [Hunk(start + shift, stop + shift, text)])
-        saved = distance(after, wanted)
-        for anchor in ANCHORS:
-            step = 1 if anchor.origin == "end" else -1
-            word, goal = before[::step], wanted[::step]
-            cut = after_nth_last(word, alphabet.tiers[anchor.tier], anchor.n)
-            if not cut or not goal.endswith(word[cut:]):
-                continue
-            word, goal = word[:cut], goal[: len(goal) - len(word) + cut]
-            same = Prefix.similarity(word, goal)
-            old, new = word[same:], goal[same:]
-            if max(len(old), len(new)) <= LONGEST_INSIDE and not (
-                old and new and old[-1] == new[-1] and before == after
-            ):
-                endings = dict.fromkeys((old, ANY * len(old)))
-                spellings = list(_spellings(new, word[:same], ""))
-                found += [(Edit(a[::step], b[::step], anchor), saved, True) for a in endings for b in spellings]
+        found += [(edit, distance(after, wanted), True) for edit in inside(alphabet, before, wanted)]
     return found

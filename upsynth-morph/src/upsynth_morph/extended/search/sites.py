@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from upsynth_morph.extended.affixes import Guard, bare
-from upsynth_morph.extended.alphabet import EDGE, PREFIX, SUFFIX
+from upsynth_morph.extended.alphabet import EDGE, MOVED, PREFIX, SUFFIX, Alphabet
 from upsynth_morph.extended.costs import distance
 from upsynth_morph.extended.phonology import (
+    CLOSING,
     DOUBLED,
     IN_PREFIX,
     IN_SUFFIX,
     NEIGHBOURS,
     REACH,
     SOUND_PLACES,
+    SYLLABLE_START,
     TARGET,
     VOWELS,
+    SoundRule,
 )
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.alignment import Hunk, hunks
-from upsynth_morph.extended.search.fit import Booleans, Fit, Floats, Integers
+from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.guards import codes_of
+from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
 
 LONGEST_CHANGE = 2
 """A longer difference is a missing or wrong affix."""
@@ -33,75 +38,83 @@ LONGEST_CHANGE = 2
 class Sites:
     """`votes` has, for each change of one letter, the sites that ask for it and a guess at their gains."""
 
-    def __init__(self, fit: Fit, stage: int) -> None:
-        self._fit, costs = fit, fit.table.costs
+    @classmethod
+    def of(cls, fit: Fit, stage: int) -> Sites:
         if stage == len(fit.morphology.sounds):
             words = [each.spoken for each in fit.derivations]
         else:
-            early = fit.morphology.with_sounds(stage, len(fit.morphology.sounds))
-            pairs = zip(fit.derivations, fit.grouping.features, strict=True)
-            words = [early.pronounce(each.words, each.affixes, features).spoken for each, features in pairs]
+            early, late = fit.morphology.with_sounds(stage, len(fit.morphology.sounds)), fit.morphology.sounds[stage:]
+            words = [
+                early.pronounce(each.words, each.affixes, features).spoken
+                if each.fired and each.fired[-1] in late
+                else each.spoken
+                for each, features in zip(fit.derivations, fit.grouping.features, strict=True)
+            ]
+        return cls(fit.table, words, {cell: fit.derivations[cell].surface for cell in fit.wrong})
+
+    def __init__(self, table: Table, words: Sequence[str], wrong: Mapping[int, str]) -> None:
+        """`words` has every cell at this stage, and `wrong` the surface of those that come out wrong."""
+        self._table, costs = table, table.costs
         codes = codes_of("".join(words))
         kept = np.flatnonzero((codes != ord(SUFFIX)) & (codes != ord(PREFIX)))
         self._letters, self._cells = codes[kept], np.repeat(np.arange(len(words)), list(map(len, words)))[kept]
         self._after_boundary = np.diff(kept, prepend=-1) > 1
-        self._after_prefix = codes[kept - 1] == ord(PREFIX)
+        self._stem_start = _last(codes[kept - 1] == ord(PREFIX))
+        self._nearest: dict[tuple[str, str], Integers] = {}
         self._in_suffix = (codes[_last((codes == ord(SUFFIX)) | (codes == ord(EDGE)))] == ord(SUFFIX))[kept]
         self._in_prefix = (codes[_next((codes == ord(PREFIX)) | (codes == ord(EDGE)))] == ord(PREFIX))[kept]
-        self._harm = np.where(fit.is_wrong, costs.edit_bits, costs.edit_bits + costs.exception_bits)[self._cells]
+        harm = np.full(len(words), costs.edit_bits + costs.exception_bits)
+        harm[list(wrong)] = costs.edit_bits
+        self._harm = harm[self._cells]
         self.votes: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
-        starts, unclear = np.searchsorted(self._cells, np.arange(len(words))) + REACH, list[int]()
-        for cell in fit.wrong:
-            word, surface, form = bare(words[cell]), fit.derivations[cell].surface, fit.table.cells[cell].form
-            share, start = costs.exception_bits / distance(surface, form), int(starts[cell])
-            for hunk in hunks(word, surface, form):
-                unclear += range(start + hunk.start, start + hunk.stop)
-                for at, old, new in _steps(word, hunk):
-                    self.votes[old, new][start + at] = distance(old, new) * (costs.edit_bits + share)
+        starts, unclear = (np.searchsorted(self._cells, np.arange(len(words))) + REACH).tolist(), list[int]()
+        for cell, surface in wrong.items():
+            start = starts[cell]
+            asked, changed = steps(bare(words[cell]), surface, table.cells[cell].form)
+            unclear += [start + at for at in changed]
+            for at, pair, edits, share in asked:
+                self.votes[pair][start + at] = edits * costs.edit_bits + share * costs.exception_bits
         self._harm[unclear] = 0
-        fit.table.effort.spent += len(words) * (0.1 + 0.3 * (stage < len(fit.morphology.sounds))) + len(fit.wrong)
+        table.effort.spent += 5 + len(words) * 0.1 + len(wrong) / 3
 
-    def items(self, mapping: Mapping[str, str], features: Integers) -> tuple[Integers, Floats]:
-        """The sites that a change could apply to, as a guard sees them, and what each would gain."""
-        inserts, letters, gains = "" in mapping, self._letters.copy(), -self._harm
-        for old, new in mapping.items():
-            votes = self.votes.get((old, new), {})
-            gains[list(votes)] = list(votes.values())
-            if old and new:  # A substitution spreads, so its context is what its neighbours should become.
-                letters[list(votes)] = ord(new)
-        sites = self._sites(mapping)
+    def items(self, change: SoundRule) -> tuple[Integers, Floats, Integers]:
+        """The sites that a change could apply to, as a guard sees them, what each would gain, and its cell."""
+        inserts, letters, gains = "" in change.mapping, self._letters.copy(), -self._harm
+        for old, new in change.changes if change.agreement else change.pairs:
+            if votes := self.votes.get((old, new)):
+                gains[list(votes)] = list(votes.values())
+                if change.spreads or (change.agreement and not change.once):
+                    letters[list(votes)] = ord(new)  # The context is what the neighbours should become.
+        sites = self._sites(change.mapping)
+        if change.agreement:
+            outputs = _agreeing(self._table.alphabet, change.agreement.dimensions)
+            made = outputs[self._letters[sites], self._column(change.agreement.source, letters, sites, inserts)]
+            sites, made, letters = sites[made > 0], made[made > 0], self._letters
+            pairs = zip(sites.tolist(), map(chr, letters[sites].tolist()), map(chr, made.tolist()), strict=True)
+            gains = -self._harm
+            gains[sites] = [self.votes.get((old, new), {}).get(site, gains[site]) for site, old, new in pairs]
+        self._table.effort.spent += 10 + len(letters) / 500 + len(sites) / 100
         columns = [self._column(place, letters, sites, inserts) for place in SOUND_PLACES]
-        self._fit.table.effort.spent += 10 + len(letters) / 500 + len(sites) / 100
-        return np.column_stack([*columns, features[self._cells[sites]]]), gains[sites]
+        return np.column_stack(columns), gains[sites], self._cells[sites]
 
     def _sites(self, mapping: Mapping[str, str]) -> Integers:
         if "" not in mapping:
-            return np.flatnonzero(np.isin(self._letters, codes_of("".join(mapping))))
+            return np.flatnonzero(self._mask(mapping)[self._letters])
         inside = self._letters != ord(EDGE)
         return np.flatnonzero(inside | np.roll(inside, 1))
 
-    def cells(self, mapping: Mapping[str, str]) -> Integers:
-        """The cell of each of the `items`."""
-        return self._cells[self._sites(mapping)]
-
     def gain(self, old: str, new: str, guard: Guard) -> float:
-        """A guess at what one substitution or deletion would save under a guard."""
-        sites, votes = np.flatnonzero(self._letters == ord(old)), self.votes[old, new]
+        """A guess at what one substitution or deletion would save under a guard's conditions."""
+        sites, votes = np.flatnonzero(self._letters == ord(old)), self.votes.get((old, new), {})
         for place, letters in guard.conditions:
-            allowed = np.zeros(self._fit.table.alphabet.size, bool)
-            allowed[codes_of("".join(letters))] = True
-            sites = sites[allowed[self._column(SOUND_PLACES[place], self._letters, sites, inserts=False)]]
-        features, self._fit.table.effort.spent = (
-            self._fit.grouping.features,
-            self._fit.table.effort.spent + 3 + len(self._letters) / 2000,
-        )
-        return float(
-            sum(
-                votes.get(site, -self._harm[site])
-                for site in sites.tolist()
-                if guard.admits(features[self._cells[site]])
-            )
-        )
+            sites = sites[self._mask(letters)[self._column(SOUND_PLACES[place], self._letters, sites, inserts=False)]]
+        self._table.effort.spent += 3 + len(self._letters) / 2000
+        return float(sum(votes.get(site, -self._harm[site]) for site in sites.tolist()))
+
+    def _mask(self, letters: Iterable[str]) -> Booleans:
+        mask = np.zeros(self._table.alphabet.size, bool)
+        mask[list(map(ord, letters))] = True
+        return mask
 
     def _column(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
         """An insertion's site is the segment that it goes before."""
@@ -117,21 +130,45 @@ class Sites:
             present = self._in_suffix[sites] | ends_suffix if place == IN_SUFFIX else self._in_prefix[sites]
         elif place == DOUBLED:
             present = (self._letters[sites] == self._letters[sites - 1]) & (not inserts)
+        elif place.tier == "boundary":
+            is_left = place.origin == "left"
+            present = self._after_boundary[at + is_left] & (is_left or place.n > inserts)
         else:
-            present = self._after_boundary[at + (place.origin == "left")] & (
-                place.origin == "left" or place.n > inserts
-            )
+            present = self._syllabic(place, letters, sites, at) & (place in CLOSING or not inserts)
         return np.where(present, ord(SUFFIX), 0)
 
+    def _syllabic(self, place: Place, letters: Integers, sites: Integers, at: Integers) -> Booleans:
+        is_vowel, is_consonant = self._tiers["vowel"], self._tiers["consonant"]
+        own, there, beyond = letters[sites], letters[at], letters[at + 1]
+        if place == SYLLABLE_START:
+            is_onset = is_consonant[own] & is_vowel[letters[sites + 1]]
+            return np.asarray((there == ord(EDGE)) | is_onset | (is_vowel[own] & is_vowel[there]))
+        closes = is_consonant[there] & ~is_vowel[beyond]
+        return closes if place in CLOSING else np.where(is_vowel[own], ~closes, ~is_vowel[there])
+
+    @cached_property
+    def _tiers(self) -> dict[str, Booleans]:
+        return {name: self._mask(members) for name, members in self._table.alphabet.tiers.items()}
+
     def _vowels(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
-        stops = np.zeros(self._fit.table.alphabet.size, bool)
-        stops[codes_of("".join([EDGE, *self._fit.table.alphabet.tiers[place.tier]]))] = True
-        if place.origin == "right":
-            return letters[_next(stops[letters])[sites + 1 - inserts]]
-        last, at = _last(stops[letters]), sites
+        if (key := (place.origin, place.tier)) not in self._nearest:
+            stops = self._tiers[place.tier][self._letters] | (self._letters == ord(EDGE))
+            self._nearest[key] = _next(stops) if place.origin == "right" else _last(stops)
+        nearest, at = self._nearest[key], sites - (inserts and place.origin == "right")
         for _ in range(place.n):
-            at = last[at - 1]
-        return np.where(at < _last(self._after_prefix)[sites], ord(EDGE), letters[at])
+            at = nearest[at + (1 if place.origin == "right" else -1)]
+        return (
+            letters[at] if place.origin == "right" else np.where(at < self._stem_start[sites], ord(EDGE), letters[at])
+        )
+
+
+@lru_cache(1 << 8)
+def _agreeing(alphabet: Alphabet, dimensions: tuple[str, ...]) -> Integers:
+    """By a target and its source, what the target becomes; 0 if it stays."""
+    outputs = np.zeros((alphabet.size, alphabet.size), np.intp)
+    for (old, source), new in alphabet.agreements(dimensions).items():
+        outputs[ord(old), ord(source)] = ord(new)
+    return outputs
 
 
 def _last(marked: Booleans) -> Integers:
@@ -141,6 +178,23 @@ def _last(marked: Booleans) -> Integers:
 
 def _next(marked: Booleans) -> Integers:
     return len(marked) - 1 - _last(marked[::-1])[::-1]
+
+
+Step = tuple[int, tuple[str, str], float, float]
+"""A position, the change that is wanted there, the edits that it saves, and their share of all the word's."""
+
+
+@lru_cache(1 << 16)
+def steps(word: str, surface: str, form: str) -> tuple[list[Step], list[int]]:
+    """The changes of single letters in an earlier stage that would mend a surface form, and all that is amiss there."""
+    found, changed, whole = [], list[int](), distance(surface, form)
+    for hunk in hunks(word, surface, form):
+        changed += range(hunk.start, hunk.stop)
+        found += [(at, (old, new), distance(old, new)) for at, old, new in _steps(word, hunk)]
+    if len(word) == len(surface) and OSA.distance(surface, form) < Levenshtein.distance(surface, form):
+        swaps = (surface[:i] + surface[i + 1] + surface[i] + surface[i + 2 :] for i in range(len(word) - 1))
+        found += [(i, (word[i], MOVED), 2.0) for i, each in enumerate(swaps) if distance(each, form) <= whole - 2]
+    return [(*each, each[-1] / whole) for each in found], changed
 
 
 def _steps(word: str, hunk: Hunk) -> Iterator[tuple[int, str, str]]:

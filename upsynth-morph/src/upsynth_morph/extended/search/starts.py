@@ -1,27 +1,31 @@
-"""First guesses at the stems. Which forms show the underlying one is not known, so each column gets a turn."""
+"""First guesses at the stems, and at the lemmas' endings."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from operator import ne
-from statistics import median_high
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from upsynth_morph.extended.affixes import Base, Features
-from upsynth_morph.extended.morphology import LEMMA
-from upsynth_morph.extended.search.fit import Table
+from upsynth_morph.extended.affixes import ENDING_CLASSES, Base
+from upsynth_morph.extended.grammar import LONGEST_ENDING
+from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.search.alignment import blocks
+from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.search.table import Table
 
-MOST_COLUMNS = 6
+OFTEN, AT_TIMES = 0.35, 0.12
+"""A letter belongs to an ending if forms often lose it; or at times, if few letters stand in its place."""
+FEW, FEWEST_LEMMAS = 3, 2
 
 
-class Start(NamedTuple):
-    """A stem is a column's form less some letters at each end. With no column, it is what its forms have in common."""
-
-    column: Features | None
-    front: int = 0
-    back: int = 0
+def first_fit(table: Table, endings: tuple[str, ...] = ()) -> Fit:
+    """With the user's affixes alone. A stem is the lemma, or else what the forms have in common."""
+    bases = []
+    for lexeme, row in zip(table.lexemes, table.rows, strict=True):
+        cells = [table.cells[i] for i in row]
+        lemma, known = "".join(cell.form for cell in cells if not cell.features), table.costs.known.get(lexeme)
+        lemma = known if known and lemma.removeprefix(known) not in endings else lemma
+        bases.append(Base.of(table.alphabet, lemma or _common([cell.form for cell in cells]), endings=endings))
+    return Fit.of(table, Morphology(table.fixed_slots, (), endings), bases)
 
 
 def _common(forms: Sequence[str]) -> str:
@@ -31,51 +35,29 @@ def _common(forms: Sequence[str]) -> str:
     return next((part for part in parts if all(part in form for form in forms)), shortest)
 
 
-def _variety(letters: Iterable[str]) -> int:
-    """How many letters make up nine in ten of these. An affix has few."""
-    counts = Counter(letters)
-    return 1 + sum(total < 0.9 * counts.total() for total in accumulate(sorted(counts.values(), reverse=True)))
-
-
-class Starts:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._rows = [{table.cells[i].features: table.cells[i].form for i in cells} for cells in table.rows]
-        margins = defaultdict(list)
-        for row in (row for row in self._rows if len(row) > 1):
-            common = _common(list(row.values()))
-            for column, form in row.items():
-                if (front := form.find(common)) >= 0:
-                    margins[column].append((front, len(form) - front - len(common)))
-        self._usual = {
-            column: Start(column, *map(median_high, zip(*each, strict=True))) for column, each in margins.items()
-        }
-
-    def choices(self) -> list[Start]:
-        counts = Counter(column for row in self._rows for column in row if column in self._usual and column)
-        found = [Start(LEMMA)] * any(LEMMA in row for row in self._rows)
-        full = [self._usual[column] for column, count in counts.items() if count > len(self._rows) / 3]
-        for column, front, back in sorted(full, key=lambda each: each.front + each.back)[:MOST_COLUMNS]:
-            # What the forms have in common lacks a letter that alternates.
-            if back and _variety(base.text[-1] for base in self.bases(Start(column, front, back - 1))) > 2:
-                found.append(Start(column, front, back - 1))
-            if front and _variety(base.text[0] for base in self.bases(Start(column, front - 1, back))) > 1:
-                found.append(Start(column, front - 1, back))
-            found.append(Start(column, front, back))
-        found.append(Start(None))
-        stems = [self.bases(start) for start in found]
-        return [
-            start
-            for i, start in enumerate(found)
-            if all(sum(map(ne, stems[i], other)) > len(other) / 20 for other in stems[:i])
+def lemma_endings(table: Table) -> tuple[str, ...]:
+    """The commonest endings that lemmas lose when they are inflected, longest first."""
+    lemmas, losses = {cell.row: cell.form for cell in table.cells[table.inflected :]}, []
+    for cell in (cell for cell in table.cells[: table.inflected] if cell.row in lemmas):
+        # Letters of a suffix may match the lemma's last two by chance.
+        start, _, size = blocks(lemma := lemmas[cell.row], cell.form, table.alphabet.vowels, min(2, len(lemma) // 3))[
+            -1
         ]
+        losses.append((lemma, len(lemma) - start - size))
+    counts = Counter(dict(_extended("", losses, max(FEWEST_LEMMAS, len(lemmas) // 60))))
+    return tuple(sorted((ending for ending, _ in counts.most_common(len(ENDING_CLASSES))), key=len, reverse=True))
 
-    def bases(self, start: Start) -> list[Base]:
-        return [Base.of(self._table.alphabet, self._stem(row, start)) for row in self._rows]
 
-    def _stem(self, row: dict[Features, str], start: Start) -> str:
-        if start.column is None and len(row) > 1:
-            return _common(list(row.values()))
-        options = [start] if start.column in row else [self._usual.get(column, Start(column)) for column in row]
-        forms = [(row[each.column], each) for each in options if each.column is not None]
-        return max((form[each.front : len(form) - each.back] or form for form, each in forms), key=len)
+def _extended(ending: str, losses: list[tuple[str, int]], fewest: int) -> Iterator[tuple[str, int]]:
+    """The endings that end in this one, with their numbers of lemmas."""
+    size, rest = len(ending) + 1, {lemma for lemma, _ in losses}
+    counts = Counter(lemma[-size:] for lemma in sorted(rest) if len(lemma) > size + 1)
+    are_few = bool(ending) and sum(count for _, count in counts.most_common(FEW)) >= 0.8 * len(rest)
+    for longer in (each for each, count in counts.items() if count >= fewest and size <= LONGEST_ENDING):
+        own = [(lemma, lost) for lemma, lost in losses if lemma.endswith(longer)]
+        if sum(lost >= size for _, lost in own) >= len(own) * (AT_TIMES if are_few else OFTEN):
+            rest -= {lemma for lemma, _ in own}
+            yield from _extended(longer, own, fewest)
+    gone = [lost >= len(ending) for lemma, lost in losses if lemma in rest]
+    if ending and len(rest) >= fewest and sum(gone) >= len(gone) * (AT_TIMES if len(gone) == len(losses) else OFTEN):
+        yield ending, len(rest)

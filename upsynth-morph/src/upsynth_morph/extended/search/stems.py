@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from math import inf
 
-from upsynth_morph.extended.affixes import Affix, Base, Edit, Features, Slot, bare
+from upsynth_morph.extended.affixes import ENDING_CLASSES, ROOT, Affix, Base, Edit, Features, Slot, bare
 from upsynth_morph.extended.alphabet import ANY, COPY_STEM, MOVED, Alphabet
-from upsynth_morph.extended.costs import Costs, distance
+from upsynth_morph.extended.costs import distance
 from upsynth_morph.extended.morphology import CLASSES, Morphology, class_feature, with_class
 from upsynth_morph.extended.search.alignment import Hunk, hunks, patched
-from upsynth_morph.extended.search.fit import Cell, Fit
+from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.search.table import Cell, Costs
 
-FORMS_READ, MOST_READINGS = 3, 40
+FORMS_READ, MOST_READINGS, MOST_NEAR = 3, 40, 12
 WITNESSES = 3
 """It takes this many forms to overrule a lemma."""
 
@@ -21,8 +23,12 @@ WITNESSES = 3
 class StemSearch:
     def __init__(self, morphology: Morphology, alphabet: Alphabet, costs: Costs) -> None:
         self._morphology, self._alphabet, self._costs = morphology, alphabet, costs
-        self._pairs = sorted({pair for rule in morphology.sounds for pair in rule.pairs})
+        self._pairs = sorted({pair for rule in morphology.sounds for pair in rule.changes})
+        self._undone = cache(self._affixes_to_undo)
         self.derived = 0
+
+    def base(self, whole: str, marks: Features = frozenset()) -> Base:
+        return Base.of(self._alphabet, whole, marks, self._morphology.endings)
 
     @cached_property
     def classes(self) -> list[Features]:
@@ -31,78 +37,111 @@ class StemSearch:
         named = {name for guard in guards + [rule.guard for rule in self._morphology.sounds] for name in guard.features}
         return [frozenset(), *(frozenset([name]) for name in map(class_feature, CLASSES) if name in named)]
 
-    def ranked(self, cells: Sequence[Cell], start: Base | None = None, thorough: bool = True) -> dict[Base, float]:
-        """The stems that a climb from the best readings of the forms tried, with their bits, best first."""
+    def ranked(
+        self, cells: Sequence[Cell], start: Base | None = None, thorough: bool = True, margin: float = 0.0
+    ) -> dict[Base, float]:
+        """The stems that a climb from the best readings of the forms tried, with their bits, best first.
+
+        With a `margin`, it also goes on from stems that are so many bits worse. Only bits within it are exact.
+        """
         tried: dict[Base, float] = {}
-        texts = [cell.form for cell in cells if not cell.features]
-        if thorough and (not texts or len(cells) > WITNESSES):
-            forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
-            texts += [text for cell in forms[:FORMS_READ] for text in self._readings(cell)]
-        bases: Iterable[Base] = [Base.of(self._alphabet, text) for text in dict.fromkeys(texts)]
-        bases = [start, *bases] if start else bases
-        best, least = None, inf
+        bases: Iterable[Base] = [*[start] * bool(start), *map(self.base, self._guesses(cells, thorough))]  # type: ignore[list-item]
+        best, least, passed = None, inf, set[Base]()
         while True:
-            previous = best
             for base in bases:
                 if base not in tried:
-                    tried[base] = bits = self._bits(base, cells, least)
+                    tried[base] = bits = self._bits(base, cells, least + margin)
                     if bits < least - 1e-6 or best is None:
                         best, least = base, bits
-            if best is None or best is previous:
+            near = (
+                sorted((each for each in tried if tried[each] < least + margin), key=tried.__getitem__)
+                if margin
+                else []
+            )
+            following = next((each for each in (best, *near[:MOST_NEAR]) if each and each not in passed), None)
+            if following is None:
                 return dict(sorted(tried.items(), key=lambda item: round(item[1], 5)))
-            bases = self._neighbours(best, cells, thorough)
+            passed.add(following)
+            bases = self._neighbours(following, cells, thorough)
+
+    def plausible(self, cells: Sequence[Cell], in_haste: bool = False) -> Base:
+        """The first of a few guesses that gives the shortest form and the longest; failing that, the best stem."""
+        guesses, checks = (
+            self._guesses(cells, thorough=True),
+            [each(cells, key=lambda cell: len(cell.form)) for each in (min, max)],
+        )
+        for base in map(self.base, islice(guesses, FORMS_READ)):
+            if in_haste or all(
+                self._morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in checks
+            ):
+                return base
+        return next(iter(self.ranked(cells)))
+
+    def _guesses(self, cells: Sequence[Cell], thorough: bool) -> Iterator[str]:
+        if cells and cells[0].lexeme in self._costs.known:
+            yield self._costs.known[cells[0].lexeme]
+        yield from (lemmas := [cell.form for cell in cells if not cell.features])
+        if thorough and (not lemmas or len(cells) > WITNESSES):
+            forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
+            for text in (text for cell in forms[:FORMS_READ] for text in self._readings(cell)):
+                yield from (text + ending for ending in (*self._morphology.endings, ""))
 
     def _bits(self, base: Base, cells: Sequence[Cell], enough: float) -> float:
         """Stops counting past `enough`."""
-        bits = self._costs.stem_bits(base)
-        for _, features, form in cells:
+        bits = self._costs.stem_bits(cells[0].lexeme, base, self._morphology.endings)
+        for cell in cells:
             if bits > enough + 1e-3:
                 break
             self.derived += 1
-            surface = self._morphology.derive(base, with_class(features, base)).surface
-            if surface != form != base.text and not features and len(cells) <= WITNESSES:
+            surface = self._morphology.surface(base, with_class(cell.features, base))
+            if surface != cell.form != base.whole and not cell.features and len(cells) <= WITNESSES:
                 return inf
-            bits += self._costs.form_bits(form, surface)
+            bits += self._costs.form_bits(cell, surface)
         return bits
+
+    def _affixes_to_undo(self, features: Features) -> list[tuple[Slot, list[Affix]]]:
+        ends = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self._morphology.endings)])]
+        cells = [features | own | end for own in self.classes for end in ends]
+        slots = reversed(self._morphology.slots)
+        found = [(slot, [each for each in slot.affixes if any(map(each.guard.admits, cells))]) for slot in slots]
+        return [each for each in found if each[1]]
 
     def _readings(self, cell: Cell) -> list[str]:
         """What is left of a form when its affixes are taken off, roughly, in each way."""
         words = [cell.form]
-        for slot in reversed(self._morphology.slots):
-            fitting = [
-                each for each in slot.affixes if any(each.guard.admits(cell.features | own) for own in self.classes)
-            ]
-            stripped = [text for word in words for affix in fitting for text in _without(slot, affix, word) if text]
+        for slot, affixes in self._undone(cell.features):
+            stripped = [text for word in words for affix in affixes for text in _without(slot, affix, word) if text]
             words = list(dict.fromkeys(stripped + words))[:MOST_READINGS]
         return words
 
     def _neighbours(self, base: Base, cells: Sequence[Cell], thorough: bool) -> Iterator[Base]:
         text, texts, is_wrong = base.text, [base.text[:-1], base.text[1:]], False
-        for _, features, form in cells[: 4 * FORMS_READ]:
-            derivation = self._morphology.derive(base, with_class(features, base))
+        for cell in cells[: 4 * FORMS_READ]:
+            derivation = self._morphology.derive(base, with_class(cell.features, base))
             self.derived += 1
-            if derivation.surface != form:
+            if derivation.surface != cell.form:
                 is_wrong, word = True, bare(derivation.words[-1])
                 shift = max(0, word.find(text[:2]))
                 changes = [
                     Hunk(max(0, i - shift), max(0, j - shift), new)
-                    for i, j, new, _ in hunks(word, derivation.surface, form)
+                    for i, j, new, _ in hunks(word, derivation.surface, cell.form)
                 ]
                 texts += [patched(text, [each]) for each in changes]
                 texts += [text + each.text[:1] for each in changes if each.start >= len(text)]
         for old, new in self._pairs if is_wrong or thorough else ():
             if not new:
                 texts += [text + old, old + text] * is_wrong
-            else:
+            elif new in text:
                 texts += [text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new]
-        yield from (base._replace(classes=each) for each in self.classes if is_wrong or not each)
-        yield from (Base.of(self._alphabet, each, base.classes) for each in dict.fromkeys(texts) if each)
+        own = base.classes - base.marks
+        yield from (base._replace(classes=own | each) for each in self.classes if is_wrong or not each)
+        yield from (self.base(each + base.ending, base.marks) for each in dict.fromkeys(texts) if each)
 
 
 def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
     old, new, anchor = affix.edit
     if anchor is not None:
-        if ANY not in old and (undone := slot.edited(word, Edit(new, old, anchor), word)):
+        if anchor != ROOT and ANY not in old and (undone := slot.edited(word, Edit(new, old, anchor), word)):
             yield undone
     elif not new.endswith(MOVED):
         step = -1 if slot.kind == "prefix" else 1

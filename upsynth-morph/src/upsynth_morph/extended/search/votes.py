@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from upsynth_morph.extended.morphology import Derivation
-from upsynth_morph.extended.search.fit import Fit, Table
+from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import harmonies
 from upsynth_morph.extended.search.repairs import Key, Repair, repairs
+from upsynth_morph.extended.search.table import Table
 
 
 class Votes:

@@ -1,0 +1,53 @@
+"""The stems and affixes that the user fixes, with the settings `stems` and `affixes`."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from upsynth import Dataset, InputError
+from upsynth_morph.lexicon import Form, Lexeme, Lexicon
+from upsynth_morph.sounds import split, standard
+from upsynth_morph.tags import features
+from upsynth_morph.wording import some
+
+
+def known_stems(setting: str | None, dataset: Dataset, lexicon: Lexicon) -> tuple[tuple[Lexeme, Form], ...]:
+    lexemes, found = {each.name: each.value for each in dataset.observations} if setting else {}, {}
+    if setting:  # Values in memory are named by their numbers.
+        lexemes = {each.lemma: each for each in reversed(lexemes.values())} | lexemes
+    for name, text in _pairs("stems", setting, "bunt=bund,rat=rad"):
+        if name not in lexemes:
+            raise InputError(f"stems: there is no lexeme {name!r}; the table has {some(list(lexemes))}")
+        found[lexemes[name]] = _segments("stems", text, lexicon)
+    return tuple(found.items())
+
+
+def known_affixes(setting: str | None, tags: Sequence[str], lexicon: Lexicon) -> tuple[tuple[str, str, Form], ...]:
+    found = []
+    for tag, text in _pairs("affixes", setting, "plural=-e,PST;PTCP=ge-"):
+        if not any(features(tag) <= features(each) for each in tags):
+            raise InputError(f"affixes: no cell has {tag!r}; the table has {some(tags)}")
+        if text.startswith("-") == text.endswith("-"):
+            raise InputError(
+                f"affixes: write {text!r} as a suffix, -{text.strip('-')}, or a prefix, {text.strip('-')}-"
+            )
+        kind = "suffix" if text.startswith("-") else "prefix"
+        found.append((tag, kind, _segments("affixes", text[1:] if kind == "suffix" else text[:-1], lexicon)))
+    return tuple(dict.fromkeys(found))
+
+
+def _pairs(key: str, setting: str | None, example: str) -> Iterator[tuple[str, str]]:
+    for item in filter(str.strip, unicodedata.normalize("NFC", setting or "").split(",")):
+        name, _, text = (part.strip() for part in item.rpartition("="))
+        if not name or not (text := text.strip("/")):
+            raise InputError(f"{key}: cannot read {item!r}; write pairs such as {key}={example}")
+        yield name, text
+
+
+def _segments(key: str, text: str, lexicon: Lexicon) -> Form:
+    spelling = {standard(each): each for each in lexicon.alphabet} if lexicon.sounds == "ipa" else {}
+    try:
+        return tuple(spelling.get(standard(each), each) for each in split(text, lexicon.sounds))
+    except ValueError as error:
+        raise InputError(f"{key}: {error}") from error

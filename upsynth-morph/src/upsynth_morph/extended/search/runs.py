@@ -1,0 +1,177 @@
+"""Which searches a table gets, and for how long."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from random import Random
+
+import numpy as np
+
+from upsynth_morph.extended.affixes import bare
+from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.search.building import Builder, Recipe
+from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.search.harmony import guessed_harmony, undone
+from upsynth_morph.extended.search.local import LocalSearch
+from upsynth_morph.extended.search.stacking import restack
+from upsynth_morph.extended.search.starts import first_fit, lemma_endings
+from upsynth_morph.extended.search.stems import StemSearch, restem
+from upsynth_morph.extended.search.table import SMALL, Table
+from upsynth_morph.extended.search.underlying import UnderlyingSearch
+from upsynth_morph.lexicon import Lexeme
+
+BUDGET = 350_000
+"""The effort after which nothing new is begun, for each `USUAL` cells up to `MOST_CELLS`."""
+USUAL, MOST_CELLS = 2_500, 20_000
+"""A table of more cells is learned from a sample. So is one of more than usual, if its columns are full."""
+FEWEST_ROWS, WIDEST = 12, 40
+"""For a sample; and the most columns that are each given an affix of their own."""
+MOST_RUNS, REPEATS = 12, 3
+"""The runs end early once so many have reached the best total."""
+SHAKES = 3
+"""How many may fail in a row, for each rule."""
+NOTABLE = 10
+"""Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
+FEW_CHANGES = 3
+"""With more changes inside the stem, patterns get a try."""
+SPREAD = 4
+"""Runs weigh the cells at random, by a gamma distribution of this shape, so that they come out differently."""
+
+
+def sampled(lexemes: Sequence[Lexeme], cells: int, rng: Random) -> Sequence[Lexeme]:
+    """About so many cells' worth, or all."""
+    size = sum(len(each.forms) + bool(each.citation) for each in lexemes)
+    return (
+        lexemes
+        if size <= cells
+        else rng.sample(lexemes, min(len(lexemes), max(FEWEST_ROWS, len(lexemes) * cells // size)))
+    )
+
+
+def search(table: Table, rng: Random, lane: int = 0, share: float = 1.0) -> Iterator[Fit]:
+    """Fits at their own rates, each the outcome of a run. `share` is that of the usual effort."""
+    if table.is_full and len(some := sampled(table.lexemes, USUAL, rng)) < len(table.lexemes):
+        # In full columns a few irregular lexemes agree by chance, so more rows would add little but such rules.
+        best = min(_Runs(table.having(some), rng, lane, BUDGET * share / 2), key=_total)
+        yield carried(best, table).rated
+    else:
+        yield from _Runs(table, rng, lane, BUDGET * share * max(1, len(table.cells) / USUAL * 0.7))
+
+
+def _total(fit: Fit) -> float:
+    return round(fit.total, 5)
+
+
+def carried(fit: Fit, table: Table) -> Fit:
+    """The same rules on another table."""
+    stems, known = (
+        StemSearch(fit.morphology, table.alphabet, table.costs),
+        dict(zip(fit.table.lexemes, fit.bases, strict=True)),
+    )
+    rows = zip(table.lexemes, table.rows, strict=True)
+    bases = [known.get(lexeme) or stems.plausible([table.cells[i] for i in row]) for lexeme, row in rows]
+    wider = Fit.of(table, fit.morphology, bases)
+    return restem(wider, [row for row in wider.wrong_rows if table.lexemes[row] not in known])
+
+
+class _Runs:
+    def __init__(self, table: Table, rng: Random, lane: int, budget: float) -> None:
+        self._table, self._rng, self._lane, self._effort = table, rng, lane, table.effort
+        self._start, self._budget = table.effort.spent, budget
+        self._endings = lemma_endings(table)
+        self._local, self._builder = LocalSearch(table), Builder(table, self._endings)
+
+    def __iter__(self) -> Iterator[Fit]:
+        fits: list[Fit] = []
+        for fit in chain(self._by_sounds(), self._by_affixes(fits)):
+            fits.append(fit := restack(fit))
+            yield fit.rated
+        best = min(fits, key=lambda fit: _total(fit.rated))
+        if not self._effort.is_late:
+            best, left = self._local.polish(best), self._budget / (10 if self._table.is_full else 1)
+            shaken = _shaken(self._local, best, self._rng, min(self._start + self._budget, self._effort.spent + left))
+            # The search counts exceptions as rare, which draws it to rules. Those that do not pay at the true rate go.
+            yield restack(self._local.pruned(_without_rare_sounds(shaken).rated)).rated
+
+    def _by_sounds(self) -> Iterator[Fit]:
+        """An affix for each column and sound rules; classes in their place; and the affixes taken apart by features."""
+        table = self._table
+        if table.is_full and len({cell.features for cell in table.cells}) <= WIDEST:
+            some = table.having(sampled(table.lexemes, SMALL, self._rng))
+            underlying = UnderlyingSearch(some)
+            found = underlying.best(self._start + self._budget / (1 if table.is_small else 3), self._lane)
+            yield (found := _without_rare_sounds(carried(found, table)))
+            yield _without_rare_sounds(self._local.extend(found))
+            yield self._local.classed(carried(underlying.without_rules(), table))
+            columns = {cell.features for cell in table.cells[: table.inflected]}
+            if not table.fixed and len({name for each in columns for name in each}) < sum(
+                len(table.guard_for(each).every) for each in columns
+            ):
+                made = zip(found.derivations, table.cells[: table.inflected], strict=False)
+                spellings = [(bare(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made]
+                yield self._local.polish(self._builder.build(found, spellings, Recipe(np.ones(table.inflected))))
+
+    def _by_affixes(self, fits: Sequence[Fit]) -> Iterator[Fit]:
+        """From the lemmas, with and without their endings. In a small table every other run adds one rule at a time."""
+        table, rng = self._table, self._rng
+        starts = [first_fit(table, endings) for endings in dict.fromkeys([(), self._endings])]
+        harmony = guessed_harmony(starts[0], self._endings)
+        starts = [start.with_sounds(start.morphology.with_sounds(0, 0, *harmony)) for start in starts]
+        spellings = [(*undone(harmony, cell.form), cell.form) for cell in table.cells[: table.inflected]]
+        noise, patterns = np.random.default_rng(rng.getrandbits(32)), False
+        for run in range(len(starts) + 1 if table.is_full else MOST_RUNS):
+            before, start = (
+                self._effort.spent,
+                starts[
+                    (run // 2 + self._lane) % len(starts)
+                    if table.is_small and not table.is_full
+                    else (run + self._lane) % len(starts)
+                ],
+            )
+            if table.fixed or (table.is_small and not table.is_full and run % 2):
+                yield self._local.build(start, rng if run > 3 or self._lane > 1 else None)
+            else:
+                is_plain = run + self._lane < 2
+                weights = np.ones(table.inflected) if is_plain else noise.gamma(SPREAD, 1 / SPREAD, table.inflected)
+                recipe = Recipe(weights) if is_plain else Recipe(weights, rng.choice((0, 2, 2)), rng.uniform(1.4, 2.4))
+                fit = self._builder.build(start, spellings, recipe._replace(patterns=patterns))
+                if (
+                    not run
+                    and sum(len(each.affixes) for each in fit.morphology.slots if each.kind == "stem") > FEW_CHANGES
+                ):
+                    other = self._builder.build(start, spellings, recipe._replace(patterns=True))
+                    fit, patterns = (other, True) if other.beats(fit) else (fit, False)
+                yield self._local.polish(fit) if table.is_small else fit
+            totals, cost = sorted(map(_total, fits)), self._effort.spent - before
+            is_settled = run >= 2 * len(starts) - 1 and sum(total < totals[0] + 1 for total in totals) >= REPEATS
+            # What is left must do for one more run, and for the polish.
+            is_spent = self._effort.spent + cost * (2 if table.is_small else 3) > self._start + self._budget
+            if is_settled or self._effort.is_late or (is_spent and run + 1 >= (2 if table.is_small else 1)):
+                return
+
+
+def _without_rare_sounds(fit: Fit) -> Fit:
+    """In a large table, a sound rule that few lexemes need is a list of them."""
+    table, sounds = fit.table, fit.morphology.sounds
+    fired = ({rule for i in row if not fit.is_wrong[i] for rule in fit.derivations[i].fired} for row in table.rows)
+    uses = Counter(chain.from_iterable(fired))
+    common = (rule for rule in sounds if table.is_small or uses[rule] >= table.fewest)
+    return fit.with_sounds(fit.morphology.with_sounds(0, len(sounds), *common))
+
+
+def _shaken(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Fit:
+    """Leaves a local optimum, until that stops helping."""
+    best, effort, failures = fit, fit.table.effort, 0
+    while failures < SHAKES * _size(best.morphology) and effort.spent < budget and not effort.is_late:
+        shaken, failures = local.shake(fit, rng), failures + 1
+        if shaken.total < min(fit.total + NOTABLE, best.total + 3 * NOTABLE):
+            fit = shaken
+        if fit.beats(best):
+            best, failures = fit, failures * (fit.total > best.total - NOTABLE)
+    return best
+
+
+def _size(morphology: Morphology) -> int:
+    return len(morphology.sounds) + sum(len(slot.affixes) for slot in morphology.slots)
