@@ -102,8 +102,10 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
 
 
 @hookimpl
-def upsynth_propose(objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int) -> Iterable[Proposal]:
-    return analysis(objective.settings).propose(objective, values, seconds, seed, 0, 1)
+def upsynth_propose(
+    objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
+) -> Iterable[Proposal]:
+    return analysis(objective.settings).propose(objective, values, seconds, seed, lane, lanes)
 
 
 @hookimpl

@@ -22,6 +22,7 @@ from upsynth_morph.extended.notation import NEVER
 from upsynth_morph.extended.search.table import Floats, Table
 
 LONGEST = 8
+SHORTEST = 1
 MISS = 1.5
 """How many words with a suffix it takes to make up for one that lacks it."""
 VARIANT = 0.2
@@ -97,7 +98,7 @@ class Cover:
         """For each word, from the inside out. They adjoin and reach its end, and no two are in one slot."""
         for cell in range(len(self._words)):
             self._offer(cell)
-        queue, count = sorted((-self._bound(text), text) for text in self._having), 0
+        queue, count = sorted((-self._bound(text), text) for text in self._having if len(text) >= SHORTEST), 0
         while not self._table.effort.is_late and (found := self._best(queue)):
             self._claim(*found, count)
             count += 1

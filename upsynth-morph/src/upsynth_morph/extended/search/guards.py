@@ -105,9 +105,13 @@ class GuardSearch:
                 for letter in pool | {EDGE}:
                     singles[i, ord(letter)] = start + bits(frozenset(letter))
                 in_classes[i] = start + class_bits + NEVER * np.array([pool.isdisjoint(each) for each in classes])
+        # Of two features that do as well, the rarer claims less.
+        counts = Counter(name for cell in table.cells for name in cell.features)
         for i, group in enumerate(self._dimensions, self.places):
             self._listable[i, 1 : len(group) + 1] = True
-            singles[i, 1 : len(group) + 1] = [notation.bits("test", Node("has", name)) for name in group]
+            singles[i, 1 : len(group) + 1] = [
+                notation.bits("test", Node("has", name)) + 1e-7 * counts[name] for name in group
+            ]
             start, each = line("test", "has one of", item=(group[0],))
             self._list_bits[:, i], self._each[:, i] = (start, 0), (each, notation.bits("test", Node("lacks", group[0])))
         self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])

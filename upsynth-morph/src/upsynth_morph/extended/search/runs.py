@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from random import Random
 
 import numpy as np
@@ -34,8 +34,8 @@ SHAKES = 3
 """How many may fail in a row, for each rule."""
 NOTABLE = 10
 """Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
-FEW_CHANGES = 3
-"""With more changes inside the stem, patterns get a try."""
+TEMPLATIC = 0.3
+"""With more changes inside the stem than this for each form, patterns get a try."""
 SPREAD = 4
 """Runs weigh the cells at random, by a gamma distribution of this shape, so that they come out differently."""
 
@@ -83,73 +83,78 @@ class _Runs:
         self._endings = lemma_endings(table)
         self._local, self._builder = LocalSearch(table), Builder(table, self._endings)
 
+    @property
+    def _left(self) -> float:
+        return 0.0 if self._effort.is_late else self._start + self._budget - self._effort.spent
+
     def __iter__(self) -> Iterator[Fit]:
         fits: list[Fit] = []
         for fit in chain(self._by_sounds(), self._by_affixes(fits)):
             fits.append(fit := restack(fit))
             yield fit.rated
         best = min(fits, key=lambda fit: _total(fit.rated))
-        if not self._effort.is_late:
-            best, left = self._local.polish(best), self._budget / (10 if self._table.is_full else 1)
-            shaken = _shaken(self._local, best, self._rng, min(self._start + self._budget, self._effort.spent + left))
-            # The search counts exceptions as rare, which draws it to rules. Those that do not pay at the true rate go.
-            yield restack(self._local.pruned(_without_rare_sounds(shaken).rated)).rated
+        if self._left > 0:
+            best = self._local.polish(best)
+            best = _shaken(
+                self._local, best, self._rng, self._effort.spent + self._left / (10 if self._table.is_full else 1)
+            )
+        # The search counts exceptions as rare, which draws it to rules. Those that do not pay at the true rate go.
+        yield restack(self._local.pruned(_without_rare_sounds(best).rated)).rated
 
     def _by_sounds(self) -> Iterator[Fit]:
-        """An affix for each column and sound rules; classes in their place; and the affixes taken apart by features."""
-        table = self._table
-        if table.is_full and len({cell.features for cell in table.cells}) <= WIDEST:
-            some = table.having(sampled(table.lexemes, SMALL, self._rng))
-            underlying = UnderlyingSearch(some)
-            found = underlying.best(self._start + self._budget / (1 if table.is_small else 3), self._lane)
-            yield (found := _without_rare_sounds(carried(found, table)))
-            yield _without_rare_sounds(self._local.extend(found))
+        """An affix for each column, and sound rules; the affixes taken apart by features; or classes for the rules."""
+        table, columns = self._table, {cell.features for cell in self._table.cells[: self._table.inflected]}
+        if not table.is_full or len(columns) > WIDEST:
+            return
+        underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)))
+        found = underlying.best(self._start + self._budget * (0.8 if table.is_small else 0.25), self._lane)
+        yield (found := _without_rare_sounds(carried(found, table)))
+        yield (found := _without_rare_sounds(self._local.extend(found)))
+        guards = [table.guard_for(each).every for each in columns]
+        if not table.fixed and len(frozenset().union(*guards)) < sum(map(len, guards)) - 1:
+            made = zip(found.derivations, table.cells[: table.inflected], strict=False)
+            spellings = [(bare(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made]
+            yield self._local.pruned(self._builder.build(found, spellings, Recipe(np.ones(table.inflected))))
+        if table.is_small or self._left > 0 or self._lane % 2:
             yield self._local.classed(carried(underlying.without_rules(), table))
-            columns = {cell.features for cell in table.cells[: table.inflected]}
-            if not table.fixed and len({name for each in columns for name in each}) < sum(
-                len(table.guard_for(each).every) for each in columns
-            ):
-                made = zip(found.derivations, table.cells[: table.inflected], strict=False)
-                spellings = [(bare(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made]
-                yield self._local.polish(self._builder.build(found, spellings, Recipe(np.ones(table.inflected))))
 
     def _by_affixes(self, fits: Sequence[Fit]) -> Iterator[Fit]:
-        """From the lemmas, with and without their endings. In a small table every other run adds one rule at a time."""
+        """From the lemmas, with and without their endings. In a small table, every other run adds a rule at a time."""
         table, rng = self._table, self._rng
-        starts = [first_fit(table, endings) for endings in dict.fromkeys([(), self._endings])]
-        harmony = guessed_harmony(starts[0], self._endings)
+        starts = [first_fit(table, endings) for endings in dict.fromkeys([self._endings, ()])]
+        harmony = guessed_harmony(starts[-1], self._endings)
         starts = [start.with_sounds(start.morphology.with_sounds(0, 0, *harmony)) for start in starts]
         spellings = [(*undone(harmony, cell.form), cell.form) for cell in table.cells[: table.inflected]]
-        noise, patterns = np.random.default_rng(rng.getrandbits(32)), False
-        for run in range(len(starts) + 1 if table.is_full else MOST_RUNS):
-            before, start = (
-                self._effort.spent,
-                starts[
-                    (run // 2 + self._lane) % len(starts)
-                    if table.is_small and not table.is_full
-                    else (run + self._lane) % len(starts)
-                ],
-            )
-            if table.fixed or (table.is_small and not table.is_full and run % 2):
-                yield self._local.build(start, rng if run > 3 or self._lane > 1 else None)
+        by_rule = (True,) if table.fixed else (True, False) if table.is_small and not table.is_full else (False,)
+        ways, patterns = list(product(by_rule, starts)), False
+        for run in range(len(ways) if table.is_full else MOST_RUNS):
+            (is_by_rule, start), before = ways[(run + self._lane) % len(ways)], self._effort.spent
+            is_varied = run + self._lane >= len(ways)
+            if is_by_rule:
+                fit = self._local.build(start, rng if is_varied else None)
             else:
-                is_plain = run + self._lane < 2
-                weights = np.ones(table.inflected) if is_plain else noise.gamma(SPREAD, 1 / SPREAD, table.inflected)
-                recipe = Recipe(weights) if is_plain else Recipe(weights, rng.choice((0, 2, 2)), rng.uniform(1.4, 2.4))
+                recipe = _varied(table, rng) if is_varied else Recipe(np.ones(table.inflected))
                 fit = self._builder.build(start, spellings, recipe._replace(patterns=patterns))
-                if (
-                    not run
-                    and sum(len(each.affixes) for each in fit.morphology.slots if each.kind == "stem") > FEW_CHANGES
-                ):
+                if run < len(ways) and not patterns and _changes_inside(fit) > table.inflected * TEMPLATIC:
                     other = self._builder.build(start, spellings, recipe._replace(patterns=True))
-                    fit, patterns = (other, True) if other.beats(fit) else (fit, False)
-                yield self._local.polish(fit) if table.is_small else fit
-            totals, cost = sorted(map(_total, fits)), self._effort.spent - before
-            is_settled = run >= 2 * len(starts) - 1 and sum(total < totals[0] + 1 for total in totals) >= REPEATS
+                    yield other
+                    patterns = other.beats(fit)
+                fit = self._local.polish(fit) if table.is_small else fit
+            yield fit
+            totals = sorted(map(_total, fits))
+            is_settled = run + 1 >= len(ways) and sum(total < totals[0] + 1 for total in totals) >= REPEATS
             # What is left must do for one more run, and for the polish.
-            is_spent = self._effort.spent + cost * (2 if table.is_small else 3) > self._start + self._budget
-            if is_settled or self._effort.is_late or (is_spent and run + 1 >= (2 if table.is_small else 1)):
+            if is_settled or self._left < (self._effort.spent - before) * (1.5 if table.is_small else 3):
                 return
+
+
+def _varied(table: Table, rng: Random) -> Recipe:
+    weights = np.array([rng.gammavariate(SPREAD, 1 / SPREAD) for _ in range(table.inflected)])
+    return Recipe(weights, rng.choice((0, 2, 2)), rng.uniform(1.4, 2.4))
+
+
+def _changes_inside(fit: Fit) -> int:
+    return sum(bool(affix and affix.edit.anchor) for each in fit.derivations for affix in each.affixes)
 
 
 def _without_rare_sounds(fit: Fit) -> Fit:
