@@ -209,7 +209,8 @@ def test_the_example_gets_the_textbook_rules(monkeypatch):
     monkeypatch.undo()  # With the usual effort.
     model = upsynth.learn("morph", jobs=0, timeout=600)
     rules = [line.split(" (")[0] for line in lines(model)]
-    assert {"third singular -Z", "past | past participle -D", "present participle -IH NG"} < set(rules)
+    assert {"third singular -Z", "present participle -IH NG", "∅ -> IH / {D T} _ D"} < set(rules)
+    assert any(re.fullmatch("past.* -D", rule) for rule in rules)
     assert len(rules) <= 10
     regular = {"walk", "play", "need", "kiss", "hug"}
     assert regular.isdisjoint(each["lexeme"] for each in model.details.json["exceptions"])

@@ -129,7 +129,7 @@ class _Runs:
         ways, patterns = list(product(by_rule, starts)), False
         for run in range(len(ways) if table.is_full else MOST_RUNS):
             (is_by_rule, start), before = ways[(run + self._lane) % len(ways)], self._effort.spent
-            is_varied = run + self._lane >= len(ways)
+            is_varied = self._lane > 0 or run >= len(ways)
             if is_by_rule:
                 fit = self._local.build(start, rng if is_varied else None)
             else:
