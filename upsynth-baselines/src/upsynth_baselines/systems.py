@@ -11,7 +11,9 @@ from typing import Any
 from attrs import frozen
 
 GROUP = "upsynth.rivals"
-OURS = ("upsynth", "upsynth-paper", "upsynth-reference", "upsynth-commands")
+OURS: tuple[str, ...] = ("upsynth", "upsynth-paper", "upsynth-reference", "upsynth-commands")
+OURS += ("upsynth-programs", "upsynth-programs-3", "upsynth-then-programs")
+OURS += ("upsynth-library", "upsynth-alone", "upsynth-alone-longer")
 
 
 @frozen

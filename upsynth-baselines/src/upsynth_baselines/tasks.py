@@ -67,19 +67,24 @@ class Segmentation:
 
 @frozen
 class Compression:
-    """Programs as S-expressions. The answer, due in about `seconds`, is a `Compressed`."""
+    """Programs as S-expressions. The answer, due in about `seconds`, is a `Compressed`.
+
+    The `held_out` programs are not to be learned from, only rewritten with the finished library.
+    """
 
     programs: Sequence[str]
     seconds: float
+    held_out: Sequence[str] = ()
 
 
 @frozen
 class Compressed:
     """The programs rewritten, and the body of each function that they call. `#0` is a body's first parameter.
 
-    `finished` is false if time ran out while the library was still improving.
+    `finished` is false if time ran out while the library was still improving. `held_out` may be left empty.
     """
 
     library: Mapping[str, str]
     programs: Sequence[str]
     finished: bool = True
+    held_out: Sequence[str] = ()

@@ -56,11 +56,14 @@ from ._language.holes import Subset as Subset
 from ._language.holes import Text as Text
 from ._language.programs import Node as Node
 from ._language.spaces import Prior as Prior
+from ._libraries.library import Library as Library
 from ._model.classifying import Classification as Classification
 from ._model.classifying import classify as classify
 from ._model.estimator import Estimator as Estimator
 from ._model.learning import learn as learn
 from ._model.learning import read as read
+from ._model.library_learning import LearnedLibrary as LearnedLibrary
+from ._model.library_learning import learn_library as learn_library
 from ._model.model import Alternative as Alternative
 from ._model.model import Model as Model
 from ._model.predicting import Comparison as Comparison

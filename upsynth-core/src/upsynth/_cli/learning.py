@@ -41,6 +41,7 @@ def learn(
     start: Annotated[
         Path | None, Option(metavar="MODEL", help="Go on from this model; its data is the default.")
     ] = None,
+    library: options.Library = None,
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
@@ -65,6 +66,7 @@ def learn(
                 progress=progress,
                 top=top,
                 start=upsynth.load(start, plugin, overrides or ()) if start else None,
+                library=library,
             )
             signals.hold()
     except upsynth.Interrupted as stop:

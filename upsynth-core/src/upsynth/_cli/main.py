@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import typer
 
 import upsynth
-from upsynth._cli import authoring, learning, models, signals
+from upsynth._cli import authoring, learning, libraries, models, signals
 from upsynth._data.escaping import plain
 from upsynth._domain.blame import locating
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
@@ -27,6 +27,7 @@ app = typer.Typer(
 for command in (
     learning.domains,
     learning.learn,
+    libraries.learn_library,
     learning.classify,
     models.show,
     models.explain,

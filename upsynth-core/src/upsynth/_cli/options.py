@@ -27,6 +27,9 @@ PluginFile = Annotated[Path | None, Option("--plugin", metavar="FILE.py", help="
 Overrides = Annotated[
     list[str] | None, Option("--override", metavar="NAME", help="Apply an installed override, or one in a .py file.")
 ]
+Library = Annotated[
+    Path | None, Option(metavar="FILE", help="Add the subroutines that `upsynth learn-library -o` wrote.")
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write the result as a web page.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

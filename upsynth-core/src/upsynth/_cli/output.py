@@ -32,14 +32,18 @@ def tell(notes: Iterable[str]) -> None:
         print(one_line(note), file=sys.stderr)
 
 
-def check_outputs(*, model: Path | None = None, report: Path | None = None) -> None:
+def check_outputs(*, model: Path | None = None, report: Path | None = None, library: Path | None = None) -> None:
     """Finds a bad output before the work starts.
 
     An output replaces only a file of its own kind: in `learn morph -o verbs.tsv`, a name has been forgotten.
     """
     if model and report and model.resolve() == report.resolve():
         raise InputError("cannot hold both the model and the report", model)
-    for path, kind, mark in ((model, "a model", b'"upsynth-model"'), (report, "a report", b"<title>upsynth")):
+    for path, kind, mark in (
+        (model, "a model", b'"upsynth-model"'),
+        (report, "a report", b"<title>upsynth"),
+        (library, "a library", b'"format": "upsynth-library"'),
+    ):
         if path:
             check_writable(path)
         if path and path.is_file() and path.stat().st_size and mark not in read_bytes(path):

@@ -101,7 +101,7 @@ class Compressor:
     def _anneal(self, effort: float, deadline: float) -> bool:
         """Simulated annealing. Returns whether there was time for all of it."""
         chart, start, first = self._chart, time.monotonic(), self._chart.work
-        budget = effort * WORK * len(chart.uses) ** GROWTH
+        budget: float = effort * WORK * len(chart.uses) ** GROWTH
         least, best = chart.total, list(chart.library)
         while (done := chart.work - first) < budget and (now := time.monotonic()) < deadline:
             # The clock cools it only when it would otherwise end hot, so that a seed gives one answer.

@@ -99,6 +99,9 @@ class Domain:
     def __reduce__(self) -> tuple[Any, ...]:
         return Domain, (self.plugin, self.overrides)
 
+    def overridden(self, overrides: tuple[Plugin, ...]) -> Domain:
+        return Domain(self.plugin, self.overrides + overrides)
+
     def __repr__(self) -> str:
         return f"<Domain {self.name}>"
 

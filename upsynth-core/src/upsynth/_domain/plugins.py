@@ -59,7 +59,7 @@ def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
     """
     extra = tuple(_plugin(each, OVERRIDES) for each in overrides)
     if isinstance(source, Domain):
-        return Domain(source.plugin, source.overrides + extra) if extra else source
+        return source.overridden(extra) if extra else source
     return Domain(_plugin(source, DOMAINS), extra)
 
 

@@ -20,6 +20,7 @@ from upsynth._data.memory import seldom_collecting
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
+from upsynth._libraries.extended import LibrarySource, library_of, starting_program, unfit, with_library
 from upsynth._model.model import Alternative, Model
 from upsynth._objective.description_length import Settings
 from upsynth._scheduling.dispatching import run_searches
@@ -78,12 +79,14 @@ def learn(
     progress: Callable[[Progress], None] | None = None,
     top: int = 1,
     start: Model | None = None,
+    library: LibrarySource = None,
 ) -> Model:
     """Finds the program and the inputs that best compress `data`, or the domain's example if there is none.
 
     `domain` and `overrides` are what `load_domain` takes. `jobs=0` solves in this process, which suits debugging but
     cannot stop a solver that overruns. `top` asks for so many alternatives. `start` is a model to go on from, whose
-    data is the default. Raises `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
+    data and library are the defaults. `library` is one that `learn_library` found, or its file. Raises
+    `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
     """
     effort = Effort(
         engine=engine,
@@ -102,6 +105,9 @@ def learn(
         if start.domain.name != loaded.name:
             raise InputError(f"the model to start from is one of {start.domain.name!r}, not of {loaded.name!r}")
         data = Dataset(start.observations, settings=start.settings) if data is None else data
+        library = library_of(start.domain) if library is None else library
+    if library is not None:
+        loaded = with_library(loaded, library)
     models: list[Model] = []
     try:
         with closing(start_workers(jobs, scheduler, loaded)) as workers:
@@ -167,13 +173,15 @@ def learn_each(
         context = domain.call("upsynth_context", dataset=dataset, settings=settings)
         values = tuple(each.value for each in dataset.observations)
         job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
+        sketches = domain.sketches(settings, context)
         if model := effort.start:
             same = values == tuple(each.value for each in model.observations)
-            job = evolve(job, start=(model.program, model.inputs if same else None))
-        sketches = domain.sketches(settings, context)
+            job = evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
         searches.append(Search(job, sketches, effort.ransac, workers.count))
-        if effort.start and not any(sketch.has(effort.start.program) for sketch in sketches):
+        if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
             searches[-1].findings.note("The program to start from is not in this data's grammar, so it was not used.")
+        if names := unfit(domain, sketches):
+            searches[-1].findings.note(f"These subroutines do not fit this data's grammar: {', '.join(names)}.")
     try:
         run_searches(searches, workers, start, effort.timeout, effort.progress)
         return [_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]

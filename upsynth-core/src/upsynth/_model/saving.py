@@ -19,6 +19,8 @@ from upsynth._domain.blame import described
 from upsynth._domain.domain import Domain, Plugin
 from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
 from upsynth._errors import DomainError, InputError, UpsynthError
+from upsynth._libraries.extended import library_of, with_library
+from upsynth._libraries.library import Library
 from upsynth._model.model import Alternative, Model
 from upsynth._model.sealing import scored_again, seal
 from upsynth._objective.bits import TOLERANCE, Bits
@@ -35,6 +37,7 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "format_version": VERSION,
         "domain": _origin(model.domain.plugin),
         "overrides": [_origin(override) for override in model.domain.overrides],
+        **({"library": library.as_json()} if (library := library_of(model.domain)) else {}),
         "versions": dict(model.versions),
         "settings": {key: encode(value, types) for key, value in model.settings.items()},
         "engine": model.engine,
@@ -117,7 +120,7 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
     whole = load_domain(base, overrides)
     if [each.name for each in whole.overrides] != (needed := [origin["name"] for origin in document["overrides"]]):
         raise InputError(f"was learned with these overrides: {', '.join(needed) or 'none'}", path)
-    return whole
+    return with_library(whole, Library.from_json(whole.name, document.get("library", ())))
 
 
 def _model(document: dict[str, Any], domain: Domain) -> Model:

@@ -76,8 +76,9 @@ def vision(options: Options) -> Iterator[Workload]:
 
 
 def library(options: Options) -> Iterator[Workload]:
-    """Generated drawings, each of two gadgets."""
+    """Generated drawings, each of two gadgets, and generated programs."""
     from upsynth_baselines.suites.library.corpora import as_json_lines, collages, gadgets
+    from upsynth_baselines.suites.library.programs import pipelines
 
     sizes, rng = _sizes(options, 100, 10), Random(options.seed)
     drawings = collages(gadgets(rng), sizes[1], rng)
@@ -92,6 +93,9 @@ def library(options: Options) -> Iterator[Workload]:
         for size in sizes:
             files = _files("drawings.jsonl", lambda part: as_json_lines(drawings[part]), size, 5)
             yield Workload(domain, size, "drawing", files, own if domain == "library" else own[:1])
+    corpus = pipelines(sizes[1], rng)
+    for size in sizes:
+        yield Workload("programs", size, "program", _files("corpus.txt", lambda part: "\n".join(corpus[part]), size, 5))
 
 
 def programs(options: Options) -> Iterator[Workload]:

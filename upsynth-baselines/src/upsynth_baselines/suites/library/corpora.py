@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from random import Random
 
-from upsynth import Dataset, InputError
+from upsynth import Dataset
 from upsynth_baselines.trials import Options
 from upsynth_library import Drawing, circle, drawing_of, faces, line, read, to_json_lines
 from upsynth_library.strokes import bounds
@@ -20,8 +20,6 @@ def corpora(options: Options) -> dict[str, list[Drawing]]:
     """Each corpus's distinct drawings. A repeated drawing would only flatter every system."""
     if folder := options.data_under("drawings", "strokes"):
         found = {path.stem: _drawings(read(path)) for path in sorted(folder.glob("*.jsonl"))}
-        if not found:
-            raise InputError("holds no stroke sets: files that end in .jsonl", folder)
     else:
         rng = Random(options.seed)
         found = {"faces": _drawings(faces(seed=options.seed)), "gadgets": collages(gadgets(rng), 250, rng)}

@@ -1,0 +1,113 @@
+"""Families of related tasks in two plain-Python domains: what a library does for tasks that it has not seen.
+
+A task's program applies a few of its family's five idioms, one after another. The learner is told of neither.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, partial, reduce
+from itertools import count, product
+from random import Random
+from types import ModuleType
+
+import upsynth
+from upsynth import Dataset, LearnedLibrary, Library, NoProgramError
+from upsynth_baselines.results import Findings, Row, Table
+from upsynth_baselines.suites.library.families import lists, names
+from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
+
+FAMILIES = {"family-lists": lists, "family-names": names}
+OBSERVATIONS = 6
+TRAINING, HELD_OUT = {1: 5, 2: 20}, {3: 12}
+"""How many tasks have each number of idioms."""
+QUICK_TRAINING, QUICK_HELD_OUT = {1: 5, 2: 5}, {3: 2}
+TIME_SHARE = 1 / 20
+"""Each task gets this share of the suite's time-out."""
+
+
+def tasks_of(family: ModuleType, counts: dict[int, int], rng: Random) -> list[Dataset]:
+    objective = upsynth.load_domain(family).objective({}, None, "")
+    tasks = []
+    for length, number in counts.items():
+        for idioms in rng.sample(list(product(family.IDIOMS, repeat=length)), number):
+            program = reduce(lambda inner, idiom: idiom(inner), idioms, rng.choice(family.STARTS))
+            inputs = [family.draw_input(rng) for _ in range(OBSERVATIONS)]
+            tasks.append(Dataset.of(family.observed(each, objective.run(program, each)) for each in inputs))
+    return tasks
+
+
+def plan(options: Options) -> Plan:
+    trials = []
+    for name, module in FAMILIES.items():
+        family = _Family(module, options)
+        systems: dict[str, Callable[[], Scores]] = {
+            "upsynth-library": family.with_library,
+            "upsynth-alone": partial(family.solve_all, None, family.seconds),
+            "upsynth-alone-longer": family.alone_for_longer,
+        }
+        inputs = digest(family.training + family.held_out), options.timeout, options.jobs
+        trials += [Trial(name, system, inputs, run) for system, run in systems.items()]
+    return Plan(trials, findings)
+
+
+class _Family:
+    def __init__(self, module: ModuleType, options: Options) -> None:
+        rng, sizes = Random(options.seed), (QUICK_TRAINING, QUICK_HELD_OUT) if options.quick else (TRAINING, HELD_OUT)
+        self.training, self.held_out = (tasks_of(module, each, rng) for each in sizes)
+        self.seconds = TIME_SHARE * options.timeout
+        self._module, self._options = module, options
+        self._learned: Callable[[], LearnedLibrary] = cache(
+            lambda: upsynth.learn_library(module, self.training, **{**options.effort, "timeout": self.seconds})
+        )
+
+    def with_library(self) -> Scores:
+        learned = self._learned()
+        return {
+            **self.solve_all(learned.library, self.seconds),
+            "subroutines": len(learned.library.entries),
+            "learning_seconds": learned.seconds,
+            "training_solved": sum(not model.bits.noise for model in learned.models.values() if model),
+        }
+
+    def alone_for_longer(self) -> Scores:
+        return self.solve_all(None, self.seconds + self._learned().seconds / len(self.held_out))
+
+    def solve_all(self, library: Library | None, seconds: float) -> Scores:
+        solved = sum(self._solves(task, library, seconds) for task in self.held_out)
+        return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds}
+
+    def _solves(self, task: Dataset, library: Library | None, left: float) -> bool:
+        """Whether a program gives every observation exactly. A search that gives up early starts again."""
+        for seed in count(self._options.seed):
+            effort = {**self._options.effort, "timeout": left, "seed": seed}
+            try:
+                model = upsynth.learn(self._module, task, library=library, **effort)
+            except NoProgramError:
+                return False
+            left -= model.seconds
+            if not model.bits.noise or left <= 0 or model.stopped != "finished" or model.status == "optimal":
+                break
+        return not model.bits.noise
+
+
+def findings(finished: Finished) -> Findings:
+    scores = {key: trial for key, (trial,) in finished.items()}
+    table = Table(
+        "Related tasks",
+        ["Family", "System", "Seconds a task", "Held-out tasks solved", "Subroutines", "Seconds to learn them"],
+        [
+            [
+                task.removeprefix("family-"),
+                system,
+                f"{each['seconds_each']:.1f}",
+                f"{each['solved']} of {each['tasks']}",
+                str(each.get("subroutines", "")),
+                f"{each['learning_seconds']:.0f}" if "learning_seconds" in each else "",
+            ]
+            for (task, system), each in scores.items()
+        ],
+        "A task is solved if the program gives every observation exactly. upsynth-alone-longer shares the time that "
+        "learning the library took among the held-out tasks.",
+    )
+    return Findings([Row(*key, *item) for key, each in scores.items() for item in each.items()], [table])

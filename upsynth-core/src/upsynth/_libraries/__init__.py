@@ -1,0 +1,1 @@
+"""Libraries for any domain: subroutines as further rules of its grammar."""

@@ -1,0 +1,86 @@
+"""A library as plain data, and its file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, field, frozen, validators
+
+from upsynth._data.codec import decode
+from upsynth._data.files import read_bytes, write_atomically
+from upsynth._errors import InputError
+from upsynth._language.programs import Node
+from upsynth._libraries.subroutines import Subroutine
+
+FORMAT, VERSION = "upsynth-library", 1
+MOST_SUBROUTINES = 1000
+
+_TEXT = validators.instance_of(str)
+
+
+@frozen
+class Entry:
+    """A subroutine with its body as JSON. `text` is only for people to read."""
+
+    name: str = field(validator=_TEXT)
+    symbol: str = field(validator=_TEXT)
+    text: str = field(validator=_TEXT)
+    body: Any
+
+
+@frozen
+class Library:
+    """Subroutines for the domain of that name. It holds no code, and prints as their definitions."""
+
+    domain: str = field(validator=_TEXT)
+    entries: tuple[Entry, ...] = field(default=(), validator=validators.max_len(MOST_SUBROUTINES))
+
+    def __str__(self) -> str:
+        return "\n".join(each.text for each in self.entries) or "(no subroutine pays)"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the library. A file that is already there is replaced whole, or not at all."""
+        head = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain})[:-1]
+        lines = ",\n".join(map(json.dumps, self.as_json()))
+        write_atomically(Path(path), f'{head}, "subroutines": [\n{lines}\n]}}\n'.encode())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Library:
+        """Opens a file that `save` wrote."""
+        try:
+            document = json.loads(read_bytes(Path(path)))
+        except json.JSONDecodeError as error:
+            raise InputError(f"is not a whole library file: {error.msg}", path, error.lineno) from error
+        except (ValueError, RecursionError) as error:
+            raise InputError("is not a library file", path) from error
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise InputError("is not a library file; `upsynth learn-library -o` writes one", path)
+        if (version := document.get("format_version")) != VERSION:
+            raise InputError(f"has format version {version}, and this release reads {VERSION}; upgrade it", path)
+        try:
+            return cls.from_json(document["domain"], document["subroutines"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"is damaged ({type(error).__name__}: {error.args[0]})", path) from error
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [asdict(each, recurse=False) for each in self.entries]
+
+    @classmethod
+    def from_json(cls, domain: str, entries: Any) -> Library:
+        return cls(domain, tuple(Entry(**each) for each in entries))
+
+    def subroutines(self, types: Mapping[str, type]) -> list[Subroutine]:
+        """With their bodies decoded. `types` are the domain's."""
+        found = []
+        for each in self.entries:
+            try:
+                if not isinstance(body := decode(each.body, types), Node):
+                    raise TypeError("it is not a program")
+            except (KeyError, RecursionError, TypeError, ValueError) as error:
+                raise InputError(f"the library's subroutine {each.name} is damaged ({error})") from error
+            found.append(Subroutine(each.name, each.symbol, body))
+        return found

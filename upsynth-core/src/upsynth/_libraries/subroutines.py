@@ -1,0 +1,200 @@
+"""A grammar with subroutines: their rules, their costs, their meanings and their text."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from attrs import frozen
+
+from upsynth._language.grammar import Grammar, Part, Repeat, Rule
+from upsynth._language.holes import Hole, Opaque
+from upsynth._language.programs import Node
+from upsynth._objective.running import Denotation, Machine, Thread
+
+MOST_NODES, DEEPEST = 10_000, 100
+"""Of a subroutine, once its calls are expanded. Python's stack sets the second limit."""
+PARAMETER_BITS = 3.0
+"""Of each place in a body that holds a parameter: about what choosing a rule costs."""
+
+
+@frozen
+class Subroutine:
+    """A further rule for the non-terminal `symbol`. In the body, `Node("#0")` may stand for any part of a rule."""
+
+    name: str
+    symbol: str
+    body: Node
+
+
+def parameter(value: Any) -> int | None:
+    """The number of the parameter that the value is, if it is one."""
+    return int(value.rule[1:]) if isinstance(value, Node) and re.fullmatch(r"#[0-9]{1,3}", value.rule) else None
+
+
+class Extension:
+    """A grammar with those of the subroutines that fit it. Each may call the ones before it.
+
+    With m subroutines beside n rules, each subroutine is chosen once in n + m times, and the rules share the rest as
+    they did the whole. A parameter is the non-terminal, `Repeat` or hole in whose place it stands.
+    """
+
+    def __init__(self, base: Grammar, subroutines: Iterable[Subroutine]) -> None:
+        self.base = base
+        self.subroutines: dict[str, Subroutine] = {}
+        self.expanded: dict[str, Node] = {}
+        """Each body with no call left in it."""
+        self._rules = dict(base.rules)
+        self._choices = {symbol: [rule.name for rule in rules] for symbol, rules in base.productions.items()}
+        for each in subroutines:
+            # A body from a file, or from another task's grammar, can be wrong in any way.
+            with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
+                self._add(each)
+        priced = {name: self._priced(rule) for name, rule in self._rules.items()}
+        self.grammar = Grammar(**{symbol: [priced[name] for name in names] for symbol, names in self._choices.items()})
+
+    def _add(self, subroutine: Subroutine) -> None:
+        name, body, parts = subroutine.name, subroutine.body, dict[int, Part]()
+        if name in self._rules or parameter(body) is not None or parameter(Node(name)) is not None:
+            raise ValueError("its name is taken, or it does nothing")
+        for part, value in self._places(subroutine.symbol, body):
+            if (number := parameter(value)) is not None:
+                fits = parts.setdefault(number, part) == part
+            elif isinstance(part, Repeat):
+                fits = part.shortest <= len(value) <= part.longest
+            else:
+                fits = part.cost(value) < math.inf if isinstance(part, Hole) else value.rule in self._choices[part]
+            if not fits:
+                raise ValueError("its body is outside the grammar")
+        rule, expanded = Rule(name, *(parts[number] for number in range(len(parts)))), self.expand(body)
+        level: list[tuple[Part, Any]] = [(subroutine.symbol, expanded)]
+        size = 0
+        for _ in range(DEEPEST):
+            level = [each for place in level for each in self._below(*place)]
+            if not level or (size := size + len(level)) > MOST_NODES:
+                break
+        if level:
+            raise ValueError("it is too large")
+        self._rules[name], self.subroutines[name], self.expanded[name] = rule, subroutine, expanded
+        self._choices[subroutine.symbol].append(name)
+
+    def _priced(self, rule: Rule) -> Rule:
+        """A rule with bits of its own has one cost for all its non-terminals, so it pays for the most crowded."""
+        if rule.bits is None:
+            return rule
+        own = self.base.productions
+        growth = max(len(names) / len(own[symbol]) for symbol, names in self._choices.items() if rule.name in names)
+        return Rule(rule.name, *rule.parts, bits=rule.bits + math.log2(growth), show=rule.show)
+
+    def _below(self, part: Part, value: Any) -> list[tuple[Part, Any]]:
+        if parameter(value) is not None or isinstance(part, Hole):
+            return []
+        if isinstance(part, Repeat):
+            return [(part.item, item) for item in value]
+        return list(zip(self._rules[value.rule].parts, value.args, strict=True))
+
+    def _places(self, part: Part, value: Any) -> Iterator[tuple[Part, Any]]:
+        """Each place in a body or a program, from the top, with what fills it."""
+        yield part, value
+        for place in self._below(part, value):
+            yield from self._places(*place)
+
+    def _mapped(self, part: Part, value: Any, change: Callable[[Node], Any]) -> Any:
+        """The value with `change` applied to each node and parameter, from the leaves."""
+        if parameter(value) is not None:
+            return change(value)
+        if isinstance(part, Hole):
+            return value
+        if isinstance(part, Repeat):
+            return tuple(self._mapped(part.item, item, change) for item in value)
+        pairs = zip(self._rules[value.rule].parts, value.args, strict=True)
+        return change(Node(value.rule, *(self._mapped(*pair, change) for pair in pairs)))
+
+    def expand(self, program: Node) -> Node:
+        """The same program in the domain's own rules."""
+
+        def inline(call: Node) -> Any:
+            def fill(node: Node) -> Any:
+                return node if (number := parameter(node)) is None else call.args[number]
+
+            return self._mapped("", self.expanded[call.rule], fill) if call.rule in self.expanded else call
+
+        expanded: Node = self._mapped("", program, inline)
+        return expanded
+
+    def bits(self, name: str) -> float:
+        """What it costs to define a subroutine: which non-terminal it is for, and its body."""
+        subroutine, grammar = self.subroutines[name], self.grammar
+        bits = math.log2(len(grammar.productions) + 1)  # One more choice ends the library.
+        for part, value in self._places(subroutine.symbol, subroutine.body):
+            if parameter(value) is not None:
+                bits += PARAMETER_BITS
+            elif isinstance(part, str):
+                bits += grammar.choice_bits(part, grammar.rules[value.rule])
+            else:
+                bits += part.bits if isinstance(part, Repeat) else part.cost(value)
+        return bits
+
+    def machine(self, denotation: Denotation) -> Machine:
+        """Runs the domain's own meanings, and a subroutine as the rules in its body."""
+        meanings = {**denotation, **dict.fromkeys(self.subroutines, lambda state: state)}
+        machine = Machine(self.grammar, meanings)
+
+        def builder(part: Part, value: Any) -> Callable[[Sequence[Any]], Any]:
+            """From what the arguments mean, to what this place does."""
+            if (number := parameter(value)) is not None:
+                return lambda arguments: arguments[number]
+            if isinstance(part, Hole):
+                return lambda arguments: value
+            if isinstance(part, Repeat):
+                items = [builder(part.item, item) for item in value]
+                return lambda arguments: Thread([item(arguments) for item in items])
+            if all(parameter(each) is None for _, each in self._places(part, value)):
+                function = machine.function(value)
+                return lambda arguments: function
+            below = list(map(builder, self._rules[value.rule].parts, value.args))
+            return lambda arguments: machine.apply(value.rule, [each(arguments) for each in below])
+
+        def meaning(build: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
+            return lambda state, *arguments: build(arguments)(state)
+
+        for name, body in self.expanded.items():
+            meanings[name] = meaning(builder(self.subroutines[name].symbol, body))
+        return machine
+
+    def used(self, program: Node) -> list[str]:
+        """The subroutines that the program calls, itself or through others."""
+        bodies, names = [(self.grammar.start, program)], set[str]()
+        for body in bodies:
+            called = {value.rule for part, value in self._places(*body) if isinstance(part, str)}
+            fresh = called.intersection(self.subroutines) - names
+            bodies += [(self.subroutines[name].symbol, self.subroutines[name].body) for name in fresh]
+            names |= fresh
+        return [name for name in self.subroutines if name in names]
+
+    def definition(self, name: str) -> str:
+        head = Node(name, *(Node(f"#{number}") for number in range(len(self._rules[name].parts))))
+        return f"{self._mapped('', head, self._text)} = {self._mapped('', self.subroutines[name].body, self._text)}"
+
+    def _text(self, node: Node) -> str:
+        """A node whose subprograms are already text."""
+        if parameter(node) is not None:
+            return _Name(node.rule)
+        rule = self._rules[node.rule]
+        pairs = list(zip(rule.parts, node.args, strict=True))
+        texts = [" ".join(arg) if isinstance(part, Repeat) and isinstance(arg, tuple) else arg for part, arg in pairs]
+        # A `show` that computes with a hole's value cannot be given a parameter in its place.
+        open_hole = any(isinstance(part, Hole) and isinstance(arg, _Name) for part, arg in pairs)
+        plain = open_hole and (callable(rule.show) or re.search(r"\{\d*[.\[!]", str(rule.show)))
+        flat = Rule(rule.name, *[Opaque()] * len(texts), show=None if plain else rule.show)
+        return Grammar(only=flat).show(Node(rule.name, *texts))
+
+
+class _Name(str):
+    """A parameter's name, which takes any format that its value would."""
+
+    def __format__(self, specification: str) -> str:
+        return str(self)
