@@ -89,7 +89,7 @@ def node(rule, *args):
 
 def library(domain, *subroutines):
     entries = [{"name": name, "symbol": symbol, "text": "", "body": body} for name, symbol, body in subroutines]
-    return Library.from_json(domain, entries)
+    return Library.from_json(domain, {"subroutines": entries})
 
 
 SCALED = ("scaled", "term", node("times", node("#0"), node("plus", node("#1"), node("#2"))))
@@ -138,6 +138,12 @@ def test_a_library_brings_a_new_task_within_the_depth(sums):
     hard = rows(lambda x: 3 * (3 * (3 * (3 * x + 4) + 1) + 2))
     assert upsynth.learn(sums, hard, **DEEP).bits.noise > 20
     assert upsynth.learn(sums, hard, library=learned.library, **DEEP).bits.noise < 1
+
+
+def test_a_rule_that_the_tasks_used_more_costs_less(sums):
+    weighted = Library("sums", GIVEN.entries, {"again": 9, "x": 1, "row": 10})
+    model = upsynth.learn(sums, rows(lambda x: 3 * (3 * (x + 2) + 2)), library=weighted, engine="search", jobs=0)
+    assert model.bits.program == pytest.approx(-math.log2((9 + 1) / (10 + 5)) + 2)
 
 
 def test_unrelated_tasks_give_no_library(sums):

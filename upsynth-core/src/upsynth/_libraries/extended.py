@@ -90,14 +90,14 @@ class Extended(Domain):
     def sketches(self, settings: Settings, context: Any) -> list[Sketch]:
         # A floor is a promise about the domain's own rules, and a call may be shorter than they are.
         return [
-            evolve(sketch, grammar=_Grown(Extension(sketch.grammar, self._subroutines)), floor=0.0)
+            evolve(sketch, grammar=_Grown(Extension(sketch.grammar, self._subroutines, self.library.uses)), floor=0.0)
             for sketch in self.plain.sketches(settings, context)
         ]
 
     def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
         own = sketch if isinstance(sketch, str) else evolve(sketch, grammar=_extension(sketch).base)
         plain = self.plain.objective(settings, context, own)
-        extension = Extension(plain.sketch.grammar, self._subroutines)
+        extension = Extension(plain.sketch.grammar, self._subroutines, self.library.uses)
         grown = evolve(plain.sketch, grammar=_Grown(extension), floor=0.0)
         return evolve(plain, sketch=grown, machine=extension.machine(plain.machine.denotation))
 

@@ -73,7 +73,7 @@ class _Forest:
 
 def rewrite(extension: Extension, program: Node) -> Node:
     """The shortest way to write a program of the domain's own rules with the subroutines."""
-    forest, grammar = _Forest(), extension.grammar
+    forest, grammar = _Forest(), extension.even
     tree = forest.tree(grammar, grammar.start, program)
     patterns = [
         forest.tree(grammar, extension.subroutines[name].symbol, body) for name, body in extension.expanded.items()
@@ -99,7 +99,7 @@ def factor(
     forest, calls, trees = _Forest(), dict[str, float](), []
     sizes = Counter(each.symbol for each in like)
     for sketch, program in programs:
-        trees.append(forest.tree(Extension(sketch.grammar, like).grammar, sketch.grammar.start, program))
+        trees.append(forest.tree(Extension(sketch.grammar, like).even, sketch.grammar.start, program))
         for symbol, rules in sketch.grammar.productions.items():
             # The stepwise route needs a start with one rule.
             barred = sketch.solver == "stepwise" and symbol == sketch.grammar.start

@@ -20,6 +20,7 @@ FORMAT, VERSION = "upsynth-library", 1
 MOST_SUBROUTINES = 1000
 
 _TEXT = validators.instance_of(str)
+_COUNT = validators.and_(validators.instance_of(int), validators.ge(0), validators.le(10**7))
 
 
 @frozen
@@ -34,18 +35,22 @@ class Entry:
 
 @frozen
 class Library:
-    """Subroutines for the domain of that name. It holds no code, and prints as their definitions."""
+    """Subroutines for the domain of that name. It holds no code, and prints as their definitions.
+
+    `uses` says how often the tasks' programs chose each rule and subroutine, which sets what choosing it costs.
+    """
 
     domain: str = field(validator=_TEXT)
     entries: tuple[Entry, ...] = field(default=(), validator=validators.max_len(MOST_SUBROUTINES))
+    uses: Mapping[str, int] = field(factory=dict, validator=validators.deep_mapping(_TEXT, _COUNT))
 
     def __str__(self) -> str:
         return "\n".join(each.text for each in self.entries) or "(no subroutine pays)"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the library. A file that is already there is replaced whole, or not at all."""
-        head = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain})[:-1]
-        lines = ",\n".join(map(json.dumps, self.as_json()))
+        head = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain, "uses": self.uses})[:-1]
+        lines = ",\n".join(map(json.dumps, self.as_json()["subroutines"]))
         write_atomically(Path(path), f'{head}, "subroutines": [\n{lines}\n]}}\n'.encode())
 
     @classmethod
@@ -62,16 +67,16 @@ class Library:
         if (version := document.get("format_version")) != VERSION:
             raise InputError(f"has format version {version}, and this release reads {VERSION}; upgrade it", path)
         try:
-            return cls.from_json(document["domain"], document["subroutines"])
+            return cls.from_json(document["domain"], document)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"is damaged ({type(error).__name__}: {error.args[0]})", path) from error
 
-    def as_json(self) -> list[dict[str, Any]]:
-        return [asdict(each, recurse=False) for each in self.entries]
+    def as_json(self) -> dict[str, Any]:
+        return {"subroutines": [asdict(each, recurse=False) for each in self.entries], "uses": self.uses}
 
     @classmethod
-    def from_json(cls, domain: str, entries: Any) -> Library:
-        return cls(domain, tuple(Entry(**each) for each in entries))
+    def from_json(cls, domain: str, data: Any) -> Library:
+        return cls(domain, tuple(Entry(**each) for each in data["subroutines"]), dict(data.get("uses", {})))
 
     def subroutines(self, types: Mapping[str, type]) -> list[Subroutine]:
         """With their bodies decoded. `types` are the domain's."""

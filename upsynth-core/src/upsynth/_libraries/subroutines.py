@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -38,12 +38,13 @@ def parameter(value: Any) -> int | None:
 class Extension:
     """A grammar with those of the subroutines that fit it. Each may call the ones before it.
 
-    With m subroutines beside n rules, each subroutine is chosen once in n + m times, and the rules share the rest as
-    they did the whole. A parameter is the non-terminal, `Repeat` or hole in whose place it stands.
+    In the grammar `even`, each of m subroutines beside n rules is chosen once in n + m times, and the rules share the
+    rest as they did the whole. In `grammar`, that counts as n + m choices, to which each rule's `uses` are added.
+    A parameter is the non-terminal, `Repeat` or hole in whose place it stands.
     """
 
-    def __init__(self, base: Grammar, subroutines: Iterable[Subroutine]) -> None:
-        self.base = base
+    def __init__(self, base: Grammar, subroutines: Iterable[Subroutine], uses: Mapping[str, int] = {}) -> None:
+        self.base, self._uses = base, uses
         self.subroutines: dict[str, Subroutine] = {}
         self.expanded: dict[str, Node] = {}
         """Each body with no call left in it."""
@@ -53,8 +54,7 @@ class Extension:
             # A body from a file, or from another task's grammar, can be wrong in any way.
             with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
                 self._add(each)
-        priced = {name: self._priced(rule) for name, rule in self._rules.items()}
-        self.grammar = Grammar(**{symbol: [priced[name] for name in names] for symbol, names in self._choices.items()})
+        self.even, self.grammar = self._priced(self._even_share), self._priced(self._share)
 
     def _add(self, subroutine: Subroutine) -> None:
         name, body, parts = subroutine.name, subroutine.body, dict[int, Part]()
@@ -81,13 +81,24 @@ class Extension:
         self._rules[name], self.subroutines[name], self.expanded[name] = rule, subroutine, expanded
         self._choices[subroutine.symbol].append(name)
 
-    def _priced(self, rule: Rule) -> Rule:
-        """A rule with bits of its own has one cost for all its non-terminals, so it pays for the most crowded."""
-        if rule.bits is None:
-            return rule
-        own = self.base.productions
-        growth = max(len(names) / len(own[symbol]) for symbol, names in self._choices.items() if rule.name in names)
-        return Rule(rule.name, *rule.parts, bits=rule.bits + math.log2(growth), show=rule.show)
+    def _even_share(self, symbol: str, name: str) -> float:
+        choices, own = len(self._choices[symbol]), len(self.base.productions[symbol])
+        if name in self.subroutines:
+            return 1 / choices
+        return 2 ** -self.base.choice_bits(symbol, self._rules[name]) * own / choices
+
+    def _share(self, symbol: str, name: str) -> float:
+        names, even = self._choices[symbol], self._even_share(symbol, name)
+        uses = sum(self._uses.get(each, 0) for each in names)
+        return even and (self._uses.get(name, 0) + len(names) * even) / (uses + len(names))
+
+    def _priced(self, share: Callable[[str, str], float]) -> Grammar:
+        """A rule has one cost, so one that serves several non-terminals takes its least share."""
+        rules = {}
+        for name, rule in self._rules.items():
+            least = min(share(symbol, name) for symbol, names in self._choices.items() if name in names)
+            rules[name] = Rule(name, *rule.parts, bits=math.log2(1 / least) if least else math.inf, show=rule.show)
+        return Grammar(**{symbol: [rules[name] for name in names] for symbol, names in self._choices.items()})
 
     def _below(self, part: Part, value: Any) -> list[tuple[Part, Any]]:
         if parameter(value) is not None or isinstance(part, Hole):
@@ -127,7 +138,7 @@ class Extension:
 
     def bits(self, name: str) -> float:
         """What it costs to define a subroutine: which non-terminal it is for, and its body."""
-        subroutine, grammar = self.subroutines[name], self.grammar
+        subroutine, grammar = self.subroutines[name], self.even
         bits = math.log2(len(grammar.productions) + 1)  # One more choice ends the library.
         for part, value in self._places(subroutine.symbol, subroutine.body):
             if parameter(value) is not None:
@@ -137,6 +148,22 @@ class Extension:
             else:
                 bits += part.bits if isinstance(part, Repeat) else part.cost(value)
         return bits
+
+    def uses_bits(self) -> float:
+        """What it costs to know the uses: the bits of choosing so while they are being counted, less those after."""
+        bits = 0.0
+        for symbol, names in self._choices.items():
+            done = 0
+            for name in names:
+                prior = len(names) * self._even_share(symbol, name)
+                for count in range(self._uses.get(name, 0) if prior else 0):
+                    bits += math.log2(self._share(symbol, name) * (len(names) + done) / (prior + count))
+                    done += 1
+        return max(0.0, bits)
+
+    def rules_in(self, program: Node) -> list[str]:
+        """The rule at each of the program's nodes."""
+        return [value.rule for part, value in self._places(self.base.start, program) if isinstance(part, str)]
 
     def machine(self, denotation: Denotation) -> Machine:
         """Runs the domain's own meanings, and a subroutine as the rules in its body."""

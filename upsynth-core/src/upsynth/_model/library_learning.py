@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from os import PathLike
@@ -106,7 +107,7 @@ def learn_library(
             if not solved:
                 raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
             known = library_of(current) or Library(plain.name)
-            bits = sum(each for _, each in _defined(known.subroutines(plain.types), solved).values())
+            bits = _library_bits(known, plain, solved)
             totals.append(bits + sum(model.bits.total for model in models.values() if model))
             result = LearnedLibrary(known, models, bits, tuple(totals), time.monotonic() - began)
             if on_round:
@@ -132,9 +133,7 @@ def _named(tasks: Any) -> dict[str, Any]:
             given = [path for path in sorted(Path(given[0]).iterdir()) if not is_litter(path)]
         named = {str(data if isinstance(data, str | PathLike) else i): data for i, data in enumerate(given)}
     if len(named) < 2:
-        raise InputError(
-            "a library needs two tasks or more: a file or folder for each, or one folder of them"
-        )
+        raise InputError("a library needs two tasks or more: a file or folder for each, or one folder of them")
     return named
 
 
@@ -155,31 +154,48 @@ def _defined(subroutines: Sequence[Subroutine], found: Mapping[str, list[_Found]
     return defined
 
 
+def _library_bits(library: Library, plain: Domain, found: Mapping[str, list[_Found]]) -> float:
+    subroutines, first = library.subroutines(plain.types), next(iter(found.values()))[-1]
+    defined = _defined(subroutines, found).values()
+    return (
+        math.fsum(bits for _, bits in defined) + Extension(first.sketch.grammar, subroutines, library.uses).uses_bits()
+    )
+
+
 def _compress(plain: Domain, found: Mapping[str, list[_Found]], seed: int) -> tuple[float, Domain, dict[str, Model]]:
     """The best library for the latest programs: the total, the domain with it, and the models rewritten."""
     programs = [(history[-1].sketch, history[-1].program) for history in found.values()]
     tried, subroutines = [], list[Subroutine]()
     for overhead in OVERHEADS:
         subroutines = factor(programs, subroutines, overhead, seed)
-        defined = _defined(subroutines, found)
-        entries = (
-            Entry(each.name, each.symbol, defined[each.name][0], encode(each.body, plain.types))
-            for each in subroutines
-            if each.name in defined
-        )
-        domain = with_library(plain, Library(plain.name, tuple(entries)))
-        # A program that the last library let pass the sketch's depth may not fit, and then an earlier one stands in.
-        models = {
-            name: min((_rewritten(each, domain, subroutines) for each in history[::-1]), key=lambda m: m.bits.total)
-            for name, history in found.items()
-        }
-        total = math.fsum([*(bits for _, bits in defined.values()), *(each.bits.total for each in models.values())])
-        tried.append((total, domain, models))
+        tried.append(_with_subroutines(plain, found, subroutines))
     return min(tried, key=lambda each: each[0])
 
 
-def _rewritten(found: _Found, domain: Domain, subroutines: Sequence[Subroutine]) -> Model:
-    extension = Extension(found.sketch.grammar, subroutines)
-    program, model = rewrite(extension, found.program), found.model
-    bits = evolve(model.bits, program=evolve(found.sketch, grammar=extension.grammar).program_bits(program))
-    return evolve(model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None)
+def _with_subroutines(
+    plain: Domain, found: Mapping[str, list[_Found]], subroutines: Sequence[Subroutine]
+) -> tuple[float, Domain, dict[str, Model]]:
+    defined, uses, rewritten = _defined(subroutines, found), Counter[str](), {}
+    for name, history in found.items():
+        # A program that the last library let pass the sketch's depth may not fit now, and an earlier one stands in.
+        for each in reversed(history):
+            extension = Extension(each.sketch.grammar, subroutines)
+            program = rewrite(extension, each.program)
+            if evolve(each.sketch, grammar=extension.grammar).has(program):
+                break
+        uses.update(extension.rules_in(program))
+        rewritten[name] = each, program
+    entries = [
+        Entry(each.name, each.symbol, defined[each.name][0], encode(each.body, plain.types))
+        for each in subroutines
+        if each.name in defined
+    ]
+    library = Library(plain.name, tuple(entries), dict(uses) if entries else {})
+    domain, models = with_library(plain, library), {}
+    for name, (each, program) in rewritten.items():
+        sketch = evolve(each.sketch, grammar=Extension(each.sketch.grammar, subroutines, library.uses).grammar)
+        bits = evolve(each.model.bits, program=sketch.program_bits(program))
+        models[name] = evolve(
+            each.model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None
+        )
+    return _library_bits(library, plain, found) + sum(each.bits.total for each in models.values()), domain, models

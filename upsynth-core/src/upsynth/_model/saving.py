@@ -120,7 +120,7 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
     whole = load_domain(base, overrides)
     if [each.name for each in whole.overrides] != (needed := [origin["name"] for origin in document["overrides"]]):
         raise InputError(f"was learned with these overrides: {', '.join(needed) or 'none'}", path)
-    return with_library(whole, Library.from_json(whole.name, document.get("library", ())))
+    return with_library(whole, Library.from_json(whole.name, document["library"]) if "library" in document else None)
 
 
 def _model(document: dict[str, Any], domain: Domain) -> Model:

@@ -19,7 +19,7 @@ from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, dig
 
 FAMILIES = {"family-lists": lists, "family-names": names}
 OBSERVATIONS = 6
-TRAINING, HELD_OUT = {1: 5, 2: 20}, {3: 12}
+TRAINING, HELD_OUT = {1: 5, 2: 15}, {3: 10}
 """How many tasks have each number of idioms."""
 QUICK_TRAINING, QUICK_HELD_OUT = {1: 5, 2: 5}, {3: 2}
 TIME_SHARE = 1 / 20
