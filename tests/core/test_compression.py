@@ -101,6 +101,12 @@ def test_new_programs_are_rewritten_at_their_shortest():
     assert list(map(price, rewritten)) == [least(each, patterns) for each in programs[15:]]
 
 
+def test_the_top_of_a_chain_is_found_whatever_is_below_it():
+    ends = [("a",), ("b",), ("c",), ("g", ("a",)), ("f", ("a",), ("c",))]
+    bodies, _ = compress([("h", ("b",), end, ("g", end)) for end in ends])
+    assert bodies == [("h", ("b",), ("#0",), ("g", ("#0",)))]
+
+
 def test_an_infinite_call_keeps_a_label_from_the_root_of_a_body():
     bodies, _ = compress(corpus(0), Prices(PRICE.get, lambda root: 1.5 if root == "f" else math.inf, 1.0))
     assert {expanded(body, bodies)[0] for body in bodies} == {"f"}

@@ -16,6 +16,8 @@ MOST_PLACES = 64
 """A longer body is reached in steps: a later subroutine calls this one, which is then dropped."""
 FEW_RIVALS, LONGEST_PATH = 2, 6
 """Rivals are narrowed along a path into the seed, until they are this few or it is this long."""
+STOP = 0.3
+"""The chance that the path ends at a node that has a price, so that what is below it may become a parameter."""
 MOST_RIVALS = 200
 """More trees than this are sampled."""
 MOST_COUNTED = 16
@@ -49,7 +51,7 @@ class Candidate:
         way_of, parents = chart.way, chart.parents
         while (parts := way_of[tree][1]) and len(chart.written[way_of[tree][0]]) > FEW_RIVALS:
             slots = [slot for slot, part in enumerate(parts) if chart.trees.height[part] or not chart.trees.arity[part]]
-            if not slots or len(path) == LONGEST_PATH:
+            if not slots or len(path) == LONGEST_PATH or (chart.price[way_of[tree][0]] and rng.random() < STOP):
                 break
             path.append((tree, slot := rng.choice(slots)))
             tree = parts[slot]

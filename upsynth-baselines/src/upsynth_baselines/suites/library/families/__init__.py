@@ -56,9 +56,10 @@ class _Family:
         rng, sizes = Random(options.seed), (QUICK_TRAINING, QUICK_HELD_OUT) if options.quick else (TRAINING, HELD_OUT)
         self.training, self.held_out = (tasks_of(module, each, rng) for each in sizes)
         self.seconds = TIME_SHARE * options.timeout
-        self._module, self._options = module, options
+        self._module, self._seed = module, options.seed
+        self._effort = {**options.effort, "engine": "search", "timeout": self.seconds}
         self._learned: Callable[[], LearnedLibrary] = cache(
-            lambda: upsynth.learn_library(module, self.training, **{**options.effort, "timeout": self.seconds})
+            lambda: upsynth.learn_library(module, self.training, **self._effort)
         )
 
     def with_library(self) -> Scores:
@@ -79,8 +80,8 @@ class _Family:
 
     def _solves(self, task: Dataset, library: Library | None, left: float) -> bool:
         """Whether a program gives every observation exactly. A search that gives up early starts again."""
-        for seed in count(self._options.seed):
-            effort = {**self._options.effort, "timeout": left, "seed": seed}
+        for seed in count(self._seed):
+            effort = {**self._effort, "timeout": left, "seed": seed}
             try:
                 model = upsynth.learn(self._module, task, library=library, **effort)
             except NoProgramError:
