@@ -1,0 +1,37 @@
+"""The library suite's corpora of programs and families of tasks."""
+
+import json
+from random import Random
+
+import pytest
+
+import upsynth
+from upsynth_baselines import bench
+
+pytest.importorskip("upsynth_library")
+
+from upsynth_baselines.suites.library import families
+from upsynth_baselines.suites.library.programs import GROWN
+
+
+def test_programs_are_scored_with_their_library_and_apart_from_it(install_rivals, tmp_path):
+    install_rivals(
+        'idle = Rival(Compression, lambda task: Compressed({}, task.programs, True, task.held_out), "")', "idle"
+    )
+    (tmp_path / "sums.json").write_text(json.dumps([f"(add (mul x{i} x{i}) one two)" for i in range(10)]))
+    report = bench("library", tmp_path / "out", data=tmp_path, systems=["upsynth-programs", "idle"], jobs=0)
+    found = {row[:3]: row.value for row in report.rows}
+    assert [found["programs-sums", system, "tokens"] for system in ("upsynth-programs", "idle")] == [6 + 10 * 2, 60]
+    assert found["programs-all", "upsynth-programs", "held_out_tokens_over_idle"] == pytest.approx(2 / 6)
+    assert found[GROWN, "upsynth-programs", "finished"] == 1
+
+
+@pytest.mark.parametrize("family", families.FAMILIES.values())
+def test_a_family_s_tasks_are_in_its_grammar(family):
+    objective = upsynth.load_domain(family).objective({}, None, "")
+    for first in family.IDIOMS:
+        program = first(first(first(family.STARTS[0])))
+        hidden = family.draw_input(Random(0))
+        bits = objective.score(program, [hidden], [family.observed(hidden, objective.run(program, hidden))])
+        assert bits.noise == 0 and bits.total < float("inf")
+    assert len(families.tasks_of(family, families.TRAINING, Random(0))) == 20
