@@ -54,7 +54,9 @@ class Use(NamedTuple):
 
 
 def uses_of(workloads: Sequence[Workload]) -> list[Use]:
-    with_data = (Use(template, each) for each in workloads for template in (*FOR_EACH_DOMAIN, *each.own))
+    with_data = (
+        Use(template, each) for each in workloads for template in [*FOR_EACH_DOMAIN * (not each.only_own), *each.own]
+    )
     return [*map(Use, FOR_NO_DATA), *with_data]
 
 

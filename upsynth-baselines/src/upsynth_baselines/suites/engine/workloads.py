@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import islice
+from pathlib import Path
 from random import Random
 
 from attrs import field, frozen
@@ -26,6 +27,7 @@ class Workload:
     files: Mapping[str, bytes]
     own: Sequence[str] = ()
     settings: Mapping[str, str] = field(factory=dict)
+    only_own: bool = False
 
 
 def _sizes(options: Options, usual: int, quick: int) -> tuple[int, int]:
@@ -56,7 +58,7 @@ def morph(options: Options) -> Iterator[Workload]:
         # Each lemma is asked for the tags of the next line.
         cells = [line.split("\t") for line in lines[:size]]
         asked = (f"{cells[i - 1][0]}\t\t{each[-1]}\n" for i, each in enumerate(cells))
-        own = ["morph inflect model.json ask.tsv", "morph segment model.json data/forms.tsv"]
+        own = ["morph inflect model.json ask.tsv", "morph segment model.json data/forms.tsv", "morph derive model.json"]
         yield Workload("morph", size, "line", files | {"ask.tsv": "".join(asked).encode()}, own, settings)
 
 
@@ -98,20 +100,16 @@ def library(options: Options) -> Iterator[Workload]:
         yield Workload("programs", size, "program", _files("corpus.txt", lambda part: "\n".join(corpus[part]), size, 5))
 
 
-def programs(options: Options) -> Iterator[Workload]:
-    """Generated S-expressions, each of several idioms with arguments of its own."""
-    sizes, rng = _sizes(options, 250, 25), Random(options.seed)
-
-    def tree(depth: int, leaves: Sequence[str]) -> str:
-        parts = (tree(depth - 1, leaves) for _ in range(rng.randint(1, 3)))
-        return f"(f{rng.randrange(8)} {' '.join(parts)})" if depth else rng.choice(leaves)
-
-    idioms = [tree(3, ["{0}", "{1}", *"abcdef"]) for _ in range(12)]
-    calls = (rng.choice(idioms).format(tree(1, "xyz"), rng.randrange(99)) for _ in count())
-    lines = [f"(do {' '.join(islice(calls, 4))})\n" for _ in range(sizes[1])]
-    for size in sizes:
-        yield Workload("programs", size, "program", _files("corpus.txt", lambda part: "".join(lines[part]), size, 10))
+def tasks(options: Options) -> Iterator[Workload]:
+    """Related tasks for the domain in chains.py, each three points of a line."""
+    plugin, rng = {"chains.py": Path(__file__).with_name("chains.py").read_bytes()}, Random(options.seed)
+    own = ["learn-library chains data --plugin chains.py -o {out}/library.json {effort}"]
+    for size in _sizes(options, 10, 2):
+        lasts = [rng.randint(1, 8) for _ in range(size)]
+        texts = ("".join(f"{x},{4 * (x + 7) + last}\n" for x in range(3)) for last in lasts)
+        files = {f"data/{i:03}.csv": text.encode() for i, text in enumerate(texts)}
+        yield Workload("chains", size, "task", plugin | files, own, only_own=True)
 
 
-MAKERS = [("morph", morph), ("vision", vision), ("library", library), ("library", programs)]
-"""Each with the package that it needs."""
+MAKERS = [("morph", morph), ("vision", vision), ("library", library), (None, tasks)]
+"""Each with the package that it needs, if any."""
