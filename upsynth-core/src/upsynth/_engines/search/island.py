@@ -210,7 +210,9 @@ class Island:
         """Children are compared within a `league`, since a budget or a real number to fit gives a head start."""
         size, leader = len(self.cases), self.own.leader
         assert leader
-        turn = self.rng.randrange(size)
+        # Formulas that fit the same observations equally well are nearly always one formula, rearranged.
+        by_fit = (self.trees.has_reals or self.cases[0].reals) and len(self.cases[0].hints.numbers) > 5 and leniency == 1
+        turn = self.rng.randrange(min(size, 3) if by_fit else size)
         fits: list[Fit] = []
         cases: list[Case] = []
         theirs = leaders = share = 0.0
@@ -231,6 +233,11 @@ class Island:
                 continue
             tree, fits = self._with_reals(tree, cases, fits, Effort.QUICK)
             mine = sum(fit.cost for fit in fits) + bits * share
+            if by_fit and done <= 2:
+                key = hash((turn, done, round(mine - bits * share, 2)))
+                if bits >= self.own.seen.get(key, (math.inf, 0))[0] - GAIN:
+                    return
+                self.own.seen[key] = bits, 0
             ahead = mine < leniency * (leaders + leader.bits * share) or (striking > 0 and done < 8)
             if (
                 done < size

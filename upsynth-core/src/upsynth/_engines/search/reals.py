@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from random import Random
 from typing import Any
 
@@ -11,6 +12,7 @@ import lazy_loader
 import numpy as np
 from numpy.typing import NDArray
 
+from upsynth._engines.search.closeness import digest
 from upsynth._engines.search.running import IMPOSSIBLE, Case, Runner, Values
 from upsynth._engines.search.trees import Site, Tree, replaced
 from upsynth._engines.search.values import draw
@@ -36,6 +38,7 @@ MOST_DENSE = 200_000
 class Reals:
     def __init__(self, runner: Runner, rng: Random) -> None:
         self._runner, self._rng = runner, rng
+        self._has_residuals = False
         self._ideals: dict[Case, tuple[Floats, NDArray[np.bool_]] | None] = {}
 
     def forget(self) -> None:
@@ -45,20 +48,39 @@ class Reals:
 
     def fit_input(self, case: Case, values: Values, effort: int) -> Values:
         """Better values for the input's real holes."""
-        starts = [values]
-        if self._last:
-            starts.append(_with(case, values, self._last))
-        if not self._last or effort > 1:
-            for _ in range(STARTS * effort):
-                changed = [i for i in case.reals if self._rng.random() < 0.7]
-                starts.append(_with(case, values, {i: draw(case.holes[i], case.hints, self._rng) for i in changed}))
-        starts.sort(key=lambda start: self._runner.cost(case, start))
-        found = [starts[0], *(self._solve(None, [], [case], [start], effort)[1][0] for start in starts[:effort])]
-        best = min(found, key=lambda each: self._runner.cost(case, each))
-        if effort > 2 or self._residuals(case, best) is None:
-            best = self._simplex(case, best, effort)
-        self._last = {i: best[i] for i in case.reals}
+        runner, rng = self._runner, self._rng
+        if len(self._read) < len(case.reals):
+            self._find_read(case, values)
+        if not (live := [i for i in case.reals if self._read.get(i, True)]):
+            return values
+        starts = [values, _with(case, values, self._last)] if self._last else [values]
+        for _ in range(STARTS * effort if not self._last or effort > 1 else 0):
+            changed = [i for i in live if rng.random() < 0.5] or [rng.choice(live)]
+            starts.append(_with(case, values, {i: draw(case.holes[i], case.hints, rng) for i in changed}))
+        priced = sorted(((runner.cost(case, start), start) for start in starts), key=itemgetter(0))
+        least, best = priced[0]
+        for _, start in priced[:effort] if least < IMPOSSIBLE else ():
+            found = self._solve(None, [], [case], [start], effort)[1][0]
+            if found is not start and (cost := runner.cost(case, found)) < least:
+                least, best = cost, found
+        if effort > 2 or not self._has_residuals:
+            best = self._simplex(case, best, live, effort)
+        self._last = {i: best[i] for i in live}
         return best
+
+    def _find_read(self, case: Case, values: Values) -> None:
+        """Which of the input's real holes the program reads. One whose output is no number may read any."""
+
+        def output(values: Values) -> bytes:
+            self._runner.cost(case, values, score=False)
+            return digest(self._runner.output)
+
+        if self._runner.cost(case, values) < IMPOSSIBLE:
+            base = digest(self._runner.output)
+            for i in case.reals:
+                self._read[i] = output(_with(case, values, {i: draw(case.holes[i], case.hints, self._rng)})) != base or (
+                    output(_with(case, values, {i: _nudged(case.holes[i], values[i], 0.3)})) != base
+                )
 
     def fit_program(
         self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
@@ -70,8 +92,8 @@ class Reals:
         self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
     ) -> tuple[Tree, Sequence[Values]]:
         """Fits one at a time the program's holes that move no residual, such as the scale of the noise; or all."""
-        moving = self._moving(tree, sites, cases, inputs) if effort < 3 else []
-        for site in (site for site in sites if site not in moving):
+        moving = self._moving(tree, sites, cases, inputs)
+        for site in (site for site in sites if effort > 2 or site not in moving):
             hole: Any = site.part
             # On this scale, steps are even near zero and proportional far from it.
             unit = hole.low if hole.low > 0 else min(1.0, hole.high - hole.low) or 1.0
@@ -83,7 +105,7 @@ class Reals:
                 return sum(self._runner.cost(*pair) * pair[0].weight for pair in zip(cases, inputs, strict=True))
 
             here, low, high = (math.asinh(each / unit) for each in (site.value, hole.low, hole.high))
-            reach = 0.1 if site in self._moving(tree, [site], cases, inputs) else math.inf
+            reach = 0.1 if site in moving else math.inf
             bounds = max(low, here - reach), min(high, here + reach)
             found = scipy.optimize.minimize_scalar(bits, bounds=bounds, options={"xatol": 0.05**effort})
             if found.fun < bits(here):
@@ -93,7 +115,7 @@ class Reals:
     def _moving(self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values]) -> list[Site]:
         def residuals(tree: Tree) -> list[bytes | None]:
             self._runner.load(tree, new=False)
-            found = map(self._residuals, cases[:3], inputs)
+            found = map(self._residuals, cases[: 3 if len(cases[0].hints.numbers) < 4 else 1], inputs)
             return [None if each is None else each.tobytes() for each in found]
 
         moved = [residuals(replaced(tree, site.path, _nudged(site.part, site.value, 0.1))) for site in sites]
@@ -118,14 +140,6 @@ class Reals:
         except (IndexError, OverflowError, TypeError, ValueError):  # The output is not numbers of the same shape.
             return None
 
-    def _live(self, case: Case, values: Values, base: Floats) -> list[int]:
-        """The input's real holes that the program reads."""
-        for i in case.reals:
-            if i not in self._read:
-                moved = self._residuals(case, _with(case, values, {i: _nudged(case.holes[i], values[i], 0.1)}))
-                self._read[i] = moved is None or moved.tobytes() != base.tobytes()
-        return [i for i in case.reals if self._read[i]]
-
     def _solve(
         self, tree: Any, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
     ) -> tuple[Tree, Sequence[Values]]:
@@ -136,10 +150,13 @@ class Reals:
         holes: list[Any] = [site.part for site in sites]
         rows = 0
         for case, values in zip(cases, inputs, strict=True):
-            if (base := self._residuals(case, values)) is None or (tree is not None and not sites):
+            if tree is not None and not sites:
                 return tree, inputs
+            if (base := self._residuals(case, values)) is None:
+                return tree, inputs
+            self._has_residuals = True
             weights = math.sqrt(case.weight) * getattr(runner.noise, "weights", 1.0)
-            live = self._live(case, values, base)
+            live = [i for i in case.reals if self._read.get(i, True)]
             blocks.append(
                 (case, values, live, slice(rows, rows + len(base)), slice(len(start), len(start) + len(live)), weights)
             )
@@ -148,11 +165,11 @@ class Reals:
             holes += [case.holes[i] for i in live]
         if not start:
             return tree, inputs
-        low, high = np.array([(hole.low, hole.high) for hole in holes], dtype=float).T
+        low, high = [float(hole.low) for hole in holes], [float(hole.high) for hole in holes]
         rows = max(rows, len(start))  # MINPACK asks for no fewer.
 
         def unpacked(point: Floats) -> tuple[Tree, list[Values]]:
-            numbers, program = np.fmin(np.fmax(point, low), high).tolist(), tree
+            numbers, program = list(map(min, high, map(max, low, point.tolist()))), tree
             for site, number in zip(sites, numbers, strict=False):
                 program = replaced(program, site.path, number)
             filled = []
@@ -172,21 +189,19 @@ class Reals:
             for (case, _, _, place, _, weights), values in zip(blocks, filled, strict=True):
                 found = self._residuals(case, values)
                 out[place] = WILD if found is None or len(found) != place.stop - place.start else found * weights
-            return np.fmin(np.fmax(out, -WILD), WILD)
+            return out if out @ out < WILD else np.fmin(np.fmax(out, -WILD), WILD)
 
         # The k-th holes of all the inputs move in one batch, since each touches only its own observation's rows.
         batches = [[(column, slice(0, rows))] for column in range(len(sites))]
         for k in range(max(len(block[2]) for block in blocks)):
             batches.append([(columns.start + k, place) for _, _, live, place, columns, _ in blocks if k < len(live)])
-        return unpacked(_least_squares(residuals, np.array(start), high, rows, batches, effort))
+        return unpacked(_least_squares(residuals, np.array(start), np.array(high), rows, batches, effort))
 
-    def _simplex(self, case: Case, values: Values, effort: int) -> Values:
-        live = [i for i in case.reals if self._read.get(i, True)] if effort < 3 else case.reals
-
+    def _simplex(self, case: Case, values: Values, live: Sequence[int], effort: int) -> Values:
         def filled(point: Floats) -> Values:
             return _with(case, values, dict(zip(live, point.tolist(), strict=True)))
 
-        if not live or self._runner.cost(case, values) >= IMPOSSIBLE:
+        if self._runner.cost(case, values) >= IMPOSSIBLE:
             return values
         options: Any = {"maxfev": 20 * effort * len(live), "fatol": PRECISION[effort] * 1000, "xatol": math.inf}
         start = [values[i] for i in live]

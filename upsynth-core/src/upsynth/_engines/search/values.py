@@ -32,7 +32,8 @@ class Hints:
     @cached_property
     def numbers(self) -> list[float]:
         found = (leaf for leaf in leaves(self._values) if isinstance(leaf, int | float) and abs(leaf) < math.inf)
-        return [number for number, _ in Counter(found).most_common(MANY)]
+        spelled = (int(run) for leaf in leaves(self._values) if type(leaf) is str for run in re.findall(r"\d{1,18}", leaf))
+        return [number for number, _ in Counter([*found, *spelled]).most_common(MANY)]
 
     @cached_property
     def strings(self) -> list[list[Any]]:
@@ -115,7 +116,7 @@ def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
     if isinstance(hole, Real):
         size = abs(rng.choice(hints.numbers or [1.0])) or 1.0
         value = rng.choice([1.0, size, 1 / size, 10 ** rng.uniform(-2, 1), rng.uniform(0, 4)]) * rng.choice([1, 1, -1])
-        if hole.low <= value <= hole.high and rng.random() < 0.9:
+        if hole.low <= value <= hole.high and (rng.random() < 0.8 or hole.high - hole.low > 1e6):
             return float(value)
     if isinstance(hole, Integer) and hole.count() > FEW and rng.random() < 0.7:
         value = round(rng.choice(hints.numbers or [0])) if rng.random() < 0.6 else rng.randint(-3, 10)
