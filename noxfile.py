@@ -15,6 +15,8 @@ PACKAGES = ["core", "morph", "vision", "library", "baselines"]
 FOLDERS = [Path(f"upsynth-{package}") for package in PACKAGES]
 EXAMPLES = sorted(Path("docs/examples").glob("upsynth-*"))
 TORCH = "torch==2.13.0"
+HEAVY = ("torch", "eggp")
+"""Extras that are large, or have wheels for few systems."""
 
 SLICE = {"core": "3.13", "morph": "3.12", "vision": "3.13", "library": "3.12", "baselines": "3.11"}
 """Every package once, and every Python."""
@@ -25,11 +27,11 @@ def group(name: str) -> tuple[str, ...]:
 
 
 def workspace() -> list[str]:
-    """Install arguments for every package and example, with every extra that does not need PyTorch."""
+    """Install arguments for every package and example, with every extra that is not heavy."""
     arguments = []
     for folder in [*FOLDERS, *EXAMPLES]:
         extras = nox.project.load_toml(folder / "pyproject.toml")["project"].get("optional-dependencies", {})
-        light = [name for name, needs in extras.items() if not any(need.startswith("torch") for need in needs)]
+        light = [name for name, needs in extras.items() if not any(need.startswith(HEAVY) for need in needs)]
         arguments += ["-e", f"./{folder}[{','.join(light)}]" if light else f"./{folder}"]
     return arguments
 

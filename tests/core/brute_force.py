@@ -28,6 +28,13 @@ def inputs(space):
     return list(space.values()) if hasattr(space, "values") else [space]
 
 
+def noise_bits(objective, value, run, hidden):
+    try:
+        return objective.noise_bits(value, run(hidden))
+    except ZeroDivisionError:
+        return math.inf
+
+
 def shortest(domain, values):
     """The least description length of `values`; infinite if no program explains them."""
     domain = upsynth.load_domain(domain)
@@ -39,7 +46,7 @@ def shortest(domain, values):
             for value in values:
                 if bits < best:
                     bits += min(
-                        objective.input_bits(value, hidden) + objective.noise_bits(value, run(hidden))
+                        objective.input_bits(value, hidden) + noise_bits(objective, value, run, hidden)
                         for hidden in inputs(objective.prior.space_for(value))
                     )
             best = min(best, bits)

@@ -87,3 +87,24 @@ class Suffixes:
     @hookimpl
     def upsynth_input_prior(self):
         return Prior(Text(self.alphabet, self.longest, shortest=1))
+
+
+class Custom:
+    def __init__(self, sketch, denotation, noise, prior):
+        self.parts = sketch, denotation, noise, prior
+
+    @hookimpl
+    def upsynth_grammar(self):
+        return self.parts[0]
+
+    @hookimpl
+    def upsynth_denotation(self):
+        return self.parts[1]
+
+    @hookimpl
+    def upsynth_noise_model(self):
+        return self.parts[2]
+
+    @hookimpl
+    def upsynth_input_prior(self):
+        return self.parts[3]

@@ -1,5 +1,6 @@
 """Finding, isolating, overriding and scaffolding domains. A folder on the path stands for an environment."""
 
+import functools
 import importlib
 import json
 import os
@@ -209,3 +210,26 @@ def test_new_refuses_a_bad_or_taken_name(name):
     with pytest.raises(InputError):
         upsynth.new(name, "work")
     assert not Path("work").exists()
+
+
+def _flat_noise(settings, bits):
+    return lambda observed, output: bits
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        upsynth.hookimpl(functools.cache(lambda: _flat_noise({}, 3))),
+        upsynth.hookimpl(functools.cache(lambda settings: _flat_noise(settings, 3))),
+        functools.cache(upsynth.hookimpl(lambda: _flat_noise({}, 3))),
+    ],
+)
+def test_a_cached_hook_applies(hook):
+    model = upsynth.learn(variant(), overrides=[{"upsynth_noise_model": hook}], jobs=0)
+    assert model.bits.noise == 3 * len(model.observations)
+
+
+def test_a_hook_that_is_no_function_is_refused():
+    hook = upsynth.hookimpl(functools.partial(_flat_noise, bits=3))
+    with pytest.raises(upsynth.DomainError, match="upsynth_noise_model is a partial; make it a function"):
+        upsynth.load_domain(variant(), [{"upsynth_noise_model": hook}])

@@ -8,7 +8,7 @@ import pytest
 
 import upsynth
 from brute_force import shortest
-from sample_domains import Suffixes, Sums
+from sample_domains import Custom, Suffixes, Sums
 from upsynth import (
     Choice,
     Dataset,
@@ -79,27 +79,6 @@ def assert_all_agree(domain, values):
     expected = shortest(domain, values)
     found = {route: learned_bits(domain, values, route) for route in ROUTES}
     assert found == pytest.approx(dict.fromkeys(ROUTES, expected), abs=upsynth.TOLERANCE)
-
-
-class Custom:
-    def __init__(self, sketch, denotation, noise, prior):
-        self.parts = sketch, denotation, noise, prior
-
-    @hookimpl
-    def upsynth_grammar(self):
-        return self.parts[0]
-
-    @hookimpl
-    def upsynth_denotation(self):
-        return self.parts[1]
-
-    @hookimpl
-    def upsynth_noise_model(self):
-        return self.parts[2]
-
-    @hookimpl
-    def upsynth_input_prior(self):
-        return self.parts[3]
 
 
 class Swap:

@@ -3,12 +3,23 @@
 from upsynth_baselines.results import Report, Row
 from upsynth_baselines.running import bench
 from upsynth_baselines.systems import Rival
-from upsynth_baselines.tasks import Compressed, Compression, FewShot, Inflection, ManyShot, Segmentation
+from upsynth_baselines.tasks import (
+    Compressed,
+    Compression,
+    Curves,
+    FewShot,
+    Formula,
+    Inflection,
+    ManyShot,
+    Segmentation,
+)
 
 __all__ = [
     "Compressed",
     "Compression",
+    "Curves",
     "FewShot",
+    "Formula",
     "Inflection",
     "ManyShot",
     "Report",

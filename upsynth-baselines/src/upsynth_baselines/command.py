@@ -18,7 +18,7 @@ app = Typer(add_completion=False, rich_markup_mode=None)
 
 @app.command()
 def bench(
-    suite: Annotated[str, Argument(metavar="SUITE", help="svrt, concepts, morph, library or engine.")],
+    suite: Annotated[str, Argument(metavar="SUITE", help="svrt, concepts, morph, library, search or engine.")],
     data: Annotated[Path | None, Option(metavar="DIR", help="Real data. [default: generated or bundled]")] = None,
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where results go.")] = Path("bench"),
     quick: Annotated[bool, Option("--quick", help="A small run, of under five minutes.")] = False,

@@ -88,3 +88,23 @@ class Compressed:
     programs: Sequence[str]
     finished: bool = True
     held_out: Sequence[str] = ()
+
+
+Group = tuple[Sequence[float], Sequence[float]]
+"""One curve's x values and y values."""
+
+
+@frozen
+class Curves:
+    """Curves that share a law. The answer, due in about `seconds`, is some `Formula`s. The best one counts."""
+
+    groups: Sequence[Group]
+    seconds: float
+
+
+@frozen
+class Formula:
+    """A Python expression in `x` and parameters. Each group's are fitted again, also from these `starts`."""
+
+    text: str
+    starts: Sequence[Mapping[str, float]] = ()

@@ -18,6 +18,9 @@ from upsynth._symbolic.words import length, symbol_at
 
 __all__ = ["absolute_error", "each", "exact", "exceptions", "gaussian", "student", "within"]
 
+EDGE = 1e-6
+"""A tolerance is wider by this share, so that rounding does not put 0.8 more than 0.1 from 0.7."""
+
 
 def exact() -> NoiseModel:
     """The output must equal the observation."""
@@ -128,6 +131,8 @@ def _unless_missing(model: NoiseModel) -> NoiseModel:
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:
+    if isinstance(tolerance, float):
+        tolerance *= 1 + EDGE
     return (output <= _number(observed) + tolerance) & (output >= observed - tolerance)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from upsynth_baselines import Compression, FewShot, Inflection, ManyShot, Rival, Segmentation
+from upsynth_baselines import Compression, Curves, FewShot, Inflection, ManyShot, Rival, Segmentation
 
 NEURAL = ("torch",), "pip install 'upsynth-baselines[neural]'"
 STITCH = ("stitch_core",), "pip install 'upsynth-baselines[stitch]'"
+EGGP = ("eggp",), "pip install 'upsynth-baselines[eggp]'"
 
 
 def _later(name: str) -> Callable[[Any], Any]:
@@ -31,3 +32,4 @@ morfessor_tuned = Rival(
 )
 affix_rules = Rival(Inflection, _later("affixes:inflect"), "prefix and suffix rewrites for each tag bundle.")
 stitch = Rival(Compression, _later("stitch_library:compress"), "Stitch, with up to three parameters.", *STITCH)
+eggp = Rival(Curves, _later("eggp_laws:formulas"), "eggp's multi-view regression, with four parameters.", *EGGP)

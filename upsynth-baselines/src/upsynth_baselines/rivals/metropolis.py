@@ -38,7 +38,9 @@ class _TooDeepError(Exception):
     pass
 
 
-def seconds_to_reach(objective: Objective, values: Sequence[Any], bits: float, seconds: float, seed: int) -> float | None:
+def seconds_to_reach(
+    objective: Objective, values: Sequence[Any], bits: float, seconds: float, seed: int
+) -> float | None:
     """The time until some chain is below so many bits; None if none is in time."""
     start, sampler = time.monotonic(), _Sampler(objective, values, Random(seed))
     with warnings.catch_warnings(action="ignore"):
@@ -162,7 +164,11 @@ class _Sampler:
             return old + rng.gauss(0, (hole.high - hole.low) * 10 ** rng.uniform(-3, -1))
         if old is not None and isinstance(hole, Text) and rng.random() < 0.9:
             place = rng.randint(0, len(old))
-            return old[:place] + hole.spell(rng.choices(hole.alphabet, k=rng.randrange(2))) + old[place + rng.randrange(2) :]
+            return (
+                old[:place]
+                + hole.spell(rng.choices(hole.alphabet, k=rng.randrange(2)))
+                + old[place + rng.randrange(2) :]
+            )
         return hole.draw(rng)
 
 

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import pluggy
@@ -40,22 +40,15 @@ def hooks_of(source: object) -> SimpleNamespace:
 
 
 def _as_function(hook: Any) -> Any:
-    """pluggy passes over a callable that is no function, such as a `partial` or one under `@cache`."""
-    if inspect.isfunction(hook) or inspect.ismethod(hook):
+    """pluggy passes over a callable that is no function. A pure hook does as well without its cache."""
+    if not hasattr(hook, "cache_info") or inspect.ismethod(hook):
         return hook
-    signature = inspect.signature(hook)
-    names = [name for name, each in signature.parameters.items() if each.default is each.empty]
-
-    def function(*args: Any) -> Any:
-        arguments = dict(zip(names, args, strict=True))
-        # Settings are a dict, which a cache cannot take. The hook is pure, so it does as well without.
-        return (hook.__wrapped__ if hasattr(hook, "cache_info") and names else hook)(**arguments)
-
-    function.__signature__ = signature.replace(parameters=[signature.parameters[name] for name in names])  # type: ignore[attr-defined]
-    marked = next((each for each in (hook, getattr(hook, "func", None)) if hasattr(each, "upsynth_impl")), None)
-    if marked is not None:
-        function.upsynth_impl = marked.upsynth_impl  # type: ignore[attr-defined]
-    return function
+    inner = hook.__wrapped__
+    if not inspect.isfunction(inner) or not hasattr(hook, "upsynth_impl"):
+        return hook
+    plain = FunctionType(inner.__code__, inner.__globals__, None, inner.__defaults__, inner.__closure__)
+    vars(plain)["upsynth_impl"] = hook.upsynth_impl
+    return plain
 
 
 def _is_meant_as_hook(name: str, member: object) -> bool:
@@ -68,6 +61,8 @@ def _fault(name: str, function: Any) -> str | None:
     known = [each for each in dir(hookspecs) if each.startswith("upsynth_")]
     if name not in known:
         return f"{name} is not a hook ({suggestion(name, known)})"
+    if not inspect.isfunction(getattr(function, "__func__", function)):
+        return f"the hook {name} is a {type(function).__name__}; make it a function that calls that"
     if not hasattr(function, "upsynth_impl"):
         return f"{name} needs @upsynth.hookimpl above it"
     offered = inspect.signature(getattr(hookspecs, name)).parameters

@@ -12,17 +12,18 @@ from upsynth import Dataset, Details, Grammar, Observation, Prior, Real, Rule, S
 
 PARAMETERS, LARGEST = "abcd", 1e15
 FUNCTIONS = {"exp": np.exp, "log": np.log, "sqrt": np.sqrt, "tanh": np.tanh, "sin": np.sin}
+SYMBOLS = {"sin": 4}  # A stretch of a wave bends to any hump, so it must earn its place.
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": np.divide, "**": np.power}
 
 
 @hookimpl
 def upsynth_grammar(context, digits=5):
-    """Every symbol costs what a fitted number does, so the total is the Bayesian information criterion, in bits."""
+    """Every symbol costs what a fitted number does, so the total is about the Bayesian information criterion."""
     bits = priors.fitted_real(context["points"], -LARGEST, LARGEST).bits
     terms = [
         *(Rule(name, bits=bits) for name in "x" + PARAMETERS),
         Rule("number", Real(-LARGEST, LARGEST, 0), bits=bits, show=lambda number: f"({number:.{digits}g})"),
-        *(Rule(name, "term", bits=bits) for name in FUNCTIONS),
+        *(Rule(name, "term", bits=bits * SYMBOLS.get(name, 1)) for name in FUNCTIONS),
         *(Rule(sign, "term", "term", bits=bits, show=f"({{}} {sign} {{}})") for sign in OPERATORS),
     ]
     scale = Real(context["size"] * 1e-7, context["size"], bits)
@@ -104,7 +105,9 @@ def upsynth_show_input(model, hidden):
 
 @hookimpl
 def upsynth_details(model):
-    groups = {each.name: upsynth_show_input(model, own) for each, own in zip(model.observations, model.inputs, strict=True)}
+    groups = {
+        each.name: upsynth_show_input(model, own) for each, own in zip(model.observations, model.inputs, strict=True)
+    }
     rows = [["group", *next(iter(groups.values()))]]
     rows += [[name, *(f"{value:.5g}" for value in own.values())] for name, own in groups.items()]
     table = "\n".join("".join(f"{upsynth.plain_row([cell]):12} " for cell in row).rstrip() for row in rows)
@@ -115,7 +118,12 @@ def upsynth_details(model):
 
 @hookimpl
 def upsynth_view(model):
-    return [Section("Each group's points and curve", [[plot(model, *pair) for pair in zip(model.observations, model.inputs, strict=True)]])]
+    return [
+        Section(
+            "Each group's points and curve",
+            [[plot(model, *pair) for pair in zip(model.observations, model.inputs, strict=True)]],
+        )
+    ]
 
 
 def plot(model, group, hidden):
@@ -128,6 +136,7 @@ def plot(model, group, hidden):
 
     dots = "".join(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="gray"/>' for x, y in placed(xs, ys))
     line = " ".join(f"{x:.1f},{y:.1f}" for x, y in placed(grid, curve))
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="180" height="120">{dots}<polyline points="{line}" fill="none" stroke="royalblue"/></svg>'
+    shapes = f'{dots}<polyline points="{line}" fill="none" stroke="royalblue"/>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="180" height="120">{shapes}</svg>'
     caption = f"{group.name}: x {min(xs):.3g} to {max(xs):.3g}, y {min(ys):.3g} to {max(ys):.3g}"
     return upsynth.Picture(svg.encode(), "image/svg+xml", caption)

@@ -33,7 +33,7 @@ from upsynth import (
 N = Node
 SLIPS = 0.02
 """The share of items that are wrong in the data."""
-WORDS = "amber birch cedar delta ember fjord grove heron inlet jetty kelp larch marsh nettle otter pike quay reed".split()
+WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "inlet", "jetty", "kelp", "nettle")
 
 
 @frozen(eq=False)
@@ -151,7 +151,11 @@ def _tickets() -> Family:
     """Serial numbers, each with a word and a number of its own."""
     grammar = Grammar(
         ticket=Rule("ticket", Repeat("piece", 8, 1)),
-        piece=[Rule("text", Text(ascii_lowercase + "-#:[]", 6, 1)), Rule("word", "case"), Rule("digits", Integer(2, 5))],
+        piece=[
+            Rule("text", Text(ascii_lowercase + "-#:[]", 6, 1)),
+            Rule("word", "case"),
+            Rule("digits", Integer(2, 5)),
+        ],
         case=[Rule("plain"), Rule("loud", "case"), Rule("short", Integer(1, 4), "case")],
     )
     meanings: dict[str, Callable[..., Any]] = {

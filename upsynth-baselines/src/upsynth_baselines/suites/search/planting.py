@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from random import Random
 from typing import Any
 
@@ -35,17 +36,15 @@ def plant(name: str, number: int, seed: int, observations: int = OBSERVATIONS) -
 
 def seconds_to_match(case: Planted, **effort: Any) -> float | None:
     """By upsynth, which is stopped once it has; None if it never does."""
-    reached = []
+    reached: list[float] = []
 
     def watch(progress: upsynth.Progress) -> None:
         if progress.best is not None and progress.best < case.bits + SLACK and not reached:
             reached.append(progress.seconds)
             raise _MatchedError
 
-    try:
+    with suppress(_MatchedError, upsynth.NoProgramError):
         upsynth.learn(case.family, upsynth.Dataset.of(case.values), progress=watch, **effort)
-    except (_MatchedError, upsynth.NoProgramError):
-        pass
     return reached[0] if reached else None
 
 

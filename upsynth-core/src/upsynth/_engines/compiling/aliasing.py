@@ -44,7 +44,7 @@ def snapshot(state: Any) -> Snapshot:
 
 
 def is_fixed(value: Any, copying: bool = False) -> bool:
-    """Whether nothing in it can be changed in place; with `copying`, once `copied` has made its lists and dicts anew."""
+    """Whether nothing in it can be changed in place; with `copying`, once it has been `copied`."""
     if isinstance(value, str | int | float | Term | None):
         return True
     if isinstance(value, tuple) or (copying and type(value) in (list, dict)):

@@ -17,7 +17,7 @@ from upsynth._objective.bits import TOLERANCE
 
 FIRST_SIZE, GROWTH = 32, 8
 """The search starts on a sample of so many observations, which grows by this factor each time that it settles."""
-FIRST_RUNS, USUAL_RUNS, MOST_RUNS = 2000, 20_000, 60_000
+FIRST_RUNS, USUAL_RUNS, MOST_RUNS = 2000, 15_000, 40_000
 """Of one island in one round. Later rounds are longer, because passing the islands around takes time."""
 PATIENCE = 60_000
 """The runs of each island without a gain, after which a search that has explained the data stops."""

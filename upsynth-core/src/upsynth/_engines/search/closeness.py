@@ -46,9 +46,10 @@ def ideal_output(noise: Callable[[Any, Any], Any], observed: Any) -> tuple[Any, 
     parts = list(islice(items_of(observed) or (), MOST_PARTS + 1))
     best, least = None, math.inf
     for candidate in [observed, *(parts if len(parts) <= MOST_PARTS else ())]:
-        for form in (candidate, list(candidate)) if type(candidate) is tuple else (candidate,):
+        kinds: Any = (tuple, list, np.array, set) if type(candidate) is tuple else (lambda same: same,)
+        for kind in kinds:
             with suppress(Exception):  # An output need not have the form of any part of an observation.
-                if (bits := float(noise(observed, form))) < least:
+                if (bits := float(noise(observed, form := kind(candidate)))) < least:
                     best, least = form, bits
     return best, least
 

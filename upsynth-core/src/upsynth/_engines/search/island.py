@@ -17,7 +17,7 @@ from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.running import GAIN, Case, Runner, Values
-from upsynth._engines.search.trees import Site, Tree, replaced
+from upsynth._engines.search.trees import Site, Tree, Trees, replaced
 from upsynth._engines.search.values import FEW, MANY, Hints, draw
 from upsynth._language.holes import Hole, Real
 
@@ -48,7 +48,7 @@ class Island:
         self, runner: Runner, cases: Sequence[Case], own: Population, found: Callable[[Member], None], share: slice
     ) -> None:
         self.runner, self.cases, self.own, self._found, self._share = runner, cases, own, found, share
-        self.trees, self.rng = runner.trees, own.rng
+        self.trees, self.rng = Trees(runner.objective.sketch, own.banned), own.rng
         self.fitter = Fitter(runner, self.rng, own.record)
         self._hints = Hints([case.value for case in cases[:FEW]])
         self._mutator = Mutator(self.trees, self._hints, self.rng)
@@ -84,6 +84,7 @@ class Island:
             own.spent[step.__name__] += runner.runs - before
         if len(own.seen) > MOST_SEEN:
             own.seen = dict(islice(own.seen.items(), MOST_SEEN // 2, None))
+            own.fitted.clear()
 
     def random_trees(self, count: int) -> list[Tree]:
         return [self._mutator.grown(self.trees.start, 2) for _ in range(count)]
@@ -191,7 +192,7 @@ class Island:
         if bits >= parent.total * 2:
             return False
         self.fitter.load(tree, min(budget, BUDGETS[-1]))
-        key = self._behaviour()
+        key = self._behaviour() if form is tree else _key([digest(form)])
         shortest, most = self.own.seen.get(key, (math.inf, -1))
         if bits >= shortest - GAIN and budget <= most and not insisting:
             return False
@@ -200,18 +201,20 @@ class Island:
         return True
 
     def _behaviour(self) -> int:
-        outputs = blake2b(digest_size=8)
+        outputs = []
         for case, values in self._probes:
             self.runner.cost(case, values, score=False)
-            outputs.update(digest(self.runner.output))
-        return int.from_bytes(outputs.digest())
+            outputs.append(digest(self.runner.output))
+        return _key(outputs)
 
     def _race(self, tree: Tree, bits: float, parent: Member, leniency: float, league: Any) -> None:
         """Children are compared within a `league`, since a budget or a real number to fit gives a head start."""
         size, leader = len(self.cases), self.own.leader
         assert leader
         # Formulas that fit the same observations equally well are nearly always one formula, rearranged.
-        by_fit = (self.trees.has_reals or self.cases[0].reals) and len(self.cases[0].hints.numbers) > 5 and leniency == 1
+        by_fit = (
+            (self.trees.has_reals or self.cases[0].reals) and len(self.cases[0].hints.numbers) > 5 and leniency == 1
+        )
         turn = self.rng.randrange(min(size, 3) if by_fit else size)
         fits: list[Fit] = []
         cases: list[Case] = []
@@ -234,10 +237,10 @@ class Island:
             tree, fits = self._with_reals(tree, cases, fits, Effort.QUICK)
             mine = sum(fit.cost for fit in fits) + bits * share
             if by_fit and done <= 2:
-                key = hash((turn, done, round(mine - bits * share, 2)))
-                if bits >= self.own.seen.get(key, (math.inf, 0))[0] - GAIN:
+                key = turn, done, round(mine - bits * share, 2)
+                if bits >= self.own.fitted.get(key, math.inf) - GAIN:
                     return
-                self.own.seen[key] = bits, 0
+                self.own.fitted[key] = bits
             ahead = mine < leniency * (leaders + leader.bits * share) or (striking > 0 and done < 8)
             if (
                 done < size
@@ -285,3 +288,8 @@ class Island:
 
 def _sum(fits: Sequence[Fit], cases: Sequence[Case]) -> float:
     return sum(fit.cost * case.weight for fit, case in zip(fits, cases, strict=True))
+
+
+def _key(parts: Sequence[bytes]) -> int:
+    """Unlike `hash`, the same in every process."""
+    return int.from_bytes(blake2b(b"".join(parts), digest_size=8).digest())

@@ -97,7 +97,7 @@ class Mutator:
             return replaced(tree, site.path, frozen(rng.choice(options)) if options else self.grown(part, 0))  # type: ignore[no-any-return]
         edits: Sequence[Callable[[Any, Any], Any]]
         if isinstance(part, Repeat):
-            edits = [*[self._inserted] * 4, self._moved, self._grouped, self._grouped, self._spliced]
+            edits = [*[self._inserted] * 4, self._varied, self._moved, self._grouped, self._grouped, self._spliced]
         elif rng.random() < 0.05:
             return self._exchanged(tree, sites, site)
         else:
@@ -179,6 +179,17 @@ class Mutator:
         place = self._rng.randint(0, len(items))
         new = [self.grown(repeat.item, 3) for _ in range(self._rng.choice((1, 1, 1, 2)))]
         return *items[:place], *new, *items[place + (len(items) >= repeat.longest) :]
+
+    def _varied(self, repeat: Repeat, items: Tree) -> Tree | None:
+        """Adds a copy of an item, with a few changes."""
+        if not 0 < len(items) < repeat.longest:
+            return None
+        place = self._rng.randrange(len(items))
+        new = items[place]
+        for _ in range(self._rng.randint(1, 4)):
+            sites = self._trees.sites(new)
+            new = self._changed(new, sites, self._rng.choice(sites[1:] or sites)) or new
+        return *items[: place + 1], new, *items[place + 1 :]
 
     def _moved(self, repeat: Repeat, items: Tree) -> Tree:
         """Moves, copies or deletes some items."""

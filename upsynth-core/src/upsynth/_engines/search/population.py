@@ -23,7 +23,6 @@ UNCAPPED = 0.3
 """The share of parents that may be of any length. The others are the best up to some length."""
 SPECIALISTS = 0.3
 """The share of parents that are ranked on one observation alone."""
-RANK = 1.0
 STEP = 0.5
 """A gain of fewer bits does not make a new leader."""
 
@@ -53,6 +52,8 @@ class Population:
 
     rng: Random
     record: Record = field(factory=Record)
+    banned: frozenset[int] = frozenset()
+    """Productions that it does without, so that it cannot end where the last start did."""
     listed: int = 0
     """How many programs have been taken in order of length."""
     upcoming: deque[Tree] = field(factory=deque)
@@ -61,6 +62,8 @@ class Population:
     leader: Member | None = None
     seen: dict[int, tuple[float, float]] = field(factory=dict)
     """For each behaviour that has raced, the fewest bits that it was written in, and the largest budget that it had."""
+    fitted: dict[tuple[int, int, float], float] = field(factory=dict)
+    """For each fit that real numbers have reached on the first observations, the fewest bits that did."""
     scores: dict[Any, deque[float]] = field(factory=dict)
     """For each stage of the race, how the last children compared with their parents."""
     spent: Counter[str] = field(factory=Counter)
@@ -72,9 +75,9 @@ class Population:
     def work(self) -> float:
         return self.spent.total()
 
-    def successor(self) -> Population:
+    def successor(self, banned: frozenset[int] = frozenset()) -> Population:
         """A fresh start, which keeps only what it has learned about the input's holes."""
-        return Population(self.rng, self.record)
+        return Population(self.rng, self.record, banned)
 
     def ranked(self) -> list[Member]:
         return sorted(self.members.values(), key=lambda each: each.total)
@@ -119,7 +122,7 @@ class Population:
         caps = sorted(set(accumulate((each.bits for each in ranked), min)))
         cap = math.inf if rng.random() < UNCAPPED else rng.choice(caps) + 2
         within = enumerate((each for each in ranked if each.bits <= cap), 1)
-        return min(within, key=lambda pair: pair[0] ** RANK * (pair[1].tries + TIRED))[1]
+        return min(within, key=lambda pair: pair[0] * (pair[1].tries + TIRED))[1]
 
     def usual_inputs(self) -> list[Values]:
         """For each observation. A wrong program bends its inputs, but each in a way of its own."""

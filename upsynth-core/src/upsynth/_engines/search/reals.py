@@ -78,9 +78,9 @@ class Reals:
         if self._runner.cost(case, values) < IMPOSSIBLE:
             base = digest(self._runner.output)
             for i in case.reals:
-                self._read[i] = output(_with(case, values, {i: draw(case.holes[i], case.hints, self._rng)})) != base or (
-                    output(_with(case, values, {i: _nudged(case.holes[i], values[i], 0.3)})) != base
-                )
+                self._read[i] = output(
+                    _with(case, values, {i: draw(case.holes[i], case.hints, self._rng)})
+                ) != base or (output(_with(case, values, {i: _nudged(case.holes[i], values[i], 0.3)})) != base)
 
     def fit_program(
         self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int

@@ -23,21 +23,23 @@ from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.island import Island
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.running import GAIN, Case, Runner
-from upsynth._engines.search.trees import Tree, is_searchable
+from upsynth._engines.search.trees import Tree, Trees, is_searchable
 from upsynth._engines.search.values import draw
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.watchdog import watchdog
 from upsynth._objective.bits import Solution
 from upsynth._objective.description_length import ResidualBits
 
-STALE = 50_000
-"""The fewest runs without a gain after which an exploring island starts afresh."""
+STALE, LONGER = 15_000, 1.1
+"""The runs without a gain after which an exploring island starts afresh, and how they grow with each start."""
+BANNED = (0.0, 0.15, 0.3)
+"""The shares of the rules that a start may do without, until it first stalls."""
 CARRIED = 10
 """The members that are fitted to a larger sample."""
 PROBES = 48
 """Two alternatives differ if they do on one of so many inputs."""
-SLOWEST = 1000
-"""A run that takes this many times the average, and half a second, is taken never to return."""
+FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
+"""A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
 UNKNOWN_NOISE = 0.5
 """The `unexplained` share of a program whose noise model fits its own scale, and so expects noise."""
 
@@ -45,10 +47,9 @@ UNKNOWN_NOISE = 0.5
 @contextmanager
 def guarded(runner: Runner) -> Iterator[None]:
     """For running unlikely programs, which overflow, warn and loop."""
-    start = time.process_time()
 
     def seconds() -> float:
-        return max(0.5, min(10.0, SLOWEST * (time.process_time() - start) / max(1, runner.runs)))
+        return FIRST_LIMIT if runner.runs < WARM and not runner.errors.overran else LIMIT
 
     with warnings.catch_warnings(action="ignore"), watchdog(lambda: runner.runs if runner.running else None, seconds):
         yield
@@ -81,6 +82,7 @@ class _Kept:
     life: int = 0
     adopted: bool = False
     """Whether its leader came from elsewhere."""
+    endless: set[Tree] = field(factory=set)
     offered: dict[Tree, float] = field(factory=dict)
 
 
@@ -127,12 +129,16 @@ class _Player:
             pickle.loads(work.state) if work.state else _Kept(Population(rng), self._is_exact(cases), len(cases))
         )
         self.runner.exact, self._kept, old = kept.exact, kept, kept.population
+        self.runner.endless |= kept.endless
         carried: list[Member] = []
         if kept.size < len(cases):
             carried, kept.size = old.ranked()[:CARRIED], len(cases)
-        stale = work.island and old.work - old.gained > max(STALE, old.gained)
-        if carried or stale:
-            kept.population, kept.life, kept.adopted = old.successor(), kept.life + 1, False
+        stale = work.island and old.work - old.gained > max(STALE * LONGER**kept.life, old.gained / 2)
+        if stale and old.banned and not carried:
+            old.banned, old.gained = frozenset(), old.work
+        elif carried or stale:
+            kept.population = old.successor(frozenset() if carried else self._ban(old))
+            kept.life, kept.adopted = kept.life + 1, False
         island = Island(self.runner, cases, kept.population, self._found, self.share)
         for member in carried:
             island.adopt(member.tree, [fit.values for fit in member.fits], Effort.QUICK)
@@ -155,7 +161,19 @@ class _Player:
         if not work.island:
             bar = work.bar if work.top > 1 else min(work.bar, self.tracker.target)
             outcome.needed = runs_needed(self.runner, cases, bar) if outcome.whole else self._needed_for_all(bar)
+        kept.endless = self.runner.endless
         outcome.state = cloudpickle.dumps(kept)
+
+    def _ban(self, old: Population) -> frozenset[int]:
+        """One of the last leader's rules, and some at random."""
+        trees, rng = self.runner.trees, old.rng
+        used = [site.value[0] for site in trees.sites(old.ranked()[0].tree) if isinstance(site.part, str)]
+        for _ in range(10):
+            share = rng.choice(BANNED)
+            banned = frozenset([rng.choice(used), *(n for n in range(len(trees.productions)) if rng.random() < share)])
+            if Trees(self.tracker.objective.sketch, banned).least(trees.start) < math.inf:
+                return banned
+        return frozenset()
 
     def _needed_for_all(self, bar: float) -> float:
         return runs_needed(self.runner, self.every_case, bar) if self.case(0).count < math.inf else math.inf
@@ -165,6 +183,7 @@ class _Player:
         island = Island(self.runner, cases, Population(Random(0)), lambda member: None, self.share)
         finite = impossible = 0
         for tree, case in zip(island.random_trees(40), cycle(cases), strict=False):
+            self.runner.check_time()
             self.runner.load(tree)
             self.runner.cost(case, island.fitter.start(case))
             finite += self.runner.possible and self.runner.noise > case.ideal_bits + GAIN

@@ -113,6 +113,10 @@ class _ViolatedError(Exception):
     """A side constraint failed."""
 
 
+class _EndlessError(Exception):
+    """The program has had to be stopped before."""
+
+
 class Runner:
     """Runs the tree that was last loaded. After a run, `output`, `noise` and `possible` describe it."""
 
@@ -125,6 +129,8 @@ class Runner:
         self.noise: Any = math.inf
         self.possible = False
         self.running = False
+        self.endless: set[Tree] = set()
+        """The programs that had to be stopped, and are not run again."""
         self._noise, self._prior = objective.noise, objective.prior
         meanings = objective.machine.denotation
         self._binders = [_binder(meanings[each.rule], len(each.parts)) for each in self.trees.productions]
@@ -134,8 +140,10 @@ class Runner:
         self._tree, self._careful = tree, constraints.ever_raised
         if new:
             self._raised = False
-        if self._careful:
-            self._function: Function = partial(_checked, self.objective.runner(self.trees.node(tree)))
+        if self.endless and tree in self.endless:
+            self._function: Function = _refused
+        elif self._careful:
+            self._function = partial(_checked, self.objective.runner(self.trees.node(tree)))
         else:
             self._function = self._bound(tree)
 
@@ -200,13 +208,19 @@ class Runner:
         self.output, self.noise, self.possible = None, math.inf, False
         if isinstance(error, _ViolatedError):
             self.errors.fine = True
-        elif not self._raised:
+        elif not self._raised and not isinstance(error, _EndlessError):
             self._raised = True
             self.errors.programs += 1
             self.errors.first = self.errors.first or described(error)
         if isinstance(error, OverrunError | MemoryError | RecursionError):
             self.errors.overran = True
+            self.endless.add(self._tree)
+            self._function = _refused
         return 2 * IMPOSSIBLE
+
+
+def _refused(hidden: Any) -> Any:
+    raise _EndlessError
 
 
 def _checked(run: Callable[[Any], constraints.Constrained], hidden: Any) -> Any:

@@ -6,7 +6,7 @@ A tree is the number of its production, and then for each part a tree, a tuple o
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from upsynth._language.grammar import Part, Repeat, Sketch
@@ -56,19 +56,24 @@ def is_searchable(sketch: Sketch, space: Any = None) -> bool:
 
 
 class Trees:
-    def __init__(self, sketch: Sketch) -> None:
+    """`banned` productions keep their numbers, but no new tree has them."""
+
+    def __init__(self, sketch: Sketch, banned: Collection[int] = ()) -> None:
         grammar = sketch.grammar
         self.start, self.depth = grammar.start, min(sketch.depth, DEEPEST)
-        every = [
+        self.productions = [
             Production(symbol, rule.name, grammar.choice_bits(symbol, rule), rule.parts)
             for symbol, rules in grammar.productions.items()
             for rule in rules
         ]
-        self._least = _fixpoint(every, lambda each: each.bits, lambda part: part.least(), lambda part: part.bits)
-        self._smallest = _fixpoint(every, lambda each: 1, lambda part: 0, lambda part: 0)
-        self.productions = [each for each in every if each.bits + sum(map(self.least, each.parts)) < math.inf]
+        allowed = {number: each for number, each in enumerate(self.productions) if number not in banned}
+        self._least = _fixpoint(
+            allowed.values(), lambda each: each.bits, lambda part: part.least(), lambda part: part.bits
+        )
+        allowed = {n: each for n, each in allowed.items() if each.bits + sum(map(self.least, each.parts)) < math.inf}
+        self._smallest = _fixpoint(allowed.values(), lambda each: 1, lambda part: 0, lambda part: 0)
         self.of: dict[str, list[int]] = {symbol: [] for symbol in grammar.productions}
-        for number, each in enumerate(self.productions):
+        for number, each in allowed.items():
             self.of[each.symbol].append(number)
         self.has_reals = any(type(part) is Real for each in self.productions for part in each.parts)
 
@@ -174,7 +179,7 @@ def replaced(tree: Tree, path: Path, value: Any) -> Any:
 
 
 def _fixpoint(
-    productions: list[Production],
+    productions: Collection[Production],
     own: Callable[[Production], float],
     hole: Callable[[Hole], float],
     repeat: Callable[[Repeat], float],

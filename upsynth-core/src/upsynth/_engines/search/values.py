@@ -32,7 +32,9 @@ class Hints:
     @cached_property
     def numbers(self) -> list[float]:
         found = (leaf for leaf in leaves(self._values) if isinstance(leaf, int | float) and abs(leaf) < math.inf)
-        spelled = (int(run) for leaf in leaves(self._values) if type(leaf) is str for run in re.findall(r"\d{1,18}", leaf))
+        spelled = (
+            int(run) for leaf in leaves(self._values) if type(leaf) is str for run in re.findall(r"\d{1,18}", leaf)
+        )
         return [number for number, _ in Counter([*found, *spelled]).most_common(MANY)]
 
     @cached_property
@@ -120,6 +122,10 @@ def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
             return float(value)
     if isinstance(hole, Integer) and hole.count() > FEW and rng.random() < 0.7:
         value = round(rng.choice(hints.numbers or [0])) if rng.random() < 0.6 else rng.randint(-3, 10)
+        if hole.low <= value <= hole.high:
+            return value
+    if isinstance(hole, Integer) and rng.random() < 0.4:  # Small numbers are the commonest in programs.
+        value = min(hole.high, max(hole.low, 0)) + rng.choice((-1, 0, 1, 1, 2, 2, 3))
         if hole.low <= value <= hole.high:
             return value
     return hole.draw(rng)

@@ -1,0 +1,40 @@
+"""The suite `search`, and its baseline."""
+
+import math
+
+import numpy as np
+import pytest
+
+from upsynth_baselines import Formula
+from upsynth_baselines.rivals.metropolis import seconds_to_reach
+from upsynth_baselines.suites.search.curves import bic
+from upsynth_baselines.suites.search.domains import FAMILIES
+from upsynth_baselines.suites.search.findings import findings
+from upsynth_baselines.suites.search.planting import plant, seconds_to_match
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_the_search_matches_each_domains_first_planted_program(name):
+    assert all(plant(name, number, 0).bits < math.inf for number in range(3))
+    assert seconds_to_match(plant(name, 0, 0), jobs=0, engine="search") is not None
+
+
+def test_the_baseline_solves_an_easy_case_and_never_beats_the_impossible():
+    case = plant("sieves", 0, 0, observations=3)
+    assert seconds_to_reach(case.objective, case.values, case.bits + 0.01, 100, seed=0) is not None
+    assert seconds_to_reach(case.objective, case.values, 0, 0.2, seed=0) is None
+
+
+def test_a_formula_is_judged_on_its_own_least_squares_fit():
+    xs = np.arange(6.0)
+    groups = [(xs, slope * xs + np.random.default_rng(0).normal(size=6)) for slope in (1, 300)]
+    squares = sum(np.polyfit(*group, 1, full=True)[1][0] for group in groups)
+    assert bic(Formula("a * x + b"), groups) == pytest.approx(12 * math.log(squares / 12) + (4 + 5) * math.log(12))
+    with pytest.raises(ValueError, match="no part of a formula"):
+        bic(Formula("print(x)"), groups)
+
+
+def test_speeds_are_compared_only_where_both_solve():
+    times = {("a", "upsynth"): 1.0, ("a", "metropolis"): 8.0, ("b", "upsynth"): 2.0, ("b", "metropolis"): None}
+    (table,) = findings({key: [{"seconds": seconds}] for key, seconds in times.items()}).tables
+    assert table.rows[-1] == ["solved", "2", "1"] and "On the 1 that both solve, upsynth is 8.0 times" in table.note
