@@ -145,7 +145,10 @@ def test_a_bad_line_is_named(languages, tmp_path):
 
 def test_an_unknown_suite_is_one_message():
     done = command("nothing")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "svrt, concepts, morph, library, engine" in done.stderr
+    assert (done.returncode, done.stderr.count("\n")) == (
+        2,
+        1,
+    ) and "svrt, concepts, morph, library, engine" in done.stderr
 
 
 def test_a_users_names_stay_text():

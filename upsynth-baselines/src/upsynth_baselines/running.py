@@ -16,7 +16,14 @@ from upsynth_baselines.results import Report, as_csv, as_markdown, other_suites
 from upsynth_baselines.systems import find_rivals
 from upsynth_baselines.trials import Finished, Options, Scores, Store, Trial, install_advice, is_installed, make_folder
 
-SUITES = {"svrt": "vision", "concepts": "vision", "morph": "morph", "library": "library", "search": None, "engine": None}
+SUITES = {
+    "svrt": "vision",
+    "concepts": "vision",
+    "morph": "morph",
+    "library": "library",
+    "search": None,
+    "engine": None,
+}
 """Each suite, and the domain's package that it cannot do without."""
 
 Progress = Callable[[int, int, str], None]

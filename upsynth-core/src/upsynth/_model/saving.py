@@ -15,6 +15,7 @@ from attrs import asdict
 from upsynth._data.codec import decode, encode
 from upsynth._data.datasets import Observation
 from upsynth._data.files import read_bytes, write_atomically
+from upsynth._data.memory import seldom_collecting
 from upsynth._domain.blame import described
 from upsynth._domain.domain import Domain, Plugin
 from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
@@ -29,6 +30,7 @@ from upsynth._scheduling.findings import Progress, Stopped
 FORMAT, VERSION = "upsynth-model", 2
 
 
+@seldom_collecting()
 def save(model: Model, path: str | PathLike[str]) -> None:
     """Writes the model. A file that is already there is replaced whole, or not at all."""
     types = model.domain.types
@@ -73,6 +75,7 @@ def save(model: Model, path: str | PathLike[str]) -> None:
     write_atomically(Path(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
+@seldom_collecting()
 def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any] = ()) -> Model:
     """Opens a saved model. Give `domain` and `overrides` only if they are not installed: the file holds no code."""
     try:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import math
 from functools import partial
 from hashlib import blake2b
 
+from upsynth._data.memory import seldom_collecting
 from upsynth._domain.blame import obstacle
 from upsynth._engines import reference, routes, warm_start
 from upsynth._engines.deepening import is_recursive
@@ -33,18 +33,15 @@ def run(job: Job, post: Post) -> Ending:
         tracker.route = "search"
         return Ending(outcome=play(job.round, tracker))
     ending = Ending()
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)  # Terms are many and long-lived, so collecting as often as usual doubles the time.
     try:
-        _solve(job, tracker, ending)
+        with seldom_collecting():
+            _solve(job, tracker, ending)
     except TimeoutError:
         tracker.hurried = True
     except GaveUpError as error:
         ending.failure = f"The solver gave up: {error}." if tracker.seconds > 0.1 else ""
     except MemoryError:
         ending.failure = "The solver ran out of memory."
-    finally:
-        gc.set_threshold(*thresholds)
     ending.bound, ending.route = tracker.bound, tracker.route
     ending.hurried = tracker.hurried or tracker.seconds < 0.1
     return ending

@@ -79,7 +79,7 @@ def _operands(listing: list[dis.Instruction], count: int) -> tuple[tuple[str, ..
 
 
 def contents(roots: Iterable[Any], closures: bool = False) -> Iterator[Any]:
-    """The roots and all that they hold, short of terms' parts, classes and modules."""
+    """The roots and all that they hold, short of plain numbers, terms' parts, classes and modules."""
     pending, seen = list(roots), set()
     while pending:
         yield (value := pending.pop())
@@ -87,7 +87,8 @@ def contents(roots: Iterable[Any], closures: bool = False) -> Iterator[Any]:
             continue
         seen.add(id(value))
         if type(value) is not FunctionType:
-            pending += gc.get_referents(value)
+            held = gc.get_referents(value)
+            pending += () if _ATOMS.issuperset(map(type, held)) else held
         elif closures:
             pending += (value.__closure__, value.__defaults__, value.__kwdefaults__)
 
