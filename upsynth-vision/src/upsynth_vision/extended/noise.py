@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -26,15 +27,22 @@ FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
 
 def noise(scene: Scene, output: Output) -> Any:
     evidence = _evidence_of(scene)
+    if len(output.alternatives) == 1:
+        return total(_bits(evidence, claim, output.casting.shapes) for claim in output.alternatives[0])
     return total(
-        _bits(evidence, claim, number, *output.casting)
+        _bits_if(evidence, claim, number, *output.casting)
         for number, claims in enumerate(output.alternatives)
         for claim in claims
     )
 
 
 @vectorized
-def _bits(evidence: Evidence, claim: Claim, number: int, shapes: tuple[Index, ...], alternative: Any) -> Any:
+def _bits(evidence: Evidence, claim: Claim, shapes: tuple[Index, ...]) -> Any:
+    return evidence.bits(claim, shapes)
+
+
+@vectorized
+def _bits_if(evidence: Evidence, claim: Claim, number: int, shapes: tuple[Index, ...], alternative: Any) -> Any:
     return evidence.bits(claim, shapes) * (alternative == number) + 0.0  # Never a negative zero.
 
 
@@ -93,36 +101,42 @@ class Evidence:
         self._discount = discount
         self._scene, self._layout, self.count = scene, layout_of(scene), len(scene.shapes)
         self._tables: dict[tuple[Any, ...], Array] = {}
+        self._wholes: dict[Claim, float] = {}
+        self._same = self._layout.kind[:, None] == self._layout.kind
 
     def bits(self, claim: Claim, cast: tuple[Index, ...]) -> Any:
         """`cast` has the shape of each named role, and the next role is every other shape.
 
         A program stops when the picture has no more shapes.
         """
-        if claim.rule == "stating":
-            style, statements = claim.options
-            plain = Claim("style", (style,)) if style else Claim("any-style")
-            # What statements save is a part of the first shape's form and place, which no other claim can save.
-            return self.bits(plain, cast) - sum(saving(self._scene, each) for each in statements)
-        if not claim.roles:
-            bits, odds = self._whole_odds(claim)
-            return bits - math.log2(_allowing(odds))
-        if claim.mutual:
-            return self._mutual(claim) if self.count else 0.0
+        if not claim.roles or claim.mutual:
+            if claim not in self._wholes:
+                self._wholes[claim] = self._whole_bits(claim)
+            return self._wholes[claim]
         *references, role = claim.roles
         if role >= self.count:
             return 0.0
-        table, at = self._table(claim), tuple(cast[each] for each in references)
+        table, at = self._table(claim), tuple([cast[each] for each in references])
         if role < len(cast):
             bits = table[*at, cast[role]]
         else:
-            bits = np.maximum(0, table.sum(-1)[at] - sum(table[*at, shape] for shape in cast))
+            bits = np.maximum(0, table.sum(-1)[at] - sum([table[*at, shape] for shape in cast]))
         if claim.rule == "copy" and references[0]:
             # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
-            kinds = self._layout.kind
-            repeated = (kinds[np.array(cast[: references[0]])] == kinds[at[0]]).any(0)
+            repeated = reduce(or_, [self._same[shape, at[0]] for shape in cast[: references[0]]])
             return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.subjects(role, cast), bits)
         return bits
+
+    def _whole_bits(self, claim: Claim) -> float:
+        if claim.mutual:
+            return self._mutual(claim) if self.count else 0.0
+        if claim.rule == "stating":
+            style, statements = claim.options
+            plain = Claim("style", (style,)) if style else Claim("any-style")
+            # What statements save is a part of the first shape's form, which no other claim can save.
+            return self._whole_bits(plain) - sum(saving(self._scene, each) for each in statements)
+        bits, odds = self._whole_odds(claim)
+        return bits - math.log2(_allowing(odds))
 
     def fails(self, claim: Claim, cast: tuple[int, ...]) -> bool:
         """Whether the picture is far unlikelier with the claim than without it."""

@@ -21,7 +21,7 @@ DENIED = 0.2
 """The prior chance that a statement is a denial."""
 LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE
 """What a program with named shapes says nothing about, and so leaves to statements."""
-RUNNERS_UP = 4
+RUNNERS_UP = 3
 
 
 @lru_cache(256)
@@ -100,8 +100,9 @@ def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
     worth = np.log2([[1 - DENIED], [DENIED]]).astype(np.float32) - all_prices()
     for scene in scenes:
         facts, truth = facts_of(scene), all_truths(scene)
-        truths = np.array([truth, 1 - truth])
-        worth += _saved(truths, _all_gains(facts.count, facts.distinct) if facts.count else 0)
+        gains = _all_gains(facts.count, facts.distinct) if facts.count else (0, 0)
+        worth[0] += _saved(truth, gains[0])
+        worth[1] += _saved(1 - truth, gains[1])
     worth, about = worth.ravel(), _all_aspects()
     useful = np.flatnonzero((worth > 0) & (about & Aspect.COUNT == 0))
     useful = useful[np.argsort(-worth[useful], kind="stable")]
