@@ -114,12 +114,12 @@ OF_SHAPE = {
 
 
 @frozen
-class Relation:
-    """`test` says at [a, b] how far a stands so to b."""
+class Condition:
+    """A relation, whose `test` says at [a, b] how far a stands so to b; or a pattern, which it tests of each group."""
 
     words: str
     aspect: Aspect
-    test: Callable[[View], Array]
+    test: Callable[[Any], Array]
     chance: float
     weight: float = 1
 
@@ -138,18 +138,18 @@ def _aimed(v: View) -> Array:
 
 
 RELATIONS = {
-    "above": Relation("above", PLACE, lambda v: over(_ahead(v.place.imag), 2, -4), 0.5, 3),
-    "left": Relation("left of", PLACE, lambda v: over(_ahead(v.place.real), 2, -4), 0.5, 2),
-    "larger": Relation("larger than", SIZE, lambda v: over(_ahead(np.log(v.radius)), 0, 0.15), 0.45, 3),
-    "inside": Relation("inside", PLACE, lambda v: v.holds.T, 0.06, 3),
-    "touching": Relation("touching", PLACE, lambda v: v.touches, 0.05),
-    "on": Relation("on top of", PLACE, lambda v: v.covers, 0.03, 2),
-    "near": Relation("near", PLACE, lambda v: over(v.gap, 12, 6), 0.2),
-    "parallel": Relation("parallel to", POSE, lambda v: _turned(v, 1), 0.1, 1.5),
-    "perpendicular": Relation("perpendicular to", POSE, lambda v: _turned(v, -1), 0.1, 1.5),
-    "aimed": Relation("aimed at", POSE | PLACE, _aimed, 0.1, 0.5),
-    "corners": Relation("richer in corners than", OUTLINE, lambda v: _ahead(v.corners) > 0, 0.4, 1.5),
-    "alike": Relation("a lookalike of", OUTLINE | PLACE, lambda v: v.alike, 0.15),
+    "above": Condition("above", PLACE, lambda v: over(_ahead(v.place.imag), 2, -4), 0.5, 3),
+    "left": Condition("left of", PLACE, lambda v: over(_ahead(v.place.real), 2, -4), 0.5, 2),
+    "larger": Condition("larger than", SIZE, lambda v: over(_ahead(np.log(v.radius)), 0, 0.15), 0.45, 3),
+    "inside": Condition("inside", PLACE, lambda v: v.holds.T, 0.06, 3),
+    "touching": Condition("touching", PLACE, lambda v: v.touches, 0.05),
+    "on": Condition("on top of", PLACE, lambda v: v.covers, 0.03, 2),
+    "near": Condition("near", PLACE, lambda v: over(v.gap, 12, 6), 0.2),
+    "parallel": Condition("parallel to", POSE, lambda v: _turned(v, 1), 0.1, 1.5),
+    "perpendicular": Condition("perpendicular to", POSE, lambda v: _turned(v, -1), 0.1, 1.5),
+    "aimed": Condition("aimed at", POSE | PLACE, _aimed, 0.1, 0.5),
+    "corners": Condition("richer in corners than", OUTLINE, lambda v: _ahead(v.corners) > 0, 0.4, 1.5),
+    "alike": Condition("a lookalike of", OUTLINE | PLACE, lambda v: v.alike, 0.15),
 }
 
 
@@ -258,31 +258,20 @@ OF_GROUP = {
 }
 
 
-@frozen
-class Pattern:
-    """Something that a group does as a whole."""
-
-    words: str
-    aspect: Aspect
-    test: Callable[[Groups], Array]
-    chance: float
-    weight: float = 1
-
-
 PATTERNS = {
-    "line": Pattern("lie in a line", PLACE, lambda g: over(g.width, 0.16, 0.08), 0.03, 3),
-    "three": Pattern("have three in a line", PLACE, lambda g: over(g.bend, 0.06, 0.025), 0.25),
-    "row": Pattern("lie side by side", PLACE, lambda g: over(g.slope, 40, 25), 0.35, 0.5),
-    "column": Pattern("lie one over another", PLACE, lambda g: over(g.slope, 50, 65), 0.35, 0.5),
-    "size": Pattern("are of one size", SIZE, lambda g: over(g.ratio, 1.45, 1.2), 0.2, 2),
-    "kind": Pattern("are of one kind", OUTLINE | PLACE, lambda g: over(g.least(g.view.same_kind), 0, 1), 0.15),
-    "fill": Pattern("are filled alike", Aspect.FILL, lambda g: g.most(_ahead(g.view.filled)) == 0, 0.6),
-    "alike": Pattern("look alike", OUTLINE | PLACE, lambda g: over(g.least(g.view.alike), 0, 1), 0.08, 1.5),
-    "identical": Pattern(
+    "line": Condition("lie in a line", PLACE, lambda g: over(g.width, 0.16, 0.08), 0.03, 3),
+    "three": Condition("have three in a line", PLACE, lambda g: over(g.bend, 0.06, 0.025), 0.25),
+    "row": Condition("lie side by side", PLACE, lambda g: over(g.slope, 40, 25), 0.35, 0.5),
+    "column": Condition("lie one over another", PLACE, lambda g: over(g.slope, 50, 65), 0.35, 0.5),
+    "size": Condition("are of one size", SIZE, lambda g: over(g.ratio, 1.45, 1.2), 0.2, 2),
+    "kind": Condition("are of one kind", OUTLINE | PLACE, lambda g: over(g.least(g.view.same_kind), 0, 1), 0.15),
+    "fill": Condition("are filled alike", Aspect.FILL, lambda g: g.most(_ahead(g.view.filled)) == 0, 0.6),
+    "alike": Condition("look alike", OUTLINE | PLACE, lambda g: over(g.least(g.view.alike), 0, 1), 0.08, 1.5),
+    "identical": Condition(
         "look alike and are of one size",
         OUTLINE | PLACE | SIZE,
         lambda g: over(g.least(g.view.alike), 0, 1) * over(g.ratio, 1.3, 1.12),
         0.04,
     ),
-    "parallel": Pattern("are parallel", POSE, lambda g: over(g.fan, 30, 15), 0.08, 1.5),
+    "parallel": Condition("are parallel", POSE, lambda g: over(g.fan, 30, 15), 0.08, 1.5),
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
@@ -11,18 +10,32 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 
+from upsynth_vision.extended.facts.axes import (
+    BASICS,
+    CLUSTERS,
+    COUNTED,
+    COUNTS,
+    FEW,
+    FORMATIONS,
+    GROUP_MARKS,
+    GROUPS,
+    LINKS,
+    PARTIES,
+    PREDICATES,
+    RIVALS,
+    SHAPE_MARKS,
+    SORTS,
+    TOPICS,
+    TRAITS,
+    Axis,
+    SortAxis,
+)
 from upsynth_vision.extended.facts.measures import OF_GROUP, OF_SHAPE, PATTERNS, RELATIONS, Groups, Measure
 from upsynth_vision.extended.facts.sorts import (
     ANY,
-    BASIC_PAIRS,
-    PAIRS,
     PROPERTIES,
-    SINGLES,
-    SUBJECTS,
     Aspect,
     Sort,
-    aspect_of,
-    chance_of,
     noun,
     one,
     predicate,
@@ -39,8 +52,6 @@ ROUGH = 0.25
 """The least chance of a statement about a measure, whose true spread among pictures is not known."""
 OBVIOUS = 0.05
 """The prior weight of what the sorts all but say already, as that a triangle has more corners than a circle."""
-CONTRAST = 12
-"""Two sorts are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
 
 
 class Statement(NamedTuple):
@@ -49,79 +60,6 @@ class Statement(NamedTuple):
     form: str
     blanks: tuple[Any, ...]
     denied: bool = False
-
-
-class Axis:
-    """The options for a blank, with each one's share of the prior, aspects, and chance."""
-
-    def __init__(
-        self, weights: Mapping[Any, float], aspect: Callable[[Any], int], chance: Callable[[Any], float]
-    ) -> None:
-        self.options = list(weights)
-        self.index = {option: i for i, option in enumerate(weights)}
-        self.weights = np.array(list(weights.values()))
-        self.aspects = np.array([int(aspect(option)) for option in weights])
-        self.chances = np.array([chance(option) for option in weights])
-
-
-class SortAxis(Axis):
-    def __init__(self, *parts: tuple[float, Mapping[Sort, float]]) -> None:
-        """Each part is a share of the prior, and the sorts that divide it by their weights."""
-        weights: dict[Sort, float] = defaultdict(float)
-        for share, sorts in parts:
-            total = sum(sorts.values())
-            for sort, weight in sorts.items():
-                weights[sort] += share * weight / total
-        super().__init__(weights, aspect_of, chance_of)
-        rows = {name: i for i, name in enumerate(PROPERTIES)}
-        self.rows = np.array([[*(rows[name] for name in sort), -1, -1][:2] for sort in self.options]).T
-
-    @cached_property
-    def contrasts(self) -> Array:
-        """How much likelier each pair of sorts is to be compared."""
-        aspects = np.array([*(each.aspect for each in PROPERTIES.values()), 0])[self.rows]
-        differ = (self.rows[:, :, None] != self.rows[:, None]).sum(0)
-        alike = (aspects[:, :, None] == aspects[:, None]).all(0)
-        return np.where(alike & (differ == 1), CONTRAST, 1.0)
-
-
-def _named(table: Mapping[str, Any]) -> Axis:
-    return Axis(
-        {name: each.weight for name, each in table.items()}, lambda n: table[n].aspect, lambda n: table[n].chance
-    )
-
-
-def _marked(table: Mapping[str, Measure]) -> Axis:
-    """A measure, a side and a mark."""
-
-    def chance(option: tuple[str, str, float]) -> float:
-        marks = table[option[0]].marks
-        under = (marks.index(option[2]) + 1) / (len(marks) + 1)
-        return under if option[1] == "under" else 1 - under
-
-    weights = {
-        (n, side, x): m.weight / len(m.marks) for side in ("over", "under") for n, m in table.items() for x in m.marks
-    }
-    return Axis(weights, lambda option: table[option[0]].aspect, chance)
-
-
-def _numbers(numbers: range, aspect: int = 0) -> Axis:
-    return Axis({n: 1 / (n + 1) for n in numbers}, lambda n: aspect, float)
-
-
-_SORTS = SortAxis((0.68, SINGLES), (0.17, PAIRS), (0.15, BASIC_PAIRS))
-_PROPERTIES = SortAxis((1, SINGLES))
-_SUBJECTS = SortAxis((1, SUBJECTS))
-_TOPICS = SortAxis((0.6, {ANY: 1}), (0.4, SUBJECTS))
-_GROUPS = SortAxis((0.45, {ANY: 1}), (0.45, SUBJECTS), (0.1, BASIC_PAIRS))
-_PARTIES = SortAxis((0.25, {ANY: 1}), (0.75, SUBJECTS))
-_COUNTED = SortAxis((0.7, SINGLES), (0.3, BASIC_PAIRS))
-_RIVALS = SortAxis((0.65, SUBJECTS), (0.35, BASIC_PAIRS))
-_TRAITS = SortAxis((1, {sort: weight for sort, weight in SINGLES.items() if weight > 2}))
-_RELATIONS, _PATTERNS = _named(RELATIONS), _named(PATTERNS)
-_OF_SHAPE, _OF_GROUP = _marked(OF_SHAPE), _marked(OF_GROUP)
-_FEW, _COUNTS = _numbers(range(1, 7)), _numbers(range(10), Aspect.COUNT)
-_CLUSTERS = _numbers(range(2, 7), Aspect.PLACE)
 
 
 class Facts(View):
@@ -155,7 +93,7 @@ class Facts(View):
 
     @cached_property
     def groups(self) -> Groups:
-        return Groups(self, self.of(_GROUPS) > 0.5)
+        return Groups(self, self.of(GROUPS) > 0.5)
 
     @cached_property
     def relations(self) -> Array:
@@ -177,17 +115,17 @@ def _every(subjects: Array, predicates: Array) -> Array:
 
 
 def _exactly(f: Facts) -> Array:
-    return over(np.abs(f.of(_COUNTED).sum(1) - _FEW.chances[:, None]), 0.8, 0.2)
+    return over(np.abs(f.of(COUNTED).sum(1) - FEW.chances[:, None]), 0.8, 0.2)
 
 
 def _more(f: Facts) -> Array:
-    counts = f.of(_RIVALS).sum(1)
+    counts = f.of(RIVALS).sum(1)
     return over(counts[:, None] - counts, 0.2, 0.8)
 
 
 def _related(f: Facts, relations: Array) -> Array:
     """How far some pair of each two sorts is in each relation."""
-    members = f.of(_PARTIES)
+    members = f.of(PARTIES)
     return over(members @ relations @ members.T, 0.1, 0.9)
 
 
@@ -196,12 +134,12 @@ def _all_related(f: Facts) -> Array:
 
 
 def _just(f: Facts) -> Array:
-    members = f.of(_TRAITS)
+    members = f.of(TRAITS)
     return np.asarray(1 - _some(np.abs(members[:, None] - members)))
 
 
 def _denser(f: Facts) -> Array:
-    spacing = np.log(Groups(f, f.of(_SUBJECTS) > 0.5).spacing + 1)
+    spacing = np.log(Groups(f, f.of(BASICS) > 0.5).spacing + 1)
     return over(spacing - spacing[:, None], 0, 0.25)
 
 
@@ -219,12 +157,12 @@ def _binomial(chances: Array, n: int, counts: Sequence[int]) -> Array:
 
 
 def _more_chance(n: int) -> Array:
-    exactly = _binomial(_RIVALS.chances, n, range(n + 1))
+    exactly = _binomial(RIVALS.chances, n, range(n + 1))
     return np.asarray(exactly[1:].T @ exactly.cumsum(0)[:-1])
 
 
 def _all_related_chance(n: int) -> Array:
-    pairs = np.outer(_PARTIES.chances, _PARTIES.chances)
+    pairs = np.outer(PARTIES.chances, PARTIES.chances)
     present = _any_of(pairs, n * (n - 1))
     # The pairs share their shapes, so they count as fewer independent tries than there are.
     return np.asarray(present * _relation_chances() ** np.sqrt(np.maximum(1, pairs * n * (n - 1))))
@@ -232,12 +170,12 @@ def _all_related_chance(n: int) -> Array:
 
 def _group_chance(options: Axis, n: int) -> Array:
     """Shapes of one sort tend to come together, so a group is likelier than separate draws would make it."""
-    present = np.sqrt(np.maximum(0, 1 - _binomial(_GROUPS.chances, n, (0, 1)).sum(0)))
-    return np.asarray(present[:, None] * options.chances ** np.where(_fresh(options, _GROUPS).T, 1, 0.4))
+    present = np.sqrt(np.maximum(0, 1 - _binomial(GROUPS.chances, n, (0, 1)).sum(0)))
+    return np.asarray(present[:, None] * options.chances ** np.where(_fresh(options, GROUPS).T, 1, 0.4))
 
 
 def _just_chance(n: int) -> Array:
-    p = _TRAITS.chances
+    p = TRAITS.chances
     return np.asarray((np.outer(p, p) + np.outer(1 - p, 1 - p)) ** _apart(n))
 
 
@@ -292,12 +230,12 @@ def _fresh(options: Axis, *sorts: Axis) -> Array:
 
 
 def _relation_chances() -> Array:
-    return np.asarray(_RELATIONS.chances[:, None, None] ** np.where(_fresh(_RELATIONS, _PARTIES, _PARTIES), 1, 0.2))
+    return np.asarray(LINKS.chances[:, None, None] ** np.where(_fresh(LINKS, PARTIES, PARTIES), 1, 0.2))
 
 
 def _relation_favour(contrast: float) -> Array:
-    obvious = ~_fresh(_RELATIONS, _PARTIES, _PARTIES) & (_RELATIONS.chances < 0.5)[:, None, None]
-    return np.asarray(_PARTIES.contrasts**contrast * np.where(obvious, OBVIOUS, 1))
+    obvious = ~_fresh(LINKS, PARTIES, PARTIES) & (LINKS.chances < 0.5)[:, None, None]
+    return np.asarray(PARTIES.contrasts**contrast * np.where(obvious, OBVIOUS, 1))
 
 
 def _not(said: str) -> tuple[str, str]:
@@ -330,38 +268,38 @@ def _distinct(sorts: SortAxis) -> Array:
 FORMS = {
     "every": Form(
         0.17,
-        (_SORTS,),
-        lambda f: (1 - _some(1 - f.of(_SORTS))) * (f.count > 0),
-        lambda n, outlines: _SORTS.chances ** _tries(_SORTS, n, outlines),
+        (SORTS,),
+        lambda f: (1 - _some(1 - f.of(SORTS))) * (f.count > 0),
+        lambda n, outlines: SORTS.chances ** _tries(SORTS, n, outlines),
         lambda sort: _quantified("every", f"shape {predicate(sort)}"),
     ),
     "some": Form(
         0.16,
-        (_SORTS,),
-        lambda f: _some(f.of(_SORTS)),
-        lambda n, outlines: _any_of(_SORTS.chances, _tries(_SORTS, n, outlines)),
+        (SORTS,),
+        lambda f: _some(f.of(SORTS)),
+        lambda n, outlines: _any_of(SORTS.chances, _tries(SORTS, n, outlines)),
         lambda sort: _quantified("some", f"shape {predicate(sort)}"),
     ),
     "each": Form(
         0.05,
-        (_SUBJECTS, _PROPERTIES),
-        lambda f: _every(f.of(_SUBJECTS), f.of(_PROPERTIES)),
-        lambda n, _: _every_chance(_SUBJECTS, _PROPERTIES, n),
+        (BASICS, PREDICATES),
+        lambda f: _every(f.of(BASICS), f.of(PREDICATES)),
+        lambda n, _: _every_chance(BASICS, PREDICATES, n),
         lambda subject, sort: _quantified("every", f"{noun(subject)} {predicate(sort)}"),
-        favour=lambda: _SUBJECTS.aspects[:, None] & _PROPERTIES.aspects == 0,
+        favour=lambda: BASICS.aspects[:, None] & PREDICATES.aspects == 0,
     ),
     "count": Form(
         0.04,
-        (_COUNTS,),
-        lambda f: _COUNTS.chances == f.count,
-        lambda n, _: _COUNTS.weights / _COUNTS.weights.sum(),
+        (COUNTS,),
+        lambda f: COUNTS.chances == f.count,
+        lambda n, _: COUNTS.weights / COUNTS.weights.sum(),
         _counted,
     ),
     "at-least": Form(
         0.015,
-        (_COUNTS,),
-        lambda f: f.count > _COUNTS.chances + 1,
-        lambda n, _: 0.8 ** (_COUNTS.chances + 1),
+        (COUNTS,),
+        lambda f: f.count > COUNTS.chances + 1,
+        lambda n, _: 0.8 ** (COUNTS.chances + 1),
         lambda n: (f"there are {n + 2} shapes or more", f"there are fewer than {n + 2} shapes"),
     ),
     "even": Form(
@@ -374,27 +312,27 @@ FORMS = {
     ),
     "exactly": Form(
         0.04,
-        (_FEW, _COUNTED),
+        (FEW, COUNTED),
         _exactly,
-        lambda n, _: _binomial(_COUNTED.chances, n, _FEW.options),
+        lambda n, _: _binomial(COUNTED.chances, n, FEW.options),
         _counted,
         rarest=2.0**-2.5,
     ),
     "more": Form(
         0.06,
-        (_RIVALS, _RIVALS),
+        (RIVALS, RIVALS),
         _more,
         lambda n, _: _more_chance(n),
         lambda a, b: [f"there are {no}more {_many(a)} than {_many(b)}" for no in ("", "no ")],
-        favour=lambda: _distinct(_RIVALS),
+        favour=lambda: _distinct(RIVALS),
     ),
     "related": Form(
         0.06,
-        (_RELATIONS, _PARTIES, _PARTIES),
+        (LINKS, PARTIES, PARTIES),
         lambda f: _related(f, f.relations),
         lambda n, outlines: _any_of(
-            _relation_chances() * np.outer(_PARTIES.chances, _PARTIES.chances),
-            np.maximum(0, 2 * _tries(_RELATIONS, n, outlines) - 2)[:, None, None],
+            _relation_chances() * np.outer(PARTIES.chances, PARTIES.chances),
+            np.maximum(0, 2 * _tries(LINKS, n, outlines) - 2)[:, None, None],
         ),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
         favour=lambda: _relation_favour(0.5),
@@ -402,7 +340,7 @@ FORMS = {
     ),
     "all-related": Form(
         0.06,
-        (_RELATIONS, _PARTIES, _PARTIES),
+        (LINKS, PARTIES, PARTIES),
         _all_related,
         lambda n, _: _all_related_chance(n),
         lambda how, a, b: _quantified(
@@ -413,51 +351,51 @@ FORMS = {
     ),
     "some-measure": Form(
         0.07,
-        (_TOPICS, _OF_SHAPE),
-        lambda f: _some(np.minimum(f.of(_TOPICS)[:, None], f.marks)),
-        lambda n, _: _any_of(np.outer(_TOPICS.chances, _OF_SHAPE.chances), n),
+        (TOPICS, SHAPE_MARKS),
+        lambda f: _some(np.minimum(f.of(TOPICS)[:, None], f.marks)),
+        lambda n, _: _any_of(np.outer(TOPICS.chances, SHAPE_MARKS.chances), n),
         lambda sort, mark: _quantified("some", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
         rarest=ROUGH,
     ),
     "every-measure": Form(
         0.07,
-        (_TOPICS, _OF_SHAPE),
-        lambda f: _every(f.of(_TOPICS), f.marks),
-        lambda n, _: _every_chance(_TOPICS, _OF_SHAPE, n),
+        (TOPICS, SHAPE_MARKS),
+        lambda f: _every(f.of(TOPICS), f.marks),
+        lambda n, _: _every_chance(TOPICS, SHAPE_MARKS, n),
         lambda sort, mark: _quantified("every", f"{noun(sort)} {_measured(OF_SHAPE, mark)}"),
         rarest=ROUGH,
     ),
     "pattern": Form(
         0.08,
-        (_GROUPS, _PATTERNS),
+        (GROUPS, FORMATIONS),
         lambda f: np.transpose([each.test(f.groups) for each in PATTERNS.values()]),
-        lambda n, _: _group_chance(_PATTERNS, n),
+        lambda n, _: _group_chance(FORMATIONS, n),
         lambda sort, pattern: _not(f"the {_many(sort)} {PATTERNS[pattern].words}"),
     ),
     "group-measure": Form(
         0.08,
-        (_GROUPS, _OF_GROUP),
+        (GROUPS, GROUP_MARKS),
         lambda f: _sides(OF_GROUP, f.groups),
-        lambda n, _: np.outer(_any_of(_GROUPS.chances, n), _OF_GROUP.chances),
+        lambda n, _: np.outer(_any_of(GROUPS.chances, n), GROUP_MARKS.chances),
         lambda sort, mark: _not(f"the {_many(sort)} {_measured(OF_GROUP, mark)}"),
         rarest=ROUGH,
     ),
     "denser": Form(
         0.01,
-        (_SUBJECTS, _SUBJECTS),
+        (BASICS, BASICS),
         _denser,
-        lambda n, _: np.outer(*[1 - _binomial(_SUBJECTS.chances, n, (0, 1)).sum(0)] * 2) / 2,
+        lambda n, _: np.outer(*[1 - _binomial(BASICS.chances, n, (0, 1)).sum(0)] * 2) / 2,
         lambda a, b: _not(f"the {_many(a)} lie closer together than the {_many(b)}"),
         Aspect.PLACE,
-        lambda: _distinct(_SUBJECTS),
+        lambda: _distinct(BASICS),
     ),
     "just": Form(
         0.02,
-        (_TRAITS, _TRAITS),
+        (TRAITS, TRAITS),
         _just,
         lambda n, _: _just_chance(n),
         lambda a, b: _not(f"a shape {predicate(a)} just when it {predicate(b)}"),
-        favour=lambda: np.triu(_TRAITS.aspects[:, None] & _TRAITS.aspects == 0),
+        favour=lambda: np.triu(TRAITS.aspects[:, None] & TRAITS.aspects == 0),
         rarest=0.5,
     ),
     "mirrored": Form(
@@ -470,9 +408,9 @@ FORMS = {
     ),
     "clusters": Form(
         0.005,
-        (_CLUSTERS,),
-        lambda f: _CLUSTERS.chances == f.clusters,
-        lambda n, _: np.where(_CLUSTERS.chances == n, 0.9, 0.3 / _CLUSTERS.chances),
+        (CLUSTERS,),
+        lambda f: CLUSTERS.chances == f.clusters,
+        lambda n, _: np.where(CLUSTERS.chances == n, 0.9, 0.3 / CLUSTERS.chances),
         lambda n: _not(f"the shapes fall into {n} groups"),
     ),
 }
