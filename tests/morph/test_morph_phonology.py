@@ -98,6 +98,14 @@ def test_a_table_of_one_column_has_a_shared_affix():
     assert ["".join(stem.segments) for stem in model.inputs] == stems
 
 
+def test_a_suffix_that_every_column_has_is_written_once():
+    stems = words(14, ["CVC", "CVCVC"])
+    rows = [Lexeme(s, {"to": tuple(f"ku{s}a"), "we": tuple(f"tu{s}a"), "do": tuple(s + "a")}) for s in stems]
+    model = upsynth.learn("morph", upsynth.Dataset.of(rows), settings={"sounds": "ipa"}, jobs=0)
+    assert ["".join(stem.segments) for stem in model.inputs] == stems
+    assert re.search("every form +-a ", model.text)
+
+
 def test_the_lemmas_ending_tells_the_conjugation(saved):
     endings = {
         "ar": ["o", "as", "amos", "aba", "e", "ado"],

@@ -88,7 +88,7 @@ def grammar_of(inventory: Inventory) -> Grammar:
         "lemma ending": [(1, "lemma ending", _text(segments, LONGEST_ENDING, 1))],
         "slot": [(1, "slot", Choice(KINDS), _list("affix", MOST_RULES))],
         "affix": [(1, "affix", "cells", _list("condition", len(AFFIX_PLACES)), "edit")],
-        "cells": [(255, "cells with", tests), (1, "any cell")],
+        "cells": [(63, "cells with", tests), (1, "any cell")],
         "test": [
             (56, "has", feature),
             (7, "has one of", _text(tuple(map(str, weights)), len(weights), 2)),

@@ -161,6 +161,8 @@ class Printer:
         order, tags = self._order, self._notation.inventory.tags
         if len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
             own = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
+            if len(own) == len(tags) > 1:
+                return ""
             if len(own) <= 2 and all(" " in tag or tag in order for tag in own) and any(" " in tag for tag in own):
                 return " | ".join(own)  # Headings such as "past participle" read best whole.
         endings = {name: "-" + self.text(each) for name, each in zip(ENDING_CLASSES, self._endings, strict=False)}

@@ -22,12 +22,13 @@ from upsynth_morph.extended.notation import NEVER
 from upsynth_morph.extended.search.table import Floats, Table
 
 LONGEST = 8
-SHORTEST = 1
+"""In letters, of a suffix."""
 MISS = 1.5
 """How many words with a suffix it takes to make up for one that lacks it."""
 VARIANT = 0.2
 """The share of that for a word that has all of it but the first letter."""
-BEAM, MOST_TESTS = 4, 5
+BEAM, MOST_TESTS, MOST_FEATURES = 4, 5, 250
+"""For a conjunction. It names only the commonest features."""
 MOST_SLOTS = 10
 
 
@@ -51,7 +52,11 @@ class Conjunctions:
 
     def __init__(self, table: Table, features: Sequence[Features]) -> None:
         numbers = {each: i for i, each in enumerate(dict.fromkeys(features))}
-        self._groups, names = np.array([numbers[each] for each in features]), sorted(set().union(*numbers))
+        counts = Counter(name for each in features for name in sorted(each))
+        self._groups, names = (
+            np.array([numbers[each] for each in features]),
+            sorted(name for name, _ in counts.most_common(MOST_FEATURES)),
+        )
         has = np.array([[name in each for name in names] for each in numbers], bool)
         self._tests, self._lacks = np.hstack([has, ~has]).astype(np.float32), np.arange(2 * len(names)) >= len(names)
         self._bits = np.array(
@@ -60,16 +65,16 @@ class Conjunctions:
 
     def best(self, gains: Floats) -> tuple[float, list[int]]:
         """The gains less the bits, and the cells."""
-        sums = np.bincount(self._groups, gains)
+        sums = np.bincount(self._groups, gains).astype(np.float32)
         good, best, found = np.maximum(sums, 0), 0.0, np.zeros(len(sums))
-        rows, spent, barred = np.ones((1, len(sums))), np.zeros((1, 1)), self._lacks[None]
+        rows, spent, barred = np.ones((1, len(sums)), np.float32), np.zeros((1, 1)), self._lacks[None]
         for depth in range(MOST_TESTS):
             bits = spent + np.where(barred, NEVER, self._bits)
             nets, hopes = (rows * sums) @ self._tests - bits, (rows * good) @ self._tests - bits
             k, test = divmod(int(nets.argmax()), len(self._bits))
             if nets[k, test] > best:
                 best, found = float(nets[k, test]), rows[k] * self._tests[:, test]
-            narrows = (rows * (sums < 0)) @ (1 - self._tests) > 0
+            narrows = (harmed := rows * (sums < 0)) @ self._tests < harmed.sum(axis=1, keepdims=True)
             promise = np.where((hopes > best + 5) & narrows, hopes + (nets - hopes) / 8, -np.inf).ravel()
             chosen = [each for each in np.argsort(-promise)[:BEAM] if promise[each] > -np.inf]
             if not chosen:
@@ -98,7 +103,7 @@ class Cover:
         """For each word, from the inside out. They adjoin and reach its end, and no two are in one slot."""
         for cell in range(len(self._words)):
             self._offer(cell)
-        queue, count = sorted((-self._bound(text), text) for text in self._having if len(text) >= SHORTEST), 0
+        queue, count = sorted((-self._bound(text), text) for text in self._having), 0
         while not self._table.effort.is_late and (found := self._best(queue)):
             self._claim(*found, count)
             count += 1
@@ -115,7 +120,7 @@ class Cover:
 
     def _best(self, queue: list[tuple[float, str]]) -> tuple[str, list[int]] | None:
         found: dict[str, list[int]] = {}
-        while queue and queue[0][0] < 0:
+        while queue and queue[0][0] < 0 and not self._table.effort.is_late:
             hope, text = queue[0]
             if text in found:
                 return text, found[text]

@@ -88,12 +88,12 @@ def patterned(stem: str, form: str, vowels: Letters) -> tuple[Edit, str] | None:
 def stem_changes(stems: Sequence[str], cores: Sequence[str], loose: Sequence[int], vowels: Letters) -> list[Changes]:
     """What turns each stem into its core. A change near the end stands apart only if it comes with various endings."""
     options = [_readings(*each, vowels) for each in zip(stems, cores, loose, strict=True)]
-    endings: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+    endings: dict[tuple[str, str], set[str]] = defaultdict(set)
     keys = []
     for stem, (_, (_, changes, back)) in zip(stems, options, strict=True):
         keys.append(key := (stem[changes[-1].start : changes[-1].stop], changes[-1].text) if changes else ("", ""))
-        endings[key].add((stem[back.start :], back.text))
-    return [pair[len({old for old, _ in endings[key]}) > 1] for pair, key in zip(options, keys, strict=True)]
+        endings[key].add(stem[back.start :])
+    return [pair[len(endings[key]) > 1] for pair, key in zip(options, keys, strict=True)]
 
 
 @lru_cache(1 << 15)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -51,14 +51,17 @@ def codes_of(text: str) -> Integers:
 
 def dimensions(table: Table) -> list[list[str]]:
     """The features in groups, such as the cases, of which no cell has two."""
-    tags = {cell.features for cell in table.cells}
-    counts = Counter(feature for cell in table.cells for feature in cell.features)
+    counts, tags = Counter(feature for cell in table.cells for feature in cell.features), defaultdict(list)
+    for tag in {cell.features for cell in table.cells}:
+        for feature in tag:
+            tags[feature].append(tag)
     groups: list[list[str]] = []
+    numbers: dict[str, int] = {}
     for feature in sorted(counts, key=lambda name: (-counts[name], name)):
-        met = {other for tag in tags if feature in tag for other in tag}
-        if (group := next((group for group in groups if met.isdisjoint(group)), None)) is None:
-            groups.append(group := [])
-        group.append(feature)
+        met = {numbers.get(other) for tag in tags[feature] for other in tag}
+        numbers[feature] = next(number for number in range(len(groups) + 1) if number not in met)
+        groups += [[]] if numbers[feature] == len(groups) else []
+        groups[numbers[feature]].append(feature)
     return [*groups, list(map(class_feature, CLASSES)), list(ENDING_CLASSES)]
 
 

@@ -107,7 +107,7 @@ class _Runs:
         if not table.is_full or len(columns) > WIDEST:
             return
         underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)))
-        found = underlying.best(self._start + self._budget * (0.8 if table.is_small else 0.25), self._lane)
+        found = underlying.best(self._start + self._budget * (2 if table.is_small else 0.25), self._lane)
         yield (found := _without_rare_sounds(carried(found, table)))
         yield (found := _without_rare_sounds(self._local.extend(found)))
         guards = [table.guard_for(each).every for each in columns]

@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from upsynth_morph.extended.affixes import Affix, Base, Edit, Slot, bare
+from upsynth_morph.extended.affixes import Affix, Base, Edit, Guard, Slot, bare
 from upsynth_morph.extended.alphabet import MOVED
 from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.phonology import SoundRule
@@ -124,6 +124,7 @@ class UnderlyingSearch:
         self._table, self._speech, self._inducer = table, Speech(table), Inducer(table)
         self._columns = list(dict.fromkeys(cell.features for cell in table.cells))
         self._wanted = [Memo(partial(_pairs_wanted, cell.form)) for cell in table.cells]
+        self._shared_saving = cache(self._saving_if_shared)
         self._frames = Memo(partial(Frame, table, self._speech, self._columns))
         self._analyses: dict[tuple[Frame, Choice, Rules], Analysis] = {}
         self._waiting: dict[int, list[Analysis]] = defaultdict(list)
@@ -165,10 +166,17 @@ class UnderlyingSearch:
             noise = np.sum([frame.by_stem(each, frame.noise(each, rules)) for each in options], axis=0)
             stems, bits = frame.best_stems(noise)
             bits += sum(each.bits for each in options) + sum(map(self._table.notation.rule_bits, rules))
+            bits -= sum(self._shared_saving(texts) for texts in zip(*(each.affixes for each in options), strict=True))
             self._analyses[key] = Analysis(frame, choice, stems, rules, bits, float(noise[stems].sum()))
             self._table.effort.spent += 4 + len(options)
             self._waiting[len(rules)].append(self._analyses[key])
         return self._analyses[key]
+
+    def _saving_if_shared(self, texts: tuple[str, ...]) -> float:
+        """If every column has the same prefix, or suffix, it is written once."""
+        table, own = self._table, dict(zip(self._columns, texts, strict=True))
+        apart = (Affix(table.guard_for(features), Edit("", text)) for features, text in own.items() if text)
+        return sum(map(table.notation.rule_bits, apart)) - sum(map(table.notation.rule_bits, _affixes(table, own)))
 
     def _expand(self, analysis: Analysis) -> None:
         cut = (
@@ -254,6 +262,9 @@ class UnderlyingSearch:
 
 def _affixes(table: Table, texts: dict[frozenset[str], str]) -> Iterator[Affix]:
     """A column with no affix needs a line only to keep out that of a column with fewer features."""
+    if len(texts) > 1 and len(shared := set(texts.values())) == 1 and all(shared):
+        yield Affix(Guard(), Edit("", shared.pop()))
+        return
     for features in sorted(filter(None, texts), key=len, reverse=True):
         if texts[features] or any(text and other < features for other, text in texts.items()):
             yield Affix(table.guard_for(features), Edit("", texts[features]))
