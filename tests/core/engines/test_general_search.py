@@ -4,6 +4,7 @@ import json
 import math
 from random import Random
 
+import numpy as np
 import pytest
 
 import upsynth
@@ -214,3 +215,13 @@ def test_a_deeper_bound_gives_no_worse_answer(depth):
     }
     domain = Custom(Sketch(grammar, depth=depth), meanings, noise.within(0.01), Prior(Integer(0, 7)))
     assert learn(domain, [0, 1, 4, 9, 16, 25, 49], jobs=2, timeout=3).text == "*(x, x)"
+
+
+def test_arrays_sets_and_missing_values_in_an_input_are_learned_and_saved(tmp_path):
+    prior = Prior(lambda row: {"x": np.array(row[0], dtype=float), "tags": {"a"}, "k": Integer(0, 3)})
+    meanings = {"scale": lambda own, by: np.nansum(own["x"]) * by + own["k"]}
+    domain = Custom(Grammar(E=Rule("scale", Integer(0, 9))), meanings, lambda row, made: abs(row[1] - made), prior)
+    found = learn(domain, [((1, math.nan, 2), 22), ((5, 5), 73)])
+    upsynth.save(found, tmp_path / "m.json")
+    opened = upsynth.load(tmp_path / "m.json", domain)
+    assert (opened.text, opened.status, opened.inputs[1]["x"].tolist()) == ("scale(7)", "optimal", [5, 5])

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import base64
+import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import attrs
+import numpy as np
 
 from upsynth._errors import DomainError
 from upsynth._language.programs import Node
 
+_AS_IS = {str, int, bool, type(None)}
 _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
     "list": list,
     "dict": dict,
     "frozenset": frozenset,
+    "set": set,
+    "array": lambda items: np.array(items[0], dtype=items[1]).reshape(items[2]),
     "float": lambda items: float(*items),
     "complex": lambda items: complex(*items),
     "bytes": lambda items: base64.b64decode(*items),
@@ -27,22 +32,24 @@ _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
 def _fields(value: Any) -> dict[str, Any] | None:
     if attrs.has(type(value)):
         return {field.alias: getattr(value, field.name) for field in attrs.fields(type(value)) if field.init}
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
     return value._asdict() if isinstance(value, tuple) and hasattr(value, "_asdict") else None
 
 
 def encode(value: Any, types: Mapping[str, type]) -> Any:
     """A tuple is an array. Anything else that JSON lacks is an object of one key, which names its type."""
-    if value is None or isinstance(value, bool | str):
+    kind = type(value)
+    if kind is tuple:
+        return [item if type(item) in _AS_IS else encode(item, types) for item in value]
+    if kind in _AS_IS or isinstance(value, str) or (kind is float and math.isfinite(value)):
         return value
+    if kind.__name__ in types and (fields := _fields(value)) is not None:
+        return {kind.__name__: {key: encode(item, types) for key, item in fields.items()}}
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else {"float": [str(float(value))]}
-    if type(value) is tuple:
-        return [encode(item, types) for item in value]
-    name = type(value).__name__
-    if name in types and (fields := _fields(value)) is not None:
-        return {name: {key: encode(item, types) for key, item in fields.items()}}
     match value:
         case Node():
             return {"node": encode((value.rule, *value.args), types)}
@@ -50,22 +57,26 @@ def encode(value: Any, types: Mapping[str, type]) -> Any:
             return {"dict": encode(tuple(value.items()), types)}
         case list():
             return {"list": encode(tuple(value), types)}
-        case frozenset():
-            return {"frozenset": sorted(encode(tuple(value), types), key=repr)}
+        case np.ndarray() if value.dtype.kind in "biuf":
+            return {"array": encode((value.ravel().tolist(), value.dtype.name, value.shape), types)}
+        case np.bool_():
+            return bool(value)
+        case frozenset() | set():
+            return {"set" if isinstance(value, set) else "frozenset": sorted(encode(tuple(value), types), key=repr)}
         case complex():
             return {"complex": encode((value.real, value.imag), types)}
         case bytes():
             return {"bytes": [base64.b64encode(value).decode()]}
     raise DomainError(
-        f"a model cannot hold a value of type {name}; use tuples, dicts, numbers and strings, or an attrs class or "
-        "named tuple that upsynth_types lists"
+        f"a model cannot hold a value of type {kind.__name__}; use tuples, dicts, numbers and strings, or a "
+        "dataclass or named tuple that upsynth_types lists"
     )
 
 
 def decode(data: Any, types: Mapping[str, type]) -> Any:
     """Undoes `encode`. Raises KeyError, TypeError or ValueError on anything else."""
     if isinstance(data, list):
-        return tuple(decode(item, types) for item in data)
+        return tuple([decode(item, types) if type(item) in (list, dict) else item for item in data])
     if not isinstance(data, dict):
         return data
     ((name, content),) = data.items()

@@ -61,7 +61,7 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @_gathering_hook
 def upsynth_types() -> Sequence[type]:
-    """The attrs classes and named tuples that a saved model may hold."""
+    """The dataclasses, attrs classes and named tuples that a saved model may hold."""
 
 
 @_hook

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
 from upsynth._language.holes import Hole
@@ -60,4 +61,17 @@ def space_bits(space: Any, value: Any) -> float:
         return sum(map(space_bits, space, value))
     if isinstance(space, dict) and isinstance(value, dict) and space.keys() == value.keys():
         return sum(space_bits(part, value[key]) for key, part in space.items())
-    return 0.0 if space is value or space == value else math.inf
+    return 0.0 if are_same(space, value) else math.inf
+
+
+def are_same(a: Any, b: Any) -> bool:
+    """`a == b`, for data that may hold arrays and NaN."""
+    if a is b:
+        return True
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+        return np.shape(a) == np.shape(b) and are_same(np.ravel(a).tolist(), np.ravel(b).tolist())
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+        return len(a) == len(b) and all(map(are_same, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(are_same(item, b[key]) for key, item in a.items())
+    return bool(a == b or (a != a and b != b))

@@ -20,6 +20,7 @@ from upsynth._data.memory import seldom_collecting
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
+from upsynth._language.spaces import are_same
 from upsynth._libraries.extended import LibrarySource, library_of, starting_program, unfit, with_library
 from upsynth._model.model import Alternative, Model
 from upsynth._objective.description_length import Settings
@@ -175,7 +176,7 @@ def learn_each(
         job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
         sketches = domain.sketches(settings, context)
         if model := effort.start:
-            same = values == tuple(each.value for each in model.observations)
+            same = are_same(values, [each.value for each in model.observations])
             job = evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
         searches.append(Search(job, sketches, effort.ransac, workers.count))
         if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
