@@ -29,8 +29,8 @@ from upsynth._model.learning import Data, Effort, learn_each, read
 from upsynth._model.model import Model
 from upsynth._scheduling.starting import start_workers
 
-GAIN = 1.0
-"""A library that saves fewer bits than this is not worth another round."""
+GAIN, FALL = 1.0, 0.005
+"""A new library must save this many bits. A round that lowers the total by a smaller share than this is the last."""
 OVERHEADS = (32.0, 16.0, 8.0, 4.0, 0.0)
 """A subroutine makes every other rule dearer, which the compressor cannot see. It is charged each of these in turn."""
 
@@ -94,6 +94,9 @@ def learn_library(
             for number, (name, dataset) in enumerate(datasets.items(), 1):
                 if progress:
                     progress(f"round {len(totals) + 1}, task {number} of {len(datasets)}")
+                if _is_settled(found[name]):
+                    models[name] = starts[name]
+                    continue
                 attempt = evolve(effort, seed=seed + len(totals), start=starts.get(name))
                 try:
                     (model,) = learn_each(current, [dataset], settings or {}, attempt, workers)
@@ -114,9 +117,9 @@ def learn_library(
                 on_round(result)
             if len(totals) == rounds:
                 return result
-            fell = len(solved) > len(starts) or totals[-1] < totals[-2] - GAIN
+            fell = len(solved) > len(starts) or totals[-1] < totals[-2] * (1 - FALL)
             total, better, starts = _compress(plain, solved, seed)
-            if total < totals[-1] - GAIN:
+            if total < totals[-1] - GAIN and (fell or total < totals[-1] * (1 - FALL)):
                 current = better
             elif fell and not all(model and model.status == "optimal" for model in models.values()):
                 starts = {name: model for name, model in models.items() if model}
@@ -135,6 +138,14 @@ def _named(tasks: Any) -> dict[str, Any]:
     if len(named) < 2:
         raise InputError("a library needs two tasks or more: a file or folder for each, or one folder of them")
     return named
+
+
+def _is_settled(history: Sequence[_Found]) -> bool:
+    """Whether two unproven searches in a row ended by themselves with one program. A third is unlikely to differ."""
+    last = [
+        each.program for each in history[-2:] if (each.model.stopped, each.model.status) == ("finished", "best-found")
+    ]
+    return len(last) == 2 and last[0] == last[1]
 
 
 def _better(model: Model | None, start: Model | None) -> Model | None:
