@@ -121,7 +121,9 @@ class _Runs:
     def _by_affixes(self, fits: Sequence[Fit]) -> Iterator[Fit]:
         """From the lemmas, with and without their endings. In a small table, every other run adds a rule at a time."""
         table, rng = self._table, self._rng
-        starts = [first_fit(table, endings) for endings in dict.fromkeys([self._endings, ()])]
+        # A final vowel that comes and goes is more often the stem's own than the mark of a class.
+        classes = tuple(each for each in self._endings if each not in table.alphabet.vowels)
+        starts = [first_fit(table, endings) for endings in dict.fromkeys([classes, ()])]
         harmony = guessed_harmony(starts[-1], self._endings)
         starts = [start.with_sounds(start.morphology.with_sounds(0, 0, *harmony)) for start in starts]
         spellings = [(*undone(harmony, cell.form), cell.form) for cell in table.cells[: table.inflected]]
