@@ -93,7 +93,7 @@ class _Runs:
             fits.append(fit := restack(fit))
             yield fit.rated
         best = min(fits, key=lambda fit: _total(fit.rated))
-        if self._left > 0:
+        if self._left > self._budget / 5 or (self._table.is_small and self._left > 0):
             best = self._local.polish(best)
             best = _shaken(
                 self._local, best, self._rng, self._effort.spent + self._left / (10 if self._table.is_full else 1)
