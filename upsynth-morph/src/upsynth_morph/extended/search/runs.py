@@ -14,7 +14,9 @@ from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.search.building import Builder, Recipe
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import guessed_harmony, undone
+from upsynth_morph.extended.search.inducing import Inducer
 from upsynth_morph.extended.search.local import LocalSearch
+from upsynth_morph.extended.search.sound_search import SoundSearch
 from upsynth_morph.extended.search.stacking import restack
 from upsynth_morph.extended.search.starts import first_fit, lemma_endings
 from upsynth_morph.extended.search.stems import StemSearch, restem
@@ -71,8 +73,14 @@ def carried(fit: Fit, table: Table) -> Fit:
         dict(zip(fit.table.lexemes, fit.bases, strict=True)),
     )
     rows = zip(table.lexemes, table.rows, strict=True)
-    bases = [known.get(lexeme) or stems.plausible([table.cells[i] for i in row]) for lexeme, row in rows]
+    bases = [
+        known.get(lexeme) or stems.plausible([table.cells[i] for i in row], table.is_cited) for lexeme, row in rows
+    ]
     wider = Fit.of(table, fit.morphology, bases)
+    if len(table.lexemes) > len(
+        known
+    ):  # More rows may show that a sound rule reaches too far, before stems bend to it.
+        wider = SoundSearch(table, Inducer(table)).reguard(wider)
     return restem(wider, [row for row in wider.wrong_rows if table.lexemes[row] not in known])
 
 

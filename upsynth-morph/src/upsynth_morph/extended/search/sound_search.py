@@ -81,6 +81,8 @@ class SoundSearch:
     def reguard(self, fit: Fit) -> Fit:
         """Gives each rule its best guard, and keeps even the letters that no affix has yet."""
         for index, rule in enumerate(fit.morphology.sounds):
+            if self._table.effort.is_late:
+                break
             without = _replaced(fit, index)
             if other := self._guarded(without, Sites.of(without, index), rule, by_tag=False)[1]:
                 trial = _replaced(fit, index, evolve(rule, guard=other.guard))
