@@ -12,6 +12,7 @@ import numpy as np
 from upsynth_morph.extended.affixes import bare
 from upsynth_morph.extended.morphology import Morphology
 from upsynth_morph.extended.search.building import Builder, Recipe
+from upsynth_morph.extended.search.edits import patterned
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import guessed_harmony, undone
 from upsynth_morph.extended.search.inducing import Inducer
@@ -37,7 +38,7 @@ SHAKES = 3
 NOTABLE = 10
 """Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
 TEMPLATIC = 0.3
-"""With more changes inside the stem than this for each form, patterns get a try."""
+"""If this share of the forms have their stem's consonants in another pattern, patterns get a try."""
 SPREAD = 4
 """Runs weigh the cells at random, by a gamma distribution of this shape, so that they come out differently."""
 
@@ -145,16 +146,17 @@ class _Runs:
             else:
                 recipe = _varied(table, rng) if is_varied else Recipe(np.ones(table.inflected))
                 fit = self._builder.build(start, spellings, recipe._replace(patterns=patterns))
-                if run < len(ways) and not patterns and _changes_inside(fit) > table.inflected * TEMPLATIC:
+                if run < len(ways) and not patterns and not start.morphology.endings and _is_templatic(start):
                     other = self._builder.build(start, spellings, recipe._replace(patterns=True))
-                    yield other
+                    yield self._local.polish(other) if table.is_small else other
                     patterns = other.beats(fit)
                 fit = self._local.polish(fit) if table.is_small else fit
             yield fit
             totals = sorted(map(_total, fits))
             is_settled = run + 1 >= len(ways) and sum(total < totals[0] + 1 for total in totals) >= REPEATS
             # What is left must do for one more run, and for the polish.
-            if is_settled or self._left < (self._effort.spent - before) * (1.5 if table.is_small else 3):
+            is_spent = self._left < (self._effort.spent - before) * (1.5 if table.is_small else 3)
+            if is_settled or self._effort.is_late or (is_spent and (run + 1 >= len(ways) or not table.is_small)):
                 return
 
 
@@ -163,8 +165,11 @@ def _varied(table: Table, rng: Random) -> Recipe:
     return Recipe(weights, rng.choice((0, 2, 2)), rng.uniform(1.4, 2.4))
 
 
-def _changes_inside(fit: Fit) -> int:
-    return sum(bool(affix and affix.edit.anchor) for each in fit.derivations for affix in each.affixes)
+def _is_templatic(fit: Fit) -> bool:
+    table = fit.table
+    pairs = ((fit.bases[cell.row].text, cell.form) for cell in table.cells[: table.inflected])
+    count = sum(stem not in form and patterned(stem, form, table.alphabet.vowels) is not None for stem, form in pairs)
+    return count > table.inflected * TEMPLATIC
 
 
 def _without_rare_sounds(fit: Fit) -> Fit:
