@@ -26,12 +26,15 @@ MISREAD = 0.03
 """The chance that a picture is misread, or mislabelled, however clearly it seems to belong to a class."""
 DOUBT = 1.5
 """A lead of so many bits makes a class twice as likely. The noise model is surer than its parses deserve."""
-ARRANGED, ALIKE = 0.125, 0.1
+ARRANGED, ALIKE = 0.09, 0.1
 """The prior chance that the classes differ in their arrangements, and in nothing. Statements share the rest."""
-ARRANGED_MISREAD, ARRANGED_DOUBT = 0.3, 5.0
-"""The same doubts, of an example's lead under the arrangements. Its class's other examples were cast with its help."""
-UNANIMITY, LEAST_LEAD = 0.3, (-3, 6)
-"""A true arrangement gives every example a lead, so the least, held to this range, counts again at this weight."""
+UNANIMITY = 4
+"""A few examples' leads under the arrangements say little, as each was cast with the others' help. But a true
+arrangement gives every example a lead, so the least of them counts as evidence, up to so many bits."""
+HEAD_START = 7
+"""With more examples their leads count as a statement's do, once they have made up so many bits."""
+ARRANGED_DOUBT = 0.5
+"""The doubt of a query's lead under the arrangements, which has been averaged over programs already."""
 SHORTLIST = 120
 """So many statements are priced through the hooks: those that agree best with the labels."""
 WORTHLESS = 12
@@ -40,9 +43,9 @@ MOST_FOLDS = 24
 """With more examples than this, leaving one out does not change the shortlist enough to make another."""
 
 
-def chance_from(lead: Array | float, misread: float = MISREAD, doubt: float = DOUBT) -> Array:
+def chance_from(lead: Array | float, doubt: float = DOUBT) -> Array:
     """The chance of a class under which a picture is so many bits shorter."""
-    return np.asarray(misread + (1 - 2 * misread) / (1 + np.exp2(np.clip(-lead / doubt, -60, 60))))
+    return np.asarray(MISREAD + (1 - 2 * MISREAD) / (1 + np.exp2(np.clip(-lead / doubt, -60, 60))))
 
 
 class Finding(NamedTuple):
@@ -78,15 +81,16 @@ class Contrast:
         leads = np.zeros(len(scenes)) if leads is None else leads
         self.leads: Array = np.where(self._is_first, leads, -leads)
         """Each example's lead under its own class's arrangements."""
-        chances = np.column_stack([chances, chance_from(leads), np.full(len(scenes), 0.5)])
+        chances = np.column_stack([chances, chance_from(leads, ARRANGED_DOUBT), np.full(len(scenes), 0.5)])
         self._right = np.where(self._is_first[:, None], chances, 1 - chances)
-        self._right[:, -2] = chance_from(self.leads, ARRANGED_MISREAD, ARRANGED_DOUBT)
+        self._right[:, -2] = chance_from(self.leads)
         # There is a row of scores without each example, and last a row with all.
         logs = np.log2(self._right)
         scores = np.append(priors, np.log2([ARRANGED, ALIKE])) + logs.sum(0) - np.pad(logs, ((0, 1), (0, 0)))
         least, second = np.sort(self.leads)[:2]
         others = np.append(np.where(self.leads == least, second, least), least)
-        scores[:, -2] += UNANIMITY * np.clip(others, *LEAST_LEAD)
+        unanimous = scores[:, -1] + np.log2(ARRANGED / ALIKE) + np.clip(others, 0, UNANIMITY)
+        scores[:, -2] = np.maximum(scores[:, -2] - HEAD_START, unanimous)
         scores = np.where(np.pad(lists, ((0, 0), (0, 2)), constant_values=True), scores, -np.inf)
         self._scores, folds = scores[-1], _shares(scores[:-1])
         self.held_out: Array = (folds * chances).sum(1)
@@ -96,7 +100,7 @@ class Contrast:
         """That a picture is in the first class. `lead` is its lead under that class's arrangements."""
         shares = _shares(self._scores)
         live = np.flatnonzero(shares[:-2] > 2.0**-WORTHLESS)
-        chances = np.append(self._chances(scene, live), [chance_from(lead), 0.5])
+        chances = np.append(self._chances(scene, live), [chance_from(lead, ARRANGED_DOUBT), 0.5])
         return float(np.average(chances, weights=np.append(shares[live], shares[-2:])))
 
     def findings(self) -> list[Finding]:
