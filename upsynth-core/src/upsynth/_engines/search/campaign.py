@@ -25,13 +25,13 @@ DOGGED = 50
 """How many times as long it goes on if most of the bits are still noise."""
 EXPLAINED, UNEXPLAINED = 0.4, 0.7
 """The shares of noise between which patience rises."""
-UNCONFIRMED = 2.5
+UNCONFIRMED = 6
 """How many times as long it goes on while only one start has reached the best total."""
 SATURATED = 0.001
 """With fewer new behaviours a run, the sketch has little more to show."""
 FIRST_PROOF, LAST_PROOF = 150_000, 600_000
 """The runs that exhausting a sketch may need, to be tried at once, and when the search has settled."""
-GAIN = 0.1
+GAIN = 0.3
 """A smaller one, in bits, is polish and does not renew the search's patience."""
 
 

@@ -22,6 +22,8 @@ from upsynth._language.holes import Hole
 
 MANY_HOLES = 6
 """With so many small holes, changing one at a time on the whole output seldom finds them all."""
+SWEEPS = 5
+"""Over all those holes, to match the start of the output."""
 
 
 class Effort(IntEnum):
@@ -125,7 +127,8 @@ class Fitter:
             best = _better(best, self.tried(case, self.reals.fit_input(case, best.values, effort)))
         holes = [i for i in range(len(case.holes)) if i not in case.reals or effort is Effort.THOROUGH]
         if len(holes) >= MANY_HOLES and len(case.ideal_leaves) > 2 * len(holes) and case.count <= 4 ** len(holes):
-            best = self._match_head(case, best, 3 * effort if not quick else math.ceil(self._budget / len(holes)) + 1)
+            sweeps = math.ceil(self._budget / len(holes)) + 1 if quick else SWEEPS
+            best = self._match_head(case, best, sweeps, effort is Effort.THOROUGH)
             if quick:
                 return best
         if quick:
@@ -176,29 +179,34 @@ class Fitter:
                 testing = count < 3
         return best
 
-    def _match_head(self, case: Case, best: Fit, sweeps: int) -> Fit:
+    def _match_head(self, case: Case, best: Fit, sweeps: int, doubting: bool) -> Fit:
         """Matches as many leaves at the start of the output as there are holes.
 
         In an output that unfolds step by step, one wrong hole spoils most of the end, and only the start shows the way.
+        With `doubting`, each of those leaves is also taken in turn to be noise.
         """
         wanted = case.ideal_leaves[: len(case.holes)]
+        holes: list[tuple[int, Hole]] = list(enumerate(case.holes))
 
-        def wrong(values: Values) -> int:
+        def wrong(values: Values, doubted: int) -> int:
             nonlocal best
             best = _better(best, self.tried(case, values))
-            return sum(map(ne, wanted, islice(leaves(self.runner.output), len(wanted))))
+            misses = list(map(ne, wanted, islice(leaves(self.runner.output), len(wanted))))
+            return sum(misses) + (1 - 2 * misses[doubted] if 0 <= doubted < len(misses) else 0)
 
-        values = best.values
-        least = wrong(values)
-        holes: list[tuple[int, Hole]] = list(enumerate(case.holes))
-        for _ in range(sweeps):
-            turn = self.rng.randrange(len(holes))
-            for i, hole in holes[turn:] + holes[:turn]:
+        def matched(values: Values, doubted: int) -> Values:
+            least, turn = wrong(values, doubted), self.rng.randrange(len(holes))
+            for i, hole in (holes[turn:] + holes[:turn]) * sweeps:
                 if not least:
-                    return best
+                    break
                 for option in near(hole, values[i], case.hints, self.rng):
-                    if (count := wrong(trial := (*values[:i], option, *values[i + 1 :]))) <= least:
+                    if (count := wrong(trial := (*values[:i], option, *values[i + 1 :]), doubted)) <= least:
                         values, least = trial, count
+            return values
+
+        found = matched(best.values, -1)
+        for leaf in range(len(wanted) if doubting else 0):
+            matched(found, leaf)
         return best
 
 

@@ -147,15 +147,19 @@ class Island:
     def _polish(self) -> None:
         """Comes back to a good program with more effort."""
         ranked = self.own.ranked()
-        member = min(enumerate(ranked, 1), key=lambda pair: pair[0] ** 2 * (2 + pair[1].polished))[1]
+        member = min(enumerate(ranked, 1), key=lambda pair: pair[0] ** 3 * (2 + pair[1].polished))[1]
         member.polished += 1
         leading = member is ranked[0]
         if member.polished == 1 or (member.polished in (4, 16, 64) and self._reals(member.tree)):
             effort = Effort.FULL if member.polished == 1 else Effort.THOROUGH
             self.adopt(member.tree, [fit.values for fit in member.fits], effort)
-        elif not (member.polished % 3 and self._refit(member, leading)):
-            for tree in islice(self._mutator.retuned(member.tree, member.polished // 3), MANY if leading else FEW):
-                self._consider(tree, member)
+        elif not (member.polished % 2 and self._refit(member, leading)):
+            retunings, turn = self._mutator.retunings(member.tree), member.polished // 2 - 1
+            options = retunings[turn % len(retunings)] if retunings else ()
+            for count, tree in enumerate(islice(options, MANY if leading else FEW)):
+                self._consider(
+                    tree, member, math.inf if leading and turn < len(retunings) and count < FEW / 2 else None
+                )
 
     def _refit(self, member: Member, leading: bool) -> bool:
         """Looks harder for the input of an observation that fits badly. False if none is left to look at."""
@@ -189,7 +193,7 @@ class Island:
             return False
         self._tried[form] = budget
         bits = self.trees.bits(tree)
-        if bits >= parent.total * 2:
+        if bits >= min(parent.total * 2, self.own.longest):
             return False
         self.fitter.load(tree, min(budget, BUDGETS[-1]))
         key = self._behaviour() if form is tree else _key([digest(form)])
@@ -215,7 +219,9 @@ class Island:
         by_fit = (
             (self.trees.has_reals or self.cases[0].reals) and len(self.cases[0].hints.numbers) > 5 and leniency == 1
         )
-        turn = self.rng.randrange(min(size, 3) if by_fit else size)
+        # A gain shows best where the parent fits badly.
+        starts = [self.rng.randrange(min(size, 3) if by_fit else size) for _ in range(2)]
+        turn = max(starts, key=lambda i: parent.fits[i].cost - self.cases[i].floor)
         fits: list[Fit] = []
         cases: list[Case] = []
         theirs = leaders = share = 0.0

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 from random import Random
 from typing import Any
 
 from upsynth._engines.search.trees import Site, Tree, Trees, frozen, replaced
-from upsynth._engines.search.values import Hints, draw, near
+from upsynth._engines.search.values import FEW, Hints, draw, near
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole, Integer, Real, Text
 
@@ -235,9 +236,28 @@ class Mutator:
                 bare = [(n,) for n in self._trees.of[site.part] if not self._trees.productions[n].parts]
                 yield from (replaced(tree, site.path, each) for each in inner + bare[:8])
 
-    def retuned(self, tree: Tree, place: int) -> Iterator[Tree]:
-        """The tree with other values in one of its holes, counting round."""
-        if holes := [site for site in self._trees.sites(tree) if isinstance(site.part, Hole)]:
-            path, hole, value = holes[place % len(holes)]
-            assert isinstance(hole, Hole)
-            yield from (replaced(tree, path, frozen(each)) for each in near(hole, value, self._hints, self._rng, True))
+    def retunings(self, tree: Tree) -> list[Iterator[Tree]]:
+        """For each hole, and each subtree with no subtree of its own, the tree with other values there."""
+        productions = self._trees.productions
+
+        def is_leaf(number: int) -> bool:
+            return all(isinstance(part, Hole) for part in productions[number].parts)
+
+        def values(site: Site) -> Iterator[Tree]:
+            assert isinstance(site.part, Hole)
+            for value in near(site.part, site.value, self._hints, self._rng, thorough=True):
+                yield replaced(tree, site.path, frozen(value))
+
+        def leaves(site: Site) -> Iterator[Tree]:
+            assert isinstance(site.part, str)
+            for number in (n for n in self._trees.of[site.part] if is_leaf(n) and n != site.value[0]):
+                holes: Any = productions[number].parts
+                listed = math.prod(hole.count() for hole in holes) <= FEW
+                options = [hole.values() if listed else [self.grown(hole, 0)] for hole in holes]
+                yield from (replaced(tree, site.path, (number, *map(frozen, each))) for each in product(*options))
+
+        sites = self._trees.sites(tree)
+        return [
+            *(values(site) for site in sites if isinstance(site.part, Hole)),
+            *(leaves(site) for site in sites if isinstance(site.part, str) and is_leaf(site.value[0])),
+        ]

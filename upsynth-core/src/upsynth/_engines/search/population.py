@@ -54,6 +54,8 @@ class Population:
     record: Record = field(factory=Record)
     banned: frozenset[int] = frozenset()
     """Productions that it does without, so that it cannot end where the last start did."""
+    longest: float = math.inf
+    """Likewise, the most bits that a program may have."""
     listed: int = 0
     """How many programs have been taken in order of length."""
     upcoming: deque[Tree] = field(factory=deque)
@@ -75,9 +77,9 @@ class Population:
     def work(self) -> float:
         return self.spent.total()
 
-    def successor(self, banned: frozenset[int] = frozenset()) -> Population:
+    def successor(self, banned: frozenset[int] = frozenset(), longest: float = math.inf) -> Population:
         """A fresh start, which keeps only what it has learned about the input's holes."""
-        return Population(self.rng, self.record, banned)
+        return Population(self.rng, self.record, banned, longest)
 
     def ranked(self) -> list[Member]:
         return sorted(self.members.values(), key=lambda each: each.total)

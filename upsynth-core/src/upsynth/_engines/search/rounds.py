@@ -34,13 +34,17 @@ STALE, LONGER = 15_000, 1.1
 """The runs without a gain after which an exploring island starts afresh, and how they grow with each start."""
 BANNED = (0.0, 0.15, 0.3)
 """The shares of the rules that a start may do without, until it first stalls."""
+AVOIDING, CAPPED = 0.7, 0.5
+"""The shares of starts that lack one of the last leader's rules, and that are kept short."""
+SHORTEST = 25
+"""Even then, a program may have so many bits more than the shortest."""
 CARRIED = 10
 """The members that are fitted to a larger sample."""
 PROBES = 48
 """Two alternatives differ if they do on one of so many inputs."""
 FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
-UNKNOWN_NOISE = 0.5
+UNKNOWN_NOISE = 0.42
 """The `unexplained` share of a program whose noise model fits its own scale, and so expects noise."""
 
 
@@ -134,10 +138,10 @@ class _Player:
         if kept.size < len(cases):
             carried, kept.size = old.ranked()[:CARRIED], len(cases)
         stale = work.island and old.work - old.gained > max(STALE * LONGER**kept.life, old.gained / 2)
-        if stale and old.banned and not carried:
-            old.banned, old.gained = frozenset(), old.work
+        if stale and (old.banned or old.longest < math.inf) and not carried:
+            old.banned, old.longest, old.gained = frozenset(), math.inf, old.work
         elif carried or stale:
-            kept.population = old.successor(frozenset() if carried else self._ban(old))
+            kept.population = old.successor() if carried else self._handicapped(old)
             kept.life, kept.adopted = kept.life + 1, False
         island = Island(self.runner, cases, kept.population, self._found, self.share)
         for member in carried:
@@ -164,16 +168,20 @@ class _Player:
         kept.endless = self.runner.endless
         outcome.state = cloudpickle.dumps(kept)
 
-    def _ban(self, old: Population) -> frozenset[int]:
-        """One of the last leader's rules, and some at random."""
-        trees, rng = self.runner.trees, old.rng
-        used = [site.value[0] for site in trees.sites(old.ranked()[0].tree) if isinstance(site.part, str)]
+    def _handicapped(self, old: Population) -> Population:
+        """A start without some rules, often one of the last leader's, and often kept to shorter programs than that."""
+        trees, rng, leader = self.runner.trees, old.rng, old.ranked()[0]
+        used = [site.value[0] for site in trees.sites(leader.tree) if isinstance(site.part, str)]
+        least = trees.least(trees.start)
+        longest = least + max(SHORTEST, (leader.bits - least) * rng.uniform(0.5, 1.2))
+        longest = longest if rng.random() < CAPPED else math.inf
         for _ in range(10):
             share = rng.choice(BANNED)
-            banned = frozenset([rng.choice(used), *(n for n in range(len(trees.productions)) if rng.random() < share)])
-            if Trees(self.tracker.objective.sketch, banned).least(trees.start) < math.inf:
-                return banned
-        return frozenset()
+            banned = {n for n in range(len(trees.productions)) if rng.random() < share}
+            banned |= {rng.choice(used)} if rng.random() < AVOIDING else set()
+            if Trees(self.tracker.objective.sketch, banned).least(trees.start) < longest:
+                return old.successor(frozenset(banned), longest)
+        return old.successor()
 
     def _needed_for_all(self, bar: float) -> float:
         return runs_needed(self.runner, self.every_case, bar) if self.case(0).count < math.inf else math.inf
