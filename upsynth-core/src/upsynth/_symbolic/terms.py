@@ -16,8 +16,8 @@ T = TypeVar("T", bound="Atom")
 
 MOST_ATOMS = 500_000
 """For one observation. No solver copes with more, and they take about 300 MB."""
-ROUNDING = 1e-12
-"""The most that thousands of operations on floats lose, as a share of the sizes of all that goes into them."""
+ROUNDING = 1e-11
+"""The most that thousands of operations on floats and Z3's numerals lose, as a share of a number's `size`."""
 
 
 class Pool:

@@ -85,20 +85,21 @@ class Session:
         try:
             self._solver.add(*booleans)
             self.limit(claimed + TOLERANCE / 8)
-            margins = {"exact": z3.Bool("exact", context)}
-            self._solver.add(z3.Implies(margins["exact"], z3.Real("play", context) == 0))
-            for comparison in script.comparisons:
-                i = next(self._serials)  # A declaration outlives `pop`, so a name cannot be used twice.
-                gap = script.number(comparison.args[0])
-                least = max(MARGIN, 2 * comparison.args[0].margin)
-                apart = f"(or (<= {gap} {numeral(-least)}) (>= {gap} {numeral(least)}))"
-                self._add(f"(declare-const margin{i} Bool) (assert (=> margin{i} {apart}))")
-                margins[f"margin{i}"] = z3.Bool(f"margin{i}", context)
-            while margins and self._check(*margins.values()) == z3.unsat:
-                core = [str(each) for each in self._solver.unsat_core()] or list(margins)
-                for name in [each for each in core if each != "exact"] or core:
-                    del margins[name]
-            if margins:
+            # Each keeps a comparison clear of where floats may disagree, and has a weaker one to fall back on.
+            demands: dict[str, list[str]] = {}
+            for gap, threshold in script.comparisons:
+                wishes = []
+                for room in (0.0, MARGIN):
+                    low, high = (-room, threshold) if threshold > 0 else (threshold, room)
+                    wishes.append(name := f"clear{next(self._serials)}")  # A declaration outlives `pop`.
+                    clear = f"(or (<= {gap} {numeral(low)}) (> {gap} {numeral(high)}))"
+                    self._add(f"(declare-const {name} Bool) (assert (=> {name} {clear}))")
+                demands[wishes.pop()] = wishes
+            while demands and self._check(*(z3.Bool(name, context) for name in demands)) == z3.unsat:
+                core = [str(each) for each in self._solver.unsat_core()] or list(demands)
+                for name in [name for name in core if demands[name]] or core:
+                    demands |= {weaker: [] for weaker in demands.pop(name)}
+            if demands:
                 self._offer(self._solver.model())
         finally:
             self._solver.pop()

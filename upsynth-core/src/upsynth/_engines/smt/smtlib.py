@@ -16,11 +16,15 @@ from upsynth._symbolic.terms import Assignment, Atom, Number, Truth, Variable
 from upsynth._symbolic.words import unfold
 
 
+HOPEFUL, WARY, EITHER = 1, -1, 0
+"""How a term is written where rounding could sway it: as true or as large as it may be, the reverse, or left open."""
+
+
 def numeral(value: float) -> str:
-    """Fifteen digits: well within a number's margin, and few enough that rounding seldom breaks an equality."""
+    """Twelve digits, which is within a number's margin. Z3 is much slower with more."""
     if not math.isfinite(value):
         raise InputError(f"the solver was given {value}; the data and the hooks' numbers must be finite")
-    exact = abs(value) if isinstance(value, int) else f"{abs(value):.15g}"
+    exact = abs(value) if isinstance(value, int) else format(abs(value), ".12g" if abs(value) < 1e6 else ".6f")
     digits = format(Decimal(exact), "f")
     digits += "" if "." in digits else ".0"
     return f"(- {digits})" if value < 0 else digits
@@ -32,12 +36,18 @@ def _apply(op: str, args: Iterable[str], empty: str) -> str:
 
 
 class Script:
-    """Declarations and definitions, written as terms are named."""
+    """Declarations and definitions, written as terms are named.
+
+    Within its margin of zero, a comparison of floats may go either way. It is written to go the way that favours the
+    description, so that a bound on the script holds for the floats.
+    """
 
     def __init__(self) -> None:
-        self.lines = ["(declare-const play Real) (assert (<= 0.0 play 1.0))"]
-        self.comparisons: list[Truth] = []
-        self._names: dict[Any, str] = {}
+        self.lines: list[str] = []
+        self.comparisons: list[tuple[str, float]] = []
+        """Each rough one's difference, and the threshold that stands in for zero."""
+        self._names: dict[tuple[Any, int], str] = {}
+        self._bodies: dict[str, str] = {}
         self._variables: dict[Variable, str] = {}
 
     def take(self) -> str:
@@ -45,11 +55,13 @@ class Script:
         text, self.lines = "\n".join(self.lines), []
         return text
 
-    def truth(self, term: Any) -> str:
-        return str(term).lower() if isinstance(term, bool) else self._named(term, "Bool", self._truth)
+    def truth(self, term: Any, lean: int = HOPEFUL) -> str:
+        if isinstance(term, bool):
+            return str(term).lower()
+        return self._named(term, lean, "Bool", self._truth if lean else self._open)
 
-    def number(self, term: Number) -> str:
-        return self._named(term, "Real", self._sum)
+    def number(self, term: Number, lean: int = WARY) -> str:
+        return self._named(term, lean, "Real", self._sum)
 
     def read(self, lookup: Callable[[str, str], Any]) -> Assignment:
         """The variables' values, from a function that gives a constant's value by name and sort."""
@@ -68,39 +80,45 @@ class Script:
                 answer[variable] = next(i for i in range(values) if lookup(f"{name}_{i}", "Bool"))
         return answer
 
-    def _named(self, term: Any, sort: str, write: Callable[[Any], str]) -> str:
-        if term not in self._names:
-            body = write(term)
-            self._names[term] = f"t{len(self._names)}"
-            self.lines.append(f"(define-fun {self._names[term]} () {sort} {body})")
-        return self._names[term]
+    def _named(self, term: Any, lean: int, sort: str, write: Callable[[Any, int], str]) -> str:
+        if (term, lean) not in self._names:
+            if (body := write(term, lean)) not in self._bodies:
+                self._bodies[body] = f"t{len(self._bodies)}"
+                self.lines.append(f"(define-fun {self._bodies[body]} () {sort} {body})")
+            self._names[term, lean] = self._bodies[body]
+        return self._names[term, lean]
 
-    def _truth(self, term: Truth) -> str:
+    def _open(self, term: Truth, lean: int) -> str:
+        hopeful, wary = self.truth(term, HOPEFUL), self.truth(term, WARY)
+        if hopeful == wary:
+            return hopeful
+        name = f"c{len(self._names)}"
+        self.lines.append(f"(declare-const {name} Bool) (assert (=> {wary} {name})) (assert (=> {name} {hopeful}))")
+        return name
+
+    def _truth(self, term: Truth, lean: int) -> str:
         match term.op, term.args:
             case "among", (variable, mask):
                 return self._among(variable, mask)
+            case "not", (inner,):
+                return f"(not {self.truth(inner, -lean)})"
             case "nonpositive", (number,):
-                self.number(number)  # The comparisons inside it are numbered first.
-                self.comparisons.append(term)
-                return self._rounded(number) if number.rough else f"(<= {self.number(number)} 0.0)"
+                gap, threshold = self.number(number, -lean), 0.0
+                if number.margin:
+                    threshold = lean * 10.0 ** math.ceil(math.log10(number.margin))
+                    self.comparisons.append((gap, threshold))
+                return f"(<= {gap} {numeral(threshold)})"
             case "equals", (word, constant) if word.op == "text":
                 name, alphabet = self._variable(word.args[0]), word.args[0].values.alphabet
                 symbols = [f"(= {name}_{i} {alphabet.index(symbol)})" for i, symbol in enumerate(constant)]
                 return _apply("and", [f"(= {name}_length {len(constant)})", *symbols], "true")
             case "equals", (word, constant):
-                return self.truth(unfold(word, constant))
+                return self.truth(unfold(word, constant), lean)
             case "symbol", (variable, position, symbol):
                 name, code = self._variable(variable), variable.values.alphabet.index(symbol)
                 place = "last" if position < 0 else position
                 return f"(and (> {name}_length {max(position, 0)}) (= {name}_{place} {code}))"
-        return f"({term.op} {' '.join([self.truth(arg) for arg in term.args])})"
-
-    def _rounded(self, number: Number) -> str:
-        """Within its margin of zero a comparison may go either way, as it may in floats. So a bound holds for them."""
-        gap, name, margin = self.number(number), f"c{len(self.comparisons)}", f"(* play {numeral(number.margin)})"
-        self.lines.append(f"(declare-const {name} Bool)")
-        self.lines.append(f"(assert (ite {name} (<= {gap} {margin}) (> {gap} (- {margin}))))")
-        return name
+        return f"({term.op} {' '.join([self.truth(arg, lean) for arg in term.args])})"
 
     def _among(self, variable: Variable, mask: int) -> str:
         name, size = self._variable(variable), variable.values
@@ -110,16 +128,17 @@ class Script:
         bits = _apply("or", (f"{name}_{i}" for i in range(size) if bool(mask >> i & 1) == inside), "false")
         return bits if inside else f"(not {bits})"
 
-    def _sum(self, term: Number) -> str:
-        parts = [
-            f"(ite {self.truth(atom)} {numeral(weight)} 0.0)"
-            if isinstance(atom, Truth)
-            else f"(* {numeral(weight)} {self._named(atom, 'Real', self._quantity)})"
-            for atom, weight in term.weights.items()
-        ]
+    def _sum(self, term: Number, lean: int) -> str:
+        parts = []
+        for atom, weight in term.weights.items():
+            own = lean if weight > 0 else -lean
+            if isinstance(atom, Truth):
+                parts.append(f"(ite {self.truth(atom, own)} {numeral(weight)} 0.0)")
+            else:
+                parts.append(f"(* {numeral(weight)} {self._named(atom, own, 'Real', self._quantity)})")
         return _apply("+", [numeral(term.constant), *parts], "0.0")
 
-    def _quantity(self, term: Atom) -> str:
+    def _quantity(self, term: Atom, lean: int) -> str:
         match term.op, term.args:
             case "real", (variable,):
                 name = self._variable(variable)
@@ -127,8 +146,8 @@ class Script:
             case "length", (variable,):
                 return f"(to_real {self._variable(variable)}_length)"
             case "pick", (condition, a, b):
-                return f"(ite {self.truth(condition)} {self.number(a)} {self.number(b)})"
-        return f"(* {self.number(term.args[0])} {self.number(term.args[1])})"
+                return f"(ite {self.truth(condition, EITHER)} {self.number(a, lean)} {self.number(b, lean)})"
+        return f"(* {self.number(term.args[0], EITHER)} {self.number(term.args[1], EITHER)})"
 
     def _variable(self, variable: Variable) -> str:
         if variable in self._variables:
