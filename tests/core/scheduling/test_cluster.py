@@ -68,6 +68,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tm
         upsynth.learn(PLUGIN, scheduler=cluster.address)
     cluster.add_workers(2)
     local = outcome(upsynth.learn(PLUGIN, jobs=0))
+    assert outcome(upsynth.learn(PLUGIN, scheduler=cluster.address, engine="search")) == local
 
     gone = Path(shutil.copy(PLUGIN, tmp_path))
     domain = upsynth.load_domain(gone)

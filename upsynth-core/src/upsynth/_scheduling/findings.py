@@ -51,8 +51,6 @@ class Findings:
     seconds: float = 0.0
     traces: dict[str, Any] = field(factory=dict)
     errors: Errors = field(factory=Errors)
-    obstacle: str = ""
-    """What kept a sketch from the compiled routes."""
     hurried: bool = False
     failed: bool = False
     interrupted: bool = False
@@ -165,7 +163,7 @@ class Findings:
             attempt.solution, attempt.route = news
 
     def ended(self, attempt: Attempt, ending: Ending) -> None:
-        attempt.hurried, self.obstacle = ending.hurried, self.obstacle or ending.obstacle or ""
+        attempt.hurried = ending.hurried
         self.prove(attempt.sketch, ending.bound, ending.route)
         if ending.failure:
             self.failed = True

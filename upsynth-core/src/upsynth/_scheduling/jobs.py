@@ -47,6 +47,6 @@ class Ending:
     hurried: bool = False
     """Whether the clock cut it short."""
     failure: str = ""
-    obstacle: str | None = None
-    """What kept the sketch from the compiled routes; empty if they were not asked for."""
+    compiled: bool = False
+    """Whether a solver was at work, which more time may help."""
     outcome: Outcome | None = None

@@ -7,7 +7,6 @@ from functools import partial
 from hashlib import blake2b
 
 from upsynth._data.memory import seldom_collecting
-from upsynth._domain.blame import obstacle
 from upsynth._engines import reference, routes, warm_start
 from upsynth._engines.deepening import is_recursive
 from upsynth._engines.inference import complete
@@ -32,7 +31,7 @@ def run(job: Job, post: Post) -> Ending:
     if job.round:
         tracker.route = "search"
         return Ending(outcome=play(job.round, tracker))
-    ending = Ending()
+    ending = Ending(compiled=not objective.sketch.concrete_only and job.engine != "search")
     try:
         with seldom_collecting():
             _solve(job, tracker, ending)
@@ -54,25 +53,25 @@ def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
     elif job.engine == "reference":
         reference.solve(tracker)
     else:
-        ending.obstacle = _propose_and_compile(job, tracker)
+        ending.compiled = _propose_and_compile(job, tracker)
 
 
 def _solve_sample(job: Job, tracker: Tracker) -> None:
     if job.engine == "reference":
         return reference.solve(tracker)
-    if _propose_and_compile(job, tracker) is not None and is_searchable(tracker.objective.sketch):
+    if not _propose_and_compile(job, tracker) and is_searchable(tracker.objective.sketch):
         warm_start.search_here(tracker, job.seed)
     return None
 
 
-def _propose_and_compile(job: Job, tracker: Tracker) -> str | None:
-    """Returns what keeps the sketch from the compiled routes, if anything does."""
+def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
+    """Returns whether a compiled route took the sketch."""
     sketch = tracker.objective.sketch
     if job.start and not job.lane:
         _resume(job, tracker)
     _propose(job, tracker)
     if sketch.concrete_only or job.engine == "search":
-        return ""
+        return False
     try:
         _compile(job, tracker)
     except (GaveUpError, MemoryError, TimeoutError, InputError):
@@ -81,8 +80,8 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> str | None:
         if not is_searchable(sketch) or (isinstance(error, DomainError) and not isinstance(error, TermError)):
             raise
         tracker.retract()
-        return obstacle(error)
-    return None
+        return False
+    return True
 
 
 def _resume(job: Job, tracker: Tracker) -> None:

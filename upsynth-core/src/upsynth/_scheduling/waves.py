@@ -135,7 +135,7 @@ class Search:
         if any(outcome is None for _, outcome in self._outcomes.values()):
             return []
         self._hear_rounds()
-        self._beside = self._beside or self._new_campaign(self._open, idle)
+        self._beside = self._beside or self._new_campaign(self._open, max(2, idle))
         self._beside.cut_short = False  # These rounds are meant to be cut short, so that no solve waits long.
         for name in self._open:
             if self.findings.bounds[name] >= self.findings.total - TOLERANCE:
@@ -189,6 +189,6 @@ class Search:
         if attempt.kind != "solve":
             # A round that was lost ends its campaign.
             self._outcomes[attempt] = self._outcomes[attempt][0], ending.outcome or Outcome()
-        elif ending.hurried and attempt.sample is None and ending.obstacle is None:
-            self._unfinished += [] if self._sketches[attempt.sketch].concrete_only else [attempt]
+        elif ending.hurried and attempt.sample is None and ending.compiled:
+            self._unfinished.append(attempt)
         self.findings.ended(attempt, ending)

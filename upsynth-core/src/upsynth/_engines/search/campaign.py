@@ -192,7 +192,7 @@ class Campaign:
             elif sketch in self._fronts:
                 front = self._fronts[sketch]
                 front.seeds, front.needed = [], own[0][1].needed
-                front.states = {work.island: outcome.state for work, outcome in own}
+                front.states = front.states | {work.island: each.state for work, each in own if each.state}
         if searched := [pair for pair in outcomes if pair[1].leader]:
             self.spent += searched[0][0].runs
             self._novelty = max(outcome.novelty for _, outcome in searched)

@@ -222,6 +222,8 @@ class Island:
         # A gain shows best where the parent fits badly.
         starts = [self.rng.randrange(min(size, 3) if by_fit else size) for _ in range(2)]
         turn = max(starts, key=lambda i: parent.fits[i].cost - self.cases[i].floor)
+        if self.cases[0].reals and (sites := self._reals(tree)) and (leniency > 1 or self.rng.random() < 0.3):
+            tree = self.fitter.reals.fit_numbers(tree, sites, self.cases[turn], parent.fits[turn].values)
         fits: list[Fit] = []
         cases: list[Case] = []
         theirs = leaders = share = 0.0

@@ -88,6 +88,14 @@ class Reals:
         """Better values for the program's real holes at `sites`, together with those of all the inputs."""
         return self._solve(tree, self._moving(tree, sites, cases, inputs), cases, inputs, effort)
 
+    def fit_numbers(self, tree: Tree, sites: Sequence[Site], case: Case, values: Values) -> Tree:
+        """The same on one input, which is held. A new number is far off at first, and would drag the input with it."""
+        read, self._read = self._read, dict.fromkeys(case.reals, False)
+        found, _ = self.fit_program(tree, sites, [case], [values], 1)
+        self._read = read
+        self._runner.load(found, new=False)
+        return found
+
     def fit_rest(
         self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
     ) -> tuple[Tree, Sequence[Values]]:

@@ -17,7 +17,7 @@ import cloudpickle
 from attrs import define, field
 
 from upsynth._engines.search.campaign import Outcome, Round, Seed
-from upsynth._engines.search.closeness import digest, leaves
+from upsynth._engines.search.closeness import digest
 from upsynth._engines.search.exhaustion import exhaust, runs_needed
 from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.island import Island
@@ -27,6 +27,7 @@ from upsynth._engines.search.trees import Tree, Trees, is_searchable
 from upsynth._engines.search.values import draw
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.watchdog import watchdog
+from upsynth._language.holes import Real
 from upsynth._objective.bits import Solution
 from upsynth._objective.description_length import ResidualBits
 
@@ -64,14 +65,16 @@ def play(work: Round, tracker: Tracker) -> Outcome:
     player = _Player(work, tracker)
     if not is_searchable(tracker.objective.sketch, player.case(0).space):
         return Outcome(searchable=False)
-    with guarded(player.runner), suppress(TimeoutError):
-        if player.runner.trees.least(player.runner.trees.start) == math.inf or not player.case(0).count:
-            player.outcome.proven = math.inf
-        elif work.exhausting:
-            player.exhaust()
-        else:
-            player.search()
-        player.outcome.complete = True
+    with guarded(player.runner):
+        try:
+            if player.runner.trees.least(player.runner.trees.start) == math.inf or not player.case(0).count:
+                player.outcome.proven, player.outcome.complete = math.inf, True
+            elif work.exhausting:
+                player.exhaust()
+            else:
+                player.search()
+        except TimeoutError:
+            player.outcome.complete = False
     player.outcome.errors, player.outcome.runs = player.runner.errors, player.runner.runs
     return player.outcome
 
@@ -117,12 +120,13 @@ class _Player:
             total = self._offer(tree, fits)
             if work.top == 1:
                 return min(work.bar, tracker.target)
-            key = self._behaviour(tree)
+            key = self._behaviour(tree, total)
             totals[key] = min(total, totals.get(key, math.inf))
             return min([work.bar, *sorted(totals.values())[work.top - 1 :]])
 
         if exhaust(self.runner, self.every_case, work.bar, self.share, work.runs, found):
             self.outcome.proven = min(work.bar, tracker.target)
+        self.outcome.complete = True
 
     def search(self) -> None:
         work, outcome = self.work, self.outcome
@@ -144,17 +148,18 @@ class _Player:
             kept.population = old.successor() if carried else self._handicapped(old)
             kept.life, kept.adopted = kept.life + 1, False
         island = Island(self.runner, cases, kept.population, self._found, self.share)
-        for member in carried:
-            island.adopt(member.tree, [fit.values for fit in member.fits], Effort.QUICK)
-        for seed in work.seeds:
-            self._sow(island, seed)
         before, behaviours = kept.population.leader, len(kept.population.seen)
-        try:
+        with suppress(TimeoutError):
+            for member in carried:
+                island.adopt(member.tree, [fit.values for fit in member.fits], Effort.QUICK)
+            for seed in work.seeds:
+                self._sow(island, seed)
+            before = kept.population.leader
             island.run(work.runs)
-        finally:
-            self._publish(kept.population)
-        leader = kept.population.leader
-        assert leader
+            outcome.complete = True
+        if not (leader := kept.population.leader):
+            return
+        self._publish(kept.population)
         kept.adopted &= bool(before and leader.total > before.total - 0.5)
         outcome.novelty = abs(len(kept.population.seen) - behaviours) / work.runs
         outcome.total, outcome.life = leader.total, None if kept.adopted else kept.life
@@ -225,7 +230,7 @@ class _Player:
         for member in members[: 8 * self.work.top]:
             if len(behaviours) == self.work.top:
                 break
-            if (key := self._behaviour(member.tree) if self.work.top > 1 else b"") in behaviours:
+            if (key := self._behaviour(member.tree, member.total) if self.work.top > 1 else b"") in behaviours:
                 continue
             behaviours.add(key)
             outdone = self.work.top == 1 and member.total > self.work.sample_best + 0.01 and self.work.best < math.inf
@@ -260,19 +265,19 @@ class _Player:
         )
         self.tracker.keep(solution)
         if self.work.top > 1:
-            self.tracker.post("alternative", (self._behaviour(tree), solution))
+            self.tracker.post("alternative", (self._behaviour(tree, solution.bits.total), solution))
         return solution.bits.total
 
-    def _behaviour(self, tree: Tree) -> bytes:
-        """Floats count to three digits, so that two fits of one formula are one alternative."""
+    def _behaviour(self, tree: Tree, total: float) -> bytes:
+        """Real numbers are never fitted alike twice, so programs that have them count as one if they fit as well."""
+        if self.case(0).reals or any(isinstance(site.part, Real) for site in self.runner.trees.sites(tree)):
+            return f"{total - self.runner.trees.bits(tree):.0f}".encode()
         runner, rng, outputs = Runner(self.tracker.objective, math.inf), Random(0), blake2b()
         runner.load(tree)
         for rank in range(PROBES):
             case = self.case(rank % len(self.order))
             runner.cost(case, tuple(draw(hole, case.hints, rng) for hole in case.holes), score=False)
-            outputs.update(
-                digest([f"{each:.3g}" if isinstance(each, float) else each for each in leaves(runner.output)])
-            )
+            outputs.update(digest(runner.output))
         return outputs.digest()
 
     def _unexplained(self, leader: Member, cases: Sequence[Case]) -> float:

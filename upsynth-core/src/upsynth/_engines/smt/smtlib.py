@@ -15,7 +15,6 @@ from upsynth._language.holes import Integer, Text
 from upsynth._symbolic.terms import Assignment, Atom, Number, Truth, Variable
 from upsynth._symbolic.words import unfold
 
-
 HOPEFUL, WARY, EITHER = 1, -1, 0
 """How a term is written where rounding could sway it: as true or as large as it may be, the reverse, or left open."""
 
