@@ -286,3 +286,8 @@ def test_the_result_names_an_encoding_other_than_utf8(saved):
     assert "in cp1252, separated by" in read(saved(WIDE.encode("cp1252"))).notes[0]
     for content in (WIDE.encode("utf-8-sig"), WIDE.encode("ascii", "ignore")):
         assert "wide table, separated by" in read(saved(content)).notes[0]
+
+
+def test_a_list_of_words_is_a_table_of_one_column(tmp_path):
+    (tmp_path / "words.txt").write_text("kusoma\nkulala\nkupika\nkufika\n")
+    assert len(upsynth.read("morph", tmp_path / "words.txt").observations) == 4

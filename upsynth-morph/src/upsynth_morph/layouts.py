@@ -19,6 +19,9 @@ from upsynth_morph.wording import some
 
 MOST_TAGS = 5_000
 
+SEPARATORS = " |:/="
+"""In most lines of a table of one column, one of these is likelier to part forms than to be in one."""
+
 
 def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) -> list[Layout]:
     """Tags with the same features are all spelled as the model has them, or else as they first come."""
@@ -87,8 +90,11 @@ def _wide(table: Table, rows: Sequence[Row], header: str, ignore: str, model: Le
     captions = {row.line for row in find_captions(body) if not any(mark_in(row, i) for i in range(len(row.typed)))}
     body = [row for row in body if row.line not in captions]
     used = used_columns(body)
-    if model is None and len(used) == 1 and head is None:
-        raise InputError("has one column; put tabs, commas or semicolons between the forms", table.path)
+    if model is None and len(used) == 1 and head is None and header == "auto":
+        parted = sum(any(mark in row[used[0]] for mark in SEPARATORS) for row in body)
+        if 2 * parted > len(body):
+            advice = "put tabs, commas or semicolons between the forms or, if each line is one, add --set header=no"
+            raise InputError(f"has one column; {advice}", table.path)
     headings = _headings(head, max(used, default=0) + 1, known, table.path)
     for row in body if used and used[-1] >= len(headings) else ():
         if any(row.cells[len(headings) :]):
