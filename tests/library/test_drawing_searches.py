@@ -85,7 +85,9 @@ def test_strokes_are_left_out_where_the_noise_model_makes_that_cheaper(domain):
 def test_the_papers_loop_reads_the_hooks():
     drawings, settings = [each.value for each in faces("high").observations], {"grammar": "paper", "method": "greedy"}
     programs = learned("library", drawings, **settings).context.known
-    sketch = Sketch(Grammar(library=Rule("fragments", Subset(fragments_of(programs), bits=90))), concrete_only=True)
+    sketch = Sketch(
+        Grammar(library=Rule("fragments", Opaque(Subset(fragments_of(programs), bits=90).cost))), concrete_only=True
+    )
     model = learned_with(drawings, settings=settings, grammar=sketch)
     assert model.bits.program == 2 * 90
     assert model.details.json["losses"][-1] == model.bits.total
@@ -103,7 +105,14 @@ def test_a_search_that_is_cut_short_anywhere_has_an_answer_and_says_so(monkeypat
         found, cut = [], False
         try:
             for each in model.domain.call(
-                "upsynth_propose", objective=model.objective, values=drawings, seconds=ticks, seed=0
+                "upsynth_propose",
+                objective=model.objective,
+                values=drawings,
+                seconds=ticks,
+                seed=0,
+                lane=0,
+                lanes=1,
+                cores=1,
             ):
                 found.append(model.objective.score(each.program, each.inputs, drawings).total)
         except TimeoutError:

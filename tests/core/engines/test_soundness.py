@@ -83,6 +83,8 @@ CONSTRUCTS = {
     "short float": (SMALL, lambda c: (c + c) * np.float32(0.1) > 0.6),
     "fraction": (SMALL, lambda c: (c + c) * Fraction(1, 3) == 2),
     "list against tuple": (MIXED, lambda c: c == [1, 2]),
+    "substring": (Choice(["xab", "xba", "bax"]), lambda c: "ab" in c),
+    "complex": (SMALL, lambda c: c + c == complex(6)),
     "partial order": (SETS, lambda c: c < frozenset("b")),
     "1 and True": (SMALL, lambda c: tab(repr)(ite(c > 3, 1, True))),
     "1 and 1.0": (SMALL, lambda c: tab(repr)(tab(lambda k: 1 if k < 5 else 1.0)(c))),

@@ -173,7 +173,7 @@ def test_a_hard_sketch_leaves_time_for_the_others():
             # The general search cannot exhaust a real number, so the first sketch has to be solved again.
             return [
                 Sketch(Grammar(E=Rule("number", hole)), name=name)
-                for name, hole in {"1": Real(0, 1, 0), "2": Choice([2])}.items()
+                for name, hole in {"1": Real(0, 1, 0), "2": Choice([2], 3)}.items()
             ]
 
         @hookimpl

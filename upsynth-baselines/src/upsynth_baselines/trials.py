@@ -87,11 +87,6 @@ def digest(value: Any) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def ran_out(seconds: float, limit: float) -> bool:
-    """Whether the limit may have cut an unproven search short. A heuristic stops early, to score its answer."""
-    return seconds >= 0.6 * limit
-
-
 def is_installed(package: str) -> bool:
     return find_spec(f"upsynth_{package}") is not None
 

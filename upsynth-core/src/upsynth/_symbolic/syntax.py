@@ -136,6 +136,10 @@ class _CasesSyntax:
     def __getitem__(self: Any, key: Any) -> Any:
         return cases.tabulate(lambda value, index: value[index], (self, key))
 
+    def __contains__(self: Any, item: Any) -> Any:
+        """Python would otherwise compare each item, which misses a substring."""
+        return cases.tabulate(operator.contains, (self, item))
+
     def __iter__(self: Any) -> Iterator[Any]:
         size, *others = set(map(len, self.guards))
         if others:

@@ -13,7 +13,7 @@ from upsynth_baselines.suites.morph.findings import ROUNDS, findings
 from upsynth_baselines.suites.morph.words import Split, Verb, english_split, english_verbs, shared_tasks
 from upsynth_baselines.systems import Installed
 from upsynth_baselines.tasks import Form, Inflection, Segmentation
-from upsynth_baselines.trials import Options, Plan, Scores, Trial, digest, ran_out
+from upsynth_baselines.trials import Options, Plan, Scores, Trial, digest
 
 TASKS = (Inflection, Segmentation)
 GRAMMARS = {"upsynth": "extended", "upsynth-paper": "paper"}
@@ -63,7 +63,7 @@ def _our_inflection(
         model = ours.learn(split, grammar, options, ransac, trial)
     except NoProgramError:
         return {"accuracy": 0.0, "timed_out": True}
-    late = model.status != "optimal" and ran_out(model.seconds, options.timeout)
+    late = model.stopped == "time-out"
     scores = {"accuracy": _accuracy(ours.inflect(model, split), split), "timed_out": late}
     bits = ours.held_out_bits(model, split)
     return scores if bits is None else {**scores, "bits_a_form": bits}

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -11,12 +13,14 @@ import lazy_loader
 from upsynth._engines.compiling.problem import Problem
 from upsynth._engines.smt.smtlib import Script, numeral
 from upsynth._engines.tracker import Tracker
+from upsynth._language.programs import Node
 from upsynth._objective.bits import TOLERANCE
 
 z3 = lazy_loader.load("z3")  # Many searches never need it.
 
 MOST_MEGABYTES = 4000
 MARGIN = 1e-8
+MOST_DIGITS = 2
 
 
 class GaveUpError(Exception):
@@ -100,6 +104,27 @@ class Session:
                 for name in [name for name in core if demands[name]] or core:
                     demands |= {weaker: [] for weaker in demands.pop(name)}
             if demands:
-                self._offer(self._solver.model())
+                self._offer(self._rounded([z3.Bool(name, context) for name in demands]))
         finally:
             self._solver.pop()
+
+    def _rounded(self, demands: list[Any]) -> Any:
+        """The solver's model, with a short number in place of each of the program's real ones, where one serves."""
+        model = self._solver.model()
+        answer = self._script.read(partial(value_of, model))
+        used = set(_floats(self._problem.program.read(answer)))
+        for variable, value in answer.items():
+            for digits in range(MOST_DIGITS + 1) if type(value) is float and value in used else ():
+                short = z3.Real(self._script.name_of(variable), model.ctx) == f"{value:.{digits}f}"
+                if self._check(*demands, short) == z3.sat:
+                    model, demands = self._solver.model(), [*demands, short]
+                    break
+        return model
+
+
+def _floats(value: Any) -> Iterator[float]:
+    if isinstance(value, Node | tuple):
+        for each in value.args if isinstance(value, Node) else value:
+            yield from _floats(each)
+    elif isinstance(value, float):
+        yield value

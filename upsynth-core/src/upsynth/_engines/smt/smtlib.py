@@ -108,19 +108,19 @@ class Script:
                     self.comparisons.append((gap, threshold))
                 return f"(<= {gap} {numeral(threshold)})"
             case "equals", (word, constant) if word.op == "text":
-                name, alphabet = self._variable(word.args[0]), word.args[0].values.alphabet
+                name, alphabet = self.name_of(word.args[0]), word.args[0].values.alphabet
                 symbols = [f"(= {name}_{i} {alphabet.index(symbol)})" for i, symbol in enumerate(constant)]
                 return _apply("and", [f"(= {name}_length {len(constant)})", *symbols], "true")
             case "equals", (word, constant):
                 return self.truth(unfold(word, constant), lean)
             case "symbol", (variable, position, symbol):
-                name, code = self._variable(variable), variable.values.alphabet.index(symbol)
+                name, code = self.name_of(variable), variable.values.alphabet.index(symbol)
                 place = "last" if position < 0 else position
                 return f"(and (> {name}_length {max(position, 0)}) (= {name}_{place} {code}))"
         return f"({term.op} {' '.join([self.truth(arg, lean) for arg in term.args])})"
 
     def _among(self, variable: Variable, mask: int) -> str:
-        name, size = self._variable(variable), variable.values
+        name, size = self.name_of(variable), variable.values
         if size == 2:
             return name if mask == 0b10 else f"(not {name})"
         inside = 2 * mask.bit_count() <= size
@@ -140,15 +140,15 @@ class Script:
     def _quantity(self, term: Atom, lean: int) -> str:
         match term.op, term.args:
             case "real", (variable,):
-                name = self._variable(variable)
+                name = self.name_of(variable)
                 return f"(to_real {name})" if isinstance(variable.values, Integer) else name
             case "length", (variable,):
-                return f"(to_real {self._variable(variable)}_length)"
+                return f"(to_real {self.name_of(variable)}_length)"
             case "pick", (condition, a, b):
                 return f"(ite {self.truth(condition, EITHER)} {self.number(a, lean)} {self.number(b, lean)})"
         return f"(* {self.number(term.args[0], EITHER)} {self.number(term.args[1], EITHER)})"
 
-    def _variable(self, variable: Variable) -> str:
+    def name_of(self, variable: Variable) -> str:
         if variable in self._variables:
             return self._variables[variable]
         name = self._variables[variable] = f"v{variable.serial}"
