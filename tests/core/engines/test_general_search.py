@@ -225,3 +225,10 @@ def test_arrays_sets_and_missing_values_in_an_input_are_learned_and_saved(tmp_pa
     upsynth.save(found, tmp_path / "m.json")
     opened = upsynth.load(tmp_path / "m.json", domain)
     assert (opened.text, opened.status, opened.inputs[1]["x"].tolist()) == ("scale(7)", "optimal", [5, 5])
+
+
+def test_a_rule_that_nests_only_through_a_repeat():
+    grammar = Grammar(tree=Rule("node", Repeat("tree", 6)))
+    meanings = {"node": lambda text, inner: f"{inner(text + '(')})"}
+    found = learn(Custom(grammar, meanings, noise.exact(), Prior("")), ["(()(()))"], engine="search")
+    assert (found.text, found.status) == ("node(node() node(node()))", "optimal")

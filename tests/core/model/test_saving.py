@@ -69,6 +69,11 @@ def test_format_1_keeps_opening():
     assert model.objective.score(model.program, model.inputs, [o.value for o in model.observations]) == model.bits
 
 
+def test_format_2_keeps_opening():
+    model = upsynth.load(Path(__file__).parents[1] / "models" / "offsets-2.json", PLUGIN)
+    assert (model.text, model.bits.total, model.route, len(model.alternatives)) == ("5 * n + 3", 17, "table", 2)
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(model, tmp_path, monkeypatch):
     path = tmp_path / "m.json"
     path.write_text("old")

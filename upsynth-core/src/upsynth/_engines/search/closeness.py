@@ -57,7 +57,7 @@ def ideal_output(noise: Callable[[Any, Any], Any], observed: Any) -> tuple[Any, 
 def distance(ideal: Any, output: Any) -> float:
     """About the number of leaves that differ. A number that is close counts for less."""
     if isinstance(ideal, int | float) and isinstance(output, int | float):
-        if not abs(off := ideal - output) < 1e300:
+        if not abs(output) < 1e300 or not abs(off := ideal - output) < 1e300:
             return 1.0
         near = abs(off) / (abs(off) + abs(ideal) + 1)
         return 0.0 if not off else math.sqrt(near) if isinstance(ideal, float) else 0.8 + 0.2 * near

@@ -68,7 +68,8 @@ class Mutator:
             return rng.choice(self._stock[part])
         options = self._trees.of[part]
         (number,) = rng.choices(options, cum_weights=self._weights[part][level])
-        below = level if len(options) == 1 and level else max(0, level - rng.randint(1, 2))
+        # A rule with no rival is no step down, but may nest in itself through a `Repeat`.
+        below = level if len(options) == 1 and rng.random() < 0.7 else max(0, level - rng.randint(1, 2))
         return number, *(self.grown(each, below) for each in self._trees.productions[number].parts)
 
     def child(self, tree: Tree, sites: Sequence[Site], boldness: int = 0) -> Tree:
