@@ -137,8 +137,9 @@ class Findings:
         return self.top > 1 and self.bounds[sketch] < self.bar
 
     def prove(self, sketch: str, bound: float, route: str) -> None:
-        if bound > self.bounds[sketch]:
-            self.bounds[sketch], self._provers[sketch] = bound, route
+        if bound > self.bounds[sketch] + TOLERANCE:
+            self._provers[sketch] = route
+        self.bounds[sketch] = max(bound, self.bounds[sketch])
 
     def note(self, text: str) -> None:
         if text not in self.notes:
