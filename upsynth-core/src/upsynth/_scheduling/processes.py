@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import pickle
 import queue
@@ -35,6 +36,7 @@ class _Pool:
 
     def __init__(self, count: int, inbox: queue.SimpleQueue[bytes]) -> None:
         self.inbox, self.imports = inbox, _Imports()
+        self._pids: set[int] = set()
         with _without_working_folder():
             self._channel = get_context().SimpleQueue()
             arguments = os.getpid(), self._channel
@@ -48,10 +50,18 @@ class _Pool:
         with suppress(EOFError, OSError, TypeError):  # The queue has been closed.
             while True:
                 message = self._channel.get()
-                self.inbox.put(message)
+                if isinstance(message, int):
+                    self._pids.add(message)
+                else:
+                    self.inbox.put(message)
 
     def kill(self) -> None:
         self.executor.shutdown(wait=True, kill_workers=True)
+        # loky finds what to kill with `pgrep`, which may be missing, or stopped by a second Ctrl-C.
+        for child in multiprocessing.active_children():
+            if child.pid in self._pids:
+                with suppress(OSError):
+                    os.kill(child.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._channel.close()
 
 
@@ -142,6 +152,7 @@ def _send(message: Any) -> None:
 def _become_worker(parent: int, channel: Any) -> None:
     global _channel
     _channel = channel
+    channel.put(os.getpid())
     # The parent decides what a signal to the whole group means.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):

@@ -171,6 +171,7 @@ class _Tracer:
             kind = self._kinds[code] = self._kind(frame)
         if kind is None or self.fault or _serves_the_solver(frame):
             return None
+        frame.f_trace = self._on_step  # Python 3.13 reports no instruction unless this comes first.
         frame.f_trace_lines, frame.f_trace_opcodes = False, bool(kind[0])
         return self._on_step
 

@@ -52,8 +52,8 @@ class Numbers:
         text = cell.translate(_PLAIN[way]) if way and len(cell) < _LONGEST else "nan"
         if not math.isfinite(value := float(text)):
             raise ValueError(f"{cell[:40]!r} is not a number; write one such as -1.5")
-        if text.lstrip("+-").isdigit():
-            return int(text)
+        if (whole := text.removesuffix(".")).lstrip("+-").isdigit():
+            return int(whole)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
