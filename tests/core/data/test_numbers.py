@@ -115,6 +115,7 @@ def test_the_other_cells_or_a_setting_settle_the_decimal_mark(saved, content, de
     st.lists(st.integers(-(10**30), 10**30) | st.floats(-1e15, 1e15), min_size=1, max_size=5),
     st.sampled_from([",", ", ", ";", "\t", " "]),
 )
+@example([7.901, 7], ", ")
 @example([2**53 + 1, 0], ", ")
 def test_what_python_prints_comes_back_exactly(numbers, separator):
     assert upsynth.parse_numbers(separator.join(map(repr, numbers))) == tuple(numbers)

@@ -10,7 +10,8 @@ from itertools import pairwise
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{thousands} '’])(?:\d\d\d?(?P=mark))*\d{{3}}"
-    return re.compile(rf"[-+−]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+−]?\d+)?")
+    fraction = "*" if decimal == "." else "+"  # A comma with no digit after it parts two numbers.
+    return re.compile(rf"[-+−]?(?:(?:\d+|{grouped})(?:[{decimal}]\d{fraction})?|[{decimal}]\d+)(?:[eE][-+−]?\d+)?")
 
 
 _WRITTEN = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}

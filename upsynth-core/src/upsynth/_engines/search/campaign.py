@@ -21,7 +21,7 @@ FIRST_RUNS, USUAL_RUNS, MOST_RUNS = 2000, 15_000, 40_000
 """Of one island in one round. Later rounds are longer, because passing the islands around takes time."""
 PATIENCE = 60_000
 """The runs of each island without a gain, after which a search that has explained the data stops."""
-DOGGED = 50
+DOGGED = 100
 """How many times as long it goes on if most of the bits are still noise."""
 EXPLAINED, UNEXPLAINED = 0.4, 0.7
 """The shares of noise between which patience rises."""

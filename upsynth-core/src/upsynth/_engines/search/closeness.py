@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import marshal
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import attrs
@@ -80,6 +80,12 @@ def offs(ideal: Any, output: Any, most: int = 3) -> list[Any]:
     pairs = zip(leaves(ideal), leaves(output), strict=False)
     found = (a - b for a, b in pairs if isinstance(a, int | float) and isinstance(b, int | float) and abs(b) < 1e300)
     return list(islice((off for off in found if 0 < abs(off) < math.inf), most))
+
+
+def is_patterned(residuals: Sequence[Sequence[float]]) -> bool:
+    """Whether neighbours err the same way, as they do under a formula that is only nearly right."""
+    pairs = [pair for each in residuals for pair in pairwise(each)]
+    return len(pairs) > 1 and sum(a * b for a, b in pairs) * math.sqrt(len(pairs)) > sum(a * a for a, _ in pairs)
 
 
 def digest(output: Any) -> bytes:

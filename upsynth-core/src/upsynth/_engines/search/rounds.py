@@ -17,7 +17,7 @@ import cloudpickle
 from attrs import define, field
 
 from upsynth._engines.search.campaign import Outcome, Round, Seed
-from upsynth._engines.search.closeness import digest
+from upsynth._engines.search.closeness import digest, is_patterned, offs
 from upsynth._engines.search.exhaustion import exhaust, runs_needed
 from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.island import Island
@@ -47,6 +47,8 @@ FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
 UNKNOWN_NOISE = 0.42
 """The `unexplained` share of a program whose noise model fits its own scale, and so expects noise."""
+PATTERNED = 0.6
+"""The least share of one whose errors follow a pattern."""
 
 
 @contextmanager
@@ -284,11 +286,15 @@ class _Player:
         """The share of the leader's bits that are noise which a perfect fit would not have."""
         if not leader.possible:
             return 1.0
-        self.runner.load(leader.tree, new=False)
-        excess = 0.0
+        runner, excess, residuals, expected = self.runner, 0.0, [], False
+        runner.load(leader.tree, new=False)
         for case, fit in zip(cases, leader.fits, strict=True):
-            self.runner.cost(case, fit.values)
-            if type(self.runner.noise) is ResidualBits and not case.has_ideal:
-                return UNKNOWN_NOISE
-            excess += case.weight * (self.runner.noise - case.ideal_bits)
-        return excess / (leader.total or 1.0)
+            runner.cost(case, fit.values)
+            excess += case.weight * (runner.noise - case.ideal_bits)
+            if type(runner.noise) is ResidualBits:
+                residuals.append(runner.noise.residuals.tolist())
+                expected |= not case.has_ideal
+            elif any(type(leaf) is float for leaf in case.ideal_leaves):
+                residuals.append(offs(case.ideal, runner.output, len(case.ideal_leaves)))
+        share = UNKNOWN_NOISE if expected else excess / (leader.total or 1.0)
+        return max(share, PATTERNED) if is_patterned(residuals) else share
