@@ -25,8 +25,8 @@ DOGGED = 100
 """How many times as long it goes on if most of the bits are still noise."""
 EXPLAINED, UNEXPLAINED = 0.4, 0.7
 """The shares of noise between which patience rises."""
-UNCONFIRMED = 6
-"""How many times as long it goes on while only one start has reached the best total."""
+UNCONFIRMED = (7, 7, 3, 1)
+"""How many times as long it goes on, by the number of starts that have reached the best total."""
 SATURATED = 0.001
 """With fewer new behaviours a run, the sketch has little more to show."""
 FIRST_PROOF, LAST_PROOF = 150_000, 600_000
@@ -170,12 +170,11 @@ class Campaign:
         if self._size > FIRST_SIZE and best > self._best_at_growth * 0.99 and self._lead.unexplained < UNEXPLAINED:
             return USUAL_RUNS  # The smaller sample's program stands.
         doubt = min(1, max(0, (self._lead.unexplained - EXPLAINED) / (UNEXPLAINED - EXPLAINED)))
-        factor = DOGGED ** (doubt if self._novelty > SATURATED and self._whole_or_hopeless(best) else 0)
-        return max(PATIENCE * factor * (UNCONFIRMED if len(self._reached) < 2 else 1), self._gained / 2)
-
-    def _whole_or_hopeless(self, best: float) -> bool:
-        """A small sample may not pay for the right program, so it is not dwelt on while a larger one is cheap."""
-        return self._whole or self._size > FIRST_SIZE
+        # The first sample may be too small to pay for the right program, so it is not dwelt on.
+        factor = DOGGED ** (doubt if self._whole or self._size > FIRST_SIZE else 0)
+        if self._novelty <= SATURATED:
+            return PATIENCE
+        return max(PATIENCE * factor * UNCONFIRMED[min(len(self._reached), 3)], self._gained / 2)
 
     def hear(self, outcomes: Sequence[tuple[Round, Outcome]]) -> None:
         for _, outcome in outcomes:

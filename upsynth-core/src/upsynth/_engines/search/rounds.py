@@ -47,6 +47,8 @@ FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
 UNKNOWN_NOISE = 0.42
 """The `unexplained` share of a program whose noise model fits its own scale, and so expects noise."""
+MEMORISED = 0.48
+"""The least share where inputs differ in length, since a poor program can hide its noise in them."""
 PATTERNED = 0.6
 """The least share of one whose errors follow a pattern."""
 
@@ -297,4 +299,5 @@ class _Player:
             elif any(type(leaf) is float for leaf in case.ideal_leaves):
                 residuals.append(offs(case.ideal, runner.output, len(case.ideal_leaves)))
         share = UNKNOWN_NOISE if expected else excess / (leader.total or 1.0)
+        share = share if cases[0].flat else max(share, MEMORISED)
         return max(share, PATTERNED) if is_patterned(residuals) else share
