@@ -56,6 +56,8 @@ class Objective:
 
     def watch(self, values: Sequence[Any]) -> AbstractContextManager[None]:
         """Give the hooks terms only inside this. `values` are the observations, whose methods they may call."""
+        if any(self._prying.values()):
+            return watching(True)
         kinds = frozenset(type(each) for each in contents(values[:SURVEYED]) if not isinstance(each, type))
         if kinds not in self._prying:
             prior = self.prior.space, self.prior.bits, self.prior.drawn

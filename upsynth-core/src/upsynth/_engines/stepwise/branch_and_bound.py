@@ -26,6 +26,8 @@ CELLS_A_VISIT = 4000
 """A visit, or a table's turn in a sweep, takes as long as so many cells do, on top of its own cells."""
 SWEEPS, STALLED = 6, 0.15
 """Tightening stops after so many sweeps, or when one closes less than this share of the gap."""
+FEW_DELAY = 1000
+"""Few observations gain little from tightening. Over their number cubed, this is how many sweeps' work it waits for."""
 DEAR = 1e7
 """Stands for infinity where bits are subtracted. A lower cost keeps a bound true."""
 
@@ -92,6 +94,21 @@ class _Table:
     least: Floats
 
 
+@frozen(eq=False)
+class _Ahead:
+    """For each step from `depth` on, the `least` that it adds to each input, and the sum over the steps `after` it."""
+
+    depth: int
+    least: Floats
+    after: Floats
+
+    @classmethod
+    def of(cls, least: Floats, depth: int) -> _Ahead:
+        after = np.zeros_like(least)
+        after[:-1] = least[:0:-1].cumsum(0)[::-1]
+        return cls(depth, least, after)
+
+
 class _Search:
     """An exact search among the `chosen` inputs of each observation, whose `regrets` are above the bound `root`."""
 
@@ -113,7 +130,8 @@ class _Search:
         self.tables: list[_Table] = []
         for level in levels:
             self.tables.append(self._table(level, tracker.goal - root, regrets))
-        self.work = 0
+        self.rows_from = [sum(len(each.prices) for each in self.tables[depth:]) for depth in range(len(levels))]
+        self.work, self.delay = 0, max(2.0, FEW_DELAY / len(chosen) ** 3)
         self.dues = [0] * len(levels)
         """For each depth, the work done below it since a bound was last tightened there."""
         self.path: list[Any] = [None] * len(levels)
@@ -155,13 +173,15 @@ class _Search:
     def run(self) -> None:
         spent = self.weights * np.concatenate([a.base(b) for a, b in zip(self.step_costs, self.chosen, strict=True)])
         least = np.array([table.least for table in self.tables]).reshape(-1, len(spent))
-        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent, least)
+        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent, _Ahead.of(least, 0), np.arange(len(spent)))
 
-    def _visit(self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats, least: Floats) -> None:
+    def _visit(
+        self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats, ahead: _Ahead, columns: Indexes
+    ) -> None:
         """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with.
 
-        `least` has a row for each step to come, with a bound on what it adds to each of those inputs. It is tightened
-        only when the search below has taken longer than that would.
+        `ahead` bounds what the steps to come add to those inputs, which are its `columns`. It is tightened only
+        when the search below has taken longer than that would.
         """
         tracker, owners = self.tracker, self.owners[alive]
         if not tracker.seconds:
@@ -172,21 +192,25 @@ class _Search:
         fork = table.forks[state]
         costs = table.costs[fork.rows[:, None], alive] + spent
         self.work += CELLS_A_VISIT + costs.size
-        sweep = sum(CELLS_A_VISIT + len(each.prices) * len(alive) for each in self.tables[depth:])
-        waiting, totals = np.ones(len(costs), bool), None
-        while waiting.any():
-            if self.dues[depth] > 2 * sweep and tracker.goal < math.inf:
-                least, totals, self.dues[depth] = self._tightened(depth, paid, alive, spent, least), None, 0
-            if totals is None:
-                totals = costs + least[1:].sum(0)
+        sweep = CELLS_A_VISIT * (len(self.tables) - depth) + self.rows_from[depth] * len(alive)
+        waiting, ranked = set(range(len(costs))), None
+        while waiting:
+            if self.dues[depth] > self.delay * sweep and tracker.goal < math.inf:
+                least = self._tightened(depth, paid, alive, spent, ahead.least[depth - ahead.depth :, columns])
+                ahead, columns, ranked, self.dues[depth] = _Ahead.of(least, depth), np.arange(len(alive)), None, 0
+            if ranked is None:
+                totals = costs + ahead.after[depth - ahead.depth][columns]
                 best = self._each_least(totals, owners)
                 bounds = best.sum(1) + fork.bits + paid
-            i = int(np.where(waiting, bounds, math.inf).argmin())
-            if not (waiting[i] and bounds[i] < tracker.goal):
+                ranked = filter(waiting.__contains__, bounds.argsort(kind="stable").tolist())
+            if not bounds[i := next(ranked)] < tracker.goal:
                 break
-            kept = totals[i] - best[i][owners] < tracker.goal - bounds[i]
-            self.path[depth], waiting[i], before = fork.commands[i], False, self.work
-            self._visit(depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept], least[1:, kept])
+            kept = np.flatnonzero(totals[i] - best[i][owners] < tracker.goal - bounds[i])
+            self.path[depth], before = fork.commands[i], self.work
+            waiting.remove(i)
+            self._visit(
+                depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept], ahead, columns[kept]
+            )
             self.dues[depth] += self.work - before
         return None
 
