@@ -13,7 +13,7 @@ from scipy.optimize import leastsq
 
 from upsynth_baselines.tasks import Formula, Group
 
-FUNCTIONS = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "abs")}
+FUNCTIONS = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "reciprocal")}
 OPERATORS = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power}
 RANDOM_STARTS = 200
 """For a group's parameters, besides those given and the last group's."""
