@@ -18,6 +18,12 @@ PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
 COMMAND = [str(Path(sys.executable).with_name("upsynth")), "learn", "offsets", "--json"]
 
 
+def heed_signals():
+    """Tests that run in the background or under nohup would pass on that these are ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def run(*args, **options):
     return subprocess.run([*COMMAND, *args], capture_output=True, text=True, **options)
 
@@ -54,7 +60,7 @@ def test_signals_to_the_whole_group_lose_nothing_even_without_a_temporary_folder
     ]
     environment = os.environ | {"TMPDIR": str(scratch)}
     with subprocess.Popen(
-        [*COMMAND, *settings], stdout=subprocess.PIPE, start_new_session=True, env=environment
+        [*COMMAND, *settings], stdout=subprocess.PIPE, start_new_session=True, env=environment, preexec_fn=heed_signals
     ) as process:
         while not (tmp_path / "pid").exists():
             assert process.poll() is None

@@ -23,6 +23,8 @@ BESIDE_AFTER, BESIDE_SECONDS = 1.5, 1.0
 ONLY_WORKER_SHARE = 0.75
 """A solve on the only worker leaves the rest of the time to the general search."""
 
+RETRY_SHARE = 0.8
+"""Of the time left, what the general search leaves to solves that were stopped to let others start."""
 FUTILE_RUNS = 20_000
 """If so many runs have all raised an error, the hooks are at fault, and not the programs."""
 
@@ -103,7 +105,7 @@ class Search:
 
     def _retries(self, seconds: float) -> list[Task]:
         cutoff = self.findings.total
-        wave = [each for each in self._unfinished if self._is_open(each, cutoff) and seconds > max(1, each.seconds) / 2]
+        wave = [each for each in self._unfinished if self._is_open(each, cutoff) and seconds > max(1, each.seconds) / 4]
         self._unfinished = []
         return self._tasks(wave, cutoff, seconds)
 
@@ -118,7 +120,9 @@ class Search:
         findings = self.findings
         if self._campaign is None:
             self._campaign = self._new_campaign(self._open, max(2, self._workers))
-            self._reserve = seconds / 2 if any(seconds > each.seconds / 2 for each in self._unfinished) else 0.0
+            self._reserve = (
+                seconds * RETRY_SHARE if any(seconds > each.seconds / 2 for each in self._unfinished) else 0.0
+            )
         for name in self._open:
             if findings.bounds[name] >= findings.total - TOLERANCE and not findings.wants_alternatives(name):
                 self._campaign.drop(name)

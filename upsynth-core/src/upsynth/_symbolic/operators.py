@@ -89,7 +89,11 @@ def equal(a: Any, b: Any) -> Any:
         positions = range(max(words.longest(a), words.longest(b)))
         return all_of(equal(words.symbol_at(a, i), words.symbol_at(b, i)) for i in positions)
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
-        return not isinstance(b, str | tuple | frozenset | dict | None) and all_of((at_most(a, b), at_most(b, a)))
+        if isinstance(b, str | tuple | frozenset | dict | None):
+            return False
+        if not isinstance(b, Term | Real):
+            raise TermError(f"a hook compared a sum of unknowns with {b!r:.40}; use an int or a float")
+        return all_of((at_most(a, b), at_most(b, a)))
     if not isinstance(b, Term) and type(b) not in (str, int, bool, tuple, type(None)):
         return tabulate(operator.eq, (a, b))
     left, right = cases_of(a), cases_of(b)
