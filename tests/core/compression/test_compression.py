@@ -119,3 +119,12 @@ def test_a_search_that_is_out_of_time_yields_what_it_has_and_says_so():
     assert next(search) == ([], programs)
     with pytest.raises(TimeoutError):
         next(search)
+
+
+def test_a_body_that_weighs_double_is_no_subroutine_of_itself():
+    for seed in range(3):
+        trees = Trees()
+        shared = stored(trees, ("h", ("b",), ("g", ("b",)), ("f", ("b",), ("c",))))
+        prices = Prices(PRICE.get, lambda root: 1.5, parameter=3.0, weight=2)
+        *_, (bodies, _) = Compressor(trees, [shared] * 9, prices, seed).search(math.inf)
+        assert bodies == [shared]

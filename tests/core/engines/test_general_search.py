@@ -119,8 +119,8 @@ def test_programs_that_raise_are_counted_and_the_first_error_is_shown(model):
 
 
 def test_a_program_that_never_returns_is_passed_over_and_nothing_is_proven(monkeypatch):
-    monkeypatch.setattr("upsynth._engines.search.rounds.FIRST_LIMIT", 0.2)
-    monkeypatch.setattr("upsynth._engines.search.rounds.LIMIT", 0.2)
+    monkeypatch.setattr("upsynth._engines.search.running.FIRST_LIMIT", 0.2)
+    monkeypatch.setattr("upsynth._engines.search.running.LIMIT", 0.2)
 
     def meaning(_, k):
         while k == 1:

@@ -27,6 +27,9 @@ from upsynth import (
     noise,
     such_that,
 )
+from upsynth._libraries.extended import expanded
+from upsynth._libraries.factoring import factor, rewrite
+from upsynth._libraries.subroutines import Extension
 
 SUMS = """
 from upsynth import Choice, Dataset, Grammar, Integer, Prior, Rule, Setting, Sketch, hookimpl, noise
@@ -266,6 +269,91 @@ def test_constraints_hold_inside_a_subroutine(engine):
     assert model.program.rule == "do" and "there_and_back" not in model.text
     model = upsynth.learn(Walk, Dataset.of([-12]), library=given, engine=engine, jobs=0)
     assert model.text.splitlines()[-1] == "  both(#0) = do(do(#0) step(-4))"
+
+
+class Chain:
+    """Up to three steps, which are taken from two numbers."""
+
+    steps = Repeat("step", 3, 1)
+
+    @hookimpl
+    def upsynth_grammar(self):
+        moves = [Rule("add", Integer(1, 8)), Rule("double"), Rule("triple"), Rule("negate")]
+        return Sketch(Grammar(chain=Rule("chain", self.steps, show="{}"), step=moves))
+
+    @hookimpl
+    def upsynth_denotation(self):
+        scales = {"double": lambda x: 2 * x, "triple": lambda x: 3 * x, "negate": lambda x: -x}
+        return {"chain": lambda _, steps: (steps(0), steps(1)), "add": lambda x, k: x + k, **scales}
+
+    @hookimpl
+    def upsynth_noise_model(self):
+        return noise.each(noise.exceptions(rate=0.01, bits=40))
+
+    @hookimpl
+    def upsynth_input_prior(self):
+        return Prior(0)
+
+
+RUN = library("chain", ("twirl", "step", [node("add", node("#0")), node("triple"), node("add", node("#0"))]))
+
+
+@pytest.mark.parametrize(
+    "engine",
+    [
+        "auto",
+        "search",
+    ],
+)
+def test_a_run_counts_as_one_item_and_is_spliced_in(engine, tmp_path):
+    model = upsynth.learn(Chain, Dataset.of([(-8, -11)]), library=RUN, engine=engine, jobs=0)
+    assert model.bits.program == pytest.approx(math.log2(3) + 2 * math.log2(5) + 3)
+    assert model.text.splitlines() == ["twirl(2) negate", "where", "  twirl(#0) = add(#0) triple add(#0)"]
+    assert expanded(model) == Node("chain", (Node("add", 2), Node("triple"), Node("add", 2), Node("negate")))
+    upsynth.save(model, tmp_path / "model.json")
+    assert upsynth.load(tmp_path / "model.json", Chain).text == model.text
+
+
+def test_a_run_may_not_break_a_promise_of_length(monkeypatch):
+    monkeypatch.setattr(Chain, "steps", Repeat("step", 2, 2))
+    model = upsynth.learn(Chain, Dataset.of([(0, 6)]), library=RUN, engine="search", jobs=0)
+    assert model.notes[0].endswith("grammar: twirl.")
+
+
+def test_a_run_is_found_anywhere_in_a_repeat():
+    grammar = Grammar(
+        all=Rule("all", steps := Repeat("step", 9)),
+        step=[*map(Rule, "abcdef"), Rule("n", Integer(1, 8)), Rule("in", steps)],
+    )
+    a, b, c, d, e, f = map(Node, "abcdef")
+    around = [((), (d,)), ((e,), ()), ((f, d), (e,)), ((), ()), ((d,), (f, f))]
+    runs = [(*left, a, Node("n", k), b, c, *right) for k, (left, right) in enumerate(around, 1)]
+    programs = [
+        Node("all", runs[0] + runs[3]),
+        Node("all", (e, Node("in", runs[1]))),
+        *(Node("all", x) for x in runs[2:]),
+    ]
+    (found,) = factor([(Sketch(grammar), each) for each in programs], (), 4, 0)
+    assert found.body == (a, Node("n", Node("#0")), b, c)
+    extension = Extension(grammar, [found])
+    rewritten = [rewrite(extension, each) for each in programs]
+    assert rewritten[0] == Node("all", (Node("f1", 1), d, Node("f1", 4)))
+    assert list(map(extension.expand, rewritten)) == programs
+
+
+def test_a_subroutine_leaves_its_argument_open_though_the_tasks_agree_on_it():
+    sketch = Sketch(Grammar(term=[Rule("x"), *(Rule(name, "term") for name in "abcdefg")]), depth=9)
+    shared = Node("a", Node("b", Node("c", Node("d", Node("x")))))
+    (found,) = factor([(sketch, Node(name, shared)) for name in "efg"], (), 4, 0)
+    assert found.body == Node("a", Node("b", Node("c", Node("d", Node("#0")))))
+
+
+def test_a_part_of_one_solved_task_opens_a_task_that_was_out_of_reach(sums):
+    def step(x):
+        return 3 * (3 * x + 4)
+
+    learned = upsynth.learn_library(sums, [rows(step), rows(lambda x: step(step(x)))], **DEEP)
+    assert [model.bits.noise < 1 for model in learned.models.values()] == [True, True]
 
 
 DOUBLING = [(f"f{i + 1}", "term", node(f"f{i}", node(f"f{i}", node("#0")))) for i in range(30)]

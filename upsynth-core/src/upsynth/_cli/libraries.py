@@ -17,7 +17,7 @@ def learn_library(
     output: Annotated[Path | None, Option("-o", "--output", metavar="LIBRARY", help="Save the library here.")] = None,
     settings: options.Set = None,
     engine: options.Engine = "auto",
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit on each task in each round.")] = 10.0,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The most for one task in one round.")] = 10.0,
     rounds: Annotated[int, Option(metavar="N", help="The most times that the tasks are solved.")] = 10,
     library: options.Library = None,
     jobs: options.Jobs = None,

@@ -174,4 +174,5 @@ class Candidate:
                     way = self._ways[place]
                     tree = trees.fill(way, parts) if isinstance(way, int) else trees.add(way, parts)
                 built[place] = tree
-        return trees.renumber(built[0])
+        # The seed may be a definition, which has a number apart from its pattern's.
+        return trees.renumber(trees.add(trees.labels[built[0]], trees.children[built[0]]))

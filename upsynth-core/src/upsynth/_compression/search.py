@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from graphlib import TopologicalSorter
 from random import Random
 
@@ -31,9 +31,20 @@ Written = tuple[list[int], list[int]]
 
 
 class Compressor:
-    """Finds the subroutines that make `programs` shortest, or rewrites the programs with given ones."""
+    """Finds the subroutines that make `programs` shortest, or rewrites the programs with given ones.
 
-    def __init__(self, trees: Trees, programs: Sequence[int], prices: Prices, seed: int = 0) -> None:
+    A pattern becomes a subroutine only if `admits` holds for it.
+    """
+
+    def __init__(
+        self,
+        trees: Trees,
+        programs: Sequence[int],
+        prices: Prices,
+        seed: int = 0,
+        admits: Callable[[int], bool] = lambda pattern: True,
+    ) -> None:
+        self._admits = admits
         self._chart, self._programs, self._rng = Chart(trees, programs, prices), programs, Random(seed)
         self._unit = prices.parameter or 1.0
         self._arity = prices.arity
@@ -169,7 +180,12 @@ class Compressor:
 
     def _add(self, candidate: Candidate, barred: Collection[int] = ()) -> int | None:
         pattern = candidate.pattern()
-        if pattern in self._chart.library or pattern in barred or not self._chart.add(pattern):
+        if (
+            pattern in self._chart.library
+            or pattern in barred
+            or not self._admits(pattern)
+            or not self._chart.add(pattern)
+        ):
             return None
         self._chart.weakened[pattern] = None
         return pattern

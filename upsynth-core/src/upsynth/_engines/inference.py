@@ -16,8 +16,7 @@ from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
 from upsynth._engines.routes import SAMPLES, solve_whole
 from upsynth._engines.search.inputs import Effort, Fitter
-from upsynth._engines.search.rounds import guarded
-from upsynth._engines.search.running import Case, Runner
+from upsynth._engines.search.running import Case, Runner, guarded
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.stepwise.step_costs import best_inputs
 from upsynth._engines.tracker import Tracker

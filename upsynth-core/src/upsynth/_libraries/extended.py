@@ -15,7 +15,7 @@ from upsynth._language.grammar import Grammar, Sketch
 from upsynth._language.programs import Node
 from upsynth._libraries.factoring import rewrite
 from upsynth._libraries.library import Library
-from upsynth._libraries.subroutines import Extension
+from upsynth._libraries.subroutines import Extension, Inlining
 from upsynth._objective.description_length import Objective, Settings
 
 LibrarySource = Library | str | PathLike[str] | None
@@ -99,7 +99,7 @@ class Extended(Domain):
         plain = self.plain.objective(settings, context, own)
         extension = Extension(plain.sketch.grammar, self._subroutines, self.library.uses)
         grown = evolve(plain.sketch, grammar=_Grown(extension), floor=0.0)
-        return evolve(plain, sketch=grown, machine=extension.machine(plain.machine.denotation))
+        return evolve(plain, sketch=grown, machine=Inlining(extension, plain.machine.denotation))
 
     def call(self, hook: str, **arguments: Any) -> Any:
         """The hook's answer about the same programs with their calls expanded."""

@@ -83,7 +83,7 @@ class Library:
         found = []
         for each in self.entries:
             try:
-                if not isinstance(body := decode(each.body, types), Node):
+                if not isinstance(body := decode(each.body, types), Node | tuple):
                     raise TypeError("it is not a program")
             except (KeyError, RecursionError, TypeError, ValueError) as error:
                 raise InputError(f"the library's subroutine {each.name} is damaged ({error})") from error

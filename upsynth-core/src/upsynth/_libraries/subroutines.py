@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from attrs import frozen
@@ -13,21 +15,44 @@ from attrs import frozen
 from upsynth._language.grammar import Grammar, Part, Repeat, Rule
 from upsynth._language.holes import Hole, Opaque
 from upsynth._language.programs import Node
-from upsynth._objective.running import Denotation, Machine, Thread
+from upsynth._objective.running import Denotation, Function, Machine, Thread
 
 MOST_NODES, DEEPEST = 10_000, 100
 """Of a subroutine, once its calls are expanded. Python's stack sets the second limit."""
 PARAMETER_BITS = 3.0
 """Of each place in a body that holds a parameter: about what choosing a rule costs."""
 
+Body = Node | tuple[Node, ...]
+Binder = Callable[[tuple[Any, ...]], Function]
+"""From what a rule's parts mean, to what the rule does."""
+
 
 @frozen
 class Subroutine:
-    """A further rule for the non-terminal `symbol`. In the body, `Node("#0")` may stand for any part of a rule."""
+    """A further rule for the non-terminal `symbol`. In the body, `Node("#0")` may stand for any part of a rule.
+
+    A body that is a tuple is a run of a `Repeat`'s items, which take the call's place there.
+    """
 
     name: str
     symbol: str
-    body: Node
+    body: Body
+
+    @property
+    def part(self) -> Part:
+        """What the body fills."""
+        return Repeat(self.symbol, MOST_NODES, 2, 0.0) if isinstance(self.body, tuple) else self.symbol
+
+
+def run_symbols(grammar: Grammar) -> set[str]:
+    """The non-terminals for which a run may stand: those that are only items of `Repeat`s that may have one or more.
+
+    Anywhere else a run could not be spelled out in the domain's own rules, or would break a promise of length.
+    """
+    parts = [part for rule in grammar.rules.values() for part in rule.parts if not isinstance(part, Hole)]
+    free = [part for part in parts if isinstance(part, Repeat) and part.shortest <= 1 < part.longest]
+    others = {part.item if isinstance(part, Repeat) else part for part in parts if part not in free}
+    return {part.item for part in free} - others - {grammar.start}
 
 
 def parameter(value: Any) -> int | None:
@@ -46,7 +71,7 @@ class Extension:
     def __init__(self, base: Grammar, subroutines: Iterable[Subroutine], uses: Mapping[str, int] = {}) -> None:
         self.base, self._uses = base, uses
         self.subroutines: dict[str, Subroutine] = {}
-        self.expanded: dict[str, Node] = {}
+        self.expanded: dict[str, Body] = {}
         """Each body with no call left in it."""
         self._rules = dict(base.rules)
         self._choices = {symbol: [rule.name for rule in rules] for symbol, rules in base.productions.items()}
@@ -60,7 +85,9 @@ class Extension:
         name, body, parts = subroutine.name, subroutine.body, dict[int, Part]()
         if name in self._rules or parameter(body) is not None or parameter(Node(name)) is not None:
             raise ValueError("its name is taken, or it does nothing")
-        for part, value in self._places(subroutine.symbol, body):
+        if isinstance(body, tuple) and subroutine.symbol not in run_symbols(self.base):
+            raise ValueError("a run cannot stand for its non-terminal")
+        for part, value in self._places(subroutine.part, body):
             if (number := parameter(value)) is not None:
                 fits = parts.setdefault(number, part) == part
             elif isinstance(part, Repeat):
@@ -69,8 +96,9 @@ class Extension:
                 fits = part.cost(value) < math.inf if isinstance(part, Hole) else value.rule in self._choices[part]
             if not fits:
                 raise ValueError("its body is outside the grammar")
-        rule, expanded = Rule(name, *(parts[number] for number in range(len(parts)))), self.expand(body)
-        level: list[tuple[Part, Any]] = [(subroutine.symbol, expanded)]
+        rule = Rule(name, *(parts[number] for number in range(len(parts))))
+        expanded = self._mapped(subroutine.part, body, self._inlined)
+        level: list[tuple[Part, Any]] = [(subroutine.part, expanded)]
         size = 0
         for _ in range(DEEPEST):
             level = [each for place in level for each in self._below(*place)]
@@ -114,33 +142,37 @@ class Extension:
             yield from self._places(*place)
 
     def _mapped(self, part: Part, value: Any, change: Callable[[Node], Any]) -> Any:
-        """The value with `change` applied to each node and parameter, from the leaves."""
+        """The value with `change` applied to each node and parameter, from the leaves. Runs are spliced in."""
         if parameter(value) is not None:
             return change(value)
         if isinstance(part, Hole):
             return value
         if isinstance(part, Repeat):
-            return tuple(self._mapped(part.item, item, change) for item in value)
+            items = (self._mapped(part.item, item, change) for item in value)
+            return tuple(each for item in items for each in (item if isinstance(item, tuple) else (item,)))
         pairs = zip(self._rules[value.rule].parts, value.args, strict=True)
         return change(Node(value.rule, *(self._mapped(*pair, change) for pair in pairs)))
 
     def expand(self, program: Node) -> Node:
         """The same program in the domain's own rules."""
-
-        def inline(call: Node) -> Any:
-            def fill(node: Node) -> Any:
-                return node if (number := parameter(node)) is None else call.args[number]
-
-            return self._mapped("", self.expanded[call.rule], fill) if call.rule in self.expanded else call
-
-        expanded: Node = self._mapped("", program, inline)
+        expanded: Node = self._mapped("", program, self._inlined)
         return expanded
+
+    def _inlined(self, call: Node) -> Any:
+        def fill(node: Node) -> Any:
+            return node if (number := parameter(node)) is None else call.args[number]
+
+        if call.rule not in self.expanded:
+            return call
+        return self._mapped(self.subroutines[call.rule].part, self.expanded[call.rule], fill)
 
     def bits(self, name: str) -> float:
         """What it costs to define a subroutine: which non-terminal it is for, and its body."""
         subroutine, grammar = self.subroutines[name], self.even
         bits = math.log2(len(grammar.productions) + 1)  # One more choice ends the library.
-        for part, value in self._places(subroutine.symbol, subroutine.body):
+        if isinstance(subroutine.body, tuple):
+            bits += len(subroutine.body)  # Whether each item is the last.
+        for part, value in self._places(subroutine.part, subroutine.body):
             if parameter(value) is not None:
                 bits += PARAMETER_BITS
             elif isinstance(part, str):
@@ -165,46 +197,34 @@ class Extension:
         """The rule at each of the program's nodes."""
         return [value.rule for part, value in self._places(self.base.start, program) if isinstance(part, str)]
 
-    def machine(self, denotation: Denotation) -> Machine:
-        """Runs the domain's own meanings, and a subroutine as the rules in its body."""
-        meanings = {**denotation, **dict.fromkeys(self.subroutines, lambda state: state)}
-        machine = Machine(self.grammar, meanings)
-
-        def builder(part: Part, value: Any) -> Callable[[Sequence[Any]], Any]:
-            """From what the arguments mean, to what this place does."""
-            if (number := parameter(value)) is not None:
-                return lambda arguments: arguments[number]
-            if isinstance(part, Hole):
-                return lambda arguments: value
-            if isinstance(part, Repeat):
-                items = [builder(part.item, item) for item in value]
-                return lambda arguments: Thread([item(arguments) for item in items])
-            if all(parameter(each) is None for _, each in self._places(part, value)):
-                function = machine.function(value)
-                return lambda arguments: function
-            below = list(map(builder, self._rules[value.rule].parts, value.args))
-            return lambda arguments: machine.apply(value.rule, [each(arguments) for each in below])
-
-        def meaning(build: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
-            return lambda state, *arguments: build(arguments)(state)
-
-        for name, body in self.expanded.items():
-            meanings[name] = meaning(builder(self.subroutines[name].symbol, body))
-        return machine
+    def binder(self, part: Part, value: Any, rules: Mapping[str, Binder]) -> Callable[[tuple[Any, ...]], Any]:
+        """From what a subroutine's arguments mean, to what a place in its expanded body does."""
+        if (number := parameter(value)) is not None:
+            return itemgetter(number)
+        if isinstance(part, Hole):
+            return lambda arguments: value
+        below = [self.binder(*place, rules) for place in self._below(part, value)]
+        bind = Thread if isinstance(part, Repeat) else rules[value.rule]
+        if all(parameter(each) is None for _, each in self._places(part, value)):
+            function = bind(tuple(each(()) for each in below))
+            return lambda arguments: function
+        return lambda arguments: bind(tuple([each(arguments) for each in below]))
 
     def used(self, program: Node) -> list[str]:
         """The subroutines that the program calls, itself or through others."""
-        bodies, names = [(self.grammar.start, program)], set[str]()
+        bodies: list[tuple[Part, Body]] = [(self.grammar.start, program)]
+        names = set[str]()
         for body in bodies:
             called = {value.rule for part, value in self._places(*body) if isinstance(part, str)}
             fresh = called.intersection(self.subroutines) - names
-            bodies += [(self.subroutines[name].symbol, self.subroutines[name].body) for name in fresh]
+            bodies += [(self.subroutines[name].part, self.subroutines[name].body) for name in fresh]
             names |= fresh
         return [name for name in self.subroutines if name in names]
 
     def definition(self, name: str) -> str:
         head = Node(name, *(Node(f"#{number}") for number in range(len(self._rules[name].parts))))
-        return f"{self._mapped('', head, self._text)} = {self._mapped('', self.subroutines[name].body, self._text)}"
+        body = self._mapped(self.subroutines[name].part, self.subroutines[name].body, self._text)
+        return f"{self._mapped('', head, self._text)} = {' '.join(body) if isinstance(body, tuple) else body}"
 
     def _text(self, node: Node) -> str:
         """A node whose subprograms are already text."""
@@ -218,6 +238,28 @@ class Extension:
         plain = open_hole and (callable(rule.show) or re.search(r"\{\d*[.\[!]", str(rule.show)))
         flat = Rule(rule.name, *[Opaque()] * len(texts), show=None if plain else rule.show)
         return Grammar(only=flat).show(Node(rule.name, *texts))
+
+
+class Inlining(Machine):
+    """Runs the domain's own meanings, and a subroutine as the rules in its body."""
+
+    def __init__(self, extension: Extension, denotation: Denotation) -> None:
+        def meaning(bind: Binder) -> Callable[..., Any]:
+            return lambda state, *arguments: bind(arguments)(state)
+
+        meanings = {**denotation, **dict.fromkeys(extension.subroutines, lambda state: state)}
+        super().__init__(extension.grammar, meanings)
+        self._extension = extension
+        own = {name: partial(self.apply, name) for name in extension.base.rules}
+        meanings |= {name: meaning(bind) for name, bind in self.binders(own).items()}
+
+    def binders(self, rules: Mapping[str, Binder]) -> dict[str, Binder]:
+        """Each subroutine's, given those of the domain's own rules. A call then runs as fast as its body."""
+        extension = self._extension
+        return {
+            name: extension.binder(each.part, extension.expanded[name], rules)
+            for name, each in extension.subroutines.items()
+        }
 
 
 class _Name(str):

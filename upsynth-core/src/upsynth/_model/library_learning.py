@@ -7,17 +7,19 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import define, evolve, field, frozen
 
 from upsynth._data.codec import encode
 from upsynth._data.datasets import Dataset
 from upsynth._data.files import is_litter
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
+from upsynth._engines.search.judging import unexplained_by
 from upsynth._errors import InputError, NoProgramError
 from upsynth._language.grammar import Sketch
 from upsynth._language.programs import Node
@@ -27,12 +29,20 @@ from upsynth._libraries.library import Entry, Library
 from upsynth._libraries.subroutines import Extension, Subroutine
 from upsynth._model.learning import Data, Effort, learn_each, read
 from upsynth._model.model import Model
+from upsynth._objective.bits import Solution
 from upsynth._scheduling.starting import start_workers
+from upsynth._scheduling.workers import Workers
 
 GAIN, FALL = 1.0, 0.005
 """A new library must save this many bits. A round that lowers the total by a smaller share than this is the last."""
 OVERHEADS = (32.0, 16.0, 8.0, 4.0, 0.0)
 """A subroutine makes every other rule dearer, which the compressor cannot see. It is charged each of these in turn."""
+FIRST_SHARE = 1 / 8
+"""Of the time-out, for the first round. Easy tasks need little, and hard ones are better tried after them."""
+HOPEFUL_OVERHEAD = 2.0
+"""The overhead of a subroutine that is only tried."""
+EXACT, EXPLAINED = 1e-6, 0.5
+"""A program fits its task exactly, or roughly, if less than this share of the bits is noise that need not be."""
 
 
 @frozen
@@ -56,6 +66,59 @@ class _Found:
     model: Model
     sketch: Sketch
     program: Node
+    unexplained: float
+
+
+@define
+class _Task:
+    """`found` is its best program after each search, and `model` is the best that the present library can write."""
+
+    dataset: Dataset
+    found: list[_Found] = field(factory=list)
+    model: Model | None = None
+    helpers: int = 0
+    """How many explained tasks lent their parts to its last search."""
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(self.found) and self.found[-1].unexplained < EXPLAINED
+
+    def is_settled(self, explained: int) -> bool:
+        """Whether another search is unlikely to differ, now that so many tasks are explained.
+
+        That is so after a proof, and if two searches in a row gave one program, which fits exactly or ended both.
+        """
+        if not self.is_explained and self.helpers != explained:
+            return False
+        latest = self.found[-1].model if self.helpers and self.found else self.model
+        if latest and latest.status == "optimal":
+            return True
+        last = [
+            each.program
+            for each in self.found[-2:]
+            if each.model.status == "best-found" and (each.model.stopped == "finished" or each.unexplained < EXACT)
+        ]
+        return len(last) == 2 and last[0] == last[1]
+
+    def search(
+        self, domain: Domain, current: Domain, settings: Mapping[str, Any], effort: Effort, workers: Workers
+    ) -> None:
+        """Searches in `domain`, whose library may be another than the `current` one."""
+        try:
+            (model,) = learn_each(domain, [self.dataset], settings, evolve(effort, start=self.model), workers)
+        except NoProgramError:
+            return
+        own = with_library(domain, None).objective(model.settings, model.context, model.sketch).sketch
+        values = [each.value for each in model.observations]
+        share = unexplained_by(model.objective, Solution(model.program, model.inputs, model.bits), values)
+        found = _Found(model, own, expanded(model), share)
+        moved = model if domain is current else _moved(found, current)
+        # A search that is short of time may end before it has scored the program that it started from.
+        if self.model and self.model.bits.total < (moved or model).bits.total - GAIN / 1000:
+            self.found.append(self.found[-1])
+        else:
+            self.found.append(found)
+            self.model = moved or self.model
 
 
 def learn_library(
@@ -76,55 +139,67 @@ def learn_library(
 ) -> LearnedLibrary:
     """Finds the subroutines that make the tasks' descriptions shortest in all, with their own bits counted.
 
-    Each task is what `learn` takes as data, and one folder stands for the tasks in it. Each has `timeout` seconds in
-    each of up to `rounds` rounds. `library` is one to go on from. `on_round` gets the result so far.
+    Each task is what `learn` takes as data, and one folder stands for the tasks in it. Each has up to `timeout`
+    seconds in each of up to `rounds` rounds. `library` is one to go on from. `on_round` gets the result so far.
     """
     effort = Effort(engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=None)
     if rounds < 2:
         raise InputError(f"it takes 2 rounds or more to learn a library and use it, not {rounds}")
     plain = with_library(load_domain(domain, overrides), None)
     current = with_library(plain, library)
-    datasets = {name: read(plain, data, settings) for name, data in _named(tasks).items()}
-    found: dict[str, list[_Found]] = {name: [] for name in datasets}
-    starts: dict[str, Model] = {}
-    began, totals = time.monotonic(), list[float]()
+    given = (library_of(current) or Library(plain.name)).subroutines(plain.types)
+    named = {name: _Task(read(plain, data, settings)) for name, data in _named(tasks).items()}
+    every, began, totals, seconds = list(named.values()), time.monotonic(), list[float](), FIRST_SHARE * timeout
     with closing(start_workers(jobs, scheduler, plain)) as workers:
         while True:
-            models: dict[str, Model | None] = dict.fromkeys(datasets)
-            for number, (name, dataset) in enumerate(datasets.items(), 1):
+            seconds = min(timeout, max(seconds, timeout / 2 ** min(rounds - len(totals) - 1, 10)))
+            attempt, before = evolve(effort, seed=seed + len(totals), timeout=seconds), _advance(every)
+            # Rules keep their own prices for a hard task, since what it lacks may be one that the others do not use.
+            hopeful = cache(lambda _: _with_subroutines(plain, every, [*given, *_hopes(every, seed, given)], {}))
+            for number, task in enumerate(every, 1):
                 if progress:
-                    progress(f"round {len(totals) + 1}, task {number} of {len(datasets)}")
-                if _is_settled(found[name]):
-                    models[name] = starts[name]
-                    continue
-                attempt = evolve(effort, seed=seed + len(totals), start=starts.get(name))
-                try:
-                    (model,) = learn_each(current, [dataset], settings or {}, attempt, workers)
-                except NoProgramError:
-                    model = None
-                models[name] = model = _better(model, starts.get(name))
-                if model:
-                    own = plain.objective(model.settings, model.context, model.sketch).sketch
-                    found[name].append(_Found(model, own, expanded(model)))
-            solved = {name: each for name, each in found.items() if each}
-            if not solved:
-                raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
-            known = library_of(current) or Library(plain.name)
-            bits = _library_bits(known, plain, solved)
-            totals.append(bits + sum(model.bits.total for model in models.values() if model))
-            result = LearnedLibrary(known, models, bits, tuple(totals), time.monotonic() - began)
+                    progress(f"round {len(totals) + 1}, task {number} of {len(every)}")
+                explained = _explained(every) if totals else 0
+                if not task.is_settled(explained):
+                    task.helpers = 0 if task.is_explained else explained
+                    searched = hopeful(explained) if task.helpers else current
+                    task.search(searched, current, settings or {}, attempt, workers)
+            if not (models := [task.model for task in every if task.model]):
+                if seconds == timeout:
+                    raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
+                seconds = timeout
+                continue
+            totals.append((bits := _library_bits(current, every)) + sum(model.bits.total for model in models))
+            result = LearnedLibrary(
+                library_of(current) or Library(plain.name),
+                {name: task.model for name, task in named.items()},
+                bits,
+                tuple(totals),
+                time.monotonic() - began,
+            )
             if on_round:
                 on_round(result)
             if len(totals) == rounds:
                 return result
-            fell = len(solved) > len(starts) or totals[-1] < totals[-2] * (1 - FALL)
-            total, better, starts = _compress(plain, solved, seed)
+            advanced = _advance(every) > before
+            fell = advanced or totals[-1] < totals[-2] * (1 - FALL)
+            total, better, moved = _compress(plain, every, seed)
             if total < totals[-1] - GAIN and (fell or total < totals[-1] * (1 - FALL)):
                 current = better
-            elif fell and not all(model and model.status == "optimal" for model in models.values()):
-                starts = {name: model for name, model in models.items() if model}
-            else:
+                for task, model in zip(every, moved, strict=True):
+                    task.model = model
+            elif (seconds == timeout and not fell) or all(task.is_settled(_explained(every)) for task in every):
                 return result
+            if not advanced:
+                seconds *= 2
+
+
+def _explained(tasks: Sequence[_Task]) -> int:
+    return sum(task.is_explained for task in tasks)
+
+
+def _advance(tasks: Sequence[_Task]) -> int:
+    return sum(bool(task.found) for task in tasks) + _explained(tasks)
 
 
 def _named(tasks: Any) -> dict[str, Any]:
@@ -140,24 +215,11 @@ def _named(tasks: Any) -> dict[str, Any]:
     return named
 
 
-def _is_settled(history: Sequence[_Found]) -> bool:
-    """Whether two unproven searches in a row ended by themselves with one program. A third is unlikely to differ."""
-    last = [
-        each.program for each in history[-2:] if (each.model.stopped, each.model.status) == ("finished", "best-found")
-    ]
-    return len(last) == 2 and last[0] == last[1]
-
-
-def _better(model: Model | None, start: Model | None) -> Model | None:
-    """A search that is short of time may end before it has scored the program that it started from."""
-    return start if start and (not model or start.bits.total < model.bits.total - GAIN / 1000) else model
-
-
-def _defined(subroutines: Sequence[Subroutine], found: Mapping[str, list[_Found]]) -> dict[str, tuple[str, float]]:
+def _defined(subroutines: Sequence[Subroutine], tasks: Sequence[_Task]) -> dict[str, tuple[str, float]]:
     """Each subroutine's text and bits, in the first grammar that it fits."""
     defined: dict[str, tuple[str, float]] = {}
-    for history in found.values():
-        extension = Extension(history[-1].sketch.grammar, subroutines)
+    for sketch, _ in _programs(tasks):
+        extension = Extension(sketch.grammar, subroutines)
         fresh = [name for name in extension.subroutines if name not in defined]
         defined |= {name: (extension.definition(name), extension.bits(name)) for name in fresh}
         if len(defined) == len(subroutines):
@@ -165,48 +227,67 @@ def _defined(subroutines: Sequence[Subroutine], found: Mapping[str, list[_Found]
     return defined
 
 
-def _library_bits(library: Library, plain: Domain, found: Mapping[str, list[_Found]]) -> float:
-    subroutines, first = library.subroutines(plain.types), next(iter(found.values()))[-1]
-    defined = _defined(subroutines, found).values()
-    return (
-        math.fsum(bits for _, bits in defined) + Extension(first.sketch.grammar, subroutines, library.uses).uses_bits()
-    )
+def _programs(tasks: Sequence[_Task]) -> list[tuple[Sketch, Node]]:
+    return [(task.found[-1].sketch, task.found[-1].program) for task in tasks if task.found]
 
 
-def _compress(plain: Domain, found: Mapping[str, list[_Found]], seed: int) -> tuple[float, Domain, dict[str, Model]]:
+def _library_bits(domain: Domain, tasks: Sequence[_Task]) -> float:
+    if not (library := library_of(domain)):
+        return 0.0
+    subroutines, (first, _) = library.subroutines(domain.types), _programs(tasks)[0]
+    defined = _defined(subroutines, tasks).values()
+    return math.fsum(bits for _, bits in defined) + Extension(first.grammar, subroutines, library.uses).uses_bits()
+
+
+def _hopes(tasks: Sequence[_Task], seed: int, beside: Sequence[Subroutine] = ()) -> list[Subroutine]:
+    """The parts of the explained tasks, also those that do not pay yet."""
+    programs = _programs([task for task in tasks if task.is_explained])
+    return factor(programs, beside, HOPEFUL_OVERHEAD, seed, hopeful=True) if programs else []
+
+
+def _compress(plain: Domain, tasks: Sequence[_Task], seed: int) -> tuple[float, Domain, list[Model | None]]:
     """The best library for the latest programs: the total, the domain with it, and the models rewritten."""
-    programs = [(history[-1].sketch, history[-1].program) for history in found.values()]
-    tried, subroutines = [], list[Subroutine]()
+    libraries, tried = [list[Subroutine]()], []
     for overhead in OVERHEADS:
-        subroutines = factor(programs, subroutines, overhead, seed)
-        tried.append(_with_subroutines(plain, found, subroutines))
+        libraries.append(factor(_programs(tasks), libraries[-1], overhead, seed))
+    for subroutines in [*libraries[1:], _hopes(tasks, seed)]:
+        domain = _with_subroutines(plain, tasks, subroutines, _uses(tasks, subroutines))
+        # A program that another library let pass the sketch's depth may not fit now, and an earlier one stands in.
+        models = [next(filter(None, (_moved(each, domain) for each in task.found[::-1])), None) for task in tasks]
+        bits = (
+            model.bits.total if model else math.inf for task, model in zip(tasks, models, strict=True) if task.model
+        )
+        tried.append((_library_bits(domain, tasks) + sum(bits), domain, models))
     return min(tried, key=lambda each: each[0])
 
 
+def _uses(tasks: Sequence[_Task], subroutines: Sequence[Subroutine]) -> Counter[str]:
+    uses = Counter[str]()
+    for sketch, program in _programs(tasks):
+        extension = Extension(sketch.grammar, subroutines)
+        uses.update(extension.rules_in(rewrite(extension, program)))
+    return uses
+
+
 def _with_subroutines(
-    plain: Domain, found: Mapping[str, list[_Found]], subroutines: Sequence[Subroutine]
-) -> tuple[float, Domain, dict[str, Model]]:
-    defined, uses, rewritten = _defined(subroutines, found), Counter[str](), {}
-    for name, history in found.items():
-        # A program that the last library let pass the sketch's depth may not fit now, and an earlier one stands in.
-        for each in reversed(history):
-            extension = Extension(each.sketch.grammar, subroutines)
-            program = rewrite(extension, each.program)
-            if evolve(each.sketch, grammar=extension.grammar).has(program):
-                break
-        uses.update(extension.rules_in(program))
-        rewritten[name] = each, program
+    domain: Domain, tasks: Sequence[_Task], subroutines: Sequence[Subroutine], uses: Mapping[str, int]
+) -> Domain:
+    defined = _defined(subroutines, tasks)
     entries = [
-        Entry(each.name, each.symbol, defined[each.name][0], encode(each.body, plain.types))
+        Entry(each.name, each.symbol, defined[each.name][0], encode(each.body, domain.types))
         for each in subroutines
         if each.name in defined
     ]
-    library = Library(plain.name, tuple(entries), dict(uses) if entries else {})
-    domain, models = with_library(plain, library), {}
-    for name, (each, program) in rewritten.items():
-        sketch = evolve(each.sketch, grammar=Extension(each.sketch.grammar, subroutines, library.uses).grammar)
-        bits = evolve(each.model.bits, program=sketch.program_bits(program))
-        models[name] = evolve(
-            each.model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None
-        )
-    return _library_bits(library, plain, found) + sum(each.bits.total for each in models.values()), domain, models
+    return with_library(domain, Library(domain.name, tuple(entries), dict(uses)))
+
+
+def _moved(found: _Found, domain: Domain) -> Model | None:
+    """The model with the domain's library; None if the sketch then has no room for its program."""
+    sketch, program = found.sketch, found.program
+    if library := library_of(domain):
+        extension = Extension(sketch.grammar, library.subroutines(domain.types), library.uses)
+        sketch, program = evolve(sketch, grammar=extension.grammar), rewrite(extension, program)
+    if not sketch.has(program):
+        return None
+    bits = evolve(found.model.bits, program=sketch.program_bits(program))
+    return evolve(found.model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None)

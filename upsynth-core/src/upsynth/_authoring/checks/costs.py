@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice
 from numbers import Real
@@ -16,18 +15,21 @@ from upsynth._authoring.checks.case import Case
 from upsynth._authoring.checks.holes import require_sound_space, stated_costs
 from upsynth._domain.blame import blaming, place_of
 from upsynth._engines.compiling.agreement import costs_of_itself
+from upsynth._engines.search.mutations import Mutator
+from upsynth._engines.search.trees import Trees
+from upsynth._engines.search.values import Hints
 from upsynth._engines.watchdog import OverrunError, watchdog
 from upsynth._errors import DomainError
-from upsynth._language.grammar import Part, Repeat, Sketch
-from upsynth._language.holes import Hole
+from upsynth._language.grammar import Sketch
+from upsynth._language.holes import Hole, Opaque
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
 from upsynth._symbolic.deferred import leaves
 
 SAMPLES = 200
-MOST_NODES = 200
-"""In a sampled program."""
+LEVELS = (1, 2, 3, 3)
+"""How large the sampled programs are. Small ones are for a shallow sketch."""
 
 
 class _DeadEndError(Exception):
@@ -94,7 +96,7 @@ def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
 
 
 def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
-    program = _Drawer(objective.sketch, rng).draw(objective.sketch.grammar.start, Counter())
+    program = _random_program(objective.sketch, value, rng)
     with blaming("upsynth_input_prior", unless=_DeadEndError):
         space = objective.prior.space_for(value)
         hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
@@ -128,24 +130,11 @@ def _draw(hole: Hole, rng: Random) -> Any:
         raise _DeadEndError from None
 
 
-class _Drawer:
-    """Draws one program, trying every rule equally often whatever its cost."""
-
-    def __init__(self, sketch: Sketch, rng: Random) -> None:
-        self._sketch, self._rng, self._nodes = sketch, rng, 0
-
-    def draw(self, part: Part, above: Counter[str]) -> Any:
-        if isinstance(part, Hole):
-            return _draw(part, self._rng)
-        if isinstance(part, Repeat):
-            count = self._rng.randint(part.shortest, min(part.longest, part.shortest + 3))
-            return tuple(self.draw(part.item, above) for _ in range(count))
-        rules = [rule for rule in self._sketch.grammar.productions[part] if rule.bits != math.inf]
-        self._nodes += 1
-        if above[part] < self._sketch.depth and self._nodes < MOST_NODES:
-            for rule in self._rng.sample(rules, len(rules)):
-                try:
-                    return Node(rule.name, *[self.draw(each, above + Counter([part])) for each in rule.parts])
-                except _DeadEndError:
-                    continue
-        raise _DeadEndError
+def _random_program(sketch: Sketch, value: Any, rng: Random) -> Node:
+    productions = enumerate(Trees(sketch).productions)
+    trees = Trees(sketch, [n for n, each in productions if any(isinstance(part, Opaque) for part in each.parts)])
+    if trees.least(trees.start) < math.inf:
+        tree = Mutator(trees, Hints([value]), rng).grown(trees.start, rng.choice(LEVELS))
+        if trees.bits(tree) < math.inf:
+            return trees.node(tree)
+    raise _DeadEndError

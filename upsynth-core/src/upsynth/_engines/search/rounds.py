@@ -5,11 +5,8 @@ from __future__ import annotations
 import math
 import pickle
 import time
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
-from hashlib import blake2b
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import cycle
 from random import Random
 
@@ -17,19 +14,15 @@ import cloudpickle
 from attrs import define, field
 
 from upsynth._engines.search.campaign import Outcome, Round, Seed
-from upsynth._engines.search.closeness import digest, is_patterned, offs
 from upsynth._engines.search.exhaustion import exhaust, runs_needed
-from upsynth._engines.search.inputs import Effort, Fit, Fitter
+from upsynth._engines.search.inputs import Effort, Fit
 from upsynth._engines.search.island import Island
+from upsynth._engines.search.judging import unexplained
+from upsynth._engines.search.offers import Offers
 from upsynth._engines.search.population import Member, Population
-from upsynth._engines.search.running import GAIN, Case, Runner
+from upsynth._engines.search.running import GAIN, Case, Runner, guarded
 from upsynth._engines.search.trees import Tree, Trees, is_searchable
-from upsynth._engines.search.values import draw
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.watchdog import watchdog
-from upsynth._language.holes import Real
-from upsynth._objective.bits import Solution
-from upsynth._objective.description_length import ResidualBits
 
 STALE, LONGER = 15_000, 1.1
 """The runs without a gain after which an exploring island starts afresh, and how they grow with each start."""
@@ -41,37 +34,16 @@ SHORTEST = 25
 """Even then, a program may have so many bits more than the shortest."""
 CARRIED = 10
 """The members that are fitted to a larger sample."""
-PROBES = 48
-"""Two alternatives differ if they do on one of so many inputs."""
-FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
-"""A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
-UNKNOWN_NOISE = 0.42
-"""The `unexplained` share of a program whose noise model fits its own scale, and so expects noise."""
-MEMORISED = 0.48
-"""The least share where inputs differ in length, since a poor program can hide its noise in them."""
-PATTERNED = 0.6
-"""The least share of one whose errors follow a pattern."""
-
-
-@contextmanager
-def guarded(runner: Runner) -> Iterator[None]:
-    """For running unlikely programs, which overflow, warn and loop."""
-
-    def seconds() -> float:
-        return FIRST_LIMIT if runner.runs < WARM and not runner.errors.overran else LIMIT
-
-    with warnings.catch_warnings(action="ignore"), watchdog(lambda: runner.runs if runner.running else None, seconds):
-        yield
 
 
 def play(work: Round, tracker: Tracker) -> Outcome:
     """Offers the tracker what it finds. When time is up it returns what it has."""
     player = _Player(work, tracker)
-    if not is_searchable(tracker.objective.sketch, player.case(0).space):
+    if not is_searchable(tracker.objective.sketch, player.offers.case(0).space):
         return Outcome(searchable=False)
     with guarded(player.runner):
         try:
-            if player.runner.trees.least(player.runner.trees.start) == math.inf or not player.case(0).count:
+            if player.runner.trees.least(player.runner.trees.start) == math.inf or not player.offers.case(0).count:
                 player.outcome.proven, player.outcome.complete = math.inf, True
             elif work.exhausting:
                 player.exhaust()
@@ -101,40 +73,26 @@ class _Player:
     def __init__(self, work: Round, tracker: Tracker) -> None:
         self.work, self.tracker, self.outcome = work, tracker, Outcome()
         self.runner = Runner(tracker.objective, time.monotonic() + tracker.seconds)
-        self.share = slice(work.island, None, work.islands)
-        # Commoner values come earlier, and every island has the same order.
-        self.order = list(dict.fromkeys(Random(work.seed).sample(tracker.places, len(tracker.places))))
-        self._cases: dict[int, Case] = {}
-        self._best: Member | None = None
-
-    def case(self, rank: int) -> Case:
-        if rank not in self._cases:
-            tracker, i = self.tracker, self.order[rank]
-            self._cases[rank] = Case(tracker.objective, tracker.values[i], tracker.weights[i])
-        return self._cases[rank]
-
-    @cached_property
-    def every_case(self) -> list[Case]:
-        return [self.case(rank) for rank in range(len(self.order))]
+        self.share, self.offers = slice(work.island, None, work.islands), Offers(work, tracker, self.runner)
 
     def exhaust(self) -> None:
         work, tracker, totals = self.work, self.tracker, dict[bytes, float]()
 
         def found(tree: Tree, fits: list[Fit]) -> float:
-            total = self._offer(tree, fits)
+            total = self.offers.offer(tree, fits)
             if work.top == 1:
                 return min(work.bar, tracker.target)
-            key = self._behaviour(tree, total)
+            key = self.offers.behaviour(tree, total)
             totals[key] = min(total, totals.get(key, math.inf))
             return min([work.bar, *sorted(totals.values())[work.top - 1 :]])
 
-        if exhaust(self.runner, self.every_case, work.bar, self.share, work.runs, found):
+        if exhaust(self.runner, self.offers.every_case, work.bar, self.share, work.runs, found):
             self.outcome.proven = min(work.bar, tracker.target)
         self.outcome.complete = True
 
     def search(self) -> None:
         work, outcome = self.work, self.outcome
-        cases = [self.case(rank) for rank in range(min(work.size, len(self.order)))]
+        cases = [self.offers.case(rank) for rank in range(min(work.size, len(self.offers.order)))]
         rng = Random(f"{work.seed} {work.island}")
         # Only this search's own workers write the state.
         kept: _Kept = (
@@ -151,7 +109,7 @@ class _Player:
         elif carried or stale:
             kept.population = old.successor() if carried else self._handicapped(old)
             kept.life, kept.adopted = kept.life + 1, False
-        island = Island(self.runner, cases, kept.population, self._found, self.share)
+        island = Island(self.runner, cases, kept.population, self.offers.found, self.share)
         before, behaviours = kept.population.leader, len(kept.population.seen)
         with suppress(TimeoutError):
             for member in carried:
@@ -163,13 +121,15 @@ class _Player:
             outcome.complete = True
         if not (leader := kept.population.leader):
             return
-        self._publish(kept.population)
+        self.offers.publish(kept.population, kept.offered)
         kept.adopted &= bool(before and leader.total > before.total - 0.5)
         outcome.novelty = abs(len(kept.population.seen) - behaviours) / work.runs
         outcome.total, outcome.life = leader.total, None if kept.adopted else kept.life
-        outcome.unexplained = self._unexplained(leader, cases)
-        outcome.whole = len(cases) == len(self.order)
-        inputs = {i: case.build(fit.values) for i, case, fit in zip(self.order, cases, leader.fits, strict=False)}
+        outcome.unexplained = unexplained(self.runner, leader, cases)
+        outcome.whole = len(cases) == len(self.offers.order)
+        inputs = {
+            i: case.build(fit.values) for i, case, fit in zip(self.offers.order, cases, leader.fits, strict=False)
+        }
         outcome.leader = Seed(self.runner.trees.node(leader.tree), inputs)
         if not work.island:
             bar = work.bar if work.top > 1 else min(work.bar, self.tracker.target)
@@ -193,7 +153,9 @@ class _Player:
         return old.successor()
 
     def _needed_for_all(self, bar: float) -> float:
-        return runs_needed(self.runner, self.every_case, bar) if self.case(0).count < math.inf else math.inf
+        return (
+            runs_needed(self.runner, self.offers.every_case, bar) if self.offers.case(0).count < math.inf else math.inf
+        )
 
     def _is_exact(self, cases: Sequence[Case]) -> bool:
         """Whether the noise model has only two answers, as far as a few random programs show."""
@@ -211,7 +173,7 @@ class _Player:
         if not self.tracker.objective.sketch.has(seed.program):
             return
         known = []
-        for i, case in zip(self.order, island.cases, strict=False):
+        for i, case in zip(self.offers.order, island.cases, strict=False):
             if i not in seed.inputs or self.tracker.objective.input_bits(case.value, seed.inputs[i]) == math.inf:
                 break
             known.append(case.values_of(seed.inputs[i]))
@@ -219,85 +181,3 @@ class _Player:
         island.adopt(self.runner.trees.tree(seed.program), known, Effort.QUICK if known else Effort.FULL)
         if before is None or (island.own.leader and island.own.leader.total < before.total - 0.5):
             self._kept.adopted = True
-
-    def _found(self, member: Member) -> None:
-        if member.possible and (self._best is None or member.total < self._best.total - GAIN):
-            self._best = member
-            if len(member.fits) == len(self.order) and member.total < min(self.work.best, self.tracker.target):
-                self._offer(member.tree, member.fits)
-
-    def _publish(self, population: Population) -> None:
-        """Fits the best programs to the observations outside the sample, and offers them."""
-        members = [each for each in [self._best, *population.ranked()] if each and each.possible]
-        members.sort(key=lambda each: each.total)
-        behaviours: set[bytes] = set()
-        for member in members[: 8 * self.work.top]:
-            if len(behaviours) == self.work.top:
-                break
-            if (key := self._behaviour(member.tree, member.total) if self.work.top > 1 else b"") in behaviours:
-                continue
-            behaviours.add(key)
-            outdone = self.work.top == 1 and member.total > self.work.sample_best + 0.01 and self.work.best < math.inf
-            if not outdone and member.total < self._kept.offered.get(member.tree, math.inf) - 0.01:
-                self._kept.offered[member.tree] = member.total
-                self._offer(member.tree, self._completed(member))
-
-    def _completed(self, member: Member) -> list[Fit]:
-        """Once time is short, the other observations get only the best of a few starts."""
-        fitter, fits = Fitter(self.runner, Random(0)), list(member.fits)
-        fitter.load(member.tree)
-        deadline, self.runner.deadline = self.runner.deadline, self.runner.deadline + 1
-        try:
-            for case in self.every_case[len(fits) :]:
-                starts = fitter.borrowed(case, [fit.values for fit in fits[-2:]])
-                fits.append(fitter.fit(case, starts, Effort.FULL if time.monotonic() < deadline else Effort.QUICK))
-                if not fits[-1].possible and not (fit := fitter.fit(case, starts, Effort.THOROUGH)).possible:
-                    return []
-                if not fits[-1].possible:
-                    fits[-1] = fit
-        finally:
-            self.runner.deadline = deadline
-        return fits
-
-    def _offer(self, tree: Tree, fits: Sequence[Fit]) -> float:
-        if not fits:
-            return math.inf
-        built = {i: case.build(fit.values) for i, case, fit in zip(self.order, self.every_case, fits, strict=True)}
-        program, inputs = self.runner.trees.node(tree), [built[place] for place in self.tracker.places]
-        solution = Solution(
-            program, tuple(inputs), self.tracker.objective.score(program, inputs, self.tracker.observed)
-        )
-        self.tracker.keep(solution)
-        if self.work.top > 1:
-            self.tracker.post("alternative", (self._behaviour(tree, solution.bits.total), solution))
-        return solution.bits.total
-
-    def _behaviour(self, tree: Tree, total: float) -> bytes:
-        """Real numbers are never fitted alike twice, so programs that have them count as one if they fit as well."""
-        if self.case(0).reals or any(isinstance(site.part, Real) for site in self.runner.trees.sites(tree)):
-            return f"{total - self.runner.trees.bits(tree):.0f}".encode()
-        runner, rng, outputs = Runner(self.tracker.objective, math.inf), Random(0), blake2b()
-        runner.load(tree)
-        for rank in range(PROBES):
-            case = self.case(rank % len(self.order))
-            runner.cost(case, tuple(draw(hole, case.hints, rng) for hole in case.holes), score=False)
-            outputs.update(digest(runner.output))
-        return outputs.digest()
-
-    def _unexplained(self, leader: Member, cases: Sequence[Case]) -> float:
-        """The share of the leader's bits that are noise which a perfect fit would not have."""
-        if not leader.possible:
-            return 1.0
-        runner, excess, residuals, expected = self.runner, 0.0, [], False
-        runner.load(leader.tree, new=False)
-        for case, fit in zip(cases, leader.fits, strict=True):
-            runner.cost(case, fit.values)
-            excess += case.weight * (runner.noise - case.ideal_bits)
-            if type(runner.noise) is ResidualBits:
-                residuals.append(runner.noise.residuals.tolist())
-                expected |= not case.has_ideal
-            elif any(type(leaf) is float for leaf in case.ideal_leaves):
-                residuals.append(offs(case.ideal, runner.output, len(case.ideal_leaves)))
-        share = UNKNOWN_NOISE if expected else excess / (leader.total or 1.0)
-        share = share if cases[0].flat else max(share, MEMORISED)
-        return max(share, PATTERNED) if is_patterned(residuals) else share

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from inspect import CO_VARARGS
 from operator import itemgetter
@@ -16,10 +18,11 @@ from upsynth._engines.search.campaign import Errors
 from upsynth._engines.search.closeness import distance, ideal_output, leaves
 from upsynth._engines.search.trees import Tree, Trees
 from upsynth._engines.search.values import Hints
-from upsynth._engines.watchdog import OverrunError
+from upsynth._engines.watchdog import OverrunError, watchdog
 from upsynth._language.grammar import Repeat
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset
 from upsynth._language.spaces import holes_of, rebuild
+from upsynth._libraries.subroutines import Inlining
 from upsynth._objective.description_length import Objective
 from upsynth._objective.running import Function, Thread
 from upsynth._symbolic import constraints
@@ -33,6 +36,8 @@ IMPOSSIBLE = 1e12
 """Stands for infinite bits, so that a program which explains more of the observations still ranks higher."""
 MISS_BITS, LEAF_BITS = 8.0, 8.0
 """Under a noise model that allows no error, what the search pretends that a miss costs, and each wrong leaf."""
+FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
+"""A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
 
 
 class Case:
@@ -132,8 +137,11 @@ class Runner:
         self.endless: set[Tree] = set()
         """The programs that had to be stopped, and are not run again."""
         self._noise, self._prior = objective.noise, objective.prior
-        meanings = objective.machine.denotation
-        self._binders = [_binder(meanings[each.rule], len(each.parts)) for each in self.trees.productions]
+        machine, rules = objective.machine, objective.sketch.grammar.rules
+        binders = {name: _binder(machine.denotation[name], len(rule.parts)) for name, rule in rules.items()}
+        if isinstance(machine, Inlining):
+            binders |= machine.binders(binders)
+        self._binders = [binders[each.rule] for each in self.trees.productions]
 
     def load(self, tree: Tree, new: bool = True) -> None:
         """`new` says that its errors have not been counted."""
@@ -217,6 +225,17 @@ class Runner:
             self.endless.add(self._tree)
             self._function = _refused
         return 2 * IMPOSSIBLE
+
+
+@contextmanager
+def guarded(runner: Runner) -> Iterator[None]:
+    """For running unlikely programs, which overflow, warn and loop."""
+
+    def seconds() -> float:
+        return FIRST_LIMIT if runner.runs < WARM and not runner.errors.overran else LIMIT
+
+    with warnings.catch_warnings(action="ignore"), watchdog(lambda: runner.runs if runner.running else None, seconds):
+        yield
 
 
 def _refused(hidden: Any) -> Any:
