@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from upsynth_vision.scene import Outline
 
 Curve = NDArray[np.complex128]
+_DIRECTIONS = np.exp(-2j * np.pi * np.arange(96) / 96)[:, None]
+
+
+def rolled(curve: Curve, steps: int) -> Curve:
+    """`np.roll` by less than a whole turn, without its overhead."""
+    return np.concatenate((curve[-steps:], curve[:-steps]))
 
 
 def length(curve: Curve) -> float:
-    return float(np.abs(np.diff(curve, append=curve[0])).sum())
+    return float(np.abs(rolled(curve, -1) - curve).sum())
 
 
 def open_length(line: Curve) -> float:
-    return float(np.abs(np.diff(line)).sum())
+    return float(np.abs(line[1:] - line[:-1]).sum())
 
 
 def resample(curve: Curve, count: int) -> Curve:
     """`count` points at equal steps along the curve."""
-    closed = np.append(curve, curve[0])
-    along = np.append(0, np.abs(np.diff(closed)).cumsum())
+    closed = np.concatenate((curve, curve[:1]))
+    along = np.concatenate(([0], np.abs(closed[1:] - curve).cumsum()))
     points: Curve = np.interp(np.arange(count) * along[-1] / count, along, closed)
     return points
 
@@ -36,12 +44,15 @@ def resample_open(line: Curve, count: int) -> Curve:
 def smooth(curve: Curve, sigma: float) -> Curve:
     """A Gaussian blur along an evenly sampled curve. `sigma` is a length."""
     steps = sigma * len(curve) / length(curve)
-    return np.fft.ifft(np.fft.fft(curve) * np.exp(-2 * (np.pi * steps * np.fft.fftfreq(len(curve))) ** 2))
+    return np.fft.ifft(np.fft.fft(curve) * np.exp(-2 * (np.pi * steps * _frequencies(len(curve))) ** 2))
+
+
+_frequencies = lru_cache(1024)(np.fft.fftfreq)
 
 
 def normals(curve: Curve) -> Curve:
     """Unit vectors across the curve, which point inward if it runs clockwise."""
-    across: Curve = 1j * np.exp(1j * np.angle(np.roll(curve, -1) - np.roll(curve, 1)))
+    across: Curve = 1j * np.exp(1j * np.angle(rolled(curve, -1) - rolled(curve, 1)))
     return across
 
 
@@ -52,7 +63,7 @@ def strays(curve: Curve, detail: float, course: float) -> NDArray[np.float64]:
 
 def hull(points: Curve) -> Curve:
     """The points that lie farthest in each of many directions, clockwise: all but the convex hull."""
-    farthest = (points * np.exp(-2j * np.pi * np.arange(96) / 96)[:, None]).real.argmax(1)
+    farthest = (points * _DIRECTIONS).real.argmax(1)
     corners: Curve = points[farthest[(farthest != np.roll(farthest, 1)) | (np.ptp(farthest) == 0)]]
     return corners
 
@@ -70,19 +81,19 @@ def circle_fit(points: Curve) -> tuple[complex, float, float]:
 
 def area(curve: Curve) -> float:
     """The area enclosed: positive if the curve runs clockwise on the screen."""
-    return float((curve.conj() * np.roll(curve, -1)).imag.sum() / 2)
+    return float((curve.conj() * rolled(curve, -1)).imag.sum() / 2)
 
 
 def centroid(curve: Curve) -> complex:
     """The centroid of the area enclosed."""
-    after = np.roll(curve, -1)
+    after = rolled(curve, -1)
     weights = (curve.conj() * after).imag
     return complex(((curve + after) * weights).sum() / (3 * weights.sum()))
 
 
 def radius(curve: Curve) -> float:
     """An evenly sampled curve's root mean square distance from the origin."""
-    return float(np.sqrt(np.mean(np.abs(curve) ** 2)))
+    return float(np.sqrt(np.vdot(curve, curve).real / len(curve)))
 
 
 def mirror(curve: Curve) -> Curve:
@@ -104,7 +115,7 @@ def gap(a: Curve, b: Curve) -> float:
 def encloses(outer: Curve, point: complex) -> bool:
     """Whether the curve winds round the point."""
     rays = outer - point
-    return bool(abs(np.angle(np.roll(rays, -1) * rays.conj()).sum()) > np.pi)
+    return bool(abs(np.angle(rolled(rays, -1) * rays.conj()).sum()) > np.pi)
 
 
 def from_outline(outline: Outline) -> Curve:

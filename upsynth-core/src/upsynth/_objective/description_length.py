@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import frozen
 
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Sketch
@@ -19,7 +19,7 @@ from upsynth._objective.running import Machine
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
-from upsynth._symbolic.watching import contents, may_pry, watching
+from upsynth._symbolic.watching import Watch
 
 if TYPE_CHECKING:
     import numpy as np
@@ -52,17 +52,13 @@ class Objective:
     settings: Settings
     context: Any
 
-    _prying: dict[frozenset[type], bool] = field(factory=dict, init=False)
+    @cached_property
+    def _watch(self) -> Watch:
+        return Watch([self.machine.denotation, self.noise, self.prior.space, self.prior.bits, self.prior.drawn])
 
     def watch(self, values: Sequence[Any]) -> AbstractContextManager[None]:
         """Give the hooks terms only inside this. `values` are the observations, whose methods they may call."""
-        if any(self._prying.values()):
-            return watching(True)
-        kinds = frozenset(type(each) for each in contents(values[:SURVEYED]) if not isinstance(each, type))
-        if kinds not in self._prying:
-            prior = self.prior.space, self.prior.bits, self.prior.drawn
-            self._prying[kinds] = may_pry([self.machine.denotation, self.noise, *prior, *kinds])
-        return watching(self._prying[kinds])
+        return self._watch(values[:SURVEYED])
 
     def runner(self, program: Node) -> Callable[[Any], Constrained]:
         """The program as a function from an input to its output and whether its side constraints hold."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import wraps
+from itertools import repeat
 from typing import Any, NoReturn
 
 from upsynth._language.spaces import rebuild
@@ -74,9 +75,10 @@ def transition(function: Callable[..., tuple[Any, Any] | None]) -> Callable[...,
 
 def _tabulate_within(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     """`tabulate`, where the terms may lie inside tuples."""
-    if not any(isinstance(arg, (Term, tuple)) for arg in args):
+    if not any(map(isinstance, args, repeat((Term, tuple)))):
         return function(*args)
-    terms = list(dict.fromkeys(leaf for leaf in leaves(args) if isinstance(leaf, Term)))
+    if not (terms := list(dict.fromkeys(leaf for leaf in leaves(args) if isinstance(leaf, Term)))):
+        return function(*args)
     return tabulate(lambda *values: function(*substitute(args, dict(zip(terms, values, strict=True)).get)), terms)
 
 

@@ -12,7 +12,7 @@ import gc
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ def _operands(listing: list[dis.Instruction], count: int) -> tuple[tuple[str, ..
     return None, False
 
 
-def contents(roots: Iterable[Any], closures: bool = False) -> Iterator[Any]:
+def _contents(roots: Iterable[Any], closures: bool = False) -> Iterator[Any]:
     """The roots and all that they hold, short of plain numbers, terms' parts, classes and modules."""
     pending, seen = list(roots), set()
     while pending:
@@ -101,7 +101,7 @@ def _is_generated(code: CodeType) -> bool:
     return code.co_filename.startswith("<attrs ")
 
 
-def may_pry(roots: Iterable[Any]) -> bool:
+def _may_pry(roots: Iterable[Any]) -> bool:
     """Whether any code that can be reached from the roots has a spot, a handler or an import."""
     pending, seen = list(roots), {}
     names: set[str] = set()
@@ -198,7 +198,7 @@ class _Tracer:
         if spot and not self.fault:
             known = frame.f_locals
             values = list(known.values()) if spot.names is None else [known.get(name) for name in spot.names]
-            if any(map(_stands_in, values if spot.bare else contents(values, closures=True))):
+            if any(map(_stands_in, values if spot.bare else _contents(values, closures=True))):
                 place = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
                 self.fault = TermError(
                     f"a hook may show {spot.what} a value that the solver has yet to choose ({place}); use "
@@ -227,11 +227,26 @@ def _guarded_hash(term: Term) -> int:
     return id(term) >> 4
 
 
+class Watch:
+    """Over some hooks. They may also call the methods of the observations, so each new class among those is read."""
+
+    def __init__(self, hooks: Iterable[Any]) -> None:
+        self._hooks, self._kinds, self._prying = list(hooks), set[type](), False
+
+    def __call__(self, values: Iterable[Any]) -> AbstractContextManager[None]:
+        if not self._prying:
+            kinds: set[type] = {type(each) for each in _contents([object(), *values]) if not isinstance(each, type)}
+            if not kinds <= self._kinds:
+                self._prying = _may_pry([*self._hooks, *self._kinds, *kinds])
+                self._kinds |= kinds
+        return _watching(self._prying)
+
+
 _depth = 0
 
 
 @contextmanager
-def watching(tracing: bool) -> Iterator[None]:
+def _watching(tracing: bool) -> Iterator[None]:
     """Hooks get terms only inside this. It raises `TermError` if they may have told one from a plain value."""
     global _depth
     tracer, outer = _Tracer(), sys.gettrace()

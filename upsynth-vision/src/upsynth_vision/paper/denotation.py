@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from upsynth import Denotation, Model, Sketch, transition
 from upsynth_vision.paper.grammar import relations
@@ -136,12 +136,13 @@ def _teleport(t: _Turtle, j: int) -> tuple[_Turtle, Locate] | None:
 
 def _flip(rule: str, t: _Turtle) -> tuple[_Turtle, Locate]:
     """Eq. 9 and 10."""
-    return evolve(t, step=t.step + 1), Locate(t.step, rule)
+    return _Turtle(t.step + 1, t.positions, t.lengths, t.jitter, t.quarters, t.turns, t.known), Locate(t.step, rule)
 
 
 def _jitter(t: _Turtle) -> tuple[_Turtle, Locate]:
     """Eq. 11."""
-    return evolve(t, step=t.step + 1, jitter=t.jitter or t.step), Locate(t.step, "jitter", t.jitter)
+    after = _Turtle(t.step + 1, t.positions, t.lengths, t.jitter or t.step, t.quarters, t.turns, t.known)
+    return after, Locate(t.step, "jitter", t.jitter)
 
 
 def _move(t: _Turtle, j: int, angle: str) -> tuple[_Turtle, Locate] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import cmath
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -28,7 +30,7 @@ def find_corners(line: Curve, *, closed: bool) -> list[int]:
     found = peaks & (sharp > LEAST_TURN) & (size > LEAST_TURN) & (closed | (np.minimum(steps, steps[::-1]) > reach + 1))
     places = [int(i) for i in np.flatnonzero(found & ~np.roll(found, 1))]
     measured = angles(sides_of(line, places, closed=closed), closed=closed) if places else []
-    return [i for i, angle in zip(places, measured, strict=True) if abs(np.radians(angle - 180)) > 0.8 * LEAST_TURN]
+    return [i for i, angle in zip(places, measured, strict=True) if abs(math.radians(angle - 180)) > 0.8 * LEAST_TURN]
 
 
 def _turns(line: Curve, reach: int, *, closed: bool) -> Array:
@@ -41,25 +43,27 @@ def sides_of(line: Curve, corners: list[int], *, closed: bool) -> list[Curve]:
     if not closed:
         return [line[a : b + 1] for a, b in pairwise([0, *corners, len(line) - 1])]
     starts = corners or [0]
-    return [line.take(range(a, b + 1), mode="wrap") for a, b in pairwise([*starts, starts[0] + len(line)])]
+    return [line.take(np.arange(a, b + 1), mode="wrap") for a, b in pairwise([*starts, starts[0] + len(line)])]
 
 
 def angles(sides: list[Curve], *, closed: bool) -> list[float]:
     """The angle inside each corner, in degrees. It is over 180 where a closed outline points inward."""
 
-    def way(side: Curve) -> complex:
-        """A side's direction near its start. The pen rounds off the very corner."""
+    def ways(side: Curve) -> tuple[complex, complex]:
+        """A side's direction as it leaves each of its ends. The pen rounds off the very corner."""
         reach = min(len(side) - 1, len(side) // 2 + REACH if straightness(side) > 0.5 else 2 * REACH)
-        return complex(side[reach] - side[min(2, reach // 5)])
+        skip = min(2, reach // 5)
+        return complex(side[reach] - side[skip]), complex(side[-1 - reach] - side[-1 - skip])
 
-    pairs = pairwise([sides[-1], *sides] if closed else sides)
-    turns = [np.angle(-way(after) * way(before[::-1]).conjugate()) for before, after in pairs]
-    return [180 - float(np.degrees(turn if closed else abs(turn))) for turn in turns]
+    found = list(map(ways, sides))
+    pairs = pairwise([found[-1], *found] if closed else found)
+    turns = [cmath.phase(-after * before.conjugate()) for (_, before), (after, _) in pairs]
+    return [180 - math.degrees(turn if closed else abs(turn)) for turn in turns]
 
 
 def straightness(side: Curve) -> float:
     """From 1 for a straight side to 0 for a bent one."""
     trim = min(2, len(side) // 5)
     middle = side[trim : len(side) - trim]
-    bow = np.abs(((middle - middle[0]) * np.exp(-1j * np.angle(middle[-1] - middle[0]))).imag).max()
-    return float(1 / (1 + (bow / (BOW * curves.open_length(side) + SLACK)) ** 6))
+    bow = float(np.abs(((middle - middle[0]) * cmath.rect(1, -cmath.phase(middle[-1] - middle[0]))).imag).max())
+    return 1 / (1 + math.pow(bow / (BOW * curves.open_length(side) + SLACK), 6))

@@ -123,12 +123,15 @@ def _paper(pixels: NDArray[np.uint8]) -> tuple[Levels, float]:
     down, across = (polyvander(np.linspace(-1, 1, side), 2).astype(np.float32) for side in pixels.shape[:2])
     rows, columns = (np.linspace(0, side - 1, 32).astype(int) for side in pixels.shape[:2])
     sample = pixels[np.ix_(rows, columns)].reshape(-1, 3).astype(np.float32)
-    terms = np.kron(down[rows], across[columns])
+    terms = (down[rows, None, :, None] * across[columns, None, :]).reshape(-1, 9)
     margin = _margin(32, 32).ravel()
     errors = _size(sample - np.median(sample[margin], axis=0))
+    before = None
     for allowed in (margin, True, True, True):
         is_paper = allowed & (errors <= max(LEAST_CONTRAST / 2, 3 * float(np.median(errors[margin]))))
-        weights = np.linalg.lstsq(terms[is_paper], sample[is_paper], rcond=1e-2)[0]
+        if before is not None and (is_paper == before).all():
+            break
+        weights, before = np.linalg.lstsq(terms[is_paper], sample[is_paper], rcond=1e-2)[0], is_paper
         errors = _size(sample - terms @ weights)
     paper = down @ (across @ weights.reshape(3, 3, 3)).reshape(3, -1)
     return paper.reshape(pixels.shape), float(np.median(errors[margin]))

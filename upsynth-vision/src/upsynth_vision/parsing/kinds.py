@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import cmath
+from itertools import pairwise
+
 import numpy as np
 
 from upsynth_vision import curves
@@ -38,15 +41,17 @@ def fit_kinds(curve: Curve, roughness: float) -> tuple[dict[int, float], dict[in
 
 def _oddness(corners: Curve) -> float:
     """A very short side may be a rounded corner, and a very slight corner a bend in a side."""
-    sides = np.roll(corners, -1) - corners
-    shortest = np.abs(sides).min() / np.abs(sides).mean()
-    slightest = np.abs(np.angle(np.roll(sides, 1) * sides.conj())).min() * len(sides) / (2 * np.pi)
+    sides = (curves.rolled(corners, -1) - corners).tolist()
+    shortest = min(map(abs, sides)) * len(sides) / sum(map(abs, sides))
+    turns = (abs(cmath.phase(a * b.conjugate())) for a, b in pairwise([sides[-1], *sides]))
+    slightest = min(turns) * len(sides) / cmath.tau
     return float(np.interp(min(shortest, slightest), *ODDNESS))
 
 
 def _ellipse_error(points: Curve) -> float:
     """The root mean square distance from the best conic, to first order."""
-    x, y = (points - points.mean()).real, (points - points.mean()).imag
+    points_about = points - points.mean()
+    x, y = points_about.real, points_about.imag
     terms = np.column_stack([x * x, x * y, y * y, x, y])
     a, b, c, d, e = weights = np.linalg.lstsq(terms, np.ones(len(x)))[0]
     if b * b >= 4 * a * c:
@@ -58,7 +63,7 @@ def _ellipse_error(points: Curve) -> float:
 def _polygon_fits(points: Curve, trim: int) -> tuple[dict[int, float], dict[int, list[int]]]:
     """The best ways to cut the outline into straight sides, from its farthest point, which is a corner."""
     start = int(np.abs(points - points.mean()).argmax())
-    costs = _line_errors(np.roll(points, -start), trim)
+    costs = _line_errors(curves.rolled(points, -start), trim)
     best, cuts = costs[0], []
     errors, corners = {}, {}
     for sides in range(2, max(HANDICAPS) + 1):
@@ -75,9 +80,10 @@ def _polygon_fits(points: Curve, trim: int) -> tuple[dict[int, float], dict[int,
 
 def _line_errors(points: Curve, trim: int) -> Array:
     """At [i, j], the squared distances from their best line of the points between i and j, less the rounded ends."""
-    sums = np.pad(np.cumsum([np.ones(len(points)), points, points**2, np.abs(points) ** 2], axis=1), ((0, 0), (1, 0)))
+    sums = np.zeros((4, len(points) + 1), complex)
+    sums[:, 1:] = np.cumsum([np.ones(len(points)), points, points**2, np.abs(points) ** 2], axis=1)
     starts, ends = (sums.take(np.arange(len(points) + 1) + shift, 1, mode="clip") for shift in (trim, 1 - trim))
     count, first, second, size = ends[:, None, :] - starts[:, :, None]
-    n = np.maximum(count.real, 1)
-    errors = (size.real - np.abs(first) ** 2 / n - np.abs(second - first**2 / n)) / 2
+    square = first * first * (1 / np.maximum(count.real, 1))
+    errors = (size.real - np.abs(square) - np.abs(second - square)) / 2
     return np.where(count.real >= 3, np.maximum(errors, 0), np.inf)

@@ -113,7 +113,7 @@ def _open_kinds(sides: int, straight: float, figure: Figure) -> dict[str, float]
 def _axis(hull: Curve, width: float) -> tuple[float, float]:
     """The ratio of the hull's spreads along its axes, and the degrees clockwise from level of the longer."""
     middle = curves.centroid(hull) if abs(curves.area(hull)) > 1e-6 else hull.mean()
-    a, b = hull - middle, np.roll(hull, -1) - middle
+    a, b = hull - middle, curves.rolled(hull, -1) - middle
     weights = np.abs((a.conj() * b).imag) + 1e-9
     skew = np.average(a * a + a * b + b * b, weights=weights) / 6
     size = np.average(np.abs(a) ** 2 + (a * b.conj()).real + np.abs(b) ** 2, weights=weights) / 6 + width**2 / 6 + 1e-3
@@ -122,7 +122,7 @@ def _axis(hull: Curve, width: float) -> tuple[float, float]:
 
 def _dent(outline: Curve, hull: Curve) -> float:
     """How far the outline falls inside its hull, less what pixels explain, as a share of its radius."""
-    edges = np.exp(-1j * np.angle(np.roll(hull, -1) - hull))
+    edges = np.exp(-1j * np.angle(curves.rolled(hull, -1) - hull))
     depth = np.abs(((outline[:, None] - hull) * edges).imag).min(1).max()
     return max(0.0, float(depth) - 0.5) / curves.radius(outline)
 

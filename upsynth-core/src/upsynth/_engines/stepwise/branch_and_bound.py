@@ -128,13 +128,24 @@ class _Search:
         self.observations = np.arange(len(chosen))
         self.weights = np.array(tracker.weights, dtype=float)[self.owners]
         self.tables: list[_Table] = []
-        for level in levels:
-            self.tables.append(self._table(level, tracker.goal - root, regrets))
+        self.path: list[Any] = [None] * len(levels)
+        self.steps: list[int] = []
+        """Each table's place in the path. A step that leaves no choice is paid for at the start, and has no table."""
+        self.paid = tracks.bits
+        self.spent = self.weights * np.concatenate([a.base(b) for a, b in zip(step_costs, chosen, strict=True)])
+        for step, level in enumerate(levels):
+            table = self._table(level, tracker.goal - root, regrets)
+            if [list(fork.afters) for fork in table.forks] == [[0]]:
+                (fork,) = table.forks
+                self.path[step], self.paid = fork.commands[0], self.paid + fork.bits[0]
+                self.spent += table.costs[fork.rows[0]]
+            else:
+                self.tables.append(table)
+                self.steps.append(step)
         self.rows_from = [sum(len(each.prices) for each in self.tables[depth:]) for depth in range(len(levels))]
         self.work, self.delay = 0, max(2.0, FEW_DELAY / len(chosen) ** 3)
         self.dues = [0] * len(levels)
         """For each depth, the work done below it since a bound was last tightened there."""
-        self.path: list[Any] = [None] * len(levels)
 
     def _table(self, level: Level, gap: float, regrets: Floats) -> _Table:
         prices: dict[Any, float] = {}
@@ -171,9 +182,10 @@ class _Search:
         return np.minimum.reduceat(rows, owners.searchsorted(self.observations), axis=1)
 
     def run(self) -> None:
-        spent = self.weights * np.concatenate([a.base(b) for a, b in zip(self.step_costs, self.chosen, strict=True)])
-        least = np.array([table.least for table in self.tables]).reshape(-1, len(spent))
-        self._visit(0, 0, self.tracks.bits, np.arange(len(spent)), spent, _Ahead.of(least, 0), np.arange(len(spent)))
+        every = np.arange(len(self.spent))
+        least = np.array([table.least for table in self.tables]).reshape(-1, len(every))
+        if self.paid + self._each_least(self.spent[None], self.owners).sum() < self.tracker.goal:
+            self._visit(0, 0, self.paid, every, self.spent, _Ahead.of(least, 0), every)
 
     def _visit(
         self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats, ahead: _Ahead, columns: Indexes
@@ -205,8 +217,8 @@ class _Search:
                 ranked = filter(waiting.__contains__, bounds.argsort(kind="stable").tolist())
             if not bounds[i := next(ranked)] < tracker.goal:
                 break
-            kept = np.flatnonzero(totals[i] - best[i][owners] < tracker.goal - bounds[i])
-            self.path[depth], before = fork.commands[i], self.work
+            (kept,) = (totals[i] - best[i][owners] < tracker.goal - bounds[i]).nonzero()
+            self.path[self.steps[depth]], before = fork.commands[i], self.work
             waiting.remove(i)
             self._visit(
                 depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept], ahead, columns[kept]

@@ -14,6 +14,9 @@ from upsynth._engines.stepwise.step_costs import Floats, Step, StepCosts
 from upsynth._engines.stepwise.step_graph import Edge, Track, Tracks
 from upsynth._engines.tracker import Tracker
 
+CELLS_EACH, CELLS_IN_ALL = 50_000, 4_000_000
+"""An observation's rows are stacked up to these sizes, since a call of NumPy's costs more than a short row does."""
+
 
 @frozen(eq=False)
 class Level:
@@ -56,22 +59,25 @@ class Relaxation:
         for edge in (edge for edges in outgoing for edge in edges):
             prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, math.inf))
         rows = [own.rows(step) for own in self._step_costs]
-        weights = self._tracker.weights
-        least: list[Any] = [math.inf] * len(rows)
-        best, worst = dict.fromkeys(prices, 0.0), dict.fromkeys(prices, 0.0)
-        for emitted, price in prices.items():
+        emitted, best, worst = list(prices), np.zeros(len(prices)), np.zeros(len(prices))
+        shares = np.array(list(prices.values())) / sum(self._tracker.weights)
+        least = [np.full(own.size, math.inf) for own in self._step_costs]
+        stride = max(1, min(CELLS_EACH // max(map(len, least)), CELLS_IN_ALL // sum(map(len, least))))
+        for part in (slice(start, start + stride) for start in range(0, len(emitted), stride)):
             self._in_time()
-            found = []
-            for row, weight in zip(rows, weights, strict=True):
-                found.append(np.asarray(row(emitted)))
-                best[emitted] += weight * float(found[-1].min())
-                worst[emitted] += weight * float(found[-1].max())
-                if best[emitted] == math.inf:
-                    break
-            if best[emitted] != math.inf:
-                least = [np.minimum(a, bits + price / sum(weights)) for a, bits in zip(least, found, strict=True)]
-        self.bounds = [a + own.flat(b) for own, a, b in zip(self._step_costs, self.bounds, least, strict=True)]
-        return best, worst
+            blocks = []
+            for own, row, weight in zip(self._step_costs, rows, self._tracker.weights, strict=True):
+                block = np.empty((len(emitted[part]), *own.shape))
+                for i, (value, so_far) in enumerate(zip(emitted[part], best[part].tolist(), strict=True)):
+                    block[i] = so_far if so_far == math.inf else row(value)
+                blocks.append(block := block.reshape(len(block), -1))
+                best[part] += weight * block.min(1)
+                worst[part] += weight * block.max(1)
+            share = np.where(best[part] < math.inf, shares[part], math.inf)[:, None]
+            for own_least, block in zip(least, blocks, strict=True):
+                np.minimum(own_least, (block + share).min(0), out=own_least)
+        self.bounds = [a + b for a, b in zip(self.bounds, least, strict=True)]
+        return dict(zip(emitted, best.tolist(), strict=True)), dict(zip(emitted, worst.tolist(), strict=True))
 
     def _in_time(self) -> bool:
         if not self._tracker.seconds:

@@ -60,8 +60,8 @@ class StepCosts:
         if not listable or not 0 < math.prod(hole.count() for hole in holes) <= MOST_INPUTS:
             raise UnsupportedError
         self._lists = [_listed(hole) for hole in holes]
-        self._shape = tuple(len(each.values) for each in self._lists) or (1,)
-        self.size = math.prod(self._shape)
+        self.shape = tuple(len(each.values) for each in self._lists) or (1,)
+        self.size = math.prod(self.shape)
         hidden = fill(self._space, (_pending(i, hole) for i, hole in enumerate(holes)))
         self._own_prior = objective.prior.bits is not None
         try:
@@ -87,7 +87,7 @@ class StepCosts:
         self._charges.setdefault(step, []).append(_Charge(weight, function, args, slot))
 
     def input(self, number: int) -> Any:
-        places = np.unravel_index(number, self._shape)
+        places = np.unravel_index(number, self.shape)
         return fill(self._space, (each.values[i] for each, i in zip(self._lists, places, strict=False)))
 
     def base(self, chosen: Indexes | None = None) -> Floats:
@@ -111,20 +111,21 @@ class StepCosts:
         charges = [each._replace(args=substitute(each.args, column)) for each in self._charges.get(step, ())]
 
         def row(emitted: Any) -> Any:
-            bits: Any = 0.0
+            bits: Any = None
             for weight, function, args, slot in charges:
-                filled = args if slot < 0 else (*args[:slot], emitted, *args[slot + 1 :])
-                bits = bits + weight * function(*filled)
-            return bits
+                cost = function(*args) if slot < 0 else function(*args[:slot], emitted, *args[slot + 1 :])
+                cost = cost if weight == 1 else weight * cost
+                bits = cost if bits is None else bits + cost
+            return 0.0 if bits is None else bits
 
         return row
 
     def flat(self, bits: Any, chosen: Indexes | None = None) -> Floats:
-        return np.broadcast_to(bits, self._shape if chosen is None else chosen.shape).ravel()
+        return np.broadcast_to(bits, self.shape if chosen is None else chosen.shape).ravel()
 
     def _places(self, chosen: Indexes | None) -> Sequence[Indexes]:
         # An open mesh, so that a cost which ignores a hole is computed once for all of its values.
-        return np.ix_(*map(np.arange, self._shape)) if chosen is None else np.unravel_index(chosen, self._shape)
+        return np.ix_(*map(np.arange, self.shape)) if chosen is None else np.unravel_index(chosen, self.shape)
 
 
 def best_inputs(objective: Objective, program: Function, value: Any) -> Iterable[Any] | None:

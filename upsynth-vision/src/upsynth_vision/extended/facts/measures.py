@@ -191,7 +191,9 @@ class Groups:
         steps = _ahead(self.view.place)
         ends = steps[:, :, None] * steps[:, None].conj()
         bends = np.where(ends.real < 0, np.abs(ends.imag) / (np.abs(steps) ** 2 + 1e-9), 1)
-        return self.given(3, np.array([bends[np.ix_(row, row, row)].min(initial=1) for row in self.members]))
+        groups = {row.tobytes(): row for row in self.members}  # Most sorts pick the same few groups.
+        least = {key: bends[np.ix_(row, row, row)].min(initial=1) for key, row in groups.items()}
+        return self.given(3, np.array([least[row.tobytes()] for row in self.members]))
 
     @cached_property
     def slope(self) -> Array:
