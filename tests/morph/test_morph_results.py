@@ -57,3 +57,17 @@ def test_the_saved_model_opens_whole(saved):
 def test_values_in_memory_must_be_lexemes(value):
     with pytest.raises(upsynth.InputError, match=r"observation 0 is not an upsynth_morph\.Lexeme"):
         upsynth.learn("morph", upsynth.Dataset.of([value]), jobs=0)
+
+
+def test_a_large_model_opens_with_its_stored_result_until_its_file_is_edited(tmp_path, monkeypatch):
+    monkeypatch.setattr("upsynth._model.saving.LARGE", 0)
+    (tmp_path / "a.csv").write_text("base,past\nwalk,walked\njump,jumped\nplay,played\nход,шёл\n", "utf-8")
+    model, path = upsynth.learn("morph", tmp_path / "a.csv", jobs=0), tmp_path / "a.json"
+    upsynth.save(model, path)
+    with monkeypatch.context() as patch:
+        patch.setattr(upsynth.Objective, "score", None)
+        opened = upsynth.load(path)
+    assert (opened, str(opened), opened.details) == (model, str(model), model.details)
+    path.write_text(path.read_text().replace("4 stems", "5 stems"))
+    edited = str(upsynth.load(path))
+    assert "4 stems" in edited and "the file has been edited" in edited

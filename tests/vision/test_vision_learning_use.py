@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import upsynth
 from upsynth import Dataset
@@ -31,6 +32,13 @@ def test_samples_of_pairs_in_any_number_come_in_pairs():
     assert "copy of another" in model.text
     for scene in upsynth.sample(model, 4):
         assert min(Counter(shape.id for shape in scene.shapes).values()) >= 2
+
+
+def test_the_estimator_labels_queries_that_are_all_blank(tmp_path):
+    Image.new("L", (100, 100), 255).save(blank := tmp_path / "blank.png")
+    scenes = [*[parse(blank, blank=True)] * 3, *generated(1)]
+    estimator = upsynth.Estimator("vision", jobs=0).fit(scenes, ["empty"] * 3 + ["pair"] * 3)
+    assert list(estimator.predict([blank])) == ["empty"]
 
 
 def test_a_seed_fixes_the_samples():

@@ -45,18 +45,22 @@ def test_learn_show_explain_and_sample():
         {"name": "53", "input": 10, "bits": 11},
         {"name": "54", "input": None, "bits": None},
     ]
-    sample = ["sample", "m.json", "-n", "20", "-o", "drawn", *PLUGIN]
-    assert run(*sample).returncode == 0
+    sample = ["sample", "m.json", "-o", "drawn", *PLUGIN]
+    assert run(*sample, "-n", "20").returncode == 0
     drawn = Path("drawn/samples.jsonl").read_text()
     assert [int(line) % 5 for line in drawn.split()] == [3] * 20
     again = run(*sample, "--seed", "1")
     assert (again.returncode, Path("drawn/samples.jsonl").read_text()) == (2, drawn)
+    write("slow.py", "import upsynth\n@upsynth.hookimpl\ndef upsynth_sample():\n    print('drawn')\n")
+    result(*LEARN, "-o", "m.json", "--override", "slow.py", "--jobs", "0")
+    many = run(*sample, "-n", "1000", "--override", "slow.py")
+    assert (many.returncode, many.stdout) == (2, "drawn\n") and "samples.jsonl: exists already" in many.stderr
 
 
 def test_explain_keeps_a_name_as_text():
     reader = "import upsynth\n@upsynth.hookimpl\ndef upsynth_read(paths):\n"
     write("names.py", reader + "    return upsynth.Dataset([upsynth.Observation(paths[0].name, 53)])\n")
-    result(*LEARN, "-o", "m.json", "--override", "names.py")
+    result(*LEARN, "-o", "m.json", "--override", "names.py", "--jobs", "0")
     done = run("explain", "m.json", write("=a\tb\nc\u202e", ""), *PLUGIN, "--override", "names.py")
     assert done.stdout == "'=a\\tb\\nc\\u202e\t11.00 bits\t10\n"
 

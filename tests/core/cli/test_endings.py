@@ -96,6 +96,34 @@ os.rename = rename
     assert json.loads(run("--plugin", tmp_path / "offsets.py").stdout)["status"] == "optimal"
 
 
+LATE_THREAD = """
+import sys, threading, time, upsynth, loky.backend.synchronize
+from loky.backend import queues, synchronize
+from upsynth._scheduling import dispatching
+
+def feed(*args, feed=queues.Queue._feed):
+    feed(*args)
+    time.sleep(0.1)
+
+def unlink(name, unlink=synchronize.sem_unlink):
+    time.sleep(60 * threading.current_thread().daemon)
+    unlink(name)
+
+queues.Queue._feed, synchronize.sem_unlink = staticmethod(feed), unlink
+dispatching.GRACE = 0
+try:
+    upsynth.learn(sys.argv[1], settings={"fault": "silent"}, timeout=0.05, jobs=1)
+except upsynth.NoProgramError:
+    pass
+time.sleep(0.3)
+"""
+
+
+def test_killed_workers_leave_no_lock_to_a_thread_that_the_exit_cuts_off():
+    done = subprocess.run([sys.executable, "-c", LATE_THREAD, PLUGIN], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_one_message():
     with Path("/dev/full").open("w") as full:

@@ -34,6 +34,17 @@ def test_with_labels_it_learns_a_program_for_each():
         estimator.score(X, Y[:1])
 
 
+def test_rows_are_explained_once_for_all_methods_and_again_when_they_change():
+    asked = []
+    estimator = Estimator(variant(infer=lambda value: asked.append(value)), jobs=0).fit(X, Y)
+    asked.clear()
+    rows = [[9, 12, 16]]
+    assert (estimator.predict(rows)[0], estimator.transform(rows)[0], estimator.score(rows) < 0) == ("minor", 9, True)
+    assert len(asked) == 2
+    rows[0][1] = 13
+    assert (estimator.predict(rows)[0], len(asked)) == ("major", 4)
+
+
 def test_it_predicts_as_the_domain_does():
     def last_label(models, queries):
         return [Prediction(each.name, list(models)[-1], dict.fromkeys(models, 1.0)) for each in queries.observations]

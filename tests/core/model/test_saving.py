@@ -29,7 +29,11 @@ class Pair(NamedTuple):
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 VALUES = st.recursive(
-    ATOMS | st.complex_numbers(allow_nan=False) | st.frozensets(st.integers()),
+    ATOMS
+    | st.complex_numbers(allow_nan=False)
+    | st.frozensets(st.integers())
+    | st.text().map(tuple)
+    | st.text().map(list),
     lambda inner: st.one_of(
         st.lists(inner),
         st.lists(inner).map(tuple),

@@ -15,8 +15,9 @@ PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
 PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four inputs.
 
 
-def test_a_solver_that_overruns_is_stopped_and_its_best_is_kept(tmp_path):
-    model = upsynth.learn(PLUGIN, settings={"fault": "hang", "pid": tmp_path / "pid"}, timeout=3, jobs=1)
+def test_a_solver_that_overruns_is_stopped_and_its_best_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("upsynth._scheduling.dispatching.GRACE", 0.1)
+    model = upsynth.learn(PLUGIN, settings={"fault": "hang", "pid": tmp_path / "pid"}, timeout=2, jobs=1)
     assert (model.status, model.text, model.bits.total) == ("best-found", "1 * n + 0", PROPOSED)
     assert model.stopped == "time-out"
     with pytest.raises(ProcessLookupError):
@@ -92,6 +93,18 @@ def test_a_proposer_that_names_its_lane_runs_on_every_worker():
 
     model = upsynth.learn(Laned(None), Dataset.of(["ab"]), jobs=2)
     assert (model.program, model.trace) == (Node("word", "ab"), {0: 2, 1: 2})
+
+
+def test_large_data_gets_one_lane_and_the_time_to_score_a_first_program(monkeypatch):
+    class Late(Words):
+        @hookimpl
+        def upsynth_propose(self, values, lane, lanes):
+            time.sleep(0.3)
+            yield upsynth.Proposal(Node("word", values[0]), [None], trace={lane: lanes})
+
+    monkeypatch.setattr("upsynth._scheduling.dispatching.GRACE", 0)
+    model = upsynth.learn(Late(None), Dataset.of(["ab" * 6_000_000]), jobs=2, timeout=0.29)
+    assert (model.trace, model.stopped) == ({0: 1}, "time-out")
 
 
 def test_no_program_in_time_differs_from_no_program_at_all():

@@ -111,9 +111,9 @@ def view(model: Model) -> list[Section]:
         if steps[1:]
     ]
     sections.append(Section("Derivations", stages, ("lexeme", "tags", "steps", "rules"), note))
-    if irregular := [tuple(each.values()) for each in model.details.json["exceptions"]]:
+    if irregular := model.details.json["exceptions"]:
         columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
-        sections.append(Section("Exceptions", irregular, columns, note))
+        sections.append(Section("Exceptions", (tuple(each.values()) for each in irregular), columns, note))
     return sections
 
 

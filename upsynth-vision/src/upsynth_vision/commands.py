@@ -48,13 +48,15 @@ def generate(
     from upsynth_vision.generator import CONCEPTS, PROBLEMS
     from upsynth_vision.rendering import to_png
 
-    with upsynth.working("drawing", folders=[output]):
-        files = {
-            f"{label}/{index:03}.png": to_png(image)
-            for label, images in upsynth_vision.generate(problem, count, seed).items()
-            for index, image in enumerate(images)
-        }
+    def write(count: int) -> None:
+        pictures = upsynth_vision.generate(problem, count, seed).items()
+        files = {f"{label}/{i:03}.png": to_png(each) for label, images in pictures for i, each in enumerate(images)}
         upsynth.write_new_files(output, files)
+
+    with upsynth.working("drawing", folders=[output]):
+        if any(output.glob("*tive/000.png")):
+            write(1)  # Another problem's or seed's pictures are thus refused before the rest are drawn.
+        write(count)
     drawn = PROBLEMS[problem] if problem in PROBLEMS else CONCEPTS[problem]
     for label, rule in (("positive", drawn.positive), ("negative", drawn.negative)):
         print(upsynth.plain(f"{output / label}: {rule}"))

@@ -49,9 +49,11 @@ def learn(
     as_json: options.Json = False,
 ) -> None:
     """Find the shortest program that explains the data."""
+    from upsynth._scheduling.starting import head_start
+
     check_outputs(model=output, report=report)
     try:
-        with progress_display() as progress:
+        with head_start(jobs, scheduler), progress_display() as progress:
             model = upsynth.learn(
                 options.domain_source(domain, plugin),
                 data or None,
@@ -104,10 +106,12 @@ def classify(
     as_json: options.Json = False,
 ) -> None:
     """Learn a program for each label, say what tells them apart, and give each query the label that fits best."""
-    from upsynth._showing.predictions import show_classification, summarise_classification
+    from upsynth._scheduling.starting import head_start
 
     check_outputs(report=report)
-    with progress_display() as progress:
+    with head_start(jobs, scheduler), progress_display() as progress:
+        from upsynth._showing.predictions import show_classification, summarise_classification
+
         result = upsynth.classify(
             options.domain_source(domain, plugin),
             train,
@@ -126,4 +130,5 @@ def classify(
     tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes])
     emit(as_json, summarise_classification(result), show_classification(result))
     if report:
-        upsynth.write_report(result, report)
+        with working("drawing the report"):
+            upsynth.write_report(result, report)

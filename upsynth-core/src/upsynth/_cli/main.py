@@ -12,6 +12,7 @@ import typer
 import upsynth
 from upsynth._cli import authoring, learning, libraries, models, signals
 from upsynth._data.escaping import plain
+from upsynth._data.memory import collect_less
 from upsynth._domain.blame import locating
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
 
@@ -60,6 +61,7 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    collect_less()
     signals.listen()
     try:
         with locating():

@@ -10,6 +10,9 @@ from upsynth._cli import options
 from upsynth._cli.output import check_outputs, emit, tell, working
 from upsynth._data.escaping import plain_row
 
+FEW_SAMPLES = 20
+"""So many are drawn at once, and may be drawn again into a folder that has the same ones."""
+
 
 def present(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
     from upsynth._showing.text import summary
@@ -74,7 +77,11 @@ def sample(
     as_json: options.Json = False,
 ) -> None:
     """Draw new observations from a model."""
+    from upsynth._model.using import check_free_of_samples
+
     with working(f"drawing {n:,} observations", folders=[output]):
         loaded = upsynth.load(model, plugin, overrides or ())
+        if n > FEW_SAMPLES:
+            check_free_of_samples(loaded, output)
         paths = list(map(str, upsynth.write_samples(loaded, upsynth.sample(loaded, n, seed=seed), output)))
     emit(as_json, {"files": paths}, "\n".join(plain_row([path]) for path in paths))

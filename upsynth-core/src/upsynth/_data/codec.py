@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,9 +17,10 @@ from upsynth._errors import DomainError
 from upsynth._language.programs import Node
 
 _AS_IS = {str, int, bool, type(None)}
+_FEWEST_LETTERS = 4
+"""A tuple of so many single characters is shorter as a string."""
 _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
     "list": list,
-    "dict": dict,
     "frozenset": frozenset,
     "set": set,
     "array": lambda items: np.array(items[0], dtype=items[1]).reshape(items[2]),
@@ -38,12 +40,16 @@ def _fields(value: Any) -> dict[str, Any] | None:
 
 
 def encode(value: Any, types: Mapping[str, type]) -> Any:
-    """A tuple is an array. Anything else that JSON lacks is an object of one key, which names its type."""
+    """A tuple is an array, unless it spells a word. Anything else that JSON lacks is an object keyed by its type."""
     kind = type(value)
     if kind is tuple:
-        return [item if type(item) in _AS_IS else encode(item, types) for item in value]
+        if len(value) >= _FEWEST_LETTERS and set(map(type, value)) == {str} and set(map(len, value)) == {1}:
+            return {"letters": "".join(value)}
+        return _each(value, types)
     if kind in _AS_IS or isinstance(value, str) or (kind is float and math.isfinite(value)):
         return value
+    if kind is dict:
+        return {"dict": [[encode(key, types), encode(item, types)] for key, item in value.items()]}
     if kind.__name__ in types and (fields := _fields(value)) is not None:
         return {kind.__name__: {key: encode(item, types) for key, item in fields.items()}}
     if isinstance(value, Integral):
@@ -52,17 +58,17 @@ def encode(value: Any, types: Mapping[str, type]) -> Any:
         return float(value) if math.isfinite(value) else {"float": [str(float(value))]}
     match value:
         case Node():
-            return {"node": encode((value.rule, *value.args), types)}
+            return {"node": _each((value.rule, *value.args), types)}
         case Mapping():
-            return {"dict": encode(tuple(value.items()), types)}
+            return encode(dict(value), types)
         case list():
-            return {"list": encode(tuple(value), types)}
+            return {"list": _each(value, types)}
         case np.ndarray() if value.dtype.kind in "biuf":
             return {"array": encode((value.ravel().tolist(), value.dtype.name, value.shape), types)}
         case np.bool_():
             return bool(value)
         case frozenset() | set():
-            return {"set" if isinstance(value, set) else "frozenset": sorted(encode(tuple(value), types), key=repr)}
+            return {"set" if isinstance(value, set) else "frozenset": sorted(_each(value, types), key=repr)}
         case complex():
             return {"complex": encode((value.real, value.imag), types)}
         case bytes():
@@ -73,6 +79,10 @@ def encode(value: Any, types: Mapping[str, type]) -> Any:
     )
 
 
+def _each(items: Iterable[Any], types: Mapping[str, type]) -> list[Any]:
+    return [item if type(item) in _AS_IS else encode(item, types) for item in items]
+
+
 def decode(data: Any, types: Mapping[str, type]) -> Any:
     """Undoes `encode`. Raises KeyError, TypeError or ValueError on anything else."""
     if isinstance(data, list):
@@ -80,6 +90,12 @@ def decode(data: Any, types: Mapping[str, type]) -> Any:
     if not isinstance(data, dict):
         return data
     ((name, content),) = data.items()
+    if name == "letters" and isinstance(content, str):  # Python keeps one copy of each ASCII letter by itself.
+        return tuple(content if content.isascii() else map(sys.intern, content))
+    if name == "dict":
+        return {
+            sys.intern(key) if type(key) is str else decode(key, types): decode(item, types) for key, item in content
+        }
     if isinstance(content, dict):
         return types[name](**{key: decode(item, types) for key, item in content.items()})
     return _BUILDERS[name]([decode(item, types) for item in content])

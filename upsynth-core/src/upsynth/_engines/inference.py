@@ -31,6 +31,7 @@ MOST_CANDIDATES = 50_000
 FEW_CANDIDATES = 2000
 """So many inputs are all tried on plain values, whatever the hooks."""
 SECONDS = 60.0
+"""The most for one observation."""
 TRIES = 3
 """Thorough searches for an input, where they cannot all be tried."""
 
@@ -57,7 +58,7 @@ class Inference:
         self._agreed = False
 
     def __call__(self, value: Any, seconds: float = SECONDS) -> tuple[Any, float]:
-        objective, candidates = self._objective, None
+        objective, candidates, seconds = self._objective, None, min(seconds, SECONDS)
         # The domain's shortlist is made for its own hooks, and an override may prefer other inputs.
         if objective.sketch.concrete_only or not self._domain.overrides:
             candidates = self._domain.call("upsynth_infer", objective=objective, program=self._program, value=value)

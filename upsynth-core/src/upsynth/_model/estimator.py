@@ -5,10 +5,12 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from numbers import Real
 from os import PathLike
 from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
@@ -19,7 +21,7 @@ from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError
 from upsynth._model.learning import learn, read
 from upsynth._model.predicting import Prediction, predict
-from upsynth._model.using import Explanation, explain
+from upsynth._model.using import Explanation, explain, read_for
 from upsynth._scheduling.waves import Ransac
 
 
@@ -59,6 +61,7 @@ class Estimator:
             rows = (np.flatnonzero(labels == label) for label in self.classes_)
             groups = [evolve(dataset, observations=[dataset.observations[i] for i in each]) for each in rows]
         self.models_ = [learn(domain, group, **options) for group in groups]
+        self._explained: dict[bytes, list[tuple[Explanation, ...]]] = {}
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
@@ -91,7 +94,12 @@ class Estimator:
         if not hasattr(self, "classes_"):
             raise InputError("predict needs classes; call fit(X, y) first")
         models = {str(i): model for i, model in enumerate(self.models_)}
-        places = list(map(_place, predict(models, read(self.models_[0].domain, _data(X), self.settings))))
+        if any(map(self.models_[0].domain.has, ("upsynth_compare", "upsynth_predict"))):
+            predictions = list(predict(models, self._read(X)))
+        else:
+            rows = (dict(zip(models, (each.bits for each in row), strict=True)) for row in self._explanations(X))
+            predictions = [Prediction.of("", bits) for bits in rows]
+        places = list(map(_place, predictions))
         classes = np.append(self.classes_.astype(object), np.array(None)) if -1 in places else self.classes_
         found: NDArray[Any] = classes[places]
         return found
@@ -103,11 +111,20 @@ class Estimator:
         found = self.predict(X)
         return float(np.mean(found == _labels(y, len(found))))
 
-    def _explanations(self, X: Any) -> Iterator[tuple[Explanation, ...]]:
+    def _read(self, X: Any) -> Dataset:
         if not hasattr(self, "models_"):
             raise InputError("the estimator has no model yet; call fit first")
-        data = _data(X)
-        return zip(*(explain(model, data) for model in self.models_), strict=True)
+        return read_for(self.models_[0], _data(X))
+
+    def _explanations(self, X: Any) -> list[tuple[Explanation, ...]]:
+        """Those of the last rows are kept, as callers often ask several methods about the same ones."""
+        data = self._read(X)
+        key = sha256(cloudpickle.dumps([each.value for each in data.observations])).digest()
+        if (found := self._explained.get(key)) is None:
+            found = list(zip(*(explain(model, data) for model in self.models_), strict=True))
+            self._explained.clear()
+            self._explained[key] = found
+        return found
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}

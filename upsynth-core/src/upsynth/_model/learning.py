@@ -26,7 +26,7 @@ from upsynth._model.model import Alternative, Model
 from upsynth._objective.description_length import Settings
 from upsynth._scheduling.dispatching import run_searches
 from upsynth._scheduling.findings import Findings, Progress
-from upsynth._scheduling.jobs import Job
+from upsynth._scheduling.jobs import Job, Values
 from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.waves import Ransac, Search
 from upsynth._scheduling.workers import Workers
@@ -172,7 +172,7 @@ def learn_each(
     for dataset in datasets:
         settings = domain.resolve({**dataset.settings, **given})
         context = domain.call("upsynth_context", dataset=dataset, settings=settings)
-        values = tuple(each.value for each in dataset.observations)
+        values = Values(each.value for each in dataset.observations)
         job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
         sketches = domain.sketches(settings, context)
         if model := effort.start:
@@ -184,7 +184,9 @@ def learn_each(
         if names := unfit(domain, sketches):
             searches[-1].findings.note(f"These subroutines do not fit this data's grammar: {', '.join(names)}.")
     try:
-        run_searches(searches, workers, start, effort.timeout, effort.progress)
+        # To prepare large data cannot be cut short, and must not leave the search with nothing.
+        timeout = max(effort.timeout, time.monotonic() - start + effort.timeout / 2)
+        run_searches(searches, workers, start, timeout, effort.progress)
         return [_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]
     except KeyboardInterrupt:
         found = searches[0].findings

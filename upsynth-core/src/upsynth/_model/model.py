@@ -90,6 +90,13 @@ class Model:
         details: Details = self.domain.call("upsynth_details", model=self) or Details()
         return details
 
+    def shown_as(self, text: str, details: Details) -> Model:
+        """The model, with what its hooks are known to print."""
+        known = evolve(self)
+        object.__setattr__(known, "text", text)
+        object.__setattr__(known, "details", details)
+        return known
+
     def __repr__(self) -> str:
         return f"<Model {self.domain.name}: {self.bits.total:.2f} bits, {self.status}>"
 

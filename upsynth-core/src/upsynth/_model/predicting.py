@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
 from upsynth._data.datasets import Dataset
 from upsynth._domain.domain import Domain, hooks_of
-from upsynth._engines.inference import SECONDS, Inference
 from upsynth._language.programs import as_tuple
 from upsynth._model.model import Model
 from upsynth._model.using import explain, inference_of
 from upsynth._objective.bits import TOLERANCE
+
+if TYPE_CHECKING:
+    from upsynth._engines.inference import Inference
 
 MOST_LINES = 3
 """So many of a program's lines may stand in the sentence on a difference."""
@@ -104,7 +106,7 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
     rivals = {label: _rivals(model) for label, model in models.items()}
 
     def bits(label: str, value: Any) -> float | None:
-        seconds = max(0.01, min(SECONDS, deadline - time.monotonic()))
+        seconds = max(0.01, deadline - time.monotonic())
         costs = [infer(value, seconds)[1] + price for infer, price in rivals[label]]
         least = min(costs)
         return None if least == math.inf else least - math.log2(sum(2 ** (least - cost) for cost in costs))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
@@ -16,6 +18,7 @@ from upsynth._data.codec import decode, encode
 from upsynth._data.datasets import Observation
 from upsynth._data.files import read_bytes, write_atomically
 from upsynth._data.memory import seldom_collecting
+from upsynth._domain.answers import Details
 from upsynth._domain.blame import described
 from upsynth._domain.domain import Domain, Plugin
 from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
@@ -28,6 +31,11 @@ from upsynth._objective.bits import TOLERANCE, Bits
 from upsynth._scheduling.findings import Progress, Stopped
 
 FORMAT, VERSION = "upsynth-model", 2
+LARGE = 10_000_000
+"""In characters. To score so many observations again would take seconds, so their file keeps its printed result."""
+
+_BEFORE_ROWS, _AFTER_ROWS, _BEFORE_SEAL = b'\n"observations": [\n', b'\n],\n"shown": ', b',\n"seal": '
+_as_json = json.JSONEncoder(allow_nan=False).encode
 
 
 @seldom_collecting()
@@ -56,10 +64,6 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "program": encode(model.program, types),
         "context": encode(model.context, types),
         "trace": encode(model.trace, types),
-        "observations": [
-            {"name": each.name, "value": encode(each.value, types), "input": encode(hidden, types)}
-            for each, hidden in zip(model.observations, model.inputs, strict=True)
-        ],
         "alternatives": [
             {
                 "sketch": each.sketch,
@@ -70,16 +74,43 @@ def save(model: Model, path: str | PathLike[str]) -> None:
             for each in model.alternatives
         ],
     }
-    document["seal"] = seal(model, json.dumps(document, sort_keys=True))
-    lines = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
-    write_atomically(Path(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    texts = {key: _as_json(value) for key, value in document.items()}
+    rows = (
+        _as_json({"name": each.name, "value": encode(each.value, types), "input": encode(hidden, types)})
+        for each, hidden in zip(model.observations, model.inputs, strict=True)
+    )
+    texts["observations"] = "[\n{}\n]".format(",\n".join(rows))
+    # A bound is always checked again. Only an installed domain's seal covers the hooks that print.
+    is_plain = model.lower_bound is None and model.domain.plugin.distribution and not model.domain.overrides
+    if is_plain and len(texts["observations"]) > LARGE:
+        with suppress(Exception):  # A model that cannot be printed is still worth keeping.
+            texts["shown"] = _as_json([model.text, model.details.text, model.details.json])
+    is_shown = "shown" in texts
+    head = b"{\n" + b",\n".join(f'"{key}": {texts.pop(key)}'.encode() for key in list(texts))
+    content = _digest(head) if is_shown else json.dumps(json.loads(head + b"}"), sort_keys=True)
+    write_atomically(Path(path), head + (_BEFORE_SEAL + f"{_as_json(seal(model, content, is_shown))}\n}}\n".encode()))
+
+
+def _parsed(written: bytes) -> Any:
+    """A large file's observations are parsed as they are taken. All at once, they would need five times the memory."""
+    start, end = written.find(_BEFORE_ROWS), written.find(_AFTER_ROWS)
+    if not 0 <= start < end:
+        return json.loads(written)
+    start += len(_BEFORE_ROWS)
+    rows = map(json.loads, written[start:end].decode().split(",\n"))
+    return json.loads(written[:start] + written[end:]) | {"observations": rows}
+
+
+def _digest(head: bytes) -> str:
+    """Stands for a large file in its seal. A small one is sealed by its meaning, so that it may be laid out anew."""
+    return hashlib.sha256(head).hexdigest()
 
 
 @seldom_collecting()
 def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any] = ()) -> Model:
     """Opens a saved model. Give `domain` and `overrides` only if they are not installed: the file holds no code."""
     try:
-        document = json.loads(read_bytes(Path(path)))
+        document = _parsed(written := read_bytes(Path(path)))
     except json.JSONDecodeError as error:
         raise InputError(f"is not a whole model file: {error.msg}", path, error.lineno) from error
     except (ValueError, RecursionError) as error:
@@ -93,7 +124,12 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
     try:
         sealed = None if version == 1 else dict(document.pop("seal"))
         model = _model(document, _domain(document, path, domain, list(overrides)))
-        model = scored_again(model, json.dumps(document, sort_keys=True), sealed)
+        is_shown = "shown" in document
+        content = _digest(written.rpartition(_BEFORE_SEAL)[0]) if is_shown else json.dumps(document, sort_keys=True)
+        if is_shown and model.lower_bound is None and sealed == seal(model, content, is_shown):
+            text, *details = document["shown"]
+            return model.shown_as(text, Details(*details))
+        model = scored_again(model, content, sealed)
         _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
     except UpsynthError:
         raise
@@ -127,7 +163,11 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
 
 
 def _model(document: dict[str, Any], domain: Domain) -> Model:
-    types, rows, bound = domain.types, document["observations"], document["lower_bound"]
+    types, bound = domain.types, document["lower_bound"]
+    rows = [
+        (Observation(str(row["name"]), decode(row["value"], types)), decode(row["input"], types))
+        for row in document["observations"]
+    ]
     if document["status"] not in ("optimal", "best-found") or document.get("stopped") not in (None, *get_args(Stopped)):
         raise ValueError("its status is unknown")
     model = Model(
@@ -137,8 +177,8 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
         context=decode(document["context"], types),
         sketch=document["sketch"],
         program=decode(document["program"], types),
-        observations=tuple(Observation(str(row["name"]), decode(row["value"], types)) for row in rows),
-        inputs=tuple(decode(row["input"], types) for row in rows),
+        observations=tuple(observation for observation, _ in rows),
+        inputs=tuple(hidden for _, hidden in rows),
         bits=_bits(document["bits"]),
         lower_bound=None if bound is None else _number(bound),
         status=document["status"],

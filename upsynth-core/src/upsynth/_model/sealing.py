@@ -31,10 +31,10 @@ REASONS = {
 }
 
 
-def seal(model: Model, content: str) -> dict[str, str]:
-    """Digests of all that a proof or a bound rests on. A model with neither needs only that of its file's `content`."""
+def seal(model: Model, content: str, is_shown: bool = False) -> dict[str, str]:
+    """Digests of the file's `content`, and of all that a bound or a stored result rests on, if the file has one."""
     parts: dict[str, Any] = {"file": [content]}
-    if model.lower_bound is not None:
+    if is_shown or model.lower_bound is not None:
         parts |= {"grammar": _grammar(model), "hooks": _hooks(model)}
     return {name: hashlib.sha256(repr(list(each)).encode()).hexdigest()[:16] for name, each in parts.items()}
 

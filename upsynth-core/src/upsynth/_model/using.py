@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
 from upsynth._data.codec import readable
 from upsynth._data.datasets import Dataset
 from upsynth._data.files import write_new_files
-from upsynth._engines.inference import Inference
 from upsynth._errors import InputError, NoProgramError
 from upsynth._language.spaces import fill, holes_of
 from upsynth._model.learning import Data, read_in_context
 from upsynth._model.model import Model
+
+if TYPE_CHECKING:
+    from upsynth._engines.inference import Inference
 
 MOST_REJECTIONS = 10_000
 MOST_SAMPLES = 1_000_000
@@ -71,6 +74,8 @@ def read_for(model: Model, data: Data) -> Dataset:
 
 
 def inference_of(model: Model) -> Inference:
+    from upsynth._engines.inference import Inference  # This loads every engine, which only workers need otherwise.
+
     known = [(each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True)]
     return Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
 
@@ -110,7 +115,20 @@ def _run_on_random_input(model: Model, rng: Random) -> Any:
 
 def write_samples(model: Model, values: Sequence[Any], folder: str | PathLike[str]) -> list[Path]:
     """Writes sampled values in the domain's own format. No file is replaced."""
-    files = model.domain.call("upsynth_write", model=model, values=values)
+    return write_new_files(Path(folder), _files(model, values))
+
+
+def check_free_of_samples(model: Model, folder: Path) -> None:
+    """Refuses a folder with a file that is named as one sample's would be, but for its number."""
+    for name in _files(model, sample(model, 1)) if folder.is_dir() else ():
+        path = folder / name
+        pattern = re.sub(r"\d+", r"\\d+", re.escape(path.name))
+        if taken := [each for each in path.parent.glob("*") if re.fullmatch(pattern, each.name)]:
+            raise InputError("exists already; choose another folder, or remove it", min(taken))
+
+
+def _files(model: Model, values: Sequence[Any]) -> Mapping[str, bytes]:
+    files: Mapping[str, bytes] | None = model.domain.call("upsynth_write", model=model, values=values)
     if files is None:
-        files = {"samples.jsonl": "".join(json.dumps(readable(value)) + "\n" for value in values).encode()}
-    return write_new_files(Path(folder), files)
+        return {"samples.jsonl": "".join(json.dumps(readable(value)) + "\n" for value in values).encode()}
+    return files

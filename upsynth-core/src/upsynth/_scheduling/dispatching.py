@@ -18,6 +18,8 @@ from upsynth._scheduling.workers import Workers
 
 GRACE = 1.5
 """Seconds past the deadline in which a solver may still hand in its answer, before it is killed."""
+SECONDS_A_BYTE = 1e-6
+"""More grace for a search that has no program yet. To hand over and score a first one takes longer on more data."""
 LOST = "A worker died or was cut off, so a part of the search was lost."
 
 
@@ -43,6 +45,10 @@ def run_searches(
 
     def left() -> float:
         return timeout - (time.monotonic() - start)
+
+    def grace() -> float:
+        sizes = (search.job.values.sent_bytes for search in active if search.findings.total == math.inf)
+        return GRACE + SECONDS_A_BYTE * max(sizes, default=0)
 
     def listen(seconds: float) -> None:
         for key, topic, news in workers.receive(seconds):
@@ -73,7 +79,7 @@ def run_searches(
 
     workers.all_heard = False
     try:
-        while left() > -GRACE:
+        while left() > -grace():
             for search in list(active):
                 plan(search)
             if not active:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from upsynth._domain.blame import locating
-from upsynth._domain.domain import Domain
-from upsynth._scheduling.jobs import Job
+
+if TYPE_CHECKING:
+    from upsynth._domain.domain import Domain
+    from upsynth._scheduling.jobs import Job
 
 
-def prepare(domain: Domain) -> None:
+def prepare(domain: Domain | None) -> None:
     """Imports the engines. Receiving `domain` has imported its package."""
     from upsynth._scheduling import solving  # noqa: F401
 

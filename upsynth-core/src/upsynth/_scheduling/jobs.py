@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import pickle
+from functools import cached_property
 from typing import Any
 
+import cloudpickle
 from attrs import define, frozen
 
 from upsynth._domain.domain import Domain
 from upsynth._engines.search.campaign import Outcome, Round
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Settings
+
+
+class Values(tuple[Any, ...]):
+    """The observed values, which every job of a search takes along. They are pickled once, and arrive as a tuple."""
+
+    @cached_property
+    def packed(self) -> bytes:
+        return bytes(cloudpickle.dumps(tuple(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self.packed,)
+
+    @property
+    def sent_bytes(self) -> int:
+        """0 if they have stayed in this process."""
+        return len(vars(self).get("packed", b""))
 
 
 @frozen(eq=False)
@@ -21,7 +39,7 @@ class Job:
     domain: Domain  # First, so that a plugin file has run before its classes are unpickled.
     settings: Settings
     context: Any
-    values: Sequence[Any]
+    values: Values
     engine: str
     seed: int
     sketch: str = ""
@@ -49,4 +67,6 @@ class Ending:
     failure: str = ""
     compiled: bool = False
     """Whether a solver was at work, which more time may help."""
+    alone: bool = False
+    """Whether the domain's proposals are the whole search."""
     outcome: Outcome | None = None

@@ -14,15 +14,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 import loky
 from loky.backend import get_context
 
-from upsynth._domain.domain import Domain
+from upsynth._data.memory import collect_less
 from upsynth._scheduling.entry import prepare
 from upsynth._scheduling.workers import Workers
+
+if TYPE_CHECKING:
+    from upsynth._domain.domain import Domain
 
 IDLE_SECONDS = 60
 SETTLING = 0.1
@@ -55,8 +58,13 @@ class _Pool:
                 else:
                     self.inbox.put(message)
 
+    def shut_down(self, *, kill: bool) -> None:
+        # loky's threads would drop the last hold on these locks, and may be cut off at exit while they free them.
+        _ended[:] = self, self.executor._call_queue
+        self.executor.shutdown(wait=kill, kill_workers=kill)
+
     def kill(self) -> None:
-        self.executor.shutdown(wait=True, kill_workers=True)
+        self.shut_down(kill=True)
         # loky finds what to kill with `pgrep`, which may be missing, or stopped by a second Ctrl-C.
         for child in multiprocessing.active_children():
             if child.pid in self._pids:
@@ -114,6 +122,23 @@ class Processes(Workers):
             self._pool.kill()
 
 
+@contextmanager
+def for_one_search(count: int) -> Iterator[None]:
+    """Starts the processes that a search in the block will get, and lets them go after it."""
+    early = _idle[count] = _Pool(count, queue.SimpleQueue())
+    try:
+        with _without_working_folder():
+            for _ in range(count):
+                early.executor.submit(prepare, None)
+        yield
+    except BaseException:
+        if pool := _idle.pop(count, None):
+            pool.kill()
+        raise
+    if pool := _idle.pop(count, None):
+        pool.shut_down(kill=False)
+
+
 class _Imports:
     """What a worker would import. After a reload, as in a notebook, a kept one would still run the old code."""
 
@@ -127,6 +152,7 @@ class _Imports:
 
 
 _idle: dict[int, _Pool] = {}
+_ended: list[Any] = []
 _channel: Any = None
 """In a worker, the queue to its parent."""
 
@@ -160,6 +186,7 @@ def _become_worker(parent: int, channel: Any) -> None:
     # A script or a notebook may have the working folder on its path, for its own modules. They replace no other.
     sys.path.sort(key=lambda place: Path(place).resolve() == Path.cwd())
     sys.setrecursionlimit(5000)
+    collect_less()
     os.dup2(2, 1)  # What a hook prints must not mix with the result on standard output.
 
     def die_with_parent() -> None:

@@ -31,7 +31,7 @@ def run(job: Job, post: Post) -> Ending:
     if job.round:
         tracker.route = "search"
         return Ending(outcome=play(job.round, tracker))
-    ending = Ending(compiled=not objective.sketch.concrete_only and job.engine != "search")
+    ending = Ending(compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_is_alone(tracker))
     try:
         with seldom_collecting():
             _solve(job, tracker, ending)
@@ -97,11 +97,14 @@ def _resume(job: Job, tracker: Tracker) -> None:
     complete(job.domain, tracker, program, job.engine == "search")
 
 
+def _is_alone(tracker: Tracker) -> bool:
+    sketch = tracker.objective.sketch
+    return sketch.concrete_only and not is_searchable(sketch, tracker.objective.prior.space_for(tracker.observed[0]))
+
+
 def _propose(job: Job, tracker: Tracker) -> None:
     domain, objective = job.domain, tracker.objective
-    alone = objective.sketch.concrete_only and not is_searchable(
-        objective.sketch, objective.prior.space_for(job.values[0])
-    )
+    alone = _is_alone(tracker)
     if alone and not domain.has("upsynth_propose"):
         raise DomainError("a sketch with an Opaque hole needs upsynth_propose; add it")
     left = tracker.seconds

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+
 import loky
 
-from upsynth._domain.domain import Domain
-from upsynth._scheduling.processes import Processes
+from upsynth._scheduling.processes import Processes, for_one_search
 from upsynth._scheduling.workers import Workers
+
+if TYPE_CHECKING:
+    from upsynth._domain.domain import Domain
 
 MOST_DEFAULT_JOBS = 4
 
@@ -19,4 +24,13 @@ def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Wo
         return Cluster(scheduler, domain)
     if jobs == 0:
         return Workers()
-    return Processes(jobs or min(loky.cpu_count(), MOST_DEFAULT_JOBS), domain)
+    return Processes(_count(jobs), domain)
+
+
+def head_start(jobs: int | None, scheduler: str | None) -> AbstractContextManager[None]:
+    """Round a command's search. Its workers load their modules while the command loads its own."""
+    return for_one_search(_count(jobs)) if scheduler is None and (jobs is None or jobs > 0) else nullcontext()
+
+
+def _count(jobs: int | None) -> int:
+    return jobs or int(min(loky.cpu_count(), MOST_DEFAULT_JOBS))

@@ -18,6 +18,8 @@ from upsynth._scheduling.findings import Attempt, Findings
 from upsynth._scheduling.jobs import Ending, Job
 
 WIDEST_WAVE = 16
+MOST_LANED_BYTES = 10_000_000
+"""Larger data gets one lane, as each would hold all of it."""
 BESIDE_AFTER, BESIDE_SECONDS = 1.5, 1.0
 """Once a solve has taken so long, idle workers run the general search beside it, in rounds of at most so long."""
 ONLY_WORKER_SHARE = 0.75
@@ -56,7 +58,8 @@ class Search:
             rng = Random(job.seed)
             samples = [tuple(rng.sample(range(len(job.values)), ransac.size)) for _ in range(ransac.rounds)]
         self.job, self._workers, self._sketches = job, workers, {sketch.name: sketch for sketch in sketches}
-        self._lanes = workers if job.domain.takes("upsynth_propose", "lane") and samples == [None] else 1
+        laned = workers > 1 and job.domain.takes("upsynth_propose", "lane") and samples == [None]
+        self._lanes = workers if laned and len(job.values.packed) <= MOST_LANED_BYTES else 1
         self._waiting = [
             Attempt(sketch.name, sample, lane)
             for sketch in sketches
@@ -195,4 +198,6 @@ class Search:
             self._outcomes[attempt] = self._outcomes[attempt][0], ending.outcome or Outcome()
         elif ending.hurried and attempt.sample is None and ending.compiled:
             self._unfinished.append(attempt)
+        if ending.alone and attempt.sketch in self._open:
+            self._open.remove(attempt.sketch)
         self.findings.ended(attempt, ending)

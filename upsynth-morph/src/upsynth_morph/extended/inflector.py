@@ -22,6 +22,7 @@ from upsynth_morph.extended.predicting import Predictor, Reading, weighted
 from upsynth_morph.extended.printing import Printer
 from upsynth_morph.extended.saved import Findings, Inventory, Stem
 from upsynth_morph.lexicon import Form, Lexeme, Morph
+from upsynth_morph.recent import remembering_last
 from upsynth_morph.sounds import join
 
 MOST_COUNTED = 100_000
@@ -37,6 +38,7 @@ class Rules:
         self._alphabet, self._segments = self._reading.alphabet, frozenset(self._inventory.segments)
         self._findings: list[Findings] = [each for _, each in sorted((model.trace or {}).items())]
         self._widened = lru_cache(256)(self._with_segments)
+        self._suited = remembering_last(self._suited_to)
 
     def _meaning(self, program: Node) -> Morphology:
         morphology: Morphology = self._model.objective.run(program, Stem(())).morphology
@@ -45,7 +47,7 @@ class Rules:
     def _with_segments(self, new: tuple[str, ...]) -> Rules:
         return Rules(evolve(self._model, context=evolve(self._model.context, own=widened(self._inventory, new))))
 
-    def _suited(self, lexeme: Lexeme) -> Rules:
+    def _suited_to(self, lexeme: Lexeme) -> Rules:
         """The same program over an alphabet that has the lexeme's segments, which so join their classes."""
         found = set(chain(lexeme.citation or (), *lexeme.forms.values())) - self._segments
         return self._widened(tuple(sorted(found))) if found else self
