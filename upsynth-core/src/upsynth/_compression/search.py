@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from graphlib import TopologicalSorter
 from random import Random
@@ -16,14 +17,16 @@ BATCH = 3
 """Growing takes the best of this few candidates. The very best are wide and shallow, and lead to worse libraries."""
 PATIENCE = 64
 """Growing ends when this many trees in a row, and an eighth of those in use, give nothing."""
-WORK, GROWTH = 4500, 0.9
+WORK, GROWTH = 2000, 0.9
 """The annealing's steps, on the chart's clock, are WORK times this power of the trees in use. Twice as many save under
 1% more. The power is below 1 because a step is slower in a larger chart."""
+VICTIMS = 4
+"""Of so many subroutines, a move drops the one that has had the least work, which is often new or quick to replace."""
 SEEDS = 8
 """How many candidates are compared for each subroutine that is grown back."""
 FORCED, MORE_DROPPED = 0.5, 0.35
 """The chances that a move adds before it drops, and that it drops one more."""
-HEAT, NOISE, SLACK = 0.4, 2.0, 2.0
+HEAT, NOISE, SLACK = 0.6, 2.0, 2.0
 """In parameters' prices: the first temperature, the blur on a candidate's gain, and the loss at which one is forced."""
 
 Written = tuple[list[int], list[int]]
@@ -47,7 +50,7 @@ class Compressor:
         self._admits = admits
         self._chart, self._programs, self._rng = Chart(trees, programs, prices), programs, Random(seed)
         self._unit = prices.parameter or 1.0
-        self._arity = prices.arity
+        self._arity, self._spent, self._forced = prices.arity, Counter[int](), set[int]()
 
     def search(self, deadline: float, effort: float = 1.0) -> Iterator[Written]:
         """Yields the greedy library, and then the best that is found in a number of steps that grows with `effort`.
@@ -128,28 +131,32 @@ class Compressor:
         before, library = chart.total, list(chart.library)
         chart.touched.clear()
         chart.work += 10 + len(library) // 50
+        work, victim = chart.work, None
         if not library or rng.random() < FORCED:
             if not self._force():
                 return
         else:
-            self._rebuild(library)
+            self._rebuild(victim := min(rng.choices(library, k=VICTIMS), key=self._spent.__getitem__))
         self._prune()
         if chart.total > before - temperature * math.log(1 - rng.random()):
             self._restore(library)
+        if victim is not None:
+            self._spent[victim] += chart.work - work
 
     def _force(self) -> bool:
-        """Adds a subroutine that may not quite pay, in the hope that it makes others needless."""
+        """Adds a subroutine that may not quite pay, in the hope that it makes others needless. Each is tried once."""
         for each in self._candidates(list(self._chart.uses), 1, NOISE):
-            if each.gain >= -SLACK * self._unit and (pattern := self._add(each)):
+            if each.gain >= -SLACK * self._unit and (pattern := self._add(each, self._forced)):
+                self._forced.add(pattern)
                 self._prune(spared=pattern)
                 self._chart.weakened[pattern] = None
                 return True
         return False
 
-    def _rebuild(self, victims: Sequence[int]) -> None:
+    def _rebuild(self, victim: int) -> None:
         """Drops a subroutine and perhaps some that are used near it, and adds others where they were used."""
         chart, rng = self._chart, self._rng
-        dropped: list[int] = []
+        dropped, victims = list[int](), [victim]
         while victims and (not dropped or rng.random() < MORE_DROPPED):
             # One with fewer uses is quicker to replace.
             dropped.append(min(rng.choices(victims, k=2), key=lambda pattern: len(chart.written[pattern])))

@@ -71,10 +71,7 @@ class Trees:
 
     def fill(self, pattern: int, arguments: Sequence[int]) -> int:
         """The pattern with its parameters replaced. An argument's free indices are raised, so none is captured."""
-        arity = self.arity
-        return self._rebuild(
-            pattern, lambda tree, _: arity[tree], lambda leaf, depth: self.shift(arguments[arity[leaf] - 1], depth)
-        )
+        return self.pattern(pattern).fill(arguments)
 
     def renumber(self, pattern: int) -> int:
         """The pattern with its parameters numbered from the left, so that patterns which match alike are equal."""
@@ -139,6 +136,16 @@ class Pattern:
                 self._parameters.setdefault(trees.arity[part] - 1, []).append((place, depths[place]))
         self._parameters = dict(sorted(self._parameters.items()))
         self.fixed = [(place, slot, child) for place, _, _, slots in self.spine for slot, child in slots]
+
+    def fill(self, arguments: Sequence[int]) -> int:
+        trees, built = self._trees, list(self.places)
+        for number, places in self._parameters.items():
+            for place, depth in places:
+                built[place] = trees.shift(arguments[number], depth)
+        for place, label, count, _ in reversed(self.spine):
+            built[place] = trees.add(label, tuple(built[-count:]))
+            del built[-count:]
+        return built[0]
 
     def align(self, tree: int) -> list[int] | None:
         """What the tree has at each place; None if it differs from the pattern outside the parameters."""
