@@ -1,26 +1,29 @@
-"""Stitch (Bowers and others, 2023), run until no abstraction pays."""
+"""Stitch (Bowers and others, 2023), run until no abstraction pays.
+
+A call of Stitch's can be neither timed out nor interrupted, and one may take many minutes. So it runs in a process of
+its own, which reports after each abstraction.
+"""
 
 from __future__ import annotations
 
-import time
-
-import stitch_core
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 from upsynth_baselines.tasks import Compressed, Compression
 
-ARITY = 3
-
 
 def compress(task: Compression) -> Compressed:
-    """One abstraction a call, because a call can be neither timed out nor interrupted."""
-    deadline = time.monotonic() + task.seconds
-    library: dict[str, str] = {}
-    programs, held_out = list(task.programs), list(task.held_out)
-    while time.monotonic() < deadline:
-        step = stitch_core.compress(programs, 1, max_arity=ARITY, previous_abstractions=len(library))
-        if not step.abstractions:
-            return Compressed(library, programs, True, held_out)
-        library |= {each.name: each.body for each in step.abstractions}
-        programs = step.rewritten
-        held_out = stitch_core.rewrite(held_out, step.abstractions).rewritten if held_out else []
-    return Compressed(library, programs, False, held_out)
+    command = [sys.executable, "-P", str(Path(__file__).with_name("stitch_steps.py"))]
+    given = json.dumps([list(task.programs), list(task.held_out)]).encode()
+    try:
+        done = subprocess.run(command, input=given, capture_output=True, timeout=task.seconds, check=False)
+        if done.returncode:
+            raise RuntimeError(f"it ended with status {done.returncode}: {done.stderr.decode(errors='replace')[-300:]}")
+        output, finished = done.stdout, True
+    except subprocess.TimeoutExpired as stopped:
+        output, finished = stopped.stdout or b"", False
+    *steps, _ = output.split(b"\n")  # The last line is empty, or was cut off.
+    library, programs, held_out = json.loads(steps[-1]) if steps else ({}, task.programs, task.held_out)
+    return Compressed(library, programs, finished, held_out)

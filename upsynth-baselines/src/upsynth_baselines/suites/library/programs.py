@@ -95,11 +95,13 @@ def _score(solve: Solve, programs: list[str], options: Options) -> Scores:
         "seconds": seconds,
         "finished": int(found.finished),
     }
+    if not found.finished:
+        return scores
     distinct = list(dict.fromkeys(programs))
     Random(options.seed).shuffle(distinct)
     cut = len(distinct) // HELD_OUT
     partial_found, _ = _timed(solve, Compression(distinct[cut:], options.timeout, distinct[:cut]))
-    if cut and len(partial_found.held_out) == cut:
+    if cut and partial_found.finished and len(partial_found.held_out) == cut:
         scores["held_out_tokens"] = count_tokens(Compressed({}, partial_found.held_out))
     return scores
 
@@ -146,13 +148,16 @@ def findings(finished: Finished) -> Findings:
         pairs = [
             (each, scores[task, rival])
             for (task, name), each in scores.items()
-            if name == ours and (task, rival) in scores
+            if name == ours and scores.get((task, rival), {}).get("finished")
         ]
         means = {metric: _mean_ratio(pairs, metric) for metric in ("tokens", "held_out_tokens", "seconds")}
         rows += [Row("programs-all", ours, f"{metric}_over_{rival}", mean) for metric, mean in means.items() if mean]
         ratios += [[ours, rival, *(f"{mean:.3f}" if mean else "" for mean in means.values())]] * bool(pairs)
     shares = Table(
-        "Ours over a rival's", ["Ours", "Rival", "Tokens", "Held-out tokens", "Seconds"], ratios, "Geometric means."
+        "Ours over a rival's",
+        ["Ours", "Rival", "Tokens", "Held-out tokens", "Seconds"],
+        ratios,
+        "Geometric means, over the corpora on which the rival finished.",
     )
     growth = Table(
         "Ten times the corpus",

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, partial, reduce
-from itertools import count, product
+from itertools import product
 from random import Random
+from statistics import geometric_mean
 from types import ModuleType
 
 import upsynth
@@ -24,6 +25,7 @@ TRAINING, HELD_OUT = {1: 5, 2: 15}, {3: 10}
 QUICK_TRAINING, QUICK_HELD_OUT = {1: 5, 2: 5}, {3: 2}
 TIME_SHARE = 1 / 20
 """Each task gets this share of the suite's time-out."""
+TIMES = "seconds_to_solve"
 
 
 def tasks_of(family: ModuleType, counts: dict[int, int], rng: Random) -> list[Dataset]:
@@ -75,40 +77,61 @@ class _Family:
         return self.solve_all(None, self.seconds + self._learned().seconds / len(self.held_out))
 
     def solve_all(self, library: Library | None, seconds: float) -> Scores:
-        solved = sum(self._solves(task, library, seconds) for task in self.held_out)
-        return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds}
+        times = [self._seconds_to_solve(task, library, seconds) for task in self.held_out]
+        solved = sum(each is not None for each in times)
+        return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds, TIMES: times}
 
-    def _solves(self, task: Dataset, library: Library | None, left: float) -> bool:
-        """Whether a program gives every observation exactly. A search that gives up early starts again."""
-        for seed in count(self._seed):
-            effort = {**self._effort, "timeout": left, "seed": seed}
+    def _seconds_to_solve(self, task: Dataset, library: Library | None, seconds: float) -> float | None:
+        """Until the search had its program, if that gives every observation exactly. One that gives up starts again."""
+        spent, seed = 0.0, self._seed
+        while spent < seconds:
+            effort = {**self._effort, "timeout": seconds - spent, "seed": seed}
             try:
                 model = upsynth.learn(self._module, task, library=library, **effort)
             except NoProgramError:
-                return False
-            left -= model.seconds
-            if not model.bits.noise or left <= 0 or model.stopped != "finished" or model.status == "optimal":
                 break
-        return not model.bits.noise
+            if not model.bits.noise:
+                best = model.history[-1].best
+                return spent + next(each.seconds for each in model.history if each.best == best)
+            if model.stopped != "finished" or model.status == "optimal":
+                break
+            spent, seed = spent + model.seconds, seed + 1
+        return None
+
+
+def _times_as_fast(ours: Scores, theirs: Scores) -> str:
+    ratios = [b / a for a, b in zip(ours[TIMES], theirs[TIMES], strict=True) if a and b]
+    return f"{geometric_mean(ratios):.1f}, on {len(ratios)}" if ratios else ""
 
 
 def findings(finished: Finished) -> Findings:
     scores = {key: trial for key, (trial,) in finished.items()}
     table = Table(
         "Related tasks",
-        ["Family", "System", "Seconds a task", "Held-out tasks solved", "Subroutines", "Seconds to learn them"],
+        [
+            "Family",
+            "System",
+            "Seconds a task",
+            "Held-out tasks solved",
+            "Times as fast with the library",
+            "Subroutines",
+            "Seconds to learn them",
+        ],
         [
             [
                 task.removeprefix("family-"),
                 system,
                 f"{each['seconds_each']:.1f}",
                 f"{each['solved']} of {each['tasks']}",
+                _times_as_fast(ours, each) if (ours := scores.get((task, "upsynth-library"), each)) is not each else "",
                 str(each.get("subroutines", "")),
                 f"{each['learning_seconds']:.0f}" if "learning_seconds" in each else "",
             ]
             for (task, system), each in scores.items()
         ],
         "A task is solved if the program gives every observation exactly. upsynth-alone-longer shares the time that "
-        "learning the library took among the held-out tasks.",
+        "learning the library took among the held-out tasks. Times as fast is a geometric mean over the tasks that "
+        "both solve, of the times until the search had its program.",
     )
-    return Findings([Row(*key, *item) for key, each in scores.items() for item in each.items()], [table])
+    rows = [Row(*key, *item) for key, each in scores.items() for item in each.items() if item[0] != TIMES]
+    return Findings(rows, [table])
