@@ -23,7 +23,7 @@ from upsynth_morph.writing import Speller, as_typed, lines_of, written
 
 READING_SETTINGS = ("layout", "lemma", "form", "tags", "header", "sheet", "encoding")
 LEAST_PROBABILITY = 0.005
-"""Of an alternative that is listed."""
+"""Of an alternative that is listed, unless the rules give it."""
 
 
 class Result(NamedTuple):
@@ -183,7 +183,7 @@ class _Filler:
                     "source": source or "the rules",
                 }
                 for rank, (form, share, source) in enumerate(guesses)
-                if not rank or (form and share >= LEAST_PROBABILITY)
+                if not rank or (form and (share >= LEAST_PROBABILITY or not source))
             ]
             for tag, guesses in {
                 **found,

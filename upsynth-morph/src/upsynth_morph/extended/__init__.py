@@ -3,7 +3,7 @@
 from upsynth_morph.extended.inflector import Rules as inflector
 from upsynth_morph.extended.inventory import inventory_of as own_context
 from upsynth_morph.extended.objective import denotation, input_prior, noise_model, sketch
-from upsynth_morph.extended.saved import Findings, Inventory, Place, Stem
+from upsynth_morph.extended.saved import Findings, Inventory, Matrix, Place, SavedHabits, Stem
 from upsynth_morph.extended.search.proposals import infer, propose
 
 __all__ = [
@@ -18,4 +18,4 @@ __all__ = [
     "sketch",
 ]
 
-TYPES = (Findings, Inventory, Place, Stem)
+TYPES = (Findings, Inventory, Matrix, Place, SavedHabits, Stem)

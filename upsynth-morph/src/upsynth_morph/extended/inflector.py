@@ -68,7 +68,10 @@ class Rules:
         model, rivals = self._model, {program: bits for each in self._findings for bits, program in each.rivals}
         others = ((bits, program) for program, bits in rivals.items() if program != model.program)
         chosen = weighted(others, model.bits.program + model.bits.noise)
-        return Predictor(self._reading, [(weight, self._meaning(each)) for weight, each in chosen], self._learned)
+        habits = [each for findings in self._findings for each in findings.habits]
+        return Predictor(
+            self._reading, [(weight, self._meaning(each)) for weight, each in chosen], self._learned, habits
+        )
 
     def program_text(self) -> str:
         """A rule counts a lexeme if it acts in one of its forms that comes out right."""

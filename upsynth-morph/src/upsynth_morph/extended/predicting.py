@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 from upsynth import Objective
@@ -12,9 +13,10 @@ from upsynth_morph.analysis import Guess
 from upsynth_morph.extended.affixes import Base
 from upsynth_morph.extended.alphabet import alphabet_of
 from upsynth_morph.extended.analogy import Analogies
+from upsynth_morph.extended.habits import Habits
 from upsynth_morph.extended.meaning import Paradigm
 from upsynth_morph.extended.morphology import Morphology, with_class
-from upsynth_morph.extended.saved import Stem
+from upsynth_morph.extended.saved import SavedHabits, Stem
 from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.search.table import Costs, cells_of
 from upsynth_morph.lexicon import Form, Lexeme
@@ -25,6 +27,8 @@ ENDING = 3
 """So many letters of a stem are compared with the learned ones, to break a tie."""
 HALVING, MOST_RIVALS = 0.2, 11
 """A rival's weight halves each time that it is longer by this share, in bits of program and noise."""
+MISS, MOST_GIVEN = 0.5, 12
+"""A rival's weight is multiplied by this for each given form more that it gets wrong, of the first so many."""
 MOST_EXAMPLES = 12_000
 """Of lexemes or forms, for analogy."""
 
@@ -53,10 +57,15 @@ class Reading:
 
 class Predictor:
     def __init__(
-        self, reading: Reading, rivals: Sequence[tuple[float, Morphology]], learned: Sequence[tuple[Lexeme, Stem]]
+        self,
+        reading: Reading,
+        rivals: Sequence[tuple[float, Morphology]],
+        learned: Sequence[tuple[Lexeme, Stem]],
+        habits: Sequence[SavedHabits],
     ) -> None:
         self._reading, self._rivals, self._learned, self._alphabet = reading, rivals, learned, reading.alphabet
         self._analogies: dict[Morphology, Analogies] = {}
+        self._habits = Habits(self._alphabet, habits) if habits else None
 
     @cached_property
     def _endings(self) -> Counter[Form]:
@@ -84,27 +93,39 @@ class Predictor:
             (odd / sum(odds.values()), Paradigm(reading.morphology, base, reading.alphabet), self._reading.morphology)
             for base, odd in odds.items()
         ]
-        if lexeme.citation and not lexeme.forms:
-            lemma = Stem(self._alphabet.decode(self._alphabet.read(lexeme.citation)))
-            voters += [(weight, Paradigm.of(rival, self._alphabet, lemma), rival) for weight, rival in self._rivals]
-        found = {tag: self._tallied(voters, tag) for tag in tags}
+        lemma = self._alphabet.read(lexeme.citation or ())
+        if lemma and self._rivals:
+            least = self._misses(lexeme, voters[0][1])
+            for weight, rival in self._rivals:
+                paradigm = Paradigm(rival, Base.of(self._alphabet, lemma, endings=rival.endings), self._alphabet)
+                voters.append((weight * MISS ** (self._misses(lexeme, paradigm) - least), paradigm, rival))
+        found = {tag: self._tallied(voters, lemma, tag) for tag in tags}
         if not reading.has_analogy:  # Such a model goes by its best stem alone.
             own = {tag: reading.alphabet.spell(voters[0][1].surface(tag)) for tag in tags}
             found = {tag: sorted(each, key=lambda guess: guess.form != own[tag]) for tag, each in found.items()}
         return {tag: each for tag, each in found.items() if each and each[0].form}
 
-    def _tallied(self, voters: Sequence[tuple[float, Paradigm, Morphology]], tag: str) -> list[Guess]:
+    @staticmethod
+    def _misses(lexeme: Lexeme, paradigm: Paradigm) -> int:
+        given = islice(lexeme.forms.items(), MOST_GIVEN)
+        return sum(paradigm.surface(tag) != paradigm.alphabet.read(form) for tag, form in given)
+
+    def _tallied(self, voters: Sequence[tuple[float, Paradigm, Morphology]], lemma: str, tag: str) -> list[Guess]:
         votes, sources, total = defaultdict[Form, float](float), dict[Form, str](), sum(each[0] for each in voters)
         for weight, paradigm, program in voters:
             shares = self._examples(program).shares(
                 paradigm.base, paradigm.alphabet.features_of(tag), paradigm.derive(tag)
             )
-            for word, (share, lemma) in shares.items():
+            for word, (share, like) in shares.items():
                 votes[form := paradigm.alphabet.spell(word)] += weight * share / total
                 own = "" if program is self._reading.morphology else "a rival program"
-                sources.setdefault(form, f"analogy with {lemma}" if lemma else own)
+                sources.setdefault(form, f"analogy with {like}" if like else own)
+        if self._habits and lemma:
+            words = {self._alphabet.read(form): vote for form, vote in votes.items()}
+            weighed = self._habits.weighed(lemma, self._alphabet.features_of(tag), words)
+            votes.update((self._alphabet.spell(word), share) for word, share in weighed.items())
         return sorted(
-            (Guess(form, vote, sources[form]) for form, vote in votes.items()),
+            (Guess(form, vote, sources.get(form, "the network")) for form, vote in votes.items()),
             key=lambda each: -round(each.probability, 6),
         )
 

@@ -59,15 +59,42 @@ class Stem(NamedTuple):
     ending: int = 0
 
 
+Cue = tuple[int, str | int]
+"""A cue's place among those that a `Speller` gives, and its value."""
+
+
+class Matrix(NamedTuple):
+    """Numbers, row by row, each a multiple of `unit`. The multiples are signed bytes, in base64."""
+
+    rows: int
+    unit: float
+    units: str
+
+
+class SavedHabits(NamedTuple):
+    """A network that spells forms from left to right, or back if `step` is -1, with its inputs' and outputs' names.
+
+    `forms` is how many it learned from.
+    """
+
+    step: int
+    forms: int
+    cues: tuple[Cue, ...]
+    features: tuple[str, ...]
+    moves: tuple[str, ...]
+    weights: tuple[Matrix, ...]
+
+
 class Findings(NamedTuple):
     """What one lane of the search found beside its best program. A model's trace has these by lane.
 
     `rivals` are programs with their bits of program and noise. `folds` are the right and the held-out forms of each
-    fold of a cross-validation.
+    fold of a cross-validation. `habits` are the networks that the lane trained.
     """
 
     rivals: tuple[tuple[float, Node], ...]
     folds: tuple[tuple[int, int], ...]
+    habits: tuple[SavedHabits, ...] = ()
 
 
 class Place(NamedTuple):

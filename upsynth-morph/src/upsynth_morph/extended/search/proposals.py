@@ -9,11 +9,12 @@ from attrs import evolve
 from threadpoolctl import threadpool_limits
 
 from upsynth import Node, Objective, Proposal
+from upsynth_morph.extended.habits import learned_habits
 from upsynth_morph.extended.meaning import stem_of
 from upsynth_morph.extended.morphology import Rates
 from upsynth_morph.extended.notation import Notation
 from upsynth_morph.extended.predicting import Predictor, Reading, weighted
-from upsynth_morph.extended.saved import Findings, Stem
+from upsynth_morph.extended.saved import Findings, SavedHabits, Stem
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.runs import MOST_CELLS, sampled, search
 from upsynth_morph.extended.search.starts import first_fit
@@ -24,6 +25,10 @@ from upsynth_morph.recent import remembering_last
 
 SECONDS_A_CELL = 1.5e-5
 """Left for the core to score the last proposal, beside a tenth of the time."""
+RULES_SHARE = 0.75
+"""Of the time, where networks are to be trained in the rest."""
+STEPS = (1, -1)
+"""The directions in which those spell. The lanes share them out."""
 FOLD_SHARE = 0.5
 """Of the usual effort, for each fold of a cross-validation."""
 
@@ -36,18 +41,20 @@ def propose(
     some = sampled(lexemes, MOST_CELLS, rng)
     if lane and some is not lexemes:  # Each lane would hold and score the whole of a large table.
         return
-    own = effort if some is lexemes else Effort(max(spare, seconds / 10) / 3)
+    own = Effort(effort.left * (1 if some is lexemes else 1 / 3))
     table, fits = Table(Notation(objective), Costs(objective, Rates()), some, own), list[Fit]()
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
         best = first_fit(table).rated
         if some is lexemes:
             yield _proposal(best)
-        for fit in search(table, rng, lane):
+        for fit in search(table if table.is_full else table.having(some, Effort(own.left * RULES_SHARE)), rng, lane):
             fits.append(fit)
             if fit.beats(best):
                 best = fit
                 yield from [_proposal(best)] if some is lexemes else ()
-        is_cut_short = own.is_late
+        is_cut_short = fits[-1].table.effort.is_late
+        habits = _habits(best, own, seed, STEPS[slice(lane, None, lanes) if some is lexemes else slice(None)])
+        is_cut_short |= own.is_late
         last = _proposal(best) if some is lexemes else _for_all(best, lexemes, effort)
         rivals = (
             () if table.is_full else tuple((_own_bits(fit), table.notation.program(fit.morphology)) for fit in fits)
@@ -58,7 +65,7 @@ def propose(
         for fold in range(count)[slice(lane, None, lanes) if some is lexemes else slice(None)]:
             if score := _validated(table.having(some, effort), fold, count, seed):
                 scores.append(score)
-    yield evolve(last, trace={lane: Findings(rivals, tuple(scores))})
+    yield evolve(last, trace={lane: Findings(rivals, tuple(scores), habits)})
     if is_cut_short or effort.is_late:
         raise TimeoutError
 
@@ -70,6 +77,22 @@ def _proposal(fit: Fit) -> Proposal:
 
 def _own_bits(fit: Fit) -> float:
     return fit.total - fit.stem_bits
+
+
+def _habits(fit: Fit, effort: Effort, seed: int, steps: Sequence[int], share: float = 1.0) -> tuple[SavedHabits, ...]:
+    """A network for each direction, where forms are made from lemmas and the rules leave exceptions."""
+    table = fit.table
+    if table.is_full or not fit.wrong:
+        return ()
+    lemmas = {cell.row: cell.form for cell in table.cells[table.inflected :]}
+    examples = [
+        (lemmas[cell.row], cell.features, cell.form) for cell in table.cells[: table.inflected] if cell.row in lemmas
+    ]
+    return tuple(
+        learned_habits(table.alphabet, examples, step, effort.left / (len(steps) - i), seed, share)
+        for i, step in enumerate(steps)
+        if not effort.is_late
+    )
 
 
 def _for_all(fit: Fit, lexemes: Sequence[Lexeme], effort: Effort) -> Proposal:
@@ -96,13 +119,15 @@ def _validated(table: Table, fold: int, count: int, seed: int) -> tuple[int, int
     if not any(hidden.values()) or not (learned := [each for each in rest if each.forms]):
         return 0, 0
     fits = sorted(search(table.having(learned), Random(seed), share=FOLD_SHARE), key=lambda fit: fit.total)
+    habits = _habits(fits[0], table.effort, seed, STEPS, FOLD_SHARE)
     if table.effort.is_late:
         return None
     objective, stems = table.costs.objective, _proposal(fits[0]).inputs or ()
     rivals = weighted(
         [] if table.is_full else [(_own_bits(fit), fit.morphology) for fit in fits[1:]], _own_bits(fits[0])
     )
-    predictor = Predictor(Reading(objective, fits[0].morphology), rivals, list(zip(learned, stems, strict=True)))
+    known = list(zip(learned, stems, strict=True))
+    predictor = Predictor(Reading(objective, fits[0].morphology), rivals, known, habits)
     guesses = [
         (table.lexemes[row].forms[tag], found[0].form)
         for row, tags in hidden.items()

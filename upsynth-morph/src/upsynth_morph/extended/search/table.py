@@ -101,6 +101,11 @@ class Effort:
         self.spent, self._deadline = 0.0, time.monotonic() + seconds
 
     @property
+    def left(self) -> float:
+        """In seconds."""
+        return self._deadline - time.monotonic()
+
+    @property
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
