@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import count
-from math import exp, inf, log
+from math import inf
+from random import Random
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from upsynth_morph.extended.affixes import Features
 from upsynth_morph.extended.alphabet import Alphabet
@@ -18,8 +18,10 @@ from upsynth_morph.extended.network import Network, Rows, trained
 from upsynth_morph.extended.saved import Cue, SavedHabits
 from upsynth_morph.extended.spelling import CORE, DROP, KEEP, STOP, Cues, Speller, State
 
-FEWEST = 3
-"""A cue is used if so many forms have it."""
+FEWEST, MOST_CUES = 3, 4000
+"""A cue is used if so many forms have it, and it is among the commonest."""
+MOST_LETTERS = 250_000
+"""In the lemmas and forms that are learned from. It bounds the memory."""
 HIDDEN_SHARE = 0.5
 """Of the cues, at random, at each step of the training."""
 KEEP_ODDS = 0.3
@@ -29,14 +31,6 @@ STEPS = 60
 BEAM, MOST_ADDED = 4, 40
 WORST = -12.0
 """The logarithm of the probability of a move, however unheard of."""
-SLIP = 0.1
-"""The odds that a form is one edit away from what the programs vote for."""
-TRUST, GROWTH = 0.07, 0.3
-"""The networks' weight against the programs' is this, times a power of the number of forms that they learned from."""
-LETTER = 0.4
-"""A network doubts every move a little, and so favours short forms. This makes up for that, for each letter."""
-MOST_VOTES, LEAST_LIKELY = 8, -7.0
-"""The forms that are weighed: those with most votes, and those of a network's own with such a logarithm."""
 
 Example = tuple[str, Features, str]
 """A lemma, a cell and its form."""
@@ -70,6 +64,8 @@ def learned_habits(
     alphabet: Alphabet, examples: Sequence[Example], step: int, seconds: float, seed: int, share: float = 1.0
 ) -> SavedHabits:
     """`step` is 1 to spell from left to right, or -1. `share` is that of the usual effort."""
+    letters = sum(len(lemma) + len(form) for lemma, _, form in examples)
+    examples = Random(seed).sample(examples, min(len(examples), len(examples) * MOST_LETTERS // letters))
     speller, names = Speller(alphabet, step), defaultdict[Cue, int](count().__next__)
     made = [(lemma, cell, *each) for lemma, cell, form in examples for each in speller.moves(lemma, form)]
     moves = {move: i for i, move in enumerate(dict.fromkeys([KEEP, DROP, STOP, *(each[3] for each in made)]))}
@@ -77,7 +73,8 @@ def learned_habits(
     reader = _Reader(speller, names, features, list(moves))
     rows, classes = reader.rows([each[:3] for each in made]), np.array([moves[each[3]] for each in made], np.int32)
     owners = np.cumsum(classes == moves[STOP]) - (classes == moves[STOP])
-    is_used = np.bincount(np.unique(rows.cues + owners[:, None] * len(names)) % len(names)) >= FEWEST
+    uses = np.bincount(np.unique(rows.cues + owners[:, None] * len(names)) % len(names))
+    is_used = uses >= max(FEWEST, np.sort(uses)[-MOST_CUES:][0])
     rows = rows._replace(cues=(is_used.cumsum() * is_used).astype(np.int32)[rows.cues])
     kept = np.where(np.isin(range(rows.cues.shape[1]), CORE), 1, 1 - HIDDEN_SHARE).astype(np.float32)
     odds, steps = np.where(classes == moves[KEEP], KEEP_ODDS, 1), round(STEPS * share * len(examples) ** 0.5)
@@ -86,15 +83,12 @@ def learned_habits(
     return SavedHabits(step, len(examples), cues, tuple(features), tuple(moves), network.saved())
 
 
-class _Direction:
+class Habits:
     """One network. Probabilities are given as their logarithms."""
 
     def __init__(self, alphabet: Alphabet, saved: SavedHabits) -> None:
-        self._speller, self._moves, self._network = (
-            Speller(alphabet, saved.step),
-            saved.moves,
-            Network.opened(saved.weights),
-        )
+        self.forms, self._speller, self._moves = saved.forms, Speller(alphabet, saved.step), saved.moves
+        self._network = Network.opened(saved.weights, len(saved.cues), len(saved.features), len(saved.moves))
         numbers = Counter({name: i for i, name in enumerate(saved.cues, 1)})
         self._reader = _Reader(self._speller, numbers, saved.features, saved.moves)
         self._numbers = {move: i for i, move in enumerate(saved.moves)}
@@ -103,19 +97,12 @@ class _Direction:
         made = [list(self._speller.moves(lemma, form)) for form in forms]
         rows = {state: i for i, state in enumerate(dict.fromkeys(state for each in made for state, _ in each))}
         found = np.maximum(self._network.log_probabilities(self._reader.rows([(lemma, cell, s) for s in rows])), WORST)
-        return [
-            sum(
-                [
-                    found.item(rows[state], self._numbers[move]) if move in self._numbers else WORST
-                    for state, move in each
-                ]
-            )
-            for each in made
-        ]
+        known = self._numbers
+        return [sum([found.item(rows[s], known[move]) if move in known else WORST for s, move in own]) for own in made]
 
     def likely(self, lemma: str, cell: Features, least: float) -> list[str]:
         """A few forms that are likelier than `least`."""
-        beam, found, step = [(0.0, State())], [], self._speller.step
+        beam, found, step = [(0.0, State())], list[str](), self._speller.step
         while beam:
             rows = self._reader.rows([(lemma, cell, state) for _, state in beam])
             totals = self._network.log_probabilities(rows) + [[total] for total, _ in beam]
@@ -128,33 +115,3 @@ class _Direction:
                 if move != STOP and len(state.made) < len(lemma) + MOST_ADDED
             ]
         return found
-
-
-class Habits:
-    def __init__(self, alphabet: Alphabet, saved: Sequence[SavedHabits]) -> None:
-        self._directions = [_Direction(alphabet, each) for each in saved]
-        self._trust: float = TRUST * saved[0].forms ** GROWTH
-
-    def weighed(self, lemma: str, cell: Features, votes: Mapping[str, float]) -> dict[str, float]:
-        """The shares of the forms that the programs vote for, and of others that may be likelier."""
-
-        def scores(forms: Sequence[str]) -> dict[str, float]:
-            each = zip(
-                forms, *(direction.likelihoods(lemma, cell, forms) for direction in self._directions), strict=True
-            )
-            return {
-                form: log(sum([share * SLIP ** Levenshtein.distance(form, own) for own, share in votes.items()]))
-                + self._trust * sum(logs) / len(logs)
-                + LETTER * len(form)
-                for form, *logs in each
-            }
-
-        found = scores(nlargest(MOST_VOTES, votes, key=votes.__getitem__))
-        best = max(found, key=found.__getitem__)
-        least = max(LEAST_LIKELY, (found[best] - log(SLIP) - LETTER * (len(best) + 1)) / self._trust)
-        others = (form for each in self._directions if least < 0 for form in each.likely(lemma, cell, least))
-        if new := [form for form in dict.fromkeys(others) if form and form not in found]:
-            found |= scores(new)
-        top = max(found.values())
-        total = sum(exp(score - top) for score in found.values())
-        return dict.fromkeys(votes, 0.0) | {form: exp(score - top) / total for form, score in found.items()}

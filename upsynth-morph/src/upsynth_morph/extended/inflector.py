@@ -13,6 +13,7 @@ from attrs import evolve
 from upsynth import Model, Node
 from upsynth_morph.analysis import Guess, Step
 from upsynth_morph.extended.alphabet import EDGE, MARKS, PREFIX, SUFFIX
+from upsynth_morph.extended.habits import Habits
 from upsynth_morph.extended.inventory import widened
 from upsynth_morph.extended.meaning import Paradigm, stem_of
 from upsynth_morph.extended.morphology import Morphology
@@ -37,6 +38,7 @@ class Rules:
         self._reading = Reading(model.objective, self._morphology)
         self._alphabet, self._segments = self._reading.alphabet, frozenset(self._inventory.segments)
         self._findings: list[Findings] = [each for _, each in sorted((model.trace or {}).items())]
+        self._habits = [Habits(self._alphabet, each) for findings in self._findings for each in findings.habits]
         self._widened = lru_cache(256)(self._with_segments)
         self._suited = remembering_last(self._suited_to)
 
@@ -68,9 +70,8 @@ class Rules:
         model, rivals = self._model, {program: bits for each in self._findings for bits, program in each.rivals}
         others = ((bits, program) for program, bits in rivals.items() if program != model.program)
         chosen = weighted(others, model.bits.program + model.bits.noise)
-        habits = [each for findings in self._findings for each in findings.habits]
         return Predictor(
-            self._reading, [(weight, self._meaning(each)) for weight, each in chosen], self._learned, habits
+            self._reading, [(weight, self._meaning(each)) for weight, each in chosen], self._learned, self._habits
         )
 
     def program_text(self) -> str:

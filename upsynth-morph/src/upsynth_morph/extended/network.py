@@ -54,9 +54,15 @@ class Network(NamedTuple):
         )
 
     @classmethod
-    def opened(cls, saved: tuple[Matrix, ...]) -> Network:
-        arrays = (np.frombuffer(b64decode(each.units), np.int8).reshape(each.rows, -1) for each in saved)
-        return cls(*(array * np.float32(each.unit) for array, each in zip(arrays, saved, strict=True)))
+    def opened(cls, saved: tuple[Matrix, ...], cues: int, features: int, classes: int) -> Network:
+        hidden = saved[-1].rows
+        shapes = zip(saved, ((cues + 1, hidden), (features, hidden), (hidden, classes)), strict=True)
+        return cls(
+            *(
+                np.frombuffer(b64decode(each.units), np.int8).reshape(shape) * np.float32(each.unit)
+                for each, shape in shapes
+            )
+        )
 
 
 def trained(

@@ -16,9 +16,10 @@ from upsynth_morph.extended.analogy import Analogies
 from upsynth_morph.extended.habits import Habits
 from upsynth_morph.extended.meaning import Paradigm
 from upsynth_morph.extended.morphology import Morphology, with_class
-from upsynth_morph.extended.saved import SavedHabits, Stem
+from upsynth_morph.extended.saved import Stem
 from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.search.table import Costs, cells_of
+from upsynth_morph.extended.weighing import weighed
 from upsynth_morph.lexicon import Form, Lexeme
 
 MARGIN = 7.0
@@ -61,11 +62,11 @@ class Predictor:
         reading: Reading,
         rivals: Sequence[tuple[float, Morphology]],
         learned: Sequence[tuple[Lexeme, Stem]],
-        habits: Sequence[SavedHabits],
+        habits: Sequence[Habits],
     ) -> None:
         self._reading, self._rivals, self._learned, self._alphabet = reading, rivals, learned, reading.alphabet
         self._analogies: dict[Morphology, Analogies] = {}
-        self._habits = Habits(self._alphabet, habits) if habits else None
+        self._habits = habits
 
     @cached_property
     def _endings(self) -> Counter[Form]:
@@ -122,8 +123,8 @@ class Predictor:
                 sources.setdefault(form, f"analogy with {like}" if like else own)
         if self._habits and lemma:
             words = {self._alphabet.read(form): vote for form, vote in votes.items()}
-            weighed = self._habits.weighed(lemma, self._alphabet.features_of(tag), words)
-            votes.update((self._alphabet.spell(word), share) for word, share in weighed.items())
+            shared = weighed(self._habits, lemma, self._alphabet.features_of(tag), words)
+            votes.update((self._alphabet.spell(word), share) for word, share in shared.items())
         return sorted(
             (Guess(form, vote, sources.get(form, "the network")) for form, vote in votes.items()),
             key=lambda each: -round(each.probability, 6),

@@ -63,8 +63,8 @@ def _our_inflection(
         model = ours.learn(split, grammar, options, ransac, trial)
     except NoProgramError:
         return {"accuracy": 0.0, "timed_out": True}
-    late = model.stopped == "time-out"
-    scores = {"accuracy": _accuracy(ours.inflect(model, split), split), "timed_out": late}
+    chosen, own = (_accuracy(forms, split) for forms in ours.inflect(model, split))
+    scores = {"accuracy": chosen, "rules_accuracy": own, "timed_out": model.stopped == "time-out"}
     bits = ours.held_out_bits(model, split)
     return scores if bits is None else {**scores, "bits_a_form": bits}
 

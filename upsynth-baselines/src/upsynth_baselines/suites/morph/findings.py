@@ -44,13 +44,19 @@ def _inflection(means: Means) -> Findings:
         [
             task,
             *(_accuracy(means.get((task, system), {})) for system in systems),
+            percent(means.get((task, "upsynth"), {}).get("rules_accuracy")),
             *(_bits(means.get((task, system), {})) for system in coders),
         ]
         for task in tasks
     ]
     table = Table(
         "Inflection",
-        ["Task", *(f"{system}, %" for system in systems), *(f"{system}, bits" for system in coders)],
+        [
+            "Task",
+            *(f"{system}, %" for system in systems),
+            "upsynth's rules alone, %",
+            *(f"{system}, bits" for system in coders),
+        ],
         rows,
         "Held-out forms that are exactly right, and the bits of a held-out form under the learned program.",
     )

@@ -25,10 +25,18 @@ def learn(split: Split, grammar: str, options: Options, ransac: Ransac | None = 
         return upsynth.learn("morph", path, settings=_settings(grammar, split.sounds), ransac=ransac, **effort)
 
 
-def inflect(model: Model, split: Split) -> list[Form]:
+def inflect(model: Model, split: Split) -> tuple[list[Form], list[Form]]:
+    """The forms that are chosen, and those that the printed rules give."""
     with _file(_text(((lemma, (), tags) for lemma, _, tags in split.test), split.sounds)) as path:
-        forms = _forms(upsynth_morph.inflect(model, path).text)
-    return [tuple(form.split() if split.sounds == "arpabet" else form) for form in forms]
+        filled = upsynth_morph.inflect(model, path)
+    chosen, read = _forms(filled.text), str.split if split.sounds == "arpabet" else list
+    own = {
+        cell["line"]: each["form"]
+        for cell in filled.cells
+        for each in reversed(cell["alternatives"])
+        if each["source"] == "the rules"
+    }
+    return [tuple(read(form)) for form in chosen], [tuple(read(own.get(*each))) for each in enumerate(chosen, 1)]
 
 
 def held_out_bits(model: Model, split: Split) -> float | None:

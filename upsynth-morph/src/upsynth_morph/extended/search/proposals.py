@@ -9,7 +9,7 @@ from attrs import evolve
 from threadpoolctl import threadpool_limits
 
 from upsynth import Node, Objective, Proposal
-from upsynth_morph.extended.habits import learned_habits
+from upsynth_morph.extended.habits import Habits, learned_habits
 from upsynth_morph.extended.meaning import stem_of
 from upsynth_morph.extended.morphology import Rates
 from upsynth_morph.extended.notation import Notation
@@ -43,6 +43,7 @@ def propose(
         return
     own = Effort(effort.left * (1 if some is lexemes else 1 / 3))
     table, fits = Table(Notation(objective), Costs(objective, Rates()), some, own), list[Fit]()
+    sharing = lanes if some is lexemes else 1
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
         best = first_fit(table).rated
         if some is lexemes:
@@ -53,7 +54,7 @@ def propose(
                 best = fit
                 yield from [_proposal(best)] if some is lexemes else ()
         is_cut_short = fits[-1].table.effort.is_late
-        habits = _habits(best, own, seed, STEPS[slice(lane, None, lanes) if some is lexemes else slice(None)])
+        habits = _habits(best, own, seed, STEPS[lane::sharing])
         is_cut_short |= own.is_late
         last = _proposal(best) if some is lexemes else _for_all(best, lexemes, effort)
         rivals = (
@@ -62,7 +63,7 @@ def propose(
         count, scores = objective.settings["folds"], []
         if count:
             yield last
-        for fold in range(count)[slice(lane, None, lanes) if some is lexemes else slice(None)]:
+        for fold in range(lane, count, sharing):
             if score := _validated(table.having(some, effort), fold, count, seed):
                 scores.append(score)
     yield evolve(last, trace={lane: Findings(rivals, tuple(scores), habits)})
@@ -127,7 +128,9 @@ def _validated(table: Table, fold: int, count: int, seed: int) -> tuple[int, int
         [] if table.is_full else [(_own_bits(fit), fit.morphology) for fit in fits[1:]], _own_bits(fits[0])
     )
     known = list(zip(learned, stems, strict=True))
-    predictor = Predictor(Reading(objective, fits[0].morphology), rivals, known, habits)
+    predictor = Predictor(
+        Reading(objective, fits[0].morphology), rivals, known, [Habits(table.alphabet, each) for each in habits]
+    )
     guesses = [
         (table.lexemes[row].forms[tag], found[0].form)
         for row, tags in hidden.items()
