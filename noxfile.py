@@ -43,7 +43,10 @@ def uv(session: nox.Session, *arguments: str) -> None:
 
 
 def pytest(session: nox.Session, *paths: str) -> None:
-    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *(session.posargs or paths))
+    """Arguments after `--` go to pytest."""
+    chosen = any(Path(each.partition("::")[0]).exists() for each in session.posargs)
+    flags = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
+    session.run("pytest", *flags, *session.posargs, *(() if chosen else paths))
 
 
 @nox.session

@@ -14,6 +14,7 @@ from upsynth_baselines.suites.search.planting import plant, seconds_to_match
 
 
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.long
 def test_the_search_matches_each_domains_first_planted_program(name):
     assert all(plant(name, number, 0).bits < math.inf for number in range(3))
     assert seconds_to_match(plant(name, 0, 0), jobs=0, engine="search") is not None

@@ -98,6 +98,7 @@ RULES = {
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.long
 def test_only_positive_pictures_follow_the_rule(problem):
     count, rule = RULES[problem]
     for label, images in generate(problem, 8).items():

@@ -28,18 +28,21 @@ def test_the_rule_is_found_and_read_out(problem, words):
 
 
 @pytest.mark.parametrize("problem", [2, 8])
+@pytest.mark.long
 def test_the_engines_agree(problem):
     scenes = generated(problem)[:2]
     assert learn(scenes).bits.total == pytest.approx(learn(scenes, engine="reference").bits.total, abs=2e-3)
 
 
 @pytest.mark.parametrize("problem", [2, 12, 14, 17])
+@pytest.mark.long
 def test_three_real_examples_a_class_label_new_pictures(problem):
     scenes = {label: real(problem, label, 11) for label in ("positive", "negative")}
     models = {label: learn(each[:3]) for label, each in scenes.items()}
     assert sum(labels(models, each[3:]).count(label) for label, each in scenes.items()) >= 15
 
 
+@pytest.mark.long
 def test_examples_may_differ_in_their_number_of_shapes():
     rng = Random(0)
 

@@ -23,11 +23,13 @@ RULES = {
 
 
 @pytest.mark.parametrize("problem", RULES)
+@pytest.mark.long
 def test_the_papers_rule_is_found_in_real_pictures(problem):
     assert re.search(RULES[problem], learn(real(problem, "positive", 3), "paper").text.replace("\n", " "))
 
 
 @pytest.mark.parametrize(("problem", "label"), [(1, "positive"), (8, "positive"), (11, "negative"), (14, "positive")])
+@pytest.mark.long
 def test_the_engines_agree(problem, label):
     scenes = generated(problem, label)[:2]
     expected = learn(scenes, "paper", engine="reference").bits.total

@@ -43,6 +43,7 @@ def test_places_sizes_and_gaps_are_in_the_pictures_pixels():
 
 @seeded
 @given(st.sampled_from([0.6, 0.8, 1]), st.integers(0, 23), st.booleans(), st.sampled_from(["boot", "hook"]))
+@pytest.mark.long
 def test_a_copy_has_the_pose_that_it_was_drawn_in(scale, twentyfourths, mirrored, name):
     sheet = Sheet(256, 2, smooth=True).add(name, 36 + 36j, 29)
     first, copy = parse(sheet.add(name, 92 + 92j, 26 * scale, 15 * twentyfourths, mirrored).image()).shapes
@@ -173,6 +174,7 @@ def agrees(scene, truth):
 
 
 @pytest.mark.skipif(not SVRT.exists(), reason="needs the SVRT images")
+@pytest.mark.long
 def test_real_pictures_parse_as_they_were_drawn():
     truths = {
         file.parent / truth["image"]: truth

@@ -150,6 +150,7 @@ NUMBER_NOISES = {
 
 @pytest.mark.parametrize("noise", NUMBER_NOISES)
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.long
 def test_random_finite_grammars(seed, noise):
     domain, values = random_finite_domain(Random(seed))
     overrides = [Swap(NUMBER_NOISES[noise])] if NUMBER_NOISES[noise] else []
@@ -180,6 +181,7 @@ def test_random_tables_of_words(seed, noise):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.long
 def test_the_price_bound_agrees_with_the_linear_program_past_brute_force(seed):
     rng = Random(seed)
 

@@ -179,11 +179,13 @@ def test_it_goes_on_from_a_model_on_more_data(model):
     assert (found.text, found.route, found.stopped, len(found.inputs)) == (BEST, "start", "interrupt", 200)
 
 
+@pytest.mark.long
 def test_more_observations_than_the_sample_are_all_fitted():
     found = learn(lists(depth=4), pairs(100))
     assert found.text == BEST and [hidden["k"] for hidden in found.inputs] == [len(made) for _, made in pairs(100)]
 
 
+@pytest.mark.long
 def test_texts_are_cut_from_the_data_under_exact_noise():
     grammar = Grammar(
         line=Rule("line", Repeat("piece", 4, 1), show="{}"), piece=[Rule("text", Text("abcdefg<>", 4, 1)), Rule("word")]
@@ -205,6 +207,7 @@ def test_a_concrete_only_sketch_needs_no_proposer():
 
 
 @pytest.mark.parametrize("depth", [2, 4, 7])
+@pytest.mark.long
 def test_a_deeper_bound_gives_no_worse_answer(depth):
     grammar = Grammar(E=[Rule("x"), Rule("k", Real(0, 9, 4)), Rule("+", "E", "E"), Rule("*", "E", "E")])
     meanings = {

@@ -45,6 +45,7 @@ def test_shared_and_hidden_numbers_are_the_least_squares_ones(model):
     assert [each["offset"] for each in found.inputs] == pytest.approx(offsets, abs=1e-3)
 
 
+@pytest.mark.long
 def test_a_shared_number_is_fitted_to_more_observations_than_the_sample():
     curves = 1.7 * XS + np.random.default_rng(1).normal(0, 0.2, (150, 12))
     found = upsynth.learn(lines(noise.gaussian(0.2)), Dataset.of(curves), jobs=0)

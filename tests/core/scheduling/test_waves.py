@@ -179,6 +179,7 @@ def test_a_deep_sketch_yields_its_shallow_program_at_once():
     assert stop.value.model.bits.total == pytest.approx(5 * math.log2(3) + 4 + 4 * 2)
 
 
+@pytest.mark.long
 def test_a_hard_sketch_leaves_time_for_the_others():
     class HardThenEasy(Sums):
         @hookimpl

@@ -104,6 +104,7 @@ onload = () => { document.body.dataset.seen = [...seen, document.images.length, 
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+@pytest.mark.long
 def test_a_long_page_in_chromium(tmp_path):
     model = upsynth.learn(PLUGIN, overrides=[View], jobs=0)
     (page := tmp_path / "report.html").write_text(upsynth.report(model).replace("</body>", PROBE + "</body>"), "utf-8")

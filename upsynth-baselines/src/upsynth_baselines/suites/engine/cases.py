@@ -39,10 +39,10 @@ def morph(options: Options) -> Iterator[Case]:
         return
     usual = min(len(real), 300) if options.quick else len(real)
     lexicon = list(islice(with_invented(real, Random(options.seed)), 10 * usual))
-    contests = (2, 4) if options.quick else (1, 2, 3, 4, 6)
+    contests = (2,) if options.quick else (1, 2, 3, 4, 6)
     series = {
         "paper": sorted({*contests, max(usual // 100, 10), max(usual // 10, 10), usual, 10 * usual}),
-        "extended": [size for size in ((20, 200) if options.quick else (20, 200, 2000)) if size <= len(lexicon)],
+        "extended": [size for size in ((20,) if options.quick else (20, 200, 2000)) if size <= len(lexicon)],
     }
     for grammar, sizes in series.items():
         settings = {"grammar": grammar, "sounds": "arpabet", "layout": "triples", "header": "no"}
