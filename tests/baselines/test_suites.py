@@ -1,5 +1,6 @@
 """Each suite's splits and figures."""
 
+from importlib import import_module
 from pathlib import Path
 from random import Random
 
@@ -110,6 +111,8 @@ def test_english_gold_cuts_and_held_out_verbs():
 def test_morph_on_the_bundled_verbs(tmp_path, monkeypatch):
     pytest.importorskip("upsynth_morph")
     monkeypatch.setattr("upsynth_baselines.suites.morph.QUICK_VERBS", 40)
+    for module in ("upsynth_baselines.suites.morph", "upsynth_baselines.suites.morph.findings"):
+        monkeypatch.setattr(import_module(module), "ROUNDS", (1, 2))
     found = figures(bench("morph", tmp_path, quick=True, systems=["upsynth-paper"], timeout=600, jobs=0))
     assert found["english-phonemes", "upsynth-paper", "accuracy"] > 0.6
     assert found["english-segmentation", "upsynth-paper", "segmentation_error"] < 0.1

@@ -50,6 +50,7 @@ def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], 
     sample = list(islice((row for row in rows if sum(bool(row[i]) for i in columns[:_WIDEST]) > 1), _SAMPLE))
     if sample and _is_turned([[row[column] for column in columns[:_WIDEST]] for row in sample]):
         advice = "turn the table to have a row a lexeme or, if it has that, add --set ignore=none"
+        advice += "; if a line is a lemma, a form and tags, add --set layout=triples" * (len(columns) == 3)
         raise InputError(f"each column seems to be a lexeme; {advice}", path)
     kinship = {column: _kinship(column, columns[:_WIDEST], sample) for column in columns[:_WIDEST]}
     known = {column: value for column, value in kinship.items() if value is not None}
