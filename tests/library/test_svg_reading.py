@@ -160,5 +160,10 @@ def test_the_page_is_what_the_viewport_shows(strokes, page, kept):
     assert len(strokes(having('transform="translate(120)"'), page)) == 1 + kept
 
 
+def test_a_white_background_is_no_stroke_but_a_white_shape_is(strokes):
+    white = '<rect width="{0}" height="{0}" fill="white" stroke="none"/>'
+    assert [len(strokes(white.format(side))) for side in ("100%", "50%")] == [1, 5]
+
+
 def test_a_shape_that_is_partly_on_the_page_is_read_whole(strokes):
     assert len(strokes('<rect x="-20" y="9" width="19.75" height="9"/>')) == 5

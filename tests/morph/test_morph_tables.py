@@ -54,6 +54,10 @@ SAME_TABLE = {
     "reordered triples": text([row[::-1] for row in [["lemma", "form", "tags"], *TRIPLES]], "\t"),
     "numbered triples": text([[str(i), *row] for i, row in enumerate(TRIPLES)]),
     "bars": "|infinitive|nous|vous|\n|---|---|---|\n" + text([["", *row, ""] for row in ROWS], " | "),
+    "aligned bars": "|infinitive|nous|vous|\n|:--|:--:|--:|\n" + text([["", *row, ""] for row in ROWS], " | "),
+    "guarded from Excel": text([HEADER, *([f'="{form}"' for form in row] for row in ROWS)]),
+    "a transducer's tags": text([a, b, "+" + c.replace(";", "+")] for a, b, c in TRIPLES),
+    "Apertium's tags": text([a, b, f"<{c.lower().replace(';', '><')}>"] for a, b, c in TRIPLES),
     "a spaced letter each": text([HEADER, *([" ".join(form) for form in row] for row in ROWS)]),
     "Paralex": "form_id,lexeme,cell,phon_form,orth_form\n"
     + text([f"{b}-1", a, DOTTED[c], " ".join(b.upper()), b] for a, b, c in TRIPLES),
@@ -118,8 +122,8 @@ def test_lines_of_two_forms_with_their_tags(saved):
     assert forms(dataset) == [row[1:] for row in ROWS]
 
 
-def test_tags_in_another_order_name_the_same_cell(saved):
-    (go, be) = read(saved("go\twent\tV;PST\nbe\twas\tPST;V\n")).observations
+def test_tags_in_another_order_or_case_name_the_same_cell(saved):
+    (go, be) = read(saved("go\twent\tV;PST\nbe\twas\tPst;V\n")).observations
     assert list(go.value.forms) == list(be.value.forms) == ["V;PST"]
 
 

@@ -15,6 +15,9 @@ from upsynth_morph.tags import features
         ("case=NOM,num=PL", "case=NOM num=PL"),
         ("Case=Nom|Number=Plur", "Case=Nom Number=Plur"),
         ("V;NOM(3;SG);PST", "V NOM 3 NOM(3) SG NOM(SG) PST"),
+        ("+V+Past", "V Past"),
+        ("<v><p3>", "v p3"),
+        ("N;IN+ESS", "N IN+ESS"),
         ("...", "..."),
     ],
 )

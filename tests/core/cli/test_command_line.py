@@ -77,7 +77,7 @@ def test_classify():
 @pytest.mark.parametrize(
     ("args", "code", "cause"),
     [
-        ([*LEARN, "absent.txt"], 2, "absent.txt: cannot be read"),
+        ([*LEARN, "absent\n.txt"], 2, "absent\\n.txt: cannot be read"),
         ([*LEARN, "--set", "fualt=die"], 2, "did you mean 'fault'?"),
         ([*LEARN, "--set", "fault"], 2, "KEY=VALUE"),
         ([*LEARN, "--set", "fault=silent", "-o", "absent/m.json"], 2, "cannot be written"),

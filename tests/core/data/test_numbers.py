@@ -1,5 +1,7 @@
 """Tables of numbers, as people save and type them."""
 
+import gzip
+
 import pandas as pd
 import pytest
 from hypothesis import example, given, settings
@@ -69,6 +71,30 @@ def test_labels_name_the_rows(saved, content):
     assert [(each.name, each.value) for each in found] == [("a", (1, 2.5)), ("b", (-3, 4))]
 
 
+@pytest.mark.parametrize("mark", ["#ЗНАЧ!", "#¿NOMBRE?", "#DEEL/0!", "#Н/Д", "#N/A N/A", "-1.#IND", "n.a.", "(null)"])
+def test_errors_in_any_language_are_missing_values(saved, mark):
+    assert values(upsynth.read_numbers(saved(f"1,{mark},3\n"))) == [(1, None, 3)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("n,price\n1,$2.50\n2,$3\n", "line 2: '.2.50' is not a number"),
+        ("n;price\n1;950\n2;1.200\n", "line 3: '1.200' may be 1200 or 1.200"),
+        ("{\\rtf1\\ansi\n1,2\\\n}", "rich text"),
+        (gzip.compress(b"1,2\n", mtime=0), "compressed"),
+    ],
+)
+def test_what_could_be_misread_is_refused(saved, content, cause):
+    with pytest.raises(upsynth.InputError, match=cause):
+        upsynth.read_numbers(saved(content))
+
+
+def test_groups_that_differ_only_in_case_are_named(saved):
+    notes = upsynth.read_columns(saved("group,x,y\nfed,1,2\nFed.,2,3\nnone,1,1\n"), {}, KINDS).notes
+    assert notes[-1].endswith(": fed and Fed.")
+
+
 def test_a_missing_number_keeps_its_place(saved):
     assert values(upsynth.read_numbers(saved("NA,2,3\n1,,nan\n1,#DIV/0!,3\n"))) == [(None, 2, 3), (1,), (1, None, 3)]
 
@@ -101,6 +127,7 @@ def test_a_thousand_is_never_two_numbers(saved, read, line):
         ("1,250;2,5", None, (1.25, 2.5)),
         ("1.250;2,5", None, (1250, 2.5)),
         ("1.250;2", None, (1.25, 2)),
+        ("9007199254740993.0;2", None, (2**53 + 1, 2)),
         ("1 250,5;1'000", None, (1250.5, 1000)),
         ("1,250;2", "point", (1250, 2)),
         ("1,250;2.000", "comma", (1.25, 2000)),

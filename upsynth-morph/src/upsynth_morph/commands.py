@@ -62,5 +62,5 @@ def _run(
     with upsynth.working("applying the rules"):
         result = work(upsynth.load(model, overrides=overrides or []), data, given)
     for note in result.notes:
-        echo(upsynth.plain(note), err=True)
+        echo(upsynth.plain_row([note], quotes=False), err=True)
     echo(json.dumps({"cells": result.cells, "notes": result.notes}) + "\n" if as_json else result.text, nl=False)

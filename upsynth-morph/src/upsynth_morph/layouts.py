@@ -24,15 +24,15 @@ SEPARATORS = " |:/="
 
 
 def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) -> list[Layout]:
-    """Tags with the same features are all spelled as the model has them, or else as they first come."""
-    usual = {features(tag): tag for tag in reversed(model.columns if model else ())}
+    """Tags with the same features, in any case, are all spelled as the model has them, or else as they first come."""
+    usual = {features(tag.upper()): tag for tag in reversed(model.columns if model else ())}
     spelling = {tag: tag for tag in (model.columns if model else ())}
     layouts = []
     for table in tables:
         layout = _lay_out(table, settings, model)
         renamed = {}
         for tags in dict.fromkeys(entry.tags for entry in layout.entries):
-            spelling |= {tag: usual.setdefault(features(tag), tag) for tag in tags if tag not in spelling}
+            spelling |= {tag: usual.setdefault(features(tag.upper()), tag) for tag in tags if tag not in spelling}
             names = tuple(spelling[tag] for tag in tags)
             if names != tags and len(set(names)) == len(names):  # The columns of one table stay apart.
                 renamed[tags] = names

@@ -14,6 +14,7 @@ from attrs import evolve
 from upsynth import InputError, Row, Settings, Table
 from upsynth_morph.headers import has_terms, likeness
 from upsynth_morph.tables import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tags import TRANSDUCER_TAG
 from upsynth_morph.wording import some
 
 ROLES = ("lemma", "form", "tags")
@@ -205,7 +206,7 @@ def _is_tags(text: str, known: Set[str]) -> bool:
 
 def _is_bundle(text: str) -> bool:
     """V;PST, case=NOM,num=PL or nom.pl. A form may have dots between its syllables, or semicolons between variants."""
-    if _KEYED.fullmatch(text):
+    if _KEYED.fullmatch(text) or TRANSDUCER_TAG.fullmatch(text):
         return True
     if " " in _bundle(text) or not re.search(r"\w[.;] ?\w|\);", text):
         return False

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 _TOKEN = re.compile(r"V\.(?:PTCP|CVB|MSDR)\b|\d+\.\d+|[()]|[^\s;,|.()]+")
 """UniMorph's three dotted parts of speech are single features, and so is a decimal number."""
+TRANSDUCER_TAG = re.compile(r"(\+\w+){2,}|(<\w+>)+")
+"""As finite-state tools write them: +V+Past, or <v><past>."""
 
 
 @lru_cache(1 << 14)
@@ -15,7 +17,7 @@ def feature_list(tag: str) -> tuple[str, ...]:
     found: list[str] = []
     heads: list[str] = []
     last = ""
-    for token in _TOKEN.findall(tag):
+    for token in _TOKEN.findall(re.sub("[+<>]", ";", tag) if TRANSDUCER_TAG.fullmatch(tag) else tag):
         if token == "(":
             heads.append(last)
         elif token == ")":

@@ -26,7 +26,7 @@ def parse(
     with upsynth.working("parsing"):
         dataset = read([Path(image) for image in images])
     for note in dataset.notes:
-        print(upsynth.plain(note), file=sys.stderr)
+        print(upsynth.plain_row([note], quotes=False), file=sys.stderr)
     given = {str(Path(image)): image for image in images}
     scenes = [(given.get(seen.name, seen.name), seen.value) for seen in dataset.observations]
     if as_json:

@@ -11,7 +11,7 @@ import typer
 
 import upsynth
 from upsynth._cli import authoring, learning, libraries, models, signals
-from upsynth._data.escaping import plain
+from upsynth._data.escaping import one_line
 from upsynth._data.memory import collect_less
 from upsynth._domain.blame import locating
 from upsynth._errors import DomainError, NoProgramError, UpsynthError
@@ -81,5 +81,5 @@ def main() -> NoReturn:
 
 def _fail(message: str, status: int) -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would try to write what is left again.
-    print(f"upsynth: {plain(message)}", file=sys.stderr)
+    print(f"upsynth: {one_line(message)}", file=sys.stderr)
     sys.exit(status)

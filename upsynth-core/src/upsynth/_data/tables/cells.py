@@ -23,14 +23,11 @@ Lines = list[tuple[int, list[str]]]
 
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\x1a]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f-\x9f\ufffd]")
-_ERRORS = (
-    r"#(?:NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!|"
-    r"GETTING_DATA|N/A|NV|(?:WERT|BEZUG|ZAHL|VALEUR|NOMBRE|VALOR|¡[A-Z/0]+)!|¿?NOM(?:BRE)?\?|#+)|Err:5\d\d"
-)
-"""What spreadsheets show for a failed formula, also in German, French and Spanish."""
-_NOTHING = rf"[-‐-―−_?]+|\.|#?[nN]/[aA]|NA|NaN|NULL|<NA>|\\N|{_ERRORS}"
+_ERRORS = r"#(?:[¡¿]?[^\W\d_a-z][^\s|a-z]+[!?]|\w/\w(?: N/A)?|GETTING_DATA|NV|NA|#+)|Err:5\d\d|-?1\.#(?:IND|QNAN)"
+"""What spreadsheets show for a failed formula, in any language: #VALUE!, #¿NOMBRE?, #Н/Д."""
+_NOTHING = rf"[-‐-―−_?…]+|:?--+:?|\.|[nN]/[aA]|n\.a\.|N\.A\.|NA|NaN|NaT|NULL|<NA>|[<(](?:null|NULL)[>)]|\\N|{_ERRORS}"
 _IS_ERROR, _IS_NOTHING = re.compile(_ERRORS).fullmatch, re.compile(_NOTHING).fullmatch
-_UNTIDY = re.compile(rf"\|(?:[ ']|(?:{_NOTHING})\|)| [ |]|\ufffd")
+_UNTIDY = re.compile(rf"\|(?:[ '=]|(?:{_NOTHING})\|)| [ |]|\ufffd")
 
 
 @frozen
@@ -128,4 +125,6 @@ def _tidy(cell: str, path: Path, line: int) -> str:
     text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
     if text.startswith(("'-", "'=", "'+", "'@")):  # What keeps a cell from being a formula.
         text = text[1:]
+    elif quoted := re.fullmatch('="([^"]*)"', text):  # What keeps one from being a number or a date.
+        text = quoted[1]
     return "" if _IS_NOTHING(text) else text

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from unicodedata import normalize
 
 from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.tables.measurements import Measurements, measurements
@@ -42,7 +43,17 @@ def read_columns(paths: Sources, settings: Settings, kinds: Mapping[str, type], 
                 raise InputError(str(error), table.path, row.line) from error
             observations.append(Observation(f"{table.path}:{row.line}", value))
         notes += found.notes(", ".join(f"{name} from {_name(found, chosen[name])}" for name in kinds), lacking)
+    for place, name in enumerate(kinds):
+        if kinds[name] is str and (alike := _alike(each.value[place] for each in observations)):
+            notes.append(f"kept apart in {name}, though they differ only in case or dots: {some(alike)}")
     return Dataset(observations, notes)
+
+
+def _alike(names: Iterable[str]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        groups.setdefault(normalize("NFKC", name).casefold().rstrip("."), []).append(name)
+    return [" and ".join(group) for group in groups.values() if group[1:]]
 
 
 def _named(found: Measurements, kinds: Mapping[str, type], settings: Settings, is_new: bool) -> dict[str, int]:

@@ -36,14 +36,20 @@ class Measurements:
         return bool(_COUNTER.fullmatch(self.heading(column)))
 
     def has_words(self, column: int) -> bool:
-        """Whether the column has only words, as names and remarks are."""
-        return all(is_heading([row[column]]) for row in self.body if not is_missing(row[column]))
+        """Whether the column has only words, as names and remarks are. $1.50 and <5 are none."""
+        cells = (row[column] for row in self.body if not is_missing(row[column]))
+        return all(is_heading([cell]) and not re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in cells)
 
     def numbers(self, columns: Sequence[int], settings: Settings) -> Numbers:
         """The reader of these columns' cells."""
         self.table.check(self.body, columns)
         cells = (row[column] for row in self.body for column in columns)
-        return Numbers(cells, settings.get("decimal"), is_text=bool(self.table.separator))
+        is_doubtful = self.table.separator == ";" and any(map(self._may_have_thousands, columns))
+        return Numbers(cells, settings.get("decimal"), bool(self.table.separator), is_doubtful)
+
+    def _may_have_thousands(self, column: int) -> bool:
+        """As in 950 and 1.200, which a spreadsheet that parts cells by semicolons writes for whole numbers."""
+        return {"." in row[column] for row in self.body if row[column]} == {True, False}
 
     def notes(self, how: str, lacking: Sequence[Row]) -> list[str]:
         header = f"the header on line {self.head.line} ({some(self.head.filled, 6)})" if self.head else "no header"

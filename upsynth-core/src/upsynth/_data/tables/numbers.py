@@ -31,11 +31,16 @@ def is_number(cell: str) -> bool:
 class Numbers:
     """Reads the numbers of one table. 1,500 and 1.500 can be read in two ways, which its other cells may settle."""
 
-    def __init__(self, cells: Iterable[str], decimal: str | None = None, is_text: bool = True) -> None:
-        """`decimal` is the user's word, for when they do not. Unless `is_text`, upsynth itself wrote the points."""
+    def __init__(
+        self, cells: Iterable[str], decimal: str | None = None, is_text: bool = True, is_doubtful: bool = False
+    ) -> None:
+        """`decimal` is the user's word, for when they do not. Unless `is_text`, upsynth itself wrote the points.
+
+        With no comma in sight a point is a decimal one, unless the table `is_doubtful`.
+        """
         marked = [cell for cell in cells if "," in cell or (is_text and "." in cell)]
         self._is_text, self._decimal = is_text, "point"
-        if any("," in cell for cell in marked) or decimal == "comma":
+        if any("," in cell for cell in marked) or decimal == "comma" or is_doubtful:
             shown = {ways[0] for cell in set(marked) if len(ways := _ways(cell)) == 1}
             self._decimal = shown.pop() if len(shown) == 1 else decimal or "auto"
 
@@ -53,7 +58,7 @@ class Numbers:
         text = cell.translate(_PLAIN[way]) if way and len(cell) < _LONGEST else "nan"
         if not math.isfinite(value := float(text)):
             raise ValueError(f"{cell[:40]!r} is not a number; write one such as -1.5")
-        if (whole := text.removesuffix(".")).lstrip("+-").isdigit():
+        if (whole := re.sub(r"\.0*$", "", text)).lstrip("+-").isdigit():
             return int(whole)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
 

@@ -18,7 +18,13 @@ from upsynth._objective.description_length import Settings
 Sources = Iterable[str | PathLike[str] | DataFrame]
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
-_ZIP, _OLD_OFFICE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\3\4"
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "is an old or encrypted Excel workbook; save it as .xlsx or CSV, with no password",
+    b"{\\rt": "is rich text (RTF); save it as plain text",
+    b"\x1f\x8b\x08": "is compressed; unpack it first",
+}
+"""By their first bytes."""
 
 
 def read_tables(
@@ -38,8 +44,9 @@ def _read(path: Path, settings: Settings, is_new: bool) -> Table:
     if isinstance(path, FramePath):
         return _from_frame(path)
     start = _start(path)
-    if start == _OLD_OFFICE:
-        raise InputError("is an old or encrypted Excel workbook; save it as .xlsx or CSV, with no password", path)
+    for mark, cause in _OTHER_FORMATS.items():
+        if start.startswith(mark):
+            raise InputError(cause, path)
     if start == _ZIP or path.suffix.lower() == ".xlsx":
         return read_workbook(path, settings.get("sheet"), is_new)
     encoding = settings.get("encoding")

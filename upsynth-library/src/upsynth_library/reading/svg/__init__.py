@@ -1,4 +1,7 @@
-"""An SVG file as one drawing: the outline of every shape that a browser shows, in the units of its viewBox."""
+"""An SVG file as one drawing: the outline of every shape that a browser shows, in the units of its viewBox.
+
+usvg would do most of this, but it ignores CSS transforms and @media, and its Python bindings only render.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +26,8 @@ def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawin
             remarks["passed over shapes that are hidden or have no paint"] += 1
         elif not any(shapes.meets(each, shape.window, pen.width / 2) for each in shape.outline.segments):
             remarks["passed over shapes that are off the page or clipped away"] += 1
+        elif not traced and _is_backdrop(shape, walk.page):
+            remarks["passed over white backgrounds"] += 1
         else:
             outline = shape.outline if pen.width else shapes.closed(shape.outline.segments)
             traced.append(
@@ -37,6 +42,16 @@ def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawin
     places = {stroke: i for i, stroke in enumerate(drawing)}
     traces = (Trace(pen, tuple(places[each] for each in strokes), closed) for pen, strokes, closed in traced)
     return drawing, walk.page._replace(traces=tuple(traces))
+
+
+def _is_backdrop(shape: Shape, page: Page) -> bool:
+    """Plotting and drawing programs paint the whole page first."""
+    if shape.pen or shape.fill != "#ffffff" or not page.box:
+        return False
+    x, y, width, height = page.box
+    points = [point for each in shape.outline.segments for point in each]
+    inside = (0.01 < (z.real - x) / width < 0.99 or 0.01 < (z.imag - y) / height < 0.99 for z in points)
+    return not any(inside)
 
 
 def _pen(shape: Shape) -> Pen | None:
