@@ -4,6 +4,7 @@ import math
 from random import Random
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ import upsynth
 from sketchbook import DRAWINGS, FLAG, assert_redrawn, learned, needs_data, placed, polygon, redraws
 from upsynth_library import Library, Loop, Statement, circle, curve, drawing_of, expand, line, read, solution_of
 from upsynth_library.printing import program_json
+from upsynth_library.statements import stroke_by_stroke
 
 
 def scattered(part, count, rng):
@@ -52,6 +54,14 @@ def test_explain_uses_the_library_on_a_new_drawing():
     found, blank = upsynth.explain(model, upsynth.Dataset.of(new))
     assert (found.bits, blank.bits) == (2, 0)
     assert redraws(program_json(found.input), model.details.json["library"], new[0])
+
+
+def test_explain_uses_a_part_whose_lines_draw_one_stroke_twice():
+    model = learned("library", scattered(FLAG, 3, Random(3)))
+    twice = stroke_by_stroke((*FLAG, FLAG[-1].placed(1, 1e-5)))
+    model = evolve(model, program=upsynth.Node("subroutines", Library((("f1", twice),))))
+    (found,) = upsynth.explain(model, upsynth.Dataset.of([drawing_of(placed(FLAG, 2, 30, 5))]))
+    assert found.bits == 1
 
 
 def test_a_part_is_found_in_a_crowd_of_near_misses():

@@ -65,7 +65,7 @@ class Grid(Generic[T]):
 def _spot(start: complex, end: complex, radius: float) -> complex:
     """Where a stroke is filed: beside its middle, so that concentric ones differ. It errs 1.5 times as far as they."""
     way = end - start
-    return (start + end) / 2 + complex(abs(way.real) + radius, abs(way.imag)) / 4
+    return start + way * 0.5 + (abs(way.real) + radius + abs(way.imag) * 1j) * 0.25
 
 
 def along(these: Sequence[complex], those: Sequence[complex], most: float) -> bool:

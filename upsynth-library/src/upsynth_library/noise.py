@@ -39,8 +39,8 @@ def all_or_nothing(tolerance: float | None) -> NoiseModel:
         if not output:
             return math.inf if observed else 0.0
         canvas, strays = Canvas.of(observed, tolerance), []
-        if output.all_drawn and _is_copy(output, canvas):
-            return 0.0
+        if output.all_drawn:
+            return 0.0 if _is_copy(output, canvas) or 0 < canvas.find(output) == canvas.everything else math.inf
         reasons: list[list[Any]] = [[] for _ in observed]
         for stroke, there in output.items():
             if not (hits := canvas.find((stroke,))):

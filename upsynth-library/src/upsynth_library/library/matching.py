@@ -6,7 +6,7 @@ part's handle is laid on every handle of its kind, and a table of where strokes 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth_library.canvas import SLACK, Canvas, Piece
+from upsynth_library.canvas import SLACK, Canvas
 from upsynth_library.drawing.loops import nearest
 from upsynth_library.library.sheets import Part, Sheet
 
@@ -52,9 +52,10 @@ class Patterns:
 
 
 class Matcher:
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
+    def __init__(self, sheets: Sequence[Sheet], wanted: Container[int] = _KINDS) -> None:
+        """It finds only the parts whose handles are of a `wanted` kind."""
         self._sheets = sheets
-        rows = [(i, *handle) for i, sheet in enumerate(sheets) for handle in _handles(sheet.canvas)]
+        rows = [(i, *handle) for i, sheet in enumerate(sheets) for handle in _handles(sheet.canvas, wanted)]
         self._owners, kinds, self._strokes, self._starts, self._ways = _columns(rows, 5)
         self._of_kind = [np.flatnonzero(kinds == kind) for kind in _KINDS]
         self._density = np.array([1 / (_CELL * sheet.canvas.tolerance) for sheet in sheets])
@@ -70,15 +71,13 @@ class Matcher:
         slots: NDArray[Any] = (x * 73_856_093 + y * 19_349_663 + owners * 83_492_791) & len(self._table) - 1
         return slots
 
-    def copies(self, patterns: Patterns) -> Iterator[tuple[Sheet, list[Piece]]]:
-        """For each part in turn, the sheets that may hold it, each with the calls that draw a copy of it."""
+    def places(self, patterns: Patterns) -> Iterator[tuple[Sheet, Part, Iterable[int]]]:
+        """For each part in turn, the sheets that may hold it, each with the masks of the likely copies."""
         step = 1 + _BATCH // (1 + len(self._owners))
         for first in range(0, len(patterns.parts) if len(self._owners) else 0, step):
             for (which, owner), poses in groupby(self._poses(patterns, first, first + step), key=itemgetter(0, 1)):
                 if (sheet := self._sheets[owner]).may_call(part := patterns.parts[which]):
-                    known = sheet.options.get(part.name, {})
-                    calls = (known.get(mask) or sheet.call(part, mask) for mask in _masks(sheet, part, poses))
-                    yield sheet, list(filter(None, calls))
+                    yield sheet, part, _masks(sheet, part, poses)
 
     def _poses(self, patterns: Patterns, first: int, last: int) -> Iterator[Pose]:
         fitting = [self._of_kind[kind] for kind in patterns.kinds[first:last].tolist()]
@@ -115,17 +114,20 @@ def _masks(sheet: Sheet, part: Part, poses: Iterable[Pose]) -> dict[int, None]:
     return masks
 
 
-def _handles(canvas: Canvas) -> Iterator[tuple[int, int, complex, complex]]:
+def _handles(canvas: Canvas, wanted: Container[int] = _KINDS) -> Iterator[tuple[int, int, complex, complex]]:
     """Each handle's kind, the stroke where it starts, its start, and the way to its end."""
     least = SLACK * canvas.tolerance
     circles: dict[tuple[int, int], int] = {}
     for i, (start, end, radius, _) in enumerate(canvas.strokes):
         if radius:
             circles[round(start.real / least), round(start.imag / least)] = i
-            yield _RADIUS, i, start, complex(radius)
+            if _RADIUS in wanted:
+                yield _RADIUS, i, start, complex(radius)
         elif abs(end - start) > least:
             yield _ENDS, i, start, end - start
             yield _ENDS, i, end, start - end
+    if _CENTRES not in wanted:
+        return
     centres = [canvas.strokes[i].start for i in circles.values()]
     for i, start, others in zip(circles.values(), centres, nearest(centres, CENTRES), strict=True):
         yield from ((_CENTRES, i, start, centres[j] - start) for j in others if abs(centres[j] - start) > 2 * least)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from upsynth_library.statements import PRIMITIVES, Shapes, Statement, turn_of
@@ -33,6 +34,7 @@ class Slots:
     def __init__(self, shapes: Shapes, fuzz: float) -> None:
         self._boxes = {name: bounds(strokes) for name, strokes in shapes.items()}
         self._fuzz = max(fuzz, 1e-9)
+        self._prefix = cache(self._measure)
         self._leaders: list[Prefix] = []
         self._cells: dict[tuple[float, ...], list[int]] = {}
 
@@ -62,7 +64,7 @@ class Slots:
         """Of the cells in which prefixes of about this size are filed."""
         return math.ldexp(4 * self._fuzz, math.frexp(size)[1])
 
-    def _prefix(self, line: Statement) -> Prefix:
+    def _measure(self, line: Statement) -> Prefix:
         # A subroutine's origin and scale are arbitrary, so a call is placed by the box round what it draws.
         low, high = (-1 - 1j, 1 + 1j) if line.draw in PRIMITIVES else self._boxes[line.draw]
         places = [(low + high) / 2 * factor + shift for factor, shift in line.poses()]

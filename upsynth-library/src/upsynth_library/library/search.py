@@ -64,8 +64,14 @@ def written_out(book: Book) -> tuple[Library, dict[Drawing, Program]]:
 def program_for(objective: Objective, drawing: Drawing, library: Library) -> Program:
     """A short program for a new drawing. The calls come first, as they leave few loops to look for."""
     sheet, shapes = Sheet.of(objective, drawing), library.shapes
-    singles, copies = sheet.program, list(Matcher([sheet]).copies(_patterns(library, objective.settings["tolerance"])))
-    sheet.offer(call for _, calls in copies for call in calls)
+    singles, patterns = sheet.program, _patterns(library, objective.settings["tolerance"])
+    copies, found = [], list[int]()
+    for _, part, masks in Matcher([sheet], set(patterns.kinds.tolist())).places(patterns):
+        # A part that lies only inside larger ones is not worth fitting, unless their calls are dear.
+        if any(all(mask & ~each for each in found) for mask in masks) and (calls := sheet.calls(part, masks)):
+            copies.append((sheet, calls))
+            found += [call.mask for call in calls if sheet.prices[call] <= sheet.prices[singles[0]]]
+            sheet.offer(calls)
     sheet.program = sheet.cheapest(shapes) if copies else singles
     if len(sheet.program) > 1:
         loose = sum(each for each in sheet.canvas.families() if each.bit_count() > 1 and _holds_a_line(each, sheet))
@@ -77,8 +83,14 @@ def program_for(objective: Objective, drawing: Drawing, library: Library) -> Pro
 
 @lru_cache(maxsize=1)
 def _patterns(library: Library, tolerance: float | None) -> Patterns:
-    shapes = library.shapes.items()
-    return Patterns(Part(Canvas.of(drawing_of(each), tolerance, WORKING), name) for name, each in shapes)
+    def drawn_once(strokes: Drawing) -> Canvas:
+        """Two lines of a part may draw one stroke, rounded apart. A drawing has it once, so it would not align."""
+        canvas = Canvas.of(drawing_of(strokes), tolerance)
+        kept = (each for i, each in enumerate(canvas.strokes) if not canvas.find([each]) & (1 << i) - 1)
+        return Canvas.of(tuple(kept), tolerance, WORKING)
+
+    largest_first = sorted(library.shapes.items(), key=lambda item: -len(item[1]))
+    return Patterns(Part(drawn_once(each), name) for name, each in largest_first)
 
 
 def _unmatched(book: Book, matched: Container[str]) -> Iterator[dict[str, Sheet]]:
@@ -95,7 +107,8 @@ def _match_new_parts(book: Book, in_drawings: Matcher, matched: dict[str, Sheet]
     """Offers each sheet every call that it could make. `matched` is the parts for which that was done before."""
 
     def match(matcher: Matcher, parts: dict[str, Sheet]) -> None:
-        _offer(book.in_time(matcher.copies(Patterns(book.in_time(parts.values())))), book.shapes)
+        places = book.in_time(matcher.places(Patterns(book.in_time(parts.values()))))
+        _offer(((sheet, sheet.calls(part, masks)) for sheet, part, masks in places), book.shapes)
 
     match(in_drawings, fresh)
     if matched:

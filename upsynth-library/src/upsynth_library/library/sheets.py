@@ -73,6 +73,10 @@ class Sheet(Part):
         if self.bits(program) <= self.bits(self.program):
             self.program = program
 
+    def calls(self, part: Part, masks: Iterable[int]) -> list[Piece]:
+        known = self.options.get(part.name, {})
+        return list(filter(None, (known.get(mask) or self.call(part, mask) for mask in masks)))
+
     def call(self, part: Part, mask: int) -> Piece | None:
         """The call that draws the strokes of `mask` with the part, if they are a copy of it."""
         target = outline(self.canvas, mask)
