@@ -6,7 +6,8 @@ import pytest
 
 import upsynth
 from sketchbook import DRAWINGS, FLAG, learned, needs_data, placed, polygon
-from upsynth_library import Library, circle, coherence, faces, line, read
+from upsynth_library import Library, circle, coherence, faces, line, read, solution_of
+from upsynth_library.library.coherence import shares
 from upsynth_library.library.sampling import _fits
 from upsynth_library.statements import stroke_by_stroke
 
@@ -42,6 +43,23 @@ def test_no_swap_makes_strokes_cross_or_parts_those_that_meet():
     assert set(sampled(drawings, 1)) == set(map(ink, drawings))
 
 
+TOP, LEGS = [line(0, 0, 10, 0)], [line(1, 0, 1, 5), line(9, 0, 9, 5)]
+TRESTLE, VASE = [line(5, 0, 2, 6), line(5, 0, 8, 6)], [circle(3, -2, 2)]
+
+
+def test_a_part_that_is_joined_on_is_exchanged_by_analogy():
+    drawings = [TOP + LEGS, TOP + TRESTLE, TOP + LEGS + VASE]
+    assert set(sampled(drawings, 1, 20)) == {ink(TOP + TRESTLE + VASE)}
+
+
+def test_no_analogy_makes_strokes_meet_that_do_not_in_the_data():
+    drawings = [TOP + LEGS, TOP + TRESTLE, [*TOP, *LEGS, line(1, 3, 9, 3)]]
+    assert set(sampled(drawings, 1, 20)) == set(map(ink, drawings))
+    model = learned("library", drawings)
+    crossed = stroke_by_stroke((*TOP, *TRESTLE, line(1, 3, 9, 3)))
+    assert shares([crossed], solution_of(model), None) == {"together": 0, "joined": 0, "new": 1}
+
+
 def test_what_was_inside_stays_inside():
     def fits(*drawings):
         return _fits(Library(), *map(stroke_by_stroke, drawings))
@@ -54,15 +72,26 @@ def test_the_measure_agrees_with_a_count_of_the_faces():
     model = learned("library", faces("high"), novelty=0.5)
     data, drawn = {ink(x.value) for x in model.observations}, list(map(ink, upsynth.sample(model, 200)))
     together = {pair for each in data for pair in combinations(sorted(each), 2)}
-    assert coherence(model, 200)["sample"] == {
+    found = coherence(model, 200)
+    assert found["sample"] == {
+        "joined": 1,
         "together": sum(together.issuperset(combinations(sorted(each), 2)) for each in drawn) / 200,
         "new": sum(each not in data for each in drawn) / 200,
     }
-    assert coherence(model, 200)["independent"]["together"] == pytest.approx(0.5, abs=0.1)
+    assert found["independent"]["together"] == pytest.approx(0.5, abs=0.1)
 
 
 @needs_data
-def test_most_samples_of_icons_have_parts_that_occur_together_and_some_are_new():
-    found = coherence(learned("library", read(DRAWINGS / "icons")), 500)
-    assert found["independent"]["together"] < 0.9 < found["sample"]["together"]
-    assert found["sample"]["new"] > 0.04
+def test_most_samples_of_icons_are_new_and_join_only_as_the_data_does():
+    found = coherence(learned("library", read(DRAWINGS / "icons")), 200)
+    assert found["independent"]["joined"] < 0.95 < found["sample"]["joined"]
+    assert found["sample"]["new"] > 0.8
+
+
+@needs_data
+@pytest.mark.long
+def test_new_samples_are_often_drawings_that_were_held_out():
+    drawings = list(dict.fromkeys(each.value for each in read(DRAWINGS / "strokes" / "dials.jsonl").observations))
+    seen, held_out = set(map(ink, drawings[::2])), set(map(ink, drawings[1::2]))
+    new = [each for each in sampled(drawings[::2], 1) if each not in seen]
+    assert len(new) > 80 and sum(each in held_out for each in new) > 30

@@ -48,7 +48,8 @@ def coherence(
     with upsynth.working("sampling"):
         found = upsynth_library.coherence(upsynth.load(model, overrides=overrides or ()), n, seed)
     for way, shares in found.items():
-        echo(f"{way}: {shares['together']:.1%} have parts that occur together, {shares['new']:.1%} are new")
+        together, joined, new = (f"{shares[name]:.1%}" for name in ("together", "joined", "new"))
+        echo(f"{way}: {together} have parts that occur together, {joined} join only as the data does, {new} are new")
 
 
 @app.command()

@@ -71,7 +71,7 @@ def upsynth_settings() -> Sequence[Setting]:
         Setting("w", 1.0, "The cost of learning: what a line of the library costs.", parse=number(0, 1e6)),
         Setting("method", "improved", "Whether to go on from the greedy loop's answer.", ("improved", "greedy")),
         Setting("fuzz", 0.1, "How far prefixes may differ in an Or node, as a share of size.", parse=number(0, 0.5)),
-        Setting("novelty", 0.1, "The share of samples that try a part in a new setting.", parse=number(0, 1)),
+        Setting("novelty", 0.9, "The share of samples that try a part in a new setting.", parse=number(0, 1)),
     ]
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from upsynth import Details, Model, Objective
+from upsynth_library.library.analogies import Analogies
 from upsynth_library.library.and_or import Tree, induce, tree_text
 from upsynth_library.library.fragments import Fragment, rewritten
-from upsynth_library.library.sampling import dependent, independent
+from upsynth_library.library.sampling import dependent, independent, novel
 from upsynth_library.printing import line_text
 from upsynth_library.settings import is_paper
 from upsynth_library.solution import Solution
@@ -20,6 +21,7 @@ MOST_TREE_LINES = 30
 """Printed as text. The JSON has them all."""
 
 _known: WeakKeyDictionary[Objective, tuple[Solution, Tree]] = WeakKeyDictionary()
+_analogies: WeakKeyDictionary[Objective, Analogies] = WeakKeyDictionary()
 
 
 def solution_of(model: Model) -> Solution:
@@ -32,7 +34,13 @@ def tree_of(model: Model) -> Tree:
 
 def sample(model: Model, rng: Random, novelty: float) -> Program:
     solution, tree = _analysed(model)
-    return independent(tree, rng) if solution.paper else dependent(tree, solution.library, novelty, rng)
+    if solution.paper:
+        return independent(tree, rng)
+    if rng.random() >= novelty:
+        return dependent(tree, rng)
+    if model.objective not in _analogies:
+        _analogies[model.objective] = Analogies(solution, model.settings["tolerance"])
+    return novel(tree, solution.library, _analogies[model.objective], rng) or dependent(tree, rng)
 
 
 def _analysed(model: Model) -> tuple[Solution, Tree]:

@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from random import Random
 
-import numpy as np
-
+from upsynth_library.library.analogies import Analogies
 from upsynth_library.library.and_or import And, Or, Tree, derive
-from upsynth_library.statements import Library, Program, Statement, run
+from upsynth_library.library.cells import cell_for, cells_of, fills, halo_of, inside
+from upsynth_library.statements import Library, Program, run
 from upsynth_library.strokes import bounds
 
-Cells = frozenset[complex]
-
-TRIES = 60
-"""Swaps that are tried for one sample."""
-CELLS = 40
-"""Strokes touch if they are in neighbouring cells of a grid with this many along the drawing's longer side."""
+TOGETHER, ANALOGIES, SWAPS = 100, 150, 60
+"""The tries for one new sample: analogies whose strokes all occur together, any analogies, and then swaps."""
 LIKE = 0.125
 """Two things take the same room if their boxes' corners are this near, as a share of the diagonal."""
-_NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
-_T = np.linspace(0, 1, 4 * CELLS)
-"""Even on a circle that fills the drawing, these steps miss no cell."""
-_ALONG = np.array([*(math.comb(3, k) * _T**k * (1 - _T) ** (3 - k) for k in range(4)), np.exp(2j * np.pi * _T)])
-"""The weights of a stroke's four points and its radius, at each step."""
 
 
 def independent(tree: Tree, rng: Random) -> Program:
@@ -34,10 +25,18 @@ def independent(tree: Tree, rng: Random) -> Program:
     return derive(tree, lambda node: rng.choices(range(len(node.counts)), node.counts)[0])
 
 
-def dependent(tree: Tree, library: Library, novelty: float, rng: Random) -> Program:
-    """Choices that some drawing made together. With the chance `novelty`, one gives way to another that fits."""
-    swaps = (_swapped(tree, library, rng) for _ in range(TRIES if rng.random() < novelty else 0))
-    return next(filter(None, swaps), None) or _program(tree, _maker(tree, rng))
+def dependent(tree: Tree, rng: Random) -> Program:
+    """Choices that some drawing made together."""
+    return _program(tree, _maker(tree, rng))
+
+
+def novel(tree: Tree, library: Library, analogies: Analogies, rng: Random) -> Program | None:
+    """A drawing with a part of another. Where no analogy is found, a choice gives way to one that fits in its room."""
+    tries = chain(
+        (analogies.attempt(rng, together=i < TOGETHER) for i in range(TOGETHER + ANALOGIES)),
+        (_swapped(tree, library, rng) for _ in range(SWAPS)),
+    )
+    return next(filter(None, tries), None)
 
 
 def _maker(tree: Tree, rng: Random) -> int:
@@ -88,39 +87,16 @@ def _fits(library: Library, old: Program, new: Program, kept: Program, left: Pro
     (low, high), (least, most) = _box(library, old), _box(library, new)
     if max(abs(low - least), abs(high - most)) > LIKE * abs(high - low):
         return False
-    low, high = _box(library, old + kept)
-    cell = max((high - low).real, (high - low).imag) / CELLS or 1.0
-
-    def cells(program: Program) -> Cells:
-        return frozenset().union(*(_cells(library, line, cell) for line in program))
-
-    gone, come, around = cells(old), cells(new), cells(kept)
+    cell = cell_for(run(old + kept, library.shapes))
+    gone, come, around = (cells_of(run(each, library.shapes), cell) for each in (old, new, kept))
+    near, home = (halo_of(run(each, library.shapes), cell) for each in (kept, left))
     return (
-        not (_touch(gone, around) or _touch(come, around) or _touch(come, cells(left)))
-        and _inside(around, come) == _inside(around, gone)
-        and (_inside(come, around) == come) == (_inside(gone, around) == gone)
+        not (gone & near or come & near or come & home)
+        and inside(around, come) == inside(around, gone)
+        and fills(come, around) == fills(gone, around)
     )
 
 
 @lru_cache(maxsize=4096)
 def _box(library: Library, program: Program) -> tuple[complex, complex]:
     return bounds(run(program, library.shapes))
-
-
-@lru_cache(maxsize=1024)
-def _cells(library: Library, line: Statement, cell: float) -> Cells:
-    strokes = run([line], library.shapes)
-    rows = [(a, *(bends or ((2 * a + d) / 3, (a + 2 * d) / 3)), d, radius) for a, d, radius, bends in strokes]
-    return frozenset(np.unique(np.round(np.array(rows) @ _ALONG / cell)).tolist())
-
-
-def _touch(these: Cells, those: Cells) -> bool:
-    return any(each + step in those for each in these for step in _NEIGHBOURS)
-
-
-def _inside(these: Cells, walls: Cells) -> Cells:
-    """The cells that have a wall on all four sides."""
-    for turn in 1, 1j, -1, -1j:
-        farthest = {wall.imag: wall.real for wall in sorted((each * turn for each in walls), key=lambda z: z.real)}
-        these = frozenset(z for z in these if (z * turn).real < farthest.get((z * turn).imag, -math.inf))
-    return these
