@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import count
-from math import inf
+from math import inf, log10
 from random import Random
 
 import numpy as np
@@ -22,11 +22,11 @@ FEWEST, MOST_CUES = 3, 4000
 """A cue is used if so many forms have it, and it is among the commonest."""
 MOST_LETTERS = 250_000
 """In the lemmas and forms that are learned from. It bounds the memory."""
-HIDDEN_SHARE = 0.5
-"""Of the cues, at random, at each step of the training."""
+SHOWN, SHOWN_BY_TENFOLD = 0.15, 0.125
+"""The share of the cues that a step of the training sees, at random, and what it gains with ten times the forms."""
 KEEP_ODDS = 0.3
 """Most moves keep a letter and teach little, so they are drawn less often."""
-STEPS = 60
+STEPS = 36
 """Of training, times the root of the number of forms."""
 BEAM, MOST_ADDED = 4, 40
 WORST = -12.0
@@ -76,7 +76,8 @@ def learned_habits(
     uses = np.bincount(np.unique(rows.cues + owners[:, None] * len(names)) % len(names))
     is_used = uses >= max(FEWEST, np.sort(uses)[-MOST_CUES:][0])
     rows = rows._replace(cues=(is_used.cumsum() * is_used).astype(np.int32)[rows.cues])
-    kept = np.where(np.isin(range(rows.cues.shape[1]), CORE), 1, 1 - HIDDEN_SHARE).astype(np.float32)
+    shown = SHOWN + SHOWN_BY_TENFOLD * log10(len(examples))
+    kept = np.where(np.isin(range(rows.cues.shape[1]), CORE), 1, shown).astype(np.float32)
     odds, steps = np.where(classes == moves[KEEP], KEEP_ODDS, 1), round(STEPS * share * len(examples) ** 0.5)
     network = trained(rows, classes, odds, kept, steps, seconds, np.random.default_rng(seed))
     cues = tuple(name for name, i in names.items() if is_used[i])

@@ -13,9 +13,9 @@ from scipy.special import softmax
 
 from upsynth_morph.extended.saved import Matrix
 
-HIDDEN, BATCH = 128, 256
-RATE, DECAY, SMOOTHING, MEMORY = 0.01, 0.08, 0.3, 0.99
-"""Of RMSProp with weight decay. The rate falls to nothing over the second half of the training."""
+HIDDEN, BATCH = 128, 512
+RATE, DECAY, SMOOTHING, MEMORY = 0.015, 90.0, 0.3, 0.99
+"""Of RMSProp. The weights' decay is spread over the steps, and the rate falls to nothing over their second half."""
 SPREADS = (0.03, 0.2, 0.1)
 """Of each layer's first weights."""
 LOUDNESS = 4.0
@@ -93,6 +93,6 @@ def trained(
         slopes = cues.T @ blame, features.T @ blame, hidden.T @ errors
         for weights, square, slope in zip(network, squares, slopes, strict=True):
             square += (1 - MEMORY) * (slope * slope - square)
-            weights *= 1 - rate * DECAY
+            weights *= 1 - rate * DECAY / steps
             weights -= rate * slope / (np.sqrt(square) + SMOOTHING)
     return network

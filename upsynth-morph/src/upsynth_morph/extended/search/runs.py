@@ -37,6 +37,8 @@ SHAKES = 3
 """How many may fail in a row, for each rule."""
 NOTABLE = 10
 """Bits. A lesser gain does not prolong the search, and a lesser loss is risked."""
+WORTHWHILE = 0.01
+"""The share of the bits of program and noise that a polish must save, for there to be another."""
 TEMPLATIC = 0.3
 """If this share of the forms have their stem's consonants in another pattern, patterns get a try."""
 SPREAD = 4
@@ -102,13 +104,25 @@ class _Runs:
             fits.append(fit := restack(fit))
             yield fit.rated
         best = min(fits, key=lambda fit: _total(fit.rated))
-        if self._left > self._budget / 5 or (self._table.is_small and self._left > 0):
+        if not self._table.is_small and not self._table.is_full:
+            best = self._polished(best)
+        elif self._left > self._budget / 5 or (self._table.is_small and self._left > 0):
             best = self._local.polish(best)
             best = _shaken(
                 self._local, best, self._rng, self._effort.spent + self._left / (10 if self._table.is_full else 1)
             )
         # The search counts exceptions as rare, which draws it to rules. Those that do not pay at the true rate go.
         yield restack(self._local.pruned(_without_rare_sounds(best).rated)).rated
+
+    def _polished(self, fit: Fit) -> Fit:
+        """With this many rules, reconsidering each in turn saves more than a shake, and its cost is known."""
+        cost = self._budget / 5
+        while self._left > cost * 0.75:
+            before, left, fit = fit, self._left, self._local.polish(fit)
+            cost = left - self._left
+            if before.total - fit.total < (fit.total - fit.stem_bits) * WORTHWHILE:
+                break
+        return fit
 
     def _by_sounds(self) -> Iterator[Fit]:
         """An affix for each column, and sound rules; the affixes taken apart by features; or classes for the rules."""
@@ -155,7 +169,7 @@ class _Runs:
             totals = sorted(map(_total, fits))
             is_settled = run + 1 >= len(ways) and sum(total < totals[0] + 1 for total in totals) >= REPEATS
             # What is left must do for one more run, and for the polish.
-            is_spent = self._left < (self._effort.spent - before) * (1.5 if table.is_small else 3)
+            is_spent = self._left < (self._effort.spent - before) * (1.5 if table.is_small else 4)
             if is_settled or self._effort.is_late or (is_spent and (run + 1 >= len(ways) or not table.is_small)):
                 return
 
