@@ -81,10 +81,16 @@ class StemSearch:
         if cells and cells[0].lexeme in self._costs.known:
             yield self._costs.known[cells[0].lexeme]
         yield from (lemmas := [cell.form for cell in cells if not cell.features])
-        if thorough and (not lemmas or len(cells) > WITNESSES):
+        if thorough and (not lemmas or (len(cells) > WITNESSES and self._is_doubtful(lemmas[0], cells))):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             for text in (text for cell in forms[:FORMS_READ] for text in self._readings(cell)):
                 yield from (text + ending for ending in (*self._morphology.endings, ""))
+
+    def _is_doubtful(self, lemma: str, cells: Sequence[Cell]) -> bool:
+        """Whether most cells come out wrong with the lemma as their stem."""
+        base = self.base(lemma)
+        right = sum(self._morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in cells)
+        return right <= len(cells) / 2
 
     def _bits(self, base: Base, cells: Sequence[Cell], enough: float) -> float:
         """Stops counting past `enough`."""
