@@ -82,7 +82,7 @@ class NoFeatures:
     def upsynth_grammar(self):
         sketch = yield
         kept = {
-            symbol: [rule for rule in rules if rule.name not in ("change features", "agree")]
+            symbol: [rule for rule in rules if rule.name not in ("change features", "agree", "process")]
             for symbol, rules in sketch.grammar.productions.items()
         }
         return evolve(sketch, grammar=Grammar(**kept))

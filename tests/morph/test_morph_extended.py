@@ -209,7 +209,10 @@ def test_the_example_gets_the_textbook_rules(monkeypatch):
     monkeypatch.undo()  # With the usual effort.
     model = upsynth.learn("morph", jobs=0, timeout=600)
     rules = [line.split(" (")[0] for line in lines(model)]
-    assert {"third singular -Z", "present participle -IH NG", "∅ -> IH / {D T} _ D"} < set(rules)
+    assert {"third singular -Z", "present participle -IH NG"} < set(rules)
+    sounds = [rule for rule in rules if "->" in rule]
+    assert sorted(rule.split(" / ")[0].replace("α", "-")[-8:] for rule in sounds) == ["[-voice]", "∅ -> IH", "∅ -> IH"]
+    assert any(rule.startswith("∅ -> IH / {D T} _ ") for rule in sounds)
     assert any(re.fullmatch("past.* -D", rule) for rule in rules)
     assert len(rules) <= 10
     regular = {"walk", "play", "need", "kiss", "hug"}

@@ -43,6 +43,7 @@ class Alphabet:
         self._segments = [*MARKS, *inventory.segments]
         self._codes = {segment: chr(i) for i, segment in enumerate(self._segments)}
         self.counterparts = cache(self._counterparts)
+        self._gap = cache(self._new_gap)
         self.agreements = cache(self._agreements)
         self.size = len(self._segments)
         self.letters = frozenset(self.encode(inventory.segments))
@@ -96,6 +97,20 @@ class Alphabet:
         names = dict.fromkeys(value[1:] for value in self.having)
         return (*names, *["place"] * bool(names), *["tone"] * (not names.keys().isdisjoint(prosody.TONES)), "all")
 
+    @cached_property
+    def symbols(self) -> dict[str, str]:
+        """Each letter in IPA, as PanPhon spells it."""
+        spellings = sounds.ARPABET if sounds.is_phonemic(self._inventory.sounds) else {}
+        return {self._codes[each]: sounds.standard(spellings.get(each, each)) for each in self._inventory.segments}
+
+    @cached_property
+    def articulators(self) -> tuple[Letters, ...]:
+        """The consonants that are made with the lips, with the blade of the tongue, and with its body."""
+        lips, blade, body = (
+            self.having.get(value, Letters()) - self.vowels for value in ("+labial", "+coronal", "+high")
+        )
+        return lips, blade - lips, body - blade - lips
+
     def natural_class(self, values: Iterable[str]) -> Letters:
         return self.letters.intersection(*(self.having[value] for value in values))
 
@@ -118,7 +133,7 @@ class Alphabet:
             if values and outputs and code not in outputs
         }
 
-    def _gap(self, old: str, new: str) -> tuple[float, bool]:
+    def _new_gap(self, old: str, new: str) -> tuple[float, bool]:
         differing, marks = self.values[old] ^ self.values[new], [self._segments[ord(code)][1:] for code in (old, new)]
         slight = sum(value[1:] in SLIGHT for value in differing) if self._inventory.edition > 1 else 0
         return len(differing) - slight * 0.6, marks[0] != marks[1]

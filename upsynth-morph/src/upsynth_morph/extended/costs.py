@@ -9,10 +9,16 @@ from typing import Any
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+from upsynth_morph.extended import prosody
 from upsynth_morph.extended.alphabet import Alphabet
 from upsynth_morph.extended.meaning import Paradigm
 from upsynth_morph.extended.saved import Inventory
 from upsynth_morph.lexicon import Form, Lexeme
+
+USUAL_LENGTH, SHORT_BITS = 3, 2.0
+"""Few stems are shorter than this, so each segment less costs so many bits more."""
+MARK_BITS = 1.0
+"""What a vowel costs more for having a tone or stress, so that a stem has none where a rule can tell it."""
 
 
 def distance(a: str, b: str) -> float:
@@ -51,13 +57,20 @@ class StemCode:
         self._longest, self._vowels, self._codes = inventory.longest, frozenset(inventory.vowels), alphabet.vowels
         sizes = len(inventory.segments) - len(self._vowels), len(self._vowels)
         self._shares = inventory.vowels_before if all(sizes) else ()
-        self._which = [log2(max(2, size if self._shares else sum(sizes))) for size in sizes]
+        lengths = (2 ** -(SHORT_BITS * max(0, USUAL_LENGTH - n) * bool(self._shares)) for n in range(self._longest + 1))
+        self._length_bits = log2(1 + sum(lengths))
+        has_marks = bool(self._shares) and inventory.sounds == "ipa"
+        self._marked = frozenset(filter(prosody.is_marked, inventory.vowels if has_marks else ()))
+        weights = sizes[0], sizes[1] - len(self._marked) * (1 - 2**-MARK_BITS)
+        self._which = [log2(max(1, weight) if self._shares else max(2, sum(sizes))) for weight in weights]
 
     def text_bits(self, segments: Form) -> float:
         """Of all but whether the last segment is a vowel, for which the program has a rate."""
         kinds = [each in self._vowels for each in segments]
-        bits = log2(self._longest + 2) + max(0, len(kinds) - self._longest) + sum([self._which[k] for k in kinds])
+        bits = self._length_bits + max(0, len(kinds) - self._longest) + sum([self._which[k] for k in kinds])
         if self._shares:
+            bits += MARK_BITS * sum(map(self._marked.__contains__, segments)) if self._marked else 0.0
+            bits += SHORT_BITS * max(0, USUAL_LENGTH - len(kinds))
             bits += sum([_flag_bits(self._shares[after])[kind] for kind, after in pairwise(kinds)])
         return bits
 

@@ -8,6 +8,7 @@ from math import inf, log2
 from typing import Any
 
 from upsynth import Choice, Grammar, Repeat, Rule, Text
+from upsynth_morph.extended import processes
 from upsynth_morph.extended.affixes import AFFIX_PLACES, ANCHORS, ENDING_CLASSES, KINDS
 from upsynth_morph.extended.alphabet import ANY, COPY_1, EDGE, MARKS, MOST_FEATURES, alphabet_of
 from upsynth_morph.extended.morphology import CLASSES, class_feature
@@ -16,7 +17,10 @@ from upsynth_morph.extended.saved import Inventory, Place
 
 MOST_SLOTS, MOST_RULES, LONGEST_ENDING = 24, 2000, 8
 SMALL_RATES = tuple(2.0**-n for n in range(1, 21))
-OPEN_STEM_RATES = (1 / 64, 1 / 4, 1 / 2, 3 / 4, 63 / 64)
+OPEN_STEM_RATES = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
+"""At a lower rate, an open stem would cost more than the same stem with a consonant that is never heard."""
+CLEAN = 1 / 2
+"""The probability of the least rate of exceptions, which is that of a table with none."""
 ELABORATE = 2.0**-32
 """The odds of a program that does more than join affixes and apply sound rules. It pays for this once, so a small
 table is explained by its sounds if it can be, while a large one hardly notices."""
@@ -25,7 +29,7 @@ GOES_ON = {"lemma ending": 1 / 2, "slot": 1 / 2, "affix": 3 / 4, "test": 1 / 2, 
 """For each thing that comes in a list, the probability of one more."""
 LISTS_ON = 1 / 4
 """The probability of one more letter in a list. A list can single out any few lexemes, so a long one is unlikely."""
-RARE_TIERS = {"harmonic": 2, "syllable": 2, "coda": 2, "doubled": 2}
+RARE_TIERS = {"harmonic": 2, "syllable": 2, "coda": 2, "doubled": 2, "homorganic": 6}
 
 Option = tuple[Any, ...]
 """A weight, a rule's name, and its parts."""
@@ -78,7 +82,8 @@ def grammar_of(inventory: Inventory) -> Grammar:
         }
     )
     slots, sounds, context = _list("slot", MOST_SLOTS), _list("sound", MOST_RULES), _list("context", len(SOUND_PLACES))
-    rates = Choice(SMALL_RATES), Choice(OPEN_STEM_RATES), Choice(SMALL_RATES)
+    exceptions = dict.fromkeys(SMALL_RATES, (1 - CLEAN) / (len(SMALL_RATES) - 1)) | {min(SMALL_RATES): CLEAN}
+    rates = _weighted(exceptions), Choice(OPEN_STEM_RATES), Choice(SMALL_RATES)
     productions: dict[str, list[Option]] = {
         "program": [
             (1, "concatenation", *rates, slots, sounds),
@@ -108,7 +113,9 @@ def grammar_of(inventory: Inventory) -> Grammar:
         "sound": [
             (63, "sound rule", "domain", context, "change"),
             (1, "sound rule, once", "domain", context, "change"),
+            (64 * has_values, "process", _weighted(processes.weights()), "targets", context),
         ],
+        "targets": [(3, "every target"), (1, "some targets", "letters")],
         "domain": [(1, "everywhere"), (2**-12, "in some cells", tests)],
         "context": [
             (4, "neighbour", _nearness((*NEIGHBOURS, *VOWELS), 4), "letters"),

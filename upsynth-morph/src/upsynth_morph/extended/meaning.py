@@ -6,11 +6,14 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from upsynth import Denotation
 from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Base, Edit, Features, Guard, Slot
 from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet
 from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, Rates, class_feature, with_class
 from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, Agreement, SoundRule
+from upsynth_morph.extended.processes import narrowed, process
 from upsynth_morph.extended.saved import Stem
 
 FIRST_EDITION_RATES = Rates(2**-14, 1 / 2, 1 / 16)
@@ -69,6 +72,11 @@ def meanings(alphabet: Alphabet) -> Denotation:
         mapping, agreement = change if isinstance(change, tuple) else (change, None)
         return SoundRule(alphabet, tuple(sorted(mapping.items())), _guard(tests, context), agreement, once)
 
+    def common_rule(text: str, targets: frozenset[str] | None, context: Any) -> SoundRule:
+        rule = process(alphabet, text)
+        pairs = tuple(pair for pair in rule.pairs if targets is None or pair[0] in targets)
+        return evolve(rule, pairs=pairs, guard=narrowed(rule, context))
+
     def all_but(group: str, edge: bool, listed: Any) -> frozenset[str]:
         return alphabet.groups[group].difference(encode(listed)).union(EDGE * edge)
 
@@ -88,6 +96,9 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "any ending": lambda count: ANY * count,
         "sound rule": sound_rule,
         "sound rule, once": partial(sound_rule, once=True),
+        "process": common_rule,
+        "every target": lambda: None,
+        "some targets": frozenset,
         "everywhere": tuple,
         "in some cells": tuple,
         "cells with": tuple,

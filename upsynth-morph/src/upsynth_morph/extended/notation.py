@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import combinations, islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet, Letters,
 from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
 from upsynth_morph.extended.morphology import Morphology, Rates
 from upsynth_morph.extended.phonology import FLAGS, Agreement, Pairs, SoundRule
+from upsynth_morph.extended.processes import processes
 from upsynth_morph.extended.saved import Inventory
 
 NEVER = 1e7
@@ -30,6 +31,7 @@ class Notation:
         }
         self.letters = cache(self._letters)
         self.change = cache(self._change)
+        self._processes, self._part = cache(self._processes_with), cache(self._shortest_part)
         self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
         self.edit_bits = lru_cache(1 << 16)(self._edit_bits)
         self._slot = lru_cache(1 << 8)(self._slot_summary)
@@ -104,6 +106,44 @@ class Notation:
         return Node("attach", ending, new) if edit.anchor is None else Node("change inside", edit.anchor, ending, new)
 
     def sound(self, rule: SoundRule) -> Node:
+        ways = [self._spelled_out(rule), *self._as_process(rule)]
+        return min(ways, key=lambda node: self.bits("sound", node)) if ways[1:] else ways[0]
+
+    def _as_process(self, rule: SoundRule) -> Iterator[Node]:
+        """As each common process that it is a case of."""
+        for targets, text, common in () if rule.guard.features else self._processes(rule.pairs, rule.agreement):
+            base, context = common.context, rule.context
+            if common.once == rule.once and all(place in context and context[place] <= base[place] for place in base):
+                further = (
+                    Node("flag", place)
+                    if place in FLAGS
+                    else Node("neighbour", place, self._part(among, base.get(place)))
+                    for place, among in context.items()
+                    if among != base.get(place)
+                )
+                yield Node("process", text, targets, tuple(further))
+
+    def _processes_with(self, pairs: Pairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
+        """Those that make these changes, each with what narrows its targets to them."""
+        found, own = [], frozenset(old for old, _ in pairs)
+        for text, rule in processes(self.alphabet).items() if self.alphabet.having else ():
+            if rule.agreement == agreement and rule.pairs == pairs:
+                found.append((Node("every target"), text, rule))
+            elif rule.agreement == agreement and all(rule.mapping.get(old) == new for old, new in pairs):
+                found.append((Node("some targets", self._part(own, frozenset(rule.mapping))), text, rule))
+        return found
+
+    def _shortest_part(self, part: Letters, whole: Letters | None) -> Node:
+        """Letters of which the whole has just this part."""
+        options = [part, *islice((each for each in self._classes if each & whole == part), 1)] if whole else [part]
+        return min(map(self.letters, options), key=lambda node: self.bits("letters", node))
+
+    @cached_property
+    def _classes(self) -> list[Letters]:
+        """With the fewest features first."""
+        return [*self.alphabet.groups.values(), *self.alphabet.natural_classes]
+
+    def _spelled_out(self, rule: SoundRule) -> Node:
         context = tuple(
             Node("flag", place) if place in FLAGS else Node("neighbour", place, self.letters(among))
             for place, among in rule.context.items()

@@ -20,6 +20,8 @@ LONGEST_WORD = 2000
 SIDES = ("left", "right")
 TARGET = Place("target", "segment", 0)
 IN_SUFFIX, IN_PREFIX, DOUBLED = (Place("target", name, 0) for name in ("suffix", "prefix", "doubled"))
+HOMORGANIC = Place("target", "homorganic", 0)
+"""The target is made with the same articulator as the consonant before it."""
 NEIGHBOURS = tuple(Place(side, "segment", n) for n in range(1, REACH + 1) for side in SIDES)
 VOWELS = tuple(Place(side, tier, n) for tier, n in (("vowel", 1), ("harmonic", 1), ("vowel", 2)) for side in SIDES)
 SOURCES = (*NEIGHBOURS[:2], *VOWELS[:2])
@@ -32,7 +34,7 @@ SYLLABLE_START = Place("left", "syllable", 1)
 """The target starts the word, or is a consonant before a vowel, or a vowel after one."""
 BOUNDARIES = tuple(place._replace(tier="boundary") for place in NEIGHBOURS)
 """The `n`th boundary lies just short of the `n`th segment."""
-FLAGS = (IN_SUFFIX, IN_PREFIX, DOUBLED, *BOUNDARIES, SYLLABLE_START, SYLLABLE_END, *CLOSING)
+FLAGS = (IN_SUFFIX, IN_PREFIX, DOUBLED, *BOUNDARIES, SYLLABLE_START, SYLLABLE_END, *CLOSING, HOMORGANIC)
 """Places that are only present or not."""
 SOUND_PLACES = (TARGET, *NEIGHBOURS, *VOWELS, *FLAGS)
 PRESENT = frozenset(SUFFIX)
@@ -103,6 +105,9 @@ class SoundRule:
             IN_SUFFIX: f"(?<={SUFFIX}{_INSIDE}*)",
             IN_PREFIX: f"(?={_INSIDE}*{PREFIX})",
         }
+        if HOMORGANIC in self.context:
+            pairs = "|".join(f"{each}{_BOUNDARY}*{each}" for each in map(_among, self.alphabet.articulators))
+            flags[HOMORGANIC] = "(?!)" if inserts else f"(?<={pairs})"
         if any(place.tier in ("syllable", "coda") for place in self.context):
             flags |= self._syllable_patterns(target)
         parts += [pattern for flag, pattern in flags.items() if flag in self.context]
@@ -156,16 +161,13 @@ class SoundRule:
     def _agreed(self, word: str, agreement: Agreement) -> str:
         """Works away from the source's side, so that what one segment takes it can pass on."""
         table, (side, tier, _) = self.alphabet.agreements(agreement.dimensions), agreement.source
-        letters, members, source = list(word), self.alphabet.tiers[tier], EDGE
-        sites = {found.start() for found in self.pattern.finditer(word)}
-        for i in range(len(word)) if side == "left" else reversed(range(len(word))):
-            old = word[i]
-            if i in sites:
-                letters[i] = table.get((old, source), old)
-            if old in members:
-                source = old if self.once else letters[i]
-            elif old == PREFIX and (side, tier) == ("left", "vowel"):
-                source = EDGE
+        letters, members, step = list(word), self.alphabet.tiers[tier], -1 if side == "left" else 1
+        ends = EDGE + PREFIX * ((side, tier) == ("left", "vowel"))
+        for site in list(self.pattern.finditer(word))[::-step]:
+            at = source = site.start()
+            while word[source := source + step] not in members and word[source] not in ends:
+                pass
+            letters[at] = table.get((word[at], word[source] if self.once else letters[source]), word[at])
         return "".join(letters)
 
     def _swapped(self, word: str) -> str:

@@ -26,6 +26,7 @@ from upsynth_morph.extended.phonology import (
     CLOSING,
     DOUBLED,
     FLAGS,
+    HOMORGANIC,
     IN_PREFIX,
     IN_SUFFIX,
     REACH,
@@ -212,6 +213,8 @@ class Printer:
             old, new = f"{old} X", f"X {old}"
         elif change.rule == "change features":
             old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
+            if change.args[0].rule not in ("natural class", "letter"):
+                old = self._whole_class(rule, new) or old
         elif change.rule == "replace":
             old, new = self._node(change.args[0]), self.text(rule.pairs[0][1])
         else:
@@ -230,10 +233,18 @@ class Printer:
         frames = [frame for frame in [" ".join([*left[::-1], middle, *right])] if frame != "_"] + list(
             self._distant(names)
         )
-        notes = {DOUBLED: "if doubled", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
+        notes = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
         extras = [note for flag, note in notes.items() if flag in context] + ["once"] * rule.once
         extras += [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
         return ", ".join([f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames), *extras])
+
+    def _whole_class(self, rule: SoundRule, output: str) -> str | None:
+        """What a common process names as its targets. It passes over those that have no counterpart."""
+        node = self._notation.sound(rule)
+        if node.rule != "process" or node.args[1].rule != "every target":
+            return None
+        old, new = node.args[0].split(" / ")[0].split(" -> ")
+        return old if new == output and old[0] in "[VC" else None
 
     def _distant(self, context: Mapping[Place, str]) -> Iterator[str]:
         for place in (place for place in context if place in VOWELS):

@@ -24,6 +24,10 @@ def values(vowel: str) -> frozenset[str]:
     return frozenset("-+"[mark in marks] + name for mark, name in (_ACCENTS | _STRESSES).items())
 
 
+def is_marked(vowel: str) -> bool:
+    return any(value[0] == "+" for value in values(vowel))
+
+
 def unstressed(segment: str) -> str:
     return segment.lstrip("".join(_STRESSES)) or segment
 

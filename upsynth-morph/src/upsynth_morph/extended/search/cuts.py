@@ -40,6 +40,10 @@ class Cuts:
         firsts = [min(near, key=lambda each: self._cost(each, weight)) for weight in EDIT_WEIGHTS[::-1]]
         return list(dict.fromkeys(map(self._affixes, firsts + sorted(near, key=lambda each: self._cost(each, 1.0)))))
 
+    def near(self, affixes: Affixes) -> list[Affixes]:
+        """The cuts that give the stems a letter more or less at one end."""
+        return list(map(self._affixes, self._shifted(tuple(len(text) for pair in affixes for text in pair))))
+
     def _starts(self) -> list[Margins]:
         """No affixes at all, and what stands around the longest stretch that a form shares with its row's shortest."""
         found: list[list[int]] = [[] for _ in range(2 * len(self._columns))]

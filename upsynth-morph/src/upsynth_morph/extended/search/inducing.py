@@ -15,6 +15,7 @@ from upsynth_morph.extended.affixes import Guard
 from upsynth_morph.extended.alphabet import ANY, MOVED, PLACE, SLIGHT, Letters
 from upsynth_morph.extended.notation import NEVER, feature_changes
 from upsynth_morph.extended.phonology import SOUND_PLACES, SOURCES, TARGET, Agreement, SoundRule
+from upsynth_morph.extended.processes import narrowed
 from upsynth_morph.extended.prosody import FEATURES, TONES
 from upsynth_morph.extended.search.fit import Grouping
 from upsynth_morph.extended.search.guards import GuardSearch
@@ -116,9 +117,12 @@ class Inducer:
         own = self._change(rule.pairs, rule.agreement, rule.once)
         return list(dict.fromkeys([own, *sorted(general, key=self._notation.rule_bits)]))
 
-    def guarded(self, sites: Sites, change: SoundRule, grouping: Grouping | None = None) -> Induced | None:
+    def guarded(
+        self, sites: Sites, change: SoundRule, grouping: Grouping | None = None, trust: float = 1.0
+    ) -> Induced | None:
         """The best rule that makes some of these changes. Only with a `grouping` may its guard name features."""
         items, gains, cells = sites.items(change)
+        gains *= trust
         target = SOUND_PLACES.index(TARGET)
         if poor := self._poor.get(change.pairs):
             gains[np.isin(items[:, target], poor)] = -self.least_bits
@@ -131,6 +135,7 @@ class Inducer:
             return None
         context = [test for test in found.tests if test.column != target]
         guard, rows = self._guards.guard(context), self._guards.admitted(items, context)
+        guard = guard._replace(conditions=narrowed(change, guard.conditions).conditions)
         by_letter: dict[str, float] = defaultdict(float)
         for code, gain in zip(items[rows, target].tolist(), gains[rows].tolist(), strict=True):
             by_letter[chr(code) if code else ""] += gain

@@ -80,11 +80,12 @@ def carried(fit: Fit, table: Table) -> Fit:
         known.get(lexeme) or stems.plausible([table.cells[i] for i in row], table.is_cited) for lexeme, row in rows
     ]
     wider = Fit.of(table, fit.morphology, bases)
-    if len(table.lexemes) > len(
-        known
-    ):  # More rows may show that a sound rule reaches too far, before stems bend to it.
-        wider = SoundSearch(table, Inducer(table)).reguard(wider)
-    return restem(wider, [row for row in wider.wrong_rows if table.lexemes[row] not in known])
+    if len(table.lexemes) == len(known):
+        return wider
+    # More rows may show that a sound rule reaches too far, or that it held by chance.
+    sounds = SoundSearch(table, Inducer(table))
+    wider = sounds.reguard(wider)
+    return sounds.unbend(restem(wider, [row for row in wider.wrong_rows if table.lexemes[row] not in known]))
 
 
 class _Runs:
@@ -108,9 +109,9 @@ class _Runs:
             best = self._polished(best)
         elif self._left > self._budget / 5 or (self._table.is_small and self._left > 0):
             best = self._local.polish(best)
-            best = _shaken(
-                self._local, best, self._rng, self._effort.spent + self._left / (10 if self._table.is_full else 1)
-            )
+            if best.wrong or not self._table.is_full:  # Else the search for sound rules has done its own shaking.
+                share = 1 / 10 if self._table.is_full else 1
+                best = _shaken(self._local, best, self._rng, self._effort.spent + self._left * share)
         # The search counts exceptions as rare, which draws it to rules. Those that do not pay at the true rate go.
         yield restack(self._local.pruned(_without_rare_sounds(best).rated)).rated
 
@@ -129,8 +130,9 @@ class _Runs:
         table, columns = self._table, {cell.features for cell in self._table.cells[: self._table.inflected]}
         if not table.is_full or len(columns) > WIDEST:
             return
-        underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)))
-        found = underlying.best(self._start + self._budget * (2 if table.is_small else 0.25), self._lane)
+        budget = self._start + self._budget * (2 if table.is_small else 0.6)
+        underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)), self._rng, budget)
+        found = underlying.best(self._lane)
         yield (found := _without_rare_sounds(carried(found, table)))
         yield (found := _without_rare_sounds(self._local.extend(found)))
         guards = [table.guard_for(each).every for each in columns]
@@ -192,7 +194,8 @@ def _without_rare_sounds(fit: Fit) -> Fit:
     fired = ({rule for i in row if not fit.is_wrong[i] for rule in fit.derivations[i].fired} for row in table.rows)
     uses = Counter(chain.from_iterable(fired))
     common = (rule for rule in sounds if table.is_small or uses[rule] >= table.fewest)
-    return fit.with_sounds(fit.morphology.with_sounds(0, len(sounds), *common))
+    without = fit.with_sounds(fit.morphology.with_sounds(0, len(sounds), *common))
+    return without if table.is_cited or without.morphology.sounds == sounds else restem(without, without.wrong_rows)
 
 
 def _shaken(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Fit:

@@ -15,6 +15,7 @@ from upsynth_morph.extended.costs import distance
 from upsynth_morph.extended.phonology import (
     CLOSING,
     DOUBLED,
+    HOMORGANIC,
     IN_PREFIX,
     IN_SUFFIX,
     NEIGHBOURS,
@@ -95,7 +96,11 @@ class Sites:
             gains[sites] = [self.votes.get((old, new), {}).get(site, gains[site]) for site, old, new in pairs]
         self._table.effort.spent += 10 + len(letters) / 500 + len(sites) / 100
         columns = [self._column(place, letters, sites, inserts) for place in SOUND_PLACES]
-        return np.column_stack(columns), gains[sites], self._cells[sites]
+        items = np.column_stack(columns)
+        for place, allowed in change.guard.conditions:
+            kept = self._mask(allowed)[items[:, place]]
+            items, sites = items[kept], sites[kept]
+        return items, gains[sites], self._cells[sites]
 
     def _sites(self, mapping: Mapping[str, str]) -> Integers:
         if "" not in mapping:
@@ -130,6 +135,9 @@ class Sites:
             present = self._in_suffix[sites] | ends_suffix if place == IN_SUFFIX else self._in_prefix[sites]
         elif place == DOUBLED:
             present = (self._letters[sites] == self._letters[sites - 1]) & (not inserts)
+        elif place == HOMORGANIC:
+            own, before = self._articulators[self._letters[sites]], self._articulators[self._letters[sites - 1]]
+            present = (own == before) & (own > 0) & (not inserts)
         elif place.tier == "boundary":
             is_left = place.origin == "left"
             present = self._after_boundary[at + is_left] & (is_left or place.n > inserts)
@@ -149,6 +157,11 @@ class Sites:
     @cached_property
     def _tiers(self) -> dict[str, Booleans]:
         return {name: self._mask(members) for name, members in self._table.alphabet.tiers.items()}
+
+    @cached_property
+    def _articulators(self) -> Integers:
+        masks = list(map(self._mask, self._table.alphabet.articulators))
+        return np.select(masks, range(1, len(masks) + 1))
 
     def _vowels(self, place: Place, letters: Integers, sites: Integers, inserts: bool) -> Integers:
         if (key := (place.origin, place.tier)) not in self._nearest:

@@ -11,7 +11,13 @@ from upsynth_morph.extended.phonology import SoundRule
 from upsynth_morph.extended.search.fit import FAILED, Fit
 from upsynth_morph.extended.search.inducing import Inducer, asks, kind, widened
 from upsynth_morph.extended.search.sites import Sites
+from upsynth_morph.extended.search.stems import restem
 from upsynth_morph.extended.search.table import Table
+
+FEW = 0.1
+"""A rule that a greater share of the rows need is not the work of bent stems."""
+SEVERAL = 4
+"""In long, full columns, a new guard must help so many lexemes."""
 
 
 class SoundSearch:
@@ -78,6 +84,15 @@ class SoundSearch:
             fit = _best([_replaced(fit, index), fit])
         return fit
 
+    def unbend(self, fit: Fit) -> Fit:
+        """Removes the rules that pay only because a few stems were bent to suit them."""
+        start = fit
+        for index in reversed(range(len(fit.morphology.sounds))):
+            without = _replaced(fit, index)
+            if len(harmed := _helped(without, fit)) <= len(self._table.rows) * FEW:
+                fit = _best([restem(without, harmed), fit])
+        return fit if fit is start else restem(fit, fit.wrong_rows)
+
     def reguard(self, fit: Fit) -> Fit:
         """Gives each rule its best guard, and keeps even the letters that no affix has yet."""
         for index, rule in enumerate(fit.morphology.sounds):
@@ -86,7 +101,8 @@ class SoundSearch:
             without = _replaced(fit, index)
             if other := self._guarded(without, Sites.of(without, index), rule, by_tag=False)[1]:
                 trial = _replaced(fit, index, evolve(rule, guard=other.guard))
-                fit = trial if trial.beats(fit) and trial.noise.sum() < fit.noise.sum() - 1 else fit
+                is_general = not self._table.is_full or len(_helped(fit, trial)) >= min(self._table.fewest, SEVERAL)
+                fit = trial if trial.beats(fit) and trial.noise.sum() < fit.noise.sum() - 1 and is_general else fit
         return fit
 
     def revise(self, fit: Fit, thorough: bool = True) -> Fit:
@@ -131,6 +147,11 @@ class SoundSearch:
 
 def _replaced(fit: Fit, index: int, *rules: SoundRule) -> Fit:
     return fit.with_sounds(fit.morphology.with_sounds(index, index + 1, *rules))
+
+
+def _helped(before: Fit, after: Fit) -> list[int]:
+    """The rows that come out better."""
+    return before.table.rows_of((after.noise < before.noise - 1e-6).nonzero()[0].tolist())
 
 
 def _best(fits: Iterable[Fit]) -> Fit:

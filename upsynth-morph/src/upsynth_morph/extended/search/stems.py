@@ -21,7 +21,9 @@ WITNESSES = 3
 
 
 class StemSearch:
-    def __init__(self, morphology: Morphology, alphabet: Alphabet, costs: Costs) -> None:
+    def __init__(self, morphology: Morphology, alphabet: Alphabet, costs: Costs, is_faithful: bool = False) -> None:
+        """If it `is_faithful`, a segment that every form shows stays in the stem, though a rule could insert it."""
+        self._is_faithful = is_faithful
         self._morphology, self._alphabet, self._costs = morphology, alphabet, costs
         self._pairs = sorted({pair for rule in morphology.sounds for pair in rule.changes})
         self._undone = cache(self._affixes_to_undo)
@@ -137,11 +139,15 @@ class StemSearch:
         for old, new in self._pairs if is_wrong or thorough else ():
             if not new:
                 texts += [text + old, old + text] * is_wrong
-            elif new in text:
+            elif new in text and (old or not self._is_faithful or _is_lacked(new, text, cells)):
                 texts += [text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new]
         own = base.classes - base.marks
         yield from (base._replace(classes=own | each) for each in self.classes if is_wrong or not each)
         yield from (self.base(each + base.ending, base.marks) for each in dict.fromkeys(texts) if each)
+
+
+def _is_lacked(letter: str, stem: str, cells: Sequence[Cell]) -> bool:
+    return any(cell.form.count(letter) < stem.count(letter) for cell in cells)
 
 
 def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
@@ -162,7 +168,7 @@ def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
 def restem(fit: Fit, rows: Iterable[int], margin: float = 0.0) -> Fit:
     """Gives these rows their best stems, where that saves more than `margin`."""
     table, changes = fit.table, {}
-    search = StemSearch(fit.morphology, table.alphabet, table.costs)
+    search = StemSearch(fit.morphology, table.alphabet, table.costs, is_faithful=True)
     for row in rows:
         if table.effort.is_late:
             break

@@ -1,0 +1,237 @@
+"""The sound processes that languages have again and again. A rule that is one of them takes few bits to state.
+
+A process is named by its text, which is what a model saves. So a text may be added, but none may go or change its
+meaning. The notation is that of a printed rule, with `N` for a nasal consonant and `G` for a glide. A change takes
+only the letters that have a true counterpart.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from upsynth_morph import sounds
+from upsynth_morph.extended.affixes import Guard
+from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet, Letters
+from upsynth_morph.extended.phonology import (
+    DOUBLED,
+    HOMORGANIC,
+    IN_PREFIX,
+    IN_SUFFIX,
+    PRESENT,
+    SIDES,
+    SOUND_PLACES,
+    SYLLABLE_END,
+    Agreement,
+    Pairs,
+    SoundRule,
+)
+from upsynth_morph.extended.saved import Place
+
+_OBSTRUENT, _STOP, _FRICATIVE = "[-sonorant]", "[-sonorant -continuant]", "[-sonorant +continuant]"
+_VOICED_STOP, _RESONANT = "[-sonorant -continuant +voice]", "[+sonorant +voice -syllabic]"
+_HIGH, _MID, _FRONT = "[+syllabic +high]", "[+syllabic -high -low]", "[-consonantal -back -low]"
+_HIGH_FRONT, _SIBILANT, _DENTAL = (
+    "[-consonantal -back +high]",
+    "[+strident +coronal]",
+    "[-continuant -nasal +coronal -delayed]",
+)
+_CODA = "_ #; _ ]σ; _ C"
+_ACCENTS = ("stress", "hightone")
+"""An acute often marks stress."""
+
+FAMILIES: tuple[tuple[float, str, str], ...] = (
+    # Voicing and other laryngeal features.
+    (4, f"{_OBSTRUENT} -> [-voice]; {_STOP} -> [-voice]", "_ #; _ ]σ; [-voice] _; _ [-voice]"),
+    (2, f"{_OBSTRUENT} -> [αvoice] >; {_OBSTRUENT} -> [αvoice αspread] >", f"_ {_OBSTRUENT}; _ C"),
+    (1, f"{_OBSTRUENT} -> [αvoice] <", f"C _; C + _; {_OBSTRUENT} _"),
+    (2, f"{_STOP} -> [+voice]; {_OBSTRUENT} -> [+voice]", "N _; V _ V; [+sonorant] _ V; V _ + V; _ [-sonorant +voice]"),
+    (1, "C -> [-spread]; C -> [-voice -spread]; C -> [-spread -constricted]", _CODA),
+    # Assimilation of place and manner.
+    (3, "N -> [αplace] >; [+nasal +coronal] -> [αplace] >", f"_ C; _ + C; _ {_OBSTRUENT}; _ {_STOP}"),
+    (1, f"{_STOP} -> [+nasal +sonorant +voice]; l -> n", "_ N; N _"),
+    (0.5, "V -> [+nasal]", "_ N ]σ; _ N; N _"),
+    (1, "C -> [αall] >; [+coronal] -> [αall] >; N -> [αall] >", f"_ + C; _ {_RESONANT}; _ [+coronal]"),
+    (0.5, "C -> [αall] <; [+coronal] -> [αall] <", f"C + _; {_RESONANT} _; N _"),
+    (
+        2,
+        "k ɡ x -> t͡ʃ d͡ʒ ʃ; t d s z -> t͡ʃ d͡ʒ ʃ ʒ; [+coronal -high] -> [+high]; C -> [+high]; t d -> s z; "
+        "k ɡ x -> t͡ʃ ʒ ʃ; t d -> t͡s d͡z",
+        f"_ {_HIGH_FRONT}; _ {_FRONT}; _ j",
+    ),
+    # Weakening and hardening.
+    (
+        2,
+        f"b d ɡ d͡ʒ -> β ð ɣ ʒ; {_VOICED_STOP} -> [+continuant]; {_STOP} -> [+continuant]; p t k -> f θ x",
+        "V _ V; [+continuant] _ V; V _; [+continuant] _",
+    ),
+    (1, "s -> r; l -> r; d -> r; t d -> ɾ ɾ; s -> h; d -> l; p k -> w j", "V _ V; V _ + V; V + _ V"),
+    (1, "β v l r ɣ w j z ʒ -> b b d d ɡ b d͡ʒ d͡z d͡ʒ; [-sonorant] -> [-continuant]; h -> p", "N _"),
+    (1, "[-sonorant +coronal] -> t; N -> n; N -> ŋ; l -> w; l -> o; s -> h; [-sonorant -continuant] -> ʔ", _CODA),
+    # Loss of consonants.
+    (3, "C -> ∅", "_, if doubled; _ ]σ, if doubled; _ #, if doubled; C X _, if doubled"),
+    (
+        4,
+        f"C -> ∅; {_STOP} -> ∅; {_DENTAL} -> ∅; [+coronal] -> ∅; {_RESONANT} -> ∅",
+        "_ #; C _ #; C _ C; C + _; # _ C; _ C; C _ ]σ; _ C ]σ; _ s; _ ]σ",
+    ),
+    (0.5, f"{_STOP} -> ∅", "_ #, if homorganic; _ ]σ, if homorganic"),
+    (1, "N -> ∅", f"_ {_RESONANT}; _ {_FRICATIVE}; _ N; _ ]σ; _ #; _ [-voice]"),
+    (0.5, f"[-voice] -> ∅; {_VOICED_STOP} -> ∅", "N _; N _ #"),
+    (1, "G -> ∅; {k ɡ ɣ} -> ∅; {h ʔ} -> ∅; C -> ∅", "V _ V; V _ + V; C _ ]σ; _ [+syllabic +high]"),
+    # Vowels that meet, and vowels that are lost.
+    (4, f"V -> ∅; [+syllabic -high] -> ∅; {_HIGH} -> ∅", "_ V; V _; _ + V; V + _; _, if doubled"),
+    (2, f"V -> ∅; {_HIGH} -> ∅; [+syllabic -long] -> ∅", "_ #; V C _ C V; V C _ C + V; V C* V C* _ #; V C* _ #"),
+    (1, f"{_HIGH} -> [-syllabic]; i e u o -> j j w w", "_ V; _ + V; V _"),
+    (0.5, "G -> [+syllabic]; i u -> e o", "C _ ]σ; a _"),
+    # Insertion.
+    (
+        4,
+        "∅ -> ə; ∅ -> i; ∅ -> e; ∅ -> a; ∅ -> ɨ; ∅ -> u; ∅ -> ɪ; ∅ -> o",
+        f"C _ C ]σ; C _ C #; C _ C C; C C _ C; C + _ C; # C _ C; C _ {_RESONANT} ]σ; # _ C C; C _ #; "
+        f"{_SIBILANT} _ {_SIBILANT}; {_DENTAL} _ {_DENTAL}",
+    ),
+    (2, "∅ -> j; ∅ -> w; ∅ -> ʔ; ∅ -> h; ∅ -> n; ∅ -> t", f"V + _ V; V _ V; {_HIGH} _ V; # _ V"),
+    # Length.
+    (2, "V -> [-long]", "_ C ]σ; _ C C; _ #; _ C #; _ V"),
+    (1, "V -> [+long]", "_ ]σ; _ #; _ N C; _ [-sonorant +voice] #; C G _; _ + V"),
+    # The quality of vowels.
+    (
+        4,
+        f"V -> [αback] <; V -> [αback αround] <; {_HIGH} -> [αround] <; V -> [αround] <; {_HIGH} -> [αback αround] <; "
+        "V -> [αall] <; [+syllabic -low] -> [αhigh] <; V -> [αtense] <",
+        "_, in a suffix; _",
+    ),
+    (
+        1,
+        "V -> [αback] >; [+syllabic -low] -> [αhigh] >; V -> [αround] >; V -> [αall] >; V -> [αtense] >",
+        "_; _, in a prefix",
+    ),
+    (1, f"{_MID} -> [+high]; V -> [+high]", f"_ #; _ C* {_HIGH}; _ C #; _ N; {_HIGH} C* _"),
+    (1, f"{_HIGH} -> [-high]", f"_ #; {_MID} C* _; _ C* {_MID}; _ C ]σ"),
+    (0.5, "V -> [-back]", f"_ C* {_HIGH_FRONT}; _ C* [-back]; [-back] C* _"),
+    (0.5, "V -> [+round]", "[+round] C* _; _ C* [+round]"),
+    # Stress and tone.
+    *(
+        family
+        for accent in _ACCENTS
+        for family in (
+            (0.5, f"[-{accent}] -> ə; [-{accent} -high -low] -> a; [-{accent} -high -low] -> [+high]", "_"),
+            (0.5, f"[-{accent}] -> ∅", "V C _ C V; _ #; _ V; V _"),
+            (1, f"V -> [+{accent}]", "_ C* V C* #; _ C* #; # C* _"),
+            (0.5, f"V -> [-{accent}]", f"_ C* [+{accent}]; [+{accent}] C* _; _ C* #"),
+        )
+    ),
+    (0.5, "V -> [+hightone]", "[+hightone] C* _, once; [+hightone] C* _; [+hightone] C* _ C* V, once"),
+    (0.5, "V -> [αhightone] <; V -> [αtone] <", "_, once; _, in a suffix"),
+)
+"""Each has a weight, changes, and surroundings in which any of them may happen. Both lists have the likeliest first.
+An agreement is with the segment or vowel before (`<`), or after (`>`)."""
+
+_TOKEN = re.compile(r"\[.*?\]|\{.*?\}|\S+")
+_SHORTHANDS = {"N": "[+nasal -syllabic]", "G": "[-syllabic -consonantal +voice]"}
+_TIERS = {"X": "segment", "V": "vowel", "C": "consonant"}
+_FLAGS = {"if doubled": DOUBLED, "if homorganic": HOMORGANIC, "in a suffix": IN_SUFFIX, "in a prefix": IN_PREFIX}
+
+
+@cache
+def weights() -> dict[str, float]:
+    """Of every process, by its text."""
+    found: dict[str, float] = {}
+    for weight, changes, surroundings in FAMILIES:
+        for change, one in _shares(changes):
+            for surrounding, other in _shares(surroundings):
+                text = f"{change} / {surrounding}"
+                found[text] = found.get(text, 0.0) + weight * one * other
+    return found
+
+
+def _shares(listed: str) -> Iterator[tuple[str, float]]:
+    items = listed.split("; ")
+    total = sum(1 / (rank + 2) for rank in range(len(items)))
+    return ((item, 1 / (rank + 2) / total) for rank, item in enumerate(items))
+
+
+def process(alphabet: Alphabet, text: str) -> SoundRule:
+    """It has no pairs if the alphabet lacks what it changes or makes."""
+    change, surrounding = text.split(" / ")
+    pairs, agreement = _change(alphabet, change)
+    return SoundRule(alphabet, pairs, _guard(alphabet, surrounding), agreement, surrounding.endswith(", once"))
+
+
+@lru_cache(8)
+def processes(alphabet: Alphabet) -> dict[str, SoundRule]:
+    """Those that can happen among these letters."""
+    rules = {text: process(alphabet, text) for text in weights()}
+    return {text: rule for text, rule in rules.items() if rule.pairs and all(rule.context.values())}
+
+
+@lru_cache(1 << 10)
+def _letters(alphabet: Alphabet, token: str) -> Letters:
+    token = _SHORTHANDS.get(token, token)
+    if token == "#":
+        return frozenset(EDGE)
+    if token in _TIERS:
+        return alphabet.tiers[_TIERS[token]]
+    names = set(token.strip("[]{}").split())
+    if token[0] == "[":
+        return frozenset(code for code, values in alphabet.values.items() if names <= values)
+    return frozenset(code for code, symbol in alphabet.symbols.items() if symbol in map(sounds.standard, names))
+
+
+@lru_cache(1 << 10)
+def _change(alphabet: Alphabet, text: str) -> tuple[Pairs, Agreement | None]:
+    olds, news = (_TOKEN.findall(side) for side in text.split(" -> "))
+    targets = [""] if olds == ["∅"] else sorted(_letters(alphabet, olds[0]))
+    names = [value[1:] for value in news[0].strip("[]").split()]
+    if news[0].startswith("[α"):
+        tier = "vowel" if alphabet.vowels.issuperset(targets) else "segment"
+        agreement = Agreement(Place(SIDES["<>".index(news[1])], tier, 1), tuple(names))
+        return tuple((old, ANY) for old in targets if set(names) <= set(alphabet.dimensions)), agreement
+    if news == ["∅"]:
+        return tuple((old, "") for old in targets), None
+    if news[0][0] == "[":
+        values = tuple(news[0].strip("[]").split())
+        mapping = alphabet.counterparts(values) if set(values) <= alphabet.having.keys() else {}
+        pairs = [(old, mapping[old]) for old in targets if old in mapping]
+        return tuple(pair for pair in pairs if alphabet.is_sound(*pair, names)), None
+    sources = [targets] if len(olds) == 1 else [sorted(_letters(alphabet, each)) for each in olds]
+    outputs = [min(_letters(alphabet, each), default=MOVED) for each in news]
+    pairs = [(old, new) for own, new in zip(sources, outputs, strict=True) for old in own]
+    return tuple(sorted((old, new) for old, new in pairs if new not in (old, MOVED))), None
+
+
+@lru_cache(1 << 10)
+def _guard(alphabet: Alphabet, text: str) -> Guard:
+    frame, *notes = text.split(", ")
+    context = {_FLAGS[note]: PRESENT for note in notes if note in _FLAGS}
+    before, after = map(_TOKEN.findall, frame.split("_"))
+    for side, tokens in zip(SIDES, (before[::-1], after), strict=True):
+        tier, counts = "segment", {"segment": 0, "vowel": 0}
+        for token in tokens:
+            if token == "C*":
+                tier = "vowel"
+            elif token == "+":
+                context[Place(side, "boundary", counts[tier] + 1)] = PRESENT
+            elif token == "]σ" and counts[tier]:
+                context[Place(side, "coda", counts[tier])] = PRESENT
+                if context[Place(side, tier, counts[tier])] == alphabet.tiers["consonant"]:
+                    del context[Place(side, tier, counts[tier])]
+            elif token == "]σ":
+                context[SYLLABLE_END] = PRESENT
+            else:
+                counts[tier] += 1
+                if token != "X":
+                    context[Place(side, tier, counts[tier])] = _letters(alphabet, token) & (
+                        alphabet.tiers[tier] | {EDGE}
+                    )
+    return Guard(conditions=tuple(sorted((SOUND_PLACES.index(place), letters) for place, letters in context.items())))
+
+
+def narrowed(rule: SoundRule, conditions: tuple[tuple[int, Letters], ...]) -> Guard:
+    """A rule's guard, with further conditions."""
+    both = dict(rule.guard.conditions)
+    for place, letters in conditions:
+        both[place] = both.get(place, letters) & letters
+    return rule.guard._replace(conditions=tuple(sorted(both.items())))
