@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
 from random import Random
@@ -18,8 +17,6 @@ EAGERNESS = (0.0, 0.15, 0.5, 0.9)
 """By level: how much each further rule that a production needs lowers its chance. The levels below get smaller."""
 BORROWED = 0.2
 """The share of new subtrees that are copied from the parent or from another good program."""
-FORKED = 0.7
-"""The share of elaborations whose first rule has several places for the subtree."""
 TWICE = 0.15
 """The share of children that get a second change."""
 
@@ -27,6 +24,7 @@ TWICE = 0.15
 class Mutator:
     def __init__(self, trees: Trees, hints: Hints, rng: Random) -> None:
         self._trees, self._hints, self._rng = trees, hints, rng
+        self._weights = {symbol: [self._cumulative(symbol, each) for each in EAGERNESS] for symbol in trees.of}
         self._wrappers = {
             symbol: [
                 (number, i)
@@ -36,19 +34,17 @@ class Mutator:
             ]
             for symbol, numbers in trees.of.items()
         }
-        # The root of a rule's probability, so that dear rules are tried too.
-        self._odds = [2 ** -min(each.bits / 2, 6) for each in trees.productions]
-        self._weights = {symbol: [self._cumulative(symbol, each) for each in EAGERNESS] for symbol in trees.of}
         self._appeal = {symbol: 1.0 if len(numbers) > 1 else 0.1 for symbol, numbers in trees.of.items()}
         self._stock: dict[Part, list[Any]] = {}
 
     def _cumulative(self, symbol: str, eagerness: float) -> list[float]:
-        trees = self._trees
-        more = {
-            n: 1 + sum(map(trees.smallest, trees.productions[n].parts)) - trees.smallest(symbol)
-            for n in trees.of[symbol]
-        }
-        return list(accumulate(self._odds[number] * eagerness ** min(n, 4) for number, n in more.items()))
+        productions = [self._trees.productions[number] for number in self._trees.of[symbol]]
+        more = [1 + sum(map(self._trees.smallest, each.parts)) - self._trees.smallest(symbol) for each in productions]
+        # The root of a rule's probability, so that dear rules are tried too.
+        weights = (
+            2 ** -min(each.bits / 2, 6) * eagerness ** min(n, 4) for each, n in zip(productions, more, strict=True)
+        )
+        return list(accumulate(weights))
 
     def borrow_from(self, sites: Sequence[Site], numbers: Sequence[float] = ()) -> None:
         """Later children may copy from these subtrees, and start real holes at these numbers."""
@@ -114,7 +110,6 @@ class Mutator:
                 self._relabelled,
                 *[self._wrapped] * 4,
                 self._hoisted,
-                *[self._elaborated] * 2,
             ]
         value = rng.choice(edits)(part, site.value)
         return None if value is None else replaced(tree, site.path, value)
@@ -125,7 +120,7 @@ class Mutator:
     def _relabelled(self, symbol: str, tree: Tree) -> Tree:
         """Another rule, with as many of the old parts as fit."""
         productions, rng = self._trees.productions, self._rng
-        (number,) = rng.choices(self._trees.of[symbol], [self._odds[n] for n in self._trees.of[symbol]])
+        number = rng.choice(self._trees.of[symbol])
         old = list(zip(productions[tree[0]].parts, tree[1:], strict=True))
         if number == tree[0] or rng.random() < 0.2:
             rng.shuffle(old)
@@ -141,29 +136,11 @@ class Mutator:
         options = [(n, i) for n, i in self._wrappers[symbol] if len(inner) == 1 or productions[n].parts[i] != symbol]
         if not options:
             return None
-        ((number, place),) = self._rng.choices(options, [self._odds[n] for n, _ in options])
+        number, place = self._rng.choice(options)
         parts = productions[number].parts
         kept = inner[0] if parts[place] == symbol else inner
         level = min(3, self._rng.randint(0, 1) + self._boldness)
         return number, *(kept if i == place else self.grown(part, level) for i, part in enumerate(parts))
-
-    def _elaborated(self, symbol: str, tree: Tree) -> Tree | None:
-        """A few new rules, with the subtree at every leaf. No smaller change leads to `f(g(x), h(x))` from `x`."""
-        productions, rng = self._trees.productions, self._rng
-        options = [n for n in self._trees.of[symbol] if symbol in productions[n].parts]
-
-        def built(size: int, roots: Sequence[int]) -> Tree:
-            if not size:
-                return tree
-            (number,) = rng.choices(roots, [self._odds[n] for n in roots])
-            parts = productions[number].parts
-            sizes = Counter(rng.choices([i for i, part in enumerate(parts) if part == symbol], k=size - 1))
-            return number, *(
-                built(sizes[i], options) if part == symbol else self.grown(part, 0) for i, part in enumerate(parts)
-            )
-
-        forks = [n for n in options if productions[n].parts.count(symbol) > 1]
-        return built(rng.randint(2, 4), forks if forks and rng.random() < FORKED else options) if options else None
 
     def _hoisted(self, symbol: str, tree: Tree) -> Any:
         inner = [site.value for site in self._trees.sites(tree)[1:] if site.part == symbol]
