@@ -22,6 +22,8 @@ from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Tabl
 BEAM, DEPTH = 3, 7
 CAUTION = 0.25
 """The share of its gains that a guard is expected to lose for each halving of the harm that it still does."""
+BARRING = 1.6
+"""Among so many tests, some keep out a few exceptions by chance. So one must keep out more than it could list."""
 
 
 class Test(NamedTuple):
@@ -147,11 +149,11 @@ class GuardSearch:
         return rows
 
     def trimmed(self, items: Integers, gains: Floats, tests: tuple[Test, ...]) -> tuple[Test, ...]:
-        """Without the tests of letters that only keep out a few lexemes. An item is a cell."""
+        """Without the tests of letters that keep out few lexemes for their bits. An item is a cell."""
         for test in [test for test in reversed(tests) if test.column < self.places]:
             rows = self.admitted(items, others := tuple(each for each in tests if each is not test))
             barred = rows[(gains[rows] < 0) & ~test.allowed[items[rows, test.column]]]
-            tests = tests if len(self._table.rows_of(barred[:200].tolist())) >= self._table.fewest else others
+            tests = tests if self._table.supports(barred[:200].tolist(), test.bits * BARRING) else others
         return tests
 
     def guard(self, tests: Sequence[Test]) -> Guard:

@@ -11,6 +11,7 @@ import numpy as np
 
 from upsynth_morph.extended.affixes import bare
 from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.search.affix_search import affixes_of
 from upsynth_morph.extended.search.building import Builder, Recipe
 from upsynth_morph.extended.search.edits import patterned
 from upsynth_morph.extended.search.fit import Fit
@@ -123,6 +124,8 @@ class _Runs:
             cost = left - self._left
             if before.total - fit.total < (fit.total - fit.stem_bits) * WORTHWHILE:
                 break
+        for index, affix in affixes_of(fit):  # One that gets no form right only brings some exceptions nearer.
+            fit = fit.replacing(index, affix) if fit.is_wrong[fit.users(index, affix)].all() else fit
         return fit
 
     def _by_sounds(self) -> Iterator[Fit]:
@@ -171,7 +174,8 @@ class _Runs:
             totals = sorted(map(_total, fits))
             is_settled = run + 1 >= len(ways) and sum(total < totals[0] + 1 for total in totals) >= REPEATS
             # What is left must do for one more run, and for the polish.
-            is_spent = self._left < (self._effort.spent - before) * (1.5 if table.is_small else 4)
+            runs_needed = 1.5 if table.is_small else 3 if run + 1 < len(ways) else 4
+            is_spent = self._left < (self._effort.spent - before) * runs_needed
             if is_settled or self._effort.is_late or (is_spent and (run + 1 >= len(ways) or not table.is_small)):
                 return
 
