@@ -61,6 +61,7 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in a worker. On our small matrices, threads only spin.
     collect_less()
     signals.listen()
     try:

@@ -117,7 +117,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
     with working("reading") as work:
 
         def update(progress: Progress) -> None:
-            best = "no program yet" if progress.best is None else f"best {progress.best:,.2f} bits"
+            best = "searching" if progress.best is None else f"best {progress.best:,.2f} bits"
             work.say(best + ("" if progress.bound is None else f", bound {progress.bound:,.2f}"))
 
         yield update

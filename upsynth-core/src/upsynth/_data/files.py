@@ -140,6 +140,10 @@ def check_folder(folder: Path) -> None:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replaces the file whole, or leaves it as it was."""
+    _write(path, content, sync=True)
+
+
+def _write(path: Path, content: bytes, sync: bool) -> None:
     target = path.resolve()
     draft = target.with_name(f".upsynth-{secrets.token_hex(8)}")
     try:
@@ -151,8 +155,9 @@ def write_atomically(path: Path, content: bytes) -> None:
                 if target.exists():
                     shutil.copymode(target, draft)
                 file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -166,10 +171,10 @@ def write_new_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     for path, content in paths.items():
         if path.exists() and read_bytes(path) != content:
             raise InputError("exists already; choose another folder, or remove it", path)
-    for path, content in paths.items():
+    for path, content in ((path, content) for path, content in paths.items() if not path.exists()):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot be made a folder: {error.strerror}", path.parent) from error
-        write_atomically(path, content)
+        _write(path, content, sync=False)  # No old content is at stake, and to wait for the disk would triple the time.
     return list(paths)

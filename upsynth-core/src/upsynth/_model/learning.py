@@ -173,6 +173,8 @@ def learn_each(
         settings = domain.resolve({**dataset.settings, **given})
         context = domain.call("upsynth_context", dataset=dataset, settings=settings)
         values = Values(each.value for each in dataset.observations)
+        if type(workers) is not Workers:
+            values.pack()
         job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
         sketches = domain.sketches(settings, context)
         if model := effort.start:

@@ -47,7 +47,7 @@ def run_searches(
         return timeout - (time.monotonic() - start)
 
     def grace() -> float:
-        sizes = (search.job.values.sent_bytes for search in active if search.findings.total == math.inf)
+        sizes = (len(search.job.values.packed) for search in active if search.findings.total == math.inf)
         return GRACE + SECONDS_A_BYTE * max(sizes, default=0)
 
     def listen(seconds: float) -> None:
@@ -79,6 +79,7 @@ def run_searches(
 
     workers.all_heard = False
     try:
+        listen(0)  # Progress is heard of at the start, even if the jobs run in this process.
         while left() > -grace():
             for search in list(active):
                 plan(search)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import pickle
-from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -12,6 +11,7 @@ from attrs import define, frozen
 
 from upsynth._domain.domain import Domain
 from upsynth._engines.search.campaign import Outcome, Round
+from upsynth._errors import InputError
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Settings
 
@@ -19,17 +19,17 @@ from upsynth._objective.description_length import Settings
 class Values(tuple[Any, ...]):
     """The observed values, which every job of a search takes along. They are pickled once, and arrive as a tuple."""
 
-    @cached_property
-    def packed(self) -> bytes:
-        return bytes(cloudpickle.dumps(tuple(self)))
+    packed = b""
+    """Empty while they stay in this process."""
+
+    def pack(self) -> None:
+        try:
+            self.packed = cloudpickle.dumps(tuple(self))
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"the observations cannot be sent to a worker ({error}); use --jobs 0") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (self.packed,)
-
-    @property
-    def sent_bytes(self) -> int:
-        """0 if they have stayed in this process."""
-        return len(vars(self).get("packed", b""))
+        return (pickle.loads, (self.packed,)) if self.packed else (tuple, (tuple(self),))
 
 
 @frozen(eq=False)

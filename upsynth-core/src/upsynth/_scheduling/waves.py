@@ -58,7 +58,7 @@ class Search:
             rng = Random(job.seed)
             samples = [tuple(rng.sample(range(len(job.values)), ransac.size)) for _ in range(ransac.rounds)]
         self.job, self._workers, self._sketches = job, workers, {sketch.name: sketch for sketch in sketches}
-        laned = workers > 1 and job.domain.takes("upsynth_propose", "lane") and samples == [None]
+        laned = job.domain.takes("upsynth_propose", "lane") and samples == [None]
         self._lanes = workers if laned and len(job.values.packed) <= MOST_LANED_BYTES else 1
         self._waiting = [
             Attempt(sketch.name, sample, lane)
