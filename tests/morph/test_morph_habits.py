@@ -49,6 +49,7 @@ def test_the_moves_spell_the_form(step):
         assert (state, stop, state.passed, state.made[::step]) == (last, STOP, len(lemma), form)
 
 
+@pytest.mark.long
 def test_a_pattern_that_no_rule_can_state_is_mostly_followed(model, saved):
     rows = list(lines(Random(1), 40, 20))
     cells = inflect(model, saved(text(rows, covered=True), "new.tsv")).cells
@@ -62,6 +63,7 @@ def test_a_pattern_that_no_rule_can_state_is_mostly_followed(model, saved):
     assert "by the network" in steps
 
 
+@pytest.mark.long
 def test_a_saved_model_inflects_alike_even_with_new_letters(model, saved, tmp_path):
     upsynth.save(model, path := tmp_path / "model.json")
     asked = saved(text(lines(Random(2), 10, 5), covered=True) + "žëbal\t\tV;PST\n", "new.tsv")
@@ -69,6 +71,7 @@ def test_a_saved_model_inflects_alike_even_with_new_letters(model, saved, tmp_pa
     assert inflect(model, asked).cells[-1]["form"] == "žëbalok"
 
 
+@pytest.mark.long
 def test_damaged_weights_are_an_error(model, saved, tmp_path):
     upsynth.save(model, path := tmp_path / "model.json")
     units = model.trace[0].habits[0].weights[0].units

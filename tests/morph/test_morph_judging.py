@@ -62,6 +62,12 @@ def test_equally_good_forms_are_equally_likely(model, saved, tmp_path):
     assert cell["form"] == cell["alternatives"][0]["form"]
 
 
+def test_of_equally_good_stems_the_one_that_is_derived_is_the_one_that_is_inflected(model, saved):
+    asked = saved("singular,plural\nplut,\npʒwup,\n")
+    derived = [forms(cell)[-1].replace("+", "") for cell in derive(model, asked).cells if cell["tag"] == "plural"]
+    assert derived == [cell["form"] for cell in inflect(model, asked).cells]
+
+
 def test_an_exception_shows_what_was_expected(learn):
     model = learn(TABLE.replace("domi", "domu"))
     assert "domu, not domi (plural)" in model.details.text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar
@@ -73,10 +73,8 @@ class Predictor:
         return Counter(stem.segments[-n:] for _, stem in self._learned for n in range(1, ENDING + 1))
 
     def stem(self, lexeme: Lexeme, reading: Reading) -> Base | None:
-        return self._likest(reading.stems(lexeme), reading)
-
-    def _likest(self, ranked: Mapping[Base, float], reading: Reading) -> Base | None:
         """Of stems that explain the forms equally well, the one that ends most like the learned ones."""
+        ranked = reading.stems(lexeme)
         least = min(ranked.values(), default=0.0)
 
         def likeness(base: Base) -> int:
@@ -87,9 +85,9 @@ class Predictor:
     def guesses(self, lexeme: Lexeme, tags: Sequence[str], reading: Reading | None = None) -> dict[str, list[Guess]]:
         """Likeliest first. `reading` is the same program over a wider alphabet, if the lexeme needs one."""
         reading = reading or self._reading
-        ranked = reading.stems(lexeme, MARGIN) if tags else {}
-        if (chosen := self._likest(ranked, reading)) is None:
+        if not tags or (chosen := self.stem(lexeme, reading)) is None:
             return {}
+        ranked = reading.stems(lexeme, MARGIN)
         least = min(ranked.values())
         odds = {chosen: 1.0} | {base: 2 ** (least - bits) for base, bits in ranked.items() if bits < least + MARGIN}
         voters = [
