@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from upsynth_morph.extended.saved import Matrix
 
@@ -42,7 +40,10 @@ class Network(NamedTuple):
 
     def log_probabilities(self, rows: Rows) -> Reals:
         hidden = np.maximum(self.cues[rows.cues].sum(axis=1) + LOUDNESS * rows.features @ self.features, 0)
-        scores = hidden @ self.classes + rows.barred
+        return self.output(hidden, rows.barred)
+
+    def output(self, hidden: Reals, barred: Reals) -> Reals:
+        scores = hidden @ self.classes + barred
         scores -= scores.max(axis=1, keepdims=True)
         return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)))
 
@@ -72,6 +73,8 @@ def trained(
 
     If the steps would take over `seconds`, the training is hurried to its end.
     """
+    from scipy.sparse import csr_array  # It is slow to import, and using a model does not need it.
+
     sizes = (rows.cues.max() + 1, HIDDEN), (rows.features.shape[1], HIDDEN), (HIDDEN, rows.barred.shape[1])
     network = Network(
         *(rng.standard_normal(size, np.float32) * each for size, each in zip(sizes, SPREADS, strict=True))
@@ -87,7 +90,7 @@ def trained(
         cues = csr_array(((shown / kept)[shown], numbers[shown], ends), shape=(BATCH, len(network.cues)))
         features = LOUDNESS * rows.features[batch]
         hidden = np.maximum(cues @ network.cues + features @ network.features, 0)
-        errors = softmax(hidden @ network.classes + rows.barred[batch], axis=1)
+        errors = np.exp(network.output(hidden, rows.barred[batch]))
         errors[np.arange(BATCH), classes[batch]] -= 1
         blame, rate = errors @ network.classes.T * (hidden > 0), RATE * min(1, 20 * done, 2 * (1 - done))
         slopes = cues.T @ blame, features.T @ blame, hidden.T @ errors
