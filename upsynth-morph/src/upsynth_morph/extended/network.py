@@ -14,6 +14,8 @@ from upsynth_morph.extended.saved import Matrix
 HIDDEN, BATCH = 128, 512
 RATE, DECAY, SMOOTHING, MEMORY = 0.015, 90.0, 0.3, 0.99
 """Of RMSProp. The weights' decay is spread over the steps, and the rate falls to nothing over their second half."""
+WARM_UP = 0.05
+"""The share of the steps over which the rate rises, while the slopes' sizes are not yet known."""
 SPREADS = (0.03, 0.2, 0.1)
 """Of each layer's first weights."""
 LOUDNESS = 4.0
@@ -57,13 +59,8 @@ class Network(NamedTuple):
     @classmethod
     def opened(cls, saved: tuple[Matrix, ...], cues: int, features: int, classes: int) -> Network:
         hidden = saved[-1].rows
-        shapes = zip(saved, ((cues + 1, hidden), (features, hidden), (hidden, classes)), strict=True)
-        return cls(
-            *(
-                np.frombuffer(b64decode(each.units), np.int8).reshape(shape) * np.float32(each.unit)
-                for each, shape in shapes
-            )
-        )
+        arrays = (np.frombuffer(b64decode(each.units), np.int8) * np.float32(each.unit) for each in saved)
+        return cls(*map(np.reshape, arrays, ((cues + 1, hidden), (features, hidden), (hidden, classes))))
 
 
 def trained(
@@ -71,7 +68,7 @@ def trained(
 ) -> Network:
     """Rows are drawn by their `odds`, and each column of cues is `kept` with its probability.
 
-    If the steps would take over `seconds`, the training is hurried to its end.
+    If the steps would take over `seconds`, the training is hurried to its end. Otherwise the clock has no effect.
     """
     from scipy.sparse import csr_array  # It is slow to import, and using a model does not need it.
 
@@ -82,7 +79,7 @@ def trained(
     network.cues[0] = 0
     squares, start = [np.zeros_like(each) for each in network], time.monotonic()
     for step, batch in enumerate(rng.choice(len(odds), (steps, BATCH), p=odds / odds.sum()), 1):
-        if (done := max(step / steps, (time.monotonic() - start) / max(seconds, 1e-9))) >= 1:
+        if (done := max(step / steps, 2 * (time.monotonic() - start) / max(seconds, 1e-9) - 1)) >= 1:
             break
         numbers = rows.cues[batch]
         shown = (rng.random(numbers.shape, np.float32) < kept) & (numbers > 0)
@@ -92,7 +89,7 @@ def trained(
         hidden = np.maximum(cues @ network.cues + features @ network.features, 0)
         errors = np.exp(network.output(hidden, rows.barred[batch]))
         errors[np.arange(BATCH), classes[batch]] -= 1
-        blame, rate = errors @ network.classes.T * (hidden > 0), RATE * min(1, 20 * done, 2 * (1 - done))
+        blame, rate = errors @ network.classes.T * (hidden > 0), RATE * min(1, done / WARM_UP, 2 * (1 - done))
         slopes = cues.T @ blame, features.T @ blame, hidden.T @ errors
         for weights, square, slope in zip(network, squares, slopes, strict=True):
             square += (1 - MEMORY) * (slope * slope - square)
