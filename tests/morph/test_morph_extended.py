@@ -225,3 +225,15 @@ def test_the_saved_model_opens_whole(saved):
     assert model.objective.score(model.program, model.inputs, values).noise < 0.01
     assert "[-sonorant] -&gt; [-voice] / _ #" in upsynth.report(model)
     assert inflect(model, saved("singular,plural\n,kalbe\n")).text == "singular,plural\nkalp,kalbe\n"
+
+
+def test_the_rules_of_very_wide_rows_come_from_some_of_their_cells(saved, monkeypatch):
+    monkeypatch.setattr("upsynth_morph.extended.search.proposals.MOST_CELLS", 100)
+    monkeypatch.setattr("upsynth_morph.extended.search.proposals.MOST_FORMS", 6)
+    numbers, cases = {"sg": "", "du": "yek", "pl": "lar"}, {"nom": "", "gen": "nin", "dat": "ge", "abl": "dos"}
+    stems = [a + b for a in ("ko", "ta", "pi", "mu", "se") for b in ("lut", "ram", "vik")]
+    rows = [[f"{n}.{c}" for n in numbers for c in cases]]
+    rows += [[stem + n + c for n in numbers.values() for c in cases.values()] for stem in stems]
+    model = upsynth.learn("morph", saved("".join(",".join(row) + "\n" for row in rows)), jobs=0)
+    assert model.details.json["exceptions"] == []
+    assert ["".join(stem.segments) for stem in model.inputs] == stems

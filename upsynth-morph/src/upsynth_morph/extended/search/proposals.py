@@ -25,6 +25,8 @@ from upsynth_morph.recent import remembering_last
 
 SECONDS_A_CELL = 1.5e-5
 """Left for the core to score the last proposal, beside a tenth of the time."""
+MOST_FORMS = 400
+"""Of one lexeme, in a sample. So many show how its features combine."""
 RULES_SHARE = 0.75
 """Of the time, where networks are to be trained in the rest."""
 STEPS = (1, -1)
@@ -39,6 +41,7 @@ def propose(
     spare = seconds * 0.9 - SECONDS_A_CELL * sum(len(each.forms) for each in lexemes)
     rng, effort = Random(f"{seed} {lane}"), Effort(max(spare, seconds / 10))
     some = sampled(lexemes, MOST_CELLS, rng)
+    some = some if some is lexemes else [_thinned(each, rng) for each in some]
     if lane and some is not lexemes:  # Each lane would hold and score the whole of a large table.
         return
     own = Effort(effort.left * (1 if some is lexemes else 1 / 3))
@@ -69,6 +72,12 @@ def propose(
     yield evolve(last, trace={lane: Findings(rivals, tuple(scores), habits)})
     if is_cut_short or effort.is_late:
         raise TimeoutError
+
+
+def _thinned(lexeme: Lexeme, rng: Random) -> Lexeme:
+    if len(lexeme.forms) <= MOST_FORMS:
+        return lexeme
+    return evolve(lexeme, forms=dict(rng.sample(list(lexeme.forms.items()), MOST_FORMS)))
 
 
 def _proposal(fit: Fit) -> Proposal:
