@@ -1,13 +1,14 @@
 import pytest
 
 import upsynth
-from upsynth_morph.extended.search import runs
+from upsynth_morph.extended.search import runs, underlying
 
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
     """These tables are small, and most of the usual effort would go to confirming the first answer."""
     monkeypatch.setattr(runs, "BUDGET", 50_000)
+    monkeypatch.setattr(underlying, "PATIENCE", 4)
 
 
 @pytest.fixture

@@ -205,6 +205,7 @@ def test_a_typo_is_an_exception_with_the_form_that_was_meant(learn):
     assert learn(triples(rows)).details.json["exceptions"] == expected
 
 
+@pytest.mark.long
 def test_the_example_gets_the_textbook_rules(monkeypatch):
     monkeypatch.undo()  # With the usual effort.
     model = upsynth.learn("morph", jobs=0, timeout=600)

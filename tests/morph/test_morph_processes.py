@@ -62,8 +62,9 @@ def test_a_process_is_written_so_that_it_means_the_same_even_when_narrowed(objec
     vowels = frozenset(sorted(notation.alphabet.vowels)[:3])
     for common in rng.sample(list(processes(notation.alphabet).values()), 40):
         fewer = evolve(common, pairs=common.pairs[:2])
-        nearer = evolve(fewer, guard=narrowed(common, ((SOUND_PLACES.index(VOWELS[-1]), vowels),)))
-        for rule in (common, fewer, nearer):
+        nearer = evolve(fewer, guard=narrowed(common.guard, ((SOUND_PLACES.index(VOWELS[-1]), vowels),)))
+        odd = evolve(nearer, pairs=((min(vowels), max(vowels)),), agreement=None)
+        for rule in (common, fewer, nearer, odd):
             program = notation.program(Morphology(sounds=(rule,)))
             assert objective.run(program, Stem(())).morphology.sounds == (rule,)
         assert notation.rule_bits(common) < 20 < notation.rule_bits(nearer)

@@ -114,6 +114,7 @@ def grammar_of(inventory: Inventory) -> Grammar:
             (63, "sound rule", "domain", context, "change"),
             (1, "sound rule, once", "domain", context, "change"),
             (64 * has_values, "process", _weighted(processes.weights()), "targets", context),
+            (32 * has_values, "in common surroundings", _weighted(processes.surroundings()), context, "change"),
         ],
         "targets": [(3, "every target"), (1, "some targets", "letters")],
         "domain": [(1, "everywhere"), (2**-12, "in some cells", tests)],

@@ -13,7 +13,7 @@ from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, A
 from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet
 from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, Rates, class_feature, with_class
 from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, Agreement, SoundRule
-from upsynth_morph.extended.processes import narrowed, process
+from upsynth_morph.extended.processes import guard_of, narrowed, process
 from upsynth_morph.extended.saved import Stem
 
 FIRST_EDITION_RATES = Rates(2**-14, 1 / 2, 1 / 16)
@@ -75,7 +75,10 @@ def meanings(alphabet: Alphabet) -> Denotation:
     def common_rule(text: str, targets: frozenset[str] | None, context: Any) -> SoundRule:
         rule = process(alphabet, text)
         pairs = tuple(pair for pair in rule.pairs if targets is None or pair[0] in targets)
-        return evolve(rule, pairs=pairs, guard=narrowed(rule, context))
+        return evolve(rule, pairs=pairs, guard=narrowed(rule.guard, context))
+
+    def commonly_placed(text: str, context: Any, change: Any) -> SoundRule:
+        return sound_rule((), narrowed(guard_of(alphabet, text), context).conditions, change)
 
     def all_but(group: str, edge: bool, listed: Any) -> frozenset[str]:
         return alphabet.groups[group].difference(encode(listed)).union(EDGE * edge)
@@ -97,6 +100,7 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "sound rule": sound_rule,
         "sound rule, once": partial(sound_rule, once=True),
         "process": common_rule,
+        "in common surroundings": commonly_placed,
         "every target": lambda: None,
         "some targets": frozenset,
         "everywhere": tuple,

@@ -12,8 +12,8 @@ from upsynth_morph.extended.affixes import AFFIX_PLACES, KINDS, ROOT, Affix, Edi
 from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet, Letters, alphabet_of
 from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
 from upsynth_morph.extended.morphology import Morphology, Rates
-from upsynth_morph.extended.phonology import FLAGS, Agreement, Pairs, SoundRule
-from upsynth_morph.extended.processes import processes
+from upsynth_morph.extended.phonology import FLAGS, SOUND_PLACES, Agreement, Pairs, SoundRule
+from upsynth_morph.extended.processes import guard_of, processes, surroundings
 from upsynth_morph.extended.saved import Inventory
 
 NEVER = 1e7
@@ -106,27 +106,36 @@ class Notation:
         return Node("attach", ending, new) if edit.anchor is None else Node("change inside", edit.anchor, ending, new)
 
     def sound(self, rule: SoundRule) -> Node:
-        ways = [self._spelled_out(rule), *self._as_process(rule)]
+        ways = [self._spelled_out(rule), *self._as_common(rule)]
         return min(ways, key=lambda node: self.bits("sound", node)) if ways[1:] else ways[0]
 
-    def _as_process(self, rule: SoundRule) -> Iterator[Node]:
-        """As each common process that it is a case of."""
-        for targets, text, common in () if rule.guard.features else self._processes(rule.pairs, rule.agreement):
-            base, context = common.context, rule.context
-            if common.once == rule.once and all(place in context and context[place] <= base[place] for place in base):
-                further = (
-                    Node("flag", place)
-                    if place in FLAGS
-                    else Node("neighbour", place, self._part(among, base.get(place)))
-                    for place, among in context.items()
-                    if among != base.get(place)
-                )
-                yield Node("process", text, targets, tuple(further))
+    def _as_common(self, rule: SoundRule) -> Iterator[Node]:
+        """As each common process that it is a case of, and as its own change in common surroundings."""
+        if rule.guard.features or not self.alphabet.having:
+            return
+        for targets, text, common in self._processes(rule.pairs, rule.agreement):
+            if common.once == rule.once and (further := self._further(rule.guard, common.guard)) is not None:
+                yield Node("process", text, targets, further)
+        for text in () if rule.once else surroundings():
+            if (further := self._further(rule.guard, guard_of(self.alphabet, text))) is not None:
+                yield Node("in common surroundings", text, further, self.change(rule.pairs, rule.agreement))
+
+    def _further(self, guard: Guard, wider: Guard) -> tuple[Node, ...] | None:
+        """The conditions that make one guard of a wider one; None if that is not wider."""
+        own = dict(guard.conditions)
+        if not all(at in own and own[at] <= letters for at, letters in wider.conditions):
+            return None
+        given = dict(wider.conditions)
+        return tuple(
+            Node("flag", place) if place in FLAGS else Node("neighbour", place, self._part(letters, given.get(at)))
+            for at, letters in own.items()
+            if letters != given.get(at) and (place := SOUND_PLACES[at])
+        )
 
     def _processes_with(self, pairs: Pairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
         """Those that make these changes, each with what narrows its targets to them."""
         found, own = [], frozenset(old for old, _ in pairs)
-        for text, rule in processes(self.alphabet).items() if self.alphabet.having else ():
+        for text, rule in processes(self.alphabet).items():
             if rule.agreement == agreement and rule.pairs == pairs:
                 found.append((Node("every target"), text, rule))
             elif rule.agreement == agreement and all(rule.mapping.get(old) == new for old, new in pairs):
@@ -144,14 +153,10 @@ class Notation:
         return [*self.alphabet.groups.values(), *self.alphabet.natural_classes]
 
     def _spelled_out(self, rule: SoundRule) -> Node:
-        context = tuple(
-            Node("flag", place) if place in FLAGS else Node("neighbour", place, self.letters(among))
-            for place, among in rule.context.items()
-        )
         return Node(
             "sound rule, once" if rule.once else "sound rule",
             Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"),
-            context,
+            self._further(rule.guard, Guard()),
             self.change(rule.pairs, rule.agreement),
         )
 

@@ -139,11 +139,21 @@ _FLAGS = {"if doubled": DOUBLED, "if homorganic": HOMORGANIC, "in a suffix": IN_
 def weights() -> dict[str, float]:
     """Of every process, by its text."""
     found: dict[str, float] = {}
-    for weight, changes, surroundings in FAMILIES:
+    for weight, changes, places in FAMILIES:
         for change, one in _shares(changes):
-            for surrounding, other in _shares(surroundings):
+            for surrounding, other in _shares(places):
                 text = f"{change} / {surrounding}"
                 found[text] = found.get(text, 0.0) + weight * one * other
+    return found
+
+
+@cache
+def surroundings() -> dict[str, float]:
+    """The weight of each, whatever the change. Any other change is likelier there too."""
+    found: dict[str, float] = {}
+    for text, weight in weights().items():
+        if (surrounding := text.split(" / ")[1]) != "_" and not surrounding.endswith(", once"):
+            found[surrounding] = found.get(surrounding, 0.0) + weight
     return found
 
 
@@ -157,7 +167,7 @@ def process(alphabet: Alphabet, text: str) -> SoundRule:
     """It has no pairs if the alphabet lacks what it changes or makes."""
     change, surrounding = text.split(" / ")
     pairs, agreement = _change(alphabet, change)
-    return SoundRule(alphabet, pairs, _guard(alphabet, surrounding), agreement, surrounding.endswith(", once"))
+    return SoundRule(alphabet, pairs, guard_of(alphabet, surrounding), agreement, surrounding.endswith(", once"))
 
 
 @lru_cache(8)
@@ -203,7 +213,8 @@ def _change(alphabet: Alphabet, text: str) -> tuple[Pairs, Agreement | None]:
 
 
 @lru_cache(1 << 10)
-def _guard(alphabet: Alphabet, text: str) -> Guard:
+def guard_of(alphabet: Alphabet, text: str) -> Guard:
+    """For the text of some surroundings."""
     frame, *notes = text.split(", ")
     context = {_FLAGS[note]: PRESENT for note in notes if note in _FLAGS}
     before, after = map(_TOKEN.findall, frame.split("_"))
@@ -229,9 +240,9 @@ def _guard(alphabet: Alphabet, text: str) -> Guard:
     return Guard(conditions=tuple(sorted((SOUND_PLACES.index(place), letters) for place, letters in context.items())))
 
 
-def narrowed(rule: SoundRule, conditions: tuple[tuple[int, Letters], ...]) -> Guard:
-    """A rule's guard, with further conditions."""
-    both = dict(rule.guard.conditions)
+def narrowed(guard: Guard, conditions: tuple[tuple[int, Letters], ...]) -> Guard:
+    """With further conditions."""
+    both = dict(guard.conditions)
     for place, letters in conditions:
         both[place] = both.get(place, letters) & letters
-    return rule.guard._replace(conditions=tuple(sorted(both.items())))
+    return guard._replace(conditions=tuple(sorted(both.items())))

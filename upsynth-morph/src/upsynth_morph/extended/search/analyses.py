@@ -96,7 +96,11 @@ class Scorer:
         sides = zip(analysis.affixes, analysis.frame.affixes, strict=True)
         if all(len(a) == len(b) for pairs in sides for a, b in zip(*pairs, strict=True)):
             return analysis
-        return min(self.of(analysis.affixes, analysis.rules), analysis, key=lambda each: round(each.total, 1))
+        return min(
+            self.of(analysis.affixes, analysis.rules, analysis.frame.undone),
+            analysis,
+            key=lambda each: round(each.total, 1),
+        )
 
     def _score(self, frame: Frame, choice: Choice, rules: Rules, near: Analysis | None) -> Analysis:
         """The stems of an analysis that is `near` go first, since a longer stem cannot beat one that has no errors."""

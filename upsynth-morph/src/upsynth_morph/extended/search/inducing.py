@@ -135,7 +135,7 @@ class Inducer:
             return None
         context = [test for test in found.tests if test.column != target]
         guard, rows = self._guards.guard(context), self._guards.admitted(items, context)
-        guard = guard._replace(conditions=narrowed(change, guard.conditions).conditions)
+        guard = guard._replace(conditions=narrowed(change.guard, guard.conditions).conditions)
         by_letter: dict[str, float] = defaultdict(float)
         for code, gain in zip(items[rows, target].tolist(), gains[rows].tolist(), strict=True):
             by_letter[chr(code) if code else ""] += gain

@@ -190,7 +190,7 @@ class Moves:
 
     def deepened(self, analysis: Analysis) -> Analysis | None:
         """With the further stems that its rules could hide."""
-        made = (self.made(analysis, index) for index in range(len(analysis.rules)))
+        made = (self.made(analysis, i) if rule.agreement else rule.pairs for i, rule in enumerate(analysis.rules))
         undone = frozenset(pair for each in made for pair in each if all(pair))
         return None if undone <= analysis.frame.undone else self._scorer.of(analysis.affixes, analysis.rules, undone)
 

@@ -16,8 +16,8 @@ from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.moves import FREE, Limits, Moves
 from upsynth_morph.extended.search.table import Table
 
-FRAMES = 6
-"""How many ways to cut the forms are tried, beside those near the best analysis's."""
+FRAMES, FIRSTS = 6, 3
+"""How many ways to cut the forms are tried, beside those near the best analysis's; and how many compete to be first."""
 ROUGHER = 1.3
 """A cut is tried if its errors are at most so many times those of the likeliest, and one more in each row."""
 WARY = 0.4
@@ -44,7 +44,7 @@ class UnderlyingSearch:
         self._table, self._rng, self._budget, self._scorer = table, rng, budget, Scorer(table)
         self._moves, self._cuts = Moves(table, self._scorer), Cuts(table, self._scorer.columns)
         self._likeliest = self._cuts.likeliest()[:FRAMES]
-        self._best = self._plainest = min(map(self._scorer.of, self._likeliest[: FRAMES // 2]), key=total)
+        self._best = self._plainest = min(map(self._scorer.of, self._likeliest[:FIRSTS]), key=total)
         self._passed: dict[tuple[object, Limits], Analysis] = {}
         self._waiting: dict[object, Analysis] = {}
         """Gains and near misses that a descent passed over."""
@@ -80,7 +80,7 @@ class UnderlyingSearch:
 
     def _starts(self) -> Iterator[Start]:
         yield self._plainest, FREE
-        for starts in cycle([self._other_cuts(), ruins := self._ruins(), self._passed_over(), ruins]):
+        for starts in cycle([self._other_cuts(), ruins := self._ruins(), self._passed_over(), ruins, self._recuts()]):
             yield next(starts) or (self._best, FREE)
 
     def _other_cuts(self) -> Iterator[Start | None]:
@@ -116,6 +116,21 @@ class UnderlyingSearch:
                 ruin = self._ruined(tuple(self._rng.sample(rules, self._rng.randint(2, min(MOST_RUINED, len(rules))))))
             yield ruin
 
+    def _recuts(self) -> Iterator[Start | None]:
+        """The best analysis with a longer or shorter affix in one column, which a new rule might explain."""
+        tried: set[Affixes] = set()
+        while True:
+            best = self._best
+            others = (
+                self._scorer.scored(best.frame, (*best.choice[:i], k, *best.choice[i + 1 :]), best.rules, best)
+                for i, (options, own) in enumerate(zip(best.frame.options, best.affixes, strict=True))
+                for k, option in enumerate(options)
+                if list(map(len, option.affixes)) != list(map(len, own))
+            )
+            found = min((each for each in others if each.affixes not in tried), key=total, default=None)
+            tried.update([found.affixes] if found else [])
+            yield found and (found, Limits(holds=True))
+
     def _costliest(self, analysis: Analysis) -> list[int]:
         """The numbers of its rules, by falling bits."""
         return sorted(range(len(analysis.rules)), key=lambda i: -self._table.notation.rule_bits(analysis.rules[i]))
@@ -139,7 +154,7 @@ class UnderlyingSearch:
         """Goes on until nothing helps, even without the limits, or it comes where an earlier one has been."""
         while not self._is_over and analysis.rule_bits < self._best.rule_bits + self._best.noise + 2 * SLACK:
             analysis = self._scorer.reframed(analysis)
-            if (key := (analysis.outcome, limits)) in self._passed:
+            if (key := (analysis.outcome, limits)) in self._passed and self._passed[key].total < analysis.total + 1e-6:
                 break
             self._passed[key] = analysis
             if better := self._step(analysis, limits, appetite):
@@ -147,7 +162,7 @@ class UnderlyingSearch:
             elif limits != FREE:
                 limits = FREE
             elif analysis.total < self._best.total - 1 and (deeper := self._moves.deepened(analysis)):
-                analysis = min(analysis, self._step(deeper, FREE, appetite) or deeper, key=total)
+                analysis = min(self._step(deeper, FREE, appetite) or deeper, analysis, key=total)
         return analysis
 
     def _step(self, analysis: Analysis, limits: Limits, appetite: float) -> Analysis | None:
