@@ -127,6 +127,7 @@ def test_any_drawings_are_redrawn(parts, rng, tolerance, w):
 
 @needs_data
 @pytest.mark.parametrize(("corpus", "bar"), [("nuts-bolts", 9.5), ("dials", 7.2), ("furniture", 8.5), ("wheels", 24)])
+@pytest.mark.long
 def test_real_corpora(corpus, bar):
     distinct = {each.value: each for each in read(DRAWINGS / "strokes" / f"{corpus}.jsonl").observations}
     model = learned("library", upsynth.Dataset(distinct.values()), timeout=600)

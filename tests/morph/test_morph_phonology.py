@@ -80,6 +80,7 @@ LANGUAGES = {
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
+@pytest.mark.long
 def test_the_rule_is_found_and_fits_new_words(name, saved):
     stems, forms, rule = LANGUAGES[name]
     rows, settings = list(map(forms, stems)), {"sounds": "ipa", "header": "no", "layout": "wide", "ignore": "none"}

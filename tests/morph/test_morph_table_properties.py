@@ -48,6 +48,7 @@ def cells(dataset):
 
 @seeded
 @given(paradigms(), st.sampled_from([[], [["yksikkö", "monikko", "genetiivi", "partitiivi", "essiivi"]]]), st.data())
+@pytest.mark.long
 def test_a_wide_table_comes_back(saved, rows, header, data):
     content = data.draw(savings([*(names[: len(rows[0])] for names in header), *rows]))
     assert cells(upsynth.read("morph", saved(content))) == rows
@@ -68,6 +69,7 @@ def test_triples_come_back(saved, rows, header, data):
     ),
     st.sampled_from("\t,;"),
 )
+@pytest.mark.long
 def test_no_line_is_lost_silently(saved, templates, separator):
     """Each line's own word is in a lexeme, a column's name or a note, unless its column or the file is refused."""
     words = ["kala", "mitu", "bore", "zuno", "pife", "dagu", "wexi", "hyjo"]
