@@ -41,6 +41,8 @@ FIRST_SHARE = 1 / 8
 """Of the time-out, for the first round. Easy tasks need little, and hard ones are better tried after them."""
 HOPEFUL_OVERHEAD = 2.0
 """The overhead of a subroutine that is only tried."""
+REFRESH = 1.08
+"""Within a round, the explained tasks' parts are found again each time that their number grows by this factor."""
 EXACT, EXPLAINED = 1e-6, 0.5
 """A program fits its task exactly, or roughly, if less than this share of the bits is noise that need not be."""
 
@@ -162,7 +164,7 @@ def learn_library(
                 explained = _explained(every) if totals else 0
                 if not task.is_settled(explained):
                     task.helpers = 0 if task.is_explained else explained
-                    searched = hopeful(explained) if task.helpers else current
+                    searched = hopeful(int(math.log(explained, REFRESH))) if task.helpers else current
                     task.search(searched, current, settings or {}, attempt, workers)
             if not (models := [task.model for task in every if task.model]):
                 if seconds == timeout:

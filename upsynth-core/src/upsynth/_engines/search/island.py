@@ -17,6 +17,7 @@ from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.running import GAIN, Case, Runner, Values
+from upsynth._engines.search.surrounding import surroundings
 from upsynth._engines.search.trees import Site, Tree, Trees, replaced
 from upsynth._engines.search.values import FEW, MANY, Hints, draw
 from upsynth._language.holes import Hole, Real
@@ -39,6 +40,10 @@ MOST_LISTED_INPUTS = 20_000
 """Where the leader fits one observation badly, so many inputs are all tried."""
 MOST_SEEN = 100_000
 SURVEY_RUNS = 5000
+MOST_PROMISING = 20
+"""Of the surroundings, so many are fitted to every observation."""
+STALLED, POOR = 8000, 0.5
+"""Surroundings are listed after so many runs without a gain, if the leader's noise is this share of its bits."""
 
 
 class Island:
@@ -85,6 +90,26 @@ class Island:
         if len(own.seen) > MOST_SEEN:
             own.seen = dict(islice(own.seen.items(), MOST_SEEN // 2, None))
             own.fitted.clear()
+
+    def surround(self) -> None:
+        """Tries a few rules around the shortest program, or else the leader. Only a new leader changes the island."""
+        own, leader, cases = self.own, self.own.leader, self.cases
+        assert leader
+        noise = leader.data - sum(case.floor * case.weight for case in cases)
+        # Each listing waits four times as long as the last, so that they take little of a long search.
+        due = own.work - own.gained > STALLED and own.work > STALLED * 4 ** len(own.surrounded)
+        if not due or noise < POOR * leader.total or self.trees.has_reals or cases[0].reals:
+            return
+        shortest = min(own.members.values(), key=lambda each: (round(each.bits), each.total))
+        if not (member := next((each for each in (shortest, leader) if each.tree not in own.surrounded), None)):
+            return
+        own.surrounded.add(member.tree)
+        inputs, fitter = [fit.values for fit in member.fits], Fitter(self.runner, Random(0))
+        for tree in islice(surroundings(self.runner, cases, member, leader), MOST_PROMISING):
+            fitter.load(tree, BUDGETS[2])
+            fits = [fitter.fit(case, [values], Effort.QUICK) for case, values in zip(cases, inputs, strict=True)]
+            if own.leader and (bits := self.trees.bits(tree)) + _sum(fits, cases) < own.leader.total - 1:
+                self._admit(tree, fits, bits)
 
     def random_trees(self, count: int) -> list[Tree]:
         return [self._mutator.grown(self.trees.start, 2) for _ in range(count)]

@@ -72,6 +72,8 @@ class Population:
     """Runs, by the kind of work."""
     gained: float = 0.0
     """The `work` that had been done when the leader last changed."""
+    surrounded: set[Tree] = field(factory=set)
+    """The programs whose surroundings have been listed."""
 
     @property
     def work(self) -> float:

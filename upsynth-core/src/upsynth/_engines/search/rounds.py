@@ -118,6 +118,8 @@ class _Player:
                 self._sow(island, seed)
             before = kept.population.leader
             island.run(work.runs)
+            if not work.island:
+                island.surround()
             outcome.complete = True
         if not (leader := kept.population.leader):
             return
