@@ -235,3 +235,22 @@ def test_a_rule_that_nests_only_through_a_repeat():
     meanings = {"node": lambda text, inner: f"{inner(text + '(')})"}
     found = learn(Custom(grammar, meanings, noise.exact(), Prior("")), ["(()(()))"], engine="search")
     assert (found.text, found.status) == ("node(node() node(node()))", "optimal")
+
+
+def test_several_rules_are_put_around_a_program_though_none_helps_alone(monkeypatch):
+    monkeypatch.setattr("upsynth._engines.search.campaign.PATIENCE", 3000)
+    meanings = {
+        "word": lambda word: word,
+        "upper": lambda word, text: text(word).upper(),
+        "back": lambda word, text: text(word)[::-1],
+        "odd": lambda word, text: text(word)[1::2],
+        "head": lambda word, count, text: text(word)[:count],
+        "rest": lambda word, count, text: text(word)[count:],
+        "join": lambda word, a, b: (a(word) + b(word))[:30],
+    }
+    rules = [Rule(name, "text") for name in ("upper", "back", "odd")]
+    rules += [Rule(name, Integer(1, 4), "text") for name in ("head", "rest")]
+    sketch = Sketch(Grammar(text=[Rule("word"), Rule("join", "text", "text"), *rules]), depth=6)
+    domain = Custom(sketch, meanings, lambda pair, made: 20 * (pair[1] != made), Prior(lambda pair: pair[0]))
+    words = ["lantern", "harbour", "mistletoe", "quarry"]
+    assert learn(domain, [(x, x[:3].upper() + x[4:]) for x in words], engine="search").bits.noise == 0

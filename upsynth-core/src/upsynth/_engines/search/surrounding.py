@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 
 from upsynth._engines.search.closeness import digest
@@ -23,26 +23,31 @@ MOST_FILLINGS = 4
 
 
 def surroundings(runner: Runner, cases: Sequence[Case], member: Member, leader: Member) -> Iterator[Tree]:
-    """Those that fit one observation better than the leader does, on the member's input. Each takes one run."""
+    """Those that halve the leader's noise on the observation that it fits worst, with the member's inputs.
+
+    Two count as one if they agree there and on the observation that it fits best.
+    """
     trees = runner.trees
     sites = (each for each in trees.sites(member.tree) if isinstance(each.part, str) and _rules(trees, each.part))
     if not (site := next(sites, None)):
         return
-    i = max(range(len(cases)), key=lambda i: leader.fits[i].cost - cases[i].floor)
-    bank: list[list[Tree]] = [[site.value], *([] for _ in range(MOST_RULES))]
-    runner.load(member.tree)
-    runner.cost(cases[i], member.fits[i].values)
-    outputs = {digest(runner.output)}
-    for size, subtree in islice(_grown(_rules(trees, site.part), bank), MOST_TRIED):
+    best, *_, worst = sorted([*range(len(cases))] * 2, key=lambda i: leader.fits[i].cost - cases[i].floor)
+    mark = (leader.fits[worst].cost + cases[worst].floor) / 2
+    bank: list[list[Tree]] = [[] for _ in range(MOST_RULES + 1)]
+    outputs: set[tuple[bytes, bytes]] = set()
+    for size, subtree in chain([(0, site.value)], islice(_grown(_rules(trees, site.part), bank), MOST_TRIED)):
         runner.check_time()
         if runner.endless:  # Each program that has to be stopped costs as much as the whole listing.
             return
         runner.load(tree := replaced(member.tree, site.path, subtree))
-        cost = runner.cost(cases[i], member.fits[i].values)
-        if (output := digest(runner.output)) not in outputs:
+        promising, first = runner.cost(cases[worst], member.fits[worst].values) < mark, runner.output
+        if not promising and size == MOST_RULES:
+            continue
+        runner.cost(cases[best], member.fits[best].values, score=False)
+        if (output := (digest(first), digest(runner.output))) not in outputs:
             outputs.add(output)
             bank[size].append(subtree)
-            if cost - cases[i].floor < (leader.fits[i].cost - cases[i].floor) / 2:
+            if promising:
                 yield tree
 
 
