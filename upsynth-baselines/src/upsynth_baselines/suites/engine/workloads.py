@@ -104,7 +104,7 @@ def tasks(options: Options) -> Iterator[Workload]:
     """Related tasks for the domain in chains.py, each three points of a line."""
     plugin, rng = {"chains.py": Path(__file__).with_name("chains.py").read_bytes()}, Random(options.seed)
     own = ["learn-library chains data --plugin chains.py -o {out}/library.json {effort}"]
-    for size in _sizes(options, 10, 1):
+    for size in _sizes(options, 10, 2):
         lasts = [rng.randint(1, 8) for _ in range(size)]
         texts = ("".join(f"{x},{4 * (x + 7) + last}\n" for x in range(3)) for last in lasts)
         files = {f"data/{i:03}.csv": text.encode() for i, text in enumerate(texts)}
