@@ -122,6 +122,11 @@ def test_lines_of_two_forms_with_their_tags(saved):
     assert forms(dataset) == [row[1:] for row in ROWS]
 
 
+def test_capitals_tell_two_cells_apart_if_a_lemma_shows_it(saved):
+    dataset = upsynth.read("morph", saved("kal\tkalin\tV;3S\nkal\tkalta\tV;3s\nmor\tmorta\tV;3s\n"))
+    assert [list(each.value.forms) for each in dataset.observations] == [["V;3S", "V;3s"], ["V;3s"]]
+
+
 def test_tags_in_another_order_or_case_name_the_same_cell(saved):
     (go, be) = read(saved("go\twent\tV;PST\nbe\twas\tPst;V\n")).observations
     assert list(go.value.forms) == list(be.value.forms) == ["V;PST"]

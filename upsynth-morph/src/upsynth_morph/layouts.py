@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -24,15 +25,14 @@ SEPARATORS = " |:/="
 
 
 def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) -> list[Layout]:
-    """Tags with the same features, in any case, are all spelled as the model has them, or else as they first come."""
-    usual = {features(tag.upper()): tag for tag in reversed(model.columns if model else ())}
-    spelling = {tag: tag for tag in (model.columns if model else ())}
-    layouts = []
-    for table in tables:
-        layout = _lay_out(table, settings, model)
+    """Tags with the same features are all spelled as the model has them, or else as they first come."""
+    found, known = [_lay_out(table, settings, model) for table in tables], model.columns if model else ()
+    cell = features if _case_counts(found, known) else _folded
+    usual, spelling, layouts = {cell(tag): tag for tag in reversed(known)}, {tag: tag for tag in known}, []
+    for table, layout in zip(tables, found, strict=True):
         renamed = {}
         for tags in dict.fromkeys(entry.tags for entry in layout.entries):
-            spelling |= {tag: usual.setdefault(features(tag.upper()), tag) for tag in tags if tag not in spelling}
+            spelling |= {tag: usual.setdefault(cell(tag), tag) for tag in tags if tag not in spelling}
             names = tuple(spelling[tag] for tag in tags)
             if names != tags and len(set(names)) == len(names):  # The columns of one table stay apart.
                 renamed[tags] = names
@@ -41,6 +41,26 @@ def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) 
         entries = [each._replace(tags=renamed[each.tags]) if each.tags in renamed else each for each in layout.entries]
         layouts.append(evolve(layout, entries=entries))
     return layouts
+
+
+def _folded(tag: str) -> frozenset[str]:
+    return features(tag.upper())
+
+
+def _case_counts(layouts: Sequence[Layout], known: Sequence[str]) -> bool:
+    """Whether tags such as 3S and 3s are two cells: the model has both, or a lemma has different forms in them."""
+
+    def are_alike(tags: Collection[str]) -> bool:
+        return len(set(map(_folded, tags))) < len(set(map(features, tags)))
+
+    entries = [entry for layout in layouts for entry in layout.entries]
+    if are_alike(known) or not are_alike({tag for tags in {entry.tags for entry in entries} for tag in tags}):
+        return are_alike(known)
+    cells = defaultdict[object, dict[str, str]](dict)
+    for entry in entries:
+        for tag, text in zip(entry.tags, entry.texts, strict=True):
+            cells[entry.lemma, _folded(tag)] |= {text: tag} if text else {}
+    return any(are_alike(each.values()) for each in cells.values())
 
 
 def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
