@@ -215,7 +215,11 @@ class Moves:
             return
         common = [(without, change) for change in self._common if len(made & asks(change)) * 2 > len(made)]
         yield from self._as_processes(common, [index], 1.0)
-        for number, change in enumerate(self._inducer.like(rule, made)[:4]):
+        changes = self._inducer.like(rule, made)[:4]
+        # Other rules may hide the context that it needs, or make it.
+        for stage in {0, len(without.rules)} - {index} if self._rule_bits(rule) > PLAIN else ():
+            yield from self._in_context(without, changes[0], stage, 1.0)
+        for number, change in enumerate(changes):
             rest = without.rules
             kept = [i for i, each in enumerate(rest) if not number or not asks(each) & asks(change) or each.agreement]
             others = without._replace(rules=tuple(rest[i] for i in kept))

@@ -133,7 +133,7 @@ class _Runs:
         table, columns = self._table, {cell.features for cell in self._table.cells[: self._table.inflected]}
         if not table.is_full or len(columns) > WIDEST:
             return
-        budget = self._start + self._budget * (2 if table.is_small else 0.6)
+        budget = self._start + (2 * self._budget if table.is_small else min(0.6 * self._budget, 0.3 * BUDGET))
         underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)), self._rng, budget)
         found = underlying.best(self._lane)
         yield (found := _without_rare_sounds(carried(found, table)))
