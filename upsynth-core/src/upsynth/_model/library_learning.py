@@ -78,7 +78,7 @@ class _Task:
     dataset: Dataset
     found: list[_Found] = field(factory=list)
     model: Model | None = None
-    helpers: int = 0
+    lenders: int = 0
     """How many explained tasks lent their parts to its last search."""
 
     @property
@@ -90,9 +90,9 @@ class _Task:
 
         That is so after a proof, and if two searches in a row gave one program, which fits exactly or ended both.
         """
-        if not self.is_explained and self.helpers != explained:
+        if not self.is_explained and self.lenders != explained:
             return False
-        latest = self.found[-1].model if self.helpers and self.found else self.model
+        latest = self.found[-1].model if self.lenders and self.found else self.model
         if latest and latest.status == "optimal":
             return True
         last = [
@@ -163,8 +163,8 @@ def learn_library(
                     progress(f"round {len(totals) + 1}, task {number} of {len(every)}")
                 explained = _explained(every) if totals else 0
                 if not task.is_settled(explained):
-                    task.helpers = 0 if task.is_explained else explained
-                    searched = hopeful(int(math.log(explained, REFRESH))) if task.helpers else current
+                    task.lenders = 0 if task.is_explained else explained
+                    searched = hopeful(int(math.log(explained, REFRESH))) if task.lenders else current
                     task.search(searched, current, settings or {}, attempt, workers)
             if not (models := [task.model for task in every if task.model]):
                 if seconds == timeout:
