@@ -101,6 +101,13 @@ def test_fixed_stems_and_affixes_are_kept_and_the_rest_is_learned(learn):
     assert {each["lexeme"] for each in model.details.json["exceptions"]} == {"sok"}
 
 
+@pytest.mark.parametrize("count", [1, len(STEMS)])
+def test_fixing_the_first_stem_or_all_does_not_prolong_the_search(learn, count):
+    model = learn(stems=",".join(f"{singular(stem)}={stem}" for stem in STEMS[:count] if stem != "wuk"))
+    assert ["".join(stem.segments) for stem in model.inputs] == STEMS
+    assert model.stopped == "finished"
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -60,6 +60,32 @@ class Words:
         self.then(seconds)
 
 
+class Tails(Words):
+    """A word's tail is opaque, unless the word has none."""
+
+    @hookimpl
+    def upsynth_grammar(self):
+        return Sketch(Grammar(word=Rule("word", Choice(["a", "ab"]))), concrete_only=True)
+
+    @hookimpl
+    def upsynth_denotation(self):
+        return {"word": lambda tail, word: word + tail}
+
+    @hookimpl
+    def upsynth_input_prior(self):
+        return Prior(lambda word: upsynth.Opaque(len) if word[2:] else "")
+
+    @hookimpl
+    def upsynth_propose(self, values):
+        yield upsynth.Proposal(Node("word", "ab"), [word[2:] for word in values])
+
+
+@pytest.mark.parametrize("words", [["ab", "abcd"], ["abcd", "ab"]])
+def test_one_opaque_input_anywhere_leaves_the_search_to_the_domain(words):
+    model = upsynth.learn(Tails(None), Dataset.of(words), jobs=0)
+    assert (model.bits.total, model.status, model.route, model.stopped) == (1 + 2, "best-found", "proposal", "finished")
+
+
 def out_of_time(seconds):
     raise TimeoutError
 

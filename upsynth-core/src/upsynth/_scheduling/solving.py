@@ -98,8 +98,8 @@ def _resume(job: Job, tracker: Tracker) -> None:
 
 
 def _is_alone(tracker: Tracker) -> bool:
-    sketch = tracker.objective.sketch
-    return sketch.concrete_only and not is_searchable(sketch, tracker.objective.prior.space_for(tracker.observed[0]))
+    sketch, prior = tracker.objective.sketch, tracker.objective.prior
+    return sketch.concrete_only and not is_searchable(sketch, map(prior.space_for, tracker.observed))
 
 
 def _propose(job: Job, tracker: Tracker) -> None:

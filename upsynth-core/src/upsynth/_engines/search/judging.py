@@ -43,7 +43,7 @@ def unexplained(runner: Runner, member: Member, cases: Sequence[Case]) -> float:
 
 def unexplained_by(objective: Objective, solution: Solution, values: Sequence[Any]) -> float:
     """The same for a description from any route. It is 1 where the search could not tell."""
-    if objective.sketch.concrete_only or not is_searchable(objective.sketch, objective.prior.space_for(values[0])):
+    if objective.sketch.concrete_only or not is_searchable(objective.sketch, map(objective.prior.space_for, values)):
         return 1.0
     runner, cases, bits = Runner(objective, math.inf), [Case(objective, value) for value in values], solution.bits
     fits = [Fit(case.values_of(hidden), 0.0, True) for case, hidden in zip(cases, solution.inputs, strict=True)]

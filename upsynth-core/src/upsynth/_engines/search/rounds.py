@@ -39,7 +39,7 @@ CARRIED = 10
 def play(work: Round, tracker: Tracker) -> Outcome:
     """Offers the tracker what it finds. When time is up it returns what it has."""
     player = _Player(work, tracker)
-    if not is_searchable(tracker.objective.sketch, player.offers.case(0).space):
+    if not is_searchable(tracker.objective.sketch, [player.offers.case(0).space]):
         return Outcome(searchable=False)
     with guarded(player.runner):
         try:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from upsynth._language.grammar import Part, Repeat, Sketch
@@ -49,10 +50,10 @@ def frozen(value: Any) -> Any:
     return Members(value) if type(value) is dict else value
 
 
-def is_searchable(sketch: Sketch, space: Any = None) -> bool:
-    """Whether every hole of the grammar, and of an input's space, can be drawn from."""
+def is_searchable(sketch: Sketch, spaces: Iterable[Any] = ()) -> bool:
+    """Whether every hole of the grammar, and of the inputs' spaces, can be drawn from."""
     parts = [part for rule in sketch.grammar.rules.values() for part in rule.parts]
-    return not any(isinstance(each, Opaque) for each in (*parts, *holes_of(space)))
+    return not any(isinstance(each, Opaque) for each in chain(parts, chain.from_iterable(map(holes_of, spaces))))
 
 
 class Trees:
