@@ -44,7 +44,9 @@ def objective():
         ("V -> ∅ / V C* V C* _ #", "tama tamata", "tama tamat"),
         ("V -> [-long] / _ C ]σ", "taːm taːma", "tam taːma"),
         ("V -> [αall] < / _, in a suffix", "tik+alo", "tikili"),
-        ("V -> [+hightone] / [+hightone] C* _, once", "tákela", "tákéla"),
+        ("V -> [+hightone] / [+hightone] C* _, once", "tákela tá=kela", "tákéla tákéla"),
+        ("V -> [αall] < / _", "ti=kalo", "tikili"),
+        ("∅ -> w / [+syllabic +round] + _ V", "to+a ti+a toa", "towa tia toa"),
     ],
 )
 def test_a_process_does_what_its_text_says(objective, text, before, after):
@@ -96,6 +98,16 @@ LANGUAGES = {
         stems("C V C", "C V C V C", "C V ml tk", "C V pks rn"),
         ["{}", "{}a", "{}mu"],
         [("(?<=[^aiu])(?=[^aiu]([^aiu]|$))", "e")],
+    ),
+    "glides that are inserted, and not lost": (
+        stems("C V C i", "C V C u", "C V C ie", "C V C uo", "C V C"),
+        ["{}", "{}an", "{}mi"],
+        [("(?<=[ie])(?=a)", "j"), ("(?<=[uo])(?=a)", "w")],
+    ),
+    "a tone that spreads from a prefix": (
+        stems("C V C V", "C V mn C V", "C wj V C"),
+        ["{}", "ku{}", "tá{}"],
+        [("(á[^aiu]+)([aiu])", "\\1\\2\u0301")],
     ),
     "a rule that feeds another": (
         stems("C V pk ʰ", "C V ptk", "C V ml", "mnŋ V ptk"),

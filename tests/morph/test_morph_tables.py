@@ -300,3 +300,7 @@ def test_the_result_names_an_encoding_other_than_utf8(saved):
 def test_a_list_of_words_is_a_table_of_one_column(tmp_path):
     (tmp_path / "words.txt").write_text("kusoma\nkulala\nkupika\nkufika\n")
     assert len(upsynth.read("morph", tmp_path / "words.txt").observations) == 4
+
+
+def test_a_single_column_is_not_said_to_have_a_separator(saved):
+    assert "wide table, in one column, with" in read(saved("klapte\nkrabde\nredde\n")).notes[0]

@@ -53,6 +53,8 @@ class Alphabet:
         self.tiers["harmonic"] = frozenset().union(*self.harmony)
         self.groups = self.tiers | {f"harmony {i + 1}": each for i, each in enumerate(self.harmony)}
         """The sets that a rule can name."""
+        self.prefixes_bar = inventory.sounds == "letters" or inventory.edition == 1
+        """Whether the search for an earlier vowel ends at a prefix, which in spelling may be a word of its own."""
         self.values = {self._codes[each]: _values(each, inventory) for each in inventory.segments}
         """Each letter's distinctive features, such as "+voice"."""
 

@@ -136,11 +136,14 @@ class SoundRule:
         if near:
             yield near
         for place in (place for place in places if place in VOWELS):
-            # A stem's start ends the search as a word's does, since a prefix may be a word of its own.
-            tier, ends = self.alphabet.tiers[place.tier], EDGE + PREFIX * (side == "left")
+            tier, ends = self.alphabet.tiers[place.tier], self._ends(side)
             skip, found = _among([*tier, *ends], "^") + "*", self.context[place] & tier
             passed = [skip, f"(?:{_among(tier)}|(?{'<' * (side == 'left')}![^{ends}]))"] * (place.n - 1)
             yield [*passed, skip, _among([*found, *ends * (EDGE in self.context[place])])]
+
+    def _ends(self, side: str) -> str:
+        """What ends the search for a vowel."""
+        return EDGE + PREFIX * (side == "left" and self.alphabet.prefixes_bar)
 
     def apply(self, word: str) -> str:
         """`word` has its boundaries, and `PADDING` on both sides."""
@@ -162,7 +165,7 @@ class SoundRule:
         """Works away from the source's side, so that what one segment takes it can pass on."""
         table, (side, tier, _) = self.alphabet.agreements(agreement.dimensions), agreement.source
         letters, members, step = list(word), self.alphabet.tiers[tier], -1 if side == "left" else 1
-        ends = EDGE + PREFIX * ((side, tier) == ("left", "vowel"))
+        ends = self._ends(side) if tier == "vowel" else EDGE
         for site in list(self.pattern.finditer(word))[::-step]:
             at = source = site.start()
             while word[source := source + step] not in members and word[source] not in ends:

@@ -247,10 +247,11 @@ class Printer:
         return old if new == output and old[0] in "[VC" else None
 
     def _distant(self, context: Mapping[Place, str]) -> Iterator[str]:
-        for place in (place for place in context if place in VOWELS):
+        for place in (place for place in context if place in VOWELS and place._replace(n=place.n + 1) not in context):
             self._used.add(place.tier)
             between = "C*" if place.tier == "vowel" else "(X∖H)*"
-            run = [*[between, "V"] * (place.n - 1), between, context[place]]
+            nearer = context.get(place._replace(n=1), "(V)" if "#" in context[place] else "V")
+            run = [*[between, nearer] * (place.n - 1), between, context[place]]
             yield " ".join([*run[::-1], "_"] if place.origin == "left" else ["_", *run])
 
 

@@ -93,6 +93,8 @@ FAMILIES: tuple[tuple[float, str, str], ...] = (
         f"{_SIBILANT} _ {_SIBILANT}; {_DENTAL} _ {_DENTAL}",
     ),
     (2, "∅ -> j; ∅ -> w; ∅ -> ʔ; ∅ -> h; ∅ -> n; ∅ -> t", f"V + _ V; V _ V; {_HIGH} _ V; # _ V"),
+    (1, "∅ -> j", "[+syllabic -back] + _ V; [+syllabic -back] _ V"),
+    (1, "∅ -> w", "[+syllabic +round] + _ V; [+syllabic +round] _ V"),
     # Length.
     (2, "V -> [-long]", "_ C ]σ; _ C C; _ #; _ C #; _ V"),
     (1, "V -> [+long]", "_ ]σ; _ #; _ N C; _ [-sonorant +voice] #; C G _; _ + V"),
@@ -123,7 +125,11 @@ FAMILIES: tuple[tuple[float, str, str], ...] = (
             (0.5, f"V -> [-{accent}]", f"_ C* [+{accent}]; [+{accent}] C* _; _ C* #"),
         )
     ),
-    (0.5, "V -> [+hightone]", "[+hightone] C* _, once; [+hightone] C* _; [+hightone] C* _ C* V, once"),
+    (
+        0.5,
+        "V -> [+hightone]",
+        "[+hightone] C* _, once; [+hightone] C* _; [+hightone] C* _ C* V, once; [+hightone] C* _ C* V",
+    ),
     (0.5, "V -> [αhightone] <; V -> [αtone] <", "_, once; _, in a suffix"),
 )
 """Each has a weight, changes, and surroundings in which any of them may happen. Both lists have the likeliest first.

@@ -38,7 +38,8 @@ def read_separated(path: Path, encoding: str | None) -> Table:
         if separator != "\t" or re.search(r'(?<![^\t\r\n]) *" *(?![^\t\r\n])', text):
             raise
         lines, quotes = within_limits(split(text, separator, path, quotes=False), path), False
-    source = f"in {encoding}, " * (not is_usual(encoding)) + f"separated by {SEPARATORS[separator]}"
+    parted = f"separated by {SEPARATORS[separator]}" if separator in text else "in one column"
+    source = f"in {encoding}, " * (not is_usual(encoding)) + parted
     return Table(path, tidied(lines, path), source, separator, quotes)
 
 

@@ -60,7 +60,7 @@ class Sites:
         kept = np.flatnonzero((codes != ord(SUFFIX)) & (codes != ord(PREFIX)))
         self._letters, self._cells = codes[kept], np.repeat(np.arange(len(words)), list(map(len, words)))[kept]
         self._after_boundary = np.diff(kept, prepend=-1) > 1
-        self._stem_start = _last(codes[kept - 1] == ord(PREFIX))
+        self._stem_start = _last((codes[kept - 1] == ord(PREFIX)) & table.alphabet.prefixes_bar)
         self._nearest: dict[tuple[str, str], Integers] = {}
         self._in_suffix = (codes[_last((codes == ord(SUFFIX)) | (codes == ord(EDGE)))] == ord(SUFFIX))[kept]
         self._in_prefix = (codes[_next((codes == ord(PREFIX)) | (codes == ord(EDGE)))] == ord(PREFIX))[kept]
