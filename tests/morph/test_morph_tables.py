@@ -304,3 +304,10 @@ def test_a_list_of_words_is_a_table_of_one_column(tmp_path):
 
 def test_a_single_column_is_not_said_to_have_a_separator(saved):
     assert "wide table, in one column, with" in read(saved("klapte\nkrabde\nredde\n")).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_hinted"), [("W AO1 K,W AO1 K T\n", True), ("B,D\n", False), ("GO ON,WENT ON\n", False)]
+)
+def test_arpabet_that_is_read_as_letters_is_pointed_out(saved, rows, is_hinted):
+    assert any("sounds=arpabet" in note for note in read(saved("present,past\n" + rows)).notes) == is_hinted

@@ -57,6 +57,8 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
     entries = [entry for layout in layouts for entry in layout.entries if any(entry.texts)]
     lexemes = [each for group in by_lexeme(entries) for each in reader.lexemes(group) if each.forms]
     notes += [*(note for layout in layouts for note in layout.notes), *reader.notes()]
+    if not settings["sounds"] and _look_like_arpabet(entries[:_SAMPLE]):
+        notes.append("read as letters, but the forms look like ARPAbet; for that, use --set sounds=arpabet")
     if not lexemes:
         raise InputError("; ".join(["holds no forms", *reader.notes()]), path)
     if not (model.cited if model else _are_cited(lexemes)):
@@ -205,6 +207,11 @@ def _is_spaced(layout: Layout) -> bool:
     some_entries = layout.entries[:: len(layout.entries) // _SAMPLE + 1]
     texts = [each for entry in some_entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
     return are_spaced(texts or [entry.lemma for entry in some_entries])
+
+
+def _look_like_arpabet(entries: Sequence[Entry]) -> bool:
+    texts = [each for entry in entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
+    return any(SPACE in text for text in texts) and all(map(is_arpabet, texts))
 
 
 def _are_letters(texts: Collection[str]) -> bool:

@@ -27,9 +27,11 @@ from upsynth_morph.extended.search.underlying import UnderlyingSearch
 from upsynth_morph.lexicon import Lexeme
 
 BUDGET = 350_000
-"""The effort after which nothing new is begun, for each `USUAL` cells up to `MOST_CELLS`."""
-USUAL, MOST_CELLS = 2_500, 20_000
-"""A table of more cells is learned from a sample. So is one of more than usual, if its columns are full."""
+"""The effort after which nothing new is begun on a small table."""
+USUAL, USUAL_SHARE, LEAST_SHARE = 2_500, 0.6, 0.75
+"""Of that, a larger one gets the first for each `USUAL` cells, and at least the second. More adds little."""
+MOST_CELLS, MOST_FULL = 20_000, 2_500
+"""A table of more cells is learned from a sample. The second is for one whose columns are full."""
 FEWEST_ROWS, WIDEST = 12, 40
 """For a sample; and the most columns that are each given an affix of their own."""
 MOST_RUNS, REPEATS = 12, 3
@@ -58,12 +60,13 @@ def sampled(lexemes: Sequence[Lexeme], cells: int, rng: Random) -> Sequence[Lexe
 
 def search(table: Table, rng: Random, lane: int = 0, share: float = 1.0) -> Iterator[Fit]:
     """Fits at their own rates, each the outcome of a run. `share` is that of the usual effort."""
-    if table.is_full and len(some := sampled(table.lexemes, USUAL, rng)) < len(table.lexemes):
+    if table.is_full and len(some := sampled(table.lexemes, MOST_FULL, rng)) < len(table.lexemes):
         # In full columns a few irregular lexemes agree by chance, so more rows would add little but such rules.
         best = min(_Runs(table.having(some), rng, lane, BUDGET * share / 2), key=_total)
         yield carried(best, table).rated
     else:
-        yield from _Runs(table, rng, lane, BUDGET * share * max(1, len(table.cells) / USUAL * 0.7))
+        size = max(LEAST_SHARE, len(table.cells) / USUAL * USUAL_SHARE)
+        yield from _Runs(table, rng, lane, BUDGET * share * (1 if table.is_small else size))
 
 
 def _total(fit: Fit) -> float:
@@ -133,17 +136,23 @@ class _Runs:
         table, columns = self._table, {cell.features for cell in self._table.cells[: self._table.inflected]}
         if not table.is_full or len(columns) > WIDEST:
             return
-        budget = self._start + (2 * self._budget if table.is_small else min(0.6 * self._budget, 0.3 * BUDGET))
+        # Without features there are no common processes, and a long search finds only lists of letters.
+        share = 2 if table.is_small and table.alphabet.having else 0.25
+        budget = self._start + share * min(self._budget, BUDGET)
         underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)), self._rng, budget)
         found = underlying.best(self._lane)
         yield (found := _without_rare_sounds(carried(found, table)))
-        yield (found := _without_rare_sounds(self._local.extend(found)))
+        classes_first = not table.is_small and self._lane % 2  # The lanes share out the two long jobs.
+        if classes_first:
+            yield self._local.classed(carried(underlying.without_rules(), table))
+        if self._left > self._budget / 2 or not classes_first:
+            yield (found := _without_rare_sounds(self._local.extend(found)))
         guards = [table.guard_for(each).every for each in columns]
         if not table.fixed and len(frozenset().union(*guards)) < sum(map(len, guards)) - 1:
             made = zip(found.derivations, table.cells[: table.inflected], strict=False)
             spellings = [(bare(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made]
             yield self._local.pruned(self._builder.build(found, spellings, Recipe(np.ones(table.inflected))))
-        if table.is_small or self._left > 0 or self._lane % 2:
+        if not classes_first and (table.is_small or self._left > 0):
             yield self._local.classed(carried(underlying.without_rules(), table))
 
     def _by_affixes(self, fits: Sequence[Fit]) -> Iterator[Fit]:

@@ -29,8 +29,7 @@ NEAR_MISS = 14.0
 MOST_RUINED, EARLY = 4, 2
 """The most rules that are taken out at once; and that an analysis has early in a descent."""
 PATIENCE = 10
-"""The search ends after so many steps without a gain, for each rule or error of the best analysis. An error counts more
-where there are more rules, since it may take several of them to change before it is mended."""
+"""The search ends after so many steps without a gain, for each rule or error of the best analysis."""
 MOST_ERRORS = 8
 """That count for patience."""
 SLACK, FINALISTS = 40.0, 4
@@ -65,8 +64,7 @@ class UnderlyingSearch:
                 min(self._best, found, key=total),
             )
             errors = min(MOST_ERRORS, self._best.noise // (costs.exception_bits + costs.edit_bits))
-            rules = len(self._best.rules)
-            if work - gained > PATIENCE * (rules + errors * max(1, rules - 1) + 2) or self._is_over:
+            if work - gained > PATIENCE * (len(self._best.rules) + errors + 2) or self._is_over:
                 break
         # The true rate of exceptions may be higher or lower than the one that the search goes by.
         seen = [self._best, *self._passed.values(), *self._waiting.values()]
