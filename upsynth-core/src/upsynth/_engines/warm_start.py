@@ -9,6 +9,8 @@ from itertools import count
 from random import Random
 from typing import Any
 
+from attrs import evolve
+
 from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
@@ -22,14 +24,29 @@ from upsynth._objective.description_length import Objective
 
 SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
+QUICK_PROOF = 10_000
+"""So many runs take far less time than compiling a grammar whose subroutines nest in each other."""
 
 
-def search_here(tracker: Tracker, seed: int, most_runs: float = math.inf) -> None:
+def search_here(tracker: Tracker, seed: int) -> None:
     """The general search on one island, in this process."""
-    sketch = tracker.objective.sketch.name
-    campaign, tracker.route = Campaign({sketch: ()}, 1, seed), "search"
-    while campaign.spent < most_runs and (rounds := campaign.rounds(tracker.target, tracker.target)):
+    campaign = _campaign(tracker, seed)
+    while rounds := campaign.rounds(tracker.target, tracker.target):
         campaign.hear([(work, play(work, tracker)) for work in rounds])
+
+
+def search_briefly(tracker: Tracker, seed: int, proving: bool) -> None:
+    """One round of it. With `proving`, the programs that are short enough to win are all tried, if they are few."""
+    (work,) = _campaign(tracker, seed).rounds(tracker.target, tracker.target)
+    if play(work, tracker).needed <= QUICK_PROOF and proving and tracker.best:
+        outcome = play(evolve(work, exhausting=True, bar=tracker.target, runs=QUICK_PROOF), tracker)
+        if not outcome.errors.programs:  # Those are left to the routes that report them.
+            tracker.prove(outcome.proven)
+
+
+def _campaign(tracker: Tracker, seed: int) -> Campaign:
+    tracker.route = "search"
+    return Campaign({tracker.objective.sketch.name: ()}, 1, seed)
 
 
 def from_samples(domain: Domain, tracker: Tracker, seed: int) -> None:

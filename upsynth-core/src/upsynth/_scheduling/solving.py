@@ -16,13 +16,12 @@ from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
 from upsynth._errors import DomainError, InputError, TermError
+from upsynth._libraries.extended import library_of
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
 USED_UP = 0.9
 """A domain's own search that takes this share of its time has been stopped by it."""
-WARM_RUNS = 1
-"""The general search does one round before a recursive sketch is compiled."""
 
 
 def run(job: Job, post: Post) -> Ending:
@@ -138,8 +137,11 @@ def _compile(job: Job, tracker: Tracker) -> None:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if routes.solve_stepwise(tracker):
         return
-    if cold and is_recursive(sketch.grammar) and is_searchable(sketch):
-        warm_start.search_here(tracker, job.seed, WARM_RUNS)
+    has_library = library_of(job.domain) is not None
+    if (cold or has_library) and is_recursive(sketch.grammar) and is_searchable(sketch):
+        warm_start.search_briefly(tracker, job.seed, proving=has_library)
+        if tracker.proven:
+            return
     program, pool = routes.compiled(tracker.objective, tracker.values[0])
     if routes.solve_listed(tracker, program, pool):
         return
