@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from math import floor, inf
 from typing import Generic, NamedTuple, TypeVar
 
@@ -68,6 +68,10 @@ def _spot(start: complex, end: complex, radius: float) -> complex:
     return start + way * 0.5 + (abs(way.real) + radius + abs(way.imag) * 1j) * 0.25
 
 
+def _filed(strokes: Iterable[tuple[int, Stroke]], tolerance: float) -> Grid[int]:
+    return Grid(((_spot(start, end, radius), i) for i, (start, end, radius, _) in strokes), 1.5 * SLACK * tolerance)
+
+
 def along(these: Sequence[complex], those: Sequence[complex], most: float) -> bool:
     return len(these) == len(those) and all(abs(a - b) <= most for a, b in zip(these, those, strict=True))
 
@@ -81,8 +85,7 @@ class Canvas:
 
     @cached_property
     def _grid(self) -> Grid[int]:
-        spots = ((_spot(start, end, radius), i) for i, (start, end, radius, _) in enumerate(self.strokes))
-        return Grid(spots, 1.5 * SLACK * self.tolerance)
+        return _filed(enumerate(self.strokes), self.tolerance)
 
     @classmethod
     def of(cls, drawing: Drawing, tolerance: float | None, share: float = 1.0) -> Canvas:
@@ -135,3 +138,16 @@ class Canvas:
     def singles(self) -> list[Piece]:
         """A statement for each stroke."""
         return [Piece(1 << i, statement_for(stroke)) for i, stroke in enumerate(self.strokes)]
+
+
+def holders_in(canvases: Sequence[Canvas], slack: float) -> Callable[[Stroke], int]:
+    """A function from a stroke to the mask of the canvases that have it in that place."""
+    strokes = ((i, stroke) for i, canvas in enumerate(canvases) for stroke in canvas.strokes)
+    grid = _filed(strokes, max((canvas.tolerance for canvas in canvases), default=TOLERANCE))
+
+    @cache
+    def holders(stroke: Stroke) -> int:
+        near = grid.near(_spot(stroke.start, stroke.end, stroke.radius))
+        return mask_of(i for i in set(near) if canvases[i].find([stroke], slack=slack))
+
+    return holders

@@ -7,11 +7,10 @@ from functools import cache, reduce
 from itertools import combinations
 from operator import and_
 
-from upsynth_library.canvas import Canvas, mask_of, members
+from upsynth_library.canvas import Canvas, holders_in, members
 from upsynth_library.library.cells import cell_for, cells_of, halo_of
 from upsynth_library.solution import Solution
 from upsynth_library.statements import Program, Statement
-from upsynth_library.strokes import Stroke
 
 _SLACK = 2.0
 """A line is within a tolerance of its own drawing, and so within two of another that it would fit."""
@@ -23,10 +22,7 @@ def shares(samples: Iterable[Program], solution: Solution, tolerance: float | No
     `joined`: that holds for any two of its strokes that touch. `new`: it is no drawing.
     """
     canvases = [Canvas.of(each, tolerance) for each in set(solution.drawings.values())]
-
-    @cache
-    def holders(stroke: Stroke) -> int:
-        return mask_of(i for i, canvas in enumerate(canvases) if canvas.find([stroke], slack=_SLACK))
+    holders = holders_in(canvases, _SLACK)
 
     @cache
     def drawn_by(line: Statement) -> int:
