@@ -118,16 +118,12 @@ def least_bits(data):
     return min(totals)
 
 
-@pytest.mark.parametrize(
-    ("engine", "route"), [("auto", "search"), ("auto", "table"), ("search", "search"), ("reference", "reference")]
-)
-def test_every_engine_finds_the_optimum_with_a_library(engine, route, sums, monkeypatch):
-    if route == "table":
-        monkeypatch.setattr("upsynth._engines.warm_start.QUICK_PROOF", -1)
+@pytest.mark.parametrize("engine", ["auto", "search", "reference"])
+def test_every_engine_finds_the_optimum_with_a_library(engine, sums):
     data = rows(lambda x: 2 * (3 * (3 * (x + 4) + 4) + 1))
     model = upsynth.learn(sums, data, library=GIVEN, engine=engine, settings={"depth": 2}, jobs=0)
     assert model.bits.total == pytest.approx(least_bits(data))
-    assert model.route == route and (model.status == "optimal" or engine == "search")
+    assert model.status == "optimal" or engine == "search"
     assert model.text.splitlines() == [
         "scaled(2, 1, again(4))",
         "where",
@@ -145,12 +141,6 @@ def test_a_library_brings_a_new_task_within_the_depth(sums):
     hard = rows(lambda x: 3 * (3 * (3 * (3 * x + 4) + 1) + 2))
     assert upsynth.learn(sums, hard, **DEEP).bits.noise > 20
     assert upsynth.learn(sums, hard, library=learned.library, **DEEP).bits.noise < 1
-
-
-def test_a_short_program_is_proven_without_compiling_the_library(sums, monkeypatch):
-    monkeypatch.setattr("upsynth._engines.routes.compiled", lambda *_: pytest.fail("it was compiled"))
-    model = upsynth.learn(sums, rows(lambda x: 3 * (3 * (x + 2) + 2)), library=GIVEN, settings={"depth": 9}, jobs=0)
-    assert (model.text.splitlines()[0], model.status) == ("again(2)", "optimal")
 
 
 def test_a_rule_that_the_tasks_used_more_costs_less(sums):

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,10 @@ import pytest
 import upsynth
 from sample_domains import Suffixes, Sums
 from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Real, Rule, Sketch, hookimpl
+from upsynth._domain.plugins import load_domain
+from upsynth._model.learning import Effort, learn_each
+from upsynth._scheduling.starting import start_workers
+from upsynth._scheduling.workers import Workers
 
 PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
 PROPOSED = 6 + 4 + 9 + 14 + 24  # The program 1 * n + 0, then the example's four inputs.
@@ -22,6 +27,28 @@ def test_a_solver_that_overruns_is_stopped_and_its_best_is_kept(tmp_path, monkey
     assert model.stopped == "time-out"
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def learned_on(workers, values, timeout=60, **settings):
+    effort = Effort(engine="auto", timeout=timeout, jobs=None, seed=0, scheduler=None, progress=None)
+    (model,) = learn_each(load_domain(PLUGIN), [Dataset.of(values)], settings, effort, workers)
+    return model.text, model.status
+
+
+def test_a_solve_that_overran_does_not_hold_its_worker_in_the_next_search(monkeypatch):
+    monkeypatch.setattr("upsynth._scheduling.dispatching.GRACE", 0.1)
+    with closing(start_workers(1, None, load_domain(PLUGIN))) as workers:
+        assert learned_on(workers, [3, 8, 13, 23], timeout=2, fault="hang") == ("1 * n + 0", "best-found")
+        assert learned_on(workers, [2, 9, 16, 30]) == ("7 * n + 2", "optimal")
+
+
+def test_late_news_of_one_search_is_not_taken_for_the_next_ones():
+    workers, sent = Workers(), []
+    deliver, workers.send = workers.send, lambda message: (sent.append(message), deliver(message))
+    assert learned_on(workers, [3, 8]) == ("5 * n + 3", "optimal")
+    late = sent[:]
+    workers.send = lambda message: list(map(deliver, [*late, message]))
+    assert learned_on(workers, [2, 9, 16, 30]) == ("7 * n + 2", "optimal")
 
 
 @pytest.mark.parametrize(("fault", "cause"), [("die", "A worker died"), ("memory", "out of memory")])

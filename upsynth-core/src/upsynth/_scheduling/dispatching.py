@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from itertools import count
 from typing import Any
 
 from attrs import evolve, frozen
@@ -21,6 +22,9 @@ GRACE = 1.5
 SECONDS_A_BYTE = 1e-6
 """More grace for a search that has no program yet. To hand over and score a first one takes longer on more data."""
 LOST = "A worker died or was cut off, so a part of the search was lost."
+
+_keys = count()
+"""No two jobs have one key, since a job that an earlier run left behind may still report."""
 
 
 @frozen(eq=False)
@@ -38,7 +42,7 @@ def run_searches(
     report: Callable[[Progress], None] | None,
 ) -> None:
     """Runs them until they end or time is up. After Ctrl-C they hold all that was reported."""
-    started: list[_Task] = []
+    started: dict[int, _Task] = {}
     queued: list[_Task] = []
     running: dict[int, Future[Any]] = {}
     active = list(searches)
@@ -52,7 +56,8 @@ def run_searches(
 
     def listen(seconds: float) -> None:
         for key, topic, news in workers.receive(seconds):
-            task = started[key]
+            if not (task := started.get(key)):
+                continue
             if topic != "end":
                 task.search.findings.hear(task.attempt, topic, news)
             elif running.pop(key, None):
@@ -86,11 +91,11 @@ def run_searches(
             if not active:
                 break
             while queued and len(running) < workers.count:
-                started.append(task := queued.pop(0))
+                task = queued.pop(0)
                 if (seconds := min(task.job.seconds, left())) <= 0:
                     task.search.ended(task.attempt, Ending(hurried=True))
                     continue
-                key = len(started) - 1
+                started[key := next(_keys)] = task
                 running[key] = workers.submit(entry.run, evolve(task.job, seconds=seconds), workers.send, key)
             listen(0.1 if running else 0)
             for key, future in list(running.items()):

@@ -77,14 +77,17 @@ class Processes(Workers):
     """Local processes. They are kept for a minute after a clean finish, for the next search."""
 
     def __init__(self, count: int, domain: Domain) -> None:
-        self.count, self.send = count, _send
+        self.count, self.send, self._domain = count, _send, domain
         pool = _idle.pop(count, None)
         if pool and not pool.imports.are_current():
             pool.kill()
             pool = None
-        self._pool = pool or _Pool(count, queue.SimpleQueue())
+        self._start(pool)
+
+    def _start(self, pool: _Pool | None = None) -> None:
+        self._pool, self.all_heard = pool or _Pool(self.count, queue.SimpleQueue()), True
         self._futures: list[Future[Any]] = []
-        self._starting = [self.submit(prepare, domain) for _ in range(count)]
+        self._starting = [self.submit(prepare, self._domain) for _ in range(self.count)]
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         with _without_working_folder():  # Workers start here.
@@ -109,6 +112,9 @@ class Processes(Workers):
         return isinstance(error, loky.process_executor.TerminatedWorkerError)
 
     def wait_until_ready(self) -> None:
+        if not self.all_heard:  # A job that the last search left running would hold its worker.
+            self._pool.kill()
+            self._start()
         wait(self._starting)
 
     def close(self) -> None:

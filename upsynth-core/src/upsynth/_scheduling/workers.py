@@ -34,7 +34,7 @@ class Workers:
         return False
 
     def wait_until_ready(self) -> None:
-        """Waits for the workers to start."""
+        """Waits for the workers to start, or to be free of an earlier search."""
 
     def close(self) -> None:
         """Stops whatever is still running."""
