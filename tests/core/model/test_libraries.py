@@ -143,6 +143,13 @@ def test_a_library_brings_a_new_task_within_the_depth(sums):
     assert upsynth.learn(sums, hard, library=learned.library, **DEEP).bits.noise < 1
 
 
+def test_a_short_program_is_proven_by_the_search_where_a_library_makes_many_terms(sums):
+    data = rows(lambda x: 3 * (3 * (x + 2) + 2))
+    deep, shallow = (upsynth.learn(sums, data, library=GIVEN, settings={"depth": n}, jobs=0) for n in (9, 2))
+    assert (deep.route, shallow.route, deep.status) == ("search", "table", "optimal")
+    assert deep.bits.total == pytest.approx(least_bits(data))
+
+
 def test_a_rule_that_the_tasks_used_more_costs_less(sums):
     weighted = Library("sums", GIVEN.entries, {"again": 9, "x": 1, "row": 10})
     model = upsynth.learn(sums, rows(lambda x: 3 * (3 * (x + 2) + 2)), library=weighted, engine="search", jobs=0)

@@ -17,10 +17,12 @@ from upsynth._engines.tracker import Tracker
 from upsynth._engines.zero_one import highs
 from upsynth._language.holes import Integer, Real
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.terms import Pool
+from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
 SAMPLES = 8
 """The programs on which terms and plain values are compared before a solve."""
+FEW_ATOMS = 5_000
+"""So many terms are made in a moment."""
 
 
 def solve_stepwise(tracker: Tracker) -> bool:
@@ -33,11 +35,18 @@ def solve_stepwise(tracker: Tracker) -> bool:
     return False
 
 
-def compiled(objective: Objective, value: object, plain: bool = False, samples: int = SAMPLES) -> tuple[Unknown, Pool]:
-    """The sketch's program as terms. Raises `TermError` unless they mean what plain values do."""
+def compiled(
+    objective: Objective, value: object, plain: bool = False, samples: int = SAMPLES, *, runs: float = math.inf
+) -> tuple[Unknown, Pool]:
+    """The sketch's program as terms. Raises `TermError` unless they mean what plain values do.
+
+    It does so too if they outnumber the `runs` of a proof by the general search, since a term costs about a run.
+    """
     pool = Pool()
+    pool.room = int(min(MOST_ATOMS, max(FEW_ATOMS, runs)))
     program = unknown_program(objective, pool, plain)
     require_agreement(objective, program, pool, value, samples)
+    pool.room = MOST_ATOMS
     return program, pool
 
 

@@ -9,8 +9,6 @@ from itertools import count
 from random import Random
 from typing import Any
 
-from attrs import evolve
-
 from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
@@ -24,8 +22,6 @@ from upsynth._objective.description_length import Objective
 
 SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
-QUICK_PROOF = 10_000
-"""So many runs take far less time than compiling a grammar whose subroutines nest in each other."""
 
 
 def search_here(tracker: Tracker, seed: int) -> None:
@@ -35,13 +31,10 @@ def search_here(tracker: Tracker, seed: int) -> None:
         campaign.hear([(work, play(work, tracker)) for work in rounds])
 
 
-def search_briefly(tracker: Tracker, seed: int, proving: bool) -> None:
-    """One round of it. With `proving`, the programs that are short enough to win are all tried, if they are few."""
+def search_briefly(tracker: Tracker, seed: int) -> float:
+    """One round of it. Returns the runs that it would take to try every program that could still win."""
     (work,) = _campaign(tracker, seed).rounds(tracker.target, tracker.target)
-    if play(work, tracker).needed <= QUICK_PROOF and proving and tracker.best:
-        outcome = play(evolve(work, exhausting=True, bar=tracker.target, runs=QUICK_PROOF), tracker)
-        if not outcome.errors.programs:  # Those are left to the routes that report them.
-            tracker.prove(outcome.proven)
+    return play(work, tracker).needed
 
 
 def _campaign(tracker: Tracker, seed: int) -> Campaign:

@@ -165,7 +165,7 @@ def learn_library(
                 if not task.is_settled(explained):
                     task.lenders = 0 if task.is_explained else explained
                     searched = hopeful(int(math.log(explained, REFRESH))) if task.lenders else current
-                    task.search(searched, current, settings or {}, attempt, workers)
+                    task.search(searched, current, settings or {}, _routed(attempt, every), workers)
             if not (models := [task.model for task in every if task.model]):
                 if seconds == timeout:
                     raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
@@ -194,6 +194,12 @@ def learn_library(
                 return result
             if not advanced:
                 seconds *= 2
+
+
+def _routed(effort: Effort, tasks: Sequence[_Task]) -> Effort:
+    """If the general search has finished every search so far, a compiled route would only delay the next."""
+    routes = {each.model.route for task in tasks for each in task.found if each.model.stopped == "finished"}
+    return evolve(effort, engine="search") if effort.engine == "auto" and routes - {"start"} == {"search"} else effort
 
 
 def _explained(tasks: Sequence[_Task]) -> int:

@@ -16,7 +16,6 @@ from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
 from upsynth._errors import DomainError, InputError, TermError
-from upsynth._libraries.extended import library_of
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
@@ -137,12 +136,10 @@ def _compile(job: Job, tracker: Tracker) -> None:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if routes.solve_stepwise(tracker):
         return
-    has_library = library_of(job.domain) is not None
-    if (cold or has_library) and is_recursive(sketch.grammar) and is_searchable(sketch):
-        warm_start.search_briefly(tracker, job.seed, proving=has_library)
-        if tracker.proven:
-            return
-    program, pool = routes.compiled(tracker.objective, tracker.values[0])
+    runs = math.inf
+    if (cold or job.start) and is_recursive(sketch.grammar) and is_searchable(sketch):
+        runs = warm_start.search_briefly(tracker, job.seed)
+    program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs)
     if routes.solve_listed(tracker, program, pool):
         return
     if cold:

@@ -22,6 +22,8 @@ MOST_LANED_BYTES = 10_000_000
 """Larger data gets one lane, as each would hold all of it."""
 BESIDE_AFTER, BESIDE_SECONDS = 1.5, 1.0
 """Once a solve has taken so long, idle workers run the general search beside it, in rounds of at most so long."""
+BESIDE_SHARE = 0.2
+"""Under a short time-out, they start after this share of it."""
 ONLY_WORKER_SHARE = 0.75
 """A solve on the only worker leaves the rest of the time to the general search."""
 
@@ -137,7 +139,8 @@ class Search:
 
     def beside(self, elapsed: float, seconds: float, idle: int) -> list[Task]:
         """Rounds for idle workers, while solves are running."""
-        if elapsed < BESIDE_AFTER or self._campaign or not self._searches_beside(self.findings.solves):
+        is_early = elapsed < min(BESIDE_AFTER, BESIDE_SHARE * (elapsed + seconds))
+        if is_early or self._campaign or not self._searches_beside(self.findings.solves):
             return []
         if any(outcome is None for _, outcome in self._outcomes.values()):
             return []
