@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,6 +28,7 @@ from upsynth import (
     noise,
     such_that,
 )
+from upsynth._engines import routes
 from upsynth._libraries.extended import expanded
 from upsynth._libraries.factoring import factor, rewrite
 from upsynth._libraries.subroutines import Extension
@@ -241,6 +243,20 @@ def test_the_stepwise_route_and_a_domains_own_hooks():
     assert (model.route, model.status) == ("stepwise", "optimal")
     assert model.bits.program == pytest.approx(2 * (2 + 3) + 2 * 1)
     assert model.text.splitlines() == ["+1 +2 +4 +2", "which is all(up(1) two up(4) two)", "where", "  two = up(2)"]
+
+
+def test_a_solve_with_a_library_starts_from_the_optimum_without_it(monkeypatch):
+    targets, solve_listed = [], routes.solve_listed
+
+    def watched(tracker, *terms):
+        targets.append(tracker.target)
+        return solve_listed(tracker, *terms)
+
+    monkeypatch.setattr(routes, "solve_listed", watched)
+    given = library("offsets_plugin", ("fives", "number", node("line", 5, node("#0"))))
+    model = upsynth.learn(Path(__file__).parents[1] / "offsets_plugin.py", library=given, jobs=0)
+    assert (model.text.splitlines()[0], model.status) == ("fives(3)", "optimal")
+    assert targets[-1] == pytest.approx(1 + 3 + (1 + 2 + 3 + 5))  # The rule, its offset, and the four inputs.
 
 
 class Walk:

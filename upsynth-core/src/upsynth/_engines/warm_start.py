@@ -18,10 +18,13 @@ from upsynth._engines.search.rounds import play
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
 from upsynth._language.spaces import holes_of
+from upsynth._libraries.extended import Extended, with_calls
 from upsynth._objective.description_length import Objective
 
 SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
+PLAIN_SHARE = 0.1
+"""Of the time, for a solve without the library."""
 
 
 def search_here(tracker: Tracker, seed: int) -> None:
@@ -40,6 +43,16 @@ def search_briefly(tracker: Tracker, seed: int) -> float:
 def _campaign(tracker: Tracker, seed: int) -> Campaign:
     tracker.route = "search"
     return Campaign({tracker.objective.sketch.name: ()}, 1, seed)
+
+
+def without_library(domain: Extended, tracker: Tracker) -> None:
+    """The domain's own grammar may be solved in a moment, where a library's takes minutes to give as good a program."""
+    plain = Tracker(domain.own_objective(tracker.objective), tracker.observed, tracker.seconds * PLAIN_SHARE)
+    with suppress(GaveUpError, TimeoutError):
+        routes.solve(plain)
+    tracker.route, tracker.hurried = plain.route, tracker.hurried or not plain.seconds
+    if plain.best:
+        tracker.offer_all(with_calls(tracker.objective.sketch, plain.best.program), plain.best.inputs)
 
 
 def from_samples(domain: Domain, tracker: Tracker, seed: int) -> None:

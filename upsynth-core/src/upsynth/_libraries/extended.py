@@ -49,7 +49,12 @@ def starting_program(model: Any, domain: Domain) -> Node:
     if library_of(domain) == library_of(model.domain):
         return model.program  # type: ignore[no-any-return]
     program, sketch = expanded(model), domain.objective(model.settings, model.context, model.sketch).sketch
-    return rewrite(_extension(sketch), program) if isinstance(domain, Extended) else program
+    return with_calls(sketch, program) if isinstance(domain, Extended) else program
+
+
+def with_calls(sketch: Sketch, program: Node) -> Node:
+    """A program of the domain's own rules, in a sketch that has a library."""
+    return rewrite(_extension(sketch), program)
 
 
 def unfit(domain: Domain, sketches: list[Sketch]) -> list[str]:
@@ -101,6 +106,11 @@ class Extended(Domain):
         grown = evolve(plain.sketch, grammar=_Grown(extension), floor=0.0)
         return evolve(plain, sketch=grown, machine=Inlining(extension, plain.machine.denotation))
 
+    def own_objective(self, objective: Objective) -> Objective:
+        """One of this domain's, as it would be without the library."""
+        sketch = evolve(objective.sketch, grammar=_extension(objective.sketch).base)
+        return self.plain.objective(objective.settings, objective.context, sketch)
+
     def call(self, hook: str, **arguments: Any) -> Any:
         """The hook's answer about the same programs with their calls expanded."""
         own = {name: self._own(name, value) for name, value in arguments.items()}
@@ -121,8 +131,7 @@ class Extended(Domain):
             return value
         given, own = self._last.get(name, (None, None))
         if given is not value and name == "objective":
-            sketch = evolve(value.sketch, grammar=_extension(value.sketch).base)
-            own = self.plain.objective(value.settings, value.context, sketch)
+            own = self.own_objective(value)
         elif given is not value:
             others = [
                 evolve(each, program=expanded(evolve(value, sketch=each.sketch, program=each.program)))

@@ -16,6 +16,7 @@ from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
 from upsynth._errors import DomainError, InputError, TermError
+from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
@@ -140,6 +141,8 @@ def _compile(job: Job, tracker: Tracker) -> None:
     if (cold or job.start) and is_recursive(sketch.grammar) and is_searchable(sketch):
         runs = warm_start.search_briefly(tracker, job.seed)
     program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs)
+    if isinstance(job.domain, Extended) and not job.start and not is_recursive(sketch.grammar):
+        warm_start.without_library(job.domain, tracker)
     if routes.solve_listed(tracker, program, pool):
         return
     if cold:
