@@ -203,14 +203,17 @@ class LexemeReader:
         return [note for reason, note in said if reason]
 
 
+def _some_texts(entries: Sequence[Entry]) -> list[str]:
+    return [each for entry in entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
+
+
 def _is_spaced(layout: Layout) -> bool:
     some_entries = layout.entries[:: len(layout.entries) // _SAMPLE + 1]
-    texts = [each for entry in some_entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
-    return are_spaced(texts or [entry.lemma for entry in some_entries])
+    return are_spaced(_some_texts(some_entries) or [entry.lemma for entry in some_entries])
 
 
 def _look_like_arpabet(entries: Sequence[Entry]) -> bool:
-    texts = [each for entry in entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
+    texts = _some_texts(entries)
     return any(SPACE in text for text in texts) and all(map(is_arpabet, texts))
 
 

@@ -45,12 +45,17 @@ def _campaign(tracker: Tracker, seed: int) -> Campaign:
     return Campaign({tracker.objective.sketch.name: ()}, 1, seed)
 
 
+def _solve_for(tracker: Tracker, easier: Tracker, solve: Callable[[Tracker], None]) -> None:
+    """Solves an easier problem. The tracker takes its route, and learns if it was cut short."""
+    with suppress(GaveUpError, TimeoutError):
+        solve(easier)
+    tracker.route, tracker.hurried = easier.route, tracker.hurried or not easier.seconds
+
+
 def without_library(domain: Extended, tracker: Tracker) -> None:
     """The domain's own grammar may be solved in a moment, where a library's takes minutes to give as good a program."""
     plain = Tracker(domain.own_objective(tracker.objective), tracker.observed, tracker.seconds * PLAIN_SHARE)
-    with suppress(GaveUpError, TimeoutError):
-        routes.solve(plain)
-    tracker.route, tracker.hurried = plain.route, tracker.hurried or not plain.seconds
+    _solve_for(tracker, plain, routes.solve)
     if plain.best:
         tracker.offer_all(with_calls(tracker.objective.sketch, plain.best.program), plain.best.inputs)
 
@@ -96,7 +101,5 @@ def generalise(
     Returns the sample's bound, and what the program misses.
     """
     small = Tracker(tracker.objective, sample, seconds)
-    with suppress(GaveUpError, TimeoutError):
-        solve(small)
-    tracker.route, tracker.hurried = small.route, tracker.hurried or not small.seconds
+    _solve_for(tracker, small, solve)
     return small.bound, complete(domain, tracker, small.best.program, small.route == "search") if small.best else []

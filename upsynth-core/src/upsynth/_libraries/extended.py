@@ -79,6 +79,10 @@ def _extension(sketch: Sketch) -> Extension:
     return sketch.grammar.extension
 
 
+def _own_sketch(sketch: Sketch) -> Sketch:
+    return evolve(sketch, grammar=_extension(sketch).base)
+
+
 class Extended(Domain):
     def __init__(self, plugin: Plugin, overrides: tuple[Plugin, ...], library: Library) -> None:
         super().__init__(plugin, overrides)
@@ -100,7 +104,7 @@ class Extended(Domain):
         ]
 
     def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
-        own = sketch if isinstance(sketch, str) else evolve(sketch, grammar=_extension(sketch).base)
+        own = sketch if isinstance(sketch, str) else _own_sketch(sketch)
         plain = self.plain.objective(settings, context, own)
         extension = Extension(plain.sketch.grammar, self._subroutines, self.library.uses)
         grown = evolve(plain.sketch, grammar=_Grown(extension), floor=0.0)
@@ -108,8 +112,7 @@ class Extended(Domain):
 
     def own_objective(self, objective: Objective) -> Objective:
         """One of this domain's, as it would be without the library."""
-        sketch = evolve(objective.sketch, grammar=_extension(objective.sketch).base)
-        return self.plain.objective(objective.settings, objective.context, sketch)
+        return self.plain.objective(objective.settings, objective.context, _own_sketch(objective.sketch))
 
     def call(self, hook: str, **arguments: Any) -> Any:
         """The hook's answer about the same programs with their calls expanded."""
@@ -143,10 +146,9 @@ class Extended(Domain):
 
 
 def _rewritten(proposals: Iterable[Proposal], sketch: Sketch) -> Iterator[Proposal]:
-    extension = _extension(sketch)
-    own = evolve(sketch, grammar=extension.base)
+    own = _own_sketch(sketch)
     for each in proposals:
-        yield evolve(each, program=rewrite(extension, each.program)) if own.has(each.program) else each
+        yield evolve(each, program=with_calls(sketch, each.program)) if own.has(each.program) else each
 
 
 def _text(model: Any, own: str | None) -> str:

@@ -137,11 +137,11 @@ def _compile(job: Job, tracker: Tracker) -> None:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if routes.solve_stepwise(tracker):
         return
-    runs = math.inf
-    if (cold or job.start) and is_recursive(sketch.grammar) and is_searchable(sketch):
+    runs, recursive = math.inf, is_recursive(sketch.grammar)
+    if (cold or job.start) and recursive and is_searchable(sketch):
         runs = warm_start.search_briefly(tracker, job.seed)
     program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs)
-    if isinstance(job.domain, Extended) and not job.start and not is_recursive(sketch.grammar):
+    if isinstance(job.domain, Extended) and not job.start and not recursive:
         warm_start.without_library(job.domain, tracker)
     if routes.solve_listed(tracker, program, pool):
         return
