@@ -36,6 +36,32 @@ def test_utf8_is_never_taken_for_a_code_page(tmp_path_factory, text):
     assert upsynth.read_text(path) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kitap V+Past+Neg\n",
+        "+GFP,1,2\ncontrol,1,3\n",
+        "+/v8-x\n",
+        "~{<:Ky2;S{#,NpJ)l6HK!#~}\n",
+        "\x1b[31mfailed\x1b[0m\n" * 5,
+        "\x1b$B$3$s\x1b(B\n",
+        "ARROW1,1,2\n",
+        "(a 50%)\n\x0c\n(b ~c \\d)\n",
+        "1,2\n\x1a",
+    ],
+)
+def test_ascii_that_resembles_another_format_is_ascii(tmp_path, text):
+    (path := tmp_path / "table").write_bytes(text.encode())
+    assert upsynth.read_text(path) == text
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(min_codepoint=1, max_codepoint=127)))
+def test_any_ascii_is_read_as_written(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "any-ascii").write_bytes(text.encode())
+    assert upsynth.read_text(path) == text
+
+
 def test_a_code_page_is_named_and_can_be_given(tmp_path):
     (path := tmp_path / "table").write_bytes(FRENCH.encode("cp1252"))
     assert upsynth.read_lines([path]).notes == ("table: read as cp1252",)

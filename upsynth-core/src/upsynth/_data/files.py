@@ -16,6 +16,11 @@ from upsynth._errors import InputError
 MOST_BYTES = 500_000_000
 _NAMED = 40
 """How many files a note names."""
+_ASCII_LOOK_ALIKES = (
+    *("utf-7", "hz", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"),
+    *("shift_jis_2004", "cp864", "cp1140", "cp273", "cp424", "cp500", "cp875", "cp1026"),
+)
+"""Encodings that give ASCII bytes another meaning, as UTF-7 does to `N+Acc`. They are used only when asked for."""
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -37,25 +42,31 @@ def read_text(path: Path, encoding: str | None = None, most: int = MOST_BYTES) -
 
 
 def read_text_and_encoding(path: Path, encoding: str | None = None, most: int = MOST_BYTES) -> tuple[str, str]:
-    """The same, with the name of the encoding, which is detected unless it is given."""
+    """Returns a file's text, without its byte-order mark, and the name of its encoding.
+
+    Unless `encoding` is given, chardet detects it. Valid UTF-8, which includes ASCII, is read as UTF-8.
+    """
     content = read_bytes(path, most)
-    encoding = encoding or _encoding(content, path)
+    chosen = encoding or _detect_encoding(content)
     try:
-        return content.decode(encoding).removeprefix("\ufeff"), encoding
+        return content.decode(chosen).removeprefix("\ufeff"), chosen
     except LookupError as error:
-        raise InputError(f"there is no text encoding {encoding!r}; try utf-8, utf-16 or cp1252", path) from error
+        raise InputError(f"there is no text encoding {chosen!r}; try utf-8, utf-16 or cp1252", path) from error
     except ValueError as error:
-        raise InputError(f"is not {encoding} text: {error}", path) from error
+        raise InputError(f"is not {encoding} text: {error}" if encoding else "is not a text file", path) from error
 
 
-def _encoding(content: bytes, path: Path) -> str:
+def _detect_encoding(content: bytes) -> str:
     import chardet
 
-    if not (
-        name := chardet.detect(content, max_bytes=MOST_BYTES, prefer_superset=False, compat_names=False)["encoding"]
-    ):
-        raise InputError("is not a text file", path)
-    return name
+    detected = chardet.detect(
+        content,
+        max_bytes=MOST_BYTES,
+        exclude_encodings=_ASCII_LOOK_ALIKES,
+        prefer_superset=False,
+        compat_names=False,
+    )
+    return detected["encoding"] or "utf-8"  # chardet names none for ASCII with many controls, such as a coloured log.
 
 
 def is_usual(encoding: str) -> bool:
