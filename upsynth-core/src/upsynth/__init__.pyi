@@ -1,5 +1,7 @@
 from . import noise as noise
 from . import priors as priors
+from ._anytime.budget import TimeBudget as TimeBudget
+from ._anytime.ruin_and_recreate import ruin_and_recreate as ruin_and_recreate
 from ._authoring.checks.runner import Finding as Finding
 from ._authoring.checks.runner import check as check
 from ._authoring.scaffold import new as new
@@ -82,6 +84,7 @@ from ._objective.bits import Bits as Bits
 from ._objective.description_length import NoiseModel as NoiseModel
 from ._objective.description_length import Objective as Objective
 from ._objective.description_length import Settings as Settings
+from ._objective.pricing import Pricing as Pricing
 from ._objective.running import Denotation as Denotation
 from ._scheduling.findings import Progress as Progress
 from ._scheduling.waves import Ransac as Ransac

@@ -13,6 +13,7 @@ import pluggy
 if TYPE_CHECKING:
     from typer import Typer
 
+    from upsynth._anytime.budget import TimeBudget
     from upsynth._data.datasets import Dataset
     from upsynth._domain.answers import Details, Proposal, Setting
     from upsynth._domain.widgets import Cell, Section
@@ -81,11 +82,20 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
 
 @_hook
 def upsynth_propose(
-    objective: Objective, values: Sequence[Any], seconds: float, seed: int, lane: int, lanes: int, cores: int
+    objective: Objective,
+    values: Sequence[Any],
+    budget: TimeBudget,
+    seconds: float,
+    seed: int,
+    lane: int,
+    lanes: int,
+    cores: int,
 ) -> Iterable[Proposal]:
-    """Good programs for the observed values, within `seconds`. Yield each as soon as it is found.
+    """Good programs for the observed values. Yield each as soon as it is found.
 
-    Raise TimeoutError after the last if the time ran out. A hook that names `lane` runs once on each worker.
+    `budget` expires early enough for one more proposal to be scored, and tells the core if it cut the search short.
+    `seconds` is the whole time, scoring included; a hook that goes by it raises TimeoutError if that time ran out.
+    A hook that names `lane` runs once on each worker.
     """
 
 

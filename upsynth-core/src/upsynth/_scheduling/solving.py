@@ -6,6 +6,7 @@ import math
 from functools import partial
 from hashlib import blake2b
 
+from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
 from upsynth._engines import reference, routes, warm_start
 from upsynth._engines.deepening import is_recursive
@@ -21,7 +22,7 @@ from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
 USED_UP = 0.9
-"""A domain's own search that takes this share of its time has been stopped by it."""
+"""A domain's own search that takes this share of its time has been stopped by it. Its `budget` ends there."""
 
 
 def run(job: Job, post: Post) -> Ending:
@@ -106,23 +107,28 @@ def _propose(job: Job, tracker: Tracker) -> None:
     alone = _is_alone(tracker)
     if alone and not domain.has("upsynth_propose"):
         raise DomainError("a sketch with an Opaque hole needs upsynth_propose; add it")
-    left = tracker.seconds
-    seconds = left if alone else left / 2
+    seconds = tracker.seconds if alone else tracker.seconds / 2
+    budget = TimeBudget(USED_UP * seconds)
     arguments = {"seconds": seconds, "seed": job.seed, "lane": job.lane, "lanes": job.lanes, "cores": job.cores}
     tracker.route = "proposal"
     if job.top > 1 and alone:
         tracker.on_offer = partial(_post_alternative, tracker)
     try:
-        for proposal in domain.call("upsynth_propose", objective=objective, values=tracker.observed, **arguments) or ():
+        proposals = domain.call(
+            "upsynth_propose", objective=objective, values=tracker.observed, budget=budget, **arguments
+        )
+        for proposal in proposals or ():
+            before_scoring = budget.elapsed
             if proposal.trace is not None:
                 tracker.post("trace", proposal.trace)
             if proposal.inputs is None:
                 complete(domain, tracker, proposal.program, job.engine == "search")
             else:
                 tracker.offer_all(proposal.program, proposal.inputs)
+            budget.reserve_for_scoring(budget.elapsed - before_scoring)
     except TimeoutError:
         tracker.hurried = True
-    tracker.hurried |= left - tracker.seconds > USED_UP * seconds
+    tracker.hurried |= budget.cut_short or budget.elapsed > USED_UP * seconds
 
 
 def _post_alternative(tracker: Tracker, solution: Solution) -> None:

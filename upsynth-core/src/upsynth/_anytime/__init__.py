@@ -1,0 +1,1 @@
+"""Tools for anytime searches: those that hold an answer at every moment, and improve it while time remains."""
