@@ -61,7 +61,8 @@ def test_rivals_that_cannot_run_are_skipped_with_the_reason(install_rivals):
 def test_a_third_partys_rival_is_scored_and_a_faulty_one_stops_no_other(install_rivals, languages, tmp_path):
     install_rivals(RIVALS, "plural", "heavy", "faulty")
     report = bench("morph", tmp_path, data=languages, systems=["faulty", "heavy", "plural"])
-    assert lines(tmp_path) == [
+    assert [line[1] for line in lines(tmp_path) if line[3] == "cpu_seconds"] == ["aa-low", "bb-low"]
+    assert [line for line in lines(tmp_path) if line[3] != "cpu_seconds"] == [
         ["suite", "task", "system", "metric", "value"],
         ["morph", "aa-low", "plural", "accuracy", "1"],
         ["morph", "bb-low", "plural", "accuracy", "0.5"],
@@ -88,7 +89,7 @@ def test_a_stopped_run_resumes_and_no_stale_trial_is_used(install_rivals, langua
     assert (len(asked), run(), run()) == (1, 2, 2)
     (languages / "aa-dev").write_text("ox\toxen\tN;PL\n")
     assert run() == 3
-    assert [line[4] for line in lines(tmp_path)[1:]] == ["0", "0.5"]
+    assert [line[4] for line in lines(tmp_path) if line[3] == "accuracy"] == ["0", "0.5"]
     assert run(seed=1) == 5
 
 

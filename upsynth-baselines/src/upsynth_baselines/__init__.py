@@ -1,5 +1,6 @@
 """Rival learners, and benchmarks that run them beside upsynth."""
 
+from upsynth_baselines.regressions import Changes, compare
 from upsynth_baselines.results import Report, Row
 from upsynth_baselines.running import bench
 from upsynth_baselines.systems import Rival
@@ -15,6 +16,7 @@ from upsynth_baselines.tasks import (
 )
 
 __all__ = [
+    "Changes",
     "Compressed",
     "Compression",
     "Curves",
@@ -27,4 +29,5 @@ __all__ = [
     "Row",
     "Segmentation",
     "bench",
+    "compare",
 ]

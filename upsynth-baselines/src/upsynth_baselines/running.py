@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from statistics import fmean
+from types import ModuleType
 
 import psutil
 
 from upsynth import InputError, UpsynthError, check_writable, write_atomically
-from upsynth_baselines.results import Report, as_csv, as_markdown, other_suites
+from upsynth_baselines.results import Findings, Report, Row, as_csv, as_markdown, other_suites
 from upsynth_baselines.systems import find_rivals
-from upsynth_baselines.trials import Finished, Options, Scores, Store, Trial, install_advice, is_installed, make_folder
+from upsynth_baselines.trials import Options, Record, Store, Trial, install_advice, is_installed, make_folder
 
 SUITES = {
     "svrt": "vision",
@@ -24,9 +27,15 @@ SUITES = {
     "search": None,
     "engine": None,
 }
-"""Each suite, and the domain's package that it cannot do without."""
+"""The name of each suite's module in `suites`, and the domain package that the suite needs, if any."""
+
+COMMON_METRICS = ("accuracy", "bits", "work")
+"""Scores that become rows of results.csv in every suite, averaged over the trials of a task."""
 
 Progress = Callable[[int, int, str], None]
+"""Takes the number of trials done, their total, and the name of the next one."""
+Records = Mapping[tuple[str, str], Sequence[Record]]
+"""The records of the trials of each task and system."""
 
 
 def bench(
@@ -43,58 +52,56 @@ def bench(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Runs a suite, and writes results.csv, SUITE.md and plots under `output`, where a stopped run is taken up again.
+    """Runs a suite, and writes results.csv, SUITE.md and plots under `output`. A stopped run resumes from there.
 
-    If `systems` are named, only those run; the report has the finished trials of all. `timeout` is for each of our
-    searches. `progress` is told the number of trials done, their total, and the name of the next.
+    If `systems` are named, only those run, but the report has the finished trials of every system. `timeout` limits
+    each search. `progress` is called with the number of trials done, their total, and the name of the next one.
     """
-    if suite not in SUITES:
-        raise InputError(f"there is no suite {suite!r}; choose from {', '.join(SUITES)}")
-    if (package := SUITES[suite]) and not is_installed(package):
-        raise InputError(install_advice(package))
-    options = Options(
-        data=None if data is None else Path(data),
-        output=Path(output),
-        quick=quick,
-        seed=seed,
-        protocol=protocol or ("quick" if quick else "small"),
-        timeout=(15.0 if quick else 60.0) if timeout is None else float(timeout),
-        jobs=jobs,
-        scheduler=scheduler,
+    module = suite_module(suite)
+    options = Options.with_defaults(
+        output, data=data, quick=quick, seed=seed, protocol=protocol, timeout=timeout, jobs=jobs, scheduler=scheduler
     )
-    module = import_module(f"upsynth_baselines.suites.{suite}")
     rivals, skipped = find_rivals(module.TASKS)
     plan = module.plan(options, rivals)
     known = [*dict.fromkeys(trial.system for trial in plan.trials), *skipped]
-    skipped |= plan.skipped
     if unknown := [name for name in systems if name not in known]:
         raise InputError(f"{suite} has no system {unknown[0]!r}; choose from {', '.join(known)}")
-    store = _open(options, suite)
+    skipped |= plan.skipped
+
+    store = _open_store(options, suite)
     failed = _run([trial for trial in plan.trials if not systems or trial.system in systems], store, progress)
-    finished = _finished(plan.trials, store)
-    findings = plan.findings(finished)
-    unfinished = dict.fromkeys(trial.system for trial in plan.trials if (trial.task, trial.system) not in finished)
+
+    records = _finished_records(plan.trials, store)
+    findings = plan.findings({key: [record.scores for record in group] for key, group in records.items()})
+    findings += Findings(list(_common_rows(records, findings.rows)))
+    unfinished = dict.fromkeys(trial.system for trial in plan.trials if (trial.task, trial.system) not in records)
     preamble = [
-        f"Data: {options.data or 'generated or bundled'}. Seed {seed}{', quick run' * quick}. {_hardware()}.",
-        *(f"{each.name}: {each.rival.summary}" for each in rivals),
+        f"Data: {options.data or 'generated or bundled'}. Seed {seed}{', quick run' if quick else ''}. {_hardware()}.",
+        *(f"{installed.name}: {installed.rival.summary}" for installed in rivals),
         *(f"{name} was skipped: {reason}" for name, reason in skipped.items()),
         *(f"{name} failed on {reason}" for name, reason in failed.items()),
         *(f"{name} has trials that are not run yet." for name in unfinished if name not in failed),
     ]
-    markdown, table = as_markdown(suite, preamble, findings), options.output / "results.csv"
-    write_atomically(table, as_csv(other_suites(table, suite), suite, findings.rows).encode())
-    write_atomically(options.output / f"{suite}.md", markdown.encode())
-    for name, picture in findings.plots.items():
-        write_atomically(options.output / f"{name}.png", picture)
+    markdown = as_markdown(suite, preamble, findings)
+    _write(options.output, suite, findings, markdown)
     return Report(findings.rows, markdown, skipped, failed)
 
 
-def _open(options: Options, suite: str) -> Store:
-    """Finds a bad folder before the work starts. Only the files of an earlier run of this suite may be replaced."""
-    folder, table = options.output / "trials" / suite, options.output / "results.csv"
+def suite_module(suite: str) -> ModuleType:
+    """Returns the module that has the suite's `TASKS` and `plan`. Raises InputError if the suite cannot run."""
+    if suite not in SUITES:
+        raise InputError(f"there is no suite {suite!r}; choose from {', '.join(SUITES)}")
+    if (package := SUITES[suite]) and not is_installed(package):
+        raise InputError(install_advice(package))
+    return import_module(f"upsynth_baselines.suites.{suite}")
+
+
+def _open_store(options: Options, suite: str) -> Store:
+    """Checks the output folder before any work starts. Only an earlier run of this suite may be overwritten."""
+    folder, results = options.output / "trials" / suite, options.output / "results.csv"
     make_folder(options.output)
-    other_suites(table, suite)
-    check_writable(table)
+    other_suites(results, suite)
+    check_writable(results)
     taken = [*options.output.glob(f"{suite}.md"), *options.output.glob(f"{suite}-*.png")]
     if taken and not folder.is_dir():
         raise InputError("exists already; choose another folder, or remove it", taken[0])
@@ -103,28 +110,60 @@ def _open(options: Options, suite: str) -> Store:
 
 
 def _run(trials: Sequence[Trial], store: Store, progress: Progress | None) -> dict[str, str]:
-    """Returns each system's first failure. Errors that the user can mend stop the run."""
+    """Runs the trials that have no record, and returns each system's first failure. Bad input stops the whole run."""
     waiting = [trial for trial in trials if store.load(trial) is None]
     failed: dict[str, str] = {}
     for done, trial in enumerate(waiting, len(trials) - len(waiting)):
         if progress:
             progress(done, len(trials), f"{trial.task}, {trial.system}")
+        cpu_before = _cpu_seconds()
         try:
             scores = trial.run()
         except UpsynthError:
             raise
-        except Exception as error:  # Hours of other trials should not hang on one rival's fault.
+        except Exception as error:  # Hours of other trials should not be lost to one rival's fault.
             failed.setdefault(trial.system, f"{trial.task}: {type(error).__name__}: {error}")
         else:
-            store.save(trial, scores)
+            store.save(trial, Record(scores, max(0.0, _cpu_seconds() - cpu_before)))
     return failed
 
 
-def _finished(trials: Sequence[Trial], store: Store) -> Finished:
-    groups: dict[tuple[str, str], list[Scores | None]] = {}
+def _cpu_seconds() -> float:
+    """The CPU time so far of this process and of its descendants, both those that run and those that have ended."""
+    seconds, this = 0.0, psutil.Process()
+    for process in [this, *this.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
+
+
+def _finished_records(trials: Sequence[Trial], store: Store) -> Records:
+    """The records of each task and system whose trials are all done."""
+    groups: dict[tuple[str, str], list[Record | None]] = {}
     for trial in trials:
         groups.setdefault((trial.task, trial.system), []).append(store.load(trial))
-    return {key: [each for each in group if each is not None] for key, group in groups.items() if None not in group}
+    return {key: list(filter(None, group)) for key, group in groups.items() if None not in group}
+
+
+def _common_rows(records: Records, suite_rows: Sequence[Row]) -> Iterator[Row]:
+    """Yields the common metrics and the CPU time of each task and system, unless the suite has a row for them."""
+    reported = {(row.task, row.system, row.metric) for row in suite_rows}
+    for (task, system), group in records.items():
+        measured = {metric: [record.scores.get(metric) for record in group] for metric in COMMON_METRICS}
+        measured["cpu_seconds"] = [record.cpu_seconds for record in group]
+        for metric, values in measured.items():
+            numbers = [value for value in values if value is not None]
+            if len(numbers) == len(group) and (task, system, metric) not in reported:
+                yield Row(task, system, metric, fmean(numbers))
+
+
+def _write(folder: Path, suite: str, findings: Findings, markdown: str) -> None:
+    results = folder / "results.csv"
+    write_atomically(results, as_csv(other_suites(results, suite), suite, findings.rows).encode())
+    write_atomically(folder / f"{suite}.md", markdown.encode())
+    for name, picture in findings.plots.items():
+        write_atomically(folder / f"{name}.png", picture)
 
 
 def _hardware() -> str:
