@@ -66,6 +66,14 @@ def upsynth_types() -> Sequence[type]:
 
 
 @_hook
+def upsynth_migrate(model: Model) -> Model | None:
+    """Returns a model that was just read from a file in the form that today's hooks expect, or None if it has that.
+
+    It is called once, before the model is scored, so no other hook needs to know what earlier releases saved.
+    """
+
+
+@_hook
 def upsynth_read(paths: Sequence[Path], settings: Settings, context: Any) -> Dataset:
     """Reads files and folders. `context` is the model's when new data is read for one, and otherwise None."""
 

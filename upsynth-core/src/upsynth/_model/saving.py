@@ -192,6 +192,7 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
         stopped=document.get("stopped"),
         route=document.get("route") and str(document["route"]),
     )
+    model = domain.call("upsynth_migrate", model=model) or model
     return model.with_alternatives(
         Alternative(decode(each["program"], types), decode(each["inputs"], types), each["sketch"], _bits(each["bits"]))
         for each in document.get("alternatives", ())
