@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from upsynth._data.wording import some
+from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 
 MOST_BYTES = 500_000_000
@@ -100,9 +100,9 @@ def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> tuple[list[P
             (again if real in seen else files).append(file)
             seen.add(real)
         if others := [file.name for file in inside if file.suffix.lower() not in suffixes]:
-            notes.append(f"{path}: passed over {some(others, _NAMED)}")
+            notes.append(f"{path}: passed over {list_briefly(others, _NAMED)}")
         if again:
-            notes.append(f"{path}: read already by another way: {some([file.name for file in again], _NAMED)}")
+            notes.append(f"{path}: read already by another way: {list_briefly([file.name for file in again], _NAMED)}")
     return files, notes
 
 

@@ -10,8 +10,9 @@ from typing import Any
 from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.files import find_files, is_usual, read_text_and_encoding
 from upsynth._data.frames import FramePath, rows_of
-from upsynth._data.tables.measurements import is_heading, without_comment
-from upsynth._data.tables.numbers import Numbers, check_thousands
+from upsynth._data.tables.headers import is_heading
+from upsynth._data.tables.measurements import without_comment
+from upsynth._data.tables.numbers import NumberParser, check_thousands
 from upsynth._data.tables.separated import find_separator, split
 from upsynth._errors import InputError
 
@@ -68,4 +69,4 @@ def parse_numbers(line: str) -> tuple[float, ...] | None:
     if is_heading(cells):
         raise _HeadingError(f"{next(filter(None, cells))[:40]!r} is not a number; write one such as -1.5")
     check_thousands(cells, separator)
-    return tuple(map(Numbers(cells), cells)) if any(cells) else None
+    return tuple(map(NumberParser(cells), cells)) if any(cells) else None

@@ -1,8 +1,9 @@
-"""Lists in notes and messages."""
+"""Formats lists for notes and messages."""
 
 from collections.abc import Sequence
 
 
-def some(items: Sequence[str], most: int = 8) -> str:
-    """The first few items, and how many more there are."""
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+def list_briefly(items: Sequence[str], limit: int = 8) -> str:
+    """Returns the first `limit` items, separated by commas, and says how many more there are."""
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from attrs import field, frozen
 
-from upsynth._data.wording import some
+from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 
 MOST_BYTES = 100_000_000
@@ -75,7 +75,7 @@ class Table:
         """What the user should know, whatever the cells mean."""
         changed = (row for row in self.rows if row.cells is not row.typed)
         errors = [(row.line, cell) for row in changed for cell in row.typed if _IS_ERROR(cell.strip())]
-        places = some([f"{cell.strip()} on line {line}" for line, cell in errors])
+        places = list_briefly([f"{cell.strip()} on line {line}" for line, cell in errors])
         return [f"{self.path.name}: spreadsheet errors read as empty cells: {places}"] if errors else []
 
 

@@ -1,121 +1,117 @@
-"""Tables of which some columns are wanted, whatever their headings."""
+"""Reads chosen columns of tables, with an observation for each row."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import normalize
 
 from upsynth._data.datasets import Dataset, Observation
-from upsynth._data.tables.measurements import Measurements, measurements
-from upsynth._data.tables.numbers import is_missing, is_number
+from upsynth._data.frames import FramePath
+from upsynth._data.tables.cells import Row, Table
+from upsynth._data.tables.column_choice import describe_column, inferred_columns, named_columns
+from upsynth._data.tables.measurements import Measurements, find_measurements
+from upsynth._data.tables.numbers import is_missing
 from upsynth._data.tables.reading import Sources, read_tables
-from upsynth._data.wording import some
+from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 from upsynth._objective.description_length import Settings
 
-_REMARKS = re.compile(r"notes?|remarks?|comments?|units?|source", re.IGNORECASE)
+_SAVETXT_NUMBER = re.compile(r"-?\d\.\d{18}e[-+]\d\d")
+"""How `numpy.savetxt` writes every number by default, even one that names a group."""
 
 
-def read_columns(paths: Sources, settings: Settings, kinds: Mapping[str, type], *, is_new: bool = False) -> Dataset:
-    """An observation for each row of the tables, named FILE:LINE: the tuple of its cells in some columns.
+def read_columns(
+    paths: Sources, settings: Settings, kinds: Mapping[str, type], *, is_new: bool = False, group: str | None = None
+) -> Dataset:
+    """Returns an observation for each row of the tables, named FILE:LINE: the tuple of its cells in some columns.
 
-    `kinds` has a name for each column, with `str` or `float`. The column is the one that the setting of that name
-    gives, by heading or by number; or else the one with that heading; or else the next that is left, if that leaves
-    no doubt. A row that lacks one of the cells is left out, with a note.
+    `kinds` maps a name for each column to `str` or `float`. The column is the one that the setting of that name gives,
+    by heading or by number; or else the one with that heading; or else the next that is left, if there is no doubt.
+    A row that lacks one of the cells is left out, with a note.
+
+    `group` is the name of a `str` column that groups the rows, and that a table may lack. Such a table is one group,
+    named by its path. `is_new` says that the settings were chosen for other files, as in `read_tables`.
     """
     tables, notes = read_tables(paths, settings, is_new=is_new)
+    wanted = [str(settings.get(name) or name) for name in kinds]
+    all_parts = [find_measurements(table, settings, wanted) for table in tables]
+    named = [named_columns(parts, kinds, settings, group, is_new) for parts in all_parts]
+    inferred = [
+        inferred_columns(parts, kinds, known, group, is_new) for parts, known in zip(all_parts, named, strict=True)
+    ]
+    if group and _is_constant_across_tables(all_parts, [columns.get(group) for columns in inferred]):
+        inferred = [columns | {group: None} for columns in inferred]
+
     observations = []
-    for table in tables:
-        found, lacking = measurements(table, settings), []
-        chosen = _inferred(found, kinds, _named(found, kinds, settings, is_new))
-        columns = {chosen[name]: kind is not str for name, kind in kinds.items()}
-        number = found.numbers([column for column, is_numeric in columns.items() if is_numeric], settings)
-        for row in found.body:
-            if found.head and any(row.cells[len(found.head.cells) :]):
-                raise InputError(f"has more cells than the header on line {found.head.line}", table.path, row.line)
-            if any(is_missing(row[i]) if is_numeric else not row[i] for i, is_numeric in columns.items()):
-                lacking.append(row)
-                continue
-            try:
-                value = tuple(float(number(row[i])) if is_numeric else row[i] for i, is_numeric in columns.items())
-            except ValueError as error:
-                raise InputError(str(error), table.path, row.line) from error
-            observations.append(Observation(f"{table.path}:{row.line}", value))
-        notes += found.notes(", ".join(f"{name} from {_name(found, chosen[name])}" for name in kinds), lacking)
-    for place, name in enumerate(kinds):
-        if kinds[name] is str and (alike := _alike(each.value[place] for each in observations)):
-            notes.append(f"kept apart in {name}, though they differ only in case or dots: {some(alike)}")
+    for parts, known, guessed, table_name in zip(all_parts, named, inferred, _table_names(tables), strict=True):
+        columns = {name: (known | guessed)[name] for name in kinds}
+        complete, incomplete = _read_rows(parts, kinds, columns, table_name, settings)
+        observations += complete
+        how_read = ", ".join(f"{name} from {describe_column(parts, column)}" for name, column in columns.items())
+        notes += parts.notes(how_read, incomplete)
+
+    for place, (name, kind) in enumerate(kinds.items()):
+        if kind is str and (similar := _similar_names(observation.value[place] for observation in observations)):
+            notes.append(f"kept apart in {name}, though they differ only in case or dots: {list_briefly(similar)}")
     return Dataset(observations, notes)
 
 
-def _alike(names: Iterable[str]) -> list[str]:
-    groups: dict[str, list[str]] = {}
+def _is_constant_across_tables(all_parts: Sequence[Measurements], columns: Sequence[int | None]) -> bool:
+    """Returns whether several tables all have one and the same value in their columns, such as a unit or a species."""
+    if len(all_parts) < 2 or None in columns:
+        return False
+    values = {row[column or 0] for parts, column in zip(all_parts, columns, strict=True) for row in parts.body}
+    return len(values) == 1
+
+
+def _table_names(tables: Sequence[Table]) -> list[str]:
+    """Returns each table's path. DataFrames have none, so several of them are numbered."""
+    counts = Counter(table.path for table in tables)
+    return [
+        f"{table.path} {number}" if isinstance(table.path, FramePath) and counts[table.path] > 1 else str(table.path)
+        for number, table in enumerate(tables, 1)
+    ]
+
+
+def _read_rows(
+    parts: Measurements,
+    kinds: Mapping[str, type],
+    columns: Mapping[str, int | None],
+    table_name: str,
+    settings: Settings,
+) -> tuple[list[Observation], list[Row]]:
+    """Returns an observation for each complete row of one table, and the rows that lack a value."""
+    path, header = parts.table.path, parts.header
+    is_numeric = [kind is not str for kind in kinds.values()]
+    numeric_columns = [column for name, column in columns.items() if column is not None and kinds[name] is not str]
+    parse_number = parts.number_parser(numeric_columns, settings)
+
+    observations, incomplete = [], []
+    for row in parts.body:
+        if header and any(row.cells[len(header.cells) :]):
+            raise InputError(f"has more cells than the header on line {header.line}", path, row.line)
+        cells = [table_name if column is None else row[column] for column in columns.values()]
+        typed_cells = list(zip(cells, is_numeric, strict=True))
+        if any(is_missing(cell) if numeric else not cell for cell, numeric in typed_cells):
+            incomplete.append(row)
+            continue
+        try:
+            value = tuple(float(parse_number(cell)) if numeric else _as_name(cell) for cell, numeric in typed_cells)
+        except ValueError as error:
+            raise InputError(str(error), path, row.line) from error
+        observations.append(Observation(f"{path}:{row.line}", value))
+    return observations, incomplete
+
+
+def _as_name(cell: str) -> str:
+    return repr(float(cell)).removesuffix(".0") if _SAVETXT_NUMBER.fullmatch(cell) else cell
+
+
+def _similar_names(names: Iterable[str]) -> list[str]:
+    """Returns each set of names that differ only in letter case or a final dot, as "fed and Fed."."""
+    spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        groups.setdefault(normalize("NFKC", name).casefold().rstrip("."), []).append(name)
-    return [" and ".join(group) for group in groups.values() if group[1:]]
-
-
-def _named(found: Measurements, kinds: Mapping[str, type], settings: Settings, is_new: bool) -> dict[str, int]:
-    """The columns that the settings or the headings give. A new file need not be headed as the model's data was."""
-    headed = {found.heading(column).casefold(): column for column in reversed(found.used)}
-    known = {str(column + 1): column for column in found.used} | headed
-    chosen = {}
-    for name in (name for name in kinds if settings.get(name) is not None):
-        if (wanted := str(settings[name]).strip().casefold()) in known:
-            chosen[name] = known[wanted]
-        elif not (is_new and (found.head is None or name.casefold() in headed)):
-            raise InputError(f"has no column {settings[name]!r} for {name}; it has {_names(found)}", found.table.path)
-    if len(set(chosen.values())) < len(chosen):
-        raise InputError(f"one column is chosen twice, among {', '.join(chosen)}", found.table.path)
-    free = {heading: column for heading, column in headed.items() if column not in chosen.values()}
-    return {name: free[name.casefold()] for name in kinds if name.casefold() in free} | chosen
-
-
-def _inferred(found: Measurements, kinds: Mapping[str, type], chosen: Mapping[str, int]) -> dict[str, int]:
-    """The same, and the other columns in order. Wherever they stand, words are not taken for numbers."""
-    names = [name for name in kinds if name not in chosen]
-    left = [column for column in found.used if column not in chosen.values()]
-    if not names:
-        return dict(chosen)
-    if len(left) > len(names) and _counts(found, left[0]):
-        del left[0]
-    words, texts = [column for column in left if _has_words(found, column)], [n for n in names if kinds[n] is str]
-    if len(left) > len(names):
-        left = [column for column in left if column not in words or not _REMARKS.fullmatch(found.heading(column))]
-        words = [column for column in words if column in left]
-    if len(words) == len(texts) or not texts:
-        names.sort(key=lambda name: name not in texts)
-        left = words[: len(texts)] + [column for column in left if column not in words]
-    if len(left) != len(names):
-        cause = f"has too {'few' if len(left) < len(names) else 'many'} columns for {', '.join(kinds)}"
-    elif odd := [name for name, column in zip(names, left, strict=True) if name in texts and _measures(found, column)]:
-        cause = f"has measurements where {odd[0]} would stand"
-    else:
-        return {**chosen, **dict(zip(names, left, strict=True))}
-    advice = "choose by heading or number with " + " ".join(f"--set {name}=COLUMN" for name in names)
-    raise InputError(f"{cause}: it has {_names(found)}; {advice}", found.table.path)
-
-
-def _measures(found: Measurements, column: int) -> bool:
-    """Whether the cells are numbers that seldom come again, as names do."""
-    cells = [row[column] for row in found.body]
-    return len(set(cells)) > max(len(cells) * 0.6, 2) and not _has_words(found, column)
-
-
-def _counts(found: Measurements, column: int) -> bool:
-    cells = [row[column] for row in found.body]
-    return found.may_count(column) and all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
-
-
-def _has_words(found: Measurements, column: int) -> bool:
-    cells = [row[column] for row in found.body if not is_missing(row[column])]
-    return sum(map(is_number, cells)) <= len(cells) / 2
-
-
-def _name(found: Measurements, column: int) -> str:
-    return repr(found.heading(column)) if found.heading(column) else f"column {column + 1}"
-
-
-def _names(found: Measurements) -> str:
-    return some([_name(found, column) for column in found.used], 12)
+        spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), []).append(name)
+    return [" and ".join(similar) for similar in spellings.values() if len(similar) > 1]

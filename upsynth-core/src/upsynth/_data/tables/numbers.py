@@ -1,4 +1,4 @@
-"""Numbers as people write them: with a decimal point or a decimal comma, and perhaps with marks between thousands."""
+"""Parses numbers as people write them: with a decimal point or comma, and perhaps with marks between thousands."""
 
 from __future__ import annotations
 
@@ -8,68 +8,83 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{thousands} '’])(?:\d\d\d?(?P=mark))*\d{{3}}"
-    fraction = "*" if decimal == "." else "+"  # A comma with no digit after it parts two numbers.
+    fraction = "*" if decimal == "." else "+"  # A comma with no digit after it separates two numbers.
     return re.compile(rf"[-+−]?(?:(?:\d+|{grouped})(?:[{decimal}]\d{fraction})?|[{decimal}]\d+)(?:[eE][-+−]?\d+)?")
 
 
-_WRITTEN = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
-_PLAIN = {
+_PATTERNS = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
+"""How a number is written with each decimal mark."""
+_TO_PYTHON = {
     "point": str.maketrans("−", "-", ", '’"),
     "comma": str.maketrans("−,", "-.", ". '’"),
 }
-_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_USUAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?").fullmatch
-_LONGEST = 400  # A float has no more digits.
+"""For each decimal mark, the translation into text that `float` reads."""
+_AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?")
+"""Most cells have this form, which `float` reads as it stands."""
+_MOST_CHARACTERS = 400
+"""No float needs more, and `int` refuses very long text."""
 
 
 def is_number(cell: str) -> bool:
-    return bool(_WRITTEN["point"].fullmatch(cell) or _WRITTEN["comma"].fullmatch(cell))
+    """Returns whether the cell is a number with either decimal mark."""
+    return bool(_PATTERNS["point"].fullmatch(cell) or _PATTERNS["comma"].fullmatch(cell))
 
 
-class Numbers:
-    """Reads the numbers of one table. 1,500 and 1.500 can be read in two ways, which its other cells may settle."""
+def is_missing(cell: str) -> bool:
+    """Returns whether a cell in a column of numbers stands for a missing value."""
+    return cell.lower() in ("", "nan", "na", "null", "none")
+
+
+class NumberParser:
+    """Parses the numbers of one table, whose other cells often settle whether 1,500 is 1500 or 1.5.
+
+    `cells` are all the cells that will be parsed. `decimal` is the user's setting, "point" or "comma", which applies
+    where the cells do not settle it. `is_text` is false for a workbook or a DataFrame, where a point is always decimal.
+    In text with no comma a point is decimal too, unless the table `may_have_thousands_points`.
+    """
 
     def __init__(
-        self, cells: Iterable[str], decimal: str | None = None, is_text: bool = True, is_doubtful: bool = False
+        self,
+        cells: Iterable[str],
+        decimal: str | None = None,
+        is_text: bool = True,
+        may_have_thousands_points: bool = False,
     ) -> None:
-        """`decimal` is the user's word, for when they do not. Unless `is_text`, upsynth itself wrote the points.
-
-        With no comma in sight a point is a decimal one, unless the table `is_doubtful`.
-        """
-        marked = [cell for cell in cells if "," in cell or (is_text and "." in cell)]
-        self._is_text, self._decimal = is_text, "point"
-        if any("," in cell for cell in marked) or decimal == "comma" or is_doubtful:
-            shown = {ways[0] for cell in set(marked) if len(ways := _ways(cell)) == 1}
-            self._decimal = shown.pop() if len(shown) == 1 else decimal or "auto"
+        self._is_text = is_text
+        self._decimal: str | None = "point"
+        marked = {cell for cell in cells if "," in cell or (is_text and "." in cell)}
+        if any("," in cell for cell in marked) or decimal == "comma" or may_have_thousands_points:
+            certain = {marks[0] for marks in map(_possible_marks, marked) if len(marks) == 1}
+            self._decimal = certain.pop() if len(certain) == 1 else decimal
 
     def __call__(self, cell: str) -> float:
-        """A whole number is an exact int. Raises ValueError, in words for the user, if the cell is no sure number."""
-        if self._decimal == "point" and _USUAL(cell):
+        """Returns the cell's number, as an exact int if it is whole. Raises ValueError with a message for the user."""
+        if self._decimal == "point" and _PLAIN_NUMBER.fullmatch(cell):
             return int(value) if (value := float(cell)).is_integer() else value
-        way = "point" if _WRITTEN["point"].fullmatch(cell) else "comma" if _WRITTEN["comma"].fullmatch(cell) else None
-        if self._decimal != "point" and _EITHER_WAY.fullmatch(cell) and (self._is_text or "," in cell):
-            way = self._decimal
-        if way == "auto":
-            whole, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".")
-            advice = "write it as one of those, or add --set decimal=point or decimal=comma"
-            raise ValueError(f"{cell!r} may be {whole} or {fraction}; {advice}")
-        text = cell.translate(_PLAIN[way]) if way and len(cell) < _LONGEST else "nan"
+        mark = self._decimal_mark(cell)
+        text = cell.translate(_TO_PYTHON[mark]) if mark and len(cell) < _MOST_CHARACTERS else "nan"
         if not math.isfinite(value := float(text)):
             raise ValueError(f"{cell[:40]!r} is not a number; write one such as -1.5")
         if (whole := re.sub(r"\.0*$", "", text)).lstrip("+-").isdigit():
             return int(whole)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
+    def _decimal_mark(self, cell: str) -> str | None:
+        """Returns the mark with which to read the cell, or None if it is no number."""
+        if not (_AMBIGUOUS.fullmatch(cell) and (self._is_text or "," in cell)):
+            return next((mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)), None)
+        if self._decimal is None:
+            whole, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".")
+            advice = "write it as one of those, or add --set decimal=point or decimal=comma"
+            raise ValueError(f"{cell!r} may be {whole} or {fraction}; {advice}")
+        return self._decimal
 
-def _ways(cell: str) -> list[str]:
-    return [way for way, pattern in _WRITTEN.items() if pattern.fullmatch(cell)]
 
-
-def is_missing(cell: str) -> bool:
-    """Where a number belongs, these are no words."""
-    return cell.lower() in ("", "nan", "na", "null", "none")
+def _possible_marks(cell: str) -> list[str]:
+    return [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
 
 
 def check_thousands(cells: Sequence[str], separator: str) -> None:

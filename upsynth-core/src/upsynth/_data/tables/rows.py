@@ -1,9 +1,12 @@
-"""Tables in which each row of numbers is an observation."""
+"""Reads tables in which each row of numbers is an observation."""
 
 from __future__ import annotations
 
+import re
+
 from upsynth._data.datasets import Dataset, Observation
-from upsynth._data.tables.measurements import Measurements, is_heading, measurements
+from upsynth._data.tables.headers import is_heading
+from upsynth._data.tables.measurements import Measurements, find_measurements
 from upsynth._data.tables.numbers import check_thousands, is_missing
 from upsynth._data.tables.reading import Sources, read_tables
 from upsynth._errors import InputError
@@ -11,40 +14,60 @@ from upsynth._objective.description_length import Settings
 
 
 def read_numbers(paths: Sources, settings: Settings | None = None, *, is_new: bool = False) -> Dataset:
-    """An observation for each row of the tables: the tuple of its numbers, with None for one that is missing.
+    """Returns an observation for each row of the tables: the tuple of its numbers, with None for a missing one.
 
     A row ends at its last number. It is named by its label, if the first column has labels, and otherwise FILE:LINE.
+    `is_new` says that the settings were chosen for other files, as in `read_tables`.
     """
     tables, notes = read_tables(paths, settings, is_new=is_new)
-    observations = []
+    observations: list[Observation] = []
     for table in tables:
-        found, lacking = measurements(table, settings or {}), []
-        labelled = _has_labels(found)
-        last = next((i for i in found.used[::-1] if not (found.heading(i) and found.has_words(i))), found.used[-1])
-        columns = range(found.used[0] + labelled, last + 1)
-        number = found.numbers(columns, settings or {})
-        for row in found.body:
-            cells = row.cells[columns.start : columns.stop]
-            try:
-                check_thousands(cells, table.separator)
-                values = [None if is_missing(cell) else number(cell) for cell in cells]
-            except ValueError as error:
-                raise InputError(str(error), table.path, row.line) from error
-            while values and values[-1] is None:
-                values.pop()
-            if values:
-                name = (labelled and row[found.used[0]]) or f"{table.path}:{row.line}"
-                observations.append(Observation(name, tuple(values)))
-            else:
-                lacking.append(row)
-        notes += found.notes(
-            "as rows of numbers" + " after a label" * labelled + " before remarks" * (last < found.used[-1]), lacking
-        )
+        dataset = _read_table(find_measurements(table, settings or {}), settings or {})
+        observations += dataset.observations
+        notes += dataset.notes
     return Dataset(observations, notes)
 
 
-def _has_labels(found: Measurements) -> bool:
-    """Whether the first column names or counts the rows."""
-    first, *others = found.used
-    are_words = all(is_heading([row[first]]) and not is_missing(row[first]) for row in found.body)
-    return bool(others) and (are_words or (found.head is not None and found.may_count(first)))
+def _read_table(parts: Measurements, settings: Settings) -> Dataset:
+    table, used = parts.table, parts.used_columns
+    has_labels = _has_labels(parts)
+    last_numeric = next((column for column in reversed(used) if not _holds_remarks(parts, column)), used[-1])
+    columns = range(used[0] + 1 if has_labels else used[0], last_numeric + 1)
+    parse_number = parts.number_parser(columns, settings)
+
+    observations, empty_rows = [], []
+    for row in parts.body:
+        cells = row.cells[columns.start : columns.stop]
+        try:
+            check_thousands(cells, table.separator)
+            values = [None if is_missing(cell) else parse_number(cell) for cell in cells]
+        except ValueError as error:
+            raise InputError(str(error), table.path, row.line) from error
+        while values and values[-1] is None:
+            values.pop()
+        if values:
+            label = row[used[0]] if has_labels else ""
+            observations.append(Observation(label or f"{table.path}:{row.line}", tuple(values)))
+        else:
+            empty_rows.append(row)
+
+    how_read = "as rows of numbers"
+    if has_labels:
+        how_read += " after a label"
+    if last_numeric < used[-1]:
+        how_read += " before remarks"
+    return Dataset(observations, parts.notes(how_read, empty_rows))
+
+
+def _has_labels(parts: Measurements) -> bool:
+    """Returns whether the first column names or numbers the rows."""
+    first, *others = parts.used_columns
+    has_words = all(is_heading([row[first]]) and not is_missing(row[first]) for row in parts.body)
+    return bool(others) and (has_words or (parts.header is not None and parts.has_index_heading(first)))
+
+
+def _holds_remarks(parts: Measurements, column: int) -> bool:
+    """Returns whether a column has a heading and holds only words. `$1.50` and `<5` are bad numbers, not words."""
+    cells = (row[column] for row in parts.body if not is_missing(row[column]))
+    has_only_words = all(is_heading([cell]) and not re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in cells)
+    return bool(parts.heading(column)) and has_only_words

@@ -14,7 +14,7 @@ from zipfile import ZipFile
 
 from upsynth._data.files import read_bytes
 from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Lines, Table, tidied, too_many, within_limits
-from upsynth._data.wording import some
+from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 
 MOST_UNPACKED_BYTES = 200_000_000
@@ -55,7 +55,7 @@ def read_workbook(path: Path, title: str | None, is_new: bool) -> Table:
     except Exception as error:  # openpyxl raises whatever its zip and XML readers do.
         raise InputError(f"is not a whole Excel workbook ({error}); save it as .xlsx or CSV", path) from error
     others = [repr(each.title) for each in sheets if each is not sheet]
-    source = f"in sheet {sheet.title!r}" + f" (not {some(others)})" * bool(others)
+    source = f"in sheet {sheet.title!r}" + f" (not {list_briefly(others)})" * bool(others)
     return Table(path, tidied(within_limits(lines, path), path), source, doubts=doubts)
 
 
@@ -81,7 +81,9 @@ def _named(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -
     by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1) if not is_new}
     by_name |= {sheet.title.strip().casefold(): sheet for sheet in sheets}
     if title.strip().casefold() not in by_name and not is_new:
-        raise InputError(f"has no sheet {title!r}; it has {some([repr(sheet.title) for sheet in sheets])}", path)
+        raise InputError(
+            f"has no sheet {title!r}; it has {list_briefly([repr(sheet.title) for sheet in sheets])}", path
+        )
     return by_name.get(title.strip().casefold())
 
 
@@ -94,7 +96,7 @@ def _likely(sheets: Sequence[Any], path: Path) -> Any:
     }
     first, *rivals = best = [sheet for sheet in sheets if ranks[sheet] == max(ranks.values())]
     if any(sum(map(len, tops[first])) < _DWARFS * sum(map(len, tops[each])) for each in rivals):
-        titles = some([repr(sheet.title) for sheet in best])
+        titles = list_briefly([repr(sheet.title) for sheet in best])
         raise InputError(f"has several sheets that may be the data ({titles}); choose one with --set sheet=NAME", path)
     return first
 
