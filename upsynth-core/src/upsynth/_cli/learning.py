@@ -37,7 +37,9 @@ def learn(
     seed: options.Seed = 0,
     ransac: Annotated[int | None, Option(metavar="SIZE", help="Learn from random samples of this size.")] = None,
     rounds: Annotated[int, Option(metavar="N", help="How many samples --ransac draws.")] = 10,
-    top: Annotated[int, Option(metavar="K", help="Also give the K shortest programs that behave differently.")] = 1,
+    top: Annotated[
+        int | None, Option(metavar="K", help="Also give the K shortest programs that behave differently.")
+    ] = None,
     start: Annotated[
         Path | None, Option(metavar="MODEL", help="Go on from this model; its data is the default.")
     ] = None,

@@ -60,6 +60,11 @@ def upsynth_settings() -> Sequence[Setting]:
     """The keys of `--set`."""
 
 
+@_hook
+def upsynth_defaults(settings: Settings) -> Mapping[str, Any]:
+    """The domain's own defaults for options of `learn`, by name. Only `top` can be given."""
+
+
 @_gathering_hook
 def upsynth_types() -> Sequence[type]:
     """The dataclasses, attrs classes and named tuples that a saved model may hold."""

@@ -36,6 +36,7 @@ Data = Dataset | str | PathLike[str] | DataFrame | Iterable[str | PathLike[str] 
 
 ENGINES = ("auto", "search", "reference")
 MOST_ALTERNATIVES = 100
+DEFAULT_OPTIONS = {"top": 1}
 
 
 @frozen(kw_only=True)
@@ -78,7 +79,7 @@ def learn(
     overrides: Iterable[Any] = (),
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
-    top: int = 1,
+    top: int | None = None,
     start: Model | None = None,
     library: LibrarySource = None,
 ) -> Model:
@@ -89,6 +90,8 @@ def learn(
     data and library are the defaults. `library` is one that `learn_library` found, or its file. Raises
     `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
     """
+    loaded = load_domain(domain, overrides)
+    defaults = _default_options(loaded, loaded.resolve(settings or {}))
     effort = Effort(
         engine=engine,
         timeout=timeout,
@@ -97,11 +100,9 @@ def learn(
         scheduler=scheduler,
         progress=progress,
         ransac=ransac,
-        top=top,
+        top=defaults["top"] if top is None else top,
         start=start,
     )
-    loaded = load_domain(domain, overrides)
-    loaded.resolve(settings or {})
     if start:
         if start.domain.name != loaded.name:
             raise InputError(f"the model to start from is one of {start.domain.name!r}, not of {loaded.name!r}")
@@ -118,6 +119,14 @@ def learn(
         first = next((each for each in (stop, stop.__context__) if isinstance(each, Interrupted)), None)
         raise first or Interrupted(*models) from None
     return models[0]
+
+
+def _default_options(domain: Domain, settings: Settings) -> dict[str, Any]:
+    """Returns the defaults of the options that a domain may set with `upsynth_defaults`."""
+    own = domain.call("upsynth_defaults", settings=settings) or {}
+    if not isinstance(own, Mapping) or not own.keys() <= DEFAULT_OPTIONS.keys():
+        raise DomainError(f"upsynth_defaults must return a dict whose keys are among: {', '.join(DEFAULT_OPTIONS)}")
+    return {**DEFAULT_OPTIONS, **own}
 
 
 def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | None = None) -> Dataset:

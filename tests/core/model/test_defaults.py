@@ -1,0 +1,28 @@
+"""A domain's own defaults for the options of `learn`."""
+
+from pathlib import Path
+
+import pytest
+
+import upsynth
+
+PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
+
+
+def learn(defaults, **options):
+    class Defaults:
+        @upsynth.hookimpl
+        def upsynth_defaults(self):
+            return defaults
+
+    return upsynth.learn(PLUGIN, upsynth.Dataset.of([3, 7]), overrides=[Defaults], jobs=0, **options)
+
+
+def test_the_domains_top_applies_unless_the_user_gives_one():
+    assert len(learn({"top": 2}).alternatives) == 2
+    assert learn({"top": 2}, top=1).alternatives == ()
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(upsynth.DomainError, match="upsynth_defaults must return a dict whose keys are among: top"):
+        learn({"tpo": 2})
