@@ -59,6 +59,18 @@ def locating() -> Iterator[None]:
         raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)}: {_cause(error)}") from error
 
 
+def running_hook(frame: FrameType | None) -> FrameType | None:
+    """From a thread's top frame, the latest call of the core's into a meaning, a noise model or a prior.
+
+    A domain's own search and inference, whose functions are named `upsynth_*`, keep their own time and are left out.
+    """
+    while frame and (caller := frame.f_back):
+        if _package(caller) == "upsynth" and _package(frame) not in _NOT_AUTHORS:
+            return None if frame.f_code.co_name.startswith("upsynth_") else frame
+        frame = caller
+    return None
+
+
 def obstacle(error: Exception) -> str:
     """Why the hooks failed on terms, and where."""
     return f"{_cause(error)}{place_of(error)}"

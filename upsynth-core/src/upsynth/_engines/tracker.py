@@ -10,10 +10,10 @@ from typing import Any
 
 from upsynth._domain.blame import described
 from upsynth._errors import TermError, UpsynthError
+from upsynth._language.equality import places_of
 from upsynth._language.programs import Node
 from upsynth._objective.bits import TOLERANCE, Solution
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.terms import same_kind
 
 Post = Callable[[str, Any], None]
 """Takes a topic (solution, alternative, bound, retraction, trace or note) and its news."""
@@ -22,7 +22,7 @@ Post = Callable[[str, Any], None]
 class Tracker:
     """One solve. Engines offer descriptions and prove bounds; only the four hooks' own score is believed.
 
-    With `merge`, an engine sees equal observations once, in `values`, with their number in `weights`.
+    With `merge`, an engine sees indistinguishable observations once, in `values`, with their number in `weights`.
     """
 
     def __init__(
@@ -114,17 +114,3 @@ class Tracker:
                 f"the hooks score a description at {self.target:.3f} bits, but told the solver that none is below "
                 f"{self.bound:.3f}; a hook must mean the same for terms and for plain values"
             )
-
-
-def places_of(values: Sequence[Any]) -> list[int]:
-    """For each value, its number among the distinct ones."""
-    firsts: dict[Any, tuple[int, Any]] = {}
-    places, count = [], 0
-    for value in values:
-        try:
-            place, first = firsts.setdefault(value, (count, value))
-        except TypeError:
-            place, first = count, value
-        places.append(place if same_kind(first, value) else count)
-        count += places[-1] == count
-    return places

@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 import ctypes
+import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
+
+from upsynth._domain.blame import running_hook
+
+HOOK_SECONDS = 3.0
+"""Outside the general search, a call of a hook is taken never to return after so much CPU time."""
+THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.02
+"""Seconds between checks. Waking a thread slows the search, and a timer's signal hardly does."""
+WAITING_ALLOWANCE = 10
+"""A hook that waits uses no CPU, so it is stopped after this many times its limit by the clock."""
 
 
 class OverrunError(BaseException):
@@ -17,27 +29,65 @@ class OverrunError(BaseException):
 
 
 @contextmanager
-def watchdog(activity: Callable[[], Hashable | None], seconds: Callable[[], float]) -> Iterator[None]:
-    """Raises `OverrunError` in this thread when `activity` has stayed the same, and not None, for so much CPU time.
+def watchdog(activity: Callable[[], object], seconds: Callable[[], float]) -> Iterator[None]:
+    """Raises `OverrunError` in this thread when `activity` has stayed the same, and not None, for so much CPU time."""
+    thread, done, checking = threading.get_ident(), threading.Event(), threading.Lock()
+    last, cpu, clock = None, 0.0, 0.0
 
-    A hook that waits uses none, so it gets ten times as long by the clock. Python cannot stop a call into C.
-    """
-    thread, done = threading.get_ident(), threading.Event()
-
-    def watch() -> None:
-        last, cpu, clock = None, 0.0, 0.0
-        while not done.wait(0.1):
-            spent = max(time.process_time() - cpu, (time.monotonic() - clock) / 10)
-            if (now := activity()) is not None and now == last:
-                if spent < seconds():
-                    continue
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverrunError))
+    def has_overrun() -> bool:
+        nonlocal last, cpu, clock
+        if not checking.acquire(blocking=False):
+            return False
+        try:
+            spent = max(time.process_time() - cpu, (time.monotonic() - clock) / WAITING_ALLOWANCE)
+            now = activity()
+            unchanged = now is not None and now == last
+            if unchanged and spent < seconds():
+                return False
             last, cpu, clock = now, time.process_time(), time.monotonic()
+            return unchanged
+        finally:
+            checking.release()
 
-    watcher = threading.Thread(target=watch, daemon=True)
+    def check_from_thread() -> None:
+        while not done.wait(THREAD_PERIOD):
+            if has_overrun():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverrunError))
+
+    def check_on_signal(number: int, frame: FrameType | None) -> None:
+        if has_overrun():
+            raise OverrunError
+
+    watcher = threading.Thread(target=check_from_thread, daemon=True)
     watcher.start()
     try:
-        yield
+        with _cpu_timer(check_on_signal):
+            yield
     finally:
         done.set()
         watcher.join()
+
+
+def hook_watchdog(seconds: float) -> AbstractContextManager[None]:
+    """Raises `OverrunError` when one call of a meaning, a noise model or a prior has taken so much CPU time."""
+    thread = threading.get_ident()
+    return watchdog(lambda: running_hook(sys._current_frames()[thread]), lambda: seconds)
+
+
+@contextmanager
+def _cpu_timer(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    """Calls the handler at intervals of CPU time, on a main thread of a system that has such timers.
+
+    Long arithmetic and regular expressions let no other thread run, but they do let Python handle signals.
+    """
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    outer_handler = signal.signal(signal.SIGPROF, handler)
+    outer_timer = signal.setitimer(signal.ITIMER_PROF, TIMER_PERIOD, TIMER_PERIOD)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, *outer_timer)
+        # By default, a last signal that is still on its way would end the process.
+        signal.signal(signal.SIGPROF, outer_handler or signal.SIG_IGN)

@@ -13,6 +13,7 @@ from typing import Any
 from attrs import field, frozen
 
 from upsynth._errors import DomainError
+from upsynth._language.equality import distinct, indistinguishable
 from upsynth._language.programs import as_tuple
 
 Price = float | Callable[[Any], float]
@@ -41,41 +42,56 @@ class Hole:
         raise DomainError(f"the values of a {type(self).__name__} hole cannot be listed")
 
 
-def _priced(options: Iterable[Hashable], bits: Price) -> dict[Any, float]:
-    costs = {option: bits(option) if callable(bits) else bits for option in options}
-    return {option: cost for option, cost in costs.items() if cost != math.inf}
+def _priced(options: Iterable[Hashable], bits: Price) -> list[tuple[Any, float]]:
+    """The options that are allowed, each with its bits."""
+    priced = ((option, bits(option) if callable(bits) else bits) for option in options)
+    return [(option, cost) for option, cost in priced if cost != math.inf]
 
 
-@frozen(cache_hash=True)
+@frozen(unsafe_hash=True, cache_hash=True)
 class Choice(Hole):
-    """One of `options`. `bits` is a number or a function of the option; by default all are equally likely."""
+    """One of `options`. `bits` is a number or a function of the option; by default all are equally likely.
+
+    Options that are equal but behave differently, such as 1 and True, are different options.
+    """
 
     options: tuple[Hashable, ...] = field(converter=as_tuple)
     bits: Price | None = None
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Choice and self.bits == other.bits and indistinguishable(self.options, other.options)
+
     @cached_property
-    def costs(self) -> dict[Any, float]:
-        return _priced(self.options, math.log2(len(set(self.options)) or 1) if self.bits is None else self.bits)
+    def priced(self) -> list[tuple[Any, float]]:
+        """Each option that is allowed, once, with its bits."""
+        options = distinct(self.options)
+        return _priced(options, math.log2(len(options) or 1) if self.bits is None else self.bits)
+
+    @cached_property
+    def _costs(self) -> dict[Any, float]:
+        return dict(self.priced)
 
     def cost(self, value: Any) -> float:
-        return self.costs.get(value, math.inf)
+        if len(self._costs) == len(self.priced):
+            return self._costs.get(value, math.inf)
+        return next((cost for option, cost in self.priced if indistinguishable(option, value)), math.inf)
 
     def least(self) -> float:
         return self._least
 
     @cached_property
     def _least(self) -> float:
-        return min(self.costs.values(), default=math.inf)
+        return min((cost for _, cost in self.priced), default=math.inf)
 
     def draw(self, rng: Random) -> Any:
         least = self._least
-        return rng.choices(list(self.costs), [2 ** (least - cost) for cost in self.costs.values()])[0]
+        return rng.choices(self.priced, [2 ** (least - cost) for _, cost in self.priced])[0][0]
 
     def count(self) -> float:
-        return len(self.costs)
+        return len(self.priced)
 
     def values(self) -> Iterable[Any]:
-        return self.costs
+        return [option for option, _ in self.priced]
 
 
 @frozen
@@ -191,7 +207,9 @@ class Subset(Hole):
 
     @cached_property
     def costs(self) -> dict[Any, float]:
-        return _priced(self.options, self.bits)
+        if len(distinct(self.options)) > len(set(self.options)):
+            raise DomainError("a Subset has options that are equal but differ, such as 1 and True; give them one type")
+        return dict(_priced(self.options, self.bits))
 
     def cost(self, value: Any) -> float:
         return sum(self.costs.get(option, math.inf) for option, member in value.items() if member)

@@ -80,8 +80,9 @@ def _grammar(model: Model) -> Iterator[Any]:
 def _part(part: Part) -> Any:
     """Options may print differently in each process, as sets do, so their costs stand for them."""
     if isinstance(part, Choice | Subset):
-        simple = sorted(repr(option) for option in part.costs if isinstance(option, str | int | float | None))
-        return simple, len(part.costs), f"{math.fsum(part.costs.values()):.6f}"
+        priced = part.priced if isinstance(part, Choice) else part.costs.items()
+        simple = sorted(repr(option) for option, _ in priced if isinstance(option, str | int | float | None))
+        return simple, len(priced), f"{math.fsum(cost for _, cost in priced):.6f}"
     if isinstance(part, str | Opaque):
         return part if isinstance(part, str) else "opaque"
     fields = (getattr(part, name) for name in inspect.signature(type(part)).parameters)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from attrs import define, field, frozen
 
 from upsynth._engines.search.campaign import Errors
+from upsynth._language.equality import indistinguishable
 from upsynth._objective.bits import TOLERANCE, Solution
 from upsynth._scheduling.jobs import Ending
 
@@ -58,6 +59,9 @@ class Findings:
     _provers: dict[str, str] = field(factory=dict)
     _islands: dict[tuple[bool, str, int], Attempt] = field(factory=dict)
     _alternatives: dict[bytes, tuple[str, Solution]] = field(factory=dict)
+    """The shortest description of each behaviour, with its sketch."""
+    _leaders: list[tuple[bytes, Solution]] = field(factory=list)
+    """Each description that was among the shortest when it was reported, with its behaviour."""
 
     @bounds.default
     def _floors(self) -> dict[str, float]:
@@ -119,13 +123,14 @@ class Findings:
         """Each with its sketch, the best first."""
         if not (best := self.best) or not best.solution:
             return []
-        others = sorted(self._alternatives.values(), key=lambda pair: pair[1].bits.total)
-        if others and all(each.program != best.solution.program for _, each in others):
-            del others[: others[0][1].bits.total < best.total + TOLERANCE]  # It is the best in other words.
+        own = next((key for key, solution in self._leaders if _have_one_program(solution, best.solution)), None)
+        others = [pair for key, pair in self._alternatives.items() if key != own]
+        others.sort(key=lambda pair: pair[1].bits.total)
         kept = [(best.sketch, best.solution)]
         for pair in others:
-            kept += [pair] * all(pair[1].program != each.program for _, each in kept)
-        return kept[: self.top]
+            if len(kept) < self.top and not any(_have_one_program(pair[1], other) for _, other in kept):
+                kept.append(pair)
+        return kept
 
     @property
     def bar(self) -> float:
@@ -157,6 +162,8 @@ class Findings:
             self.traces[attempt.sketch] = old | news if attempt.kind == "solve" and _both_dicts(old, news) else news
         elif topic == "alternative":
             behaviour, solution = news
+            if solution.bits.total < self.total + TOLERANCE:
+                self._leaders.insert(0, news)
             known = self._alternatives.get(behaviour)
             if solution.bits.total < (known[1].bits.total - TOLERANCE if known else math.inf):
                 self._alternatives[behaviour] = attempt.sketch, solution
@@ -178,6 +185,10 @@ class Findings:
         if (now.best, now.bound) != (previous.best, previous.bound):
             self.history.append(now)
         return now
+
+
+def _have_one_program(a: Solution, b: Solution) -> bool:
+    return a.program == b.program and indistinguishable(a.program, b.program)
 
 
 def _both_dicts(a: Any, b: Any) -> bool:

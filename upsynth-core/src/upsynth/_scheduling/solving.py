@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from hashlib import blake2b
 
 from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
 from upsynth._engines import reference, routes, warm_start
+from upsynth._engines.behaviour import behaviour
 from upsynth._engines.deepening import is_recursive
 from upsynth._engines.inference import complete
-from upsynth._engines.search.closeness import digest
 from upsynth._engines.search.rounds import play
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
+from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
 from upsynth._errors import DomainError, InputError, TermError
 from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
@@ -41,6 +41,8 @@ def run(job: Job, post: Post) -> Ending:
         ending.failure = f"The solver gave up: {error}." if tracker.seconds > 0.1 else ""
     except MemoryError:
         ending.failure = "The solver ran out of memory."
+    if job.top > 1 and tracker.best:
+        _post_alternative(tracker, tracker.best)
     ending.bound, ending.route = tracker.bound, tracker.route
     ending.hurried = tracker.hurried or tracker.seconds < 0.1
     return ending
@@ -73,10 +75,11 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
     if sketch.concrete_only or job.engine == "search":
         return False
     try:
-        _compile(job, tracker)
+        with hook_watchdog(HOOK_SECONDS):
+            _compile(job, tracker)
     except (GaveUpError, MemoryError, TimeoutError, InputError):
         raise
-    except Exception as error:  # Whatever stops the hooks on terms, they can still be run.
+    except (Exception, OverrunError) as error:  # Whatever stops the hooks on terms, they can still be run.
         if not is_searchable(sketch) or (isinstance(error, DomainError) and not isinstance(error, TermError)):
             raise
         tracker.retract()
@@ -132,9 +135,8 @@ def _propose(job: Job, tracker: Tracker) -> None:
 
 
 def _post_alternative(tracker: Tracker, solution: Solution) -> None:
-    run = tracker.objective.runner(solution.program)
-    behaviour = blake2b(b"".join(digest(run(hidden).value) for hidden in solution.inputs)).digest()
-    tracker.post("alternative", (behaviour, solution))
+    inputs = list(dict(zip(tracker.places, solution.inputs, strict=True)).values())
+    tracker.post("alternative", (behaviour(tracker.objective, solution.program, inputs, tracker.values), solution))
 
 
 def _compile(job: Job, tracker: Tracker) -> None:

@@ -10,8 +10,8 @@ from attrs import evolve, frozen
 
 from upsynth._engines.search.campaign import Campaign, Outcome, Round, Seed
 from upsynth._engines.search.trees import is_searchable
-from upsynth._engines.tracker import places_of
 from upsynth._errors import DomainError, InputError
+from upsynth._language.equality import places_of
 from upsynth._language.grammar import Sketch
 from upsynth._objective.bits import TOLERANCE
 from upsynth._scheduling.findings import Attempt, Findings

@@ -9,8 +9,9 @@ from functools import wraps
 from typing import Any
 
 from upsynth._errors import TermError
+from upsynth._language.equality import indistinguishable
 from upsynth._symbolic.logic import all_of, among, any_of, not_
-from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word, same_kind
+from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word
 
 MOST_COMBINATIONS = 2_000_000
 
@@ -63,7 +64,7 @@ def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
 
 def _unblurred(firsts: dict[Any, Any], value: Any) -> Any:
     """Cases are keyed by their values, which would make one case of 1, 1.0 and True."""
-    if not same_kind(first := firsts.setdefault(value, value), value):
+    if not indistinguishable(first := firsts.setdefault(value, value), value):
         raise TermError(
             f"a hook gives both {first!r:.40} and {value!r:.40}, which terms cannot tell apart; use one type"
         )
@@ -83,7 +84,8 @@ def from_guards(guards: dict[Any, Any]) -> Any:
 
 def choice(variable: Variable, options: Sequence[Any]) -> Any:
     """The option at the variable's index."""
-    return from_guards({option: among(variable, 1 << i) for i, option in enumerate(options)})
+    firsts: dict[Any, Any] = {}
+    return from_guards({_unblurred(firsts, option): among(variable, 1 << i) for i, option in enumerate(options)})
 
 
 def pick_case(condition: Truth, then: Any, otherwise: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, TypeVar
@@ -146,14 +145,3 @@ def walk(roots: Iterable[Any]) -> Iterator[Term]:
             stack.pop()
             if parent is not None:
                 yield parent
-
-
-def same_kind(a: Any, b: Any) -> bool:
-    """For equal values: whether no code could tell them apart, as it can 1, 1.0 and True."""
-    if a is b:
-        return True
-    if type(a) is not type(b):
-        return False
-    if isinstance(a, tuple):
-        return all(map(same_kind, a, b))
-    return type(a) is not float or math.copysign(1, a) == math.copysign(1, b)

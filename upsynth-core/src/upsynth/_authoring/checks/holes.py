@@ -50,7 +50,9 @@ def _parts(space: Any) -> Iterator[Any]:
 
 
 def stated_costs(part: Hole | Repeat) -> list[Any]:
-    if isinstance(part, Choice | Subset):
+    if isinstance(part, Choice):
+        return [cost for _, cost in part.priced]
+    if isinstance(part, Subset):
         return list(part.costs.values())
     if isinstance(part, Text):
         return [part.bits, part.bits_each]

@@ -14,6 +14,7 @@ from typing import Any
 
 from upsynth._engines.compiling.problem import unknown_bits
 from upsynth._engines.compiling.unknowns import Unknown, unknown_input
+from upsynth._language.equality import indistinguishable
 from upsynth._language.holes import Text
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
@@ -43,7 +44,7 @@ class Narrower:
         return [fill(space, iter(values)) for values in product(*choices)]
 
     def _strings(self, space: Any, value: Any) -> Iterator[list[Any] | None]:
-        if space is not self._space and space != self._space:
+        if not indistinguishable(space, self._space):
             first = len(self._pool.variables)
             self._space, hidden = space, unknown_input(space, self._pool)
             self._texts = [each for each in self._pool.variables[first:] if isinstance(each.values, Text)]

@@ -11,6 +11,7 @@ from typing import Any
 from upsynth._engines.compiling.aliasing import copied, is_fixed, snapshot
 from upsynth._engines.compiling.unknowns import Unknown, priced, unknown
 from upsynth._errors import DomainError, TermError
+from upsynth._language.equality import indistinguishable
 from upsynth._language.grammar import Part, Repeat, Rule, Sketch
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
@@ -20,7 +21,7 @@ from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.logic import all_of, among, implies, not_
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
-from upsynth._symbolic.terms import Assignment, Pool, same_kind
+from upsynth._symbolic.terms import Assignment, Pool
 
 MOST_NODES, DEEPEST = 100_000, 100
 _IMPOSSIBLE = Unknown(None, math.inf, 0.0, lambda answer: None, False)
@@ -174,7 +175,7 @@ class _Generator:
                 first, result = memory.get(state, (state, None))
             except TypeError:  # An unhashable state is evaluated each time.
                 return function(state)
-            if result is None or not same_kind(first, state):
+            if result is None or not indistinguishable(first, state):
                 result = self.machine.run(function, state)
                 if not is_fixed(state) or not is_fixed(result.value, copying=True):
                     self.machine.require(result.condition)

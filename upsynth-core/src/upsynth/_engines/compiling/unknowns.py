@@ -52,7 +52,7 @@ def unknown(hole: Hole, pool: Pool) -> Unknown:
 
 @unknown.register
 def _choice(hole: Choice, pool: Pool) -> Unknown:
-    options, costs = list(hole.costs), list(hole.costs.values())
+    options, costs = list(hole.values()), [cost for _, cost in hole.priced]
     if not options:
         return Unknown(None, math.inf, 0.0, lambda answer: None, False)
     variable = pool.variable(len(options))

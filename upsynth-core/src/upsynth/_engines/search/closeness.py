@@ -5,7 +5,6 @@ All of this only steers the search. Bits come from the hooks alone.
 
 from __future__ import annotations
 
-import marshal
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -86,11 +85,3 @@ def is_patterned(residuals: Sequence[Sequence[float]]) -> bool:
     """Whether neighbours err the same way, as they do under a formula that is only nearly right."""
     pairs = [pair for each in residuals for pair in pairwise(each)]
     return len(pairs) > 1 and sum(a * b for a, b in pairs) * math.sqrt(len(pairs)) > sum(a * a for a, _ in pairs)
-
-
-def digest(output: Any) -> bytes:
-    """Equal for outputs that are alike."""
-    try:
-        return marshal.dumps(output, 2)  # Later versions depend on how objects are shared.
-    except ValueError:
-        return repr(output).encode(errors="replace")

@@ -111,7 +111,7 @@ def _programs(trees: Trees, most: float) -> float:
         if counted.cache_info().currsize > MOST_STATES:
             return at((trees.least(part), ENDLESS))
         if isinstance(part, Choice):
-            return at(*Counter(part.costs.values()).items())
+            return at(*Counter(cost for _, cost in part.priced).items())
         if isinstance(part, Text):
             return at(*((part.bits + n * part.bits_each, len(part.alphabet) ** min(n, 100)) for n in part.lengths))
         if isinstance(part, Hole):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from upsynth._engines.search.closeness import digest, leaves, offs
+from upsynth._engines.behaviour import digest
+from upsynth._engines.search.closeness import leaves, offs
 from upsynth._engines.search.reals import Reals
 from upsynth._engines.search.running import GAIN, Case, Runner, Values
 from upsynth._engines.search.trees import Tree

@@ -12,7 +12,7 @@ from random import Random
 from statistics import median
 from typing import Any
 
-from upsynth._engines.search.closeness import digest
+from upsynth._engines.behaviour import digest
 from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
@@ -313,7 +313,8 @@ class Island:
     def _admit(self, tree: Tree, fits: list[Fit], bits: float) -> None:
         new, form = Member(tree, bits, fits, _sum(fits, self.cases)), self._form(tree)
         # A formula that fits as well as another is nearly always the same one, rearranged.
-        behaviour = self._behaviour() if form is tree and not self.cases[0].reals else f"{new.data:.5g}"
+        is_fitted = form is not tree or self.cases[0].reals
+        behaviour = None if is_fitted else self._behaviour(), f"{new.data:.5g}"
         self._found(new)
         if self.own.admit(new, behaviour, form):
             self._simplifications = ((each, new) for each in self._mutator.simpler(tree))

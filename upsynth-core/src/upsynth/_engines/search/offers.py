@@ -6,22 +6,16 @@ import math
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from hashlib import blake2b
 from random import Random
 
+from upsynth._engines.behaviour import behaviour
 from upsynth._engines.search.campaign import Round
-from upsynth._engines.search.closeness import digest
 from upsynth._engines.search.inputs import Effort, Fit, Fitter
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.running import GAIN, Case, Runner
 from upsynth._engines.search.trees import Tree
-from upsynth._engines.search.values import draw
 from upsynth._engines.tracker import Tracker
-from upsynth._language.holes import Real
 from upsynth._objective.bits import Solution
-
-PROBES = 48
-"""Two alternatives differ if they do on one of so many inputs."""
 
 
 class Offers:
@@ -58,7 +52,7 @@ class Offers:
         for member in members[: 8 * self.work.top]:
             if len(behaviours) == self.work.top:
                 break
-            if (key := self.behaviour(member.tree, member.total) if self.work.top > 1 else b"") in behaviours:
+            if (key := self.behaviour(member.tree, member.fits) if self.work.top > 1 else b"") in behaviours:
                 continue
             behaviours.add(key)
             outdone = self.work.top == 1 and member.total > self.work.sample_best + 0.01 and self.work.best < math.inf
@@ -93,17 +87,12 @@ class Offers:
         )
         self.tracker.keep(solution)
         if self.work.top > 1:
-            self.tracker.post("alternative", (self.behaviour(tree, solution.bits.total), solution))
+            self.tracker.post("alternative", (self.behaviour(tree, fits), solution))
         return solution.bits.total
 
-    def behaviour(self, tree: Tree, total: float) -> bytes:
-        """Real numbers are never fitted alike twice, so programs that have them count as one if they fit as well."""
-        if self.case(0).reals or any(isinstance(site.part, Real) for site in self.runner.trees.sites(tree)):
-            return f"{total - self.runner.trees.bits(tree):.0f}".encode()
-        runner, rng, outputs = Runner(self.tracker.objective, math.inf), Random(0), blake2b()
-        runner.load(tree)
-        for rank in range(PROBES):
-            case = self.case(rank % len(self.order))
-            runner.cost(case, tuple(draw(hole, case.hints, rng) for hole in case.holes), score=False)
-            outputs.update(digest(runner.output))
-        return outputs.digest()
+    def behaviour(self, tree: Tree, fits: Sequence[Fit]) -> bytes:
+        """What the program does on the observations that it has been fitted to, and on other inputs."""
+        ranks = sorted(range(len(fits)), key=self.order.__getitem__)
+        inputs = [self.case(rank).build(fits[rank].values) for rank in ranks]
+        values = [self.case(rank).value for rank in ranks]
+        return behaviour(self.tracker.objective, self.runner.trees.node(tree), inputs, values)

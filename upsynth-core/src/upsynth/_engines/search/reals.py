@@ -12,7 +12,7 @@ import lazy_loader
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth._engines.search.closeness import digest
+from upsynth._engines.behaviour import digest
 from upsynth._engines.search.running import IMPOSSIBLE, Case, Runner, Values
 from upsynth._engines.search.trees import Site, Tree, replaced
 from upsynth._engines.search.values import draw

@@ -82,7 +82,7 @@ class _Player:
             total = self.offers.offer(tree, fits)
             if work.top == 1:
                 return min(work.bar, tracker.target)
-            key = self.offers.behaviour(tree, total)
+            key = self.offers.behaviour(tree, fits)
             totals[key] = min(total, totals.get(key, math.inf))
             return min([work.bar, *sorted(totals.values())[work.top - 1 :]])
 

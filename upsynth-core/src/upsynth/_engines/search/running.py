@@ -34,10 +34,14 @@ GAIN = 1e-6
 """A smaller fall in bits is rounding."""
 IMPOSSIBLE = 1e12
 """Stands for infinite bits, so that a program which explains more of the observations still ranks higher."""
+HUGE = 1e9
+"""The bits past which a run's cost counts by its logarithm, so that every possible run ranks above `IMPOSSIBLE`."""
 MISS_BITS, LEAF_BITS = 8.0, 8.0
 """Under a noise model that allows no error, what the search pretends that a miss costs, and each wrong leaf."""
 FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
+SHORT_LIMIT, SLOWEST = 0.04, 100
+"""Once a program has been stopped, more will follow. A run then gets this long, or this many times the mean run."""
 
 
 class Case:
@@ -203,7 +207,7 @@ class Runner:
         if possible:
             if bits < case.ideal_bits - GAIN:
                 case.doubt_ideal()
-            return float(own + bits) if bits < IMPOSSIBLE else IMPOSSIBLE
+            return float(own + bits) if bits < HUGE else own + HUGE * (1 + math.log(bits / HUGE))
         apart = LEAF_BITS * distance(case.ideal, output) if case.has_ideal else 0.0
         return own + case.ideal_bits + apart + (MISS_BITS if self.exact else IMPOSSIBLE)
 
@@ -231,8 +235,14 @@ class Runner:
 def guarded(runner: Runner) -> Iterator[None]:
     """For running unlikely programs, which overflow, warn and loop."""
 
+    start, fastest_mean = time.process_time(), math.inf
+
     def seconds() -> float:
-        return FIRST_LIMIT if runner.runs < WARM and not runner.errors.overran else LIMIT
+        nonlocal fastest_mean
+        if not runner.endless:
+            return FIRST_LIMIT if runner.runs < WARM else LIMIT
+        fastest_mean = min(fastest_mean, (time.process_time() - start) / runner.runs)
+        return min(LIMIT, max(SHORT_LIMIT, SLOWEST * fastest_mean))
 
     with warnings.catch_warnings(action="ignore"), watchdog(lambda: runner.runs if runner.running else None, seconds):
         yield

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
 from typing import Any
 
-from upsynth._engines.search.closeness import digest
+from upsynth._engines.behaviour import digest
 from upsynth._engines.search.population import Member
 from upsynth._engines.search.running import Case, Runner
 from upsynth._engines.search.trees import Tree, Trees, frozen, replaced

@@ -12,6 +12,7 @@ from random import Random
 from typing import Any
 
 from upsynth._engines.search.closeness import leaves
+from upsynth._language.equality import indistinguishable
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset, Text
 
 FEW = 32
@@ -136,7 +137,7 @@ def near(
 ) -> list[Any]:
     """Other values for the hole. `offs` are amounts by which the output misses the observation."""
     if hole.count() <= (MANY if thorough and isinstance(hole, Integer | Choice) else FEW):
-        return [each for each in hole.values() if each != value]
+        return [each for each in hole.values() if each != value or not indistinguishable(each, value)]
     found: list[Any]
     if isinstance(hole, Integer):
         steps = [1 << i for i in range(int(hole.count()).bit_length())] + [round(off) for off in offs]
