@@ -35,7 +35,7 @@ def test_the_probabilities_of_all_programs_add_up_to_no_more_than_one(sounds):
     @cache
     def mass(part):
         if isinstance(part, Choice):
-            return sum(2**-bits for bits in part.costs.values())
+            return sum(2 ** -part.cost(option) for option in part.values())
         if isinstance(part, Text | Repeat):
             each = mass(part.item) if isinstance(part, Repeat) else len(part.alphabet) * 2**-part.bits_each
             return sum(2**-part.bits * each**n for n in range(part.shortest, part.longest + 1))

@@ -29,10 +29,7 @@ def behaviour(objective: Objective, program: Node, inputs: Sequence[Any], values
     spaces = [objective.prior.space_for(value) for value in values]
     parts = [part for rule in objective.sketch.grammar.rules.values() for part in rule.parts]
     is_fitted = any(isinstance(part, Real) for part in [*parts, *holes_of(spaces[0])])
-    if is_fitted:
-        probes = list(map(_with_given_numbers_moved, spaces[:PROBES], inputs))
-    else:
-        probes = _random_inputs(spaces)
+    probes = list(map(_with_given_numbers_moved, spaces[:PROBES], inputs)) if is_fitted else _random_inputs(spaces)
     run, outputs = objective.runner(program), blake2b()
     for hidden in [*inputs, *probes]:
         try:

@@ -15,7 +15,7 @@ from upsynth._domain.blame import running_hook
 
 HOOK_SECONDS = 3.0
 """Outside the general search, a call of a hook is taken never to return after so much CPU time."""
-THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.02
+THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.005
 """Seconds between checks. Waking a thread slows the search, and a timer's signal hardly does."""
 WAITING_ALLOWANCE = 10
 """A hook that waits uses no CPU, so it is stopped after this many times its limit by the clock."""

@@ -72,6 +72,7 @@ class Round:
     bar: float
     sample_best: float
     exhausting: bool = False
+    expects_overruns: bool = False
     state: bytes | None = None
     seeds: Sequence[Seed] = ()
 
@@ -157,6 +158,7 @@ class Campaign:
                 bar=bar,
                 sample_best=self._lead.total,
                 exhausting=bool(provable),
+                expects_overruns=self.errors.overran,
                 state=None if provable else self._fronts[sketch].states.get(island),
                 seeds=() if island or provable else self._fronts[sketch].seeds,
             )

@@ -73,6 +73,7 @@ class _Player:
     def __init__(self, work: Round, tracker: Tracker) -> None:
         self.work, self.tracker, self.outcome = work, tracker, Outcome()
         self.runner = Runner(tracker.objective, time.monotonic() + tracker.seconds)
+        self.runner.expects_overruns = work.expects_overruns
         self.share, self.offers = slice(work.island, None, work.islands), Offers(work, tracker, self.runner)
 
     def exhaust(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import time
 import warnings
@@ -40,8 +41,8 @@ MISS_BITS, LEAF_BITS = 8.0, 8.0
 """Under a noise model that allows no error, what the search pretends that a miss costs, and each wrong leaf."""
 FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
-SHORT_LIMIT, SLOWEST = 0.04, 100
-"""Once a program has been stopped, more will follow. A run then gets this long, or this many times the mean run."""
+SHORT_LIMIT, SLOWEST = 0.004, 100
+"""Once a program has been stopped, more will follow. A run then gets this long, or this many usual runs."""
 
 
 class Case:
@@ -138,6 +139,8 @@ class Runner:
         self.noise: Any = math.inf
         self.possible = False
         self.running = False
+        self.expects_overruns = False
+        """Whether a run of this search has had to be stopped."""
         self.endless: set[Tree] = set()
         """The programs that had to be stopped, and are not run again."""
         self._noise, self._prior = objective.noise, objective.prior
@@ -225,7 +228,7 @@ class Runner:
             self.errors.programs += 1
             self.errors.first = self.errors.first or described(error)
         if isinstance(error, OverrunError | MemoryError | RecursionError):
-            self.errors.overran = True
+            self.errors.overran = self.expects_overruns = True
             self.endless.add(self._tree)
             self._function = _refused
         return 2 * IMPOSSIBLE
@@ -235,16 +238,23 @@ class Runner:
 def guarded(runner: Runner) -> Iterator[None]:
     """For running unlikely programs, which overflow, warn and loop."""
 
-    start, fastest_mean = time.process_time(), math.inf
+    checked_cpu, checked_runs, usual_seconds = time.process_time(), runner.runs, math.inf
+
+    def activity() -> object:
+        nonlocal checked_cpu, checked_runs, usual_seconds
+        cpu, runs = time.process_time(), runner.runs
+        if runs > checked_runs:
+            usual_seconds = min(usual_seconds, (cpu - checked_cpu) / (runs - checked_runs))
+        checked_cpu, checked_runs = cpu, runs
+        # A pause for a full garbage collection is not the program's fault.
+        return (runs, gc.get_stats()[-1]["collections"]) if runner.running else None
 
     def seconds() -> float:
-        nonlocal fastest_mean
-        if not runner.endless:
-            return FIRST_LIMIT if runner.runs < WARM else LIMIT
-        fastest_mean = min(fastest_mean, (time.process_time() - start) / runner.runs)
-        return min(LIMIT, max(SHORT_LIMIT, SLOWEST * fastest_mean))
+        if runner.expects_overruns:
+            return min(LIMIT, max(SHORT_LIMIT, SLOWEST * usual_seconds))
+        return FIRST_LIMIT if runner.runs < WARM else LIMIT
 
-    with warnings.catch_warnings(action="ignore"), watchdog(lambda: runner.runs if runner.running else None, seconds):
+    with warnings.catch_warnings(action="ignore"), watchdog(activity, seconds):
         yield
 
 
