@@ -11,6 +11,7 @@ from brute_force import shortest
 from upsynth import Choice, Dataset, Grammar, Permutation, Prior, Repeat, Rule, Sketch, hookimpl, transition, vectorized
 from upsynth._engines import routes
 from upsynth._engines.stepwise import branch_and_bound
+from upsynth._engines.stepwise.branch_and_bound import BranchAndBoundParameters
 
 
 @transition
@@ -88,7 +89,7 @@ def learned(domain, values, **options):
 @pytest.mark.parametrize("first_width", [1, 1500])
 @pytest.mark.parametrize("seed", range(8))
 def test_it_proves_the_optimum_alone(seed, first_width, monkeypatch):
-    monkeypatch.setattr(branch_and_bound, "FIRST_WIDTH", first_width)
+    monkeypatch.setattr(branch_and_bound, "PARAMETERS", BranchAndBoundParameters(first_width=first_width))
     monkeypatch.delattr(routes, "unknown_program")  # Any other back end would need it.
     assert learned(Tunes(), bags(seed)) == pytest.approx(shortest(Tunes(), bags(seed)), abs=1e-3)
 
@@ -109,7 +110,7 @@ def test_hooks_of_another_form_go_to_another_back_end():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_search_that_lacks_memory_claims_no_more_than_it_has_shown(seed, monkeypatch):
-    monkeypatch.setattr(branch_and_bound, "MOST_CELLS", 200)
+    monkeypatch.setattr(branch_and_bound, "PARAMETERS", BranchAndBoundParameters(most_cells=200))
     best = shortest(Tunes(), bags(seed))
     try:
         model = upsynth.learn(Tunes(), Dataset.of(bags(seed)), jobs=0)

@@ -1,4 +1,4 @@
-"""A stepwise objective laid open, for a domain that sums over programs where the engine picks the best."""
+"""A stepwise objective as arrays, for a domain that sums over all programs where the engine only finds the best."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from upsynth._engines.compiling.problem import UnsupportedError
-from upsynth._engines.stepwise.step_costs import StepCosts
-from upsynth._engines.stepwise.step_graph import Tracks
+from upsynth._engines.stepwise.step_costs import Step, StepCosts
+from upsynth._engines.stepwise.step_graph import StepGraph, emission_bits
 from upsynth._objective.description_length import Objective
 
 
 @frozen(eq=False)
-class Costs:
+class ObservationCosts:
     """One observation's bits, as arrays with an entry for each of its inputs.
 
     `base` is what no step affects, and `steps[i](emitted)` is what step `i` adds. `input(n)` is the input at entry `n`.
@@ -28,43 +28,43 @@ class Costs:
 
 
 class Steps:
-    """The programs of a stepwise sketch as a choice at each step, with every cost read from the hooks.
+    """The programs of a stepwise sketch as an independent choice at each step, with every cost read from the hooks.
 
-    `choices` has, for each step in the order of the start rule's parts, all that it can emit and the bits of saying so.
-    It is known after the first call of `costs`, which gives None unless the hooks have the form that the stepwise
-    back end needs, and no choice limits a later one.
+    `choices` has a mapping for each step, in the order of the start rule's parts: from each value that the step can
+    emit to the bits of choosing it. It is filled in by the first successful call of `costs`.
     """
 
     def __init__(self, objective: Objective) -> None:
         self.choices: Sequence[Mapping[Any, float]] = ()
         self._objective = objective
-        self._tracks: Tracks | None = None
+        self._graph: StepGraph | None = None
 
-    def costs(self, value: Any) -> Costs | None:
+    def costs(self, value: Any) -> ObservationCosts | None:
+        """Returns an observation's costs, or None if the hooks are not stepwise or a choice limits a later one."""
         try:
-            tracks = self._tracks = self._tracks or Tracks(self._objective)
-            own = StepCosts(self._objective, tracks.function, value)
-            self.choices = self.choices or _choices(tracks)
+            graph = self._graph = self._graph or StepGraph(self._objective)
+            costs = StepCosts(self._objective, graph.function, value)
+            self.choices = self.choices or _independent_choices(graph)
         except Exception:  # Whatever stops the hooks on terms, they can still be run on plain values.
             return None
 
-        def spread(row: Callable[[Any], Any]) -> Callable[[Any], NDArray[np.float64]]:
-            return lambda emitted: own.flat(row(emitted))
+        def flat_cost_function(step: Step) -> Callable[[Any], NDArray[np.float64]]:
+            bits_given = costs.cost_function(step)
+            return lambda emitted: costs.flat(bits_given(emitted))
 
-        return Costs(own.base(), [spread(own.rows(step)) for track in tracks.each for step in track.steps], own.input)
+        steps = [flat_cost_function(step) for track in graph.tracks for step in track.steps]
+        return ObservationCosts(costs.base(), steps, costs.input)
 
 
-def _choices(tracks: Tracks) -> list[dict[Any, float]]:
-    found = []
-    for track in tracks.each:
+def _independent_choices(graph: StepGraph) -> list[dict[Any, float]]:
+    """Returns the bits of each value at each step. Raises UnsupportedError if a step can start in several states."""
+    choices = []
+    for track in graph.tracks:
         states = set(track.starts)
         for _ in track.steps:
             if len(states) != 1:
                 raise UnsupportedError
             edges = list(track.edges(states.pop()))
-            prices: dict[Any, float] = {}
-            for edge in edges:
-                prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, edge.bits))
-            found.append(prices)
-            states = {edge.after for edge in edges}
-    return found
+            choices.append(emission_bits(edges))
+            states = {edge.next_state for edge in edges}
+    return choices

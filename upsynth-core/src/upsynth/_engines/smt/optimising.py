@@ -1,4 +1,4 @@
-"""The back end for any terms, on Z3."""
+"""Minimises a problem of any form with Z3: by weighted MaxSAT where that applies, and otherwise by bisection."""
 
 from __future__ import annotations
 
@@ -16,39 +16,48 @@ from upsynth._symbolic.terms import Quantity, Truth, walk
 
 
 def solve(problem: Problem, tracker: Tracker) -> None:
-    linear = not any(
+    is_linear = not any(
         isinstance(term, Quantity) and term.op == "product" for term in walk([problem.constraint, problem.cost])
     )
-    if linear and all(isinstance(atom, Truth) for atom in problem.cost.weights):
+    if is_linear and all(isinstance(atom, Truth) for atom in problem.cost.weights):
         _maxsat(problem, tracker)
     if not tracker.proven:
         _bisect(problem, tracker)
 
 
 def _bisect(problem: Problem, tracker: Tracker) -> None:
-    """Halves the gap. After each failure it tries the least improvement, which ends the proof if costs are discrete."""
+    """Bisects between the lower bound and the best total.
+
+    At the start, and whenever the lower half is empty, it asks for any improvement at all. If costs are discrete there
+    is often none, which ends the proof at once.
+    """
     session = Session(problem, tracker)
-    high, least_step = tracker.goal, True
+    high, try_any_improvement = tracker.goal, True
     while tracker.bound < high:
         session.limit(high)
-        most = high if least_step or high - tracker.bound < TOLERANCE else (tracker.bound + high) / 2
-        found = session.find(most)
+        is_narrow = high - tracker.bound < TOLERANCE
+        limit = high if try_any_improvement or is_narrow else (tracker.bound + high) / 2
+        found = session.find(limit)
         if found is None:
-            tracker.prove(most)
+            tracker.prove(limit)
         else:
             high = min(found - TOLERANCE / 2, tracker.goal)
-        least_step = found is None
+        try_any_improvement = found is None
 
 
 def _maxsat(problem: Problem, tracker: Tracker) -> None:
-    """Unsatisfiable cores raise the bound much faster than arithmetic does, when every cost is a truth's."""
+    """Solves a problem whose cost is a weighted sum of Boolean terms, with a soft constraint for each.
+
+    On such a cost, unsatisfiable cores raise the lower bound much faster than arithmetic does.
+    """
     script, cost = Script(), problem.cost
-    scale = 8 * max(1, len(cost.weights)) / TOLERANCE  # Weights are rounded down, so the bound stays a bound.
+    # Weights are scaled and rounded down to integers. The bound stays valid, and loses at limit TOLERANCE / 8.
+    scale = 8 * max(1, len(cost.weights)) / TOLERANCE
     floor = cost.constant + sum(weight for weight in cost.weights.values() if weight < 0)
     lines = [f"(assert {script.truth(problem.constraint)})"]
     for atom, weight in cost.weights.items():
-        if whole := math.floor(abs(weight) * scale):
-            lines.append(f"(assert-soft {script.truth(not_(atom) if weight > 0 else atom)} :weight {whole})")
+        if integer_weight := math.floor(abs(weight) * scale):
+            lines.append(f"(assert-soft {script.truth(not_(atom) if weight > 0 else atom)} :weight {integer_weight})")
     optimiser = z3.Optimize(ctx=z3.Context())
     optimiser.set(ctrl_c=False, timeout=milliseconds(tracker))
     optimiser.from_string("\n".join([script.take(), *lines]))
@@ -57,13 +66,14 @@ def _maxsat(problem: Problem, tracker: Tracker) -> None:
         tracker.prove(math.inf)
         return
     model = optimiser.model()
-    if all(z3.is_true(model.eval(each, model_completion=True)) for each in optimiser.assertions()):
+    if all(z3.is_true(model.eval(assertion, model_completion=True)) for assertion in optimiser.assertions()):
         problem.offer(tracker, script.read(partial(value_of, model)))
     if verdict == z3.unknown:
         raise GaveUpError(optimiser.reason_unknown())
-    paid = sum(float(model.eval(each, model_completion=True).as_fraction()) for each in _objectives(optimiser))
-    tracker.prove(floor + paid / scale)
+    tracker.prove(floor + _violated_weight(optimiser, model) / scale)
 
 
-def _objectives(optimiser: Any) -> list[Any]:
-    return [z3.ToReal(each) if each.is_int() else each for each in optimiser.objectives()]
+def _violated_weight(optimiser: Any, model: Any) -> float:
+    """Returns the total weight of the soft constraints that a model violates."""
+    objectives = [z3.ToReal(objective) if objective.is_int() else objective for objective in optimiser.objectives()]
+    return sum(float(model.eval(objective, model_completion=True).as_fraction()) for objective in objectives)

@@ -1,7 +1,9 @@
-"""The back end for programs that are sequences of steps: branch and bound, with each observation's surviving inputs.
+"""Depth-first branch and bound over the steps of a program.
 
-It suits inputs that are many but can be listed, such as permutations, which a solver must search one by one and NumPy
-takes all at once.
+A node of the search is a prefix of the program, with the inputs of each observation that could still be part of a
+better description. NumPy handles all those inputs at once, where a solver would have to branch on them. The lower bound
+lets each observation finish the program in its own way and pay a share of its bits. Where the search is slow, those
+shares are optimised by min-sum diffusion (Werner, 2007).
 """
 
 from __future__ import annotations
@@ -13,241 +15,254 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
+from upsynth._engines.stepwise.level_tables import InputColumns, LevelTable
 from upsynth._engines.stepwise.relaxation import Level, Relaxation
 from upsynth._engines.stepwise.step_costs import Floats, Indexes, StepCosts
-from upsynth._engines.stepwise.step_graph import Tracks
+from upsynth._engines.stepwise.step_graph import StepGraph
 from upsynth._engines.tracker import Tracker
-from upsynth._language.programs import Node
 
-FIRST_WIDTH = 1500
-"""The first search takes this many of each observation's most promising inputs."""
-MOST_CELLS = 40_000_000
-CELLS_A_VISIT = 4000
-"""A visit, or a table's turn in a sweep, takes as long as so many cells do, on top of its own cells."""
-SWEEPS, STALLED = 6, 0.15
-"""Tightening stops after so many sweeps, or when one closes less than this share of the gap."""
-FEW_DELAY = 1000
-"""Few observations gain little from tightening. Over their number cubed, this is how many sweeps' work it waits for."""
-DEAR = 1e7
-"""Stands for infinity where bits are subtracted. A lower cost keeps a bound true."""
+
+@frozen
+class BranchAndBoundParameters:
+    """These affect speed and memory. A bound that is proven is valid at any values. A cell is one entry of an array."""
+
+    first_width: int = 1500
+    """The first pass takes only this many of each observation's inputs, the most promising."""
+    most_cells: int = 40_000_000
+    """The limit on the size of all the tables together, about 300 MB."""
+    cells_per_call: int = 4000
+    """The fixed cost of visiting a node, or of updating a table in a sweep, as a number of cells that take as long."""
+    most_sweeps: int = 6
+    """The limit on the sweeps over all tables in one round of diffusion."""
+    least_progress: float = 0.15
+    """A round of diffusion also ends when a sweep closes less than this share of the gap."""
+    least_delay: float = 2.0
+    """Diffusion is run at a depth once the search below it has done the work of at least this many sweeps."""
+    small_data_delay: float = 1000
+    """Few observations gain little from diffusion, so the delay is this over the cube of their number, if more."""
+
+
+PARAMETERS = BranchAndBoundParameters()
+NEARLY_INFINITE = 1e7
+"""Stands for infinitely many bits where bits are subtracted. Lowering a cost keeps a lower bound valid."""
 
 
 class _TooWideError(Exception):
-    """The tables of these inputs would pass `MOST_CELLS`."""
+    """The tables for these inputs would take too much memory."""
 
 
 def solve(tracker: Tracker) -> None:
-    tracks = Tracks(tracker.objective)
-    step_costs = [StepCosts(tracker.objective, tracks.function, value) for value in tracker.values]
-    relaxation = Relaxation(tracker, tracks, step_costs)
-    bounds = [bits * weight for bits, weight in zip(relaxation.bounds, tracker.weights, strict=True)]
-    root = tracks.bits + sum(float(bits.min()) for bits in bounds)
-    tracker.prove(root)
-    if root >= tracker.goal:
+    """Raises UnsupportedError unless the sketch and the hooks have the stepwise form."""
+    root = _RootProblem(tracker)
+    tracker.prove(root.bound)
+    if root.bound >= tracker.goal:
         return
-    # An input's regret is how far it lifts the bound. One whose regret closes the gap is never needed.
-    ranks = [np.argsort(bits, kind="stable") for bits in bounds]
-    regrets = [bits[rank] - bits.min() for bits, rank in zip(bounds, ranks, strict=True)]
-
-    def search(width: int) -> None:
-        counts = [max(1, min(width, int(regret.searchsorted(tracker.goal - root)))) for regret in regrets]
-        chosen = [rank[:count] for rank, count in zip(ranks, counts, strict=True)]
-        regret = np.concatenate([each[:count] for each, count in zip(regrets, counts, strict=True)])
-        try:
-            built = _Search(tracker, tracks, step_costs, relaxation.levels, chosen, root, regret)
-        except _TooWideError:
-            built = None  # Leaving the handler frees the tables, before narrower ones are built.
-        if built is None:
-            return search(max(counts) // 2)
-        built.run()
-        left_out = min((each[width] for each in regrets if len(each) > width), default=math.inf)
-        return tracker.prove(min(root + float(left_out), tracker.goal))
-
-    for width in (FIRST_WIDTH, max(map(len, ranks))):
-        search(width)
+    for width in (PARAMETERS.first_width, root.most_inputs):
+        root.search(width)
         if tracker.proven or tracker.bound == math.inf:
             return
     tracker.post("note", "The proof would need too much memory, so the search kept to the likeliest inputs.")
 
 
-@frozen(eq=False)
-class _Fork:
-    """The edges out of one state."""
+class _RootProblem:
+    """The whole problem, with its lower `bound` and each observation's inputs in order of reduced cost.
 
-    commands: Sequence[Node]
-    bits: Floats
-    rows: Indexes
-    afters: Sequence[int]
-
-
-@frozen(eq=False)
-class _Table:
-    """One level. `costs` has a row for each emitted value, and a column for each input of each observation.
-
-    `prices` has the fewest bits of a command that emits each value. `least` is each column's least cost, with its
-    observation's share of that price.
+    An input's reduced cost is how much the bound rises if that input must be used.
     """
 
-    forks: Sequence[_Fork]
-    costs: Floats
-    prices: Floats
-    least: Floats
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker, self._graph = tracker, StepGraph(tracker.objective)
+        self._step_costs = [StepCosts(tracker.objective, self._graph.function, value) for value in tracker.values]
+        relaxation = Relaxation(tracker, self._graph, self._step_costs)
+        self._levels = relaxation.levels
+        input_bounds = [bits * weight for bits, weight in zip(relaxation.bounds, tracker.weights, strict=True)]
+        self.bound = self._graph.bits + sum(float(bits.min()) for bits in input_bounds)
+        self.most_inputs = max(map(len, input_bounds))
+        self._ranked = [np.argsort(bits, kind="stable") for bits in input_bounds]
+        with np.errstate(invalid="ignore"):  # If some observation has no possible input, the bound ends the solve.
+            self._reduced_costs = [
+                bits[ranked] - bits.min() for bits, ranked in zip(input_bounds, self._ranked, strict=True)
+            ]
+
+    def search(self, width: int) -> None:
+        """Searches among the first `width` inputs of each observation, or fewer if memory demands it."""
+        while True:
+            # An input whose reduced cost closes the gap is in no better description.
+            gap = self._tracker.goal - self.bound
+            counts = [max(1, min(width, int(costs.searchsorted(gap)))) for costs in self._reduced_costs]
+            try:
+                search = self._search_among(counts)
+            except _TooWideError:
+                width = max(counts) // 2
+            else:
+                break
+        search.run()
+        least_left_out = min((costs[width] for costs in self._reduced_costs if len(costs) > width), default=math.inf)
+        self._tracker.prove(min(self.bound + float(least_left_out), self._tracker.goal))
+
+    def _search_among(self, counts: Sequence[int]) -> _DepthFirstSearch:
+        chosen = [ranked[:count] for ranked, count in zip(self._ranked, counts, strict=True)]
+        reduced_costs = [costs[:count] for costs, count in zip(self._reduced_costs, counts, strict=True)]
+        columns = InputColumns(self._tracker, self._step_costs, chosen)
+        gap = self._tracker.goal - self.bound
+        return _DepthFirstSearch(self._tracker, self._graph, self._levels, columns, np.concatenate(reduced_costs), gap)
 
 
 @frozen(eq=False)
-class _Ahead:
-    """For each step from `depth` on, the `least` that it adds to each input, and the sum over the steps `after` it."""
+class _FutureBounds:
+    """Lower bounds on what the steps from `depth` on add to some inputs. There is a row for each of those steps.
+
+    `least` is the bound for the step itself, and `after` is the sum of the bounds for the steps after it.
+    """
 
     depth: int
     least: Floats
     after: Floats
 
     @classmethod
-    def of(cls, least: Floats, depth: int) -> _Ahead:
+    def of(cls, least: Floats, depth: int) -> _FutureBounds:
         after = np.zeros_like(least)
         after[:-1] = least[:0:-1].cumsum(0)[::-1]
         return cls(depth, least, after)
 
 
-class _Search:
-    """An exact search among the `chosen` inputs of each observation, whose `regrets` are above the bound `root`."""
+class _DepthFirstSearch:
+    """An exact search among the inputs in `columns`. Building it raises `_TooWideError` if there are too many."""
 
     def __init__(
         self,
         tracker: Tracker,
-        tracks: Tracks,
-        step_costs: Sequence[StepCosts],
+        graph: StepGraph,
         levels: Sequence[Level],
-        chosen: Sequence[Indexes],
-        root: float,
-        regrets: Floats,
+        columns: InputColumns,
+        reduced_costs: Floats,
+        gap: float,
     ) -> None:
-        self.tracker, self.tracks, self.step_costs, self.chosen = tracker, tracks, step_costs, chosen
-        self.numbers: Indexes = np.concatenate(chosen)
-        self.owners = np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
-        self.observations = np.arange(len(chosen))
-        self.weights = np.array(tracker.weights, dtype=float)[self.owners]
-        self.tables: list[_Table] = []
-        self.path: list[Any] = [None] * len(levels)
-        self.steps: list[int] = []
-        """Each table's place in the path. A step that leaves no choice is paid for at the start, and has no table."""
-        self.paid = tracks.bits
-        self.spent = self.weights * np.concatenate([a.base(b) for a, b in zip(step_costs, chosen, strict=True)])
-        for step, level in enumerate(levels):
-            table = self._table(level, tracker.goal - root, regrets)
-            if [list(fork.afters) for fork in table.forks] == [[0]]:
-                (fork,) = table.forks
-                self.path[step], self.paid = fork.commands[0], self.paid + fork.bits[0]
-                self.spent += table.costs[fork.rows[0]]
-            else:
-                self.tables.append(table)
-                self.steps.append(step)
-        self.rows_from = [sum(len(each.prices) for each in self.tables[depth:]) for depth in range(len(levels))]
-        self.work, self.delay = 0, max(2.0, FEW_DELAY / len(chosen) ** 3)
-        self.dues = [0] * len(levels)
-        """For each depth, the work done below it since a bound was last tightened there."""
+        self._tracker, self._graph, self._columns = tracker, graph, columns
+        self._commands: list[Any] = [None] * len(levels)
+        self._tables: list[LevelTable] = []
+        self._positions: list[int] = []
+        """The position in the program of each table's step. A forced step is paid for at once, and has no table."""
+        self._root_program_bits, self._root_input_bits = graph.bits, columns.base_bits()
+        for position, level in enumerate(levels):
+            self._check_memory(level)
+            self._add_table(position, LevelTable.of(level, columns, reduced_costs, gap))
 
-    def _table(self, level: Level, gap: float, regrets: Floats) -> _Table:
-        prices: dict[Any, float] = {}
-        for edge in (edge for edges in level.edges for edge in edges):
-            prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, math.inf))
-        cells = 2 * len(prices) * len(self.owners) + sum(table.costs.size for table in self.tables)
-        if cells > MOST_CELLS and len(self.owners) > len(self.chosen):
+        row_counts = [len(table.costs) for table in self._tables]
+        self._rows_from = [sum(row_counts[depth:]) for depth in range(len(levels))]
+        self._delay = max(PARAMETERS.least_delay, PARAMETERS.small_data_delay / len(columns.observations) ** 3)
+        self._work = 0
+        self._work_since_diffusion = [0] * len(levels)
+        """For each depth, the work done below it, in cells, since diffusion was last run there."""
+
+    def _check_memory(self, level: Level) -> None:
+        """Building a table takes two arrays of its full size. One input for each observation is always allowed."""
+        row_count = len({edge.emitted for edges in level.edges for edge in edges})
+        cells = 2 * row_count * len(self._columns) + sum(table.costs.size for table in self._tables)
+        if cells > PARAMETERS.most_cells and len(self._columns) > len(self._columns.observations):
             raise _TooWideError
-        costs = np.empty((len(prices), len(self.owners)))
-        end = 0
-        for own, chosen in zip(self.step_costs, self.chosen, strict=True):
-            if not self.tracker.seconds:
-                raise TimeoutError
-            row, start, end = own.rows(level.step, chosen), end, end + len(chosen)
-            for i, emitted in enumerate(prices):
-                costs[i, start:end] = row(emitted)
-        costs *= self.weights
-        # What each value adds to the bound, if the step must emit it. One that closes the gap is never needed.
-        shared = np.outer(list(prices.values()), self.weights / sum(self.tracker.weights))
-        shared += costs
-        least = shared.min(0, initial=math.inf)
-        shared += regrets - np.where(least < math.inf, least, 0)
-        needed = self._each_least(shared, self.owners).sum(1) < gap
-        places = {emitted: i for i, emitted in enumerate(e for e, kept in zip(prices, needed, strict=True) if kept)}
-        forks = []
-        for every in level.edges:
-            edges = [edge for edge in every if edge.emitted in places]
-            bits, rows = np.array([e.bits for e in edges]), np.array([places[e.emitted] for e in edges], dtype=np.intp)
-            forks.append(_Fork([edge.command for edge in edges], bits, rows, [edge.after for edge in edges]))
-        return _Table(forks, costs[needed], np.array(list(prices.values()))[needed], least)
 
-    def _each_least(self, rows: Floats, owners: Indexes) -> Floats:
-        """Each row's least value for each observation."""
-        return np.minimum.reduceat(rows, owners.searchsorted(self.observations), axis=1)
+    def _add_table(self, position: int, table: LevelTable) -> None:
+        if table.is_forced:
+            (only,) = table.branches
+            self._commands[position] = only.commands[0]
+            self._root_program_bits += only.bits[0]
+            self._root_input_bits += table.costs[only.rows[0]]
+        else:
+            self._tables.append(table)
+            self._positions.append(position)
 
     def run(self) -> None:
-        every = np.arange(len(self.spent))
-        least = np.array([table.least for table in self.tables]).reshape(-1, len(every))
-        if self.paid + self._each_least(self.spent[None], self.owners).sum() < self.tracker.goal:
-            self._visit(0, 0, self.paid, every, self.spent, _Ahead.of(least, 0), every)
+        program_bits, input_bits = self._root_program_bits, self._root_input_bits
+        if program_bits + self._columns.minima(input_bits[None], self._columns.owners).sum() < self._tracker.goal:
+            everything = np.arange(len(self._columns))
+            least = np.array([table.least for table in self._tables]).reshape(-1, len(everything))
+            self._visit(0, 0, program_bits, everything, input_bits, _FutureBounds.of(least, 0), everything)
 
     def _visit(
-        self, depth: int, state: int, paid: float, alive: Indexes, spent: Floats, ahead: _Ahead, columns: Indexes
+        self,
+        depth: int,
+        state: int,
+        program_bits: float,
+        alive: Indexes,
+        input_bits: Floats,
+        future: _FutureBounds,
+        future_columns: Indexes,
     ) -> None:
-        """`paid` is the bits of the commands so far, and `spent` is what they leave each input that is `alive` with.
+        """Searches below a prefix of `depth` steps that ends in `state`, best branch first.
 
-        `ahead` bounds what the steps to come add to those inputs, which are its `columns`. It is tightened only
-        when the search below has taken longer than that would.
+        `program_bits` is the length of the prefix. `alive` is the columns that are still in play, and `input_bits` is
+        their cost so far. `future_columns` says where those same inputs are in `future`.
         """
-        tracker, owners = self.tracker, self.owners[alive]
-        if not tracker.seconds:
-            raise TimeoutError
-        if depth == len(self.tables):
-            return self._offer(alive, spent, owners)
-        table = self.tables[depth]
-        fork = table.forks[state]
-        costs = table.costs[fork.rows[:, None], alive] + spent
-        self.work += CELLS_A_VISIT + costs.size
-        sweep = CELLS_A_VISIT * (len(self.tables) - depth) + self.rows_from[depth] * len(alive)
-        waiting, ranked = set(range(len(costs))), None
+        tracker, owners = self._tracker, self._columns.owners[alive]
+        tracker.check_time()
+        if depth == len(self._tables):
+            tracker.offer(self._graph.program(self._commands), self._columns.cheapest_inputs(alive, input_bits))
+            return
+        table = self._tables[depth]
+        branches = table.branches[state]
+        costs = table.costs[branches.rows[:, None], alive] + input_bits
+        self._work += PARAMETERS.cells_per_call + costs.size
+        work_limit = self._delay * self._sweep_work(depth, len(alive))
+        waiting, best_first = set(range(len(costs))), None
         while waiting:
-            if self.dues[depth] > self.delay * sweep and tracker.goal < math.inf:
-                least = self._tightened(depth, paid, alive, spent, ahead.least[depth - ahead.depth :, columns])
-                ahead, columns, ranked, self.dues[depth] = _Ahead.of(least, depth), np.arange(len(alive)), None, 0
-            if ranked is None:
-                totals = costs + ahead.after[depth - ahead.depth][columns]
-                best = self._each_least(totals, owners)
-                bounds = best.sum(1) + fork.bits + paid
-                ranked = filter(waiting.__contains__, bounds.argsort(kind="stable").tolist())
-            if not bounds[i := next(ranked)] < tracker.goal:
+            if self._work_since_diffusion[depth] > work_limit and tracker.goal < math.inf:
+                least = future.least[depth - future.depth :, future_columns]
+                future = _FutureBounds.of(self._diffused(depth, program_bits, alive, input_bits, least), depth)
+                future_columns, best_first = np.arange(len(alive)), None
+                self._work_since_diffusion[depth] = 0
+            if best_first is None:
+                totals = costs + future.after[depth - future.depth][future_columns]
+                minima = self._columns.minima(totals, owners)
+                bounds = minima.sum(1) + branches.bits + program_bits
+                best_first = filter(waiting.__contains__, bounds.argsort(kind="stable").tolist())
+            branch = next(best_first)
+            if not bounds[branch] < tracker.goal:
                 break
-            (kept,) = (totals[i] - best[i][owners] < tracker.goal - bounds[i]).nonzero()
-            self.path[self.steps[depth]], before = fork.commands[i], self.work
-            waiting.remove(i)
+            waiting.remove(branch)
+            (kept,) = (totals[branch] - minima[branch][owners] < tracker.goal - bounds[branch]).nonzero()
+            self._commands[self._positions[depth]] = branches.commands[branch]
+            work_before = self._work
             self._visit(
-                depth + 1, fork.afters[i], paid + fork.bits[i], alive[kept], costs[i][kept], ahead, columns[kept]
+                depth + 1,
+                branches.next_states[branch],
+                program_bits + branches.bits[branch],
+                alive[kept],
+                costs[branch][kept],
+                future,
+                future_columns[kept],
             )
-            self.dues[depth] += self.work - before
-        return None
+            self._work_since_diffusion[depth] += self._work - work_before
 
-    def _tightened(self, depth: int, paid: float, alive: Indexes, spent: Floats, least: Floats) -> Floats:
-        """Shares out each price so that all observations like its value equally (min-sum diffusion).
+    def _sweep_work(self, depth: int, column_count: int) -> int:
+        """The work, in cells, of one sweep of diffusion over the tables from `depth` on."""
+        return PARAMETERS.cells_per_call * (len(self._tables) - depth) + self._rows_from[depth] * column_count
 
-        Any shares that add up to the price give a true bound. These charge most to those that would gain by it alone.
+    def _diffused(self, depth: int, program_bits: float, alive: Indexes, input_bits: Floats, least: Floats) -> Floats:
+        """Returns tighter bounds than `least` for the steps from `depth` on, by min-sum diffusion.
+
+        A command's bits may be shared among the observations in any way, and the bound stays valid. Each update shares
+        them so that all observations find the command equally good. Those that would gain most from it pay most.
         """
-        owners, is_dead, least = self.owners[alive], least == math.inf, np.minimum(least, DEAR)
-        sizes, total = np.bincount(owners), np.minimum(spent, DEAR) + least.sum(0)
-        tables = [(table.costs[:, alive], table.prices) for table in self.tables[depth:]]
-        gap = self.tracker.goal - paid - self._each_least(total[None], owners).sum()
-        for _ in range(SWEEPS):
-            for (costs, prices), own in zip(tables, least, strict=True):
-                total -= own
-                best = np.minimum(self._each_least(costs + total, owners), DEAR)
-                shares = ((prices + best.sum(1)) / len(sizes))[:, None] - best
-                own[:] = (costs + shares.repeat(sizes, axis=1)).min(0, initial=DEAR)
-                total += own
-            before, gap = gap, self.tracker.goal - paid - self._each_least(total[None], owners).sum()
-            if not 0 < gap < (1 - STALLED) * before or not self.tracker.seconds:
-                break
-        return np.where(is_dead, math.inf, least)
+        minima, owners = self._columns.minima, self._columns.owners[alive]
+        is_impossible, least = least == math.inf, np.minimum(least, NEARLY_INFINITE)
+        column_counts = np.bincount(owners)
+        totals = np.minimum(input_bits, NEARLY_INFINITE) + least.sum(0)
+        tables = [(table.costs[:, alive], table.command_bits) for table in self._tables[depth:]]
 
-    def _offer(self, alive: Indexes, spent: Floats, owners: Indexes) -> None:
-        best = np.lexsort((spent, owners))[owners.searchsorted(self.observations)]
-        inputs = [own.input(int(n)) for own, n in zip(self.step_costs, self.numbers[alive[best]], strict=True)]
-        self.tracker.offer(self.tracks.program(self.path), inputs)
+        def gap() -> float:
+            return float(self._tracker.goal - program_bits - minima(totals[None], owners).sum())
+
+        gap_before = gap()
+        for _ in range(PARAMETERS.most_sweeps):
+            for (costs, command_bits), step_least in zip(tables, least, strict=True):
+                totals -= step_least
+                marginals = np.minimum(minima(costs + totals, owners), NEARLY_INFINITE)
+                shares = ((command_bits + marginals.sum(1)) / len(column_counts))[:, None] - marginals
+                step_least[:] = (costs + shares.repeat(column_counts, axis=1)).min(0, initial=NEARLY_INFINITE)
+                totals += step_least
+            gap_after = gap()
+            if not 0 < gap_after < (1 - PARAMETERS.least_progress) * gap_before or not self._tracker.seconds:
+                break
+            gap_before = gap_after
+        return np.where(is_impossible, math.inf, least)

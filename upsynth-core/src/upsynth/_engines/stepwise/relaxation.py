@@ -1,94 +1,113 @@
-"""A bound for stepwise sketches: let each observation choose a program of its own, and pay a share of its bits."""
+"""A lower bound for a stepwise sketch, by relaxation.
+
+Each observation may choose its own command at each step, and pays an equal share of that command's bits. The same pass
+unrolls the graph of states into levels, and drops the edges that are dominated.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from upsynth._engines.compiling.problem import UnsupportedError
 from upsynth._engines.stepwise.step_costs import Floats, Step, StepCosts
-from upsynth._engines.stepwise.step_graph import Edge, Track, Tracks
+from upsynth._engines.stepwise.step_graph import Edge, StepGraph, Track, emission_bits
 from upsynth._engines.tracker import Tracker
 
-CELLS_EACH, CELLS_IN_ALL = 50_000, 4_000_000
-"""An observation's rows are stacked up to these sizes, since a call of NumPy's costs more than a short row does."""
+BLOCK_CELLS, ALL_BLOCKS_CELLS = 50_000, 4_000_000
+"""The costs of several emitted values are stacked in one array, since a call of NumPy takes longer than a short row.
+These limit that array's size for one observation, and for all of them together."""
 
 
 @frozen(eq=False)
 class Level:
-    """One step: for each state, by number, the edges worth taking. An edge's `after` numbers the next level's state."""
+    """One step, with the useful edges out of each state. The states of each level are numbered from 0."""
 
     step: Step
     edges: Sequence[Sequence[Edge]]
 
 
+class _CostRange(NamedTuple):
+    """The least and the most that an emitted value can cost all the data, over all choices of inputs."""
+
+    best: float
+    worst: float
+
+
 class Relaxation:
-    """The graph's levels, and for each observation and input the fewest bits that any program could give it."""
+    """`levels` is the unrolled graph. `bounds[o][i]` is a lower bound on the bits of observation o with its input i.
 
-    def __init__(self, tracker: Tracker, tracks: Tracks, step_costs: Sequence[StepCosts]) -> None:
+    A bound includes the observation's share of the commands, and is not yet multiplied by the observation's weight.
+    """
+
+    def __init__(self, tracker: Tracker, graph: StepGraph, step_costs: Sequence[StepCosts]) -> None:
         self._tracker, self._step_costs = tracker, step_costs
-        self.bounds: list[Floats] = [own.base() for own in step_costs]
-        """Not yet multiplied by the observations' weights."""
-        self.levels = [level for track in tracks.each for level in self._unfold(track)]
+        self.bounds: list[Floats] = [costs.base() for costs in step_costs]
+        self.levels = [level for track in graph.tracks for level in self._unroll(track)]
 
-    def _unfold(self, track: Track) -> list[Level]:
+    def _unroll(self, track: Track) -> list[Level]:
         if track.steps and not track.starts:
             raise UnsupportedError
         levels, states = [], track.starts
         for step in track.steps:
-            outgoing = [list(track.edges(state)) for state in states if self._in_time()]
-            best, worst = self._add(step, outgoing)
+            edges_by_state = []
+            for state in states:
+                self._tracker.check_time()
+                edges = list(track.edges(state))
+                if step is track.steps[-1]:  # Nothing reads the last state, so all are merged.
+                    edges = [edge._replace(next_state=None) for edge in edges]
+                edges_by_state.append(edges)
+            ranges = self._add_to_bounds(step, emission_bits(edge for edges in edges_by_state for edge in edges))
             numbers: dict[Any, int] = {}
-            kept = []
-            for edges in outgoing:
-                if step is track.steps[-1]:
-                    edges = [edge._replace(after=None) for edge in edges]
-                useful = _undominated(edges, best, worst)
-                kept.append([edge._replace(after=numbers.setdefault(edge.after, len(numbers))) for edge in useful])
-            levels.append(Level(step, kept))
+            numbered = [
+                [edge._replace(next_state=numbers.setdefault(edge.next_state, len(numbers))) for edge in useful]
+                for useful in (_undominated(edges, ranges) for edges in edges_by_state)
+            ]
+            levels.append(Level(step, numbered))
             states = list(numbers)
         return levels
 
-    def _add(self, step: Step, outgoing: Sequence[Sequence[Edge]]) -> tuple[dict[Any, float], dict[Any, float]]:
-        """Adds a step to the bounds. Returns the least and the most that each emitted value can cost the data."""
-        prices: dict[Any, float] = {}
-        for edge in (edge for edges in outgoing for edge in edges):
-            prices[edge.emitted] = min(edge.bits, prices.get(edge.emitted, math.inf))
-        rows = [own.rows(step) for own in self._step_costs]
-        emitted, best, worst = list(prices), np.zeros(len(prices)), np.zeros(len(prices))
-        shares = np.array(list(prices.values())) / sum(self._tracker.weights)
-        least = [np.full(own.size, math.inf) for own in self._step_costs]
-        stride = max(1, min(CELLS_EACH // max(map(len, least)), CELLS_IN_ALL // sum(map(len, least))))
-        for part in (slice(start, start + stride) for start in range(0, len(emitted), stride)):
-            self._in_time()
-            blocks = []
-            for own, row, weight in zip(self._step_costs, rows, self._tracker.weights, strict=True):
-                block = np.empty((len(emitted[part]), *own.shape))
-                for i, (value, so_far) in enumerate(zip(emitted[part], best[part].tolist(), strict=True)):
-                    block[i] = so_far if so_far == math.inf else row(value)
-                blocks.append(block := block.reshape(len(block), -1))
-                best[part] += weight * block.min(1)
-                worst[part] += weight * block.max(1)
-            share = np.where(best[part] < math.inf, shares[part], math.inf)[:, None]
-            for own_least, block in zip(least, blocks, strict=True):
-                np.minimum(own_least, (block + share).min(0), out=own_least)
-        self.bounds = [a + b for a, b in zip(self.bounds, least, strict=True)]
-        return dict(zip(emitted, best.tolist(), strict=True)), dict(zip(emitted, worst.tolist(), strict=True))
-
-    def _in_time(self) -> bool:
-        if not self._tracker.seconds:
-            raise TimeoutError
-        return True
+    def _add_to_bounds(self, step: Step, bits_by_value: dict[Any, float]) -> dict[Any, _CostRange]:
+        """Adds a step to `bounds`, given the bits of emitting each value. Returns the range of each value's cost."""
+        values, weights = list(bits_by_value), self._tracker.weights
+        shares = np.array(list(bits_by_value.values())) / sum(weights)
+        cost_functions = [costs.cost_function(step) for costs in self._step_costs]
+        best, worst = np.zeros(len(values)), np.zeros(len(values))
+        step_bounds = [np.full(costs.size, math.inf) for costs in self._step_costs]
+        sizes = [costs.size for costs in self._step_costs]
+        batch_size = max(1, min(BLOCK_CELLS // max(sizes), ALL_BLOCKS_CELLS // sum(sizes)))
+        for start in range(0, len(values), batch_size):
+            self._tracker.check_time()
+            batch, blocks = slice(start, start + batch_size), []
+            for costs, bits_given, weight in zip(self._step_costs, cost_functions, weights, strict=True):
+                block = np.empty((len(values[batch]), *costs.shape))
+                for row, (value, best_so_far) in enumerate(zip(values[batch], best[batch].tolist(), strict=True)):
+                    # A value that one observation rules out need not be costed for the others.
+                    block[row] = math.inf if best_so_far == math.inf else bits_given(value)
+                block = block.reshape(len(block), -1)
+                blocks.append(block)
+                best[batch] += weight * block.min(1)
+                worst[batch] += weight * block.max(1)
+            batch_shares = np.where(best[batch] < math.inf, shares[batch], math.inf)[:, None]
+            for step_bound, block in zip(step_bounds, blocks, strict=True):
+                np.minimum(step_bound, (block + batch_shares).min(0), out=step_bound)
+        self.bounds = [bound + step_bound for bound, step_bound in zip(self.bounds, step_bounds, strict=True)]
+        return dict(zip(values, map(_CostRange, best.tolist(), worst.tolist()), strict=True))
 
 
-def _undominated(edges: Sequence[Edge], best: dict[Any, float], worst: dict[Any, float]) -> list[Edge]:
-    """An edge is never needed if its best case is no better than the worst case of another to the same state."""
-    safest: dict[Any, tuple[float, Edge | None]] = {}
+def _undominated(edges: Sequence[Edge], ranges: dict[Any, _CostRange]) -> list[Edge]:
+    """Drops each edge whose best case is no better than the worst case of another edge to the same state."""
+    limits: dict[Any, float] = dict.fromkeys((edge.next_state for edge in edges), math.inf)
+    safest: dict[Any, Edge] = {}
     for edge in edges:
-        if (bits := edge.bits + worst[edge.emitted]) < safest.setdefault(edge.after, (math.inf, None))[0]:
-            safest[edge.after] = bits, edge
-    return [e for e in edges if e.bits + best[e.emitted] < safest[e.after][0] or e is safest[e.after][1]]
+        if (worst_case := edge.bits + ranges[edge.emitted].worst) < limits[edge.next_state]:
+            limits[edge.next_state], safest[edge.next_state] = worst_case, edge
+    return [
+        edge
+        for edge in edges
+        if edge.bits + ranges[edge.emitted].best < limits[edge.next_state] or edge is safest.get(edge.next_state)
+    ]

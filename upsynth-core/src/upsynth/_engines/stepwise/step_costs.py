@@ -20,26 +20,28 @@ from upsynth._symbolic.numbers import as_number, total
 from upsynth._symbolic.terms import Term
 
 MOST_INPUTS = 1_000_000
+"""The most inputs that one observation may have. Several arrays of this length are held for each."""
+
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
 
 class Step(NamedTuple):
-    """The key of what a step emits: which `Repeat` it is in, and where."""
+    """A step of the program: the number of its `Repeat`, and its position there. It is also a key for a `Pending`."""
 
     track: int
     position: int
 
 
-class _Column(NamedTuple):
-    """The key of a hole of the input, or of one place in a permutation."""
+class _InputPart(NamedTuple):
+    """The key of a `Pending` that stands for a hole of the input, or for one place in a permutation."""
 
     hole: int
     place: int | None
 
 
-class _Charge(NamedTuple):
-    """A deferred cost. `slot` is the argument that a step emits, if any."""
+class _CostTerm(NamedTuple):
+    """One term of the cost: `weight * function(*args)`. `slot` is the index of the emitted argument, or -1."""
 
     weight: float
     function: Callable[..., Any]
@@ -48,9 +50,11 @@ class _Charge(NamedTuple):
 
 
 class StepCosts:
-    """Raises `UnsupportedError` unless the hooks' cost is a sum of `vectorized` functions, each of one step at most.
+    """The terms of one observation's cost, found by running the hooks once on placeholders.
 
-    Inputs are known by number. Where a method takes `chosen`, None means all of them.
+    Inputs are numbered from 0 to `size`, in the order of an array of `shape` with an axis for each hole. Where a method
+    takes `chosen`, that is some of those numbers, or None for all. Raises UnsupportedError unless the cost is a sum of
+    `vectorized` functions, each of which depends on at most one step.
     """
 
     def __init__(self, objective: Objective, program: Function, value: Any) -> None:
@@ -59,68 +63,75 @@ class StepCosts:
         listable = all(isinstance(hole, Choice | Integer | Permutation) for hole in holes)
         if not listable or not 0 < math.prod(hole.count() for hole in holes) <= MOST_INPUTS:
             raise UnsupportedError
-        self._lists = [_listed(hole) for hole in holes]
-        self.shape = tuple(len(each.values) for each in self._lists) or (1,)
+        self._holes = [_values_of(hole) for hole in holes]
+        self.shape = tuple(len(listed.values) for listed in self._holes) or (1,)
         self.size = math.prod(self.shape)
         hidden = fill(self._space, (_pending(i, hole) for i, hole in enumerate(holes)))
-        self._own_prior = objective.prior.bits is not None
+        self._prior_has_bits = objective.prior.bits is not None
         try:
             with objective.watch([value]):
                 prior = objective.prior.bits(hidden) if objective.prior.bits else 0.0
                 cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
         except NotDeferrableError as error:
             raise UnsupportedError from error
-        if isinstance(cost.veto, Term) or any(atom.op != "deferred" or w < 0 for atom, w in cost.weights.items()):
+        is_deferred_sum = all(atom.op == "deferred" and weight >= 0 for atom, weight in cost.weights.items())
+        if isinstance(cost.veto, Term) or not is_deferred_sum:
             raise UnsupportedError
         self._constant = math.inf if cost.veto else cost.constant
-        self._charges: dict[Step | None, list[_Charge]] = {}
+        self._terms: dict[Step | None, list[_CostTerm]] = {}
         for atom, weight in cost.weights.items():
-            self._file(weight, *atom.args)
+            self._add_term(weight, *atom.args)
 
-    def _file(self, weight: float, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    def _add_term(self, weight: float, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        """Records a term under the step that it depends on, or under None."""
         unknown = [leaf for leaf in leaves(args) if isinstance(leaf, Term)]
         steps = [leaf for leaf in unknown if type(leaf) is not Pending or type(leaf.key) is Step]
         slots = [i for i, arg in enumerate(args) if type(arg) is Pending and type(arg.key) is Step]
         if len(steps) > 1 or len(slots) != len(steps):
             raise UnsupportedError
         step, slot = (args[slots[0]].key, slots[0]) if slots else (None, -1)
-        self._charges.setdefault(step, []).append(_Charge(weight, function, args, slot))
+        self._terms.setdefault(step, []).append(_CostTerm(weight, function, args, slot))
 
     def input(self, number: int) -> Any:
+        """Returns the input that has this number."""
         places = np.unravel_index(number, self.shape)
-        return fill(self._space, (each.values[i] for each, i in zip(self._lists, places, strict=False)))
+        return fill(self._space, (listed.values[i] for listed, i in zip(self._holes, places, strict=False)))
 
     def base(self, chosen: Indexes | None = None) -> Floats:
-        """The bits that no step affects."""
-        bits = self.rows(None, chosen)(None) + self._constant
-        if not self._own_prior:
-            bits = bits + sum(each.bits[at] for each, at in zip(self._lists, self._places(chosen), strict=False))
+        """Returns each input's bits that no step affects."""
+        bits = self.cost_function(None, chosen)(None) + self._constant
+        if not self._prior_has_bits:
+            bits = bits + sum(listed.bits[at] for listed, at in zip(self._holes, self._places(chosen), strict=False))
         return self.flat(bits, chosen)
 
-    def rows(self, step: Step | None, chosen: Indexes | None = None) -> Callable[[Any], Any]:
-        """A function from what the step emits to its bits, which `flat` spreads over the inputs."""
+    def cost_function(self, step: Step | None, chosen: Indexes | None = None) -> Callable[[Any], Any]:
+        """Returns a function from the value that a step emits to the bits that the step adds.
+
+        Its result broadcasts over the inputs. Use `flat` to get one entry for each input.
+        """
         places = self._places(chosen)
 
-        def column(pending: Pending) -> Any:
+        def values_for(pending: Pending) -> Any:
             if type(pending.key) is Step:
                 return None
             hole, place = pending.key
-            array = self._lists[hole].array
+            array = self._holes[hole].array
             return (array if place is None else array[place])[places[hole]]
 
-        charges = [each._replace(args=substitute(each.args, column)) for each in self._charges.get(step, ())]
+        terms = [term._replace(args=substitute(term.args, values_for)) for term in self._terms.get(step, ())]
 
-        def row(emitted: Any) -> Any:
+        def bits_given(emitted: Any) -> Any:
             bits: Any = None
-            for weight, function, args, slot in charges:
+            for weight, function, args, slot in terms:
                 cost = function(*args) if slot < 0 else function(*args[:slot], emitted, *args[slot + 1 :])
                 cost = cost if weight == 1 else weight * cost
                 bits = cost if bits is None else bits + cost
             return 0.0 if bits is None else bits
 
-        return row
+        return bits_given
 
     def flat(self, bits: Any, chosen: Indexes | None = None) -> Floats:
+        """Broadcasts bits to a flat array with one entry for each input."""
         return np.broadcast_to(bits, self.shape if chosen is None else chosen.shape).ravel()
 
     def _places(self, chosen: Indexes | None) -> Sequence[Indexes]:
@@ -129,31 +140,34 @@ class StepCosts:
 
 
 def best_inputs(objective: Objective, program: Function, value: Any) -> Iterable[Any] | None:
-    """The cheapest input under a known program; None if the hooks are not of the step costs' form."""
+    """Returns a list of the cheapest input under a known program, or None unless the hooks have the stepwise form."""
     try:
-        own = StepCosts(objective, program, value)
+        costs = StepCosts(objective, program, value)
     except UnsupportedError:
         return None
-    return [own.input(int(own.base().argmin()))]
+    return [costs.input(int(costs.base().argmin()))]
 
 
-class _Listed(NamedTuple):
+class _HoleValues(NamedTuple):
+    """Every value of a hole, as a list and as an array, and the bits of each."""
+
     values: list[Any]
     array: NDArray[Any]
     bits: Floats
 
 
 @lru_cache(32)
-def _listed(hole: Hole) -> _Listed:
+def _values_of(hole: Hole) -> _HoleValues:
     values = list(hole.values())
     if isinstance(hole, Permutation):
-        return _Listed(values, np.array(values).T.copy(), np.full(len(values), hole.bits))
+        return _HoleValues(values, np.array(values).T.copy(), np.full(len(values), hole.bits))
     numeric = all(isinstance(value, int | float) for value in values)
     array = np.array(values) if numeric else np.fromiter(values, object, len(values))
-    return _Listed(values, array, np.array([hole.cost(value) for value in values], dtype=float))
+    return _HoleValues(values, array, np.array([hole.cost(value) for value in values], dtype=float))
 
 
 def _pending(number: int, hole: Hole) -> Any:
+    """Returns the placeholder that the hooks get for a hole of the input."""
     if isinstance(hole, Permutation):
-        return tuple(Pending(_Column(number, place)) for place in range(hole.length))
-    return Pending(_Column(number, None))
+        return tuple(Pending(_InputPart(number, place)) for place in range(hole.length))
+    return Pending(_InputPart(number, None))

@@ -1,12 +1,13 @@
 """A sketch of scanned `Repeat`s as a layered graph, whose paths are its programs.
 
-Programs that reach one state at one step go on alike, so each meaning runs once for each state and command.
+A node is a state at some step, and an edge is a command: one item of the `Repeat`. Programs that reach the same state
+at the same step continue alike, so a command's meaning is run only once for each state.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -20,25 +21,38 @@ from upsynth._symbolic.deferred import NotDeferrableError, Pending, leaves
 from upsynth._symbolic.terms import Term
 
 MOST_COMMANDS = 20_000
+"""The most commands that are listed for one step. Each is run in every state."""
 
 
 class Edge(NamedTuple):
-    """A command at one step, with its bits, what it emits and the state that it leaves."""
+    """A command at one step, with its bits, the value that it emits and the state that it leads to."""
 
     command: Node
     bits: float
     emitted: Any
-    after: Any
+    next_state: Any
+
+
+def emission_bits(edges: Iterable[Edge]) -> dict[Any, float]:
+    """Returns, for each value that the edges emit, the fewest bits of a command that emits it."""
+    bits: dict[Any, float] = {}
+    for edge in edges:
+        bits[edge.emitted] = min(edge.bits, bits.get(edge.emitted, math.inf))
+    return bits
 
 
 class Track:
-    """Stands in for a `Repeat`'s meaning, and learns from which state it is scanned."""
+    """One `Repeat` of the start rule. The rule's meaning is given this in place of the `Repeat`'s choice_bits function.
+
+    `scan` records the first state in `starts`, and returns a placeholder for what each step emits. Any other use
+    raises NotDeferrableError.
+    """
 
     def __init__(self, objective: Objective, number: int, repeat: Repeat) -> None:
         self.steps = [Step(number, position) for position in range(repeat.longest)]
         self.starts: list[Any] = []
         self._machine = objective.machine
-        listed = _listed(objective.sketch, repeat.item, ())
+        listed = _enumerate(objective.sketch, repeat.item, ())
         self._commands = [(node, bits, self._machine.function(node)) for node, bits in listed if bits != math.inf]
 
     def scan(self, state: Any) -> tuple[Pending, ...]:
@@ -55,16 +69,19 @@ class Track:
         raise NotDeferrableError
 
     def edges(self, state: Any) -> Iterator[Edge]:
-        """The commands whose side constraints hold in this state."""
+        """Yields an edge for each command whose side constraints hold in this state."""
         for command, bits, function in self._commands:
             result = self._machine.run(function, state)
             if result.condition:
-                after, emitted = result.value
-                yield Edge(command, bits, emitted, after)
+                next_state, emitted = result.value
+                yield Edge(command, bits, emitted, next_state)
 
 
-class Tracks:
-    """Raises `UnsupportedError` unless the start has one rule, whose parts are `Repeat`s of fixed lengths."""
+class StepGraph:
+    """A sketch's `tracks`, the `bits` that all its programs pay, and the start rule's `function` on those tracks.
+
+    Raises UnsupportedError unless the start symbol has one rule, whose parts are `Repeat`s of fixed lengths.
+    """
 
     def __init__(self, objective: Objective) -> None:
         grammar = objective.sketch.grammar
@@ -72,30 +89,30 @@ class Tracks:
         repeats = [part for part in self._rule.parts if isinstance(part, Repeat) and part.shortest == part.longest]
         if others or len(repeats) < len(self._rule.parts):
             raise UnsupportedError
-        self.each = [Track(objective, number, repeat) for number, repeat in enumerate(repeats)]
+        self.tracks = [Track(objective, number, repeat) for number, repeat in enumerate(repeats)]
         self.bits = grammar.choice_bits(grammar.start, self._rule) + sum(repeat.bits for repeat in repeats)
-        self.function = objective.machine.apply(self._rule.name, self.each)
+        self.function = objective.machine.apply(self._rule.name, self.tracks)
 
     def program(self, commands: Sequence[Node]) -> Node:
-        """The program that has these commands, one track after another."""
+        """Returns the program that has these commands, one track after another."""
         rest = iter(commands)
-        return Node(self._rule.name, *(tuple(next(rest) for _ in track.steps) for track in self.each))
+        return Node(self._rule.name, *(tuple(next(rest) for _ in track.steps) for track in self.tracks))
 
 
-def _listed(sketch: Sketch, part: Part, above: tuple[str, ...]) -> list[tuple[Any, float]]:
-    """Every value of a part, with its bits."""
+def _enumerate(sketch: Sketch, part: Part, above: tuple[str, ...]) -> list[tuple[Any, float]]:
+    """Returns every value of a part, with its bits. `above` is the non-terminals on the path from the command."""
     if isinstance(part, Hole) and part.count() <= MOST_COMMANDS:
         return [(value, part.cost(value)) for value in part.values()]
     if not isinstance(part, str) or part == sketch.grammar.start:
         raise UnsupportedError
     found: list[tuple[Any, float]] = []
     for rule in sketch.grammar.productions[part] if above.count(part) < sketch.depth else ():
-        below = [_listed(sketch, each, (*above, part)) for each in rule.parts]
-        if len(found) + math.prod(map(len, below)) > MOST_COMMANDS:
+        child_values = [_enumerate(sketch, child, (*above, part)) for child in rule.parts]
+        if len(found) + math.prod(map(len, child_values)) > MOST_COMMANDS:
             raise UnsupportedError
-        own = sketch.grammar.choice_bits(part, rule)
+        choice_bits = sketch.grammar.choice_bits(part, rule)
         found += [
-            (Node(rule.name, *(value for value, _ in parts)), own + sum(bits for _, bits in parts))
-            for parts in product(*below)
+            (Node(rule.name, *(value for value, _ in parts)), choice_bits + sum(bits for _, bits in parts))
+            for parts in product(*child_values)
         ]
     return found

@@ -1,8 +1,9 @@
-"""A problem whose inputs can be listed, as arrays.
+"""A problem whose hidden inputs can be listed, as arrays.
 
-Each observation is a row of candidate inputs. Running the unknown program on a known input gives a cost that is a best
-case plus a penalty for each of a few facts about the program that fails. Equal facts are one term, whichever input
-raised them, so the program is in effect evaluated once for all the inputs that it cannot tell apart.
+Each observation is a row of candidate inputs. Running the unknown program on a known input gives a cost of a simple
+form: a best case, plus a penalty for each of a few facts that fails. A fact is a Boolean term about the program alone.
+Equal facts are one term, whichever input raised them, so the program is in effect evaluated once for all the inputs
+that it cannot tell apart.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -22,19 +23,27 @@ from upsynth._engines.compiling.problem import UnsupportedError, require_small
 from upsynth._engines.compiling.unknowns import Unknown
 from upsynth._engines.tracker import Tracker
 from upsynth._language.programs import Node
+from upsynth._objective.description_length import Objective
 from upsynth._symbolic.logic import conjuncts, not_
 from upsynth._symbolic.numbers import as_number
 from upsynth._symbolic.terms import MOST_ATOMS, Pool, Truth
 
 MOST_CANDIDATES = 2000
+"""The most inputs that are listed for one observation. The program is run on each, so more would be slow."""
+
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 
 @frozen(eq=False)
-class Table:
-    """An entry is one penalty of one candidate. A link is a row and a fact, which that row's entries share."""
+class CandidateTable:
+    """The candidate inputs of all observations, in flat arrays of three lengths.
+
+    A *candidate* is one input of one row. They are stored row by row, in `inputs`, `candidate_rows` and `best_case`.
+    An *entry* is one penalty of one candidate: see `entry_candidates`, `entry_links` and `penalties`.
+    A *link* is a pair of a row and a fact, shared by that row's entries for that fact: see `link_facts`.
+    """
 
     facts: Sequence[Truth]
     inputs: Sequence[Any]
@@ -51,18 +60,26 @@ class Table:
         cls,
         facts: Sequence[Truth],
         inputs: Sequence[Any],
-        rows: Indexes,
+        candidate_rows: Indexes,
         best_case: Floats,
-        entries: tuple[Indexes, Indexes, Floats],
-    ) -> Table:
-        """`entries` holds the candidate, the fact and the penalty of each."""
-        candidates, entry_facts, penalties = entries
+        entry_candidates: Indexes,
+        entry_facts: Indexes,
+        penalties: Floats,
+    ) -> CandidateTable:
+        """Finds the links and the rows' starts, and drops the facts that no entry uses."""
         used, entry_facts = np.unique(entry_facts, return_inverse=True)
-        links, entry_links = np.unique(rows[candidates] * len(used) + entry_facts, return_inverse=True)
-        starts = np.flatnonzero(np.diff(rows, prepend=-1))
-        link_facts = links % max(1, len(used))
+        entry_rows = candidate_rows[entry_candidates]
+        links, entry_links = np.unique(entry_rows * len(used) + entry_facts, return_inverse=True)
         return cls(
-            [facts[i] for i in used], inputs, rows, starts, best_case, candidates, entry_links, penalties, link_facts
+            facts=[facts[i] for i in used],
+            inputs=inputs,
+            candidate_rows=candidate_rows,
+            row_starts=np.flatnonzero(np.diff(candidate_rows, prepend=-1)),
+            best_case=best_case,
+            entry_candidates=entry_candidates,
+            entry_links=entry_links,
+            penalties=penalties,
+            link_facts=links % max(1, len(used)),
         )
 
     @cached_property
@@ -70,44 +87,62 @@ class Table:
         return self.link_facts[self.entry_links]
 
     def score(self, holds: Flags) -> tuple[float, Indexes]:
-        """The rows' total and their best candidates, under a program that makes these facts true."""
+        """Returns the data's bits and each row's best candidate, under a program for which these facts hold."""
         least, chosen = self.cheapest(self.costs(np.where(holds[self.entry_facts], 0, self.penalties)))
         return float(least.sum()), chosen
 
     def offer(self, tracker: Tracker, program: Node, chosen: Indexes) -> float:
+        """Offers a program with the inputs of the chosen candidates, and returns the total that the hooks give it."""
         return tracker.offer(program, [self.inputs[i] for i in chosen])
 
     def costs(self, charges: Floats) -> Floats:
-        """Each candidate's best case plus the charges of its entries."""
+        """Returns each candidate's cost, given a charge for each entry."""
         return self.best_case + np.bincount(self.entry_candidates, charges, len(self.best_case))
 
     def cheapest(self, costs: Floats) -> tuple[Floats, Indexes]:
-        """Each row's least cost, and its first candidate at that cost."""
+        """Returns each row's least cost and its first candidate at that cost, given a cost for each candidate."""
         least = np.minimum.reduceat(costs, self.row_starts)
         ties = np.flatnonzero(costs == least[self.candidate_rows])
         return least, ties[np.searchsorted(ties, self.row_starts)]
 
-    def keeping(self, kept: Flags) -> Table:
-        """The table with only these candidates, of which each row must have one."""
-        entries = kept[self.entry_candidates]
-        candidates = (np.cumsum(kept) - 1)[self.entry_candidates[entries]]
-        return Table.of(
+    def keeping(self, kept: Flags) -> CandidateTable:
+        """Returns the table with only the flagged candidates. Every row must keep at least one."""
+        kept_entries = kept[self.entry_candidates]
+        new_numbers = np.cumsum(kept) - 1
+        return CandidateTable.of(
             self.facts,
             list(compress(self.inputs, kept)),
             self.candidate_rows[kept],
             self.best_case[kept],
-            (candidates, self.entry_facts[entries], self.penalties[entries]),
+            new_numbers[self.entry_candidates[kept_entries]],
+            self.entry_facts[kept_entries],
+            self.penalties[kept_entries],
         )
 
 
-def tabulate(tracker: Tracker, program: Unknown, pool: Pool) -> Table | None:
-    """None if some observation has no possible input."""
+class _CandidateInput(NamedTuple):
+    """An input, its cost if every fact holds, and the penalty for each fact that fails."""
+
+    hidden: Any
+    best_case: float
+    penalties: dict[Truth, float]
+
+    @property
+    def worst_case(self) -> float:
+        return self.best_case + sum(self.penalties.values())
+
+
+def tabulate(tracker: Tracker, program: Unknown, pool: Pool) -> CandidateTable | None:
+    """Returns the problem's table, or None if some observation has no possible input.
+
+    Raises UnsupportedError if an observation has too many inputs, or a cost that is not a sum of penalties.
+    """
     narrower = Narrower(tracker.objective, program, pool)
-    facts: dict[Truth, int] = {}
+    fact_numbers: dict[Truth, int] = {}
     inputs: list[Any] = []
     rows: list[int] = []
     best_case: list[float] = []
-    sizes: list[int] = []
+    entry_counts: list[int] = []
     entry_facts: list[int] = []
     penalties: list[float] = []
     for row, value in enumerate(tracker.values):
@@ -115,46 +150,51 @@ def tabulate(tracker: Tracker, program: Unknown, pool: Pool) -> Table | None:
         pool.room = MOST_ATOMS
         if (listed := narrower.candidates(value, MOST_CANDIDATES)) is None:
             raise UnsupportedError
-        if not (candidates := _candidates(tracker, program, value, listed)):
+        costed = (_costed(tracker.objective, program, value, hidden) for hidden in listed)
+        if not (candidates := list(filter(None, costed))):
             return None
-        for hidden, best, charges in candidates:
-            inputs.append(hidden)
+        for candidate in _undominated(candidates):
+            inputs.append(candidate.hidden)
             rows.append(row)
-            best_case.append(best)
-            sizes.append(len(charges))
-            entry_facts += [facts.setdefault(fact, len(facts)) for fact in charges]
-            penalties += charges.values()
+            best_case.append(candidate.best_case)
+            entry_counts.append(len(candidate.penalties))
+            entry_facts += [fact_numbers.setdefault(fact, len(fact_numbers)) for fact in candidate.penalties]
+            penalties += candidate.penalties.values()
     weights = np.array(tracker.weights, dtype=float)[rows]
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    entries = owners, np.array(entry_facts, dtype=np.intp), np.array(penalties) * weights[owners]
-    return Table.of(list(facts), inputs, np.array(rows), np.array(best_case) * weights, entries)
+    entry_candidates = np.repeat(np.arange(len(inputs)), entry_counts)
+    return CandidateTable.of(
+        list(fact_numbers),
+        inputs,
+        np.array(rows),
+        np.array(best_case) * weights,
+        entry_candidates,
+        np.array(entry_facts, dtype=np.intp),
+        np.array(penalties) * weights[entry_candidates],
+    )
 
 
-def _candidates(
-    tracker: Tracker, program: Unknown, value: Any, listed: Iterable[Any]
-) -> list[tuple[Any, float, dict[Truth, float]]]:
-    objective = tracker.objective
-    found = []
-    for hidden in listed:
-        if (best := objective.input_bits(value, hidden)) == math.inf:
-            continue
-        cost = require_small(as_number(objective.noise_bits(value, objective.machine.run(program.value, hidden))))
-        if cost.veto is True:
-            continue
-        best += cost.constant
-        charges: dict[Truth, float] = {}
-        for atom, weight in cost.weights.items():
-            if type(atom) is not Truth:
-                raise UnsupportedError
-            best += min(weight, 0)
-            fact = atom if weight < 0 else not_(atom)
-            charges[fact] = charges.get(fact, 0.0) + abs(weight)
-        if cost.veto is not False:
-            charges.update(dict.fromkeys(conjuncts(not_(cost.veto)), math.inf))
-        found.append((hidden, best, charges))
-    if not found:
-        return []
-    # A candidate whose best case is no better than another's worst case is never needed.
-    safest = min(found, key=lambda each: each[1] + sum(each[2].values()))
-    worst = safest[1] + sum(safest[2].values())
-    return [each for each in found if each[1] < worst or each is safest]
+def _costed(objective: Objective, program: Unknown, value: Any, hidden: Any) -> _CandidateInput | None:
+    """Runs the unknown program on one input. Returns None if that input is impossible under every program."""
+    if (best_case := objective.input_bits(value, hidden)) == math.inf:
+        return None
+    cost = require_small(as_number(objective.noise_bits(value, objective.machine.run(program.value, hidden))))
+    if cost.veto is True:
+        return None
+    best_case += cost.constant
+    penalties: dict[Truth, float] = {}
+    for atom, weight in cost.weights.items():
+        if type(atom) is not Truth:
+            raise UnsupportedError
+        best_case += min(weight, 0)
+        fact = atom if weight < 0 else not_(atom)
+        penalties[fact] = penalties.get(fact, 0.0) + abs(weight)
+    if cost.veto is not False:
+        penalties.update(dict.fromkeys(conjuncts(not_(cost.veto)), math.inf))
+    return _CandidateInput(hidden, best_case, penalties)
+
+
+def _undominated(candidates: Sequence[_CandidateInput]) -> Iterable[_CandidateInput]:
+    """Drops each candidate whose best case is no better than another's worst case."""
+    safest = min(candidates, key=lambda candidate: candidate.worst_case)
+    limit = safest.worst_case
+    return [candidate for candidate in candidates if candidate.best_case < limit or candidate is safest]

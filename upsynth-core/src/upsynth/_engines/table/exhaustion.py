@@ -1,4 +1,4 @@
-"""Scores every program that a table can tell apart, when they are few."""
+"""Exhaustive search of a table: scores, shortest first, every program that the table's facts can tell apart."""
 
 from __future__ import annotations
 
@@ -6,30 +6,34 @@ import numpy as np
 
 from upsynth._engines.compiling.problem import UnsupportedError
 from upsynth._engines.compiling.unknowns import Unknown
-from upsynth._engines.table.candidates import Table
-from upsynth._engines.table.skeletons import Length, Skeletons
+from upsynth._engines.table.candidates import CandidateTable
+from upsynth._engines.table.skeletons import ProgramLength, Skeletons
 from upsynth._engines.tracker import Tracker
 
 MOST_WORK = 500_000_000
-"""Programs times entries: a few seconds."""
-OVERHEAD = 3000
-"""What scoring one program costs beyond its entries, in entries."""
+"""The limit on the number of programs times the table's entries. It takes a few seconds."""
+ENTRIES_PER_CALL = 3000
+"""The fixed cost of scoring one program, as a number of entries that take as long."""
+ROUNDING_SLACK = 1e-4
+"""If the hooks charge this many bits more than the table predicts, rounding has flipped a comparison."""
 
 
-def solve(table: Table, program: Unknown, tracker: Tracker) -> None:
-    length = Length(program)
+def solve(table: CandidateTable, program: Unknown, tracker: Tracker) -> None:
+    """Raises UnsupportedError if there are too many programs, or if the answer depends on rounding."""
+    length = ProgramLength(program)
     skeletons = Skeletons(table.facts, [], length)
-    if len(skeletons.bits) * (len(table.penalties) + OVERHEAD) > MOST_WORK:
+    if len(skeletons.bits) * (len(table.penalties) + ENTRIES_PER_CALL) > MOST_WORK:
         raise UnsupportedError
     floor = length.least + table.cheapest(table.best_case)[0].sum()
     for skeleton in np.argsort(skeletons.bits, kind="stable").tolist():
-        bits = skeletons.bits[skeleton]
-        if floor + bits >= tracker.goal or not tracker.seconds:
-            tracker.prove(min(floor + bits, tracker.target))
+        extra_bits = skeletons.bits[skeleton]
+        if floor + extra_bits >= tracker.goal or not tracker.seconds:
+            tracker.prove(min(floor + extra_bits, tracker.target))
             return
-        cost, chosen = table.score(skeletons.truths[skeleton])
-        if length.least + bits + cost < tracker.goal:
-            answer = length.cheapest | skeletons.answer(skeleton)
-            if table.offer(tracker, program.read(answer), chosen) > length.least + bits + cost + 1e-4:
-                raise UnsupportedError  # Rounding has flipped a comparison, so leave it to exact arithmetic.
+        data_bits, chosen = table.score(skeletons.truths[skeleton])
+        predicted = length.least + extra_bits + data_bits
+        if predicted < tracker.goal:
+            assignment = length.cheapest | skeletons.assignment(skeleton)
+            if table.offer(tracker, program.read(assignment), chosen) > predicted + ROUNDING_SLACK:
+                raise UnsupportedError
     tracker.prove(tracker.goal)

@@ -1,4 +1,8 @@
-"""Terms over finite variables as a 0-1 linear program."""
+"""Encodes terms over finite variables as a 0-1 linear program.
+
+A finite variable is one-hot. A Boolean term gets a column that is bounded above by its parts (a one-sided Tseitin
+encoding, as of Plaisted and Greenbaum), which is enough because the model only ever gains from a column being high.
+"""
 
 from __future__ import annotations
 
@@ -13,147 +17,178 @@ from upsynth._symbolic.terms import Assignment, Atom, Number, Truth, Variable
 from upsynth._symbolic.words import equals, unfold
 
 ONE = -1
-Sum = dict[int, float]
-"""A weight for each column. The column `ONE` is the constant 1."""
+"""The pseudo-column whose value is always 1."""
+LinearSum = dict[int, float]
+"""A linear expression, as a coefficient for each column."""
 
 
-def combine(parts: Iterable[tuple[Sum, float]]) -> Sum:
-    result: Sum = {}
+def _weighted_sum(parts: Iterable[tuple[LinearSum, float]]) -> LinearSum:
+    result: LinearSum = {}
     for part, factor in parts:
-        for column, weight in part.items():
-            result[column] = result.get(column, 0.0) + weight * factor
+        for column, coefficient in part.items():
+            result[column] = result.get(column, 0.0) + coefficient * factor
     return result
 
 
-def _complement(part: Sum) -> Sum:
-    return combine([({ONE: 1}, 1), (part, -1)])
+def _complement(part: LinearSum) -> LinearSum:
+    """Returns 1 - part."""
+    return _weighted_sum([({ONE: 1}, 1), (part, -1)])
 
 
-class ZeroOne:
-    """Columns, rows and a cost to minimise. Only the variables' own columns need to be whole."""
+class ZeroOneProgram:
+    """A linear program under construction: a `cost` to minimise, columns, and `rows` of (expression, low, high).
+
+    Every column runs from 0 to its entry in `upper`. Only the columns of the variables themselves need to be integers.
+    """
 
     def __init__(self) -> None:
-        self.cost: Sum = {}
+        self.cost: LinearSum = {}
         self.upper: list[float] = []
-        self.whole: list[bool] = []
-        self.rows: list[tuple[Sum, float, float]] = []
-        self._holds: dict[Truth, Sum] = {}
-        self._indexes: dict[Variable, list[Sum]] = {}
-        self._strings: dict[Variable, dict[Any, int]] = {}
-        self._lengths: dict[Variable, int] = {}
-        self._exclusive: dict[tuple[Atom, int], Sum] = {}
+        self.is_integer: list[bool] = []
+        self.rows: list[tuple[LinearSum, float, float]] = []
+        self._encoded: dict[Truth, LinearSum] = {}
+        self._indicators: dict[Variable, list[LinearSum]] = {}
+        self._string_columns: dict[Variable, dict[Any, int]] = {}
+        self._length_columns: dict[Variable, int] = {}
+        self._branch_rows: dict[tuple[Atom, int], LinearSum] = {}
 
-    def column(self, whole: bool = False, upper: float = 1.0) -> int:
+    def add_column(self, integer: bool = False, upper: float = 1.0) -> int:
         self.upper.append(upper)
-        self.whole.append(whole)
+        self.is_integer.append(integer)
         return len(self.upper) - 1
 
-    def at_most(self, small: Sum, large: Sum) -> Sum:
-        """Adds the row `small <= large`, and returns `small - large` for the caller to extend."""
-        self.rows.append((combine([(small, 1), (large, -1)]), -math.inf, 0.0))
-        return self.rows[-1][0]
+    def at_most(self, small: LinearSum, large: LinearSum) -> LinearSum:
+        """Adds the row `small <= large`, and returns its expression `small - large`, which the caller may extend."""
+        difference = _weighted_sum([(small, 1), (large, -1)])
+        self.rows.append((difference, -math.inf, 0.0))
+        return difference
+
+    def exactly_one(self, columns: Iterable[int]) -> None:
+        self.rows.append((dict.fromkeys(columns, 1.0), 1.0, 1.0))
 
     def minimise(self, cost: Number) -> None:
-        self.cost = combine([(self.cost, 1), (self._amount(cost), 1)])
+        """Adds a term to the cost."""
+        self.cost = _weighted_sum([(self.cost, 1), (self._upper_bound(cost), 1)])
 
     def require(self, condition: Any) -> None:
         for part in conjuncts(condition):
-            self.at_most({ONE: 1}, self._any(part))
+            self.at_most({ONE: 1}, self._clause(part))
 
-    def holds(self, term: Any) -> Sum:
-        """A sum from 0 to 1 that can reach 1 exactly when the term is true."""
+    def holds(self, term: Any) -> LinearSum:
+        """Returns an expression from 0 to 1 that can reach 1 exactly when the Boolean term is true."""
         if isinstance(term, bool):
             return {ONE: 1} if term else {}
-        if term not in self._holds:
-            self._holds[term] = self._encode(term)
-        return self._holds[term]
+        if term not in self._encoded:
+            self._encoded[term] = self._encode(term)
+        return self._encoded[term]
 
     def finish(self) -> None:
-        """Gives each string the values that the terms name, and one other of each length to stand for the rest."""
-        for variable, columns in self._strings.items():
+        """Makes each string variable one-hot. Call it once every term is encoded.
+
+        A string's values are those that the terms name, and one other of each length to stand for all the rest.
+        """
+        for variable, columns in self._string_columns.items():
             hole = variable.values
             for length in hole.lengths:
-                if (other := next((s for s in hole.of_length(length) if s not in columns), None)) is not None:
-                    columns[other] = self.column(whole=True)
-            self.rows.append((dict.fromkeys(columns.values(), 1.0), 1.0, 1.0))
-            if variable in self._lengths:
-                lengths: Sum = {column: len(string) for string, column in columns.items()}
-                self.rows.append(({**lengths, self._lengths[variable]: -1}, 0.0, 0.0))
+                unnamed = next((string for string in hole.of_length(length) if string not in columns), None)
+                if unnamed is not None:
+                    columns[unnamed] = self.add_column(integer=True)
+            self.exactly_one(columns.values())
+            if variable in self._length_columns:
+                lengths: LinearSum = {column: len(string) for string, column in columns.items()}
+                self.rows.append(({**lengths, self._length_columns[variable]: -1}, 0.0, 0.0))
 
     def read(self, solution: Sequence[float]) -> Assignment:
-        def level(part: Sum) -> float:
-            return sum(weight * (1 if column == ONE else solution[column]) for column, weight in part.items())
+        """Returns the variables' values, given a value for each column."""
 
-        answer: Assignment = {v: max(range(v.values), key=lambda i: level(s[i])) for v, s in self._indexes.items()}
-        return answer | {v: max(c, key=lambda string: solution[c[string]]) for v, c in self._strings.items()}
+        def evaluate(expression: LinearSum) -> float:
+            return sum(weight * (1 if column == ONE else solution[column]) for column, weight in expression.items())
 
-    def _encode(self, term: Truth) -> Sum:
+        assignment: Assignment = {}
+        for variable, indicators in self._indicators.items():
+            levels = [evaluate(indicator) for indicator in indicators]
+            assignment[variable] = levels.index(max(levels))
+        for variable, columns in self._string_columns.items():
+            string_levels = {string: solution[column] for string, column in columns.items()}
+            assignment[variable] = max(string_levels, key=string_levels.__getitem__)
+        return assignment
+
+    def _encode(self, term: Truth) -> LinearSum:
         negated = term.op == "not"
         inner = term.args[0] if negated else term
         match inner.op, inner.args:
             case "among", (variable, mask):
-                return combine((part, 1) for i, part in enumerate(self._index(variable)) if mask >> i & 1)
+                return _weighted_sum((part, 1) for i, part in enumerate(self._one_hot(variable)) if mask >> i & 1)
             case "equals", (word, constant) if word.op == "text":
-                columns = self._strings.setdefault(word.args[0], {})
+                columns = self._string_columns.setdefault(word.args[0], {})
                 if constant not in columns:
-                    columns[constant] = self.column(whole=True)
+                    columns[constant] = self.add_column(integer=True)
                 return _complement({columns[constant]: 1}) if negated else {columns[constant]: 1}
             case "equals", (word, constant) if word.op == "either" and not negated:
-                return self._either(word, constant)
+                return self._conditional_equals(word, constant)
             case "equals", (word, constant):
                 return self.holds(not_(unfold(word, constant)) if negated else unfold(word, constant))
             case "nonpositive" | "symbol", _:
                 raise UnsupportedError  # Their relaxations are weak, and Z3 is far quicker on them.
-        result: Sum = {self.column(): 1}
+        result: LinearSum = {self.add_column(): 1}
         for part in conjuncts(term):
-            self.at_most(result, self._any(part))
+            self.at_most(result, self._clause(part))
         return result
 
-    def _any(self, term: Any) -> Sum:
-        """Like `holds`, but a disjunction may pass 1, which saves it a column."""
+    def _clause(self, term: Any) -> LinearSum:
+        """Returns an expression that can reach 1 exactly when the term is true. It may pass 1, to save a column."""
         if isinstance(term, Truth) and term.op == "or":
-            return combine([(self.holds(part), 1) for part in term.args])
+            return _weighted_sum([(self.holds(part), 1) for part in term.args])
         if isinstance(term, Truth) and term.op == "not" and term.args[0].op == "and":
-            return combine([(self.holds(not_(part)), 1) for part in term.args[0].args])
+            return _weighted_sum([(self.holds(not_(part)), 1) for part in term.args[0].args])
         return self.holds(term)
 
-    def _either(self, word: Atom, constant: Any) -> Sum:
-        """A branch has one value, so the constants asked of it share its condition. That tightens the relaxation."""
+    def _conditional_equals(self, word: Atom, constant: Any) -> LinearSum:
+        """Encodes `(a if condition else b) == constant`.
+
+        A branch equals at most one constant. So the columns of all the constants that it is compared with go in one
+        row, bounded by the branch's condition. That gives a tighter relaxation than a row for each.
+        """
         condition, *branches = word.args
-        result: Sum = {}
+        result: LinearSum = {}
         for side, (guard, branch) in enumerate(zip((condition, not_(condition)), branches, strict=True)):
             if (match := equals(branch, constant)) is False:
                 continue
-            column = self.column()
+            column = self.add_column()
             self.at_most({column: 1}, self.holds(match))
-            if (word, side) not in self._exclusive:
-                self._exclusive[word, side] = self.at_most({}, self.holds(guard))
-            self._exclusive[word, side][column] = result[column] = 1
+            if (word, side) not in self._branch_rows:
+                self._branch_rows[word, side] = self.at_most({}, self.holds(guard))
+            self._branch_rows[word, side][column] = result[column] = 1
         return result
 
-    def _amount(self, number: Number) -> Sum:
-        """A sum that is never below the number, and can equal it."""
-        parts: list[tuple[Sum, float]] = [({ONE: 1}, number.constant)]
+    def _upper_bound(self, number: Number) -> LinearSum:
+        """Returns an expression that is never below the number, and can equal it."""
+        parts: list[tuple[LinearSum, float]] = [({ONE: 1}, number.constant)]
         for atom, weight in number.weights.items():
             if isinstance(atom, Truth):
-                exact = weight < 0 or atom.op == "among"
-                parts.append((self.holds(atom) if exact else _complement(self.holds(not_(atom))), weight))
-            elif atom.op == "length" and isinstance(hole := atom.args[0].values, Text):
-                self._strings.setdefault(atom.args[0], {})
-                if atom.args[0] not in self._lengths:
-                    self._lengths[atom.args[0]] = self.column(upper=hole.longest)
-                parts.append(({self._lengths[atom.args[0]]: 1}, weight))
+                # `holds` may be below the truth, which is safe only where that raises the sum.
+                is_safe = weight < 0 or atom.op == "among"
+                parts.append((self.holds(atom) if is_safe else _complement(self.holds(not_(atom))), weight))
+            elif atom.op == "length" and isinstance(atom.args[0].values, Text):
+                parts.append(({self._length_column(atom.args[0]): 1}, weight))
             else:
                 raise UnsupportedError
-        return combine(parts)
+        return _weighted_sum(parts)
 
-    def _index(self, variable: Variable) -> list[Sum]:
-        if variable not in self._indexes:
-            columns = [self.column(whole=True) for _ in range(1 if variable.values == 2 else variable.values)]
-            parts: list[Sum] = [{column: 1} for column in columns]
+    def _length_column(self, string: Variable) -> int:
+        self._string_columns.setdefault(string, {})
+        if string not in self._length_columns:
+            self._length_columns[string] = self.add_column(upper=string.values.longest)
+        return self._length_columns[string]
+
+    def _one_hot(self, variable: Variable) -> list[LinearSum]:
+        """Returns an indicator for each value of a finite variable. Two values need only one column."""
+        if variable not in self._indicators:
             if variable.values == 2:
-                parts.insert(0, _complement(parts[0]))
+                second: LinearSum = {self.add_column(integer=True): 1}
+                self._indicators[variable] = [_complement(second), second]
             else:
-                self.rows.append((dict.fromkeys(columns, 1.0), 1.0, 1.0))
-            self._indexes[variable] = parts
-        return self._indexes[variable]
+                columns = [self.add_column(integer=True) for _ in range(variable.values)]
+                self.exactly_one(columns)
+                self._indicators[variable] = [{column: 1} for column in columns]
+        return self._indicators[variable]

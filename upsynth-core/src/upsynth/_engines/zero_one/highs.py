@@ -1,4 +1,7 @@
-"""The back end for finite problems, on HiGHS. A linear relaxation bounds a long sum of costs far better than Z3."""
+"""Solves finite problems as mixed-integer programs, with HiGHS.
+
+A linear relaxation bounds a long sum of costs far better than an SMT solver does.
+"""
 
 from __future__ import annotations
 
@@ -11,9 +14,9 @@ import numpy as np
 
 from upsynth._engines.compiling.problem import Problem
 from upsynth._engines.compiling.unknowns import Unknown
-from upsynth._engines.table.candidates import Table
+from upsynth._engines.table.candidates import CandidateTable
 from upsynth._engines.tracker import Tracker
-from upsynth._engines.zero_one.encoding import ONE, Sum, ZeroOne
+from upsynth._engines.zero_one.encoding import ONE, LinearSum, ZeroOneProgram
 from upsynth._objective.bits import TOLERANCE
 from upsynth._symbolic.numbers import as_number, total
 
@@ -21,43 +24,49 @@ highspy = lazy_loader.load("highspy")  # Many searches never need it.
 
 
 def solve(problem: Problem, tracker: Tracker) -> None:
-    model = ZeroOne()
+    """Solves for the program and all the inputs. Raises UnsupportedError if the problem has no 0-1 encoding."""
+    model = ZeroOneProgram()
     model.minimise(problem.cost)
     model.require(problem.constraint)
     _run(model, tracker, lambda solution: problem.offer(tracker, model.read(solution)))
 
 
-def solve_table(table: Table, program: Unknown, tracker: Tracker) -> None:
-    """A column for each candidate input, and one for each penalty that it escapes."""
-    model = ZeroOne()
+def solve_table(table: CandidateTable, program: Unknown, tracker: Tracker) -> None:
+    """Solves a table, with a column for each candidate input and one for each penalty that a candidate may escape."""
+    model = ZeroOneProgram()
     model.minimise(as_number(total((program.least, program.excess))))
     model.require(program.constraint)
-    picks = np.array([model.column() for _ in table.inputs], dtype=int)
-    for row in np.split(picks, table.row_starts[1:]):
-        model.rows.append((dict.fromkeys(row.tolist(), 1.0), 1.0, 1.0))
-    model.cost.update(zip(picks.tolist(), table.best_case.tolist(), strict=True))
-    users: list[Sum] = [{} for _ in table.link_facts]
-    entries = picks[table.entry_candidates].tolist(), table.entry_links.tolist(), table.penalties.tolist()
-    for pick, link, penalty in zip(*entries, strict=True):
-        escape = pick
-        if penalty != math.inf:
-            escape = model.column()
-            model.at_most({escape: 1}, {pick: 1})
-            model.cost[pick] += penalty
+    candidate_columns = np.array([model.add_column() for _ in table.inputs], dtype=int)
+    for row in np.split(candidate_columns, table.row_starts[1:]):
+        model.exactly_one(row.tolist())
+    model.cost.update(zip(candidate_columns.tolist(), table.best_case.tolist(), strict=True))
+
+    # A row's candidates may escape their penalties for a fact only if the program makes that fact true.
+    escapes_by_link: list[LinearSum] = [{} for _ in table.link_facts]
+    entries = candidate_columns[table.entry_candidates].tolist(), table.entry_links.tolist(), table.penalties.tolist()
+    for candidate, link, penalty in zip(*entries, strict=True):
+        if penalty == math.inf:
+            escape = candidate
+        else:
+            escape = model.add_column()
+            model.at_most({escape: 1}, {candidate: 1})
+            model.cost[candidate] += penalty
             model.cost[escape] = -penalty
-        users[link][escape] = 1
-    for escapes, fact in zip(users, table.link_facts, strict=True):
+        escapes_by_link[link][escape] = 1
+    for escapes, fact in zip(escapes_by_link, table.link_facts, strict=True):
         model.at_most(escapes, model.holds(table.facts[fact]))
 
     def offer(solution: Sequence[float]) -> None:
-        table.offer(tracker, program.read(model.read(solution)), table.cheapest(-np.asarray(solution)[picks])[1])
+        _, chosen = table.cheapest(-np.asarray(solution)[candidate_columns])  # Each row's highest column.
+        table.offer(tracker, program.read(model.read(solution)), chosen)
 
     _run(model, tracker, offer)
 
 
-def _run(model: ZeroOne, tracker: Tracker, offer: Callable[[Sequence[float]], object]) -> None:
+def _run(model: ZeroOneProgram, tracker: Tracker, offer: Callable[[Sequence[float]], object]) -> None:
+    """Runs HiGHS. It calls `offer` with the columns' values in each better solution, and reports its lower bounds."""
     model.finish()
-    model.column(whole=True)  # With no whole column HiGHS would solve an LP, and report no dual bound.
+    model.add_column(integer=True)  # With no integer column HiGHS would solve an LP, and report no dual bound.
     highs = _load(model)
     cutoff = tracker.goal
     options = {
@@ -82,14 +91,15 @@ def _run(model: ZeroOne, tracker: Tracker, offer: Callable[[Sequence[float]], ob
         tracker.post("note", f"The solver gave up: {highs.modelStatusToString(status)}.")
 
 
-def _load(model: ZeroOne) -> Any:
+def _load(model: ZeroOneProgram) -> Any:
+    """Returns a HiGHS solver that holds the model. Multiples of `ONE` move to the offset and the rows' bounds."""
     lp = highspy.HighsLp()
     lp.num_col_, lp.num_row_ = len(model.upper), len(model.rows)
     lp.offset_ = model.cost.get(ONE, 0.0)
     lp.col_cost_ = [model.cost.get(column, 0.0) for column in range(lp.num_col_)]
     lp.col_lower_, lp.col_upper_ = [0.0] * lp.num_col_, model.upper
     kinds = highspy.HighsVarType
-    lp.integrality_ = [kinds.kInteger if whole else kinds.kContinuous for whole in model.whole]
+    lp.integrality_ = [kinds.kInteger if integer else kinds.kContinuous for integer in model.is_integer]
     lp.row_lower_ = [low - row.get(ONE, 0.0) for row, low, _ in model.rows]
     lp.row_upper_ = [high - row.get(ONE, 0.0) for row, _, high in model.rows]
     rows = [{column: weight for column, weight in row.items() if weight and column != ONE} for row, _, _ in model.rows]
