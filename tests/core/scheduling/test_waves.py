@@ -148,6 +148,21 @@ def test_a_proposer_that_names_its_lane_runs_on_every_worker():
     assert (model.program, model.trace) == (Node("word", "ab"), {0: 2, 1: 2})
 
 
+def test_each_lane_that_proposed_trains_on_its_own_trace():
+    class Trained(Words):
+        @hookimpl
+        def upsynth_propose(self, lane):
+            if lane < 2:
+                yield upsynth.Proposal(Node("word", "ab"), trace={lane: f"search {lane}"})
+
+        @hookimpl
+        def upsynth_train(self, trace, lane):
+            return {lane: f"trained after {trace[lane]}"}
+
+    model = upsynth.learn(Trained(None), Dataset.of(["ab"]), jobs=3)
+    assert model.trace == {0: "trained after search 0", 1: "trained after search 1"}
+
+
 def test_large_data_gets_one_lane_and_the_time_to_score_a_first_program(monkeypatch):
     class Late(Words):
         @hookimpl

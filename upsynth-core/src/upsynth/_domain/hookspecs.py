@@ -113,6 +113,16 @@ def upsynth_propose(
 
 
 @_hook
+def upsynth_train(
+    objective: Objective, values: Sequence[Any], trace: Any, budget: TimeBudget, seed: int, lane: int, lanes: int
+) -> Any:
+    """Fits what the model uses for prediction but does not count in its bits, and returns it as the new trace.
+
+    It runs after each run of `upsynth_propose` that yielded a proposal. `trace` is the last trace of that run.
+    """
+
+
+@_hook
 def upsynth_infer(objective: Objective, program: Node, value: Any) -> Iterable[Any] | None:
     """Inputs that may lie behind `value`, of which the core keeps the cheapest. None leaves it to the engine."""
 

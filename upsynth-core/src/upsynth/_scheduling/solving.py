@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Any
 
 from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
@@ -120,18 +121,29 @@ def _propose(job: Job, tracker: Tracker) -> None:
         proposals = domain.call(
             "upsynth_propose", objective=objective, values=tracker.observed, budget=budget, **arguments
         )
+        trace = proposal = None
         for proposal in proposals or ():
             before_scoring = budget.elapsed
             if proposal.trace is not None:
-                tracker.post("trace", proposal.trace)
+                tracker.post("trace", trace := proposal.trace)
             if proposal.inputs is None:
                 complete(domain, tracker, proposal.program, job.engine == "search")
             else:
                 tracker.offer_all(proposal.program, proposal.inputs)
             budget.reserve_for_scoring(budget.elapsed - before_scoring)
+        if proposal is not None:
+            _train(job, tracker, trace, TimeBudget(USED_UP * seconds - budget.elapsed))
     except TimeoutError:
         tracker.hurried = True
     tracker.hurried |= budget.cut_short or budget.elapsed > USED_UP * seconds
+
+
+def _train(job: Job, tracker: Tracker, trace: Any, budget: TimeBudget) -> None:
+    arguments = {"trace": trace, "budget": budget, "seed": job.seed, "lane": job.lane, "lanes": job.lanes}
+    trained = job.domain.call("upsynth_train", objective=tracker.objective, values=tracker.observed, **arguments)
+    if trained is not None:
+        tracker.post("trace", trained)
+    tracker.hurried |= budget.cut_short
 
 
 def _post_alternative(tracker: Tracker, solution: Solution) -> None:
