@@ -91,7 +91,7 @@ def test_final_devoicing_is_one_rule_over_hidden_stems(learn, saved):
 def test_two_way_harmony_is_two_rules_over_one_form_of_each_suffix(learn, saved):
     model = learn(HARMONY, sounds="ipa")
     assert len(affixes := lines(model)[1:5]) == len(lines(model)) - 4
-    # Which vowel stands for a set that harmonises is a matter of notation.
+    # Which vowel stands for a set that harmonises is a matter of encoder.
     assert [re.sub("[aeiouyɯ]", "V", line.split()[1]) for line in affixes] == ["-Vn", "-lVr", "-VmVz", "-dVn"]
     assert sorted(re.search(r"-> \[.(\w+)\] /", rule)[1] for rule in lines(model)[6:]) == ["back", "round"]
     header = HARMONY.splitlines()[0]

@@ -6,16 +6,16 @@ import pytest
 
 import upsynth
 from upsynth_morph import Lexeme
-from upsynth_morph.extended.affixes import Guard
-from upsynth_morph.extended.alphabet import EDGE
-from upsynth_morph.extended.meaning import stem_of
-from upsynth_morph.extended.morphology import Rates
-from upsynth_morph.extended.notation import Notation
-from upsynth_morph.extended.phonology import FLAGS, PRESENT, SOUND_PLACES, SoundRule
+from upsynth_morph.extended.denotation import stem_of
+from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph.extended.rules.affixes import Guard
+from upsynth_morph.extended.rules.morphology import Rates
+from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, PRESENT, SOUND_PLACES, SoundRule
 from upsynth_morph.extended.search import proposals, runs
 from upsynth_morph.extended.search.sites import Sites
 from upsynth_morph.extended.search.starts import first_fit
 from upsynth_morph.extended.search.table import Costs, Effort, Table
+from upsynth_morph.extended.segments.alphabet import EDGE
 
 
 def noisy_language(seed, count=24):
@@ -34,7 +34,7 @@ def noisy_language(seed, count=24):
 def searched(seed):
     lexemes = noisy_language(seed)
     objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
-    table = Table(Notation(objective), Costs(objective, Rates()), lexemes, Effort(600))
+    table = Table(ProgramEncoder(objective), Costs(objective, Rates()), lexemes, Effort(upsynth.TimeBudget()))
     return objective, lexemes, [first_fit(table), *runs.search(table, Random(seed))]
 
 
@@ -49,24 +49,24 @@ def test_every_fit_has_the_bits_that_the_hooks_give(seed):
     assert fits[-1].total < fits[0].total / 2
     for fit in fits:
         inputs = [stem_of(fit.table.alphabet, base) for base in fit.bases]
-        program = fit.table.notation.program(fit.morphology)
+        program = fit.table.encoder.program(fit.morphology)
         assert objective.score(program, inputs, lexemes).total == pytest.approx(fit.total)
 
 
 def test_a_sound_rule_matches_at_the_sites_that_its_guard_admits():
     fit, rng = searched(1)[2][-1], Random(0)
-    alphabet, sites, matches = fit.table.alphabet, Sites.of(fit, len(fit.morphology.sounds)), 0
-    letters = sorted(alphabet.letters)
+    alphabet, sites, matches = fit.table.alphabet, Sites.of(fit, len(fit.morphology.sound_rules)), 0
+    letters = sorted(alphabet.segments)
     for _ in range(400):
         mapping = {rng.choice(["", *letters]): rng.choice(letters)}
         conditions = tuple(
-            (i, PRESENT if SOUND_PLACES[i] in FLAGS else frozenset(rng.sample([*letters, EDGE], 7)))
+            (i, PRESENT if SOUND_PLACES[i] in FLAG_PLACES else frozenset(rng.sample([*letters, EDGE], 7)))
             for i in sorted(rng.sample(range(1, len(SOUND_PLACES)), rng.randint(1, 2)))
         )
         rule = SoundRule(alphabet, tuple(mapping.items()), Guard(conditions=conditions))
         items, _, _ = sites.items(SoundRule(alphabet, rule.pairs, Guard()))
         admitted = sum(all(chr(item[i]) in allowed for i, allowed in conditions) for item in items)
-        assert admitted == sum(len(rule.pattern.findall(each.spoken)) for each in fit.derivations), rule.context
+        assert admitted == sum(len(rule.pattern.findall(each.output)) for each in fit.derivations), rule.context
         matches += admitted > 0
     assert matches > 50
 

@@ -8,13 +8,13 @@ from attrs import evolve
 
 import upsynth
 from upsynth_morph import Lexeme, inflect
-from upsynth_morph.extended.affixes import bare
-from upsynth_morph.extended.alphabet import PREFIX, SUFFIX
-from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.notation import Notation
-from upsynth_morph.extended.phonology import PADDING, SOUND_PLACES, VOWELS
-from upsynth_morph.extended.processes import narrowed, process, processes, weights
+from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph.extended.rules.affixes import strip_boundaries
+from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.rules.processes import narrowed, process, processes, weights
+from upsynth_morph.extended.rules.sound_rules import PADDING, SOUND_PLACES, VOWEL_PLACES
 from upsynth_morph.extended.saved import Stem
+from upsynth_morph.extended.segments.alphabet import PREFIX, SUFFIX
 from upsynth_morph.sounds import split
 
 
@@ -50,26 +50,26 @@ def objective():
     ],
 )
 def test_a_process_does_what_its_text_says(objective, text, before, after):
-    alphabet, marks = Notation(objective).alphabet, {"+": SUFFIX, "=": PREFIX}
+    alphabet, marks = ProgramEncoder(objective).alphabet, {"+": SUFFIX, "=": PREFIX}
     words = [
         "".join(marks.get(each) or alphabet.encode([each]) for each in split(word, "ipa")) for word in before.split()
     ]
-    made = [bare(process(alphabet, text).apply(PADDING + word + PADDING)) for word in words]
+    made = [strip_boundaries(process(alphabet, text).apply(PADDING + word + PADDING)) for word in words]
     assert text in weights()
     assert ["".join(alphabet.decode(word)) for word in made] == after.split()
 
 
 def test_a_process_is_written_so_that_it_means_the_same_even_when_narrowed(objective):
-    notation, rng = Notation(objective), Random(0)
-    vowels = frozenset(sorted(notation.alphabet.vowels)[:3])
-    for common in rng.sample(list(processes(notation.alphabet).values()), 40):
+    encoder, rng = ProgramEncoder(objective), Random(0)
+    vowels = frozenset(sorted(encoder.alphabet.vowels)[:3])
+    for common in rng.sample(list(processes(encoder.alphabet).values()), 40):
         fewer = evolve(common, pairs=common.pairs[:2])
-        nearer = evolve(fewer, guard=narrowed(common.guard, ((SOUND_PLACES.index(VOWELS[-1]), vowels),)))
+        nearer = evolve(fewer, guard=narrowed(common.guard, ((SOUND_PLACES.index(VOWEL_PLACES[-1]), vowels),)))
         odd = evolve(nearer, pairs=((min(vowels), max(vowels)),), agreement=None)
         for rule in (common, fewer, nearer, odd):
-            program = notation.program(Morphology(sounds=(rule,)))
-            assert objective.run(program, Stem(())).morphology.sounds == (rule,)
-        assert notation.rule_bits(common) < 20 < notation.rule_bits(nearer)
+            program = encoder.program(Morphology(sound_rules=(rule,)))
+            assert objective.run(program, Stem(())).morphology.sound_rules == (rule,)
+        assert encoder.rule_bits(common) < 20 < encoder.rule_bits(nearer)
 
 
 def stems(*shapes):

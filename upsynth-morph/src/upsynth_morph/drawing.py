@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from upsynth import Cell, Details, Model, Section, Span
-from upsynth_morph.analysis import Inflector, inflector
+from upsynth_morph.grammars import Inflector, inflector
 from upsynth_morph.lexicon import Lexeme, Lexicon, Morph
 from upsynth_morph.sounds import is_phonemic, join
 from upsynth_morph.wording import counted, some

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from upsynth import InputError, Model, Settings, plain, read_tables
-from upsynth_morph.analysis import Guess, Inflector, Step, inflector
 from upsynth_morph.drawing import cut
-from upsynth_morph.layouts import lay_out
+from upsynth_morph.grammars import Guess, Inflector, Step, inflector
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.reading import LexemeReader, by_lexeme, read
 from upsynth_morph.sounds import join
-from upsynth_morph.tables import DEFECTIVE
+from upsynth_morph.tables.entries import DEFECTIVE
+from upsynth_morph.tables.layouts import lay_out
 from upsynth_morph.tags import features
 from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import Speller, as_typed, lines_of, written

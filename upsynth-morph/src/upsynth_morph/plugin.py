@@ -23,11 +23,12 @@ from upsynth import (
     Setting,
     Settings,
     Sketch,
+    TimeBudget,
     hookimpl,
     table_settings,
 )
 from upsynth_morph import drawing, reading, writing
-from upsynth_morph.analysis import GRAMMARS, analysis, inflector, package
+from upsynth_morph.grammars import GRAMMARS, inflector, package
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.sounds import SOUNDS
 
@@ -39,22 +40,22 @@ MOST_FOLDS = 20
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Lexicon) -> Sketch:
-    return analysis(settings).sketch(context)
+    return package(settings["grammar"]).sketch(context)
 
 
 @hookimpl
 def upsynth_denotation(settings: Settings, context: Lexicon) -> Denotation:
-    return analysis(settings).denotation(context)
+    return package(settings["grammar"]).meanings(context)
 
 
 @hookimpl
 def upsynth_noise_model(settings: Settings, context: Lexicon) -> NoiseModel:
-    return analysis(settings).noise_model(context)
+    return package(settings["grammar"]).noise_model(context)
 
 
 @hookimpl
 def upsynth_input_prior(settings: Settings, context: Lexicon) -> Prior:
-    return analysis(settings).input_prior(context)
+    return package(settings["grammar"]).input_prior(context)
 
 
 @hookimpl
@@ -85,6 +86,13 @@ def upsynth_types() -> Sequence[type]:
 
 
 @hookimpl
+def upsynth_migrate(model: Model) -> Model:
+    from upsynth_morph.extended.migration import migrate
+
+    return migrate(model)
+
+
+@hookimpl
 def upsynth_read(paths: Sequence[Path], settings: Settings, context: Lexicon | None) -> Dataset:
     return reading.read(paths, settings, context)
 
@@ -96,21 +104,32 @@ def upsynth_example(settings: Settings) -> Dataset:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
-    lexemes = [each.value for each in dataset.observations]
+    lexemes = [observation.value for observation in dataset.observations]
     lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"] or "letters")
-    return evolve(lexicon, own=analysis(settings).own_context(dataset, lexicon, settings))
+    return evolve(lexicon, own=package(settings["grammar"]).own_context(dataset, lexicon, settings))
 
 
 @hookimpl
 def upsynth_propose(
-    objective: Objective, values: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
+    objective: Objective, values: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int
 ) -> Iterable[Proposal]:
-    return analysis(objective.settings).propose(objective, values, seconds, seed, lane, lanes)
+    return package(objective.settings["grammar"]).propose(objective, values, budget, seed, lane)
+
+
+@hookimpl
+def upsynth_train(
+    objective: Objective, values: Sequence[Lexeme], trace: Any, budget: TimeBudget, seed: int, lane: int, lanes: int
+) -> Any:
+    if objective.settings["grammar"] != "extended":
+        return None
+    from upsynth_morph.extended.prediction.training import train
+
+    return train(objective, values, trace, budget, seed, lane, lanes)
 
 
 @hookimpl
 def upsynth_infer(objective: Objective, program: Node, value: Lexeme) -> Iterable[Any]:
-    return analysis(objective.settings).infer(objective, program, value)
+    return package(objective.settings["grammar"]).infer(objective, program, value)
 
 
 @hookimpl

@@ -14,9 +14,7 @@ from typing import Any
 from attrs import evolve
 
 from upsynth import Dataset, InputError, Observation, Settings, read_tables
-from upsynth_morph.layouts import lay_out
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
-from upsynth_morph.long_tables import named_columns
 from upsynth_morph.pronunciations import choose_together, is_arpabet, pronunciations
 from upsynth_morph.sounds import (
     HANGUL,
@@ -30,7 +28,9 @@ from upsynth_morph.sounds import (
     standard,
     unspaced,
 )
-from upsynth_morph.tables import Entry, Layout
+from upsynth_morph.tables.entries import Entry, Layout
+from upsynth_morph.tables.layouts import lay_out
+from upsynth_morph.tables.long_tables import named_columns
 from upsynth_morph.wording import counted, some
 
 EXAMPLE = Path(__file__).with_name("english_verbs.csv")

@@ -1,21 +1,33 @@
-"""`grammar=extended`: a hidden stem, affixes that stack by feature, and ordered sound rules."""
+"""`grammar=extended`: a hidden stem, affixes that stack by feature, and ordered sound rules.
 
-from upsynth_morph.extended.inflector import Rules as inflector
-from upsynth_morph.extended.inventory import inventory_of as own_context
-from upsynth_morph.extended.objective import denotation, input_prior, noise_model, sketch
-from upsynth_morph.extended.saved import Findings, Inventory, Matrix, Place, SavedHabits, Stem
+| Module | Job |
+|---|---|
+| `segments/` | the table's segments, their features and their classes |
+| `rules/` | affixes, sound rules and a whole `Morphology`, as objects that can be applied to words |
+| `grammar`, `denotation`, `costs`, `hooks` | the description length: programs, their meaning, stems and exceptions |
+| `encoding` | from a `Morphology` to its shortest program, the reverse of `denotation` |
+| `search/` | finds a short program, and the stems |
+| `prediction/` | fills the cells of new words, also by means that lie outside the description length |
+| `inflector`, `printing` | what the commands and reports ask of a learned model |
+| `saved`, `migration` | the classes in a model file, and the upgrade of older files |
+"""
+
+from upsynth_morph.extended import migration, saved
+from upsynth_morph.extended.hooks import input_prior, meanings, noise_model, sketch
+from upsynth_morph.extended.inflector import ExtendedInflector as inflector
 from upsynth_morph.extended.search.proposals import infer, propose
+from upsynth_morph.extended.segments.inventory import inventory_of as own_context
 
 __all__ = [
     "TYPES",
-    "denotation",
     "infer",
     "inflector",
     "input_prior",
+    "meanings",
     "noise_model",
     "own_context",
     "propose",
     "sketch",
 ]
 
-TYPES = (Findings, Inventory, Matrix, Place, SavedHabits, Stem)
+TYPES = (*saved.TYPES, *migration.TYPES)

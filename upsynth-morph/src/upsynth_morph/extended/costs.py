@@ -1,4 +1,4 @@
-"""The noise model and the prior: what forms and stems cost."""
+"""The noise model and the prior over inputs: what exceptions and stems cost, in bits."""
 
 from __future__ import annotations
 
@@ -9,73 +9,89 @@ from typing import Any
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from upsynth_morph.extended import prosody
-from upsynth_morph.extended.alphabet import Alphabet
-from upsynth_morph.extended.meaning import Paradigm
-from upsynth_morph.extended.saved import Inventory
+from upsynth_morph.extended.denotation import Paradigm
+from upsynth_morph.extended.saved import SegmentInventory
+from upsynth_morph.extended.segments import prosody
+from upsynth_morph.extended.segments.alphabet import Alphabet
 from upsynth_morph.lexicon import Form, Lexeme
 
-USUAL_LENGTH, SHORT_BITS = 3, 2.0
-"""Few stems are shorter than this, so each segment less costs so many bits more."""
-MARK_BITS = 1.0
-"""What a vowel costs more for having a tone or stress, so that a stem has none where a rule can tell it."""
+USUAL_LENGTH = 3
+"""Few stems have fewer segments than this."""
+SHORT_STEM_BITS = 2.0
+"""The surcharge for each segment by which a stem falls short of the usual length."""
+PROSODY_BITS = 1.0
+"""The surcharge on a vowel with tone or stress, so that a stem has none where a rule can predict it."""
 
 
-def distance(a: str, b: str) -> float:
-    """Edits from one string to the other. A substitution counts more than an insertion, and less than two."""
-    return (Levenshtein.distance(a, b) + Indel.distance(a, b)) / 2
+def edit_distance(first: str, second: str) -> float:
+    """An edit distance in which an insertion or a deletion counts 1, and a substitution about 1.5."""
+    return (Levenshtein.distance(first, second) + Indel.distance(first, second)) / 2
 
 
 @cache
-def _flag_bits(rate: float) -> tuple[float, float]:
+def _bernoulli_bits(rate: float) -> tuple[float, float]:
+    """The bits to say that an event of this probability did not happen, and that it did."""
     return -log2(1 - rate), -log2(rate)
 
 
-class Noise:
-    """Each form is flagged as regular or not. An exception is coded as edits to what the rules give."""
+class EditNoise:
+    """Each form is flagged as regular or as an exception. An exception is coded as edits to what the rules give."""
 
-    def __init__(self, inventory: Inventory, alphabet: Alphabet) -> None:
+    def __init__(self, inventory: SegmentInventory, alphabet: Alphabet) -> None:
         self._read, self._longest, self._segments = alphabet.read, inventory.longest, max(2, len(inventory.segments))
 
     def __call__(self, lexeme: Lexeme, paradigm: Paradigm) -> float:
-        """The lemma counts as one more form."""
+        """The bits of all a lexeme's forms. The lemma counts as one more form."""
         cells, rate = [*lexeme.forms.items(), (None, lexeme.citation)], paradigm.rates.exceptions
         return sum([self.form_bits(self._read(form), paradigm.surface(tag), rate) for tag, form in cells if form])
 
     def form_bits(self, form: str, output: str, rate: float) -> float:
-        """An edit names a place and a segment, and one more bit tells whether another follows."""
+        """The bits of one form. An edit names a position and a segment, and a bit says whether another follows."""
         if form == output:
-            return _flag_bits(rate)[0]
-        places = max(self._longest, len(output)) + 1
-        return _flag_bits(rate)[1] + log2(2 * places * self._segments) * distance(form, output)
+            return _bernoulli_bits(rate)[False]
+        positions = max(self._longest, len(output)) + 1
+        return _bernoulli_bits(rate)[True] + log2(2 * positions * self._segments) * edit_distance(form, output)
 
 
-class StemCode:
-    """A stem is its length and then, from its end, whether each segment is a vowel and which one it is."""
+class StemPrior:
+    """Codes a stem as its length and then, from its end, whether each segment is a vowel and which one it is.
 
-    def __init__(self, inventory: Inventory, alphabet: Alphabet) -> None:
-        self._longest, self._vowels, self._codes = inventory.longest, frozenset(inventory.vowels), alphabet.vowels
-        sizes = len(inventory.segments) - len(self._vowels), len(self._vowels)
-        self._shares = inventory.vowels_before if all(sizes) else ()
-        lengths = (2 ** -(SHORT_BITS * max(0, USUAL_LENGTH - n) * bool(self._shares)) for n in range(self._longest + 1))
-        self._length_bits = log2(1 + sum(lengths))
-        has_marks = bool(self._shares) and inventory.sounds == "ipa"
-        self._marked = frozenset(filter(prosody.is_marked, inventory.vowels if has_marks else ()))
-        weights = sizes[0], sizes[1] - len(self._marked) * (1 - 2**-MARK_BITS)
-        self._which = [log2(max(1, weight) if self._shares else max(2, sum(sizes))) for weight in weights]
+    Whether a segment is a vowel depends on the segment after it. If the inventory has no such statistics, or only one
+    kind of segment, all segments cost the same.
+    """
+
+    def __init__(self, inventory: SegmentInventory, alphabet: Alphabet) -> None:
+        self._longest, self._vowels, self._vowel_codes = inventory.longest, frozenset(inventory.vowels), alphabet.vowels
+        consonants, vowels = len(inventory.segments) - len(self._vowels), len(self._vowels)
+        self._vowel_shares = inventory.vowels_before if consonants and vowels else ()
+        self._prosodic = frozenset[str]()
+        self._segment_bits = [log2(max(2, consonants + vowels))] * 2
+        """The bits to say which consonant a segment is, and which vowel."""
+        if self._vowel_shares:
+            if inventory.sounds == "ipa":
+                self._prosodic = frozenset(filter(prosody.has_tone_or_stress, inventory.vowels))
+            vowel_weight = vowels - len(self._prosodic) * (1 - 2**-PROSODY_BITS)
+            self._segment_bits = [log2(consonants), log2(max(1, vowel_weight))]
+        self._length_bits = log2(1 + sum(2 ** -self._shortness_bits(n) for n in range(self._longest + 1)))
+
+    def _shortness_bits(self, length: int) -> float:
+        return SHORT_STEM_BITS * max(0, USUAL_LENGTH - length) if self._vowel_shares else 0.0
 
     def text_bits(self, segments: Form) -> float:
-        """Of all but whether the last segment is a vowel, for which the program has a rate."""
-        kinds = [each in self._vowels for each in segments]
-        bits = self._length_bits + max(0, len(kinds) - self._longest) + sum([self._which[k] for k in kinds])
-        if self._shares:
-            bits += MARK_BITS * sum(map(self._marked.__contains__, segments)) if self._marked else 0.0
-            bits += SHORT_BITS * max(0, USUAL_LENGTH - len(kinds))
-            bits += sum([_flag_bits(self._shares[after])[kind] for kind, after in pairwise(kinds)])
+        """The part of a stem's cost that does not depend on the program."""
+        are_vowels = [segment in self._vowels for segment in segments]
+        bits = self._length_bits + max(0, len(segments) - self._longest)
+        bits += sum([self._segment_bits[is_vowel] for is_vowel in are_vowels])
+        if self._vowel_shares:
+            bits += PROSODY_BITS * sum(map(self._prosodic.__contains__, segments)) if self._prosodic else 0.0
+            bits += self._shortness_bits(len(segments))
+            bits += sum([_bernoulli_bits(self._vowel_shares[after])[own] for own, after in pairwise(are_vowels)])
         return bits
 
     def drawn_bits(self, _: Any, paradigm: Paradigm) -> float:
-        """What the program has a say in: the lemma's ending, whether there is a class, and the last segment's kind."""
-        text, rates = paradigm.base.text, paradigm.rates
-        bits = log2(1 + len(paradigm.morphology.endings)) + _flag_bits(rates.marked)[bool(paradigm.base.marks)]
-        return bits + (_flag_bits(rates.open_stems)[text[-1] in self._codes] if text and self._shares else 0.0)
+        """The part that does: the lemma's ending, whether there is a class, and whether the stem ends in a vowel."""
+        base, rates = paradigm.base, paradigm.rates
+        bits = log2(1 + len(paradigm.morphology.endings)) + _bernoulli_bits(rates.classed)[bool(base.lexical_class)]
+        if base.text and self._vowel_shares:
+            bits += _bernoulli_bits(rates.vowel_final)[base.text[-1] in self._vowel_codes]
+        return bits

@@ -1,4 +1,4 @@
-"""A morphology as a linguist would write it."""
+"""Prints a `Morphology` as a linguist would write it: affixes by slot, and then sound rules as A -> B / L _ R."""
 
 from __future__ import annotations
 
@@ -6,8 +6,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from upsynth import Node
-from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Guard, Slot
-from upsynth_morph.extended.alphabet import (
+from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Guard, Slot
+from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.rules.sound_rules import (
+    BOUNDARY_PLACES,
+    CODA_PLACES,
+    DOUBLED,
+    FLAG_PLACES,
+    HOMORGANIC,
+    IN_PREFIX,
+    IN_SUFFIX,
+    REACH,
+    SIDES,
+    SYLLABLE_END,
+    SYLLABLE_START,
+    VOWEL_PLACES,
+    SoundRule,
+)
+from upsynth_morph.extended.saved import Place
+from upsynth_morph.extended.segments.alphabet import (
     ANY,
     COPY_1,
     COPY_2,
@@ -17,26 +35,8 @@ from upsynth_morph.extended.alphabet import (
     COPY_SYLLABLE,
     EDGE,
     MOVED,
-    Letters,
+    SegmentSet,
 )
-from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.notation import Notation
-from upsynth_morph.extended.phonology import (
-    BOUNDARIES,
-    CLOSING,
-    DOUBLED,
-    FLAGS,
-    HOMORGANIC,
-    IN_PREFIX,
-    IN_SUFFIX,
-    REACH,
-    SIDES,
-    SYLLABLE_END,
-    SYLLABLE_START,
-    VOWELS,
-    SoundRule,
-)
-from upsynth_morph.extended.saved import Place
 from upsynth_morph.sounds import SPACE, is_phonemic, join
 from upsynth_morph.wording import counted
 
@@ -45,16 +45,19 @@ MARKS |= {COPY_CV: "<CV>", COPY_SYLLABLE: "<syllable>"}
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
-WIDEST, MOST_GROUPED = 40, 30
+WIDEST_COLUMN = 40
+MOST_GROUPED = 30
+"""With no more tags and affixes than this, affixes are sorted by tag, and a tag may be printed whole."""
 
 
 class Printer:
-    def __init__(self, notation: Notation, morphology: Morphology) -> None:
-        self._notation, self._alphabet, self._sounds = notation, notation.alphabet, notation.inventory.sounds
-        self._order = {name: i for i, name in enumerate(notation.inventory.features)}
+    def __init__(self, encoder: ProgramEncoder, morphology: Morphology) -> None:
+        self._encoder, self._alphabet, self._sounds = encoder, encoder.alphabet, encoder.inventory.sounds
+        self._order = {name: i for i, name in enumerate(encoder.inventory.features)}
         self._used: set[str] = set()
+        """The named classes that have been printed, and may need a legend."""
         self._morphology, self._endings = morphology, morphology.endings
-        self.step, self.sound = cache(self._step), cache(self._sound)
+        self.step, self.sound_rule = cache(self._step), cache(self._sound_rule)
 
     def program(self, uses: Mapping[object, int]) -> str:
         """`uses` has the number of lexemes for each ending, each sound rule, and each affix with its slot's number."""
@@ -65,20 +68,20 @@ class Printer:
 
         if morphology.endings:
             lines += ["classes, by the lemma's ending, which other forms drop"]
-            lines += _aligned([("-" + self.text(each), count(each)) for each in morphology.endings])
+            lines += _aligned([("-" + self.text(ending), count(ending)) for ending in morphology.endings])
         for index, slot in enumerate(morphology.slots):
-            alike = [i for i, each in enumerate(morphology.slots) if each.kind == slot.kind]
+            alike = [i for i, other in enumerate(morphology.slots) if other.kind == slot.kind]
             lines.append(TITLES[slot.kind] + (f" {alike.index(index) + 1}" if len(alike) > 1 else ""))
             rows = [(*self._affix(slot, affix), count((index, affix))) for affix in self._grouped(slot.affixes)]
             lines += _aligned(list(_without_repeats(rows)))
-        if morphology.sounds:
+        if morphology.sound_rules:
             lines += [
                 "sound rules, in order",
-                *_aligned([(self.sound(each), count(each)) for each in morphology.sounds]),
+                *_aligned([(self.sound_rule(rule), count(rule)) for rule in morphology.sound_rules]),
             ]
         legend = [
             f"{SYMBOLS[name]} = {self._listed(members)}"
-            for name, members in self._alphabet.groups.items()
+            for name, members in self._alphabet.named_classes.items()
             if self._needs_legend(name)
         ]
         return (
@@ -92,18 +95,22 @@ class Printer:
         return name.startswith("harmon") and name in self._used
 
     def _grouped(self, affixes: Sequence[Affix]) -> Sequence[Affix]:
-        """Where tags are few, in their order, as far as that leaves the priorities of rivals as they are."""
-        inventory = self._notation.inventory
+        """Sorts affixes into the order of the table's tags, without changing which of two competitors comes first."""
+        inventory = self._encoder.inventory
         if max(len(inventory.tags), len(affixes)) > MOST_GROUPED:
             return affixes
-        marks = frozenset(name for each in affixes for name in each.guard.features).difference(inventory.features)
-        cells = [inventory.features_of(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(marks))]]
-        reach = {each: {i for i, cell in enumerate(cells) if each.guard.admits(cell)} for each in affixes}
+        classes = frozenset(name for affix in affixes for name in affix.guard.features).difference(inventory.features)
+        cells = [inventory.features_of(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(classes))]]
+        reach = {affix: {i for i, cell in enumerate(cells) if affix.guard.admits(cell)} for affix in affixes}
         left, found = list(reach), list[Affix]()
         while left:
-            free = [each for k, each in enumerate(left) if all(reach[each].isdisjoint(reach[e]) for e in left[:k])]
+            free = [
+                affix
+                for k, affix in enumerate(left)
+                if all(reach[affix].isdisjoint(reach[above]) for above in left[:k])
+            ]
             last = reach[found[-1]] if found else set()
-            found.append(min(free, key=lambda each: (last.isdisjoint(reach[each]), min(reach[each], default=0))))
+            found.append(min(free, key=lambda affix: (last.isdisjoint(reach[affix]), min(reach[affix], default=0))))
             left.remove(found[-1])
         return found
 
@@ -112,7 +119,7 @@ class Printer:
             return "∅"
         segments = [MARKS.get(code) or self._alphabet.decode(code)[0] for code in word]
         if is_phonemic(self._sounds):
-            return " ".join("␣" if each == SPACE else each for each in segments)
+            return " ".join("␣" if segment == SPACE else segment for segment in segments)
         return join(segments, self._sounds).replace(SPACE, "␣")
 
     def _step(self, slot: Slot, affix: Affix) -> str:
@@ -120,18 +127,23 @@ class Printer:
         return f"{tags}: {edit}" + f", {context}" * bool(context)
 
     def _affix(self, slot: Slot, affix: Affix) -> tuple[str, str, str]:
+        """The three columns of an affix's line: its features, its edit and its context."""
+        return self._tags(affix.guard) or "every form", self._edit(slot, affix), self._affix_context(slot, affix)
+
+    def _edit(self, slot: Slot, affix: Affix) -> str:
         old, new, anchor = affix.edit
         dash = {"suffix": "-{}", "prefix": "{}-"}.get(slot.kind, "{}").format
         if new.endswith(MOVED):
-            edit = f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
-        elif anchor == ROOT:
-            edit = "root in the pattern " + self.text(new).replace(MARKS[ANY], "C").replace(MARKS[COPY_1], "ː")
-        elif anchor is not None:
+            return f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
+        if anchor == ROOT:
+            return "root in the pattern " + self.text(new).replace(MARKS[ANY], "C").replace(MARKS[COPY_1], "ː")
+        if anchor is not None:
             where = "at" if old else "after" if anchor.origin == "end" else "before"
-            edit = f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
-        else:
-            edit = " -> ".join(dash(self.text(each)) if each else "∅" for each in ((old, new) if old else (new,)))
-        context = {AFFIX_PLACES[place]: self._class(letters) for place, letters in affix.guard.conditions}
+            return f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
+        return " -> ".join(dash(self.text(side)) if side else "∅" for side in ((old, new) if old else (new,)))
+
+    def _affix_context(self, slot: Slot, affix: Affix) -> str:
+        context = {AFFIX_PLACES[place]: self._class(segments) for place, segments in affix.guard.conditions}
         parts = []
         for origin, words in (
             ("start", "stem starts"),
@@ -140,8 +152,10 @@ class Printer:
         ):
             if run := self._run(context, origin, 6):
                 parts.append(" ".join([words, *(run if words in ("stem starts", "before") else run[::-1])]))
-        parts += [f"{self._place(place)} is {letters}" for place, letters in context.items() if place.tier != "segment"]
-        return self._tags(affix.guard) or "every form", edit, ", ".join(parts)
+        parts += [
+            f"{self._place(place)} is {segments}" for place, segments in context.items() if place.tier != "segment"
+        ]
+        return ", ".join(parts)
 
     def _place(self, place: Place) -> str:
         self._used.add(place.tier)
@@ -156,17 +170,17 @@ class Printer:
             run.append(context.get(Place(origin, "segment", n), ""))
         while run and not run[-1]:
             run.pop()
-        return [each or "X" for each in run]
+        return [text or "X" for text in run]
 
     def _tags(self, guard: Guard) -> str:
-        order, tags = self._order, self._notation.inventory.tags
+        order, tags = self._order, self._encoder.inventory.tags
         if len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
             own = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
             if len(own) == len(tags) > 1:
                 return ""
             if len(own) <= 2 and all(" " in tag or tag in order for tag in own) and any(" " in tag for tag in own):
                 return " | ".join(own)  # Headings such as "past participle" read best whole.
-        endings = {name: "-" + self.text(each) for name, each in zip(ENDING_CLASSES, self._endings, strict=False)}
+        endings = {name: "-" + self.text(text) for name, text in zip(ENDING_CLASSES, self._endings, strict=False)}
 
         def names(features: frozenset[str]) -> list[str]:
             ordered = sorted(features, key=lambda name: (order.get(name, len(order)), name))
@@ -175,12 +189,12 @@ class Printer:
         parts = [*names(guard.every), " | ".join(names(guard.some)), *(f"not {name}" for name in names(guard.none))]
         return "; ".join(filter(None, parts))
 
-    def _listed(self, letters: Letters) -> str:
-        names = [self.text(letter) for letter in sorted(letters, key=lambda letter: (letter == EDGE, letter))]
+    def _listed(self, segments: SegmentSet) -> str:
+        names = [self.text(segment) for segment in sorted(segments, key=lambda segment: (segment == EDGE, segment))]
         return names[0] if len(names) == 1 else "{" + " ".join(names) + "}"
 
-    def _class(self, letters: Letters) -> str:
-        return self._node(self._notation.letters(letters))
+    def _class(self, segments: SegmentSet) -> str:
+        return self._node(self._encoder.segment_class(segments))
 
     def _node(self, node: Node) -> str:
         if node.rule == "edge":
@@ -197,57 +211,62 @@ class Printer:
         text = f"{SYMBOLS[name]}∖{self._listed(listed)}" if listed else SYMBOLS[name]
         return f"{{{text} #}}" if edge else text
 
-    def _sound(self, rule: SoundRule) -> str:
-        context, change = dict(rule.context), self._notation.change(rule.pairs, rule.agreement)
-        names = {place: self._class(letters) for place, letters in context.items() if place not in FLAGS}
+    def _change(self, rule: SoundRule, change: Node) -> tuple[str, str]:
+        """What stands on each side of a sound rule's arrow."""
         if rule.agreement:
-            source, dimensions = rule.agreement
-            old, new = (
-                self._node(change.args[0]),
-                "[" + " ".join(map("".join, zip("αβ", dimensions, strict=False))) + "]",
-            )
+            variables = map("".join, zip("αβ", rule.agreement.dimensions, strict=False))
+            return self._node(change.args[0]), f"[{' '.join(variables)}]"
+        if change.rule == "swap":
+            target = self._node(change.args[0])
+            return f"{target} X", f"X {target}"
+        if change.rule == "change features":
+            old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
+            is_listed = change.args[0].rule not in ("natural class", "letter")
+            return (self._whole_class(rule, new) or old) if is_listed else old, new
+        if change.rule == "replace":
+            return self._node(change.args[0]), self.text(rule.pairs[0][1])
+        old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
+        return old, new
+
+    def _sound_rule(self, rule: SoundRule) -> str:
+        context, change = rule.context, self._encoder.change(rule.pairs, rule.agreement)
+        names = {place: self._class(segments) for place, segments in context.items() if place not in FLAG_PLACES}
+        old, new = self._change(rule, change)
+        if rule.agreement:  # The source shows the same variables as the output.
+            source = rule.agreement.source
             own = names.get(source, SYMBOLS[source.tier].replace("X", ""))
             names[source] = f"{own[:-1]} {new[1:]}" if own.startswith("[") else own + new
-        elif change.rule == "swap":
-            old = self._node(change.args[0])
-            old, new = f"{old} X", f"X {old}"
-        elif change.rule == "change features":
-            old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
-            if change.args[0].rule not in ("natural class", "letter"):
-                old = self._whole_class(rule, new) or old
-        elif change.rule == "replace":
-            old, new = self._node(change.args[0]), self.text(rule.pairs[0][1])
-        else:
-            old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
-        names |= {place: "+" for place in context if place in BOUNDARIES}
-        for place in (place for place in context if place in CLOSING):
+        names |= {place: "+" for place in context if place in BOUNDARY_PLACES}
+        for place in (place for place in context if place in CODA_PLACES):
             near = place._replace(tier="segment")
             names[near] = names.get(near, "C") + " ]σ"
         left, right = (self._run(names, side, REACH) for side in SIDES)
-        for run, place in zip((left, right), VOWELS, strict=False):
+        for run, place in zip((left, right), VOWEL_PLACES, strict=False):
             if names.get(place) == "#" and "#" not in run:  # No vowel lies that way, so one frame can say it all.
                 run += ["C*", names.pop(place)]
         if change.rule == "swap" and right and right[0] != "+":  # The next segment takes part.
             old, new = old[:-1] + right[0], right.pop(0) + new[1:]
         middle = "σ[ " * (SYLLABLE_START in context) + "_" + " ]σ" * (SYLLABLE_END in context)
-        frames = [frame for frame in [" ".join([*left[::-1], middle, *right])] if frame != "_"] + list(
-            self._distant(names)
-        )
+        adjacent = " ".join([*left[::-1], middle, *right])
+        frames = [*([] if adjacent == "_" else [adjacent]), *self._distant(names)]
         notes = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
         extras = [note for flag, note in notes.items() if flag in context] + ["once"] * rule.once
         extras += [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
         return ", ".join([f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames), *extras])
 
     def _whole_class(self, rule: SoundRule, output: str) -> str | None:
-        """What a common process names as its targets. It passes over those that have no counterpart."""
-        node = self._notation.sound(rule)
+        """The class that a common process names as its target, although it skips members with no counterpart."""
+        node = self._encoder.sound_rule(rule)
         if node.rule != "process" or node.args[1].rule != "every target":
             return None
         old, new = node.args[0].split(" / ")[0].split(" -> ")
         return old if new == output and old[0] in "[VC" else None
 
     def _distant(self, context: Mapping[Place, str]) -> Iterator[str]:
-        for place in (place for place in context if place in VOWELS and place._replace(n=place.n + 1) not in context):
+        """A frame for each condition on a vowel at a distance."""
+        for place in (
+            place for place in context if place in VOWEL_PLACES and place._replace(n=place.n + 1) not in context
+        ):
             self._used.add(place.tier)
             between = "C*" if place.tier == "vowel" else "(X∖H)*"
             nearer = context.get(place._replace(n=1), "(V)" if "#" in context[place] else "V")
@@ -256,14 +275,14 @@ class Printer:
 
 
 def _without_repeats(rows: Sequence[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
-    """Tags that stay the same are not repeated."""
+    """Blanks the features of a line that has the same ones as the line above."""
     for i, (tags, edit, context, count) in enumerate(rows):
         yield ("", edit, context or "elsewhere", count) if i and rows[i - 1][0] == tags else rows[i]
 
 
 def _aligned(rows: Sequence[tuple[str, ...]]) -> list[str]:
-    widths = [min(WIDEST, max(map(len, column))) for column in zip(*rows, strict=True)]
+    widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
     return [
-        "    " + "   ".join(f"{each:{width}}" for each, width in zip(row, widths, strict=True) if width).rstrip()
+        "    " + "   ".join(f"{text:{width}}" for text, width in zip(row, widths, strict=True) if width).rstrip()
         for row in rows
     ]

@@ -1,4 +1,4 @@
-"""The extended grammar's part of the saved format."""
+"""The classes that a saved model of the extended grammar holds. Their names and fields are part of the file format."""
 
 from __future__ import annotations
 
@@ -13,97 +13,99 @@ from upsynth_morph.tags import feature_list, features
 
 
 @frozen(cache_hash=True)
-class Inventory:
-    """What the grammar knows of a table.
-
-    `harmony` is two sets of vowels that seldom share a word, or nothing. `vowels_before` is the share of vowels among
-    the segments before a consonant, and before a vowel. If stress marks are read as features of vowels, `onsets` has
-    what may stand between the two. `stems` and `affixes` are those that the user fixed; an affix is its tag, its kind
-    and its segments.
-
-    A model of `edition` 1 parts its tags at semicolons alone, and has no features of tone or stress. Only such a model
-    has `depth` and `breadth`, which nothing reads.
-    """
+class SegmentInventory:
+    """What the grammar knows about a table before any rule is learned."""
 
     sounds: str
+    """The value of the setting `sounds`."""
     segments: tuple[str, ...]
     vowels: tuple[str, ...]
     harmony: tuple[tuple[str, ...], ...]
+    """Two sets of vowels that seldom share a word. Empty if the table shows no vowel harmony."""
     tags: tuple[str, ...]
     longest: int
+    """The number of segments in the longest form."""
     vowels_before: tuple[float, ...] = ()
+    """The share of vowels among the segments that precede a consonant, and among those that precede a vowel."""
     onsets: tuple[Form, ...] = ()
+    """What may stand between a stress mark and its vowel. Empty unless stress is read as a feature of vowels."""
     stems: tuple[tuple[Lexeme, Form], ...] = ()
+    """The stems that the user fixed."""
     affixes: tuple[tuple[str, str, Form], ...] = ()
-    edition: int = 1
-    depth: float | None = None
-    breadth: float | None = None
+    """The affixes that the user fixed, each as a tag, "suffix" or "prefix", and segments."""
+    prefix_blocks_harmony: bool = False
+    """Whether a rule that looks left for a vowel stops at a prefix, which in spelling may be a word of its own."""
+    tag_separator: str | None = None
+    """The one symbol that separates a tag's features. None allows all those of `upsynth_morph.tags`."""
 
     @cached_property
     def features(self) -> tuple[str, ...]:
-        lists = (tag.split(";") if self.edition == 1 else feature_list(tag) for tag in self.tags)
-        return tuple(dict.fromkeys(feature for each in lists for feature in each))
+        """Every feature of every tag, in the order in which they first appear."""
+        by_tag = (tag.split(self.tag_separator) if self.tag_separator else feature_list(tag) for tag in self.tags)
+        return tuple(dict.fromkeys(feature for tag_features in by_tag for feature in tag_features))
 
     def features_of(self, tag: str) -> frozenset[str]:
-        return frozenset(tag.split(";")) if self.edition == 1 else features(tag)
+        return frozenset(tag.split(self.tag_separator)) if self.tag_separator else features(tag)
 
 
 class Stem(NamedTuple):
-    """A lexeme's hidden input: its underlying form, and its inflection class unless that is the regular one.
-
-    If its lemma has one of the program's endings, `ending` is the number of that, from 1.
-    """
+    """A lexeme's hidden input."""
 
     segments: Form
+    """The underlying form."""
     inflection_class: str = ""
+    """A letter such as "A", or nothing for the regular class."""
     ending: int = 0
+    """Which of the program's lemma endings the lemma has, counted from 1, or 0 for none."""
 
 
-Cue = tuple[int, str | int]
-"""A cue's place among those that a `Speller` gives, and its value."""
+class Place(NamedTuple):
+    """A position that a rule refers to: the `n`th member of a `tier`, counted from `origin`.
+
+    The tier is "segment", "vowel", "consonant", "boundary" or the like. An affix counts from the stem's "start" or
+    "end", or from the "edge" that it attaches to. A sound rule counts to the "left" or "right" of its "target".
+    """
+
+    origin: str
+    tier: str
+    n: int
 
 
-class Matrix(NamedTuple):
-    """Numbers, row by row, each a multiple of `unit`. The multiples are signed bytes, in base64."""
+Indicator = tuple[int, str | int]
+"""A binary input of a neural transducer: the number of a feature template, and a value of that template."""
+
+
+class QuantizedMatrix(NamedTuple):
+    """A matrix whose entries are multiples of `unit`. `units` has the multiples by row, as signed bytes in base64."""
 
     rows: int
     unit: float
     units: str
 
 
-class SavedHabits(NamedTuple):
-    """A network that spells forms from left to right, or back if `step` is -1, with its inputs' and outputs' names.
+class SavedTransducer(NamedTuple):
+    """A trained neural transducer, with the names of its inputs and outputs."""
 
-    `forms` is how many it learned from.
-    """
-
-    step: int
-    forms: int
-    cues: tuple[Cue, ...]
+    direction: int
+    """1 if it writes a form from left to right, and -1 if from right to left."""
+    training_size: int
+    """The number of forms that it was trained on."""
+    indicators: tuple[Indicator, ...]
     features: tuple[str, ...]
-    moves: tuple[str, ...]
-    weights: tuple[Matrix, ...]
+    actions: tuple[str, ...]
+    weights: tuple[QuantizedMatrix, ...]
 
 
-class Findings(NamedTuple):
-    """What one lane of the search found beside its best program. A model's trace has these by lane.
+class PredictorParts(NamedTuple):
+    """What one worker contributes to predicting new words. A model's trace maps each worker's lane to its parts."""
 
-    `rivals` are programs with their bits of program and noise. `folds` are the right and the held-out forms of each
-    fold of a cross-validation. `habits` are the networks that the lane trained.
-    """
+    rivals: tuple[tuple[float, Node], ...] = ()
+    """Other programs that the search found, each with its bits of program and noise."""
+    transducers: tuple[SavedTransducer, ...] = ()
+    folds: tuple[tuple[int, int], ...] = ()
+    """For each fold of a cross-validation, the number of forms that were right, and the number held out."""
+    rules_only: bool = False
+    """Whether the program's form for the best stem is always chosen, with no vote by analogy."""
 
-    rivals: tuple[tuple[float, Node], ...]
-    folds: tuple[tuple[int, int], ...]
-    habits: tuple[SavedHabits, ...] = ()
 
-
-class Place(NamedTuple):
-    """The `n`th member of a `tier` (such as segment, vowel, consonant or boundary), counted from `origin`.
-
-    An affix counts from the stem's `start` or `end`, or from the `edge` that it attaches to. A sound rule counts to
-    the `left` or `right` of its `target`.
-    """
-
-    origin: str
-    tier: str
-    n: int
+TYPES = (Place, PredictorParts, QuantizedMatrix, SavedTransducer, SegmentInventory, Stem)

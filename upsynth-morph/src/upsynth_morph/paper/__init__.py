@@ -2,16 +2,16 @@
 
 from upsynth_morph.paper.columns import Columns, own_context
 from upsynth_morph.paper.guessing import propose
-from upsynth_morph.paper.inflector import SuffixRules as inflector
-from upsynth_morph.paper.objective import denotation, input_prior, noise_model, sketch
+from upsynth_morph.paper.inflector import PaperInflector as inflector
+from upsynth_morph.paper.objective import input_prior, meanings, noise_model, sketch
 from upsynth_morph.paper.stems import infer
 
 __all__ = [
     "TYPES",
-    "denotation",
     "infer",
     "inflector",
     "input_prior",
+    "meanings",
     "noise_model",
     "own_context",
     "propose",

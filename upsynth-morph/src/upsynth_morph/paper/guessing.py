@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from upsynth import Node, Objective, Proposal
+from upsynth import Node, Objective, Proposal, TimeBudget
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 from upsynth_morph.paper.guards import Guard, properties
 from upsynth_morph.paper.objective import Costs
@@ -22,7 +22,7 @@ MOST_SUFFIXES, MOST_GUARDS = 30, 60
 
 
 def propose(
-    objective: Objective, lexemes: Sequence[Lexeme], seconds: float, seed: int, lane: int, lanes: int
+    objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int
 ) -> Iterator[Proposal]:
     lexicon: Lexicon = objective.context
     costs, rows = Costs.of(lexicon), [lexicon.own.cells(lexeme) for lexeme in lexemes]

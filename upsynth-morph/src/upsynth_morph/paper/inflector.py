@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 
 from upsynth import Model, Node
-from upsynth_morph.analysis import Guess, Step
+from upsynth_morph.grammars import Guess, Step
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import Guard
@@ -16,7 +16,7 @@ from upsynth_morph.sounds import join
 from upsynth_morph.tags import features
 
 
-class SuffixRules:
+class PaperInflector:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._lexicon: Lexicon = model.context

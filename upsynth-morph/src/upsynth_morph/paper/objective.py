@@ -73,7 +73,7 @@ def sketch(lexicon: Lexicon) -> Sketch:
     return Sketch(grammar, depth=BRANCHES)
 
 
-def denotation(lexicon: Lexicon) -> Denotation:
+def meanings(lexicon: Lexicon) -> Denotation:
     @tabulated
     def holds(guard: Guard, segment: str) -> bool:
         return properties(segment, lexicon.sounds).issuperset(guard)

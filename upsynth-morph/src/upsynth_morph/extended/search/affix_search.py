@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import Affix, Edit
-from upsynth_morph.extended.alphabet import ANY
-from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.rules.affixes import Affix, Edit
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.search.fit import FAILED, Fit
 from upsynth_morph.extended.search.harmony import harmonies
 from upsynth_morph.extended.search.placing import Offer, Placement, Placer, accepted
 from upsynth_morph.extended.search.repairs import Key, Position, Repair, span
 from upsynth_morph.extended.search.table import Table
 from upsynth_morph.extended.search.votes import Votes
+from upsynth_morph.extended.segments.alphabet import ANY
 
 LEAST_GUARD = 4.0
 """Bits that hardly any guard is below."""
@@ -31,7 +31,7 @@ Voters = Mapping[int, Sequence[Repair]]
 
 class AffixSearch:
     def __init__(self, table: Table) -> None:
-        self._notation, self._effort = table.notation, table.effort
+        self._encoder, self._effort = table.encoder, table.effort
         self.placer, self.votes = Placer(table), Votes(table)
         self._tried: dict[Key, tuple[float, float, float]] = {}
         """For an edit, the sum of its votes when it was last tried, what it then saved, and with what caution."""
@@ -98,7 +98,7 @@ class AffixSearch:
 
     def _bound(self, key: Key, support: float) -> float:
         """A hopeful guess at what an edit can save."""
-        bound = support - self._notation.edit_bits(key[1]) - LEAST_GUARD
+        bound = support - self._encoder.edit_bits(key[1]) - LEAST_GUARD
         if (last := self._tried.get(key)) is None:
             return bound
         return min(bound, last[1] + max(0.0, support - last[0]) + 2 * max(0.0, last[2] - self.placer.caution))
@@ -235,7 +235,7 @@ def _unharmonised(morphology: Morphology, text: str) -> list[str]:
     found = []
     for step in (1, -1):
         spelling = text
-        for rule in reversed(harmonies(morphology.sounds)):
+        for rule in reversed(harmonies(morphology.sound_rules)):
             spelling = spelling.translate({ord(new): old for old, new in rule.changes[::-step]})
         found.append(spelling)
     return found
@@ -243,7 +243,7 @@ def _unharmonised(morphology: Morphology, text: str) -> list[str]:
 
 def _sources(morphology: Morphology, text: str) -> Iterator[str]:
     """`text` with one letter as it was before some sound rule."""
-    for old, new in (pair for rule in morphology.sounds for pair in rule.changes if all(pair)):
+    for old, new in (pair for rule in morphology.sound_rules for pair in rule.changes if all(pair)):
         yield from (text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new)
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import Affix, Base, Edit, Guard, Slot
-from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.notation import NEVER
-from upsynth_morph.extended.phonology import SoundRule
+from upsynth import Pricing
+from upsynth_morph.extended.rules.affixes import Affix, Base, Edit, Guard, Slot
+from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.cuts import Affixes
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.frames import Choice, Frame, stem_prices
@@ -120,16 +120,16 @@ class Scorer:
             noise += noise_of(is_tried & ~is_near)
         else:
             noise = noise_of(is_tried)
-        stems, rows, rate = frame.best_stems(np.where(is_tried, noise + drift, NEVER))
-        rule_bits = sum(map(self._table.notation.rule_bits, rules))
+        stems, rows, rate = frame.best_stems(np.where(is_tried, noise + drift, Pricing.FORBIDDEN))
+        rule_bits = sum(map(self._table.encoder.rule_bits, rules))
         bits = float(rows.sum()) + self._affix_bits(frame, choice) + rule_bits
         return Analysis(frame, choice, stems, rules, bits, rule_bits, float(noise.take(stems).sum()), rows, rate)
 
     def _bits_of_affixes(self, frame: Frame, choice: Choice) -> float:
         sides = zip(*(each.affixes for each in frame.chosen(choice)), strict=True)
         texts = (dict(zip(self.columns, side, strict=True)) for side in sides)
-        slots = (list(map(self._table.notation.rule_bits, _affixes(self._table, each))) for each in texts)
-        return sum(sum(slot) + self._table.notation.slot_bits for slot in slots if slot)
+        slots = (list(map(self._table.encoder.rule_bits, _affixes(self._table, each))) for each in texts)
+        return sum(sum(slot) + self._table.encoder.slot_bits for slot in slots if slot)
 
     def underlying(self, analysis: Analysis) -> Numbers:
         """Each cell's word."""
@@ -149,7 +149,7 @@ class Scorer:
         for side, kind in ((1, "suffix"), (0, "prefix")):
             slots += (given := [slot for slot in fixed if slot.kind == kind])
             own = {
-                each: "" if any(slot.fitting[each] for slot in given) else pair[side] for each, pair in texts.items()
+                each: "" if any(slot.admitted[each] for slot in given) else pair[side] for each, pair in texts.items()
             }
             if affixes := tuple(_affixes(table, own)):
                 slots.append(Slot(table.alphabet, kind, affixes))

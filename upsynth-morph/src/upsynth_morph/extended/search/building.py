@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import evolve
 
-from upsynth_morph.extended.affixes import AFFIX_PLACES, Base, Slot, bare
-from upsynth_morph.extended.search.alignment import Hunk, patched, shared_span
+from upsynth_morph.extended.alignment import Hunk, patched, shared_span
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, Base, Slot, strip_boundaries
 from upsynth_morph.extended.search.covering import MOST_SLOTS, Conjunctions, Cover, Piece, Word
 from upsynth_morph.extended.search.deciding import NOTHING, Decider, Wanted
 from upsynth_morph.extended.search.edits import at_edge, inside, moved, patterned, stem_changes
@@ -111,7 +111,7 @@ class Builder:
                     [
                         at_edge(
                             table.alphabet,
-                            bare(word),
+                            strip_boundaries(word),
                             stem,
                             lost,
                             [each[i:j] for each in cell.spellings[min(0, step) :]],

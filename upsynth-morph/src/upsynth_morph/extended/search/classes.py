@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from upsynth_morph.extended.morphology import CLASSES, class_feature
+from upsynth_morph.extended.rules.morphology import CLASSES, class_feature
 from upsynth_morph.extended.search.affix_search import AffixSearch
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.placing import accepted
@@ -17,7 +17,7 @@ FAILURES = 3
 def add_classes(fit: Fit, affixes: AffixSearch) -> Fit:
     failed: list[set[int]] = []
     while len(failed) < FAILURES and not fit.table.effort.is_late:
-        taken = {name for base in fit.bases for name in base.marks}
+        taken = {name for base in fit.bases for name in base.lexical_class}
         free = [name for name in map(class_feature, CLASSES) if name not in taken]
         if not free or (found := _likeliest(fit, affixes, failed)) is None:
             break
@@ -47,11 +47,11 @@ def _likeliest(fit: Fit, affixes: AffixSearch, failed: list[set[int]]) -> tuple[
             continue
         gains: dict[int, list[float]] = defaultdict(list)
         for cell, repairs in voters.items():
-            if not fit.base(cell).marks and (whole := [repair.gain for repair in repairs if repair.whole]):
+            if not fit.base(cell).lexical_class and (whole := [repair.gain for repair in repairs if repair.whole]):
                 gains[fit.table.cells[cell].row].append(max(whole))
         # A class of stems with one form each would only hide their exceptions from better rules.
         rows = {row for row in gains if sum(cell < fit.table.inflected for cell in fit.table.rows[row]) > 1}
-        saved = sum(sum(gains[row]) - fit.table.costs.class_bits for row in rows) - fit.table.notation.edit_bits(key[1])
+        saved = sum(sum(gains[row]) - fit.table.costs.class_bits for row in rows) - fit.table.encoder.edit_bits(key[1])
         if saved > best and len(rows) > 1 and rows not in failed:
             best, found = saved, (key, rows)
     return found

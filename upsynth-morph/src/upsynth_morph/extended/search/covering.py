@@ -16,9 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth import Node
-from upsynth_morph.extended.affixes import Edit, Features
-from upsynth_morph.extended.notation import NEVER
+from upsynth import Node, Pricing
+from upsynth_morph.extended.rules.affixes import Edit, Features
 from upsynth_morph.extended.search.table import Floats, Table
 
 LONGEST = 8
@@ -60,7 +59,7 @@ class Conjunctions:
         has = np.array([[name in each for name in names] for each in numbers], bool)
         self._tests, self._lacks = np.hstack([has, ~has]).astype(np.float32), np.arange(2 * len(names)) >= len(names)
         self._bits = np.array(
-            [table.notation.bits("test", Node(rule, name)) for rule in ("has", "lacks") for name in names]
+            [table.encoder.bits("test", Node(rule, name)) for rule in ("has", "lacks") for name in names]
         )
 
     def best(self, gains: Floats) -> tuple[float, list[int]]:
@@ -69,7 +68,7 @@ class Conjunctions:
         good, best, found = np.maximum(sums, 0), 0.0, np.zeros(len(sums))
         rows, spent, barred = np.ones((1, len(sums)), np.float32), np.zeros((1, 1)), self._lacks[None]
         for depth in range(MOST_TESTS):
-            bits = spent + np.where(barred, NEVER, self._bits)
+            bits = spent + np.where(barred, Pricing.FORBIDDEN, self._bits)
             nets, hopes = (rows * sums) @ self._tests - bits, (rows * good) @ self._tests - bits
             k, test = divmod(int(nets.argmax()), len(self._bits))
             if nets[k, test] > best:
@@ -111,11 +110,11 @@ class Cover:
         return [_closed(own, slots, word) for word, own in zip(self._words, self._pieces, strict=True)]
 
     def _bound(self, text: str) -> float:
-        notation = self._table.notation
+        encoder = self._table.encoder
         return (
             sum(self._having[text].values()) * self._letter
-            - notation.letter_bits * len(text)
-            - notation.least_affix_bits
+            - encoder.segment_bits * len(text)
+            - encoder.least_affix_bits
         )
 
     def _best(self, queue: list[tuple[float, str]]) -> tuple[str, list[int]] | None:
@@ -130,14 +129,14 @@ class Cover:
         return None
 
     def _guarded(self, text: str) -> tuple[float, list[int]]:
-        own, notation = self._having[text], self._table.notation
+        own, encoder = self._having[text], self._table.encoder
         gains = np.full(len(self._words), -MISS * len(text))
         if len(text) > 1:  # It may have another first letter, or none.
             gains[list(self._having.get(text[1:], ()))] = -VARIANT * MISS * len(text)
         gains[list(own)] = list(own.values())
         self._table.effort.spent += 5 + len(self._words) / 300
         gain, cells = self._conjunctions.best(gains * self._weights * self._letter)
-        return gain - notation.edit_bits(Edit("", text)), cells
+        return gain - encoder.edit_bits(Edit("", text)), cells
 
     def _gaps(self, cell: int) -> Iterator[tuple[int, int]]:
         start = max(1, self._words[cell].floor - self._overlap)

@@ -10,7 +10,7 @@ from statistics import median_high
 
 from rapidfuzz.distance import Levenshtein
 
-from upsynth_morph.extended.affixes import Features
+from upsynth_morph.extended.rules.affixes import Features
 from upsynth_morph.extended.search.table import Table
 
 MOST_ROWS = 30

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import ROOT, Affix, Edit, Slot
-from upsynth_morph.extended.alphabet import ANY, MOVED
 from upsynth_morph.extended.grammar import MOST_RULES
+from upsynth_morph.extended.rules.affixes import ROOT, Affix, Edit, Slot
 from upsynth_morph.extended.search.fit import FAILED
 from upsynth_morph.extended.search.guards import GuardSearch, Test, codes_of
 from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import ANY, MOVED
 
 NOTHING = Edit("", "")
 ASIDE = 0.15
@@ -67,9 +67,9 @@ class Decider:
                 asking.setdefault(edit, []).append(cell)
         self._edits, self._asking = list(asking), [np.array(cells, np.intp) for cells in asking.values()]
         self._owners = np.repeat(np.arange(len(asking)), list(map(len, self._asking)))
-        self._cells, notation, costs = np.concatenate(self._asking), table.notation, table.costs
+        self._cells, encoder, costs = np.concatenate(self._asking), table.encoder, table.costs
         self._bits = np.array(
-            [notation.least_affix_bits + notation.letter_bits * len(e.new + e.old.strip(ANY)) for e in asking]
+            [encoder.least_affix_bits + encoder.segment_bits * len(e.new + e.old.strip(ANY)) for e in asking]
         )
         sizes = np.array([_size(edits[0]) if edits else 1 for edits in wanted])
         self._worth = cache(lambda size: (costs.exception_bits + costs.edit_bits * np.maximum(sizes, size)) * weights)
@@ -86,7 +86,7 @@ class Decider:
                 break
             for line in self._lines[::-1] if len(self._lines) > 1 else ():
                 self._revise(line)
-        return self._slot.having(tuple(dict.fromkeys(line.affix for line in self._lines)))
+        return self._slot.with_affixes(tuple(dict.fromkeys(line.affix for line in self._lines)))
 
     def _state(self) -> tuple[Integers, Booleans]:
         """The rank of the line that each cell takes, and whether its edit is one that the cell wants."""
@@ -117,8 +117,8 @@ class Decider:
         del self._lines[rank]
         ranks, is_right = self._state()
         own = line.admitted & (ranks >= rank)
-        bits = self._table.notation.rule_bits(line.affix)
-        plain = self._table.notation.rule_bits(line.affix._replace(guard=line.affix.guard._replace(conditions=())))
+        bits = self._table.encoder.rule_bits(line.affix)
+        plain = self._table.encoder.rule_bits(line.affix._replace(guard=line.affix.guard._replace(conditions=())))
         gain = self._gains(line.edit, is_right)[own].sum() - plain - self._doubt * (bits - plain)
         offer = self._offer(line.edit, ranks, is_right, (rank,), max(0.0, gain + 0.01))
         if offer or gain > 0:
@@ -133,11 +133,11 @@ class Decider:
         self, number: int, ranks: Integers, is_right: Booleans, others: Sequence[int], floor: float = 0.0
     ) -> tuple[float, int, _Line] | None:
         """What the edit saves under its best guard, and its rank: just above what it must override, or in `others`."""
-        table, notation, edit = self._table, self._table.notation, self._edits[number]
+        table, encoder, edit = self._table, self._table.encoder, self._edits[number]
         fits = self._fitting(edit._replace(new=MOVED if MOVED in edit.new else ANY * edit.new.count(ANY)))
         gains, bits = (
             self._gains(number, is_right) * fits,
-            notation.edit_bits(edit) + notation.slot_bits * (not self._lines),
+            encoder.edit_bits(edit) + encoder.slot_bits * (not self._lines),
         )
         table.effort.spent += 3 + len(gains) / 300
         helped, best = np.sort(ranks[gains > 0]), None
@@ -154,8 +154,8 @@ class Decider:
                 gain = (
                     own[cells].sum()
                     - bits
-                    + notation.edit_bits(edit)
-                    - notation.rule_bits(affix)
+                    + encoder.edit_bits(edit)
+                    - encoder.rule_bits(affix)
                     - (self._doubt - 1) * spent
                 )
                 if gain > floor and table.supports(cells[own[cells] > 0].tolist(), spent + affix.is_lexical):
@@ -166,7 +166,7 @@ class Decider:
 
     def _guesses(self, gains: Floats, floor: float) -> Iterator[tuple[Test, ...]]:
         """The best guard for all the cells that gain and, should that not do, for those of the tag that gains most."""
-        bare_bits = self._table.notation.any_cell_bits
+        bare_bits = self._table.encoder.any_cell_bits
         if found := self._guards.best(self._items, gains, floor, 0, bare_bits, self._doubt):
             yield found.tests
         good, nets = np.bincount(self._tags, np.maximum(gains, 0)), np.bincount(self._tags, gains)

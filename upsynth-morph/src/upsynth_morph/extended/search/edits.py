@@ -9,10 +9,10 @@ from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Prefix
 
-from upsynth_morph.extended.affixes import ANCHORS, ROOT, Edit, after_nth_last, copies
-from upsynth_morph.extended.alphabet import ANY, COPY_1, COPY_STEM, MOVED, Alphabet, Letters
+from upsynth_morph.extended.alignment import Hunk, matching_blocks
 from upsynth_morph.extended.grammar import LONGEST_ENDING
-from upsynth_morph.extended.search.alignment import Hunk, blocks
+from upsynth_morph.extended.rules.affixes import ANCHORS, ROOT, Edit, after_nth_last, reduplicants
+from upsynth_morph.extended.segments.alphabet import ANY, COPY_1, COPY_STEM, MOVED, Alphabet, SegmentSet
 
 LONGEST_INSIDE = 3
 ROOT_SIZES = range(2, 7)
@@ -21,11 +21,11 @@ Changes = tuple[Hunk, list[Hunk], Hunk]
 """To a stem: at its start, inside it, and at its end."""
 
 
-def spellings(added: str, kept: str, stem: str, vowels: Letters, step: int) -> Iterator[str]:
+def spellings(added: str, kept: str, stem: str, vowels: SegmentSet, step: int) -> Iterator[str]:
     """As it is, and as a copy where it may be one. All three are mirror images if `step` is -1."""
     yield added
     if added and added[0] in kept[-5:]:
-        for mark, copy in copies(kept[-8:], vowels, step).items():
+        for mark, copy in reduplicants(kept[-8:], vowels, step).items():
             if copy and added.startswith(copy):
                 yield mark + added[len(copy) :]
     if len(stem) > 1 and stem in added:
@@ -71,7 +71,7 @@ def moved(word: str, form: str) -> Edit | None:
 
 
 @lru_cache(1 << 14)
-def patterned(stem: str, form: str, vowels: Letters) -> tuple[Edit, str] | None:
+def patterned(stem: str, form: str, vowels: SegmentSet) -> tuple[Edit, str] | None:
     """The tightest pattern in which the form has the stem's few consonants, and the stem in that pattern."""
     root, inner, found = [letter for letter in stem if letter not in vowels], stem.strip("".join(vowels)), []
     for start in (i for i, letter in enumerate(form) if len(root) in ROOT_SIZES and letter == root[0]):
@@ -85,7 +85,7 @@ def patterned(stem: str, form: str, vowels: Letters) -> tuple[Edit, str] | None:
     return min(found, key=lambda each: len(each[1]), default=None)
 
 
-def stem_changes(stems: Sequence[str], cores: Sequence[str], loose: Sequence[int], vowels: Letters) -> list[Changes]:
+def stem_changes(stems: Sequence[str], cores: Sequence[str], loose: Sequence[int], vowels: SegmentSet) -> list[Changes]:
     """What turns each stem into its core. A change near the end stands apart only if it comes with various endings."""
     options = [_readings(*each, vowels) for each in zip(stems, cores, loose, strict=True)]
     endings: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -97,9 +97,9 @@ def stem_changes(stems: Sequence[str], cores: Sequence[str], loose: Sequence[int
 
 
 @lru_cache(1 << 15)
-def _readings(stem: str, core: str, loose: int, vowels: Letters) -> tuple[Changes, Changes]:
+def _readings(stem: str, core: str, loose: int, vowels: SegmentSet) -> tuple[Changes, Changes]:
     """With a change near the end as a part of the ending, and apart from it."""
-    kept = blocks(stem, core, vowels, loose)
+    kept = matching_blocks(stem, core, vowels, loose)
     (i, j, _), (k, m, size) = kept[0], kept[-1]
     front, back = Hunk(0, i, core[:j]), Hunk(k + size, len(stem), core[m + size :])
     changes = [Hunk(a + n, c, core[b + n : d]) for (a, b, n), (c, d, _) in pairwise(kept)]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from upsynth_morph.extended.notation import NEVER
+from upsynth import Pricing
 from upsynth_morph.extended.search.analyses import Analysis
 from upsynth_morph.extended.search.frames import Choice, Words
 from upsynth_morph.extended.search.speech import Pair, Speech
@@ -30,7 +30,7 @@ class Errors:
             pairs = (
                 (each.affixes, own) for column, own in zip(frame.options, of.affixes, strict=True) for each in column
             )
-            self._bits += [NEVER * (list(map(len, one)) != list(map(len, other))) for one, other in pairs]
+            self._bits += [Pricing.FORBIDDEN * (list(map(len, one)) != list(map(len, other))) for one, other in pairs]
         spoken = speech.spoken(words.numbers, of.rules)
         self._noise = speech.noise(spoken) + words.drift
         self._places = np.concatenate([k * len(frame.stems) + each.stems for k, each in enumerate(options)])

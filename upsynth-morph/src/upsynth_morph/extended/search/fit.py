@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from attrs import define, evolve
 
-from upsynth_morph.extended.affixes import Affix, Base, Features, Guard
-from upsynth_morph.extended.grammar import OPEN_STEM_RATES, SMALL_RATES
-from upsynth_morph.extended.morphology import Derivation, Morphology, Rates, with_class
-from upsynth_morph.extended.phonology import SoundRule
+from upsynth_morph.extended.grammar import SMALL_RATES, VOWEL_FINAL_RATES
+from upsynth_morph.extended.rules.affixes import Affix, Base, Features, Guard
+from upsynth_morph.extended.rules.morphology import Derivation, Morphology, Rates, with_class
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
 
 FAILED = -10.0
@@ -86,9 +86,9 @@ class Fit:
     def rated(self) -> Fit:
         """With the rates that suit its own exceptions and stems."""
         ends = np.array([base.text[-1:] in self.table.alphabet.vowels for base in self.bases])
-        marks = np.array([bool(base.marks) for base in self.bases])
+        marks = np.array([bool(base.lexical_class) for base in self.bases])
         return self.at(
-            Rates(*map(likeliest, (SMALL_RATES, OPEN_STEM_RATES, SMALL_RATES), (self.is_wrong, ends, marks)))
+            Rates(*map(likeliest, (SMALL_RATES, VOWEL_FINAL_RATES, SMALL_RATES), (self.is_wrong, ends, marks)))
         )
 
     @cached_property
@@ -107,7 +107,7 @@ class Fit:
 
     @cached_property
     def total(self) -> float:
-        return self.table.notation.program_bits(self.morphology) + self.stem_bits + float(self.noise.sum())
+        return self.table.encoder.program_bits(self.morphology) + self.stem_bits + float(self.noise.sum())
 
     def beats(self, other: Fit) -> bool:
         return self.total < other.total - 1e-6
@@ -133,7 +133,7 @@ class Fit:
 
     def with_affixes(self, index: int, affixes: Iterable[Affix], cells: Iterable[int]) -> Fit:
         """Gives a slot other affixes, which can matter to `cells` alone."""
-        slot, features, changed = self.morphology.slots[index].having(tuple(affixes)), self.grouping.features, {}
+        slot, features, changed = self.morphology.slots[index].with_affixes(tuple(affixes)), self.grouping.features, {}
         morphology = self.morphology.with_slots(index, index + 1, slot)
         for i in (i for i in cells if i < self.table.inflected):
             before, base = self.derivations[i], self.base(i)
@@ -166,8 +166,12 @@ class Fit:
 
     def with_sounds(self, morphology: Morphology) -> Fit:
         """`morphology` differs by sound rules that were added or removed."""
-        rules = list(set(self.morphology.sounds) ^ set(morphology.sounds))
-        swapped = [pair for pair in zip(self.morphology.sounds, morphology.sounds, strict=False) if pair[0] != pair[1]]
+        rules = list(set(self.morphology.sound_rules) ^ set(morphology.sound_rules))
+        swapped = [
+            pair
+            for pair in zip(self.morphology.sound_rules, morphology.sound_rules, strict=False)
+            if pair[0] != pair[1]
+        ]
         if len(rules) == 2 and len(swapped) == 1 and _is_wider(*swapped[0]):
             rules = [evolve(rules[0], pairs=tuple(sorted(set(rules[0].pairs) ^ set(rules[1].pairs))))]
         changed, features = {}, self.grouping.features

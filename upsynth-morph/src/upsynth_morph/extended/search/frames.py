@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from upsynth_morph.extended.affixes import Affix, Base, Edit, Features
-from upsynth_morph.extended.alphabet import PREFIX, SLIGHT, SUFFIX, Alphabet
-from upsynth_morph.extended.costs import distance
-from upsynth_morph.extended.grammar import OPEN_STEM_RATES
-from upsynth_morph.extended.phonology import PADDING
-from upsynth_morph.extended.search.alignment import Hunk, patched
+from upsynth_morph.extended.alignment import Hunk, patched
+from upsynth_morph.extended.costs import edit_distance
+from upsynth_morph.extended.grammar import VOWEL_FINAL_RATES
+from upsynth_morph.extended.rules.affixes import Affix, Base, Edit, Features
+from upsynth_morph.extended.rules.sound_rules import PADDING
 from upsynth_morph.extended.search.cuts import Affixes, fixed_text
 from upsynth_morph.extended.search.speech import Numbers, Pair, Speech
 from upsynth_morph.extended.search.table import Costs, Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import DEPENDENT_FEATURES, PREFIX, SUFFIX, Alphabet
 
 MOST_SHOWN, MOST_BLENDS, MOST_OTHERS = 5, 8, 3
 """Of a row's stems: as its forms show them, blends of those, and other readings of its forms."""
@@ -40,7 +40,7 @@ StemBits = Callable[[int, str], list[float]]
 
 
 def stem_prices(table: Table) -> StemBits:
-    costs = [Costs(table.costs.objective, table.costs.rates._replace(open_stems=each)) for each in OPEN_STEM_RATES]
+    costs = [Costs(table.costs.objective, table.costs.rates._replace(vowel_final=each)) for each in VOWEL_FINAL_RATES]
 
     @cache
     def bits(row: int, stem: str) -> list[float]:
@@ -113,7 +113,7 @@ class Frame:
         form, (prefix, suffix) = self._table.cells[cell].form, self._affixes[cell]
         fronts, backs = (
             [
-                (distance(end[:size], text), size)
+                (edit_distance(end[:size], text), size)
                 for size in range(max(0, len(text) - 2), len(text) + 2 * bool(text) + 1)
             ]
             for end, text in ((form, prefix), (form[::-1], suffix[::-1]))
@@ -133,7 +133,7 @@ class Frame:
 
         @cache
         def far(stem: str) -> float:
-            return sum(distance(stem.join(self._affixes[i]), table.cells[i].form) for i in cells)
+            return sum(edit_distance(stem.join(self._affixes[i]), table.cells[i].form) for i in cells)
 
         found, others = shown, [stem for each in readings for _, stem in each]
         first, undone = shown[0], sorted(self.undone)
@@ -155,7 +155,7 @@ class Frame:
         for cell in cells:
             form, stem = self._table.cells[cell].form[::step], pools[self._table.cells[cell].row][0][::step]
             rest = self._affixes[cell][1 - side][::step] + stem
-            cuts = {cut: distance(form[:cut], rest) for cut in range(len(form) + 1)}
+            cuts = {cut: edit_distance(form[:cut], rest) for cut in range(len(form) + 1)}
             for cut in (cut for cut, far in cuts.items() if far <= min(cuts.values()) + 0.5):
                 counts[form[cut:][::step]] += 1
         return list(dict.fromkeys([usual, *(text for text, _ in counts.most_common())]))[:MOST_VARIANTS]
@@ -169,11 +169,11 @@ class Frame:
         own = [
             (cell, self.starts[row] + k) for cell, row in zip(cells, rows, strict=True) for k in range(len(pools[row]))
         ]
-        drift = [distance(self.stems[stem].join(affixes), table.cells[cell].form) for cell, stem in own]
+        drift = [edit_distance(self.stems[stem].join(affixes), table.cells[cell].form) for cell, stem in own]
         table.effort.spent += len(own) / 10
         return Option(
             affixes,
-            sum(table.notation.rule_bits(Affix(table.guard_for(features), Edit("", text))) for text in affixes if text),
+            sum(table.encoder.rule_bits(Affix(table.guard_for(features), Edit("", text))) for text in affixes if text),
             np.array([stem for _, stem in own]),
             np.array([cell for cell, _ in own]),
             [front + self.stems[stem] + back for _, stem in own],
@@ -209,10 +209,12 @@ def _between(alphabet: Alphabet, one: str, other: str) -> list[str]:
     """The letters that have some features of each of two, and no others, as d has of t and ð."""
 
     def apart(a: str, b: str) -> set[str]:
-        return {value[1:] for value in alphabet.values[a] ^ alphabet.values[b]}
+        return {value[1:] for value in alphabet.feature_values[a] ^ alphabet.feature_values[b]}
 
     if not (one and other) or (one in alphabet.vowels) != (other in alphabet.vowels):
         return []
-    whole = apart(one, other).difference(SLIGHT)
-    found = [each for each in sorted(alphabet.letters) if set() < apart(one, each).difference(SLIGHT) < whole]
+    whole = apart(one, other).difference(DEPENDENT_FEATURES)
+    found = [
+        each for each in sorted(alphabet.segments) if set() < apart(one, each).difference(DEPENDENT_FEATURES) < whole
+    ]
     return sorted(found, key=lambda each: len(apart(one, each)) + len(apart(other, each)))[:MOST_BETWEEN]

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from upsynth import Node
-from upsynth_morph.extended.affixes import ENDING_CLASSES, Features, Guard
-from upsynth_morph.extended.alphabet import EDGE, SUFFIX, Letters
-from upsynth_morph.extended.morphology import CLASSES, class_feature
-from upsynth_morph.extended.notation import NEVER
-from upsynth_morph.extended.phonology import FLAGS, TARGET
+from upsynth import Node, Pricing
+from upsynth_morph.extended.rules.affixes import ENDING_CLASSES, Features, Guard
+from upsynth_morph.extended.rules.morphology import CLASSES, class_feature
+from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, TARGET
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.fit import Grouping
 from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import EDGE, SUFFIX, SegmentSet
 
 BEAM, DEPTH = 3, 7
 CAUTION = 0.25
@@ -71,7 +70,7 @@ class GuardSearch:
     """An item is a row of numbers: the letter at each place, and then its feature, or 0, in each dimension."""
 
     def __init__(self, table: Table, places: Sequence[Place], symbol: str, rule: str) -> None:
-        notation, alphabet, self._effort = table.notation, table.alphabet, table.effort
+        encoder, alphabet, self._effort = table.encoder, table.alphabet, table.effort
         self._table = table
         self._dimensions, self.places = dimensions(table), len(places)
         self._size = max(alphabet.size, *(len(group) + 1 for group in self._dimensions))
@@ -79,29 +78,32 @@ class GuardSearch:
         self._offsets = np.arange(self.width) * self._size
         self._features: tuple[Grouping | None, Integers] = None, self._offsets
 
-        def bits(letters: Letters) -> float:
-            return notation.bits("letters", notation.letters(letters))
+        def bits(letters: SegmentSet) -> float:
+            return encoder.bits("letters", encoder.segment_class(letters))
 
-        groups = [members | edge for members in alphabet.groups.values() for edge in (set(), {EDGE}) if members]
+        groups = [members | edge for members in alphabet.named_classes.values() for edge in (set(), {EDGE}) if members]
         classes = list(dict.fromkeys([*groups, *alphabet.natural_classes]))
         self._classes = np.array([self._mask(each) for each in classes])
         self._members = self._classes.T.astype(np.float32)
         self._listable = np.zeros((self.width, self._size), bool)
-        self._lettered = sum(place not in FLAGS for place in places)
-        singles, in_classes = np.full((self.width, self._size), NEVER), np.full((self._lettered, len(classes)), NEVER)
-        self._list_bits, self._each = np.full((2, self.width), NEVER), np.ones((2, self.width))
+        self._lettered = sum(place not in FLAG_PLACES for place in places)
+        singles, in_classes = (
+            np.full((self.width, self._size), Pricing.FORBIDDEN),
+            np.full((self._lettered, len(classes)), Pricing.FORBIDDEN),
+        )
+        self._list_bits, self._each = np.full((2, self.width), Pricing.FORBIDDEN), np.ones((2, self.width))
         class_bits, edge = np.array(list(map(bits, classes))), alphabet.decode(EDGE)
 
         def line(symbol: str, rule: str, *parts: Any, item: tuple[str, ...] = edge) -> tuple[float, float]:
             """What a list costs when empty, and for each item."""
-            two, three = (notation.bits(symbol, Node(rule, *parts, item * n)) for n in (2, 3))
+            two, three = (encoder.bits(symbol, Node(rule, *parts, item * n)) for n in (2, 3))
             return 3 * two - 2 * three, max(0.1, three - two)
 
         for i, place in enumerate(places):
-            if place in FLAGS:
-                singles[i, ord(SUFFIX)] = notation.bits(symbol, Node("flag", place))
+            if place in FLAG_PLACES:
+                singles[i, ord(SUFFIX)] = encoder.bits(symbol, Node("flag", place))
             elif pool := alphabet.tiers[place.tier]:
-                start = 0 if place == TARGET else notation.bits(symbol, Node(rule, place, Node("edge")))
+                start = 0 if place == TARGET else encoder.bits(symbol, Node(rule, place, Node("edge")))
                 start -= 0 if place == TARGET else bits(frozenset(EDGE))
                 listed = line("letters", "one of" if place.tier == "segment" else "one of the vowels")
                 barred = line("letters", "all but", place.tier, False)
@@ -109,16 +111,18 @@ class GuardSearch:
                 self._list_bits[:, i], self._each[:, i] = (start + listed[0], start + barred[0]), (listed[1], barred[1])
                 for letter in pool | {EDGE}:
                     singles[i, ord(letter)] = start + bits(frozenset(letter))
-                in_classes[i] = start + class_bits + NEVER * np.array([pool.isdisjoint(each) for each in classes])
+                in_classes[i] = (
+                    start + class_bits + Pricing.FORBIDDEN * np.array([pool.isdisjoint(each) for each in classes])
+                )
         # Of two features that do as well, the rarer claims less.
         counts = Counter(name for cell in table.cells for name in cell.features)
         for i, group in enumerate(self._dimensions, self.places):
             self._listable[i, 1 : len(group) + 1] = True
             singles[i, 1 : len(group) + 1] = [
-                notation.bits("test", Node("has", name)) + 1e-7 * counts[name] for name in group
+                encoder.bits("test", Node("has", name)) + 1e-7 * counts[name] for name in group
             ]
             start, each = line("test", "has one of", item=(group[0],))
-            self._list_bits[:, i], self._each[:, i] = (start, 0), (each, notation.bits("test", Node("lacks", group[0])))
+            self._list_bits[:, i], self._each[:, i] = (start, 0), (each, encoder.bits("test", Node("lacks", group[0])))
         self._fixed_bits = np.concatenate([singles.ravel(), in_classes.ravel()])
         columns = np.arange(self.width)
         self._columns = np.concatenate(
@@ -128,7 +132,7 @@ class GuardSearch:
         self.intricate = ~self.on_features | (np.arange(len(self._columns)) >= len(self._fixed_bits))
         """Masks for surcharges: the tests on features, and all tests but those for one feature."""
 
-    def _mask(self, letters: Letters) -> list[bool]:
+    def _mask(self, letters: SegmentSet) -> list[bool]:
         return [chr(code) in letters for code in range(self._size)]
 
     def feature_columns(self, grouping: Grouping) -> Integers:
@@ -157,7 +161,7 @@ class GuardSearch:
         return tests
 
     def guard(self, tests: Sequence[Test]) -> Guard:
-        conditions: dict[int, Letters] = {}
+        conditions: dict[int, SegmentSet] = {}
         every: Features = frozenset()
         some, none = every, every
         for column, allowed, _, is_list in tests:
@@ -246,9 +250,15 @@ class GuardSearch:
         net = good - harm * np.array([1, 1 / 8])[:, None, None]
         named = np.concatenate([net > self._each[0, :, None], -net > self._each[1, :, None]], axis=1) & self._listable
         lengths = named.sum(axis=3)
-        list_bits = self._list_bits.repeat(2, axis=0) + lengths * self._each.repeat(2, axis=0) + NEVER * (lengths == 0)
+        list_bits = (
+            self._list_bits.repeat(2, axis=0)
+            + lengths * self._each.repeat(2, axis=0)
+            + Pricing.FORBIDDEN * (lengths == 0)
+        )
         has_list = np.array([any(test.is_list for test in each.tests) for each in beam])
-        list_bits[:, :2, self.places :] += NEVER * ((lengths[:, :2, self.places :] < 2) | has_list[:, None, None])
+        list_bits[:, :2, self.places :] += Pricing.FORBIDDEN * (
+            (lengths[:, :2, self.places :] < 2) | has_list[:, None, None]
+        )
         named[:, 2:] ^= True
         named[:, 2:, : self.places] &= self._listable[: self.places]
         in_classes = counts[:, :, : self._lettered].astype(np.float32) @ self._members

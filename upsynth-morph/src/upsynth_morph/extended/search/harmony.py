@@ -8,12 +8,19 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from upsynth_morph.extended.affixes import Base, Guard
-from upsynth_morph.extended.alphabet import EDGE, Alphabet, Letters
-from upsynth_morph.extended.phonology import IN_SUFFIX, NEIGHBOURS, PRESENT, SOUND_PLACES, VOWELS, SoundRule
+from upsynth_morph.extended.alignment import shared_span
+from upsynth_morph.extended.rules.affixes import Base, Guard
+from upsynth_morph.extended.rules.sound_rules import (
+    IN_SUFFIX,
+    NEIGHBOUR_PLACES,
+    PRESENT,
+    SOUND_PLACES,
+    VOWEL_PLACES,
+    SoundRule,
+)
 from upsynth_morph.extended.saved import Place
-from upsynth_morph.extended.search.alignment import shared_span
 from upsynth_morph.extended.search.fit import Fit
+from upsynth_morph.extended.segments.alphabet import EDGE, Alphabet, SegmentSet
 
 LEFT = Place("left", "harmonic", 1)
 FEWEST = 3
@@ -30,7 +37,7 @@ class _Token(NamedTuple):
 
 
 def guessed_harmony(fit: Fit, endings: Sequence[str]) -> tuple[SoundRule, ...]:
-    """Pairs the vowels that stand in the same surroundings in suffixes, but after different vowels."""
+    """SegmentPairs the vowels that stand in the same surroundings in suffixes, but after different vowels."""
     alphabet = fit.table.alphabet
     if not alphabet.harmony:
         return ()
@@ -47,7 +54,7 @@ def guessed_harmony(fit: Fit, endings: Sequence[str]) -> tuple[SoundRule, ...]:
         own = _frames(each for each in tokens if each.letter == old and each.previous in triggers)
         sources = {a: _frames(each for each in tokens if each.letter == a) for a, b in pairs.items() if b == old}
         source = max(sources, key=lambda a: _likeness(own, sources[a]) + _likeness(sources[a], own), default=old)
-        rules.insert(0, _spreading(alphabet, {source: new}, VOWELS[0], triggers))
+        rules.insert(0, _spreading(alphabet, {source: new}, VOWEL_PLACES[0], triggers))
     return tuple(rules)
 
 
@@ -75,7 +82,7 @@ def _likeness(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) ->
     return sum(count for frame, count in one.items() if frame in other) / max(1, one.total())
 
 
-def _within_a_set(tokens: Sequence[_Token], members: Letters) -> tuple[str, str, Letters] | None:
+def _within_a_set(tokens: Sequence[_Token], members: SegmentSet) -> tuple[str, str, SegmentSet] | None:
     """A vowel, a rarer one that takes its place after some vowels, and those."""
     own = {letter: [each for each in tokens if each.letter == letter] for letter in sorted(members)}
     frames, best, found = {letter: _frames(each) for letter, each in own.items()}, 0.0, None
@@ -98,13 +105,13 @@ def _within_a_set(tokens: Sequence[_Token], members: Letters) -> tuple[str, str,
     return found
 
 
-def _between_sets(tokens: Sequence[_Token], alphabet: Alphabet) -> tuple[dict[str, str], Letters]:
+def _between_sets(tokens: Sequence[_Token], alphabet: Alphabet) -> tuple[dict[str, str], SegmentSet]:
     """The vowels that change, and after which."""
     frames: dict[tuple[int | None, str], Counter[tuple[str, str]]] = defaultdict(Counter)
     for each in tokens:
         frames[each.side, each.letter].update(each.frames)
     sizes = [sum(each.total() for (own, _), each in frames.items() if own == side) + 1 for side in (0, 1)]
-    best, found = 0, (dict[str, str](), Letters())
+    best, found = 0, (dict[str, str](), SegmentSet())
     for side, other in ((0, 1), (1, 0)):
         pairs, support = {}, 0
         for old in sorted(alphabet.vowels - alphabet.harmony[other]):
@@ -127,8 +134,12 @@ def harmonies(rules: Sequence[SoundRule]) -> tuple[SoundRule, ...]:
     return tuple(
         rule
         for rule in rules
-        if (rule.agreement.source in VOWELS if rule.agreement else rule.spreads and rule.context.keys() & VOWELS)
-        and not any(place in NEIGHBOURS for place in rule.context)
+        if (
+            rule.agreement.source in VOWEL_PLACES
+            if rule.agreement
+            else rule.spreads and rule.context.keys() & VOWEL_PLACES
+        )
+        and not any(place in NEIGHBOUR_PLACES for place in rule.context)
     )
 
 
@@ -148,12 +159,12 @@ def undone(rules: tuple[SoundRule, ...], form: str) -> tuple[str, ...]:
 
 def _agreements(rule: SoundRule, form: str, at: int) -> Iterator[bool]:
     for place, letters in rule.context.items():
-        if place in VOWELS:
+        if place in VOWEL_PLACES:
             beyond = form[:at][::-1] if place.origin == "left" else form[at + 1 :]
             vowels = [each for each in beyond if each in rule.alphabet.tiers[place.tier]]
             yield (vowels[place.n - 1] if place.n <= len(vowels) else EDGE) in letters
 
 
-def _spreading(alphabet: Alphabet, pairs: dict[str, str], place: Place, triggers: Letters) -> SoundRule:
+def _spreading(alphabet: Alphabet, pairs: dict[str, str], place: Place, triggers: SegmentSet) -> SoundRule:
     conditions = (SOUND_PLACES.index(place), triggers), (SOUND_PLACES.index(IN_SUFFIX), PRESENT)
     return SoundRule(alphabet, tuple(pairs.items()), Guard(conditions=conditions))

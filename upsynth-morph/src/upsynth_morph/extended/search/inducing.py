@@ -11,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from upsynth_morph.extended.affixes import Guard
-from upsynth_morph.extended.alphabet import ANY, MOVED, PLACE, SLIGHT, Letters
-from upsynth_morph.extended.notation import NEVER, feature_changes
-from upsynth_morph.extended.phonology import SOUND_PLACES, SOURCES, TARGET, Agreement, SoundRule
-from upsynth_morph.extended.processes import narrowed
-from upsynth_morph.extended.prosody import FEATURES, TONES
+from upsynth import Pricing
+from upsynth_morph.extended.encoding import feature_changes
+from upsynth_morph.extended.rules.affixes import Guard
+from upsynth_morph.extended.rules.processes import narrowed
+from upsynth_morph.extended.rules.sound_rules import AGREEMENT_SOURCES, SOUND_PLACES, TARGET, Agreement, SoundRule
 from upsynth_morph.extended.search.fit import Grouping
 from upsynth_morph.extended.search.guards import GuardSearch
 from upsynth_morph.extended.search.sites import Sites
 from upsynth_morph.extended.search.table import Table
+from upsynth_morph.extended.segments.alphabet import ANY, DEPENDENT_FEATURES, MOVED, PLACE_FEATURES, SegmentSet
+from upsynth_morph.extended.segments.prosody import FEATURES, TONES
 
 LEAST_CONTEXT, LEAST_PAIR = 6.0, 6.0
 """Bits that hardly any sound rule's context, or further pair of letters, is below."""
@@ -56,19 +57,21 @@ class Inducer:
     """A change is a sound rule with no guard, and with as many targets as it could have."""
 
     def __init__(self, table: Table) -> None:
-        self._notation, self._alphabet = table.notation, table.alphabet
+        self._encoder, self._alphabet = table.encoder, table.alphabet
         self._guards = GuardSearch(table, SOUND_PLACES, "context", "neighbour")
         self._poor: dict[tuple[Pair, ...], list[int]] = {}
         """For a change of features, the letters that have no true counterpart, and so must not undergo it."""
         self._change, self._general = cache(self._new_change), cache(self._generalisations)
-        self.least_bits = self._notation.rule_bits(self._change((("", min(self._alphabet.letters)),))) + LEAST_CONTEXT
-        classes = [each for each in (*self._alphabet.groups.values(), *self._alphabet.natural_classes) if each]
-        self._classes = sorted(classes, key=lambda each: self._notation.bits("letters", self._notation.letters(each)))
+        self.least_bits = self._encoder.rule_bits(self._change((("", min(self._alphabet.segments)),))) + LEAST_CONTEXT
+        classes = [each for each in (*self._alphabet.named_classes.values(), *self._alphabet.natural_classes) if each]
+        self._classes = sorted(
+            classes, key=lambda each: self._encoder.bits("letters", self._encoder.segment_class(each))
+        )
 
     def _new_change(self, pairs: tuple[Pair, ...], agreement: Agreement | None = None, once: bool = False) -> SoundRule:
         return SoundRule(self._alphabet, pairs, Guard(), agreement, once)
 
-    def _of_all(self, letters: Letters, new: str, agreement: Agreement | None = None) -> SoundRule:
+    def _of_all(self, letters: SegmentSet, new: str, agreement: Agreement | None = None) -> SoundRule:
         return self._change(tuple((old, new) for old in sorted(letters - {new})), agreement)
 
     def _generalisations(self, pair: Pair) -> list[SoundRule]:
@@ -82,19 +85,19 @@ class Inducer:
             return found
         for values in feature_changes(alphabet, {old: new}):
             mapping, names = alphabet.counterparts(values), [value[1:] for value in values]
-            if mapping.get(old) == new and alphabet.is_sound(old, new, names):
+            if mapping.get(old) == new and alphabet.differ_only_in(old, new, names):
                 found.append(change := self._change(tuple(sorted(mapping.items()))))
                 self._poor[change.pairs] = [
-                    ord(pair[0]) for pair in change.pairs if not alphabet.is_sound(*pair, names)
+                    ord(pair[0]) for pair in change.pairs if not alphabet.differ_only_in(*pair, names)
                 ]
                 found += [self._change(change.pairs, None, True)] * (values[0][1:] in FEATURES)
-        names = sorted({value[1:] for value in alphabet.values[old] ^ alphabet.values[new]})
+        names = sorted({value[1:] for value in alphabet.feature_values[old] ^ alphabet.feature_values[new]})
         wholes = [("all",), *[("tone",)] * any(name in TONES for name in names)]
-        wholes += [("place",)] * (old not in alphabet.vowels and any(name in PLACE for name in names))
-        major = [name for name in names if name not in SLIGHT] or names
+        wholes += [("place",)] * (old not in alphabet.vowels and any(name in PLACE_FEATURES for name in names))
+        major = [name for name in names if name not in DEPENDENT_FEATURES] or names
         parts = [*combinations(names, 1), *combinations(major, 2)] if len(major) <= 2 else []
         for dimensions in (each for each in (*parts, *wholes) if set(each) <= set(alphabet.dimensions)):
-            sources = SOURCES[2:] if old in alphabet.vowels else SOURCES[:2]
+            sources = AGREEMENT_SOURCES[2:] if old in alphabet.vowels else AGREEMENT_SOURCES[:2]
             found += [self._of_all(tier, ANY, Agreement(source, dimensions)) for source in sources]
         return [each for each in found if pair in asks(each)]
 
@@ -102,7 +105,7 @@ class Inducer:
         """Each change of a letter that is asked for, and each general change that makes several of them."""
         found, seen = [self._change((pair,)) for pair in support], set()
         general = dict.fromkeys(each for pair in support for each in self._general(pair))
-        for change in sorted(general, key=self._notation.rule_bits):
+        for change in sorted(general, key=self._encoder.rule_bits):
             shared = asks(change).intersection(support)
             is_new = (key := (shared, change.agreement and change.agreement.source, change.once)) not in seen
             if is_new and (len(shared) > 1 or change.once or (change.agreement and "all" not in change.agreement[1])):
@@ -115,7 +118,7 @@ class Inducer:
         made = frozenset(made or asks(rule))
         general = [each for each in self._general(min(made)) if made <= asks(each)] if made else []
         own = self._change(rule.pairs, rule.agreement, rule.once)
-        return list(dict.fromkeys([own, *sorted(general, key=self._notation.rule_bits)]))
+        return list(dict.fromkeys([own, *sorted(general, key=self._encoder.rule_bits)]))
 
     def guarded(
         self, sites: Sites, change: SoundRule, grouping: Grouping | None = None, trust: float = 1.0
@@ -130,7 +133,7 @@ class Inducer:
             return None
         features = np.zeros((len(items), self._guards.width - items.shape[1]), np.intp)
         items = np.hstack([items, self._guards.feature_columns(grouping)[cells] if grouping else features])
-        surcharge = self._guards.on_features * (self._notation.some_cells_bits if grouping else NEVER)
+        surcharge = self._guards.on_features * (self._encoder.some_cells_bits if grouping else Pricing.FORBIDDEN)
         if (found := self._guards.best(items, gains, self.least_bits - LEAST_CONTEXT, surcharge)) is None:
             return None
         context = [test for test in found.tests if test.column != target]
@@ -144,7 +147,7 @@ class Inducer:
         for kept in self._targets(by_letter, dict(chosen).get(target, change.mapping)):
             if pairs := tuple(pair for pair in change.pairs if pair[0] in kept):
                 rule = evolve(change, pairs=pairs, guard=guard)
-                gain = sum(by_letter.get(old, 0.0) for old, _ in pairs) - self._notation.rule_bits(rule)
+                gain = sum(by_letter.get(old, 0.0) for old, _ in pairs) - self._encoder.rule_bits(rule)
                 options.append(Induced(rule, gain, cells[rows[gains[rows] > 0]].tolist()))
         return max(options, key=lambda each: each.gain, default=None)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from random import Random
 from typing import NamedTuple
 
-from upsynth_morph.extended.affixes import Affix
+from upsynth_morph.extended.rules.affixes import Affix
 from upsynth_morph.extended.search.affix_search import AffixSearch, affixes_of, without_empty_slots
 from upsynth_morph.extended.search.classes import add_classes
 from upsynth_morph.extended.search.fit import Fit
@@ -33,7 +33,7 @@ class Style(NamedTuple):
 
 
 def _without_sound(fit: Fit, index: int) -> Fit:
-    return fit.with_sounds(fit.morphology.with_sounds(index, index + 1))
+    return fit.with_sounds(fit.morphology.with_sound_rules(index, index + 1))
 
 
 def _style(rng: Random, barred: Collection[Key]) -> Style:
@@ -105,7 +105,9 @@ class LocalSearch:
         fit = add_classes(fit, self._affixes)
         # The stem of a lemma that the rules leave as it is can get no shorter.
         wrong = set(fit.wrong_rows)
-        rows = (row for row, base in enumerate(fit.bases) if row in wrong or base.marks or not self._table.is_cited)
+        rows = (
+            row for row, base in enumerate(fit.bases) if row in wrong or base.lexical_class or not self._table.is_cited
+        )
         return self._affixes.prune(restem(fit, rows))
 
     def shake(self, fit: Fit, rng: Random) -> Fit:
@@ -113,9 +115,9 @@ class LocalSearch:
         doomed, ruin = self._doomed(fit, rng), fit
         for each in doomed:
             ruin = ruin.replacing(*each)
-        for rule in fit.morphology.sounds:
+        for rule in fit.morphology.sound_rules:
             if rng.random() < (0.15 if self._table.is_small else 0.02) or (not doomed and rng.random() < 0.5):
-                ruin = _without_sound(ruin, ruin.morphology.sounds.index(rule))
+                ruin = _without_sound(ruin, ruin.morphology.sound_rules.index(rule))
         barred = [(fit.morphology.slots[index].kind, affix.edit) for index, affix in doomed[: rng.choice((0, 1, 1, 2))]]
         harmed = (ruin.noise > fit.noise + 1).nonzero()[0].tolist()
         if not self._table.is_cited and rng.random() < 0.3:
@@ -142,7 +144,7 @@ class LocalSearch:
         """An affix, and then others that are no commoner and share its cells or features."""
         uses = Counter(each for derivation in fit.derivations for each in enumerate(derivation.affixes) if each[1])
         affixes = [each for each in affixes_of(fit) if uses[each]]
-        if not affixes or rng.random() < len(fit.morphology.sounds) / len(affixes) / 4:
+        if not affixes or rng.random() < len(fit.morphology.sound_rules) / len(affixes) / 4:
             return []
         (first,) = rng.choices(affixes, [uses[each] ** (0.5 if self._table.is_small else 0) for each in affixes])
         cells, how = fit.users(*first), rng.random()

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from upsynth_morph.extended.affixes import Guard, bare
-from upsynth_morph.extended.phonology import SoundRule
-from upsynth_morph.extended.processes import processes
+from upsynth_morph.extended.rules.affixes import Guard, strip_boundaries
+from upsynth_morph.extended.rules.processes import processes
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.analyses import Analysis, Scorer, total
 from upsynth_morph.extended.search.errors import Errors
 from upsynth_morph.extended.search.inducing import Inducer, asks, kind, widened
@@ -65,12 +65,12 @@ class _Trial(NamedTuple):
 class Moves:
     def __init__(self, table: Table, scorer: Scorer) -> None:
         self._table, self._scorer, self._inducer = table, scorer, Inducer(table)
-        self._rule_bits = table.notation.rule_bits
+        self._rule_bits = table.encoder.rule_bits
         self._rows = np.eye(len(table.rows))[[cell.row for cell in table.cells]]
         """For each cell, 1 at its row."""
         self._common: dict[SoundRule, list[SoundRule]] = defaultdict(list)
         """For each change, the common processes that make it."""
-        for rule in dict.fromkeys(processes(table.alphabet).values() if table.alphabet.having else ()):
+        for rule in dict.fromkeys(processes(table.alphabet).values() if table.alphabet.segments_with else ()):
             self._common[evolve(rule, guard=Guard())].append(rule)
         self._forget()
 
@@ -177,7 +177,7 @@ class Moves:
     def _new_sites(self, words: bytes, spoken: bytes) -> Sites:
         """From the numbers of each cell's word at some stage, and at the end."""
         now, last = (self._scorer.speech.texts(np.frombuffer(each, np.int32)) for each in (words, spoken))
-        pairs = enumerate(zip(self._table.cells, map(bare, last), strict=True))
+        pairs = enumerate(zip(self._table.cells, map(strip_boundaries, last), strict=True))
         return Sites(self._table, now, {i: surface for i, (cell, surface) in pairs if surface != cell.form})
 
     def made(self, analysis: Analysis, index: int) -> frozenset[Pair]:
@@ -186,7 +186,9 @@ class Moves:
         before = speech.spoken(self._scorer.underlying(analysis), analysis.rules[:index])
         after = speech.spoken(before, (rule,))
         words = zip(speech.texts(before[before != after]), speech.texts(after[before != after]), strict=True)
-        return asks(rule).intersection(pair for old, new in words for pair in edits(bare(old), bare(new)))
+        return asks(rule).intersection(
+            pair for old, new in words for pair in edits(strip_boundaries(old), strip_boundaries(new))
+        )
 
     def deepened(self, analysis: Analysis) -> Analysis | None:
         """With the further stems that its rules could hide."""

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import AFFIX_PLACES, ROOT, STEM_PLACES, Affix, Edit, Slot
-from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED
-from upsynth_morph.extended.morphology import Derivation
-from upsynth_morph.extended.search.alignment import hunks
+from upsynth_morph.extended.alignment import hunks
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, STEM_PLACES, Affix, Edit, Slot
+from upsynth_morph.extended.rules.morphology import Derivation
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.guards import GuardSearch, codes_of
 from upsynth_morph.extended.search.repairs import Position
 from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED
 
 LOOKS = 3
 """How often a guard is sought again, after the true gains of the cells that it admits replace guesses."""
@@ -72,9 +72,9 @@ class Placer:
         exact: bool = True,
     ) -> Offer | None:
         """`asked` has guesses at what some cells would gain."""
-        notation = self._table.notation
-        slot_bits = notation.slot_bits * placement.position.is_new
-        bits = notation.edit_bits(edit) + slot_bits
+        encoder = self._table.encoder
+        slot_bits = encoder.slot_bits * placement.position.is_new
+        bits = encoder.edit_bits(edit) + slot_bits
         if sum(asked.values()) - bits <= floor:
             return None
         view = self._view(fit, placement)
@@ -83,7 +83,7 @@ class Placer:
         for look in range(LOOKS):
             if (
                 found := self.guards.best(
-                    view.items, gains, floor + bits, self.guards.intricate * self.caution, notation.any_cell_bits
+                    view.items, gains, floor + bits, self.guards.intricate * self.caution, encoder.any_cell_bits
                 )
             ) is None:
                 break
@@ -99,8 +99,8 @@ class Placer:
             if self.caution:
                 gains[fresh] = self._doubted(fit, edit, fresh, gains[fresh])
             doubt = self.caution * (len(affix.guard.conditions) + bool(affix.guard.some) + bool(affix.guard.none))
-            spent = notation.rule_bits(affix) - notation.rule_bits(Affix(affix.guard._replace(conditions=()), edit))
-            gain = gains[cells].sum() - notation.rule_bits(affix) - slot_bits - doubt
+            spent = encoder.rule_bits(affix) - encoder.rule_bits(Affix(affix.guard._replace(conditions=()), edit))
+            gain = gains[cells].sum() - encoder.rule_bits(affix) - slot_bits - doubt
             if gain > floor + 1e-6 and self._table.supports(cells[gains[cells] > 0].tolist(), spent + affix.is_lexical):
                 best, floor = Offer(float(gain), affix, placement, cells), float(gain)
             if gains[cells].sum() > guessed[cells].sum() - 3 and not ((gains > 0) & (guessed < 0)).any():

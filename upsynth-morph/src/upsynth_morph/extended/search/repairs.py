@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from upsynth_morph.extended.affixes import KINDS, Edit, bare
-from upsynth_morph.extended.alphabet import ANY, Alphabet, Letters
-from upsynth_morph.extended.costs import distance
+from upsynth_morph.extended.alignment import Hunk, hunks, patched
+from upsynth_morph.extended.costs import edit_distance
 from upsynth_morph.extended.grammar import LONGEST_ENDING
-from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.phonology import SoundRule
-from upsynth_morph.extended.search.alignment import Hunk, hunks, patched
+from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Edit, strip_boundaries
+from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.edits import LONGEST_INSIDE, inside, moved, spellings
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import undone
+from upsynth_morph.extended.segments.alphabet import ANY, Alphabet, SegmentSet
 
 LONGEST_PART = 8
 
@@ -50,22 +50,25 @@ def span(morphology: Morphology, kind: str) -> range:
 
 @lru_cache(1 << 8)
 def _span(kinds: tuple[str, ...], kind: str) -> range:
-    start = sum(KINDS.index(each) < KINDS.index(kind) for each in kinds)
+    start = sum(SLOT_KINDS.index(each) < SLOT_KINDS.index(kind) for each in kinds)
     return range(start, start + kinds.count(kind))
 
 
 def repairs(fit: Fit, cell: int, harmony: tuple[SoundRule, ...]) -> dict[Key, list[Repair]]:
     derivation, form, costs = fit.derivations[cell], fit.table.cells[cell].form, fit.table.costs
-    plain = {word: bare(word) for word in set(derivation.words)}
+    plain = {word: strip_boundaries(word) for word in set(derivation.words)}
     words = [plain[word] for word in derivation.words]
     changes = tuple(hunks(words[-1], derivation.surface, form))
     readings = [
         tuple(Hunk(i, j, other[k : k + len(text)]) for i, j, text, k in changes)
         for other in (*undone(harmony, form), form)
     ]
-    edits, shift = distance(derivation.surface, form), len(words[-1]) - len(words[span(fit.morphology, "suffix").stop])
+    edits, shift = (
+        edit_distance(derivation.surface, form),
+        len(words[-1]) - len(words[span(fit.morphology, "suffix").stop]),
+    )
     found: dict[Key, list[Repair]] = {}
-    for kind in KINDS:
+    for kind in SLOT_KINDS:
         slots = span(fit.morphology, kind)
         for (before, after), where in _positions(
             slots.start, slots.stop, tuple([each is None for each in derivation.affixes])
@@ -131,7 +134,7 @@ def _slid(hunk: Hunk, word: str, end: int) -> Hunk:
 
 @lru_cache(1 << 14)
 def _at_end(
-    before: str, after: str, last: str, changes: tuple[Hunk, ...], stem: str, vowels: Letters, step: int
+    before: str, after: str, last: str, changes: tuple[Hunk, ...], stem: str, vowels: SegmentSet, step: int
 ) -> list[_Option]:
     end, reach = Prefix.similarity(after, last), min(Prefix.similarity(before, after), len(before) - 2) - 3
     slid = [_slid(hunk, last, end) for hunk in changes if hunk.stop >= reach]
@@ -140,14 +143,14 @@ def _at_end(
     for first in range(len(near)):
         wanted = patched(after, near[first:])
         cut = Prefix.similarity(before, wanted)
-        old, new, far = before[cut:], wanted[cut:], distance(after, wanted)
+        old, new, far = before[cut:], wanted[cut:], edit_distance(after, wanted)
         if len(old) > LONGEST_ENDING or (old and not cut) or (before == after and near[-1].stop < len(after) - 1):
             continue
         sizes = range(min(len(new), LONGEST_PART + 1))
         parts = [(old, new), *((old, new[:k]) for k in sizes), *(("", new[len(new) - k :]) for k in sizes if k)]
         for removed, added in parts:
             kept = before[: len(before) - len(removed)]
-            if (saved := far - distance(kept + added, wanted)) > 0:
+            if (saved := far - edit_distance(kept + added, wanted)) > 0:
                 for ending in dict.fromkeys((removed, ANY * len(removed))):
                     for material in spellings(added, kept, stem, vowels, step):
                         found.setdefault(Edit(ending, material), (saved, kept + added == wanted))
@@ -162,5 +165,5 @@ def _inside(alphabet: Alphabet, before: str, after: str, last: str, changes: tup
             continue
         shift = 0 if last[:stop] == after[:stop] else len(after) - len(last)
         wanted = patched(after, [Hunk(start + shift, stop + shift, text)])
-        found += [(edit, distance(after, wanted), True) for edit in inside(alphabet, before, wanted)]
+        found += [(edit, edit_distance(after, wanted), True) for edit in inside(alphabet, before, wanted)]
     return found

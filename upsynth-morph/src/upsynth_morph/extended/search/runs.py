@@ -9,8 +9,8 @@ from random import Random
 
 import numpy as np
 
-from upsynth_morph.extended.affixes import bare
-from upsynth_morph.extended.morphology import Morphology
+from upsynth_morph.extended.rules.affixes import strip_boundaries
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.search.affix_search import affixes_of
 from upsynth_morph.extended.search.building import Builder, Recipe
 from upsynth_morph.extended.search.edits import patterned
@@ -137,7 +137,7 @@ class _Runs:
         if not table.is_full or len(columns) > WIDEST:
             return
         # Without features there are no common processes, and a long search finds only lists of letters.
-        share = 2 if table.is_small and table.alphabet.having else 0.25
+        share = 2 if table.is_small and table.alphabet.segments_with else 0.25
         budget = self._start + share * min(self._budget, BUDGET)
         underlying = UnderlyingSearch(table.having(sampled(table.lexemes, SMALL, self._rng)), self._rng, budget)
         found = underlying.best(self._lane)
@@ -150,7 +150,9 @@ class _Runs:
         guards = [table.guard_for(each).every for each in columns]
         if not table.fixed and len(frozenset().union(*guards)) < sum(map(len, guards)) - 1:
             made = zip(found.derivations, table.cells[: table.inflected], strict=False)
-            spellings = [(bare(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made]
+            spellings = [
+                (strip_boundaries(each.words[-1]) if each.surface == cell.form else cell.form,) for each, cell in made
+            ]
             yield self._local.pruned(self._builder.build(found, spellings, Recipe(np.ones(table.inflected))))
         if not classes_first and (table.is_small or self._left > 0):
             yield self._local.classed(carried(underlying.without_rules(), table))
@@ -162,7 +164,7 @@ class _Runs:
         classes = tuple(each for each in self._endings if each not in table.alphabet.vowels)
         starts = [first_fit(table, endings) for endings in dict.fromkeys([classes, ()])]
         harmony = guessed_harmony(starts[-1], self._endings)
-        starts = [start.with_sounds(start.morphology.with_sounds(0, 0, *harmony)) for start in starts]
+        starts = [start.with_sounds(start.morphology.with_sound_rules(0, 0, *harmony)) for start in starts]
         spellings = [(*undone(harmony, cell.form), cell.form) for cell in table.cells[: table.inflected]]
         by_rule = (True,) if table.fixed else (True, False) if table.is_small and not table.is_full else (False,)
         ways, patterns = list(product(by_rule, starts)), False
@@ -203,12 +205,16 @@ def _is_templatic(fit: Fit) -> bool:
 
 def _without_rare_sounds(fit: Fit) -> Fit:
     """In a large table, a sound rule that few lexemes need is a list of them."""
-    table, sounds = fit.table, fit.morphology.sounds
-    fired = ({rule for i in row if not fit.is_wrong[i] for rule in fit.derivations[i].fired} for row in table.rows)
+    table, sounds = fit.table, fit.morphology.sound_rules
+    fired = (
+        {rule for i in row if not fit.is_wrong[i] for rule in fit.derivations[i].applied_rules} for row in table.rows
+    )
     uses = Counter(chain.from_iterable(fired))
     common = (rule for rule in sounds if table.is_small or uses[rule] >= table.fewest)
-    without = fit.with_sounds(fit.morphology.with_sounds(0, len(sounds), *common))
-    return without if table.is_cited or without.morphology.sounds == sounds else restem(without, without.wrong_rows)
+    without = fit.with_sounds(fit.morphology.with_sound_rules(0, len(sounds), *common))
+    return (
+        without if table.is_cited or without.morphology.sound_rules == sounds else restem(without, without.wrong_rows)
+    )
 
 
 def _shaken(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Fit:
@@ -224,4 +230,4 @@ def _shaken(local: LocalSearch, fit: Fit, rng: Random, budget: float) -> Fit:
 
 
 def _size(morphology: Morphology) -> int:
-    return len(morphology.sounds) + sum(len(slot.affixes) for slot in morphology.slots)
+    return len(morphology.sound_rules) + sum(len(slot.affixes) for slot in morphology.slots)

@@ -9,28 +9,28 @@ from functools import cached_property, lru_cache
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
-from upsynth_morph.extended.affixes import Guard, bare
-from upsynth_morph.extended.alphabet import EDGE, MOVED, PREFIX, SUFFIX, Alphabet
-from upsynth_morph.extended.costs import distance
-from upsynth_morph.extended.phonology import (
-    CLOSING,
+from upsynth_morph.extended.alignment import Hunk, hunks
+from upsynth_morph.extended.costs import edit_distance
+from upsynth_morph.extended.rules.affixes import Guard, strip_boundaries
+from upsynth_morph.extended.rules.sound_rules import (
+    CODA_PLACES,
     DOUBLED,
     HOMORGANIC,
     IN_PREFIX,
     IN_SUFFIX,
-    NEIGHBOURS,
+    NEIGHBOUR_PLACES,
     REACH,
     SOUND_PLACES,
     SYLLABLE_START,
     TARGET,
-    VOWELS,
+    VOWEL_PLACES,
     SoundRule,
 )
 from upsynth_morph.extended.saved import Place
-from upsynth_morph.extended.search.alignment import Hunk, hunks
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.guards import codes_of
 from upsynth_morph.extended.search.table import Booleans, Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import EDGE, MOVED, PREFIX, SUFFIX, Alphabet
 
 LONGEST_CHANGE = 2
 """A longer difference is a missing or wrong affix."""
@@ -41,14 +41,17 @@ class Sites:
 
     @classmethod
     def of(cls, fit: Fit, stage: int) -> Sites:
-        if stage == len(fit.morphology.sounds):
-            words = [each.spoken for each in fit.derivations]
+        if stage == len(fit.morphology.sound_rules):
+            words = [each.output for each in fit.derivations]
         else:
-            early, late = fit.morphology.with_sounds(stage, len(fit.morphology.sounds)), fit.morphology.sounds[stage:]
+            early, late = (
+                fit.morphology.with_sound_rules(stage, len(fit.morphology.sound_rules)),
+                fit.morphology.sound_rules[stage:],
+            )
             words = [
-                early.pronounce(each.words, each.affixes, features).spoken
-                if each.fired and each.fired[-1] in late
-                else each.spoken
+                early.pronounce(each.words, each.affixes, features).output
+                if each.applied_rules and each.applied_rules[-1] in late
+                else each.output
                 for each, features in zip(fit.derivations, fit.grouping.features, strict=True)
             ]
         return cls(fit.table, words, {cell: fit.derivations[cell].surface for cell in fit.wrong})
@@ -60,7 +63,7 @@ class Sites:
         kept = np.flatnonzero((codes != ord(SUFFIX)) & (codes != ord(PREFIX)))
         self._letters, self._cells = codes[kept], np.repeat(np.arange(len(words)), list(map(len, words)))[kept]
         self._after_boundary = np.diff(kept, prepend=-1) > 1
-        self._stem_start = _last((codes[kept - 1] == ord(PREFIX)) & table.alphabet.prefixes_bar)
+        self._stem_start = _last((codes[kept - 1] == ord(PREFIX)) & table.alphabet.prefix_blocks_harmony)
         self._nearest: dict[tuple[str, str], Integers] = {}
         self._in_suffix = (codes[_last((codes == ord(SUFFIX)) | (codes == ord(EDGE)))] == ord(SUFFIX))[kept]
         self._in_prefix = (codes[_next((codes == ord(PREFIX)) | (codes == ord(EDGE)))] == ord(PREFIX))[kept]
@@ -71,7 +74,7 @@ class Sites:
         starts, unclear = (np.searchsorted(self._cells, np.arange(len(words))) + REACH).tolist(), list[int]()
         for cell, surface in wrong.items():
             start = starts[cell]
-            asked, changed = steps(bare(words[cell]), surface, table.cells[cell].form)
+            asked, changed = steps(strip_boundaries(words[cell]), surface, table.cells[cell].form)
             unclear += [start + at for at in changed]
             for at, pair, edits, share in asked:
                 self.votes[pair][start + at] = edits * costs.edit_bits + share * costs.exception_bits
@@ -126,9 +129,9 @@ class Sites:
         at = sites - place.n if place.origin == "left" else sites + place.n - inserts
         if place == TARGET:
             return self._letters[sites] * (not inserts)
-        if place in NEIGHBOURS:
+        if place in NEIGHBOUR_PLACES:
             return letters[at]
-        if place in VOWELS:
+        if place in VOWEL_PLACES:
             return self._vowels(place, letters, sites, inserts)
         if place in (IN_SUFFIX, IN_PREFIX):
             ends_suffix = self._in_suffix[sites - 1] & inserts
@@ -142,7 +145,7 @@ class Sites:
             is_left = place.origin == "left"
             present = self._after_boundary[at + is_left] & (is_left or place.n > inserts)
         else:
-            present = self._syllabic(place, letters, sites, at) & (place in CLOSING or not inserts)
+            present = self._syllabic(place, letters, sites, at) & (place in CODA_PLACES or not inserts)
         return np.where(present, ord(SUFFIX), 0)
 
     def _syllabic(self, place: Place, letters: Integers, sites: Integers, at: Integers) -> Booleans:
@@ -152,7 +155,7 @@ class Sites:
             is_onset = is_consonant[own] & is_vowel[letters[sites + 1]]
             return np.asarray((there == ord(EDGE)) | is_onset | (is_vowel[own] & is_vowel[there]))
         closes = is_consonant[there] & ~is_vowel[beyond]
-        return closes if place in CLOSING else np.where(is_vowel[own], ~closes, ~is_vowel[there])
+        return closes if place in CODA_PLACES else np.where(is_vowel[own], ~closes, ~is_vowel[there])
 
     @cached_property
     def _tiers(self) -> dict[str, Booleans]:
@@ -200,13 +203,13 @@ Step = tuple[int, tuple[str, str], float, float]
 @lru_cache(1 << 16)
 def steps(word: str, surface: str, form: str) -> tuple[list[Step], list[int]]:
     """The changes of single letters in an earlier stage that would mend a surface form, and all that is amiss there."""
-    found, changed, whole = [], list[int](), distance(surface, form)
+    found, changed, whole = [], list[int](), edit_distance(surface, form)
     for hunk in hunks(word, surface, form):
         changed += range(hunk.start, hunk.stop)
-        found += [(at, (old, new), distance(old, new)) for at, old, new in _steps(word, hunk)]
+        found += [(at, (old, new), edit_distance(old, new)) for at, old, new in _steps(word, hunk)]
     if len(word) == len(surface) and OSA.distance(surface, form) < Levenshtein.distance(surface, form):
         swaps = (surface[:i] + surface[i + 1] + surface[i] + surface[i + 2 :] for i in range(len(word) - 1))
-        found += [(i, (word[i], MOVED), 2.0) for i, each in enumerate(swaps) if distance(each, form) <= whole - 2]
+        found += [(i, (word[i], MOVED), 2.0) for i, each in enumerate(swaps) if edit_distance(each, form) <= whole - 2]
     return [(*each, each[-1] / whole) for each in found], changed
 
 

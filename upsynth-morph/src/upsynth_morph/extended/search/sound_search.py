@@ -7,7 +7,7 @@ from itertools import count
 
 from attrs import evolve
 
-from upsynth_morph.extended.phonology import SoundRule
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.fit import FAILED, Fit
 from upsynth_morph.extended.search.inducing import Inducer, asks, kind, widened
 from upsynth_morph.extended.search.sites import Sites
@@ -36,7 +36,7 @@ class SoundSearch:
         return fit
 
     def _round(self, start: Fit, floor: float, by_tag: bool) -> Fit:
-        fit, offers, last, number = start, [], len(start.morphology.sounds), count()
+        fit, offers, last, number = start, [], len(start.morphology.sound_rules), count()
         anywhere = self._table.is_full  # Elsewhere, trying a rule at every place in the order seldom pays.
         for stage in dict.fromkeys((last, 0) if anywhere else (last,)):
             sites = Sites.of(fit, stage)
@@ -54,11 +54,11 @@ class SoundSearch:
         for hope, _, rule, key in sorted(offers):
             if -hope <= floor or self._table.effort.is_late:
                 break
-            end = len(fit.morphology.sounds)
+            end = len(fit.morphology.sound_rules)
             places = range(end, -1, -1) if anywhere else (end,)
-            trial = _best(fit.with_sounds(fit.morphology.with_sounds(at, at, rule)) for at in places)
+            trial = _best(fit.with_sounds(fit.morphology.with_sound_rules(at, at, rule)) for at in places)
             if (gain := fit.total - trial.total) > max(floor, 1e-6) and (fit is start or gain > -hope * 0.8):
-                fit, floor = self._widened(trial, trial.morphology.sounds.index(rule), sites), max(floor, gain / 3)
+                fit, floor = self._widened(trial, trial.morphology.sound_rules.index(rule), sites), max(floor, gain / 3)
             elif fit is start:
                 self._tried[key] = self._tried[key][0], min(gain, floor) if gain > 0 else FAILED
         return fit
@@ -67,27 +67,27 @@ class SoundSearch:
         # An insertion in some cells only is an affix.
         found = self._inducer.guarded(sites, change, fit.grouping if by_tag and "" not in change.mapping else None)
         # About a third of a rule is its change.
-        if found is None or not self._table.supports(found.helped, self._table.notation.rule_bits(found.rule) * 2 / 3):
+        if found is None or not self._table.supports(found.helped, self._table.encoder.rule_bits(found.rule) * 2 / 3):
             return FAILED, None
         return max(FAILED, found.gain), found.rule
 
     def _widened(self, fit: Fit, index: int, sites: Sites) -> Fit:
         """Lets a rule change further letters in the same surroundings."""
-        for pair in self._inducer.further_pairs(sites, fit.morphology.sounds[index]):
-            if (trial := _replaced(fit, index, widened(fit.morphology.sounds[index], pair))).beats(fit):
+        for pair in self._inducer.further_pairs(sites, fit.morphology.sound_rules[index]):
+            if (trial := _replaced(fit, index, widened(fit.morphology.sound_rules[index], pair))).beats(fit):
                 fit = trial
         return fit
 
     def prune(self, fit: Fit) -> Fit:
         """Removes the rules that do not pay."""
-        for index in reversed(range(len(fit.morphology.sounds))):
+        for index in reversed(range(len(fit.morphology.sound_rules))):
             fit = _best([_replaced(fit, index), fit])
         return fit
 
     def unbend(self, fit: Fit) -> Fit:
         """Removes the rules that pay only because a few stems were bent to suit them."""
         start = fit
-        for index in reversed(range(len(fit.morphology.sounds))):
+        for index in reversed(range(len(fit.morphology.sound_rules))):
             without = _replaced(fit, index)
             if len(harmed := _helped(without, fit)) <= len(self._table.rows) * FEW:
                 fit = _best([restem(without, harmed), fit])
@@ -95,7 +95,7 @@ class SoundSearch:
 
     def reguard(self, fit: Fit) -> Fit:
         """Gives each rule its best guard, and keeps even the letters that no affix has yet."""
-        for index, rule in enumerate(fit.morphology.sounds):
+        for index, rule in enumerate(fit.morphology.sound_rules):
             if self._table.effort.is_late:
                 break
             without = _replaced(fit, index)
@@ -107,10 +107,10 @@ class SoundSearch:
 
     def revise(self, fit: Fit, thorough: bool = True) -> Fit:
         """Takes out each rule in turn, and puts it back only if it pays, with the best guard and letters."""
-        for rule in fit.morphology.sounds:
-            if self._table.effort.is_late or rule not in fit.morphology.sounds:
+        for rule in fit.morphology.sound_rules:
+            if self._table.effort.is_late or rule not in fit.morphology.sound_rules:
                 continue
-            index = fit.morphology.sounds.index(rule)
+            index = fit.morphology.sound_rules.index(rule)
             without = _replaced(fit, index)
             sites, options = Sites.of(without, index), [without, fit]
             for change in self._inducer.like(rule)[:3]:
@@ -125,9 +125,9 @@ class SoundSearch:
 
     def _merged(self, fit: Fit, index: int, reorder: bool) -> Fit:
         """Joins a rule to another of its kind that looks at the same places, or moves it past the others."""
-        morphology, rule, options = fit.morphology, fit.morphology.sounds[index], [fit]
-        rest = morphology.with_sounds(index, index + 1)
-        for at, other in enumerate(rest.sounds):
+        morphology, rule, options = fit.morphology, fit.morphology.sound_rules[index], [fit]
+        rest = morphology.with_sound_rules(index, index + 1)
+        for at, other in enumerate(rest.sound_rules):
             alike = (
                 kind(rule) == kind(other)
                 and "" not in rule.mapping | other.mapping
@@ -137,16 +137,16 @@ class SoundSearch:
             enough = 1 if self._table.is_small else len(rule.context | other.context)
             if alike and shared >= enough and rule.mapping.keys().isdisjoint(other.mapping):
                 both = evolve(other, pairs=tuple(sorted(rule.pairs + other.pairs)))
-                options.append(fit.with_sounds(rest.with_sounds(at, at + 1, both)))
-        if reorder and fit.wrong and len(morphology.sounds) > 1:
-            without, last = fit.with_sounds(rest), len(rest.sounds)
+                options.append(fit.with_sounds(rest.with_sound_rules(at, at + 1, both)))
+        if reorder and fit.wrong and len(morphology.sound_rules) > 1:
+            without, last = fit.with_sounds(rest), len(rest.sound_rules)
             places = range(last + 1) if self._table.is_small else (0, last)
-            options += [without.with_sounds(rest.with_sounds(at, at, rule)) for at in places if at != index]
+            options += [without.with_sounds(rest.with_sound_rules(at, at, rule)) for at in places if at != index]
         return _best(options)
 
 
 def _replaced(fit: Fit, index: int, *rules: SoundRule) -> Fit:
-    return fit.with_sounds(fit.morphology.with_sounds(index, index + 1, *rules))
+    return fit.with_sounds(fit.morphology.with_sound_rules(index, index + 1, *rules))
 
 
 def _helped(before: Fit, after: Fit) -> list[int]:

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from upsynth_morph.extended.affixes import bare
-from upsynth_morph.extended.alphabet import MOVED
-from upsynth_morph.extended.phonology import SoundRule
+from upsynth_morph.extended.rules.affixes import strip_boundaries
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.search.sites import steps
 from upsynth_morph.extended.search.table import Floats, Integers, Table
+from upsynth_morph.extended.segments.alphabet import MOVED
 
 MOST_RULES = 512
 """Whose outputs are remembered."""
@@ -83,7 +83,9 @@ class Speech:
         known, table = self._noise.grown(len(self.words)), self._table
         if not (found := known.take(numbers)).all():
             new = numbers[found == 0].tolist()
-            known[new] = [table.costs.form_bits(table.cells[self._cells[i]], bare(self.words[i])) for i in new]
+            known[new] = [
+                table.costs.form_bits(table.cells[self._cells[i]], strip_boundaries(self.words[i])) for i in new
+            ]
             table.effort.spent += len(new) / 12
             found = known.take(numbers)
         return found
@@ -98,7 +100,7 @@ class Speech:
         return found[:, 0] - 1, found[:, 1:]
 
     def _edits_of(self, number: int) -> list[int]:
-        pairs = edits(bare(self.words[number]), self._table.cells[self._cells[number]].form)
+        pairs = edits(strip_boundaries(self.words[number]), self._table.cells[self._cells[number]].form)
         numbers = [self.pairs.setdefault(pair, len(self.pairs) + 1) for pair in pairs[:MOST_EDITS]]
         return [1 + len(pairs), *numbers, *[0] * (MOST_EDITS - len(numbers))]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import product
 
-from upsynth_morph.extended.affixes import Affix
+from upsynth_morph.extended.rules.affixes import Affix
 from upsynth_morph.extended.search.affix_search import affixes_of, without_empty_slots
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.guards import dimensions

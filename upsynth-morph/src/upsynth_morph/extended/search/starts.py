@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from upsynth_morph.extended.affixes import ENDING_CLASSES, Base
+from upsynth_morph.extended.alignment import matching_blocks
 from upsynth_morph.extended.grammar import LONGEST_ENDING
-from upsynth_morph.extended.morphology import Morphology
-from upsynth_morph.extended.search.alignment import blocks
+from upsynth_morph.extended.rules.affixes import ENDING_CLASSES, Base
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.table import Table
 
@@ -40,9 +40,9 @@ def lemma_endings(table: Table) -> tuple[str, ...]:
     lemmas, losses = {cell.row: cell.form for cell in table.cells[table.inflected :]}, []
     for cell in (cell for cell in table.cells[: table.inflected] if cell.row in lemmas):
         # Letters of a suffix may match the lemma's last two by chance.
-        start, _, size = blocks(lemma := lemmas[cell.row], cell.form, table.alphabet.vowels, min(2, len(lemma) // 3))[
-            -1
-        ]
+        start, _, size = matching_blocks(
+            lemma := lemmas[cell.row], cell.form, table.alphabet.vowels, min(2, len(lemma) // 3)
+        )[-1]
         losses.append((lemma, len(lemma) - start - size))
     counts = Counter(dict(_extended("", losses, max(FEWEST_LEMMAS, len(lemmas) // 60))))
     return tuple(sorted((ending for ending, _ in counts.most_common(len(ENDING_CLASSES))), key=len, reverse=True))

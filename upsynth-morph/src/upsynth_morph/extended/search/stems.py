@@ -7,13 +7,24 @@ from functools import cache, cached_property
 from itertools import islice
 from math import inf
 
-from upsynth_morph.extended.affixes import ENDING_CLASSES, ROOT, Affix, Base, Edit, Features, Slot, bare
-from upsynth_morph.extended.alphabet import ANY, COPY_STEM, MOVED, Alphabet
-from upsynth_morph.extended.costs import distance
-from upsynth_morph.extended.morphology import CLASSES, Morphology, class_feature, with_class
-from upsynth_morph.extended.search.alignment import Hunk, hunks, patched
+from upsynth import Objective
+from upsynth_morph.extended.alignment import Hunk, hunks, patched
+from upsynth_morph.extended.costs import edit_distance
+from upsynth_morph.extended.rules.affixes import (
+    ENDING_CLASSES,
+    ROOT,
+    Affix,
+    Base,
+    Edit,
+    Features,
+    Slot,
+    strip_boundaries,
+)
+from upsynth_morph.extended.rules.morphology import CLASSES, Morphology, class_feature, with_class
 from upsynth_morph.extended.search.fit import Fit
-from upsynth_morph.extended.search.table import Cell, Costs
+from upsynth_morph.extended.search.table import Cell, Costs, cells_of
+from upsynth_morph.extended.segments.alphabet import ANY, COPY_STEM, MOVED, Alphabet, alphabet_of
+from upsynth_morph.lexicon import Lexeme
 
 FORMS_READ, MOST_READINGS, MOST_NEAR = 3, 40, 12
 WITNESSES = 3
@@ -24,19 +35,30 @@ class StemSearch:
     def __init__(self, morphology: Morphology, alphabet: Alphabet, costs: Costs, is_faithful: bool = False) -> None:
         """If it `is_faithful`, a segment that every form shows stays in the stem, though a rule could insert it."""
         self._is_faithful = is_faithful
-        self._morphology, self._alphabet, self._costs = morphology, alphabet, costs
-        self._pairs = sorted({pair for rule in morphology.sounds for pair in rule.changes})
+        self.morphology, self.alphabet, self._costs = morphology, alphabet, costs
+        self._pairs = sorted({pair for rule in morphology.sound_rules for pair in rule.changes})
         self._undone = cache(self._affixes_to_undo)
         self.derived = 0
 
+    @classmethod
+    def under(cls, objective: Objective, morphology: Morphology) -> StemSearch:
+        return cls(morphology, alphabet_of(objective.context.own), Costs(objective, morphology.rates))
+
+    def of_lexeme(self, lexeme: Lexeme, margin: float = 0.0) -> dict[Base, float]:
+        """The lexeme's likely stems with their bits, best first. Empty if it has neither forms nor a lemma."""
+        cells = cells_of(self.alphabet, lexeme)
+        return self.ranked(cells, margin=margin) if cells else {}
+
     def base(self, whole: str, marks: Features = frozenset()) -> Base:
-        return Base.of(self._alphabet, whole, marks, self._morphology.endings)
+        return Base.of(self.alphabet, whole, marks, self.morphology.endings)
 
     @cached_property
     def classes(self) -> list[Features]:
         """The regular class, and those that some rule names."""
-        guards = [affix.guard for slot in self._morphology.slots for affix in slot.affixes]
-        named = {name for guard in guards + [rule.guard for rule in self._morphology.sounds] for name in guard.features}
+        guards = [affix.guard for slot in self.morphology.slots for affix in slot.affixes]
+        named = {
+            name for guard in guards + [rule.guard for rule in self.morphology.sound_rules] for name in guard.features
+        }
         return [frozenset(), *(frozenset([name]) for name in map(class_feature, CLASSES) if name in named)]
 
     def ranked(
@@ -74,7 +96,7 @@ class StemSearch:
         )
         for base in map(self.base, islice(guesses, FORMS_READ)):
             if in_haste or all(
-                self._morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in checks
+                self.morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in checks
             ):
                 return base
         return next(iter(self.ranked(cells)))
@@ -86,31 +108,31 @@ class StemSearch:
         if thorough and (not lemmas or (len(cells) > WITNESSES and self._is_doubtful(lemmas[0], cells))):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             for text in (text for cell in forms[:FORMS_READ] for text in self._readings(cell)):
-                yield from (text + ending for ending in (*self._morphology.endings, ""))
+                yield from (text + ending for ending in (*self.morphology.endings, ""))
 
     def _is_doubtful(self, lemma: str, cells: Sequence[Cell]) -> bool:
         """Whether most cells come out wrong with the lemma as their stem."""
         base = self.base(lemma)
-        right = sum(self._morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in cells)
+        right = sum(self.morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in cells)
         return right <= len(cells) / 2
 
     def _bits(self, base: Base, cells: Sequence[Cell], enough: float) -> float:
         """Stops counting past `enough`."""
-        bits = self._costs.stem_bits(cells[0].lexeme, base, self._morphology.endings)
+        bits = self._costs.stem_bits(cells[0].lexeme, base, self.morphology.endings)
         for cell in cells:
             if bits > enough + 1e-3:
                 break
             self.derived += 1
-            surface = self._morphology.surface(base, with_class(cell.features, base))
+            surface = self.morphology.surface(base, with_class(cell.features, base))
             if surface != cell.form != base.whole and not cell.features and len(cells) <= WITNESSES:
                 return inf
             bits += self._costs.form_bits(cell, surface)
         return bits
 
     def _affixes_to_undo(self, features: Features) -> list[tuple[Slot, list[Affix]]]:
-        ends = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self._morphology.endings)])]
+        ends = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self.morphology.endings)])]
         cells = [features | own | end for own in self.classes for end in ends]
-        slots = reversed(self._morphology.slots)
+        slots = reversed(self.morphology.slots)
         found = [(slot, [each for each in slot.affixes if any(map(each.guard.admits, cells))]) for slot in slots]
         return [each for each in found if each[1]]
 
@@ -125,10 +147,10 @@ class StemSearch:
     def _neighbours(self, base: Base, cells: Sequence[Cell], thorough: bool) -> Iterator[Base]:
         text, texts, is_wrong = base.text, [base.text[:-1], base.text[1:]], False
         for cell in cells[: 4 * FORMS_READ]:
-            derivation = self._morphology.derive(base, with_class(cell.features, base))
+            derivation = self.morphology.derive(base, with_class(cell.features, base))
             self.derived += 1
             if derivation.surface != cell.form:
-                is_wrong, word = True, bare(derivation.words[-1])
+                is_wrong, word = True, strip_boundaries(derivation.words[-1])
                 shift = max(0, word.find(text[:2]))
                 changes = [
                     Hunk(max(0, i - shift), max(0, j - shift), new)
@@ -141,9 +163,9 @@ class StemSearch:
                 texts += [text + old, old + text] * is_wrong
             elif new in text and (old or not self._is_faithful or _is_lacked(new, text, cells)):
                 texts += [text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new]
-        own = base.classes - base.marks
+        own = base.classes - base.lexical_class
         yield from (base._replace(classes=own | each) for each in self.classes if is_wrong or not each)
-        yield from (self.base(each + base.ending, base.marks) for each in dict.fromkeys(texts) if each)
+        yield from (self.base(each + base.ending, base.lexical_class) for each in dict.fromkeys(texts) if each)
 
 
 def _is_lacked(letter: str, stem: str, cells: Sequence[Cell]) -> bool:
@@ -161,7 +183,7 @@ def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
         new = new.replace(COPY_STEM, word[: (len(word) - len(new) + 1) // 2])
         for size in (len(new), len(new) - 1, len(new) + 1):  # A sound rule may have changed its length.
             cut = len(word) - size
-            if size >= 0 and cut > 0 and distance(word[cut:], new) <= 1 + len(new) / 2 * (size == len(new)):
+            if size >= 0 and cut > 0 and edit_distance(word[cut:], new) <= 1 + len(new) / 2 * (size == len(new)):
                 yield (word[:cut] + ((word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old))[::step]
 
 

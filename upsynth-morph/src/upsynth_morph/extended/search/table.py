@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property
@@ -11,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth import Objective
-from upsynth_morph.extended.affixes import KINDS, Affix, Base, Edit, Features, Guard, Slot
-from upsynth_morph.extended.alphabet import Alphabet, alphabet_of
-from upsynth_morph.extended.costs import Noise
-from upsynth_morph.extended.meaning import Paradigm, stem_of
-from upsynth_morph.extended.morphology import CLASSES, LEMMA, Morphology, Rates, class_feature
-from upsynth_morph.extended.notation import NEVER, Notation
+from upsynth import Objective, Pricing, TimeBudget
+from upsynth_morph.extended.costs import EditNoise
+from upsynth_morph.extended.denotation import Paradigm, stem_of
+from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Affix, Base, Edit, Features, Guard, Slot
+from upsynth_morph.extended.rules.morphology import CLASSES, LEMMA, Morphology, Rates, class_feature
+from upsynth_morph.extended.segments.alphabet import Alphabet, alphabet_of
 from upsynth_morph.lexicon import Lexeme
 
 Floats = NDArray[np.float64]
@@ -81,41 +80,37 @@ class Costs:
         """These three are typical costs, for guessing what a change will save."""
 
     def form_bits(self, cell: Cell, surface: str) -> float:
-        if type(self._noise) is Noise:  # The same as below, without the wrapping.
+        if type(self._noise) is EditNoise:  # The same as below, without the wrapping.
             return self._noise.form_bits(cell.form, surface, self.rates.exceptions)
         lemma, forms, citation = cell.lexeme.lemma, cell.lexeme.forms, cell.lexeme.citation
         alone = Lexeme(lemma, {}, citation) if cell.tag is None else Lexeme(lemma, {cell.tag: forms[cell.tag]})
-        return min(NEVER, float(self._noise(alone, _Output(self.rates, self._alphabet, surface))))
+        return min(Pricing.FORBIDDEN, float(self._noise(alone, _Output(self.rates, self._alphabet, surface))))
 
     def stem_bits(self, lexeme: Lexeme, base: Base, endings: tuple[str, ...] = ()) -> float:
         bits, drawn = self.objective.input_bits(lexeme, stem_of(self._alphabet, base)), self.objective.prior.drawn
         return min(
-            NEVER, bits + (drawn(lexeme, Paradigm(self._programs(endings), base, self._alphabet)) if drawn else 0.0)
+            Pricing.FORBIDDEN,
+            bits + (drawn(lexeme, Paradigm(self._programs(endings), base, self._alphabet)) if drawn else 0.0),
         )
 
 
 class Effort:
     """The work done so far, in derivations or their like. It ends the search, unless the deadline comes first."""
 
-    def __init__(self, seconds: float) -> None:
-        self.spent, self._deadline = 0.0, time.monotonic() + seconds
-
-    @property
-    def left(self) -> float:
-        """In seconds."""
-        return self._deadline - time.monotonic()
+    def __init__(self, budget: TimeBudget) -> None:
+        self.spent, self._budget = 0.0, budget
 
     @property
     def is_late(self) -> bool:
-        return time.monotonic() > self._deadline
+        return self._budget.expired()
 
 
 class Table:
     """The first `inflected` cells are forms, and the rest are lemmas."""
 
-    def __init__(self, notation: Notation, costs: Costs, lexemes: Sequence[Lexeme], effort: Effort) -> None:
-        self.notation, self.alphabet, self.costs = notation, notation.alphabet, costs
-        self.lexemes, self.effort, inventory = lexemes, effort, notation.inventory
+    def __init__(self, encoder: ProgramEncoder, costs: Costs, lexemes: Sequence[Lexeme], effort: Effort) -> None:
+        self.encoder, self.alphabet, self.costs = encoder, encoder.alphabet, costs
+        self.lexemes, self.effort, inventory = lexemes, effort, encoder.inventory
         cells = [cell for row, lexeme in enumerate(lexemes) for cell in cells_of(self.alphabet, lexeme, row)]
         self.cells = sorted(cells, key=lambda cell: not cell.features)
         self.inflected = sum(bool(cell.features) for cell in cells)
@@ -140,16 +135,16 @@ class Table:
         return other
 
     def having(self, lexemes: Sequence[Lexeme], effort: Effort | None = None) -> Table:
-        return Table(self.notation, self.costs, lexemes, effort or self.effort)
+        return Table(self.encoder, self.costs, lexemes, effort or self.effort)
 
     @property
     def fixed_slots(self) -> tuple[Slot, ...]:
         """The user's affixes, from the inside out in the order given. Those that never meet share a slot."""
         cells, slots = {cell.features for cell in self.cells}, list[Slot]()
-        for kind, affix in sorted(self.fixed, key=lambda each: KINDS.index(each[0])):
+        for kind, affix in sorted(self.fixed, key=lambda each: SLOT_KINDS.index(each[0])):
             own = [each for each in cells if affix.guard.admits(each)]
-            if slots and slots[-1].kind == kind and not any(slots[-1].fitting[each] for each in own):
-                slots[-1] = slots[-1].having((*slots[-1].affixes, affix))
+            if slots and slots[-1].kind == kind and not any(slots[-1].admitted[each] for each in own):
+                slots[-1] = slots[-1].with_affixes((*slots[-1].affixes, affix))
             else:
                 slots.append(Slot(self.alphabet, kind, (affix,)))
         return tuple(slots)

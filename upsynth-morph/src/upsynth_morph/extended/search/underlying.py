@@ -133,7 +133,7 @@ class UnderlyingSearch:
 
     def _costliest(self, analysis: Analysis) -> list[int]:
         """The numbers of its rules, by falling bits."""
-        return sorted(range(len(analysis.rules)), key=lambda i: -self._table.notation.rule_bits(analysis.rules[i]))
+        return sorted(range(len(analysis.rules)), key=lambda i: -self._table.encoder.rule_bits(analysis.rules[i]))
 
     def _ruined(self, indices: tuple[int, ...]) -> Start:
         """The best analysis without these rules. The changes that the first of them made are barred."""

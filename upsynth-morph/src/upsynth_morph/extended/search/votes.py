@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from upsynth_morph.extended.morphology import Derivation
+from upsynth_morph.extended.rules.morphology import Derivation
 from upsynth_morph.extended.search.fit import Fit
 from upsynth_morph.extended.search.harmony import harmonies
 from upsynth_morph.extended.search.repairs import Key, Repair, repairs
@@ -22,7 +22,7 @@ class Votes:
         self._harmony: object = None
 
     def update(self, fit: Fit) -> None:
-        if (harmony := harmonies(fit.morphology.sounds)) != self._harmony:
+        if (harmony := harmonies(fit.morphology.sound_rules)) != self._harmony:
             self._harmony, self._derivations = harmony, [None] * len(self._derivations)
         for cell, (old, new) in enumerate(zip(self._derivations, fit.derivations, strict=False)):
             if old is new or old == new:

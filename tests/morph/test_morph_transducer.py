@@ -7,9 +7,9 @@ import pytest
 
 import upsynth
 from upsynth_morph import derive, inflect
-from upsynth_morph.extended.alphabet import alphabet_of
-from upsynth_morph.extended.saved import Inventory
-from upsynth_morph.extended.spelling import STOP, Speller, State
+from upsynth_morph.extended.prediction.actions import STOP, TransducerState, TransitionSystem
+from upsynth_morph.extended.saved import SegmentInventory
+from upsynth_morph.extended.segments.alphabet import alphabet_of
 
 ENDINGS = {"V;PST": "ok", "V;PRS": "im"}
 
@@ -39,14 +39,14 @@ def model(tmp_path_factory):
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_the_moves_spell_the_form(step):
-    alphabet, rng = alphabet_of(Inventory("letters", tuple("abkt"), ("a",), (), ("X",), 9)), Random(0)
+    alphabet, rng = alphabet_of(SegmentInventory("letters", tuple("abkt"), ("a",), (), ("X",), 9)), Random(0)
     for _ in range(500):
         lemma, form = (alphabet.encode(rng.choices("abktz", k=rng.randint(1, 8))) for _ in range(2))
-        *moves, (last, stop) = Speller(alphabet, step).moves(lemma, form)
-        state = State()
+        *moves, (last, stop) = TransitionSystem(alphabet, step).actions(lemma, form)
+        state = TransducerState()
         for _, move in moves:
             state = state.after(move, lemma[::step])
-        assert (state, stop, state.passed, state.made[::step]) == (last, STOP, len(lemma), form)
+        assert (state, stop, state.read, state.written[::step]) == (last, STOP, len(lemma), form)
 
 
 @pytest.mark.long
@@ -74,7 +74,7 @@ def test_a_saved_model_inflects_alike_even_with_new_letters(model, saved, tmp_pa
 @pytest.mark.long
 def test_damaged_weights_are_an_error(model, saved, tmp_path):
     upsynth.save(model, path := tmp_path / "model.json")
-    units = model.trace[0].habits[0].weights[0].units
+    units = model.trace[0].transducers[0].weights[0].units
     path.write_text(path.read_text("utf-8").replace(json.dumps(units), json.dumps(units[:400])), "utf-8")
     with pytest.raises(upsynth.InputError, match="damaged"):
         inflect(upsynth.load(path), saved("tapal\t\tV;PST\n", "new.tsv"))
@@ -82,4 +82,4 @@ def test_damaged_weights_are_an_error(model, saved, tmp_path):
 
 def test_rules_with_no_exception_get_no_network(saved):
     model = upsynth.learn("morph", saved(text(lines(Random(0), 30, 0)), "verbs.tsv"), jobs=0)
-    assert [each.habits for each in model.trace.values()] == [()]
+    assert [each.transducers for each in model.trace.values()] == [()]

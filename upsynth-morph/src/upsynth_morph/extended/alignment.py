@@ -1,4 +1,4 @@
-"""Where an output differs from its form."""
+"""String alignment: where two words agree, and the edits that turn one into the other."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 Block = tuple[int, int, int]
-"""A start in each of two words, and a size."""
+"""A stretch that two words share: where it starts in each, and its length."""
 
 
 class Hunk(NamedTuple):
-    """`text` should stand from `start` to `stop`. In the form it stands at `source`."""
+    """An edit, as in a diff: `text` replaces the stretch from `start` to `stop`. In the target, it is at `source`."""
 
     start: int
     stop: int
@@ -24,7 +24,7 @@ class Hunk(NamedTuple):
 
 @lru_cache(1 << 15)
 def _hunks(made: str, wanted: str) -> tuple[Hunk, ...]:
-    """Long stretches are matched first, which keeps a stem together better than the fewest edits would."""
+    """Ratcliff-Obershelp alignment. It matches long stretches first, which keeps a stem together."""
     head = Prefix.similarity(made, wanted)
     tail = Postfix.similarity(made[head:], wanted[head:])
     if head + tail == min(len(made), len(wanted)) or max(len(made), len(wanted)) - head - tail == 1:
@@ -37,7 +37,7 @@ def _hunks(made: str, wanted: str) -> tuple[Hunk, ...]:
 
 
 def hunks(earlier: str, surface: str, form: str) -> Sequence[Hunk]:
-    """What is wrong with the surface form, located in an earlier stage of it."""
+    """The edits that turn `surface` into `form`, at their positions in an `earlier` stage of it."""
     if len(earlier) == len(surface):
         return _hunks(surface, form)
     source = [len(earlier)] * (len(surface) + 1)
@@ -51,16 +51,17 @@ def hunks(earlier: str, surface: str, form: str) -> Sequence[Hunk]:
 
 
 def patched(word: str, changes: Sequence[Hunk]) -> str:
+    """Applies edits, which must be in order and must not overlap."""
     for start, stop, text, _ in reversed(changes):
         word = word[:start] + text + word[stop:]
     return word
 
 
 @lru_cache(1 << 15)
-def blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list[Block]:
-    """Where the two agree: their longest stretch, and those that are near enough to it. There is at least one.
+def matching_blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list[Block]:
+    """Where a stem and a form agree: their longest shared stretch and those near it. Returns at least one block.
 
-    The stem's last `loose` letters are often lost, and may be in a suffix by chance. So they count only in a row.
+    The stem's last `loose` segments are often lost, and may match a suffix by chance. They only extend the last block.
     """
     if (at := form.find(stem)) >= 0:
         return [(0, at, len(stem))]
@@ -70,6 +71,7 @@ def blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list
     first = last = max(range(len(found)), key=lambda k: found[k][2])
 
     def joins(k: int, outer: int) -> bool:
+        """Whether the gap after block `k` is short enough for the block `outer` to be no accident."""
         (i, j, size), (next_i, next_j, _) = found[k : k + 2]
         gap, own = max(next_i - i, next_j - j) - size, found[outer][2]
         return gap <= own + 1 - (own == 1 and stem[found[outer][0]] in vowels)
@@ -84,5 +86,5 @@ def blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list
 
 def shared_span(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> tuple[int, int]:
     """Where the stem starts and stops in the form."""
-    found = blocks(stem, form, vowels, loose)
+    found = matching_blocks(stem, form, vowels, loose)
     return found[0][1], max(1, found[-1][1] + found[-1][2])

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from upsynth import InputError, Row
-from upsynth_morph.headers import are_labels, likeness
+from upsynth_morph.tables.headers import are_labels, likeness
 from upsynth_morph.wording import some
 
 _HEADINGS = re.compile(

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from upsynth import InputError, Row, Settings, Table
-from upsynth_morph.headers import has_terms, likeness
-from upsynth_morph.tables import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.headers import has_terms, likeness
 from upsynth_morph.tags import TRANSDUCER_TAG
 from upsynth_morph.wording import some
 

@@ -1,4 +1,7 @@
-"""What the grammar's programs mean. Each part means a piece of a `Morphology`, and the whole inflects a stem."""
+"""The denotation of the grammar.
+
+Each part of a program means a piece of a `Morphology`. The whole program maps a stem to its `Paradigm`.
+"""
 
 from __future__ import annotations
 
@@ -8,19 +11,27 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from upsynth import Denotation
-from upsynth_morph.extended.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Base, Edit, Features, Guard, Slot
-from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet
-from upsynth_morph.extended.morphology import LEMMA, Derivation, Morphology, Rates, class_feature, with_class
-from upsynth_morph.extended.phonology import PRESENT, SOUND_PLACES, Agreement, SoundRule
-from upsynth_morph.extended.processes import guard_of, narrowed, process
+from upsynth import Denotation, Node, Objective
+from upsynth_morph.extended.rules.affixes import (
+    AFFIX_PLACES,
+    ENDING_CLASSES,
+    ROOT,
+    Affix,
+    Base,
+    Edit,
+    Features,
+    Guard,
+    Slot,
+)
+from upsynth_morph.extended.rules.morphology import LEMMA, Derivation, Morphology, Rates, class_feature, with_class
+from upsynth_morph.extended.rules.processes import guard_of, narrowed, process
+from upsynth_morph.extended.rules.sound_rules import PRESENT, SOUND_PLACES, Agreement, SoundRule
 from upsynth_morph.extended.saved import Stem
-
-FIRST_EDITION_RATES = Rates(2**-14, 1 / 2, 1 / 16)
+from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, Alphabet
 
 
 class Paradigm(NamedTuple):
-    """A program's output: every form of one stem, each made when it is asked for. The tag None is the lemma's."""
+    """A program's output: every form of one stem, each derived on demand. The tag None asks for the lemma."""
 
     morphology: Morphology
     base: Base
@@ -28,9 +39,10 @@ class Paradigm(NamedTuple):
 
     @classmethod
     def of(cls, morphology: Morphology, alphabet: Alphabet, stem: Stem) -> Paradigm:
-        marks = frozenset([class_feature(stem.inflection_class)] if stem.inflection_class else [])
-        whole = alphabet.encode(stem.segments) + "".join(("", *morphology.endings)[stem.ending : stem.ending + 1])
-        return cls(morphology, Base.of(alphabet, whole, marks, morphology.endings), alphabet)
+        classes = frozenset([class_feature(stem.inflection_class)] if stem.inflection_class else [])
+        ending = morphology.endings[stem.ending - 1] if 0 < stem.ending <= len(morphology.endings) else ""
+        whole = alphabet.encode(stem.segments) + ending
+        return cls(morphology, Base.of(alphabet, whole, classes, morphology.endings), alphabet)
 
     @property
     def rates(self) -> Rates:
@@ -46,26 +58,35 @@ class Paradigm(NamedTuple):
         return LEMMA if tag is None else with_class(self.alphabet.features_of(tag), self.base)
 
 
+def morphology_of(objective: Objective, program: Node) -> Morphology:
+    """What a whole program means, apart from any stem."""
+    paradigm: Paradigm = objective.run(program, Stem(()))
+    return paradigm.morphology
+
+
 def stem_of(alphabet: Alphabet, base: Base) -> Stem:
-    ending = sum(ENDING_CLASSES.index(each) + 1 for each in base.classes - base.marks)
-    return Stem(alphabet.decode(base.text), "".join(feature[1:] for feature in base.marks), ending)
+    """The hidden input that gives this base."""
+    ending = sum(ENDING_CLASSES.index(feature) + 1 for feature in base.classes - base.lexical_class)
+    return Stem(alphabet.decode(base.text), "".join(feature[1:] for feature in base.lexical_class), ending)
 
 
 def _value(part: Any) -> Any:
-    """What a subprogram, a repeat of them or a hole stands for. Only the whole program depends on the stem."""
+    """Evaluates a subprogram, a repeat of them or a hole. None of these depends on the stem."""
     if hasattr(part, "items"):
         return tuple(map(_value, part.items))
     return part(None) if callable(part) else part
 
 
 def _guard(tests: Any, conditions: Any) -> Guard:
-    sets = (
-        frozenset(name for kind, names in tests if kind == own for name in names) for own in ("every", "some", "none")
-    )
-    return Guard(next(sets), next(sets), next(sets), conditions)
+    """Each of `tests` is the name of a field of `Guard`, and features to put in it."""
+
+    def features(field: str) -> Features:
+        return frozenset(name for kind, names in tests if kind == field for name in names)
+
+    return Guard(features("every"), features("some"), features("none"), conditions)
 
 
-def meanings(alphabet: Alphabet) -> Denotation:
+def denotation_of(alphabet: Alphabet) -> Denotation:
     encode = alphabet.encode
 
     def sound_rule(tests: Any, context: Any, change: Any, once: bool = False) -> SoundRule:
@@ -77,11 +98,11 @@ def meanings(alphabet: Alphabet) -> Denotation:
         pairs = tuple(pair for pair in rule.pairs if targets is None or pair[0] in targets)
         return evolve(rule, pairs=pairs, guard=narrowed(rule.guard, context))
 
-    def commonly_placed(text: str, context: Any, change: Any) -> SoundRule:
+    def in_common_context(text: str, context: Any, change: Any) -> SoundRule:
         return sound_rule((), narrowed(guard_of(alphabet, text), context).conditions, change)
 
     def all_but(group: str, edge: bool, listed: Any) -> frozenset[str]:
-        return alphabet.groups[group].difference(encode(listed)).union(EDGE * edge)
+        return alphabet.named_classes[group].difference(encode(listed)).union(EDGE * edge)
 
     pieces: dict[str, Callable[..., Any]] = {
         "slot": lambda kind, affixes: Slot(alphabet, kind, affixes),
@@ -89,7 +110,7 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "has": lambda feature: ("every", [feature]),
         "has one of": lambda features: ("some", features),
         "lacks": lambda feature: ("none", [feature]),
-        "condition": lambda place, letters: (AFFIX_PLACES.index(place), letters),
+        "condition": lambda place, segments: (AFFIX_PLACES.index(place), segments),
         "attach": lambda old, new: Edit(old, encode(new)),
         "change inside": lambda anchor, old, new: Edit(old, encode(new), anchor),
         "pattern": lambda new: Edit("", encode(new), ROOT),
@@ -100,14 +121,14 @@ def meanings(alphabet: Alphabet) -> Denotation:
         "sound rule": sound_rule,
         "sound rule, once": partial(sound_rule, once=True),
         "process": common_rule,
-        "in common surroundings": commonly_placed,
+        "in common surroundings": in_common_context,
         "every target": lambda: None,
         "some targets": frozenset,
         "everywhere": tuple,
         "in some cells": tuple,
         "cells with": tuple,
         "any cell": tuple,
-        "neighbour": lambda place, letters: (SOUND_PLACES.index(place), letters),
+        "neighbour": lambda place, segments: (SOUND_PLACES.index(place), segments),
         "flag": lambda place: (SOUND_PLACES.index(place), PRESENT),
         "replace": lambda targets, new: dict.fromkeys(targets - {EDGE}, encode(new)),
         "replace each": lambda old, new: dict(zip(encode(old), encode(new), strict=False)),
@@ -126,15 +147,17 @@ def meanings(alphabet: Alphabet) -> Denotation:
     }
 
     @lru_cache(1)
-    def inflection(a: float, b: float, c: float, endings: Any, slots: Any, sounds: Any) -> Morphology:
-        return Morphology(_value(slots), _value(sounds), _value(endings), Rates(a, b, c))
+    def inflection(*parts: Any) -> Morphology:
+        *rates, endings, slots, sound_rules = parts
+        return Morphology(_value(slots), _value(sound_rules), _value(endings), Rates(*rates))
 
     @lru_cache(1)
-    def concatenation(a: float, b: float, c: float, slots: Any, sounds: Any) -> Morphology:
-        """Whatever is not plain means nothing here."""
-        plain = (slot.having(tuple(each for each in slot.affixes if each.is_plain)) for slot in _value(slots))
-        general = tuple(rule for rule in _value(sounds) if not rule.guard.features)
-        return Morphology(tuple(slot for slot in plain if slot.kind != "stem"), general, (), Rates(a, b, c))
+    def concatenation(*parts: Any) -> Morphology:
+        """The cheaper kind of program. It ignores all but plain affixes, and sound rules that apply in every cell."""
+        *rates, slots, sound_rules = parts
+        plain = (slot.with_affixes(tuple(affix for affix in slot.affixes if affix.is_plain)) for slot in _value(slots))
+        general = tuple(rule for rule in _value(sound_rules) if not rule.guard.features)
+        return Morphology(tuple(slot for slot in plain if slot.kind != "stem"), general, (), Rates(*rates))
 
     def program(whole: Callable[..., Morphology]) -> Callable[..., Paradigm]:
         return lambda stem, *parts: Paradigm.of(whole(*parts), alphabet, stem)
@@ -145,6 +168,5 @@ def meanings(alphabet: Alphabet) -> Denotation:
     return {
         "concatenation": program(concatenation),
         "inflection": program(inflection),
-        "morphology": program(partial(inflection, *FIRST_EDITION_RATES, ())),
         **{name: meaning(piece) for name, piece in pieces.items()},
     }

@@ -12,10 +12,12 @@ from upsynth_morph.tags import features
 from upsynth_morph.wording import some
 
 
-def known_stems(setting: str | None, dataset: Dataset, lexicon: Lexicon) -> tuple[tuple[Lexeme, Form], ...]:
-    lexemes, found = {each.name: each.value for each in dataset.observations} if setting else {}, {}
-    if setting:  # Values in memory are named by their numbers.
-        lexemes = {each.lemma: each for each in reversed(lexemes.values())} | lexemes
+def fixed_stems(setting: str | None, dataset: Dataset, lexicon: Lexicon) -> tuple[tuple[Lexeme, Form], ...]:
+    """Parses the setting `stems`. A lexeme goes by its observation's name, or else by its lemma."""
+    if not setting:
+        return ()
+    by_name = {observation.name: observation.value for observation in dataset.observations}
+    lexemes, found = {lexeme.lemma: lexeme for lexeme in reversed(by_name.values())} | by_name, {}
     for name, text in _pairs("stems", setting, "bunt=bund,rat=rad"):
         if name not in lexemes:
             raise InputError(f"stems: there is no lexeme {name!r}; the table has {some(list(lexemes))}")
@@ -23,10 +25,11 @@ def known_stems(setting: str | None, dataset: Dataset, lexicon: Lexicon) -> tupl
     return tuple(found.items())
 
 
-def known_affixes(setting: str | None, tags: Sequence[str], lexicon: Lexicon) -> tuple[tuple[str, str, Form], ...]:
+def fixed_affixes(setting: str | None, tags: Sequence[str], lexicon: Lexicon) -> tuple[tuple[str, str, Form], ...]:
+    """Parses the setting `affixes` into tags, kinds and segments."""
     found = []
     for tag, text in _pairs("affixes", setting, "plural=-e,PST;PTCP=ge-"):
-        if not any(features(tag) <= features(each) for each in tags):
+        if not any(features(tag) <= features(column) for column in tags):
             raise InputError(f"affixes: no cell has {tag!r}; the table has {some(tags)}")
         if text.startswith("-") == text.endswith("-"):
             raise InputError(
@@ -46,8 +49,8 @@ def _pairs(key: str, setting: str | None, example: str) -> Iterator[tuple[str, s
 
 
 def _segments(key: str, text: str, lexicon: Lexicon) -> Form:
-    spelling = {standard(each): each for each in lexicon.alphabet} if lexicon.sounds == "ipa" else {}
+    spelling = {standard(segment): segment for segment in lexicon.alphabet} if lexicon.sounds == "ipa" else {}
     try:
-        return tuple(spelling.get(standard(each), each) for each in split(text, lexicon.sounds))
+        return tuple(spelling.get(standard(segment), segment) for segment in split(text, lexicon.sounds))
     except ValueError as error:
         raise InputError(f"{key}: {error}") from error

@@ -9,11 +9,11 @@ from pathlib import Path
 from attrs import evolve
 
 from upsynth import InputError, Row, Settings, Table
-from upsynth_morph.headers import find_captions, find_header, stacked
 from upsynth_morph.lexicon import Lexicon
-from upsynth_morph.long_tables import Columns, find_columns, long_layout, rejoin_tags
-from upsynth_morph.remarks import check_forms, named_remarks, plain_remarks
-from upsynth_morph.tables import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.headers import find_captions, find_header, stacked
+from upsynth_morph.tables.long_tables import Columns, find_columns, long_layout, rejoin_tags
+from upsynth_morph.tables.remarks import check_forms, named_remarks, plain_remarks
 from upsynth_morph.tags import features
 from upsynth_morph.wording import some
 

@@ -1,8 +1,8 @@
-"""The sound processes that languages have again and again. A rule that is one of them takes few bits to state.
+"""A catalogue of phonological processes that recur across languages. A rule that is one of them costs few bits.
 
 A process is named by its text, which is what a model saves. So a text may be added, but none may go or change its
-meaning. The notation is that of a printed rule, with `N` for a nasal consonant and `G` for a glide. A change takes
-only the letters that have a true counterpart.
+meaning. The notation is that of a printed rule, with `N` for a nasal consonant and `G` for a glide. A change of
+features skips a segment unless the inventory has a counterpart that differs from it in just those features.
 """
 
 from __future__ import annotations
@@ -12,9 +12,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from upsynth_morph import sounds
-from upsynth_morph.extended.affixes import Guard
-from upsynth_morph.extended.alphabet import ANY, EDGE, MOVED, Alphabet, Letters
-from upsynth_morph.extended.phonology import (
+from upsynth_morph.extended.rules.affixes import Guard
+from upsynth_morph.extended.rules.sound_rules import (
     DOUBLED,
     HOMORGANIC,
     IN_PREFIX,
@@ -24,10 +23,11 @@ from upsynth_morph.extended.phonology import (
     SOUND_PLACES,
     SYLLABLE_END,
     Agreement,
-    Pairs,
+    SegmentPairs,
     SoundRule,
 )
 from upsynth_morph.extended.saved import Place
+from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, Alphabet, SegmentSet
 
 _OBSTRUENT, _STOP, _FRICATIVE = "[-sonorant]", "[-sonorant -continuant]", "[-sonorant +continuant]"
 _VOICED_STOP, _RESONANT = "[-sonorant -continuant +voice]", "[+sonorant +voice -syllabic]"
@@ -132,7 +132,7 @@ FAMILIES: tuple[tuple[float, str, str], ...] = (
     ),
     (0.5, "V -> [αhightone] <; V -> [αtone] <", "_, once; _, in a suffix"),
 )
-"""Each has a weight, changes, and surroundings in which any of them may happen. Both lists have the likeliest first.
+"""Each family has a weight, changes, and contexts in which any of them may happen. Both lists have the likeliest first.
 An agreement is with the segment or vowel before (`<`), or after (`>`)."""
 
 _TOKEN = re.compile(r"\[.*?\]|\{.*?\}|\S+")
@@ -143,48 +143,49 @@ _FLAGS = {"if doubled": DOUBLED, "if homorganic": HOMORGANIC, "in a suffix": IN_
 
 @cache
 def weights() -> dict[str, float]:
-    """Of every process, by its text."""
+    """The prior weight of every process, by its text."""
     found: dict[str, float] = {}
-    for weight, changes, places in FAMILIES:
-        for change, one in _shares(changes):
-            for surrounding, other in _shares(places):
-                text = f"{change} / {surrounding}"
-                found[text] = found.get(text, 0.0) + weight * one * other
+    for weight, changes, contexts in FAMILIES:
+        for change, change_share in _shares(changes):
+            for context_text, context_share in _shares(contexts):
+                text = f"{change} / {context_text}"
+                found[text] = found.get(text, 0.0) + weight * change_share * context_share
     return found
 
 
 @cache
-def surroundings() -> dict[str, float]:
-    """The weight of each, whatever the change. Any other change is likelier there too."""
+def context_weights() -> dict[str, float]:
+    """The total weight of the processes in each context. Any other change is likelier in these contexts too."""
     found: dict[str, float] = {}
     for text, weight in weights().items():
-        if (surrounding := text.split(" / ")[1]) != "_" and not surrounding.endswith(", once"):
-            found[surrounding] = found.get(surrounding, 0.0) + weight
+        if (context_text := text.split(" / ")[1]) != "_" and not context_text.endswith(", once"):
+            found[context_text] = found.get(context_text, 0.0) + weight
     return found
 
 
 def _shares(listed: str) -> Iterator[tuple[str, float]]:
+    """The items of a list, each with a Zipfian share of 1."""
     items = listed.split("; ")
     total = sum(1 / (rank + 2) for rank in range(len(items)))
     return ((item, 1 / (rank + 2) / total) for rank, item in enumerate(items))
 
 
 def process(alphabet: Alphabet, text: str) -> SoundRule:
-    """It has no pairs if the alphabet lacks what it changes or makes."""
-    change, surrounding = text.split(" / ")
+    """Parses a process. The rule has no pairs if the alphabet lacks what it changes or makes."""
+    change, context_text = text.split(" / ")
     pairs, agreement = _change(alphabet, change)
-    return SoundRule(alphabet, pairs, guard_of(alphabet, surrounding), agreement, surrounding.endswith(", once"))
+    return SoundRule(alphabet, pairs, guard_of(alphabet, context_text), agreement, context_text.endswith(", once"))
 
 
 @lru_cache(8)
 def processes(alphabet: Alphabet) -> dict[str, SoundRule]:
-    """Those that can happen among these letters."""
+    """The processes that can apply to this alphabet, by their text."""
     rules = {text: process(alphabet, text) for text in weights()}
     return {text: rule for text, rule in rules.items() if rule.pairs and all(rule.context.values())}
 
 
 @lru_cache(1 << 10)
-def _letters(alphabet: Alphabet, token: str) -> Letters:
+def _segment_class(alphabet: Alphabet, token: str) -> SegmentSet:
     token = _SHORTHANDS.get(token, token)
     if token == "#":
         return frozenset(EDGE)
@@ -192,14 +193,15 @@ def _letters(alphabet: Alphabet, token: str) -> Letters:
         return alphabet.tiers[_TIERS[token]]
     names = set(token.strip("[]{}").split())
     if token[0] == "[":
-        return frozenset(code for code, values in alphabet.values.items() if names <= values)
+        return frozenset(code for code, values in alphabet.feature_values.items() if names <= values)
     return frozenset(code for code, symbol in alphabet.symbols.items() if symbol in map(sounds.standard, names))
 
 
 @lru_cache(1 << 10)
-def _change(alphabet: Alphabet, text: str) -> tuple[Pairs, Agreement | None]:
+def _change(alphabet: Alphabet, text: str) -> tuple[SegmentPairs, Agreement | None]:
+    """Parses the part of a process before its slash."""
     olds, news = (_TOKEN.findall(side) for side in text.split(" -> "))
-    targets = [""] if olds == ["∅"] else sorted(_letters(alphabet, olds[0]))
+    targets = [""] if olds == ["∅"] else sorted(_segment_class(alphabet, olds[0]))
     names = [value[1:] for value in news[0].strip("[]").split()]
     if news[0].startswith("[α"):
         tier = "vowel" if alphabet.vowels.issuperset(targets) else "segment"
@@ -209,18 +211,18 @@ def _change(alphabet: Alphabet, text: str) -> tuple[Pairs, Agreement | None]:
         return tuple((old, "") for old in targets), None
     if news[0][0] == "[":
         values = tuple(news[0].strip("[]").split())
-        mapping = alphabet.counterparts(values) if set(values) <= alphabet.having.keys() else {}
+        mapping = alphabet.counterparts(values) if set(values) <= alphabet.segments_with.keys() else {}
         pairs = [(old, mapping[old]) for old in targets if old in mapping]
-        return tuple(pair for pair in pairs if alphabet.is_sound(*pair, names)), None
-    sources = [targets] if len(olds) == 1 else [sorted(_letters(alphabet, each)) for each in olds]
-    outputs = [min(_letters(alphabet, each), default=MOVED) for each in news]
+        return tuple(pair for pair in pairs if alphabet.differ_only_in(*pair, names)), None
+    sources = [targets] if len(olds) == 1 else [sorted(_segment_class(alphabet, token)) for token in olds]
+    outputs = [min(_segment_class(alphabet, token), default=MOVED) for token in news]
     pairs = [(old, new) for own, new in zip(sources, outputs, strict=True) for old in own]
     return tuple(sorted((old, new) for old, new in pairs if new not in (old, MOVED))), None
 
 
 @lru_cache(1 << 10)
 def guard_of(alphabet: Alphabet, text: str) -> Guard:
-    """For the text of some surroundings."""
+    """Parses the part of a process after its slash."""
     frame, *notes = text.split(", ")
     context = {_FLAGS[note]: PRESENT for note in notes if note in _FLAGS}
     before, after = map(_TOKEN.findall, frame.split("_"))
@@ -240,15 +242,15 @@ def guard_of(alphabet: Alphabet, text: str) -> Guard:
             else:
                 counts[tier] += 1
                 if token != "X":
-                    context[Place(side, tier, counts[tier])] = _letters(alphabet, token) & (
+                    context[Place(side, tier, counts[tier])] = _segment_class(alphabet, token) & (
                         alphabet.tiers[tier] | {EDGE}
                     )
-    return Guard(conditions=tuple(sorted((SOUND_PLACES.index(place), letters) for place, letters in context.items())))
+    return Guard(conditions=tuple(sorted((SOUND_PLACES.index(place), segments) for place, segments in context.items())))
 
 
-def narrowed(guard: Guard, conditions: tuple[tuple[int, Letters], ...]) -> Guard:
-    """With further conditions."""
+def narrowed(guard: Guard, conditions: tuple[tuple[int, SegmentSet], ...]) -> Guard:
+    """Adds conditions to a guard. Two conditions on one place are intersected."""
     both = dict(guard.conditions)
-    for place, letters in conditions:
-        both[place] = both.get(place, letters) & letters
+    for place, segments in conditions:
+        both[place] = both.get(place, segments) & segments
     return guard._replace(conditions=tuple(sorted(both.items())))

@@ -1,0 +1,228 @@
+"""Encodes a `Morphology` as its shortest program, and prices its rules. This is the reverse of `denotation`.
+
+The grammar can often write one rule in several ways: a class as a list or by features, and a sound rule in full or as
+a common process. The prices come from the objective's grammar, so they follow any override of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import combinations, islice
+from typing import Any
+
+from upsynth import Node, Objective, Pricing
+from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, SLOT_KINDS, Affix, Edit, Guard, Slot
+from upsynth_morph.extended.rules.morphology import Morphology, Rates
+from upsynth_morph.extended.rules.processes import context_weights, guard_of, processes
+from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, SOUND_PLACES, Agreement, SegmentPairs, SoundRule
+from upsynth_morph.extended.saved import SegmentInventory
+from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, Alphabet, SegmentSet, alphabet_of
+
+
+class ProgramEncoder:
+    """Writes rules as programs, and prices them as the objective's grammar does."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.inventory: SegmentInventory = objective.context.own
+        self.alphabet = alphabet_of(self.inventory)
+        self.bits = Pricing(objective).part
+        """Prices a subprogram for a symbol of the grammar. Whatever is written as `...` is left out."""
+        self.segment_class = cache(self._segment_class)
+        self.change = cache(self._change)
+        self._processes, self._part = cache(self._processes_with), cache(self._shortest_part)
+        self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
+        self.edit_bits = lru_cache(1 << 16)(self._edit_bits)
+        self._slot = lru_cache(1 << 8)(self._slot_summary)
+        self._head_bits = cache(lambda *head: self.bits("program", Node(*self._head(*head), (), ())))
+        self.slot_bits = self.bits("slot", Node("slot", SLOT_KINDS[1], ()))
+        self.any_cell_bits = self.bits("cells", Node("any cell")) - self.bits("cells", Node("cells with", (...,)))
+        """What an affix that tests no feature pays instead of its tests."""
+        self.some_cells_bits = self.bits("domain", Node("in some cells", (...,))) - self.bits(
+            "domain", Node("everywhere")
+        )
+        """What a sound rule pays to test features at all, apart from the tests themselves."""
+        test_bits = self.bits("test", Node("has", self.inventory.features[0]))
+        self.least_affix_bits = self.edit_bits(Edit("", "")) + test_bits / 2
+        """A rough lower bound on the bits of an affix."""
+        self.segment_bits = self.edit_bits(Edit("", min(self.alphabet.segments))) - self.edit_bits(Edit("", ""))
+        """What each segment adds to an affix."""
+
+    def program_bits(self, morphology: Morphology) -> float:
+        bits = self._head_bits(self._is_plain(morphology), morphology.rates, morphology.endings)
+        bits += sum([self._slot(slot)[0] for slot in morphology.slots]) + sum(
+            map(self.rule_bits, morphology.sound_rules)
+        )
+        return bits + Pricing.FORBIDDEN * (len(morphology.slots) > MOST_SLOTS)
+
+    def _slot_summary(self, slot: Slot) -> tuple[float, bool]:
+        """A slot's bits, and whether it only concatenates."""
+        bits = self.bits("slot", Node("slot", slot.kind, ())) + sum(map(self.rule_bits, slot.affixes))
+        is_plain = slot.kind != "stem" and all(affix.is_plain for affix in slot.affixes)
+        return bits + Pricing.FORBIDDEN * (len(slot.affixes) > MOST_RULES), is_plain or not slot.affixes
+
+    def _is_plain(self, morphology: Morphology) -> bool:
+        is_plain = not morphology.endings and all(self._slot(slot)[1] for slot in morphology.slots)
+        return is_plain and not any(rule.guard.features for rule in morphology.sound_rules)
+
+    def _head(self, is_plain: bool, rates: Rates, endings: tuple[str, ...]) -> tuple[Any, ...]:
+        """The name of the program's top rule, and its parts before the slots."""
+        if is_plain:
+            return "concatenation", *rates
+        return "inflection", *rates, tuple(Node("lemma ending", self.alphabet.decode(text)) for text in endings)
+
+    def _edit_bits(self, edit: Edit) -> float:
+        """The bits of an affix with this edit, apart from the tests and conditions in its guard."""
+        return self.bits("affix", Node("affix", Node("cells with", (...,)), (), self._edit(edit)))
+
+    def _rule_bits(self, rule: Affix | SoundRule) -> float:
+        return (
+            self.bits("affix", self.affix(rule))
+            if isinstance(rule, Affix)
+            else self.bits("sound", self.sound_rule(rule))
+        )
+
+    def program(self, morphology: Morphology) -> Node:
+        slots = tuple(Node("slot", slot.kind, tuple(map(self.affix, slot.affixes))) for slot in morphology.slots)
+        head = self._head(self._is_plain(morphology), morphology.rates, morphology.endings)
+        return Node(*head, slots, tuple(map(self.sound_rule, morphology.sound_rules)))
+
+    def affix(self, affix: Affix) -> Node:
+        guard = affix.guard
+        conditions = tuple(
+            Node("condition", AFFIX_PLACES[at], self.segment_class(among)) for at, among in guard.conditions
+        )
+        return Node(
+            "affix",
+            Node("cells with", tests) if (tests := _tests(guard)) else Node("any cell"),
+            conditions,
+            self._edit(affix.edit),
+        )
+
+    def _edit(self, edit: Edit) -> Node:
+        old, new = self.alphabet.decode(edit.old), self.alphabet.decode(edit.new)
+        if edit.anchor == ROOT:
+            return Node("pattern", new)
+        ending = Node("any ending", len(old)) if ANY in edit.old else Node("ending", old)
+        ending = ending if old else Node("no ending")
+        return Node("attach", ending, new) if edit.anchor is None else Node("change inside", edit.anchor, ending, new)
+
+    def sound_rule(self, rule: SoundRule) -> Node:
+        ways = [self._spelled_out(rule), *self._as_common(rule)]
+        return min(ways, key=lambda node: self.bits("sound", node)) if ways[1:] else ways[0]
+
+    def _as_common(self, rule: SoundRule) -> Iterator[Node]:
+        """The ways to write a rule as a narrowed common process, or as its own change in a common context."""
+        if rule.guard.features or not self.alphabet.segments_with:
+            return
+        for targets, text, common in self._processes(rule.pairs, rule.agreement):
+            if common.once == rule.once and (further := self._extra_conditions(rule.guard, common.guard)) is not None:
+                yield Node("process", text, targets, further)
+        for text in () if rule.once else context_weights():
+            if (further := self._extra_conditions(rule.guard, guard_of(self.alphabet, text))) is not None:
+                yield Node("in common surroundings", text, further, self.change(rule.pairs, rule.agreement))
+
+    def _extra_conditions(self, guard: Guard, wider: Guard) -> tuple[Node, ...] | None:
+        """The conditions that narrow `wider` to `guard`, or None if no conditions can."""
+        own = dict(guard.conditions)
+        if not all(at in own and own[at] <= segments for at, segments in wider.conditions):
+            return None
+        given = dict(wider.conditions)
+        return tuple(
+            Node("flag", place)
+            if place in FLAG_PLACES
+            else Node("neighbour", place, self._part(segments, given.get(at)))
+            for at, segments in own.items()
+            if segments != given.get(at) and (place := SOUND_PLACES[at])
+        )
+
+    def _processes_with(self, pairs: SegmentPairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
+        """The common processes that make these changes, each with the node that restricts its targets to them."""
+        found, own = [], frozenset(old for old, _ in pairs)
+        for text, rule in processes(self.alphabet).items():
+            if rule.agreement == agreement and rule.pairs == pairs:
+                found.append((Node("every target"), text, rule))
+            elif rule.agreement == agreement and all(rule.mapping.get(old) == new for old, new in pairs):
+                found.append((Node("some targets", self._part(own, frozenset(rule.mapping))), text, rule))
+        return found
+
+    def _shortest_part(self, part: SegmentSet, whole: SegmentSet | None) -> Node:
+        """The cheapest class whose intersection with `whole` is `part`."""
+        options = [part, *islice((wider for wider in self._classes if wider & whole == part), 1)] if whole else [part]
+        return min(map(self.segment_class, options), key=lambda node: self.bits("letters", node))
+
+    @cached_property
+    def _classes(self) -> list[SegmentSet]:
+        """Every class of segments, those with the fewest features first."""
+        return [*self.alphabet.named_classes.values(), *self.alphabet.natural_classes]
+
+    def _spelled_out(self, rule: SoundRule) -> Node:
+        return Node(
+            "sound rule, once" if rule.once else "sound rule",
+            Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"),
+            self._extra_conditions(rule.guard, Guard()),
+            self.change(rule.pairs, rule.agreement),
+        )
+
+    def _listed(self, segments: SegmentSet) -> tuple[str, ...]:
+        return self.alphabet.decode(sorted(segments))
+
+    def _segment_class(self, segments: SegmentSet) -> Node:
+        """The cheapest way to write a set of segments."""
+        if segments == {EDGE}:
+            return Node("edge")
+        options = [Node("one of", self._listed(segments)), Node("one of the vowels", self._listed(segments))]
+        options += [Node("letter", *self._listed(segments))] if len(segments) == 1 else []
+        for name, tier in self.alphabet.named_classes.items():
+            if tier and segments - {EDGE} <= tier:
+                options.append(Node("all but", name, EDGE in segments, self._listed(tier - segments)))
+        if values := self.alphabet.natural_classes.get(segments):
+            options.append(Node("natural class", values))
+        return min(options, key=lambda node: self.bits("letters", node))
+
+    def _change(self, pairs: SegmentPairs, agreement: Agreement | None) -> Node:
+        targets = frozenset(old for old, _ in pairs)
+        if agreement:
+            return Node("agree", self.segment_class(targets), *agreement)
+        if pairs and pairs[0][1] == MOVED:
+            return Node("swap", self.segment_class(targets))
+        return min(self._changes(dict(pairs)), key=lambda node: self.bits("change", node))
+
+    def _changes(self, mapping: dict[str, str]) -> Iterator[Node]:
+        """The ways to write an insertion, a deletion or a substitution."""
+        decode, outputs = self.alphabet.decode, set(mapping.values())
+        if "" in mapping:
+            yield Node("insert", *decode(mapping[""]))
+            return
+        if len(outputs) == 1:
+            yield Node("replace", self.segment_class(frozenset(mapping)), decode(*outputs))
+        else:
+            yield Node("replace each", decode(mapping), decode(mapping.values()))
+        for change in feature_changes(self.alphabet, mapping):
+            full = self.alphabet.counterparts(change)
+            if mapping.items() <= full.items():
+                # A class may hold segments that the change leaves alone.
+                classes = (*self.alphabet.named_classes.values(), *self.alphabet.natural_classes)
+                most = self.alphabet.segments.difference(full).union(mapping)
+                wider = (members for members in classes if members <= most and members.issuperset(mapping))
+                for targets in (frozenset(mapping), *islice(wider, 2)):
+                    yield Node("change features", self.segment_class(targets), change)
+
+
+def feature_changes(alphabet: Alphabet, mapping: dict[str, str]) -> list[tuple[str, ...]]:
+    """Each feature value, and each pair of them, that every output of the mapping has and no input has."""
+    gained = [
+        value
+        for value, members in alphabet.segments_with.items()
+        if all(new in members and old not in members for old, new in mapping.items())
+    ]
+    return [*combinations(gained, 1), *combinations(gained, 2)]
+
+
+def _tests(guard: Guard) -> tuple[Node, ...]:
+    some = [Node("has one of", tuple(sorted(guard.some)))] if guard.some else []
+    every, none = (
+        [Node(rule, name) for name in sorted(names)] for rule, names in (("has", guard.every), ("lacks", guard.none))
+    )
+    return (*every, *some, *none)

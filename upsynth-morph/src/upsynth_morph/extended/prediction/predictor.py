@@ -1,0 +1,154 @@
+"""Predicts a new word's forms by a weighted vote over its possible stems, rival programs and analogies."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from upsynth import Node, Objective
+from upsynth_morph.extended.denotation import Paradigm, morphology_of
+from upsynth_morph.extended.prediction.analogy import Analogies
+from upsynth_morph.extended.prediction.reranking import rerank
+from upsynth_morph.extended.prediction.transducer import NeuralTransducer
+from upsynth_morph.extended.rules.affixes import Base
+from upsynth_morph.extended.rules.morphology import Morphology, with_class
+from upsynth_morph.extended.saved import PredictorParts, Stem
+from upsynth_morph.extended.search.stems import StemSearch
+from upsynth_morph.grammars import Guess
+from upsynth_morph.lexicon import Form, Lexeme
+
+STEM_MARGIN = 7.0
+"""A stem that costs this many bits more than the best one gets no vote."""
+TIE_BREAK_LENGTH = 3
+"""A tie between stems is broken by comparing this many final segments with those of the learned stems."""
+MOST_RIVALS = 11
+RIVAL_HALF_LIFE = 0.2
+"""A rival's weight halves each time that its bits of program and noise exceed the model's by this share."""
+MISS_PENALTY, MOST_GIVEN_FORMS = 0.5, 12
+"""A rival's weight is multiplied by the penalty for each extra given form that it gets wrong, of the first so many."""
+MOST_ANALOGY_CELLS = 24_000
+"""The most learned lemmas and forms that vote by analogy."""
+
+
+class _Voter(NamedTuple):
+    weight: float
+    paradigm: Paradigm
+    """The new word's forms under one program and one stem."""
+    program: Morphology
+    """That program over the model's own alphabet. The paradigm's alphabet may have more segments."""
+
+
+class Predictor:
+    """`stem_search` has the model's program, which takes `bits` for itself and its noise."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        stem_search: StemSearch,
+        bits: float,
+        learned: Sequence[tuple[Lexeme, Stem]],
+        parts: Sequence[PredictorParts],
+        program: Node,
+    ) -> None:
+        self._stem_search, self._learned = stem_search, learned
+        self._morphology, self._alphabet = stem_search.morphology, stem_search.alphabet
+        self._rules_only = any(part.rules_only for part in parts)
+        self._transducers = [NeuralTransducer(self._alphabet, saved) for part in parts for saved in part.transducers]
+        rival_bits = {rival: own for part in parts for own, rival in part.rivals if rival != program}
+        self._rivals = [
+            (0.5 ** max(-1, (rival_bits[rival] / bits - 1) / RIVAL_HALF_LIFE), morphology_of(objective, rival))
+            for rival in sorted(rival_bits, key=rival_bits.__getitem__)[:MOST_RIVALS]
+        ]
+        self._analogies: dict[Morphology, Analogies] = {}
+
+    @cached_property
+    def _learned_endings(self) -> Counter[Form]:
+        return Counter(stem.segments[-n:] for _, stem in self._learned for n in range(1, TIE_BREAK_LENGTH + 1))
+
+    def stem(self, lexeme: Lexeme, stem_search: StemSearch) -> Base | None:
+        """The stem that best explains the given forms, or None if there are none. Ties go to the commonest ending."""
+        ranked = stem_search.of_lexeme(lexeme)
+        least = min(ranked.values(), default=0.0)
+
+        def familiarity(base: Base) -> int:
+            endings = (stem_search.alphabet.decode(base.text[-n:]) for n in range(1, TIE_BREAK_LENGTH + 1))
+            return sum(self._learned_endings[ending] * 8**n for n, ending in enumerate(endings, 1))
+
+        return max((base for base, bits in ranked.items() if bits < least + 1e-4), key=familiarity, default=None)
+
+    def guesses(
+        self, lexeme: Lexeme, tags: Sequence[str], stem_search: StemSearch | None = None
+    ) -> dict[str, list[Guess]]:
+        """Each tag's forms, likeliest first. Give a `stem_search` over a wider alphabet if the lexeme needs one."""
+        voters = self._stem_voters(lexeme, stem_search or self._stem_search) if tags else []
+        if not voters:
+            return {}
+        best, lemma = voters[0].paradigm, self._alphabet.read(lexeme.citation or ())
+        if lemma and self._rivals:
+            voters += self._rival_voters(lexeme, lemma, best)
+        guesses = {tag: self._vote(voters, lemma, tag) for tag in tags}
+        for tag in tags if self._rules_only else ():
+            own = best.alphabet.spell(best.surface(tag))
+            guesses[tag].sort(key=lambda guess: guess.form != own)
+        return {tag: ranked for tag, ranked in guesses.items() if ranked and ranked[0].form}
+
+    def _stem_voters(self, lexeme: Lexeme, stem_search: StemSearch) -> list[_Voter]:
+        """The model's program with each likely stem, weighted by its posterior. The chosen stem is first."""
+        if (chosen := self.stem(lexeme, stem_search)) is None:
+            return []
+        ranked = stem_search.of_lexeme(lexeme, STEM_MARGIN)
+        least = min(ranked.values())
+        odds = {chosen: 1.0} | {
+            base: 2 ** (least - bits) for base, bits in ranked.items() if bits < least + STEM_MARGIN
+        }
+        total, morphology, alphabet = sum(odds.values()), stem_search.morphology, stem_search.alphabet
+        return [_Voter(odds[base] / total, Paradigm(morphology, base, alphabet), self._morphology) for base in odds]
+
+    def _rival_voters(self, lexeme: Lexeme, lemma: str, best: Paradigm) -> Iterator[_Voter]:
+        """Each rival program with the lemma as its stem, weighted by how well it gives the lexeme's known forms."""
+
+        def misses(paradigm: Paradigm) -> int:
+            given = islice(lexeme.forms.items(), MOST_GIVEN_FORMS)
+            return sum(paradigm.surface(tag) != paradigm.alphabet.read(form) for tag, form in given)
+
+        own_misses = misses(best)
+        for weight, rival in self._rivals:
+            paradigm = Paradigm(rival, Base.of(self._alphabet, lemma, endings=rival.endings), self._alphabet)
+            yield _Voter(weight * MISS_PENALTY ** (misses(paradigm) - own_misses), paradigm, rival)
+
+    def _vote(self, voters: Sequence[_Voter], lemma: str, tag: str) -> list[Guess]:
+        votes, sources = defaultdict[Form, float](float), dict[Form, str]()
+        total, features = sum(voter.weight for voter in voters), self._alphabet.features_of(tag)
+        for weight, paradigm, program in voters:
+            source = "" if program is self._morphology else "a rival program"
+            shares = self._analogies_under(program).shares(paradigm.base, features, paradigm.derive(tag))
+            for word, (share, model_lemma) in shares.items():
+                votes[form := paradigm.alphabet.spell(word)] += weight * share / total
+                sources.setdefault(form, f"analogy with {model_lemma}" if model_lemma else source)
+        if self._transducers and lemma:
+            words = {self._alphabet.read(form): vote for form, vote in votes.items()}
+            reranked = rerank(self._transducers, lemma, features, words)
+            votes.update((self._alphabet.spell(word), share) for word, share in reranked.items())
+        guesses = (Guess(form, vote, sources.get(form, "the network")) for form, vote in votes.items())
+        return sorted(guesses, key=lambda guess: -round(guess.probability, 6))
+
+    def _analogies_under(self, program: Morphology) -> Analogies:
+        if program in self._analogies:
+            return self._analogies[program]
+        analogies = self._analogies[program] = Analogies()
+        cells_left = 0 if self._rules_only else MOST_ANALOGY_CELLS
+        for lexeme, stem in self._learned:
+            if (cells_left := cells_left - 1 - len(lexeme.forms)) < 0:
+                break
+            base = Paradigm.of(self._morphology, self._alphabet, stem).base
+            if program is not self._morphology:
+                whole = self._alphabet.read(lexeme.citation) if lexeme.citation else base.whole
+                base = Base.of(self._alphabet, whole, endings=program.endings)
+            for tag, form in lexeme.forms.items():
+                features = self._alphabet.features_of(tag)
+                derivation = program.derive(base, with_class(features, base))
+                analogies.add(lexeme.lemma, base, features, derivation, self._alphabet.read(form))
+        return analogies

@@ -1,0 +1,1 @@
+"""The rules that a program consists of, as Python objects that can be applied to words."""

@@ -1,0 +1,115 @@
+"""A whole program: slots of affixes, which build an underlying form, and then ordered sound rules."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+from upsynth_morph.extended.rules.affixes import Affix, Base, Features, Slot, strip_boundaries
+from upsynth_morph.extended.rules.sound_rules import PADDING, SoundRule
+
+CLASSES = tuple("ABCDEFGHIJKLMNOP")
+"""The names of the arbitrary inflection classes."""
+LEMMA: Features = frozenset()
+"""The lemma is the cell with no features. It takes no affix."""
+
+
+def class_feature(name: str) -> str:
+    """The feature by which a guard tests for an inflection class. No tag can contain its semicolon."""
+    return ";" + name
+
+
+def with_class(features: Features, base: Base) -> Features:
+    """A cell's features together with its stem's class features. The lemma's stay empty."""
+    return features | base.classes if features and base.classes else features
+
+
+class Rates(NamedTuple):
+    """The probabilities that a program states, and that the costs of its stems and exceptions depend on."""
+
+    exceptions: float = 2**-8
+    """That a form is an exception."""
+    vowel_final: float = 0.5
+    """That a stem ends in a vowel."""
+    classed: float = 1 / 16
+    """That a stem has an arbitrary inflection class."""
+
+
+class Derivation(NamedTuple):
+    """How one form is derived from its stem."""
+
+    words: tuple[str, ...]
+    """The input of each slot, and last the underlying form."""
+    affixes: tuple[Affix | None, ...]
+    """The affix that applied in each slot."""
+    applied_rules: tuple[SoundRule, ...]
+    """The sound rules that changed the word."""
+    history: str
+    """The underlying form and the output of each applied rule, concatenated so that one regex can search them all."""
+    output: str
+    """The result of the sound rules, still with its boundaries and padding."""
+    surface: str
+
+
+@frozen(eq=False)
+class Morphology:
+    """The meaning of a program. A stem with one of the lemma `endings` is of that ending's class."""
+
+    slots: tuple[Slot, ...] = ()
+    sound_rules: tuple[SoundRule, ...] = ()
+    endings: tuple[str, ...] = ()
+    rates: Rates = field(factory=Rates)
+    _admitted_rules: dict[Features, list[SoundRule]] = field(factory=dict)
+
+    def _rules_for(self, features: Features) -> list[SoundRule]:
+        if (rules := self._admitted_rules.get(features)) is None:
+            rules = self._admitted_rules[features] = [rule for rule in self.sound_rules if rule.guard.admits(features)]
+        return rules
+
+    def derive(self, base: Base, features: Features) -> Derivation:
+        """Derives one cell. `features` must include the stem's class, which `with_class` adds."""
+        if not features:
+            return self.pronounce((base.whole,) * (len(self.slots) + 1), (None,) * len(self.slots), features)
+        words, affixes = [word := base.text], []
+        for slot in self.slots:
+            word, affix = slot.apply(word, base, features) if slot.admitted[features] else (word, None)
+            words.append(word)
+            affixes.append(affix)
+        return self.pronounce(tuple(words), tuple(affixes), features)
+
+    def pronounce(self, words: tuple[str, ...], affixes: tuple[Affix | None, ...], features: Features) -> Derivation:
+        """Completes a derivation whose affixes are known, by applying the sound rules to the last of `words`."""
+        history = word = PADDING + words[-1] + PADDING
+        applied: tuple[SoundRule, ...] = ()
+        for rule in self._rules_for(features):
+            if rule.pattern.search(word) and (changed := rule.apply(word)) != word:
+                word, history, applied = changed, history + changed, (*applied, rule)
+        return Derivation(words, affixes, applied, history, word, strip_boundaries(word))
+
+    def finish(self, word: str, base: Base, features: Features, start: int) -> str:
+        """The surface form of a word that has already passed the slots before number `start`."""
+        for slot in self.slots[start:]:
+            if slot.admitted[features]:
+                word = slot.apply(word, base, features)[0]
+        word = PADDING + word + PADDING
+        for rule in self._rules_for(features):
+            if rule.pattern.search(word):
+                word = rule.apply(word)
+        return strip_boundaries(word)
+
+    def surface(self, base: Base, features: Features) -> str:
+        """The same as `derive(base, features).surface`, but quicker."""
+        if features:
+            return self.finish(base.text, base, features, 0)
+        return self.finish(base.whole, base, features, len(self.slots))
+
+    def with_slots(self, start: int, stop: int, *slots: Slot) -> Morphology:
+        """A copy in which `slots` replace those from `start` to `stop`."""
+        slots = (*self.slots[:start], *slots, *self.slots[stop:])
+        return Morphology(slots, self.sound_rules, self.endings, self.rates, self._admitted_rules)
+
+    def with_sound_rules(self, start: int, stop: int, *rules: SoundRule) -> Morphology:
+        """A copy in which `rules` replace the sound rules from `start` to `stop`."""
+        rules = (*self.sound_rules[:start], *rules, *self.sound_rules[stop:])
+        return Morphology(self.slots, rules, self.endings, self.rates)

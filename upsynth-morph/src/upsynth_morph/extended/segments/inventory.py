@@ -1,0 +1,149 @@
+"""Collects a table's segments, and learns which are vowels and which vowels harmonise.
+
+Both are found by spectral partitioning of the graph of neighbouring segments.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from upsynth import Dataset, Settings
+from upsynth_morph import sounds
+from upsynth_morph.extended.saved import SegmentInventory
+from upsynth_morph.extended.segments import prosody
+from upsynth_morph.extended.segments.fixed import fixed_affixes, fixed_stems
+from upsynth_morph.lexicon import Form, Lexeme, Lexicon
+
+MOST_FORMS = 30_000
+"""Vowels and harmony are learned from a sample of about this many forms."""
+RARE_LETTER = 10
+"""A letter that occurs less often than this is classified together with its unaccented form."""
+MOST_LETTERS = 1000
+"""A script with more signs than this does not write single sounds, so it has no vowels."""
+MOST_HARMONIC_VOWELS = 64
+"""Harmony is not sought among more vowels than this, which would be slow."""
+HARMONY_BITS = 0.1
+"""The bits that two sets of vowels must save on each vowel of the table, to count as harmony."""
+NEUTRAL_BITS = 4.0
+"""The bits that a vowel must save by being neutral, that is, in neither set."""
+NEUTRAL, WORD_START = 2, 3
+"""The states of the harmony model beside 0 and 1, which are its two sets."""
+
+
+def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> SegmentInventory:
+    lexemes: list[Lexeme] = [observation.value for observation in dataset.observations]
+    tags = tuple(dict.fromkeys(tag for lexeme in lexemes for tag in lexeme.forms))
+    stems = fixed_stems(settings["stems"], dataset, lexicon)
+    affixes = fixed_affixes(settings["affixes"], tags, lexicon)
+    other_forms = [lexeme.citation for lexeme in lexemes if lexeme.citation]
+    other_forms += [stem for _, stem in stems] + [affix for _, _, affix in affixes]
+    segments = {*lexicon.alphabet, *chain(*other_forms)}
+
+    sample = lexemes[:: 1 + sum(len(lexeme.forms) for lexeme in lexemes) // MOST_FORMS]
+    forms = sorted({form for lexeme in sample for form in (*lexeme.forms.values(), lexeme.citation) if form})
+    onsets: tuple[Form, ...] = ()
+    if lexicon.sounds == "letters":
+        vowels = _vowel_letters(sorted(segments), forms)
+    else:
+        vowels = _syllabic(sorted(segments), lexicon.sounds)
+        if onsets := prosody.onsets(forms, vowels):
+            forms = [prosody.join_stress(form, vowels) for form in forms]
+        segments.update(prosody.variants(vowels, segments if onsets else ()))
+        vowels = _syllabic(sorted(segments), lexicon.sounds)
+    return SegmentInventory(
+        sounds=lexicon.sounds,
+        segments=tuple(sorted(segments)),
+        vowels=vowels,
+        harmony=_harmony_sets(vowels, forms),
+        tags=tags,
+        longest=max([lexicon.longest, *map(len, other_forms)]),
+        vowels_before=_vowel_shares(vowels, forms),
+        onsets=onsets,
+        stems=stems,
+        affixes=affixes,
+        prefix_blocks_harmony=lexicon.sounds == "letters",
+    )
+
+
+def with_segments(inventory: SegmentInventory, new: Sequence[str]) -> SegmentInventory:
+    """Adds segments that the table lacked. A new letter is a vowel if its unaccented lower-case form is one."""
+    if inventory.sounds == "letters":
+        vowels = tuple(letter for letter in new if _unaccented(letter.lower()) in inventory.vowels)
+    else:
+        vowels = _syllabic(new, inventory.sounds)
+    return evolve(inventory, segments=(*inventory.segments, *new), vowels=(*inventory.vowels, *vowels))
+
+
+def _unaccented(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0]
+
+
+def _syllabic(segments: Sequence[str], kind: str) -> tuple[str, ...]:
+    return tuple(name for name in segments if sounds.features(prosody.unstressed(name), kind).get("syl") == 1)
+
+
+def _vowel_shares(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[float, ...]:
+    """The share of vowels before a consonant and before a vowel, with add-one smoothing."""
+    is_vowel = set(vowels).__contains__
+    pairs = Counter(pair for form in forms for pair in pairwise(map(is_vowel, form)))
+    return tuple((pairs[True, after] + 1) / (pairs[True, after] + pairs[False, after] + 2) for after in (False, True))
+
+
+def _eigenvectors(pair_counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The eigenvectors of the random walk on an undirected graph, by rising eigenvalue."""
+    weights = pair_counts + pair_counts.T + 1e-3
+    scale = weights.sum(axis=0) ** -0.5
+    return np.asarray(np.linalg.eigh(weights * scale * scale[:, None])[1].T * scale)
+
+
+def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
+    """Vowels and consonants alternate, so they are the two sides of a maximum cut. The vowels are the smaller."""
+    words = [[letter.lower() for letter in form] for form in forms]
+    counts = Counter(letter for word in words for letter in word)
+    names = {letter: _unaccented(letter) if count < RARE_LETTER else letter for letter, count in counts.items()}
+    letters = sorted({name for name in names.values() if unicodedata.category(name[0])[0] in "LM"})
+    if not 2 <= len(letters) <= MOST_LETTERS:
+        return ()
+    numbers = {name: i for i, name in enumerate(letters)}
+    node = {letter: numbers[name] for letter, name in names.items() if name in numbers}
+    pairs = np.zeros((len(letters), len(letters)))
+    for (first, second), count in Counter(pair for word in words for pair in pairwise(word)).items():
+        if first in node and second in node and node[first] != node[second]:
+            pairs[node[first], node[second]] += count
+    scores = _eigenvectors(np.log1p(pairs))[0]  # The least eigenvector approximates the maximum cut.
+    scores *= 1 if ((scores > 0).sum(), scores[0]) < ((scores < 0).sum(), 0) else -1
+    is_vowel = scores > np.median(scores[scores > 0]) / 2  # The first letter of a digraph scores slightly above 0.
+    return tuple(segment for segment in segments if segment.lower() in node and is_vowel[node[segment.lower()]])
+
+
+def _harmony_sets(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[tuple[str, ...], ...]:
+    """The two sets of vowels such that the set of a word's last non-neutral vowel best predicts its next vowel."""
+    if not 2 <= (size := len(vowels)) <= MOST_HARMONIC_VOWELS:
+        return ()
+    numbers = {vowel: i for i, vowel in enumerate(vowels)} | {sounds.SPACE: size}
+    text = np.array([numbers[segment] for form in forms for segment in (sounds.SPACE, *form) if segment in numbers])
+
+    def bits(sets: NDArray[np.intp]) -> float:
+        """The code length of all the vowels, if each is in the set of this number."""
+        states = np.append(sets, WORD_START)[text]
+        last = np.maximum.accumulate(np.where(states != NEUTRAL, np.arange(len(text)), 0))
+        counts = np.bincount(states[last[:-1]] * (size + 1) + text[1:], minlength=4 * (size + 1)).reshape(4, -1)[:, :-1]
+        shares = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+        return float(NEUTRAL_BITS * (sets == NEUTRAL).sum() - (counts * np.log2(shares)).sum())
+
+    pairs = np.zeros((size + 1, size + 1))
+    np.add.at(pairs, (text[:-1], text[1:]), 1)
+    split = _eigenvectors(pairs[:-1, :-1])[-2] > 0  # The second eigenvector approximates the minimum cut.
+    sets = (split != split[0]).astype(np.intp)
+    for vowel in [*range(size)] * 3:  # Three passes of coordinate descent.
+        sets = min((np.where(np.arange(size) == vowel, choice, sets) for choice in (NEUTRAL, 0, 1)), key=bits)
+    if bits(np.zeros(size, np.intp)) - bits(sets) < HARMONY_BITS * (text < size).sum() + size:
+        return ()
+    return tuple(tuple(vowel for vowel, own in zip(vowels, sets, strict=True) if own == number) for number in (0, 1))

@@ -1,0 +1,1 @@
+"""Tables of word forms: which rows and columns hold the lemmas, forms and tags."""
