@@ -14,26 +14,30 @@ from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import written
 
 STEMS_SHOWN, EXCEPTIONS_SHOWN, CELLS_SHOWN = 5, 8, 6
+"""How many stems, lexemes with exceptions, and exceptions of one lexeme the printed result lists."""
 MOST_DERIVED = 2_000
-"""Of the forms, in a report."""
-WIDEST = 12
+"""The most forms whose derivations a report shows."""
+MOST_COLUMNS = 12
+"""A report lists the forms of a wider table one to a line."""
 
 
 class Irregular(NamedTuple):
+    """An exception, beside the form that the rules give."""
+
     lexeme: str
     tag: str
     form: str
     expected: str
 
 
-def cut(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str) -> list[Morph]:
-    """A given form's morphs; none if it is an exception."""
+def segmented(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str) -> list[Morph]:
+    """The morphs of a given form. Empty if the form is an exception."""
     morphs = [morph for morph in rules.morphs(lexeme, hidden, tag) if morph.segments]
-    return morphs if tuple(each for morph in morphs for each in morph.segments) == lexeme.forms[tag] else []
+    return morphs if tuple(segment for morph in morphs for segment in morph.segments) == lexeme.forms[tag] else []
 
 
 def _rows(model: Model) -> Iterator[tuple[str, Lexeme, Any]]:
-    return ((each.name, each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True))
+    return ((row.name, row.value, hidden) for row, hidden in zip(model.observations, model.inputs, strict=True))
 
 
 def details(model: Model) -> Details:
@@ -45,8 +49,10 @@ def details(model: Model) -> Details:
         for lexeme, tag, form in found
     )
     by_lexeme: dict[str, list[str]] = {}
-    for each in irregular:
-        by_lexeme.setdefault(each.lexeme, []).append(f"{each.form}, not {each.expected or '∅'} ({each.tag})")
+    for exception in irregular:
+        by_lexeme.setdefault(exception.lexeme, []).append(
+            f"{exception.form}, not {exception.expected or '∅'} ({exception.tag})"
+        )
     forms = counted(sum(len(lexeme.forms) for _, lexeme, _ in _rows(model)), "form")
     text = [
         counted(len(stems), "stem"),
@@ -56,7 +62,7 @@ def details(model: Model) -> Details:
     ]
     json: dict[str, Any] = {
         "stems": [{"lexeme": name, "stem": stem} for name, stem in stems],
-        "exceptions": [each._asdict() for each in irregular],
+        "exceptions": [exception._asdict() for exception in irregular],
         "unknown": list(lexicon.unknown),
     }
     if asked := model.settings["folds"]:
@@ -91,7 +97,7 @@ def view(model: Model) -> list[Section]:
     )
     note = "Stems and affixes differ in colour. A marked form is an exception, which the rules do not give."
     table: Iterator[tuple[Cell, ...]]
-    if len(lexicon.columns) <= WIDEST:
+    if len(lexicon.columns) <= MOST_COLUMNS:
         table = ((name, stem, *(cells.get(tag, "") for tag in lexicon.columns)) for name, stem, cells in rows)
         sections = [Section("Paradigms", table, ("lexeme", "stem", *lexicon.columns), note)]
     else:  # So many columns would not fit the page, and most of their cells are empty.
@@ -113,12 +119,12 @@ def view(model: Model) -> list[Section]:
     sections.append(Section("Derivations", stages, ("lexeme", "tags", "steps", "rules"), note))
     if irregular := model.details.json["exceptions"]:
         columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
-        sections.append(Section("Exceptions", (tuple(each.values()) for each in irregular), columns, note))
+        sections.append(Section("Exceptions", (tuple(exception.values()) for exception in irregular), columns, note))
     return sections
 
 
 def _spans(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str, lexicon: Lexicon) -> tuple[Span, ...]:
-    if not (morphs := cut(rules, lexeme, hidden, tag)):
+    if not (morphs := segmented(rules, lexeme, hidden, tag)):
         return (Span(join(lexeme.forms[tag], lexicon.sounds), marked=True),)
     gap, spans, affixes = " " * is_phonemic(lexicon.sounds), [], 0
     for place, morph in enumerate(morphs):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from upsynth import InputError, Model, Settings, plain, read_tables
-from upsynth_morph.drawing import cut
+from upsynth_morph.drawing import segmented
 from upsynth_morph.grammars import Guess, Inflector, Step, inflector
 from upsynth_morph.lexicon import Lexeme, Lexicon
 from upsynth_morph.reading import LexemeReader, by_lexeme, read
@@ -19,11 +19,11 @@ from upsynth_morph.tables.entries import DEFECTIVE
 from upsynth_morph.tables.layouts import lay_out
 from upsynth_morph.tags import features
 from upsynth_morph.wording import counted, some
-from upsynth_morph.writing import Speller, as_typed, lines_of, written
+from upsynth_morph.writing import FormWriter, as_typed, lines_of, written
 
 READING_SETTINGS = ("layout", "lemma", "form", "tags", "header", "sheet", "encoding")
 LEAST_PROBABILITY = 0.005
-"""Of an alternative that is listed, unless the rules give it."""
+"""An alternative that is less likely is not listed, unless the rules give it."""
 
 
 class Result(NamedTuple):
@@ -93,10 +93,10 @@ def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
     """Lines of lemma, the form cut into morphs, and tags. An exception stays whole."""
     dataset = read([path], _settings(model, settings or {}), model.context)
     rules, rows = inflector(model), []
-    for lexeme in (each.value for each in dataset.observations):
+    for lexeme in (observation.value for observation in dataset.observations):
         hidden = rules.analyse(lexeme)
         for tag, form in lexeme.forms.items():
-            pieces = [morph.segments for morph in cut(rules, lexeme, hidden, tag)] or [form]
+            pieces = [morph.segments for morph in segmented(rules, lexeme, hidden, tag)] or [form]
             rows.append((lexeme.lemma, " + ".join(join(piece, model.context.sounds) for piece in pieces), tag))
     return Result(lines_of(dict.fromkeys(rows)), dataset.notes)
 
@@ -104,7 +104,7 @@ def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) 
 def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = None) -> Result:
     """Forms step by step: a file's or DataFrame's, empty cells too; a learned form or lemma; or all learned ones."""
     how, rules, lexicon = _settings(model, settings or {}), inflector(model), model.context
-    learned = list(zip((each.value for each in model.observations), model.inputs, strict=True))
+    learned = list(zip((observation.value for observation in model.observations), model.inputs, strict=True))
     asked: list[tuple[Lexeme, Any, str]] = []
     notes: Sequence[str] = []
     if what is None or (isinstance(what, str) and not os.path.exists(what)):  # noqa: PTH110
@@ -120,7 +120,7 @@ def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = 
             hidden = stems.get(lexeme) or rules.analyse(lexeme)
             asked += [(lexeme, hidden, tag) for tag in tags]
         notes = filled.result.notes
-    cells = [_derivation(rules, lexicon, *each) for each in asked]
+    cells = [_derivation(rules, lexicon, *cell) for cell in asked]
     lines = []
     for cell in cells:
         width = max(len(step["form"]) for step in cell["steps"])
@@ -132,9 +132,9 @@ def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = 
 
 
 def _derivation(rules: Inflector, lexicon: Lexicon, lexeme: Lexeme, hidden: Any, tag: str) -> dict[str, Any]:
-    """A last step leads from what the rules give to the form, if that is another."""
+    """One cell's steps. If the form is not what the rules give, a last step says where it comes from."""
     steps = list(rules.steps(lexeme, hidden, tag))
-    made = tuple(each for morph in rules.morphs(lexeme, hidden, tag) for each in morph.segments)
+    made = tuple(segment for morph in rules.morphs(lexeme, hidden, tag) for segment in morph.segments)
     form, _, source = (
         Guess(lexeme.forms[tag], 1, "an exception") if tag in lexeme.forms else rules.guesses(lexeme, [tag])[tag][0]
     )
@@ -154,19 +154,19 @@ def _settings(model: Model, given: Mapping[str, Any]) -> Settings:
 
 
 class _Filler:
-    """A lexeme that the model was learned from keeps its forms, exceptions too. The rules give all others."""
+    """Fills empty cells. A lexeme that the model was learned from keeps its own forms, even the exceptions."""
 
     def __init__(self, model: Model, lexemes: Sequence[Lexeme]) -> None:
         self._lexicon: Lexicon = model.context
         self._rules = inflector(model)
-        self._spell = Speller(lexemes, self._lexicon, (each.value for each in model.observations))
+        self._write = FormWriter(lexemes, self._lexicon, (observation.value for observation in model.observations))
         self._learned: dict[str, list[Lexeme]] = {}
-        for lexeme in (each.value for each in model.observations):
+        for lexeme in (observation.value for observation in model.observations):
             for name in self._names(lexeme):
                 self._learned.setdefault(name, []).append(lexeme)
 
     def fill(self, lexeme: Lexeme, tags: Sequence[str]) -> tuple[Lexeme, dict[str, list[dict[str, Any]]]]:
-        """The lexeme with its learned forms, and each tag's alternatives."""
+        """Returns the lexeme with any forms of it that were learned, and the alternatives for each tag."""
         if lexeme.forms and not self._lexicon.cited:
             lexeme = evolve(lexeme, citation=None)
         whole = self._with_learned_forms(lexeme)
@@ -178,7 +178,7 @@ class _Filler:
         return whole, {
             tag: [
                 {
-                    "form": typed.get(tag) or self._spell(form, lexeme),
+                    "form": typed.get(tag) or self._write(form, lexeme),
                     "probability": round(share, 4),
                     "source": source or "the rules",
                 }
@@ -195,7 +195,7 @@ class _Filler:
         return self._lexicon.sounds == "cmudict" and bool(lexeme.written or not lexeme.forms)
 
     def _names(self, lexeme: Lexeme) -> list[str]:
-        """A row of a wide table has no lemma, and goes by any of its forms."""
+        """The names under which a learned lexeme is found: its lemma and, in a wide table, any of its forms."""
         forms = lexeme.forms if self._lexicon.layout == "wide" else ()
         return list(dict.fromkeys([lexeme.lemma, *(written(lexeme, tag, self._lexicon) for tag in forms)]))
 

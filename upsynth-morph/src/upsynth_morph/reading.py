@@ -1,4 +1,4 @@
-"""Tables as lexemes."""
+"""Reads tables into lexemes: finds each table's layout, splits its forms into segments, and groups them by lemma."""
 
 from __future__ import annotations
 
@@ -38,11 +38,12 @@ LONGEST_FORM = 100
 MOST_VARIANTS = 10
 
 _VARIED = re.compile(r"[/,;~[]")
-_COMPANION = re.compile(
+_METADATA_TABLE = re.compile(
     r"(.*[_-])?(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates)",
     re.IGNORECASE,
 )
 _SAMPLE = 100
+"""The number of lines from which the way of writing is judged."""
 
 
 def example(settings: Settings) -> Dataset:
@@ -51,11 +52,11 @@ def example(settings: Settings) -> Dataset:
 
 
 def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dataset:
-    """`paths` are files, folders or DataFrames."""
+    """Reads files, folders or DataFrames. `model` is the context of the model that they are read for, if any."""
     layouts, notes, path = _layouts(paths, settings, model)
     reader = LexemeReader(settings["sounds"] or "letters", model, layouts)
     entries = [entry for layout in layouts for entry in layout.entries if any(entry.texts)]
-    lexemes = [each for group in by_lexeme(entries) for each in reader.lexemes(group) if each.forms]
+    lexemes = [lexeme for group in by_lexeme(entries) for lexeme in reader.lexemes(group) if lexeme.forms]
     notes += [*(note for layout in layouts for note in layout.notes), *reader.notes()]
     if not settings["sounds"] and _look_like_arpabet(entries[:_SAMPLE]):
         notes.append("read as letters, but the forms look like ARPAbet; for that, use --set sounds=arpabet")
@@ -64,7 +65,7 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
     if not (model.cited if model else _are_cited(lexemes)):
         lexemes = [evolve(lexeme, citation=None) if lexeme.citation else lexeme for lexeme in lexemes]
     lexicon = lexicon_of(lexemes, reader.sounds)
-    order = dict.fromkeys([*layouts[0].headings, *chain.from_iterable(dict.fromkeys(each.tags for each in entries))])
+    order = dict.fromkeys([*layouts[0].headings, *chain.from_iterable(dict.fromkeys(entry.tags for entry in entries))])
     columns = tuple(filter(set(lexicon.columns).__contains__, order))
     source = evolve(
         lexicon, columns=columns, layout=layouts[0].kind, headings=layouts[0].headings, unknown=tuple(reader.unknown)
@@ -73,11 +74,11 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
 
 
 def _layouts(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> tuple[list[Layout], list[str], Path]:
-    """Also notes, and the first file. The other tables of a Paralex or CLDF data set only describe its forms."""
+    """Returns the layouts, notes, and the first file. It skips the metadata tables of a Paralex or CLDF data set."""
     tables, notes = read_tables(paths, settings, is_new=model is not None)
-    kept = [table for table in tables if not _COMPANION.fullmatch(table.path.stem)]
+    kept = [table for table in tables if not _METADATA_TABLE.fullmatch(table.path.stem)]
     if len(kept) < len(tables) and any(named_columns(table.rows, False) for table in kept):
-        others = [table.path.name for table in tables if _COMPANION.fullmatch(table.path.stem)]
+        others = [table.path.name for table in tables if _METADATA_TABLE.fullmatch(table.path.stem)]
         tables, notes = kept, [*notes, f"passed over, as tables with no forms: {some(others)}"]
     return lay_out(tables, settings, model), notes, tables[0].path
 
@@ -119,14 +120,14 @@ class LexemeReader:
         self.sounds = sounds
         self.unknown: dict[str, None] = {}
         self._has_lemma = all(layout.has_lemma for layout in layouts)
-        self._spaced = {each.entries[0].path for each in layouts if not is_phonemic(sounds) and _is_spaced(each)}
+        self._spaced = {layout.entries[0].path for layout in layouts if not is_phonemic(sounds) and _is_spaced(layout)}
         self._spelling = {standard(segment): segment for segment in model.alphabet} if model else {}
         self._usual = cache(self._usual_spelling)
         self._repeats = 0
         self._varied: list[str] = []
 
     def lexemes(self, entries: Sequence[Entry]) -> list[Lexeme]:
-        """One lexeme, or a further one for each further form that some cell has."""
+        """The lexeme on these lines. If a cell has several forms, there is one lexeme for each."""
         given = [pair for entry in entries for pair in zip(entry.tags, entry.texts, strict=True) if pair[1]]
         row, lemma = dict(given), entries[0].lemma
         if (len(row) == len(given) or len(row) == len(set(given))) and not _VARIED.search("".join(row.values())):
@@ -140,7 +141,9 @@ class LexemeReader:
                 self._repeats += text in found
                 found += [text] * (text not in found)
                 if len(found) > MOST_VARIANTS:
-                    raise _fault(f"{lemma} has more than the limit of {MOST_VARIANTS} forms for {tag}", text, entries)
+                    raise _error_at(
+                        f"{lemma} has more than the limit of {MOST_VARIANTS} forms for {tag}", text, entries
+                    )
         lemma = lemma if self._has_lemma else variants(lemma)[0]
         count = max(map(len, options.values()))
         self._varied += [lemma] * (count > 1)
@@ -155,7 +158,9 @@ class LexemeReader:
         texts = {tag: unspaced(text) for tag, text in row.items()} if is_spaced else row
         options = {tag: found for tag, text in texts.items() if (found := self._readings(text, entries))}
         readings = [citations, *options.values()] if citations else list(options.values())
-        chosen = choose_together(readings) if self.sounds == "cmudict" and readings else [each[0] for each in readings]
+        chosen = (
+            choose_together(readings) if self.sounds == "cmudict" and readings else [choices[0] for choices in readings]
+        )
         citation = chosen.pop(0) if citations else None
         forms = dict(zip(options, chosen, strict=True))
         written = {tag: row[tag] for tag, form in forms.items() if join(form, self.sounds) != row[tag]}
@@ -165,11 +170,11 @@ class LexemeReader:
         try:
             forms = pronunciations(text) if self.sounds == "cmudict" else [self._split(text)]
         except ValueError as error:
-            raise _fault(f"{error}; for English spelling, use sounds=cmudict", text, entries) from error
+            raise _error_at(f"{error}; for English spelling, use sounds=cmudict", text, entries) from error
         if not forms:
             self.unknown[text] = None
         elif max(map(len, forms)) > LONGEST_FORM:
-            raise _fault(f"{text[:20]}... is longer than the limit of {LONGEST_FORM} segments", text, entries)
+            raise _error_at(f"{text[:20]}... is longer than the limit of {LONGEST_FORM} segments", text, entries)
         return forms
 
     def _citations(self, lemma: str) -> list[Form]:
@@ -204,7 +209,7 @@ class LexemeReader:
 
 
 def _some_texts(entries: Sequence[Entry]) -> list[str]:
-    return [each for entry in entries for text in entry.texts[:_SAMPLE] if text for each in variants(text)]
+    return [variant for entry in entries for text in entry.texts[:_SAMPLE] if text for variant in variants(text)]
 
 
 def _is_spaced(layout: Layout) -> bool:
@@ -223,7 +228,7 @@ def _are_letters(texts: Collection[str]) -> bool:
     return (len(whole) <= LONGEST_FORM or max(map(len, texts)) <= LONGEST_FORM) and not HANGUL.search(whole)
 
 
-def _fault(cause: str, text: str, entries: Sequence[Entry]) -> InputError:
+def _error_at(cause: str, text: str, entries: Sequence[Entry]) -> InputError:
     entry = next((entry for entry in entries if any(text in cell for cell in entry.texts)), entries[0])
     return InputError(cause, entry.path, entry.line)
 

@@ -1,4 +1,4 @@
-"""The core calls some hooks once for each observation, with the same model or program."""
+"""A cache of one result, for hooks that the core calls once for each observation with the same model or program."""
 
 from __future__ import annotations
 

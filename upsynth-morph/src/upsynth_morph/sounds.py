@@ -1,4 +1,4 @@
-"""Text as segments and back, and the segments' features."""
+"""Splits text into segments and joins them again, and looks up their distinctive features in PanPhon."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _TIE = "\N{COMBINING DOUBLE INVERTED BREVE}"
 _STRESS = "ˈˌ"
 _SEGMENT = regex.compile(rf"[ {_STRESS}]|.(?:(?![ {_STRESS}])(?:[\p{{Mn}}\p{{Lm}}:˞]|(?<=[{_TIE}\u035c]).))*")
 _LONGEST_SEGMENT = 4
-"""In symbols that `_SEGMENT` keeps apart: a stressed triphthong."""
+"""The most IPA symbols that a user writes as one segment: a stress mark and a triphthong."""
 _SYLLABIC = "\u2e80"
 """From here on, Unicode's characters are syllables or words."""
 HANGUL = re.compile("[가-힣]+")
@@ -56,7 +56,7 @@ def split(text: str, sounds: str) -> Form:
 
 
 def letters(text: str) -> Form:
-    """Each letter is held once, however many forms have it."""
+    """Splits text into characters. They are interned, so that a large table holds each letter once."""
     return tuple(text) if text.isascii() else tuple(map(sys.intern, text))
 
 
@@ -70,7 +70,7 @@ def are_spaced(texts: Sequence[str]) -> bool:
 
 
 def unspaced(text: str) -> str:
-    """Such a form as one word or, where `_` or `#` parts them, several. CLDF's + between morphs is dropped."""
+    """Removes the spaces between segments, and CLDF's + between morphs. `_` or `#` becomes a space between words."""
     return "".join(SPACE if part in ("_", "#") else part for part in text.split() if part != "+").strip() or text
 
 

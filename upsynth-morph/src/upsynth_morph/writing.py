@@ -19,15 +19,17 @@ def lines_of(rows: Iterable[Sequence[str]], separator: str = "\t", quotes: bool 
 
 
 def as_typed(row: Row) -> list[str]:
-    """The cells, less any invisible characters that would be spelled out."""
+    """A row's cells as the user typed them, except for cells with invisible characters that output would escape."""
     return [cell if cell.isprintable() or plain(cell) == cell else row[i] for i, cell in enumerate(row.typed)]
 
 
 def table_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> str:
     """Lexemes in the layout of the table that `lexicon` came from."""
     if lexicon.layout == "triples":
-        return lines_of((each.lemma, written(each, tag, lexicon), tag) for each in lexemes for tag in each.forms)
-    rows = ([written(each, tag, lexicon) for tag in lexicon.columns] for each in lexemes)
+        return lines_of(
+            (lexeme.lemma, written(lexeme, tag, lexicon), tag) for lexeme in lexemes for tag in lexeme.forms
+        )
+    rows = ([written(lexeme, tag, lexicon) for tag in lexicon.columns] for lexeme in lexemes)
     return lines_of([lexicon.columns, *rows])
 
 
@@ -36,14 +38,14 @@ def written(lexeme: Lexeme, tag: str, lexicon: Lexicon) -> str:
     return lexeme.written.get(tag) or join(lexeme.forms.get(tag, ()), lexicon.sounds)
 
 
-class Speller:
+class FormWriter:
     """Writes new forms as the given lexemes are written."""
 
     def __init__(self, lexemes: Sequence[Lexeme], lexicon: Lexicon, learned: Iterable[Lexeme] = ()) -> None:
         """The `learned` lexemes show how forms are spaced, if the given ones have none."""
         self._lexicon = lexicon
         self._symbols: dict[str, str] = {}
-        own, others = (_texts(each, lexicon) for each in (lexemes, learned))
+        own, others = (_texts(group, lexicon) for group in (lexemes, learned))
         self._spacing: re.Pattern[str] | None = None
         if not is_phonemic(lexicon.sounds) and are_spaced(own or others):
             parts = {part for text in own + others * are_spaced(others) for part in text.split() if len(part) > 1}
@@ -55,7 +57,7 @@ class Speller:
                     self._symbols.update(zip(form, segments, strict=True))
 
     def _spaced(self, text: str, spacing: re.Pattern[str]) -> str:
-        """Symbols that the user writes as one, such as eɪ, stay together."""
+        """Puts a space after each segment. Symbols that the user writes as one, such as eɪ, stay together."""
         parts = []
         while text:
             found = spacing.match(text)

@@ -31,15 +31,15 @@ def _cells(lexeme: Lexeme, lemma: str | None) -> Mapping[str, Form]:
 def own_context(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Columns:
     if given := [key for key in ("stems", "affixes", "folds") if settings[key]]:
         raise InputError(f"the setting {given[0]} needs grammar=extended")
-    lexemes = [each.value for each in dataset.observations]
+    lexemes = [observation.value for observation in dataset.observations]
     lemma = _lemma_column(lexemes, lexicon) if lexicon.cited else None
     forms = [form for lexeme in lexemes for form in _cells(lexeme, lemma).values()]
     names = (lemma, *lexicon.columns) if lemma and lemma not in lexicon.columns else lexicon.columns
-    return Columns(names, lemma, tuple(sorted({each for form in forms for each in form})), max(map(len, forms)))
+    return Columns(names, lemma, tuple(sorted({segment for form in forms for segment in form})), max(map(len, forms)))
 
 
 def _lemma_column(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> str:
     """The column that gives most lemmas again, such as V;NFIN, or else a new one."""
-    repeats = Counter(tag for each in lexemes for tag, form in each.forms.items() if form == each.citation)
+    repeats = Counter(tag for lexeme in lexemes for tag, form in lexeme.forms.items() if form == lexeme.citation)
     column = max(lexicon.columns, key=repeats.__getitem__)
     return column if repeats[column] > len(lexemes) / 2 else "(lemma)"

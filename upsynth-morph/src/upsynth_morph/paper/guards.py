@@ -9,7 +9,7 @@ from itertools import product
 
 from upsynth_morph.sounds import features, is_phonemic, standard
 
-Guard = tuple[str, ...]
+FeatureGuard = tuple[str, ...]
 
 GUARD_BITS = 4
 FEATURES = (
@@ -66,13 +66,15 @@ def _ipa_properties(segment: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def priced_guards(alphabet: Sequence[str], sounds: str) -> dict[Guard, float]:
+def priced_guards(alphabet: Sequence[str], sounds: str) -> dict[FeatureGuard, float]:
     """Each guard's bits. Of those that pick out the same segments, only the cheapest can be in a best program."""
     if sounds == "letters":
         return {(letter,): GUARD_BITS + math.log2(len(alphabet)) for letter in alphabet}
     bits = {value: math.log2(len(values)) for values in FEATURES for value in values}
     guards = [tuple(filter(None, values)) for values in product(*(("", *values) for values in FEATURES))]
-    cheapest: dict[frozenset[str], Guard] = {}
+    cheapest: dict[frozenset[str], FeatureGuard] = {}
     for guard in sorted(guards, key=lambda guard: (sum(bits[value] for value in guard), len(guard))):
-        cheapest.setdefault(frozenset(each for each in alphabet if properties(each, sounds).issuperset(guard)), guard)
+        cheapest.setdefault(
+            frozenset(segment for segment in alphabet if properties(segment, sounds).issuperset(guard)), guard
+        )
     return {guard: GUARD_BITS + sum(bits[value] for value in guard) for members, guard in cheapest.items() if members}

@@ -1,4 +1,4 @@
-"""A first program: in turn, the best rules for the stems and the best stems for the rules.
+"""A first program by alternating minimisation: the best rules for the stems, then the best stems for the rules.
 
 The engine proves or improves it. On a table too large for the engine to compile in time, it is the result.
 """
@@ -13,19 +13,20 @@ import numpy as np
 
 from upsynth import Node, Objective, Proposal, TimeBudget
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
-from upsynth_morph.paper.guards import Guard, properties
-from upsynth_morph.paper.objective import Costs
+from upsynth_morph.paper.guards import FeatureGuard, properties
+from upsynth_morph.paper.objective import PaperCosts
 from upsynth_morph.paper.stems import forms_given, rules_of
 
 ROUNDS = 4
 MOST_SUFFIXES, MOST_GUARDS = 30, 60
+"""The most candidates for one column."""
 
 
 def propose(
     objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int
 ) -> Iterator[Proposal]:
     lexicon: Lexicon = objective.context
-    costs, rows = Costs.of(lexicon), [lexicon.own.cells(lexeme) for lexeme in lexemes]
+    costs, rows = PaperCosts.of(lexicon), [lexicon.own.cells(lexeme) for lexeme in lexemes]
     stems, programs = [_common_start(list(row.values())) for row in rows], []
     for _ in range(ROUNDS):
         savings = {name: Counter[tuple[str, Form]]() for name in lexicon.own.names}
@@ -33,7 +34,7 @@ def propose(
             for tag, form in row.items():
                 if form[: len(stem)] == stem:
                     savings[tag][stem[-1], form[len(stem) :]] += round(costs.saving(form))
-        program = Node("paradigm", *(_conditional(each, costs, lexicon.sounds) for each in savings.values()))
+        program = Node("paradigm", *(_conditional(column, costs, lexicon.sounds) for column in savings.values()))
         if program in programs:
             return
         programs.append(program)
@@ -48,19 +49,19 @@ def _common_start(forms: Sequence[Form]) -> Form:
     return max((start for start, count in starts.items() if count > len(forms) / 2), key=len, default=forms[0])
 
 
-def _best_stem(given: Mapping[Form, Sequence[Form]], costs: Costs) -> Form:
+def _best_stem(given: Mapping[Form, Sequence[Form]], costs: PaperCosts) -> Form:
     return max(given, key=lambda stem: sum(map(costs.saving, given[stem])) - costs.segment * len(stem), default=())
 
 
-def _conditional(savings: Counter[tuple[str, Form]], costs: Costs, sounds: str) -> Node:
+def _conditional(savings: Counter[tuple[str, Form]], costs: PaperCosts, sounds: str) -> Node:
     """The best branches, given the bits that each suffix would save after each last segment."""
     pairs = [pair for pair, _ in savings.most_common()]
     suffixes = list(dict.fromkeys([(), *(suffix for _, suffix in pairs)]))[:MOST_SUFFIXES]
     lasts = list(dict.fromkeys(last for last, _ in pairs))
-    guards: dict[tuple[bool, ...], Guard] = {}
+    guards: dict[tuple[bool, ...], FeatureGuard] = {}
     for guard in costs.guards:
         if len(guards) < MOST_GUARDS and any(
-            holds := tuple(properties(each, sounds).issuperset(guard) for each in lasts)
+            holds := tuple(properties(last, sounds).issuperset(guard) for last in lasts)
         ):
             guards.setdefault(holds, guard)
     if not guards:
@@ -68,7 +69,7 @@ def _conditional(savings: Counter[tuple[str, Form]], costs: Costs, sounds: str) 
     saved = np.array([[savings[last, suffix] for suffix in suffixes] for last in lasts], dtype=float)
     suffix_bits = np.array([1 + costs.segment * len(suffix) for suffix in suffixes])
     # Row 0 stands for no branch at all, which is free and takes no stem.
-    names: list[Guard] = [(), *guards.values()]
+    names: list[FeatureGuard] = [(), *guards.values()]
     takes = np.array([(False,) * len(lasts), *guards])
     is_branch, guard_bits = np.arange(len(names)) > 0, np.array([costs.guards.get(name, 0) for name in names])
     first, second = takes[:, None], takes[None, :]

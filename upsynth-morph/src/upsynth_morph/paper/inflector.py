@@ -10,7 +10,7 @@ from upsynth import Model, Node
 from upsynth_morph.grammars import Guess, Step
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 from upsynth_morph.paper.columns import Columns
-from upsynth_morph.paper.guards import Guard
+from upsynth_morph.paper.guards import FeatureGuard
 from upsynth_morph.paper.stems import forms_given, rules_of
 from upsynth_morph.sounds import join
 from upsynth_morph.tags import features
@@ -43,7 +43,7 @@ class PaperInflector:
     def _result(self, suffix: Form) -> str:
         return f"stem + {self.stem_text(suffix)}" if suffix else "stem"
 
-    def _guard_text(self, guard: Guard) -> str:
+    def _guard_text(self, guard: FeatureGuard) -> str:
         return self.stem_text(guard) if self._lexicon.sounds == "letters" else f"[{' '.join(guard)}]"
 
     def stem_text(self, hidden: Form) -> str:
@@ -67,9 +67,9 @@ class PaperInflector:
         return [Morph(hidden, is_stem=True), Morph(form[len(hidden) :])] if form else []
 
     def exceptions(self) -> Iterator[tuple[int, str, Form]]:
-        for row, (each, stem) in enumerate(zip(self._model.observations, self._model.inputs, strict=True)):
-            made = {tag: self._form(stem, tag) or () for tag in each.value.forms}
-            yield from ((row, tag, form) for tag, form in made.items() if form != each.value.forms[tag])
+        for row, (observation, stem) in enumerate(zip(self._model.observations, self._model.inputs, strict=True)):
+            made = {tag: self._form(stem, tag) or () for tag in observation.value.forms}
+            yield from ((row, tag, form) for tag, form in made.items() if form != observation.value.forms[tag])
 
     def validation(self) -> Sequence[tuple[int, int]]:
         return ()

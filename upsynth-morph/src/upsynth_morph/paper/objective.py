@@ -24,7 +24,7 @@ from upsynth import (
     total,
 )
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
-from upsynth_morph.paper.guards import Guard, priced_guards, properties
+from upsynth_morph.paper.guards import FeatureGuard, priced_guards, properties
 from upsynth_morph.sounds import ARPABET, is_phonemic
 
 BRANCHES = 3
@@ -37,16 +37,16 @@ def _alphabet(lexicon: Lexicon) -> tuple[str, ...]:
 
 
 @frozen
-class Costs:
+class PaperCosts:
     """In bits: a segment, a cell that the rules give, an exception before its segments, and each guard."""
 
     segment: float
     regular: float
     exception: float
-    guards: Mapping[Guard, float]
+    guards: Mapping[FeatureGuard, float]
 
     @classmethod
-    def of(cls, lexicon: Lexicon) -> Costs:
+    def of(cls, lexicon: Lexicon) -> PaperCosts:
         return cls(
             math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.own.alphabet)),
             -math.log2(1 - EXCEPTION_RATE),
@@ -63,7 +63,7 @@ class Costs:
 
 
 def sketch(lexicon: Lexicon) -> Sketch:
-    costs = Costs.of(lexicon)
+    costs = PaperCosts.of(lexicon)
     guard = Choice(tuple(costs.guards), costs.guards.__getitem__)
     suffix = Text(_alphabet(lexicon), lexicon.own.longest, bits=0, bits_each=costs.segment)
     grammar = Grammar(
@@ -75,7 +75,7 @@ def sketch(lexicon: Lexicon) -> Sketch:
 
 def meanings(lexicon: Lexicon) -> Denotation:
     @tabulated
-    def holds(guard: Guard, segment: str) -> bool:
+    def holds(guard: FeatureGuard, segment: str) -> bool:
         return properties(segment, lexicon.sounds).issuperset(guard)
 
     def paradigm(stem: Any, *conditionals: Any) -> list[Any]:
@@ -91,7 +91,7 @@ def meanings(lexicon: Lexicon) -> Denotation:
 
 def noise_model(lexicon: Lexicon) -> NoiseModel:
     """Eq. 62: a cell is the program's output, or an exception that is spelled out. An empty cell is free."""
-    costs = Costs.of(lexicon)
+    costs = PaperCosts.of(lexicon)
     place = {column: i for i, column in enumerate(lexicon.own.names)}
 
     def bits(lexeme: Lexeme, outputs: list[Any]) -> Any:
@@ -105,4 +105,4 @@ def noise_model(lexicon: Lexicon) -> NoiseModel:
 
 def input_prior(lexicon: Lexicon) -> Prior:
     """Eq. 63."""
-    return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=Costs.of(lexicon).segment))
+    return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=PaperCosts.of(lexicon).segment))

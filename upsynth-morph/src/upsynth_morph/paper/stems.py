@@ -8,15 +8,15 @@ from upsynth import Node, Objective
 from upsynth_morph.lexicon import Form, Lexeme
 from upsynth_morph.paper.columns import Columns
 
-Rules = Mapping[str, Callable[[str], Form]]
+SuffixFunctions = Mapping[str, Callable[[str], Form]]
 """For each column, the suffix that follows a stem's last segment."""
 
 
-def rules_of(objective: Objective, program: Node) -> Rules:
+def rules_of(objective: Objective, program: Node) -> SuffixFunctions:
     return dict(zip(objective.context.own.names, map(objective.machine.function, program.args), strict=True))
 
 
-def forms_given(cells: Mapping[str, Form], rules: Rules) -> dict[Form, list[Form]]:
+def forms_given(cells: Mapping[str, Form], rules: SuffixFunctions) -> dict[Form, list[Form]]:
     """Each stem from which the rules give some of a row's forms, with those forms."""
     given: dict[Form, list[Form]] = {}
     for tag, form in cells.items():

@@ -1,4 +1,4 @@
-"""A table's forms, whatever its layout."""
+"""The records that a table is read into, whatever its layout."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _NO_FORM = frozenset([DEFECTIVE, "#MISSING#"])
 
 
 class Entry(NamedTuple):
-    """The places for forms on one line. Entries of one `lexeme` belong together; a text is empty if it is not given."""
+    """One line's cells for forms. Entries with the same `lexeme` belong together. An empty text is a missing form."""
 
     lexeme: Hashable
     lemma: str
@@ -56,7 +56,7 @@ def header_note(head: Row | None) -> str:
 
 
 def forms_in(row: Row, columns: Sequence[int], lemma: str = "") -> tuple[str, ...]:
-    """The row's forms in these columns. A mark such as NA or null is a word only among its own kin: null, nulled."""
+    """The row's forms in these columns. A mark such as NA or null is a word only beside relatives such as nulled."""
     cells = row.cells
     texts = tuple(map(cells.__getitem__ if len(cells) > max(columns, default=0) else row.__getitem__, columns))
     if cells is row.typed and _MARKS.isdisjoint(texts) and _NO_FORM.isdisjoint(texts):

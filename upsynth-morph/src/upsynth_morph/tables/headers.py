@@ -19,10 +19,11 @@ _TERMS = re.compile(
     re.IGNORECASE,
 )
 _TOP, _SAMPLE = 20, 200
+"""A header is sought in the first so many rows, and is compared with so many."""
 
 
 def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int | None:
-    """The header's place among rows that are not blank. `known` are a model's headings, in lower case."""
+    """The index of the header among `rows`, or None. `known` are a model's headings, in lower case."""
     if header == "no":
         return None
     top = rows[:_TOP]
@@ -37,7 +38,7 @@ def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int
     ]
     place = wide.index(True) if any(wide) else 0
     first, second, third = [*(are_labels(row.filled) for row in rows[place : place + 3]), False, False][:3]
-    if second and not third and (first or likeness(rows[place].filled) < 0.2):
+    if second and not third and (first or overlap(rows[place].filled) < 0.2):
         return place + 1
     if header == "yes" or (first and not second):
         return place
@@ -46,13 +47,13 @@ def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int
         return None
     if _are_codes(rows[place]) and not any(map(_are_codes, body)):
         return place
-    usual, step = max((median(likeness(row.filled, step) for row in body), step) for step in (1, -1))
-    unlike = all(likeness(row.filled, step) < usual / 5 for row in rows[: place + 1])
+    usual, step = max((median(overlap(row.filled, step) for row in body), step) for step in (1, -1))
+    unlike = all(overlap(row.filled, step) < usual / 5 for row in rows[: place + 1])
     return place if usual >= 0.25 and unlike else None
 
 
 def stacked(upper: Row, lower: Row) -> Row | None:
-    """A header of two rows as one, if that is what they are: `singular` may span `nominative` and `genitive`."""
+    """Joins a header of two rows, in which `singular` may span `nominative` and `genitive`. None if it is not one."""
     if len(upper.filled) < 2 or len(set(lower.filled)) == len(lower.filled):
         return None
     span, names = "", []
@@ -65,12 +66,12 @@ def stacked(upper: Row, lower: Row) -> Row | None:
 def find_captions(rows: Sequence[Row]) -> list[Row]:
     """The rows that are one cell or a sentence, and not written as forms are: titles, subheadings and footnotes."""
     doubtful = {row.line: row for row in rows if len(row.filled) == 1 or _is_sentence(row)}
-    looks = {_look(cell) for row in rows if doubtful and row.line not in doubtful for cell in row.filled[:2]}
-    return [row for row in doubtful.values() if looks and any(look := _look(row.filled[0])) and look not in looks]
+    styles = {_style(cell) for row in rows if doubtful and row.line not in doubtful for cell in row.filled[:2]}
+    return [row for row in doubtful.values() if styles and any(style := _style(row.filled[0])) and style not in styles]
 
 
-def likeness(cells: Sequence[str], step: int = 1) -> float:
-    """How much of a row's cells is a common start or, with a step of -1, a common end. From 0 to 1."""
+def overlap(cells: Sequence[str], step: int = 1) -> float:
+    """The mean share of two cells that is a common prefix or, with a `step` of -1, a common suffix."""
     pairs = combinations([cell[::step].casefold() for cell in cells[:6]], 2)
     return mean([len(commonprefix(pair)) / min(map(len, pair)) for pair in pairs] or [0])  # noqa: RUF071
 
@@ -90,14 +91,14 @@ def _are_codes(row: Row) -> bool:
 
 def _is_sentence(row: Row) -> bool:
     """Whether the row may be a line of prose that its own commas cut up."""
-    return _is_prose(row.filled[0]) and max(likeness(row.filled), likeness(row.filled, -1)) < 0.25
+    return _is_prose(row.filled[0]) and max(overlap(row.filled), overlap(row.filled, -1)) < 0.25
 
 
 def _is_prose(text: str) -> bool:
     return " " in text and not text.isupper() and (text[0].isupper() or text.count(" ") > 3)
 
 
-def _look(text: str) -> tuple[bool, ...]:
+def _style(text: str) -> tuple[bool, ...]:
     return text[0].isupper(), text.isupper(), _is_prose(text), text.endswith(":")
 
 

@@ -12,7 +12,7 @@ from upsynth import InputError, Row, Settings, Table
 from upsynth_morph.lexicon import Lexicon
 from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
 from upsynth_morph.tables.headers import find_captions, find_header, stacked
-from upsynth_morph.tables.long_tables import Columns, find_columns, long_layout, rejoin_tags
+from upsynth_morph.tables.long_tables import LongColumns, find_columns, long_layout, rejoin_tags
 from upsynth_morph.tables.remarks import check_forms, named_remarks, plain_remarks
 from upsynth_morph.tags import features
 from upsynth_morph.wording import some
@@ -20,11 +20,11 @@ from upsynth_morph.wording import some
 MOST_TAGS = 5_000
 
 SEPARATORS = " |:/="
-"""In most lines of a table of one column, one of these is likelier to part forms than to be in one."""
+"""If most lines of a one-column table contain one of these, it probably separates forms."""
 
 
 def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) -> list[Layout]:
-    """Tags with the same features are all spelled as the model has them, or else as they first come."""
+    """Finds each table's layout. Tags with the same features all get the model's spelling, or else their first."""
     found, known = [_lay_out(table, settings, model) for table in tables], model.columns if model else ()
     cell = features if _case_counts(found, known) else _folded
     usual, spelling, layouts = {cell(tag): tag for tag in reversed(known)}, {tag: tag for tag in known}, []
@@ -37,7 +37,9 @@ def lay_out(tables: Sequence[Table], settings: Settings, model: Lexicon | None) 
                 renamed[tags] = names
             if len(spelling) > MOST_TAGS and not model:
                 raise InputError(f"has more than the limit of {MOST_TAGS:,} different tags", table.path)
-        entries = [each._replace(tags=renamed[each.tags]) if each.tags in renamed else each for each in layout.entries]
+        entries = [
+            entry._replace(tags=renamed[entry.tags]) if entry.tags in renamed else entry for entry in layout.entries
+        ]
         layouts.append(evolve(layout, entries=entries))
     return layouts
 
@@ -59,11 +61,11 @@ def _case_counts(layouts: Sequence[Layout], known: Sequence[str]) -> bool:
     for entry in entries:
         for tag, text in zip(entry.tags, entry.texts, strict=True):
             cells[entry.lemma, _folded(tag)] |= {text: tag} if text else {}
-    return any(are_alike(each.values()) for each in cells.values())
+    return any(are_alike(tag_of_text.values()) for tag_of_text in cells.values())
 
 
 def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
-    """Every row that is not blank gives an entry, or is named in a note."""
+    """Finds one table's layout. Every row that is not blank either gives an entry or is named in a note."""
     filled = [row for row in table.rows if any(row.cells)]
     rows = [row for row in filled if not _is_comment(row)]
     if not rows:
@@ -76,7 +78,7 @@ def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
         if not columns and len(used_columns(rows)) > 3:
             advice = "choose among them with --set lemma=... --set form=... --set tags=..."
             raise InputError(f"has more columns than lemma, form and tags; {advice}", table.path)
-        layout = long_layout(table, rows, columns or Columns(0, 1, (2,)), header, known)
+        layout = long_layout(table, rows, columns or LongColumns(0, 1, (2,)), header, known)
     else:
         layout = _wide(table, rows, header, settings["ignore"], model)
     used = {row.line for row in (*layout.body, *layout.heads)}
@@ -104,7 +106,7 @@ def _wide(table: Table, rows: Sequence[Row], header: str, ignore: str, model: Le
     if place is not None:
         both = stacked(rows[place - 1], rows[place]) if place else None
         head, heads = both or rows[place], list(rows[place - bool(both) : place + 1])
-        again = [each.filled for each in heads]
+        again = [row.filled for row in heads]
         body = [row for row in rows[place:] if row.filled not in again]
     captions = {row.line for row in find_captions(body) if not any(mark_in(row, i) for i in range(len(row.typed)))}
     body = [row for row in body if row.line not in captions]

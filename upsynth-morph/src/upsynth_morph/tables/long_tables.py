@@ -13,7 +13,7 @@ from attrs import evolve
 
 from upsynth import InputError, Row, Settings, Table
 from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
-from upsynth_morph.tables.headers import has_terms, likeness
+from upsynth_morph.tables.headers import has_terms, overlap
 from upsynth_morph.tags import TRANSDUCER_TAG
 from upsynth_morph.wording import some
 
@@ -29,15 +29,19 @@ _CATEGORY = re.compile(
     r"case|num(ber)?|person|tense|mood|aspect|voice|gender|polarity|definiteness|degree|possess(or|ion)|animacy|state"
 )
 _ADVICE = "say which columns to read, by heading or number, with --set lemma=... --set form=... --set tags=..."
-_TOP, _SAMPLE, _WIDEST = 20, 200, 16
+_TOP = 20
+"""A header is sought in the first so many rows."""
+_SAMPLE, _WIDEST = 200, 16
+"""The most rows and columns from which the layout is judged."""
 _LONG_SAMPLE = 5000
 """Enough lines for a tag to come again, however large the paradigm."""
 
 
-class Columns(NamedTuple):
-    """Where a line has its parts, and the header's place among the rows if the header says so.
+class LongColumns(NamedTuple):
+    """The indices of the columns that hold the lemma, the form and the tags.
 
-    `source` has the tags of the lemma, where that is just another form.
+    `head` is the index of the header row, if a header named them. In a reinflection table, the lemma is just another
+    form, and the column `source` has its tags.
     """
 
     lemma: int
@@ -50,14 +54,14 @@ class Columns(NamedTuple):
 def rejoin_tags(rows: list[Row]) -> list[Row]:
     """Mends lines such as `walk;walked;V;PST`, whose tags were not quoted."""
     tags = [list(filter(None, row.cells[2:])) for row in rows[:_SAMPLE] if not row[0].isupper()]
-    split = [len(each) > 1 for each in tags if each and all(map(_TAG.fullmatch, each)) and not each[0].isdigit()]
+    split = [len(cells) > 1 for cells in tags if cells and all(map(_TAG.fullmatch, cells)) and not cells[0].isdigit()]
     if len(split) <= len(rows[:_SAMPLE]) / 2 or not any(split) or named_columns(rows, False, wider_than=3):
         return rows
     return [evolve(row, cells=[row[0], row[1], ";".join(filter(None, row.cells[2:]))]) for row in rows]
 
 
-def find_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
-    """None unless the table is long. `known` are a model's columns, which may be named anyhow."""
+def find_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> LongColumns | None:
+    """Finds the columns of a long table, or returns None for a wide one. `known` are a model's tags."""
     columns = (
         _chosen_columns(table, rows, settings, known)
         or named_columns(rows, _by_sound(settings))
@@ -73,27 +77,27 @@ def _by_sound(settings: Settings) -> bool:
     return settings["sounds"] in ("ipa", "arpabet")
 
 
-def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> Columns | None:
-    """Those that the settings give. A model's settings are dropped where they do not fit a new table."""
+def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known: Set[str]) -> LongColumns | None:
+    """The columns that the settings name. A model's own settings are ignored if they do not fit a new table."""
     given = {role: [name.strip() for name in settings[role].split(",")] for role in ROLES if settings.get(role)}
     if not given:
         return None
-    names = {name.casefold() for each in given.values() for name in each if not name.isdecimal()}
+    names = {name.casefold() for listed in given.values() for name in listed if not name.isdecimal()}
     head = next((i for i, row in enumerate(rows[:_TOP]) if names & set(map(str.casefold, row.cells))), None)
     used = used_columns(rows[:_SAMPLE])
     places = {str(column + 1): column for column in range(used[-1] + 2)}
     places |= {} if head is None else {cell.casefold(): column for column, cell in enumerate(rows[head].cells)}
-    if absent := [name for each in given.values() for name in each if name.casefold() not in places]:
+    if absent := [name for listed in given.values() for name in listed if name.casefold() not in places]:
         if known:
             return None
         first = next((row for row in rows if len(row.filled) > 2), rows[0])
         raise InputError(f"has no column {absent[0]!r}; line {first.line} has {some(first.filled)}", table.path)
-    chosen = {role: tuple(places[name.casefold()] for name in each) for role, each in given.items()}
+    chosen = {role: tuple(places[name.casefold()] for name in listed) for role, listed in given.items()}
     if head is None:
         head = next((i for i in range(len(rows[:_TOP])) if len(_roles(rows, i, False)) > 1), None)
     if head is not None:
         chosen = _roles(rows, head, _by_sound(settings)) | chosen
-    taken = [column for each in chosen.values() for column in each]
+    taken = [column for columns in chosen.values() for column in columns]
     if len(left := [column for column in used if column not in taken]) == len(ROLES) - len(chosen):
         taken += left
         chosen |= {role: (left.pop(0),) for role in ROLES if role not in chosen}
@@ -102,19 +106,19 @@ def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known
         return None
     if not is_whole:
         raise InputError(f"needs a column each for the lemma and the form, and others for tags; {_ADVICE}", table.path)
-    return Columns(chosen["lemma"][0], chosen["form"][0], chosen["tags"], head)
+    return LongColumns(chosen["lemma"][0], chosen["form"][0], chosen["tags"], head)
 
 
-def named_columns(rows: Sequence[Row], by_sound: bool, wider_than: int = 0) -> Columns | None:
-    """Where a header such as `lemma, form, tags` puts the three."""
+def named_columns(rows: Sequence[Row], by_sound: bool, wider_than: int = 0) -> LongColumns | None:
+    """Finds the columns by a header such as `lemma, form, tags`."""
     for place, row in enumerate(rows[:_TOP]):
         if len(found := _roles(rows, place, by_sound)) == len(ROLES) and len(row.filled) > wider_than:
-            return Columns(found["lemma"][0], found["form"][0], found["tags"], place)
+            return LongColumns(found["lemma"][0], found["form"][0], found["tags"], place)
     return None
 
 
 def _roles(rows: Sequence[Row], place: int, by_sound: bool) -> dict[str, tuple[int, ...]]:
-    """The columns that the row at `place` names, as a header."""
+    """The columns of each role, if the row at index `place` is read as a header."""
     names = [re.sub(r"[\W_]+", " ", cell.casefold()) for cell in rows[place].cells[: _WIDEST * 4]]
     lemmas, tags = _matching(_LEMMA, names), _matching(_TAGS, names)[:1]
     categories = [column for column, name in enumerate(names) if _CATEGORY.fullmatch(name)]
@@ -124,15 +128,15 @@ def _roles(rows: Sequence[Row], place: int, by_sound: bool) -> dict[str, tuple[i
     lemmas, tags = (lemmas or meanings, tags) if tags else (lemmas, meanings)
     forms = _matching(_SOUNDED + _SPELLED if by_sound else _SPELLED + _SOUNDED, names)
     forms.sort(key=lambda column: not any(row[column] for row in rows[place + 1 : _SAMPLE]))
-    return {role: tuple(each) for role, each in zip(ROLES, (lemmas[:1], forms[:1], tags), strict=True) if each}
+    return {role: tuple(columns) for role, columns in zip(ROLES, (lemmas[:1], forms[:1], tags), strict=True) if columns}
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
     return [column for pattern in patterns for column, name in enumerate(names) if re.fullmatch(pattern, name)]
 
 
-def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> Columns | None:
-    """By a column whose cells are written as tags are."""
+def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> LongColumns | None:
+    """Finds the columns by one whose cells look like tags."""
     sample = [row for row in rows[:_SAMPLE] if len(row.filled) > 1]
     used = used_columns(sample)
     if len(used) > 3 and all(row[used[0]].isdigit() for row in sample[1:] or sample):  # The rows' numbers.
@@ -141,7 +145,7 @@ def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> Colum
     bundles = {i: sum(_is_bundle(row[i]) or row[i] in known for row in sample) for i in used[:_WIDEST]}
     found = [column for column, count in bundles.items() if count >= half]
     if len(used) in (3, 4) and found == [used[0], used[0] + 2] and min(bundles[i] for i in found) > len(sample) * 0.9:
-        return Columns(used[0] + 1, used[0] + 3, (used[0] + 2,), source=used[0])  # SIGMORPHON's reinflection.
+        return LongColumns(used[0] + 1, used[0] + 3, (used[0] + 2,), source=used[0])  # SIGMORPHON's reinflection.
     if any(sum(_is_bundle(cell) or cell in known for cell in set(row.filled)) > 1 for row in sample[:1]):
         return None  # Tags side by side head a wide table.
     if (
@@ -151,22 +155,22 @@ def _tagged_columns(table: Table, rows: Sequence[Row], known: Set[str]) -> Colum
         and not all(row[used[-1]].isdigit() for row in sample[1:] or sample)
     ):
         last = [(row.filled[0], row[used[-1]]) for row in sample]
-        found = used[-1:] * (sum(_is_tags(pair[1], known) and likeness(pair) < 0.5 for pair in last) >= half)
+        found = used[-1:] * (sum(_is_tags(pair[1], known) and overlap(pair) < 0.5 for pair in last) >= half)
     if not found or (found[0] == used[0] and bundles[found[0]] < 2):
         return None
     tags, others = found[0], [column for column in used if column != found[0]]
     if len(others) == 1:  # With no forms given, theirs is the column before the tags or, if there is none, the last.
-        return Columns(others[0], tags - 1 if tags > others[0] + 1 else max(tags, others[0]) + 1, (tags,))
+        return LongColumns(others[0], tags - 1 if tags > others[0] + 1 else max(tags, others[0]) + 1, (tags,))
     if not others:
         return None
     place, (first, second) = used.index(tags), _repeats(rows, *others[:2])
     if len(others) > 2 and (place not in (1, 2) or second > 2 * first + 1):
         raise InputError(f"has tags in column {tags + 1}, among {len(used)} columns; {_ADVICE}", table.path)
     if second > 2 * first + 1:  # It is the lemma that comes again and again.
-        return Columns(others[1], others[0], (tags,))
+        return LongColumns(others[1], others[0], (tags,))
     if place == 0 and not first:
         raise InputError(f"has tags in column {tags + 1}, and either other may be the lemma; {_ADVICE}", table.path)
-    return Columns(others[0], others[1], (tags,))
+    return LongColumns(others[0], others[1], (tags,))
 
 
 def _repeats(rows: Sequence[Row], *columns: int) -> tuple[int, ...]:
@@ -175,29 +179,31 @@ def _repeats(rows: Sequence[Row], *columns: int) -> tuple[int, ...]:
     return tuple(len(lines) - len({cells[i] for cells in lines}) for i in range(len(columns)))
 
 
-def _repeating_columns(table: Table, rows: Sequence[Row]) -> Columns | None:
-    """By the shape alone: lemmas and tags come again, but never as the same pair, and a form is like its lemma."""
+def _repeating_columns(table: Table, rows: Sequence[Row]) -> LongColumns | None:
+    """Finds the columns by repetition: lemmas and tags recur but their pairs do not, and a form is like its lemma."""
     sample = list({tuple(row.cells): row for row in rows[:_LONG_SAMPLE] if len(row.filled) > 2}.values())
     used = [i for i in used_columns(sample)[:_WIDEST] if sum(any(map(str.isalpha, row[i])) for row in sample) > 1]
     cells = {column: [row[column] for row in sample] for column in used}
-    kinds = {column: len(set(each)) for column, each in cells.items()}
+    kinds = {column: len(set(texts)) for column, texts in cells.items()}
     repeating = [i for i in used if 1 < kinds[i] <= len(sample) * 0.7 and cells[i].count("") < len(sample) / 10]
     found = [
-        Columns(lemma, form, (tags,))
+        LongColumns(lemma, form, (tags,))
         for lemma, tags in permutations(repeating, 2)
         if len(set(zip(cells[lemma], cells[tags], strict=True))) > len(sample) * 0.9
         for form in used
         if kinds[form] > max(kinds[lemma], kinds[tags])
-        and _kinship(sample, lemma, form) > 0.4 > max(_kinship(sample, lemma, tags), _kinship(sample, form, tags))
+        and _resemblance(sample, lemma, form)
+        > 0.4
+        > max(_resemblance(sample, lemma, tags), _resemblance(sample, form, tags))
     ]
     if len(found) > 1:
         raise InputError(f"seems to have a line for each form; {_ADVICE}, or else --set layout=wide", table.path)
     return found[0] if found else None
 
 
-def _kinship(rows: Sequence[Row], one: int, other: int) -> float:
+def _resemblance(rows: Sequence[Row], one: int, other: int) -> float:
     pairs = [(row[one], row[other].replace(" ", "")) for row in rows[:_SAMPLE] if row[one] and row[other]]
-    return fmean([max(likeness(pair), likeness(pair, -1)) for pair in pairs] or [0])
+    return fmean([max(overlap(pair), overlap(pair, -1)) for pair in pairs] or [0])
 
 
 def _is_tags(text: str, known: Set[str]) -> bool:
@@ -205,7 +211,7 @@ def _is_tags(text: str, known: Set[str]) -> bool:
 
 
 def _is_bundle(text: str) -> bool:
-    """V;PST, case=NOM,num=PL or nom.pl. A form may have dots between its syllables, or semicolons between variants."""
+    """Whether a text is like V;PST, case=NOM,num=PL or nom.pl, and not a form with dots or semicolons in it."""
     if _KEYED.fullmatch(text) or TRANSDUCER_TAG.fullmatch(text):
         return True
     if " " in _bundle(text) or not re.search(r"\w[.;] ?\w|\);", text):
@@ -222,7 +228,7 @@ def _tags(row: Row, columns: Sequence[int]) -> str:
     return _bundle(row[columns[0]] if len(columns) == 1 else ";".join(map(row.__getitem__, columns)))
 
 
-def long_layout(table: Table, rows: Sequence[Row], columns: Columns, header: str, known: Set[str]) -> Layout:
+def long_layout(table: Table, rows: Sequence[Row], columns: LongColumns, header: str, known: Set[str]) -> Layout:
     lemma, form, tags, _, source = columns
     head, first = _header(rows, columns, header, known)
     body = [row for row in rows[first:] if head is None or row[lemma] != head[lemma] or row.filled != head.filled]
@@ -255,8 +261,8 @@ def long_layout(table: Table, rows: Sequence[Row], columns: Columns, header: str
     return Layout("triples", source is None, (), [head] if head else [], body, entries, notes)
 
 
-def _header(rows: Sequence[Row], columns: Columns, header: str, known: Set[str]) -> tuple[Row | None, int]:
-    """The header, and the place of the first row that is no title."""
+def _header(rows: Sequence[Row], columns: LongColumns, header: str, known: Set[str]) -> tuple[Row | None, int]:
+    """Returns the header, if any, and the index of the first row that is not a title."""
     lemma, _, (tags, *_), named, _ = columns
     first = next((i for i, row in enumerate(rows) if row[tags]), 0) if named is None else named
     top, rest = rows[first], [row for row in rows[first + 1 : first + _LONG_SAMPLE] if row.cells != rows[first].cells]
@@ -268,4 +274,4 @@ def _header(rows: Sequence[Row], columns: Columns, header: str, known: Set[str])
     if header == "yes" or (header == "auto" and (named is not None or (odd_one and not is_data))):
         return top, first
     # A line whose tags were forgotten is not a title.
-    return None, next((i for i, row in enumerate(rows[:first]) if likeness(row.filled) > 0.25), first)
+    return None, next((i for i, row in enumerate(rows[:first]) if overlap(row.filled) > 0.25), first)

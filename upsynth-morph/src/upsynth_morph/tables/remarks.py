@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from upsynth import InputError, Row
-from upsynth_morph.tables.headers import are_labels, likeness
+from upsynth_morph.tables.headers import are_labels, overlap
 from upsynth_morph.wording import some
 
 _HEADINGS = re.compile(
@@ -19,11 +19,14 @@ _HEADINGS = re.compile(
 )
 _GLOSS = re.compile(r"[‘'`“].+[’'”]")
 _NUMBER = re.compile(r"\(?\d[\d.,/: -]*[a-z]?[.)]?|\(?([a-z]|[ivx]+)[.)]")
-_FEWEST_ROWS, _SAMPLE, _WIDEST = 4, 60, 12
+_FEWEST_ROWS = 4
+"""Fewer rows are too few to judge a column by."""
+_SAMPLE, _WIDEST = 60, 12
+"""The most rows and columns that are compared."""
 
 
 def plain_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
-    """The columns whose heading or cells leave no doubt."""
+    """The columns that are clearly not forms, by their heading or because they hold only numbers or glosses."""
     return {
         column
         for column, name in enumerate(headings)
@@ -48,12 +51,12 @@ def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]
 def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], path: Path) -> None:
     """Refuses a table in which a column may not hold forms, or whose paradigms run down the page."""
     sample = list(islice((row for row in rows if sum(bool(row[i]) for i in columns[:_WIDEST]) > 1), _SAMPLE))
-    if sample and _is_turned([[row[column] for column in columns[:_WIDEST]] for row in sample]):
+    if sample and _is_transposed([[row[column] for column in columns[:_WIDEST]] for row in sample]):
         advice = "turn the table to have a row a lexeme or, if it has that, add --set ignore=none"
         advice += "; if a line is a lemma, a form and tags, add --set layout=triples" * (len(columns) == 3)
         raise InputError(f"each column seems to be a lexeme; {advice}", path)
-    kinship = {column: _kinship(column, columns[:_WIDEST], sample) for column in columns[:_WIDEST]}
-    known = {column: value for column, value in kinship.items() if value is not None}
+    resemblance = {column: _resemblance(column, columns[:_WIDEST], sample) for column in columns[:_WIDEST]}
+    known = {column: value for column, value in resemblance.items() if value is not None}
     odd = [column for column, value in known.items() if value < 0.1]
     if odd and max(known.values()) > 0.3:
         cells = list(dict.fromkeys(row[odd[0]] for row in sample if row[odd[0]]))
@@ -67,15 +70,15 @@ def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], 
         )
 
 
-def _is_turned(rows: Sequence[Sequence[str]]) -> bool:
+def _is_transposed(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the rows start with labels such as 1sg, or the stems are shared down the columns instead of across."""
     columns = [list(filter(None, column)) for column in zip(*rows, strict=True)]
-    across = max(mean(likeness(list(filter(None, row)), step) for row in rows) for step in (1, -1))
-    down = median(map(likeness, columns))
+    across = max(mean(overlap(list(filter(None, row)), step) for row in rows) for step in (1, -1))
+    down = median(map(overlap, columns))
     return are_labels(columns[0]) or (len(rows) >= _FEWEST_ROWS and down > 0.5 and across < down / 2)
 
 
-def _kinship(column: int, columns: Sequence[int], rows: Sequence[Row]) -> float | None:
+def _resemblance(column: int, columns: Sequence[int], rows: Sequence[Row]) -> float | None:
     """How much more a column's cells resemble their own rows than far ones. None if too few rows tell."""
     rows = [row for row in rows if row[column]]
     if len({tuple(row[other] for other in columns if other != column) for row in rows}) < _FEWEST_ROWS:
@@ -87,5 +90,5 @@ def _kinship(column: int, columns: Sequence[int], rows: Sequence[Row]) -> float 
 
     far = [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]]
     pairs = [(nearest(row[column], row), nearest(row[column], other)) for row, other in zip(rows, far, strict=True)]
-    # Forms that share most of their letters are kin, even in a list of words that all do.
+    # Forms that share most of their letters are related, even in a list of words that all do.
     return mean(own if own > 0.6 else own - other for own, other in pairs)
