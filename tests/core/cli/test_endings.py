@@ -76,8 +76,8 @@ def test_signals_to_the_whole_group_lose_nothing_even_without_a_temporary_folder
 
 
 def test_a_signal_during_the_save_waits(monkeypatch):
-    monkeypatch.setattr(signals, "_heard", False)
-    monkeypatch.setattr(signals, "_held", False)
+    monkeypatch.setattr(signals, "_has_received", False)
+    monkeypatch.setattr(signals, "_is_deferring", False)
     signals.hold()
     signals._interrupt()
     assert signals.release()

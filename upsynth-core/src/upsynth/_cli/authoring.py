@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import upsynth
 from upsynth._cli import options
-from upsynth._cli.output import emit, working
+from upsynth._cli.output import print_result, working
 
 
 def new(
@@ -19,7 +19,7 @@ def new(
     """Write an installable package with a small working domain."""
     root = upsynth.new(name, folder)
     steps = [f"pip install -e {quote(str(root.absolute()))}", f"upsynth learn {name}", f"upsynth check {name}"]
-    emit(as_json, {"package": str(root)}, "\n    ".join([f"Wrote {root}. Next:", *steps]))
+    print_result(as_json, {"package": str(root)}, "\n    ".join([f"Wrote {root}. Next:", *steps]))
 
 
 def check(
@@ -27,7 +27,7 @@ def check(
     data: Annotated[list[Path] | None, Argument(help="Files or folders; by default the domain's example.")] = None,
     settings: options.Set = None,
     size: Annotated[int, Option(metavar="N", help="How many observations to use, smallest first.")] = 2,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit of each solve.")] = 5.0,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit of finding solve.")] = 5.0,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
     plugin: options.PluginFile = None,
@@ -48,7 +48,7 @@ def check(
             seed=seed,
             overrides=overrides or (),
         )
-    lines = [f"{each.verdict:<10}{each.check:<12}{each.detail}" for each in findings]
-    emit(as_json, {"checks": list(map(asdict, findings))}, "\n".join(lines))
-    if any(each.verdict == "failed" for each in findings):
+    lines = [f"{finding.verdict:<10}{finding.check:<12}{finding.detail}" for finding in findings]
+    print_result(as_json, {"checks": list(map(asdict, findings))}, "\n".join(lines))
+    if any(finding.verdict == "failed" for finding in findings):
         raise Exit(1)

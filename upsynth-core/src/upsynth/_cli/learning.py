@@ -7,8 +7,8 @@ from typer import Argument, Exit, Option
 
 import upsynth
 from upsynth._cli import options, signals
-from upsynth._cli.models import present
-from upsynth._cli.output import check_outputs, emit, progress_display, tell, working
+from upsynth._cli.models import present_model
+from upsynth._cli.output import check_outputs, print_notes, print_result, progress_display, working
 
 
 def domains(as_json: options.Json = False) -> None:
@@ -17,13 +17,13 @@ def domains(as_json: options.Json = False) -> None:
 
     found = upsynth.domains()
     lines = []
-    for each in found:
-        lines.append(f"{each.name}  ({each.distribution} {each.version})  {each.error or each.summary}")
-        for setting in () if each.error else upsynth.load_domain(each.name).settings.values():
+    for info in found:
+        lines.append(f"{info.name}  ({info.distribution} {info.version})  {info.error or info.summary}")
+        for setting in () if info.error else upsynth.load_domain(info.name).settings.values():
             choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
             lines.append(f"    --set {setting.name}={setting.default}{choices}: {setting.help}")
     text = "\n".join(lines) or "No domain is installed. Install a package such as upsynth-morph, or try `upsynth new`."
-    emit(as_json, {"domains": [asdict(each) for each in found]}, text)
+    print_result(as_json, {"domains": [asdict(info) for info in found]}, text)
 
 
 def learn(
@@ -75,8 +75,8 @@ def learn(
             signals.hold()
     except upsynth.Interrupted as stop:
         if stop.model is None:
-            tell(["Interrupted before any program was found."])
-            raise Exit(130) from None
+            print_notes(["Interrupted before any program was found."])
+            raise Exit(signals.INTERRUPTED_STATUS) from None
         model = stop.model
     try:
         if output:
@@ -84,16 +84,16 @@ def learn(
                 upsynth.save(model, output)
     finally:
         if interrupted := signals.release():
-            tell(["Interrupted."])
-        present(model, report, as_json)
+            print_notes(["Interrupted."])
+        present_model(model, report, as_json)
     if interrupted:
-        raise Exit(130)
+        raise Exit(signals.INTERRUPTED_STATUS)
 
 
 def classify(
     domain: options.DomainName,
     queries: Annotated[list[Path], Argument(help="The files or folders to label.")],
-    train: Annotated[Path, Option(metavar="DIR", help="A folder with a subfolder of examples for each label.")],
+    train: Annotated[Path, Option(metavar="DIR", help="A folder with a subfolder of examples for info label.")],
     settings: options.Set = None,
     engine: options.Engine = "auto",
     timeout: options.Timeout = 120.0,
@@ -102,12 +102,12 @@ def classify(
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
-    top: Annotated[int, Option(metavar="K", help="Average each label's bits over its K shortest programs.")] = 1,
+    top: Annotated[int, Option(metavar="K", help="Average info label's bits over its K shortest programs.")] = 1,
     validate: Annotated[bool, Option(help="Learn again, if need be, for the leave-one-out accuracy.")] = True,
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn a program for each label, say what tells them apart, and give each query the label that fits best."""
+    """Learn a program for info label, say what tells them apart, and give info query the label that fits best."""
     from upsynth._scheduling.starting import head_start
 
     check_outputs(report=report)
@@ -129,8 +129,10 @@ def classify(
             top=top,
             validate=validate,
         )
-    tell([*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes])
-    emit(as_json, summarise_classification(result), show_classification(result))
+    print_notes(
+        [*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes]
+    )
+    print_result(as_json, summarise_classification(result), show_classification(result))
     if report:
         with working("drawing the report"):
             upsynth.write_report(result, report)

@@ -1,23 +1,23 @@
 """`upsynth learn-library`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import upsynth
-from upsynth._cli import options
-from upsynth._cli.output import check_outputs, emit, tell, working
+from upsynth._cli import options, signals
+from upsynth._cli.output import check_outputs, print_notes, print_result, working
 from upsynth._data.escaping import one_line
 
 
 def learn_library(
     domain: options.DomainName,
-    tasks: Annotated[list[Path], Argument(help="A file or folder for each task, or one folder that holds them.")],
+    tasks: Annotated[list[Path], Argument(help="A file or folder for entry task, or one folder that holds them.")],
     output: Annotated[Path | None, Option("-o", "--output", metavar="LIBRARY", help="Save the library here.")] = None,
     settings: options.Set = None,
     engine: options.Engine = "auto",
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The most for one task in one round.")] = 10.0,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The time limit for one task in one round.")] = 10.0,
     rounds: Annotated[int, Option(metavar="N", help="The most times that the tasks are solved.")] = 10,
     library: options.Library = None,
     jobs: options.Jobs = None,
@@ -50,40 +50,49 @@ def learn_library(
             )
     except KeyboardInterrupt:
         interrupted = True
-        tell(["Interrupted." if results else "Interrupted before the first round had ended."])
+        print_notes(["Interrupted." if results else "Interrupted before the first round had ended."])
     if results:
         try:
             if output:
                 results[-1].library.save(output)
         finally:
-            _present(results[-1], as_json)
+            print_result(as_json, _as_json(results[-1]), _as_text(results[-1]))
     if interrupted:
-        raise Exit(130)
+        raise Exit(signals.INTERRUPTED_STATUS)
 
 
-def _present(result: "upsynth.LearnedLibrary", as_json: bool) -> None:
-    programs = {
-        name: model.objective.sketch.grammar.show(model.program) if model else None
-        for name, model in result.models.items()
-    }
-    rows = [
-        {"name": name, "program": programs[name], "bits": model and model.bits.total, "status": model and model.status}
+def _program_text(model: "upsynth.Model") -> str:
+    """The program as its rules print it, with its calls of subroutines not expanded."""
+    return model.objective.sketch.grammar.show(model.program)
+
+
+def _as_json(result: "upsynth.LearnedLibrary") -> dict[str, Any]:
+    tasks = [
+        {
+            "name": name,
+            "program": _program_text(model) if model else None,
+            "bits": model.bits.total if model else None,
+            "status": model.status if model else None,
+        }
         for name, model in result.models.items()
     ]
-    data = {
+    return {
         "domain": result.library.domain,
-        "library": {each.name: each.text for each in result.library.entries},
-        "tasks": rows,
+        "library": {entry.name: entry.text for entry in result.library.entries},
+        "tasks": tasks,
         "bits": {"total": result.totals[-1], "library": result.bits, "rounds": result.totals},
         "seconds": result.seconds,
     }
-    lines = [
-        one_line(f"{name}: {model.bits.total:,.2f} bits, {programs[name]}" if model else f"{name}: no program")
+
+
+def _as_text(result: "upsynth.LearnedLibrary") -> str:
+    tasks = [
+        one_line(f"{name}: {model.bits.total:,.2f} bits, {_program_text(model)}" if model else f"{name}: no program")
         for name, model in result.models.items()
     ]
     summary = [
         f"{result.totals[-1]:,.2f} bits = {result.bits:,.2f} library + {result.totals[-1] - result.bits:,.2f} tasks",
         f"after each round: {', '.join(f'{total:,.2f}' for total in result.totals)}",
-        f"{len(rows):,} tasks, {result.seconds:.2f} s",
+        f"{len(tasks):,} tasks, {result.seconds:.2f} s",
     ]
-    emit(as_json, data, "\n\n".join([str(result.library), "\n".join(lines), "\n".join(summary)]))
+    return "\n\n".join([str(result.library), "\n".join(tasks), "\n".join(summary)])

@@ -39,8 +39,11 @@ for command in (
     app.command()(command)
 
 
-def _find(args: list[str]) -> tuple[Any, str, list[str]]:
-    """The application that the first word names, its name, and its arguments."""
+def _find_application(args: list[str]) -> tuple[Any, str, list[str]]:
+    """Returns the Typer application that the first argument names, its name for messages, and its own arguments.
+
+    That is a built-in command, or else a plugin's command, or else a domain's own commands.
+    """
     built_in = {command.callback.__name__ for command in app.registered_commands if command.callback}
     if not args or args[0].startswith("-") or args[0] in built_in:
         return app, "upsynth", args
@@ -61,14 +64,14 @@ def _find(args: list[str]) -> tuple[Any, str, list[str]]:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in a worker. On our small matrices, threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are too small to gain from threads.
     collect_less()
     signals.listen()
     try:
         with locating():
             try:
-                chosen, name, args = _find(sys.argv[1:])
-                typer.main.get_command(chosen).main(args, prog_name=name)
+                application, name, args = _find_application(sys.argv[1:])
+                typer.main.get_command(application).main(args, prog_name=name)
             finally:
                 sys.stdout.flush()
     except UpsynthError as error:
@@ -76,11 +79,11 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(f"{error.filename or 'the output'}: {error.strerror or error}", 2)
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(signals.INTERRUPTED_STATUS)
     sys.exit(0)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would try to write what is left again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would flush a broken output at exit.
     print(f"upsynth: {one_line(message)}", file=sys.stderr)
     sys.exit(status)

@@ -7,20 +7,22 @@ from typer import Argument, Option
 
 import upsynth
 from upsynth._cli import options
-from upsynth._cli.output import check_outputs, emit, tell, working
+from upsynth._cli.output import check_outputs, print_notes, print_result, working
 from upsynth._data.escaping import plain_row
 
 FEW_SAMPLES = 20
-"""So many are drawn at once, and may be drawn again into a folder that has the same ones."""
+"""Before drawing more samples than this, `sample` refuses a folder that has earlier ones, so that no time is wasted.
+Fewer are quick to draw, and are refused only if they would replace different files."""
 
 
-def present(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
+def present_model(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
+    """Prints a model, and writes its report if one was asked for."""
     from upsynth._showing.text import summary
 
     try:
         with working("writing out the result"):
             data, text = (summary(model), "") if as_json else (None, upsynth.show(model))
-        emit(as_json, data, text)
+        print_result(as_json, data, text)
     finally:  # A reader such as `head` may have closed the output.
         if report:
             with working("drawing the report"):
@@ -38,7 +40,7 @@ def show(
     check_outputs(report=report)
     with working("opening the model"):
         loaded = upsynth.load(model, plugin, overrides or ())
-    present(loaded, report, as_json)
+    present_model(loaded, report, as_json)
 
 
 def explain(
@@ -55,22 +57,22 @@ def explain(
     with working("reading") as work:
         loaded = upsynth.load(model, plugin, overrides or ())
         dataset = upsynth.read_for(loaded, data)
-        tell(dataset.notes)
+        print_notes(dataset.notes)
         work.say(f"explaining {len(dataset.observations):,} observations")
         for observation, found in zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True):
             shown = None if found.bits is None else shown_input(loaded, observation.value, found.input)
             rows.append({"name": found.name, "input": shown, "bits": found.bits})
-            said = (
+            cells = (
                 ["the program cannot produce it"] if found.bits is None else [f"{found.bits:.2f} bits", as_text(shown)]
             )
-            lines.append(plain_row([found.name, *said]))
-    emit(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
+            lines.append(plain_row([found.name, *cells]))
+    print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
 
 
 def sample(
     model: options.ModelFile,
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write them in.")],
-    n: Annotated[int, Option("-n", metavar="N", help="How many observations.")] = 10,
+    count: Annotated[int, Option("-n", metavar="N", help="How many observations.")] = 10,
     seed: options.Seed = 0,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
@@ -79,9 +81,9 @@ def sample(
     """Draw new observations from a model."""
     from upsynth._model.using import check_free_of_samples
 
-    with working(f"drawing {n:,} observations", folders=[output]):
+    with working(f"drawing {count:,} observations", folders=[output]):
         loaded = upsynth.load(model, plugin, overrides or ())
-        if n > FEW_SAMPLES:
+        if count > FEW_SAMPLES:
             check_free_of_samples(loaded, output)
-        paths = list(map(str, upsynth.write_samples(loaded, upsynth.sample(loaded, n, seed=seed), output)))
-    emit(as_json, {"files": paths}, "\n".join(plain_row([path]) for path in paths))
+        paths = list(map(str, upsynth.write_samples(loaded, upsynth.sample(loaded, count, seed=seed), output)))
+    print_result(as_json, {"files": paths}, "\n".join(plain_row([path]) for path in paths))

@@ -35,13 +35,17 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def domain_source(domain: str, plugin: Path | None) -> str | Path:
-    """With --plugin the name is not looked up, so data given in its place would be passed over unnoticed."""
+    """Returns the plugin's file if there is one, and otherwise the domain's name.
+
+    With --plugin the name is not used. So a data file given in its place is refused, or it would be silently ignored.
+    """
     if plugin and domain not in (plugin.stem, str(plugin)) and os.path.lexists(domain):
         raise InputError(f"stands where the domain's name belongs; put {plugin.stem} before it", domain)
     return plugin or domain
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:
+    """Returns the values of --set, each written KEY=VALUE, as a dict."""
     for pair in pairs or ():
         if "=" not in pair:
             raise InputError(f"--set {pair}: write KEY=VALUE")

@@ -19,48 +19,51 @@ if TYPE_CHECKING:
     from upsynth import Progress
 
 LOG_SECONDS = 10
+"""The interval between lines of progress, when standard error is not a terminal."""
 
 Item = TypeVar("Item")
 
 
-def emit(as_json: bool, data: Any, text: str) -> None:
+def print_result(as_json: bool, data: Any, text: str) -> None:
     print(json.dumps(data, allow_nan=False) if as_json else plain(text))
 
 
-def tell(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(one_line(note), file=sys.stderr)
 
 
 def check_outputs(*, model: Path | None = None, report: Path | None = None, library: Path | None = None) -> None:
-    """Finds a bad output before the work starts.
+    """Raises InputError, before any work starts, if an output cannot be written.
 
-    An output replaces only a file of its own kind: in `learn morph -o verbs.tsv`, a name has been forgotten.
+    An output may replace only a file of its own kind. A user who types `learn DOMAIN -o data.csv` has probably left out
+    the model's name, and must not lose the data.
     """
     if model and report and model.resolve() == report.resolve():
         raise InputError("cannot hold both the model and the report", model)
-    for path, kind, mark in (
+    for path, kind, signature in (
         (model, "a model", b'"upsynth-model"'),
         (report, "a report", b"<title>upsynth"),
         (library, "a library", b'"format": "upsynth-library"'),
     ):
         if path:
             check_writable(path)
-        if path and path.is_file() and path.stat().st_size and mark not in read_bytes(path):
+        if path and path.is_file() and path.stat().st_size and signature not in read_bytes(path):
             raise InputError(f"is not {kind}, and would be overwritten; choose another name, or remove it", path)
 
 
 class Work:
-    """What a long command is doing."""
+    """The status line of a long command: the time so far, the current step, and a count of its items."""
 
     def __init__(self, doing: str) -> None:
         self._doing, self._count, self._start = doing, "", time.monotonic()
 
     def say(self, doing: str) -> None:
+        """Starts another step."""
         self._doing, self._count = doing, ""
 
     def track(self, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
-        """The items, counted as they are taken."""
+        """Yields the items, and shows how many have been taken."""
         total = len(items) if total is None and isinstance(items, Sized) else total
         for done, item in enumerate(items):
             self._count = f", {done:,} done" if total is None else f", {done:,} of {total:,} done"
@@ -102,7 +105,7 @@ def _logged(work: Work) -> Iterator[None]:
 
     def log() -> None:
         while not done.wait(LOG_SECONDS):
-            tell([str(work)])
+            print_notes([str(work)])
 
     threading.Thread(target=log, daemon=True).start()
     try:
@@ -113,7 +116,7 @@ def _logged(work: Work) -> Iterator[None]:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
-    """The progress of a search, and of the reading before it."""
+    """Shows that data is being read, and yields a callback for `learn` that shows the search's best total and bound."""
     with working("reading") as work:
 
         def update(progress: Progress) -> None:

@@ -1,34 +1,40 @@
-"""Ctrl-C, SIGTERM and SIGHUP all stop the work, and none of them stops the saving of its result."""
+"""Signal handling: Ctrl-C, SIGTERM and SIGHUP all stop the work, but none of them stops the saving of its result."""
 
 from __future__ import annotations
 
 import signal
 from typing import Any
 
-_held = _heard = False
+INTERRUPTED_STATUS = 130
+"""The exit status of an interrupted command: by convention, 128 plus the number of SIGINT."""
+
+_is_deferring = False
+_has_received = False
 
 
 def listen() -> None:
-    """After the first signal, others wait for `release`. One that is ignored, as under `nohup`, stays so."""
+    """Makes the first signal raise KeyboardInterrupt. A signal that is ignored, as under `nohup`, stays ignored."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
 
 
 def _interrupt(*_: Any) -> None:
-    global _held, _heard
-    was_held, _held, _heard = _held, True, True
-    if not was_held:
+    global _is_deferring, _has_received
+    _has_received = True
+    if not _is_deferring:
+        _is_deferring = True
         raise KeyboardInterrupt
 
 
 def hold() -> None:
-    global _held
-    _held = True
+    """From now until `release`, signals are only recorded."""
+    global _is_deferring
+    _is_deferring = True
 
 
 def release() -> bool:
-    """Returns whether a signal has come. If one has, the command is ending already, and further ones stay held."""
-    global _held
-    _held = _heard
-    return _heard
+    """Ends `hold`, and returns whether a signal has come. If so the command is ending, and later ones are ignored."""
+    global _is_deferring
+    _is_deferring = _has_received
+    return _has_received

@@ -17,33 +17,38 @@ from upsynth._language.equality import distinct, indistinguishable
 from upsynth._language.programs import as_tuple
 
 Price = float | Callable[[Any], float]
+"""A cost in bits: one for all values, or a function of the value."""
+
+MOST_COUNTED_LENGTH, MOST_COUNTED_OPTIONS = 31, 63
+"""A longer `Text`, or a `Subset` of more options, has far too many values to list, so its count is infinite."""
 
 
 class Hole:
     """A set of values with a cost for each."""
 
     def cost(self, value: Any) -> float:
-        """The bits of `value`; infinite if the hole cannot take it."""
+        """Returns the bits of `value`, which are infinite if the hole cannot take it."""
         raise NotImplementedError
 
     def least(self) -> float:
-        """No value costs less."""
+        """Returns a lower bound on the cost of any value."""
         return 0.0
 
     def draw(self, rng: Random) -> Any:
-        """A random value."""
+        """Returns a random value."""
         raise DomainError(f"{type(self).__name__} holes cannot be sampled; write upsynth_sample")
 
     def count(self) -> float:
-        """How many values `values` yields; infinite if they cannot be listed."""
+        """Returns how many values the hole has, or infinity if they cannot be listed."""
         return math.inf
 
     def values(self) -> Iterable[Any]:
+        """Returns every value of the hole."""
         raise DomainError(f"the values of a {type(self).__name__} hole cannot be listed")
 
 
 def _priced(options: Iterable[Hashable], bits: Price) -> list[tuple[Any, float]]:
-    """The options that are allowed, each with its bits."""
+    """Returns the options that are allowed, each with its bits."""
     priced = ((option, bits(option) if callable(bits) else bits) for option in options)
     return [(option, cost) for option, cost in priced if cost != math.inf]
 
@@ -107,7 +112,9 @@ class Integer(Hole):
         return self.least() if whole and self.low <= value <= self.high else math.inf
 
     def least(self) -> float:
-        return math.inf if self.high < self.low else math.log2(self.count()) if self.bits is None else self.bits
+        if self.high < self.low:
+            return math.inf
+        return math.log2(self.count()) if self.bits is None else self.bits
 
     def draw(self, rng: Random) -> int:
         return rng.randint(self.low, self.high)
@@ -121,7 +128,7 @@ class Integer(Hole):
 
 @frozen
 class Real(Hole):
-    """A real number from `low` to `high`, at a constant cost (as in Eq. 42 to 46)."""
+    """A real number from `low` to `high`, at a constant cost of `bits`."""
 
     low: float
     high: float
@@ -145,8 +152,8 @@ def _alphabet(symbols: Iterable[str]) -> str | tuple[str, ...]:
 class Text(Hole):
     """A string over `alphabet`: a str if the alphabet is one, and otherwise a tuple of its symbols.
 
-    It costs `bits` (by default log2 of the number of lengths) plus `bits_each` a symbol (by default log2 of the
-    alphabet's size), as in Eq. 63.
+    It costs `bits` (by default log2 of the number of lengths) plus `bits_each` for each symbol (by default log2 of the
+    alphabet's size).
     """
 
     alphabet: str | tuple[str, ...] = field(converter=_alphabet)
@@ -172,9 +179,11 @@ class Text(Hole):
         return range(self.shortest, self.longest + 1)
 
     def spell(self, symbols: Iterable[str]) -> Sequence[str]:
+        """Returns the symbols as a value of this hole's type: a str or a tuple."""
         return "".join(symbols) if isinstance(self.alphabet, str) else tuple(symbols)
 
     def of_length(self, length: int) -> Iterator[Sequence[str]]:
+        """Yields every string of one length."""
         return map(self.spell, product(self.alphabet, repeat=length))
 
     def cost(self, value: Any) -> float:
@@ -188,7 +197,9 @@ class Text(Hole):
         return self.spell(rng.choices(self.alphabet, k=rng.choice(self.lengths)))
 
     def count(self) -> float:
-        return sum(len(self.alphabet) ** length for length in self.lengths) if self.longest < 32 else math.inf
+        if self.longest > MOST_COUNTED_LENGTH:
+            return math.inf
+        return sum(len(self.alphabet) ** length for length in self.lengths)
 
     def values(self) -> Iterator[Sequence[str]]:
         return (value for length in self.lengths for value in self.of_length(length))
@@ -207,6 +218,7 @@ class Subset(Hole):
 
     @cached_property
     def costs(self) -> dict[Any, float]:
+        """The bits of each option that may be a member."""
         if len(distinct(self.options)) > len(set(self.options)):
             raise DomainError("a Subset has options that are equal but differ, such as 1 and True; give them one type")
         return dict(_priced(self.options, self.bits))
@@ -215,10 +227,11 @@ class Subset(Hole):
         return sum(self.costs.get(option, math.inf) for option, member in value.items() if member)
 
     def draw(self, rng: Random) -> dict[Any, bool]:
+        """An option of b bits is a member at odds of 2 ** -b to 1."""
         return {option: True for option, cost in self.costs.items() if rng.random() * (1 + 2**-cost) < 2**-cost}
 
     def count(self) -> float:
-        return 1 << len(self.costs) if len(self.costs) < 64 else math.inf
+        return 1 << len(self.costs) if len(self.costs) <= MOST_COUNTED_OPTIONS else math.inf
 
     def values(self) -> Iterator[dict[Any, bool]]:
         for members in product((False, True), repeat=len(self.costs)):
@@ -242,7 +255,8 @@ class Permutation(Hole):
         return math.log2(self.count() or 1)
 
     def cost(self, value: Any) -> float:
-        return self.bits if len(value) == len(set(value) & set(range(self.size))) == self.length else math.inf
+        distinct_in_range = set(value) & set(range(self.size))
+        return self.bits if len(value) == len(distinct_in_range) == self.length else math.inf
 
     def least(self) -> float:
         return self.bits if self.count() else math.inf

@@ -9,7 +9,7 @@ from attrs import frozen
 
 
 def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
-    """A converter for fields. Given `tuple` itself, mypy refuses every argument."""
+    """A converter for attrs fields. With `converter=tuple`, mypy would reject every argument for the field."""
     return tuple(items)
 
 

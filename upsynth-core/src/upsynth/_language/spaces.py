@@ -14,7 +14,7 @@ from upsynth._language.holes import Hole
 
 @frozen
 class Prior:
-    """The hidden input of an observation.
+    """The hidden inputs that an observation may have, and what each costs.
 
     `space` is a hole, a tuple or dict of spaces, or a constant; or a function from the observation's value to one
     of these. An input costs the sum of its holes' bits, unless `bits` gives its cost instead. Where a program draws
@@ -26,15 +26,17 @@ class Prior:
     drawn: Callable[[Any, Any], Any] | None = None
 
     def space_for(self, value: Any) -> Any:
+        """Returns the space of the inputs behind one observed value."""
         return self.space(value) if callable(self.space) else self.space
 
 
 def rebuild(like: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
-    """A tuple of the same type as `like`, which may be a named one."""
+    """Returns the items as a tuple of the same type as `like`, which may be a named tuple."""
     return like._make(items) if hasattr(like, "_make") else tuple(items)
 
 
 def holes_of(space: Any) -> Iterator[Hole]:
+    """Yields the holes of a space, depth first and left to right."""
     if isinstance(space, Hole):
         yield space
     elif isinstance(space, tuple | dict):
@@ -43,7 +45,7 @@ def holes_of(space: Any) -> Iterator[Hole]:
 
 
 def fill(space: Any, values: Iterator[Any]) -> Any:
-    """The input that has the next of `values` in each hole, in the order of `holes_of`."""
+    """Returns the input that has the next of `values` in each hole, depth first and left to right."""
     if isinstance(space, Hole):
         return next(values)
     if isinstance(space, tuple):
@@ -54,7 +56,7 @@ def fill(space: Any, values: Iterator[Any]) -> Any:
 
 
 def space_bits(space: Any, value: Any) -> float:
-    """The sum of the holes' bits; infinite if `value` is not in the space."""
+    """Returns the sum of the bits of an input's holes, or infinity if `value` is not in the space."""
     if isinstance(space, Hole):
         return space.cost(value)
     if isinstance(space, tuple) and isinstance(value, tuple) and len(space) == len(value):
@@ -65,7 +67,7 @@ def space_bits(space: Any, value: Any) -> float:
 
 
 def are_same(a: Any, b: Any) -> bool:
-    """`a == b`, for data that may hold arrays and NaN."""
+    """Like `a == b`, but it compares arrays whole, takes lists for tuples, and takes NaN to equal NaN."""
     if a is b:
         return True
     if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):

@@ -24,6 +24,9 @@ from upsynth._model.predicting import Prediction, predict
 from upsynth._model.using import Explanation, explain, read_for
 from upsynth._scheduling.waves import Ransac
 
+NO_CLASS = -1
+"""The class index of an observation that no model can produce."""
+
 
 class Estimator:
     """Learns one program or, given labels, one for each class. The parameters are `learn`'s.
@@ -58,36 +61,37 @@ class Estimator:
         if options.pop("per_class") and y is not None:
             labels = _labels(y, len(dataset.observations))
             self.classes_ = np.unique(labels)
-            rows = (np.flatnonzero(labels == label) for label in self.classes_)
-            groups = [evolve(dataset, observations=[dataset.observations[i] for i in each]) for each in rows]
+            members = (np.flatnonzero(labels == label) for label in self.classes_)
+            groups = [evolve(dataset, observations=[dataset.observations[i] for i in rows]) for rows in members]
         self.models_ = [learn(domain, group, **options) for group in groups]
         self._explained: dict[bytes, list[tuple[Explanation, ...]]] = {}
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
-        """Each observation's hidden input, under the model that describes it best.
+        """Returns each observation's hidden input, under the model that describes it best.
 
-        Inputs that are numbers, or equally many of them, give a row of floats each, and others one column of objects.
-        An observation that no model can produce has NaN or None.
+        If every input is made of the same number of numbers, each is a row of floats. Otherwise the result is one
+        column of objects. An observation that no model can produce has NaN or None.
         """
         best = [min(row, key=_bits) for row in self._explanations(X)]
-        known = [hidden for model in self.models_ for hidden in model.inputs]
-        leaves = [list(_leaves(hidden)) for hidden in known + [each.input for each in best if each.bits is not None]]
-        width = len(leaves[0])
-        if all(len(row) == width and all(isinstance(leaf, Real) for leaf in row) for row in leaves):
-            rows = [[math.nan] * width if each.bits is None else list(_leaves(each.input)) for each in best]
+        training_inputs = [hidden for model in self.models_ for hidden in model.inputs]
+        new_inputs = [found.input for found in best if found.bits is not None]
+        flattened = [list(_leaves(hidden)) for hidden in training_inputs + new_inputs]
+        width = len(flattened[0])
+        if all(len(row) == width and all(isinstance(leaf, Real) for leaf in row) for row in flattened):
+            rows = [[math.nan] * width if found.bits is None else list(_leaves(found.input)) for found in best]
             return np.array(rows, dtype=float)
-        return np.fromiter((each.input for each in best), dtype=object).reshape(-1, 1)
+        return np.fromiter((found.input for found in best), dtype=object).reshape(-1, 1)
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
         return self.fit(X, y).transform(X)
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
-        """Minus each observation's bits under its best model, so that higher is better; -inf if it is impossible."""
+        """Returns minus each observation's bits under its best model, so that higher is better. -inf is impossible."""
         return np.array([-min(map(_bits, row)) for row in self._explanations(X)])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class whose program describes each observation best, as in `classify`; on a tie, the first of them.
+        """Returns the class whose program describes each observation best, or the first of those that tie.
 
         An observation that no model can produce gets None, in an array of objects.
         """
@@ -97,15 +101,17 @@ class Estimator:
         if any(map(self.models_[0].domain.has, ("upsynth_compare", "upsynth_predict"))):
             predictions = list(predict(models, self._read(X)))
         else:
-            rows = (dict(zip(models, (each.bits for each in row), strict=True)) for row in self._explanations(X))
-            predictions = [Prediction.of("", bits) for bits in rows]
-        places = list(map(_place, predictions))
-        classes = np.append(self.classes_.astype(object), np.array(None)) if -1 in places else self.classes_
-        found: NDArray[Any] = classes[places]
-        return found
+            rows = ([found.bits for found in row] for row in self._explanations(X))
+            predictions = [Prediction.of("", dict(zip(models, bits, strict=True))) for bits in rows]
+        indexes = list(map(_class_index, predictions))
+        classes = self.classes_
+        if NO_CLASS in indexes:  # As an index, it picks the last entry.
+            classes = np.append(classes.astype(object), np.array(None))
+        predicted: NDArray[Any] = classes[indexes]
+        return predicted
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The accuracy if there are classes and `y`, and otherwise the mean of `score_samples`."""
+        """Returns the accuracy if there are classes and `y`, and otherwise the mean of `score_samples`."""
         if y is None or not hasattr(self, "classes_"):
             return float(np.mean(self.score_samples(X)))
         found = self.predict(X)
@@ -117,9 +123,12 @@ class Estimator:
         return read_for(self.models_[0], _data(X))
 
     def _explanations(self, X: Any) -> list[tuple[Explanation, ...]]:
-        """Those of the last rows are kept, as callers often ask several methods about the same ones."""
+        """Returns each observation's explanation under each model.
+
+        The last result is cached, since callers often pass the same rows to several methods.
+        """
         data = self._read(X)
-        key = sha256(cloudpickle.dumps([each.value for each in data.observations])).digest()
+        key = sha256(cloudpickle.dumps([observation.value for observation in data.observations])).digest()
         if (found := self._explained.get(key)) is None:
             found = list(zip(*(explain(model, data) for model in self.models_), strict=True))
             self._explained.clear()
@@ -136,7 +145,7 @@ class Estimator:
         return self
 
     def __sklearn_clone__(self) -> Self:
-        """scikit-learn's own way copies each parameter, and a domain may be a module, which cannot be copied."""
+        """Shares the parameters. scikit-learn would copy them, and a domain may be a module, which cannot be copied."""
         return type(self)(**self.get_params())
 
     def __sklearn_tags__(self) -> Any:
@@ -154,12 +163,13 @@ class Estimator:
 
 
 def _data(X: Any) -> Dataset | list[PathLike[str]]:
+    """Returns `X` as a data set, or as a list of files for the domain to read."""
     if isinstance(X, Dataset):
         return X
     if isinstance(X, str | PathLike):
         raise InputError("X is a list of values or of paths; for a file of many observations, use upsynth.read")
     rows = list(np.asarray(X) if hasattr(X, "__array__") else X)
-    if is_frame(X) and not any(isinstance(each, PathLike) for each in np.ravel(rows[:1])):
+    if is_frame(X) and not any(isinstance(cell, PathLike) for cell in np.ravel(rows[:1])):
         return Dataset.of(X)
     return rows if rows and all(isinstance(row, PathLike) for row in rows) else Dataset.of(rows)
 
@@ -171,10 +181,10 @@ def _labels(y: Any, count: int) -> NDArray[Any]:
     return labels.ravel()
 
 
-def _place(prediction: Prediction) -> int:
-    """Of its class, or -1 if it has none."""
+def _class_index(prediction: Prediction) -> int:
+    """Returns the index of the predicted class, the first of those that tie, or `NO_CLASS`."""
     bits = {label: cost for label, cost in prediction.bits.items() if cost is not None}
-    return int(prediction.label or min(bits, key=bits.__getitem__, default=-1))
+    return int(prediction.label or min(bits, key=bits.__getitem__, default=NO_CLASS))
 
 
 def _bits(explanation: Explanation) -> float:
@@ -182,6 +192,7 @@ def _bits(explanation: Explanation) -> float:
 
 
 def _leaves(hidden: Any) -> Iterator[Any]:
+    """Yields the values inside nested tuples and dicts."""
     if isinstance(hidden, tuple | dict):
         for item in hidden.values() if isinstance(hidden, dict) else hidden:
             yield from _leaves(item)
