@@ -153,7 +153,7 @@ def test_engine_times_commands_at_two_sizes(tmp_path):
         Workload("morph", size, "line", {"data/a.tsv": "".join(lines[:size]).encode()}, [], {"grammar": "paper"})
         for size in (2, 4)
     ]
-    uses = [use for use in commands.uses_of(loads) if use.template.startswith("explain")]
+    uses = [use for use in commands.invocations_for(loads) if use.template.startswith("explain")]
     options = Options(
         data=None, output=tmp_path, quick=True, seed=0, protocol="quick", timeout=90, jobs=0, scheduler=None
     )

@@ -14,11 +14,12 @@ GROUP = "upsynth.rivals"
 OURS: tuple[str, ...] = ("upsynth", "upsynth-paper", "upsynth-reference", "upsynth-commands")
 OURS += ("upsynth-programs", "upsynth-programs-3", "upsynth-then-programs")
 OURS += ("upsynth-library", "upsynth-alone", "upsynth-alone-longer")
+"""The names of upsynth's own systems in the suites. No rival may take one."""
 
 
 @frozen
 class Rival:
-    """What an entry point in the group `upsynth.rivals` names.
+    """A competing learner. A package registers one with an entry point in the group `upsynth.rivals`.
 
     `solve` takes a task of the class `task`, and returns its answer. If a module in `needs` is missing, the rival is
     skipped, and the user is told to run `install`.
@@ -41,13 +42,13 @@ class Installed:
 
 
 def find_rivals(tasks: Collection[type]) -> tuple[list[Installed], dict[str, str]]:
-    """The rivals for these tasks, and why each of the others that may be one is skipped."""
+    """Returns the installed rivals for these kinds of task, and the reason for each one that cannot run."""
     entries = sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
-    uses = Counter([*OURS, *(entry.name for entry in entries)])
+    name_counts = Counter([*OURS, *(entry.name for entry in entries)])
     found, skipped = [], {}
     for entry in entries if tasks else ():
         try:
-            rival = _load(entry, uses[entry.name] > 1)
+            rival = _load(entry, name_counts[entry.name] > 1)
         except Exception as error:  # One broken plugin must not stop the others.
             skipped[entry.name] = f"it failed to load: {type(error).__name__}: {error}"
             continue

@@ -1,4 +1,4 @@
-"""What a rival is asked. No task holds the answers that it is scored on."""
+"""The kinds of task that a rival can be given. No task holds the answers on which it is scored."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class FewShot:
 
 @frozen
 class ManyShot(FewShot):
-    """Every picture that is not a query, and `generated` ones with their `generated_labels`. All are greyscale.
+    """Classification from many pictures: all that are not queries, and `generated` ones. All are greyscale.
 
     `protocol` says how long to train: "quick", "small" or "paper".
     """
@@ -39,7 +39,10 @@ class ManyShot(FewShot):
     protocol: str
 
     def balanced(self) -> tuple[list[Image], list[str]]:
-        """Both kinds with their labels. `pictures` are repeated to make up a fifth, as the queries are like them."""
+        """Returns the given and the generated pictures together, and their labels.
+
+        The given ones are repeated until they are about a fifth of the whole, since the queries resemble them.
+        """
         times = max(1, len(self.generated) // (4 * len(self.pictures)))
         return [*self.pictures] * times + [*self.generated], [*self.labels] * times + [*self.generated_labels]
 

@@ -23,7 +23,7 @@ def count_tokens(compressed: Compressed) -> int:
 
 
 def expressions(programs: Sequence[Lines]) -> list[str]:
-    """Each program as `(and LINE (and LINE ...))`.
+    """Returns each program as `(and LINE (and LINE ...))`.
 
     The order of lines means nothing to a drawing, but a rival that matches trees depends on it. The commonest lines
     go innermost, where the programs that share them share a subtree.
@@ -35,13 +35,14 @@ def expressions(programs: Sequence[Lines]) -> list[str]:
 
 
 def _line(line: Mapping[str, Any]) -> str:
-    text, bend = str(line["draw"]), [{"controls": line["controls"]}] if "controls" in line else []
-    for step in [*bend, *line["steps"]]:
+    """Returns one line of a drawing program as an S-expression, with its first step innermost."""
+    text, controls = str(line["draw"]), [{"controls": line["controls"]}] if "controls" in line else []
+    for step in [*controls, *line["steps"]]:
         # The keys name the operation, so that `repeat-move 3 1 0` pays for no turn.
-        numbers = [n for value in step.values() for n in _flat(value)]
-        text = f"({'-'.join(step)} {' '.join(f'{round(n, PLACES) + 0.0:.12g}' for n in numbers)} {text})"
+        numbers = [number for value in step.values() for number in _flat(value)]
+        text = f"({'-'.join(step)} {' '.join(f'{round(number, PLACES) + 0.0:.12g}' for number in numbers)} {text})"
     return text
 
 
 def _flat(value: Any) -> list[float]:
-    return [n for each in value for n in _flat(each)] if isinstance(value, list | tuple) else [value]
+    return [number for item in value for number in _flat(item)] if isinstance(value, list | tuple) else [value]

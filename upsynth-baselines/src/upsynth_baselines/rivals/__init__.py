@@ -11,25 +11,26 @@ STITCH = ("stitch_core",), "pip install 'upsynth-baselines[stitch]'"
 EGGP = ("eggp",), "pip install 'upsynth-baselines[eggp]'"
 
 
-def _later(name: str) -> Callable[[Any], Any]:
+def _lazy(name: str) -> Callable[[Any], Any]:
+    """Returns a function that imports and calls `name`, which is "module:function" within this package."""
     return lambda task: resolve_name(f"{__name__}.{name}")(task)
 
 
 parse_features = Rival(
-    FewShot, _later("parse_features:classify"), "extra trees on features of upsynth's parse, from the same examples."
+    FewShot, _lazy("parse_features:classify"), "extra trees on features of upsynth's parse, from the same examples."
 )
 parse_features_many = Rival(
-    ManyShot, _later("parse_features:classify"), "extra trees on features of upsynth's parse, from the training half."
+    ManyShot, _lazy("parse_features:classify"), "extra trees on features of upsynth's parse, from the training half."
 )
 image_features = Rival(
-    ManyShot, _later("image_features:classify"), "gradient boosting on ink counts, edge counts and the spectrum."
+    ManyShot, _lazy("image_features:classify"), "gradient boosting on ink counts, edge counts and the spectrum."
 )
-lenet = Rival(ManyShot, _later("networks:classify_with_lenet"), "the supplement's variant of LeNet.", *NEURAL)
-alexnet = Rival(ManyShot, _later("networks:classify_with_alexnet"), "the supplement's variant of AlexNet.", *NEURAL)
-morfessor = Rival(Segmentation, _later("morfessor_baseline:segment"), "Morfessor Baseline at its defaults.")
+lenet = Rival(ManyShot, _lazy("networks:classify_with_lenet"), "the supplement's variant of LeNet.", *NEURAL)
+alexnet = Rival(ManyShot, _lazy("networks:classify_with_alexnet"), "the supplement's variant of AlexNet.", *NEURAL)
+morfessor = Rival(Segmentation, _lazy("morfessor_baseline:segment"), "Morfessor Baseline at its defaults.")
 morfessor_tuned = Rival(
-    Segmentation, _later("morfessor_baseline:segment_tuned"), "Morfessor Baseline with its corpus weight tuned."
+    Segmentation, _lazy("morfessor_baseline:segment_tuned"), "Morfessor Baseline with its corpus weight tuned."
 )
-affix_rules = Rival(Inflection, _later("affixes:inflect"), "prefix and suffix rewrites for each tag bundle.")
-stitch = Rival(Compression, _later("stitch_library:compress"), "Stitch, with up to three parameters.", *STITCH)
-eggp = Rival(Curves, _later("eggp_laws:formulas"), "eggp's multi-view regression, with four parameters.", *EGGP)
+affix_rules = Rival(Inflection, _lazy("affixes:inflect"), "prefix and suffix rewrites for each tag bundle.")
+stitch = Rival(Compression, _lazy("stitch_library:compress"), "Stitch, with up to three parameters.", *STITCH)
+eggp = Rival(Curves, _lazy("eggp_laws:formulas"), "eggp's multi-view regression, with four parameters.", *EGGP)

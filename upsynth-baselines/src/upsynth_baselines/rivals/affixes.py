@@ -25,15 +25,18 @@ class _Rules:
         self._ends: dict[Form, Counter[Form]] = defaultdict(Counter)
         for lemma, form in pairs:
             # The first shared stretch starts the stem, so a change inside the stem counts as one of the ending.
-            a, b, shared = SequenceMatcher(None, lemma, form, autojunk=False).get_matching_blocks()[0]
+            matcher = SequenceMatcher(None, lemma, form, autojunk=False)
+            lemma_start, form_start, shared = matcher.get_matching_blocks()[0]
             if shared:
-                self._starts[lemma[:a], form[:b]] += 1
+                self._starts[lemma[:lemma_start], form[:form_start]] += 1
                 for kept in range(shared + 1):
-                    self._ends[lemma[a + kept :]][form[b + kept :]] += 1
+                    self._ends[lemma[lemma_start + kept :]][form[form_start + kept :]] += 1
 
     def apply(self, lemma: Form) -> Form:
-        """The commonest rewrite of the longest known ending, then the commonest rewrite of the start that fits."""
+        """Applies the commonest rewrite of the longest known ending, then the commonest of the start that fits."""
         cut = next((i for i in range(len(lemma) + 1) if lemma[i:] in self._ends), None)
         form = lemma if cut is None else lemma[:cut] + self._ends[lemma[cut:]].most_common(1)[0][0]
-        old, new = next((rule for rule, _ in self._starts.most_common() if form[: len(rule[0])] == rule[0]), ((), ()))
-        return new + form[len(old) :]
+        for (old, new), _ in self._starts.most_common():
+            if form[: len(old)] == old:
+                return new + form[len(old) :]
+        return form

@@ -10,6 +10,7 @@ import morfessor
 from upsynth_baselines.tasks import Segmentation
 
 WEIGHTS = (0.25, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0)
+"""The corpus weights that tuning tries."""
 
 
 def segment(task: Segmentation, weight: float = 1.0) -> list[tuple[int, ...]]:
@@ -23,6 +24,6 @@ def segment(task: Segmentation, weight: float = 1.0) -> list[tuple[int, ...]]:
 
 
 def segment_tuned(task: Segmentation) -> list[tuple[int, ...]]:
-    """At the corpus weight that gets most of the tuning forms right."""
+    """Segments at the corpus weight that gets most of the tuning forms right."""
     tries = (segment(task, weight) for weight in WEIGHTS)
     return max(tries, key=lambda cuts: sum(cuts[i] == gold for i, gold in task.tuning.items()))

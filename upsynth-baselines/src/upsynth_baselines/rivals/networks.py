@@ -1,4 +1,4 @@
-"""The two networks of the supplement's section 4."""
+"""The variants of LeNet and AlexNet in section 4 of the supplement to Ellis and others (2015)."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ TRAINING = {
 }
 
 
-def _convolution(planes_in: int, planes_out: int, kernel: int, step: int = 1) -> list[Any]:
-    return [nn.Conv2d(planes_in, planes_out, kernel, step), nn.ReLU(), nn.MaxPool2d(2)]
+def _convolution(channels_in: int, channels_out: int, kernel: int, stride: int = 1) -> list[Any]:
+    return [nn.Conv2d(channels_in, channels_out, kernel, stride), nn.ReLU(), nn.MaxPool2d(2)]
 
 
 def lenet() -> Any:
-    """For one plane of 28 by 28."""
+    """Returns the network, for greyscale pictures of 28 by 28 pixels."""
     hidden = [nn.Flatten(), nn.Linear(50 * 4 * 4, 500), nn.ReLU()]
     return nn.Sequential(
         *_convolution(1, 20, 5), *_convolution(20, 50, 5), *hidden, nn.Linear(500, 2), nn.LogSoftmax(1)
@@ -43,7 +43,7 @@ def lenet() -> Any:
 
 
 def alexnet() -> Any:
-    """For one plane of 128 by 128."""
+    """Returns the network, for greyscale pictures of 128 by 128 pixels."""
     layers = [*_convolution(1, 96, 11, 4), *_convolution(96, 256, 5), *_convolution(256, 384, 3)]
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(384, 2), nn.LogSoftmax(1))
 
@@ -60,22 +60,22 @@ def _classify(task: ManyShot, build: Callable[[], Any], side: int, epochs: int) 
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
     training, names = TRAINING[task.protocol], sorted(set(task.labels))
     pictures, labels = task.balanced()
-    inputs, queries = _planes(pictures, side).to(device), _planes(task.queries, side).to(device)
+    inputs, queries = _as_tensor(pictures, side).to(device), _as_tensor(task.queries, side).to(device)
     targets = torch.tensor([names.index(label) for label in labels], device=device)
-    mean, spread = inputs.mean(), inputs.std()
+    mean, deviation = inputs.mean(), inputs.std()
     torch.manual_seed(task.seed)
     network = build().to(device, memory_format=torch.channels_last)
     optimiser = training.optimiser(network.parameters())
     for _ in range(epochs):
         for batch in torch.randperm(len(inputs)).split(training.batch):
             optimiser.zero_grad()
-            nn.functional.nll_loss(network((inputs[batch] - mean) / spread), targets[batch]).backward()
+            nn.functional.nll_loss(network((inputs[batch] - mean) / deviation), targets[batch]).backward()
             optimiser.step()
     with torch.no_grad():
-        guesses = torch.cat([network((batch - mean) / spread).argmax(1) for batch in queries.split(100)])
+        guesses = torch.cat([network((batch - mean) / deviation).argmax(1) for batch in queries.split(100)])
     return [names[guess] for guess in guesses.tolist()]
 
 
-def _planes(pictures: Sequence[Image.Image], side: int) -> Any:
-    planes = [np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR)) for picture in pictures]
-    return torch.from_numpy(np.stack(planes)).unsqueeze(1) / 255
+def _as_tensor(pictures: Sequence[Image.Image], side: int) -> Any:
+    arrays = [np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR)) for picture in pictures]
+    return torch.from_numpy(np.stack(arrays)).unsqueeze(1) / 255

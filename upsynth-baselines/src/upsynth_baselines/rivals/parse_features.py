@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from upsynth_baselines.tasks import FewShot
 
 LIST_LENGTH = 6
+"""Each list of measurements is cut or padded to this length, so that all pictures have the same features."""
 
 
 def classify(task: FewShot) -> list[str]:
@@ -32,15 +33,15 @@ def features(scene: Any) -> list[float]:
         sum(shape.mirrored for shape in shapes),
         sum(shape.rotation != 0 for shape in shapes),
         max(distances, default=0.0),
-        *_least(copies.values()),
-        *_least(shape.scale for shape in shapes),
-        *_least(shape.radius for shape in shapes),
-        *_least(shape.x for shape in shapes),
-        *_least(shape.y for shape in shapes),
-        *_least(distances),
-        *_least(scene.gaps[a][b] for a, b in pairs),
+        *_smallest(copies.values()),
+        *_smallest(shape.scale for shape in shapes),
+        *_smallest(shape.radius for shape in shapes),
+        *_smallest(shape.x for shape in shapes),
+        *_smallest(shape.y for shape in shapes),
+        *_smallest(distances),
+        *_smallest(scene.gaps[a][b] for a, b in pairs),
     ]
 
 
-def _least(values: Iterable[float]) -> list[float]:
+def _smallest(values: Iterable[float]) -> list[float]:
     return [*sorted(values), *[0.0] * LIST_LENGTH][:LIST_LENGTH]

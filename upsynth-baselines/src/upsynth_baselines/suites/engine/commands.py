@@ -17,8 +17,8 @@ from upsynth_baselines.suites.engine.workloads import Workload
 from upsynth_baselines.trials import Finished, Options, Scores, Trial, digest
 
 SYSTEM = "upsynth-commands"
-SHORTER = 3
-"""The searches here get this many times less than the time-out, as it is the work around them that is in question."""
+TIMEOUT_DIVISOR = 3
+"""A search gets the time-out divided by this, since this table is about the work around the search."""
 
 LEARN = "learn {domain} data -o model.json {settings} {effort}"
 ESTIMATOR = "Estimator: fit on train, then predict, transform and score_samples on data"
@@ -35,15 +35,15 @@ FOR_EACH_DOMAIN = [
 FOR_NO_DATA = ["--help", "domains", "new example --dir {out}"]
 
 
-class Use(NamedTuple):
-    """A command's template, and its data if it takes any."""
+class Invocation(NamedTuple):
+    """A command to time: its template, and its data if it takes any."""
 
     template: str
     workload: Workload | None = None
 
     @property
     def command(self) -> str:
-        """As the table shows it, the same for each size."""
+        """The command as the table shows it, which is the same for every size of data."""
         domain = self.workload.domain if self.workload else ""
         words = {"domain": domain, "size": "N", "tenth": "N/10", "out": "out", "settings": "", "effort": ""}
         return self.template.format(**words).strip()
@@ -53,38 +53,42 @@ class Use(NamedTuple):
         return f"{self.workload.domain}-{self.workload.size}: {self.command}" if self.workload else self.command
 
 
-def uses_of(workloads: Sequence[Workload]) -> list[Use]:
-    with_data = (
-        Use(template, each) for each in workloads for template in [*FOR_EACH_DOMAIN * (not each.only_own), *each.own]
-    )
-    return [*map(Use, FOR_NO_DATA), *with_data]
+def invocations_for(workloads: Sequence[Workload]) -> list[Invocation]:
+    invocations = list(map(Invocation, FOR_NO_DATA))
+    for workload in workloads:
+        shared = [] if workload.only_own else FOR_EACH_DOMAIN
+        invocations += [Invocation(template, workload) for template in [*shared, *workload.own]]
+    return invocations
 
 
-def trials(uses: Sequence[Use], options: Options, limit: float) -> list[Trial]:
-    """A command is stopped after `limit` seconds."""
-    effort = {"timeout": options.timeout / SHORTER, "jobs": 1 if options.jobs is None else options.jobs}
-    effort["seed"] = options.seed
-    digests = {id(use.workload): use.workload for use in uses}
-    keys = {key: digest([effort, each and (each.domain, *each.files.items())]) for key, each in digests.items()}
-    folder = options.output / "trials" / "engine" / "data"
-    return [
-        Trial(use.name, SYSTEM, (key, limit), partial(_time, use, folder / key, effort, limit))
-        for use in uses
-        for key in [keys[id(use.workload)]]
-    ]
+def trials(invocations: Sequence[Invocation], options: Options, limit: float) -> list[Trial]:
+    """Returns a trial for each invocation. Its command is stopped after `limit` seconds."""
+    jobs = 1 if options.jobs is None else options.jobs
+    effort = {"timeout": options.timeout / TIMEOUT_DIVISOR, "jobs": jobs, "seed": options.seed}
+    digests: dict[int, str] = {}  # By the workload's identity, since its files are slow to hash.
+    planned = []
+    for invocation in invocations:
+        workload = invocation.workload
+        if id(workload) not in digests:
+            digests[id(workload)] = digest([effort, workload and (workload.domain, *workload.files.items())])
+        key = digests[id(workload)]
+        folder = options.output / "trials" / "engine" / "data" / key
+        planned.append(Trial(invocation.name, SYSTEM, (key, limit), partial(_time, invocation, folder, effort, limit)))
+    return planned
 
 
-def _time(use: Use, folder: Path, effort: Mapping[str, float], limit: float) -> Scores:
-    workload = use.workload or Workload("", 0, "", {})
+def _time(invocation: Invocation, folder: Path, effort: Mapping[str, float], limit: float) -> Scores:
+    """Runs one command in the folder of its data. If it needs a model, that is learned first, and not timed."""
+    workload = invocation.workload or Workload("", 0, "", {})
     write_new_files(folder, workload.files)
-    if "model.json" in use.template and use.template != LEARN and not (folder / "model.json").exists():
-        _time(Use(LEARN, workload), folder, effort, limit)
+    if "model.json" in invocation.template and invocation.template != LEARN and not (folder / "model.json").exists():
+        _time(Invocation(LEARN, workload), folder, effort, limit)
     with TemporaryDirectory() as out:
-        if use.template == ESTIMATOR:
+        if invocation.template == ESTIMATOR:
             parameters = json.dumps({"domain": workload.domain, "settings": workload.settings, **effort})
             arguments = ["-m", f"{__package__}.estimating", parameters]
         else:
-            line = use.template.format(
+            line = invocation.template.format(
                 domain=workload.domain,
                 size=workload.size,
                 tenth=workload.size // 10,
@@ -95,24 +99,30 @@ def _time(use: Use, folder: Path, effort: Mapping[str, float], limit: float) -> 
             arguments = ["-m", "upsynth", *shlex.split(line)]
         done = run(arguments, folder if workload.files else Path(out), limit)
     if done.code:
-        raise RuntimeError(f"exit {done.code}: {done.cause}")
+        raise RuntimeError(f"exit {done.code}: {done.error_message}")
     return {"wall_seconds": done.seconds, "timed_out": done.code is None, **done.cost}
 
 
-def findings(uses: Sequence[Use], finished: Finished) -> Findings:
-    runs = {use.name: finished[use.name, SYSTEM][0] for use in uses if (use.name, SYSTEM) in finished}
-    rows = [Row(name, SYSTEM, *figure) for name, scores in runs.items() for figure in scores.items()]
-    pairs: dict[tuple[str, str], list[Scores | None]] = {}
-    sizes: dict[str, str] = {}
-    for use in uses:
-        domain = use.workload.domain if use.workload else ""
-        sizes.setdefault(domain, f"{domain}, {use.workload.size:,} {use.workload.unit}s" if use.workload else "")
-        pairs.setdefault((sizes[domain], use.command), []).append(runs.get(use.name))
-    done = {key: [*pair, None][:2] for key, pair in pairs.items() if any(pair)}
-    order = sorted(done, key=lambda key: -max(each["wall_seconds"] for each in done[key] if each))
-    lines = [[*key, *(cell for each in done[key] for cell in _cells(each))] for key in order]
+def findings(invocations: Sequence[Invocation], finished: Finished) -> Findings:
+    runs = {task: scores[0] for (task, system), scores in finished.items() if system == SYSTEM}
+    rows = [Row(name, SYSTEM, metric, value) for name, scores in runs.items() for metric, value in scores.items()]
+    # A line of the table is one command at both sizes. It is labelled with the usual size, which comes first.
+    data_labels: dict[str, str] = {}
+    by_size: dict[tuple[str, str], list[Scores | None]] = {}
+    for invocation in invocations:
+        label = ""
+        if workload := invocation.workload:
+            label = data_labels.setdefault(workload.domain, f"{workload.domain}, {workload.size:,} {workload.unit}s")
+        by_size.setdefault((label, invocation.command), []).append(runs.get(invocation.name))
+    slowest = {
+        key: max(scores["wall_seconds"] for scores in pair if scores) for key, pair in by_size.items() if any(pair)
+    }
+    lines = []
+    for key in sorted(slowest, key=slowest.__getitem__, reverse=True):
+        usual, tenfold, *_ = [*by_size[key], None]
+        lines.append([*key, *_cells(usual), *_cells(tenfold)])
     columns = ["Data", "Command", "Time, s", "CPU, s", "Peak, MB", "Ten times: time, s", "CPU, s", "Peak, MB"]
-    note = f"Slowest first. Times are from start to end. A search has 1/{SHORTER} of the time-out."
+    note = f"Slowest first. Times are from start to end. A search has 1/{TIMEOUT_DIVISOR} of the time-out."
     return Findings(rows, [Table("Commands", columns, lines, note)])
 
 

@@ -10,9 +10,13 @@ import upsynth
 def main() -> None:
     estimator = upsynth.Estimator(**json.loads(sys.argv[1]))
     folders = sorted(Path("train").iterdir())
-    data, *classes = (upsynth.read(estimator.domain, each, estimator.settings) for each in [Path("data"), *folders])
-    labels = [folder.name for folder, each in zip(folders, classes, strict=True) for _ in each.observations]
-    estimator.fit([seen.value for each in classes for seen in each.observations], labels)
+    data = upsynth.read(estimator.domain, Path("data"), estimator.settings)
+    values, labels = [], []
+    for folder in folders:
+        for observation in upsynth.read(estimator.domain, folder, estimator.settings).observations:
+            values.append(observation.value)
+            labels.append(folder.name)
+    estimator.fit(values, labels)
     for method in (estimator.predict, estimator.transform, estimator.score_samples):
         method(data)
 

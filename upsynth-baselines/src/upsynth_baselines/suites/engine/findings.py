@@ -17,7 +17,8 @@ from upsynth_baselines.trials import Finished, Scores
 
 def findings(cases: Sequence[Case], commands: Mapping[str, Sequence[str]], finished: Finished) -> Findings:
     runs = {key: trial for key, (trial,) in finished.items()}
-    auto, reference = ({t: r for (t, s), r in runs.items() if s == name} for name in ("upsynth", "upsynth-reference"))
+    auto = {task: run for (task, system), run in runs.items() if system == "upsynth"}
+    reference = {task: run for (task, system), run in runs.items() if system == "upsynth-reference"}
     rows = [Row(*key, name, value) for key, run in runs.items() for name, value in run.items() if value is not None]
     slowest = Table(
         "Slowest cases",
@@ -28,14 +29,19 @@ def findings(cases: Sequence[Case], commands: Mapping[str, Sequence[str]], finis
         ],
     )
     done = [case for case in cases if case.name in auto]
-    return Findings(rows) + _contest(auto, reference) + _scaling(done, auto, reference) + Findings([], [slowest])
+    return (
+        Findings(rows)
+        + _speedups(auto, reference)
+        + _scaling(done, auto)
+        + Findings([], [slowest], _scaling_plot(done, auto, reference))
+    )
 
 
 def _seconds(run: Scores) -> str:
     return "gave up" if run["seconds"] is None else f"{'over ' * run['timed_out']}{run['seconds']:.3g}"
 
 
-def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
+def _speedups(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
     rows, lines = [], []
     for name in (name for name in auto if name in reference):
         fast, slow = auto[name], reference[name]
@@ -44,19 +50,17 @@ def _contest(auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Fin
             ratio = slow["seconds"] / fast["seconds"]
             rows.append(Row(name, "upsynth", "speedup_at_least" if slow["timed_out"] else "speedup", ratio))
             shown = "over " * slow["timed_out"] + (f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}")
-        excess = (
-            "no program" if None in (fast["bits"], slow["bits"]) else f"{round(slow['bits'] - fast['bits'], 2) + 0:g}"
-        )
+        excess = "no program"
+        if fast["bits"] is not None and slow["bits"] is not None:
+            excess = f"{round(slow['bits'] - fast['bits'], 2) + 0:g}"  # Adding 0 turns -0.0 into 0.0.
         lines.append([name, _seconds(fast), _seconds(slow), shown, excess])
     columns = ["Case", "auto, s", "reference, s", "Ratio", "reference's extra bits"]
     note = "Seconds from loaded data to the proven answer. A time-out gives a lower bound on the ratio."
     return Findings(rows, [Table("auto against reference", columns, lines, note)])
 
 
-def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mapping[str, Scores]) -> Findings:
-    series: dict[str, list[Case]] = {}
-    for case in cases:
-        series.setdefault(case.series, []).append(case)
+def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores]) -> Findings:
+    """The time and memory of each case, and its time over that of the case a tenth of its size."""
     rows, lines = [], []
     for case in cases:
         run, tenth = auto[case.name], auto.get(f"{case.series}-{case.size // 10}")
@@ -71,12 +75,22 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
         lines.append([case.series, size, _seconds(run), growth, *costs, "none" if run["bits"] is None else status])
     columns = ["Series", "Size", "Search, s", "Times a tenth's", "CPU, s", "Peak, MB", "Result"]
     note = "`auto`. CPU time and memory are summed over the command's processes, and include starting and reading."
-    grown = {name: each for name, each in series.items() if len(each) > 1}
+    return Findings(rows, [Table("Scaling", columns, lines, note)])
+
+
+def _scaling_plot(
+    cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mapping[str, Scores]
+) -> dict[str, bytes]:
+    """Time and memory against size, for each series that has more than one size."""
+    series: dict[str, list[Case]] = {}
+    for case in cases:
+        series.setdefault(case.series, []).append(case)
+    grown = {name: members for name, members in series.items() if len(members) > 1}
 
     def draw(metric: str, measure: str, axes: Axes) -> None:
-        for (name, each), colour in zip(grown.items(), cycle(plots.COLOURS)):
+        for (name, members), colour in zip(grown.items(), cycle(plots.COLOURS)):
             for runs, style, suffix in ((auto, "o-", ""), (reference, "s--", ", reference")):
-                points = {case.size: runs[case.name] for case in each if runs.get(case.name, {}).get("seconds")}
+                points = {case.size: runs[case.name] for case in members if runs.get(case.name, {}).get("seconds")}
                 _curve(axes, points, metric, style, colour, plots.label(name + suffix))
         axes.set(xscale="log", xlabel="verbs, pictures or drawings (hollow: timed out)", ylabel=measure)
         if metric == "seconds":
@@ -86,12 +100,14 @@ def _scaling(cases: Sequence[Case], auto: Mapping[str, Scores], reference: Mappi
         plots.legend(axes, columns=2)
 
     panels = [partial(draw, "seconds", "search, seconds"), partial(draw, "peak_megabytes", "peak memory, MB")]
-    plot = {"engine-scaling": plots.png(panels, height=4)} if grown else {}
-    return Findings(rows, [Table("Scaling", columns, lines, note)], plot)
+    return {"engine-scaling": plots.png(panels, height=4)} if grown else {}
 
 
 def _curve(axes: Axes, runs: Mapping[int, Scores], metric: str, style: str, colour: str, name: str) -> None:
+    """Plots a metric of the runs against their sizes, with hollow markers for those that timed out."""
     if runs:
         axes.plot(list(runs), [run[metric] for run in runs.values()], style, color=colour, markersize=5, label=name)
-        late = {size: run[metric] for size, run in runs.items() if run["timed_out"]}
-        axes.plot(list(late), list(late.values()), style[0], color=colour, markersize=5, markerfacecolor="white")
+        timed_out = {size: run[metric] for size, run in runs.items() if run["timed_out"]}
+        axes.plot(
+            list(timed_out), list(timed_out.values()), style[0], color=colour, markersize=5, markerfacecolor="white"
+        )

@@ -18,20 +18,21 @@ from upsynth import InputError
 from upsynth_baselines.trials import Scores
 
 SAMPLING_SECONDS = 0.05
+"""How often the processes' memory and CPU time are read."""
 
 
-class Run(NamedTuple):
-    """`code` is None if the command was stopped. `cost` has the CPU time and memory of all its processes."""
+class CommandRun(NamedTuple):
+    """The outcome of a command. `code` is None if the command was stopped. `cost` has its CPU time and memory."""
 
     code: int | None
     output: str
-    cause: str
+    error_message: str
     seconds: float
     cost: Scores
 
 
-def run(arguments: Sequence[str], folder: Path | None = None, limit: float = math.inf) -> Run:
-    """Runs Python, for up to `limit` seconds."""
+def run(arguments: Sequence[str], folder: Path | None = None, limit: float = math.inf) -> CommandRun:
+    """Runs Python with these arguments, and kills it and its descendants after `limit` seconds."""
     cpu: dict[int, float] = {}
     peak, streams, start = 0, None, time.monotonic()
     with psutil.Popen([sys.executable, *arguments], cwd=folder, stdout=PIPE, stderr=PIPE, encoding="utf-8") as process:
@@ -42,38 +43,42 @@ def run(arguments: Sequence[str], folder: Path | None = None, limit: float = mat
                     streams = process.communicate(timeout=SAMPLING_SECONDS)
         finally:
             with suppress(psutil.NoSuchProcess):
-                for each in [*process.children(recursive=True), process]:
-                    each.kill()
+                for member in [*process.children(recursive=True), process]:
+                    member.kill()
     cost = {"cpu_seconds": sum(cpu.values()), "peak_megabytes": peak / 1e6}
     if streams is None:
-        return Run(None, "", "", limit, cost)
+        return CommandRun(None, "", "", limit, cost)
     messages = streams[1].strip().split("\n")
-    cause = next((line for line in messages if line.startswith("upsynth: ")), messages[-1])
-    return Run(process.returncode, streams[0], cause, time.monotonic() - start, cost)
+    error_message = next((line for line in messages if line.startswith("upsynth: ")), messages[-1])
+    return CommandRun(process.returncode, streams[0], error_message, time.monotonic() - start, cost)
 
 
 def measure(arguments: Sequence[str], limit: float, may_refuse: bool = False) -> Scores:
-    """Of `upsynth learn`, with a time-out of `limit`. `seconds` is the search alone.
+    """Runs `upsynth learn` with a time-out of `limit`, and returns its scores. `seconds` is the search alone.
 
-    A search that ran out of time counts as taking no more than its limit, which is less than it needs. One that
-    `gave_up` ended before that with no program, or refused the problem as `may_refuse` allows, and has no time.
+    A search that timed out is counted as taking `limit`, which is a lower bound on what it needs. A search `gave_up`,
+    and has no time, if it ended earlier with no program, or if it refused the problem and `may_refuse` is set.
     """
-    code, output, cause, seconds, cost = run(["-m", "upsynth", *arguments, "--timeout", f"{limit:g}", "--json"])
+    code, output, error_message, seconds, cost = run(["-m", "upsynth", *arguments, "--timeout", f"{limit:g}", "--json"])
     if code == 0:
         found = json.loads(output)
-        late = found["stopped"] == "time-out"
+        timed_out = found["stopped"] == "time-out"
         return {
-            "seconds": min(found["seconds"], limit) if late else found["seconds"],
-            "timed_out": late,
+            "seconds": min(found["seconds"], limit) if timed_out else found["seconds"],
+            "timed_out": timed_out,
             "bits": found["bits"]["total"],
             "proven": found["status"] == "optimal",
             **cost,
         }
-    if cause.startswith("upsynth: ") and (code == 1 or may_refuse):
-        late = code == 1 and seconds >= limit
-        ending = {"seconds": limit if late else None, "timed_out": late, "gave_up": not late}
+    if error_message.startswith("upsynth: ") and (code == 1 or may_refuse):
+        timed_out = code == 1 and seconds >= limit
+        ending = {"seconds": limit if timed_out else None, "timed_out": timed_out, "gave_up": not timed_out}
         return {**ending, "bits": None, "proven": False, **cost}
-    raise InputError(cause.removeprefix("upsynth: ")) if code == 2 else RuntimeError(f"exit {code}: {cause}")
+    raise (
+        InputError(error_message.removeprefix("upsynth: "))
+        if code == 2
+        else RuntimeError(f"exit {code}: {error_message}")
+    )
 
 
 def _sample(root: psutil.Process, cpu: dict[int, float]) -> int:

@@ -19,7 +19,10 @@ LABELS = ("a", "b")
 
 @frozen
 class Workload:
-    """`files` has the folders data, train/a and train/b. `own` are the domain's own commands."""
+    """The data for one domain's commands: `size` of `unit`, as `files` in the folders data, train/a and train/b.
+
+    `own` has templates for the domain's own commands. With `only_own`, the commands of every domain are left out.
+    """
 
     domain: str
     size: int
@@ -35,7 +38,10 @@ def _sizes(options: Options, usual: int, quick: int) -> tuple[int, int]:
 
 
 def _files(name: str, write: Callable[[slice], str], size: int, examples: int) -> dict[str, bytes]:
-    """For a domain whose observations share a file. Each label has a few, which stay the same as the data grows."""
+    """Returns a workload's files, for a domain that keeps its observations in one file.
+
+    `write` returns the text of a slice of them. Each label has `examples` of them, whatever the size of the data.
+    """
     parts = {f"train/{label}": slice(i * examples, (i + 1) * examples) for i, label in enumerate(LABELS)}
     return {f"{folder}/{name}": write(part).encode() for folder, part in {**parts, "data": slice(size)}.items()}
 
@@ -57,7 +63,7 @@ def morph(options: Options) -> Iterator[Workload]:
         files = _files("forms.tsv", lambda part: "\n".join(lines[part]), size, 25)
         # Each lemma is asked for the tags of the next line.
         cells = [line.split("\t") for line in lines[:size]]
-        asked = (f"{cells[i - 1][0]}\t\t{each[-1]}\n" for i, each in enumerate(cells))
+        asked = (f"{cells[i - 1][0]}\t\t{row[-1]}\n" for i, row in enumerate(cells))
         own = ["morph inflect model.json ask.tsv", "morph segment model.json data/forms.tsv", "morph derive model.json"]
         yield Workload("morph", size, "line", files | {"ask.tsv": "".join(asked).encode()}, own, settings)
 
@@ -112,4 +118,4 @@ def tasks(options: Options) -> Iterator[Workload]:
 
 
 MAKERS = [("morph", morph), ("vision", vision), ("library", library), (None, tasks)]
-"""Each with the package that it needs, if any."""
+"""The functions that make workloads, each with the domain package that it needs, if any."""
