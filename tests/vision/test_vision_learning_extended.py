@@ -10,7 +10,7 @@ from attrs import evolve
 
 import upsynth
 from upsynth import Dataset
-from upsynth_vision.extended.denotation import Claim
+from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.extended.places import PLACES
 from vision_scenes import generated, labels, learn, real, scattered, scene
@@ -23,7 +23,7 @@ from vision_scenes import generated, labels, learn, real, scattered, scene
 def test_the_rule_is_found_and_read_out(problem, words):
     model = learn(generated(problem))
     reading = model.details.json["reading"]
-    assert any(each in model.text and each in reading for each in words.split("|"))
+    assert any(phrase in model.text and phrase in reading for phrase in words.split("|"))
     assert reading.count(".") == 1
 
 
@@ -38,8 +38,8 @@ def test_the_engines_agree(problem):
 @pytest.mark.long
 def test_three_real_examples_a_class_label_new_pictures(problem):
     scenes = {label: real(problem, label, 11) for label in ("positive", "negative")}
-    models = {label: learn(each[:3]) for label, each in scenes.items()}
-    assert sum(labels(models, each[3:]).count(label) for label, each in scenes.items()) >= 15
+    models = {label: learn(pictures[:3]) for label, pictures in scenes.items()}
+    assert sum(labels(models, pictures[3:]).count(label) for label, pictures in scenes.items()) >= 15
 
 
 @pytest.mark.long
@@ -61,7 +61,9 @@ def test_a_pair_is_found_among_eight_shapes():
     rng = Random(1)
     model = learn([scene(scattered(rng, 8), [0, 1, 2, 3, 4, 5, 6, twin]) for twin in (2, 5, 0)])
     assert model.text.count("copy") == 1
-    assert [set(each.shapes) >= {twin, 7} for each, twin in zip(model.inputs, (2, 5, 0), strict=True)] == [True] * 3
+    assert [set(casting.shapes) >= {twin, 7} for casting, twin in zip(model.inputs, (2, 5, 0), strict=True)] == [
+        True
+    ] * 3
 
 
 def test_copies_at_random_get_no_accidental_rule_however_many_the_examples():
@@ -86,7 +88,7 @@ def test_a_concept_may_have_two_alternatives():
     nested = [scene([z, z + 1], contains=[(0, 1)], radii=[30.0, 6.0]) for z in scattered(rng, 4)]
     model = learn(copies + nested)
     assert {"either", "or", "  b: copy of a, anywhere"} < set(model.text.splitlines())
-    assert [each.alternative for each in model.inputs] in ([0] * 4 + [1] * 4, [1] * 4 + [0] * 4)
+    assert [casting.alternative for casting in model.inputs] in ([0] * 4 + [1] * 4, [1] * 4 + [0] * 4)
 
 
 def test_a_picture_costs_the_same_at_any_resolution():
@@ -127,7 +129,9 @@ def test_a_measured_relation_saves_bits_where_it_holds_and_costs_them_elsewhere(
 
     def saved(place):
         evidence = Evidence(scene([*others, place], [0] * len(roles)))
-        return evidence.bits(Claim("anywhere", (), roles[-1:]), roles) - evidence.bits(Claim(rule, (), roles), roles)
+        return evidence.bits(Constraint("anywhere", (), roles[-1:]), roles) - evidence.bits(
+            Constraint(rule, (), roles), roles
+        )
 
     assert saved(last) > 4
     assert saved(last - 9 + 13j) < -4
@@ -137,5 +141,5 @@ def test_costs_are_finite_even_when_shapes_share_a_centre():
     evidence = Evidence(scene([50 + 50j] * 4, radii=[40.0, 20.0, 10.0, 5.0], contains=[(0, 1), (0, 2), (1, 2)]))
     for rule, place in PLACES.items():
         references = place.last + {None: 0, "any": 1, "pair": 2}[place.chosen]
-        claim = Claim(rule, (), (*range(references), 3))
-        assert all(0 <= evidence.bits(claim, cast) < 100 for cast in permutations(range(4), 3))
+        constraint = Constraint(rule, (), (*range(references), 3))
+        assert all(0 <= evidence.bits(constraint, cast) < 100 for cast in permutations(range(4), 3))

@@ -58,7 +58,7 @@ def test_a_latent_angle_is_fixed_by_its_first_use_and_tested_by_the_next():
     assert model.text.count("(move l[0] a[0])") >= 2
     assert model.bits.inputs == 3 * (1000 + 20 + 10 + 10 + 10)
     fits, misses = (scene(walk(rng, [25] * 3, [0, 0.7, turn]), [0] * 4) for turn in (0.7, 1.3))
-    assert [each.bits for each in upsynth.explain(model, Dataset.of([fits, misses]))] == [1050, None]
+    assert [explanation.bits for explanation in upsynth.explain(model, Dataset.of([fits, misses]))] == [1050, None]
 
 
 def test_a_relation_that_holds_in_some_pictures_is_optional_at_a_bit_each():

@@ -21,8 +21,8 @@ def test_samples_are_new_pictures_that_the_program_explains(problem, grammar, tm
     model = learn(generated(problem), grammar)
     files = upsynth.write_samples(model, upsynth.sample(model, 3), tmp_path)
     assert len({file.read_bytes() for file in files}) == 3
-    worst = max(each.bits for each in upsynth.explain(model, Dataset(model.observations)))
-    assert all(each.bits <= worst + 5 for each in upsynth.explain(model, files))
+    worst = max(explanation.bits for explanation in upsynth.explain(model, Dataset(model.observations)))
+    assert all(explanation.bits <= worst + 5 for explanation in upsynth.explain(model, files))
     for scene in map(parse, files):
         assert (len(scene.contains), len(scene.borders)) == (problem == 4, problem == 11)
 
@@ -64,7 +64,7 @@ def test_the_report_has_each_picture_and_new_samples(grammar):
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_a_saved_model_opens_whole_and_gives_the_same_bits(grammar):
     model = upsynth.load(MODELS / f"{grammar}.json")
-    scenes = [each.value for each in model.observations]
+    scenes = [observation.value for observation in model.observations]
     assert model.objective.score(model.program, model.inputs, scenes).total == pytest.approx(model.bits.total)
     assert learn(scenes, grammar).bits.total == pytest.approx(model.bits.total, abs=1e-3)
     assert "smaller copy" in str(model)

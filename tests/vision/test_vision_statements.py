@@ -10,8 +10,8 @@ import pytest
 import upsynth
 from upsynth import Dataset, hookimpl
 from upsynth_vision import CONCEPTS, Scene, generate, parse
-from upsynth_vision.extended.facts import prices
-from upsynth_vision.extended.facts.statements import FORMS, Facts, Statement, words
+from upsynth_vision.extended.statements import prices
+from upsynth_vision.extended.statements.templates import TEMPLATES, Statement, TruthTable, words
 from vision_pictures import Sheet
 from vision_scenes import generated, learn
 
@@ -20,12 +20,14 @@ TRIANGLE, CIRCLE, FILLED = ("triangle",), ("circle",), ("filled",)
 
 @cache
 def freehand(concept, count=8):
-    return {label: [parse(each, blank=True) for each in drawn] for label, drawn in generate(concept, count).items()}
+    return {
+        label: [parse(picture, blank=True) for picture in drawn] for label, drawn in generate(concept, count).items()
+    }
 
 
 def classify(scenes, examples=5, **options):
-    train = {label: Dataset.of(each[:examples]) for label, each in scenes.items()}
-    queries = Dataset.of([scene for each in scenes.values() for scene in each[examples:]])
+    train = {label: Dataset.of(pictures[:examples]) for label, pictures in scenes.items()}
+    queries = Dataset.of([scene for pictures in scenes.values() for scene in pictures[examples:]])
     return upsynth.classify("vision", train, queries, jobs=0, **options)
 
 
@@ -39,7 +41,7 @@ def test_quantifiers_agree_with_counting_what_was_drawn():
             drawn.append((name, filled, y))
         triangles, circles = ([y for name, _, y in drawn if name == kind] for kind in ("triangle", "circle"))
         expected = {
-            Statement("some", (("triangle", "filled"),)): any(each[:2] == ("triangle", True) for each in drawn),
+            Statement("some", (("triangle", "filled"),)): any(shape[:2] == ("triangle", True) for shape in drawn),
             Statement("some", (CIRCLE,), denied=True): not circles,
             Statement("every", (FILLED,)): all(filled for _, filled, _ in drawn),
             Statement("exactly", (2, TRIANGLE)): len(triangles) == 2,
@@ -49,20 +51,20 @@ def test_quantifiers_agree_with_counting_what_was_drawn():
         if not set(triangles) & set(circles):
             above = bool(triangles and circles) and max(triangles) < min(circles)
             expected[Statement("all-related", ("above", TRIANGLE, CIRCLE))] = above
-        facts = Facts(parse(sheet.image()))
-        assert {each: facts.truth(each) > 0.5 for each in expected} == expected
+        facts = TruthTable(parse(sheet.image()))
+        assert {statement: facts.truth(statement) > 0.5 for statement in expected} == expected
 
 
 def test_the_prior_over_statements_adds_up_to_one_and_each_has_words():
     assert np.exp2(-prices.all_prices().astype(float)).sum() == pytest.approx(1, abs=1e-3)
     some = [prices.statement_at(i) for i in range(0, len(prices.all_prices()), 37)]
-    assert all(words(each) != words(each._replace(denied=True)) for each in some)
+    assert all(words(statement) != words(statement._replace(denied=True)) for statement in some)
 
 
 @pytest.mark.parametrize("scene", [Scene(100, 100, ()), freehand(36)["positive"][0]], ids=["blank", "crowded"])
 def test_every_truth_is_a_degree(scene):
     truths = prices.all_truths(scene)
-    assert len(truths) == sum(form.bits.size for form in FORMS.values())
+    assert len(truths) == sum(form.bits.size for form in TEMPLATES.values())
     assert truths.min() >= 0 and truths.max() <= 1
 
 
@@ -71,12 +73,15 @@ def test_the_survey_offers_the_statement_that_brute_force_finds():
     cheap = np.flatnonzero(prices.all_prices() < 15)
 
     def worth(statements):
-        return sum(sum(prices.saving(scene, each) for scene in scenes) - prices.price(each) for each in statements)
+        return sum(
+            sum(prices.saving(scene, statement) for scene in scenes) - prices.price(statement)
+            for statement in statements
+        )
 
     every = [prices.statement_at(i, denied) for i in cheap for denied in (False, True)]
-    best = max(worth([each]) for each in every if each.form not in ("count", "at-least", "even"))
+    best = max(worth([statement]) for statement in every if statement.form not in ("count", "at-least", "even"))
     assert best > 0
-    assert max(map(worth, prices.worth_saying(scenes))) >= best - 1e-3
+    assert max(map(worth, prices.best_statements(scenes))) >= best - 1e-3
 
 
 @pytest.mark.parametrize(
@@ -96,7 +101,7 @@ def test_a_statement_is_learned_saved_and_true_of_samples(concept, said, tmp_pat
     files = upsynth.write_samples(model, upsynth.sample(model, 3), tmp_path)
     assert len({file.read_bytes() for file in files}) == 3
     _, statements = model.program.args[1][0].args[0]
-    assert all(Facts(parse(file)).truth(each) > 0.5 for file in files for each in statements)
+    assert all(TruthTable(parse(file)).truth(statement) > 0.5 for file in files for statement in statements)
 
 
 def test_the_engines_agree_on_statements():
@@ -109,8 +114,8 @@ def test_the_engines_agree_on_statements():
 )
 def test_classify_labels_queries_and_says_what_differs(concept, said):
     result = classify(freehand(concept))
-    assert [each.label for each in result.predictions] == ["positive"] * 3 + ["negative"] * 3
-    assert any(each in result.difference for each in said.split("|"))
+    assert [prediction.label for prediction in result.predictions] == ["positive"] * 3 + ["negative"] * 3
+    assert any(phrase in result.difference for phrase in said.split("|"))
     assert result.accuracy >= 0.7
 
 
@@ -126,7 +131,7 @@ def test_three_classes():
     result = classify(
         {"three": freehand(24)["positive"], "four": freehand(24)["negative"], "loop": freehand(27)["positive"]}
     )
-    assert [each.label for each in result.predictions] == ["three"] * 3 + ["four"] * 3 + ["loop"] * 3
+    assert [prediction.label for prediction in result.predictions] == ["three"] * 3 + ["four"] * 3 + ["loop"] * 3
 
 
 def test_a_class_and_the_queries_may_be_blank_files(tmp_path):
@@ -153,7 +158,7 @@ def test_an_override_steers_classification_just_when_it_changes_a_cost(grammar, 
 
     def margins(*overrides):
         result = classify(scenes, 3, settings={"grammar": grammar}, overrides=overrides, validate=False)
-        return [(each.label, round(each.margin, 6)) for each in result.predictions]
+        return [(prediction.label, round(prediction.margin, 6)) for prediction in result.predictions]
 
     plain = margins()
     assert margins(noise_times(1)) == plain

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from upsynth import InputError
 from upsynth_vision import parse
-from upsynth_vision.extended.facts.sorts import looks
+from upsynth_vision.extended.statements.properties import looks
 from upsynth_vision.reading import read
 from vision_pictures import Sheet, saved
 
@@ -159,5 +159,5 @@ def test_a_blank_picture_is_an_empty_scene_only_among_others(tmp_path):
         read([tmp_path])
     (tmp_path / "b.png").write_bytes(saved(Sheet().add("square", 64 + 64j, 30).image()))
     dataset = read([tmp_path])
-    assert [len(each.value.shapes) for each in dataset.observations] == [0, 1]
+    assert [len(observation.value.shapes) for observation in dataset.observations] == [0, 1]
     assert "a.png: no shape stands out" in dataset.notes[0]

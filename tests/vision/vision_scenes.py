@@ -43,4 +43,4 @@ def learn(scenes, grammar="extended", **options):
 
 
 def labels(models, scenes):
-    return [each.label for each in upsynth.predict(models, upsynth.Dataset.of(scenes))]
+    return [prediction.label for prediction in upsynth.predict(models, upsynth.Dataset.of(scenes))]

@@ -50,7 +50,7 @@ def generate(
 
     def write(count: int) -> None:
         pictures = upsynth_vision.generate(problem, count, seed).items()
-        files = {f"{label}/{i:03}.png": to_png(each) for label, images in pictures for i, each in enumerate(images)}
+        files = {f"{label}/{i:03}.png": to_png(image) for label, images in pictures for i, image in enumerate(images)}
         upsynth.write_new_files(output, files)
 
     with upsynth.working("drawing", folders=[output]):
@@ -81,7 +81,7 @@ def _traits(shape: Shape) -> dict[str, Any]:
 
 
 def _describe(name: str, scene: Scene) -> str:
-    from upsynth_vision.extended.facts.sorts import looks
+    from upsynth_vision.extended.statements.properties import looks
 
     pairs = enumerate(zip(scene.shapes, looks(scene), strict=True))
     lines = [f"{i}: {_describe_shape(shape)}; {', '.join(words)}" for i, (shape, words) in pairs]

@@ -29,7 +29,7 @@ from upsynth import (
 )
 from upsynth_vision import scene
 from upsynth_vision.extended.denotation import Casting
-from upsynth_vision.extended.facts.statements import Statement
+from upsynth_vision.extended.statements.templates import Statement
 from upsynth_vision.extended.survey import Limits, Survey, survey
 from upsynth_vision.scene import Scene
 
@@ -49,8 +49,8 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
-    scenes = [each.value for each in dataset.observations]
-    return survey(scenes) if settings["grammar"] == "extended" else tuple(len(each.shapes) for each in scenes)
+    scenes = [observation.value for observation in dataset.observations]
+    return survey(scenes) if settings["grammar"] == "extended" else tuple(len(scene.shapes) for scene in scenes)
 
 
 @hookimpl
@@ -134,7 +134,11 @@ def upsynth_details(model: Model) -> Details:
     wording = _part(model.settings, "wording")
     reading = wording.reading(model)
     pairs = zip(model.observations, model.inputs, strict=True)
-    remarks = {each.name: remark for each, hidden in pairs if (remark := wording.remark(model, each.value, hidden))}
+    remarks = {
+        observation.name: remark
+        for observation, hidden in pairs
+        if (remark := wording.remark(model, observation.value, hidden))
+    }
     lines = [reading, *(f"{name}: {remark}" for name, remark in remarks.items())]
     if len(lines) > MOST_REMARKS + 1:
         lines[MOST_REMARKS + 1 :] = [f"and {len(remarks) - MOST_REMARKS:,} more pictures; --json lists them all"]
@@ -157,7 +161,7 @@ def upsynth_view_value(value: Scene) -> Cell:
 
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Scene:
-    from upsynth_vision.extended.varying import sample
+    from upsynth_vision.extended.perturbing import sample
     from upsynth_vision.paper.planning import plans
     from upsynth_vision.sampling import draw_scene
 

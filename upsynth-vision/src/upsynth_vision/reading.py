@@ -32,7 +32,7 @@ def read(paths: Sequence[Path], *, blank: bool = False) -> Dataset:
     """The pictures named, and those under the folders named. They are refused if all are empty, unless `blank`."""
     files, notes = find_files(paths, SUFFIXES)
     observations = [Observation(str(file), parse(file, blank=True)) for file in files]
-    empty = [each.name for each in observations if not each.value.shapes]
+    empty = [observation.name for observation in observations if not observation.value.shapes]
     if empty and len(empty) == len(files) and not blank:
         raise InputError(_BLANK, empty[0])
     if empty:

@@ -73,7 +73,7 @@ def _choose(weights: Array, bits: Bits, layout: Layout, count: int, rng: Random)
 def _formed(shapes: Sequence[Shape], plan: Plan, zoom: float, rng: Random) -> Shape:
     """A new outline, or a copy of an earlier one in some pose, at some size."""
     sizes = [(plan.like.radius * zoom * math.exp(rng.gauss(0, spread)), spread**-3) for spread in [0.1, 0.5] * 8]
-    originals = [shape for i, shape in enumerate(shapes) if all(shape.id != each.id for each in shapes[:i])]
+    originals = [shape for i, shape in enumerate(shapes) if all(shape.id != earlier.id for earlier in shapes[:i])]
     outline = plan.like.outline if plan.keeps_outline else _outline(plan.like, rng)
     new = evolve(plan.like, id=len(originals), rotation=0.0, mirrored=False, outline=outline, traits=Traits())
     options = [(evolve(new, radius=size), weight) for size, weight in sizes]
@@ -167,7 +167,7 @@ def _in_parse_order(shapes: Sequence[Shape]) -> tuple[Shape, ...]:
     """Largest first, with each copy's id and pose given from the largest of its kind."""
     firsts: dict[int, Shape] = {}
     ordered = []
-    for shape in sorted(shapes, key=lambda each: -each.radius):
+    for shape in sorted(shapes, key=lambda shape: -shape.radius):
         first = firsts.setdefault(shape.id, shape)
         mirrored = shape.mirrored != first.mirrored
         rotation = (shape.rotation + (first.rotation if mirrored else -first.rotation)) % 360

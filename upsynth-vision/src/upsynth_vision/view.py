@@ -17,10 +17,10 @@ SAMPLES = 8
 def sections(model: Model, parts: Callable[[Model, Scene, Any], Sequence[str]]) -> list[Section]:
     """`parts` gives the part that each shape plays, or "" for none."""
     pictures: list[tuple[Cell, ...]] = []
-    for each, hidden in list(zip(model.observations, model.inputs, strict=True))[:MOST_SHOWN]:
-        bits = model.objective.score(model.program, [hidden], [each.value])
-        caption = f"{each.name}: {bits.inputs + bits.noise:,.1f} bits"
-        pictures.append((rendering.overlay(each.value, caption, parts(model, each.value, hidden)),))
+    for observation, hidden in list(zip(model.observations, model.inputs, strict=True))[:MOST_SHOWN]:
+        bits = model.objective.score(model.program, [hidden], [observation.value])
+        caption = f"{observation.name}: {bits.inputs + bits.noise:,.1f} bits"
+        pictures.append((rendering.overlay(observation.value, caption, parts(model, observation.value, hidden)),))
     note = "Copies of one outline share a colour. A label is the part that a shape plays in the program."
     if len(model.observations) > MOST_SHOWN:
         note += f" These are the first {MOST_SHOWN} pictures of {len(model.observations):,}."

@@ -41,7 +41,7 @@ class Concept:
         train, asked = [], []
         for label, pictures in _loaded(self).items():
             start = trial * len(pictures) // TRIALS
-            turned = [(*each, label) for each in (*pictures[start:], *pictures[:start])]
+            turned = [(*example, label) for example in (*pictures[start:], *pictures[:start])]
             train += turned[:EXAMPLES]
             asked += turned[EXAMPLES : EXAMPLES + QUERIES]
         (pictures, parses, labels), (queries, query_parses, answers) = (
@@ -56,7 +56,9 @@ def _loaded(concept: Concept) -> dict[str, Sequence[Any]]:
     if concept.files:
         return {label: list(map(open_picture, paths)) for label, paths in concept.files.items()}
     drawn = upsynth_vision.generate(int(concept.name), GENERATED, concept.seed)
-    return {label: [(each, upsynth_vision.parse(each, blank=True)) for each in drawn[label]] for label in LABELS}
+    return {
+        label: [(picture, upsynth_vision.parse(picture, blank=True)) for picture in drawn[label]] for label in LABELS
+    }
 
 
 def _from_folder(folder: Path, seed: int) -> Concept:
@@ -70,11 +72,14 @@ def _from_folder(folder: Path, seed: int) -> Concept:
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     if folder := options.data_under("concepts"):
         concepts = [_from_folder(path, options.seed) for path in problem_folders(folder)]
-        parts = {"all": [each.name for each in concepts]}
+        parts = {"all": [concept.name for concept in concepts]}
     else:
         concepts = [Concept(str(number), options.seed) for number in CONCEPTS]
         held_out = [str(number) for number in HELD_OUT]
-        parts = {"development": [each.name for each in concepts if each.name not in held_out], "held-out": held_out}
+        parts = {
+            "development": [concept.name for concept in concepts if concept.name not in held_out],
+            "held-out": held_out,
+        }
     concepts = concepts[:: -(-len(concepts) // QUICK_CONCEPTS)] if options.quick else concepts
     trials = []
     for concept in concepts:
@@ -93,7 +98,7 @@ def _run(concept: Concept, trial: int, solve: Callable[[Any], Any]) -> Scores:
 def _findings(parts: Mapping[str, Sequence[str]], finished: Finished) -> Findings:
     found = {key: sum(t["right"] for t in trials) / sum(t["asked"] for t in trials) for key, trials in finished.items()}
     names, systems = (list(dict.fromkeys(key[i] for key in found)) for i in (0, 1))
-    rows, lines = [Row(*key, "accuracy", each) for key, each in found.items()], []
+    rows, lines = [Row(*key, "accuracy", accuracy) for key, accuracy in found.items()], []
     for part, members in parts.items():
         for system in systems:
             if own := [found[name, system] for name in members if (name, system) in found]:

@@ -49,7 +49,9 @@ class Classification:
     @property
     def accuracy(self) -> float | None:
         """The share of the held-out examples that got their own label, or None if there are none."""
-        right = [each.label == label for label, predictions in self.held_out.items() for each in predictions]
+        right = [
+            prediction.label == label for label, predictions in self.held_out.items() for prediction in predictions
+        ]
         return sum(right) / len(right) if right else None
 
     def _repr_html_(self) -> str:
@@ -117,7 +119,7 @@ def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any])
             found.append(read(domain, data, given))
         except InputError as error:
             found.append(error)
-    known = next((each for each in found[:-1] if isinstance(each, Dataset)), None)
+    known = next((outcome for outcome in found[:-1] if isinstance(outcome, Dataset)), None)
 
     def again(data: Data, error: InputError) -> Dataset:
         if known is not None:
@@ -127,7 +129,10 @@ def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any])
                 return read_in_context(domain, data, settings, context)
         raise error
 
-    return [each if isinstance(each, Dataset) else again(data, each) for data, each in zip(sources, found, strict=True)]
+    return [
+        outcome if isinstance(outcome, Dataset) else again(data, outcome)
+        for data, outcome in zip(sources, found, strict=True)
+    ]
 
 
 def _leave_one_out(

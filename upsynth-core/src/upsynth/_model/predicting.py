@@ -69,7 +69,7 @@ def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Co
     domain = next((model.domain for model in models.values()), None)
     if domain is None:
         return Comparison([Prediction.of(query.name, {}) for query in queries.observations], None)
-    chosen = any(hasattr(hooks_of(each.hooks), "upsynth_predict") for each in domain.overrides)
+    chosen = any(hasattr(hooks_of(override.hooks), "upsynth_predict") for override in domain.overrides)
     if not chosen and (found := domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)):
         comparison: Comparison = found
         return comparison
@@ -78,8 +78,8 @@ def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Co
     if chosen or (domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())):
         own = domain.call("upsynth_predict", models=models, queries=queries)
     predictions = []
-    for each in _under_programs(models, queries, deadline) if own is None else own:
-        predictions.append(each)
+    for prediction in _under_programs(models, queries, deadline) if own is None else own:
+        predictions.append(prediction)
         if time.monotonic() > deadline:
             break
     return Comparison(predictions, _difference(models))
@@ -90,13 +90,13 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
     if not model.domain.overrides:
         return True
     plain = evolve(model, domain=Domain(model.domain.plugin))
-    if model.sketch not in [each.name for each in plain.domain.sketches(model.settings, model.context)]:
+    if model.sketch not in [sketch.name for sketch in plain.domain.sketches(model.settings, model.context)]:
         return False
-    values = [each.value for each in model.observations]
+    values = [observation.value for observation in model.observations]
     if plain.objective.score(model.program, model.inputs, values) != model.bits:
         return False
     before, after = (
-        [found.bits and round(found.bits, 6) for found in explain(each, queries)] for each in (plain, model)
+        [found.bits and round(found.bits, 6) for found in explain(version, queries)] for version in (plain, model)
     )
     return before == after
 
@@ -116,20 +116,22 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
 
 
 def _rivals(model: Model) -> list[tuple[Inference, float]]:
-    likely = [each for each in model.alternatives if each.weight]
+    likely = [alternative for alternative in model.alternatives if alternative.weight]
     return [
         (
-            inference_of(evolve(model, sketch=each.sketch, program=each.program, inputs=each.inputs)),
-            -math.log2(each.weight),
+            inference_of(
+                evolve(model, sketch=alternative.sketch, program=alternative.program, inputs=alternative.inputs)
+            ),
+            -math.log2(alternative.weight),
         )
-        for each in likely
+        for alternative in likely
     ] or [(inference_of(model), 0.0)]
 
 
 def _difference(models: Mapping[str, Model]) -> str | None:
     """The lines of each program that not all of the others have."""
     lines = {label: [line.strip() for line in model.text.splitlines()] for label, model in models.items()}
-    if len({tuple(each) for each in lines.values()}) == 1:
+    if len({tuple(program) for program in lines.values()}) == 1:
         return None
     shared = set.intersection(*map(set, lines.values()))
     clauses = []

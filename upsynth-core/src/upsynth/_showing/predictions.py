@@ -27,7 +27,10 @@ def margin_text(prediction: Prediction) -> str:
 
 def show_classification(result: Classification) -> str:
     blocks = [f"{one_line(label)} ({model.status}):\n{model.text}" for label, model in result.models.items()]
-    rows = [plain_row([each.name, each.label or "(tie)", margin_text(each)]) for each in result.predictions]
+    rows = [
+        plain_row([prediction.name, prediction.label or "(tie)", margin_text(prediction)])
+        for prediction in result.predictions
+    ]
     return "\n\n".join([*blocks, "\n".join(map(one_line, findings(result))), "\n".join(rows)])
 
 
@@ -43,6 +46,6 @@ def summarise_classification(result: Classification) -> dict[str, Any]:
     }
 
 
-def _record(each: Prediction) -> dict[str, Any]:
-    margin = None if each.margin == math.inf else each.margin
-    return {"name": each.name, "label": each.label, "bits": dict(each.bits), "margin": margin}
+def _record(prediction: Prediction) -> dict[str, Any]:
+    margin = None if prediction.margin == math.inf else prediction.margin
+    return {"name": prediction.name, "label": prediction.label, "bits": dict(prediction.bits), "margin": margin}

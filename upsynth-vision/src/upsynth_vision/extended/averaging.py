@@ -22,13 +22,13 @@ from upsynth_vision.scene import Scene
 
 WARM_UP, STEPS = 9, 18
 OCCAM = 0.8
-"""The weight of a claim's price. With few examples, a weak rule that always holds is worth more than its bits say."""
+"""The weight of a constraint's price. With few examples, a weak rule that always holds is worth more than its bits say."""
 NOVELTY = 0.1
 """The weight, in examples, of an example's being an alternative of its own."""
 MOST_CASTS = 50_000
 """A sketch has no say on a query that has more."""
 NEGLIGIBLE = 2e-3
-"""A claim or a sketch with less chance than this is left out of the sums."""
+"""A constraint or a sketch with less chance than this is left out of the sums."""
 
 Clock = Callable[[], None]
 """Raises `TimeoutError` once time is up."""
@@ -39,7 +39,7 @@ class NotStepwiseError(Exception):
 
 
 class _Draw(NamedTuple):
-    """Each alternative's chance of each claim, and share of the examples; and log2 of the redrawn example's chance."""
+    """Each alternative's chance of each constraint, and share of the examples; and log2 of the redrawn example's chance."""
 
     weights: Array
     shares: Array
@@ -84,7 +84,9 @@ class _Average:
         self._named, self._clock = sketch.bounds.named, clock
         self._steps = Steps(model.domain.objective(model.settings, context, sketch))
         examples = [self._costs(each.value) for each in model.observations]
-        self._claims = [(step, claim) for step, choices in enumerate(self._steps.choices) for claim in choices]
+        self._claims = [
+            (step, constraint) for step, choices in enumerate(self._steps.choices) for constraint in choices
+        ]
         self._prices = np.array([bits for choices in self._steps.choices for bits in choices.values()])
         self._starts = np.cumsum([0, *map(len, self._steps.choices)])
         draws = list(self._gibbs(model, examples, np.random.default_rng(model.seed)))[WARM_UP:]
@@ -131,17 +133,17 @@ class _Average:
         found = bisect_left(range(len(costs.base)), wanted, key=lambda n: costs.input(n).shapes)
         return min(found, len(costs.base) - 1)
 
-    def _table(self, costs: Any, claims: Any, known: dict[int, Array]) -> Array:
-        """The bits of each of these claims under each cast. What a hook forbids is only very dear here."""
-        for i in claims:
+    def _table(self, costs: Any, constraints: Any, known: dict[int, Array]) -> Array:
+        """The bits of each of these constraints under each cast. What a hook forbids is only very dear here."""
+        for i in constraints:
             if i not in known:
                 self._clock()
-                step, claim = self._claims[i]
-                known[i] = np.minimum(costs.steps[step](claim), 100, dtype=np.float32)
-        return np.array([known[i] for i in claims])
+                step, constraint = self._claims[i]
+                known[i] = np.minimum(costs.steps[step](constraint), 100, dtype=np.float32)
+        return np.array([known[i] for i in constraints])
 
     def _posteriors(self, rows: Array, groups: Array, labels: Any) -> Array:
-        """For each alternative, the chance of each claim at its step."""
+        """For each alternative, the chance of each constraint at its step."""
         bits = self._prices * OCCAM + np.array([rows[groups == label].sum(0) for label in labels])
         starts, sizes = self._starts[:-1], np.diff(self._starts)
         odds = np.exp2(np.minimum.reduceat(bits, starts, axis=1).repeat(sizes, axis=1) - bits)
@@ -153,7 +155,9 @@ class _Average:
         self._clock()
         logs = -np.minimum(costs.base, 1e6)
         is_likely = weights.mean(0) > NEGLIGIBLE
-        is_likely[self._starts[:-1]] = True  # A step's first claim says nothing. It is what counts if the others fail.
+        is_likely[self._starts[:-1]] = (
+            True  # A step's first constraint says nothing. It is what counts if the others fail.
+        )
         for start, end in pairwise(self._starts):
             likely = start + np.flatnonzero(is_likely[start:end])
             bits = self._table(costs, likely.tolist(), known)

@@ -14,7 +14,7 @@ from upsynth import Comparison, Dataset, Model, Prediction
 from upsynth_vision.extended import wording
 from upsynth_vision.extended.averaging import Arrangements, NotStepwiseError
 from upsynth_vision.extended.contrasting import Contrast, denial
-from upsynth_vision.extended.facts.statements import words
+from upsynth_vision.extended.statements.templates import words
 from upsynth_vision.scene import Scene
 
 ARRANGING = 0.5

@@ -14,10 +14,10 @@ import numpy as np
 
 from upsynth import Model, Steps
 from upsynth_vision.extended.averaging import Clock, NotStepwiseError
-from upsynth_vision.extended.denotation import Claim
-from upsynth_vision.extended.facts import prices
-from upsynth_vision.extended.facts.statements import Statement
+from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
+from upsynth_vision.extended.statements import prices
+from upsynth_vision.extended.statements.templates import Statement
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
@@ -69,15 +69,15 @@ class Contrast:
         offers = tuple((None, (s,)) for each in self._statements for s in (each, denial(each)))
         context = Survey(tuple(len(scene.shapes) for scene in scenes), offers)
         self._steps = Steps(first.domain.objective(first.settings, context, STATEMENTS))
-        self._claims = [Claim("stating", offer) for offer in offers]
+        self._claims = [Constraint("stating", offer) for offer in offers]
         chances = np.empty((len(scenes), len(self._statements)))
         for row, scene in zip(chances, scenes, strict=True):
             clock()
             row[:] = self._chances(scene, np.arange(len(row)))
         said = self._steps.choices[STATING_STEP]
-        bits = np.array([said.get(claim, np.inf) for claim in self._claims]).reshape(-1, 2).min(1)
+        bits = np.array([said.get(constraint, np.inf) for constraint in self._claims]).reshape(-1, 2).min(1)
         # Each program pays for saying no style, and either class may be the one in which the statement holds.
-        priors = np.log2((1 - ARRANGED - ALIKE) / 2) + said.get(Claim("any-style"), 0) - bits
+        priors = np.log2((1 - ARRANGED - ALIKE) / 2) + said.get(Constraint("any-style"), 0) - bits
         leads = np.zeros(len(scenes)) if leads is None else leads
         self.leads: Array = np.where(self._is_first, leads, -leads)
         """Each example's lead under its own class's arrangements."""

@@ -1,4 +1,4 @@
-"""A program's output is a list of claims about a picture, and the shapes that play its roles."""
+"""A program's output is a list of constraints about a picture, and the shapes that play its roles."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style",
 
 
 @frozen(cache_hash=True)
-class Claim:
+class Constraint:
     """A rule and its options, said of the last of `roles` with reference to the others; or of the whole picture.
 
-    A `mutual` claim says that every shape stands so to some other, one way round or the other.
+    A `mutual` constraint says that every shape stands so to some other, one way round or the other.
     """
 
     rule: str
@@ -37,16 +37,16 @@ class Casting(NamedTuple):
 
 class Output(NamedTuple):
     casting: Casting
-    alternatives: tuple[tuple[Claim, ...], ...]
+    alternatives: tuple[tuple[Constraint, ...], ...]
 
 
 @lru_cache(2**14)
-def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
+def constraint_of(rule: str, role: int, *args: Any) -> Constraint | None:
     """What a rule says of a role. None if it would refer to a role that is not an earlier one."""
     if rule in WHOLE:
-        return Claim(rule, args[0] if rule in ("from-to", "stating") else args)
+        return Constraint(rule, args[0] if rule in ("from-to", "stating") else args)
     if rule in ("paired", "partnered"):
-        return Claim("copy", args, (0, 1), True) if rule == "paired" else Claim(args[0], (), (0, 1), True)
+        return Constraint("copy", args, (0, 1), True) if rule == "paired" else Constraint(args[0], (), (0, 1), True)
     options: tuple[Any, ...] = ()
     references: tuple[int, ...] = ()
     if rule == "copy":
@@ -61,7 +61,11 @@ def claim_of(rule: str, role: int, *args: Any) -> Claim | None:
         references = (*chosen, *range(role - place.last, role))
         if args and args[0] >= role - place.last:
             return None
-    return Claim(rule, options, (*references, role)) if all(0 <= each < role for each in references) else None
+    return (
+        Constraint(rule, options, (*references, role))
+        if all(0 <= reference < role for reference in references)
+        else None
+    )
 
 
 def denotation(sketch: Sketch) -> Denotation:
@@ -75,10 +79,10 @@ def denotation(sketch: Sketch) -> Denotation:
     return {rule: program if rule in ("always", "either") else transition(partial(_step, rule)) for rule in rules}
 
 
-def stated(claims: Sequence[Claim]) -> tuple[str | None, tuple[Any, ...]]:
+def stated(constraints: Sequence[Constraint]) -> tuple[str | None, tuple[Any, ...]]:
     """The style, if any, and the statements."""
-    options = claims[1].options
-    return options if claims[1].rule == "stating" else (options[0] if options else None, ())
+    options = constraints[1].options
+    return options if constraints[1].rule == "stating" else (options[0] if options else None, ())
 
 
 def output_of(model: Model) -> Output:
@@ -86,12 +90,12 @@ def output_of(model: Model) -> Output:
     return output
 
 
-def roles(claims: Sequence[Claim]) -> list[tuple[Claim, Claim]]:
+def roles(constraints: Sequence[Constraint]) -> list[tuple[Constraint, Constraint]]:
     """Each role's form and place. The last role is every other shape."""
-    parts = [claim for claim in claims if claim.roles]
+    parts = [constraint for constraint in constraints if constraint.roles]
     return list(zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True))
 
 
-def _step(rule: str, role: int, *args: Any) -> tuple[int, Claim] | None:
-    claim = claim_of(rule, role, *args)
-    return None if claim is None else (role + 1, claim)
+def _step(rule: str, role: int, *args: Any) -> tuple[int, Constraint] | None:
+    constraint = constraint_of(rule, role, *args)
+    return None if constraint is None else (role + 1, constraint)

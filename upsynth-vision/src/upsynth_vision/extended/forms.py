@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from upsynth_vision.extended.places import below
+from upsynth_vision.extended.places import soft_below
 from upsynth_vision.layout import SIDE, Index, Layout
 from upsynth_vision.scene import Scene, Shape
 
@@ -31,10 +31,10 @@ COMPARISONS: dict[str, Callable[[Any], Any]] = {
     # From the logarithm of the ratio of two sizes, to how many times likelier it is than with no comparison.
     "any": np.ones_like,
     "similar": lambda x: 5.5 * np.exp(-(x**2) / (2 * 0.15**2)),
-    "smaller": lambda x: 2.2 * below(x, -0.08, 0.05),
-    "larger": lambda x: 2.2 * below(-x, -0.08, 0.05),
-    "much smaller": lambda x: 3.5 * below(x, -0.45, 0.12),
-    "much larger": lambda x: 3.5 * below(-x, -0.45, 0.12),
+    "smaller": lambda x: 2.2 * soft_below(x, -0.08, 0.05),
+    "larger": lambda x: 2.2 * soft_below(-x, -0.08, 0.05),
+    "much smaller": lambda x: 3.5 * soft_below(x, -0.45, 0.12),
+    "much larger": lambda x: 3.5 * soft_below(-x, -0.45, 0.12),
     "same": lambda x: 2**SIZE_BITS * (np.abs(x) < 0.04),
 }
 
@@ -48,19 +48,19 @@ SCALES = (6, 9, 12, 18, 25, 35, 50)
 """About how wide the largest shape is, in per cent of the picture's longer side."""
 COUNTS = range(100)
 BLANK = 2.0**-5
-"""With no claim about the count, the chance of no shape at all. It is on top of the others' chances."""
+"""With no constraint about the count, the chance of no shape at all. It is on top of the others' chances."""
 NEAR_MISS = 0.03
 MORE = 0.8
-"""With no claim about the count, the chance that there is one more shape."""
+"""With no constraint about the count, the chance that there is one more shape."""
 
 
-def size_odds(v: Layout, comparison: str, a: Index, s: Index) -> Any:
-    return COMPARISONS[comparison](np.log(v.radius[s] / v.radius[a]))
+def size_odds(layout: Layout, comparison: str, a: Index, s: Index) -> Any:
+    return COMPARISONS[comparison](np.log(layout.radius[s] / layout.radius[a]))
 
 
-def pose_odds(v: Layout, pose: str, a: Index, s: Index) -> Any:
+def pose_odds(layout: Layout, pose: str, a: Index, s: Index) -> Any:
     """Against a pose of any of the five classes, at any angle."""
-    mirrored, degrees = v.turn(a, s)
+    mirrored, degrees = layout.turn(a, s)
     straight = degrees < STRAIGHT
     seen = np.where(mirrored, np.where(straight, 1, np.where(degrees > 180 - STRAIGHT, 2, 4)), np.where(straight, 0, 3))
     return np.array(POSES[pose])[seen] * np.where(seen < 3, 2**ANGLE_BITS, 1)
@@ -80,11 +80,13 @@ def count_bits(count: int) -> float:
 def count_odds(count: int, allowed: range) -> float:
     """A count just outside a range is likelier than one far from it."""
 
-    def weight(each: int) -> float:
-        beyond = max(allowed[0] - each, each - allowed[-1], 1)
-        return 1 if each in allowed else NEAR_MISS * min(len(allowed), 3) * 4 ** (1 - beyond) * (allowed.step == 1)
+    def weight(number: int) -> float:
+        beyond = max(allowed[0] - number, number - allowed[-1], 1)
+        return 1 if number in allowed else NEAR_MISS * min(len(allowed), 3) * 4 ** (1 - beyond) * (allowed.step == 1)
 
-    return weight(count) / sum(weight(each) * 2 ** -count_bits(each) for each in COUNTS[min(count, allowed[0], 1) :])
+    return weight(count) / sum(
+        weight(number) * 2 ** -count_bits(number) for number in COUNTS[min(count, allowed[0], 1) :]
+    )
 
 
 def style_odds(scene: Scene, style: str) -> float:
@@ -92,9 +94,9 @@ def style_odds(scene: Scene, style: str) -> float:
     return len(STYLES) * all(map(STYLES[style], scene.shapes)) if scene.shapes else 1
 
 
-def scale_odds(v: Layout, scale: int) -> float:
-    if not len(v.radius):
+def scale_odds(layout: Layout, scale: int) -> float:
+    if not len(layout.radius):
         return 1
-    width = np.clip(200 * v.radius.max(initial=0) / SIDE, SCALES[0], SCALES[-1])
-    fits = {each: math.exp(-(math.log(width / each) ** 2) / (2 * 0.25**2)) for each in SCALES}
+    width = np.clip(200 * layout.radius.max(initial=0) / SIDE, SCALES[0], SCALES[-1])
+    fits = {candidate: math.exp(-(math.log(width / candidate) ** 2) / (2 * 0.25**2)) for candidate in SCALES}
     return len(SCALES) * fits[scale] / sum(fits.values())

@@ -17,9 +17,9 @@ from typing import Any
 from attrs import frozen
 
 from upsynth import Choice, Grammar, Repeat, Rule, Sketch
-from upsynth_vision.extended.facts.prices import LOOKS, aspects, price
 from upsynth_vision.extended.forms import POSES, SCALES, STYLES
 from upsynth_vision.extended.places import PARTNERS, PLACES
+from upsynth_vision.extended.statements.prices import LOOKS, aspects, price
 from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
@@ -55,7 +55,7 @@ def sketches(context: Any) -> list[Sketch]:
     """The sketches for the pictures of a survey."""
     counts, offers, limits = Survey.of(context)
     most = max(counts)
-    looks = tuple(offer for offer in offers if not any(aspects(each) & ~int(LOOKS) for each in offer[1]))
+    looks = tuple(offer for offer in offers if not any(aspects(statement) & ~int(LOOKS) for statement in offer[1]))
     plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
     for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
         casts = [math.perm(count, min(count, named)) for count in counts]
@@ -100,7 +100,7 @@ def _favouring(options: Iterable[Any]) -> Choice:
     usual, *others = options
     if not others:
         return Choice([usual])
-    return Choice([usual, *others], lambda each: -math.log2(USUAL if each == usual else (1 - USUAL) / len(others)))
+    return Choice([usual, *others], lambda option: -math.log2(USUAL if option == usual else (1 - USUAL) / len(others)))
 
 
 def _styles(offers: tuple[Offer, ...]) -> list[Rule]:

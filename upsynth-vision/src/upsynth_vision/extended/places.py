@@ -1,7 +1,7 @@
 """Where a shape may lie, given earlier ones.
 
-Each function takes a layout, the shapes that it refers to, and last the shape `s` that it places. It returns how many
-times likelier the place of `s` is under the relation than under "anywhere".
+Each function takes a layout, the shapes that it refers to, and last the `shape` that it places. It returns how many
+times likelier the place of `shape` is under the relation than under "anywhere".
 """
 
 from __future__ import annotations
@@ -23,9 +23,9 @@ ARC = 170.0
 """How much of a typical circle lies within that square."""
 INSIDE, TOUCHING = 64.0, 128.0
 """Shapes that lie anywhere are mostly apart: one is inside or against a given other about once in so many."""
-GRAIN = 0.4
+PIXEL_ERROR = 0.4
 """The standard error of a coordinate, from rounding to pixels."""
-DRIFT = 0.19
+CENTROID_ERROR = 0.19
 """How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
 CURVE_ONLY = 0.15
 TINY = 1e-9
@@ -48,18 +48,18 @@ class Place:
     weight: float = 1
 
 
-def _blur(v: Layout, a: Index, b: Index) -> Any:
+def _offset_variance(layout: Layout, a: Index, b: Index) -> Any:
     """The variance of each coordinate of the offset between two shapes. Identical shapes drift alike."""
-    alike = (v.kind[a] == v.kind[b]) & (v.radius[a] == v.radius[b])
-    alike &= (v.rotation[a] == v.rotation[b]) & (v.mirrored[a] == v.mirrored[b])
-    return 2 * GRAIN**2 + ~alike * DRIFT**2 * (v.radius[a] ** 2 + v.radius[b] ** 2)
+    alike = (layout.kind[a] == layout.kind[b]) & (layout.radius[a] == layout.radius[b])
+    alike &= (layout.rotation[a] == layout.rotation[b]) & (layout.mirrored[a] == layout.mirrored[b])
+    return 2 * PIXEL_ERROR**2 + ~alike * CENTROID_ERROR**2 * (layout.radius[a] ** 2 + layout.radius[b] ** 2)
 
 
-def _combined(v: Layout, *terms: tuple[Any, Index]) -> tuple[Any, Any]:
+def _linear_combination(layout: Layout, *terms: tuple[Any, Index]) -> tuple[Any, Any]:
     """A sum of places with complex weights that add up to 0, and the variance of each of its coordinates."""
     pairs = combinations(terms, 2)
-    variance = -sum((p * np.conj(q)).real * _blur(v, a, b) for (p, a), (q, b) in pairs)
-    return sum(weight * v.place[shape] for weight, shape in terms), np.maximum(variance, GRAIN**2)
+    variance = -sum((p * np.conj(q)).real * _offset_variance(layout, a, b) for (p, a), (q, b) in pairs)
+    return sum(weight * layout.place[shape] for weight, shape in terms), np.maximum(variance, PIXEL_ERROR**2)
 
 
 def _on_curve(error: Any, variance: Any, length: Any) -> Any:
@@ -75,165 +75,184 @@ def _ratio(a: Any, b: Any) -> Any:
     return a / np.where(np.abs(b) < TINY, TINY, b)
 
 
-def below(value: Any, limit: float, softness: float) -> Any:
+def soft_below(value: Any, limit: float, softness: float) -> Any:
     """From 1 well under the limit to 0 well over it."""
     return (1 - np.tanh((value - limit) / softness)) / 2
 
 
-def _inside(v: Layout, a: Index, s: Index) -> Any:
+def _inside(layout: Layout, a: Index, shape: Index) -> Any:
     """Directly inside, with no outline between them."""
-    return INSIDE * (v.holds[a, s] & (v.depth[s] == v.depth[a] + 1))
+    return INSIDE * (layout.holds[a, shape] & (layout.depth[shape] == layout.depth[a] + 1))
 
 
-def _centred(v: Layout, a: Index, s: Index) -> Any:
-    return _inside(v, a, s) * 6 * below(np.abs(v.place[s] - v.place[a]) / v.radius[a], 0.33, 0.1)
+def _centred(layout: Layout, a: Index, shape: Index) -> Any:
+    return (
+        _inside(layout, a, shape)
+        * 6
+        * soft_below(np.abs(layout.place[shape] - layout.place[a]) / layout.radius[a], 0.33, 0.1)
+    )
 
 
-def _at_edge(v: Layout, a: Index, s: Index) -> Any:
-    return _inside(v, a, s) * 3 * below(v.gap[a, s] / v.radius[a], 0.18, 0.06)
+def _at_edge(layout: Layout, a: Index, shape: Index) -> Any:
+    return _inside(layout, a, shape) * 3 * soft_below(layout.gap[a, shape] / layout.radius[a], 0.18, 0.06)
 
 
-def _touching(v: Layout, a: Index, s: Index) -> Any:
-    return TOUCHING * v.touches[a, s]
+def _touching(layout: Layout, a: Index, shape: Index) -> Any:
+    return TOUCHING * layout.touches[a, shape]
 
 
-def _near(v: Layout, a: Index, s: Index) -> Any:
-    band = 2 * np.pi * (v.radius[a] + v.radius[s] + 7) * 14
-    return np.maximum(1, SPAN**2 / band) * below(v.gap[a, s], 14, 5) * ~(v.holds[a, s] | v.holds[s, a])
+def _near(layout: Layout, a: Index, shape: Index) -> Any:
+    band = 2 * np.pi * (layout.radius[a] + layout.radius[shape] + 7) * 14
+    return (
+        np.maximum(1, SPAN**2 / band)
+        * soft_below(layout.gap[a, shape], 14, 5)
+        * ~(layout.holds[a, shape] | layout.holds[shape, a])
+    )
 
 
-def _far(v: Layout, a: Index, s: Index) -> Any:
-    room = np.clip(np.abs(v.place[a]) / SPAN + 0.05, 0.2, 0.75)
-    return below(-np.abs(v.place[s] - v.place[a]), -0.6 * SPAN, 8) / room
+def _far(layout: Layout, a: Index, shape: Index) -> Any:
+    room = np.clip(np.abs(layout.place[a]) / SPAN + 0.05, 0.2, 0.75)
+    return soft_below(-np.abs(layout.place[shape] - layout.place[a]), -0.6 * SPAN, 8) / room
 
 
 def _towards(direction: complex) -> Callable[..., Array]:
-    def odds(v: Layout, a: Index, s: Index) -> Any:
-        room = np.clip(0.5 - (v.place[a] / direction).real / SPAN, 0.2, 1)
-        return below(-((v.place[s] - v.place[a]) / direction).real, 0, 3) / room
+    def odds(layout: Layout, a: Index, shape: Index) -> Any:
+        room = np.clip(0.5 - (layout.place[a] / direction).real / SPAN, 0.2, 1)
+        return soft_below(-((layout.place[shape] - layout.place[a]) / direction).real, 0, 3) / room
 
     return odds
 
 
 def _in_half(direction: complex) -> Callable[..., Array]:
-    return lambda v, s: 2 * below(-(v.place[s] / direction).real, 0, 3)
+    return lambda layout, shape: 2 * soft_below(-(layout.place[shape] / direction).real, 0, 3)
 
 
-def _in_middle(v: Layout, s: Index) -> Any:
-    return _at_point(v.place[s], 36)
+def _in_middle(layout: Layout, shape: Index) -> Any:
+    return _at_point(layout.place[shape], 36)
 
 
 def _aligned(direction: complex) -> Callable[..., Array]:
-    return lambda v, a, s: _on_curve(((v.place[s] - v.place[a]) / direction).imag, _blur(v, a, s), SPAN)
+    return lambda layout, a, shape: _on_curve(
+        ((layout.place[shape] - layout.place[a]) / direction).imag, _offset_variance(layout, a, shape), SPAN
+    )
 
 
 def _opposite(x: int, y: int) -> Callable[..., Array]:
     """The place of `a` with its coordinates multiplied by these signs."""
 
-    def odds(v: Layout, a: Index, s: Index) -> Any:
+    def odds(layout: Layout, a: Index, shape: Index) -> Any:
         # The drifts of copies add up along a flipped axis, where they would otherwise cancel.
-        flipped = _blur(v, a, s) + 2 * DRIFT**2 * v.radius[a] * v.radius[s]
-        across, down = (flipped if sign < 0 else _blur(v, a, s) for sign in (x, y))
-        here, there = v.place[s], v.place[a]
+        flipped = _offset_variance(layout, a, shape) + 2 * CENTROID_ERROR**2 * layout.radius[a] * layout.radius[shape]
+        across, down = (flipped if sign < 0 else _offset_variance(layout, a, shape) for sign in (x, y))
+        here, there = layout.place[shape], layout.place[a]
         return _on_curve(here.real - x * there.real, across, SPAN) * _on_curve(here.imag - y * there.imag, down, SPAN)
 
     return odds
 
 
-def _along(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    """The place of `s`, where `a` is at 0 and `b` at 1."""
-    return _ratio(v.place[s] - v.place[a], v.place[b] - v.place[a])
+def _along(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    """The place of `shape`, where `a` is at 0 and `b` at 1."""
+    return _ratio(layout.place[shape] - layout.place[a], layout.place[b] - layout.place[a])
 
 
-def _heading(v: Layout, a: Index, b: Index) -> Any:
+def _heading(layout: Layout, a: Index, b: Index) -> Any:
     """The factor that turns the step from `a` to `b` into its length."""
-    return np.exp(-1j * np.angle(v.place[b] - v.place[a]))
+    return np.exp(-1j * np.angle(layout.place[b] - layout.place[a]))
 
 
-def _in_line(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t = _along(v, a, b, s).real
-    error, variance = _combined(v, (1, s), (t - 1, a), (-t, b))
+def _in_line(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    t = _along(layout, a, b, shape).real
+    error, variance = _linear_combination(layout, (1, shape), (t - 1, a), (-t, b))
     return _on_curve(np.abs(error), variance, SPAN)
 
 
-def _between(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    t, room = _along(v, a, b, s).real, np.abs(v.place[b] - v.place[a]) - v.radius[a] - v.radius[b] - 2 * v.radius[s]
-    return _in_line(v, a, b, s) * SPAN / np.clip(room, SPAN / 5, SPAN) * (t > 0) * (t < 1)
+def _between(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    t, room = (
+        _along(layout, a, b, shape).real,
+        np.abs(layout.place[b] - layout.place[a]) - layout.radius[a] - layout.radius[b] - 2 * layout.radius[shape],
+    )
+    return _in_line(layout, a, b, shape) * SPAN / np.clip(room, SPAN / 5, SPAN) * (t > 0) * (t < 1)
 
 
-def _isosceles(v: Layout, apex: Index, a: Index, b: Index) -> tuple[Any, Any, Any]:
+def _isosceles(layout: Layout, apex: Index, a: Index, b: Index) -> tuple[Any, Any, Any]:
     """The difference of two distances from the apex, its variance, and how fast it changes as the apex moves."""
-    p, q = _heading(v, apex, a), _heading(v, apex, b)
-    error, variance = _combined(v, (p, a), (-q, b), (q - p, apex))
+    p, q = _heading(layout, apex, a), _heading(layout, apex, b)
+    error, variance = _linear_combination(layout, (p, a), (-q, b), (q - p, apex))
     return error.real, variance, np.abs(q - p)
 
 
-def _equidistant(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    error, variance, slope = _isosceles(v, s, a, b)
+def _equidistant(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    error, variance, slope = _isosceles(layout, shape, a, b)
     return _on_curve(error, variance, SPAN) * slope
 
 
-def _orbit(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    error, variance, _ = _isosceles(v, a, b, s)
-    return _on_curve(error, variance, _arc(v, a, b))
+def _orbit(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    error, variance, _ = _isosceles(layout, a, b, shape)
+    return _on_curve(error, variance, _arc(layout, a, b))
 
 
-def _arc(v: Layout, a: Index, b: Index) -> Any:
+def _arc(layout: Layout, a: Index, b: Index) -> Any:
     """About how much of a circle of this radius lies within the picture."""
-    return np.clip(5 * np.abs(v.place[b] - v.place[a]), SPAN, ARC)
+    return np.clip(5 * np.abs(layout.place[b] - layout.place[a]), SPAN, ARC)
 
 
-def _right_angle(v: Layout, a: Index, b: Index, s: Index) -> Any:
-    turn = 1j * _along(v, a, b, s).imag
-    error, variance = _combined(v, (1, s), (-1 - turn, b), (turn, a))
+def _right_angle(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
+    turn = 1j * _along(layout, a, b, shape).imag
+    error, variance = _linear_combination(layout, (1, shape), (-1 - turn, b), (turn, a))
     return _on_curve(np.abs(error), variance, SPAN)
 
 
-def _as_far(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    p, q = _heading(v, a, b), _heading(v, c, s)
-    error, variance = _combined(v, (p, b), (-p, a), (-q, s), (q, c))
-    return _on_curve(error.real, variance, _arc(v, a, b))
+def _as_far(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    p, q = _heading(layout, a, b), _heading(layout, c, shape)
+    error, variance = _linear_combination(layout, (p, b), (-p, a), (-q, shape), (q, c))
+    return _on_curve(error.real, variance, _arc(layout, a, b))
 
 
-def _same_way(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    t = _ratio(v.place[s] - v.place[c], v.place[b] - v.place[a]).real
-    error, variance = _combined(v, (1, s), (-1, c), (-t, b), (t, a))
+def _same_way(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    t = _ratio(layout.place[shape] - layout.place[c], layout.place[b] - layout.place[a]).real
+    error, variance = _linear_combination(layout, (1, shape), (-1, c), (-t, b), (t, a))
     return _on_curve(np.abs(error), variance, SPAN / 2) * (t > 0)
 
 
-def _or_only(point: Any, curve: Any) -> Any:
+def _point_or_curve(point: Any, curve: Any) -> Any:
     """A few examples on a curve may all lie at one point of it by chance, so the rest of the curve still counts."""
     return (1 - CURVE_ONLY) * point + CURVE_ONLY * curve
 
 
-def _same_offset(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    return _or_only(_at_point(*_combined(v, (1, s), (-1, c), (-1, b), (1, a))), _same_way(v, a, b, c, s))
+def _same_offset(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    return _point_or_curve(
+        _at_point(*_linear_combination(layout, (1, shape), (-1, c), (-1, b), (1, a))), _same_way(layout, a, b, c, shape)
+    )
 
 
-def _reflected(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    at = _along(v, a, b, c)
-    variance = (_blur(v, a, b) + _blur(v, c, s)) * (1 + np.abs(at - 0.5) ** 2)
-    point = _at_point(v.place[s] - v.place[b] + at.conj() * (v.place[b] - v.place[a]), variance)
-    return _or_only(point, _as_far(v, a, c, b, s))
+def _reflected(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    at = _along(layout, a, b, c)
+    variance = (_offset_variance(layout, a, b) + _offset_variance(layout, c, shape)) * (1 + np.abs(at - 0.5) ** 2)
+    point = _at_point(layout.place[shape] - layout.place[b] + at.conj() * (layout.place[b] - layout.place[a]), variance)
+    return _point_or_curve(point, _as_far(layout, a, c, b, shape))
 
 
 def _corner(degrees: float) -> Callable[..., Array]:
     """The last step again, turned either way."""
     turns = [cmath.rect(1, math.radians(sign * degrees)) for sign in (1, -1)]
-    return lambda v, a, b, s: np.mean([_at_point(*_combined(v, (1, s), (-1 - z, b), (z, a))) for z in turns], axis=0)
+    return lambda layout, a, b, shape: np.mean(
+        [_at_point(*_linear_combination(layout, (1, shape), (-1 - z, b), (z, a))) for z in turns], axis=0
+    )
 
 
-def _same_turn(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    z = _along(v, a, b, c) - 1
-    even = below(np.abs(np.abs(z) - 1), 0.25, 0.05)
-    return even * _at_point(*_combined(v, (1, s), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
+def _same_turn(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    z = _along(layout, a, b, c) - 1
+    even = soft_below(np.abs(np.abs(z) - 1), 0.25, 0.05)
+    return even * _at_point(*_linear_combination(layout, (1, shape), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
 
 
-def _on_circle(v: Layout, a: Index, b: Index, c: Index, s: Index) -> Any:
-    at = _along(v, a, b, c)
-    centre = v.place[a] + (v.place[b] - v.place[a]) * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
-    error = np.abs(v.place[s] - centre) - np.abs(v.place[a] - centre)
-    return _on_curve(error, _blur(v, a, b) + _blur(v, b, c) + _blur(v, c, s), ARC)
+def _on_circle(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
+    at = _along(layout, a, b, c)
+    centre = layout.place[a] + (layout.place[b] - layout.place[a]) * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
+    error = np.abs(layout.place[shape] - centre) - np.abs(layout.place[a] - centre)
+    return _on_curve(
+        error, _offset_variance(layout, a, b) + _offset_variance(layout, b, c) + _offset_variance(layout, c, shape), ARC
+    )
 
 
 PLACES = {

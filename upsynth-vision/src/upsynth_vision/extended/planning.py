@@ -10,38 +10,38 @@ from typing import Any
 import numpy as np
 
 from upsynth import Model
-from upsynth_vision.extended.denotation import Claim, output_of, roles
+from upsynth_vision.extended.denotation import Constraint, output_of, roles
 from upsynth_vision.extended.forms import counts_allowed
-from upsynth_vision.extended.noise import Evidence, shape_bits, unclaimed_bits
+from upsynth_vision.extended.noise import Evidence, shape_bits, unconstrained_bits
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Index, Layout
 from upsynth_vision.sampling import Bits, Plan
 from upsynth_vision.scene import Scene, Shape
 
 SLACK = 2.0
-"""A sample meets each claim to within this many bits of how well an example does."""
+"""A sample meets each constraint to within this many bits of how well an example does."""
 
 
 def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | None = None) -> tuple[Scene, list[Plan]]:
     """With `vary`, a sample has one example's shapes, each varied by it, in place of random outlines."""
     observation, casting = rng.choice(list(zip(model.observations, model.inputs, strict=True)))
     example: Scene = observation.value
-    claims = output_of(model).alternatives[casting.alternative]
-    *named, others = roles(claims)
-    allowed = counts_allowed(claims[0].rule, claims[0].options)
+    constraints = output_of(model).alternatives[casting.alternative]
+    *named, others = roles(constraints)
+    allowed = counts_allowed(constraints[0].rule, constraints[0].options)
     counts = Survey.of(model.context).counts
-    count = rng.choice([each for each in allowed if min(counts) <= each <= max(counts)] or [allowed[0]])
+    count = rng.choice([number for number in allowed if min(counts) <= number <= max(counts)] or [allowed[0]])
     count = len(example.shapes) if vary or not example.shapes else count
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
     likes = [example.shapes[i] for i in casting.shapes] + (list(spare) if vary else rng.choices(spare, k=count))
     likes = [vary(like, rng) for like in likes] if vary else likes
     evidence = Evidence(example)
 
-    def asked(claim: Claim) -> Bits:
-        most = unclaimed_bits(claim) + 0.1
-        if not claim.mutual and (subjects := evidence.subjects(claim.roles[-1], casting.shapes)):
-            most = min(most, evidence.bits(claim, casting.shapes) / subjects + SLACK)
-        return partial(_bits, claim, most, count)
+    def asked(constraint: Constraint) -> Bits:
+        most = unconstrained_bits(constraint) + 0.1
+        if not constraint.mutual and (subjects := evidence.subjects(constraint.roles[-1], casting.shapes)):
+            most = min(most, evidence.bits(constraint, casting.shapes) / subjects + SLACK)
+        return partial(_bits, constraint, most, count)
 
     wanted = [*named, *[others] * count][:count]
     return example, [
@@ -49,10 +49,10 @@ def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | No
     ]
 
 
-def _bits(claim: Claim, most: float, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:
-    if claim.mutual:  # Every second shape is the partner of the one before it, and so is an odd one at the end.
+def _bits(constraint: Constraint, most: float, count: int, layout: Layout, shapes: tuple[Index, ...]) -> Any:
+    if constraint.mutual:  # Every second shape is the partner of the one before it, and so is an odd one at the end.
         if len(shapes) == 1 or (len(shapes) % 2 and len(shapes) < count):
             return 0.0
         shapes = shapes[-2:]
-    bits = shape_bits(layout, claim, *(shapes[role] for role in claim.roles[:-1]), shapes[-1])
+    bits = shape_bits(layout, constraint, *(shapes[role] for role in constraint.roles[:-1]), shapes[-1])
     return np.where(bits <= most, bits, np.inf)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from upsynth_vision.extended.facts import prices
-from upsynth_vision.extended.facts.sorts import Aspect
-from upsynth_vision.extended.facts.statements import Statement
 from upsynth_vision.extended.forms import STYLES
+from upsynth_vision.extended.statements import prices
+from upsynth_vision.extended.statements.properties import Aspect
+from upsynth_vision.extended.statements.templates import Statement
 from upsynth_vision.scene import Scene
 
 Offer = tuple[str | None, tuple[Statement, ...]]
@@ -61,8 +61,8 @@ def survey(scenes: Sequence[Scene]) -> Survey:
     style = max(STYLES, key=lambda name: sum(all(map(STYLES[name], scene.shapes)) for scene in scenes))
     # A scene that was not parsed from a picture may lack traits, and would then meet every denial.
     measured = all(shape.traits.kinds for scene in scenes for shape in scene.shapes)
-    for statements in prices.worth_saying(scenes) if measured else ():
+    for statements in prices.best_statements(scenes) if measured else ():
         offers.append((None, statements))
-        if not any(prices.aspects(each) & Aspect.FILL for each in statements):
+        if not any(prices.aspects(statement) & Aspect.FILL for statement in statements):
             offers.append((style, statements))
     return Survey(tuple(len(scene.shapes) for scene in scenes), tuple(offers))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from upsynth import Model
-from upsynth_vision.extended.denotation import Casting, Claim, output_of, roles, stated
-from upsynth_vision.extended.facts.prices import facts_of
-from upsynth_vision.extended.facts.statements import words
+from upsynth_vision.extended.denotation import Casting, Constraint, output_of, roles, stated
 from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.extended.places import PLACES
+from upsynth_vision.extended.statements.prices import truth_table_of
+from upsynth_vision.extended.statements.templates import words
 from upsynth_vision.phrases import listed, shapes
 from upsynth_vision.scene import Scene
 
@@ -36,10 +36,10 @@ def show(model: Model) -> str:
 
 
 def reading(model: Model) -> str:
-    claims = output_of(model).alternatives[0]
-    if not (said := [words(each) for each in stated(claims)[1]]):
+    constraints = output_of(model).alternatives[0]
+    if not (said := [words(statement) for statement in stated(constraints)[1]]):
         return f"A picture has {arrangement(model)}."
-    whole = f"{arrangement(model)}; also," if has_pattern(model) else f"{_whole(claims)}, and"
+    whole = f"{arrangement(model)}; also," if has_pattern(model) else f"{_whole(constraints)}, and"
     return f"A picture has {whole} {listed(said)}."
 
 
@@ -74,39 +74,39 @@ def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
 def remark(model: Model, scene: Scene, casting: Casting) -> str:
     """Which alternative holds, and which statements fail."""
     alternatives, evidence = output_of(model).alternatives, Evidence(scene)
-    claims = alternatives[casting.alternative]
-    style, statements = stated(claims)
-    off_style = bool(style) and evidence.fails(Claim("style", (style,)), ())
-    failed = [_whole(claims)] * (evidence.fails(claims[0], ()) or off_style)
-    failed += [words(each) for each in statements if facts_of(scene).truth(each) < 0.5]
-    for name, *role in _described(claims):
+    constraints = alternatives[casting.alternative]
+    style, statements = stated(constraints)
+    off_style = bool(style) and evidence.fails(Constraint("style", (style,)), ())
+    failed = [_whole(constraints)] * (evidence.fails(constraints[0], ()) or off_style)
+    failed += [words(statement) for statement in statements if truth_table_of(scene).truth(statement) < 0.5]
+    for name, *role in _described(constraints):
         failed += [
             f"{name}: {say(c)}"
             for say, c in zip((_form, _place), role, strict=True)
             if evidence.fails(c, casting.shapes)
         ]
     which = [("first alternative", "second alternative")[casting.alternative]] * (len(alternatives) > 1)
-    return "; ".join(which + [f"fails '{each}'" for each in failed])
+    return "; ".join(which + [f"fails '{failure}'" for failure in failed])
 
 
-def _described(claims: Sequence[Claim]) -> list[tuple[str, Claim, Claim]]:
+def _described(constraints: Sequence[Constraint]) -> list[tuple[str, Constraint, Constraint]]:
     """The roles and their names, less the other shapes if there are none. If there is just one, it has a name too."""
-    *named, others = roles(claims)
+    *named, others = roles(constraints)
     found = [(ascii_lowercase[i], *role) for i, role in enumerate(named)]
-    if claims[0].options and claims[0].options[-1] <= len(named):
+    if constraints[0].options and constraints[0].options[-1] <= len(named):
         return found
-    if claims[0].options == (len(named) + 1,):
+    if constraints[0].options == (len(named) + 1,):
         return [*found, (ascii_lowercase[len(named)], *others)]
     return [*found, (OTHERS if named else "each shape", *others)]
 
 
-def _lines(claims: Sequence[Claim]) -> list[str]:
-    return [f"{name}: {_form(form)}, {_place(place)}" for name, form, place in _described(claims)]
+def _lines(constraints: Sequence[Constraint]) -> list[str]:
+    return [f"{name}: {_form(form)}, {_place(place)}" for name, form, place in _described(constraints)]
 
 
-def _clause(claims: Sequence[Claim]) -> str:
+def _clause(constraints: Sequence[Constraint]) -> str:
     facts = []
-    for name, form, place in _described(claims):
+    for name, form, place in _described(constraints):
         looks = f"is {'a ' * (form.rule == 'copy')}{_form(form).removeprefix('new, ')}"
         said = [looks] * (form.rule != "new") + [f"lies {_place(place)}"] * (place.rule != "anywhere")
         if said:
@@ -114,30 +114,30 @@ def _clause(claims: Sequence[Claim]) -> str:
     return listed(facts, "," if len(facts) == 2 else ";") if facts else ""
 
 
-def _whole(claims: Sequence[Claim]) -> str:
-    count, style = claims[0], stated(claims)[0]
+def _whole(constraints: Sequence[Constraint]) -> str:
+    count, style = constraints[0], stated(constraints)[0]
     kind = f"{STYLES[style]} " if style else ""
     if count.options:
         return shapes(count.options, kind)
     return f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"
 
 
-def _names(claim: Claim) -> list[str]:
-    if claim.mutual:
+def _names(constraint: Constraint) -> list[str]:
+    if constraint.mutual:
         return ["another"]
-    return [ascii_lowercase[role] for role in claim.roles[:-1]]
+    return [ascii_lowercase[role] for role in constraint.roles[:-1]]
 
 
-def _form(claim: Claim) -> str:
-    if claim.rule == "copy":
-        return f"{SIZES[claim.options[1]]}{POSES[claim.options[0]]}copy of {_names(claim)[0]}"
-    if claim.rule == "compared":
-        comparison = "about as large as" if claim.options[0] == "similar" else f"{claim.options[0]} than"
-        return f"new, {comparison} {_names(claim)[0]}"
+def _form(constraint: Constraint) -> str:
+    if constraint.rule == "copy":
+        return f"{SIZES[constraint.options[1]]}{POSES[constraint.options[0]]}copy of {_names(constraint)[0]}"
+    if constraint.rule == "compared":
+        comparison = "about as large as" if constraint.options[0] == "similar" else f"{constraint.options[0]} than"
+        return f"new, {comparison} {_names(constraint)[0]}"
     return "new"
 
 
-def _place(claim: Claim) -> str:
-    if claim.mutual and claim.rule == "inside":
+def _place(constraint: Constraint) -> str:
+    if constraint.mutual and constraint.rule == "inside":
         return "inside or round another"
-    return PLACES[claim.rule].words.format(*_names(claim)) if claim.rule in PLACES else "anywhere"
+    return PLACES[constraint.rule].words.format(*_names(constraint)) if constraint.rule in PLACES else "anywhere"

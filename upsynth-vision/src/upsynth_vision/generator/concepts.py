@@ -181,7 +181,7 @@ def _symmetric(page: Page, positive: bool) -> None:
 def _odd_one(page: Page, positive: bool) -> None:
     makers = page.rng.sample((f.circle, f.triangle, f.rectangle, f.star, f.arc), 3)
     odd, *kinds = (page.make(maker, (8, 10)) for maker in makers)
-    copies = [each for each in kinds[: page.rng.randint(1, 2)] for _ in range(page.rng.randint(2, 3))]
+    copies = [kind for kind in kinds[: page.rng.randint(1, 2)] for _ in range(page.rng.randint(2, 3))]
     page.scatter(*copies, *[odd] * positive)
 
 

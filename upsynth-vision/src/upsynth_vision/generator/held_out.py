@@ -38,7 +38,7 @@ def _more_triangles(page: Page, positive: bool) -> None:
 @concept(52, "the filled shape is left of the outlined ones", "it is right of them")
 def _filled_left(page: Page, positive: bool) -> None:
     first, *others = page.scatter(page.make(f.CLOSED, SMALL, True), *several(page, f.CONVEX, 1, 3, filled=False))
-    require(all((each - first).real * (1 if positive else -1) > 8 for each in others))
+    require(all((other - first).real * (1 if positive else -1) > 8 for other in others))
 
 
 @concept(53, "two long shapes at a right angle", "two long shapes at a slighter angle")

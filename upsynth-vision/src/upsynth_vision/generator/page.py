@@ -43,12 +43,12 @@ class Page:
 
     def put(self, *group: Drawn, inside: Drawn | None = None) -> Drawn:
         """Moves figures as one to a free place, and returns the first."""
-        points = np.concatenate([each.line for each in group])
+        points = np.concatenate([member.line for member in group])
         spans = [(MARGIN - along.min(), SIDE - MARGIN - along.max()) for along in (points.real, points.imag)]
         require(all(low <= high for low, high in spans))
         for _ in range(3 * TRIES):
             shift = complex(*(self.rng.uniform(*span) for span in spans))
-            moved = [each.posed(1, shift) for each in group]
+            moved = [member.posed(1, shift) for member in group]
             if all(_fits(new, old, old is inside) for new in moved for old in self.figures):
                 self.figures += moved
                 return moved[0]
@@ -56,7 +56,7 @@ class Page:
 
     def scatter(self, *figures: Drawn, inside: Drawn | None = None) -> list[complex]:
         """Puts each figure in a free place of its own, and returns the places."""
-        return [complex(self.put(each, inside=inside).line.mean()) for each in figures]
+        return [complex(self.put(figure, inside=inside).line.mean()) for figure in figures]
 
     def arrange(self, figures: Sequence[Drawn], places: Sequence[complex], inside: Drawn | None = None) -> None:
         group = [figure.posed(1, place) for figure, place in zip(figures, places, strict=True)]

@@ -25,41 +25,43 @@ Order = tuple[Index, ...]
 def noise(scene: Scene, output: Output) -> Any:
     if len(scene.shapes) != len(output.draws):
         return OUTLIER_BITS
-    v = layout_of(scene)
-    return total(_bits(v, each, output.order) for each in (*output.draws, *output.assertions, *output.locates))
+    layout = layout_of(scene)
+    return total(
+        _bits(layout, command, output.order) for command in (*output.draws, *output.assertions, *output.locates)
+    )
 
 
-def step_bits(v: Layout, said: Draw | Assertion | Locate, order: Order) -> Any:
+def step_bits(layout: Layout, said: Draw | Assertion | Locate, order: Order) -> Any:
     if isinstance(said, Assertion):
         if said.rule == "option":
             return 1.0
-        there = (v.holds if said.relation == "contains" else v.touches)[order[said.a], order[said.b]]
+        there = (layout.holds if said.relation == "contains" else layout.touches)[order[said.a], order[said.b]]
         holds = there == (said.rule == "assert")
     else:
-        holds = _draws(v, said, order) if isinstance(said, Draw) else _locates(v, said, order)
+        holds = _draws(layout, said, order) if isinstance(said, Draw) else _locates(layout, said, order)
     return np.where(holds, 0.0, np.inf)
 
 
 _bits = vectorized(step_bits)
 
 
-def _draws(v: Layout, draw: Draw, order: Order) -> Any:
+def _draws(layout: Layout, draw: Draw, order: Order) -> Any:
     """Eq. 33 and 34. A turned or mirrored copy is another shape."""
     if draw.like is None:
         return True
     a, b = order[draw.like], order[draw.step]
-    mirrored, degrees = v.turn(a, b)
-    same = (v.kind[a] == v.kind[b]) & ~mirrored & (degrees < TURN_TOLERANCE)
-    growth = np.log(v.radius[b] / v.radius[a])
+    mirrored, degrees = layout.turn(a, b)
+    same = (layout.kind[a] == layout.kind[b]) & ~mirrored & (degrees < TURN_TOLERANCE)
+    growth = np.log(layout.radius[b] / layout.radius[a])
     if draw.power and not draw.fixed:
         return same & (growth * draw.power <= 0)
-    z = np.log(v.radius[order[draw.fixed[0]]] / v.radius[order[draw.fixed[1]]]) if draw.fixed else 0
+    z = np.log(layout.radius[order[draw.fixed[0]]] / layout.radius[order[draw.fixed[1]]]) if draw.fixed else 0
     return same & (np.abs(growth - draw.power * z) < SCALE_TOLERANCE)
 
 
-def _locates(v: Layout, locate: Locate, order: Order) -> Any:
+def _locates(layout: Layout, locate: Locate, order: Order) -> Any:
     def stride(step: int) -> Any:
-        return v.place[order[step]] - v.place[order[step - 1]]
+        return layout.place[order[step]] - layout.place[order[step - 1]]
 
     def heading(step: int) -> Any:
         return np.exp(1j * np.angle(stride(step)))
@@ -69,10 +71,10 @@ def _locates(v: Layout, locate: Locate, order: Order) -> Any:
         angle = heading(bearing.to) / first / 1j**bearing.to_quarters if bearing.times else 1
         return first * 1j**bearing.quarters * angle**bearing.times
 
-    here, before, like = v.place[order[locate.step]], v.place[order[locate.step - 1]], locate.like
+    here, before, like = layout.place[order[locate.step]], layout.place[order[locate.step - 1]], locate.like
     match locate.rule:
         case "teleport":
-            return like is None or _within(here - v.place[order[like]], DELTA)
+            return like is None or _within(here - layout.place[order[like]], DELTA)
         case "flip-X":
             return _within(here + before.conj(), DELTA)
         case "flip-Y":

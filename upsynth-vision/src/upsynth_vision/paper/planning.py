@@ -25,7 +25,7 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
     found = []
     for step, draw in enumerate(output.draws):
         places: list[Locate | Assertion] = [
-            *(each for each in output.locates if each.step == step),
+            *(locate for locate in output.locates if locate.step == step),
             *(a for a in settled if max(a.a, a.b) == step),
         ]
         found.append(Plan(observation.value.shapes[order[step]], partial(_bits, [draw]), partial(_bits, places)))
@@ -33,4 +33,4 @@ def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
 
 
 def _bits(said: Sequence[Draw | Assertion | Locate], layout: Layout, shapes: tuple[Index, ...]) -> Any:
-    return sum(step_bits(layout, each, shapes) for each in said)
+    return sum(step_bits(layout, command, shapes) for command in said)

@@ -35,8 +35,14 @@ class _Growth:
         self._latents = POSITION_BITS + sum(map(draw_bits, output.draws)) + sum(map(locate_bits, output.locates))
         self._repairs: list[tuple[Draw | Locate | Assertion, float]] = [
             *((draw, pictures * SHAPE_BITS) for draw in output.draws),
-            *((each, pictures * (POSITION_BITS - locate_bits(each)) + math.log2(count)) for each in output.locates),
-            *((each, pictures + assertion_bits(count) * (each.rule == "silent")) for each in output.assertions),
+            *(
+                (locate, pictures * (POSITION_BITS - locate_bits(locate)) + math.log2(count))
+                for locate in output.locates
+            ),
+            *(
+                (assertion, pictures + assertion_bits(count) * (assertion.rule == "silent"))
+                for assertion in output.assertions
+            ),
         ]
 
     def __call__(self, scene: Scene) -> float:

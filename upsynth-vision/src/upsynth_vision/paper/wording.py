@@ -26,9 +26,11 @@ def show(model: Model) -> str:
     draws, _, locates = model.program.args
     steps = zip((Node("teleport", 0), *locates), draws, strict=True)
     lines = [f"({_command(node)})" for step in steps for node in step]
-    for each in output_of(model).assertions:
-        if each.rule != "silent":
-            lines.append(f"(assert ({each.relation}{'-option' * (each.rule == 'option')} {each.a} {each.b}))")
+    for assertion in output_of(model).assertions:
+        if assertion.rule != "silent":
+            lines.append(
+                f"(assert ({assertion.relation}{'-option' * (assertion.rule == 'option')} {assertion.a} {assertion.b}))"
+            )
     return "\n".join(lines)
 
 
@@ -78,7 +80,7 @@ def _locate(locate: Locate) -> str:
     return f"shape {step} is at the {axis} mirror place of shape {step - 1}"
 
 
-def _assertion(each: Assertion) -> str:
-    verb = "contain" if each.relation == "contains" else "border"
-    said = f"may {verb}" if each.rule == "option" else f"{verb}s"
-    return "" if each.rule == "silent" else f"shape {each.a} {said} shape {each.b}"
+def _assertion(assertion: Assertion) -> str:
+    verb = "contain" if assertion.relation == "contains" else "border"
+    said = f"may {verb}" if assertion.rule == "option" else f"{verb}s"
+    return "" if assertion.rule == "silent" else f"shape {assertion.a} {said} shape {assertion.b}"

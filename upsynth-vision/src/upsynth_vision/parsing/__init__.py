@@ -1,4 +1,4 @@
-"""From pixels to a scene: find the ink, split it into figures, match the copies, and relate them."""
+"""From pixels to a scene: find the ink, split it into contours, match the copies, and relate them."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from upsynth_vision import curves
-from upsynth_vision.parsing.figures import Figure, find_figures
-from upsynth_vision.parsing.hiding import uncover
+from upsynth_vision.parsing.contours import Contour, find_contours
 from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
 from upsynth_vision.parsing.measuring import measure
+from upsynth_vision.parsing.occlusion import complete_occluded
 from upsynth_vision.scene import Scene, Shape
 
 UNIT_SIDE = 128
@@ -32,37 +32,37 @@ def parse_image(image: Image.Image) -> Scene:
     """The shapes in a picture, if any. One that is overcrowded raises `InputError`."""
     small, zoom = shrink(image)
     unit = max(1, max(small.size) / UNIT_SIDE)
-    found, covers = uncover(find_figures(np.asarray(small), unit))
+    found, covers = complete_occluded(find_contours(np.asarray(small), unit))
     order = sorted(range(len(found)), key=lambda i: -round(found[i].radius, 6))
-    figures = [found[i] for i in order]
-    gaps = _gaps(figures)
-    positions = range(len(figures))
+    contours = [found[i] for i in order]
+    gaps = _gaps(contours)
+    positions = range(len(contours))
     return Scene(
         *image.size,
-        shapes=_shapes(figures, unit, zoom),
-        contains=tuple((a, b) for a, b in permutations(positions, 2) if _contains(figures[a], figures[b])),
-        borders=tuple((a, b) for a, b in combinations(positions, 2) if _borders(figures[a], figures[b], gaps[a, b])),
+        shapes=_shapes(contours, unit, zoom),
+        contains=tuple((a, b) for a, b in permutations(positions, 2) if _contains(contours[a], contours[b])),
+        borders=tuple((a, b) for a, b in combinations(positions, 2) if _borders(contours[a], contours[b], gaps[a, b])),
         gaps=tuple(map(tuple, (gaps * zoom).round(2).tolist())),
         thumbnail=_thumbnail(small),
         covers=tuple(sorted((order.index(upper), order.index(lower)) for upper, lower in covers)),
     )
 
 
-def _shapes(figures: list[Figure], unit: float, zoom: int) -> tuple[Shape, ...]:
-    originals: list[Figure] = []
+def _shapes(contours: list[Contour], unit: float, zoom: int) -> tuple[Shape, ...]:
+    originals: list[Contour] = []
     shapes = []
-    for figure in figures:
-        tried = (match(original.curve, figure.curve, figure.grain) for original in originals)
+    for contour in contours:
+        tried = (match(original.curve, contour.curve, contour.grain) for original in originals)
         fits = {kind: fit for kind, fit in enumerate(tried) if fit}
         kind = min(fits, key=lambda i: fits[i].error, default=len(originals))
         if not fits:
-            originals.append(figure)
+            originals.append(contour)
         fit = fits.get(kind, Fit())
-        traits = measure(figure, unit, zoom)
+        traits = measure(contour, unit, zoom)
         if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < ROUND):
             fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
-        points = int(np.clip(curves.length(figure.curve) / unit / 2, *OUTLINE_POINTS))
-        centre = figure.centre + fit.shift
+        points = int(np.clip(curves.length(contour.curve) / unit / 2, *OUTLINE_POINTS))
+        centre = contour.centre + fit.shift
         radius = originals[kind].radius * abs(fit.factor)
         shapes.append(
             Shape(
@@ -73,28 +73,28 @@ def _shapes(figures: list[Figure], unit: float, zoom: int) -> tuple[Shape, ...]:
                 scale=round(float(abs(fit.factor)), 3),
                 rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
                 mirrored=fit.mirrored,
-                open=figure.body.open,
-                filled=not (figure.body.stroke or figure.body.hole),
-                outline=curves.to_outline(curves.resample(figure.curve - fit.shift, points) / radius),
+                open=contour.body.open,
+                filled=not (contour.body.stroke or contour.body.hole),
+                outline=curves.to_outline(curves.resample(contour.curve - fit.shift, points) / radius),
                 traits=traits,
             )
         )
     return tuple(shapes)
 
 
-def _gaps(figures: list[Figure]) -> NDArray[np.float64]:
-    lines = [figure.curve + figure.centre for figure in figures]
-    gaps = np.zeros((len(figures), len(figures)))
-    for a, b in combinations(range(len(figures)), 2):
+def _gaps(contours: list[Contour]) -> NDArray[np.float64]:
+    lines = [contour.curve + contour.centre for contour in contours]
+    gaps = np.zeros((len(contours), len(contours)))
+    for a, b in combinations(range(len(contours)), 2):
         gaps[a, b] = gaps[b, a] = curves.gap(lines[a], lines[b])
     return gaps
 
 
-def _borders(a: Figure, b: Figure, gap: float) -> bool:
-    return a.blot == b.blot and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
+def _borders(a: Contour, b: Contour, gap: float) -> bool:
+    return a.component == b.component and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
 
 
-def _contains(outer: Figure, inner: Figure) -> bool:
+def _contains(outer: Contour, inner: Contour) -> bool:
     if outer.body.open or outer.radius <= inner.radius:
         return False
     points = inner.curve + inner.centre - outer.corner

@@ -22,7 +22,7 @@ BOW, SLACK = 0.04, 0.55
 def find_corners(line: Curve, *, closed: bool) -> list[int]:
     """A bend turns twice as far over twice the length, but a corner turns as far over any."""
     reach = min(max(REACH, len(line) // 36), max(2, len(line) // 10))
-    near, far = (_turns(line, each, closed=closed) for each in (reach, 2 * reach))
+    near, far = (_turns(line, span, closed=closed) for span in (reach, 2 * reach))
     size = np.abs(near)
     sharp = size - np.maximum(0, far * np.sign(near) - size)
     steps = np.arange(len(line))
@@ -35,7 +35,7 @@ def find_corners(line: Curve, *, closed: bool) -> list[int]:
 
 def _turns(line: Curve, reach: int, *, closed: bool) -> Array:
     steps = np.arange(len(line))
-    before, after = (line.take(steps + each, mode="wrap" if closed else "clip") for each in (-reach, reach))
+    before, after = (line.take(steps + shift, mode="wrap" if closed else "clip") for shift in (-reach, reach))
     return np.angle((after - line) * (line - before).conj())
 
 

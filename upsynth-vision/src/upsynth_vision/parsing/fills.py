@@ -1,4 +1,4 @@
-"""The filled areas within a blot."""
+"""The filled areas within a component."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ NECK = 0.5
 """Two shapes meet where a fill narrows to this share of the thinner one's width."""
 
 
-def find_fills(blot: Mask, colours: NDArray[np.uint8], unit: float) -> Labels:
+def find_fills(component: Mask, colours: NDArray[np.uint8], unit: float) -> Labels:
     """A label, counting from 1, on the core of each area of one colour."""
     reach = max(1, round(unit / 2))
     steps = ndimage.morphological_gradient(colours, (2 * reach + 1, 2 * reach + 1, 1)).max(axis=2)
-    depths = masks.depths(blot & (steps < COLOUR_STEP))
+    depths = masks.depths(component & (steps < COLOUR_STEP))
     least = max(2, 1.5 * unit)
     pieces = _deep_pieces(depths, 0, least)
     parts = np.zeros_like(pieces)

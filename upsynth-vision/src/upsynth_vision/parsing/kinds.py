@@ -35,8 +35,8 @@ def fit_kinds(curve: Curve, roughness: float) -> tuple[dict[int, float], dict[in
     }
     scores |= {0: np.hypot(_ellipse_error(points), floor) * 1.05, -1: LOOSEST * floor}
     odds = {sides: float((floor / score) ** CERTAINTY) for sides, score in scores.items()}
-    places = {sides: sorted(i * len(curve) // POINTS for i in each) for sides, each in corners.items()}
-    return {sides: each / sum(odds.values()) for sides, each in odds.items()}, places
+    places = {sides: sorted(i * len(curve) // POINTS for i in indices) for sides, indices in corners.items()}
+    return {sides: weight / sum(odds.values()) for sides, weight in odds.items()}, places
 
 
 def _oddness(corners: Curve) -> float:

@@ -1,4 +1,4 @@
-"""Reads a blot as the lines that a pen drew, where that is clearer than the regions between them."""
+"""Reads a component as the lines that a pen drew, where that is clearer than the regions between them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from upsynth_vision.curves import Curve
 from upsynth_vision.parsing import masks
 from upsynth_vision.parsing.crowding import refuse_crowd
 from upsynth_vision.parsing.masks import Body, Mask
-from upsynth_vision.parsing.strokes import Stroke, trace
+from upsynth_vision.parsing.skeleton import Stroke, trace
 
 TAIL = 0.2
 """An open line shorter than this share of the outline that it touches is a tip of that outline."""
@@ -25,18 +25,18 @@ SPIKE, JAGGED_SPIKE = 7, 40
 
 
 def read_lines(ink: Mask, width: float, unit: float, *, hollow: bool) -> list[Body]:
-    """The bodies that the lines draw. There are none if a `hollow` blot is better read by its regions."""
+    """The bodies that the lines draw. There are none if a `hollow` component is better read by its regions."""
     strokes = trace(ink, width)
-    rings = [each for each in strokes if each.closed]
-    least = TAIL * max((each.length for each in rings), default=0)
-    loose = [each for each in strokes if not each.closed and (each.length > least or not each.loose)]
+    rings = [stroke for stroke in strokes if stroke.closed]
+    least = TAIL * max((ring.length for ring in rings), default=0)
+    loose = [stroke for stroke in strokes if not stroke.closed and (stroke.length > least or not stroke.loose)]
     if hollow and strokes:
-        lines = [each.line if each.closed else np.append(each.line, each.line[::-1]) for each in strokes]
-        jagged, longest = is_jagged(lines, width), max((each.loose for each in loose), default=0)
+        lines = [stroke.line if stroke.closed else np.append(stroke.line, stroke.line[::-1]) for stroke in strokes]
+        jagged, longest = is_jagged(lines, width), max((stroke.loose for stroke in loose), default=0)
         if loose and longest < (JAGGED_SPIKE if jagged else SPIKE) * unit:
             return []
         jagged = jagged and not any(map(_is_round, rings))
-        if not loose and (jagged or sum(1 + each.crossings for each in rings) == 1):
+        if not loose and (jagged or sum(1 + ring.crossings for ring in rings) == 1):
             return []
     groups = [[ring] for ring in rings] + ([loose] if loose and max(ink.shape) < MARK * unit else _joined(loose))
     refuse_crowd(len(groups))
@@ -58,7 +58,9 @@ def _joined(strokes: list[Stroke]) -> list[list[Stroke]]:
     """A line that ends on another is a branch of it. Lines that only cross stay apart."""
     groups: list[list[Stroke]] = []
     for stroke in strokes:
-        near = [group for group in groups if any(_branches(stroke, each) or _branches(each, stroke) for each in group)]
+        near = [
+            group for group in groups if any(_branches(stroke, other) or _branches(other, stroke) for other in group)
+        ]
         groups = [group for group in groups if group not in near] + [[stroke, *(s for group in near for s in group)]]
     return groups
 
@@ -70,16 +72,16 @@ def _branches(branch: Stroke, trunk: Stroke) -> bool:
 def _body(group: list[Stroke], ink: Mask, width: float, *, alone: bool) -> Body:
     mask = ink
     if not alone:
-        points = np.concatenate([each.line for each in group])
+        points = np.concatenate([stroke.line for stroke in group])
         away = np.ones_like(ink)
         away[points.imag.astype(int), points.real.astype(int)] = False
         mask = ink & (masks.depths(away) <= width / 2 + 0.6)
-    meets = [node for each in group for node in each.meets]
+    meets = [node for stroke in group for node in stroke.meets]
     closed = group[0].closed
     return Body(
         ndimage.binary_fill_holes(mask) if closed else mask,
         width,
         open=not closed,
-        lines=tuple(each.line for each in sorted(group, key=lambda each: -each.length)),
+        lines=tuple(stroke.line for stroke in sorted(group, key=lambda stroke: -stroke.length)),
         crossings=len(meets) - len(set(meets)),
     )

@@ -62,5 +62,7 @@ def walls(labels: Labels) -> NDArray[np.float64]:
 def edge(mask: Mask) -> Curve:
     """The outer boundary, clockwise, with two points to a pixel. The mask must keep clear of its array's border."""
     contours = find_contours(mask, 0.5, fully_connected="high")  # type: ignore[no-untyped-call]
-    curve = max((each[:-1, 1] + 1j * each[:-1, 0] for each in contours), key=lambda each: abs(curves.area(each)))
+    curve = max(
+        (contour[:-1, 1] + 1j * contour[:-1, 0] for contour in contours), key=lambda contour: abs(curves.area(contour))
+    )
     return curves.resample(curve if curves.area(curve) > 0 else curve[::-1], max(16, round(2 * curves.length(curve))))

@@ -1,4 +1,4 @@
-"""A figure's traits: what it is, and what it is like."""
+"""A contour's traits: what it is, and what it is like."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
 from upsynth_vision.parsing import corners
-from upsynth_vision.parsing.figures import Figure
+from upsynth_vision.parsing.contours import Contour
 from upsynth_vision.parsing.kinds import fit_kinds
 from upsynth_vision.scene import Traits
 
@@ -24,12 +24,12 @@ WIGGLY = 13
 NAMES = {3: "triangle", 4: "quadrangle"}
 
 
-def measure(figure: Figure, unit: float, zoom: int) -> Traits:
+def measure(contour: Contour, unit: float, zoom: int) -> Traits:
     """`unit` is the finest detail that the picture may have, and `zoom` gives the pixels of the original."""
-    body, closed = figure.body, not figure.body.open
-    grain = min(unit, max(1, figure.radius / 14, body.stroke / 1.5))
-    outline = curves.resample(figure.curve, max(16, round(curves.length(figure.curve) / grain))) / grain
-    lines = [outline] if closed else [_evened(line / grain) for line in body.lines] or [outline[: len(outline) // 2]]
+    body, closed = contour.body, not contour.body.open
+    grain = min(unit, max(1, contour.radius / 14, body.stroke / 1.5))
+    outline = curves.resample(contour.curve, max(16, round(curves.length(contour.curve) / grain))) / grain
+    lines = [outline] if closed else [_smoothed(line / grain) for line in body.lines] or [outline[: len(outline) // 2]]
     course = curves.smooth(outline, min(COURSE, len(outline) / 30))
     wiggle = math.degrees(np.quantile(curves.strays(outline, DETAIL, min(COURSE, len(outline) / 30)), 0.55))
     hull = curves.hull(outline)
@@ -43,17 +43,17 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
         if best >= 0 and not is_wiggly and (best < 5 or len(cuts[0]) >= best - 2):
             cuts = [places.get(best, [])]
     pieces = [corners.sides_of(line, cut, closed=closed) for line, cut in zip(lines, cuts, strict=True)]
-    sides = [side for each in pieces for side in each]
+    sides = [side for piece in pieces for side in piece]
     straight = sum(corners.straightness(side) * len(side) for side in sides) / sum(map(len, sides))
     angles = [
-        angle for each, cut in zip(pieces, cuts, strict=True) if cut for angle in corners.angles(each, closed=closed)
+        angle for piece, cut in zip(pieces, cuts, strict=True) if cut for angle in corners.angles(piece, closed=closed)
     ]
     length = (curves.length(outline) if closed else sum(map(curves.open_length, lines))) * grain
     dent = _dent(outline, hull)
     neck, neck_direction = _neck(outline) if closed and dent > 0.1 and not body.crossings else (1.0, 0.0)
-    kinds = _closed_kinds(fits, straight, elongation) if closed else _open_kinds(len(sides), straight, figure)
-    dot = _below(figure.radius + body.stroke / 2, DOT * unit, 12) * (not closed or not body.stroke)
-    dot *= 1 if figure.radius < 2 * DOT else kinds.get("circle", 0)
+    kinds = _closed_kinds(fits, straight, elongation) if closed else _open_kinds(len(sides), straight, contour)
+    dot = _below(contour.radius + body.stroke / 2, DOT * unit, 12) * (not closed or not body.stroke)
+    dot *= 1 if contour.radius < 2 * DOT else kinds.get("circle", 0)
     kinds = {kind: chance * (1 - dot) for kind, chance in kinds.items()} | {"dot": dot}
     return Traits(
         kinds=tuple(
@@ -69,7 +69,7 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
         elongation=round(elongation, 2),
         direction=round(direction, 1),
         asymmetry=round(_asymmetry(course if wiggle > WIGGLY else outline), 3),
-        area=round(float(body.mask.sum()) * zoom**2 if body.crossings else abs(curves.area(figure.curve)) * zoom**2, 1)
+        area=round(float(body.mask.sum()) * zoom**2 if body.crossings else abs(curves.area(contour.curve)) * zoom**2, 1)
         * closed,
         length=round(length * zoom, 1),
         line_width=round(body.stroke * zoom, 1),
@@ -80,7 +80,7 @@ def measure(figure: Figure, unit: float, zoom: int) -> Traits:
     )
 
 
-def _evened(line: Curve) -> Curve:
+def _smoothed(line: Curve) -> Curve:
     """An open line without the pixels' steps, and with a point to each grain."""
     points = curves.resample_open(line, max(4, round(curves.open_length(line))))
     padded = np.pad(points, 2, "reflect", reflect_type="odd")
@@ -104,8 +104,8 @@ def _closed_kinds(fits: dict[int, float], straight: float, elongation: float) ->
     }
 
 
-def _open_kinds(sides: int, straight: float, figure: Figure) -> dict[str, float]:
-    if figure.body.crossings and len(figure.body.lines) == 2 == sides:
+def _open_kinds(sides: int, straight: float, contour: Contour) -> dict[str, float]:
+    if contour.body.crossings and len(contour.body.lines) == 2 == sides:
         return {"cross": 1}
     return {"segment": straight * (sides == 1), "curve": 1 - straight * (sides == 1)}
 

@@ -27,9 +27,9 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
         for name, (inputs, solve) in few_shot.items():
             runs = (partial(_few_shot, problem, i, count, solve) for i in range(count))
             trials += [Trial(problem.name, name, (data, inputs, i), run) for i, run in enumerate(runs)]
-        for each in (each for each in rivals if each.rival.task is ManyShot):
-            run = partial(_many_shot, problem, options.protocol, each.rival.solve)
-            trials.append(Trial(problem.name, each.name, (data, each.version, options.protocol), run))
+        for installed in (installed for installed in rivals if installed.rival.task is ManyShot):
+            run = partial(_many_shot, problem, options.protocol, installed.rival.solve)
+            trials.append(Trial(problem.name, installed.name, (data, installed.version, options.protocol), run))
     names = [problem.name for problem in problems]
     return Plan(trials, partial(findings, names, read_published(options.data_under("svrt")), options.protocol))
 
@@ -39,7 +39,14 @@ def few_shot_systems(
 ) -> dict[str, tuple[Any, Callable[[Any], Any]]]:
     """By name, what a system's results depend on, and the system."""
     ours = {name: (options.timeout, partial(_synthesise, options, grammar)) for name, grammar in grammars.items()}
-    return {**ours, **{each.name: (each.version, each.rival.solve) for each in rivals if each.rival.task is FewShot}}
+    return {
+        **ours,
+        **{
+            installed.name: (installed.version, installed.rival.solve)
+            for installed in rivals
+            if installed.rival.task is FewShot
+        },
+    }
 
 
 def _synthesise(options: Options, grammar: str, task: FewShot) -> list[str | None]:

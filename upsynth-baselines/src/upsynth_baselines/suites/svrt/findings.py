@@ -42,8 +42,8 @@ def findings(problems: Sequence[str], published: Published, protocol: str, finis
     systems = list(dict.fromkeys(system for _, system in found))
     rows = [
         Row(*key, metric, value)
-        for key, each in found.items()
-        for metric, value in zip(("accuracy", "accuracy_low", "accuracy_high"), each, strict=True)
+        for key, interval in found.items()
+        for metric, value in zip(("accuracy", "accuracy_low", "accuracy_high"), interval, strict=True)
     ]
     accuracies = {
         system: {p: found[p, system].accuracy for p in problems if (p, system) in found} for system in systems
@@ -54,14 +54,23 @@ def findings(problems: Sequence[str], published: Published, protocol: str, finis
     }
     people = quoted.pop(PEOPLE, {})
     accuracies |= {f"published {name.replace('_', '-')}": column for name, column in quoted.items()}
-    summaries = {name: _summary(each, people) for name, each in accuracies.items() if len(each) == len(problems)}
+    summaries = {
+        name: _summary(by_problem, people)
+        for name, by_problem in accuracies.items()
+        if len(by_problem) == len(problems)
+    }
     rows += [Row("all", name, *item) for name in systems if name in summaries for item in summaries[name].items()]
     overall = Table(
         "All problems",
         ["System", "Mean accuracy, %", f"Solved, of {len(problems)}", "r with people"],
         [
-            [name, percent(each["mean_accuracy"]), str(each["solved"]), f"{each['r']:.2f}" if "r" in each else ""]
-            for name, each in summaries.items()
+            [
+                name,
+                percent(summary["mean_accuracy"]),
+                str(summary["solved"]),
+                f"{summary['r']:.2f}" if "r" in summary else "",
+            ]
+            for name, summary in summaries.items()
         ],
         f"Few-shot systems see {EXAMPLES} pictures a class. Many-shot rivals see the training half and "
         f"{GENERATED[protocol]:,} generated pictures a class, under the protocol `{protocol}`. A problem is solved at "

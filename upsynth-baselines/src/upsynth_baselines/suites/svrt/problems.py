@@ -49,7 +49,7 @@ class Problem:
         fields, answers = self._task(train, range(self.count // 2))
         more = _generated(self, GENERATED[protocol])
         pictures, labels = (
-            [each for label in more for each in more[label]],
+            [picture for label in more for picture in more[label]],
             [label for label in more for _ in more[label]],
         )
         return ManyShot(**fields, generated=pictures, generated_labels=labels, protocol=protocol), answers

@@ -57,7 +57,10 @@ class Scatter:
 
 
 def alternatives_plot(model: Model) -> Scatter:
-    pairs = [(each.bits.program, each.bits.inputs + each.bits.noise) for each in model.alternatives]
+    pairs = [
+        (alternative.bits.program, alternative.bits.inputs + alternative.bits.noise)
+        for alternative in model.alternatives
+    ]
     (left, right), (low, high) = ((min(axis) - 1, max(axis) + 1) for axis in zip(*pairs, strict=True))
     points = [
         (round(WIDTH * (x - left) / (right - left), 1), round(HEIGHT * (high - y) / (high - low), 1)) for x, y in pairs

@@ -46,7 +46,7 @@ def _plain_table(model: Model) -> Section:
         value, output = observation.value, run(hidden)
         shown = readable(value), readable(output.value), shown_input(model, value, hidden)
         bits = objective.input_bits(value, hidden), objective.noise_bits(value, output)
-        return observation.name, *map(as_text, shown), *(f"{each:.2f}" for each in bits)
+        return observation.name, *map(as_text, shown), *(f"{part:.2f}" for part in bits)
 
     rows = map(row, model.observations, model.inputs)
     return Section("Observations", rows, ("Name", "Observed", "Reconstructed", "Input", "Input bits", "Noise bits"))
@@ -55,13 +55,17 @@ def _plain_table(model: Model) -> Section:
 def predictions_section(result: Classification) -> Section:
     domain = next(iter(result.models.values())).domain
     rows: list[tuple[Cell, ...]] = []
-    for i, (query, each) in enumerate(zip(result.queries.observations, result.predictions, strict=True)):
+    for i, (query, prediction) in enumerate(zip(result.queries.observations, result.predictions, strict=True)):
         label = (
-            Span("tie", marked=True) if each.label is None else Span(each.label, list(result.models).index(each.label))
+            Span("tie", marked=True)
+            if prediction.label is None
+            else Span(prediction.label, list(result.models).index(prediction.label))
         )
         seen = domain.call("upsynth_view_value", value=query.value) if i < MOST_QUERIES_SHOWN else ""
         seen = shorten(as_text(readable(query.value)), LONGEST_VALUE) if seen is None else seen
-        costs = ("impossible" if each.bits[name] is None else f"{each.bits[name]:,.2f}" for name in result.models)
-        rows.append((each.name, seen, (label,), margin_text(each), *costs))
+        costs = (
+            "impossible" if prediction.bits[name] is None else f"{prediction.bits[name]:,.2f}" for name in result.models
+        )
+        rows.append((prediction.name, seen, (label,), margin_text(prediction), *costs))
     columns = ("Query", "Observed", "Label", "Margin", *(f"Bits as {label}" for label in result.models))
     return Section("Predictions", rows, columns, " ".join([*findings(result), *result.notes]))

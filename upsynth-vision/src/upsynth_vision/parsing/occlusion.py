@@ -10,7 +10,7 @@ from skimage.measure import points_in_poly
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
-from upsynth_vision.parsing.figures import Figure
+from upsynth_vision.parsing.contours import Contour
 from upsynth_vision.parsing.lines import is_jagged
 
 POINTS = 120
@@ -20,20 +20,20 @@ BITE, KINK = 0.03, 1.0
 """What shows that a shape lies lower: to have lost this share of its area, or to turn so many radians more."""
 
 
-def uncover(figures: list[Figure]) -> tuple[list[Figure], list[tuple[int, int]]]:
-    """The figures with their hidden parts drawn in, and the pairs (upper, lower).
+def complete_occluded(contours: list[Contour]) -> tuple[list[Contour], list[tuple[int, int]]]:
+    """The contours with their hidden parts drawn in, and the pairs (upper, lower).
 
     Of two shapes that share a wall, the lower has a bite out of it, and kinks where the upper runs smoothly on.
     """
-    whole, covers = list(figures), []
-    for pair in combinations(range(len(figures)), 2):
-        a, b = (figures[i] for i in pair)
-        if a.blot != b.blot or a.body.open or b.body.open or a.body.lines or b.body.lines:
+    whole, covers = list(contours), []
+    for pair in combinations(range(len(contours)), 2):
+        a, b = (contours[i] for i in pair)
+        if a.component != b.component or a.body.open or b.body.open or a.body.lines or b.body.lines:
             continue
-        walls = _wall(a, b), _wall(b, a)
+        walls = _shared_edge(a, b), _shared_edge(b, a)
         if any(_inside(x.curve + x.centre, y.curve + y.centre).mean() > 0.6 for x, y in ((a, b), (b, a))):
             continue
-        lead = _lowness(*walls[0]) - _lowness(*walls[1])
+        lead = _occlusion_cue(*walls[0]) - _occlusion_cue(*walls[1])
         if (
             abs(lead) > 1
             and SHARED < walls[int(lead < 0)][1] / POINTS < 0.6
@@ -41,7 +41,7 @@ def uncover(figures: list[Figure]) -> tuple[list[Figure], list[tuple[int, int]]]
         ):
             upper, lower = pair if lead > 0 else pair[::-1]
             covers.append((upper, lower))
-            whole[lower] = _completed(figures[upper], whole[lower], _wall(figures[upper], whole[lower]))
+            whole[lower] = _completed(contours[upper], whole[lower], _shared_edge(contours[upper], whole[lower]))
     return whole, covers
 
 
@@ -49,18 +49,18 @@ def _inside(points: Curve, outline: Curve) -> np.ndarray:
     return np.asarray(points_in_poly(*(np.column_stack([z.real, z.imag]) for z in (points, outline))))  # type: ignore[no-untyped-call]
 
 
-def _wall(other: Figure, figure: Figure) -> tuple[Curve, int]:
-    """The figure's outline from where its longest wall with the other begins, and the points along that wall."""
-    line = curves.resample(figure.curve + figure.centre, POINTS)
+def _shared_edge(other: Contour, contour: Contour) -> tuple[Curve, int]:
+    """The contour's outline from where its longest wall with the other begins, and the points along that wall."""
+    line = curves.resample(contour.curve + contour.centre, POINTS)
     gaps = np.abs(line[:, None] - curves.resample(other.curve + other.centre, 2 * POINTS)).min(1)
-    free = np.flatnonzero(gaps > max(other.body.stroke, figure.body.stroke, other.grain) + 1.2 * other.grain)
+    free = np.flatnonzero(gaps > max(other.body.stroke, contour.body.stroke, other.grain) + 1.2 * other.grain)
     if not len(free):
         return line, 0
     runs = np.diff(free, append=free[0] + POINTS) - 1
     return np.roll(line, -free[runs.argmax()] - 1), int(runs.max())
 
 
-def _lowness(line: Curve, count: int) -> float:
+def _occlusion_cue(line: Curve, count: int) -> float:
     if count < 3:
         return 0.0
     steps = line.take(
@@ -71,7 +71,7 @@ def _lowness(line: Curve, count: int) -> float:
     return max(0, -curves.area(line[:count]) / curves.area(line)) / BITE + float(kinks.min()) * 2 / KINK
 
 
-def _completed(upper: Figure, lower: Figure, wall: tuple[Curve, int]) -> Figure:
+def _completed(upper: Contour, lower: Contour, wall: tuple[Curve, int]) -> Contour:
     """An arc goes on round its circle, and straight sides go on until they meet."""
     seen = wall[0][wall[1] :]
     if len(seen) < 20:

@@ -15,12 +15,12 @@ POINTS = 48
 """Outlines are compared at so many points."""
 
 
-def over(value: Any, no: float, yes: float) -> Array:
+def ramp(value: Any, no: float, yes: float) -> Array:
     """How far something holds: not at all where the value is `no`, and fully where it is `yes`. NaN does not."""
     return np.asarray(np.fmin(np.fmax((value - no) / (yes - no), 0), 1))
 
 
-class View:
+class Features:
     """Each array has an entry for each shape, or for each pair. Lengths are per cent of the picture's longer side."""
 
     def __init__(self, scene: Scene) -> None:
@@ -44,7 +44,7 @@ class View:
         return np.array([getattr(s.traits, name) if s.traits.kinds else np.nan for s in self.scene.shapes], float)
 
     def kind(self, *names: str) -> Array:
-        return over(np.array([sum(kinds.get(name, 0) for name in names) for kinds in self._kinds]), 0.1, 0.8)
+        return ramp(np.array([sum(kinds.get(name, 0) for name in names) for kinds in self._kinds]), 0.1, 0.8)
 
     @cached_property
     def corners(self) -> Array:
@@ -64,7 +64,7 @@ class View:
     @cached_property
     def long(self) -> Array:
         """How surely each shape has a direction."""
-        return over(self.trait("elongation"), 1.15, 1.4)
+        return ramp(self.trait("elongation"), 1.15, 1.4)
 
     @cached_property
     def axis(self) -> Array:
@@ -86,8 +86,8 @@ class View:
 
     @cached_property
     def same_kind(self) -> Array:
-        kinds = np.array([self.kind(name) for name in sorted({name for each in self._kinds for name in each})])
-        return over(kinds.T @ kinds, 0.1, 0.7) if len(kinds) else self.copies * 1.0
+        kinds = np.array([self.kind(name) for name in sorted({name for chances in self._kinds for name in chances})])
+        return ramp(kinds.T @ kinds, 0.1, 0.7) if len(kinds) else self.copies * 1.0
 
     @cached_property
     def alike(self) -> Array:
@@ -96,7 +96,7 @@ class View:
         size = np.sqrt((np.abs(a) ** 2).sum(1)) + 1e-9
         best = [np.abs(np.fft.fft(np.pad(a[:, None] * c.conj(), ((0, 0), (0, 0), (1, 0))))).max(2) for c in (a, b)]
         distance = np.sqrt(np.maximum(0, 2 - 2 * np.maximum(*best) / np.outer(size, size)))
-        return np.asarray(np.maximum(self.copies, over(distance, 0.19, 0.13) * self.same_kind * self.others))
+        return np.asarray(np.maximum(self.copies, ramp(distance, 0.19, 0.13) * self.same_kind * self.others))
 
     @cached_property
     def asymmetry(self) -> float:

@@ -1,6 +1,6 @@
-"""Splits a blot, one connected piece of ink, into the shapes that drew it.
+"""Splits a component, one connected piece of ink, into the shapes that drew it.
 
-The blot's regions are the paper that it encloses, and its fills. A region with much of its wall on the outside is a
+The component's regions are the paper that it encloses, and its fills. A region with much of its wall on the outside is a
 shape. Any other is a shape inside one, or else lies between two, as their overlap or as a gap.
 """
 
@@ -34,37 +34,37 @@ SLIVER = 3
 """A lobe less deep than this, in grains, may be a tip of its neighbour, pinched off."""
 
 
-def split(blot: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
-    """The bodies in a blot that keeps clear of its array's border. `unit` grows with the picture's size."""
-    stroke = masks.stroke_width(blot)
-    paper, count = ndimage.label(~blot)
+def split(component: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
+    """The bodies in a component that keeps clear of its array's border. `unit` grows with the picture's size."""
+    stroke = masks.stroke_width(component)
+    paper, count = ndimage.label(~component)
     refuse_crowd(count, per_shape=100)
     whole = paper != OUTSIDE
-    is_hollow = whole.sum() > HOLLOW * blot.sum()
+    is_hollow = whole.sum() > HOLLOW * component.sum()
     is_ring = is_hollow and count == 2  # It has no tail if all of its ink is near the paper on both sides.
-    is_ring = is_ring and all(masks.depths(paper != side)[blot].max() < 2 * stroke + 3 for side in (1, 2))
+    is_ring = is_ring and all(masks.depths(paper != side)[component].max() < 2 * stroke + 3 for side in (1, 2))
     if is_ring and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
         return [Body(whole, stroke)]
-    depth = (depths := masks.depths(blot)).max()
-    is_stubby = depth >= 2 and blot.sum() / stroke < (14 if depth >= 2.5 else 6) * stroke
-    if depth >= SOLID * unit or (is_stubby and not is_hollow):
+    depth = (depths := masks.depths(component)).max()
+    is_short_and_thick = depth >= 2 and component.sum() / stroke < (14 if depth >= 2.5 else 6) * stroke
+    if depth >= SOLID * unit or (is_short_and_thick and not is_hollow):
         regions = _without_pockets(paper, unit)
         first_fill = regions.max() + 1
-        fills = find_fills(blot, colours, unit)
+        fills = find_fills(component, colours, unit)
         if regions.max() == OUTSIDE and _is_one_fill(whole, colours[depths > 2 * unit], unit):
             return [Body(whole, 0)]
         regions[fills > 0] = fills[fills > 0] + first_fill - 1
-        return _separate(regions, blot, unit, unit, first_fill) or [Body(whole, 0)]
+        return _separate(regions, component, unit, unit, first_fill) or [Body(whole, 0)]
     grain = float(np.clip(stroke, 1, unit))
     regions = _without_pockets(paper, grain)
-    if is_ring or (is_hollow and regions.max() == OUTSIDE and max(blot.shape) < 8 * stroke + 2):
+    if is_ring or (is_hollow and regions.max() == OUTSIDE and max(component.shape) < 8 * stroke + 2):
         return [Body(whole, stroke)]
     if not is_hollow and (bridged := _bridged(whole, stroke)):
         return [bridged]
     refuse_crowd(regions.max(), per_shape=3)
     return (
-        read_lines(blot | (_without_pockets(paper, grain / 2) == 0), max(1, stroke), unit, hollow=is_hollow)
-        or _separate(regions, blot, stroke, grain, regions.max() + 1)
+        read_lines(component | (_without_pockets(paper, grain / 2) == 0), max(1, stroke), unit, hollow=is_hollow)
+        or _separate(regions, component, stroke, grain, regions.max() + 1)
         or [Body(whole, stroke, open=not is_hollow)]
     )
 
@@ -84,19 +84,19 @@ def _without_pockets(paper: Labels, grain: float) -> Labels:
     return numbers[paper]
 
 
-def _bridged(blot: Mask, stroke: float) -> Body | None:
+def _bridged(component: Mask, stroke: float) -> Body | None:
     """An outline with a slight break, as a pen or a compression leaves, counts as closed."""
     reach = max(1.5, 0.8 * stroke)
     pad = int(reach) + 1
-    clearance = masks.depths(~np.pad(blot, pad))
+    clearance = masks.depths(~np.pad(component, pad))
     rooms, _ = ndimage.label(clearance > reach)
     if clearance[rooms > OUTSIDE].max(initial=0) < 2 * reach:
         return None
-    return Body(blot | np.pad((masks.spread(rooms) != OUTSIDE)[pad + 1 : -pad - 1, pad + 1 : -pad - 1], 1), stroke)
+    return Body(component | np.pad((masks.spread(rooms) != OUTSIDE)[pad + 1 : -pad - 1, pad + 1 : -pad - 1], 1), stroke)
 
 
-def _separate(regions: Labels, blot: Mask, stroke: float, grain: float, first_fill: int) -> list[Body]:
-    """The bodies of a blot with several regions. Those labelled `first_fill` and up are fills."""
+def _separate(regions: Labels, component: Mask, stroke: float, grain: float, first_fill: int) -> list[Body]:
+    """The bodies of a component with several regions. Those labelled `first_fill` and up are fills."""
     if regions.max() < OUTSIDE + 2:
         return []
     refuse_crowd(regions.max(), per_shape=3)
@@ -107,7 +107,7 @@ def _separate(regions: Labels, blot: Mask, stroke: float, grain: float, first_fi
 
     def walled(label: int) -> Mask:
         """A region of paper with the line round it, which it may share with a neighbour."""
-        mask: Mask = (regions == label) | (blot & (masks.depths(regions != label) <= stroke + 0.45))
+        mask: Mask = (regions == label) | (component & (masks.depths(regions != label) <= stroke + 0.45))
         return mask
 
     tips = {h for h in outer if h < first_fill and _is_pinched(h, regions, outer, grain)}

@@ -14,8 +14,8 @@ from attrs import evolve
 from upsynth import Model, NoProgramError
 from upsynth_vision import curves, rendering
 from upsynth_vision.extended.denotation import output_of, stated
-from upsynth_vision.extended.facts.statements import Facts
 from upsynth_vision.extended.planning import plans
+from upsynth_vision.extended.statements.templates import TruthTable
 from upsynth_vision.layout import SIDE, middle_of
 from upsynth_vision.parsing import parse_image
 from upsynth_vision.sampling import MARGIN, draw_scene
@@ -40,7 +40,7 @@ def sample(model: Model, rng: Random) -> Scene:
             else:
                 drawn = draw_scene(partial(plans, model, vary=vary), rng, attempts=8)
             seen = parse_image(rendering.picture(drawn))
-            if len(seen.shapes) == len(drawn.shapes) and min(map(Facts(seen).truth, statements)) > 0.6:
+            if len(seen.shapes) == len(drawn.shapes) and min(map(TruthTable(seen).truth, statements)) > 0.6:
                 return seen
     raise NoProgramError(f"no picture met all of the program's statements in {TRIES} tries")
 
@@ -48,7 +48,7 @@ def sample(model: Model, rng: Random) -> Scene:
 def _varied(shape: Shape, rng: Random, boldness: float) -> Shape:
     """The shape stretched and turned. A circle is only turned, as it would be one no longer."""
     stretch = math.exp(rng.gauss(0, STRETCH * boldness)) if shape.traits.kind not in ("circle", "dot") else 1
-    axis, turn = (cmath.rect(1, rng.uniform(-math.pi, math.pi) * each) for each in (1, boldness**2))
+    axis, turn = (cmath.rect(1, rng.uniform(-math.pi, math.pi) * share) for share in (1, boldness**2))
     curve = curves.from_outline(shape.outline) / axis
     curve = (curve.real * stretch + 1j * curve.imag) * axis * turn
     return evolve(shape, outline=curves.to_outline(curve / curves.radius(curve)))

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from upsynth_vision.extended.facts.sorts import Aspect
-from upsynth_vision.extended.facts.statements import FORMS, Facts, Form, Statement, chances
+from upsynth_vision.extended.statements.properties import Aspect
+from upsynth_vision.extended.statements.templates import TEMPLATES, Statement, Template, TruthTable, chances
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
 
 EXCEPTION = 2.0**-7
-"""The chance that a claim fails."""
+"""The chance that a constraint fails."""
 DENIED = 0.2
 """The prior chance that a statement is a denial."""
 LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE
@@ -25,27 +25,27 @@ RUNNERS_UP = 3
 
 
 @lru_cache(256)
-def facts_of(scene: Scene) -> Facts:
-    return Facts(scene)
+def truth_table_of(scene: Scene) -> TruthTable:
+    return TruthTable(scene)
 
 
 def price(statement: Statement) -> float:
-    form = FORMS[statement.form]
+    form = TEMPLATES[statement.form]
     return float(form.bits[form.place(statement.blanks)]) - math.log2(DENIED if statement.denied else 1 - DENIED)
 
 
 def aspects(statement: Statement) -> int:
-    form = FORMS[statement.form]
+    form = TEMPLATES[statement.form]
     return int(form.aspects[form.place(statement.blanks)])
 
 
 def saving(scene: Scene, statement: Statement) -> float:
     """The bits that the statement saves on a picture. They are negative if it fails."""
-    facts, place = facts_of(scene), FORMS[statement.form].place(statement.blanks)
-    chance = chances(statement.form, facts.count, facts.distinct)[int(statement.denied), *place]
+    table, place = truth_table_of(scene), TEMPLATES[statement.form].place(statement.blanks)
+    chance = chances(statement.form, table.count, table.distinct)[int(statement.denied), *place]
     # Of a blank picture, only the count is news.
     return float(
-        _saved(facts.truth(statement), _gain(chance) if facts.count or aspects(statement) & Aspect.COUNT else 0)
+        _saved(table.truth(statement), _gain(chance) if table.count or aspects(statement) & Aspect.COUNT else 0)
     )
 
 
@@ -58,8 +58,8 @@ def _saved(truth: Any, gain: Any) -> Any:
     return truth * gain + (1 - truth) * math.log2(EXCEPTION)
 
 
-def _joined(grid: Callable[[str, Form], Any]) -> Array:
-    return np.concatenate([np.ravel(grid(name, form)) for name, form in FORMS.items()])
+def _joined(grid: Callable[[str, Template], Any]) -> Array:
+    return np.concatenate([np.ravel(grid(name, form)) for name, form in TEMPLATES.items()])
 
 
 @cache
@@ -69,14 +69,14 @@ def all_prices() -> Array:
 
 
 def all_truths(scene: Scene) -> Array:
-    return _joined(lambda name, _: facts_of(scene).truths(name))
+    return _joined(lambda name, _: truth_table_of(scene).truths(name))
 
 
 def statement_at(number: int, denied: bool = False) -> Statement:
-    for name, form in FORMS.items():
+    for name, form in TEMPLATES.items():
         if number < form.bits.size:
             places = np.unravel_index(number, form.shape)
-            return Statement(name, tuple(a.options[i] for a, i in zip(form.axes, places, strict=True)), denied)
+            return Statement(name, tuple(a.options[i] for a, i in zip(form.slots, places, strict=True)), denied)
         number -= form.bits.size
     raise IndexError(number)
 
@@ -88,19 +88,19 @@ def _all_aspects() -> Array:
 
 @lru_cache(64)
 def _all_gains(shapes: int, outlines: int) -> Array:
-    grids = [chances(name, shapes, outlines).reshape(2, -1) for name in FORMS]
+    grids = [chances(name, shapes, outlines).reshape(2, -1) for name in TEMPLATES]
     return np.asarray(_gain(np.concatenate(grids, axis=1, dtype=np.float32)))
 
 
-def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
+def best_statements(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
     """The statements, alone or two about different aspects, that shorten the pictures' description most.
 
     The best is always among them, as are the best that speak only of looks, and only of outlines and poses.
     """
     worth = np.log2([[1 - DENIED], [DENIED]]).astype(np.float32) - all_prices()
     for scene in scenes:
-        facts, truth = facts_of(scene), all_truths(scene)
-        gains = _all_gains(facts.count, facts.distinct) if facts.count else (0, 0)
+        table, truth = truth_table_of(scene), all_truths(scene)
+        gains = _all_gains(table.count, table.distinct) if table.count else (0, 0)
         worth[0] += _saved(truth, gains[0])
         worth[1] += _saved(1 - truth, gains[1])
     worth, about = worth.ravel(), _all_aspects()
@@ -113,7 +113,9 @@ def worth_saying(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...]:
     kept = [
         group
         for allowed in (~Aspect(0), LOOKS, LOOKS & ~Aspect.FILL, ~Aspect.FILL)
-        for group in [each for each in groups if not any(about[i] & ~int(allowed) for i in each)][:RUNNERS_UP]
+        for group in [candidate for candidate in groups if not any(about[i] & ~int(allowed) for i in candidate)][
+            :RUNNERS_UP
+        ]
     ]
     count = len(all_prices())
     return tuple(tuple(statement_at(i % count, i >= count) for i in group) for group in dict.fromkeys(kept))

@@ -1,4 +1,4 @@
-"""Follows the pen through a blot of thin ink. Where lines meet, each goes on along the smoothest way."""
+"""Follows the pen through a component of thin ink. Where lines meet, each goes on along the smoothest way."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from upsynth_vision.curves import Curve
 from upsynth_vision.parsing.crowding import refuse_crowd
 from upsynth_vision.parsing.masks import Mask
 
-ARM = 6
+TANGENT_REACH = 6
 """In line widths: how much of each line, past a junction, shows which way it runs."""
 SHARED = 14
 """In line widths: the longest stretch over which two lines that graze each other run as one."""
@@ -46,12 +46,12 @@ class Stroke:
 
 
 @define(eq=False)
-class _Arm:
+class _HalfEdge:
     """An edge of the skeleton, as it leaves a node. Its first `shared` pixels may belong to another line too."""
 
     line: Curve
     node: complex
-    back: _Arm = None  # type: ignore[assignment]
+    back: _HalfEdge = None  # type: ignore[assignment]
     shared: float = 0.0
 
     @property
@@ -59,37 +59,37 @@ class _Arm:
         return curves.open_length(self.line)
 
 
-Graph = dict[complex, list[_Arm]]
+Graph = dict[complex, list[_HalfEdge]]
 
 
 def trace(ink: Mask, width: float) -> list[Stroke]:
-    """The strokes of a connected blot whose line is this wide."""
+    """The strokes of a connected component whose line is this wide."""
     from skimage.morphology import skeletonize
 
     graph = _graph(skeletonize(ink))  # type: ignore[no-untyped-call]
     refuse_crowd(len(graph), per_shape=10)
-    total = sum(arm.length for arms in graph.values() for arm in arms) / 2
+    total = sum(edge.length for edges in graph.values() for edge in edges) / 2
     _prune(graph, 1.5 * width + 1.5)
     _prune(graph, min(OVERSHOOT * total, 2 * width + 2))
     _contract(graph, width)
     _prune(graph, 6 * width + 2, ends=False)
-    onward = {a: b for arms in graph.values() for pair in _pairs(arms, width) for a, b in (pair, pair[::-1])}
-    arms = sorted((arm for each in graph.values() for arm in each), key=lambda arm: arm in onward)
-    seen: set[_Arm] = set()
+    onward = {a: b for edges in graph.values() for pair in _pairs(edges, width) for a, b in (pair, pair[::-1])}
+    edges = sorted((edge for leaving in graph.values() for edge in leaving), key=lambda edge: edge in onward)
+    seen: set[_HalfEdge] = set()
     strokes = []
-    for first in (arm for arm in arms if arm not in seen):
+    for first in (edge for edge in edges if edge not in seen):
         chain = [first]
         while (after := onward.get(chain[-1].back)) and after is not first:
             chain.append(after)
-        seen.update(chain, (arm.back for arm in chain))
+        seen.update(chain, (edge.back for edge in chain))
         ends = () if after else (first.node, chain[-1].back.node)
         strokes.append(
             Stroke(
-                np.concatenate([arm.line for arm in chain]),
+                np.concatenate([edge.line for edge in chain]),
                 closed=bool(after),
-                meets=tuple(arm.node for arm in chain[not after :] if len(graph[arm.node]) > 2),
+                meets=tuple(edge.node for edge in chain[not after :] if len(graph[edge.node]) > 2),
                 stops=tuple(node for node in ends if len(graph[node]) > 1),
-                loose=max((arm.length for arm in (first, chain[-1].back) if len(graph[arm.node]) == 1), default=0),
+                loose=max((edge.length for edge in (first, chain[-1].back) if len(graph[edge.node]) == 1), default=0),
             )
         )
     return strokes
@@ -115,31 +115,31 @@ def _graph(skeleton: Mask) -> Graph:
 
 
 def _link(graph: Graph, line: Curve, start: complex, end: complex) -> None:
-    out, back = _Arm(line, start), _Arm(line[::-1], end)
+    out, back = _HalfEdge(line, start), _HalfEdge(line[::-1], end)
     out.back, back.back = back, out
     graph[start].append(out)
     graph[end].append(back)
 
 
-def _unlink(graph: Graph, arm: _Arm) -> None:
-    for each in (arm, arm.back):
-        graph[each.node].remove(each)
-        if not graph[each.node]:
-            del graph[each.node]
+def _unlink(graph: Graph, edge: _HalfEdge) -> None:
+    for end in (edge, edge.back):
+        graph[end.node].remove(end)
+        if not graph[end.node]:
+            del graph[end.node]
 
 
 def _prune(graph: Graph, shortest: float, *, ends: bool = True) -> None:
-    """Drops the short spurs and loops that corners and blots leave on a skeleton."""
+    """Drops the short spurs and loops that corners and components leave on a skeleton."""
     while True:
         spurs = [
-            arm
-            for arms in graph.values()
-            for arm in arms * (len(arms) > 2)
-            if ((ends and len(graph[arm.back.node]) == 1) or arm.back in arms) and arm.length < shortest
+            edge
+            for edges in graph.values()
+            for edge in edges * (len(edges) > 2)
+            if ((ends and len(graph[edge.back.node]) == 1) or edge.back in edges) and edge.length < shortest
         ]
         if not spurs:
             return
-        spur = min(spurs, key=lambda arm: arm.length)
+        spur = min(spurs, key=lambda edge: edge.length)
         _unlink(graph, spur)
         if len(left := graph[spur.node]) == 2 and left[0].back is not left[1]:
             a, b = left
@@ -151,57 +151,59 @@ def _prune(graph: Graph, shortest: float, *, ends: bool = True) -> None:
 def _contract(graph: Graph, width: float) -> None:
     """Makes one junction of two, where lines that cross or graze run together for a while."""
 
-    def forks(arm: _Arm) -> bool:
-        others = [each for each in graph[arm.node] if each is not arm]
-        cosines = sorted((-_way(each, width) / _way(arm, width)).real for each in others)
+    def forks(edge: _HalfEdge) -> bool:
+        others = [other for other in graph[edge.node] if other is not edge]
+        cosines = sorted((-_tangent(other, width) / _tangent(edge, width)).real for other in others)
         return len(others) == 2 and cosines[0] > FORK[0] and cosines[1] > FORK[1]
 
-    def is_bridge(arm: _Arm) -> bool:
-        if arm.node == arm.back.node or min(len(graph[arm.node]), len(graph[arm.back.node])) < 3:
+    def is_bridge(edge: _HalfEdge) -> bool:
+        if edge.node == edge.back.node or min(len(graph[edge.node]), len(graph[edge.back.node])) < 3:
             return False
-        return arm.length < 2 * width + 2 or (arm.length < SHARED * width and forks(arm) and forks(arm.back))
+        return edge.length < 2 * width + 2 or (edge.length < SHARED * width and forks(edge) and forks(edge.back))
 
     for serial in count():
-        bridges = [arm for arms in graph.values() for arm in arms if is_bridge(arm)]
+        bridges = [edge for edges in graph.values() for edge in edges if is_bridge(edge)]
         if not bridges:
             return
-        bridge = min(bridges, key=lambda arm: arm.length)
+        bridge = min(bridges, key=lambda edge: edge.length)
         _unlink(graph, bridge)
         node = complex(-1, serial)  # No pixel has this name.
         for end in (bridge, bridge.back):
             half = np.append(bridge.line[len(bridge.line) // 2], end.line[: len(end.line) // 2][::-1])
-            for arm in graph.pop(end.node):
-                arm.line, arm.node, arm.shared = np.append(half, arm.line), node, arm.shared + bridge.length / 2
-                arm.back.line = arm.line[::-1]
-                graph[node].append(arm)
+            for edge in graph.pop(end.node):
+                edge.line, edge.node, edge.shared = np.append(half, edge.line), node, edge.shared + bridge.length / 2
+                edge.back.line = edge.line[::-1]
+                graph[node].append(edge)
 
 
-def _stretch(arm: _Arm, width: float) -> Curve:
-    """Points along an arm, clear of the junction, which bends the skeleton."""
-    along = np.append(0, np.abs(np.diff(arm.line)).cumsum())
-    start = min(arm.shared + width, along[-1] / 2)
-    points: Curve = np.interp(np.linspace(start, min(start + ARM * width, 0.75 * along[-1]), 10), along, arm.line)
+def _stretch(edge: _HalfEdge, width: float) -> Curve:
+    """Points along an edge, clear of the junction, which bends the skeleton."""
+    along = np.append(0, np.abs(np.diff(edge.line)).cumsum())
+    start = min(edge.shared + width, along[-1] / 2)
+    points: Curve = np.interp(
+        np.linspace(start, min(start + TANGENT_REACH * width, 0.75 * along[-1]), 10), along, edge.line
+    )
     return points
 
 
-def _way(arm: _Arm, width: float) -> complex:
-    return complex(np.exp(1j * np.angle(_stretch(arm, width)[:7].mean() - arm.line[0])))
+def _tangent(edge: _HalfEdge, width: float) -> complex:
+    return complex(np.exp(1j * np.angle(_stretch(edge, width)[:7].mean() - edge.line[0])))
 
 
-def _pairs(arms: list[_Arm], width: float) -> list[tuple[_Arm, _Arm]]:
-    """Which arms at a node are one line. Two that are left over are a corner."""
-    if len(arms) == 3 and (ring := [(a, b) for a, b in combinations(arms, 2) if a.back is b]):
+def _pairs(edges: list[_HalfEdge], width: float) -> list[tuple[_HalfEdge, _HalfEdge]]:
+    """Which edges at a node are one line. Two that are left over are a corner."""
+    if len(edges) == 3 and (ring := [(a, b) for a, b in combinations(edges, 2) if a.back is b]):
         return ring
-    ways = {arm: _way(arm, width) for arm in arms}
+    ways = {edge: _tangent(edge, width) for edge in edges}
     bends = {
         (a, b): curves.circle_fit(np.append(_stretch(a, width), _stretch(b, width)))[2] / width
         + 0.5 * (1 + (ways[a] / ways[b]).real)
-        for a, b in combinations(arms, 2)
+        for a, b in combinations(edges, 2)
         if (ways[a] / ways[b]).real < -0.2
     }
-    pairs, left = [], list(arms)
+    pairs, left = [], list(edges)
     for a, b in sorted(bends, key=bends.__getitem__):
         if a in left and b in left:
             pairs.append((a, b))
-            left = [arm for arm in left if arm not in (a, b)]
+            left = [edge for edge in left if edge not in (a, b)]
     return [*pairs, (left[0], left[1])] if len(left) == 2 else pairs

@@ -1,0 +1,187 @@
+"""Properties of one shape, and categories: a category is the shapes that have a property or two."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from enum import IntFlag, auto
+from functools import partial
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+
+from upsynth_vision.extended.statements.features import Features, ramp
+from upsynth_vision.layout import Array
+from upsynth_vision.scene import Scene
+
+Category = tuple[str, ...]
+ANY: Category = ()
+
+
+class Aspect(IntFlag):
+    """What a statement is about. Those about different aspects are taken to be independent by chance."""
+
+    OUTLINE = auto()
+    FILL = auto()
+    POSE = auto()
+    SIZE = auto()
+    PLACE = auto()
+    COUNT = auto()
+
+
+@frozen
+class Property:
+    """`test` says how far each shape has it, and `chance` how many shapes do.
+
+    `weight` is its share of the prior: a property that a child can name counts for more. Those of 3 and over
+    are basic, and may be the subject of a relation.
+    """
+
+    speech: Literal["noun", "adjective", "phrase"]
+    aspect: Aspect
+    test: Callable[[Features], Any]
+    chance: float
+    weight: float
+
+
+def _leader(values: Array) -> Array:
+    """The one shape that leads, if there are several. Values count as clearly different when they are 1 apart."""
+    if len(values) < 2:
+        return np.zeros(len(values))
+    return ramp(values - np.sort(values)[-2], 0, 1)
+
+
+def _plain(features: Features) -> Array:
+    return ramp(features.trait("wiggle"), 15, 10)
+
+
+def _cornered(features: Features, count: int) -> Array:
+    return np.asarray(features.corners == count)
+
+
+_noun = partial(Property, "noun", Aspect.OUTLINE)
+_look = partial(Property, "adjective", Aspect.OUTLINE)
+_part = partial(Property, "phrase", Aspect.OUTLINE)
+_fill = partial(Property, "adjective", Aspect.FILL)
+_pose = partial(Property, "adjective", Aspect.POSE)
+_size = partial(Property, "adjective", Aspect.SIZE)
+_rank = partial(Property, "adjective", Aspect.PLACE)
+_place = partial(Property, "phrase", Aspect.PLACE)
+_match = partial(Property, "phrase", Aspect.OUTLINE | Aspect.PLACE)
+
+PROPERTIES = {
+    "circle": _noun(lambda features: features.kind("circle", "dot"), 0.12, 8),
+    "triangle": _noun(lambda features: features.kind("triangle"), 0.1, 8),
+    "quadrangle": _noun(lambda features: features.kind("quadrangle"), 0.1, 6),
+    "ellipse": _noun(lambda features: features.kind("ellipse"), 0.06, 3),
+    "segment": _noun(lambda features: features.kind("segment"), 0.06, 3),
+    "dot": _noun(lambda features: features.kind("dot"), 0.06, 3),
+    "cross": _noun(lambda features: features.kind("cross"), 0.03, 3),
+    "curve": _noun(lambda features: features.kind("curve"), 0.4, 1),
+    "polygon": _noun(lambda features: features.kind("triangle", "quadrangle", "polygon"), 0.35, 2),
+    "rectangle": _noun(lambda features: features.kind("quadrangle") * ramp(features.skew, 22, 12), 0.06, 1),
+    "filled": _fill(lambda features: features.filled, 0.25, 8),
+    "outlined": _fill(lambda features: (1 - features.filled) * (1 - features.open), 0.6, 6),
+    "open": _fill(lambda features: features.open, 0.15, 3),
+    "closed": _fill(lambda features: 1 - features.open, 0.85, 1),
+    "convex": _look(lambda features: ramp(features.trait("dent"), 0.11, 0.05) * (1 - features.open), 0.45, 2.5),
+    "concave": _look(lambda features: ramp(features.trait("dent"), 0.05, 0.11) * (1 - features.open), 0.45, 2),
+    "straight-sided": _look(lambda features: ramp(features.trait("straightness"), 0.55, 0.85), 0.4, 2),
+    "smooth": _look(lambda features: ramp(features.trait("straightness"), 0.6, 0.3) * _plain(features), 0.35, 2),
+    "wiggly": _look(lambda features: ramp(features.trait("wiggle"), 10, 15), 0.15, 2),
+    "elongated": _look(lambda features: ramp(features.trait("elongation"), 1.6, 2.2), 0.25, 2.5),
+    "compact": _look(lambda features: ramp(features.trait("elongation"), 2.2, 1.6), 0.75, 1),
+    "symmetric": _look(lambda features: ramp(features.trait("asymmetry"), 0.085, 0.045), 0.35, 2),
+    "self-crossing": _look(lambda features: features.trait("crossings") > 0, 0.05, 2),
+    "branching": _look(lambda features: features.trait("branches") > 0, 0.05, 1),
+    "with a sharp corner": _part(lambda features: ramp(features.angle(min), 85, 65), 0.4, 2),
+    "with only blunt corners": _part(
+        lambda features: ramp(features.angle(min), 65, 85) * (features.corners > 0), 0.25, 0.5
+    ),
+    "with an inward corner": _part(lambda features: ramp(features.angle(max), 205, 235), 0.3, 1.5),
+    "with a neck": _part(lambda features: ramp(features.trait("neck"), 0.72, 0.55), 0.08, 1.5),
+    "with no corner": _part(partial(_cornered, count=0), 0.3, 1),
+    **{f"with {n} corner{'s' * (n > 1)}": _part(partial(_cornered, count=n), 0.1, 0.4) for n in range(1, 9)},
+    "upright": _pose(lambda features: features.long * ramp(features.axis.real, -0.2, -0.6), 0.15, 2.5),
+    "level": _pose(lambda features: features.long * ramp(features.axis.real, 0.2, 0.6), 0.15, 2.5),
+    "slanted": _pose(lambda features: features.long * ramp(np.abs(features.axis.real), 0.8, 0.5), 0.25, 0.5),
+    "clockwise": _pose(lambda features: ramp(features.trait("curl"), 0.4, 0.9), 0.03, 1),
+    "anticlockwise": _pose(lambda features: ramp(features.trait("curl"), -0.4, -0.9), 0.03, 1),
+    "large": _size(lambda features: ramp(features.radius, 13, 19), 0.4, 3),
+    "small": _size(lambda features: ramp(features.radius, 12, 8), 0.4, 3),
+    "largest": _size(lambda features: _leader(np.log(features.radius) / 0.15), 0.3, 1.5),
+    "smallest": _size(lambda features: _leader(-np.log(features.radius) / 0.15), 0.3, 1),
+    "topmost": _rank(lambda features: _leader(-features.place.imag / 3), 0.3, 0.5),
+    "lowest": _rank(lambda features: _leader(features.place.imag / 3), 0.3, 0.5),
+    "leftmost": _rank(lambda features: _leader(-features.place.real / 3), 0.3, 0.5),
+    "rightmost": _rank(lambda features: _leader(features.place.real / 3), 0.3, 0.5),
+    "inside another": _place(lambda features: features.depth > 0, 0.1, 4),
+    "round another": _place(lambda features: features.holds.any(1), 0.08, 3),
+    "outside the others": _place(lambda features: (features.depth == 0) & ~features.holds.any(1), 0.8, 3),
+    "inside two others": _place(lambda features: features.depth > 1, 0.02, 0.5),
+    "against another": _place(lambda features: features.touches.any(1), 0.1, 1),
+    "on top of another": _place(lambda features: features.covers.any(1), 0.04, 3),
+    "under another": _place(lambda features: features.covers.any(0), 0.04, 1),
+    "on the left": _place(lambda features: ramp(features.place.real, 3, -3), 0.5, 1),
+    "on the right": _place(lambda features: ramp(features.place.real, -3, 3), 0.5, 1),
+    "at the top": _place(lambda features: ramp(features.place.imag, 3, -3), 0.5, 1),
+    "at the bottom": _place(lambda features: ramp(features.place.imag, -3, 3), 0.5, 1),
+    "with a copy": _match(lambda features: features.copies.any(1), 0.25, 1),
+    "with no copy": _match(lambda features: ~features.copies.any(1), 0.75, 1),
+    "with a lookalike": _match(lambda features: features.alike.max(1, initial=0), 0.3, 1),
+    "with no lookalike": _match(lambda features: 1 - features.alike.max(1, initial=0), 0.7, 1),
+}
+BASIC = 3
+
+SINGLES: dict[Category, float] = {(name,): prop.weight for name, prop in PROPERTIES.items()}
+PAIRS: dict[Category, float] = {
+    (a, b): first.weight * second.weight
+    for (a, first), (b, second) in combinations(PROPERTIES.items(), 2)
+    if not first.aspect & second.aspect and first.weight * second.weight >= 2
+}
+SUBJECTS = {category: weight for category, weight in SINGLES.items() if weight >= BASIC}
+BASIC_PAIRS = {category: weight for category, weight in PAIRS.items() if all((name,) in SUBJECTS for name in category)}
+
+
+def chance_of(category: Category) -> float:
+    return math.prod(PROPERTIES[name].chance for name in category)
+
+
+def aspect_of(category: Category) -> int:
+    return sum(int(PROPERTIES[name].aspect) for name in category)
+
+
+def looks(scene: Scene) -> list[list[str]]:
+    """Each shape's kind, and the other properties of its outline and pose."""
+    features = Features(scene)
+    holds = {
+        name: prop.test(features) > 0.5
+        for name, prop in PROPERTIES.items()
+        if prop.speech != "noun" and prop.aspect in (Aspect.OUTLINE, Aspect.POSE)
+    }
+    return [[str(s.traits.kind), *(name for name in holds if holds[name][i])] for i, s in enumerate(scene.shapes)]
+
+
+def noun(category: Category, *, plural: bool = False) -> str:
+    """Such as "filled triangles inside another"."""
+    said = {speech: [name for name in category if PROPERTIES[name].speech == speech] for speech in _SPEECH}
+    head = (said["noun"] or ["shape"])[0]
+    ending = ("es" if head.endswith("s") else "s") * plural
+    return " ".join([*said["adjective"][::-1], head + ending, *said["phrase"]])
+
+
+def one(category: Category) -> str:
+    words = noun(category)
+    return f"{'the' if words.split()[0].endswith(('est', 'most')) else 'an' if words[0] in 'aeiou' else 'a'} {words}"
+
+
+def predicate(category: Category) -> str:
+    """Such as "is a filled triangle", "is convex" or "has a neck"."""
+    if any(PROPERTIES[name].speech == "noun" or name.endswith(("est", "most")) for name in category):
+        return f"is {one(category)}"
+    return " and ".join(f"has {name[5:]}" if name.startswith("with ") else f"is {name}" for name in category)
+
+
+_SPEECH = ("noun", "adjective", "phrase")

@@ -1,0 +1,106 @@
+"""The blanks of statements: what may fill each, and at what share of the prior."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from upsynth_vision.extended.statements.measures import OF_GROUP, OF_SHAPE, PATTERNS, RELATIONS, Measure
+from upsynth_vision.extended.statements.properties import (
+    ANY,
+    BASIC_PAIRS,
+    PAIRS,
+    PROPERTIES,
+    SINGLES,
+    SUBJECTS,
+    Aspect,
+    Category,
+    aspect_of,
+    chance_of,
+)
+from upsynth_vision.layout import Array
+
+CONTRAST = 12
+"""Two categories are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
+
+
+class Slot:
+    """The options for a blank, with each one's share of the prior, aspects, and chance."""
+
+    def __init__(
+        self, weights: Mapping[Any, float], aspect: Callable[[Any], int], chance: Callable[[Any], float]
+    ) -> None:
+        self.options = list(weights)
+        self.index = {option: i for i, option in enumerate(weights)}
+        self.weights = np.array(list(weights.values()))
+        self.aspects = np.array([int(aspect(option)) for option in weights])
+        self.chances = np.array([chance(option) for option in weights])
+
+
+class CategorySlot(Slot):
+    def __init__(self, *parts: tuple[float, Mapping[Category, float]]) -> None:
+        """Each part is a share of the prior, and the categories that divide it by their weights."""
+        weights: dict[Category, float] = defaultdict(float)
+        for share, categories in parts:
+            total = sum(categories.values())
+            for category, weight in categories.items():
+                weights[category] += share * weight / total
+        super().__init__(weights, aspect_of, chance_of)
+        rows = {name: i for i, name in enumerate(PROPERTIES)}
+        self.rows = np.array([[*(rows[name] for name in category), -1, -1][:2] for category in self.options]).T
+
+    @cached_property
+    def contrasts(self) -> Array:
+        """How much likelier each pair of categories is to be compared."""
+        aspects = np.array([*(prop.aspect for prop in PROPERTIES.values()), 0])[self.rows]
+        differ = (self.rows[:, :, None] != self.rows[:, None]).sum(0)
+        alike = (aspects[:, :, None] == aspects[:, None]).all(0)
+        return np.where(alike & (differ == 1), CONTRAST, 1.0)
+
+
+def _named(table: Mapping[str, Any]) -> Slot:
+    return Slot(
+        {name: condition.weight for name, condition in table.items()},
+        lambda n: table[n].aspect,
+        lambda n: table[n].chance,
+    )
+
+
+def _thresholds(table: Mapping[str, Measure]) -> Slot:
+    """A measure, a side and a mark."""
+
+    def chance(option: tuple[str, str, float]) -> float:
+        thresholds = table[option[0]].thresholds
+        under = (thresholds.index(option[2]) + 1) / (len(thresholds) + 1)
+        return under if option[1] == "under" else 1 - under
+
+    weights = {
+        (n, side, x): m.weight / len(m.thresholds)
+        for side in ("over", "under")
+        for n, m in table.items()
+        for x in m.thresholds
+    }
+    return Slot(weights, lambda option: table[option[0]].aspect, chance)
+
+
+def _numbers(numbers: range, aspect: int = 0) -> Slot:
+    return Slot({n: 1 / (n + 1) for n in numbers}, lambda n: aspect, float)
+
+
+CATEGORIES = CategorySlot((0.68, SINGLES), (0.17, PAIRS), (0.15, BASIC_PAIRS))
+PREDICATES = CategorySlot((1, SINGLES))
+BASICS = CategorySlot((1, SUBJECTS))
+MEASURED = CategorySlot((0.6, {ANY: 1}), (0.4, SUBJECTS))
+GROUPS = CategorySlot((0.45, {ANY: 1}), (0.45, SUBJECTS), (0.1, BASIC_PAIRS))
+RELATED = CategorySlot((0.25, {ANY: 1}), (0.75, SUBJECTS))
+COUNTED = CategorySlot((0.7, SINGLES), (0.3, BASIC_PAIRS))
+COMPARED = CategorySlot((0.65, SUBJECTS), (0.35, BASIC_PAIRS))
+EQUATED = CategorySlot((1, {category: weight for category, weight in SINGLES.items() if weight > 2}))
+RELATION_NAMES, PATTERN_NAMES = _named(RELATIONS), _named(PATTERNS)
+SHAPE_THRESHOLDS, GROUP_THRESHOLDS = _thresholds(OF_SHAPE), _thresholds(OF_GROUP)
+FEW, COUNTS = _numbers(range(1, 7)), _numbers(range(10), Aspect.COUNT)
+CLUSTERS = _numbers(range(2, 7), Aspect.PLACE)
