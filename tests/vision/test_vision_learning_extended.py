@@ -11,7 +11,7 @@ from attrs import evolve
 import upsynth
 from upsynth import Dataset
 from upsynth_vision.extended.denotation import Constraint
-from upsynth_vision.extended.noise import Evidence
+from upsynth_vision.extended.noise import SceneCosts
 from upsynth_vision.extended.places import PLACES
 from vision_scenes import generated, labels, learn, real, scattered, scene
 
@@ -128,8 +128,8 @@ def test_a_measured_relation_saves_bits_where_it_holds_and_costs_them_elsewhere(
     roles = tuple(range(len(others) + 1))
 
     def saved(place):
-        evidence = Evidence(scene([*others, place], [0] * len(roles)))
-        return evidence.bits(Constraint("anywhere", (), roles[-1:]), roles) - evidence.bits(
+        costs = SceneCosts(scene([*others, place], [0] * len(roles)))
+        return costs.bits(Constraint("anywhere", (), roles[-1:]), roles) - costs.bits(
             Constraint(rule, (), roles), roles
         )
 
@@ -138,8 +138,8 @@ def test_a_measured_relation_saves_bits_where_it_holds_and_costs_them_elsewhere(
 
 
 def test_costs_are_finite_even_when_shapes_share_a_centre():
-    evidence = Evidence(scene([50 + 50j] * 4, radii=[40.0, 20.0, 10.0, 5.0], contains=[(0, 1), (0, 2), (1, 2)]))
+    costs = SceneCosts(scene([50 + 50j] * 4, radii=[40.0, 20.0, 10.0, 5.0], contains=[(0, 1), (0, 2), (1, 2)]))
     for rule, place in PLACES.items():
         references = place.last + {None: 0, "any": 1, "pair": 2}[place.chosen]
         constraint = Constraint(rule, (), (*range(references), 3))
-        assert all(0 <= evidence.bits(constraint, cast) < 100 for cast in permutations(range(4), 3))
+        assert all(0 <= costs.bits(constraint, cast) < 100 for cast in permutations(range(4), 3))

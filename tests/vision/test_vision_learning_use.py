@@ -61,11 +61,19 @@ def test_the_report_has_each_picture_and_new_samples(grammar):
     assert page.count("data:image/png") == 8
 
 
-@pytest.mark.parametrize("grammar", GRAMMARS)
-def test_a_saved_model_opens_whole_and_gives_the_same_bits(grammar):
-    model = upsynth.load(MODELS / f"{grammar}.json")
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("paper", "smaller copy"),
+        ("extended", "smaller copy"),
+        ("paper-2", "is a copy"),
+        ("statements-2", "every shape is a triangle"),
+    ],
+)
+def test_a_model_of_an_earlier_release_opens_with_its_program_and_current_bits(name, said):
+    model = upsynth.load(MODELS / f"{name}.json")
     scenes = [observation.value for observation in model.observations]
     assert model.objective.score(model.program, model.inputs, scenes).total == pytest.approx(model.bits.total)
-    assert learn(scenes, grammar).bits.total == pytest.approx(model.bits.total, abs=1e-3)
-    assert "smaller copy" in str(model)
-    assert len(upsynth.sample(model, 1)[0].shapes) == 2
+    assert learn(scenes, model.settings["grammar"]).bits.total == pytest.approx(model.bits.total, abs=1e-3)
+    assert said in str(model)
+    assert len(upsynth.sample(model, 1)[0].shapes) == len(scenes[0].shapes)

@@ -78,7 +78,7 @@ def test_the_survey_offers_the_statement_that_brute_force_finds():
             for statement in statements
         )
 
-    every = [prices.statement_at(i, denied) for i in cheap for denied in (False, True)]
+    every = [prices.statement_at(i + offset) for i in cheap for offset in (0, len(prices.all_prices()))]
     best = max(worth([statement]) for statement in every if statement.form not in ("count", "at-least", "even"))
     assert best > 0
     assert max(map(worth, prices.best_statements(scenes))) >= best - 1e-3
@@ -168,7 +168,8 @@ def test_an_override_steers_classification_just_when_it_changes_a_cost(grammar, 
 def test_with_no_time_the_queries_go_unlabelled():
     models = classify(freehand(24)).models
     queries = Dataset.of(freehand(24)["positive"])
-    assert not models["positive"].domain.call("upsynth_compare", models=models, queries=queries, seconds=0).predictions
+    comparison = models["positive"].domain.call("upsynth_compare", models=models, queries=queries, seconds=0)
+    assert not comparison.predictions and not comparison.finished
 
 
 @pytest.mark.parametrize("concept", CONCEPTS)

@@ -14,3 +14,8 @@ def listed(items: Sequence[str], mark: str = "") -> str:
 def shapes(counts: Sequence[int], kind: str = "") -> str:
     """A number of shapes, or a range."""
     return f"{' to '.join(map(str, counts))} {kind}shape{'s' * (counts[-1] != 1)}"
+
+
+def exceptions(failures: int, examples: int) -> str:
+    """Returns the remark that follows a sentence which is false of some examples, or "" if it is true of all."""
+    return f" (fails on {failures:,} of {examples:,} example{'s' * (examples != 1)})" if failures else ""

@@ -97,7 +97,7 @@ def upsynth_example() -> Dataset:
 
 @hookimpl
 def upsynth_compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
-    from upsynth_vision.extended.comparing import compare
+    from upsynth_vision.extended.classifier.comparing import compare
 
     return compare(models, queries, seconds) if _grammar_of(models) == "extended" else None
 

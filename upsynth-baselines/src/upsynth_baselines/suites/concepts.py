@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from statistics import fmean
@@ -13,7 +13,7 @@ from attrs import field, frozen
 import upsynth_vision
 from upsynth import InputError, find_files, read_bytes
 from upsynth_baselines.results import Findings, Row, Table, percent
-from upsynth_baselines.suites.svrt import few_shot_systems, score
+from upsynth_baselines.suites.svrt import Scorer, few_shot_systems
 from upsynth_baselines.suites.svrt.findings import SOLVED
 from upsynth_baselines.suites.svrt.problems import LABELS, open_picture, problem_folders
 from upsynth_baselines.systems import Installed
@@ -84,15 +84,14 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     trials = []
     for concept in concepts:
         data = digest([digest(read_bytes(path)) for paths in concept.files.values() for path in paths])
-        for name, (inputs, solve) in few_shot_systems(options, rivals, {"upsynth": "extended"}).items():
+        for name, (inputs, score) in few_shot_systems(options, rivals, {"upsynth": "extended"}).items():
             for i in range(QUICK_TRIALS if options.quick else TRIALS):
-                trials.append(Trial(concept.name, name, (data, inputs, i), partial(_run, concept, i, solve)))
+                trials.append(Trial(concept.name, name, (data, inputs, i), partial(_run, concept, i, score)))
     return Plan(trials, partial(_findings, parts))
 
 
-def _run(concept: Concept, trial: int, solve: Callable[[Any], Any]) -> Scores:
-    task, answers = concept.task(trial)
-    return score(solve(task), answers)
+def _run(concept: Concept, trial: int, score: Scorer) -> Scores:
+    return score(*concept.task(trial))
 
 
 def _findings(parts: Mapping[str, Sequence[str]], finished: Finished) -> Findings:

@@ -36,7 +36,9 @@ class Classification:
     """The model of each label, the queries, and a prediction for each.
 
     `difference` says what tells the labels apart, and is None if nothing was found to. `held_out` has, for each label,
-    the predictions for its own examples, each made from the other examples.
+    the predictions for its own examples, each made from the other examples. `rule` is the method that gave the
+    predictions, as text, or None if the models' programs gave them. `finished` is false if time ran out before the
+    search for a difference ended.
     """
 
     models: Mapping[str, Model]
@@ -45,6 +47,8 @@ class Classification:
     difference: str | None = None
     held_out: Mapping[str, Sequence[Prediction]] = field(factory=dict)
     notes: tuple[str, ...] = ()
+    rule: str | None = None
+    finished: bool = True
 
     @property
     def accuracy(self) -> float | None:
@@ -108,7 +112,12 @@ def classify(
         Prediction.of(query.name, dict.fromkeys(models)) for query in asked.observations[len(found.predictions) :]
     ]
     notes = [f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout."] * bool(missed)
-    return Classification(models, asked, (*found.predictions, *missed), found.difference, held_out, tuple(notes))
+    if not found.finished and not missed:
+        notes.append("Time ran out before the search finished, so a better rule may exist; try a longer --timeout.")
+    predictions = (*found.predictions, *missed)
+    return Classification(
+        models, asked, predictions, found.difference, held_out, tuple(notes), found.rule, found.finished
+    )
 
 
 def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any]) -> list[Dataset]:
@@ -143,12 +152,12 @@ def _leave_one_out(
 ) -> dict[str, list[Prediction]]:
     """Learns a label again without one of its examples, and labels that one. The labels take turns."""
     held_out: dict[str, list[Prediction]] = {label: [] for label in models}
-    each = -(-MOST_FOLDS // len(models))
+    most_per_label = -(-MOST_FOLDS // len(models))
     folds = [
-        (turn, label, data, turn * count // min(count, each))
+        (turn, label, data, turn * count // min(count, most_per_label))
         for label, data in zip(models, datasets, strict=True)
         if (count := len(data.observations)) > 1
-        for turn in range(min(count, each))
+        for turn in range(min(count, most_per_label))
     ]
     end = time.monotonic() + min(MOST_FOLD_SECONDS, left())
     for _, label, data, i in sorted(folds, key=lambda fold: fold[0]):

@@ -50,12 +50,16 @@ class Comparison:
     """What `upsynth_compare` finds. If time runs out, `predictions` may stop short of the last query.
 
     `difference` is a sentence on what tells the labels apart, or None if nothing was found to. `held_out` has, for
-    each label, the predictions for its own examples, each made from the other examples.
+    each label, the predictions for its own examples, each made from the other examples. `rule` is the whole method that
+    gave the predictions, as text, where that is not the labels' programs. `finished` is false if time ran out before
+    the search for a difference ended.
     """
 
     predictions: tuple[Prediction, ...] = field(converter=as_tuple)
     difference: str | None
     held_out: Mapping[str, Sequence[Prediction]] | None = None
+    rule: str | None = field(default=None, kw_only=True)
+    finished: bool = field(default=True, kw_only=True)
 
 
 def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
@@ -82,7 +86,8 @@ def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Co
         predictions.append(prediction)
         if time.monotonic() > deadline:
             break
-    return Comparison(predictions, _difference(models))
+    finished = all(model.stopped != "time-out" for model in models.values())
+    return Comparison(predictions, _difference(models), finished=finished)
 
 
 def _keeps_costs(model: Model, queries: Dataset) -> bool:

@@ -9,10 +9,13 @@ from upsynth._data.escaping import one_line, plain_row
 from upsynth._model.classifying import Classification
 from upsynth._model.predicting import Prediction
 
+NO_DIFFERENCE = "No difference found between the classes, so the labels are guesses."
+UNFINISHED = "The search for a difference did not finish in time, so any labels are guesses."
+
 
 def findings(result: Classification) -> list[str]:
     """What tells the labels apart, and how well."""
-    difference = result.difference or "No difference found between the classes, so the labels are guesses."
+    difference = result.difference or (NO_DIFFERENCE if result.finished else UNFINISHED)
     if result.accuracy is None:
         return [difference, "Leave-one-out accuracy: not measured."]
     tried, total = sum(map(len, result.held_out.values())), sum(len(m.observations) for m in result.models.values())
@@ -27,6 +30,8 @@ def margin_text(prediction: Prediction) -> str:
 
 def show_classification(result: Classification) -> str:
     blocks = [f"{one_line(label)} ({model.status}):\n{model.text}" for label, model in result.models.items()]
+    if result.rule:
+        blocks.append(f"The rule that labels the queries:\n{result.rule}")
     rows = [
         plain_row([prediction.name, prediction.label or "(tie)", margin_text(prediction)])
         for prediction in result.predictions
@@ -40,6 +45,8 @@ def summarise_classification(result: Classification) -> dict[str, Any]:
     return {
         "programs": {label: model.text for label, model in result.models.items()},
         "difference": result.difference,
+        "rule": result.rule,
+        "finished": result.finished,
         "leave_one_out": {"accuracy": result.accuracy, "predictions": held_out},
         "predictions": list(map(_record, result.predictions)),
         "notes": list(result.notes),

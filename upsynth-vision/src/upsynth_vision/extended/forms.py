@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from upsynth_vision.extended.places import soft_below
-from upsynth_vision.layout import SIDE, Index, Layout
+from upsynth_vision.layout import Index, Layout
 from upsynth_vision.scene import Scene, Shape
 
 SIZE_BITS = ANGLE_BITS = 4.0
@@ -94,9 +94,10 @@ def style_odds(scene: Scene, style: str) -> float:
     return len(STYLES) * all(map(STYLES[style], scene.shapes)) if scene.shapes else 1
 
 
-def scale_odds(layout: Layout, scale: int) -> float:
-    if not len(layout.radius):
+def scale_odds(scene: Scene, scale: int) -> float:
+    if not scene.shapes:
         return 1
-    width = np.clip(200 * layout.radius.max(initial=0) / SIDE, SCALES[0], SCALES[-1])
+    per_cent = 200 * max(shape.radius for shape in scene.shapes) / max(scene.width, scene.height)
+    width = np.clip(per_cent, SCALES[0], SCALES[-1])
     fits = {candidate: math.exp(-(math.log(width / candidate) ** 2) / (2 * 0.25**2)) for candidate in SCALES}
     return len(SCALES) * fits[scale] / sum(fits.values())

@@ -24,7 +24,7 @@ from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
 MOST_NAMED_IN_EITHER = 2
-MOST_EITHER_CASTS = 200
+MOST_EITHER_ASSIGNMENTS = 200
 """Over all the pictures, for two alternatives that name more than one shape: a proof must try each split."""
 CROWD = 32
 """With more shapes than this, a table of a relation between four of them is too large, and only one is named."""
@@ -58,15 +58,21 @@ def sketches(context: Any) -> list[Sketch]:
     looks = tuple(offer for offer in offers if not any(aspects(statement) & ~int(LOOKS) for statement in offer[1]))
     plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
     for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
-        casts = [math.perm(count, min(count, named)) for count in counts]
-        if named and not limits.allow(casts):
+        assignments = [math.perm(count, min(count, named)) for count in counts]
+        if named and not limits.allow(assignments):
             break
-        loose = limits.are_loose(casts)
+        loose = limits.are_loose(assignments)
         # Where every shape can be named, names say more.
         mutual = not named and (min(counts) < most or math.factorial(most) > limits.each)
-        if loose or min(counts) < most or named != most - 1:  # The next sketch has the same casts, and can say as much.
+        if (
+            loose or min(counts) < most or named != most - 1
+        ):  # The next sketch has the same assignments, and can say as much.
             plain.append(_sketch(Bounds(named, 1, loose, mutual), min(counts), most, looks))
-        if named <= MOST_NAMED_IN_EITHER and (named < 2 or sum(casts) <= MOST_EITHER_CASTS) and len(counts) > 1:
+        if (
+            named <= MOST_NAMED_IN_EITHER
+            and (named < 2 or sum(assignments) <= MOST_EITHER_ASSIGNMENTS)
+            and len(counts) > 1
+        ):
             either.append(_sketch(Bounds(named, 2, loose, mutual), min(counts), most, looks))
     return plain + either
 
@@ -104,15 +110,15 @@ def _favouring(options: Iterable[Any]) -> Choice:
 
 
 def _styles(offers: tuple[Offer, ...]) -> list[Rule]:
-    """Statements are paid for on top of the style. Whether there are any is free, like the choice of a sketch."""
+    """One bit says whether there are statements. They are paid for on top of the style."""
     styles = _favouring(STYLES)
 
     def bits(offer: Offer) -> float:
         style, statements = offer
         return (STYLE_BITS + styles.cost(style) if style else ANY_STYLE_BITS) + sum(map(price, statements))
 
-    rules = [Rule("any-style", bits=ANY_STYLE_BITS), Rule("style", styles, bits=STYLE_BITS)]
-    return [*rules, Rule("stating", Choice(offers, bits), bits=0)] if offers else rules
+    rules = [Rule("any-style", bits=1 + ANY_STYLE_BITS), Rule("style", styles, bits=1 + STYLE_BITS)]
+    return [*rules, Rule("stating", Choice(offers, bits), bits=1)] if offers else rules
 
 
 def _forms(bounds: Bounds) -> list[Rule]:
@@ -130,7 +136,7 @@ def _forms(bounds: Bounds) -> list[Rule]:
 def _places(bounds: Bounds) -> list[Rule]:
     named = bounds.named
     # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
-    share = (1 - USUAL) / sum(place.weight for place in PLACES.values())
+    bits = -math.log2((1 - USUAL) / len(PLACES))
     rules = [Rule("anywhere", bits=-math.log2(USUAL))]
     if bounds.unplaced:
         return rules
@@ -139,7 +145,7 @@ def _places(bounds: Bounds) -> list[Rule]:
     for name, place in PLACES.items():
         options = range(named - (place.chosen == "pair") - (place.chosen == "any") * place.last)
         # Any pictures split into two groups that each share a side or a direction, so alternatives get none of those.
-        offered = place.exact or (bounds.loose and (bounds.alternatives == 1 or place.weight > 1))
+        offered = place.exact or (bounds.loose and (bounds.alternatives == 1 or place.common))
         if offered and place.last <= named and (options or not place.chosen):
-            rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=-math.log2(share * place.weight)))
+            rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=bits))
     return rules

@@ -1,4 +1,9 @@
-"""The bits of a scene, given a program's constraints. Any constraint may fail, at a price, so one bad parse sinks nothing."""
+"""The noise model: the bits of a scene, given a program's constraints.
+
+A shape's form and its place each have a fixed cost. A constraint saves log2 of its likelihood ratio ("odds"): how many
+times likelier the shape is with the constraint than without it. Any constraint may fail, at a price, so that one bad
+parse does not undo a rule.
+"""
 
 from __future__ import annotations
 
@@ -20,70 +25,76 @@ from upsynth_vision.layout import Array, Index, Layout, layout_of
 from upsynth_vision.scene import Scene
 
 PLACE_BITS = 14.0
+"""The cost of a place anywhere: one pixel of 128 by 128."""
 OUTLINE_BITS = 10.0
 """An outline is charged only what its being a copy would save: the parser is not surer of a match than this."""
 FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
 
 
 def noise(scene: Scene, output: Output) -> Any:
-    evidence = _evidence_of(scene)
+    costs = _costs_of(scene)
     if len(output.alternatives) == 1:
-        return total(_bits(evidence, constraint, output.casting.shapes) for constraint in output.alternatives[0])
+        return total(_bits(costs, constraint, output.casting.shapes) for constraint in output.alternatives[0])
     return total(
-        _bits_if(evidence, constraint, number, *output.casting)
+        _bits_if_chosen(costs, constraint, number, *output.casting)
         for number, constraints in enumerate(output.alternatives)
         for constraint in constraints
     )
 
 
 @vectorized
-def _bits(evidence: Evidence, constraint: Constraint, shapes: tuple[Index, ...]) -> Any:
-    return evidence.bits(constraint, shapes)
+def _bits(costs: SceneCosts, constraint: Constraint, assignment: tuple[Index, ...]) -> Any:
+    return costs.bits(constraint, assignment)
 
 
 @vectorized
-def _bits_if(
-    evidence: Evidence, constraint: Constraint, number: int, shapes: tuple[Index, ...], alternative: Any
+def _bits_if_chosen(
+    costs: SceneCosts, constraint: Constraint, alternative: int, assignment: tuple[Index, ...], chosen: Any
 ) -> Any:
-    return evidence.bits(constraint, shapes) * (alternative == number) + 0.0  # Never a negative zero.
+    return costs.bits(constraint, assignment) * (chosen == alternative) + 0.0  # Never a negative zero.
+
+
+def unconstrained_bits(constraint: Constraint) -> float:
+    """Returns the cost of the form or the place that a constraint is about, when nothing is said of it."""
+    return FORM_BITS if constraint.rule in ("new", "copy", "compared") else PLACE_BITS
+
+
+def shape_bits(layout: Layout, constraint: Constraint, *shapes: Index) -> Any:
+    """Returns the bits of the last shape's form or place, where `shapes` play the constraint's roles."""
+    return _bits_from_odds(constraint, shape_odds(layout, constraint, *shapes))
+
+
+def shape_odds(layout: Layout, constraint: Constraint, *shapes: Index) -> Any:
+    """Returns the likelihood ratio of the last shape's form or place, where `shapes` play the constraint's roles."""
+    if constraint.rule == "copy":
+        pose, size = constraint.options
+        pose_odds = _with_exceptions(forms.pose_odds(layout, pose, *shapes))
+        size_odds = _with_exceptions(forms.size_odds(layout, size, *shapes))
+        return pose_odds * size_odds * 2**OUTLINE_BITS * (layout.kind[shapes[0]] == layout.kind[shapes[1]])
+    if constraint.rule == "compared":
+        return forms.size_odds(layout, constraint.options[0], *shapes)
+    if constraint.rule in PLACES:
+        return PLACES[constraint.rule].odds(layout, *shapes)
+    return np.ones_like(shapes[0], float)
 
 
 def _with_exceptions(odds: Any) -> Any:
     return (1 - EXCEPTION) * odds + EXCEPTION
 
 
-def shape_bits(layout: Layout, constraint: Constraint, *shapes: Index) -> Any:
-    """The bits of the last shape's form or place, where `shapes` play the constraint's roles."""
-    return _from_odds(constraint, _odds(layout, constraint, *shapes))
-
-
-def _from_odds(constraint: Constraint, odds: Any) -> Any:
+def _bits_from_odds(constraint: Constraint, odds: Any) -> Any:
     return np.maximum(0, unconstrained_bits(constraint) - np.log2(_with_exceptions(odds)))
 
 
-def _odds(layout: Layout, constraint: Constraint, *shapes: Index) -> Any:
-    if constraint.rule == "copy":
-        pose, size = constraint.options
-        odds = _with_exceptions(forms.pose_odds(layout, pose, *shapes)) * _with_exceptions(
-            forms.size_odds(layout, size, *shapes)
-        )
-        return odds * 2**OUTLINE_BITS * (layout.kind[shapes[0]] == layout.kind[shapes[1]])
-    if constraint.rule == "compared":
-        return forms.size_odds(layout, constraint.options[0], *shapes)
-    return (
-        PLACES[constraint.rule].odds(layout, *shapes) if constraint.rule in PLACES else np.ones_like(shapes[0], float)
-    )
+def _discounted_for_swaps(layout: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
+    """Scales a relation's odds so that the best way to give its roles to identical shapes is worth the mean way.
 
-
-def _discounted(layout: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
-    """Copies can swap roles for nothing, so some choice of them meets a relation by chance.
-
-    The best of such choices is therefore worth only their mean.
+    Identical shapes can swap roles at no cost, so one of the ways often meets a relation by chance.
     """
-    alike = ((layout.kind[:, None] == layout.kind) & (layout.radius[:, None] == layout.radius)).argmax(0)
+    first_twin = ((layout.kind[:, None] == layout.kind) & (layout.radius[:, None] == layout.radius)).argmax(0)
     group: Any = 0
     for shape in shapes:
-        group = group * len(alike) + alike[shape]
+        group = group * len(first_twin) + first_twin[shape]
     for a, b in combinations(shapes, 2):
         group = group * 2 + (a == b)
     _, group, sizes = np.unique(group, return_inverse=True, return_counts=True)
@@ -93,108 +104,88 @@ def _discounted(layout: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
     return np.asarray(odds * share[group].reshape(odds.shape))
 
 
-def unconstrained_bits(constraint: Constraint) -> float:
-    return FORM_BITS if constraint.rule in ("new", "copy", "compared") else PLACE_BITS
+def picture_odds(scene: Scene, constraint: Constraint) -> tuple[float, float]:
+    """Returns the unconstrained bits of a picture's count, style or scale, and the constraint's likelihood ratio."""
+    options = constraint.options
+    if constraint.rule in ("style", "any-style"):
+        return math.log2(len(forms.STYLES)), forms.style_odds(scene, *options) if options else 1
+    if constraint.rule in ("scale", "any-scale"):
+        return math.log2(len(forms.SCALES)), forms.scale_odds(scene, *options) if options else 1
+    count = len(scene.shapes)
+    return forms.count_bits(count), forms.count_odds(count, forms.counts_allowed(constraint.rule, options))
 
 
-class Evidence:
-    """One scene, with a table of each relation over all of its shapes.
+class SceneCosts:
+    """The bits of any constraint on one scene. It keeps a table of each relation over all of the scene's shapes.
 
-    A caller that picks the best cast, and does not sum over all, needs the `discount` for chance.
+    `discount` scales down what identical shapes may meet by chance, for a caller that picks the best assignment.
     """
 
     def __init__(self, scene: Scene, discount: bool = False) -> None:
         self._discount = discount
-        self._scene, self._layout, self.count = scene, layout_of(scene), len(scene.shapes)
+        self._scene, self._layout, self._count = scene, layout_of(scene), len(scene.shapes)
         self._tables: dict[tuple[Any, ...], Array] = {}
-        self._wholes: dict[Constraint, float] = {}
-        self._same = self._layout.kind[:, None] == self._layout.kind
+        self._picture_costs: dict[Constraint, float] = {}
+        self._same_outline = self._layout.kind[:, None] == self._layout.kind
 
-    def bits(self, constraint: Constraint, cast: tuple[Index, ...]) -> Any:
-        """`cast` has the shape of each named role, and the next role is every other shape.
+    def bits(self, constraint: Constraint, assignment: tuple[Index, ...]) -> Any:
+        """`assignment` has the shape of each named role. The role after those is played by every other shape.
 
-        A program stops when the picture has no more shapes.
+        A role for which the picture has no shape left costs nothing.
         """
         if not constraint.roles or constraint.mutual:
-            if constraint not in self._wholes:
-                self._wholes[constraint] = self._whole_bits(constraint)
-            return self._wholes[constraint]
+            if constraint not in self._picture_costs:
+                self._picture_costs[constraint] = self._picture_bits(constraint)
+            return self._picture_costs[constraint]
         *references, role = constraint.roles
-        if role >= self.count:
+        if role >= self._count:
             return 0.0
-        table, at = self._table(constraint), tuple([cast[reference] for reference in references])
-        if role < len(cast):
-            bits = table[*at, cast[role]]
+        table, referred = self._table(constraint), tuple([assignment[reference] for reference in references])
+        if role < len(assignment):
+            bits = table[*referred, assignment[role]]
         else:
-            bits = np.maximum(0, table.sum(-1)[at] - sum([table[*at, shape] for shape in cast]))
+            bits = np.maximum(0, table.sum(-1)[referred] - sum([table[*referred, shape] for shape in assignment]))
         if constraint.rule == "copy" and references[0]:
             # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
-            repeated = reduce(or_, [self._same[shape, at[0]] for shape in cast[: references[0]]])
-            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.subjects(role, cast), bits)
+            repeated = reduce(or_, [self._same_outline[shape, referred[0]] for shape in assignment[: references[0]]])
+            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.players(role, assignment), bits)
         return bits
 
-    def _whole_bits(self, constraint: Constraint) -> float:
+    def players(self, role: int, assignment: tuple[Index, ...]) -> int:
+        """Returns how many shapes play a role."""
+        return 1 if role < len(assignment) else max(0, self._count - role)
+
+    def _picture_bits(self, constraint: Constraint) -> float:
         if constraint.mutual:
-            return self._mutual(constraint) if self.count else 0.0
+            return self._mutual_bits(constraint) if self._count else 0.0
         if constraint.rule == "stating":
             style, statements = constraint.options
             plain = Constraint("style", (style,)) if style else Constraint("any-style")
             # What statements save is a part of the first shape's form, which no other constraint can save.
-            return self._whole_bits(plain) - sum(saving(self._scene, statement) for statement in statements)
-        bits, odds = self._whole_odds(constraint)
+            return self._picture_bits(plain) - sum(saving(self._scene, statement) for statement in statements)
+        bits, odds = picture_odds(self._scene, constraint)
         return bits - math.log2(_with_exceptions(odds))
 
-    def fails(self, constraint: Constraint, cast: tuple[int, ...]) -> bool:
-        """Whether the picture is far unlikelier with the constraint than without it."""
-        if not constraint.roles:
-            return self._whole_odds(constraint)[1] < 1 - 1e-6
-        if constraint.mutual:
-            return not self._partners(constraint).any(0).all()
-        return bool(
-            self.bits(constraint, cast) > self.subjects(constraint.roles[-1], cast) * unconstrained_bits(constraint) + 2
-        )
-
-    def _partners(self, constraint: Constraint) -> Array:
-        related = (self._table(constraint) < unconstrained_bits(constraint)) & ~np.eye(self.count, dtype=bool)
-        return np.asarray(related | related.T)
-
-    def _mutual(self, constraint: Constraint) -> float:
-        """A bit says whether a shape follows an earlier one, which is then named, or leads a later one."""
-        earlier = np.triu(np.exp2(-self._table(constraint)), 1).max(0) / np.maximum(1, np.arange(self.count))
-        leading = np.where(np.triu(self._partners(constraint)).any(1), 1, EXCEPTION) * 2 ** -unconstrained_bits(
-            constraint
-        )
-        return float(-np.log2(np.maximum(earlier, leading) / 2).sum())
-
-    def subjects(self, role: int, cast: tuple[Index, ...]) -> int:
-        """How many shapes play a role."""
-        return 1 if role < len(cast) else max(0, self.count - role)
+    def _mutual_bits(self, constraint: Constraint) -> float:
+        """One bit says whether a shape's partner is an earlier shape, which is then named, or a later one."""
+        table, unconstrained = self._table(constraint), unconstrained_bits(constraint)
+        related = table < unconstrained
+        has_later_partner = np.triu(related | related.T, 1).any(1)
+        after_partner = np.triu(np.exp2(-table), 1).max(0) / np.maximum(1, np.arange(self._count))
+        before_partner = np.where(has_later_partner, 1, EXCEPTION) * 2**-unconstrained
+        return float(-np.log2(np.maximum(after_partner, before_partner) / 2).sum())
 
     def _table(self, constraint: Constraint) -> Array:
         key = constraint.rule, constraint.options, constraint.mutual
         if key not in self._tables:
-            shapes = np.ix_(*[range(self.count)] * len(constraint.roles))
-            odds = _odds(self._layout, constraint, *shapes)
+            shapes = np.ix_(*[range(self._count)] * len(constraint.roles))
+            odds = shape_odds(self._layout, constraint, *shapes)
             if constraint.rule in PLACES and self._discount and not constraint.mutual:
-                odds = _discounted(self._layout, odds, shapes)
-            self._tables[key] = _from_odds(constraint, odds)
+                odds = _discounted_for_swaps(self._layout, odds, shapes)
+            self._tables[key] = _bits_from_odds(constraint, odds)
         return self._tables[key]
-
-    def _whole_odds(self, constraint: Constraint) -> tuple[float, float]:
-        """The bits with no constraint, and how many times likelier the constraint makes the picture."""
-        if constraint.rule in ("style", "any-style"):
-            return math.log2(len(forms.STYLES)), forms.style_odds(
-                self._scene, *constraint.options
-            ) if constraint.options else 1
-        if constraint.rule in ("scale", "any-scale"):
-            return math.log2(len(forms.SCALES)), forms.scale_odds(
-                self._layout, *constraint.options
-            ) if constraint.options else 1
-        return forms.count_bits(self.count), forms.count_odds(
-            self.count, forms.counts_allowed(constraint.rule, constraint.options)
-        )
 
 
 @lru_cache(256)
-def _evidence_of(scene: Scene) -> Evidence:
-    return Evidence(scene, discount=True)
+def _costs_of(scene: Scene) -> SceneCosts:
+    return SceneCosts(scene, discount=True)

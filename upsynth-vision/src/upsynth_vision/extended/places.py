@@ -36,8 +36,8 @@ class Place:
     """A relation, its wording, and whom it refers to.
 
     It refers to `any` earlier shape or a `pair` of consecutive ones, as the program chooses, and then to the `last`
-    few shapes. It is `exact` if chance seldom meets it. Its `weight` is its share of the grammar's prior: a relation
-    that has a common name counts for more than one that needs a direction or a construction.
+    few shapes. It is `exact` if chance seldom meets it. It is `common` if it has an everyday name, and
+    needs no direction or construction.
     """
 
     odds: Callable[..., Any]
@@ -45,7 +45,7 @@ class Place:
     last: int = 0
     chosen: Literal["any", "pair"] | None = None
     exact: bool = False
-    weight: float = 1
+    common: bool = False
 
 
 def _offset_variance(layout: Layout, a: Index, b: Index) -> Any:
@@ -256,11 +256,11 @@ def _on_circle(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> An
 
 
 PLACES = {
-    "inside": Place(_inside, "inside {0}", chosen="any", exact=True, weight=4),
+    "inside": Place(_inside, "inside {0}", chosen="any", exact=True, common=True),
     "centred": Place(_centred, "in the middle of {0}", chosen="any", exact=True),
     "at-edge": Place(_at_edge, "inside {0} near its edge", chosen="any", exact=True),
-    "touching": Place(_touching, "touching {0}", chosen="any", exact=True, weight=4),
-    "near": Place(_near, "near {0}", 1, weight=4),
+    "touching": Place(_touching, "touching {0}", chosen="any", exact=True, common=True),
+    "near": Place(_near, "near {0}", 1, common=True),
     "far": Place(_far, "far from {0}", 1),
     "left-of": Place(_towards(-1), "left of {0}", 1),
     "right-of": Place(_towards(1), "right of {0}", 1),
@@ -271,23 +271,23 @@ PLACES = {
     "top-half": Place(_in_half(-1j), "in the top half"),
     "bottom-half": Place(_in_half(1j), "in the bottom half"),
     "middle": Place(_in_middle, "in the middle of the picture"),
-    "level": Place(_aligned(1), "level with {0}", 1, weight=4),
-    "plumb": Place(_aligned(1j), "straight above or below {0}", 1, weight=4),
-    "flip-x": Place(_opposite(-1, 1), "at the left-right mirror place of {0}", 1, exact=True, weight=4),
+    "level": Place(_aligned(1), "level with {0}", 1, common=True),
+    "plumb": Place(_aligned(1j), "straight above or below {0}", 1, common=True),
+    "flip-x": Place(_opposite(-1, 1), "at the left-right mirror place of {0}", 1, exact=True, common=True),
     "flip-y": Place(_opposite(1, -1), "at the top-bottom mirror place of {0}", 1, exact=True),
     "flip-xy": Place(_opposite(-1, -1), "opposite {0} across the picture's middle", 1, exact=True),
-    "in-line": Place(_in_line, "in line with {0} and {1}", 2, weight=4),
-    "between": Place(_between, "between {0} and {1}", 2, weight=4),
-    "equidistant": Place(_equidistant, "equally far from {0} and {1}", 2, weight=4),
+    "in-line": Place(_in_line, "in line with {0} and {1}", 2, common=True),
+    "between": Place(_between, "between {0} and {1}", 2, common=True),
+    "equidistant": Place(_equidistant, "equally far from {0} and {1}", 2, common=True),
     "right-angle": Place(_right_angle, "at a right angle from {0} through {1}", 2),
-    "square": Place(_corner(90), "at the next corner of a square after {0} and {1}", 2, weight=4),
+    "square": Place(_corner(90), "at the next corner of a square after {0} and {1}", 2, common=True),
     "triangle": Place(_corner(120), "in an equilateral triangle with {0} and {1}", 2),
-    "orbit": Place(_orbit, "as far from {0} as {1} is", 1, "any", weight=4),
-    "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", weight=4),
+    "orbit": Place(_orbit, "as far from {0} as {1} is", 1, "any", common=True),
+    "as-far": Place(_as_far, "as far from {2} as {1} is from {0}", 1, "pair", common=True),
     "same-way": Place(_same_way, "in the direction from {2} that {1} is from {0}", 1, "pair"),
-    "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, weight=4),
+    "offset": Place(_same_offset, "offset from {2} as {1} is from {0}", 1, "pair", exact=True, common=True),
     "reflected": Place(_reflected, "opposite {2} in the mirror that swaps {0} and {1}", 1, "pair", exact=True),
-    "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True, weight=4),
+    "same-turn": Place(_same_turn, "one more even step and turn on from {0}, {1} and {2}", 3, exact=True, common=True),
     "on-circle": Place(_on_circle, "on the circle through {0}, {1} and {2}", 3),
 }
 PARTNERS = ("touching", "inside", "near", "level", "plumb", "flip-x", "flip-y", "flip-xy")

@@ -12,7 +12,7 @@ import numpy as np
 from upsynth import Model
 from upsynth_vision.extended.denotation import Constraint, output_of, roles
 from upsynth_vision.extended.forms import counts_allowed
-from upsynth_vision.extended.noise import Evidence, shape_bits, unconstrained_bits
+from upsynth_vision.extended.noise import SceneCosts, shape_bits, unconstrained_bits
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Index, Layout
 from upsynth_vision.sampling import Bits, Plan
@@ -35,12 +35,12 @@ def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | No
     spare = [shape for i, shape in enumerate(example.shapes) if i not in casting.shapes] or example.shapes
     likes = [example.shapes[i] for i in casting.shapes] + (list(spare) if vary else rng.choices(spare, k=count))
     likes = [vary(like, rng) for like in likes] if vary else likes
-    evidence = Evidence(example)
+    costs = SceneCosts(example)
 
     def asked(constraint: Constraint) -> Bits:
         most = unconstrained_bits(constraint) + 0.1
-        if not constraint.mutual and (subjects := evidence.subjects(constraint.roles[-1], casting.shapes)):
-            most = min(most, evidence.bits(constraint, casting.shapes) / subjects + SLACK)
+        if not constraint.mutual and (subjects := costs.players(constraint.roles[-1], casting.shapes)):
+            most = min(most, costs.bits(constraint, casting.shapes) / subjects + SLACK)
         return partial(_bits, constraint, most, count)
 
     wanted = [*named, *[others] * count][:count]

@@ -16,7 +16,7 @@ Offer = tuple[str | None, tuple[Statement, ...]]
 
 
 class Limits(NamedTuple):
-    """How many casts a sketch may have: ways to give its roles to a picture's shapes.
+    """How many assignments a sketch may have: ways to give its roles to a picture's shapes.
 
     With more than the `loose` ones, chance meets most relations somehow. A proof must then rule out a great many
     accidents, so only the exact relations are offered.
@@ -28,11 +28,11 @@ class Limits(NamedTuple):
     loose_in_all: int = 6_000
     always_loose: int = 360
 
-    def allow(self, casts: Sequence[int]) -> bool:
-        return max(casts) <= self.each and sum(casts) <= self.in_all
+    def allow(self, assignments: Sequence[int]) -> bool:
+        return max(assignments) <= self.each and sum(assignments) <= self.in_all
 
-    def are_loose(self, casts: Sequence[int]) -> bool:
-        return max(casts) <= (self.loose_each if sum(casts) <= self.loose_in_all else self.always_loose)
+    def are_loose(self, assignments: Sequence[int]) -> bool:
+        return max(assignments) <= (self.loose_each if sum(assignments) <= self.loose_in_all else self.always_loose)
 
 
 class Survey(NamedTuple):

@@ -1,20 +1,19 @@
-"""Programs as text, and as one sentence of English."""
+"""Programs as text, and as one sentence of English. Whatever is false of some examples says how many."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from upsynth import Model
+from upsynth_vision.extended.checking import violations
 from upsynth_vision.extended.denotation import Casting, Constraint, output_of, roles, stated
-from upsynth_vision.extended.noise import Evidence
 from upsynth_vision.extended.places import PLACES
-from upsynth_vision.extended.statements.prices import truth_table_of
 from upsynth_vision.extended.statements.templates import words
-from upsynth_vision.phrases import listed, shapes
+from upsynth_vision.phrases import exceptions, listed, shapes
 from upsynth_vision.scene import Scene
 
-OTHERS = "each other shape"
 POSES = {
     "upright": "",
     "mirrored": "mirrored ",
@@ -25,96 +24,164 @@ POSES = {
 SIZES = {"same": "", "any": "scaled ", "smaller": "smaller ", "larger": "larger "}
 STYLES = {"outlines": "outlined", "filled": "filled", "strokes": "open"}
 
+Constraints = Sequence[Constraint]
+"""One alternative of a program: its count, its style and statements, its scale, and then its forms and places."""
+
+
+class Phrase(NamedTuple):
+    """A line of a program, or a part of one, and the constraints that it states."""
+
+    text: str
+    constraints: Constraints
+
+    def violations(self, scene: Scene, assignment: Sequence[int]) -> int:
+        return max(violations(constraint, scene, assignment) for constraint in self.constraints)
+
+
+class Role(NamedTuple):
+    name: str
+    form: Constraint
+    place: Constraint
+
 
 def show(model: Model) -> str:
-    first, *second = output_of(model).alternatives
-    heading = _whole(first) + "".join(f", the largest about {x}% of the picture across" for x in first[2].options)
-    heading = "\n".join([heading, *map(words, stated(first)[1])])
-    if not second:
-        return "\n".join([heading, *_lines(first)])
-    return "\n".join([heading, "\n  ".join(["either", *_lines(first)]), "\n  ".join(["or", *_lines(second[0])])])
+    alternatives = output_of(model).alternatives
+    examples = [(seen.value, casting) for seen, casting in zip(model.observations, model.inputs, strict=True)]
+    lines = [_checked(phrase, examples) for phrase in _picture_lines(alternatives[0])]
+    for number, constraints in enumerate(alternatives):
+        own = [(scene, casting) for scene, casting in examples if casting.alternative == number]
+        role_lines = [_checked(phrase, own) for phrase in _role_lines(constraints)]
+        if len(alternatives) > 1:
+            role_lines = [("either", "or")[number], *(f"  {line}" for line in role_lines)]
+        lines += role_lines
+    return "\n".join(lines)
+
+
+def _checked(phrase: Phrase, examples: Sequence[tuple[Scene, Casting]]) -> str:
+    """Returns a line of a program, with the number of examples that it is false of, if any."""
+    counts = [phrase.violations(scene, casting.shapes) for scene, casting in examples]
+    remark = exceptions(sum(map(bool, counts)), len(examples))
+    if remark and phrase.text.startswith("each"):
+        remark = f"{remark[:-1]}, for {shapes([sum(counts)])} in all)"
+    return phrase.text + remark
+
+
+def program_lines(constraints: Constraints) -> list[str]:
+    """Returns the lines of a program with one alternative, without those of roles that it says nothing about."""
+    used = {role for constraint in constraints if _says_something(constraint) for role in constraint.roles}
+    role_lines = [line for number, line in enumerate(_role_lines(constraints)) if number in used]
+    return [line.text for line in (*_picture_lines(constraints), *role_lines)]
 
 
 def reading(model: Model) -> str:
-    constraints = output_of(model).alternatives[0]
-    if not (said := [words(statement) for statement in stated(constraints)[1]]):
-        return f"A picture has {arrangement(model)}."
-    whole = f"{arrangement(model)}; also," if has_pattern(model) else f"{_whole(constraints)}, and"
-    return f"A picture has {whole} {listed(said)}."
-
-
-def has_pattern(model: Model) -> bool:
-    return any(map(_clause, output_of(model).alternatives))
-
-
-def arrangement(model: Model) -> str:
-    """What a picture has, less the statements."""
+    """Returns the program as a sentence."""
     alternatives = output_of(model).alternatives
-    whole, clauses = _whole(alternatives[0]), list(map(_clause, alternatives))
-    if not any(clauses):
-        return whole + " in no pattern" * (alternatives[0][0].options not in ((0,), (1,)))
-    described = _described(alternatives[0])
-    names = [name for name, _, _ in described if len(name) == 1]
-    cast = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
-    where = (
-        clauses[0] if len(clauses) == 1 else f"either {'; or '.join(c or 'they are in no pattern' for c in clauses)}"
+    sentence = arrangement(alternatives)
+    if statements := [words(statement) for statement in stated(alternatives[0])[1]]:
+        opening = f"{sentence}; also," if any(map(_clause, alternatives)) else f"{_count(alternatives[0])}, and"
+        sentence = f"{opening} {listed(statements)}"
+    failed = sum(
+        bool(failures(alternatives[casting.alternative], seen.value, casting.shapes, with_scale=False))
+        for seen, casting in zip(model.observations, model.inputs, strict=True)
     )
-    return f"{whole}{cast}, where {where}"
+    return f"A picture has {sentence}{exceptions(failed, len(model.observations))}."
+
+
+def arrangement(alternatives: Sequence[Constraints], *, with_scale: bool = False) -> str:
+    """Returns what a picture has, less the statements, as the rest of a sentence."""
+    first, clauses = alternatives[0], list(map(_clause, alternatives))
+    scale = _scale(first) * with_scale
+    if not any(clauses):
+        return _count(first) + " in no pattern" * (first[0].options not in ((0,), (1,))) + scale
+    described = _roles(first)
+    names = [role.name for role in described if len(role.name) == 1]
+    named = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
+    where = "; or ".join(clause or "they are in no pattern" for clause in clauses)
+    return f"{_count(first)}{named}{scale}, where {'either ' * (len(clauses) > 1)}{where}"
 
 
 def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
-    """The name that each shape has in the program, or "" if it has none."""
-    described = _described(output_of(model).alternatives[casting.alternative])
-    last = described[-1][0] if described else ""
-    lone = len(scene.shapes) == len(casting.shapes) + 1 and last == ascii_lowercase[len(casting.shapes)]
-    names = dict(zip(casting.shapes, ascii_lowercase, strict=False))
-    return [names.get(i, last * lone) for i in range(len(scene.shapes))]
+    """Returns the name that each shape has in the program, or "" if it has none."""
+    return names(output_of(model).alternatives[casting.alternative], scene, casting.shapes)
+
+
+def names(constraints: Constraints, scene: Scene, assignment: Sequence[int]) -> list[str]:
+    """Returns the name that each shape has under an assignment. A single unassigned shape takes the next letter."""
+    described = _roles(constraints)
+    next_letter = ascii_lowercase[len(assignment)]
+    names_the_rest = len(scene.shapes) == len(assignment) + 1 and described and described[-1].name == next_letter
+    assigned = dict(zip(assignment, ascii_lowercase, strict=False))
+    return [assigned.get(shape, next_letter if names_the_rest else "") for shape in range(len(scene.shapes))]
 
 
 def remark(model: Model, scene: Scene, casting: Casting) -> str:
-    """Which alternative holds, and which statements fail."""
-    alternatives, evidence = output_of(model).alternatives, Evidence(scene)
-    constraints = alternatives[casting.alternative]
-    style, statements = stated(constraints)
-    off_style = bool(style) and evidence.fails(Constraint("style", (style,)), ())
-    failed = [_whole(constraints)] * (evidence.fails(constraints[0], ()) or off_style)
-    failed += [words(statement) for statement in statements if truth_table_of(scene).truth(statement) < 0.5]
-    for name, *role in _described(constraints):
-        failed += [
-            f"{name}: {say(c)}"
-            for say, c in zip((_form, _place), role, strict=True)
-            if evidence.fails(c, casting.shapes)
-        ]
+    """Returns which alternative a picture follows, and what is false of it."""
+    alternatives = output_of(model).alternatives
     which = [("first alternative", "second alternative")[casting.alternative]] * (len(alternatives) > 1)
+    failed = failures(alternatives[casting.alternative], scene, casting.shapes)
     return "; ".join(which + [f"fails '{failure}'" for failure in failed])
 
 
-def _described(constraints: Sequence[Constraint]) -> list[tuple[str, Constraint, Constraint]]:
-    """The roles and their names, less the other shapes if there are none. If there is just one, it has a name too."""
+def failures(constraints: Constraints, scene: Scene, assignment: Sequence[int], with_scale: bool = True) -> list[str]:
+    """Returns the parts of a program that are false of a picture."""
+    phrases = [Phrase(_count(constraints), (constraints[0], _style(constraints))), *_statement_lines(constraints)]
+    if with_scale:
+        phrases.append(Phrase(_scale(constraints).removeprefix(", "), [constraints[2]]))
+    for name, form, place in _roles(constraints):
+        phrases += [Phrase(f"{name}: {_form(form)}", [form]), Phrase(f"{name}: {_place(place)}", [place])]
+    return [phrase.text for phrase in phrases if phrase.violations(scene, assignment)]
+
+
+def _picture_lines(constraints: Constraints) -> list[Phrase]:
+    heading = Phrase(_count(constraints) + _scale(constraints), (constraints[0], _style(constraints), constraints[2]))
+    return [heading, *_statement_lines(constraints)]
+
+
+def _statement_lines(constraints: Constraints) -> list[Phrase]:
+    statements = stated(constraints)[1]
+    return [Phrase(words(statement), [Constraint("stating", (None, (statement,)))]) for statement in statements]
+
+
+def _role_lines(constraints: Constraints) -> list[Phrase]:
+    return [
+        Phrase(f"{name}: {_form(form)}, {_place(place)}", (form, place)) for name, form, place in _roles(constraints)
+    ]
+
+
+def _roles(constraints: Constraints) -> list[Role]:
+    """Returns the named roles, and then that of the other shapes, if the count leaves any. A single one gets a name."""
     *named, others = roles(constraints)
-    found = [(ascii_lowercase[i], *role) for i, role in enumerate(named)]
-    if constraints[0].options and constraints[0].options[-1] <= len(named):
+    found = [Role(ascii_lowercase[i], *role) for i, role in enumerate(named)]
+    counts = constraints[0].options
+    if counts and counts[-1] <= len(named):
         return found
-    if constraints[0].options == (len(named) + 1,):
-        return [*found, (ascii_lowercase[len(named)], *others)]
-    return [*found, (OTHERS if named else "each shape", *others)]
+    if counts == (len(named) + 1,):
+        return [*found, Role(ascii_lowercase[len(named)], *others)]
+    return [*found, Role("each other shape" if named else "each shape", *others)]
 
 
-def _lines(constraints: Sequence[Constraint]) -> list[str]:
-    return [f"{name}: {_form(form)}, {_place(place)}" for name, form, place in _described(constraints)]
+def _says_something(constraint: Constraint) -> bool:
+    return constraint.rule not in ("new", "anywhere")
 
 
-def _clause(constraints: Sequence[Constraint]) -> str:
+def _clause(constraints: Constraints) -> str:
+    """Returns what a program says of its roles, as a part of a sentence."""
     facts = []
-    for name, form, place in _described(constraints):
+    for name, form, place in _roles(constraints):
         looks = f"is {'a ' * (form.rule == 'copy')}{_form(form).removeprefix('new, ')}"
-        said = [looks] * (form.rule != "new") + [f"lies {_place(place)}"] * (place.rule != "anywhere")
+        said = [looks] * _says_something(form) + [f"lies {_place(place)}"] * _says_something(place)
         if said:
             facts.append(f"{name} {' and '.join(said)}")
     return listed(facts, "," if len(facts) == 2 else ";") if facts else ""
 
 
-def _whole(constraints: Sequence[Constraint]) -> str:
+def _style(constraints: Constraints) -> Constraint:
+    style = stated(constraints)[0]
+    return Constraint("style", (style,)) if style else Constraint("any-style")
+
+
+def _count(constraints: Constraints) -> str:
+    """Returns the number of shapes and their style, such as "2 filled shapes"."""
     count, style = constraints[0], stated(constraints)[0]
     kind = f"{STYLES[style]} " if style else ""
     if count.options:
@@ -122,22 +189,27 @@ def _whole(constraints: Sequence[Constraint]) -> str:
     return f"{'any' if count.rule == 'any-count' else 'an ' + count.rule} number of {kind}shapes"
 
 
-def _names(constraint: Constraint) -> list[str]:
-    if constraint.mutual:
-        return ["another"]
-    return [ascii_lowercase[role] for role in constraint.roles[:-1]]
+def _scale(constraints: Constraints) -> str:
+    return "".join(f", the largest about {width}% of the picture across" for width in constraints[2].options)
+
+
+def _referred_names(constraint: Constraint) -> list[str]:
+    return ["another"] if constraint.mutual else [ascii_lowercase[role] for role in constraint.roles[:-1]]
 
 
 def _form(constraint: Constraint) -> str:
     if constraint.rule == "copy":
-        return f"{SIZES[constraint.options[1]]}{POSES[constraint.options[0]]}copy of {_names(constraint)[0]}"
+        pose, size = constraint.options
+        return f"{SIZES[size]}{POSES[pose]}copy of {_referred_names(constraint)[0]}"
     if constraint.rule == "compared":
         comparison = "about as large as" if constraint.options[0] == "similar" else f"{constraint.options[0]} than"
-        return f"new, {comparison} {_names(constraint)[0]}"
+        return f"new, {comparison} {_referred_names(constraint)[0]}"
     return "new"
 
 
 def _place(constraint: Constraint) -> str:
     if constraint.mutual and constraint.rule == "inside":
         return "inside or round another"
-    return PLACES[constraint.rule].words.format(*_names(constraint)) if constraint.rule in PLACES else "anywhere"
+    if constraint.rule in PLACES:
+        return PLACES[constraint.rule].words.format(*_referred_names(constraint))
+    return "anywhere"

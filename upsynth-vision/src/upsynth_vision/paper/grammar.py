@@ -64,11 +64,13 @@ def _sketch(bounds: Bounds) -> Sketch:
     n, slots = bounds.shapes, len(relations(bounds.shapes))
     index = Choice(range(n))
     move = Rule("move", Choice(range(bounds.lengths)), Choice(("0", "90", "-90", "a")[: 3 + bounds.angles]))
-    assertion = assertion_bits(n)
+    # The paper charges only for the assertions that are made. A code must also say where there is none.
+    silence = math.log2(1 + 2 * 2 ** -assertion_bits(n))
+    assertion = silence + assertion_bits(n)
     grammar = Grammar(
         program=Rule("program", Repeat("draw", n, n), Repeat("slot", slots, slots), Repeat("locate", n - 1, n - 1)),
         draw=[Rule("draw", index), Rule("draw-scaled", index)],
-        slot=[Rule("silent", bits=0), Rule("assert", bits=assertion), Rule("option", bits=assertion)],
+        slot=[Rule("silent", bits=silence), Rule("assert", bits=assertion), Rule("option", bits=assertion)],
         locate=[
             Rule("teleport", index),
             Rule("flip-X"),

@@ -1,7 +1,7 @@
-"""Splits a component, one connected piece of ink, into the shapes that drew it.
+"""Splits a connected component of ink into the shapes that drew it, using its region adjacency graph.
 
-The component's regions are the paper that it encloses, and its fills. A region with much of its wall on the outside is a
-shape. Any other is a shape inside one, or else lies between two, as their overlap or as a gap.
+The regions are the paper that the component encloses, and its filled areas. A region with much of its boundary on the
+outside is a shape. Any other is a shape inside one, or else lies between two, as their overlap or as a gap.
 """
 
 from __future__ import annotations

@@ -39,6 +39,10 @@ def estimate(trials: Sequence[Scores]) -> Estimate:
 
 def findings(problems: Sequence[str], published: Published, protocol: str, finished: Finished) -> Findings:
     found = {key: estimate(trials) for key, trials in finished.items()}
+    for (problem, system), trials in finished.items():
+        if all("right_by_programs" in trial for trial in trials):
+            alone = [{**trial, "right": trial["right_by_programs"]} for trial in trials]
+            found[problem, f"{system}, programs alone"] = estimate(alone)
     systems = list(dict.fromkeys(system for _, system in found))
     rows = [
         Row(*key, metric, value)
@@ -75,7 +79,8 @@ def findings(problems: Sequence[str], published: Published, protocol: str, finis
         f"Few-shot systems see {EXAMPLES} pictures a class. Many-shot rivals see the training half and "
         f"{GENERATED[protocol]:,} generated pictures a class, under the protocol `{protocol}`. A problem is solved at "
         f"{SOLVED:.0%}. Pearson's r is with the number of people who solved each problem, and needs `published.csv` "
-        "beside the real pictures.",
+        "beside the real pictures. A row of `programs alone` labels a picture by its bits under each class's learned "
+        "program, in place of the rule that `classify` prints.",
     )
     each_problem = Table(
         "Each problem",

@@ -39,6 +39,10 @@ def aspects(statement: Statement) -> int:
     return int(form.aspects[form.place(statement.blanks)])
 
 
+def truth(scene: Scene, statement: Statement) -> float:
+    return truth_table_of(scene).truth(statement)
+
+
 def saving(scene: Scene, statement: Statement) -> float:
     """The bits that the statement saves on a picture. They are negative if it fails."""
     table, place = truth_table_of(scene), TEMPLATES[statement.form].place(statement.blanks)
@@ -72,11 +76,13 @@ def all_truths(scene: Scene) -> Array:
     return _joined(lambda name, _: truth_table_of(scene).truths(name))
 
 
-def statement_at(number: int, denied: bool = False) -> Statement:
+def statement_at(number: int) -> Statement:
+    """The statements are numbered as in `all_prices`, and their denials follow."""
+    denied, number = divmod(int(number), len(all_prices()))
     for name, form in TEMPLATES.items():
         if number < form.bits.size:
             places = np.unravel_index(number, form.shape)
-            return Statement(name, tuple(a.options[i] for a, i in zip(form.slots, places, strict=True)), denied)
+            return Statement(name, tuple(a.options[i] for a, i in zip(form.slots, places, strict=True)), bool(denied))
         number -= form.bits.size
     raise IndexError(number)
 
@@ -117,5 +123,4 @@ def best_statements(scenes: Sequence[Scene]) -> tuple[tuple[Statement, ...], ...
             :RUNNERS_UP
         ]
     ]
-    count = len(all_prices())
-    return tuple(tuple(statement_at(i % count, i >= count) for i in group) for group in dict.fromkeys(kept))
+    return tuple(tuple(statement_at(i) for i in group) for group in dict.fromkeys(kept))

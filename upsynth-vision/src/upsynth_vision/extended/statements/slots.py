@@ -25,7 +25,7 @@ from upsynth_vision.extended.statements.properties import (
 from upsynth_vision.layout import Array
 
 CONTRAST = 12
-"""Two categories are so many times likelier to be compared if they differ in one respect, as "filled" and "outlined" do."""
+"""Two categories are so many times likelier to be compared if they differ in one respect, such as their fill."""
 
 
 class Slot:

@@ -61,6 +61,10 @@ class Statement(NamedTuple):
     blanks: tuple[Any, ...]
     denied: bool = False
 
+    @property
+    def denial(self) -> Statement:
+        return self._replace(denied=not self.denied)
+
 
 class TruthTable(Features):
     """One scene, and how far each statement holds of it, from 0 to 1."""
@@ -225,7 +229,7 @@ def _effective_tries(count: Any) -> Any:
 
 def _independent(options: Slot, *categories: Slot) -> Array:
     """Whether an option is about another aspect than the categories that it is said of."""
-    about = reduce(np.bitwise_or.outer, (slot.aspects for axis in categories))
+    about = reduce(np.bitwise_or.outer, (slot.aspects for slot in categories))
     return np.asarray(np.bitwise_and.outer(options.aspects, about) == 0)
 
 

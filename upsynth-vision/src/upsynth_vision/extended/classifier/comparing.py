@@ -1,0 +1,94 @@
+"""Labels for new pictures, by a rule for each two classes (one against one), with leave-one-out validation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import combinations
+
+import numpy as np
+
+from upsynth import Comparison, Dataset, Model, Prediction, TimeBudget
+from upsynth_vision.extended.classifier.arrangements import ArrangementSearch
+from upsynth_vision.extended.classifier.rules import Examples, HooksNotStepwiseError, Labels, Rule
+from upsynth_vision.extended.classifier.statements import StatementSearch
+from upsynth_vision.scene import Scene
+
+ARRANGEMENT_SHARE = 0.5
+"""The share of the remaining time that the search for arrangements may take. After it, statements alone decide."""
+CONVINCING_LOG_ODDS = -5.2
+"""A test with lower odds is not reported as a difference. About one random split of a class in ten reaches them."""
+MOST_LEFT_OUT = 12
+"""The most examples of one class that validation leaves out in turn."""
+
+
+def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
+    """Returns None if an override's costs do not suit this classifier. The learned programs then decide."""
+    budget = TimeBudget(seconds)
+    try:
+        contrasts = [Contrast(labels, models, budget) for labels in combinations(models, 2)]
+    except HooksNotStepwiseError:
+        return None
+    except TimeoutError:
+        return Comparison((), None, {}, finished=False)
+    difference = " ".join(filter(None, (contrast.difference() for contrast in contrasts)))
+    rules = {contrast.labels: contrast.rule for contrast in contrasts}
+    predictions = [_predict(query.name, query.value, rules) for query in budget.iterate(queries.observations)]
+    finished = not budget.cut_short
+    held_out: dict[str, list[Prediction]] = {label: [] for label in models}
+    folds = sorted((number, label) for label, model in models.items() for number in _left_out(model))
+    for number, label in budget.iterate(folds):
+        example = models[label].observations[number]
+        without = {contrast.labels: contrast.rule_without(label, number) for contrast in contrasts}
+        held_out[label].append(_predict(example.name, example.value, without))
+    text = "\n".join(contrast.rule.text(contrast.labels, len(contrast.examples.scenes)) for contrast in contrasts)
+    return Comparison(predictions, difference or None, held_out, rule=text, finished=finished)
+
+
+def _left_out(model: Model) -> range:
+    """Returns the numbers of the examples that validation leaves out, spread evenly over the class."""
+    count = len(model.observations)
+    return range(0, count if count > 1 else 0, math.ceil(count / MOST_LEFT_OUT))
+
+
+def _predict(name: str, scene: Scene, rules: Mapping[Labels, Rule]) -> Prediction:
+    """A label's bits are those of its winning against every other label."""
+    bits = {label: 0.0 for labels in rules for label in labels}
+    for (first, second), rule in rules.items():
+        probability = rule.probability(scene)
+        bits[first] -= math.log2(probability)
+        bits[second] -= math.log2(1 - probability)
+    return Prediction.of(name, bits)
+
+
+class Contrast:
+    """Two classes, and the rule that tells them apart."""
+
+    def __init__(self, labels: Labels, models: Mapping[str, Model], budget: TimeBudget) -> None:
+        first, second = (models[label] for label in labels)
+        scenes = [observation.value for model in (first, second) for observation in model.observations]
+        self.labels = labels
+        self.examples = Examples(scenes, np.arange(len(scenes)) < len(first.observations))
+        self._offsets = dict(zip(labels, (0, len(first.observations)), strict=True))
+        left_out = [self._offsets[label] + number for label in labels for number in _left_out(models[label])]
+        self._statements = StatementSearch(first, self.examples, left_out, budget)
+        self._arrangements: ArrangementSearch | None = None
+        with suppress(TimeoutError):
+            self._arrangements = ArrangementSearch(first, self.examples, budget.share(ARRANGEMENT_SHARE))
+        self.rule = self._rule(None)
+
+    def _rule(self, left_out: int | None) -> Rule:
+        candidates = self._statements.candidates(left_out)
+        if self._arrangements:
+            candidates += self._arrangements.candidates([i for i in range(len(self.examples.scenes)) if i != left_out])
+        return Rule.of(candidates)
+
+    def rule_without(self, label: str, number: int) -> Rule:
+        """Returns the rule that is learned without one example of a label."""
+        return self._rule(self._offsets[label] + number) if label in self.labels else self.rule
+
+    def difference(self) -> str | None:
+        """Returns the best test as a sentence, or None if chance could have given it."""
+        best = self.rule.voters[0]
+        return best.test.difference(self.labels, self.examples) if best.log_odds > CONVINCING_LOG_ODDS else None

@@ -1,0 +1,101 @@
+"""A rule that tells two classes apart: a weighted vote of a few tests."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from attrs import frozen
+
+from upsynth_vision.layout import Array
+from upsynth_vision.scene import Scene
+
+MISREAD = 0.03
+"""The probability that a picture is misparsed or mislabelled, however clearly it seems to belong to a class."""
+MOST_TESTS = 5
+"""The most tests in a vote. A reader must be able to take in all of them."""
+LEAST_SHARE = 0.05
+"""A test is left out of the vote if its posterior is under this share of the best test's."""
+
+Labels = tuple[str, str]
+
+
+class HooksNotStepwiseError(Exception):
+    """An override's costs are not a sum over a program's steps, so tests cannot be priced one by one."""
+
+
+class Test(Protocol):
+    """A question about a picture, whose answer points to the first of two classes or to the second."""
+
+    def probability(self, scene: Scene) -> float:
+        """Returns the probability that the picture is in the first class."""
+
+    def condition(self, labels: Labels) -> str:
+        """Returns the test in words, as it decides."""
+
+    def difference(self, labels: Labels, examples: Examples) -> str:
+        """Returns a sentence on what the classes are like, which says how many of the examples it is false of."""
+
+
+class Examples(NamedTuple):
+    """The pictures of two classes. `is_first` says of each whether it is in the first class."""
+
+    scenes: Sequence[Scene]
+    is_first: Array
+
+    def log_likelihoods(self, probabilities: Array) -> Array:
+        """Returns log2 of how much likelier each example's label is than under a coin toss.
+
+        `probabilities` are those of the first class, with the examples along the last axis.
+        """
+        return np.asarray(np.log2(2 * np.where(self.is_first, probabilities, 1 - probabilities)))
+
+
+class Candidate(NamedTuple):
+    """A test, log2 of its posterior odds against a coin toss, and the number of examples that it labels wrongly."""
+
+    test: Test
+    log_odds: float
+    errors: int
+
+
+@frozen
+class Rule:
+    """The tests that vote, best first."""
+
+    voters: tuple[Candidate, ...]
+
+    @classmethod
+    def of(cls, candidates: Sequence[Candidate]) -> Rule:
+        """Returns the vote of the best candidates. The runner-up always votes, since the best may have no answer."""
+        ranked = sorted(candidates, key=lambda candidate: -candidate.log_odds)[:MOST_TESTS]
+        least = ranked[0].log_odds + np.log2(LEAST_SHARE)
+        return cls(tuple(voter for rank, voter in enumerate(ranked) if rank < 2 or voter.log_odds > least))
+
+    @property
+    def weights(self) -> Array:
+        odds = np.exp2([voter.log_odds - self.voters[0].log_odds for voter in self.voters])
+        return np.asarray(odds / odds.sum())
+
+    def probability(self, scene: Scene) -> float:
+        """Returns the probability that the picture is in the first class."""
+        return float(self.weights @ [voter.test.probability(scene) for voter in self.voters])
+
+    def text(self, labels: Labels, example_count: int) -> str:
+        """Returns every test of the vote, with its weight and its record on the examples."""
+        entries = []
+        for voter, weight in zip(self.voters, self.weights, strict=True):
+            record = f"right on {example_count - voter.errors} of {example_count}"
+            condition = indent(voter.test.condition(labels), " " * 6).lstrip()
+            entries.append(f"{weight:4.0%}  {record}: {condition}")
+        return "\n".join(entries)
+
+
+def probability_from(lead: Array | float, temperature: float) -> Array:
+    """Returns the probability of a class under which a picture is `lead` bits shorter than under the other.
+
+    A lead of `temperature` bits makes the class twice as likely.
+    """
+    return np.asarray(MISREAD + (1 - 2 * MISREAD) / (1 + np.exp2(np.clip(-lead / temperature, -60, 60))))
