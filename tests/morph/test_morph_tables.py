@@ -311,3 +311,14 @@ def test_a_single_column_is_not_said_to_have_a_separator(saved):
 )
 def test_arpabet_that_is_read_as_letters_is_pointed_out(saved, rows, is_hinted):
     assert any("sounds=arpabet" in note for note in read(saved("present,past\n" + rows)).notes) == is_hinted
+
+
+def test_a_setting_names_the_column_with_exactly_that_heading(saved):
+    def forms(header, name):
+        path = saved(f"word,{header},cell\nwalk,walked,wɔkt,PST\nplay,played,pleɪd,PST\n")
+        dataset = upsynth.read("morph", path, {"lemma": "word", "form": name, "tags": "cell"})
+        return "".join(dataset.observations[0].value.forms["PST"])
+
+    assert (forms("P,p", "P"), forms("P,p", "p"), forms("P,q", "p")) == ("walked", "wɔkt", "walked")
+    with pytest.raises(upsynth.InputError, match="several columns named 'p'"):
+        forms("p,p", "p")

@@ -23,6 +23,7 @@ SUITES = {
     "svrt": "vision",
     "concepts": "vision",
     "morph": "morph",
+    "phonology": "morph",
     "library": "library",
     "search": None,
     "engine": None,

@@ -106,6 +106,8 @@ class PredictorParts(NamedTuple):
     """For each fold of a cross-validation, the number of forms that were right, and the number held out."""
     rules_only: bool = False
     """Whether the program's form for the best stem is always chosen, with no vote by analogy."""
+    work: int = 0
+    """The work that this worker's search did, in derivations. It is only for benchmarks."""
 
 
 TYPES = (Place, PredictorParts, QuantizedMatrix, SavedTransducer, SegmentInventory, Stem)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from upsynth import Row
+from upsynth import InputError, Row
 from upsynth_morph.wording import some
 
 _MARKS = frozenset(["NA", "NaN", "NULL", "nan", "null", "None"])
@@ -49,6 +49,18 @@ class Layout:
 
 def used_columns(rows: Iterable[Row]) -> list[int]:
     return [column for column, cells in enumerate(zip_longest(*(row.cells for row in rows))) if any(cells)]
+
+
+def named_column(name: str, headings: Sequence[str], width: int, path: Path) -> int | None:
+    """The column that a setting names: by its exact heading, else by its heading in other capitals, else by number."""
+    matches = [column for column, heading in enumerate(headings) if heading == name]
+    matches = matches or [column for column, heading in enumerate(headings) if heading.casefold() == name.casefold()]
+    if len(matches) > 1:
+        numbers = some([str(column + 1) for column in matches])
+        raise InputError(f"has several columns named {name!r} ({numbers}); give the number of one", path)
+    if matches:
+        return matches[0]
+    return int(name) - 1 if name.isdecimal() and 0 < int(name) <= width else None
 
 
 def header_note(head: Row | None) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from upsynth import InputError, Row, Settings, Table
-from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, named_column, used_columns
 from upsynth_morph.tables.headers import has_terms, overlap
 from upsynth_morph.tags import TRANSDUCER_TAG
 from upsynth_morph.wording import some
@@ -85,14 +85,16 @@ def _chosen_columns(table: Table, rows: Sequence[Row], settings: Settings, known
     names = {name.casefold() for listed in given.values() for name in listed if not name.isdecimal()}
     head = next((i for i, row in enumerate(rows[:_TOP]) if names & set(map(str.casefold, row.cells))), None)
     used = used_columns(rows[:_SAMPLE])
-    places = {str(column + 1): column for column in range(used[-1] + 2)}
-    places |= {} if head is None else {cell.casefold(): column for column, cell in enumerate(rows[head].cells)}
-    if absent := [name for listed in given.values() for name in listed if name.casefold() not in places]:
+    headings = () if head is None else rows[head].cells
+    places = {
+        name: named_column(name, headings, used[-1] + 2, table.path) for listed in given.values() for name in listed
+    }
+    if absent := [name for name, column in places.items() if column is None]:
         if known:
             return None
         first = next((row for row in rows if len(row.filled) > 2), rows[0])
         raise InputError(f"has no column {absent[0]!r}; line {first.line} has {some(first.filled)}", table.path)
-    chosen = {role: tuple(places[name.casefold()] for name in listed) for role, listed in given.items()}
+    chosen = {role: tuple(places[name] or 0 for name in listed) for role, listed in given.items()}
     if head is None:
         head = next((i for i in range(len(rows[:_TOP])) if len(_roles(rows, i, False)) > 1), None)
     if head is not None:

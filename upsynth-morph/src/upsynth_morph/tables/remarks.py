@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from upsynth import InputError, Row
+from upsynth_morph.tables.entries import named_column
 from upsynth_morph.tables.headers import are_labels, overlap
 from upsynth_morph.wording import some
 
@@ -40,12 +41,11 @@ def plain_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
 
 def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]:
     """The columns that `--set ignore` lists, by heading or by number."""
-    places = {str(column + 1): column for column in range(len(headings))}
-    places |= {name.casefold(): column for column, name in enumerate(headings)}
     names = [] if setting == "none" else [name.strip() for name in setting.split(",")]
-    if absent := [name for name in names if name.casefold() not in places]:
+    places = {name: named_column(name, headings, len(headings), path) for name in names}
+    if absent := [name for name, column in places.items() if column is None]:
         raise InputError(f"has no column {absent[0]!r} to ignore; it has {some(headings)}", path)
-    return {places[name.casefold()] for name in names}
+    return {column for column in places.values() if column is not None}
 
 
 def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], path: Path) -> None:

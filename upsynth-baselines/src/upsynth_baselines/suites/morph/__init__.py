@@ -42,8 +42,10 @@ def _inflection_trials(split: Split, options: Options, rivals: Sequence[Installe
         # The paper's rules only append, so they are tried on the data that they were made for.
         if grammar != "paper" or split.sounds == "arpabet":
             yield Trial(split.name, name, (data, options.timeout), partial(_our_inflection, split, grammar, options))
-    for each in (each for each in rivals if each.rival.task is Inflection):
-        yield Trial(split.name, each.name, (data, each.version), partial(_rival_inflection, split, each, options))
+    for installed in (installed for installed in rivals if installed.rival.task is Inflection):
+        yield Trial(
+            split.name, installed.name, (data, installed.version), partial(_rival_inflection, split, installed, options)
+        )
 
 
 def _curve_trials(split: Split, options: Options) -> Iterator[Trial]:
@@ -64,7 +66,10 @@ def _our_inflection(
     except NoProgramError:
         return {"accuracy": 0.0, "timed_out": True}
     chosen, own = (_accuracy(forms, split) for forms in ours.inflect(model, split))
-    scores = {"accuracy": chosen, "rules_accuracy": own, "timed_out": model.stopped == "time-out"}
+    scores = {"accuracy": chosen, "rules_accuracy": own, "bits": model.bits.total}
+    scores["timed_out"] = model.stopped == "time-out"
+    if grammar == "extended":
+        scores["work"] = sum(parts.work for parts in (model.trace or {}).values())
     bits = ours.held_out_bits(model, split)
     return scores if bits is None else {**scores, "bits_a_form": bits}
 
@@ -90,5 +95,5 @@ def _segmentation_trials(verbs: Sequence[Verb], options: Options, rivals: Sequen
     data, name = digest(forms), "english-segmentation"
     for system, grammar in GRAMMARS.items():
         yield Trial(name, system, (data, options.timeout), partial(score, ours.segment, verbs, grammar, options))
-    for each in (each for each in rivals if each.rival.task is Segmentation):
-        yield Trial(name, each.name, (data, each.version), partial(score, each.rival.solve, task))
+    for installed in (installed for installed in rivals if installed.rival.task is Segmentation):
+        yield Trial(name, installed.name, (data, installed.version), partial(score, installed.rival.solve, task))

@@ -20,7 +20,9 @@ Means = Mapping[tuple[str, str], Mapping[str, float]]
 
 def findings(finished: Finished) -> Findings:
     means = {
-        key: {name: fmean(each[name] for each in trials) for name in trials[0] if all(name in e for e in trials)}
+        key: {
+            name: fmean(trial[name] for trial in trials) for name in trials[0] if all(name in trial for trial in trials)
+        }
         for key, trials in finished.items()
     }
     rows = [Row(*key, *item) for key, scores in means.items() for item in scores.items()]
@@ -83,7 +85,7 @@ def _ransac(means: Means) -> Findings:
     table = Table(
         "RANSAC",
         ["Verbs in a sample", *(f"Best of {rounds}, {unit}" for rounds in ROUNDS for unit in ("%", "bits"))],
-        [[name, *(c for e in found for c in (_accuracy(e), _bits(e)))] for name, found in lines.items()],
+        [[name, *(text for cell in found for text in (_accuracy(cell), _bits(cell)))] for name, found in lines.items()],
         "The paper's grammar is solved on each sample, and the program that is best on all the training verbs is kept. "
         "Held-out accuracy and bits a form, averaged over seeds.",
     )

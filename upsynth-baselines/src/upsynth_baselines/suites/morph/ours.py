@@ -31,20 +31,23 @@ def inflect(model: Model, split: Split) -> tuple[list[Form], list[Form]]:
         filled = upsynth_morph.inflect(model, path)
     chosen, read = _forms(filled.text), str.split if split.sounds == "arpabet" else list
     own = {
-        cell["line"]: each["form"]
+        cell["line"]: guess["form"]
         for cell in filled.cells
-        for each in reversed(cell["alternatives"])
-        if each["source"] == "the rules"
+        for guess in reversed(cell["alternatives"])
+        if guess["source"] == "the rules"
     }
-    return [tuple(read(form)) for form in chosen], [tuple(read(own.get(*each))) for each in enumerate(chosen, 1)]
+    return [tuple(read(form)) for form in chosen], [
+        tuple(read(own.get(line, form))) for line, form in enumerate(chosen, 1)
+    ]
 
 
 def held_out_bits(model: Model, split: Split) -> float | None:
-    """For each test form: its share of the stem, and its noise. None if the model cannot spell one of them."""
+    """The mean bits of a test form: its noise and its share of the stem. None if the model cannot code one."""
     with _file(_text(((lemma, forms[0], tags) for lemma, forms, tags in split.test), split.sounds)) as path:
         dataset = upsynth.read_for(model, path)
-    bits = [each.bits for each in upsynth.explain(model, dataset)]
-    return None if None in bits else sum(filter(None, bits)) / sum(len(e.value.forms) for e in dataset.observations)
+    bits = [explanation.bits for explanation in upsynth.explain(model, dataset)]
+    forms = sum(len(observation.value.forms) for observation in dataset.observations)
+    return None if None in bits else sum(filter(None, bits)) / forms
 
 
 def segment(verbs: Sequence[Verb], grammar: str, options: Options) -> list[tuple[int, ...]]:

@@ -59,7 +59,7 @@ class Split:
 
 
 def english_verbs(options: Options) -> list[Verb]:
-    """Shuffled. They are those of verbs.tsv, or else of the morph domain's example."""
+    """The verbs of verbs.tsv, or else those of the morph domain's example, in random order."""
     folder = options.data_under("morphology", "english_verbs")
     path = folder / "verbs.tsv" if folder else None
     if path and not path.exists():
@@ -68,7 +68,7 @@ def english_verbs(options: Options) -> list[Verb]:
     columns = dataset.source.columns
     verbs = [
         Verb({tag: lexeme.forms[tag] for tag in columns}, {tag: lexeme.written[tag] for tag in columns})
-        for lexeme in (each.value for each in dataset.observations)
+        for lexeme in (observation.value for observation in dataset.observations)
         if all(tag in lexeme.written for tag in columns)
     ]
     if len(verbs) < FEWEST_VERBS or len(columns) < 2:

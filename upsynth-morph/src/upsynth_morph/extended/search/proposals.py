@@ -86,7 +86,8 @@ def _improvements(
                 best = fit
                 yield _proposal(best)
     rivals = [] if table.is_full or not best.wrong else fits
-    parts = PredictorParts(tuple((fit.total - fit.stem_bits, table.encoder.program(fit.morphology)) for fit in rivals))
+    programs = tuple((fit.total - fit.stem_bits, table.encoder.program(fit.morphology)) for fit in rivals)
+    parts = PredictorParts(programs, work=round(table.effort.spent))
     yield evolve(_proposal(best), trace={lane: parts})
 
 
