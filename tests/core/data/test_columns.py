@@ -110,6 +110,7 @@ def test_units_are_skipped_in_a_dataframe_and_in_rows_of_numbers(tmp_path):
         (",age,mass\n0,1,10\n1,2,20\n2,3,35\n", {}),
         ("age,mass,mass_err\n1,10,0.1\n2,20,0.1\n3,35,0.2\n", {}),
         ("age,mass,notes\n1,10,\n2,20,wet\n3,35,\n", {}),
+        ("age,mass,flag\n1,10,\n2,20,odd\n3,35,\n", {}),
         ("moon,distance,period\nIo,1,10\nEuropa,2,20\nCallisto,3,35\n", {}),
         ("group,x,y\n,1,10\n,2,20\n,3,35\n", {}),
         ("t,T,rate\n0.5,1,10\n0.6,2,20\n0.7,3,35\n", {"x": "T", "y": "rate"}),
@@ -129,6 +130,16 @@ def test_each_dataframe_is_a_group():
     frames = [pd.DataFrame({"x": [1], "y": [2]})] * 2
     rows = upsynth.read_columns(frames, {}, KINDS, group="group").observations
     assert [row.value[0] for row in rows] == ["DataFrame 1", "DataFrame 2"]
+
+
+def test_a_group_may_be_named_on_its_first_row_only(read):
+    rows = read("tree,age,mass\nA,1,10\n,2,20\nB,1,5\n,2,9\n")
+    assert rows == [("A", 1, 10), ("A", 2, 20), ("B", 1, 5), ("B", 2, 9)]
+
+
+def test_an_empty_column_is_not_replaced_by_another(read):
+    with pytest.raises(upsynth.InputError, match="has no value in the column 'P'"):
+        read("p,P,y\n1,,2\n2,,4\n", x="P")
 
 
 def test_the_only_column_that_repeats_is_the_group(read):

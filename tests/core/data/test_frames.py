@@ -31,10 +31,10 @@ def frame(*numbers):
 @pytest.mark.parametrize("reader", [Table, Lines])
 def test_learn_explain_and_classify(reader):
     model = upsynth.learn(PLUGIN, [frame(3, 8), frame(13)], overrides=[reader], jobs=0)
-    assert (model.text, [each.input for each in upsynth.explain(model, frame(53))]) == ("5 * n + 3", [10])
+    assert (model.text, [row.input for row in upsynth.explain(model, frame(53))]) == ("5 * n + 3", [10])
     train = {"fives": frame(3, 8, 13), "sevens": frame(1, 8, 15)}
     result = upsynth.classify(PLUGIN, train, frame(18, 22), overrides=[reader], jobs=0)
-    assert [each.label for each in result.predictions] == ["fives", "sevens"]
+    assert [prediction.label for prediction in result.predictions] == ["fives", "sevens"]
 
 
 def test_a_domain_that_opens_files_itself_says_what_to_do():

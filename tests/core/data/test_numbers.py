@@ -22,7 +22,7 @@ def saved(tmp_path):
 
 
 def values(dataset):
-    return [each.value for each in dataset.observations]
+    return [row.value for row in dataset.observations]
 
 
 def by_line(paths):
@@ -68,7 +68,7 @@ def test_rows_of_numbers_as_people_save_them(saved, read, content):
 )
 def test_labels_name_the_rows(saved, content):
     found = upsynth.read_numbers(saved(content)).observations
-    assert [(each.name, each.value) for each in found] == [("a", (1, 2.5)), ("b", (-3, 4))]
+    assert [(row.name, row.value) for row in found] == [("a", (1, 2.5)), ("b", (-3, 4))]
 
 
 @pytest.mark.parametrize("mark", ["#ЗНАЧ!", "#¿NOMBRE?", "#DEEL/0!", "#Н/Д", "#N/A N/A", "-1.#IND", "n.a.", "(null)"])

@@ -12,23 +12,26 @@ __all__ = ["by_length", "fitted_real", "reals", "uniform"]
 
 
 def reals(count: int, low: float, high: float, bits: float = 10.0) -> Prior:
-    """A tuple of `count` real numbers from `low` to `high`, at `bits` each."""
+    """Returns a prior on a tuple of `count` real numbers from `low` to `high`, at `bits` each."""
     return Prior((Real(low, high, bits),) * count)
 
 
 def fitted_real(points: int, low: float, high: float) -> Real:
-    """A hole for a number that is fitted to so many points, at half of log2 of their number (Rissanen, 1978).
+    """Returns a hole for a number that is fitted to n `points`, which costs log2(n) / 2 bits (Rissanen, 1978).
 
-    The points fix it to one part in their square root, and further digits would not pay for themselves.
+    n points determine the number to about one part in sqrt(n). Further digits would cost more bits than they save.
     """
     return Real(low, high, math.log2(max(2, points)) / 2)
 
 
 def uniform(options: Iterable[Hashable]) -> Prior:
-    """One of `options`, all equally likely."""
+    """Returns a prior under which each of `options` is equally likely."""
     return Prior(Choice(tuple(options)))
 
 
 def by_length(alphabet: Iterable[str], longest: int, shortest: int = 0) -> Prior:
-    """A string whose length is uniform, and so is each symbol (Eq. 63). It is a str if `alphabet` is, else a tuple."""
+    """Returns a prior on strings, with a uniform length and uniform symbols (Eq. 63).
+
+    The input is a `str` if `alphabet` is one, and otherwise a tuple of symbols.
+    """
     return Prior(Text(alphabet, longest, shortest))

@@ -36,11 +36,11 @@ def test_what_the_curves_share_is_not_a_parameter():
 def test_a_file_and_a_dataframe_give_the_same_curves(tmp_path):
     (path := tmp_path / "curves.csv").write_text("t0;t1\n1,5;2\n1,5;3\n")
     for data in (path, pd.DataFrame({"t0": [1.5, 1.5], "t1": [2, 3]})):
-        assert [each.value for each in upsynth.read("regression", data).observations] == [(1.5, 2), (1.5, 3)]
+        assert [curve.value for curve in upsynth.read("regression", data).observations] == [(1.5, 2), (1.5, 3)]
 
 
 def test_the_tutorial_builds_this_domain_in_under_80_lines():
     tutorial = (Path(__file__).parents[3] / "writing-a-domain.md").read_text("utf-8")
     _docstring, *paragraphs = SOURCE.split("\n\n")
-    assert [each for each in paragraphs if each.strip() not in tutorial] == []
+    assert [paragraph for paragraph in paragraphs if paragraph.strip() not in tutorial] == []
     assert len(SOURCE.splitlines()) < 80

@@ -35,7 +35,7 @@ class Dataset:
 
     @classmethod
     def of(cls, values: Iterable[Any] | DataFrame) -> Dataset:
-        """Values that are already in memory, named by their positions. Lists and arrays become tuples.
+        """Returns a data set of values in memory, named by their positions. Lists and arrays become tuples.
 
         A DataFrame gives its rows, named by its index, with None for each value that is missing.
         """

@@ -1,37 +1,37 @@
-"""Keeps users' text from steering a terminal, a table or a spreadsheet."""
+"""Escapes users' text, so that it cannot control a terminal, break a table or run in a spreadsheet."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 
-_STEERS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-"""Controls, line separators, marks of direction, and the stand-ins for a file name's stray bytes."""
-_IN_TEXT, _IN_LINE = re.compile(f"[{_STEERS}]"), re.compile(f"[\t\n{_STEERS}]")
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+"""Control characters, line separators, direction marks, and the surrogates that stand for bad bytes in a file name."""
+_UNSAFE_IN_TEXT, _UNSAFE_IN_LINE = re.compile(f"[{_CONTROLS}]"), re.compile(f"[\t\n{_CONTROLS}]")
 _FORMULA = re.compile(r'[\s"]*(?![-+]?\d+\.?\d*$)(=|[-+@].*([^\w\s-]|\d))', re.DOTALL)
-"""A signed number or an affix such as -ing holds nothing to run."""
+"""A cell that a spreadsheet would run. A signed number, or an affix such as -ing, is harmless."""
 
 
 def plain(text: str) -> str:
-    """Users' text with its control and direction characters spelled out. Tabs and line ends are kept."""
-    return _IN_TEXT.sub(_spelled, text)
+    """Returns the text with its control and direction characters escaped. Tabs and line ends are kept."""
+    return _UNSAFE_IN_TEXT.sub(_escape, text)
 
 
 def one_line(text: str) -> str:
-    """The same, with tabs and line ends spelled out too."""
-    return _IN_LINE.sub(_spelled, text)
+    """Returns the text with its control characters, direction marks, tabs and line ends escaped."""
+    return _UNSAFE_IN_LINE.sub(_escape, text)
 
 
 def plain_row(cells: Iterable[object], separator: str = "\t", quotes: bool = True) -> str:
-    """A table's row, with no line end, in which no cell can forge another, steer a terminal or run as a formula.
+    """Returns a table's row, with no line end. No cell can split in two, control a terminal or run as a formula.
 
-    Between tabs, a cell's own tabs and line ends are spelled out; between other separators it is quoted, as in CSV.
-    With `quotes` false, a quotation mark is a letter like any other.
+    If the separator is a tab, the tabs and line ends in a cell are escaped. Otherwise the cell is quoted where needed,
+    as in CSV. With `quotes` false, no cell is quoted.
     """
-    return separator.join(_cell(str(cell), separator, quotes) for cell in cells)
+    return separator.join(_safe_cell(str(cell), separator, quotes) for cell in cells)
 
 
-def _cell(text: str, separator: str, quotes: bool) -> str:
+def _safe_cell(text: str, separator: str, quotes: bool) -> str:
     text = one_line(text) if separator == "\t" else plain(text)
     text = "'" + text if _FORMULA.match(text) else text
     if quotes and (separator in text or "\n" in text or text.lstrip().startswith('"')):
@@ -39,5 +39,5 @@ def _cell(text: str, separator: str, quotes: bool) -> str:
     return text
 
 
-def _spelled(found: re.Match[str]) -> str:
-    return ascii(found[0])[1:-1]
+def _escape(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]

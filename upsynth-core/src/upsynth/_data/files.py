@@ -14,18 +14,17 @@ from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 
 MOST_BYTES = 500_000_000
-_NAMED = 40
-"""How many files a note names."""
+_MOST_FILES_IN_NOTE = 40
 _ASCII_LOOK_ALIKES = (
     *("utf-7", "hz", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"),
     *("shift_jis_2004", "cp864", "cp1140", "cp273", "cp424", "cp500", "cp875", "cp1026"),
 )
 """Encodings that give ASCII bytes another meaning, as UTF-7 does to `N+Acc`. They are used only when asked for."""
-_LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
-    """A file's content. A file that is missing, unreadable or over `most` bytes is an `InputError`."""
+    """Returns a file's content. Raises `InputError` if it is missing, unreadable or larger than `most` bytes."""
     try:
         with path.open("rb") as file:
             content = b"" if (too_big := os.fstat(file.fileno()).st_size > most) else file.read(most + 1)
@@ -37,7 +36,7 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None, most: int = MOST_BYTES) -> str:
-    """A file's text, without its byte-order mark."""
+    """Returns a file's text, without its byte-order mark. The encoding is detected unless it is given."""
     return read_text_and_encoding(path, encoding, most)[0]
 
 
@@ -69,20 +68,21 @@ def _detect_encoding(content: bytes) -> str:
     return detected["encoding"] or "utf-8"  # chardet names none for ASCII with many controls, such as a coloured log.
 
 
-def is_usual(encoding: str) -> bool:
-    """Whether the encoding goes without saying."""
+def is_default_encoding(encoding: str) -> bool:
+    """Returns whether the encoding is UTF-8 or ASCII, which a result need not mention."""
     return encoding.startswith(("ascii", "utf-8"))
 
 
 def is_litter(path: Path) -> bool:
-    """Whether a system or an editor left the file, not the user."""
-    return path.name.startswith((".", "~$")) or path.name.lower() in _LITTER
+    """Returns whether the file is hidden, or was left by an operating system or an editor."""
+    return path.name.startswith((".", "~$")) or path.name.lower() in _SYSTEM_FILES
 
 
 def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> tuple[list[Path], list[str]]:
-    """The files named, and those under the folders named that have one of `suffixes`; then notes on the rest.
+    """Returns the files in `paths`, with the files under its folders that have one of `suffixes`; and notes.
 
-    Links are followed. A file that the folders lead to by several ways is given once.
+    The notes name the files that were left out. Links are followed, but a file that several of them lead to is
+    returned once.
     """
     given, files, notes = [(path, path.is_dir()) for path in paths], [], []
     seen = {os.path.realpath(str(path)) for path, is_folder in given if not is_folder}
@@ -94,27 +94,31 @@ def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> tuple[list[P
         wanted = [file for file in inside if file.suffix.lower() in suffixes]
         if not wanted:
             raise InputError(f"holds no file ending in {', '.join(sorted(suffixes))}", path)
-        again: list[Path] = []
+        duplicates: list[Path] = []
         for file in wanted:
             real = os.path.realpath(file)
-            (again if real in seen else files).append(file)
+            (duplicates if real in seen else files).append(file)
             seen.add(real)
         if others := [file.name for file in inside if file.suffix.lower() not in suffixes]:
-            notes.append(f"{path}: passed over {list_briefly(others, _NAMED)}")
-        if again:
-            notes.append(f"{path}: read already by another way: {list_briefly([file.name for file in again], _NAMED)}")
+            notes.append(f"{path}: passed over {list_briefly(others, _MOST_FILES_IN_NOTE)}")
+        if duplicates:
+            names = list_briefly([file.name for file in duplicates], _MOST_FILES_IN_NOTE)
+            notes.append(f"{path}: read already by another way: {names}")
     return files, notes
 
 
 def _files_under(top: Path) -> list[Path]:
-    """Each folder is entered once, by its own name before any link's. A link back up the tree is not followed."""
+    """Returns the files under a folder, sorted.
+
+    Each folder is entered once, under its own name if possible. A link to a folder above `top` is not followed.
+    """
     files, folders, seen = [], deque([top]), set(top.resolve().parents)
     while folders:
         if (real := (folder := folders.popleft()).resolve()) in seen:
             continue
         seen.add(real)
         try:
-            for path in sorted(each for each in folder.iterdir() if not is_litter(each)):
+            for path in sorted(entry for entry in folder.iterdir() if not is_litter(entry)):
                 if not path.is_dir():
                     files.append(path)
                 elif path.is_symlink():
@@ -142,7 +146,7 @@ def check_writable(path: Path) -> None:
 
 def check_folder(folder: Path) -> None:
     """Raises now the `InputError` that making the folder, or writing a file in it, would raise later."""
-    nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
@@ -150,7 +154,7 @@ def check_folder(folder: Path) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replaces the file whole, or leaves it as it was."""
+    """Replaces the file completely. If that fails, raises `InputError` and leaves the file as it was."""
     _write(path, content, sync=True)
 
 
@@ -177,7 +181,10 @@ def _write(path: Path, content: bytes, sync: bool) -> None:
 
 
 def write_new_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Writes files under a folder, or none if one would replace a file that has other content."""
+    """Writes files under a folder, and returns their paths.
+
+    Raises `InputError`, and writes nothing, if one of them exists already with other content.
+    """
     paths = {folder / name: content for name, content in files.items()}
     for path, content in paths.items():
         if path.exists() and read_bytes(path) != content:

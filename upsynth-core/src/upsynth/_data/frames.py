@@ -1,4 +1,4 @@
-"""pandas DataFrames, which are known by their looks so that the core does not need pandas."""
+"""Support for pandas DataFrames. They are recognised by duck typing, so the core does not depend on pandas."""
 
 from __future__ import annotations
 
@@ -28,12 +28,12 @@ def is_frame(data: object) -> TypeGuard[DataFrame]:
 
 
 def rows_of(frame: Any) -> Iterator[tuple[Any, ...]]:
-    """The rows as Python's own values, with None for each that is missing."""
+    """Returns a DataFrame's rows as tuples of Python values, with None for a missing value."""
     return map(tuple, frame.astype(object).to_numpy(object, na_value=None).tolist())
 
 
 class FramePath(_LocalPath):
-    """Stands for a DataFrame among the paths that `upsynth_read` gets. The readers of tables and lines take it."""
+    """Carries a DataFrame among the paths that `upsynth_read` gets. Only the readers of tables and lines open it."""
 
     frame: Any
 
@@ -51,4 +51,7 @@ class FramePath(_LocalPath):
 
 
 def as_path(source: Any) -> Path:
-    return FramePath.of(source) if is_frame(source) else source if isinstance(source, Path) else Path(source)
+    """Returns a path for a file's name or a DataFrame. A path, which may be a `FramePath`, is returned as it is."""
+    if is_frame(source):
+        return FramePath.of(source)
+    return source if isinstance(source, Path) else Path(source)

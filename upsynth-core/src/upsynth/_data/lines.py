@@ -1,4 +1,4 @@
-"""Text files with an observation on each line."""
+"""Reads text files that have an observation on each line."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from upsynth._data.datasets import Dataset, Observation
-from upsynth._data.files import find_files, is_usual, read_text_and_encoding
+from upsynth._data.files import find_files, is_default_encoding, read_text_and_encoding
 from upsynth._data.frames import FramePath, rows_of
 from upsynth._data.tables.headers import is_heading
 from upsynth._data.tables.measurements import without_comment
 from upsynth._data.tables.numbers import NumberParser, check_thousands
-from upsynth._data.tables.separated import find_separator, split
+from upsynth._data.tables.separated import find_separator, split_cells
 from upsynth._errors import InputError
 
 
 class _HeadingError(ValueError):
-    """A line has words in place of numbers, which is no fault above a file's first observation."""
+    """A line has words in place of numbers. Above a file's first observation, it is a title or a header."""
 
 
 def read_lines(
@@ -27,7 +27,7 @@ def read_lines(
     suffixes: Collection[str] = (".csv", ".tsv", ".txt"),
     encoding: str | None = None,
 ) -> Dataset:
-    """An observation for each line that is not blank, named FILE:LINE.
+    """Returns an observation for each line that is not blank, named FILE:LINE.
 
     `parse` turns a line, without the spaces around it, into its value. It returns None to pass over the line, and
     raises ValueError if the line is bad. `suffixes` picks the files in a folder.
@@ -35,21 +35,22 @@ def read_lines(
     files, notes = find_files(paths, suffixes)
     observations: list[Observation] = []
     for path in files:
-        text, found = _text(path, encoding)
-        notes += [] if is_usual(found) else [f"{path.name}: read as {found}"]
-        before = len(observations)
+        text, used_encoding = _read_text_or_frame(path, encoding)
+        if not is_default_encoding(used_encoding):
+            notes.append(f"{path.name}: read as {used_encoding}")
+        earlier_count = len(observations)
         for number, line in enumerate(io.StringIO(text, newline=None), 1):
             try:
                 if not line.isspace() and (value := parse(line.rstrip().lstrip(" "))) is not None:
                     observations.append(Observation(f"{path}:{number}", value))
             except ValueError as error:
-                if not isinstance(error, _HeadingError) or len(observations) > before:
+                if not isinstance(error, _HeadingError) or len(observations) > earlier_count:
                     raise InputError(str(error), path, number) from error
                 notes.append(f"{path.name}: passed over as a title or header: line {number} ({line.strip()[:40]})")
     return Dataset(observations, notes)
 
 
-def _text(path: Path, encoding: str | None) -> tuple[str, str]:
+def _read_text_or_frame(path: Path, encoding: str | None) -> tuple[str, str]:
     if isinstance(path, FramePath):
         lines = ("\t".join("" if value is None else str(value) for value in row) for row in rows_of(path.frame))
         return "".join(" ".join(line.splitlines()) + "\n" for line in lines), "utf-8"
@@ -57,15 +58,18 @@ def _text(path: Path, encoding: str | None) -> tuple[str, str]:
 
 
 def parse_numbers(line: str) -> tuple[float, ...] | None:
-    """The numbers on a line, read as a table of one row. Whole ones are ints. None if it is blank or a comment."""
+    """Returns the numbers on a line, or None if it is blank or a comment. Raises ValueError if a cell is no number.
+
+    The line is read as a table of one row. Whole numbers are ints.
+    """
     if not without_comment([line.strip()]):
         return None
     separator = find_separator(line)
     try:
-        typed = [cell.strip() for _, row in split(line.rstrip(f"{separator} ,;"), separator, None) for cell in row]
+        rows = list(split_cells(line.rstrip(f"{separator} ,;"), separator, None))
     except InputError as error:
         raise ValueError(str(error)) from error
-    cells = without_comment(typed)
+    cells = without_comment([cell.strip() for _, row in rows for cell in row])
     if is_heading(cells):
         raise _HeadingError(f"{next(filter(None, cells))[:40]!r} is not a number; write one such as -1.5")
     check_thousands(cells, separator)

@@ -1,4 +1,4 @@
-"""Building millions of small objects."""
+"""Makes the garbage collector run less often, which saves time where millions of small objects are built."""
 
 import atexit
 import gc
@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _NEW_OBJECTS = 1_000_000
+"""The number of new objects between two collections."""
 
 
 def collect_less() -> None:
-    """For a process of our own. Looking for cycles takes a sixth of the time to start, and most of that to exit."""
+    """Collects less often for the rest of the process. Call it only in a process that upsynth itself started.
+
+    Collection otherwise takes a sixth of the time to start, and most of the time to exit.
+    """
     gc.set_threshold(_NEW_OBJECTS // 10)
     atexit.register(gc.freeze)
 
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """By default Python looks for cycles after every few hundred objects, which nearly doubles the time to read."""
+    """Collects less often inside the block. At Python's default rate, reading a large file takes twice as long."""
     first, *others = gc.get_threshold()
     gc.set_threshold(first and max(first, _NEW_OBJECTS), *others)
     try:

@@ -1,4 +1,4 @@
-"""The settings that the readers of tables heed."""
+"""The settings that the readers of tables use."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ from upsynth._domain.answers import Setting
 
 
 def table_settings(*columns: str, numbers: bool = True) -> list[Setting]:
-    """For `upsynth_settings`: one to choose each of `columns`, then header, sheet, encoding and perhaps decimal."""
+    """Returns the settings for a domain that reads tables, to be returned from `upsynth_settings`.
+
+    There is one to choose each of `columns`, then `header`, `sheet` and `encoding`, and, for `numbers`, `decimal`.
+    """
     decimal = Setting("decimal", None, "The decimal mark, where 1,500 can be read in two ways.", ("point", "comma"))
     return [
         *(Setting(name, None, f"The column of {name}, by heading or number.") for name in columns),
         Setting("header", "auto", "Whether the first full row names the columns.", ("auto", "yes", "no")),
         Setting("sheet", None, "A workbook's sheet, by name or number."),
         Setting("encoding", None, "The text encoding, such as cp1252, where it cannot be told from the file."),
-        *[decimal] * numbers,
+        *([decimal] if numbers else []),
     ]

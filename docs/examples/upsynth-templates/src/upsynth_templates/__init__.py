@@ -1,4 +1,7 @@
-"""The template behind a list of strings, such as file names or the lines of a log."""
+"""Finds the template behind a list of strings, such as file names or the lines of a log.
+
+The program is the text that the lines share, as in `rain/{}_{}.csv`. A line's hidden input is the words in its fields.
+"""
 
 import math
 import re
@@ -12,10 +15,11 @@ from upsynth import Choice, Dataset, Grammar, Prior, Rule, Sketch, Text, hookimp
 WORD = re.compile(r"[^\W_]+")
 MOST_FIELDS = 3
 MOST_WORDS, LONGEST = 20, 300
+"""The limits on a line, in words and characters. They keep its possible inputs few enough to list."""
 
 
 class Field(NamedTuple):
-    """A word that a line has of its own. Where it starts follows from the rest, so only `word` costs bits."""
+    """The word that fills one field of a line. `start` follows from the rest of the line, so it costs no bits."""
 
     start: int
     word: str
@@ -27,9 +31,10 @@ def any_text(context):
 
 @hookimpl
 def upsynth_grammar(context):
-    """A sketch for each number of fields. A program is the literal texts around them.
+    """Returns a sketch for each number of fields. A program holds the literal texts around the fields.
 
-    The most fields come first: a sketch with too few fits badly, which is slow to prove until there is a total to beat.
+    The sketch with the most fields comes first. One with too few fits badly, and is slow to rule out until another
+    sketch has given a total to beat.
     """
     rules = {n: Rule("fill", *[any_text(context)] * (n + 1), show=show) for n in range(MOST_FIELDS, -1, -1)}
     return [Sketch(Grammar(template=rule), name=f"{n} fields", bounds=n) for n, rule in rules.items()]
@@ -49,12 +54,12 @@ def upsynth_denotation():
 def upsynth_noise_model(context):
     """Each literal is compared with a constant, and these comparisons are shared by all the lines."""
     compare = noise.each(noise.exceptions(rate=0.01, bits=lambda piece: spelling_bits(piece, context)))
-    return lambda line, output: compare(around(line, output[1]), output[0])
+    return lambda line, output: compare(text_around(line, output[1]), output[0])
 
 
 @tabulated
-def around(line, fields):
-    """What is left of a line, in pieces, when the fields are cut out."""
+def text_around(line, fields):
+    """Returns the pieces of a line that are left when its fields are cut out."""
     ends = [0, *(field.start + len(field.word) for field in fields)]
     starts = [*(field.start for field in fields), len(line)]
     return tuple(line[end:start] for end, start in zip(ends, starts, strict=True))
@@ -65,10 +70,11 @@ def upsynth_input_prior(context, sketch):
     """The inputs of a line are few enough to list: each choice of its words."""
 
     def inputs(line):
-        words = [Field(found.start(), found[0]) for found in WORD.finditer(line)]
+        words = [Field(match.start(), match[0]) for match in WORD.finditer(line)]
         words += [Field(len(line), "")] * (sketch.bounds - len(words))
         return Choice(
-            combinations(words, sketch.bounds), lambda fields: sum(spelling_bits(f.word, context) for f in fields)
+            combinations(words, sketch.bounds),
+            lambda fields: sum(spelling_bits(field.word, context) for field in fields),
         )
 
     return Prior(inputs)
@@ -80,7 +86,7 @@ def spelling_bits(text, context):
 
 @hookimpl
 def upsynth_context(dataset):
-    lines = [each.value for each in dataset.observations]
+    lines = [observation.value for observation in dataset.observations]
     return {"alphabet": "".join(sorted(set().union(*lines))), "longest": max(map(len, lines))}
 
 
@@ -96,7 +102,7 @@ def upsynth_show_input(hidden):
 
 @hookimpl
 def upsynth_sample(model, rng):
-    """The template, with each field taken from some line."""
+    """Returns the template with each field filled from a random line."""
     return model.text.format(*(rng.choice(column).word for column in zip(*model.inputs, strict=True)))
 
 
@@ -112,10 +118,10 @@ def upsynth_settings():
 
 @hookimpl
 def upsynth_read(paths, settings):
-    return upsynth.read_lines(paths, short, encoding=settings["encoding"])
+    return upsynth.read_lines(paths, within_limits, encoding=settings["encoding"])
 
 
-def short(line):
+def within_limits(line):
     if len(line) > LONGEST or len(WORD.findall(line)) > MOST_WORDS:
         raise ValueError(f"a line may have up to {MOST_WORDS} words and {LONGEST} characters")
     return line

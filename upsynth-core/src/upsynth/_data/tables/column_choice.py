@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from upsynth._data.tables.headers import find_columns
 from upsynth._data.tables.measurements import Measurements
@@ -20,6 +21,8 @@ FILE = "file"
 """The value of a group's setting which says that each file is one group."""
 _MOST_DISTINCT_SHARE = 0.6
 """A group's number comes again on each of its rows. A column with more distinct numbers than this is measurements."""
+_SAMPLE_SIZE = 1_000
+"""Whether a column holds words or numbers is judged from its first values, up to this many."""
 
 _REMARK_HEADING = re.compile(r"notes?|remarks?|comments?", re.IGNORECASE)
 _UNCERTAINTY_HEADING = re.compile(
@@ -122,9 +125,17 @@ def _assign_in_order(
 
 def _may_hold_groups(parts: Measurements, column: int, is_new: bool) -> bool:
     """Names that never repeat label the rows, not groups. Only new data for a model may have one row in each group."""
+    if sum(1 for row in parts.body if row[column]) < len(parts.body) / 2:
+        return names_only_first_rows(parts, column)
     if not _is_mostly_text(parts, column):
         return not _is_measurement(parts, column)
     return is_new or len({row[column] for row in parts.body}) < len(parts.body)
+
+
+def names_only_first_rows(parts: Measurements, column: int) -> bool:
+    """Returns whether the column starts with a name, has blank cells, and never repeats a name."""
+    names = [row[column] for row in parts.body if row[column]]
+    return bool(parts.body[0][column]) and len(set(names)) == len(names) < len(parts.body)
 
 
 def _is_measurement(parts: Measurements, column: int) -> bool:
@@ -150,8 +161,9 @@ def _is_provenance(parts: Measurements, column: int) -> bool:
 
 
 def _is_mostly_text(parts: Measurements, column: int) -> bool:
-    cells = [row[column] for row in parts.body if not is_missing(row[column])]
-    return sum(map(is_number, cells)) <= len(cells) / 2
+    values = (row[column] for row in parts.body if not is_missing(row[column]))
+    sample = list(islice(values, _SAMPLE_SIZE))
+    return sum(map(is_number, sample)) <= len(sample) / 2
 
 
 def describe_column(parts: Measurements, column: int | None) -> str:

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import normalize
 
+from attrs import evolve
+
 from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.frames import FramePath
 from upsynth._data.tables.cells import Row, Table
-from upsynth._data.tables.column_choice import describe_column, inferred_columns, named_columns
+from upsynth._data.tables.column_choice import describe_column, inferred_columns, named_columns, names_only_first_rows
 from upsynth._data.tables.measurements import Measurements, find_measurements
 from upsynth._data.tables.numbers import is_missing
 from upsynth._data.tables.reading import Sources, read_tables
@@ -47,6 +49,8 @@ def read_columns(
     observations = []
     for parts, known, guessed, table_name in zip(all_parts, named, inferred, _table_names(tables), strict=True):
         columns = {name: (known | guessed)[name] for name in kinds}
+        if group and (group_column := columns[group]) is not None:
+            parts = _with_groups_filled_down(parts, group_column)
         complete, incomplete = _read_rows(parts, kinds, columns, table_name, settings)
         observations += complete
         how_read = ", ".join(f"{name} from {describe_column(parts, column)}" for name, column in columns.items())
@@ -75,6 +79,17 @@ def _table_names(tables: Sequence[Table]) -> list[str]:
     ]
 
 
+def _with_groups_filled_down(parts: Measurements, column: int) -> Measurements:
+    """Returns the table with each group's name on all its rows, if it was written only on the first."""
+    if not names_only_first_rows(parts, column):
+        return parts
+    body, name = [], ""
+    for row in parts.body:
+        name = row[column] or name
+        body.append(evolve(row, cells=[*(row[i] for i in range(column)), name, *row.cells[column + 1 :]]))
+    return evolve(parts, body=body)
+
+
 def _read_rows(
     parts: Measurements,
     kinds: Mapping[str, type],
@@ -86,6 +101,8 @@ def _read_rows(
     path, header = parts.table.path, parts.header
     is_numeric = [kind is not str for kind in kinds.values()]
     numeric_columns = [column for name, column in columns.items() if column is not None and kinds[name] is not str]
+    if empty := [column for column in numeric_columns if column not in parts.used_columns]:
+        raise InputError(f"has no value in the column {describe_column(parts, empty[0])}", path)
     parse_number = parts.number_parser(numeric_columns, settings)
 
     observations, incomplete = [], []

@@ -1,4 +1,4 @@
-"""Files, folders and DataFrames as tables."""
+"""Reads files, folders and DataFrames as tables, each with the reader for its format."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from upsynth._data.files import find_files, read_text
 from upsynth._data.frames import DataFrame, FramePath, as_path, rows_of
-from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Table, tidied, too_many, within_limits
+from upsynth._data.tables.cells import MOST_CELLS, MOST_TABLE_BYTES, Table, limit_error, tidy_rows, within_limits
 from upsynth._data.tables.separated import read_separated
 from upsynth._data.tables.workbooks import read_workbook
 from upsynth._errors import InputError
@@ -24,28 +24,28 @@ _OTHER_FORMATS = {
     b"{\\rt": "is rich text (RTF); save it as plain text",
     b"\x1f\x8b\x08": "is compressed; unpack it first",
 }
-"""By their first bytes."""
+"""The first bytes of formats that cannot be read, and the advice for each."""
 
 
 def read_tables(
     paths: Sources, settings: Settings | None = None, *, is_new: bool = False
 ) -> tuple[list[Table], list[str]]:
-    """The tables in files, folders and DataFrames; then notes for the user. It heeds `encoding` and `sheet`.
+    """Returns the tables in files, folders and DataFrames, and notes for the user.
 
-    `is_new` says that the settings were chosen for other files: those that a model was learned from. UTF-8 is then
-    read as UTF-8, and a workbook need not have the sheet.
+    It uses the settings `encoding` and `sheet`. `is_new` says that they were chosen for other files, from which a model
+    was learned. A UTF-8 file is then read as UTF-8 whatever `encoding` says, and a workbook need not have the sheet.
     """
     files, notes = find_files(map(as_path, paths), SUFFIXES)
-    tables = [_read(file, settings or {}, is_new) for file in files]
+    tables = [_read_table(file, settings or {}, is_new) for file in files]
     return tables, [*notes, *(note for table in tables for note in table.notes)]
 
 
-def _read(path: Path, settings: Settings, is_new: bool) -> Table:
+def _read_table(path: Path, settings: Settings, is_new: bool) -> Table:
     if isinstance(path, FramePath):
         return _from_frame(path)
-    start = _start(path)
-    for mark, cause in _OTHER_FORMATS.items():
-        if start.startswith(mark):
+    start = _first_bytes(path)
+    for signature, cause in _OTHER_FORMATS.items():
+        if start.startswith(signature):
             raise InputError(cause, path)
     if start == _ZIP or path.suffix.lower() == ".xlsx":
         return read_workbook(path, settings.get("sheet"), is_new)
@@ -53,7 +53,7 @@ def _read(path: Path, settings: Settings, is_new: bool) -> Table:
     return read_separated(path, None if encoding and is_new and _is_utf8(path) else encoding)
 
 
-def _start(path: Path) -> bytes:
+def _first_bytes(path: Path) -> bytes:
     with suppress(OSError):
         if path.is_file():  # A pipe can be read only once.
             with path.open("rb") as file:
@@ -63,20 +63,22 @@ def _start(path: Path) -> bytes:
 
 def _is_utf8(path: Path) -> bool:
     with suppress(InputError):
-        return path.is_file() and "\0" not in read_text(path, "utf-8", MOST_BYTES)
+        return path.is_file() and "\0" not in read_text(path, "utf-8", MOST_TABLE_BYTES)
     return False
 
 
 def _from_frame(path: FramePath) -> Table:
-    """As `to_csv` would write it, but for an index or headings that only count."""
+    """Returns the table that `to_csv` would write, without an index or headings that are only 0, 1, 2 and so on."""
     frame = path.frame
     if frame.size > MOST_CELLS:
-        raise too_many(MOST_CELLS, "cells", path)
+        raise limit_error(MOST_CELLS, "cells", path)
     has_header = list(frame.columns) != list(range(frame.shape[1]))
-    heads = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else name for name in frame.columns]
+    headings = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else name for name in frame.columns]
     rows = list(rows_of(frame))
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
-        heads = [*frame.index.names, *heads]
+        headings = [*frame.index.names, *headings]
         rows = [labels + row for labels, row in zip(rows_of(frame.index.to_frame()), rows, strict=True)]
-    cells = (["" if value is None else str(value) for value in row] for row in [heads] * has_header + rows)
-    return Table(path, tidied(within_limits(enumerate(cells, 1), path), path), "from memory", has_header=has_header)
+    if has_header:
+        rows.insert(0, tuple(headings))
+    cells = (["" if value is None else str(value) for value in row] for row in rows)
+    return Table(path, tidy_rows(within_limits(enumerate(cells, 1), path), path), "from memory", has_header=has_header)

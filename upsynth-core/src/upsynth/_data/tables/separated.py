@@ -1,4 +1,4 @@
-"""Text with tabs, semicolons, commas, bars or, between numbers, spaces."""
+"""Reads tables from text whose cells are separated by tabs, semicolons, commas, bars or, between numbers, spaces."""
 
 from __future__ import annotations
 
@@ -9,68 +9,81 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from upsynth._data.files import is_usual, read_text_and_encoding
-from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Table, tidied, too_many, within_limits
+from upsynth._data.files import is_default_encoding, read_text_and_encoding
+from upsynth._data.tables.cells import MOST_CELLS, MOST_TABLE_BYTES, Table, limit_error, tidy_rows, within_limits
 from upsynth._data.tables.numbers import is_number
 from upsynth._errors import InputError
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-_SAMPLE = 50_000
+_SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_SAMPLE_LENGTH = 50_000
+"""The separator is chosen from this many characters at the start of a file."""
 _COMMENT = re.compile(r"^\s*(#|//|%).*|\s#\s.*|(?<=\d) +#.*")
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"([^"\n\t]*)"')
+_DITTO_MARK = re.compile(r'(?<![^\t\r\n]) *" *(?![^\t\r\n])')
 _CODE = r"[A-Z0-9][A-Z0-9.+_()-]*"
-_CODES = re.compile(rf"(?<![^\t, |])(?=[^\t,|]{{0,80}}[A-Z]){_CODE}(?:; ?{_CODE})+(?= *(?:[\t,|]|$))")
-"""A list such as V;3;SG, which is one cell."""
+_CODE_LIST = re.compile(rf"(?<![^\t, |])(?=[^\t,|]{{0,80}}[A-Z]){_CODE}(?:; ?{_CODE})+(?= *(?:[\t,|]|$))")
+"""A list such as V;3;SG, which is one cell although it holds semicolons."""
 
 
-class _UnpairedError(InputError):
+class _UnclosedQuoteError(InputError):
     """A quotation mark opens a cell and does not close it."""
 
 
 def read_separated(path: Path, encoding: str | None) -> Table:
-    text, encoding = read_text_and_encoding(path, encoding, MOST_BYTES)
-    separator, quotes = find_separator(text[:_SAMPLE]), True
+    """Returns the table in a text file. The separator is detected, and so is the encoding unless it is given."""
+    text, encoding = read_text_and_encoding(path, encoding, MOST_TABLE_BYTES)
+    separator, quotes = find_separator(text[:_SAMPLE_LENGTH]), True
     if separator != " " and text.count(separator) > MOST_CELLS:
-        raise too_many(MOST_CELLS, "cells", path)
+        raise limit_error(MOST_CELLS, "cells", path)
     try:
-        lines = within_limits(split(text, separator, path), path)
-    except _UnpairedError:
-        # Tab-separated text often has no quoting, and then the mark is a letter. Alone in a cell, it is a ditto.
-        if separator != "\t" or re.search(r'(?<![^\t\r\n]) *" *(?![^\t\r\n])', text):
+        lines = within_limits(split_cells(text, separator, path), path)
+    except _UnclosedQuoteError:
+        # Tab-separated text often has no quoting, so the mark is an ordinary character there. A mark alone in its
+        # cell means "as above", which is not supported.
+        if separator != "\t" or _DITTO_MARK.search(text):
             raise
-        lines, quotes = within_limits(split(text, separator, path, quotes=False), path), False
-    parted = f"separated by {SEPARATORS[separator]}" if separator in text else "in one column"
-    source = f"in {encoding}, " * (not is_usual(encoding)) + parted
-    return Table(path, tidied(lines, path), source, separator, quotes)
+        lines, quotes = within_limits(split_cells(text, separator, path, quotes=False), path), False
+    source = f"separated by {_SEPARATOR_NAMES[separator]}" if separator in text else "in one column"
+    if not is_default_encoding(encoding):
+        source = f"in {encoding}, {source}"
+    return Table(path, tidy_rows(lines, path), source, separator, quotes)
 
 
 def find_separator(text: str) -> str:
-    """The one that most lines have. Those in quotes or comments do not count, nor do decimal commas."""
-    if hint := re.match(r'"?sep=([\t;,|])', text):  # Excel's
-        return hint[1]
-    if text.count(",\t") == text.count("\t"):  # Tabs only line up the cells.
+    """Returns the separator that the most lines contain, not counting quotes, comments and decimal commas."""
+    if excel_hint := re.match(r'"?sep=([\t;,|])', text):
+        return excel_hint[1]
+    if text.count(",\t") == text.count("\t"):  # The tabs only line up comma-separated cells.
         text = text.replace("\t", " ")
-    quoted = re.sub(r'(?<![^\s,;|])"([^"\n\t]*)"', lambda found: "0" if is_number(found[1]) else "x", text)
-    lines = [_without_decimal_commas(_COMMENT.sub("", line).rstrip()) for line in quoted.splitlines()]
-    bare = [_CODES.sub(_as_one_cell, line) if ";" in line else line for line in lines]
-    counts = {mark: Counter(line.count(mark) for line in bare if mark in line) for mark in "\t;,|"}
-    most = max(each.total() for each in counts.values())
-    if sum(map(_is_spaced, bare)) > most:
+    unquoted = _QUOTED_CELL.sub(lambda cell: "0" if is_number(cell[1]) else "x", text)
+    lines = [_without_decimal_commas(_COMMENT.sub("", line).rstrip()) for line in unquoted.splitlines()]
+    masked = [_CODE_LIST.sub(_mask_code_list, line) if ";" in line else line for line in lines]
+
+    # For each separator, the number of lines on which it occurs once, twice and so on.
+    histograms = {mark: Counter(line.count(mark) for line in masked if mark in line) for mark in "\t;,|"}
+    most_lines = max(histogram.total() for histogram in histograms.values())
+    if sum(map(_is_space_separated, masked)) > most_lines:
         return " "
-    if not most:  # One column, unless the cells are all codes.
+    if not most_lines:  # There is one column, unless the cells are all codes.
         return ";" if any(";" in line and line.isupper() for line in lines) else "\t"
-    if counts["\t"].total() > most / 2:
+    if histograms["\t"].total() > most_lines / 2:
         return "\t"
-    # On a tie, the one whose count is the same on most lines, and then the commoner.
-    return max(";,|", key=lambda mark: (counts[mark].total(), [each[::-1] for each in counts[mark].most_common(1)]))
+
+    def preference(mark: str) -> tuple[int, int, int]:
+        usual_count, lines_with_it = next(iter(histograms[mark].most_common(1)), (0, 0))
+        return histograms[mark].total(), lines_with_it, usual_count
+
+    return max(";,|", key=preference)
 
 
-def _as_one_cell(codes: re.Match[str]) -> str:
-    """In `plot A;1;2`, they are cells after all."""
-    is_last_word = codes.string[: codes.start()].endswith(" ") and not re.search("[\t,|]", codes.string)
-    return codes[0] if is_last_word and not re.search(";.*[A-Z]", codes[0]) else "x"
+def _mask_code_list(codes: re.Match[str]) -> str:
+    """Returns a letter in place of a list of codes. In `plot A;1;2` the match is three cells, so it is kept."""
+    ends_a_name = codes.string[: codes.start()].endswith(" ") and not re.search("[\t,|]", codes.string)
+    return codes[0] if ends_a_name and not re.search(";.*[A-Z]", codes[0]) else "x"
 
 
 def _without_decimal_commas(line: str) -> str:
+    """Returns the line with digits in place of its commas, if another separator leaves them all inside numbers."""
     for mark in "\t;| " if "," in line else "":
         cells = [cell.strip() for cell in line.strip().split(mark)]
         if len(cells) > 1 and all(is_number(cell) for cell in cells if "," in cell):
@@ -78,12 +91,13 @@ def _without_decimal_commas(line: str) -> str:
     return line
 
 
-def _is_spaced(line: str) -> bool:
+def _is_space_separated(line: str) -> bool:
     words = line.split()
     return len(words) > 1 and not re.search("[\t;,|]", line) and is_number(words[-1])
 
 
-def split(text: str, separator: str, path: Path | None, quotes: bool = True) -> Iterator[tuple[int, list[str]]]:
+def split_cells(text: str, separator: str, path: Path | None, quotes: bool = True) -> Iterator[tuple[int, list[str]]]:
+    """Yields the number of each row's first line, and its cells. With `quotes` false, no cell is quoted."""
     if separator == " ":
         text = re.sub(r"[^\S\r\n]+", " ", re.sub(r"(?<=\d) +#", " # ", text))
     elif quotes and '" ' in text:
@@ -95,20 +109,21 @@ def split(text: str, separator: str, path: Path | None, quotes: bool = True) -> 
         strict=True,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
     )
-    line, width, unpaired = 1, 0, "has a quotation mark that is not closed at the end of its cell"
+    unclosed = "has a quotation mark that is not closed at the end of its cell"
+    line, width = 1, 0
     try:
         for cells in reader:
-            # Two stray marks, side by side or one above the other, make one cell of all that lies between them.
-            if quotes and separator == "\t" and len(cells) < width and "\t" in "".join(cells):
-                raise _UnpairedError(unpaired, path, line)
-            if reader.line_num > line and any(
+            # Two stray quotation marks make one cell of all that lies between them, in a row or across rows.
+            swallows_cells = quotes and separator == "\t" and len(cells) < width and "\t" in "".join(cells)
+            swallows_rows = reader.line_num > line and any(
                 "\n" in cell and cell.count(separator) >= max(len(cells) - 1, 1) for cell in cells
-            ):
-                raise _UnpairedError(unpaired, path, line)
+            )
+            if swallows_cells or swallows_rows:
+                raise _UnclosedQuoteError(unclosed, path, line)
             yield line, cells
             width = len(cells) or width
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error) and line == reader.line_num:
             raise InputError(f"has a cell of more than {csv.field_size_limit():,} characters", path, line) from error
-        raise _UnpairedError(unpaired, path, line) from error
+        raise _UnclosedQuoteError(unclosed, path, line) from error

@@ -1,4 +1,4 @@
-"""Excel workbooks, read as their sheets look on the screen."""
+"""Reads one sheet of an Excel workbook with openpyxl, as it looks on the screen."""
 
 from __future__ import annotations
 
@@ -13,59 +13,60 @@ from typing import Any
 from zipfile import ZipFile
 
 from upsynth._data.files import read_bytes
-from upsynth._data.tables.cells import MOST_BYTES, MOST_CELLS, Lines, Table, tidied, too_many, within_limits
+from upsynth._data.tables.cells import MOST_CELLS, MOST_TABLE_BYTES, Lines, Table, limit_error, tidy_rows, within_limits
 from upsynth._data.wording import list_briefly
 from upsynth._errors import InputError
 
 MOST_UNPACKED_BYTES = 200_000_000
-_TOP = 200
-"""The rows of each sheet that are looked at to choose one."""
-_DWARFS = 5
-"""A sheet with this many times the cells of every later one is the data, and those are notes on it."""
-_COVER = re.compile(
+_SAMPLE_ROWS = 200
+"""A sheet is chosen by looking at this many rows of each."""
+_MAIN_SHEET_RATIO = 5
+"""A sheet with this many times the cells of every later sheet holds the data. The later ones are notes on it."""
+_COVER_TITLE = re.compile(
     r"cover( ?(sheet|page))?|read ?me|about|info(rmation)?|notes?|title( page)?|meta ?data|contents|legend|key|"
     r"instructions|abbreviations|sources?|licen[cs]e",
     re.IGNORECASE,
 )
-_TIMES = (datetime.date, datetime.time, datetime.timedelta)
+_DATE_AND_TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta)
 
 Doubts = dict[tuple[int, int], str]
 
 
 def read_workbook(path: Path, title: str | None, is_new: bool) -> Table:
-    content = read_bytes(path, MOST_BYTES)
+    """Returns the sheet with this title or number or, if `title` is None, the one that holds a table."""
+    content = read_bytes(path, MOST_TABLE_BYTES)
     try:
         archive = ZipFile(io.BytesIO(content))
         if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
             raise InputError(f"unpacks to more than the limit of {MOST_UNPACKED_BYTES / 1e6:g} MB", path)
         if _fewest_cells(archive) > MOST_CELLS:
-            raise too_many(MOST_CELLS, "cells", path)
+            raise limit_error(MOST_CELLS, "cells", path)
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
-            sheets = _open(content, values=True)
-            sheet = _named(sheets, title, path, is_new) or _likely(sheets, path)
-            # Where it reads row by row, openpyxl tells neither of merged cells nor of formulas beside their values.
+            sheets = _open_sheets(content, values=True)
+            sheet = _named_sheet(sheets, title, path, is_new) or _likeliest_sheet(sheets, path)
+            # In read-only mode, openpyxl reports no merged cells, and gives either formulas or their values.
             xml, doubts = archive.read(sheet._worksheet_path), Doubts()
-            lines = within_limits(_lines(sheet, doubts), path)
+            lines = within_limits(_sheet_lines(sheet, doubts), path)
             if re.search(rb"[<:]f[ >/]", xml):
-                formulas = _open(content, values=False)[sheets.index(sheet)]
+                formulas = _open_sheets(content, values=False)[sheets.index(sheet)]
                 _mark_formulas(sheet, formulas, lines, doubts, b"fullCalcOnLoad" in archive.read("xl/workbook.xml"))
             _fill_merged(lines, re.findall(rb"mergeCell ref=[\"']([A-Z0-9:]+)", xml), path)
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML readers do.
         raise InputError(f"is not a whole Excel workbook ({error}); save it as .xlsx or CSV", path) from error
-    others = [repr(each.title) for each in sheets if each is not sheet]
-    source = f"in sheet {sheet.title!r}" + f" (not {list_briefly(others)})" * bool(others)
-    return Table(path, tidied(within_limits(lines, path), path), source, doubts=doubts)
+    others = [repr(other.title) for other in sheets if other is not sheet]
+    source = f"in sheet {sheet.title!r}" + (f" (not {list_briefly(others)})" if others else "")
+    return Table(path, tidy_rows(within_limits(lines, path), path), source, doubts=doubts)
 
 
 def _fewest_cells(archive: ZipFile) -> int:
-    """Of any sheet. To parse so many that they must be refused would take half a minute."""
+    """Returns the cell count of the smallest sheet, without parsing it, which takes half a minute at the limit."""
     names = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]
     return min((archive.read(name).count(b"</c>") for name in names), default=0)
 
 
-def _open(content: bytes, values: bool) -> list[Any]:
+def _open_sheets(content: bytes, values: bool) -> list[Any]:
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
@@ -75,7 +76,7 @@ def _open(content: bytes, values: bool) -> list[Any]:
     return sheets
 
 
-def _named(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -> Any:
+def _named_sheet(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -> Any:
     if title is None:
         return None
     by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1) if not is_new}
@@ -84,29 +85,39 @@ def _named(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -
         raise InputError(
             f"has no sheet {title!r}; it has {list_briefly([repr(sheet.title) for sheet in sheets])}", path
         )
-    return by_name.get(title.strip().casefold())
+    exact = (sheet for sheet in sheets if sheet.title == title)
+    return next(exact, by_name.get(title.strip().casefold()))
 
 
-def _likely(sheets: Sequence[Any], path: Path) -> Any:
-    """The sheet that holds a table, as a cover sheet or a page of notes does not."""
-    tops = {sheet: [list(filter(None, row)) for _, row in islice(_lines(sheet, {}), _TOP)] for sheet in sheets}
-    ranks = {
-        sheet: (any(top), sheet.sheet_state == "visible", not _is_cover(sheet, top), any(len(row) > 1 for row in top))
-        for sheet, top in tops.items()
-    }
-    first, *rivals = best = [sheet for sheet in sheets if ranks[sheet] == max(ranks.values())]
-    if any(sum(map(len, tops[first])) < _DWARFS * sum(map(len, tops[each])) for each in rivals):
+def _likeliest_sheet(sheets: Sequence[Any], path: Path) -> Any:
+    """Returns the sheet that holds a table, and not a cover or notes. Raises `InputError` if several may."""
+    samples = {sheet: _first_rows(sheet) for sheet in sheets}
+
+    def rank(sheet: Any) -> tuple[bool, bool, bool, bool]:
+        sample = samples[sheet]
+        has_columns = any(len(row) > 1 for row in sample)
+        return any(sample), sheet.sheet_state == "visible", not _is_cover(sheet, sample), has_columns
+
+    best_rank = max(map(rank, sheets))
+    best = [sheet for sheet in sheets if rank(sheet) == best_rank]
+    first_size, *later_sizes = (sum(map(len, samples[sheet])) for sheet in best)
+    if any(first_size < _MAIN_SHEET_RATIO * size for size in later_sizes):
         titles = list_briefly([repr(sheet.title) for sheet in best])
         raise InputError(f"has several sheets that may be the data ({titles}); choose one with --set sheet=NAME", path)
-    return first
+    return best[0]
 
 
-def _is_cover(sheet: Any, top: Sequence[Sequence[str]]) -> bool:
-    labels = [row[0].rstrip().endswith(":") for row in top if row]
-    return bool(_COVER.fullmatch(sheet.title.strip())) or sum(labels) > len(labels) / 2
+def _first_rows(sheet: Any) -> list[list[str]]:
+    """Returns the cells that are not empty in each of the sheet's first rows."""
+    return [list(filter(None, row)) for _, row in islice(_sheet_lines(sheet, {}), _SAMPLE_ROWS)]
 
 
-def _lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
+def _is_cover(sheet: Any, sample: Sequence[Sequence[str]]) -> bool:
+    labels = [row[0].rstrip().endswith(":") for row in sample if row]
+    return bool(_COVER_TITLE.fullmatch(sheet.title.strip())) or sum(labels) > len(labels) / 2
+
+
+def _sheet_lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
     from openpyxl.utils.escape import unescape
 
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -114,9 +125,9 @@ def _lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
         for column, value in enumerate(values):
             if isinstance(value, str):
                 cells.append(unescape(value) if "_x" in value else value)
-            elif isinstance(value, _TIMES):
+            elif isinstance(value, _DATE_AND_TIME_TYPES):
                 cells.append(str(value).removesuffix(" 00:00:00"))
-                cause = f"{_place(line, column)} holds a date or a time ({cells[-1]})"
+                cause = f"{_cell_name(line, column)} holds a date or a time ({cells[-1]})"
                 doubts[line, column] = f"{cause}; if the spreadsheet made it one, format the cell as text and retype it"
             else:  # Excel turns the words true and false into truth values.
                 cells.append("" if value is None else str(value).lower())
@@ -124,48 +135,53 @@ def _lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
 
 
 def _mark_formulas(values: Any, formulas: Any, lines: Lines, doubts: Doubts, is_stale: bool) -> None:
-    """A program that writes formulas cannot compute them. It stores no value, or 0 and a request to compute."""
-    found = [
+    """Adds to `doubts` each formula whose value the workbook does not store.
+
+    A library that writes a formula cannot compute it. It stores no value, or it stores 0 and asks the spreadsheet
+    program to compute everything on opening, which is what `is_stale` says.
+    """
+    formula_cells = [
         (line, column, stored, cell.value)
         for line, rows in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1)
         for column, (stored, cell) in enumerate(zip(*rows, strict=True))
         if cell.data_type == "f"
     ]
-    is_stale = is_stale and not any(stored.value for _, _, stored, _ in found)
-    for line, column, stored, formula in found:
+    is_stale = is_stale and not any(stored.value for _, _, stored, _ in formula_cells)
+    for line, column, stored, formula in formula_cells:
         if stored.data_type == "n" and (stored.value is None or is_stale):
-            _put(lines, line, column, formula if isinstance(formula, str) else "=")
+            _set_cell(lines, line, column, formula if isinstance(formula, str) else "=")
             advice = "open the workbook in a spreadsheet program and save it"
-            doubts[line, column] = f"{_place(line, column)} holds a formula with no stored value; {advice}"
+            doubts[line, column] = f"{_cell_name(line, column)} holds a formula with no stored value; {advice}"
 
 
 def _fill_merged(lines: Lines, ranges: Iterable[bytes], path: Path) -> None:
-    """A merged cell says the same in each of its places, unless it is a title across the table."""
+    """Copies the text of each merged cell to all the cells that it covers, unless it is a title across the table."""
     from openpyxl.worksheet.cell_range import CellRange
 
     start = next((line for line, cells in lines if sum(map(bool, cells)) > 1), 0)
     last, count = len(lines), 0
-    for merged in (CellRange(each.decode()) for each in ranges):
+    for merged in (CellRange(reference.decode()) for reference in ranges):
         cells = lines[merged.min_row - 1][1] if merged.min_row <= last else []
         text = cells[merged.min_col - 1] if merged.min_col <= len(cells) else ""
-        if not text or (sum(map(bool, cells)) == 1 and (merged.min_row < start or " " in text or text[0].isupper())):
+        is_alone = sum(map(bool, cells)) == 1
+        if not text or (is_alone and (merged.min_row < start or " " in text or text[0].isupper())):
             continue
         rows, columns = range(merged.min_row, min(merged.max_row, last) + 1), range(merged.min_col - 1, merged.max_col)
         if (count := count + len(rows) * columns.stop) > MOST_CELLS * 10:
-            raise too_many(MOST_CELLS, "cells", path, merged.min_row)
+            raise limit_error(MOST_CELLS, "cells", path, merged.min_row)
         for line in rows:
             for column in columns:
-                _put(lines, line, column, text)
+                _set_cell(lines, line, column, text)
 
 
-def _put(lines: Lines, line: int, column: int, text: str) -> None:
-    lines.extend((each, []) for each in range(len(lines) + 1, line + 1))
+def _set_cell(lines: Lines, line: int, column: int, text: str) -> None:
+    lines.extend((number, []) for number in range(len(lines) + 1, line + 1))
     cells = lines[line - 1][1]
     cells += [""] * (column + 1 - len(cells))
     cells[column] = text
 
 
-def _place(line: int, column: int) -> str:
+def _cell_name(line: int, column: int) -> str:
     from openpyxl.utils import get_column_letter
 
     return f"cell {get_column_letter(column + 1)}{line}"
