@@ -1,4 +1,4 @@
-"""The searches follow the hooks, and own up when the clock stops them."""
+"""The searches follow the hooks, and say so when the clock stops them."""
 
 import math
 from itertools import count
@@ -9,9 +9,9 @@ import pytest
 
 import upsynth
 from sketchbook import FLAG, assert_redrawn, learned, placed, polygon
-from upsynth import Grammar, Opaque, Prior, Rule, Sketch, Subset, hookimpl
+from upsynth import Grammar, Opaque, Prior, Rule, Sketch, Subset, TimeBudget, hookimpl
 from upsynth_library import circle, drawing_of, expand, faces, solution_of
-from upsynth_library.library.fragments import fragments_of
+from upsynth_library.library.paper.fragments import fragments_of
 
 
 def flags(n, extra=()):
@@ -101,22 +101,12 @@ def test_a_search_that_is_cut_short_anywhere_has_an_answer_and_says_so(monkeypat
     model = learned(domain, drawings, **settings)
     outcomes = []
     for ticks in [0, *(1.3**n for n in range(30))]:
-        monkeypatch.setattr("upsynth_library.deadline.time", SimpleNamespace(monotonic=count().__next__))
-        found, cut = [], False
-        try:
-            for each in model.domain.call(
-                "upsynth_propose",
-                objective=model.objective,
-                values=drawings,
-                seconds=ticks,
-                seed=0,
-                lane=0,
-                lanes=1,
-                cores=1,
-            ):
-                found.append(model.objective.score(each.program, each.inputs, drawings).total)
-        except TimeoutError:
-            cut = True
+        monkeypatch.setattr(f"{TimeBudget.__module__}.time", SimpleNamespace(monotonic=count().__next__))
+        budget = TimeBudget(ticks)
+        arguments = {"budget": budget, "seconds": ticks, "seed": 0, "lane": 0, "lanes": 1, "cores": 1}
+        proposals = model.domain.call("upsynth_propose", objective=model.objective, values=drawings, **arguments)
+        found = [model.objective.score(each.program, each.inputs, drawings).total for each in proposals]
+        cut = budget.cut_short
         assert found and max(found) < math.inf
         assert cut or min(found) == model.bits.total
         outcomes.append((cut, min(found)))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import upsynth
 from sketchbook import DRAWINGS, FLAG, assert_redrawn, learned, needs_data, placed, polygon, redraws
 from upsynth_library import Library, Loop, Statement, circle, curve, drawing_of, expand, line, read, solution_of
-from upsynth_library.printing import program_json
-from upsynth_library.statements import stroke_by_stroke
+from upsynth_library.language.printing import program_json
+from upsynth_library.language.statements import stroke_by_stroke
 
 
 def scattered(part, count, rng):

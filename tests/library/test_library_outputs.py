@@ -21,7 +21,11 @@ def run(*args):
 
 
 @pytest.mark.parametrize(
-    ("name", "bits"), [("drawing-paper", 3), ("drawing-extended", 3), ("library-paper", 14.4), ("library-extended", 9)]
+    ("name", "bits"),
+    [
+        *[("drawing-paper", 3), ("drawing-extended", 3), ("library-paper", 14.4), ("library-extended", 9)],
+        *[("drawing-paper-0.2.0", 3), ("library-svg-0.2.0", 7)],
+    ],
 )
 def test_saved_models_still_open(name, bits):
     model = upsynth.load(MODELS / f"{name}.json")

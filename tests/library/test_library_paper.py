@@ -10,7 +10,7 @@ import upsynth
 from sketchbook import assert_redrawn, learned
 from upsynth_library import And, Or, Statement, circle, drawing_of, faces, grammar_of, solution_of
 from upsynth_library.drawing.table import short_program
-from upsynth_library.library.experiments import experiment, shares
+from upsynth_library.library.paper.experiments import experiment, shares
 from upsynth_library.smileys import EYES, GLASSES, MOUTH, face
 
 TYPES = ("line", "circle")

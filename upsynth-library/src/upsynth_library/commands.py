@@ -29,8 +29,9 @@ def expand(
         loaded = upsynth.load(model, overrides=overrides or ())
         text = "" if svg or sprite else upsynth_library.to_json_lines(upsynth_library.expand(loaded))
         if svg:
-            files = {name: each.encode() for name, each in upsynth_library.to_svg_files(loaded).items()}
-            rows += zip(upsynth.write_new_files(svg, files), (each.name for each in loaded.observations), strict=True)
+            files = {name: markup.encode() for name, markup in upsynth_library.to_svg_files(loaded).items()}
+            names = [observation.name for observation in loaded.observations]
+            rows += zip(upsynth.write_new_files(svg, files), names, strict=True)
         if sprite:
             upsynth.write_new_files(sprite.parent, {sprite.name: upsynth_library.to_sprite(loaded).encode()})
             rows.append((sprite,))
@@ -60,7 +61,7 @@ def faces(
 ) -> None:
     """Print faces from one of the paper's distributions, as JSON Lines."""
     drawn = upsynth_library.faces(distribution, n, seed).observations
-    echo(upsynth_library.to_json_lines({each.name: each.value for each in drawn}), nl=False)
+    echo(upsynth_library.to_json_lines({face.name: face.value for face in drawn}), nl=False)
 
 
 @app.command()

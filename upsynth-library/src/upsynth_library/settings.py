@@ -1,4 +1,4 @@
-"""The settings that both domains have."""
+"""The settings that the domains `drawing` and `library` share."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from upsynth import Setting, Settings
 
 
 def number(low: float, high: float) -> Callable[[Any], float]:
+    """Returns a parser for a setting that is a number from `low` to `high`."""
+
     def parse(given: Any) -> float:
         if not low <= (value := float(given)) <= high:
             raise ValueError(f"give a number from {low:g} to {high:g}")
@@ -21,7 +23,7 @@ def is_paper(settings: Settings) -> bool:
     return bool(settings["grammar"] == "paper")
 
 
-COMMON = (
+SHARED_SETTINGS = (
     Setting("grammar", "extended", "Table 1 of the paper, or any numbers, loops and placing.", ("extended", "paper")),
     Setting(
         "tolerance",

@@ -1,11 +1,11 @@
-"""The five distributions of faces in section 4.1. The y axis points down."""
+"""The five distributions of faces of Wang and Fan (2020), section 4.1. The y axis points down."""
 
 from __future__ import annotations
 
 from random import Random
 
 from upsynth import Dataset, InputError, Observation
-from upsynth_library.strokes import Drawing, circle, drawing_of, line
+from upsynth_library.geometry.strokes import Drawing, circle, drawing_of, line
 
 HEAD = (circle(4, 3, 9),)
 EYES = {"line": (line(3, 2, 3, 3), line(5, 2, 5, 3)), "circle": (circle(3, 2.5, 1), circle(5, 2.5, 1))}
@@ -16,15 +16,15 @@ _COHERENT = {"low": (0.4, 0.03), "medium": (0.8, 0.03), "high": (1.0, 0.03), "un
 """The chance that the eyes and the mouth are of one type, and the chance of glasses."""
 
 DISTRIBUTIONS = ("independent", *_COHERENT)
-MOST_FACES = 100_000
+MAX_FACES = 100_000
 
 
 def faces(distribution: str = "high", n: int = 100, seed: int = 0) -> Dataset:
-    """`n` faces from the distribution independent, low, medium, high or unitized."""
+    """Returns `n` faces from the distribution independent, low, medium, high or unitized."""
     if distribution not in DISTRIBUTIONS:
         raise InputError(f"there is no distribution {distribution!r}; choose from {', '.join(DISTRIBUTIONS)}")
-    if not 0 < n <= MOST_FACES:
-        raise InputError(f"the number of faces must be from 1 to {MOST_FACES:,}, not {n}")
+    if not 0 < n <= MAX_FACES:
+        raise InputError(f"the number of faces must be from 1 to {MAX_FACES:,}, not {n}")
     rng = Random(seed)
     return Dataset([Observation(f"{distribution}-{i:03}", _face(distribution, rng)) for i in range(n)])
 
@@ -36,7 +36,7 @@ def face(eyes: str, mouth: str, glasses: bool = False) -> Drawing:
 def _face(distribution: str, rng: Random) -> Drawing:
     if distribution == "independent":
         features = (*HEAD, *EYES["line"], *EYES["circle"], *MOUTH["line"], *MOUTH["circle"], *GLASSES)
-        return drawing_of(each for each in features if rng.random() < 0.5)
+        return drawing_of(stroke for stroke in features if rng.random() < 0.5)
     congruent, glasses = _COHERENT[distribution]
     eyes, other = ("line", "circle") if rng.random() < 0.5 else ("circle", "line")
     return face(eyes, eyes if rng.random() < congruent else other, rng.random() < glasses)

@@ -1,16 +1,18 @@
-"""What either domain has learned, in one form."""
+"""What the domain `drawing` or `library` has learned, in one form for both."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 from attrs import frozen
 
-from upsynth_library.printing import program_json, tokens
-from upsynth_library.statements import Library, Program, run, stroke_by_stroke
-from upsynth_library.strokes import Drawing, drawing_of
+from upsynth import Model
+from upsynth_library.geometry.strokes import Drawing, drawing_of
+from upsynth_library.language.printing import program_json, tokens
+from upsynth_library.language.statements import Library, Program, run, stroke_by_stroke
+from upsynth_library.settings import is_paper
 
 
 @frozen(eq=False)
@@ -22,13 +24,19 @@ class Solution:
     programs: Mapping[str, Program]
     paper: bool
 
+    @classmethod
+    def of(cls, model: Model, library: Library, programs: Iterable[Program]) -> Solution:
+        drawings = {observation.name: observation.value for observation in model.observations}
+        names = (observation.name for observation in model.observations)
+        return cls(library, drawings, dict(zip(names, programs, strict=True)), is_paper(model.settings))
+
     def draw(self, program: Program) -> Drawing:
         """Runs a program with this library."""
         return drawing_of(run(program, self.library.shapes))
 
     @cached_property
-    def alike(self) -> list[list[str]]:
-        """The names of each distinct drawing."""
+    def name_groups(self) -> list[list[str]]:
+        """For each distinct drawing, the names under which it occurs."""
         names: dict[Drawing, list[str]] = {}
         for name, drawing in self.drawings.items():
             names.setdefault(drawing, []).append(name)
@@ -36,7 +44,7 @@ class Solution:
 
     @cached_property
     def sizes(self) -> dict[str, Any]:
-        """The data beside its description, in which the library always counts."""
+        """The sizes of the data and of its description, which includes the library."""
         bodies = self.library.bodies.values()
         strokes = sum(map(len, self.drawings.values()))
         lines = sum(map(len, (*self.programs.values(), *bodies)))
@@ -45,7 +53,7 @@ class Solution:
             "lines": lines,
             "library_lines": sum(map(len, bodies)),
             "strokes_a_line": strokes / lines if lines else 1.0,
-            "stroke_tokens": sum(tokens(stroke_by_stroke(each)) for each in self.drawings.values()),
+            "stroke_tokens": sum(tokens(stroke_by_stroke(drawing)) for drawing in self.drawings.values()),
             "tokens": sum(map(tokens, (*self.programs.values(), *bodies))),
         }
 
@@ -65,5 +73,5 @@ class Solution:
         }
 
 
-def label(names: list[str]) -> str:
+def group_label(names: list[str]) -> str:
     return names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1)

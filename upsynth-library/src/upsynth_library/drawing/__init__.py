@@ -1,1 +1,1 @@
-"""The domain `drawing`: the shortest program for each drawing (stage 1)."""
+"""The domain `drawing`: the shortest program for each drawing."""

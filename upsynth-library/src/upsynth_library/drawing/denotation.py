@@ -1,4 +1,4 @@
-"""What the programs draw. The input is the number of the one to run, or None for a drawing that has none."""
+"""What the programs draw. The input is the index of the program to run, or None for a drawing that has none."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from typing import Any
 
 from upsynth import Denotation
 from upsynth_library.drawing.table import Command
-from upsynth_library.noise import Ink, drawn, ink
-from upsynth_library.statements import Program, run
+from upsynth_library.language.statements import Program, run
+from upsynth_library.noise import Ink, conditional_ink, plain_ink
 
 
 def _commands(which: int | None, *programs: Mapping[Command, Any]) -> Ink:
-    return Ink() if which is None else ink((command.strokes, there) for command, there in programs[which].items())
+    commands = {} if which is None else programs[which]
+    return conditional_ink((command.strokes, is_present) for command, is_present in commands.items())
 
 
 def _statements(which: int | None, *programs: Program) -> Ink:
-    return drawn(() if which is None else run(programs[which], {}))
+    return plain_ink(() if which is None else run(programs[which], {}))
 
 
 DENOTATION: Denotation = {"commands": _commands, "statements": _statements}

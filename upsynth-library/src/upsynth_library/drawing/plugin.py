@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from random import Random
 
 from upsynth import (
@@ -20,28 +19,28 @@ from upsynth import (
     Setting,
     Settings,
     Sketch,
+    TimeBudget,
     hookimpl,
 )
-from upsynth_library import reading
+from upsynth_library.context import Context, pages_in
 from upsynth_library.drawing import grammar, results
 from upsynth_library.drawing.denotation import DENOTATION
-from upsynth_library.drawing.search import programs_for
-from upsynth_library.drawing.table import Command, require_drawable
+from upsynth_library.drawing.search import propose_programs
+from upsynth_library.drawing.table import require_drawable
+from upsynth_library.geometry.strokes import Drawing, drawing_of
+from upsynth_library.language.printing import program_json
+from upsynth_library.language.statements import run
 from upsynth_library.noise import all_or_nothing
-from upsynth_library.pages import Context, Page, Pen, Trace, opened, pages_in
 from upsynth_library.pictures import Painter
-from upsynth_library.printing import program_json
-from upsynth_library.settings import COMMON, is_paper
+from upsynth_library.settings import SHARED_SETTINGS, is_paper
+from upsynth_library.shared_hooks import upsynth_migrate, upsynth_read, upsynth_types, upsynth_write  # noqa: F401
 from upsynth_library.smileys import face
-from upsynth_library.statements import Loop, Statement, run
-from upsynth_library.strokes import Drawing, Stroke, drawing_of
-from upsynth_library.writing import sample_files
 
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Context) -> Sketch:
     sketch = grammar.paper_sketch if is_paper(settings) else grammar.extended_sketch
-    return sketch(opened(context).known, settings["tolerance"])
+    return sketch(context.known, settings["tolerance"])
 
 
 @hookimpl
@@ -56,23 +55,13 @@ def upsynth_noise_model(settings: Settings) -> NoiseModel:
 
 @hookimpl
 def upsynth_input_prior(context: Context) -> Prior:
-    """Nothing is hidden: a drawing's input is a constant, the number of its own program."""
-    return Prior({drawing: i for i, drawing in enumerate(opened(context).known)}.get)
+    """Nothing is hidden: a drawing's input is a constant, the index of its own program."""
+    return Prior({drawing: i for i, drawing in enumerate(context.known)}.get)
 
 
 @hookimpl
 def upsynth_settings() -> Sequence[Setting]:
-    return COMMON
-
-
-@hookimpl
-def upsynth_types() -> Sequence[type]:
-    return [Stroke, Statement, Loop, Command, Context, Page, Pen, Trace]
-
-
-@hookimpl
-def upsynth_read(paths: Sequence[Path], settings: Settings) -> Dataset:
-    return reading.read(*paths, encoding=settings["encoding"])
+    return SHARED_SETTINGS
 
 
 @hookimpl
@@ -84,13 +73,13 @@ def upsynth_example() -> Dataset:
 def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
     if is_paper(settings):
         require_drawable(dataset.observations, settings["tolerance"])
-    return Context(tuple(dict.fromkeys(each.value for each in dataset.observations)), pages_in(dataset))
+    return Context(tuple(dict.fromkeys(observation.value for observation in dataset.observations)), pages_in(dataset))
 
 
 @hookimpl
-def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float) -> Iterable[Proposal]:
+def upsynth_propose(objective: Objective, values: Sequence[Drawing], budget: TimeBudget) -> Iterable[Proposal]:
     inputs = tuple(map(objective.prior.space_for, values))
-    return (Proposal(program, inputs) for program in programs_for(objective, opened(objective.context).known, seconds))
+    return (Proposal(program, inputs) for program in propose_programs(objective, objective.context.known, budget))
 
 
 @hookimpl
@@ -116,8 +105,3 @@ def upsynth_view(model: Model) -> Sequence[Section]:
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Drawing:
     return drawing_of(run(grammar.statements(model.program.args[rng.choice(model.inputs)]), {}))
-
-
-@hookimpl
-def upsynth_write(model: Model, values: Sequence[Drawing]) -> Mapping[str, bytes]:
-    return sample_files(values, opened(model.context).pages.values(), model.settings["y_axis"])

@@ -1,33 +1,39 @@
-"""Good programs, found without a solver."""
+"""Finds a short program for each drawing without a solver: loop detection, and then set cover."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from upsynth import Node, Objective
-from upsynth_library.canvas import WORKING, Canvas
-from upsynth_library.deadline import Deadline
-from upsynth_library.drawing.loops import with_loops
+from upsynth import Node, Objective, Pricing, TimeBudget
+from upsynth_library.drawing.cover import Prices, cover, omission_prices
+from upsynth_library.drawing.loops import find_loops
 from upsynth_library.drawing.table import short_program
-from upsynth_library.finishing import finished
-from upsynth_library.prices import Prices
+from upsynth_library.geometry.canvas import SEARCH_SHARE, Canvas
+from upsynth_library.geometry.strokes import Drawing
+from upsynth_library.language.matches import single_strokes
+from upsynth_library.language.rounding import rounded_program
+from upsynth_library.language.statements import Program, stroke_by_stroke
 from upsynth_library.settings import is_paper
-from upsynth_library.statements import stroke_by_stroke
-from upsynth_library.strokes import Drawing
 
 
-def programs_for(objective: Objective, drawings: Sequence[Drawing], seconds: float) -> Iterator[Node]:
-    """Once time is short, the remaining drawings keep a line for each stroke."""
-    tolerance, deadline = objective.settings["tolerance"], Deadline(seconds)
+def propose_programs(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudget) -> Iterator[Node]:
+    """Yields programs for all the drawings. Those that the budget leaves no time for keep a line for each stroke."""
     if is_paper(objective.settings):
-        yield Node("commands", *(dict.fromkeys(short_program(each, tolerance), True) for each in drawings))
+        tolerance = objective.settings["tolerance"]
+        yield Node("commands", *(dict.fromkeys(short_program(drawing, tolerance), True) for drawing in drawings))
         return
     programs = list(map(stroke_by_stroke, drawings))
     yield Node("statements", *programs)
-    holes: Any = objective.sketch.grammar.rules["statements"].parts
-    for i in deadline.before_last_answer().in_time(range(len(drawings))):
-        canvas, prices = Canvas.of(drawings[i], tolerance, WORKING), Prices.of(objective, drawings[i], holes[i].cost)
-        programs[i] = finished(canvas, filter(prices.is_drawn, with_loops(canvas, prices)), {})
+    for i in budget.iterate(range(len(drawings))):
+        programs[i] = _program_with_loops(objective, drawings[i], i)
     yield Node("statements", *programs)
-    deadline.own_up()
+
+
+def _program_with_loops(objective: Objective, drawing: Drawing, position: int) -> Program:
+    pricing, hole = Pricing(objective), objective.sketch.grammar.rules["statements"].parts[position]
+    empty = pricing.part(hole, ())
+    prices = Prices(lambda line: pricing.part(hole, (line,), over=empty), omission_prices(pricing, drawing))
+    canvas = Canvas.of(drawing, objective.settings["tolerance"], SEARCH_SHARE)
+    singles = single_strokes(canvas)
+    matches = cover(canvas.everything, [*singles, *find_loops(canvas, singles, {})], prices)
+    return rounded_program(canvas, filter(prices.is_worth_drawing, matches), {})

@@ -1,16 +1,18 @@
-"""The DSL of Table 1, in the form of Table 2: (move x y (scale s (rotate a (for n primitive))))."""
+"""The language of Wang and Fan's Table 1, whose lines are (move x y (scale s (rotate a (for n primitive))))."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from upsynth import NoProgramError, Observation
-from upsynth_library.canvas import Canvas, members
-from upsynth_library.cover import cheapest
-from upsynth_library.statements import Loop, Statement, run, turn_of, unit
-from upsynth_library.strokes import Drawing
+from upsynth_library.drawing.cover import set_cover
+from upsynth_library.geometry.bitsets import members
+from upsynth_library.geometry.canvas import Canvas
+from upsynth_library.geometry.strokes import Drawing, turn_of
+from upsynth_library.language.statements import Loop, Statement, run, unit_strokes
 
 STEP = 2
 """How far `for` moves along x, before the turn and the scale."""
@@ -38,13 +40,13 @@ class Command(NamedTuple):
 
 
 def in_order(commands: Iterable[Command]) -> tuple[Command, ...]:
-    """Largest first, as in Table 2."""
-    return tuple(sorted(commands, key=lambda each: (-each.scale, each.y, each.x, each)))
+    """Sorts commands as the paper prints them, largest first."""
+    return tuple(sorted(commands, key=lambda command: (-command.scale, command.y, command.x, command)))
 
 
 @lru_cache(maxsize=4096)
 def candidates(drawing: Drawing, tolerance: float | None) -> dict[Command, int]:
-    """The commands that draw nothing but strokes of the drawing, with those strokes.
+    """Returns the commands that draw only strokes of the drawing, each with the mask of those strokes.
 
     A loop that could run on is left out, as the longer one draws more at the same cost.
     """
@@ -57,12 +59,13 @@ def candidates(drawing: Drawing, tolerance: float | None) -> dict[Command, int]:
 
 
 def _rows(canvas: Canvas, rotate: int) -> Iterator[tuple[int, Command]]:
+    """Yields each stroke's command at this rotation, and the longest loop that starts from it."""
     turn, looped = turn_of(45 * rotate), 0
-    for i, stroke in sorted(enumerate(canvas.strokes), key=lambda each: (each[1].middle / turn).real):
+    for i, stroke in sorted(enumerate(canvas.strokes), key=lambda item: (item[1].middle / turn).real):
         numbers = stroke.middle.real, stroke.middle.imag, stroke.radius or 2 * stroke.reach
         x, y, scale = (round(2 * number) / 2 for number in numbers)
         command = Command("circle" if stroke.radius else "line", x, y, scale, rotate)
-        shape, factor, place = unit(command.statement, {}), scale * turn, complex(x, y)
+        shape, factor, place = unit_strokes(command.statement, {}), scale * turn, complex(x, y)
         if not (mask := canvas.find(shape, factor, place)):
             continue
         yield mask, command
@@ -75,19 +78,21 @@ def _rows(canvas: Canvas, rotate: int) -> Iterator[tuple[int, Command]]:
 
 @lru_cache(maxsize=4096)
 def short_program(drawing: Drawing, tolerance: float | None) -> tuple[Command, ...]:
-    """Few commands that draw all that Table 1 can of the drawing."""
+    """Returns few commands that draw as much of the drawing as the language can."""
     options = candidates(drawing, tolerance)
     commands = {mask: command for command, mask in options.items()}
-    masks = cheapest(_drawable(drawing, tolerance), dict.fromkeys(commands, 1.0), 256)
+    masks = set_cover(_drawable(drawing, tolerance), dict.fromkeys(commands, 1.0), 256)
     return in_order(commands[mask] for mask in masks)
 
 
 def require_drawable(observations: Iterable[Observation], tolerance: float | None) -> None:
-    for each in observations:
-        for i in members((1 << len(each.value)) - 1 & ~_drawable(each.value, tolerance)):
-            stroke = each.value[i]
+    """Raises NoProgramError, naming the first stroke that the language cannot draw."""
+    for observation in observations:
+        drawing = observation.value
+        for i in members((1 << len(drawing)) - 1 & ~_drawable(drawing, tolerance)):
+            stroke = drawing[i]
             raise NoProgramError(
-                f"{each.name}: grammar=paper cannot draw the {stroke.kind} about ({stroke.middle.real:g}, "
+                f"{observation.name}: grammar=paper cannot draw the {stroke.kind} about ({stroke.middle.real:g}, "
                 f"{stroke.middle.imag:g}). It has lines and circles whose places and sizes are multiples of 0.5, "
                 "turned in steps of 45 degrees; try grammar=extended",
                 proven=True,
@@ -95,7 +100,4 @@ def require_drawable(observations: Iterable[Observation], tolerance: float | Non
 
 
 def _drawable(drawing: Drawing, tolerance: float | None) -> int:
-    drawn = 0
-    for mask in candidates(drawing, tolerance).values():
-        drawn |= mask
-    return drawn
+    return reduce(or_, candidates(drawing, tolerance).values(), 0)

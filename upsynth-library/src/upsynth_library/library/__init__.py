@@ -1,1 +1,1 @@
-"""The domain `library`: subroutines that drawings share (stage 2), and their And-Or grammar (stage 3)."""
+"""The domain `library`: subroutines that drawings share, and their And-Or grammar."""

@@ -6,18 +6,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from upsynth import Denotation, implies, such_that
-from upsynth_library.library.fragments import Fragment
-from upsynth_library.noise import Ink, drawn, ink
-from upsynth_library.statements import Library, Program, run
+from upsynth_library.language.statements import Library, Program, run
+from upsynth_library.library.paper.fragments import Fragment
+from upsynth_library.noise import Ink, conditional_ink, plain_ink
 
 
 def _fragments(program: Mapping[Fragment, Any], library: Mapping[Fragment, Any]) -> Any:
-    defined = (implies(there, library.get(line, False)) for line, there in program.items() if len(line) > 1)
-    return such_that(ink((each.strokes, there) for line, there in program.items() for each in line), *defined)
+    """A line of several commands is a call, and so must be in the library."""
+    defined = (implies(is_used, library.get(line, False)) for line, is_used in program.items() if len(line) > 1)
+    ink = conditional_ink((command.strokes, is_used) for line, is_used in program.items() for command in line)
+    return such_that(ink, *defined)
 
 
 def _subroutines(program: Program, library: Library) -> Ink:
-    return drawn(run(program, library.shapes))
+    return plain_ink(run(program, library.shapes))
 
 
 DENOTATION: Denotation = {"fragments": _fragments, "subroutines": _subroutines}

@@ -1,18 +1,18 @@
-"""The program is the library, at w bits a line."""
+"""The grammar of the domain `library`: the program is the library, at w bits a line."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from upsynth import Grammar, Opaque, Rule, Sketch, Subset
-from upsynth_library.library.fragments import Fragment, fragments_of
-from upsynth_library.library.greedy import Costs
-from upsynth_library.statements import Library, length
+from upsynth_library.language.statements import Library, length
+from upsynth_library.library.paper.fragments import Fragment, fragments_of
+from upsynth_library.library.paper.greedy import FragmentCosts
 
 
-def paper_costs(w: float) -> Costs:
+def paper_costs(w: float) -> FragmentCosts:
     """A subroutine's size is that of its lines fully expanded."""
-    return Costs(lambda line: 1.0, lambda fragment: w * len(fragment))
+    return FragmentCosts(lambda line: 1.0, lambda fragment: w * len(fragment))
 
 
 def paper_sketch(programs: Sequence[Fragment], w: float, greedy: bool) -> Sketch:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -21,23 +20,23 @@ from upsynth import (
     Setting,
     Settings,
     Sketch,
+    TimeBudget,
     hookimpl,
 )
-from upsynth_library import reading
-from upsynth_library.drawing.table import Command
-from upsynth_library.library import proposing, results, view
+from upsynth_library.context import Context, pages_in
+from upsynth_library.geometry.strokes import Drawing
+from upsynth_library.language.printing import program_json
+from upsynth_library.library import results, view
 from upsynth_library.library.denotation import DENOTATION
-from upsynth_library.library.fragments import stage_one
+from upsynth_library.library.exact import search as exact_search
 from upsynth_library.library.grammar import extended_sketch, paper_sketch
+from upsynth_library.library.paper import search as paper_search
+from upsynth_library.library.paper.fragments import distinct_programs
 from upsynth_library.library.prior import EXTENDED_PRIOR, paper_prior
 from upsynth_library.noise import all_or_nothing
-from upsynth_library.pages import Context, Page, Pen, Trace, opened, pages_in
-from upsynth_library.printing import program_json
-from upsynth_library.settings import COMMON, is_paper, number
+from upsynth_library.settings import SHARED_SETTINGS, is_paper, number
+from upsynth_library.shared_hooks import upsynth_migrate, upsynth_read, upsynth_types, upsynth_write  # noqa: F401
 from upsynth_library.smileys import faces
-from upsynth_library.statements import Library, Loop, Statement
-from upsynth_library.strokes import Drawing, Stroke
-from upsynth_library.writing import sample_files
 
 if TYPE_CHECKING:
     from typer import Typer
@@ -45,7 +44,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Context) -> Sketch:
-    w, programs = settings["w"], opened(context).known
+    w, programs = settings["w"], context.known
     return paper_sketch(programs, w, settings["method"] == "greedy") if is_paper(settings) else extended_sketch(w)
 
 
@@ -61,28 +60,18 @@ def upsynth_noise_model(settings: Settings) -> NoiseModel:
 
 @hookimpl
 def upsynth_input_prior(settings: Settings, context: Context) -> Prior:
-    return paper_prior(opened(context).known, settings["tolerance"]) if is_paper(settings) else EXTENDED_PRIOR
+    return paper_prior(context.known, settings["tolerance"]) if is_paper(settings) else EXTENDED_PRIOR
 
 
 @hookimpl
 def upsynth_settings() -> Sequence[Setting]:
     return [
-        *COMMON,
+        *SHARED_SETTINGS,
         Setting("w", 1.0, "The cost of learning: what a line of the library costs.", parse=number(0, 1e6)),
         Setting("method", "improved", "Whether to go on from the greedy loop's answer.", ("improved", "greedy")),
         Setting("fuzz", 0.1, "How far prefixes may differ in an Or node, as a share of size.", parse=number(0, 0.5)),
         Setting("novelty", 0.9, "The share of samples that try a part in a new setting.", parse=number(0, 1)),
     ]
-
-
-@hookimpl
-def upsynth_types() -> Sequence[type]:
-    return [Stroke, Statement, Loop, Command, Context, Page, Pen, Trace, Library]
-
-
-@hookimpl
-def upsynth_read(paths: Sequence[Path], settings: Settings) -> Dataset:
-    return reading.read(*paths, encoding=settings["encoding"])
 
 
 @hookimpl
@@ -92,23 +81,28 @@ def upsynth_example() -> Dataset:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
-    programs = stage_one(dataset.observations, settings["tolerance"]) if is_paper(settings) else ()
+    programs = distinct_programs(dataset.observations, settings["tolerance"]) if is_paper(settings) else ()
     return Context(programs, pages_in(dataset))
 
 
 @hookimpl
-def upsynth_propose(objective: Objective, values: Sequence[Drawing], seconds: float, seed: int) -> Iterable[Proposal]:
-    return proposing.propose(objective, values, seconds, seed)
+def upsynth_propose(
+    objective: Objective, values: Sequence[Drawing], budget: TimeBudget, seed: int
+) -> Iterable[Proposal]:
+    if is_paper(objective.settings):
+        return paper_search.propose(objective, values, budget)
+    return exact_search.propose(objective, values, budget, seed)
 
 
 @hookimpl
 def upsynth_infer(objective: Objective, program: Node, value: Drawing) -> Iterable[Any]:
-    return [proposing.infer(objective, program, value)]
+    search = paper_search if is_paper(objective.settings) else exact_search
+    return [search.infer(objective, program.args[0], value)]
 
 
 @hookimpl
 def upsynth_show(model: Model) -> str:
-    return results.text(results.solution_of(model))
+    return results.text(results.analysis_of(model).solution)
 
 
 @hookimpl
@@ -128,12 +122,8 @@ def upsynth_view(model: Model) -> Sequence[Section]:
 
 @hookimpl
 def upsynth_sample(model: Model, rng: Random) -> Drawing:
-    return results.solution_of(model).draw(results.sample(model, rng, model.settings["novelty"]))
-
-
-@hookimpl
-def upsynth_write(model: Model, values: Sequence[Drawing]) -> Mapping[str, bytes]:
-    return sample_files(values, opened(model.context).pages.values(), model.settings["y_axis"])
+    analysis = results.analysis_of(model)
+    return analysis.solution.draw(analysis.sample(rng, model.settings["novelty"]))
 
 
 @hookimpl

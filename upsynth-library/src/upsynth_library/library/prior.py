@@ -7,24 +7,24 @@ from functools import cache
 
 from upsynth import Opaque, Prior, Subset
 from upsynth_library.drawing.table import short_program
-from upsynth_library.library.fragments import Fragment, fragments_of, usable
-from upsynth_library.statements import length
-from upsynth_library.strokes import Drawing
+from upsynth_library.geometry.strokes import Drawing
+from upsynth_library.language.statements import length
+from upsynth_library.library.paper.fragments import Fragment, fragments_of, usable_lines
 
 EXTENDED_PRIOR = Prior(Opaque(length))
 
 
 def paper_prior(programs: Sequence[Fragment], tolerance: float | None) -> Prior:
-    """Any set of the lines of its program from stage 1, and of calls to fragments of that."""
+    """A drawing's input is any set of the lines of its shortest program, and of calls to fragments of that program."""
     known = set(programs)
 
     @cache
     def space(drawing: Drawing) -> Subset:
         program = short_program(drawing, tolerance)
-        return Subset(usable(program, fragments_of([program]) if program in known else everything()), bits=1.0)
+        return Subset(usable_lines(program, fragments_of([program]) if program in known else all_fragments()), bits=1.0)
 
     @cache
-    def everything() -> list[Fragment]:
+    def all_fragments() -> list[Fragment]:
         return fragments_of(programs)
 
     return Prior(space)

@@ -1,80 +1,80 @@
-"""A model of this domain, as people read it."""
+"""A model of the domain `library` as a `Solution`, an And-Or tree, samples and text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from random import Random
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from upsynth import Details, Model, Objective
-from upsynth_library.library.analogies import Analogies
-from upsynth_library.library.and_or import Tree, induce, tree_text
-from upsynth_library.library.fragments import Fragment, rewritten
-from upsynth_library.library.sampling import dependent, independent, novel
-from upsynth_library.printing import line_text
+from upsynth_library.language.printing import line_text
+from upsynth_library.language.statements import Library, Program, Statement
+from upsynth_library.library.and_or.analogies import Analogies
+from upsynth_library.library.and_or.sampling import independent_sample, novel_sample, observed_sample
+from upsynth_library.library.and_or.tree import Tree, induce_tree, tree_text
+from upsynth_library.library.paper.fragments import Fragment, rewritten
 from upsynth_library.settings import is_paper
 from upsynth_library.solution import Solution
-from upsynth_library.statements import Library, Program, Statement
 
-MOST_TREE_LINES = 30
-"""Printed as text. The JSON has them all."""
-
-_known: WeakKeyDictionary[Objective, tuple[Solution, Tree]] = WeakKeyDictionary()
-_analogies: WeakKeyDictionary[Objective, Analogies] = WeakKeyDictionary()
+MAX_TREE_LINES = 30
+"""The lines of the And-Or tree that are printed as text. The JSON has them all."""
 
 
-def solution_of(model: Model) -> Solution:
-    return _analysed(model)[0]
+class Analysis:
+    """What is derived from a model, computed once and only when it is needed."""
 
-
-def tree_of(model: Model) -> Tree:
-    return _analysed(model)[1]
-
-
-def sample(model: Model, rng: Random, novelty: float) -> Program:
-    solution, tree = _analysed(model)
-    if solution.paper:
-        return independent(tree, rng)
-    if rng.random() >= novelty:
-        return dependent(tree, rng)
-    if model.objective not in _analogies:
-        _analogies[model.objective] = Analogies(solution, model.settings["tolerance"])
-    return novel(tree, solution.library, _analogies[model.objective], rng) or dependent(tree, rng)
-
-
-def _analysed(model: Model) -> tuple[Solution, Tree]:
-    """Kept, as `sample` asks for each drawing in turn. A model cannot be a key, but it has an objective of its own."""
-    if model.objective not in _known:
-        paper, library, inputs = is_paper(model.settings), model.program.args[0], model.inputs
-        if paper:
-            names = _names(library)
-            bodies = (_lines(rewritten(each, list(names)[:i]), names) for i, each in enumerate(names))
+    def __init__(self, model: Model) -> None:
+        self._settings, library = model.settings, model.program.args[0]
+        if is_paper(model.settings):
+            names = _subroutine_names(library)
+            bodies = (_as_lines(rewritten(body, list(names)[:i]), names) for i, body in enumerate(names))
             library = Library(tuple(zip(names.values(), bodies, strict=True)))
-            inputs = tuple(_lines(_members(each), names) for each in inputs)
-        drawings = {each.name: each.value for each in model.observations}
-        programs = {each.name: program for each, program in zip(model.observations, inputs, strict=True)}
-        tree = induce(inputs, library, model.settings["fuzz"])
-        _known[model.objective] = Solution(library, drawings, programs, paper), tree
-    return _known[model.objective]
+        self._programs = [program_of(model, hidden) for hidden in model.inputs]
+        self.solution = Solution.of(model, library, self._programs)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return induce_tree(self._programs, self.solution.library, self._settings["fuzz"])
+
+    @cached_property
+    def _analogies(self) -> Analogies:
+        return Analogies(self.solution, self._settings["tolerance"])
+
+    def sample(self, rng: Random, novelty: float) -> Program:
+        """Returns a random program. In the extended grammar, it tries to be new with the probability `novelty`."""
+        if self.solution.paper:
+            return independent_sample(self.tree, rng)
+        if rng.random() < novelty and (program := novel_sample(self.tree, self.solution.library, self._analogies, rng)):
+            return program
+        return observed_sample(self.tree, rng)
+
+
+_analyses: WeakKeyDictionary[Objective, Analysis] = WeakKeyDictionary()
+"""A model cannot be a key, but each has an objective of its own."""
+
+
+def analysis_of(model: Model) -> Analysis:
+    if model.objective not in _analyses:
+        _analyses[model.objective] = Analysis(model)
+    return _analyses[model.objective]
 
 
 def program_of(model: Model, hidden: Any) -> Program:
-    """A hidden input of either grammar, as lines."""
-    return _lines(_members(hidden), _names(model.program.args[0])) if is_paper(model.settings) else hidden
+    """Returns a hidden input of either grammar as lines."""
+    if not is_paper(model.settings):
+        return tuple(hidden)
+    return _as_lines(filter(hidden.get, hidden), _subroutine_names(model.program.args[0]))
 
 
-def _members(subset: Mapping[Fragment, bool]) -> list[Fragment]:
-    return [fragment for fragment, there in subset.items() if there]
+def _subroutine_names(library: Mapping[Fragment, bool]) -> dict[Fragment, str]:
+    return {fragment: f"f{i}" for i, fragment in enumerate(filter(library.get, library), 1)}
 
 
-def _names(library: Mapping[Fragment, bool]) -> dict[Fragment, str]:
-    return {fragment: f"f{i}" for i, fragment in enumerate(_members(library), 1)}
-
-
-def _lines(fragments: Iterable[Fragment], names: Mapping[Fragment, str]) -> Program:
-    ordered = sorted(fragments, key=lambda each: (-len(each), -each[0].scale, each))
-    return tuple(Statement(names[each]) if len(each) > 1 else each[0].statement for each in ordered)
+def _as_lines(fragments: Iterable[Fragment], names: Mapping[Fragment, str]) -> Program:
+    ordered = sorted(fragments, key=lambda fragment: (-len(fragment), -fragment[0].scale, fragment))
+    return tuple(Statement(names[fragment]) if len(fragment) > 1 else fragment[0].statement for fragment in ordered)
 
 
 def text(solution: Solution) -> str:
@@ -86,11 +86,13 @@ def text(solution: Solution) -> str:
 
 
 def details(model: Model) -> Details:
-    solution = solution_of(model)
-    grammar, losses = tree_text(tree_of(model), solution.paper), list(model.trace or ())
+    analysis, losses = analysis_of(model), list(model.trace or ())
+    grammar = tree_text(analysis.tree, analysis.solution.paper)
     lines = grammar.splitlines()
-    if len(lines) > MOST_TREE_LINES:
-        lines[MOST_TREE_LINES:] = [f"... and {len(lines) - MOST_TREE_LINES:,} more lines, which --json has"]
-    steps = ["loss by iteration: " + ", ".join(f"{loss:.10g}" for loss in losses)] * bool(losses)
-    shown = "\n".join([*lines, "", *steps, solution.sizes_text()])
-    return Details(shown, {**solution.json(), "grammar": grammar, "losses": losses})
+    if len(lines) > MAX_TREE_LINES:
+        lines[MAX_TREE_LINES:] = [f"... and {len(lines) - MAX_TREE_LINES:,} more lines, which --json has"]
+    lines.append("")
+    if losses:
+        lines.append("loss by iteration: " + ", ".join(f"{loss:.10g}" for loss in losses))
+    lines.append(analysis.solution.sizes_text())
+    return Details("\n".join(lines), {**analysis.solution.json(), "grammar": grammar, "losses": losses})

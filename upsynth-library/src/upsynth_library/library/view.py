@@ -1,4 +1,4 @@
-"""This domain's part of a report: the parts, the And-Or tree, new samples, and the drawings redrawn."""
+"""The report of the domain `library`: the parts, the And-Or tree, new samples, and the drawings redrawn."""
 
 from __future__ import annotations
 
@@ -7,26 +7,27 @@ from random import Random
 from attrs import evolve
 
 from upsynth import Cell, Model, Picture, Section, Span
+from upsynth_library.language.statements import Program, Statement, run
 from upsynth_library.library import results
-from upsynth_library.library.and_or import And, Or, Tree, children, derive
-from upsynth_library.pictures import COLOURS, FAINT, Painter, shown_drawings
-from upsynth_library.solution import Solution, label
-from upsynth_library.statements import Program, Statement, run
+from upsynth_library.library.and_or.tree import And, Or, Tree, children, derive
+from upsynth_library.pictures import COLOURS, FAINT, Painter, drawing_anchors
+from upsynth_library.solution import Solution, group_label
 
 SAMPLES = 16
-LEAVES = 16
-"""The most that a tree shows side by side."""
-USERS = 4
+MAX_LEAVES = 16
+"""The leaves that the picture of a tree shows side by side."""
+PICTURED_USERS = 4
 """The drawings that are pictured beside a part. The rest are named."""
 _NAMES_A_LINE = 4
 _COLUMN, _ROW, _THUMB = 84, 72, 76
 
 
 def sections(model: Model) -> list[Section]:
-    solution, painter, rng = results.solution_of(model), Painter(model.settings["y_axis"]), Random(0)
-    drawn = dict.fromkeys(solution.draw(results.sample(model, rng, 1.0)) for _ in range(SAMPLES))
-    samples = tuple(painter.picture([(each, COLOURS[0])]) for each in drawn)
-    picture = Picture(tree_svg(results.tree_of(model), solution, painter).encode(), "image/svg+xml")
+    analysis = results.analysis_of(model)
+    solution, painter, rng = analysis.solution, Painter(model.settings["y_axis"]), Random(0)
+    drawn = dict.fromkeys(solution.draw(analysis.sample(rng, 1.0)) for _ in range(SAMPLES))
+    samples = tuple(painter.picture([(drawing, COLOURS[0])]) for drawing in drawn)
+    picture = Picture(tree_svg(analysis.tree, solution, painter).encode(), "image/svg+xml")
     note = "An And node draws all of its parts, and an Or node one. Dots mark a branch that is cut short."
     return [
         *_parts(solution, painter),
@@ -37,19 +38,20 @@ def sections(model: Model) -> list[Section]:
 
 
 def _parts(solution: Solution, painter: Painter) -> list[Section]:
-    """A gallery of the parts, the most used first, and a row for each with the drawings that use it."""
-    library, shown = solution.library, shown_drawings(solution)
-    within: dict[str, set[str]] = {}
+    """Returns a gallery of the parts, the most used first, and a row for each with the drawings that use it."""
+    library, shown = solution.library, drawing_anchors(solution)
+    reachable: dict[str, set[str]] = {}
     for name, body in library.subroutines:
-        within[name] = {name}.union(*(within.get(line.draw, ()) for line in body))
-    users: dict[str, list[list[str]]] = {name: [] for name in within}
-    for names in solution.alike:
-        for name in set().union(*(within.get(line.draw, ()) for line in solution.programs[names[0]])):
+        reachable[name] = {name}.union(*(reachable.get(line.draw, ()) for line in body))
+    users: dict[str, list[list[str]]] = {name: [] for name in reachable}
+    for names in solution.name_groups:
+        for name in set().union(*(reachable.get(line.draw, ()) for line in solution.programs[names[0]])):
             users[name].append(names)
 
     def calls(program: Program, name: str) -> Program:
-        lines = [line for line in program if name in within.get(line.draw, ())]
-        deeper = [each.inside(line) for line in lines if line.draw != name for each in library.bodies[line.draw]]
+        """Returns the program's calls of a part, at any depth."""
+        lines = [line for line in program if name in reachable.get(line.draw, ())]
+        deeper = [inner for line in lines if line.draw != name for inner in library.inlined(line)]
         return (*(line for line in lines if line.draw == name), *(calls(tuple(deeper), name) if deeper else ()))
 
     def user(names: list[str], name: str) -> Picture:
@@ -64,26 +66,28 @@ def _parts(solution: Solution, painter: Painter) -> list[Section]:
         caption = f"{name}: {count:,} drawing{'s' * (count != 1)}"
         picture = painter.picture([(library.shapes[name], COLOURS[1])], 96, caption)
         gallery.append(evolve(picture, link=name))
-        pictures = [user(names, name) for names in users[name][:USERS]]
+        pictures = [user(names, name) for names in users[name][:PICTURED_USERS]]
         links = [
             span
             for i, names in enumerate(listed, 1)
-            for span in (Span(label(names), link=shown[names[0]]), Span("   " if i % _NAMES_A_LINE else "\n"))
+            for span in (Span(group_label(names), link=shown[names[0]]), Span("   " if i % _NAMES_A_LINE else "\n"))
         ]
-        rows.append((evolve(picture, anchor=name), *pictures, *[""] * (USERS - len(pictures)), tuple(links)))
+        rows.append((evolve(picture, anchor=name), *pictures, *[""] * (PICTURED_USERS - len(pictures)), tuple(links)))
     note = "Each leads to the drawings that use it." if rows else "No subroutine pays for itself."
-    uses = Section("Where the parts are used", tuple(rows), ("Part", "In place", *[""] * (USERS - 1), "Drawings"))
+    uses = Section(
+        "Where the parts are used", tuple(rows), ("Part", "In place", *[""] * (PICTURED_USERS - 1), "Drawings")
+    )
     return [Section("Parts", (tuple(gallery),), note=note, first=True), *[uses] * bool(rows)]
 
 
 def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
-    """The grammar from the top down. Each leaf is shown in its place, over a drawing that it could be part of."""
+    """Draws the tree from the top down. Each leaf is shown in place, over a drawing that it could be part of."""
     marks: list[str] = []
     columns = rows = 0
 
     def place(node: Tree, level: int, room: int, around: tuple[Statement, ...]) -> float:
         nonlocal columns, rows
-        below, y = _shown(node, room), 24 + level * _ROW
+        below, y = _visible_children(node, room), 24 + level * _ROW
         if not below:
             x, columns, rows = (columns + 0.5) * _COLUMN, columns + 1, max(rows, level)
             layers = [(solution.draw(around), FAINT), (solution.draw(derive(node)), COLOURS[1])]
@@ -99,7 +103,7 @@ def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
                 f'<text x="{x + 4}" y="{y + _ROW - 18}" text-anchor="start">{share.replace("<", "&lt;")}</text>'
             )
         x, name = (xs[0] + xs[-1]) / 2, type(node).__name__ + " ..." * (len(below) < len(children(node)))
-        edges = "".join(f"M{x} {y}V{y + _ROW / 2 - 6}H{each}V{y + _ROW - 12}" for each in xs)
+        edges = "".join(f"M{x} {y}V{y + _ROW / 2 - 6}H{child_x}V{y + _ROW - 12}" for child_x in xs)
         marks.append(
             f'<path d="{edges}" fill="none" stroke="#8791a1"/><rect x="{x - 24}" y="{y - 12}" width="48" height="24" '
             f'rx="{12 if isinstance(node, Or) else 3}" fill="{COLOURS[2 if isinstance(node, Or) else 0]}"/>'
@@ -107,7 +111,7 @@ def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
         )
         return x
 
-    place(tree, 0, LEAVES, ())
+    place(tree, 0, MAX_LEAVES, ())
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{columns * _COLUMN}" height="{rows * _ROW + _THUMB + 36}" '
         f'font-family="sans-serif" font-size="12" text-anchor="middle"><rect width="100%" height="100%" fill="#fff"/>'
@@ -115,18 +119,18 @@ def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
     )
 
 
-def _shown(node: Tree, room: int) -> list[tuple[str, Tree, int]]:
-    """The children to draw in `room` leaves, each with its own room. With none, the node is drawn as a leaf."""
+def _visible_children(node: Tree, room: int) -> list[tuple[str, Tree, int]]:
+    """Returns the children that fit in `room` leaves, each with its share of them. With none, the node is a leaf."""
     below = children(node)
-    if isinstance(node, Or) and room > 1 and _leaves(node) > room:
+    if isinstance(node, Or) and room > 1 and _leaf_count(node) > room:
         below = below[: max(2, room // 4)]
     if len(below) > room:
         return []
-    rooms, wanted = [1] * len(below), [_leaves(child) for _, child in below]
+    rooms, wanted = [1] * len(below), [_leaf_count(child) for _, child in below]
     for _ in range(room - len(below) if below else 0):
         rooms[min(range(len(below)), key=lambda i: (rooms[i] >= wanted[i], rooms[i]))] += 1
-    return [(share, child, each) for (share, child), each in zip(below, rooms, strict=True)]
+    return [(share, child, width) for (share, child), width in zip(below, rooms, strict=True)]
 
 
-def _leaves(node: Tree) -> int:
-    return sum(_leaves(child) for _, child in children(node)) or 1
+def _leaf_count(node: Tree) -> int:
+    return sum(_leaf_count(child) for _, child in children(node)) or 1

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from upsynth import InputError
-from upsynth_library.reading.limits import LARGEST, MOST_IN_ALL, MOST_STROKES
-from upsynth_library.strokes import Drawing, Stroke, circle, curve, drawing_of, line
+from upsynth_library.geometry.strokes import Drawing, Stroke, circle, curve, drawing_of, line
+from upsynth_library.reading.limits import MAX_COORDINATE, MAX_STROKES, MAX_TOTAL_STROKES
 
 _KINDS: dict[str, tuple[Callable[..., Stroke], tuple[str, ...]]] = {
     "line": (line, ("x1", "y1", "x2", "y2")),
@@ -26,18 +26,18 @@ _STROKE = re.compile(rb'"kind"\s*:\s*"(?:line|circle|curve)"')
 _XS = re.compile(rb"\[\s*\[([^][]*)\]")
 
 
-def count_strokes(content: bytes, most: int) -> int:
-    """The strokes as written, repeats and all, without parsing them. The count may stop once it is past `most`."""
+def count_strokes(content: bytes, limit: int) -> int:
+    """Counts the strokes as written, without parsing them. The count may stop once it is past `limit`."""
     content = content.replace(b"\0", b"")  # What is counted is ASCII, which UTF-16 only pads.
     count = len(_STROKE.findall(content))
     for xs in _XS.finditer(content) if not count and b'"drawing"' in content else ():
-        if (count := count + xs[1].count(b",")) > most:
+        if (count := count + xs[1].count(b",")) > limit:
             break
     return count
 
 
-def read_stroke_sets(text: str, path: Path, most: int, notes: list[str]) -> dict[str, Drawing]:
-    """The drawings by id. Past `most` strokes in all, the file is refused."""
+def read_stroke_sets(text: str, path: Path, limit: int, notes: list[str]) -> dict[str, Drawing]:
+    """Returns the drawings by id. Raises InputError past `limit` strokes in all."""
     drawings: dict[str, Drawing] = {}
     repeats = 0
     for count, (number, record) in enumerate(_records(text.replace("\r\n", "\n").replace("\r", "\n"), path), 1):
@@ -51,8 +51,8 @@ def read_stroke_sets(text: str, path: Path, most: int, notes: list[str]) -> dict
             raise InputError(f"an earlier drawing has the id {name!r} too; give each its own", path, number)
         repeats += name in drawings
         drawings[name] = drawing
-        if (most := most - (len(drawing) or 1)) < 0:
-            raise InputError(f"brings the data past the limit of {MOST_IN_ALL:,} strokes", path, number)
+        if (limit := limit - (len(drawing) or 1)) < 0:
+            raise InputError(f"brings the data past the limit of {MAX_TOTAL_STROKES:,} strokes", path, number)
     if not drawings:
         raise InputError("holds no drawing", path)
     if repeats:
@@ -61,9 +61,9 @@ def read_stroke_sets(text: str, path: Path, most: int, notes: list[str]) -> dict
 
 
 def to_json_lines(drawings: Mapping[str, Drawing]) -> str:
-    """Drawings as stroke sets, one a line."""
+    """Returns drawings as stroke sets, one a line."""
     return "".join(
-        json.dumps({"id": name, "strokes": list(map(_record, each))}) + "\n" for name, each in drawings.items()
+        json.dumps({"id": name, "strokes": list(map(_record, drawing))}) + "\n" for name, drawing in drawings.items()
     )
 
 
@@ -75,7 +75,7 @@ def _record(stroke: Stroke) -> dict[str, Any]:
 
 
 def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """Each value with the line where it starts. They may also be indented, or stand in one array."""
+    """Yields each JSON value with the line where it starts. Values may also be indented, or stand in one array."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     array = re.fullmatch(r"(\s*\[).*\]\s*", text, re.DOTALL)
     text, start, end, number = text.rstrip()[:-1] if array else text, 0, array.end(1) if array else 0, 1
@@ -109,25 +109,25 @@ def _name(given: Any) -> str:
 def _drawing(record: Any) -> Drawing:
     match record:
         case {"strokes": list(given)}:
-            count, strokes = len(given), (_stroke(each, place) for place, each in enumerate(given, 1))
+            count, strokes = len(given), (_stroke(item, place) for place, item in enumerate(given, 1))
         case {"drawing": list(given)}:
-            sides = [side for place, each in enumerate(given, 1) for side in _sides(each, place)]
-            count, strokes = len(sides), (Stroke(*side) for side in sides)
+            segments = [segment for place, item in enumerate(given, 1) for segment in _segments(item, place)]
+            count, strokes = len(segments), (Stroke(*segment) for segment in segments)
         case _:
             raise ValueError('is not a drawing; write {"id": "NAME", "strokes": [...]}')
-    if count > MOST_STROKES:
-        raise ValueError(f"the drawing has more than the limit of {MOST_STROKES:,} strokes")
+    if count > MAX_STROKES:
+        raise ValueError(f"the drawing has more than the limit of {MAX_STROKES:,} strokes")
     return drawing_of(strokes)
 
 
-def _sides(given: Any, place: int) -> list[tuple[complex, complex]]:
-    """The straight pieces of one movement of a pen. If it stays in one place, that is a dot."""
+def _segments(given: Any, place: int) -> list[tuple[complex, complex]]:
+    """Returns the straight pieces of one of Quick Draw's pen strokes. A pen that stays in one place draws a dot."""
     match given:
         case [list(xs), list(ys), *times] if len(xs) == len(ys) and len(times) < 2:
-            if all(type(each) in (int, float) and abs(each) < LARGEST for each in xs + ys):
+            if all(type(value) in (int, float) and abs(value) < MAX_COORDINATE for value in xs + ys):
                 points = [point for point, _ in groupby(map(complex, xs, ys))]
                 return list(pairwise(points * 2 if len(points) == 1 else points))
-    raise ValueError(f"stroke {place} is not [xs, ys]: two lists of one length, of numbers under {LARGEST:g}")
+    raise ValueError(f"stroke {place} is not [xs, ys]: two lists of one length, of numbers under {MAX_COORDINATE:g}")
 
 
 def _stroke(given: Any, place: int) -> Stroke:
@@ -136,12 +136,12 @@ def _stroke(given: Any, place: int) -> Stroke:
         raise ValueError(f"stroke {place} has the kind {kind!r:.40}; the kinds are {', '.join(_KINDS)}")
     make, keys = _KINDS[kind]
     for key in keys:
-        low = 0 if key == "r" else -LARGEST
+        low = 0 if key == "r" else -MAX_COORDINATE
         if key not in given:
             raise ValueError(f"stroke {place} has no {key}; a {kind} needs {', '.join(keys)}")
-        if type(given[key]) not in (int, float) or not low < given[key] < LARGEST:
+        if type(given[key]) not in (int, float) or not low < given[key] < MAX_COORDINATE:
             found = json.dumps(given[key])[:40]
             raise ValueError(
-                f"stroke {place} has {key} = {found}, which is not a number between {low:g} and {LARGEST:g}"
+                f"stroke {place} has {key} = {found}, which is not a number between {low:g} and {MAX_COORDINATE:g}"
             )
     return make(*map(given.get, keys))

@@ -6,25 +6,25 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from upsynth_library.canvas import Grid
-from upsynth_library.pages import Pen, Trace
-from upsynth_library.strokes import Stroke
+from upsynth_library.context import Pen, Trace
+from upsynth_library.geometry.neighbours import SpatialHash
+from upsynth_library.geometry.strokes import Stroke
 
 
-def numbers(*values: float) -> str:
+def numerals(*values: float) -> str:
     return " ".join(f"{value + 0.0:.13g}" for value in values)
 
 
-def pairs(*points: complex) -> str:
-    return numbers(*(part for point in points for part in (point.real, point.imag)))
+def coordinates(*points: complex) -> str:
+    return numerals(*(part for point in points for part in (point.real, point.imag)))
 
 
-def chained(strokes: Sequence[Stroke], tolerance: float, pen: Pen) -> list[Trace]:
-    """Long traces that take in each stroke once. Circles and dots stand alone."""
-    left = {i for i, each in enumerate(strokes) if each.start != each.end}
+def traces_of(strokes: Sequence[Stroke], tolerance: float, pen: Pen) -> list[Trace]:
+    """Joins the strokes end to end into long traces. Circles and dots stand alone."""
+    left = {i for i, stroke in enumerate(strokes) if stroke.start != stroke.end}
     traces = [Trace(pen, (i,), False) for i in range(len(strokes)) if i not in left]
     ways = ((i, *ends) for i in sorted(left) for ends in (strokes[i][:2], strokes[i][1::-1]))
-    grid = Grid(((here, (i, here, there)) for i, here, there in ways), tolerance)
+    grid = SpatialHash(((here, (i, here, there)) for i, here, there in ways), tolerance)
 
     def follow(places: list[int], tip: complex, home: complex) -> complex:
         while len(places) < 2 or abs(tip - home) > tolerance:
@@ -46,8 +46,8 @@ def chained(strokes: Sequence[Stroke], tolerance: float, pen: Pen) -> list[Trace
     return traces
 
 
-def cut(trace: Trace, mask: int) -> Iterator[Trace]:
-    """The runs of a trace whose strokes are in the mask."""
+def runs_in(trace: Trace, mask: int) -> Iterator[Trace]:
+    """Yields the runs of a trace whose strokes are in the mask."""
     places = trace.places
     gap = next((k for k, i in enumerate(places) if not mask >> i & 1), None)
     if gap is None:
@@ -61,17 +61,17 @@ def cut(trace: Trace, mask: int) -> Iterator[Trace]:
 def path_of(trace: Trace, strokes: Sequence[Stroke]) -> Element:
     first, *rest = (strokes[i] for i in trace.places)
     if first.radius:
-        return Element("circle", cx=numbers(first.start.real), cy=numbers(first.start.imag), r=numbers(first.radius))
+        return Element("circle", cx=numerals(first.start.real), cy=numerals(first.start.imag), r=numerals(first.radius))
     # A drawing keeps no directions, and where a path doubles back only one of the first stroke's will do.
-    run = min((_directed(each, rest) for each in (first, first.reversed)), key=lambda found: found[0])[1]
+    run = min((_directed(start, rest) for start in (first, first.reversed)), key=lambda found: found[0])[1]
     if trace.closed:
         run[-1:] = [run[-1]._replace(end=run[0].start)] if run[-1].controls or not rest else []
-    steps = "".join(("C" if each.controls else "L") + pairs(*each.controls, each.end) for each in run)
-    return Element("path", d=f"M{pairs(run[0].start)}{steps}{'Z' * trace.closed}")
+    steps = "".join(("C" if stroke.controls else "L") + coordinates(*stroke.controls, stroke.end) for stroke in run)
+    return Element("path", d=f"M{coordinates(run[0].start)}{steps}{'Z' * trace.closed}")
 
 
 def _directed(first: Stroke, rest: Sequence[Stroke]) -> tuple[float, list[Stroke]]:
-    """The sum of the gaps, and the strokes, each starting from the last one's end."""
+    """Returns the sum of the gaps, and the strokes directed so that each starts from the last one's end."""
     gaps, run = 0.0, [first]
     for stroke in rest:
         tip = run[-1].end

@@ -9,19 +9,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from upsynth_library.canvas import Canvas, mask_of, members
-from upsynth_library.finishing import ROUNDING, short, short_point
-from upsynth_library.pages import Pen, Trace
-from upsynth_library.statements import Library, Program, Statement, degrees_of, run
-from upsynth_library.strokes import Drawing, Stroke, drawing_of
-from upsynth_library.writing.paths import chained, cut, numbers, pairs, path_of
+from upsynth_library.context import Pen, Trace
+from upsynth_library.geometry.bitsets import mask_of, members
+from upsynth_library.geometry.canvas import Canvas
+from upsynth_library.geometry.strokes import Drawing, Stroke, degrees_of, drawing_of
+from upsynth_library.language.rounding import ROUNDING_SHARE, rounded, rounded_point
+from upsynth_library.language.statements import Library, Program, Statement
+from upsynth_library.language.statements import run as run_program
+from upsynth_library.writing.paths import coordinates, numerals, path_of, runs_in, traces_of
 
 
-class Mark(NamedTuple):
-    """A path or a use, which does not yet say its pen. A use also scales the pen's width."""
+class StyledElement(NamedTuple):
+    """A <path> or a <use>, with the pen that it is to be given. A <use> multiplies the pen's width by `scale`."""
 
     element: Element
     pen: Pen
@@ -29,13 +32,13 @@ class Mark(NamedTuple):
 
 
 def use(name: str, **attributes: str) -> Element:
-    """Some editors know only the older name of href."""
+    """Returns a <use> of a symbol, with both spellings of href because some editors know only the older one."""
     return Element("use", {"href": f"#{name}", "xlink:href": f"#{name}", **attributes})
 
 
 def unique(name: str, taken: set[str]) -> str:
-    """The name, with a number if it is taken. It then is."""
-    found = next(each for n in count(1) if (each := f"{name}-{n}" if n > 1 else name).casefold() not in taken)
+    """Returns the name, with a number if it is already taken, and adds the result to `taken`."""
+    found = next(option for n in count(1) if (option := f"{name}-{n}" if n > 1 else name).casefold() not in taken)
     taken.add(found.casefold())
     return found
 
@@ -50,93 +53,106 @@ class Symbols:
 
     def __init__(self, library: Library, tolerance: float | None, taken: set[str]) -> None:
         self._library, self._tolerance, self._taken = library, tolerance, taken
-        self._parts = {name: _tidied(Canvas.of(drawing_of(each), tolerance)) for name, each in library.shapes.items()}
+        self._parts = {name: _tidied(Canvas.of(drawing_of(part), tolerance)) for name, part in library.shapes.items()}
         self._ids: dict[object, str] = {}
-        self._elements: dict[str, Element] = {}
+        self._definitions: dict[str, Element] = {}
 
-    def marks(self, drawing: Drawing, traces: Sequence[Trace], program: Program, spare: Pen) -> list[Mark]:
-        """What the program draws, as the traces have it. The `spare` pen draws whatever they lack."""
+    def elements(self, drawing: Drawing, traces: Sequence[Trace], program: Program, spare: Pen) -> list[StyledElement]:
+        """Returns what the program draws, in the pens of the traces. The `spare` pen draws whatever they lack."""
         canvas = Canvas.of(drawing, self._tolerance)
-        hits = {stroke: canvas.find((stroke,)) for stroke in run(program, self._library.shapes)}
+        hits = {stroke: canvas.find((stroke,)) for stroke in run_program(program, self._library.shapes)}
         drawn = mask_of(i for mask in hits.values() for i in members(mask))
-        traces = [each for trace in traces or chained(drawing, canvas.tolerance, spare) for each in cut(trace, drawn)]
+        traces = traces or traces_of(drawing, canvas.tolerance, spare)
+        traces = [run for trace in traces for run in runs_in(trace, drawn)]
         strays = drawing_of(stroke for stroke, mask in hits.items() if not mask)  # Another noise model may allow some.
-        extra = [Mark(path_of(each, strays), spare) for each in chained(strays, canvas.tolerance, spare)]
-        return self._marks(canvas, traces, program, scaling=True) + extra
+        extra = [StyledElement(path_of(trace, strays), spare) for trace in traces_of(strays, canvas.tolerance, spare)]
+        return self._elements_for(canvas, traces, program, may_scale=True) + extra
 
-    def used_by(self, marks: Iterable[Mark]) -> list[Element]:
+    def used_by(self, elements: Iterable[StyledElement]) -> list[Element]:
         found: dict[str, Element] = {}
-        pending = [mark.element for mark in marks][::-1]
+        pending = [styled.element for styled in elements][::-1]
         while pending:
             if (link := pending.pop().get("href")) and link not in found:
-                found[link] = self._elements[link[1:]]
+                found[link] = self._definitions[link[1:]]
                 pending += found[link]
         return list(found.values())
 
-    def _marks(self, canvas: Canvas, traces: Sequence[Trace], program: Program, scaling: bool) -> list[Mark]:
-        """In the order of the traces. Inside a symbol a use cannot be `scaling`, as it could not keep the width."""
-        marks: list[tuple[int, Mark]] = []
-        left = canvas.everything
-        whole: set[Trace] = set()
-        done: defaultdict[Pen, int] = defaultdict(int)
-        through: dict[int, list[int]] = {i: [] for i in range(len(canvas.strokes))}
+    def _elements_for(
+        self, canvas: Canvas, traces: Sequence[Trace], program: Program, may_scale: bool
+    ) -> list[StyledElement]:
+        """Returns uses and paths in the order of the traces. A use inside a symbol may not scale, as its pen would."""
+        found: list[tuple[int, StyledElement]] = []
+        used_traces: set[Trace] = set()
+        used_strokes: defaultdict[Pen, int] = defaultdict(int)
+        undrawn = canvas.everything
+        traces_through: defaultdict[int, list[int]] = defaultdict(list)
         for k, trace in enumerate(traces):
             for i in trace.places:
-                through[i].append(k)
+                traces_through[i].append(k)
         pending = list(self._calls(program))[::-1]
         while pending:
             call = pending.pop()
             part = self._parts[call.draw].strokes
-            own = {i: j for j, each in enumerate(part) for i in members(canvas.find((each,), call.factor, call.move))}
-            if not left & (mask := mask_of(own)):
+            hits = (canvas.find((stroke,), call.factor, call.move) for stroke in part)
+            index_in_part = {i: j for j, mask in enumerate(hits) for i in members(mask)}
+            if not undrawn & (mask := mask_of(index_in_part)):
                 continue
-            near = sorted({k for i in own for k in through[i]})
-            runs = [each for k in near for each in cut(traces[k], mask) if each is traces[k] or _hides_joins(each.pen)]
-            fits = len(set(own.values())) == len(part) and mask_of(i for each in runs for i in each.places) == mask
-            if fits and len({each.pen for each in runs}) == 1 and (scaling or abs(call.scale - 1) < 1e-9):
-                inner = [each._replace(places=tuple(own[i] for i in each.places)) for each in runs]
-                element = use(self._symbol(call.draw, inner), **_placing(call, canvas.tolerance))
-                marks.append((near[0], Mark(element, runs[0].pen, call.scale)))
-                left &= ~mask
-                done[runs[0].pen] |= mask
-                whole.update(runs)
+            near = sorted({k for i in index_in_part for k in traces_through[i]})
+            runs = _separable_runs([traces[k] for k in near], mask)
+            if runs and len(set(index_in_part.values())) == len(part) and (may_scale or abs(call.scale - 1) < 1e-9):
+                inner = [run._replace(places=tuple(index_in_part[i] for i in run.places)) for run in runs]
+                element = use(self._symbol(call.draw, inner), **_transform(call, canvas.tolerance))
+                found.append((near[0], StyledElement(element, runs[0].pen, call.scale)))
+                undrawn &= ~mask
+                used_strokes[runs[0].pen] |= mask
+                used_traces.update(runs)
             else:
-                pending += list(self._calls(line.inside(call) for line in self._library.bodies[call.draw]))[::-1]
+                pending += list(self._calls(self._library.inlined(call)))[::-1]
         for k, trace in enumerate(traces):
-            rest = cut(trace, ~done[trace.pen]) if _hides_joins(trace.pen) else [trace] * (trace not in whole)
-            marks += [(k, Mark(path_of(each, canvas.strokes), trace.pen)) for each in rest]
-        return [mark for _, mark in sorted(marks, key=lambda each: each[0])]
+            if _hides_joins(trace.pen) or trace not in used_traces:
+                rest = runs_in(trace, ~used_strokes[trace.pen]) if _hides_joins(trace.pen) else [trace]
+                found += [(k, StyledElement(path_of(run, canvas.strokes), trace.pen)) for run in rest]
+        return [element for _, element in sorted(found, key=itemgetter(0))]
 
     def _calls(self, lines: Iterable[Statement]) -> Iterator[Statement]:
-        """Each copy of a part that the lines draw."""
+        """Yields each copy of a part that the lines draw."""
         for line in lines:
             for factor, shift in line.poses() if line.draw in self._parts else ():
                 yield Statement(line.draw, abs(factor), degrees_of(factor), shift)
 
     def _symbol(self, name: str, traces: Sequence[Trace]) -> str:
         part, pen = self._parts[name], traces[0].pen
-        joins = frozenset((frozenset(each.places), each.closed and len(each.places) > 1) for each in traces)
+        joins = frozenset((frozenset(trace.places), trace.closed and len(trace.places) > 1) for trace in traces)
         if (key := name if _hides_joins(pen) else (name, joins)) not in self._ids:
             self._ids[key] = unique(name, self._taken)
-            self._elements[self._ids[key]] = symbol = Element("symbol", id=self._ids[key], overflow="visible")
-            symbol.extend([mark.element for mark in self._marks(part, traces, self._library.bodies[name], False)])
+            self._definitions[self._ids[key]] = symbol = Element("symbol", id=self._ids[key], overflow="visible")
+            symbol.extend(
+                [styled.element for styled in self._elements_for(part, traces, self._library.bodies[name], False)]
+            )
         return self._ids[key]
 
 
+def _separable_runs(traces: Sequence[Trace], mask: int) -> list[Trace]:
+    """Returns the runs that draw `mask`, or none if they need two pens or cutting them out would change a join."""
+    runs = [run for trace in traces for run in runs_in(trace, mask) if run is trace or _hides_joins(run.pen)]
+    is_whole = mask_of(i for run in runs for i in run.places) == mask
+    return runs if is_whole and len({run.pen for run in runs}) == 1 else []
+
+
 def _tidied(canvas: Canvas) -> Canvas:
-    """With short numbers, and once each where two lines of a body draw one stroke."""
-    margin = ROUNDING * canvas.tolerance
-    point = partial(short_point, margin=margin)
+    """Returns the canvas with rounded numbers, and without repeated strokes."""
+    margin = ROUNDING_SHARE * canvas.tolerance
+    point = partial(rounded_point, margin=margin)
     strokes = (
-        Stroke(point(s.start), point(s.end), short(s.radius, margin) or s.radius, tuple(map(point, s.controls)))
-        for i, s in enumerate(canvas.strokes)
-        if not canvas.find((s,)) & ((1 << i) - 1)
+        Stroke(point(start), point(end), rounded(radius, margin) or radius, tuple(map(point, controls)))
+        for start, end, radius, controls in canvas.distinct_strokes()
     )
     return Canvas(tuple(strokes), canvas.tolerance)
 
 
-def _placing(call: Statement, tolerance: float) -> dict[str, str]:
-    steps = [f"translate({pairs(move)})"] if (move := short_point(call.move, ROUNDING * tolerance / 8)) else []
-    steps += [f"rotate({numbers(turn)})"] if (turn := short(call.rotate, 1e-9)) else []
-    steps += [f"scale({numbers(call.scale)})"] if numbers(call.scale) != "1" else []
+def _transform(call: Statement, tolerance: float) -> dict[str, str]:
+    move = rounded_point(call.move, ROUNDING_SHARE * tolerance / 8)
+    steps = [f"translate({coordinates(move)})"] if move else []
+    steps += [f"rotate({numerals(turn)})"] if (turn := rounded(call.rotate, 1e-9)) else []
+    steps += [f"scale({numerals(call.scale)})"] if numerals(call.scale) != "1" else []
     return {"transform": " ".join(steps)} if steps else {}

@@ -11,7 +11,7 @@ from random import Random
 from upsynth import Dataset
 from upsynth_baselines.trials import Options
 from upsynth_library import Drawing, circle, drawing_of, faces, line, read, to_json_lines
-from upsynth_library.strokes import bounds
+from upsynth_library.geometry.strokes import bounds
 
 QUICK_DRAWINGS = 40
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from upsynth import InputError
-from upsynth_library.reading.limits import MOST_ELEMENTS, MOST_NESTING
+from upsynth_library.reading.limits import MAX_ELEMENTS, MAX_NESTING
 
 
 class Element(ElementTree.Element):
@@ -47,7 +47,7 @@ def parse(content: bytes | str, path: Path) -> list[Element]:
 
 
 def require_small(count: int, depth: int, path: Path, element: Element) -> None:
-    if count > MOST_ELEMENTS:
-        raise InputError(f"has more than the limit of {MOST_ELEMENTS:,} elements", path, element.line)
-    if depth > MOST_NESTING:
-        raise InputError(f"nests or uses elements past the limit of {MOST_NESTING} deep", path, element.line)
+    if count > MAX_ELEMENTS:
+        raise InputError(f"has more than the limit of {MAX_ELEMENTS:,} elements", path, element.line)
+    if depth > MAX_NESTING:
+        raise InputError(f"nests or uses elements past the limit of {MAX_NESTING} deep", path, element.line)

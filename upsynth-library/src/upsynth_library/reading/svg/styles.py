@@ -35,12 +35,12 @@ _SCREEN = {"prefers-color-scheme": "light", "hover": "hover", "pointer": "fine",
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _UNLAYERED = 1 << 30
 """Rules in layers lose to the rest, whose rank is 0."""
-_LONGEST = 10_000
+_MAX_VALUE_LENGTH = 10_000
 """Characters in a value once its variables are filled in, as each can double it."""
 
 
-def declared(elements: Sequence[Element], size: complex, remarks: Counter[str]) -> dict[Element, Style]:
-    """Each element's attributes, under the declarations that win the cascade. `size` is for media queries."""
+def declared(elements: Sequence[Element], size: complex, note_counts: Counter[str]) -> dict[Element, Style]:
+    """Returns each element's attributes, overridden by the CSS cascade. `size` is the screen's, for media queries."""
     matcher, layers = cssselect2.Matcher(), dict[str, int]()
 
     def add(css: Any, layer: int) -> None:
@@ -58,7 +58,7 @@ def declared(elements: Sequence[Element], size: complex, remarks: Counter[str]) 
                 elif _applies(prelude, size) if keyword == "media" else keyword == "supports" and prelude[:3] != "not":
                     add(rule.content or (), layer)
                 elif keyword == "import":
-                    remarks["did not fetch imported style sheets"] += 1
+                    note_counts["did not fetch imported style sheets"] += 1
 
     for sheet in elements:
         if sheet.kind == "style" and _applies(sheet.get("media", ""), size):
@@ -69,18 +69,21 @@ def declared(elements: Sequence[Element], size: complex, remarks: Counter[str]) 
         blocks = [block for _, _, pseudo, block in matcher.match(wrapper) if not pseudo]
         blocks = [*sorted(blocks, key=lambda block: block[0]), (1, _inline(element.get("style", "")))]
         found = [(name, value.strip(), False) for name, value in element.attrib.items()]
-        found += sorted((each for _, block in blocks for each in block), key=lambda each: each[2])
+        found += sorted((item for _, block in blocks for item in block), key=lambda item: item[2])
         styles[element] = {name: value for name, value, _ in found if values.is_valid(name, value)}
     return styles
 
 
 def computed(own: Style, above: Style) -> Style:
-    """An element's properties, with those that it takes from the element `above`."""
+    """Returns an element's properties, with those that it inherits from the element `above`."""
     style = {name: value for name, value in above.items() if name in INITIAL or name.startswith("--")}
     variables = style | own
     for name, value in own.items():
         if "var(" in value:
-            value = _filled(tinycss2.parse_component_value_list(value), variables, frozenset([name])).strip() or "unset"
+            value = (
+                _substituted(tinycss2.parse_component_value_list(value), variables, frozenset([name])).strip()
+                or "unset"
+            )
         match value.lower():
             case "inherit" if name in above:
                 style[name] = above[name]
@@ -93,26 +96,26 @@ def computed(own: Style, above: Style) -> Style:
     return style
 
 
-def _filled(tokens: Iterable[Any], variables: Style, seen: frozenset[str]) -> str:
-    """The text of the tokens, with the value of each var(), or else its fallback."""
+def _substituted(tokens: Iterable[Any], variables: Style, seen: frozenset[str]) -> str:
+    """Returns the text of the tokens, with each var() replaced by its value or its fallback."""
     text = ""
     for token in tokens:
         if token.type != "function":
             text += token.serialize()
         elif token.lower_name != "var":
-            text += f"{token.name}({_filled(token.arguments, variables, seen)})"
+            text += f"{token.name}({_substituted(token.arguments, variables, seen)})"
         else:
             name, _, fallback = map(str.strip, _text(token.arguments).partition(","))
             value = fallback if name in seen else variables.get(name, fallback)
-            text += " " + _filled(tinycss2.parse_component_value_list(value), variables, seen | {name})
-        if len(text) > _LONGEST:
-            raise ValueError(f"a CSS variable grows past the limit of {_LONGEST:,} characters")
+            text += " " + _substituted(tinycss2.parse_component_value_list(value), variables, seen | {name})
+        if len(text) > _MAX_VALUE_LENGTH:
+            raise ValueError(f"a CSS variable grows past the limit of {_MAX_VALUE_LENGTH:,} characters")
     return text
 
 
 def _declarations(css: Any) -> list[tuple[str, str, bool]]:
-    """Each with its name, its value and whether it is important."""
-    found = (each for each in tinycss2.parse_blocks_contents(css) if each.type == "declaration") if css else ()
+    """Returns each declaration's name and value, and whether it is important."""
+    found = (node for node in tinycss2.parse_blocks_contents(css) if node.type == "declaration") if css else ()
     return [(x.name if x.name.startswith("--") else x.lower_name, _text(x.value), x.important) for x in found]
 
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import tinycss2
 from tinycss2.color4 import parse_color
 
-from upsynth_library.reading.limits import LARGEST
-from upsynth_library.statements import turn_of
+from upsynth_library.geometry.strokes import turn_of
+from upsynth_library.reading.limits import MAX_COORDINATE
 
 FONT_SIZE = 16.0
-"""A browser's own."""
+"""A browser's default."""
 
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 96 / 72, "pc": 16.0, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "q": 96 / 101.6}
 _DEGREES = {"": 1.0, "deg": 1.0, "grad": 0.9, "rad": 180 / math.pi, "turn": 360.0}
@@ -22,7 +22,7 @@ _SIDES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom":
 
 
 class Matrix(NamedTuple):
-    """Where the two axes and the origin go."""
+    """An affine map, given by the images of the two axes and of the origin."""
 
     across: complex = 1
     down: complex = 1j
@@ -46,7 +46,7 @@ def tokens(text: str) -> tuple[Any, ...]:
 
 
 def _significant(found: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(each for each in found if each.type not in ("whitespace", "comment") and each != ",")
+    return tuple(item for item in found if item.type not in ("whitespace", "comment") and item != ",")
 
 
 def _measure(name: str, token: Any, units: dict[str, float]) -> float:
@@ -56,8 +56,8 @@ def _measure(name: str, token: Any, units: dict[str, float]) -> float:
     if not units.get(unit):
         cause = "is not a number, or has a unit whose size the file does not give"
         raise ValueError(f"{name}={token.serialize()!r:.40} {cause}")
-    if not abs(token.value) < LARGEST:
-        raise ValueError(f"{name} has a number past the limit of {LARGEST:g}")
+    if not abs(token.value) < MAX_COORDINATE:
+        raise ValueError(f"{name} has a number past the limit of {MAX_COORDINATE:g}")
     return float(token.value * units[unit])
 
 
@@ -80,7 +80,7 @@ def _units(whole: float, font: float) -> dict[str, float]:
 
 @lru_cache(maxsize=4096)
 def length(name: str, text: str, whole: float = 0.0, font: float = FONT_SIZE) -> float:
-    """In user units. `whole` is what 100% means, or 0 if that is unknown."""
+    """Returns a length in user units. `whole` is what 100% means, or 0 if that is unknown."""
     if len(tokens(text)) != 1:
         raise ValueError(f"{name}={text!r:.40} is not a number")
     return _measure(name, tokens(text)[0], _units(whole, font))
@@ -91,22 +91,22 @@ def numbers(name: str, text: str) -> list[float]:
 
 
 def origin(text: str, size: complex, font: float) -> complex:
-    """A transform-origin, from the corner of a box of this size."""
+    """Returns a transform-origin, from the corner of a box of this size."""
     x, y = [*text.lower().split(), "center", "center"][:2]
     if x in ("top", "bottom") or y in ("left", "right"):
         x, y = y, x
     sides = (x, size.real), (y, size.imag)
     return complex(
-        *(length("transform-origin", _SIDES.get(each, each), whole or 1e-300, font) for each, whole in sides)
+        *(length("transform-origin", _SIDES.get(side, side), whole or 1e-300, font) for side, whole in sides)
     )
 
 
 def transform(text: str, size: complex, font: float) -> Matrix:
-    """A list of functions, as an attribute or as CSS. An attribute may have a space before a bracket."""
+    """Parses a list of transform functions, from CSS or an attribute, which may have a space before a bracket."""
     found = tokens(" ".join(text.split()).replace(" (", "("))
     if text.count("(") != text.count(")"):
         raise ValueError(f"transform is malformed at {text!r:.40}")
-    return reduce(Matrix.__matmul__, (_function(each, size, font) for each in found), Matrix())
+    return reduce(Matrix.__matmul__, (_function(token, size, font) for token in found), Matrix())
 
 
 def _function(token: Any, size: complex, font: float) -> Matrix:
@@ -114,7 +114,7 @@ def _function(token: Any, size: complex, font: float) -> Matrix:
     name, given = (token.lower_name, _significant(token.arguments)) if token.type == "function" else ("", ())
 
     def read(*units: dict[str, float]) -> list[float]:
-        return [_measure("transform", *each) for each in zip(given, units, strict=False)] + [0.0] * 2
+        return [_measure("transform", *pair) for pair in zip(given, units, strict=False)] + [0.0] * 2
 
     match name, len(given):
         case ("matrix", 6) | ("matrix3d", 16):
@@ -136,24 +136,24 @@ def _function(token: Any, size: complex, font: float) -> Matrix:
             cosine = turn_of(read(_DEGREES)[0]).real
             return Matrix(down=1j * cosine) if name == "rotatex" else Matrix(cosine)
         case ("skew", 1 | 2) | ("skewx" | "skewy", 1):
-            x, y = (math.tan(math.radians(each)) for each in read(_DEGREES, _DEGREES)[:2])
+            x, y = (math.tan(math.radians(angle)) for angle in read(_DEGREES, _DEGREES)[:2])
             return Matrix(1 + 1j * x) if name == "skewy" else Matrix(1 + 1j * y, x + 1j)
     raise ValueError(f"transform is malformed at {token.serialize()!r:.40}")
 
 
 def is_clear(opacity: str) -> bool:
-    return any(each.type in ("number", "percentage") and each.value <= 0 for each in tokens(opacity))
+    return any(item.type in ("number", "percentage") and item.value <= 0 for item in tokens(opacity))
 
 
 def reference(token: Any) -> str | None:
-    """What a url() points to."""
+    """Returns what a url() points to."""
     if token.type == "function" and token.lower_name == "url":
-        return "".join(each.value for each in token.arguments if each.type == "string")
+        return "".join(item.value for item in token.arguments if item.type == "string")
     return str(token.value) if token.type == "url" else None
 
 
 def colour(token: Any) -> str | None:
-    """A colour as we write it; empty if it is clear, and None if it is no colour. One that only CSS mixes is black."""
+    """Returns a colour as #rrggbb, "" if it is transparent, or None if it is no colour. A mixed colour is black."""
     if token.type == "function" and token.lower_name == "light-dark" and (both := _significant(token.arguments)):
         return colour(both[0])
     found = parse_color(token) if token.type != "function" or _significant(token.arguments) else None
@@ -162,13 +162,15 @@ def colour(token: Any) -> str | None:
     if found == "currentcolor":
         return "currentColor"
     channels = found.to("srgb").coordinates if found.space in ("srgb", "hsl", "hwb") else (0, 0, 0)
-    return "#" + "".join(f"{round(255 * min(max(each or 0, 0), 1)):02x}" for each in channels) if found.alpha else ""
+    return (
+        "#" + "".join(f"{round(255 * min(max(channel or 0, 0), 1)):02x}" for channel in channels) if found.alpha else ""
+    )
 
 
 def is_valid(name: str, text: str) -> bool:
     """CSS ignores a value that it does not know, such as the stroke="null" that some editors write."""
     if name in ("fill", "stroke", "color", "stroke-width") and text.lower() not in ("inherit", "initial", "unset"):
         if name == "stroke-width":
-            return any(each.type != "ident" for each in tokens(text))
-        return any(reference(each) is not None or colour(each) is not None for each in tokens(text)[:1])
+            return any(item.type != "ident" for item in tokens(text))
+        return any(reference(token) is not None or colour(token) is not None for token in tokens(text)[:1])
     return bool(text)

@@ -1,4 +1,4 @@
-"""Goes through an SVG file as a renderer does, and gives each subpath with its place and its paint."""
+"""Goes through an SVG file as a renderer does, and yields each subpath with its place and its paint."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from upsynth import InputError
-from upsynth_library.pages import Page, Pen
-from upsynth_library.reading.limits import MOST_NESTING
+from upsynth_library.context import Page, Pen
+from upsynth_library.reading.limits import MAX_NESTING
 from upsynth_library.reading.svg import shapes, styles, values
 from upsynth_library.reading.svg.markup import Element, require_small
-from upsynth_library.reading.svg.shapes import Box, Outline
+from upsynth_library.reading.svg.shapes import Box, Subpath
 from upsynth_library.reading.svg.styles import Style
 from upsynth_library.reading.svg.values import Matrix
 
@@ -27,10 +27,10 @@ _UNSIZED = 300 + 150j
 """What a browser gives a picture that has no size."""
 
 
-class Shape(NamedTuple):
+class PaintedPath(NamedTuple):
     """A subpath on the page. It shows only in the `window`, and `fill` is a colour or empty."""
 
-    outline: Outline
+    subpath: Subpath
     pen: Pen | None
     fill: str
     window: Box
@@ -59,7 +59,7 @@ class _Scope(NamedTuple):
         return self.style.get(name, "").lower()
 
     def clipped(self, box: Box | None) -> _Scope:
-        """With a window that holds no more than is in this box of the scope's own space."""
+        """Returns the scope with its window cut down to a box of its own space. None hides everything."""
         if box is None:
             return self._replace(window=_EVERYWHERE[::-1])
         corners = [self.matrix(complex(x.real, y.imag)) for x in box for y in box]
@@ -68,21 +68,21 @@ class _Scope(NamedTuple):
         return self._replace(window=(low, complex(min(high.real, most.real), min(high.imag, most.imag))))
 
 
-class Walk:
-    def __init__(self, elements: list[Element], path: Path, remarks: Counter[str]) -> None:
-        self._root, self._path, self._remarks, self._visits = elements[0], path, remarks, 0
-        self._by_id = {f"#{each.attrib['id']}": each for each in reversed(elements) if "id" in each.attrib}
+class DocumentWalker:
+    def __init__(self, elements: list[Element], path: Path, note_counts: Counter[str]) -> None:
+        self._root, self._path, self._note_counts, self._visits = elements[0], path, note_counts, 0
+        self._by_id = {f"#{node.attrib['id']}": node for node in reversed(elements) if "id" in node.attrib}
         self._clips: dict[Element, Box | None] = {}
-        with self._blaming(self._root):
+        with self._reporting_errors_at(self._root):
             self.page, self._top = _page(_Scope(styles.INITIAL | self._root.attrib))
             size = _size(self._top) or self._top.viewport[1] or _UNSIZED
-            self._declared = styles.declared(elements, size, remarks)
+            self._declared = styles.declared(elements, size, note_counts)
 
-    def shapes(self) -> Iterator[Shape]:
+    def shapes(self) -> Iterator[PaintedPath]:
         return self._visit(self._root, self._top._replace(style=styles.INITIAL))
 
     @contextmanager
-    def _blaming(self, element: Element) -> Iterator[None]:
+    def _reporting_errors_at(self, element: Element) -> Iterator[None]:
         try:
             yield
         except (ArithmeticError, ValueError) as error:
@@ -90,12 +90,12 @@ class Walk:
         except RecursionError as error:
             raise InputError(f"<{element.kind}>: its styles are nested too deeply", self._path, element.line) from error
 
-    def _visit(self, element: Element, scope: _Scope, used: bool = False) -> Iterator[Shape]:
+    def _visit(self, element: Element, scope: _Scope, used: bool = False) -> Iterator[PaintedPath]:
         self._visits += 1
         require_small(self._visits, scope.depth, self._path, element)
-        if not _is_offered(element) and not (used and element.kind == "symbol"):
+        if not _is_rendered(element) and not (used and element.kind == "symbol"):
             return
-        with self._blaming(element):
+        with self._reporting_errors_at(element):
             style = styles.computed(self._declared[element], scope.style)
             if used and element.kind in ("svg", "symbol"):
                 style |= {name: scope.style[name] for name in ("width", "height") if name in scope.style}
@@ -103,7 +103,7 @@ class Walk:
             if scope.keyword("display") == "none" or (
                 values.is_clear(scope.keyword("opacity")) and not scope.measuring
             ):
-                self._remarks["passed over hidden elements"] += 1
+                self._note_counts["passed over hidden elements"] += 1
             else:
                 yield from self._content(element, self._clipped(self._transformed(element, scope)))
 
@@ -116,10 +116,8 @@ class Walk:
         text = " ".join(scope.style[name] if name == "transform" else f"{name}({scope.style[name]})" for name in names)
         corner, size = scope.viewport[0] if element is self._root else 0j, scope.viewport[1]
         if scope.keyword("transform-box").removesuffix("-box") in ("fill", "content", "stroke", "border"):
-            corner, high = self._box(self._content(element, scope._replace(matrix=Matrix(), measuring=True))) or (
-                0j,
-                0j,
-            )
+            content = self._content(element, scope._replace(matrix=Matrix(), measuring=True))
+            corner, high = self._box(content) or (0j, 0j)
             size = high - corner
         origin = scope.style.get("transform-origin", "center" if element is self._root else "0 0")
         pivot = corner + values.origin(origin, size, scope.font)
@@ -128,8 +126,8 @@ class Walk:
 
     def _clipped(self, scope: _Scope) -> _Scope:
         """Nothing shows outside the box of a clip or a mask."""
-        for effect in (each for each in _EFFECTS if scope.keyword(each) not in ("", "none")):
-            self._remarks["read shapes whole, without their clips, masks or markers"] += 1
+        for effect in (name for name in _EFFECTS if scope.keyword(name) not in ("", "none")):
+            self._note_counts["read shapes whole, without their clips, masks or markers"] += 1
             clip = next((self._by_id.get(values.reference(x) or "") for x in values.tokens(scope.style[effect])), None)
             if clip is None or clip.kind not in ("clipPath", "mask"):
                 continue
@@ -139,19 +137,19 @@ class Walk:
                     inner = self._transformed(clip, scope._replace(style=style, matrix=Matrix(), measuring=True))
                     self._clips[clip] = _EVERYWHERE  # For a clip that names itself.
                     self._clips[clip] = self._box(self._content(clip, inner))
-                if self._clips[clip] != _EVERYWHERE and not any(each.kind in _LEFT_OUT for each in _under(clip)):
+                if self._clips[clip] != _EVERYWHERE and not any(node.kind in _LEFT_OUT for node in _descendants(clip)):
                     scope = scope.clipped(self._clips[clip])
         return scope
 
-    def _box(self, found: Iterable[Shape]) -> Box | None:
-        points = [point for shape in found for each in shape.outline.segments for point in shapes.extremes(each)]
+    def _box(self, found: Iterable[PaintedPath]) -> Box | None:
+        points = [z for shape in found for segment in shape.subpath.segments for z in shapes.extremes(segment)]
         return shapes.box_of(points) if points else None
 
-    def _content(self, element: Element, scope: _Scope) -> Iterator[Shape]:
+    def _content(self, element: Element, scope: _Scope) -> Iterator[PaintedPath]:
         kind = element.kind
         if kind in _LEFT_OUT:
             if kind == "image" or "".join(element.itertext()).strip():
-                self._remarks[f"left out {_LEFT_OUT[kind]}; to keep any, turn it into paths"] += 1
+                self._note_counts[f"left out {_LEFT_OUT[kind]}; to keep any, turn it into paths"] += 1
         elif kind in shapes.TAGS:
             yield from self._shape(element, scope)
         elif kind == "use":
@@ -161,14 +159,14 @@ class Walk:
             elif href.partition("#")[0]:
                 raise ValueError(f"{href!r:.60} is not an element of this file")
             else:
-                self._remarks["passed over uses of elements that are not there"] += 1
+                self._note_counts["passed over uses of elements that are not there"] += 1
         else:
-            children = [each for each in element if isinstance(each, Element)]
+            children = [child for child in element if isinstance(child, Element)]
             scope = _nested(scope) if kind in ("svg", "symbol") and element is not self._root else scope
-            for child in list(filter(_is_offered, children))[:1] if kind == "switch" else children:
+            for child in list(filter(_is_rendered, children))[:1] if kind == "switch" else children:
                 yield from self._visit(child, scope)
 
-    def _shape(self, element: Element, scope: _Scope) -> Iterator[Shape]:
+    def _shape(self, element: Element, scope: _Scope) -> Iterator[PaintedPath]:
         pen, fill = None, ""
         if scope.matrix.scale and scope.keyword("visibility") not in ("hidden", "collapse"):
             fill, colour = self._paint("fill", scope.style), self._paint("stroke", scope.style)
@@ -180,13 +178,13 @@ class Walk:
                     join if join in ("round", "bevel") else "miter",
                 )
                 pen = Pen(colour, float(f"{width:.9g}"), cap, join)
-        for outline in shapes.outlines_of(element.kind, scope.style, scope.size):
-            self._visits += len(outline.segments)
+        for subpath in shapes.subpaths_of(element.kind, scope.style, scope.size):
+            self._visits += len(subpath.segments)
             require_small(self._visits, scope.depth, self._path, element)
-            yield Shape(outline.placed(scope.matrix), pen, fill, scope.window, element.line)
+            yield PaintedPath(subpath.placed(scope.matrix), pen, fill, scope.window, element.line)
 
     def _paint(self, name: str, style: Style, default: str = "none") -> str:
-        """The colour of a fill, a stroke or a gradient's stop; empty if it leaves no mark."""
+        """Returns the colour of a fill, a stroke or a gradient's stop, or "" if it leaves no mark."""
         if values.is_clear(style.get(f"{name.removesuffix('-color')}-opacity", "")):
             return ""
         for token in values.tokens(style.get(name, default)):
@@ -194,28 +192,28 @@ class Walk:
                 colour = values.colour(token) or ""
                 return self._paint("color", style) if colour == "currentColor" and name != "color" else colour
             if link in self._by_id and name in ("fill", "stroke"):
-                return self._served(self._by_id[link])
+                return self._gradient_colour(self._by_id[link])
         return ""
 
-    def _served(self, server: Element) -> str:
-        """The first colour of a gradient, which may take its stops from another. A pattern counts as black."""
-        for _ in range(MOST_NESTING):
+    def _gradient_colour(self, server: Element) -> str:
+        """Returns the first colour of a gradient, which may take its stops from another. A pattern counts as black."""
+        for _ in range(MAX_NESTING):
             if not server.kind.endswith("Gradient"):
                 return "#000000"
-            if stops := [each for each in _under(server) if each.kind == "stop"]:
-                found = (styles.computed(self._declared[each], styles.INITIAL) for each in stops)
-                return next(filter(None, (self._paint("stop-color", each, "black") for each in found)), "")
+            if stops := [node for node in _descendants(server) if node.kind == "stop"]:
+                found = (styles.computed(self._declared[stop], styles.INITIAL) for stop in stops)
+                return next(filter(None, (self._paint("stop-color", style, "black") for style in found)), "")
             server = self._by_id.get(server.get("href", ""), server)
         return ""
 
 
-def _under(element: Element) -> Iterator[Element]:
-    return (each for each in element.iter() if isinstance(each, Element))
+def _descendants(element: Element) -> Iterator[Element]:
+    return (node for node in element.iter() if isinstance(node, Element))
 
 
-def _is_offered(element: Element) -> bool:
-    """Whether it is a kind that draws, and passes its own conditions in English."""
-    languages = {each.strip().partition("-")[0] for each in element.get("systemLanguage", "en").split(",")}
+def _is_rendered(element: Element) -> bool:
+    """Returns whether the element is of a kind that draws, and its conditions hold for a reader of English."""
+    languages = {tag.strip().partition("-")[0] for tag in element.get("systemLanguage", "en").split(",")}
     return element.kind in _DRAWN and "requiredExtensions" not in element.attrib and "en" in languages
 
 
@@ -233,7 +231,7 @@ def _view_box(scope: _Scope) -> tuple[complex, complex] | None:
 
 
 def _size(scope: _Scope) -> complex:
-    """The page's own width and height, or 0 if it leaves either to what shows it."""
+    """Returns the page's own width and height, or 0 if it leaves either to what shows it."""
     with suppress(ValueError):
         sides = [scope._replace(viewport=(0j, 0j)).size(name) for name in ("width", "height")]
         return complex(*sides) if min(sides) > 0 else 0j
@@ -241,7 +239,7 @@ def _size(scope: _Scope) -> complex:
 
 
 def _fitted(box: tuple[complex, complex], size: complex, scope: _Scope) -> tuple[complex, complex]:
-    """The part of the viewBox's space that fills a viewport of this size."""
+    """Returns the part of the viewBox's space that fills a viewport of this size."""
     (corner, inner), rule = box, scope.style.get("preserveAspectRatio", "")
     if "none" in rule:
         return box
@@ -262,7 +260,7 @@ def _page(scope: _Scope) -> tuple[Page, _Scope]:
 
 
 def _nested(scope: _Scope) -> _Scope:
-    """Inside an <svg> or a <symbol>."""
+    """Returns the scope inside a nested <svg> or a <symbol>."""
     place, box = complex(scope.size("x"), scope.size("y")), _view_box(scope)
     if not box and not scope.viewport[1] and not _size(scope):
         return scope._replace(matrix=scope.matrix @ Matrix(shift=place))

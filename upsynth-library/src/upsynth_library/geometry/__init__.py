@@ -1,0 +1,1 @@
+"""Strokes, and the geometry that finds, compares and measures them."""

@@ -1,0 +1,1 @@
+"""Library learning for exact drawings, in which a part matches however it is moved, turned or scaled."""

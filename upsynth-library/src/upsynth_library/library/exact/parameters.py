@@ -1,0 +1,32 @@
+"""The constants of the search for a library of exact parts."""
+
+from attrs import frozen
+
+
+@frozen
+class SearchParameters:
+    max_rounds: int = 6
+    """Rounds of growing, matching and pruning. The search ends earlier if a round gains nothing."""
+    partners: int = 20
+    """In a long program, a line is paired with this many of the nearest, which keeps the pairs linear in its length."""
+    crowded_bucket: int = 16
+    """A signature shared by more unlike pairs than this is split, with this many times as many bins."""
+    max_splits: int = 2
+    """After this many splits, a bucket that is still crowded is given up."""
+    first_batch: int = 16
+    """The parts that are matched before the first pruning. Each later batch is twice as large."""
+    probes: int = 8
+    """The strokes of a part that are looked up in the hash table before a pose is checked in full."""
+    centre_neighbours: int = 8
+    """A circle's centre forms a basis with this many of the nearest centres."""
+    poses_per_batch: int = 100_000
+    """The poses that are tested in one array, which bounds the memory."""
+    loop_time_share: float = 0.2
+    """The share of the time for finding each drawing's loops. The whole search takes about five times as long."""
+    sample_time_share: float = 0.4
+    """If that runs out: the share of the rest for learning from the drawings so far, before rewriting the others."""
+    least_gain: float = 1e-7
+    """A gain of fewer bits is a rounding error."""
+
+
+PARAMETERS = SearchParameters()
