@@ -27,7 +27,7 @@ def check(
     data: Annotated[list[Path] | None, Argument(help="Files or folders; by default the domain's example.")] = None,
     settings: options.Set = None,
     size: Annotated[int, Option(metavar="N", help="How many observations to use, smallest first.")] = 2,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit of finding solve.")] = 5.0,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit of each solve.")] = 5.0,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
     plugin: options.PluginFile = None,

@@ -93,7 +93,7 @@ def learn(
 def classify(
     domain: options.DomainName,
     queries: Annotated[list[Path], Argument(help="The files or folders to label.")],
-    train: Annotated[Path, Option(metavar="DIR", help="A folder with a subfolder of examples for info label.")],
+    train: Annotated[Path, Option(metavar="DIR", help="A folder with a subfolder of examples for each label.")],
     settings: options.Set = None,
     engine: options.Engine = "auto",
     timeout: options.Timeout = 120.0,
@@ -102,12 +102,12 @@ def classify(
     scheduler: options.Scheduler = None,
     plugin: options.PluginFile = None,
     overrides: options.Overrides = None,
-    top: Annotated[int, Option(metavar="K", help="Average info label's bits over its K shortest programs.")] = 1,
+    top: Annotated[int, Option(metavar="K", help="Average each label's bits over its K shortest programs.")] = 1,
     validate: Annotated[bool, Option(help="Learn again, if need be, for the leave-one-out accuracy.")] = True,
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn a program for info label, say what tells them apart, and give info query the label that fits best."""
+    """Learn a program for each label, say what tells them apart, and give each query the label that fits best."""
     from upsynth._scheduling.starting import head_start
 
     check_outputs(report=report)

@@ -13,7 +13,7 @@ from upsynth._data.escaping import one_line
 
 def learn_library(
     domain: options.DomainName,
-    tasks: Annotated[list[Path], Argument(help="A file or folder for entry task, or one folder that holds them.")],
+    tasks: Annotated[list[Path], Argument(help="A file or folder for each task, or one folder that holds them.")],
     output: Annotated[Path | None, Option("-o", "--output", metavar="LIBRARY", help="Save the library here.")] = None,
     settings: options.Set = None,
     engine: options.Engine = "auto",

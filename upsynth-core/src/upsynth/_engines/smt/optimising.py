@@ -51,7 +51,7 @@ def _maxsat(problem: Problem, tracker: Tracker) -> None:
     On such a cost, unsatisfiable cores raise the lower bound much faster than arithmetic does.
     """
     script, cost = Script(), problem.cost
-    # Weights are scaled and rounded down to integers. The bound stays valid, and loses at limit TOLERANCE / 8.
+    # Weights are scaled and rounded down to integers. The bound stays valid, and loses at most TOLERANCE / 8.
     scale = 8 * max(1, len(cost.weights)) / TOLERANCE
     floor = cost.constant + sum(weight for weight in cost.weights.values() if weight < 0)
     lines = [f"(assert {script.truth(problem.constraint)})"]

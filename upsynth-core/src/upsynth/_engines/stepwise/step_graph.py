@@ -42,7 +42,7 @@ def emission_bits(edges: Iterable[Edge]) -> dict[Any, float]:
 
 
 class Track:
-    """One `Repeat` of the start rule. The rule's meaning is given this in place of the `Repeat`'s choice_bits function.
+    """One `Repeat` of the start rule. The rule's meaning is given this in place of the `Repeat`'s own function.
 
     `scan` records the first state in `starts`, and returns a placeholder for what each step emits. Any other use
     raises NotDeferrableError.
