@@ -1,4 +1,4 @@
-"""What the optional hooks return, apart from a report's parts."""
+"""The records that optional hooks return: settings, proposals and details."""
 
 from __future__ import annotations
 
@@ -12,7 +12,11 @@ from upsynth._language.programs import Node
 
 @frozen
 class Setting:
-    """One key of `--set`. `parse` gets the user's text or Python value, and raises ValueError if it is bad."""
+    """One of a domain's settings, which the user changes with `--set NAME=VALUE`.
+
+    If there are `choices`, the value must be one of them. `parse` receives the user's text or Python value, returns the
+    setting's value, and raises ValueError if it is not valid.
+    """
 
     name: str
     default: Any
@@ -23,9 +27,9 @@ class Setting:
 
 @frozen
 class Proposal:
-    """A domain's guess: a program, and an input for each observation unless the core should infer them.
+    """A program that a domain's own search has found, with an input for each observation.
 
-    `trace` is any record of how the guess was reached. The model keeps the last one.
+    If `inputs` is None, the core infers them. `trace` is any record of the search. The model keeps the last one.
     """
 
     program: Node
@@ -35,7 +39,7 @@ class Proposal:
 
 @frozen
 class Details:
-    """What a domain adds to a result: text below the program, and keys of `--json`."""
+    """What a domain adds to a result: `text` to print below the program, and more keys for `--json`."""
 
     text: str = ""
     json: Mapping[str, Any] = field(factory=dict)

@@ -32,15 +32,18 @@ class Plugin:
 
 
 def hooks_of(source: object) -> SimpleNamespace:
-    """The hooks of a module or an object, without the rest of it, which a worker need not be sent."""
+    """Returns only the hooks of a module or an object, so that the rest of it need not be sent to a worker."""
     members = inspect.getmembers_static(source)
     return SimpleNamespace(
         **{name: getattr(source, name) for name, member in members if _is_meant_as_hook(name, member)}
     )
 
 
-def _as_function(hook: Any) -> Any:
-    """pluggy passes over a callable that is no function. A pure hook does as well without its cache."""
+def _without_cache(hook: Any) -> Any:
+    """Unwraps a hook that has `functools.cache` around it, since pluggy ignores a callable that is not a function.
+
+    Hooks are pure, so losing the cache changes no result.
+    """
     if not hasattr(hook, "cache_info") or inspect.ismethod(hook):
         return hook
     inner = hook.__wrapped__
@@ -52,42 +55,47 @@ def _as_function(hook: Any) -> Any:
 
 
 def _is_meant_as_hook(name: str, member: object) -> bool:
+    """Whether a member is marked as a hook or named like one. One that is only named so is reported later."""
     marked = inspect.isfunction(member) and hasattr(member, "upsynth_impl")
     return marked or (name.startswith("upsynth_") and not inspect.ismodule(member))
 
 
 def _fault(name: str, function: Any) -> str | None:
-    """Why pluggy would not call the function as its author expects."""
-    known = [each for each in dir(hookspecs) if each.startswith("upsynth_")]
-    if name not in known:
-        return f"{name} is not a hook ({suggestion(name, known)})"
+    """Returns the reason why pluggy would not call a function as its author expects, or None if it would."""
+    hook_names = [member for member in dir(hookspecs) if member.startswith("upsynth_")]
+    if name not in hook_names:
+        return f"{name} is not a hook ({suggestion(name, hook_names)})"
     if not inspect.isfunction(getattr(function, "__func__", function)):
         return f"the hook {name} is a {type(function).__name__}; make it a function that calls that"
     if not hasattr(function, "upsynth_impl"):
         return f"{name} needs @upsynth.hookimpl above it"
     offered = inspect.signature(getattr(hookspecs, name)).parameters
-    for each in inspect.signature(function).parameters.values():
-        filled = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) and each.default is each.empty
-        if each.name in offered and not filled:
-            return f"{name} would never be given {each.name}; make it a plain parameter with no default"
-        if each.name not in offered and filled:
-            return f"{name} cannot take {each.name}; its parameters are any of: {', '.join(offered) or '(none)'}"
+    for parameter in inspect.signature(function).parameters.values():
+        is_passed = (
+            parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+            and parameter.default is parameter.empty
+        )
+        if parameter.name in offered and not is_passed:
+            return f"{name} would never be given {parameter.name}; make it a plain parameter with no default"
+        if parameter.name not in offered and is_passed:
+            return f"{name} cannot take {parameter.name}; its parameters are any of: {', '.join(offered) or '(none)'}"
     return None
 
 
 def suggestion(word: str, known: list[str]) -> str:
+    """Returns a hint for a misspelled name: the closest of the `known` ones, or else all of them."""
     close = get_close_matches(word, known, n=1)
     return f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known) or 'none'}"
 
 
 class Domain:
-    """A plugin, and the overrides that the user asked for. Later overrides win."""
+    """A plugin's hooks, with the overrides that the user asked for. A later override wins over an earlier one."""
 
     def __init__(self, plugin: Plugin, overrides: tuple[Plugin, ...] = ()) -> None:
         self.plugin, self.overrides = plugin, overrides
         self._manager = pluggy.PluginManager("upsynth")
         self._manager.add_hookspecs(hookspecs)
-        faults = [fault for each in (plugin, *overrides) for fault in self._register(each)]
+        faults = [fault for source in (plugin, *overrides) for fault in self._register(source)]
         if faults:
             raise DomainError(f"domain {self.name!r}: " + "; ".join(faults))
 
@@ -95,13 +103,16 @@ class Domain:
         return Domain, (self.plugin, self.overrides)
 
     def overridden(self, overrides: tuple[Plugin, ...]) -> Domain:
+        """Returns this domain with further overrides."""
         return Domain(self.plugin, self.overrides + overrides)
 
     def __repr__(self) -> str:
         return f"<Domain {self.name}>"
 
     def _register(self, plugin: Plugin) -> list[str]:
-        hooks = {name: _as_function(each) for name, each in vars(hooks_of(plugin.hooks)).items() if callable(each)}
+        """Registers a plugin's hooks. If any is faulty it registers none, and returns a message for each fault."""
+        members = vars(hooks_of(plugin.hooks))
+        hooks = {name: _without_cache(member) for name, member in members.items() if callable(member)}
         faults = [fault for name, function in hooks.items() if (fault := _fault(name, function))]
         if plugin is self.plugin:
             faults += [f"{hook} is missing; add it" for hook in hookspecs.REQUIRED if hook not in hooks]
@@ -121,17 +132,24 @@ class Domain:
         return self.plugin.name
 
     def has(self, hook: str) -> bool:
-        return any(not (each.wrapper or each.hookwrapper) for each in getattr(self._manager.hook, hook).get_hookimpls())
+        """Whether the domain or an override implements a hook. A wrapper alone does not count."""
+        return any(not (found.wrapper or found.hookwrapper) for found in self._implementations(hook))
 
     def takes(self, hook: str, parameter: str) -> bool:
-        return any(parameter in each.argnames for each in getattr(self._manager.hook, hook).get_hookimpls())
+        """Whether any implementation of a hook declares this parameter."""
+        return any(parameter in found.argnames for found in self._implementations(hook))
+
+    def _implementations(self, hook: str) -> list[pluggy.HookImpl]:
+        caller: pluggy.HookCaller = getattr(self._manager.hook, hook)
+        return caller.get_hookimpls()
 
     def call(self, hook: str, **arguments: Any) -> Any:
-        """The hook's answer; None if the domain lacks the hook."""
+        """Calls a hook, and returns its answer, or None if the domain does not implement it."""
         return getattr(self._manager.hook, hook)(**arguments)
 
     @cached_property
     def types(self) -> dict[str, type]:
+        """The classes that a saved model may hold, by name."""
         return {kind.__name__: kind for kind in self._gathered("upsynth_types", type)}
 
     @cached_property
@@ -139,14 +157,15 @@ class Domain:
         return {setting.name: setting for setting in self._gathered("upsynth_settings", Setting)}
 
     def _gathered(self, hook: str, kind: type) -> list[Any]:
-        """The domain's items and then each override's, so that an override which adds one loses none."""
+        """Returns the items that a hook lists: the domain's own, and then those that each override adds."""
         answers = self.call(hook)[::-1]
-        if not all(isinstance(each, list | tuple) and all(isinstance(i, kind) for i in each) for each in answers):
-            raise DomainError(f"{hook} must return a list in which each item is a {kind.__name__}")
+        for answer in answers:
+            if not isinstance(answer, list | tuple) or not all(isinstance(item, kind) for item in answer):
+                raise DomainError(f"{hook} must return a list in which each item is a {kind.__name__}")
         return [item for answer in answers for item in answer]
 
     def resolve(self, given: Mapping[str, Any]) -> Settings:
-        """Every setting: the given ones, checked, and the defaults."""
+        """Returns a value for every setting: the given ones, parsed and checked, and defaults for the rest."""
         settings = {name: setting.default for name, setting in self.settings.items()}
         for name, value in given.items():
             if (setting := self.settings.get(name)) is None:
@@ -162,7 +181,7 @@ class Domain:
         return settings
 
     def sketches(self, settings: Settings, context: Any) -> list[Sketch]:
-        """The sketches, cheapest floor first."""
+        """Returns the domain's sketches, lowest floor first."""
         found = self.call("upsynth_grammar", settings=settings, context=context)
         found = Sketch(found) if isinstance(found, Grammar) else found
         sketches = list(found) if isinstance(found, list | tuple) else [found]
@@ -175,9 +194,9 @@ class Domain:
         return [evolve(sketch, floor=0.0) for sketch in sketches] if self.overrides else sketches
 
     def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
-        """The description length under a sketch, or under the sketch of that name."""
+        """Returns the description length for a sketch, which may be given by name."""
         if isinstance(sketch, str):
-            named = {each.name: each for each in self.sketches(settings, context)}
+            named = {listed.name: listed for listed in self.sketches(settings, context)}
             if sketch not in named:
                 raise DomainError(f"domain {self.name!r} has no sketch named {sketch!r}")
             sketch = named[sketch]

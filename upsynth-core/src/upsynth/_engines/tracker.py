@@ -1,4 +1,4 @@
-"""What an engine is asked, and where it reports."""
+"""The state of one solve: the data, the incumbent solution, the lower bound and the deadline."""
 
 from __future__ import annotations
 
@@ -16,13 +16,21 @@ from upsynth._objective.bits import TOLERANCE, Solution
 from upsynth._objective.description_length import Objective
 
 Post = Callable[[str, Any], None]
-"""Takes a topic (solution, alternative, bound, retraction, trace or note) and its news."""
+"""Sends a message to the main process. Its topic is solution, alternative, bound, retraction, trace or note."""
+
+BOUND_POST_SECONDS = 0.2
+"""The least interval between messages about the lower bound, which some solvers raise very often."""
 
 
 class Tracker:
-    """One solve. Engines offer descriptions and prove bounds; only the four hooks' own score is believed.
+    """The interface between an engine and the rest of the core, for one sketch.
 
-    With `merge`, an engine sees indistinguishable observations once, in `values`, with their number in `weights`.
+    An engine offers descriptions and proves lower bounds. Every offer is scored again through the four hooks, and only
+    that score counts. `cutoff` is a total that is already known, such as another sketch's best. News is sent through
+    `post`.
+
+    With `merge`, observations that are indistinguishable appear once in `values`, and `weights` has how often each
+    occurs. `observed` always has all of them.
     """
 
     def __init__(
@@ -37,36 +45,38 @@ class Tracker:
         self.objective, self.observed, self.post = objective, observed, post
         self.best: Solution | None = None
         self.target = cutoff
-        """Only a total below this is of use."""
+        """The best total that is known, here or elsewhere. Only a lower one is of use."""
         self.bound = 0.0
         self._deadline = time.monotonic() + seconds
-        self._posted = 0.0
+        self._last_bound_post = 0.0
         self.route = ""
-        """The one that is at work."""
+        """The name of the method that is now running, such as "table"."""
         self.hurried = False
         """Whether the clock has cut a part of the work short."""
         self.on_offer: Callable[[Solution], None] = lambda solution: None
         self.places = places_of(observed) if merge else list(range(len(observed)))
-        """Where each of `observed` is in `values`."""
+        """For each of `observed`, its index in `values`."""
         self.values: list[Any] = list(dict(zip(self.places, observed, strict=True)).values())
         self.weights: list[int] = list(Counter(self.places).values())
 
     def check_time(self) -> None:
+        """Raises TimeoutError if the deadline has passed."""
         if not self.seconds:
             raise TimeoutError
 
     @property
     def seconds(self) -> float:
-        """The time left."""
+        """The seconds that remain until the deadline."""
         return max(0.0, self._deadline - time.monotonic())
 
     @property
     def goal(self) -> float:
-        """To show that no total is at or below this completes the proof."""
+        """The total to beat. Proving that no total is at or below it completes the proof."""
         return self.target - TOLERANCE / 2
 
     @property
     def proven(self) -> bool:
+        """Whether the lower bound has met the best known total."""
         return self.bound >= self.target - TOLERANCE
 
     def offer(self, program: Node, inputs: Sequence[Any]) -> float:
@@ -74,7 +84,7 @@ class Tracker:
         return self.offer_all(program, [inputs[place] for place in self.places])
 
     def offer_all(self, program: Node, inputs: Sequence[Any]) -> float:
-        """The same, with an input for each of `observed`."""
+        """Scores a program with an input for each of `observed`, keeps it if it is the best, and returns its total."""
         try:
             bits = self.objective.score(program, inputs, self.observed)
         except UpsynthError:
@@ -87,15 +97,15 @@ class Tracker:
         return bits.total
 
     def keep(self, solution: Solution) -> None:
-        """Takes a description that the hooks have scored."""
+        """Records a description that the hooks have already scored, if it is the best so far."""
         self.on_offer(solution)
         if solution.bits.total < self.target - TOLERANCE / 1000:
             self.best, self.target = solution, solution.bits.total
             self.post("solution", (solution, self.route))
-            self._check()
+            self._check_consistency()
 
     def retract(self) -> None:
-        """The terms have turned out not to mean what the hooks do."""
+        """Withdraws the lower bound, because the terms have turned out not to mean what the hooks do."""
         self.bound = 0.0
         self.post("retraction", None)
 
@@ -103,12 +113,13 @@ class Tracker:
         """Records that no total is below `bound`."""
         if bound > self.bound:
             self.bound = bound
-            self._check()
-            if time.monotonic() > self._posted + 0.2:
-                self._posted = time.monotonic()
+            self._check_consistency()
+            if time.monotonic() > self._last_bound_post + BOUND_POST_SECONDS:
+                self._last_bound_post = time.monotonic()
                 self.post("bound", (bound, self.route))
 
-    def _check(self) -> None:
+    def _check_consistency(self) -> None:
+        """Raises TermError if a description scores below the proven bound, which shows that the terms were wrong."""
         if self.best is not None and self.target < self.bound - TOLERANCE:
             raise TermError(
                 f"the hooks score a description at {self.target:.3f} bits, but told the solver that none is below "

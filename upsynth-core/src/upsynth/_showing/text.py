@@ -11,7 +11,7 @@ from upsynth._model.model import Model
 
 
 def verdict(model: Model) -> str:
-    """Whether the program is proven, in words."""
+    """Returns a line that says whether the program is proven."""
     if model.status == "optimal":
         return "optimal: proven that no description within the grammar's bounds is shorter"
     bound = "" if model.lower_bound is None else f"; none is shorter than {model.lower_bound:,.2f} bits"
@@ -24,25 +24,27 @@ ENDINGS = {
     "interrupt": "stopped by an interrupt",
     "failure": "stopped by a failure",
 }
+"""The wording for each value of `Model.stopped`."""
 
 
 def ending(model: Model) -> str:
-    """How the answer was found and why the search stopped; empty where the model does not say."""
+    """Returns a line on how the answer was found and why the search stopped, or "" if that is unknown."""
     return f"route: {model.route}; {ENDINGS[model.stopped]}" if model.stopped else ""
 
 
 def _alternatives(model: Model) -> str:
+    """Returns the model's alternative programs as a table, or "" if it has none."""
     lines = ["The shortest programs that behave differently, with their shares of the probability:"]
-    for each in model.alternatives:
-        figures = f"{each.weight:7.1%} {each.bits.total:10,.2f} bits  "
-        lines.append(figures + each.text.replace("\n", "\n" + " " * len(figures)))
+    for alternative in model.alternatives:
+        figures = f"{alternative.weight:7.1%} {alternative.bits.total:10,.2f} bits  "
+        lines.append(figures + alternative.text.replace("\n", "\n" + " " * len(figures)))
     return "\n".join(lines) if model.alternatives else ""
 
 
 def show(model: Model) -> str:
-    """The program, what its domain says about it, and where the bits go."""
+    """Returns a model as text: its program, what its domain says about it, and where the bits go."""
     bits, count = model.bits, len(model.observations)
-    summary = [
+    footer = [
         f"{bits.total:,.2f} bits = {bits.program:,.2f} program + {bits.inputs:,.2f} inputs + {bits.noise:,.2f} noise",
         verdict(model),
         f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s",
@@ -50,14 +52,15 @@ def show(model: Model) -> str:
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
     notes = "\n".join(map(one_line, model.notes))
-    blocks = [model.text, model.details.text, _alternatives(model), notes, "\n".join(filter(None, summary))]
+    blocks = [model.text, model.details.text, _alternatives(model), notes, "\n".join(filter(None, footer))]
     return "\n\n".join(block.rstrip() for block in blocks if block)
 
 
 def summary(model: Model) -> dict[str, Any]:
-    """What `--json` prints."""
+    """Returns a model as the JSON object that `--json` prints."""
     alternatives = [
-        {"program": each.text, "bits": each.bits.total, "weight": each.weight} for each in model.alternatives
+        {"program": alternative.text, "bits": alternative.bits.total, "weight": alternative.weight}
+        for alternative in model.alternatives
     ]
     bits = model.bits
     return {
@@ -84,10 +87,11 @@ def summary(model: Model) -> dict[str, Any]:
 
 
 def shown_input(model: Model, value: Any, hidden: Any) -> Any:
-    """An input as JSON data, in the domain's words if it has any."""
+    """Returns a hidden input as JSON data, through the hook `upsynth_show_input` if the domain has it."""
     shown = model.domain.call("upsynth_show_input", model=model, value=value, hidden=hidden)
     return readable(hidden if shown is None else shown)
 
 
 def as_text(data: Any) -> str:
+    """Returns JSON data as one line of text. A string is returned as it is, without quotes."""
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
