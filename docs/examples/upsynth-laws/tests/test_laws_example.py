@@ -63,7 +63,15 @@ def test_the_formula_and_each_groups_parameters_give_the_curves(learned):
     for name, parameters in result["parameters"].items():
         assert len(parameters) == 1
         assert evaluate(result["formula"], 0.02, parameters) == pytest.approx(TOPS[name] * math.sqrt(0.02), rel=0.01)
-    assert learned.alternatives[0].text == learned.text
+
+
+def test_each_alternative_is_simpler_than_the_last():
+    def law(program_bits, noise_bits):
+        return upsynth.Alternative(X, (), "", upsynth.Bits(program_bits, 0.0, noise_bits))
+
+    best, others = law(20, 100), [law(19.5, 100.6), law(27, 99), law(14, 120), law(17, 130), law(5, 300)]
+    listed = upsynth.load_domain("laws").call("upsynth_alternatives", best=best, others=others)
+    assert list(listed) == [others[2], others[4]]
 
 
 def test_a_new_group_is_fitted_and_every_group_is_plotted(learned, tmp_path):

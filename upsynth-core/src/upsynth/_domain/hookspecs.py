@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from upsynth._language.grammar import Grammar, Sketch
     from upsynth._language.programs import Node
     from upsynth._language.spaces import Prior
-    from upsynth._model.model import Model
+    from upsynth._model.model import Alternative, Model
     from upsynth._model.predicting import Comparison, Prediction
     from upsynth._objective.description_length import NoiseModel, Objective, Settings
     from upsynth._objective.running import Denotation
@@ -137,6 +137,14 @@ def upsynth_compare(models: Mapping[str, Model], queries: Dataset, seconds: floa
     """Predictions, and what tells the labels apart, within `seconds`. None leaves it to `upsynth_predict`.
 
     It is called under overrides too, so it must read every cost from the hooks.
+    """
+
+
+@_hook
+def upsynth_alternatives(best: Alternative, others: Sequence[Alternative]) -> Iterable[Alternative] | None:
+    """Those of `others` to list after the best program, if `top` is above 1. By default, the ones with the fewest bits.
+
+    `others` are all that the search reported, fewest bits first. They have no `text` or `weight` yet.
     """
 
 

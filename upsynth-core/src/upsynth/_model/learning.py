@@ -255,5 +255,12 @@ def _model(search: Search, dataset: Dataset) -> Model:
             **{name: found for name, found in packages.items() if name and found},
         },
     )
-    others = [Alternative(each.program, each.inputs, sketch, each.bits) for sketch, each in found.alternatives]
-    return model.with_alternatives(others) if job.top > 1 else model
+    return model.with_alternatives(_alternatives(job, found)) if job.top > 1 else model
+
+
+def _alternatives(job: Job, found: Findings) -> list[Alternative]:
+    """Returns the best program and its `top - 1` runners-up, which the domain may choose among all that were found."""
+    pairs = found.reported if job.domain.has("upsynth_alternatives") else found.alternatives
+    best, *others = (Alternative(known.program, known.inputs, sketch, known.bits) for sketch, known in pairs)
+    chosen = job.domain.call("upsynth_alternatives", best=best, others=others)
+    return [best, *(others if chosen is None else chosen)][: job.top]

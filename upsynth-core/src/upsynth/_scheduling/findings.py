@@ -119,15 +119,20 @@ class Findings:
         return "time-out" if self.hurried or any(cut) else "finished"
 
     @property
-    def alternatives(self) -> list[tuple[str, Solution]]:
-        """Each with its sketch, the best first."""
+    def reported(self) -> list[tuple[str, Solution]]:
+        """One description for each behaviour that was reported, with its sketch, the best first."""
         if not (best := self.best) or not best.solution:
             return []
         own = next((key for key, solution in self._leaders if _have_one_program(solution, best.solution)), None)
         others = [pair for key, pair in self._alternatives.items() if key != own]
         others.sort(key=lambda pair: pair[1].bits.total)
-        kept = [(best.sketch, best.solution)]
-        for pair in others:
+        return [(best.sketch, best.solution), *others]
+
+    @property
+    def alternatives(self) -> list[tuple[str, Solution]]:
+        """The first `top` different programs among those reported."""
+        kept: list[tuple[str, Solution]] = []
+        for pair in self.reported:
             if len(kept) < self.top and not any(_have_one_program(pair[1], other) for _, other in kept):
                 kept.append(pair)
         return kept

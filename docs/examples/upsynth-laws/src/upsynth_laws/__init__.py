@@ -5,6 +5,7 @@ An observation is one curve: a tuple of its x values, and a tuple of its y value
 
 from upsynth_laws.curves import upsynth_example, upsynth_read, upsynth_sample, upsynth_settings, upsynth_write
 from upsynth_laws.language import (
+    upsynth_alternatives,
     upsynth_context,
     upsynth_defaults,
     upsynth_denotation,
@@ -17,6 +18,7 @@ from upsynth_laws.plotting import upsynth_view
 from upsynth_laws.printing import upsynth_details, upsynth_show, upsynth_show_input
 
 __all__ = [
+    "upsynth_alternatives",
     "upsynth_context",
     "upsynth_defaults",
     "upsynth_denotation",

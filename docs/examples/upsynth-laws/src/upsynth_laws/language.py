@@ -26,6 +26,8 @@ INVERSE_PRICES = {"-": 1.1, "/": 1.2}
 """Slightly above one symbol, the price of every other rule, so that `a * x` wins over the equivalent `x / a`."""
 LEAST_SYMBOL_BITS = 3.4
 """BIC charges less when there are few points, but the rules' probabilities would then add up to more than 1."""
+LEAST_SIMPLIFICATION = 2.0
+"""In bits. A smaller saving, such as that of `*` over `/`, does not make a law worth listing as an alternative."""
 RESOLUTION = 1e-6
 """The finest detail that counts, as a share of the spread of y."""
 MOST_FITTED_SHARE = 2 / 3
@@ -35,6 +37,23 @@ MOST_FITTED_SHARE = 2 / 3
 @hookimpl
 def upsynth_defaults():
     return {"top": 5}
+
+
+@hookimpl
+def upsynth_alternatives(best, others):
+    """Yields the Pareto front: each law is simpler than all those that have a lower total.
+
+    The laws that come closest to the best total are mostly the best law again, rearranged or with a needless term.
+    """
+
+    def complexity(law):
+        return law.bits.program + law.bits.inputs
+
+    simplest = complexity(best)
+    for law in others:
+        if complexity(law) < simplest - LEAST_SIMPLIFICATION:
+            simplest = complexity(law)
+            yield law
 
 
 @hookimpl
