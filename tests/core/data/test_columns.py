@@ -34,6 +34,7 @@ def read(tmp_path):
         ("run,p,P (kPa)", {"x": "P"}),
         ("run,Flow [L/s],Höhe / m", {"x": "ho\u0308he", "y": "flow"}),
         ("run,% left,3", {"x": "3", "y": "% left", "header": "yes"}),
+        ("run,% loss,loss", {"x": "loss"}),
         ("group,X,x", {}),
         ("group,y (m),x (s)", {}),
     ],
@@ -105,6 +106,8 @@ def test_units_are_skipped_in_a_dataframe_and_in_rows_of_numbers(tmp_path):
     ("content", "settings"),
     [
         ("1 10\n2 20\n3 35\n", {}),
+        ("y (m) x (s)\n10 1\n20 2\n35 3\n", {}),
+        ("% left,day\n10,1\n20,2\n35,3\n", {"y": "% left"}),
         ("y,x\n10,1\n20,2\n35,3\n", {}),
         ("# y x\n10 1\n20 2\n35 3\n", {}),
         (",age,mass\n0,1,10\n1,2,20\n2,3,35\n", {}),

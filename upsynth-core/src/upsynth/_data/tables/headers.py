@@ -47,11 +47,12 @@ def find_columns(name: str, header: Row | None) -> list[int]:
     An exact match comes first. Failing that, a unit after the heading is ignored, and only then the letter case. So
     `T` prefers `T (K)` to `t`.
     """
-    wanted = _COMMENT_MARK.sub("", unicodedata.normalize("NFC", " ".join(name.split()))) or name.strip()
-    headings = [_COMMENT_MARK.sub("", heading) or heading for heading in (header.cells if header else ())]
-    without_units = [_UNIT_AFTER_NAME.sub("", heading) for heading in headings]
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    headings = header.cells if header else ()
+    bare_headings = [_UNIT_AFTER_NAME.sub("", _COMMENT_MARK.sub("", heading)) for heading in headings]
+    bare_name = _COMMENT_MARK.sub("", name) or name  # A first heading such as `% left` loses its mark as a comment.
     for normalise in (str, str.casefold):
-        for spellings in (headings, without_units):
+        for wanted, spellings in ((name, headings), (bare_name, bare_headings)):
             if columns := [i for i, heading in enumerate(spellings) if normalise(heading) == normalise(wanted)]:
                 return columns
     return []
@@ -78,7 +79,7 @@ def split_header(
     width = len(body[0].filled) if body else 0
     least_cells = max(width - 1, min(width, 2))  # pandas and R leave the heading of the row names blank.
     written = [row for row in rows[:start][-_MOST_CANDIDATES:] if len(row.filled) >= least_cells]
-    written = [_without_lone_mark(row, body) for row in written]
+    written = [_realigned(row, _last_filled_column(body), separator) for row in written]
     comment_lines = {row.line for row in commented}
 
     def preference(row: Row) -> tuple[int, bool, bool, int]:
@@ -115,10 +116,13 @@ def _last_filled_column(rows: Sequence[Row]) -> int:
     return next((column for column in columns if any(row[column - 1] for row in rows)), 0)
 
 
-def _without_lone_mark(row: Row, body: Sequence[Row]) -> Row:
-    """A first cell `#` heads the row numbers, unless the other cells are enough to head every column."""
-    if row[0] == "#" and len(row.filled) == _last_filled_column(body) + 1:
+def _realigned(row: Row, width: int, separator: str) -> Row:
+    """Returns a possible header with one cell for each of `width` columns, if it was split into too many."""
+    if row[0] == "#" and len(row.filled) == width + 1:  # The mark starts a comment, and heads no row numbers.
         return evolve(row, cells=row.cells[1:])
+    if separator == " " and len(row.filled) > width:
+        names = _NAME_AND_UNIT.findall(" ".join(row.filled))
+        return evolve(row, cells=names) if len(names) == width else row
     return row
 
 
