@@ -70,11 +70,11 @@ def nested(trees, tree):
     return (trees.labels[tree], *(nested(trees, child) for child in trees.children[tree]))
 
 
-def compress(programs, prices=PRICES, effort=0.2):
+def compress(programs, prices=PRICES, effort=0.2, tasks=None):
     trees = Trees()
-    compressor = Compressor(trees, [stored(trees, each) for each in programs], prices)
+    compressor = Compressor(trees, [stored(trees, tree) for tree in programs], prices, tasks=tasks)
     *_, found = compressor.search(math.inf, effort)
-    return [[nested(trees, each) for each in part] for part in found]
+    return [[nested(trees, tree) for tree in part] for part in found]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -82,8 +82,8 @@ def test_every_program_and_body_is_right_and_as_short_as_the_library_allows(seed
     programs = corpus(seed)
     bodies, rewritten = compress(programs)
     patterns = tuple(expanded(body, bodies) for body in bodies)
-    assert [expanded(each, bodies) for each in rewritten] == programs
-    assert list(map(price, rewritten)) == [least(each, patterns) for each in programs]
+    assert [expanded(tree, bodies) for tree in rewritten] == programs
+    assert list(map(price, rewritten)) == [least(tree, patterns) for tree in programs]
     for number, (body, pattern) in enumerate(zip(bodies, patterns, strict=True)):
         assert price(body) == least(pattern, patterns[:number] + patterns[number + 1 :])
         assert expanded(body, bodies[:number]) == pattern
@@ -95,10 +95,10 @@ def test_new_programs_are_rewritten_at_their_shortest():
     programs = corpus(7)
     bodies, _ = compress(programs[:15])
     patterns, trees = tuple(expanded(body, bodies) for body in bodies), Trees()
-    compressor = Compressor(trees, [stored(trees, each) for each in programs[15:]], PRICES)
-    rewritten = [nested(trees, each) for each in compressor.rewrite([stored(trees, each) for each in patterns])]
-    assert [expanded(each, bodies) for each in rewritten] == programs[15:]
-    assert list(map(price, rewritten)) == [least(each, patterns) for each in programs[15:]]
+    compressor = Compressor(trees, [stored(trees, tree) for tree in programs[15:]], PRICES)
+    rewritten = [nested(trees, tree) for tree in compressor.rewrite([stored(trees, tree) for tree in patterns])]
+    assert [expanded(tree, bodies) for tree in rewritten] == programs[15:]
+    assert list(map(price, rewritten)) == [least(tree, patterns) for tree in programs[15:]]
 
 
 def test_the_top_of_a_chain_is_found_whatever_is_below_it():
@@ -114,7 +114,7 @@ def test_an_infinite_call_keeps_a_label_from_the_root_of_a_body():
 
 def test_a_search_that_is_out_of_time_yields_what_it_has_and_says_so():
     trees = Trees()
-    programs = [stored(trees, each) for each in corpus(0)]
+    programs = [stored(trees, tree) for tree in corpus(0)]
     search = Compressor(trees, programs, PRICES).search(time.monotonic())
     assert next(search) == ([], programs)
     with pytest.raises(TimeoutError):
@@ -128,3 +128,31 @@ def test_a_body_that_weighs_double_is_no_subroutine_of_itself():
         prices = Prices(PRICE.get, lambda root: 1.5, parameter=3.0, weight=2)
         *_, (bodies, _) = Compressor(trees, [shared] * 9, prices, seed).search(math.inf)
         assert bodies == [shared]
+
+
+def tasks_served(bodies, rewritten, tasks):
+    """For each subroutine, the tasks whose programs call it, directly or through other subroutines."""
+
+    def calls(tree):
+        own = {tree[0]} | calls(bodies[tree[0]]) if isinstance(tree[0], int) else set()
+        return own.union(*map(calls, tree[1:]))
+
+    pairs = list(zip(tasks, map(calls, rewritten), strict=True))
+    return [{task for task, called in pairs if number in called} for number in range(len(bodies))]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_with_tasks_every_subroutine_serves_two(seed):
+    programs = [variant for program in corpus(seed) for variant in (program, ("g", program))]
+    tasks = [number // 2 for number in range(len(programs))]
+    assert min(map(len, tasks_served(*compress(programs), tasks))) == 1
+    bodies, rewritten = compress(programs, tasks=tasks)
+    assert min(map(len, tasks_served(bodies, rewritten, tasks))) >= 2
+    assert [expanded(program, bodies) for program in rewritten] == programs
+
+
+def test_a_program_counts_for_each_task_that_has_it():
+    program = ("h", ("b",), ("g", ("b",)), ("b",))
+    assert compress([program] * 2, tasks="xx")[0] == []
+    assert compress([program] * 2, tasks="xy")[0] == [program]
+    assert compress([program] * 2, tasks=[None, None])[0] == [program]

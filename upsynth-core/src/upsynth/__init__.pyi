@@ -6,7 +6,7 @@ from ._authoring.checks.runner import Finding as Finding
 from ._authoring.checks.runner import check as check
 from ._authoring.scaffold import new as new
 from ._cli.output import working as working
-from ._compression.chart import Prices as Prices
+from ._compression.prices import Prices as Prices
 from ._compression.search import Compressor as Compressor
 from ._compression.trees import Trees as Trees
 from ._data.datasets import Dataset as Dataset

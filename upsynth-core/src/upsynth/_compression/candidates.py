@@ -1,178 +1,321 @@
-"""A good subroutine for one tree: the part of it that the most other trees share.
+"""Proposes subroutines by anti-unification: a candidate is what one tree, the seed, has in common with some others.
 
-The tree, as it is now written, is laid over every other that is written the same way. Each of its places gets the set
-of trees that agree with it there, as the bits of an int. A pattern is then an intersection of those sets.
+1. The seed's peers are trees in use that are written like it. Each use of a peer is one bit of a bit set.
+2. The seed and its peers are aligned, in their present cheapest forms. That gives, for each position in the seed, the
+   set of peers that agree with the seed there.
+3. Any set of peers then stands for a pattern, their least general generalisation: it keeps the positions at which they
+   all agree, and has parameters below those. Greedy intersection of the sets finds one whose pattern saves much.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from random import Random
+from typing import NamedTuple
 
-from upsynth._compression.chart import Chart
+from upsynth._compression.chart import Chart, Operator
+from upsynth._compression.tuning import TUNING
 
-MOST_PLACES = 64
-"""A longer body is reached in steps: a later subroutine calls this one, which is then dropped."""
-FEW_RIVALS, LONGEST_PATH = 2, 6
-"""Rivals are narrowed along a path into the seed, until they are this few or it is this long."""
-STOP = 0.3
-"""The chance that the path ends at a node that has a price, so that what is below it may become a parameter."""
-MOST_RIVALS = 200
-"""More trees than this are sampled."""
-MOST_COUNTED = 16
-"""A tree that is used more often counts as this many."""
-MOST_TWINS = 4
-"""How many earlier places with the same tree a place may share a parameter with."""
+PeerSet = int
+"""A bit set of uses of the seed and its peers."""
+PositionSet = int
+"""A bit set of positions in the seed."""
+Column = list[tuple[PeerSet, int]]
+"""The subtrees that the peers have at one position, each after its peer's bits."""
+
+
+def has_two(peers: PeerSet) -> bool:
+    return bool(peers & (peers - 1))
+
+
+def find_peers(chart: Chart, seed: int, rng: Random) -> list[int]:
+    """Returns the seed and a sample of the trees in use that agree with it along a random path from its root.
+
+    The node at the end of the path is the anchor. The peers are found by climbing from the anchor's other occurrences.
+    """
+    trees, best = chart.trees, chart.best
+    anchor, path = seed, []
+    while True:
+        operator, operands = best[anchor]
+        # A seed in a subroutine's body has parameters, and no peer can agree on one.
+        slots = [slot for slot, operand in enumerate(operands) if trees.height[operand] or not trees.arity[operand]]
+        if not slots or (chart.price[operator] and rng.random() < TUNING.anchor_stop_chance):
+            break
+        slot = rng.choice(slots)
+        path.append((anchor, slot))
+        anchor = operands[slot]
+    peers = _sample(chart, list(chart.sites[operator]), anchor, rng) if operands else [anchor]
+    for ancestor, slot in reversed(path):
+        operator = best[ancestor][0]
+        parents = [
+            parent
+            for peer in peers
+            for parent in chart.parents[peer]
+            if (form := best[parent])[0] == operator and form[1][slot] == peer
+        ]
+        peers = _sample(chart, parents, ancestor, rng)
+    return peers
+
+
+def _sample(chart: Chart, peers: list[int], kept: int, rng: Random) -> list[int]:
+    chart.work += 2 + len(peers) // 16
+    if len(peers) <= TUNING.most_peers:
+        return peers
+    return list(dict.fromkeys([kept, *rng.sample(peers, TUNING.most_peers)]))
+
+
+class Agreement(NamedTuple):
+    """The positions at which one set of peers agrees with the seed."""
+
+    price: float
+    """The price of the nodes at those positions."""
+    fixed: PositionSet
+    """Those positions and their ancestors, which a pattern that has them must fix."""
+    present: PositionSet
+    """The root and the operands of the fixed positions. Those that are not fixed themselves become parameters."""
+    inlining: float
+    """What is saved by inlining the subroutines that only these peers call, and only at those positions."""
+
+
+_NO_AGREEMENT = Agreement(0.0, 0, 0, 0.0)
+
+
+class Repetition(NamedTuple):
+    """Two positions that can share a parameter, since each of the `peers` has the same subtree at both."""
+
+    peers: PeerSet
+    first: int
+    second: int
+
+
+class Alignment:
+    """The seed, aligned with its peers. Its positions are numbered breadth first, and the root's is 0.
+
+    A subtree is one position, and is not opened, if that would tell no peers apart. `wanted` are the peers of which a
+    pattern must match one.
+    """
+
+    def __init__(self, chart: Chart, seed: int, peers: Column, wanted: PeerSet) -> None:
+        self._chart = chart
+        self.subtrees = [seed]
+        """The seed's subtree at each position."""
+        self.operands: list[range] = []
+        """The positions of each position's operands. The range is empty if the subtree was not opened."""
+        self.operators: dict[int, Operator] = {}
+        """The operator at each position that was opened."""
+        self.repeats: list[Repetition] = []
+        self._columns = [peers]
+        self._parents = [0]
+        self._lambdas: list[tuple[int, ...]] = [()]
+        """The positions of the lambdas above each position, nearest first."""
+        self._agreeing: list[PeerSet] = []
+        self._align(wanted)
+        self._exclude_captures()
+        self.agreements = self._group_positions()
+        self.matchable = self._agreeing[0]
+        """The peers that any pattern can match."""
+
+    def _align(self, wanted: PeerSet) -> None:
+        """Walks down the seed, and finds the peers that agree with it at each position."""
+        chart, trees, best = self._chart, self._chart.trees, self._chart.best
+        occurrences: dict[tuple[int, int], list[int]] = {}
+        for position, subtree in enumerate(self.subtrees):
+            column, depth = self._columns[position], len(self._lambdas[position])
+            operator, operands = best[subtree]
+            chart.work += 2 + len(column) // 8
+            equal = sum([bits for bits, other in column if other == subtree])
+            # An index means the same thing at two positions only if they are under equally many lambdas.
+            earlier = occurrences.setdefault((subtree, depth if trees.free[subtree] else 0), [])
+            if earlier:
+                self._find_repeats(position, earlier, equal)
+            earlier.append(position)
+            # A body cannot hold another subroutine's parameter, or an index that is bound outside it.
+            can_be_fixed = not (trees.arity[subtree] or trees.free[subtree] >> depth)
+            if operands and len(self.subtrees) < TUNING.most_positions:
+                similar = [(bits, form[1]) for bits, other in column if (form := best[other])[0] == operator]
+                agreeing = sum([bits for bits, _ in similar])
+                if has_two(agreeing) and agreeing & wanted and (agreeing != equal or not can_be_fixed):
+                    self._open(position, similar)
+                    self._agreeing.append(agreeing)
+                    continue
+            self.operands.append(range(0))
+            self._agreeing.append(equal if can_be_fixed else 0)
+
+    def _open(self, position: int, similar: list[tuple[PeerSet, tuple[int, ...]]]) -> None:
+        """Adds a position for each operand. `similar` has the operands of the peers that have the same operator."""
+        subtree, lambdas = self.subtrees[position], self._lambdas[position]
+        operator, operands = self._chart.best[subtree]
+        if subtree in self._chart.trees.binders and not isinstance(operator, int):
+            lambdas = (position, *lambdas)
+        self.operators[position] = operator
+        self.operands.append(range(len(self.subtrees), len(self.subtrees) + len(operands)))
+        for slot, operand in enumerate(operands):
+            self.subtrees.append(operand)
+            self._columns.append([(bits, peer_operands[slot]) for bits, peer_operands in similar])
+            self._parents.append(position)
+            self._lambdas.append(lambdas)
+
+    def _find_repeats(self, position: int, earlier: list[int], equal: PeerSet) -> None:
+        """Records the earlier positions that may share a parameter with this one, where a constant would not do."""
+        trees, subtree = self._chart.trees, self.subtrees[position]
+        is_constant = not (trees.arity[subtree] or trees.free[subtree])
+        for first in earlier[-TUNING.most_repeats :]:
+            at_first = dict(self._columns[first])
+            repeating = sum([bits for bits, other in self._columns[position] if at_first.get(bits) == other])
+            if repeating & ~equal if is_constant else repeating:
+                self.repeats.append(Repetition(repeating, first, position))
+
+    def _exclude_captures(self) -> None:
+        """An argument cannot use a variable that the body binds.
+
+        So a peer agrees with the seed on a lambda only if it also agrees on every use of that lambda's variable.
+        """
+        free, agreeing = self._chart.trees.free, self._agreeing
+        for position in reversed(range(len(agreeing))):
+            if not (lambdas := self._lambdas[position]):
+                continue
+            differing = [
+                (bits, free[other]) for bits, other in self._columns[position] if not bits & agreeing[position]
+            ]
+            seed_free = free[self.subtrees[position]]
+            for index, binder in enumerate(lambdas if differing else ()):
+                agreeing[binder] &= ~sum(
+                    [bits for bits, free_bits in differing if (seed_free | free_bits) >> index & 1]
+                )
+
+    def _group_positions(self) -> dict[PeerSet, Agreement]:
+        """Groups the positions by the peers that agree with the seed there and at every ancestor."""
+        chart, agreeing = self._chart, self._agreeing
+        agreements: dict[PeerSet, Agreement] = {}
+        fixed_by: list[PositionSet] = []
+        present_by: list[PositionSet] = []
+        for position, (subtree, operands, parent) in enumerate(
+            zip(self.subtrees, self.operands, self._parents, strict=True)
+        ):
+            peers = agreeing[position] = agreeing[position] & agreeing[parent]
+            fixed = (fixed_by[parent] if position else 0) | 1 << position
+            present = (present_by[parent] if position else 1) | ((1 << len(operands)) - 1) << operands.start
+            fixed_by.append(fixed)
+            present_by.append(present)
+            price = chart.price[chart.best[subtree][0]] if operands else chart.cost[subtree]
+            # A free node, such as a curried application, is worth fixing only on the way to a priced one.
+            if (price or position == 0) and has_two(peers):
+                group = agreements.get(peers, _NO_AGREEMENT)
+                inlining = group.inlining + self._inlining(subtree, peers.bit_count())
+                agreements[peers] = Agreement(
+                    group.price + price, group.fixed | fixed, group.present | present, inlining
+                )
+        return agreements
+
+    def _inlining(self, subtree: int, uses: int) -> float:
+        """If the subtree calls a subroutine that has only `uses` uses, returns what inlining it into one body saves."""
+        chart, prices = self._chart, self._chart.prices
+        operator, operands = chart.best[subtree]
+        if not isinstance(operator, int) or len(sites := chart.sites[operator]) > uses:
+            return 0.0
+        if sum([chart.uses[site] for site in sites]) > uses:
+            return 0.0
+        return prices.subroutine + chart.weight * (chart.price[operator] + len(operands) * prices.parameter)
+
+
+class Generalisation(NamedTuple):
+    """The pattern that a set of peers shares."""
+
+    utility: float
+    """An estimate of what it would save as a subroutine."""
+    fixed: PositionSet
+    repeats: dict[int, int]
+    """Maps a parameter's later position to an earlier one."""
 
 
 class Candidate:
-    """A pattern that matches `seed`, and about what it would save: its `gain`. `noise` blurs the comparisons."""
+    """The best pattern that is found for one seed, with at most `arity` parameters.
 
-    def __init__(self, chart: Chart, seed: int, rng: Random, noise: float, arity: float) -> None:
-        self._chart, self.seed, self._arity = chart, seed, arity
-        self.gain, self._sharers = -math.inf, 0
-        self._call = chart.prices.call(chart.trees.labels[seed])
-        if self._call == math.inf:
+    `utility` estimates what it would save, and is minus infinity if there is none. `sole_task` maps a tree to the only
+    task in which it occurs; the pattern must also match a tree of another task.
+    """
+
+    def __init__(self, chart: Chart, seed: int, sole_task: Mapping[int, Hashable], arity: float, rng: Random) -> None:
+        self._chart, self._arity = chart, arity
+        self._best = Generalisation(-math.inf, 0, {})
+        self._call_price = chart.prices.call(chart.trees.labels[seed])
+        if self._call_price == math.inf:
             return
-        column, width, uses = {}, 0, chart.uses
-        for tree in self._rivals(rng):
-            count = 1 if uses[tree] <= 1 else min(MOST_COUNTED, math.ceil(uses[tree]))
-            column[((1 << count) - 1) << width] = tree
-            width += count
-            if tree == seed:
-                self._own = count
-        if width > 1:
-            self._descend(self._overlay(column), rng, noise)
+        peers: Column = []
+        width = wanted = 0
+        task = sole_task.get(seed)
+        for peer in find_peers(chart, seed, rng):
+            uses = min(TUNING.most_uses_counted, math.ceil(chart.uses[peer]))
+            bits = ((1 << uses) - 1) << width
+            peers.append((bits, peer))
+            width += uses
+            if task is None or sole_task.get(peer) != task:
+                wanted |= bits
+        if width > 1 and wanted:
+            self._alignment = Alignment(chart, seed, peers, wanted)
+            self._choose_peers(wanted)
 
-    def _rivals(self, rng: Random) -> list[int]:
-        """The trees that are written like the seed. If they are many, those that also agree along a random path."""
-        chart, tree, path = self._chart, self.seed, list[tuple[int, int]]()
-        way_of, parents = chart.way, chart.parents
-        while (parts := way_of[tree][1]) and len(chart.written[way_of[tree][0]]) > FEW_RIVALS:
-            slots = [slot for slot, part in enumerate(parts) if chart.trees.height[part] or not chart.trees.arity[part]]
-            if not slots or len(path) == LONGEST_PATH or (chart.price[way_of[tree][0]] and rng.random() < STOP):
-                break
-            path.append((tree, slot := rng.choice(slots)))
-            tree = parts[slot]
-        rivals, self._scale = list(chart.written[way_of[tree][0]]) if parts else [tree], 1.0
-        while True:
-            chart.work += 2 + len(rivals) // 16
-            if len(rivals) > MOST_RIVALS:
-                self._scale *= len(rivals) / MOST_RIVALS
-                rivals = list(dict.fromkeys([tree, *rng.sample(rivals, MOST_RIVALS)]))
-            if not path:
-                return rivals
-            tree, slot = path.pop()
-            way = way_of[tree][0]
-            rivals = [
-                parent
-                for rival in rivals
-                for parent in parents[rival]
-                if (found := way_of[parent])[0] == way and found[1][slot] == rival
-            ]
+    @property
+    def utility(self) -> float:
+        return self._best.utility
 
-    def _overlay(self, rivals: dict[int, int]) -> int:
-        """Finds who agrees with the seed at each place. Returns the trees that a pattern could match at all."""
-        chart, trees = self._chart, self._chart.trees
-        way_of = chart.way
-        self._trees, self._below = [self.seed], [range(0)]
-        self._ways: dict[int, Hashable] = {}
-        self._twins: list[tuple[int, int, int]] = []
-        self._groups: dict[int, tuple[float, int, int]] = {}
-        columns, depths, above, beside = [list(rivals.items())], [0], [0], [1]
-        seen: dict[int, list[int]] = {}
-        possible = sum(rivals)
-        for place, tree in enumerate(self._trees):
-            column, (way, parts) = columns[place], way_of[tree]
-            chart.work += 2 + len(column) // 8
-            same = sum([bits for bits, other in column if other == tree])
-            earlier = seen.setdefault(tree, [])
-            for twin in earlier[-MOST_TWINS:]:
-                there = dict(columns[twin])
-                equal = sum([bits for bits, other in column if there.get(bits) == other])
-                if equal & ~same or (equal and (trees.arity[tree] or trees.free[tree])):
-                    self._twins.append((equal, twin, place))
-            earlier.append(place)
-            outside = trees.arity[tree] or trees.free[tree] >> depths[place]
-            bound = trees.free[tree] & ((1 << depths[place]) - 1)
-            agreeing = (
-                [(bits, found[1]) for bits, other in column if (found := way_of[other])[0] == way] if parts else []
-            )
-            sharers = sum([bits for bits, _ in agreeing])
-            whole = not outside and (sharers == same or len(self._trees) >= MOST_PLACES)
-            if whole or not parts or len(self._trees) >= MOST_PLACES or not sharers & (sharers - 1):
-                price, sharers, children = chart.cost[tree], 0 if outside else same, 0
-                if bound:
-                    possible &= sharers
-            else:
-                start = len(self._trees)
-                self._ways[place], self._below[place] = way, range(start, start + len(parts))
-                price, children = chart.price[way], ((1 << len(parts)) - 1) << start
-                self._trees += parts
-                self._below += [range(0)] * len(parts)
-                columns += [[(bits, found[slot]) for bits, found in agreeing] for slot in range(len(parts))]
-                depths += [depths[place] + (tree in trees.binders and not isinstance(way, int))] * len(parts)
-                above += [above[place] | 1 << place] * len(parts)
-                beside += [beside[place] | children] * len(parts)
-            if (price or not place) and sharers & (sharers - 1):
-                total, inside, reached = self._groups.get(sharers, (0.0, 0, 0))
-                self._groups[sharers] = (
-                    total + price,
-                    inside | above[place] | 1 << place,
-                    reached | beside[place] | children,
-                )
-        return possible
+    def _choose_peers(self, wanted: PeerSet) -> None:
+        """Narrows the set of peers greedily, by one agreement at a time, and keeps the best pattern on the way."""
+        alignment = self._alignment
+        narrowings = {*alignment.agreements, *(repeat.peers for repeat in alignment.repeats)}
+        options = {alignment.matchable}
+        while options := {peers for peers in options if peers & wanted and has_two(peers)}:
+            self._chart.work += 1 + len(options) * len(narrowings) // 16
+            patterns = {peers: self._generalise(peers) for peers in options}
+            utility, chosen = max((pattern.utility, peers) for peers, pattern in patterns.items())
+            if utility > self._best.utility:
+                self._best = patterns[chosen]
+            options = narrowings = {peers & chosen for peers in narrowings} - {chosen}
 
-    def _descend(self, sharers: int, rng: Random, noise: float) -> None:
-        """Narrows the set of trees one agreement at a time, and keeps the best set on the way."""
-        best, options = -math.inf, {sharers}
-        splits = {*self._groups, *(equal for equal, _, _ in self._twins)}
-        while options := {option for option in options if option & (option - 1)}:
-            self._chart.work += 1 + len(options) * len(splits) // 16
-            gains = [(self._judge(option)[0], option) for option in options]
-            score, gain, sharers = max((gain + noise * rng.random(), gain, option) for gain, option in gains)
-            if score > best:
-                best, self.gain, self._sharers = score, gain, sharers
-            splits = {split & sharers for split in splits} - {sharers}
-            options = splits
-
-    def _judge(self, sharers: int) -> tuple[float, int, dict[int, int]]:
-        """The gain of the pattern that these trees share, the places that it fixes, and its repeated parameters."""
-        chart, body, inside, reached = self._chart, 0.0, 0, 0
-        for group, (price, above, beside) in self._groups.items():
-            if group & sharers == sharers:
-                body += price
-                inside |= above
-                reached |= beside
-        holes, saved, repeats = reached & ~inside, body - self._call, {}
-        for equal, first, second in self._twins:
-            if equal & sharers == sharers and holes >> first & holes >> second & 1 and second not in repeats:
+    def _generalise(self, peers: PeerSet) -> Generalisation:
+        """Returns the least general pattern that matches these peers."""
+        chart, alignment = self._chart, self._alignment
+        body_price, fixed, present = 0.0, 0, 0
+        for agreeing, agreement in alignment.agreements.items():
+            if agreeing & peers == peers:
+                body_price += agreement.price
+                fixed |= agreement.fixed
+                present |= agreement.present
+        holes = present & ~fixed
+        saved_per_use = body_price - self._call_price
+        repeats: dict[int, int] = {}
+        for repeating, first, second in alignment.repeats:
+            if repeating & peers == peers and holes >> first & holes >> second & 1 and second not in repeats:
                 repeats[second] = first
-                saved += chart.cost[self._trees[second]]
-        count, prices = holes.bit_count(), chart.prices
-        if not inside or count - len(repeats) > self._arity:
-            return -math.inf, inside, repeats
-        uses = self._own + (sharers.bit_count() - self._own) * self._scale
-        return uses * saved - prices.subroutine - chart.weight * (body + count * prices.parameter), inside, repeats
+                saved_per_use += chart.cost[alignment.subtrees[second]]
+        if not fixed or holes.bit_count() - len(repeats) > self._arity:
+            return Generalisation(-math.inf, fixed, repeats)
+        definition = chart.prices.subroutine + chart.weight * (body_price + holes.bit_count() * chart.prices.parameter)
+        inlining = alignment.agreements.get(peers, _NO_AGREEMENT).inlining
+        utility = peers.bit_count() * saved_per_use - definition + inlining
+        # A pattern that is only a call, with a parameter for each argument, is the subroutine itself.
+        return Generalisation(utility if saved_per_use > 0 else -math.inf, fixed, repeats)
 
     def pattern(self) -> int:
-        """The pattern, with its calls expanded and its parameters numbered as they first occur."""
-        trees = self._chart.trees
-        _, inside, repeats = self._judge(self._sharers)
+        """Returns the pattern as a tree, with its calls expanded and its parameters numbered from the left."""
+        trees, alignment = self._chart.trees, self._alignment
+        _, fixed, repeats = self._best
         built: dict[int, int] = {}
-        reached = [0]
-        for place in reached:
-            if inside >> place & 1:
-                reached += self._below[place]
+        positions = [0]
+        for position in positions:
+            if fixed >> position & 1:
+                positions += alignment.operands[position]
             else:
-                built[place] = built[repeats[place]] if place in repeats else trees.add(f"#{len(built)}")
-        for place in reversed(reached):
-            if place not in built:
-                tree = self._trees[place]
-                if parts := tuple([built[part] for part in self._below[place]]):
-                    way = self._ways[place]
-                    tree = trees.fill(way, parts) if isinstance(way, int) else trees.add(way, parts)
-                built[place] = tree
-        # The seed may be a definition, which has a number apart from its pattern's.
+                built[position] = built[repeats[position]] if position in repeats else trees.add(f"#{len(built)}")
+        for position in reversed(positions):
+            if position in built:
+                continue
+            if operands := tuple([built[operand] for operand in alignment.operands[position]]):
+                operator = alignment.operators[position]
+                tree = trees.fill(operator, operands) if isinstance(operator, int) else trees.add(operator, operands)
+                built[position] = tree
+            else:
+                built[position] = alignment.subtrees[position]
+        # The seed may be a subroutine's definition, which has a number of its own. `add` finds the shared one.
         return trees.renumber(trees.add(trees.labels[built[0]], trees.children[built[0]]))

@@ -1,316 +1,298 @@
-"""The shortest way to write each tree with a library, kept up to date as subroutines come and go.
+"""Optimal tree covering: the cheapest way to write each tree with a library, by incremental dynamic programming.
 
-A subroutine is a pattern, with every call in it expanded, so the library is a plain set and no member depends on
-another. How each program and each body is best written then follows by dynamic programming.
+A subroutine is stored as a pattern with every call in it expanded. The library is therefore a plain set, and any member
+can be added or dropped without touching the others. Which subroutines call which follows from the covering.
 """
 
 from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import takewhile
 
-import numpy as np
-from attrs import frozen
+from upsynth._compression.prices import RESOLUTION, Prices, rounded
+from upsynth._compression.tree_index import TreeIndex
+from upsynth._compression.trees import Trees
 
-from upsynth._compression.trees import Pattern, Trees
+Operator = Hashable
+"""What a tree is written with at its root: its own label, or a subroutine, which is an int (its pattern)."""
+Operands = tuple[int, ...]
+"""The trees that an operator is applied to: a label's children, or a subroutine's arguments."""
 
-_FEW = 8
-"""So few trees are matched faster one by one than by another pass over arrays."""
-_NEAR = 48
-"""Only a pattern's first places are sifted by, since a place costs a pass for each step down to it."""
-
-
-@frozen
-class Prices:
-    """What a description costs.
-
-    `label` prices a node of a tree, and `call` a call of a subroutine whose body has that label at its root; an
-    infinite price forbids such a body. A subroutine costs `subroutine` plus `weight` times its body, in which a
-    parameter costs `parameter`. It has at most `arity` parameters.
-    """
-
-    label: Callable[[Hashable], float]
-    call: Callable[[Hashable], float]
-    parameter: float
-    subroutine: float = 0.0
-    weight: float = 1.0
-    arity: float = math.inf
+# A priority queue holds a tree's height and its number in one int, which is faster than a tuple.
+_HEIGHT_SHIFT = 32
+_TREE_MASK = (1 << _HEIGHT_SHIFT) - 1
 
 
-def rounded(price: float) -> float:
-    """Sums of multiples of a power of two are exact, so ties are ties and nothing drifts."""
-    return round(min(price, 2.0**24) * 1024) / 1024
+def with_lowered(trees: Trees, roots: Iterable[int]) -> list[int]:
+    """Returns all the roots' subtrees, and what each becomes as an argument that is moved out from under lambdas."""
+    found = set(trees.within(roots))
+    new = sorted(found)
+    while new:
+        lowered = [trees.shift(tree, -1) for tree in new if trees.free[tree] and not trees.free[tree] & 1]
+        new = [tree for tree in trees.within(lowered) if tree not in found]
+        found.update(new)
+    return sorted(found)
 
 
 class Chart:
-    """For each tree in play: its `ways` to be written, the cheapest `way`, that one's `cost`, and the tree's `uses`.
+    """The cheapest form of every subtree of the programs and of the library's bodies.
 
-    A way is the tree's own label with its children, or a subroutine with its arguments.
+    A tree is "in use" if it has children and is written out at least once, in the cheapest form of a program or a body.
     """
 
     def __init__(self, trees: Trees, programs: Sequence[int], prices: Prices) -> None:
         self.trees, self.prices = trees, prices
-        self.weight = max(rounded(prices.weight), 1 / 1024)
+        self.weight = max(rounded(prices.weight), RESOLUTION)
         self.total = 0.0
+        """The cost of the programs and the library."""
         self.work = 0
-        """Steps taken, as a clock that is the same on every machine."""
+        """A clock that is the same on every machine. Each operation adds its rough time, in trees visited."""
         self.library: dict[int, int] = {}
-        """Each subroutine's pattern, with the tree that stands for its definition."""
-        self.price: dict[Hashable, float] = {}
-        self.ways: dict[int, dict[Hashable, tuple[int, ...]]] = {}
-        self.way: dict[int, tuple[Hashable, tuple[int, ...]]] = {}
+        """Maps each subroutine's pattern to its definition: a copy that cannot be written as a call of itself."""
+        self.price: dict[Operator, float] = {}
+        self.forms: dict[int, dict[Operator, Operands]] = {}
+        """All the ways to write each tree."""
+        self.best: dict[int, tuple[Operator, Operands]] = {}
+        """The cheapest way to write each tree."""
         self.cost: dict[int, float] = {}
+        """The cost of each tree in its cheapest form."""
         self.uses: dict[int, float] = {}
-        """How often each tree with children is written out, in the programs and the definitions."""
-        self.written: defaultdict[Hashable, dict[int, None]] = defaultdict(dict)
-        """The trees in `uses`, by their way."""
+        """How often each tree in use is written out. A use in a body counts as `weight`."""
+        self.sites: defaultdict[Operator, dict[int, None]] = defaultdict(dict)
+        """For each operator, the trees in use that are written with it. Here and below, a dict is an ordered set."""
         self.parents: defaultdict[int, dict[int, None]] = defaultdict(dict)
-        """For each tree, those in `uses` whose way has it as a part."""
-        self.touched: dict[int, None] = {}
-        """The trees that have come into use, or changed their way, since this was cleared."""
-        self.weakened: dict[Hashable, None] = {}
-        """The ways that have lost a use since this was cleared."""
-        self._users: defaultdict[int, list[int]] = defaultdict(list)
-        self._roots: dict[int, float] = {}
+        """For each tree, the trees in use that have it as an operand."""
+        self.roots: dict[int, float] = {}
+        """How often each program and each definition counts in the total."""
+        self.changed: dict[int, None] = {}
+        """The trees that have gained a use or changed their form since this was cleared."""
+        self.weakened: dict[Operator, None] = {}
+        """The operators that have lost a use since this was cleared."""
+        self._dependents: defaultdict[int, list[int]] = defaultdict(list)
+        """For each tree, the trees that have it as an operand in any of their forms."""
         self._definitions: dict[int, int] = {}
         self._matches: defaultdict[int, dict[int, None]] = defaultdict(dict)
-        self._parts: dict[int, list[int]] = {}
-        self._holders: Counter[int] = Counter()
-        self._moved: defaultdict[int, float] = defaultdict(float)
-        corpus = self._with_lowered(programs)
-        self._table = np.zeros((max(len(trees.children[tree]) for tree in corpus), 0), np.int32)
-        self._in_play = np.zeros(0, bool)
+        self._body_subtrees: dict[int, list[int]] = {}
+        self._reference_counts: Counter[int] = Counter()
+        self._pending_uses: defaultdict[int, float] = defaultdict(float)
+        """Changes to `uses` that have yet to be passed down to the operands."""
+        corpus = with_lowered(trees, programs)
+        self._index = TreeIndex(trees, max(len(trees.children[tree]) for tree in corpus))
         for tree in corpus:
-            self._enter(tree)
-            self._holders[tree] = 1
-        for tree, count in Counter(programs).items():
-            self._weigh(tree, count)
-        self._settle(())
-
-    def _with_lowered(self, programs: Iterable[int]) -> list[int]:
-        """All the trees in the programs, and what each becomes as an argument that is taken out from under binders."""
-        found = set(self.trees.within(programs))
-        waiting = sorted(found)
-        while waiting:
-            lowered = [low for tree in waiting if (low := self._lowered(tree)) is not None]
-            waiting = [tree for tree in self.trees.within(lowered) if tree not in found]
-            found.update(waiting)
-        return sorted(found)
-
-    def _lowered(self, tree: int) -> int | None:
-        free = self.trees.free[tree]
-        return self.trees.shift(tree, -1) if free and not free & 1 else None
+            self._add_tree(tree)
+        self._reference_counts.update(corpus)
+        for program, count in Counter(programs).items():
+            self._add_root(program, count)
+        self._update_uses()
 
     def add(self, pattern: int) -> bool:
-        """Adds a subroutine, unless it matches nothing."""
-        if not (matches := self._offer(pattern)):
+        """Adds a subroutine to the library, unless it matches nothing. Returns whether it was added."""
+        if not (matches := self._match_everywhere(pattern)):
             return False
-        compiled = self.trees.pattern(pattern)
         if pattern not in self._definitions:
-            self._definitions[pattern] = self.trees.add_apart(self.trees.labels[pattern], self.trees.children[pattern])
-        definition = self.library[pattern] = self._definitions[pattern]
-        # Whatever matches a part of the body also matches that part of any use of it, so only those are tried.
-        likes = dict(zip(compiled.places[1:], (compiled.align(matches[0]) or ())[1:], strict=True))
-        parts = self._parts[pattern] = [*self._body_parts(likes), definition]
-        likes[definition] = matches[0]
-        fresh = [part for part in parts if part not in self.ways]
-        self._holders.update(parts)
-        for part in fresh:
-            self._enter(part)
-        for part in fresh:
-            for other in list(self.ways[likes[part]] if part in likes else self.library):
-                if isinstance(other, int) and other != pattern:
-                    self._link(part, other, self.trees.pattern(other).match(part))
-        self.work += 4 * len(parts)
+            label, children = self.trees.labels[pattern], self.trees.children[pattern]
+            self._definitions[pattern] = self.trees.add_unshared(label, children)
+        self.library[pattern] = self._definitions[pattern]
+        new_trees = self._add_body(pattern, matches[0])
         self.total += self.prices.subroutine
-        self._weigh(definition, self.weight)
-        self._settle([*matches, *fresh])
+        self._add_root(self.library[pattern], self.weight)
+        self._update_costs([*matches, *new_trees])
         return True
 
-    def _body_parts(self, places: Iterable[int]) -> Iterable[int]:
-        parts = sorted(part for part in places if self.trees.arity[part])
-        return self._with_lowered(parts) if any(self.trees.free[part] for part in parts) else parts
-
-    def adopt(self, pattern: int) -> None:
+    def add_free(self, pattern: int) -> None:
         """Lets the programs call a subroutine that is already paid for."""
-        self._settle(self._offer(pattern))
+        self._update_costs(self._match_everywhere(pattern))
 
     def drop(self, pattern: int) -> None:
+        """Removes a subroutine from the library."""
         definition = self.library.pop(pattern)
         matches = list(self._matches[pattern])
         for tree in matches:
-            self._unlink(tree, pattern)
+            self._remove_form(tree, pattern)
         self.total -= self.prices.subroutine
-        self._weigh(definition, -self.weight)
-        self._settle([tree for tree in matches if self.way[tree][0] == pattern])
-        for part in self._parts.pop(pattern):
-            self._holders[part] -= 1
-            if not self._holders[part]:
-                for way in list(self.ways[part]):
-                    self._unlink(part, way)
-                del self.ways[part], self.way[part], self.cost[part]
-                self._in_play[part] = False
+        self._add_root(definition, -self.weight)
+        self._update_costs([tree for tree in matches if self.best[tree][0] == pattern])
+        for subtree in self._body_subtrees.pop(pattern):
+            self._reference_counts[subtree] -= 1
+            if not self._reference_counts[subtree]:
+                self._remove_tree(subtree)
 
-    def worth(self, pattern: int) -> float:
-        """About what the total would rise by without the subroutine."""
+    def utility(self, pattern: int) -> float:
+        """Returns an estimate of how much the total would rise without the subroutine."""
         cost, price = self.cost, self.price
-        worth = -self.prices.subroutine - self.weight * cost[self.library[pattern]]
-        for tree in self.written[pattern]:
-            ways = self.ways[tree].items()
-            other = min([price[way] + sum([cost[part] for part in parts]) for way, parts in ways if way != pattern])
-            worth += self.uses[tree] * (other - cost[tree])
-        self.work += len(self.written[pattern])
-        return worth
+        utility = -self.prices.subroutine - self.weight * cost[self.library[pattern]]
+        for tree in self.sites[pattern]:
+            other_costs = [
+                price[operator] + sum([cost[operand] for operand in operands])
+                for operator, operands in self.forms[tree].items()
+                if operator != pattern
+            ]
+            utility += self.uses[tree] * (min(other_costs) - cost[tree])
+        self.work += len(self.sites[pattern])
+        return utility
 
     def callees(self, pattern: int) -> list[int]:
-        """The subroutines that this one's body calls."""
-        parts = dict.fromkeys([self.library[pattern]])
-        waiting = list(parts)
-        while waiting:
-            fresh = [part for part in self.way[waiting.pop()][1] if part not in parts]
-            parts |= dict.fromkeys(fresh)
-            waiting += fresh
-        return [way for part in parts if isinstance(way := self.way[part][0], int)]
+        """Returns the subroutines that this subroutine's body calls."""
+        seen = {self.library[pattern]: None}
+        stack = list(seen)
+        while stack:
+            unseen = [operand for operand in self.best[stack.pop()][1] if operand not in seen]
+            seen |= dict.fromkeys(unseen)
+            stack += unseen
+        return [operator for tree in seen if isinstance(operator := self.best[tree][0], int)]
 
-    def _offer(self, pattern: int) -> list[int]:
-        """Gives a new way to each tree that the pattern matches, and returns those trees."""
+    def _match_everywhere(self, pattern: int) -> list[int]:
+        """Gives each tree that the pattern matches a form that calls it, and returns those trees."""
         compiled = self.trees.pattern(pattern)
-        if not all(child in self.ways for _, _, child in compiled.fixed):
+        if not all(constant in self.forms for _, _, constant in compiled.constants):
             return []
         self.price[pattern] = rounded(self.prices.call(self.trees.labels[pattern]))
-        likely = self._sift(compiled)
-        self.work += 20 + len(likely) * (1 + len(compiled.spine) // 16)
-        return [tree for tree in likely if self._link(tree, pattern, compiled.match(tree))]
+        likely = self._index.likely_matches(compiled)
+        self.work += 20 + len(self.forms) // 200 + len(likely) * (1 + len(compiled.inner_nodes) // 16)
+        return [tree for tree in likely if self._add_form(tree, pattern, compiled.match(tree))]
 
-    def _sift(self, pattern: Pattern) -> list[int]:
-        """The trees in play that have the pattern's topmost fixed parts."""
-        rows = np.flatnonzero(self._in_play)
-        self.work += len(rows) // 200
-        for place, slot, child in takewhile(lambda each: each[0] < _NEAR, pattern.fixed):
-            path = [slot]
-            while place:
-                place, slot = pattern.parents[place]
-                path.append(slot)
-            if max(path) >= len(self._table):
-                return []
-            column = rows
-            for slot in reversed(path):
-                column = self._table[slot].take(column)
-            rows = rows[column == child]
-            if len(rows) <= _FEW:
-                break
-        return list(rows.tolist())
+    def _add_body(self, pattern: int, instance: int) -> list[int]:
+        """Adds the subtrees of a new subroutine's body, and returns those that the chart did not have.
 
-    def _enter(self, tree: int) -> None:
+        `instance` is a tree that the pattern matches. A subroutine that matches a part of the body also matches that
+        part of the instance, so only the subroutines that match there are tried.
+        """
+        trees, compiled, definition = self.trees, self.trees.pattern(pattern), self.library[pattern]
+        instances = dict(zip(compiled.subtrees[1:], (compiled.align(instance) or ())[1:], strict=True))
+        subtrees = sorted(subtree for subtree in instances if trees.arity[subtree])
+        if any(trees.free[subtree] for subtree in subtrees):
+            subtrees = with_lowered(trees, subtrees)
+        subtrees.append(definition)
+        instances[definition] = instance
+        self._body_subtrees[pattern] = subtrees
+        self._reference_counts.update(subtrees)
+        new_trees = [subtree for subtree in subtrees if subtree not in self.forms]
+        for tree in new_trees:
+            self._add_tree(tree)
+        for tree in new_trees:
+            for operator in list(self.forms[instances[tree]] if tree in instances else self.library):
+                if isinstance(operator, int) and operator != pattern:
+                    self._add_form(tree, operator, trees.pattern(operator).match(tree))
+        self.work += 4 * len(subtrees)
+        return new_trees
+
+    def _add_tree(self, tree: int) -> None:
+        """Adds a tree, written with its own label. Its children must be in the chart."""
         label, children = self.trees.labels[tree], self.trees.children[tree]
         if label not in self.price:
-            parameter = self.trees.arity[tree] and not children
-            self.price[label] = rounded(self.prices.parameter if parameter else self.prices.label(label))
-        self.ways[tree], self.way[tree] = {}, (label, children)
+            is_parameter = self.trees.arity[tree] and not children
+            self.price[label] = rounded(self.prices.parameter if is_parameter else self.prices.label(label))
+        self.forms[tree] = {}
+        self.best[tree] = label, children
         self.cost[tree] = self.price[label] + sum([self.cost[child] for child in children])
-        self._link(tree, label, children)
-        if tree >= len(self._in_play):
-            more = 2 * len(self.trees.labels) - len(self._in_play)
-            self._table = np.pad(self._table, ((0, 0), (0, more)))
-            self._in_play = np.pad(self._in_play, (0, more))
-        self._in_play[tree] = True
-        for slot, child in enumerate(children):
-            self._table[slot, tree] = child
+        self._add_form(tree, label, children)
+        self._index.add(tree)
 
-    def _link(self, tree: int, way: Hashable, parts: tuple[int, ...] | None) -> bool:
-        if parts is None:
+    def _remove_tree(self, tree: int) -> None:
+        for operator in list(self.forms[tree]):
+            self._remove_form(tree, operator)
+        del self.forms[tree], self.best[tree], self.cost[tree]
+        self._index.remove(tree)
+
+    def _add_form(self, tree: int, operator: Operator, operands: Operands | None) -> bool:
+        """Records a way to write the tree. `operands` is None if a match failed, and then this returns False."""
+        if operands is None:
             return False
-        self.ways[tree][way] = parts
-        if isinstance(way, int):
-            self._matches[way][tree] = None
-        for part in parts:
-            if self.trees.children[part]:
-                self._users[part].append(tree)
+        self.forms[tree][operator] = operands
+        if isinstance(operator, int):
+            self._matches[operator][tree] = None
+        for operand in operands:
+            if self.trees.children[operand]:
+                self._dependents[operand].append(tree)
         return True
 
-    def _unlink(self, tree: int, way: Hashable) -> None:
-        if isinstance(way, int):
-            del self._matches[way][tree]
-        for part in self.ways[tree].pop(way):
-            if self.trees.children[part]:
-                self._users[part].remove(tree)
+    def _remove_form(self, tree: int, operator: Operator) -> None:
+        if isinstance(operator, int):
+            del self._matches[operator][tree]
+        for operand in self.forms[tree].pop(operator):
+            if self.trees.children[operand]:
+                self._dependents[operand].remove(tree)
 
-    def _weigh(self, root: int, weight: float) -> None:
-        self._roots[root] = self._roots.get(root, 0) + weight
-        self._moved[root] += weight
+    def _add_root(self, root: int, weight: float) -> None:
+        self.roots[root] = self.roots.get(root, 0) + weight
+        self._pending_uses[root] += weight
         self.total += weight * self.cost[root]
 
-    def _settle(self, changed: Iterable[int]) -> None:
-        """Finds the cheapest way again for these trees and for those above them, lowest first."""
-        cost, price, all_ways, all_users, height = self.cost, self.price, self.ways, self._users, self.trees.height
-        queued = set(changed)
-        waiting = [height[tree] << 32 | tree for tree in queued]
-        heapify(waiting)
-        while waiting:
-            tree = heappop(waiting) & 0xFFFFFFFF
+    def _update_costs(self, stale: Iterable[int]) -> None:
+        """Finds the cheapest form again for these trees, and for those above them whose cost may change."""
+        cost, price, forms, dependents, height = self.cost, self.price, self.forms, self._dependents, self.trees.height
+        queued = set(stale)
+        lowest_first = [height[tree] << _HEIGHT_SHIFT | tree for tree in queued]
+        heapify(lowest_first)
+        while lowest_first:
+            tree = heappop(lowest_first) & _TREE_MASK
             least = math.inf
-            for way, parts in all_ways[tree].items():
-                bits = price[way]
-                for part in parts:
-                    bits += cost[part]
-                if bits <= least:  # A tie goes to the newest subroutine, which may free an older one.
-                    least, best = bits, way
-            if best != self.way[tree][0]:
-                self._switch(tree, best)
+            for operator, operands in forms[tree].items():
+                form_cost = price[operator]
+                for operand in operands:
+                    form_cost += cost[operand]
+                if form_cost <= least:  # A tie goes to the newest subroutine, which may make an older one needless.
+                    least, cheapest = form_cost, operator
+            if cheapest != self.best[tree][0]:
+                self._choose_form(tree, cheapest)
             if least != cost[tree]:
-                if tree in self._roots:
-                    self.total += self._roots[tree] * (least - cost[tree])
+                if tree in self.roots:
+                    self.total += self.roots[tree] * (least - cost[tree])
                 cost[tree] = least
-                for user in all_users[tree]:
-                    if user not in queued:
-                        queued.add(user)
-                        heappush(waiting, height[user] << 32 | user)
+                for dependent in dependents[tree]:
+                    if dependent not in queued:
+                        queued.add(dependent)
+                        heappush(lowest_first, height[dependent] << _HEIGHT_SHIFT | dependent)
         self.work += len(queued)
-        self._recount()
+        self._update_uses()
 
-    def _switch(self, tree: int, way: Hashable) -> None:
-        (old, old_parts), parts = self.way[tree], self.ways[tree][way]
-        self.way[tree] = way, parts
-        if uses := self.uses.get(tree):
-            del self.written[old][tree]
-            self.written[way][tree] = self.touched[tree] = self.weakened[old] = None
-            for part in old_parts:
-                self._moved[part] -= uses
-                self.parents[part].pop(tree, None)
-            for part in parts:
-                self._moved[part] += uses
-                self.parents[part][tree] = None
+    def _choose_form(self, tree: int, operator: Operator) -> None:
+        """Writes the tree with another operator, and moves its uses from the old operands to the new ones."""
+        old_operator, old_operands = self.best[tree]
+        operands = self.forms[tree][operator]
+        self.best[tree] = operator, operands
+        if not (uses := self.uses.get(tree)):
+            return
+        del self.sites[old_operator][tree]
+        self.sites[operator][tree] = None
+        self.changed[tree] = None
+        self.weakened[old_operator] = None
+        for operand in old_operands:
+            self._pending_uses[operand] -= uses
+            self.parents[operand].pop(tree, None)
+        for operand in operands:
+            self._pending_uses[operand] += uses
+            self.parents[operand][tree] = None
 
-    def _recount(self) -> None:
-        """Passes the changes in `uses` down, highest first."""
-        moved, uses, parents, height = self._moved, self.uses, self.parents, self.trees.height
-        waiting = [-(height[tree] << 32 | tree) for tree in moved if height[tree]]
-        heapify(waiting)
-        while waiting:
-            tree = -heappop(waiting) & 0xFFFFFFFF
-            if not (change := moved[tree]):
+    def _update_uses(self) -> None:
+        """Applies the pending changes to `uses`, and passes each down to the tree's operands."""
+        pending, uses, parents, height = self._pending_uses, self.uses, self.parents, self.trees.height
+        highest_first = [-(height[tree] << _HEIGHT_SHIFT | tree) for tree in pending if height[tree]]
+        heapify(highest_first)
+        while highest_first:
+            tree = -heappop(highest_first) & _TREE_MASK
+            if not (change := pending[tree]):
                 continue
-            way, parts = self.way[tree]
+            operator, operands = self.best[tree]
             if change < 0:
-                self.weakened[way] = None
-            if now := uses.get(tree, 0) + change:
-                uses[tree] = now
-                self.written[way][tree] = None
-                if change > 0:
-                    self.touched[tree] = None
+                self.weakened[operator] = None
             else:
-                del uses[tree], self.written[way][tree]
-            for part in parts:
-                if now:
-                    parents[part][tree] = None
+                self.changed[tree] = None
+            if new_uses := uses.get(tree, 0) + change:
+                uses[tree] = new_uses
+                self.sites[operator][tree] = None
+            else:
+                del uses[tree], self.sites[operator][tree]
+            for operand in operands:
+                if new_uses:
+                    parents[operand][tree] = None
                 else:
-                    parents[part].pop(tree, None)
-                if height[part]:
-                    if part not in moved:
-                        heappush(waiting, -(height[part] << 32 | part))
-                    moved[part] += change
-        self.work += len(moved)
-        moved.clear()
+                    parents[operand].pop(tree, None)
+                if height[operand]:
+                    if operand not in pending:
+                        heappush(highest_first, -(height[operand] << _HEIGHT_SHIFT | operand))
+                    pending[operand] += change
+        self.work += len(pending)
+        pending.clear()

@@ -1,4 +1,8 @@
-"""A domain with a library. Every route sees only a grammar with more rules, and the domain sees only its own."""
+"""An adapter that gives any domain a library.
+
+The engines see a grammar that has one more rule for each subroutine. The domain's hooks see programs with their calls
+expanded, so neither needs to know about libraries.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,7 @@ LibrarySource = Library | str | PathLike[str] | None
 
 
 def with_library(domain: Domain, source: LibrarySource) -> Domain:
-    """The domain with this library in place of any that it has."""
+    """Returns the domain with this library, or the one in this file, in place of any that it has."""
     plain = domain.plain if isinstance(domain, Extended) else domain
     if source is None:
         return plain
@@ -38,14 +42,14 @@ def library_of(domain: Domain) -> Library | None:
 
 
 def expanded(model: Any) -> Node:
-    """A model's program in its domain's own rules."""
+    """Returns a model's program with every call of a subroutine expanded."""
     grammar = model.objective.sketch.grammar
-    program: Node = grammar.extension.expand(model.program) if isinstance(grammar, _Grown) else model.program
+    program: Node = grammar.extension.expand(model.program) if isinstance(grammar, _ExtendedGrammar) else model.program
     return program
 
 
 def starting_program(model: Any, domain: Domain) -> Node:
-    """A model's program for a search in `domain`, which may have another library."""
+    """Returns a model's program, rewritten for a search in `domain`, which may have another library."""
     if library_of(domain) == library_of(model.domain):
         return model.program  # type: ignore[no-any-return]
     program, sketch = expanded(model), domain.objective(model.settings, model.context, model.sketch).sketch
@@ -53,17 +57,17 @@ def starting_program(model: Any, domain: Domain) -> Node:
 
 
 def with_calls(sketch: Sketch, program: Node) -> Node:
-    """A program of the domain's own rules, in a sketch that has a library."""
+    """Rewrites a program of the domain's own rules to call the subroutines of a sketch that has a library."""
     return rewrite(_extension(sketch), program)
 
 
 def unfit(domain: Domain, sketches: list[Sketch]) -> list[str]:
-    """The subroutines that none of the sketches can use."""
-    names = [each.name for each in domain.library.entries] if isinstance(domain, Extended) else []
-    return [name for name in names if not any(name in _extension(each).subroutines for each in sketches)]
+    """Returns the names of the domain's subroutines that none of the sketches can use."""
+    names = [entry.name for entry in domain.library.entries] if isinstance(domain, Extended) else []
+    return [name for name in names if not any(name in _extension(sketch).subroutines for sketch in sketches)]
 
 
-class _Grown(Grammar):
+class _ExtendedGrammar(Grammar):
     """A grammar that remembers which of its rules are subroutines."""
 
     __slots__ = ("extension",)
@@ -75,20 +79,23 @@ class _Grown(Grammar):
 
 
 def _extension(sketch: Sketch) -> Extension:
-    assert isinstance(sketch.grammar, _Grown)
+    assert isinstance(sketch.grammar, _ExtendedGrammar)
     return sketch.grammar.extension
 
 
-def _own_sketch(sketch: Sketch) -> Sketch:
+def _plain_sketch(sketch: Sketch) -> Sketch:
     return evolve(sketch, grammar=_extension(sketch).base)
 
 
 class Extended(Domain):
+    """A domain with a library. `plain` is the same domain without it."""
+
     def __init__(self, plugin: Plugin, overrides: tuple[Plugin, ...], library: Library) -> None:
         super().__init__(plugin, overrides)
         self.plain, self.library = Domain(plugin, overrides), library
         self._subroutines = library.subroutines(self.plain.types)
-        self._last: dict[str, tuple[Any, Any]] = {}
+        self._last_converted: dict[str, tuple[Any, Any]] = {}
+        """For each parameter of the hooks, its last argument and the same without the library."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Extended, (self.plugin, self.overrides, self.library)
@@ -97,62 +104,63 @@ class Extended(Domain):
         return Extended(self.plugin, self.overrides + overrides, self.library)
 
     def sketches(self, settings: Settings, context: Any) -> list[Sketch]:
+        return list(map(self._extended_sketch, self.plain.sketches(settings, context)))
+
+    def _extended_sketch(self, sketch: Sketch) -> Sketch:
+        extension = Extension(sketch.grammar, self._subroutines, self.library.uses)
         # A floor is a promise about the domain's own rules, and a call may be shorter than they are.
-        return [
-            evolve(sketch, grammar=_Grown(Extension(sketch.grammar, self._subroutines, self.library.uses)), floor=0.0)
-            for sketch in self.plain.sketches(settings, context)
-        ]
+        return evolve(sketch, grammar=_ExtendedGrammar(extension), floor=0.0)
 
     def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
-        own = sketch if isinstance(sketch, str) else _own_sketch(sketch)
-        plain = self.plain.objective(settings, context, own)
-        extension = Extension(plain.sketch.grammar, self._subroutines, self.library.uses)
-        grown = evolve(plain.sketch, grammar=_Grown(extension), floor=0.0)
-        return evolve(plain, sketch=grown, machine=Inlining(extension, plain.machine.denotation))
+        plain = self.plain.objective(settings, context, sketch if isinstance(sketch, str) else _plain_sketch(sketch))
+        extended = self._extended_sketch(plain.sketch)
+        return evolve(plain, sketch=extended, machine=Inlining(_extension(extended), plain.machine.denotation))
 
     def own_objective(self, objective: Objective) -> Objective:
-        """One of this domain's, as it would be without the library."""
-        return self.plain.objective(objective.settings, objective.context, _own_sketch(objective.sketch))
+        """Returns one of this domain's objectives as it would be without the library."""
+        return self.plain.objective(objective.settings, objective.context, _plain_sketch(objective.sketch))
 
     def call(self, hook: str, **arguments: Any) -> Any:
-        """The hook's answer about the same programs with their calls expanded."""
-        own = {name: self._own(name, value) for name, value in arguments.items()}
-        if "program" in own:
-            own["program"] = _extension(arguments["objective"].sketch).expand(own["program"])
-        answer = self.plain.call(hook, **own)
+        """Calls the plain domain's hook with every call of a subroutine expanded, and converts its answer back."""
+        plain = {name: self._without_library(name, value) for name, value in arguments.items()}
+        if "program" in plain:
+            plain["program"] = _extension(arguments["objective"].sketch).expand(plain["program"])
+        answer = self.plain.call(hook, **plain)
         if hook == "upsynth_show":
             return _text(arguments["model"], answer)
         if hook == "upsynth_propose":
             return _rewritten(answer or (), arguments["objective"].sketch)
         return answer
 
-    def _own(self, name: str, value: Any) -> Any:
-        """An argument as it would be without the library. Hooks are often asked many times about one."""
+    def _without_library(self, name: str, argument: Any) -> Any:
+        """Converts a hook's argument. The last result is cached, since a hook is often called many times with one."""
         if name == "models":
-            return {label: self._own("model", model) for label, model in value.items()}
+            return {label: self._without_library("model", model) for label, model in argument.items()}
         if name not in ("objective", "model"):
-            return value
-        given, own = self._last.get(name, (None, None))
-        if given is not value and name == "objective":
-            own = self.own_objective(value)
-        elif given is not value:
-            others = [
-                evolve(each, program=expanded(evolve(value, sketch=each.sketch, program=each.program)))
-                for each in value.alternatives
-            ]
-            own = evolve(value, domain=self.plain, program=expanded(value), alternatives=tuple(others))
-        self._last[name] = value, own
-        return own
+            return argument
+        last_argument, converted = self._last_converted.get(name, (None, None))
+        if last_argument is not argument:
+            converted = self.own_objective(argument) if name == "objective" else self._plain_model(argument)
+            self._last_converted[name] = argument, converted
+        return converted
+
+    def _plain_model(self, model: Any) -> Any:
+        alternatives = tuple(
+            evolve(other, program=expanded(evolve(model, sketch=other.sketch, program=other.program)))
+            for other in model.alternatives
+        )
+        return evolve(model, domain=self.plain, program=expanded(model), alternatives=alternatives)
 
 
 def _rewritten(proposals: Iterable[Proposal], sketch: Sketch) -> Iterator[Proposal]:
-    own = _own_sketch(sketch)
-    for each in proposals:
-        yield evolve(each, program=with_calls(sketch, each.program)) if own.has(each.program) else each
+    plain = _plain_sketch(sketch)
+    for proposal in proposals:
+        is_valid = plain.has(proposal.program)
+        yield evolve(proposal, program=with_calls(sketch, proposal.program)) if is_valid else proposal
 
 
 def _text(model: Any, own: str | None) -> str:
-    """The program and the definition of each subroutine that it uses, after the domain's `own` text if it has one."""
+    """Returns the domain's `own` text, if any, then the program and the definitions of the subroutines it uses."""
     sketch = model.objective.sketch
     extension, text = _extension(sketch), sketch.grammar.show(model.program)
     if not (used := extension.used(model.program)):

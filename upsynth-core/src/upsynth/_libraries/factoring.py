@@ -1,4 +1,4 @@
-"""Programs of a grammar as the compressor's trees, and back."""
+"""Applies the compressor to the programs of a grammar: encodes them as its trees, and decodes what it returns."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from upsynth._compression.chart import Prices
+from upsynth._compression.prices import Prices
 from upsynth._compression.search import Compressor
 from upsynth._compression.trees import Trees
 from upsynth._language.grammar import Part, Repeat, Sketch
@@ -18,211 +18,257 @@ from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
 from upsynth._libraries.subroutines import PARAMETER_BITS, Extension, Subroutine, parameter, run_symbols
 
-EFFORT = 0.5
-"""The compressor's. These corpora are small, and each is compressed several times."""
-HOPE = 1 / 4
-"""The share of their bits that bodies are charged in a hopeful library. A part of three rules then pays at once."""
+EFFORT = 2.0
+"""The compressor's effort. It is above the default because these corpora are small and save only a modest share."""
+SPECULATIVE_WEIGHT = 1 / 4
+"""The share of its bits that a body is charged in a speculative library. A part of three rules then pays at once."""
+COPIES = 2
+"""Each program is compressed together with one variant of it, so the library's costs are multiplied by this."""
 
 
-class _Choice(NamedTuple):
-    """The label of a rule. Other labels stand for a hole's value or a `Repeat`'s length."""
+class _RuleLabel(NamedTuple):
+    """The label of a non-terminal's rule. Other labels stand for a hole's value or a `Repeat`'s length."""
 
     symbol: str
     rule: str
 
 
 @frozen
-class _Link:
-    """Where runs may be subroutines, a `Repeat` is a chain: each link holds an item and the rest, until `_END`."""
+class _Cons:
+    """The label of a linked list's cell, whose children are an item and the rest of the list.
+
+    A `Repeat` whose items may form runs is encoded as a linked list, so that a pattern can match any run of them.
+    """
 
     symbol: str
 
 
+_NIL = ()
+"""The label that ends a linked list."""
+
+
 @frozen(eq=False)
-class _Unknown:
-    """What a sibling has in place of a part of its program."""
+class _Placeholder:
+    """The label of a leaf that equals no other, so that a pattern can match it only with a parameter."""
 
 
-_END = ()
-
-
-class _Forest:
-    """The trees of programs whose grammars may differ. Each label's price is that of its first grammar."""
+class _Encoding:
+    """Programs as the compressor's trees. Their grammars may differ, and a label's price is that in the first."""
 
     def __init__(self) -> None:
         self.trees = Trees()
-        self.bits: dict[Hashable, float] = {_END: 0.0}
-        self._values: dict[Hashable, Any] = {}
-        self._runs: dict[int, bool] = {}
-        """For each subroutine that is a run, by number, whether its last parameter is the rest of the chain."""
+        self._bits: dict[Hashable, float] = {_NIL: 0.0}
+        self._hole_values: dict[Hashable, Any] = {}
+        self._is_open_run: dict[int, bool] = {}
+        """For each subroutine that is a run, by number, whether its last parameter is the rest of the list."""
 
     def use(self, extension: Extension) -> None:
-        """The grammar of the next trees."""
-        self._grammar, self._chained = extension.even, run_symbols(extension.base)
+        """Sets the grammar of the programs that are encoded next."""
+        self._grammar, self._run_symbols = extension.even, run_symbols(extension.base)
 
-    def tree(self, part: Part, value: Any, rest: Hashable = _END) -> int:
-        """The outermost chains end in `rest`."""
+    def encode(self, part: Part, value: Any, tail: Hashable = _NIL) -> int:
+        """Returns the tree of a value that fills `part`. Its outermost linked lists end in the label `tail`."""
         grammar = self._grammar
         label: Hashable
         below: list[tuple[Part, Any]]
         if parameter(value) is not None:
             return self.trees.add(value.rule)
         if isinstance(part, Hole):
-            # Holes are made anew for each task, so one is known by its first place in the grammar.
+            # Holes are made anew for each task, so a hole is identified by its first place in the grammar.
             rule = next(rule for rule in grammar.rules.values() if part in rule.parts)
             label, bits, below = (rule.name, rule.parts.index(part), repr(value)), part.cost(value), []
-            self._values[label] = value
-        elif isinstance(part, Repeat) and part.item in self._chained:
-            chain, self.bits[_Link(part.item)] = self.trees.add(rest), 0.0
-            for item in reversed(value):
-                chain = self.trees.add(_Link(part.item), (self.tree(part.item, item), chain))
-            return chain
+            self._hole_values[label] = value
+        elif isinstance(part, Repeat) and part.item in self._run_symbols:
+            return self._encode_list(part.item, value, tail)
         elif isinstance(part, Repeat):
             label, bits, below = (part, len(value)), part.bits, [(part.item, item) for item in value]
         else:
             rule = grammar.rules[value.rule]
-            label, bits = _Choice(part, rule.name), grammar.choice_bits(part, rule)
+            label, bits = _RuleLabel(part, rule.name), grammar.choice_bits(part, rule)
             below = list(zip(rule.parts, value.args, strict=True))
-        self.bits.setdefault(label, bits)
-        return self.trees.add(label, tuple(self.tree(*pair, rest) for pair in below))
+        self._bits.setdefault(label, bits)
+        return self.trees.add(label, tuple(self.encode(child_part, child, tail) for child_part, child in below))
 
-    def unknown(self, bits: float = 0.0) -> Hashable:
-        self.bits[label := _Unknown()] = bits
+    def _encode_list(self, symbol: str, items: Sequence[Node], tail: Hashable) -> int:
+        self._bits[_Cons(symbol)] = 0.0
+        cells = self.trees.add(tail)
+        for item in reversed(items):
+            cells = self.trees.add(_Cons(symbol), (self.encode(symbol, item), cells))
+        return cells
+
+    def placeholder(self, bits: float = 0.0) -> Hashable:
+        """Returns a new label that equals no other."""
+        label = _Placeholder()
+        self._bits[label] = bits
         return label
 
-    def arguments(self, tree: int) -> list[int]:
-        """The bare rules to which another rule of the same non-terminal is applied, such as a program's input."""
+    def leaf_arguments(self, root: int) -> list[int]:
+        """Returns the rules without parts that are arguments of a rule of their non-terminal, such as `x` in `f(x)`."""
         labels, children = self.trees.labels, self.trees.children
-        return list(
-            dict.fromkeys(
-                part
-                for each in self.trees.within([tree])
-                for part in children[each]
-                if isinstance(outer := labels[each], _Choice) and isinstance(inner := labels[part], _Choice)
-                if outer.symbol == inner.symbol and not children[part]
-            )
-        )
+        leaves = []
+        for tree in self.trees.within([root]):
+            for leaf in (child for child in children[tree] if not children[child]):
+                outer, inner = labels[tree], labels[leaf]
+                if isinstance(outer, _RuleLabel) and isinstance(inner, _RuleLabel) and outer.symbol == inner.symbol:
+                    leaves.append(leaf)
+        return list(dict.fromkeys(leaves))
 
-    def without(self, tree: int, leaf: int) -> int:
-        """The tree with an unknown wherever it has the leaf."""
+    def masked(self, root: int, leaf: int) -> int:
+        """Returns the tree with one new placeholder wherever it has the leaf."""
         trees = self.trees
-        built = {leaf: trees.add(self.unknown(self.bits[trees.labels[leaf]]))}
-        for each in trees.within([tree]):
-            built.setdefault(each, trees.add(trees.labels[each], tuple(built[part] for part in trees.children[each])))
-        return built[tree]
+        built = {leaf: trees.add(self.placeholder(self._bits[trees.labels[leaf]]))}
+        for tree in trees.within([root]):
+            if tree != leaf:
+                built[tree] = trees.add(trees.labels[tree], tuple(built[child] for child in trees.children[tree]))
+        return built[root]
 
     def admits(self, pattern: int) -> bool:
-        """Whether it can be written in a grammar: only a run may leave the rest of a chain open, and only its own."""
-        trees, items = self.trees, []
-        while isinstance(trees.labels[pattern], _Link):
-            item, pattern = trees.children[pattern]
-            items.append(item)
-        if len(items) == 1 or any(trees.arity[item] >= trees.arity[pattern] > 0 for item in items):
-            return False
-        inner = trees.within(items or [pattern])
-        rests = (trees.children[each][1] for each in inner if isinstance(trees.labels[each], _Link))
-        if any(isinstance(trees.labels[each], _Unknown) for each in (pattern, *inner)):
-            return False
-        return not any(trees.arity[rest] and not trees.children[rest] for rest in rests)
+        """Returns whether the pattern can be a rule of a grammar.
 
-    def define(self, number: int, body: int, names: Sequence[str]) -> Any:
-        """Undoes `tree` for a body, which later values may then call."""
-        if not self._is_chain(body):
-            return self.value(body, names)
-        items, self._runs[number] = self._items(body, names)
+        It may hold no placeholder. Only a run, which has two items or more, may have a parameter for the rest of a
+        list, and then only for its own rest, as its last parameter.
+        """
+        trees, items, tail = self.trees, [], pattern
+        while isinstance(trees.labels[tail], _Cons):
+            item, tail = trees.children[tail]
+            items.append(item)
+        if len(items) == 1 or any(trees.arity[item] >= trees.arity[tail] > 0 for item in items):
+            return False
+        subtrees = trees.within(items or [pattern])
+        if any(isinstance(trees.labels[tree], _Placeholder) for tree in (tail, *subtrees)):
+            return False
+        inner_tails = (trees.children[tree][1] for tree in subtrees if isinstance(trees.labels[tree], _Cons))
+        return not any(trees.arity[inner] and not trees.children[inner] for inner in inner_tails)
+
+    def decode_body(self, number: int, body: int, names: Sequence[str]) -> Any:
+        """Decodes the body of subroutine `number`. Trees that call it can be decoded only after this."""
+        if not self._is_list(body):
+            return self.decode(body, names)
+        items, self._is_open_run[number] = self._decode_list(body, names)
         return items
 
-    def value(self, tree: int, names: Sequence[str]) -> Any:
-        """Undoes `tree`, with `names` for the calls."""
-        if self._is_chain(tree):
-            return self._items(tree, names)[0]
-        label, parts = self.trees.labels[tree], [self.value(each, names) for each in self.trees.children[tree]]
-        if isinstance(label, _Choice):
+    def decode(self, tree: int, names: Sequence[str]) -> Any:
+        """Returns the value that a tree encodes. `names` has the name of each subroutine, by number."""
+        if self._is_list(tree):
+            return self._decode_list(tree, names)[0]
+        label = self.trees.labels[tree]
+        parts = [self.decode(child, names) for child in self.trees.children[tree]]
+        if isinstance(label, _RuleLabel):
             return Node(label.rule, *parts)
-        if isinstance(label, int | str):
+        if isinstance(label, int | str):  # A call or a parameter.
             return Node(names[label] if isinstance(label, int) else label, *parts)
-        return self._values.get(label, tuple(parts))
+        return self._hole_values.get(label, tuple(parts))
 
-    def _is_chain(self, tree: int) -> bool:
-        return isinstance(label := self.trees.labels[tree], _Link) or label in self._runs
+    def _is_list(self, tree: int) -> bool:
+        label = self.trees.labels[tree]
+        return isinstance(label, _Cons) or label in self._is_open_run
 
-    def _items(self, chain: int, names: Sequence[str]) -> tuple[tuple[Node, ...], bool]:
-        """Also whether the chain ends in a parameter."""
+    def _decode_list(self, cells: int, names: Sequence[str]) -> tuple[tuple[Node, ...], bool]:
+        """Returns the list's items, and whether it ends in a parameter."""
         items = []
-        while self._is_chain(chain):
-            label, parts = self.trees.labels[chain], self.trees.children[chain]
-            *own, chain = parts if not isinstance(label, int) or self._runs[label] else (*parts, self.trees.add(_END))
-            values = [self.value(each, names) for each in own]
+        while self._is_list(cells):
+            label, children = self.trees.labels[cells], self.trees.children[cells]
+            if isinstance(label, int) and not self._is_open_run[label]:
+                children = (*children, self.trees.add(_NIL))
+            *arguments, cells = children
+            values = [self.decode(argument, names) for argument in arguments]
             items.append(Node(names[label], *values) if isinstance(label, int) else values[0])
-        return tuple(items), self.trees.labels[chain] != _END
+        return tuple(items), self.trees.labels[cells] != _NIL
 
-    def symbol(self, body: int, bodies: Sequence[int]) -> str:
+    def non_terminal(self, body: int, bodies: Sequence[int]) -> str:
+        """Returns the non-terminal that a body stands for. `bodies` has each subroutine's body, by number."""
         label = self.trees.labels[body]
         if isinstance(label, int):
-            return self.symbol(bodies[label], bodies)
-        assert isinstance(label, _Choice | _Link)
+            return self.non_terminal(bodies[label], bodies)
+        assert isinstance(label, _RuleLabel | _Cons)
         return label.symbol
 
-    def prices(self, calls: Mapping[str, float]) -> Prices:
-        """`calls` has the bits of a call for each non-terminal."""
+    def prices(self, call_bits: Mapping[str, float]) -> Prices:
+        """Returns the compressor's prices, given the bits of a call for each non-terminal."""
 
         def call(root: Hashable) -> float:
-            return calls.get(root.symbol, math.inf) if isinstance(root, _Choice | _Link) else math.inf
+            return call_bits.get(root.symbol, math.inf) if isinstance(root, _RuleLabel | _Cons) else math.inf
 
-        return Prices(self.bits.__getitem__, call, PARAMETER_BITS)
+        return Prices(self._bits.__getitem__, call, PARAMETER_BITS)
 
 
 def rewrite(extension: Extension, program: Node) -> Node:
-    """The shortest way to write a program of the domain's own rules with the subroutines."""
-    forest, grammar, names, patterns = _Forest(), extension.even, list(extension.expanded), list[int]()
-    forest.use(extension)
-    tree = forest.tree(grammar.start, program)
+    """Returns the shortest way to write a program of the domain's own rules with the extension's subroutines."""
+    grammar, names = extension.even, list(extension.expanded)
+    encoding = _Encoding()
+    encoding.use(extension)
+    tree = encoding.encode(grammar.start, program)
+    patterns = []
     for number, (name, body) in enumerate(extension.expanded.items()):
-        rest = f"#{len(grammar.rules[name].parts)}" if isinstance(body, tuple) else _END
-        patterns.append(forest.tree(extension.subroutines[name].part, body, rest))
-        forest.define(number, patterns[-1], names)
-    prices = forest.prices({symbol: math.log2(len(rules)) for symbol, rules in grammar.productions.items()})
-    (rewritten,) = Compressor(forest.trees, [tree], prices).rewrite(patterns)
-    found: Node = forest.value(rewritten, names)
-    return found
+        # A run may be followed by more items, which an extra parameter matches.
+        tail = f"#{len(grammar.rules[name].parts)}" if isinstance(body, tuple) else _NIL
+        patterns.append(encoding.encode(extension.subroutines[name].part, body, tail))
+        encoding.decode_body(number, patterns[-1], names)
+    prices = encoding.prices({symbol: math.log2(len(rules)) for symbol, rules in grammar.productions.items()})
+    (rewritten,) = Compressor(encoding.trees, [tree], prices).rewrite(patterns)
+    decoded: Node = encoding.decode(rewritten, names)
+    return decoded
 
 
 def factor(
     programs: Sequence[tuple[Sketch, Node]],
-    like: Sequence[Subroutine],
+    existing: Sequence[Subroutine],
     overhead: float,
     seed: int,
-    hopeful: bool = False,
+    speculative: bool = False,
 ) -> list[Subroutine]:
-    """Subroutines for programs of the domain's own rules, each of which must save `overhead` bits.
+    """Returns subroutines for programs of the domain's own rules. Each must save `overhead` bits.
 
-    A rule's bits depend on the library's size, so they are taken to be what they are with the subroutines `like`.
-    If `hopeful`, a part that only one program has may pay, and the names differ from those in `like`.
-
-    A library is for tasks that are yet to come. So each program shares its weight with a sibling, which has another
-    argument and goes on where the program ends, and a subroutine gains little by fixing either.
+    A rule's bits depend on the library's size, so they are taken as they are with the `existing` subroutines.
+    In a `speculative` library, a part that only one program has may pay, and no name is one of the existing ones.
     """
-    forest, calls, trees, siblings = _Forest(), dict[str, float](), [], []
-    sizes = Counter(each.symbol for each in like)
-    for sketch, program in programs:
-        forest.use(Extension(sketch.grammar, like))
-        trees.append(forest.tree(sketch.grammar.start, program))
-        siblings.append(forest.tree(sketch.grammar.start, program, forest.unknown()))
-        for symbol, rules in sketch.grammar.productions.items():
-            # The stepwise route needs a start with one rule.
-            barred = sketch.solver == "stepwise" and symbol == sketch.grammar.start
-            calls.setdefault(symbol, math.inf if barred else math.log2(len(rules) + max(1, sizes[symbol])))
-    counts = Counter(leaf for tree in trees for leaf in forest.arguments(tree))
-    for tree in siblings:
-        leaf = max(forest.arguments(tree), key=counts.__getitem__, default=None)
-        trees.append(tree if leaf is None else forest.without(tree, leaf))
-    prices = evolve(forest.prices(calls), subroutine=2 * overhead, weight=2 * HOPE if hopeful else 2)
-    compressor = Compressor(forest.trees, trees, prices, seed, forest.admits)
-    *_, (bodies, _) = compressor.search(math.inf, EFFORT)
-    taken = {name for sketch, _ in programs for name in sketch.grammar.rules} | {each.name for each in like if hopeful}
-    free = (name for number in count(1) if (name := f"f{number}") not in taken)
-    names = [next(free) for _ in bodies]
+    encoding = _Encoding()
+    trees = _with_variants(encoding, programs, existing)
+    prices = evolve(
+        encoding.prices(_call_bits([sketch for sketch, _ in programs], existing)),
+        subroutine=COPIES * overhead,
+        weight=COPIES * (SPECULATIVE_WEIGHT if speculative else 1),
+    )
+    *_, (bodies, _) = Compressor(encoding.trees, trees, prices, seed, encoding.admits).search(math.inf, EFFORT)
+    taken = {name for sketch, _ in programs for name in sketch.grammar.rules}
+    if speculative:
+        taken |= {subroutine.name for subroutine in existing}
+    unused_names = (name for number in count(1) if (name := f"f{number}") not in taken)
+    names = [next(unused_names) for _ in bodies]
     return [
-        Subroutine(names[number], forest.symbol(body, bodies), forest.define(number, body, names))
+        Subroutine(names[number], encoding.non_terminal(body, bodies), encoding.decode_body(number, body, names))
         for number, body in enumerate(bodies)
     ]
+
+
+def _with_variants(
+    encoding: _Encoding, programs: Sequence[tuple[Sketch, Node]], existing: Sequence[Subroutine]
+) -> list[int]:
+    """Returns the programs' trees, and then a variant of each, which stands for a task that is yet to come.
+
+    In a variant, placeholders replace the commonest leaf argument and the end of each outermost list. A subroutine
+    therefore gains little by fixing either, and the library gets `f(#0)` where it would have got `f(x)`.
+    """
+    trees, open_ended = [], []
+    for sketch, program in programs:
+        encoding.use(Extension(sketch.grammar, existing))
+        trees.append(encoding.encode(sketch.grammar.start, program))
+        open_ended.append(encoding.encode(sketch.grammar.start, program, encoding.placeholder()))
+    counts = Counter(leaf for tree in trees for leaf in encoding.leaf_arguments(tree))
+    for tree in open_ended:
+        commonest = max(encoding.leaf_arguments(tree), key=counts.__getitem__, default=None)
+        trees.append(tree if commonest is None else encoding.masked(tree, commonest))
+    return trees
+
+
+def _call_bits(sketches: Sequence[Sketch], existing: Sequence[Subroutine]) -> dict[str, float]:
+    """Returns an estimate of the bits of a call for each non-terminal, in the first sketch that has it."""
+    subroutine_counts = Counter(subroutine.symbol for subroutine in existing)
+    bits: dict[str, float] = {}
+    for sketch in sketches:
+        for symbol, rules in sketch.grammar.productions.items():
+            # The stepwise route needs a start symbol with only one rule.
+            is_barred = sketch.solver == "stepwise" and symbol == sketch.grammar.start
+            choices = len(rules) + max(1, subroutine_counts[symbol])
+            bits.setdefault(symbol, math.inf if is_barred else math.log2(choices))
+    return bits

@@ -35,7 +35,7 @@ class Entry:
 
 @frozen
 class Library:
-    """Subroutines for the domain of that name. It holds no code, and prints as their definitions.
+    """Subroutines for the domain named `domain`. A library holds no code, and prints as their definitions.
 
     `uses` says how often the tasks' programs chose each rule and subroutine, which sets what choosing it costs.
     """
@@ -45,10 +45,10 @@ class Library:
     uses: Mapping[str, int] = field(factory=dict, validator=validators.deep_mapping(_TEXT, _COUNT))
 
     def __str__(self) -> str:
-        return "\n".join(each.text for each in self.entries) or "(no subroutine pays)"
+        return "\n".join(entry.text for entry in self.entries) or "(no subroutine pays)"
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the library. A file that is already there is replaced whole, or not at all."""
+        """Writes the library as JSON. An existing file is replaced atomically."""
         head = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain, "uses": self.uses})[:-1]
         lines = ",\n".join(map(json.dumps, self.as_json()["subroutines"]))
         write_atomically(Path(path), f'{head}, "subroutines": [\n{lines}\n]}}\n'.encode())
@@ -72,20 +72,20 @@ class Library:
             raise InputError(f"is damaged ({type(error).__name__}: {error.args[0]})", path) from error
 
     def as_json(self) -> dict[str, Any]:
-        return {"subroutines": [asdict(each, recurse=False) for each in self.entries], "uses": self.uses}
+        return {"subroutines": [asdict(entry, recurse=False) for entry in self.entries], "uses": self.uses}
 
     @classmethod
     def from_json(cls, domain: str, data: Any) -> Library:
-        return cls(domain, tuple(Entry(**each) for each in data["subroutines"]), dict(data.get("uses", {})))
+        return cls(domain, tuple(Entry(**fields) for fields in data["subroutines"]), dict(data.get("uses", {})))
 
     def subroutines(self, types: Mapping[str, type]) -> list[Subroutine]:
-        """With their bodies decoded. `types` are the domain's."""
-        found = []
-        for each in self.entries:
+        """Returns the subroutines with their bodies decoded. `types` are the classes that the domain registers."""
+        subroutines = []
+        for entry in self.entries:
             try:
-                if not isinstance(body := decode(each.body, types), Node | tuple):
+                if not isinstance(body := decode(entry.body, types), Node | tuple):
                     raise TypeError("it is not a program")
             except (KeyError, RecursionError, TypeError, ValueError) as error:
-                raise InputError(f"the library's subroutine {each.name} is damaged ({error})") from error
-            found.append(Subroutine(each.name, each.symbol, body))
-        return found
+                raise InputError(f"the library's subroutine {entry.name} is damaged ({error})") from error
+            subroutines.append(Subroutine(entry.name, entry.symbol, body))
+        return subroutines

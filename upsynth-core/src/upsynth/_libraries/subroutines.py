@@ -18,13 +18,13 @@ from upsynth._language.programs import Node
 from upsynth._objective.running import Denotation, Function, Machine, Thread
 
 MOST_NODES, DEEPEST = 10_000, 100
-"""Of a subroutine, once its calls are expanded. Python's stack sets the second limit."""
+"""The limits on a subroutine's size and depth, once its calls are expanded. Python's stack sets the second."""
 PARAMETER_BITS = 3.0
-"""Of each place in a body that holds a parameter: about what choosing a rule costs."""
+"""The cost of each occurrence of a parameter in a body. It is about what choosing a rule costs."""
 
 Body = Node | tuple[Node, ...]
 Binder = Callable[[tuple[Any, ...]], Function]
-"""From what a rule's parts mean, to what the rule does."""
+"""A function from the meanings of a rule's parts to the meaning of the whole, which is a function of the state."""
 
 
 @frozen
@@ -40,14 +40,15 @@ class Subroutine:
 
     @property
     def part(self) -> Part:
-        """What the body fills."""
+        """The kind of part that the body is a value of: its non-terminal, or a `Repeat` of that if it is a run."""
         return Repeat(self.symbol, MOST_NODES, 2, 0.0) if isinstance(self.body, tuple) else self.symbol
 
 
 def run_symbols(grammar: Grammar) -> set[str]:
-    """The non-terminals for which a run may stand: those that are only items of `Repeat`s that may have one or more.
+    """Returns the non-terminals whose subroutines may be runs: several items in a row, called as one item.
 
-    Anywhere else a run could not be spelled out in the domain's own rules, or would break a promise of length.
+    They occur only as the items of `Repeat`s that allow both one item and several. Anywhere else, an expanded run
+    would not be a program of the domain's own rules.
     """
     parts = [part for rule in grammar.rules.values() for part in rule.parts if not isinstance(part, Hole)]
     free = [part for part in parts if isinstance(part, Repeat) and part.shortest <= 1 < part.longest]
@@ -56,16 +57,18 @@ def run_symbols(grammar: Grammar) -> set[str]:
 
 
 def parameter(value: Any) -> int | None:
-    """The number of the parameter that the value is, if it is one."""
+    """Returns n if the value is the parameter `Node("#n")`, and otherwise None."""
     return int(value.rule[1:]) if isinstance(value, Node) and re.fullmatch(r"#[0-9]{1,3}", value.rule) else None
 
 
 class Extension:
-    """A grammar with those of the subroutines that fit it. Each may call the ones before it.
+    """A grammar, `base`, extended by those of the subroutines that fit it. Each may call the ones before it.
 
-    In the grammar `even`, each of m subroutines beside n rules is chosen once in n + m times, and the rules share the
-    rest as they did the whole. In `grammar`, that counts as n + m choices, to which each rule's `uses` are added.
-    A parameter is the non-terminal, `Repeat` or hole in whose place it stands.
+    There are two extended grammars, which differ in their probabilities. Suppose that a non-terminal has n rules and m
+    subroutines. In `even`, each subroutine has probability 1 / (n + m), and the rules share the rest in their original
+    proportions. `grammar` takes that as a Dirichlet prior of strength n + m, and updates it with the counts in `uses`.
+
+    A parameter has the type of the non-terminal, `Repeat` or hole in whose place it stands.
     """
 
     def __init__(self, base: Grammar, subroutines: Iterable[Subroutine], uses: Mapping[str, int] = {}) -> None:
@@ -75,19 +78,29 @@ class Extension:
         """Each body with no call left in it."""
         self._rules = dict(base.rules)
         self._choices = {symbol: [rule.name for rule in rules] for symbol, rules in base.productions.items()}
-        for each in subroutines:
+        for subroutine in subroutines:
             # A body from a file, or from another task's grammar, can be wrong in any way.
             with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
-                self._add(each)
-        self.even, self.grammar = self._priced(self._even_share), self._priced(self._share)
+                self._add(subroutine)
+        self.even, self.grammar = self._priced(self._prior_probability), self._priced(self._probability)
 
     def _add(self, subroutine: Subroutine) -> None:
-        name, body, parts = subroutine.name, subroutine.body, dict[int, Part]()
+        """Adds the subroutine's rule. Raises ValueError, or another error, if it does not fit the grammar."""
+        name, body = subroutine.name, subroutine.body
         if name in self._rules or parameter(body) is not None or parameter(Node(name)) is not None:
             raise ValueError("its name is taken, or it does nothing")
         if isinstance(body, tuple) and subroutine.symbol not in run_symbols(self.base):
             raise ValueError("a run cannot stand for its non-terminal")
-        for part, value in self._places(subroutine.part, body):
+        rule = Rule(name, *self._parameter_types(subroutine))
+        expanded = self._mapped(subroutine.part, body, self._inlined)
+        self._check_size(subroutine.part, expanded)
+        self._rules[name], self.subroutines[name], self.expanded[name] = rule, subroutine, expanded
+        self._choices[subroutine.symbol].append(name)
+
+    def _parameter_types(self, subroutine: Subroutine) -> list[Part]:
+        """Type-checks the body, and returns the part in whose place each parameter stands."""
+        parts: dict[int, Part] = {}
+        for part, value in self._places(subroutine.part, subroutine.body):
             if (number := parameter(value)) is not None:
                 fits = parts.setdefault(number, part) == part
             elif isinstance(part, Repeat):
@@ -96,35 +109,34 @@ class Extension:
                 fits = part.cost(value) < math.inf if isinstance(part, Hole) else value.rule in self._choices[part]
             if not fits:
                 raise ValueError("its body is outside the grammar")
-        rule = Rule(name, *(parts[number] for number in range(len(parts))))
-        expanded = self._mapped(subroutine.part, body, self._inlined)
-        level: list[tuple[Part, Any]] = [(subroutine.part, expanded)]
+        return [parts[number] for number in range(len(parts))]
+
+    def _check_size(self, part: Part, body: Body) -> None:
+        level: list[tuple[Part, Any]] = [(part, body)]
         size = 0
         for _ in range(DEEPEST):
-            level = [each for place in level for each in self._below(*place)]
+            level = [child for place in level for child in self._below(*place)]
             if not level or (size := size + len(level)) > MOST_NODES:
                 break
         if level:
             raise ValueError("it is too large")
-        self._rules[name], self.subroutines[name], self.expanded[name] = rule, subroutine, expanded
-        self._choices[subroutine.symbol].append(name)
 
-    def _even_share(self, symbol: str, name: str) -> float:
+    def _prior_probability(self, symbol: str, name: str) -> float:
         choices, own = len(self._choices[symbol]), len(self.base.productions[symbol])
         if name in self.subroutines:
             return 1 / choices
         return 2 ** -self.base.choice_bits(symbol, self._rules[name]) * own / choices
 
-    def _share(self, symbol: str, name: str) -> float:
-        names, even = self._choices[symbol], self._even_share(symbol, name)
-        uses = sum(self._uses.get(each, 0) for each in names)
+    def _probability(self, symbol: str, name: str) -> float:
+        names, even = self._choices[symbol], self._prior_probability(symbol, name)
+        uses = sum(self._uses.get(choice, 0) for choice in names)
         return even and (self._uses.get(name, 0) + len(names) * even) / (uses + len(names))
 
-    def _priced(self, share: Callable[[str, str], float]) -> Grammar:
-        """A rule has one cost, so one that serves several non-terminals takes its least share."""
+    def _priced(self, probability: Callable[[str, str], float]) -> Grammar:
+        """Returns the grammar with these probabilities. A rule of several non-terminals gets the least of its own."""
         rules = {}
         for name, rule in self._rules.items():
-            least = min(share(symbol, name) for symbol, names in self._choices.items() if name in names)
+            least = min(probability(symbol, name) for symbol, names in self._choices.items() if name in names)
             rules[name] = Rule(name, *rule.parts, bits=math.log2(1 / least) if least else math.inf, show=rule.show)
         return Grammar(**{symbol: [rules[name] for name in names] for symbol, names in self._choices.items()})
 
@@ -136,25 +148,25 @@ class Extension:
         return list(zip(self._rules[value.rule].parts, value.args, strict=True))
 
     def _places(self, part: Part, value: Any) -> Iterator[tuple[Part, Any]]:
-        """Each place in a body or a program, from the top, with what fills it."""
+        """Yields each part in a body or a program, in preorder, with the value that fills it."""
         yield part, value
         for place in self._below(part, value):
             yield from self._places(*place)
 
     def _mapped(self, part: Part, value: Any, change: Callable[[Node], Any]) -> Any:
-        """The value with `change` applied to each node and parameter, from the leaves. Runs are spliced in."""
+        """Returns the value with `change` applied to each node and parameter, bottom up. Runs are spliced in."""
         if parameter(value) is not None:
             return change(value)
         if isinstance(part, Hole):
             return value
         if isinstance(part, Repeat):
             items = (self._mapped(part.item, item, change) for item in value)
-            return tuple(each for item in items for each in (item if isinstance(item, tuple) else (item,)))
+            return tuple(node for item in items for node in (item if isinstance(item, tuple) else (item,)))
         pairs = zip(self._rules[value.rule].parts, value.args, strict=True)
         return change(Node(value.rule, *(self._mapped(*pair, change) for pair in pairs)))
 
     def expand(self, program: Node) -> Node:
-        """The same program in the domain's own rules."""
+        """Returns the program with every call replaced by its subroutine's body."""
         expanded: Node = self._mapped("", program, self._inlined)
         return expanded
 
@@ -167,7 +179,7 @@ class Extension:
         return self._mapped(self.subroutines[call.rule].part, self.expanded[call.rule], fill)
 
     def bits(self, name: str) -> float:
-        """What it costs to define a subroutine: which non-terminal it is for, and its body."""
+        """Returns the cost of defining a subroutine: which non-terminal it is for, and its body."""
         subroutine, grammar = self.subroutines[name], self.even
         bits = math.log2(len(grammar.productions) + 1)  # One more choice ends the library.
         if isinstance(subroutine.body, tuple):
@@ -182,36 +194,36 @@ class Extension:
         return bits
 
     def uses_bits(self) -> float:
-        """What it costs to know the uses: the bits of choosing so while they are being counted, less those after."""
+        """Returns the cost of the counts: the choices' prequential code length, less their length with the counts."""
         bits = 0.0
         for symbol, names in self._choices.items():
             done = 0
             for name in names:
-                prior = len(names) * self._even_share(symbol, name)
+                prior = len(names) * self._prior_probability(symbol, name)
                 for count in range(self._uses.get(name, 0) if prior else 0):
-                    bits += math.log2(self._share(symbol, name) * (len(names) + done) / (prior + count))
+                    bits += math.log2(self._probability(symbol, name) * (len(names) + done) / (prior + count))
                     done += 1
         return max(0.0, bits)
 
     def rules_in(self, program: Node) -> list[str]:
-        """The rule at each of the program's nodes."""
+        """Returns the name of the rule at each of the program's nodes."""
         return [value.rule for part, value in self._places(self.base.start, program) if isinstance(part, str)]
 
     def binder(self, part: Part, value: Any, rules: Mapping[str, Binder]) -> Callable[[tuple[Any, ...]], Any]:
-        """From what a subroutine's arguments mean, to what a place in its expanded body does."""
+        """Compiles a part of an expanded body into a function from the arguments' meanings to the part's meaning."""
         if (number := parameter(value)) is not None:
             return itemgetter(number)
         if isinstance(part, Hole):
             return lambda arguments: value
         below = [self.binder(*place, rules) for place in self._below(part, value)]
         bind = Thread if isinstance(part, Repeat) else rules[value.rule]
-        if all(parameter(each) is None for _, each in self._places(part, value)):
-            function = bind(tuple(each(()) for each in below))
+        if all(parameter(inner) is None for _, inner in self._places(part, value)):
+            function = bind(tuple(child(()) for child in below))
             return lambda arguments: function
-        return lambda arguments: bind(tuple([each(arguments) for each in below]))
+        return lambda arguments: bind(tuple([child(arguments) for child in below]))
 
     def used(self, program: Node) -> list[str]:
-        """The subroutines that the program calls, itself or through others."""
+        """Returns the subroutines that the program calls, directly or through others."""
         bodies: list[tuple[Part, Body]] = [(self.grammar.start, program)]
         names = set[str]()
         for body in bodies:
@@ -222,12 +234,13 @@ class Extension:
         return [name for name in self.subroutines if name in names]
 
     def definition(self, name: str) -> str:
+        """Returns the subroutine as text, such as `f1(#0) = square(#0)`."""
         head = Node(name, *(Node(f"#{number}") for number in range(len(self._rules[name].parts))))
         body = self._mapped(self.subroutines[name].part, self.subroutines[name].body, self._text)
         return f"{self._mapped('', head, self._text)} = {' '.join(body) if isinstance(body, tuple) else body}"
 
     def _text(self, node: Node) -> str:
-        """A node whose subprograms are already text."""
+        """Returns the text of a node whose subprograms are already text."""
         if parameter(node) is not None:
             return _Name(node.rule)
         rule = self._rules[node.rule]
@@ -254,11 +267,11 @@ class Inlining(Machine):
         meanings |= {name: meaning(bind) for name, bind in self.binders(own).items()}
 
     def binders(self, rules: Mapping[str, Binder]) -> dict[str, Binder]:
-        """Each subroutine's, given those of the domain's own rules. A call then runs as fast as its body."""
+        """Returns each subroutine's binder, given those of the domain's rules. A call runs as fast as its body."""
         extension = self._extension
         return {
-            name: extension.binder(each.part, extension.expanded[name], rules)
-            for name, each in extension.subroutines.items()
+            name: extension.binder(subroutine.part, extension.expanded[name], rules)
+            for name, subroutine in extension.subroutines.items()
         }
 
 

@@ -1,4 +1,8 @@
-"""Learns a library from related tasks: solve them, compress the programs, and solve again with the new rules."""
+"""Learns a library from related tasks by explore and compress (Dechter and others, 2013), as DreamCoder does.
+
+Each round searches for every task's program with the current library. Then the programs are compressed into a new
+library, whose subroutines are further rules of the grammar in the next round.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import define, evolve, field, frozen
 
@@ -33,18 +36,33 @@ from upsynth._objective.bits import Solution
 from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.workers import Workers
 
-GAIN, FALL = 1.0, 0.005
-"""A new library must save this many bits. A round that lowers the total by a smaller share than this is the last."""
-OVERHEADS = (32.0, 16.0, 8.0, 4.0, 0.0)
-"""A subroutine makes every other rule dearer, which the compressor cannot see. It is charged each of these in turn."""
-FIRST_SHARE = 1 / 8
-"""Of the time-out, for the first round. Easy tasks need little, and hard ones are better tried after them."""
-HOPEFUL_OVERHEAD = 2.0
-"""The overhead of a subroutine that is only tried."""
-REFRESH = 1.08
-"""Within a round, the explained tasks' parts are found again each time that their number grows by this factor."""
-EXACT, EXPLAINED = 1e-6, 0.5
-"""A program fits its task exactly, or roughly, if less than this share of the bits is noise that need not be."""
+
+@frozen
+class RoundTuning:
+    """The constants of explore and compress."""
+
+    first_round_share: float = 1 / 8
+    """The first round's share of the time-out. Easy tasks need little, and hard ones are better tried after them."""
+    least_saving: float = 1.0
+    """A new library must save this many bits."""
+    least_fall: float = 0.005
+    """A round has stalled if it lowers the total by a smaller share than this."""
+    tie: float = 0.001
+    """Totals that differ by fewer bits than this are equal."""
+    overheads: tuple[float, ...] = (32.0, 16.0, 8.0, 4.0, 0.0)
+    """A subroutine makes every other rule dearer, which the compressor cannot see. A library is made with each of these
+    charges for a subroutine, in bits, and the one with the least true total is kept."""
+    speculative_overhead: float = 2.0
+    """The charge for a subroutine in a speculative library."""
+    speculative_refresh: float = 1.08
+    """Within a round, the speculative library is made again whenever the explained tasks grow by this factor."""
+    explained_noise: float = 0.5
+    """A task is explained if less than this share of its bits is noise that a perfect fit would not have."""
+    exact_noise: float = 1e-6
+    """A program fits exactly if that share is less than this."""
+
+
+TUNING = RoundTuning()
 
 
 @frozen
@@ -59,68 +77,6 @@ class LearnedLibrary:
     bits: float
     totals: tuple[float, ...]
     seconds: float
-
-
-@frozen
-class _Found:
-    """A task's model, with its sketch and its program in the domain's own rules."""
-
-    model: Model
-    sketch: Sketch
-    program: Node
-    unexplained: float
-
-
-@define
-class _Task:
-    """`found` is its best program after each search, and `model` is the best that the present library can write."""
-
-    dataset: Dataset
-    found: list[_Found] = field(factory=list)
-    model: Model | None = None
-    lenders: int = 0
-    """How many explained tasks lent their parts to its last search."""
-
-    @property
-    def is_explained(self) -> bool:
-        return bool(self.found) and self.found[-1].unexplained < EXPLAINED
-
-    def is_settled(self, explained: int) -> bool:
-        """Whether another search is unlikely to differ, now that so many tasks are explained.
-
-        That is so after a proof, and if two searches in a row gave one program, which fits exactly or ended both.
-        """
-        if not self.is_explained and self.lenders != explained:
-            return False
-        latest = self.found[-1].model if self.lenders and self.found else self.model
-        if latest and latest.status == "optimal":
-            return True
-        last = [
-            each.program
-            for each in self.found[-2:]
-            if each.model.status == "best-found" and (each.model.stopped == "finished" or each.unexplained < EXACT)
-        ]
-        return len(last) == 2 and last[0] == last[1]
-
-    def search(
-        self, domain: Domain, current: Domain, settings: Mapping[str, Any], effort: Effort, workers: Workers
-    ) -> None:
-        """Searches in `domain`, whose library may be another than the `current` one."""
-        try:
-            (model,) = learn_each(domain, [self.dataset], settings, evolve(effort, start=self.model), workers)
-        except NoProgramError:
-            return
-        own = with_library(domain, None).objective(model.settings, model.context, model.sketch).sketch
-        values = [each.value for each in model.observations]
-        share = unexplained_by(model.objective, Solution(model.program, model.inputs, model.bits), values)
-        found = _Found(model, own, expanded(model), share)
-        moved = model if domain is current else _moved(found, current)
-        # A search that is short of time may end before it has scored the program that it started from.
-        if self.model and self.model.bits.total < (moved or model).bits.total - GAIN / 1000:
-            self.found.append(self.found[-1])
-        else:
-            self.found.append(found)
-            self.model = moved or self.model
 
 
 def learn_library(
@@ -139,78 +95,24 @@ def learn_library(
     progress: Callable[[str], None] | None = None,
     on_round: Callable[[LearnedLibrary], None] | None = None,
 ) -> LearnedLibrary:
-    """Finds the subroutines that make the tasks' descriptions shortest in all, with their own bits counted.
+    """Finds the subroutines that minimise the tasks' total description length, including the subroutines' own.
 
-    Each task is what `learn` takes as data, and one folder stands for the tasks in it. Each has up to `timeout`
-    seconds in each of up to `rounds` rounds. `library` is one to go on from. `on_round` gets the result so far.
+    Each task is what `learn` takes as data, and a single folder stands for the tasks in it. Each task has up to
+    `timeout` seconds in each of up to `rounds` rounds. `library` is one to go on from. `on_round` is called with the
+    result after each round.
     """
     effort = Effort(engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=None)
     if rounds < 2:
         raise InputError(f"it takes 2 rounds or more to learn a library and use it, not {rounds}")
     plain = with_library(load_domain(domain, overrides), None)
-    current = with_library(plain, library)
-    given = (library_of(current) or Library(plain.name)).subroutines(plain.types)
-    named = {name: _Task(read(plain, data, settings)) for name, data in _named(tasks).items()}
-    every, began, totals, seconds = list(named.values()), time.monotonic(), list[float](), FIRST_SHARE * timeout
+    start = with_library(plain, library)
+    named_tasks = {name: _Task(read(plain, data, settings)) for name, data in _by_name(tasks).items()}
+    learner = _Learner(start, named_tasks, settings or {}, effort, progress)
     with closing(start_workers(jobs, scheduler, plain)) as workers:
-        while True:
-            seconds = min(timeout, max(seconds, timeout / 2 ** min(rounds - len(totals) - 1, 10)))
-            attempt, before = evolve(effort, seed=seed + len(totals), timeout=seconds), _advance(every)
-            # Rules keep their own prices for a hard task, since what it lacks may be one that the others do not use.
-            hopeful = cache(lambda _: _with_subroutines(plain, every, [*given, *_hopes(every, seed, given)], {}))
-            for number, task in enumerate(every, 1):
-                if progress:
-                    progress(f"round {len(totals) + 1}, task {number} of {len(every)}")
-                explained = _explained(every) if totals else 0
-                if not task.is_settled(explained):
-                    task.lenders = 0 if task.is_explained else explained
-                    searched = hopeful(int(math.log(explained, REFRESH))) if task.lenders else current
-                    task.search(searched, current, settings or {}, _routed(attempt, every), workers)
-            if not (models := [task.model for task in every if task.model]):
-                if seconds == timeout:
-                    raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
-                seconds = timeout
-                continue
-            totals.append((bits := _library_bits(current, every)) + sum(model.bits.total for model in models))
-            result = LearnedLibrary(
-                library_of(current) or Library(plain.name),
-                {name: task.model for name, task in named.items()},
-                bits,
-                tuple(totals),
-                time.monotonic() - began,
-            )
-            if on_round:
-                on_round(result)
-            if len(totals) == rounds:
-                return result
-            advanced = _advance(every) > before
-            fell = advanced or totals[-1] < totals[-2] * (1 - FALL)
-            total, better, moved = _compress(plain, every, seed)
-            if total < totals[-1] - GAIN and (fell or total < totals[-1] * (1 - FALL)):
-                current = better
-                for task, model in zip(every, moved, strict=True):
-                    task.model = model
-            elif (seconds == timeout and not fell) or all(task.is_settled(_explained(every)) for task in every):
-                return result
-            if not advanced:
-                seconds *= 2
+        return learner.run(rounds, workers, on_round)
 
 
-def _routed(effort: Effort, tasks: Sequence[_Task]) -> Effort:
-    """If the general search has finished every search so far, a compiled route would only delay the next."""
-    routes = {each.model.route for task in tasks for each in task.found if each.model.stopped == "finished"}
-    return evolve(effort, engine="search") if effort.engine == "auto" and routes - {"start"} == {"search"} else effort
-
-
-def _explained(tasks: Sequence[_Task]) -> int:
-    return sum(task.is_explained for task in tasks)
-
-
-def _advance(tasks: Sequence[_Task]) -> int:
-    return sum(bool(task.found) for task in tasks) + _explained(tasks)
-
-
-def _named(tasks: Any) -> dict[str, Any]:
+def _by_name(tasks: Any) -> dict[str, Any]:
     if isinstance(tasks, Mapping):
         named = {str(name): data for name, data in tasks.items()}
     else:
@@ -223,79 +125,265 @@ def _named(tasks: Any) -> dict[str, Any]:
     return named
 
 
-def _defined(subroutines: Sequence[Subroutine], tasks: Sequence[_Task]) -> dict[str, tuple[str, float]]:
-    """Each subroutine's text and bits, in the first grammar that it fits."""
-    defined: dict[str, tuple[str, float]] = {}
-    for sketch, _ in _programs(tasks):
-        extension = Extension(sketch.grammar, subroutines)
-        fresh = [name for name in extension.subroutines if name not in defined]
-        defined |= {name: (extension.definition(name), extension.bits(name)) for name in fresh}
-        if len(defined) == len(subroutines):
-            break
-    return defined
+@frozen
+class _Attempt:
+    """The result of one search for a task's program. `sketch` and `program` have only the domain's own rules."""
+
+    model: Model
+    sketch: Sketch
+    program: Node
+    noise_share: float
+    """The share of the model's bits that is noise which a perfect fit would not have."""
+
+    @classmethod
+    def of(cls, model: Model) -> _Attempt:
+        sketch = with_library(model.domain, None).objective(model.settings, model.context, model.sketch).sketch
+        values = [observation.value for observation in model.observations]
+        noise_share = unexplained_by(model.objective, Solution(model.program, model.inputs, model.bits), values)
+        return cls(model, sketch, expanded(model), noise_share)
+
+    @property
+    def is_conclusive(self) -> bool:
+        """Whether the search stopped by itself, or found a program that fits exactly, though without a proof."""
+        is_done = self.model.stopped == "finished" or self.noise_share < TUNING.exact_noise
+        return self.model.status == "best-found" and is_done
+
+    def rewritten(self, domain: Domain) -> Model | None:
+        """Returns the model with the domain's library, or None if the sketch then has no room for its program."""
+        sketch, program = self.sketch, self.program
+        if library := library_of(domain):
+            extension = Extension(sketch.grammar, library.subroutines(domain.types), library.uses)
+            sketch, program = evolve(sketch, grammar=extension.grammar), rewrite(extension, program)
+        if not sketch.has(program):
+            return None
+        bits = evolve(self.model.bits, program=sketch.program_bits(program))
+        return evolve(self.model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None)
 
 
-def _programs(tasks: Sequence[_Task]) -> list[tuple[Sketch, Node]]:
-    return [(task.found[-1].sketch, task.found[-1].program) for task in tasks if task.found]
+@define
+class _Task:
+    """One task's data, and what is known of its program."""
+
+    dataset: Dataset
+    attempts: list[_Attempt] = field(factory=list)
+    """The best result so far, after each search."""
+    model: Model | None = None
+    """The best model that the current library can write."""
+    speculated_from: int = 0
+    """The number of explained tasks behind the speculative library of its last search, or 0 if it had none."""
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(self.attempts) and self.attempts[-1].noise_share < TUNING.explained_noise
+
+    def is_settled(self, explained_tasks: int) -> bool:
+        """Returns whether another search is unlikely to differ, now that `explained_tasks` tasks are explained.
+
+        That is so after a proof, or after two conclusive searches in a row that gave the same program.
+        """
+        if not self.is_explained and self.speculated_from != explained_tasks:
+            return False
+        latest = self.attempts[-1].model if self.speculated_from and self.attempts else self.model
+        if latest and latest.status == "optimal":
+            return True
+        programs = [attempt.program for attempt in self.attempts[-2:] if attempt.is_conclusive]
+        return len(programs) == 2 and programs[0] == programs[1]
+
+    def record(self, attempt: _Attempt, with_current_library: Model | None) -> None:
+        """Keeps a search's result, unless it is worse than the model that the search started from.
+
+        That happens if the search runs out of time before it has scored that model.
+        """
+        total = (with_current_library or attempt.model).bits.total
+        if self.model and self.model.bits.total < total - TUNING.tie:
+            self.attempts.append(self.attempts[-1])
+        else:
+            self.attempts.append(attempt)
+            self.model = with_current_library or self.model
+
+    def rewritten(self, domain: Domain) -> Model | None:
+        """Returns the latest model that the domain's library can write within the sketch's limits."""
+        return next(filter(None, (attempt.rewritten(domain) for attempt in reversed(self.attempts))), None)
 
 
-def _library_bits(domain: Domain, tasks: Sequence[_Task]) -> float:
-    if not (library := library_of(domain)):
-        return 0.0
-    subroutines, (first, _) = library.subroutines(domain.types), _programs(tasks)[0]
-    defined = _defined(subroutines, tasks).values()
-    return math.fsum(bits for _, bits in defined) + Extension(first.grammar, subroutines, library.uses).uses_bits()
+class _Rewriting(NamedTuple):
+    """A domain with a new library, each task's model with it, and the bits of them all."""
+
+    total: float
+    domain: Domain
+    models: list[Model | None]
 
 
-def _hopes(tasks: Sequence[_Task], seed: int, beside: Sequence[Subroutine] = ()) -> list[Subroutine]:
-    """The parts of the explained tasks, also those that do not pay yet."""
-    programs = _programs([task for task in tasks if task.is_explained])
-    return factor(programs, beside, HOPEFUL_OVERHEAD, seed, hopeful=True) if programs else []
+class _Learner:
+    """The state of explore and compress. `domain` has the library to start from, if there is one."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        tasks: Mapping[str, _Task],
+        settings: Mapping[str, Any],
+        effort: Effort,
+        progress: Callable[[str], None] | None,
+    ) -> None:
+        self._current = domain
+        self._plain = with_library(domain, None)
+        self._given = self._library().subroutines(domain.types)
+        self._names, self._tasks = list(tasks), list(tasks.values())
+        self._settings, self._effort, self._progress = settings, effort, progress
+        self._totals: list[float] = []
+        self._start = time.monotonic()
+
+    def run(self, rounds: int, workers: Workers, on_round: Callable[[LearnedLibrary], None] | None) -> LearnedLibrary:
+        """Runs rounds until one with the whole time-out stalls, or every task is settled."""
+        timeout = self._effort.timeout
+        seconds = TUNING.first_round_share * timeout
+        while True:
+            # The time must be able to reach the time-out by the last round, by doubling.
+            rounds_left = rounds - len(self._totals) - 1
+            seconds = min(timeout, max(seconds, timeout * 0.5**rounds_left))
+            has_advanced = self._explore(seconds, workers)
+            if not any(task.model for task in self._tasks):
+                if seconds == timeout:
+                    raise NoProgramError("no task has a program yet; add easier tasks, or try a longer --timeout")
+                seconds = timeout
+                continue
+            result = self._end_round()
+            if on_round:
+                on_round(result)
+            if not rounds_left:
+                return result
+            has_stalled = not has_advanced and not self._is_clear_fall(self._totals[-2], self._totals[-1])
+            if not self._compress(has_stalled) and ((has_stalled and seconds == timeout) or self._are_all_settled()):
+                return result
+            if not has_advanced:
+                seconds *= 2
+
+    def _explore(self, seconds: float, workers: Workers) -> bool:
+        """Searches for each unsettled task's program. Returns whether a task got its first one, or became explained."""
+        before = self._score_of_advance()
+        effort = evolve(self._effort, seed=self._effort.seed + len(self._totals), timeout=seconds)
+        speculative: dict[int, Domain] = {}
+        for number, task in enumerate(self._tasks, 1):
+            if self._progress:
+                self._progress(f"round {len(self._totals) + 1}, task {number} of {len(self._tasks)}")
+            explained_tasks = self._count_explained() if self._totals else 0
+            if task.is_settled(explained_tasks):
+                continue
+            task.speculated_from = 0 if task.is_explained else explained_tasks
+            domain = self._current
+            if task.speculated_from:
+                generation = int(math.log(explained_tasks, TUNING.speculative_refresh))
+                if generation not in speculative:
+                    # It has no counts of uses: what a hard task lacks may be a rule that the others do not use.
+                    speculative[generation] = self._domain_with([*self._given, *self._speculate(self._given)], {})
+                domain = speculative[generation]
+            self._search(task, domain, effort, workers)
+        return self._score_of_advance() > before
+
+    def _search(self, task: _Task, domain: Domain, effort: Effort, workers: Workers) -> None:
+        effort = evolve(effort, engine=self._engine(), start=task.model)
+        try:
+            (model,) = learn_each(domain, [task.dataset], self._settings, effort, workers)
+        except NoProgramError:
+            return
+        attempt = _Attempt.of(model)
+        task.record(attempt, model if domain is self._current else attempt.rewritten(self._current))
+
+    def _engine(self) -> str:
+        """If the general search has finished every search so far, a compiled route would only delay the next."""
+        models = [attempt.model for task in self._tasks for attempt in task.attempts]
+        routes = {model.route for model in models if model.stopped == "finished"} - {"start"}
+        return "search" if self._effort.engine == "auto" and routes == {"search"} else self._effort.engine
+
+    def _end_round(self) -> LearnedLibrary:
+        bits = self._library_bits(self._current)
+        self._totals.append(bits + sum(task.model.bits.total for task in self._tasks if task.model))
+        models = {name: task.model for name, task in zip(self._names, self._tasks, strict=True)}
+        return LearnedLibrary(self._library(), models, bits, tuple(self._totals), time.monotonic() - self._start)
+
+    def _compress(self, has_stalled: bool) -> bool:
+        """Adopts the best library for the latest programs, if it saves enough. Returns whether it did.
+
+        After a round that has stalled, a small saving is not worth another round.
+        """
+        libraries: list[list[Subroutine]] = []
+        for overhead in TUNING.overheads:
+            previous = libraries[-1] if libraries else []
+            libraries.append(factor(_programs(self._tasks), previous, overhead, self._effort.seed))
+        best = min(map(self._rewrite_all, [*libraries, self._speculate()]), key=lambda rewriting: rewriting.total)
+        if best.total >= self._totals[-1] - TUNING.least_saving:
+            return False
+        if has_stalled and not self._is_clear_fall(self._totals[-1], best.total):
+            return False
+        self._current = best.domain
+        for task, model in zip(self._tasks, best.models, strict=True):
+            task.model = model
+        return True
+
+    def _speculate(self, existing: Sequence[Subroutine] = ()) -> list[Subroutine]:
+        """Returns a speculative library: the parts of the explained tasks' programs, even those that do not pay yet."""
+        if not (programs := _programs(task for task in self._tasks if task.is_explained)):
+            return []
+        return factor(programs, existing, TUNING.speculative_overhead, self._effort.seed, speculative=True)
+
+    def _rewrite_all(self, subroutines: Sequence[Subroutine]) -> _Rewriting:
+        uses = Counter[str]()
+        for sketch, program in _programs(self._tasks):
+            extension = Extension(sketch.grammar, subroutines)
+            uses.update(extension.rules_in(rewrite(extension, program)))
+        domain = self._domain_with(subroutines, uses)
+        models = [task.rewritten(domain) for task in self._tasks]
+        pairs = zip(self._tasks, models, strict=True)
+        task_bits = sum(model.bits.total if model else math.inf for task, model in pairs if task.model)
+        return _Rewriting(self._library_bits(domain) + task_bits, domain, models)
+
+    def _domain_with(self, subroutines: Sequence[Subroutine], uses: Mapping[str, int]) -> Domain:
+        """Returns the domain with a library of those subroutines that fit some task's grammar."""
+        plain, extensions = self._plain, self._first_fits(subroutines)
+        entries = [
+            Entry(name, subroutine.symbol, extensions[name].definition(name), encode(subroutine.body, plain.types))
+            for subroutine in subroutines
+            if (name := subroutine.name) in extensions
+        ]
+        return with_library(plain, Library(plain.name, tuple(entries), dict(uses)))
+
+    def _library_bits(self, domain: Domain) -> float:
+        if not (library := library_of(domain)):
+            return 0.0
+        subroutines = library.subroutines(domain.types)
+        definitions = math.fsum(extension.bits(name) for name, extension in self._first_fits(subroutines).items())
+        first_sketch, _ = _programs(self._tasks)[0]
+        return definitions + Extension(first_sketch.grammar, subroutines, library.uses).uses_bits()
+
+    def _first_fits(self, subroutines: Sequence[Subroutine]) -> dict[str, Extension]:
+        """Returns, by each subroutine's name, the first of the tasks' grammars that it fits."""
+        extensions: dict[str, Extension] = {}
+        for sketch, _ in _programs(self._tasks):
+            extension = Extension(sketch.grammar, subroutines)
+            extensions = dict.fromkeys(extension.subroutines, extension) | extensions
+            if len(extensions) == len(subroutines):
+                break
+        return extensions
+
+    def _library(self) -> Library:
+        return library_of(self._current) or Library(self._plain.name)
+
+    def _count_explained(self) -> int:
+        return sum(task.is_explained for task in self._tasks)
+
+    def _score_of_advance(self) -> int:
+        """Returns one point for each task that has a program, and one more for each that is explained."""
+        return sum(bool(task.attempts) for task in self._tasks) + self._count_explained()
+
+    def _are_all_settled(self) -> bool:
+        explained_tasks = self._count_explained()
+        return all(task.is_settled(explained_tasks) for task in self._tasks)
+
+    @staticmethod
+    def _is_clear_fall(before: float, after: float) -> bool:
+        return after < before * (1 - TUNING.least_fall)
 
 
-def _compress(plain: Domain, tasks: Sequence[_Task], seed: int) -> tuple[float, Domain, list[Model | None]]:
-    """The best library for the latest programs: the total, the domain with it, and the models rewritten."""
-    libraries, tried = [list[Subroutine]()], []
-    for overhead in OVERHEADS:
-        libraries.append(factor(_programs(tasks), libraries[-1], overhead, seed))
-    for subroutines in [*libraries[1:], _hopes(tasks, seed)]:
-        domain = _with_subroutines(plain, tasks, subroutines, _uses(tasks, subroutines))
-        # A program that another library let pass the sketch's depth may not fit now, and an earlier one stands in.
-        models = [next(filter(None, (_moved(each, domain) for each in task.found[::-1])), None) for task in tasks]
-        bits = (
-            model.bits.total if model else math.inf for task, model in zip(tasks, models, strict=True) if task.model
-        )
-        tried.append((_library_bits(domain, tasks) + sum(bits), domain, models))
-    return min(tried, key=lambda each: each[0])
-
-
-def _uses(tasks: Sequence[_Task], subroutines: Sequence[Subroutine]) -> Counter[str]:
-    uses = Counter[str]()
-    for sketch, program in _programs(tasks):
-        extension = Extension(sketch.grammar, subroutines)
-        uses.update(extension.rules_in(rewrite(extension, program)))
-    return uses
-
-
-def _with_subroutines(
-    domain: Domain, tasks: Sequence[_Task], subroutines: Sequence[Subroutine], uses: Mapping[str, int]
-) -> Domain:
-    defined = _defined(subroutines, tasks)
-    entries = [
-        Entry(each.name, each.symbol, defined[each.name][0], encode(each.body, domain.types))
-        for each in subroutines
-        if each.name in defined
-    ]
-    return with_library(domain, Library(domain.name, tuple(entries), dict(uses)))
-
-
-def _moved(found: _Found, domain: Domain) -> Model | None:
-    """The model with the domain's library; None if the sketch then has no room for its program."""
-    sketch, program = found.sketch, found.program
-    if library := library_of(domain):
-        extension = Extension(sketch.grammar, library.subroutines(domain.types), library.uses)
-        sketch, program = evolve(sketch, grammar=extension.grammar), rewrite(extension, program)
-    if not sketch.has(program):
-        return None
-    bits = evolve(found.model.bits, program=sketch.program_bits(program))
-    return evolve(found.model, domain=domain, program=program, bits=bits, status="best-found", lower_bound=None)
+def _programs(tasks: Iterable[_Task]) -> list[tuple[Sketch, Node]]:
+    """Returns the latest program of each task that has one, with its sketch."""
+    return [(task.attempts[-1].sketch, task.attempts[-1].program) for task in tasks if task.attempts]
