@@ -4,6 +4,7 @@ import json
 import re
 from functools import reduce
 from itertools import count
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -60,7 +61,7 @@ def expanded(tree, library, scope=()):
 
 
 def assert_expands(library, rewritten, programs):
-    assert [expanded(named(parse(each)), library) for each in rewritten] == list(map(parse, programs))
+    assert [expanded(named(parse(text)), library) for text in rewritten] == list(map(parse, programs))
 
 
 def term(rng, size, binders=0):
@@ -84,8 +85,8 @@ def test_no_variable_is_captured(seed):
     tokens = len(re.findall(r"[^\s()]+", " ".join([*found["library"].values(), *found["rewritten"]])))
     assert model.bits.total == tokens < 0.7 * found["tokens"]["before"]
     explained = upsynth.explain(model, Dataset.of(programs))
-    assert_expands(found["library"], [each.input for each in explained], programs)
-    assert sum(each.bits for each in explained[:30]) == model.bits.inputs
+    assert_expands(found["library"], [explanation.input for explanation in explained], programs)
+    assert sum(explanation.bits for explanation in explained[:30]) == model.bits.inputs
 
 
 def test_an_argument_that_names_an_outer_variable_leaves_the_binder():
@@ -139,7 +140,7 @@ def test_a_saved_model_opens_and_samples(tmp_path):
     assert (opened.text, opened.inputs, opened.bits) == (model.text, model.inputs, model.bits)
     samples = upsynth.sample(opened, 30)
     (path,) = upsynth.write_samples(opened, samples, tmp_path)
-    assert [each.value for each in upsynth.read("programs", path).observations] == samples
+    assert [observation.value for observation in upsynth.read("programs", path).observations] == samples
     assert set(samples) - set(terms(1))
     assert "fn_0" in upsynth.report(opened)
 
@@ -158,7 +159,10 @@ def test_the_contracts_hold():
 )
 def test_files_as_people_write_them(content, tmp_path):
     (tmp_path / "corpus.txt").write_bytes(content)
-    assert [each.value for each in upsynth.read("programs", tmp_path).observations] == ['(f a "x (y")', "b"]
+    assert [observation.value for observation in upsynth.read("programs", tmp_path).observations] == [
+        '(f a "x (y")',
+        "b",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -183,3 +187,106 @@ def test_bad_files(content, message, tmp_path):
 def test_bad_programs_in_memory():
     with pytest.raises(InputError, match="program 1: a '\\(' is never closed"):
         learn(["a", "(f"])
+
+
+def read_file(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    return [observation.value for observation in upsynth.read("programs", tmp_path / name).observations]
+
+
+def test_a_lambda_that_differs_becomes_an_argument():
+    steps = ["(p $0)", "(q $0 $0)", "$0", "(r (s $0))"]
+    found = learn([f"(fold (lambda {step}) zero (rev items))" for step in steps], effort=0).details.json
+    assert found["library"] == {"fn_0": "(fold #0 zero (rev items))"}
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_small_subroutines_give_way_to_one_that_contains_them(count):
+    found = learn([f"(p (q x{number} 5 6) (r y{number} 7 8))" for number in range(count)]).details.json
+    assert found["library"] == {"fn_0": "(p (q #0 5 6) (r #1 7 8))"}
+
+
+def test_an_invention_is_one_symbol():
+    inventions = ["#(lambda (+ $0 1))", "#(#(lambda (lambda (* $1 $0))) 2)", "#(+ 1 1)"]
+    found = learn([f"(apply ( {invention}\n x) one two three)" for invention in inventions]).details.json
+    assert found["rewritten"] == [f"(fn_0 {invention})" for invention in inventions]
+    assert found["tokens"] == {"before": 18, "library": 6, "rewritten": 6}
+
+
+def test_a_model_of_release_0_2_0_opens_as_it_was_saved():
+    model = upsynth.load(Path(__file__).parent / "models/programs.json")
+    assert model.text == "fn_0 = (lambda (map # (lambda (+ $0 1)) (rev (tail #0))))"
+    assert (model.bits.total, len(model.inputs), model.notes) == (28, 5, ())
+
+
+def frontiers(**solutions):
+    tasks = [{"name": task, "programs": [{"program": text} for text in texts]} for task, texts in solutions.items()]
+    return json.dumps({"frontiers": tasks})
+
+
+def test_a_subroutine_must_serve_two_tasks(tmp_path):
+    private, shared = [f"(p q r s {x})" for x in "abc"], [f"(t u v w {x})" for x in "abc"]
+    (tmp_path / "run.json").write_text(frontiers(one=[*private, shared[0]], unsolved=[], two=shared[1:]))
+    model = learn(tmp_path / "run.json")
+    assert model.details.json["library"] == {"fn_0": "(t u v w)"}
+    assert model.inputs == (*private, "(fn_0 a)", "(fn_0 b)", "(fn_0 c)")
+    upsynth.save(model, tmp_path / "model.json")
+    opened = upsynth.load(tmp_path / "model.json")
+    assert upsynth.learn("programs", start=opened, jobs=0).inputs == model.inputs
+    assert tuple(explanation.input for explanation in upsynth.explain(opened, tmp_path / "run.json")) == model.inputs
+    assert len(learn(private + shared).details.json["library"]) == 2
+
+
+def test_frontiers_with_one_name_are_different_tasks(tmp_path):
+    frontier = {"task": "same", "programs": [{"program": "(f a)"}]}
+    (first, _), (second, _) = read_file(tmp_path, "run.json", json.dumps({"frontiers": [frontier] * 2}))
+    assert first != second
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("corpus.jsonl", '"(f a \\"b;\\")"\n\n"c"\n'),
+        ("corpus.txt", '"(f a \\"b;\\")"\r\n"c"'),
+        ("corpus.scm", '#| one (\n #| two |# ; |#\n(f a;first (\n #|x|# "b;") ; #|\nc'),
+    ],
+)
+def test_json_lines_and_comments(name, content, tmp_path):
+    assert read_file(tmp_path, name, content) == ['(f a "b;")', "c"]
+
+
+def test_scheme_that_is_read_is_kept_as_written(tmp_path):
+    programs = ["(define (square x) (* x x))", "(if #t 'yes (vector-ref #(1 2) 0))", "(cons #\\; ())"]
+    assert read_file(tmp_path, "code.scm", "\n".join(programs)) == programs
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("code.txt", "a\n(map (lambda (x) (f x)) xs)", "line 2: a lambda has more than a body"),
+        ("code.json", '["(lambda () 1)"]', "program 1: a lambda has more than a body"),
+        ("code.txt", "(let ((a 1) (b 2)) a)", "it looks like Scheme or Lisp"),
+        ("code.txt", "(define x 1)\n(show (now))", "line 2: it looks like Scheme or Lisp"),
+        ("code.scm", "#|\n|#\n((compose f g) x)", "line 3: it looks like Scheme or Lisp"),
+        ("code.txt", "(car '(1 2))", "'( is a Lisp quotation"),
+        ("code.scm", "(f #;(g) x)", "#; is a Scheme datum comment"),
+        ("code.scm", "(f #\\( #\\))", "is a Scheme character"),
+        ("code.rkt", "(f [a b])", "[ starts a list in Scheme"),
+        ("code.lisp", '(f "two\nlines")', "a string that does not end on its line"),
+        ("code.scm", "a\n#| #| |#", "line 2: a '#|' comment is never closed"),
+        ("code.txt", "(lambda #(lambda (f $1)))", "$1 is free in one"),
+        ("code.txt", "(f #(g a", "a '#(' is never closed"),
+        ("code.jsonl", '"a"\n{"program": "b"}', "line 2: each line of JSON Lines must be a string"),
+        ("code.json", '{"frontiers": [{"programs": ["(f a)"]}]}', "is not in DreamCoder's form"),
+        ("code.json", frontiers(sort=["a", "(f"]), "program 2, of the task 'sort': a '(' is never closed"),
+    ],
+)
+def test_what_cannot_be_kept_as_written_is_refused_by_name(name, content, message, tmp_path):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read_file(tmp_path, name, content)
+
+
+@pytest.mark.parametrize("value", ["(lambda (x) x)", "(let ((a 1)) a)", ("task", 3), 3])
+def test_the_same_is_refused_in_memory(value):
+    with pytest.raises(InputError, match="program 0: "):
+        learn([value])

@@ -1,35 +1,84 @@
-"""S-expressions as curried trees: `(f a b)` is `((f a) b)`."""
+"""Parses and prints S-expressions as curried trees, in which `(f a b)` is `((f a) b)`.
+
+One of DreamCoder's inventions, such as `#(lambda (+ $0 1))`, is a closed term that was learned earlier. It is a single
+symbol here, as it is in Stitch.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 
 from upsynth import Trees
 
 APPLY = ("apply",)
 """The label of an application, which no symbol can equal."""
 MOST_TOKENS = 1_000_000
-"""In a corpus, which keeps the search within about 2 GB. It also stops a damaged library that would expand for ever."""
+"""The largest corpus, which keeps the search within about 2 GB. It also stops a library that would expand for ever."""
+STEPS_PER_TOKEN = 4
+"""Printing takes fewer steps than this for each token of the result, unless the library is damaged."""
 
-_SYMBOL = r'"(?:[^"\\\n]|\\.)*"(?![^\s()])|\(\s*\)|[^\s()]+'
-SYMBOLS, WORDS = re.compile(_SYMBOL), re.compile(rf"{_SYMBOL}|[()]")
+INVENTION = "#("
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+LEXEME = re.compile(rf"{STRING}(?![^\s()])|\(\s*\)|#\(|[^\s()]+|[()]")
+"""A quoted string, the empty list, the start of an invention, any other symbol, or a bracket."""
+NESTING = {"(": 1, INVENTION: 1, ")": -1}
+"""What each bracket adds to the depth."""
+
+
+def tokenize(text: str) -> list[str]:
+    """Returns the text's brackets and symbols. A whole invention is one symbol."""
+    lexemes = LEXEME.findall(text)
+    return _join_inventions(lexemes) if INVENTION in text else lexemes
+
+
+def _join_inventions(lexemes: Iterable[str]) -> list[str]:
+    words: list[str] = []
+    invention: list[str] = []
+    depth = 0
+    for lexeme in lexemes:
+        if not depth and lexeme != INVENTION:
+            words.append(lexeme)
+            continue
+        if depth and lexeme != ")" and invention[-1] not in ("(", INVENTION):
+            invention.append(" ")
+        invention.append(lexeme)
+        depth += NESTING.get(lexeme, 0)
+        if not depth:
+            words.append("".join(invention))
+            invention = []
+    if depth:
+        raise ValueError("a '#(' is never closed")
+    return words
+
+
+def symbols_in(text: str) -> list[str]:
+    """Returns the text's symbols, in order and with repeats."""
+    return [word for word in tokenize(text) if word not in NESTING]
 
 
 def count_tokens(text: str) -> int:
-    """Each symbol is a token, and brackets are free."""
-    return len(SYMBOLS.findall(text))
+    """Returns the number of symbols in the text. Brackets are free."""
+    return len(symbols_in(text))
 
 
-def applied(trees: Trees, head: int, arguments: Sequence[int]) -> int:
-    return reduce(lambda function, argument: trees.add(APPLY, (function, argument)), arguments, head)
+def unused_names(prefix: str, taken: Collection[str]) -> Iterator[str]:
+    """Yields the prefix followed by 0, 1, 2 and so on, except for the names that are taken."""
+    return (name for number in count() if (name := f"{prefix}{number}") not in taken)
+
+
+def application(trees: Trees, function: int, arguments: Sequence[int]) -> int:
+    """Returns the tree that applies `function` to the arguments, one at a time."""
+    for argument in arguments:
+        function = trees.add(APPLY, (function, argument))
+    return function
 
 
 def parse(trees: Trees, text: str) -> int:
-    """The tree of one expression. Raises ValueError if the text is anything else."""
+    """Returns the tree of one expression. Raises ValueError if the text is anything else."""
     open_lists: list[list[int]] = [[]]
-    for word in WORDS.findall(text):
+    for word in tokenize(text):
         if word == "(":
             open_lists.append([])
         elif word != ")":
@@ -40,7 +89,7 @@ def parse(trees: Trees, text: str) -> int:
             head, *rest = open_lists.pop()
             if rest and trees.labels[head] in Trees.BINDERS and not trees.children[head]:
                 head = trees.add(trees.labels[head], (rest.pop(0),))
-            open_lists[-1].append(applied(trees, head, rest))
+            open_lists[-1].append(application(trees, head, rest))
     if len(open_lists) > 1:
         raise ValueError("a '(' is never closed")
     if len(open_lists[0]) != 1:
@@ -48,31 +97,45 @@ def parse(trees: Trees, text: str) -> int:
     return open_lists[0][0]
 
 
-def spell(trees: Trees, tree: int, bodies: Mapping[Hashable, int] = {}, names: Mapping[Hashable, str] = {}) -> str:
-    """The tree's text, with each call of one of `bodies` expanded, and with `names` in place of those labels."""
-    labels, children, words = trees.labels, trees.children, []
-    waiting: list[int | None] = [tree]
+def unparse(trees: Trees, tree: int, *, inline: Mapping[Hashable, int] = {}, names: Mapping[Hashable, str] = {}) -> str:
+    """Returns the tree's text.
+
+    A call of a subroutine in `inline`, which maps names to bodies, is replaced by its body. A label in `names` is
+    printed as that name.
+    """
+    labels, children = trees.labels, trees.children
+    pieces = []
+    stack: list[int | None] = [tree]  # None stands for a closing bracket.
     steps = 0
-    while waiting:
-        if (head := waiting.pop()) is None:
-            words.append(")")
+    while stack:
+        if (head := stack.pop()) is None:
+            pieces.append(")")
             continue
-        arguments = []
+        arguments = []  # From last to first, which is also their order on the stack.
         while True:
-            if (steps := steps + 1) > 4 * MOST_TOKENS:
+            steps += 1
+            if steps > STEPS_PER_TOKEN * MOST_TOKENS:
                 raise ValueError(f"a program expands to more than {MOST_TOKENS:,} tokens")
             label = labels[head]
             if label == APPLY:
-                head, last = children[head]
-                arguments.append(last)
-            elif label in bodies and len(arguments) >= trees.arity[body := bodies[label]]:
+                head, argument = children[head]
+                arguments.append(argument)
+            elif label in inline and len(arguments) >= trees.arity[body := inline[label]]:
                 head = trees.fill(body, [arguments.pop() for _ in range(trees.arity[body])])
             else:
                 break
-        lists = [arguments, children[head][::-1]] if head in trees.binders else [[*arguments, *children[head][::-1]]]
-        words.append(" ")
+        pieces.append(" ")
+        operands = children[head][::-1]
+        # An applied lambda has brackets of its own: ((lambda body) argument).
+        lists = [arguments, operands] if head in trees.binders else [[*arguments, *operands]]
         for items in filter(None, lists):
-            words.append("(")
-            waiting += [None, *items]
-        words.append(names.get(label, str(label)))
-    return "".join(words)[1:]
+            pieces.append("(")
+            stack += [None, *items]
+        pieces.append(names.get(label, str(label)))
+    return "".join(pieces)[1:]
+
+
+def canonical(text: str) -> str:
+    """Returns the program with single spaces and no needless brackets. Raises ValueError if it is not a program."""
+    trees = Trees()
+    return unparse(trees, parse(trees, text))

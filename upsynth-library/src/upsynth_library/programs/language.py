@@ -1,4 +1,8 @@
-"""The program is a library, and a hidden input is a program that calls it. Both are text, at a bit a token."""
+"""The domain's description length, at one bit a token.
+
+The learned program is a library of subroutines. An observation is a program of the corpus, and its hidden input is that
+program rewritten to call the library.
+"""
 
 from __future__ import annotations
 
@@ -8,80 +12,80 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from upsynth import Grammar, Node, Objective, Opaque, Prices, Prior, Rule, Sketch, Trees
-from upsynth_library.programs.expressions import APPLY, applied, count_tokens, parse, spell
+from upsynth import Grammar, Opaque, Prior, Rule, Sketch, Trees
+from upsynth_library.programs.expressions import (
+    APPLY,
+    application,
+    canonical,
+    count_tokens,
+    parse,
+    unparse,
+)
 
 
 class Subroutine(NamedTuple):
-    """`#0` is the body's first parameter."""
+    """A named expression, in which `#0` is the first parameter."""
 
     name: str
     body: str
 
 
 Subroutines = tuple[Subroutine, ...]
+Observed = str | tuple[str | int, str]
+"""An observation's value: a program, or a pair of a task's name and a program that solves the task."""
 
 PRIOR = Prior(Opaque(count_tokens))
 MOST_DONORS = 200
-"""How many programs a sample looks through for another argument."""
+"""The number of programs that a sample looks through for another argument."""
+
+
+def program_of(observed: Observed) -> str:
+    return observed if isinstance(observed, str) else observed[1]
+
+
+def task_of(observed: Observed) -> str | int | None:
+    return None if isinstance(observed, str) else observed[0]
 
 
 def sketch(w: float) -> Sketch:
-    library = Opaque(lambda subroutines: w * sum(count_tokens(each.body) for each in subroutines))
+    """Returns the grammar of libraries, in which a token of a body costs `w` bits."""
+    library = Opaque(lambda subroutines: w * sum(count_tokens(subroutine.body) for subroutine in subroutines))
     return Sketch(Grammar(library=Rule("library", library)), concrete_only=True)
 
 
 def expand(program: str, library: Subroutines) -> str:
-    """The program with every call replaced by its subroutine's body."""
+    """Returns the program with every call replaced by its subroutine's body."""
     trees, bodies = _parsed(library)
-    return spell(trees, parse(trees, program), bodies)
+    return unparse(trees, parse(trees, program), inline=bodies)
 
 
 @lru_cache(1)
 def _parsed(library: Subroutines) -> tuple[Trees, dict[Hashable, int]]:
     trees = Trees()
-    return trees, {each.name: parse(trees, each.body) for each in library}
+    return trees, {subroutine.name: parse(trees, subroutine.body) for subroutine in library}
+
+
+def noise_bits(observed: Observed, output: str) -> float:
+    """Allows only the observed program, however it is spaced and bracketed."""
+    program = program_of(observed)
+    return 0.0 if output == program or output == canonical(program) else math.inf
 
 
 def sample(library: Subroutines, programs: Sequence[str], rng: Random) -> str:
-    """One of the programs, with an argument that another gives to the same function in the same place."""
+    """Returns one of the rewritten programs, expanded, with one argument taken from another call of its function."""
     trees, bodies = _parsed(library)
-    chosen, *others = (_call(trees, parse(trees, text)) for text in rng.choices(programs, k=MOST_DONORS))
+    chosen, *others = (_as_call(trees, parse(trees, program)) for program in rng.choices(programs, k=MOST_DONORS))
     donors = [other for other in others if other[0] == chosen[0] and len(other) == len(chosen)]
     if donors and len(chosen) > 1:
-        place = rng.randrange(1, len(chosen))
-        chosen[place] = rng.choice(donors)[place]
-    return spell(trees, applied(trees, chosen[0], chosen[1:]), bodies)
+        position = rng.randrange(1, len(chosen))
+        chosen[position] = rng.choice(donors)[position]
+    return unparse(trees, application(trees, chosen[0], chosen[1:]), inline=bodies)
 
 
-def _call(trees: Trees, tree: int) -> list[int]:
+def _as_call(trees: Trees, tree: int) -> list[int]:
+    """Returns the function that the tree applies, followed by its arguments."""
     arguments = []
     while trees.labels[tree] == APPLY:
-        tree, last = trees.children[tree]
-        arguments.append(last)
+        tree, argument = trees.children[tree]
+        arguments.append(argument)
     return [tree, *reversed(arguments)]
-
-
-def prices_of(objective: Objective, symbol: str, name: str) -> Prices:
-    """What the hooks charge, found by scoring tiny programs and libraries made of a `symbol` and a free `name`."""
-
-    def program(text: str) -> float:
-        return objective.input_bits(symbol, text)
-
-    def library(*bodies: str) -> float:
-        return objective.sketch.program_bits(Node("library", tuple(Subroutine(name, body) for body in bodies)))
-
-    def label(label: Hashable) -> float:
-        return application if label == APPLY else program(str(label))
-
-    pair, call = f"({symbol} {symbol})", program(name)
-    application = _positive(program(pair) - 2 * program(symbol), 0)
-    weight = _positive((library(pair) - library(symbol)) / ((program(pair) - program(symbol)) or math.nan), 1)
-    parameter = _positive((library(f"({symbol} #0)") - library(symbol)) / (weight or math.nan) - application, call)
-    subroutine = _positive(library(symbol) - library() - weight * program(symbol), 0)
-    arity = objective.settings["arity"]
-    return Prices(label, lambda root: call, parameter, subroutine, weight, math.inf if arity is None else arity)
-
-
-def _positive(bits: float, otherwise: float) -> float:
-    return otherwise if math.isnan(bits) else max(0.0, bits)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
 
 from upsynth import (
     Dataset,
@@ -18,18 +19,23 @@ from upsynth import (
     Node,
     NoiseModel,
     Objective,
+    Observation,
     Prior,
     Proposal,
     Section,
     Setting,
     Settings,
     Sketch,
+    TimeBudget,
     hookimpl,
 )
 from upsynth_library.programs import language, reading, search
-from upsynth_library.programs.expressions import SYMBOLS, count_tokens
-from upsynth_library.programs.language import Subroutine
+from upsynth_library.programs.expressions import INVENTION, LEXEME, count_tokens, symbols_in
+from upsynth_library.programs.language import Observed, Subroutine, program_of
 from upsynth_library.settings import number
+
+if TYPE_CHECKING:
+    from typer import Typer
 
 
 @hookimpl
@@ -44,7 +50,7 @@ def upsynth_denotation() -> Denotation:
 
 @hookimpl
 def upsynth_noise_model() -> NoiseModel:
-    return lambda observed, output: 0.0 if output == observed or output == reading.canonical(observed) else math.inf
+    return language.noise_bits
 
 
 @hookimpl
@@ -89,19 +95,40 @@ def upsynth_example() -> Dataset:
 
 
 @hookimpl
-def upsynth_context(dataset: Dataset) -> None:
+def upsynth_context(dataset: Dataset) -> tuple[str, ...]:
+    """The inventions that DreamCoder's file declared, which an export needs."""
     reading.check_corpus(dataset)
+    return dataset.source.inventions if isinstance(dataset.source, reading.FileSource) else ()
 
 
 @hookimpl
-def upsynth_propose(objective: Objective, values: Sequence[str], seconds: float, seed: int) -> Iterable[Proposal]:
-    return search.propose(objective, values, seconds, seed)
+def upsynth_migrate(model: Model) -> Model | None:
+    """Release 0.2.0, which kept no context, took an invention for the symbol `#` and an argument."""
+    if model.context is not None:
+        return None
+    observations = [
+        evolve(observation, value=_split_inventions(observation.value)) for observation in model.observations
+    ]
+    return evolve(
+        model, context=(), observations=tuple(observations), inputs=tuple(map(_split_inventions, model.inputs))
+    )
+
+
+def _split_inventions(program: str) -> str:
+    return LEXEME.sub(lambda lexeme: "# (" if lexeme[0] == INVENTION else lexeme[0], program)
 
 
 @hookimpl
-def upsynth_infer(objective: Objective, program: Node, value: str) -> Iterable[str]:
-    reading.check(value, value)
-    return [search.rewrite(objective, program.args[0], value)]
+def upsynth_propose(
+    objective: Objective, values: Sequence[Observed], budget: TimeBudget, seed: int
+) -> Iterable[Proposal]:
+    return search.propose(objective, values, budget, seed)
+
+
+@hookimpl
+def upsynth_infer(objective: Objective, program: Node, value: Observed) -> Iterable[str]:
+    reading.check_programs([Observation(str(value), value)])
+    return [search.rewrite(objective, program.args[0], program_of(value))]
 
 
 @hookimpl
@@ -116,27 +143,37 @@ def upsynth_write(values: Sequence[str]) -> Mapping[str, bytes]:
 
 @hookimpl
 def upsynth_show(model: Model) -> str:
-    return "\n".join(f"{each.name} = {each.body}" for each in model.program.args[0]) or "(no subroutine pays)"
+    return "\n".join(f"{name} = {body}" for name, body in model.program.args[0]) or "(no subroutine pays)"
 
 
 @hookimpl
 def upsynth_details(model: Model) -> Details:
-    library = {each.name: each.body for each in model.program.args[0]}
-    before = sum(count_tokens(each.value) for each in model.observations)
-    inside, outside = sum(map(count_tokens, library.values())), sum(map(count_tokens, model.inputs))
-    text = f"{before:,} tokens became {inside + outside:,}: {inside:,} in the library and {outside:,} in the programs"
-    tokens = {"before": before, "library": inside, "rewritten": outside}
+    library = dict(model.program.args[0])
+    before = sum(count_tokens(program_of(observation.value)) for observation in model.observations)
+    in_library = sum(map(count_tokens, library.values()))
+    in_programs = sum(map(count_tokens, model.inputs))
+    text = (
+        f"{before:,} tokens became {in_library + in_programs:,}: "
+        f"{in_library:,} in the library and {in_programs:,} in the programs"
+    )
+    tokens = {"before": before, "library": in_library, "rewritten": in_programs}
     return Details(text, {"library": library, "rewritten": list(model.inputs), "tokens": tokens})
 
 
 @hookimpl
 def upsynth_view(model: Model) -> Sequence[Section]:
-    library = model.program.args[0]
-    uses = Counter(word for text in [*model.inputs, *(each.body for each in library)] for word in SYMBOLS.findall(text))
-    rewritten = zip(model.observations, model.inputs, strict=True)
+    library = dict(model.program.args[0])
+    uses = Counter(symbol for text in [*model.inputs, *library.values()] for symbol in symbols_in(text))
+    subroutines = [(name, body, str(uses[name])) for name, body in library.items()]
+    programs = [(observation.name, text) for observation, text in zip(model.observations, model.inputs, strict=True)]
     return [
-        Section(
-            "Library", [(each.name, each.body, str(uses[each.name])) for each in library], ("Name", "Body", "Uses")
-        ),
-        Section("Programs", [(each.name, text) for each, text in rewritten], ("Program", "Rewritten")),
+        Section("Library", subroutines, ("Name", "Body", "Uses")),
+        Section("Programs", programs, ("Program", "Rewritten")),
     ]
+
+
+@hookimpl
+def upsynth_commands() -> Typer:
+    from upsynth_library.programs.commands import app
+
+    return app

@@ -1,4 +1,4 @@
-"""Corpora in files: a JSON array of S-expressions, or plain text with one after another."""
+"""Reads corpora: text with one program after another, a JSON array, JSON Lines, or DreamCoder's frontiers."""
 
 from __future__ import annotations
 
@@ -6,90 +6,187 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from upsynth import Dataset, InputError, Observation, Trees, find_files, read_text
-from upsynth_library.programs.expressions import MOST_TOKENS, SYMBOLS, WORDS, count_tokens, parse, spell
+from attrs import frozen
 
-SUFFIXES = (".json", ".txt", ".lisp", ".scm", ".sexp")
+from upsynth import Dataset, InputError, Observation, find_files, read_text
+from upsynth_library.programs import syntax
+from upsynth_library.programs.expressions import INVENTION, LEXEME, MOST_TOKENS, NESTING, STRING, count_tokens
+from upsynth_library.programs.language import program_of
+
+LISP_SUFFIXES = (".lisp", ".scm", ".rkt")
+SUFFIXES = (".json", ".jsonl", ".txt", ".sexp", *LISP_SUFFIXES)
 MOST_BYTES = 20_000_000
-MOST_INDEX = 255
-"""The search keeps a copy of a tree for each binder that it can be moved out from under."""
-READ = "files"
-_TOO_LARGE = f"the corpus is over the limit of {MOST_TOKENS:,} tokens; learn from a part, and `explain` the rest"
+
+_COMMENT_OR_LITERAL = re.compile(rf"(?<![^\s()])(?:{STRING}|'.'|#\\.|#;|(?P<block>#\|))|(?P<line>;.*)")
+_BLOCK_MARK = re.compile(r"#\||\|#")
 
 
-def canonical(text: str) -> str:
-    """The program with single spaces and no needless brackets. Raises ValueError if it is not a program."""
-    symbols = SYMBOLS.findall(text)
-    if len(symbols) > MOST_TOKENS:
-        raise ValueError(f"it has more than the limit of {MOST_TOKENS:,} tokens")
-    for symbol in dict.fromkeys(symbols):
-        if re.fullmatch(r"#[0-9]+", symbol):
-            raise ValueError(f"{symbol[:20]} is how a subroutine's parameter is written; rename it")
-        if re.fullmatch(r"\$[0-9]+", symbol) and (len(symbol) > 9 or int(symbol[1:]) > MOST_INDEX):
-            raise ValueError(f"the index {symbol[:20]} is above the limit of ${MOST_INDEX}")
-    trees = Trees()
-    return spell(trees, parse(trees, text))
+@frozen
+class FileSource:
+    """Marks a data set as read from files, and so already checked."""
+
+    inventions: tuple[str, ...]
+    """The inventions that DreamCoder's grammar declares, in its order. Empty unless all the files agree on them."""
 
 
-def check(value: object, name: object) -> None:
-    """Raises `InputError` unless the value is a program."""
-    try:
-        if not isinstance(value, str):
-            raise ValueError("give each program as text")
-        canonical(value)
-    except ValueError as error:
-        raise InputError(f"program {str(name)[:80]}: {error}") from error
+class _Entry(NamedTuple):
+    """A program as a file has it. `number` is its line if `is_line`, and otherwise its position in the file."""
 
-
-def check_corpus(dataset: Dataset) -> None:
-    """Refuses a corpus that is too large, or that was given in memory and holds something else than programs."""
-    for each in dataset.observations if dataset.source != READ else ():
-        check(each.value, each.name)
-    if sum(count_tokens(each.value) for each in dataset.observations) > MOST_TOKENS:
-        raise InputError(_TOO_LARGE)
+    number: int
+    text: str
+    is_line: bool
+    task: str | None = None
 
 
 def read(paths: Iterable[Path], encoding: str | None) -> Dataset:
+    """Returns the programs in the files and folders. Raises `InputError` at the first that is not in the language."""
     files, notes = find_files(paths, SUFFIXES)
-    observations = []
+    observations: list[Observation] = []
+    grammars = set()
     for path in files:
-        text = read_text(path, encoding, MOST_BYTES)
-        is_json = text.lstrip().startswith(("[", "{"))
-        for number, program in _items(text, path) if is_json else _lines(text):
-            try:
-                observations.append(Observation(f"{path}:{number}", canonical(program)))
-            except ValueError as error:
-                cause, line = (f"program {number}: {error}", None) if is_json else (str(error), number)
-                raise InputError(cause, path, line) from error
-    return Dataset(observations, notes, source=READ)
+        entries, inventions = _entries(re.sub(r"\r\n?", "\n", read_text(path, encoding, MOST_BYTES)), path)
+        observations += _observations(entries, path)
+        grammars.add(inventions)
+        if tasks := {entry.task for entry in entries} - {None}:
+            notes.append(f"{path}: read DreamCoder's frontiers of {len(tasks):,} solved tasks")
+    return Dataset(observations, notes, source=FileSource(grammars.pop() if len(grammars) == 1 else ()))
 
 
-def _items(text: str, path: Path) -> Iterator[tuple[int, str]]:
+def check_corpus(dataset: Dataset) -> None:
+    """Raises `InputError` if the corpus is too large, or was given in memory and holds anything but programs."""
+    if not isinstance(dataset.source, FileSource):
+        check_programs(dataset.observations)
+    if sum(count_tokens(program_of(observation.value)) for observation in dataset.observations) > MOST_TOKENS:
+        raise InputError(
+            f"the corpus is over the limit of {MOST_TOKENS:,} tokens; learn from a part, and `explain` the rest"
+        )
+
+
+def check_programs(observations: Iterable[Observation]) -> None:
+    """Raises `InputError` unless each value is a program, or a pair of a task's name and a program."""
+    programs = []
+    for observation in observations:
+        match observation.value:
+            case str(program) | tuple((str() | int(), str(program))):
+                programs.append((observation.name[:80], program))
+            case _:
+                raise InputError(f"program {observation.name[:80]}: give it as text, or as a pair (task, text)")
+    is_lisp = syntax.looks_like_lisp(program for _, program in programs)
+    for name, program in programs:
+        try:
+            syntax.checked(program, is_lisp)
+        except ValueError as error:
+            raise InputError(f"program {name}: {error}") from error
+
+
+def _observations(entries: list[_Entry], path: Path) -> Iterator[Observation]:
+    is_lisp = path.suffix.lower() in LISP_SUFFIXES or syntax.looks_like_lisp(entry.text for entry in entries)
+    for entry in entries:
+        try:
+            program = syntax.checked(entry.text, is_lisp)
+        except ValueError as error:
+            if entry.is_line:
+                raise InputError(str(error), path, entry.number) from error
+            task = "" if entry.task is None else f", of the task {entry.task[:80]!r}"
+            raise InputError(f"program {entry.number}{task}: {error}", path) from error
+        yield Observation(f"{path}:{entry.number}", program if entry.task is None else (entry.task, program))
+
+
+def _entries(text: str, path: Path) -> tuple[list[_Entry], tuple[str, ...]]:
+    """Returns a file's programs, and the inventions that it declares. The file's first characters tell its format."""
+    start = text.lstrip()
+    if start.startswith('"(') or (path.suffix.lower() == ".jsonl" and start.startswith(('"', "{"))):
+        return list(_json_lines(text, path)), ()
+    if not start.startswith(("[", "{")):
+        return list(_expressions(_without_comments(text, path))), ()
+    document = _json(text, path)
+    if isinstance(document, dict) and "frontiers" in document:
+        try:
+            return _frontiers(document, path), _declared_inventions(document)
+        except (AttributeError, KeyError, TypeError) as error:
+            form = '{"frontiers": [{"task": "name", "programs": [{"program": "(f a)"}]}]}'
+            raise InputError(f"is not in DreamCoder's form, which is {form}", path) from error
+    if not (isinstance(document, list) and all(isinstance(item, str) for item in document)):
+        raise InputError('must be an array of strings, such as ["(f a)", "(f b)"], or DreamCoder\'s frontiers', path)
+    return [_Entry(number, item, is_line=False) for number, item in enumerate(document, 1)], ()
+
+
+def _json(text: str, path: Path, first_line: int = 1) -> Any:
     try:
-        items = json.loads(text)
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"is not JSON: {error.msg}", path, error.lineno) from error
-    except (RecursionError, ValueError):
-        items = None
-    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
-        raise InputError('must be an array of strings, such as ["(f a)", "(f b)"]', path)
-    return enumerate(items, 1)
+        raise InputError(f"is not JSON: {error.msg}", path, first_line + error.lineno - 1) from error
+    except (RecursionError, ValueError) as error:
+        raise InputError("is JSON that is nested too deeply, or has a number that is too long", path) from error
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each program with its first line's number. It goes on until its brackets close, and `;` starts a comment."""
-    words: list[str] = []
-    depth = first = 0
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        for word in WORDS.findall(line):
-            if word.startswith(";"):
-                break
-            first = first if words else number
-            depth += (word == "(") - (word == ")")
-            words.append(word)
-        if words and depth <= 0:
-            yield first, " ".join(words)
-            words, depth = [], 0
-    if words:
-        yield first, " ".join(words)
+def _json_lines(text: str, path: Path) -> Iterator[_Entry]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        if not isinstance(program := _json(line, path, number), str):
+            raise InputError('each line of JSON Lines must be a string, such as "(f a)"', path, number)
+        yield _Entry(number, program, is_line=True)
+
+
+def _frontiers(document: dict[str, Any], path: Path) -> list[_Entry]:
+    """Each frontier is a task. Those of different files are one task if they have the same name."""
+    entries: list[_Entry] = []
+    tasks = set()
+    for position, frontier in enumerate(document["frontiers"], 1):
+        task = str(frontier.get("task", frontier.get("name", f"{path}, task {position}")))
+        if task in tasks:
+            task = f"{task} (task {position})"
+        tasks.add(task)
+        for solution in frontier["programs"]:
+            if not isinstance(solution["program"], str):
+                raise TypeError("a program is not text")
+            entries.append(_Entry(len(entries) + 1, solution["program"], is_line=False, task=task))
+    return entries
+
+
+def _declared_inventions(document: dict[str, Any]) -> tuple[str, ...]:
+    expressions = (production["expression"] for production in document.get("DSL", {}).get("productions", ()))
+    return tuple(expression for expression in expressions if expression.startswith(INVENTION))
+
+
+def _without_comments(text: str, path: Path) -> str:
+    """Removes `; line` and `#| block |#` comments, and keeps every line's number."""
+    pieces = []
+    kept_from = position = 0
+    while match := _COMMENT_OR_LITERAL.search(text, position):
+        position = _end_of_block(text, match.start(), path) if match["block"] else match.end()
+        if match["block"] or match["line"]:
+            pieces += [text[kept_from : match.start()], " ", "\n" * text.count("\n", match.start(), position)]
+            kept_from = position
+    return "".join([*pieces, text[kept_from:]])
+
+
+def _end_of_block(text: str, start: int, path: Path) -> int:
+    """Returns the position after the block comment that opens at `start`. Block comments nest."""
+    depth = 0
+    for mark in _BLOCK_MARK.finditer(text, start):
+        depth += 1 if mark[0] == "#|" else -1
+        if not depth:
+            return mark.end()
+    raise InputError("a '#|' comment is never closed", path, text.count("\n", 0, start) + 1)
+
+
+def _expressions(text: str) -> Iterator[_Entry]:
+    """Splits text into programs. A program starts on a new line, and goes on until its brackets close."""
+    lines: list[str] = []
+    depth = first_line = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (lexemes := LEXEME.findall(line)):
+            continue
+        if not lines:
+            first_line = number
+        lines.append(line)
+        depth += sum(NESTING.get(lexeme, 0) for lexeme in lexemes)
+        if depth <= 0:
+            yield _Entry(first_line, "\n".join(lines), is_line=True)
+            lines, depth = [], 0
+    if lines:
+        yield _Entry(first_line, "\n".join(lines), is_line=True)

@@ -1,51 +1,70 @@
-"""Learns a library with the core's compressor, and rewrites new programs with one."""
+"""Learns a library with the core's `Compressor`, and rewrites new programs with a learned library."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Hashable, Iterator, Sequence
+import math
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
-from itertools import count
 
-from upsynth import Compressor, Node, Objective, Prices, Proposal, Trees
-from upsynth_library.programs.expressions import SYMBOLS, parse, spell
-from upsynth_library.programs.language import Subroutine, Subroutines, prices_of
+from upsynth import Compressor, Node, Objective, Prices, Pricing, Proposal, TimeBudget, Trees
+from upsynth_library.programs.expressions import APPLY, parse, symbols_in, unparse, unused_names
+from upsynth_library.programs.language import Observed, Subroutine, Subroutines, program_of, task_of
 
-SCORINGS = 8
-"""Time is kept back to write out and score the answer: this many times what the corpus itself took to score."""
+NAME_PREFIX = "fn_"
 
 
-def propose(objective: Objective, values: Sequence[str], seconds: float, seed: int) -> Iterator[Proposal]:
-    start = time.monotonic()
-    yield Proposal(Node("library", ()), tuple(values))
-    deadline = start + seconds - SCORINGS * (time.monotonic() - start)
-    trees, symbols = Trees(), {symbol for text in values for symbol in SYMBOLS.findall(text)}
-    programs = [parse(trees, text) for text in values]
-    compressor = Compressor(trees, programs, _prices(objective, symbols), seed)
-    for bodies, rewritten in compressor.search(deadline, objective.settings["effort"]):
-        names: dict[Hashable, str] = dict(zip(range(len(bodies)), _names(symbols), strict=False))
-        library = tuple(Subroutine(names[number], spell(trees, body, {}, names)) for number, body in enumerate(bodies))
-        yield Proposal(Node("library", library), tuple(spell(trees, each, {}, names) for each in rewritten))
+def propose(objective: Objective, values: Sequence[Observed], budget: TimeBudget, seed: int) -> Iterator[Proposal]:
+    """Yields the empty library, and then better ones."""
+    texts = tuple(map(program_of, values))
+    yield Proposal(Node("library", ()), texts)
+    trees = Trees()
+    programs = [parse(trees, text) for text in texts]
+    symbols = {label for label in trees.labels if isinstance(label, str)}
+    compressor = Compressor(trees, programs, _prices(objective, symbols), seed, tasks=list(map(task_of, values)))
+    for bodies, rewritten in compressor.search(budget.deadline, objective.settings["effort"]):
+        names: dict[Hashable, str] = dict(zip(range(len(bodies)), unused_names(NAME_PREFIX, symbols), strict=False))
+        library = [Subroutine(names[number], unparse(trees, body, names=names)) for number, body in enumerate(bodies)]
+        inputs = tuple(unparse(trees, program, names=names) for program in rewritten)
+        yield Proposal(Node("library", tuple(library)), inputs)
 
 
 def rewrite(objective: Objective, library: Subroutines, program: str) -> str:
-    """The shortest way to write the program with the library."""
-    trees, patterns = _patterns(library)
-    compressor = Compressor(trees, [parse(trees, program)], _prices(objective, set(SYMBOLS.findall(program))))
+    """Returns the shortest way to write the program with the library."""
+    trees, patterns = _inlined_bodies(library)
+    compressor = Compressor(trees, [parse(trees, program)], _prices(objective, set(symbols_in(program))))
     (rewritten,) = compressor.rewrite(patterns)
-    return spell(trees, rewritten, {}, {number: each.name for number, each in enumerate(library)})
+    return unparse(trees, rewritten, names={number: subroutine.name for number, subroutine in enumerate(library)})
 
 
 @lru_cache(1)
-def _patterns(library: Subroutines) -> tuple[Trees, list[int]]:
+def _inlined_bodies(library: Subroutines) -> tuple[Trees, list[int]]:
+    """Returns each subroutine's body with no calls left in it, and the store that holds them."""
     trees = Trees()
-    bodies: dict[Hashable, int] = {each.name: parse(trees, each.body) for each in library}
-    return trees, [parse(trees, spell(trees, body, bodies)) for body in bodies.values()]
+    bodies: dict[Hashable, int] = {subroutine.name: parse(trees, subroutine.body) for subroutine in library}
+    return trees, [parse(trees, unparse(trees, body, inline=bodies)) for body in bodies.values()]
 
 
-def _prices(objective: Objective, symbols: set[str]) -> Prices:
-    return prices_of(objective, min(symbols), next(_names(symbols)))
+def _prices(objective: Objective, symbols: Collection[str]) -> Prices:
+    """Returns what the hooks charge for each part of a program and of a library, so that overrides steer the search."""
+    pricing = Pricing(objective)
+    symbol, name = min(symbols), next(unused_names(NAME_PREFIX, symbols))
 
+    def program_price(text: str, over: float | None = None) -> float:
+        return pricing.input(symbol, text, over)
 
-def _names(taken: set[str]) -> Iterator[str]:
-    return (name for number in count() if (name := f"fn_{number}") not in taken)
+    def library_price(*bodies: str, over: float | None = None) -> float:
+        return pricing.program(Node("library", tuple(Subroutine(name, body) for body in bodies)), over)
+
+    symbol_price, one_symbol_library = program_price(symbol), library_price(symbol)
+    argument_price = program_price(f"({symbol} {symbol})", over=symbol_price)
+    application_price = max(0.0, argument_price - symbol_price)
+    weight = library_price(f"({symbol} {symbol})", over=one_symbol_library) / argument_price
+    call_price, arity = program_price(name), objective.settings["arity"]
+    return Prices(
+        label=lambda label: application_price if label == APPLY else program_price(str(label)),
+        call=lambda root: call_price,
+        parameter=max(0.0, library_price(f"({symbol} #0)", over=one_symbol_library) / weight - application_price),
+        subroutine=max(0.0, library_price(symbol, over=library_price()) - weight * symbol_price),
+        weight=weight,
+        arity=math.inf if arity is None else arity,
+    )
