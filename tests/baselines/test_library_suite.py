@@ -35,3 +35,23 @@ def test_a_family_s_tasks_are_in_its_grammar(family):
         bits = objective.score(program, [hidden], [family.observed(hidden, objective.run(program, hidden))])
         assert bits.noise == 0 and bits.total < float("inf")
     assert len(families.tasks_of(family, families.TRAINING, Random(0))) == 20
+
+
+def test_frontiers_are_scored_with_and_without_their_tasks(tmp_path):
+    pytest.importorskip("stitch_core")
+    frontiers = [
+        {
+            "programs": [
+                {"program": f"(#(lambda (g $0)) b c (own{task} d{task} e{task} f{task} {x}{task}))"} for x in "xy"
+            ]
+        }
+        for task in range(5)
+    ]
+    (tmp_path / "run.json").write_text(json.dumps({"frontiers": frontiers}))
+    report = bench("library", tmp_path / "out", data=tmp_path, systems=["upsynth-programs", "stitch"], jobs=0)
+    found = {row[:3]: row.value for row in report.rows}
+    for system in ("upsynth-programs", "stitch"):
+        assert found["programs-run", system, "tokens_before"] == 10 * 8
+        assert found["programs-run", system, "tokens"] == 3 + 10 * 6
+        assert found["programs-run-pooled", system, "tokens"] < 3 + 10 * 6
+    assert found["programs-frontiers", "upsynth-programs", "tokens_over_stitch"] == pytest.approx(1)

@@ -72,12 +72,14 @@ class Segmentation:
 class Compression:
     """Programs as S-expressions. The answer, due in about `seconds`, is a `Compressed`.
 
-    The `held_out` programs are not to be learned from, only rewritten with the finished library.
+    The `held_out` programs are not to be learned from, only rewritten with the finished library. `tasks`, if given,
+    names the task that each program solves, and every function of the library must then serve two tasks.
     """
 
     programs: Sequence[str]
     seconds: float
     held_out: Sequence[str] = ()
+    tasks: Sequence[str] = ()
 
 
 @frozen
@@ -85,12 +87,14 @@ class Compressed:
     """The programs rewritten, and the body of each function that they call. `#0` is a body's first parameter.
 
     `finished` is false if time ran out while the library was still improving. `held_out` may be left empty.
+    `seconds` is the time of the search alone, for a system that would otherwise be charged for starting a process.
     """
 
     library: Mapping[str, str]
     programs: Sequence[str]
     finished: bool = True
     held_out: Sequence[str] = ()
+    seconds: float | None = None
 
 
 Group = tuple[Sequence[float], Sequence[float]]

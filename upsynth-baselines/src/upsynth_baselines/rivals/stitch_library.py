@@ -1,7 +1,7 @@
 """Stitch (Bowers and others, 2023), run until no abstraction pays.
 
 A call of Stitch's can be neither timed out nor interrupted, and one may take many minutes. So it runs in a process of
-its own, which reports after each abstraction.
+its own, which reports after each abstraction. Only the time inside Stitch's calls counts.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from upsynth_baselines.tasks import Compressed, Compression
 
 def compress(task: Compression) -> Compressed:
     command = [sys.executable, "-P", str(Path(__file__).with_name("stitch_steps.py"))]
-    given = json.dumps([list(task.programs), list(task.held_out)]).encode()
+    given = json.dumps([list(task.programs), list(task.held_out), list(task.tasks)]).encode()
     try:
         done = subprocess.run(command, input=given, capture_output=True, timeout=task.seconds, check=False)
         if done.returncode:
@@ -25,5 +25,6 @@ def compress(task: Compression) -> Compressed:
     except subprocess.TimeoutExpired as stopped:
         output, finished = stopped.stdout or b"", False
     *steps, _ = output.split(b"\n")  # The last line is empty, or was cut off.
-    library, programs, held_out = json.loads(steps[-1]) if steps else ({}, task.programs, task.held_out)
-    return Compressed(library, programs, finished, held_out)
+    if not steps:
+        return Compressed({}, task.programs, finished, task.held_out)
+    return Compressed(finished=finished, **json.loads(steps[-1]))

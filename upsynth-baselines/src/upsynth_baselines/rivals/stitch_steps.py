@@ -1,22 +1,42 @@
-"""The process that `stitch_library` starts. It imports nothing of ours, since its start counts in Stitch's time."""
+"""The process that `stitch_library` starts. After each call of Stitch, it prints its result as a line of JSON."""
 
 import json
 import sys
+import time
 
 import stitch_core
 
 ARITY = 3
+LAMBDA_COST = 100
+"""The same as Stitch's cost of a symbol. By default a lambda is almost free, but the benchmark counts it as a token."""
 
 
 def main() -> None:
+    programs, held_out, tasks = json.load(sys.stdin)
     library: dict[str, str] = {}
-    programs, held_out = json.load(sys.stdin)
-    while (step := stitch_core.compress(programs, 1, max_arity=ARITY, previous_abstractions=len(library))).abstractions:
-        library |= {each.name: each.body for each in step.abstractions}
-        programs = step.rewritten
-        held_out = stitch_core.rewrite(held_out, step.abstractions).rewritten if held_out else []
-        sys.stdout.write(json.dumps([library, programs, held_out]) + "\n")
+    seconds = 0.0
+    while True:
+        start = time.monotonic()
+        step = stitch_core.compress(
+            programs, 1, max_arity=ARITY, previous_abstractions=len(library), tasks=tasks or None, cost_lam=LAMBDA_COST
+        )
+        seconds += time.monotonic() - start
+        if step.abstractions:
+            library |= {abstraction.name: abstraction.body for abstraction in step.abstractions}
+            programs = step.rewritten
+            held_out = _rewritten(held_out, step.abstractions)
+        result = {"library": library, "programs": programs, "held_out": held_out, "seconds": seconds}
+        sys.stdout.write(json.dumps(result) + "\n")
         sys.stdout.flush()
+        if not step.abstractions:
+            return
+
+
+def _rewritten(programs: list[str], abstractions: list[stitch_core.Abstraction]) -> list[str]:
+    try:
+        return list(stitch_core.rewrite(programs, abstractions, cost_lam=LAMBDA_COST).rewritten) if programs else []
+    except stitch_core.StitchException:  # It panics if every match would capture a variable, so there is none to use.
+        return programs
 
 
 if __name__ == "__main__":

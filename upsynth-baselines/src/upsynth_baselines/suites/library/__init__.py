@@ -16,15 +16,15 @@ TASKS = (Compression,)
 
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     plans = [programs.plan(options, rivals), drawings.plan(options, rivals)]
-    if not any(each.trials for each in plans):
+    if not any(part.trials for part in plans):
         raise InputError("holds no stroke sets (.jsonl files) and no corpora of programs (.json files)", options.data)
     plans.append(families.plan(options))
 
     def findings(finished: Finished) -> Findings:
         found = Findings()
-        for each in plans:
-            tasks = {trial.task for trial in each.trials}
-            found += each.findings({key: scores for key, scores in finished.items() if key[0] in tasks})
+        for part in plans:
+            tasks = {trial.task for trial in part.trials}
+            found += part.findings({key: scores for key, scores in finished.items() if key[0] in tasks})
         return found
 
-    return Plan([trial for each in plans for trial in each.trials], findings)
+    return Plan([trial for part in plans for trial in part.trials], findings)

@@ -27,7 +27,7 @@ def corpora(options: Options) -> dict[str, list[Drawing]]:
 
 
 def _drawings(dataset: Dataset) -> list[Drawing]:
-    return list(dict.fromkeys(each.value for each in dataset.observations))
+    return list(dict.fromkeys(observation.value for observation in dataset.observations))
 
 
 def gadgets(rng: Random) -> list[Drawing]:

@@ -35,7 +35,7 @@ def tasks_of(family: ModuleType, counts: dict[int, int], rng: Random) -> list[Da
         for idioms in rng.sample(list(product(family.IDIOMS, repeat=length)), number):
             program = reduce(lambda inner, idiom: idiom(inner), idioms, rng.choice(family.STARTS))
             inputs = [family.draw_input(rng) for _ in range(OBSERVATIONS)]
-            tasks.append(Dataset.of(family.observed(each, objective.run(program, each)) for each in inputs))
+            tasks.append(Dataset.of(family.observed(hidden, objective.run(program, hidden)) for hidden in inputs))
     return tasks
 
 
@@ -56,7 +56,7 @@ def plan(options: Options) -> Plan:
 class _Family:
     def __init__(self, module: ModuleType, options: Options) -> None:
         rng, sizes = Random(options.seed), (QUICK_TRAINING, QUICK_HELD_OUT) if options.quick else (TRAINING, HELD_OUT)
-        self.training, self.held_out = (tasks_of(module, each, rng) for each in sizes)
+        self.training, self.held_out = (tasks_of(module, counts, rng) for counts in sizes)
         self.seconds = TIME_SHARE * options.timeout
         self._module, self._seed = module, options.seed
         self._effort = {**options.effort, "engine": "search", "timeout": self.seconds}
@@ -78,11 +78,14 @@ class _Family:
 
     def solve_all(self, library: Library | None, seconds: float) -> Scores:
         times = [self._seconds_to_solve(task, library, seconds) for task in self.held_out]
-        solved = sum(each is not None for each in times)
+        solved = sum(time is not None for time in times)
         return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds, TIMES: times}
 
     def _seconds_to_solve(self, task: Dataset, library: Library | None, seconds: float) -> float | None:
-        """Until the search had its program, if that gives every observation exactly. One that gives up starts again."""
+        """Returns the time until the search had a program that gives every observation exactly, or None if it had none.
+
+        A search that gives up early starts again with another seed.
+        """
         spent, seed = 0.0, self._seed
         while spent < seconds:
             effort = {**self._effort, "timeout": seconds - spent, "seed": seed}
@@ -92,7 +95,7 @@ class _Family:
                 break
             if not model.bits.noise:
                 best = model.history[-1].best
-                return spent + next(each.seconds for each in model.history if each.best == best)
+                return spent + next(step.seconds for step in model.history if step.best == best)
             if model.stopped != "finished" or model.status == "optimal":
                 break
             spent, seed = spent + model.seconds, seed + 1
@@ -100,7 +103,7 @@ class _Family:
 
 
 def _times_as_fast(ours: Scores, theirs: Scores) -> str:
-    ratios = [b / a for a, b in zip(ours[TIMES], theirs[TIMES], strict=True) if a and b]
+    ratios = [other / own for own, other in zip(ours[TIMES], theirs[TIMES], strict=True) if own and other]
     return f"{geometric_mean(ratios):.1f}, on {len(ratios)}" if ratios else ""
 
 
@@ -121,17 +124,19 @@ def findings(finished: Finished) -> Findings:
             [
                 task.removeprefix("family-"),
                 system,
-                f"{each['seconds_each']:.1f}",
-                f"{each['solved']} of {each['tasks']}",
-                _times_as_fast(ours, each) if (ours := scores.get((task, "upsynth-library"), each)) is not each else "",
-                str(each.get("subroutines", "")),
-                f"{each['learning_seconds']:.0f}" if "learning_seconds" in each else "",
+                f"{trial['seconds_each']:.1f}",
+                f"{trial['solved']} of {trial['tasks']}",
+                _times_as_fast(ours, trial)
+                if (ours := scores.get((task, "upsynth-library"), trial)) is not trial
+                else "",
+                str(trial.get("subroutines", "")),
+                f"{trial['learning_seconds']:.0f}" if "learning_seconds" in trial else "",
             ]
-            for (task, system), each in scores.items()
+            for (task, system), trial in scores.items()
         ],
         "A task is solved if the program gives every observation exactly. upsynth-alone-longer shares the time that "
         "learning the library took among the held-out tasks. Times as fast is a geometric mean over the tasks that "
         "both solve, of the times until the search had its program.",
     )
-    rows = [Row(*key, *item) for key, each in scores.items() for item in each.items() if item[0] != TIMES]
+    rows = [Row(*key, *item) for key, trial in scores.items() for item in trial.items() if item[0] != TIMES]
     return Findings(rows, [table])
