@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -17,6 +18,7 @@ from upsynth_morph.reading import LexemeReader, by_lexeme, read
 from upsynth_morph.sounds import join
 from upsynth_morph.tables.entries import DEFECTIVE
 from upsynth_morph.tables.layouts import lay_out
+from upsynth_morph.tables.starred import has_starred
 from upsynth_morph.tags import features
 from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import FormWriter, as_typed, lines_of, written
@@ -56,6 +58,9 @@ def _fill(model: Model, path: Any, how: Settings) -> _Filled:
     lexemes = [reader.lexemes(entries)[0] for entries in groups]
     filler, columns = _Filler(model, lexemes), set(lexicon.columns)
     rows = {row.line: as_typed(row) for row in table.rows}
+    tags = {tag for entry in layout.entries for tag in entry.tags}
+    new_features = _new_features(tags, lexicon)
+    refused = set() if lexicon.guesses_new_features else {tag for tag in tags if features(tag) & new_features.keys()}
     left: list[str] = []
     filled = []
     for entries, lexeme in zip(groups, lexemes, strict=True):
@@ -64,9 +69,9 @@ def _fill(model: Model, path: Any, how: Settings) -> _Filled:
             for entry in entries
             for column, tag, text in zip(entry.columns, entry.tags, entry.texts, strict=True)
             if not text and (layout.kind == "triples" or tag in columns)
-            if DEFECTIVE not in rows[entry.line][column : column + 1]
+            if not any(cell == DEFECTIVE or has_starred(cell) for cell in rows[entry.line][column : column + 1])
         ]
-        whole, found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty)))
+        whole, found = filler.fill(lexeme, list(dict.fromkeys(tag for _, _, tag in empty if tag not in refused)))
         wholes.append((whole, [*lexeme.forms, *found]))
         left += [f"line {line} ({entries[0].lemma}, {tag})" for line, _, tag in empty if tag not in found]
         for line, column, tag in (place for place in empty if place[2] in found):
@@ -82,11 +87,24 @@ def _fill(model: Model, path: Any, how: Settings) -> _Filled:
                 }
             )
     notes += [*layout.notes, *reader.notes()]
-    if unseen := sorted({tag for entry in layout.entries for tag in entry.tags} - columns):
+    if unseen := sorted(tags - columns - refused):
         notes.append(f"the model has seen no form of {some(unseen)}")
+    if new_features:
+        named = [f"{name} (did you mean {near}?)" if near else name for name, near in new_features.items()]
+        notes.append(f"the model has no rule for a feature that its table lacks: {some(named)}")
     if left:
         notes.append(f"{counted(len(left), 'cell')} left empty, for want of a form or a rule to go by: {some(left)}")
     return _Filled(Result(lines_of(rows.values(), table.separator or "\t", table.quotes), notes, filled), wholes)
+
+
+def _new_features(tags: Iterable[str], lexicon: Lexicon) -> dict[str, str | None]:
+    """Maps each feature that the model's table lacks to the known feature that it may be a slip for, if any."""
+    known = {feature for tag in lexicon.columns for feature in features(tag)}
+    by_folded = {feature.casefold(): feature for feature in sorted(known)}
+    # A nested feature such as ABL(PL) is only a new pairing, if both of its parts are known.
+    new = sorted({feature for tag in tags for feature in features(tag) if "(" not in feature} - known)
+    nearest = (get_close_matches(feature.casefold(), by_folded, 1) for feature in new)
+    return {feature: by_folded[near[0]] if near else None for feature, near in zip(new, nearest, strict=True)}
 
 
 def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:

@@ -33,7 +33,8 @@ class Lexicon:
     `alphabet` and `longest` cover the forms alone, not the citations. `layout` is "triples" or "wide", and
     `headings` names all of a wide table's columns, also those with no forms. `cited` is whether the lemmas are written
     like the forms. `unknown` lists the words that CMUdict lacks, or the symbols that PanPhon does. `own` is the
-    grammar's own context.
+    grammar's own context. `guesses_new_features` is whether `inflect` fills a cell whose tag has a feature that the
+    table lacks, as the models of release 0.2.0 and earlier do.
     """
 
     sounds: str
@@ -45,6 +46,7 @@ class Lexicon:
     cited: bool = False
     unknown: tuple[str, ...] = ()
     own: Any = None
+    guesses_new_features: bool = True
 
 
 @frozen

@@ -106,7 +106,8 @@ def upsynth_example(settings: Settings) -> Dataset:
 def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
     lexemes = [observation.value for observation in dataset.observations]
     lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"] or "letters")
-    return evolve(lexicon, own=package(settings["grammar"]).own_context(dataset, lexicon, settings))
+    own = package(settings["grammar"]).own_context(dataset, lexicon, settings)
+    return evolve(lexicon, own=own, guesses_new_features=False)
 
 
 @hookimpl

@@ -31,6 +31,12 @@ _PANPHON_SPELLING = str.maketrans(
 )
 _TIE = "\N{COMBINING DOUBLE INVERTED BREVE}"
 _STRESS = "ˈˌ"
+_TONE_LEVELS = {
+    symbol: level for symbols in ("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉") for level, symbol in enumerate(symbols)
+} | {symbol: level for level, symbol in enumerate("˩˨˧˦˥", 1)}
+"""Tone numerals and Chao's tone letters. A contour is a sequence of levels."""
+_TONE_FEATURES = {1: (-1, -1), 2: (-1, 1), 4: (1, -1), 5: (1, 1)}
+"""The register and the pitch within it, from the lowest level to the highest. Other levels have neither."""
 _SEGMENT = regex.compile(rf"[ {_STRESS}]|.(?:(?![ {_STRESS}])(?:[\p{{Mn}}\p{{Lm}}:˞]|(?<=[{_TIE}\u035c]).))*")
 _LONGEST_SEGMENT = 4
 """The most IPA symbols that a user writes as one segment: a stress mark and a triphthong."""
@@ -108,6 +114,9 @@ def features(segment: str, sounds: str) -> Mapping[str, int]:
     if sounds == "letters":
         return {}
     names, table = _feature_table()
+    if segment in _TONE_LEVELS:
+        register, pitch = _TONE_FEATURES.get(_TONE_LEVELS[segment], (0, 0))
+        return dict.fromkeys(names, 0) | {"tonal": 1, "hireg": register, "hitone": pitch}
     spelling = standard(ARPABET.get(segment, "") if is_phonemic(sounds) else segment)
     known = next((spelling[:end] for end in range(len(spelling), 0, -1) if spelling[:end] in table), "")
     for mark in spelling[len(known) :]:

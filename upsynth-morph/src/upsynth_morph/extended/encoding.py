@@ -14,6 +14,7 @@ from typing import Any
 from upsynth import Node, Objective, Pricing
 from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, SLOT_KINDS, Affix, Edit, Guard, Slot
+from upsynth_morph.extended.rules.constraints import Constraints
 from upsynth_morph.extended.rules.morphology import Morphology, Rates
 from upsynth_morph.extended.rules.processes import context_weights, guard_of, processes
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, SOUND_PLACES, Agreement, SegmentPairs, SoundRule
@@ -29,6 +30,9 @@ class ProgramEncoder:
         self.alphabet = alphabet_of(self.inventory)
         self.bits = Pricing(objective).part
         """Prices a subprogram for a symbol of the grammar. Whatever is written as `...` is left out."""
+        self.constraints = Constraints()
+        """What the user's file of rules demands. A program that breaks it costs `Pricing.FORBIDDEN`."""
+        self.given, self.is_given = self.constraints.given, self.constraints.is_given
         self.segment_class = cache(self._segment_class)
         self.change = cache(self._change)
         self._processes, self._part = cache(self._processes_with), cache(self._shortest_part)
@@ -54,7 +58,8 @@ class ProgramEncoder:
         bits += sum([self._slot(slot)[0] for slot in morphology.slots]) + sum(
             map(self.rule_bits, morphology.sound_rules)
         )
-        return bits + Pricing.FORBIDDEN * (len(morphology.slots) > MOST_SLOTS)
+        is_allowed = len(morphology.slots) <= MOST_SLOTS and self.constraints.are_kept_by(morphology)
+        return bits if is_allowed else bits + Pricing.FORBIDDEN
 
     def _slot_summary(self, slot: Slot) -> tuple[float, bool]:
         """A slot's bits, and whether it only concatenates."""
@@ -77,6 +82,8 @@ class ProgramEncoder:
         return self.bits("affix", Node("affix", Node("cells with", (...,)), (), self._edit(edit)))
 
     def _rule_bits(self, rule: Affix | SoundRule) -> float:
+        if self.constraints.forbids(rule):
+            return Pricing.FORBIDDEN
         return (
             self.bits("affix", self.affix(rule))
             if isinstance(rule, Affix)

@@ -15,11 +15,16 @@ from upsynth import Row
 _TERMS = re.compile(
     r"\b(\d?(sg|pl)\d?|[123](st|nd|rd|[sp])|singular|plural|lemma|gloss|base|infinitive|present|past|future|participle|"
     r"nom(inative)?|acc(usative)?|gen(itive)?|dat(ive)?|masc(uline)?|fem(inine)?|prs|pst|nfin|"
+    r"active|passive|causative|reflexive|(im)?perfect(ive)?|imperative|indicative|subjunctive|conditional|aorist|"
+    r"preterite?|progressive|affirmative|negative|(in)?definite|(in)?transitive|comparative|superlative|diminutive|"
+    r"dual|neuter|locative|ablative|allative|instrumental|vocative|ergative|absolutive|oblique|partitive|possessive|"
     r"(form|col|column) ?\d+)\b",
     re.IGNORECASE,
 )
 _TOP, _SAMPLE = 20, 200
 """A header is sought in the first so many rows, and is compared with so many."""
+_FEWEST_ALIKE = 5
+"""Fewer forms than this may start or end alike by chance."""
 
 
 def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int | None:
@@ -45,7 +50,7 @@ def find_header(rows: Sequence[Row], header: str, known: Collection[str]) -> int
     body = [row for row in rows[place + 1 : _SAMPLE] if len(row.filled) > 1]
     if not body or len(rows[place].filled) < 2:
         return None
-    if _are_codes(rows[place]) and not any(map(_are_codes, body)):
+    if (_are_codes(rows[place]) and not any(map(_are_codes, body))) or _lacks_every_affix(rows[place], body):
         return place
     usual, step = max((median(overlap(row.filled, step) for row in body), step) for step in (1, -1))
     unlike = all(overlap(row.filled, step) < usual / 5 for row in rows[: place + 1])
@@ -83,6 +88,20 @@ def are_labels(cells: Sequence[str]) -> bool:
 
 def has_terms(text: str) -> bool:
     return bool(_TERMS.search(text))
+
+
+def _lacks_every_affix(row: Row, body: Sequence[Row]) -> bool:
+    """Whether in each column all the forms start or end alike, and the row's cell does not."""
+
+    def lacks_affix(column: int) -> bool:
+        forms = [other[column] for other in body if other[column]]
+        edges = [(edge, {form[edge] for form in forms}) for edge in (0, -1)]
+        shared = [(edge, letters) for edge, letters in edges if len(letters) == 1]
+        return (
+            len(forms) >= _FEWEST_ALIKE and bool(shared) and all(row[column][edge] not in own for edge, own in shared)
+        )
+
+    return all(lacks_affix(column) for column, cell in enumerate(row.cells) if cell) and overlap(row.filled) < 0.25
 
 
 def _are_codes(row: Row) -> bool:

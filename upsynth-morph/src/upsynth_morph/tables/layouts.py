@@ -14,6 +14,7 @@ from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, m
 from upsynth_morph.tables.headers import find_captions, find_header, stacked
 from upsynth_morph.tables.long_tables import LongColumns, find_columns, long_layout, rejoin_tags
 from upsynth_morph.tables.remarks import check_forms, named_remarks, plain_remarks
+from upsynth_morph.tables.starred import without_starred
 from upsynth_morph.tags import features
 from upsynth_morph.wording import some
 
@@ -81,6 +82,7 @@ def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
         layout = long_layout(table, rows, columns or LongColumns(0, 1, (2,)), header, known)
     else:
         layout = _wide(table, rows, header, settings["ignore"], model)
+    layout = without_starred(layout)
     used = {row.line for row in (*layout.body, *layout.heads)}
     formed = {entry.line for entry in layout.entries if model or any(entry.texts)}
     passed = {

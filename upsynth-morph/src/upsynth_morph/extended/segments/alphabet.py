@@ -29,6 +29,7 @@ FEATURE_NAMES = {
     "round": "round", "hi": "high", "lo": "low", "long": "long", "cor": "coronal", "lab": "labial",
     "strid": "strident", "cons": "consonantal", "ant": "anterior", "lat": "lateral", "delrel": "delayed",
     "distr": "distributed", "tense": "tense", "sg": "spread", "cg": "constricted",
+    "tonal": "tonal", "hireg": "upper", "hitone": "raised",
 }  # fmt: skip
 """PanPhon's features in full. Of two equally short descriptions of a class, the one with earlier features is shown."""
 PLACE_FEATURES = ("labial", "anterior", "back", "coronal", "high", "distributed")

@@ -1,11 +1,10 @@
-"""Collects a table's segments, and learns which are vowels and which vowels harmonise.
+"""Collects a table's segments, its vowels, and the sets of vowels that harmonise.
 
-Both are found by spectral partitioning of the graph of neighbouring segments.
+The harmony sets are found by spectral partitioning of the graph of neighbouring vowels.
 """
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
@@ -19,14 +18,11 @@ from upsynth_morph import sounds
 from upsynth_morph.extended.saved import SegmentInventory
 from upsynth_morph.extended.segments import prosody
 from upsynth_morph.extended.segments.fixed import fixed_affixes, fixed_stems
+from upsynth_morph.extended.segments.letters import eigenvectors, known_value, unaccented, vowel_letters
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 
 MOST_FORMS = 30_000
 """Vowels and harmony are learned from a sample of about this many forms."""
-RARE_LETTER = 10
-"""A letter that occurs less often than this is classified together with its unaccented form."""
-MOST_LETTERS = 1000
-"""A script with more signs than this does not write single sounds, so it has no vowels."""
 MOST_HARMONIC_VOWELS = 64
 """Harmony is not sought among more vowels than this, which would be slow."""
 HARMONY_BITS = 0.1
@@ -50,7 +46,7 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
     forms = sorted({form for lexeme in sample for form in (*lexeme.forms.values(), lexeme.citation) if form})
     onsets: tuple[Form, ...] = ()
     if lexicon.sounds == "letters":
-        vowels = _vowel_letters(sorted(segments), forms)
+        vowels = vowel_letters(sorted(segments), forms)
     else:
         vowels = _syllabic(sorted(segments), lexicon.sounds)
         if onsets := prosody.onsets(forms, vowels):
@@ -73,16 +69,14 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
 
 
 def with_segments(inventory: SegmentInventory, new: Sequence[str]) -> SegmentInventory:
-    """Adds segments that the table lacked. A new letter is a vowel if its unaccented lower-case form is one."""
+    """Adds segments that the table lacked. A new letter is a vowel if its plain form is one, or is known as one."""
     if inventory.sounds == "letters":
-        vowels = tuple(letter for letter in new if _unaccented(letter.lower()) in inventory.vowels)
+        vowels = tuple(
+            letter for letter in new if unaccented(letter.lower()) in inventory.vowels or known_value(letter)
+        )
     else:
         vowels = _syllabic(new, inventory.sounds)
     return evolve(inventory, segments=(*inventory.segments, *new), vowels=(*inventory.vowels, *vowels))
-
-
-def _unaccented(letter: str) -> str:
-    return unicodedata.normalize("NFD", letter)[0]
 
 
 def _syllabic(segments: Sequence[str], kind: str) -> tuple[str, ...]:
@@ -94,33 +88,6 @@ def _vowel_shares(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[float, 
     is_vowel = set(vowels).__contains__
     pairs = Counter(pair for form in forms for pair in pairwise(map(is_vowel, form)))
     return tuple((pairs[True, after] + 1) / (pairs[True, after] + pairs[False, after] + 2) for after in (False, True))
-
-
-def _eigenvectors(pair_counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The eigenvectors of the random walk on an undirected graph, by rising eigenvalue."""
-    weights = pair_counts + pair_counts.T + 1e-3
-    scale = weights.sum(axis=0) ** -0.5
-    return np.asarray(np.linalg.eigh(weights * scale * scale[:, None])[1].T * scale)
-
-
-def _vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
-    """Vowels and consonants alternate, so they are the two sides of a maximum cut. The vowels are the smaller."""
-    words = [[letter.lower() for letter in form] for form in forms]
-    counts = Counter(letter for word in words for letter in word)
-    names = {letter: _unaccented(letter) if count < RARE_LETTER else letter for letter, count in counts.items()}
-    letters = sorted({name for name in names.values() if unicodedata.category(name[0])[0] in "LM"})
-    if not 2 <= len(letters) <= MOST_LETTERS:
-        return ()
-    numbers = {name: i for i, name in enumerate(letters)}
-    node = {letter: numbers[name] for letter, name in names.items() if name in numbers}
-    pairs = np.zeros((len(letters), len(letters)))
-    for (first, second), count in Counter(pair for word in words for pair in pairwise(word)).items():
-        if first in node and second in node and node[first] != node[second]:
-            pairs[node[first], node[second]] += count
-    scores = _eigenvectors(np.log1p(pairs))[0]  # The least eigenvector approximates the maximum cut.
-    scores *= 1 if ((scores > 0).sum(), scores[0]) < ((scores < 0).sum(), 0) else -1
-    is_vowel = scores > np.median(scores[scores > 0]) / 2  # The first letter of a digraph scores slightly above 0.
-    return tuple(segment for segment in segments if segment.lower() in node and is_vowel[node[segment.lower()]])
 
 
 def _harmony_sets(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[tuple[str, ...], ...]:
@@ -140,7 +107,7 @@ def _harmony_sets(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[tuple[s
 
     pairs = np.zeros((size + 1, size + 1))
     np.add.at(pairs, (text[:-1], text[1:]), 1)
-    split = _eigenvectors(pairs[:-1, :-1])[-2] > 0  # The second eigenvector approximates the minimum cut.
+    split = eigenvectors(pairs[:-1, :-1])[-2] > 0  # The second eigenvector approximates the minimum cut.
     sets = (split != split[0]).astype(np.intp)
     for vowel in [*range(size)] * 3:  # Three passes of coordinate descent.
         sets = min((np.where(np.arange(size) == vowel, choice, sets) for choice in (NEUTRAL, 0, 1)), key=bits)

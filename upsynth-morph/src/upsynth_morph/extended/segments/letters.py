@@ -1,0 +1,74 @@
+"""Finds the vowels of a spelling.
+
+Most Latin, Greek and Cyrillic letters have a known value. Any other letter is classified by its neighbours: vowels and
+consonants alternate, so they are the two sides of a maximum cut, which spectral partitioning approximates.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsynth_morph.lexicon import Form
+
+RARE_LETTER = 10
+"""A letter that occurs less often than this is classified together with its unaccented form."""
+MOST_LETTERS = 1000
+"""A script with more signs than this does not write single sounds, so it has no vowels."""
+
+_VOWELS = frozenset("aeiouæøœıəɛɔɨʉɪʊ" + "αεηιουω" + "аеиоуыэюяієәөүұ")
+_CONSONANTS = frozenset("bcdfghjklmnpqrstvxzßðþłđħŋ" + "βγδζθκλμνξπρσςτφχψ" + "бвгджзйклмнпрстфхцчшщўґђјљњћџғқңһҗ")
+"""Letters such as y, w and ъ are in neither set, since their value depends on the language."""
+
+
+def known_value(letter: str) -> bool | None:
+    """Returns True for a known vowel, False for a known consonant, and None for any other letter."""
+    for name in (letter.lower(), unaccented(letter.lower())):
+        if name in _VOWELS or name in _CONSONANTS:
+            return name in _VOWELS
+    return None
+
+
+def unaccented(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0]
+
+
+def vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
+    alternating = _vowels_by_alternation(forms)
+    values = ((segment, known_value(segment)) for segment in segments)
+    return tuple(segment for segment, value in values if (segment.lower() in alternating if value is None else value))
+
+
+def eigenvectors(pair_counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The eigenvectors of the random walk on an undirected graph, by rising eigenvalue."""
+    weights = pair_counts + pair_counts.T + 1e-3
+    scale = weights.sum(axis=0) ** -0.5
+    return np.asarray(np.linalg.eigh(weights * scale * scale[:, None])[1].T * scale)
+
+
+def _vowels_by_alternation(forms: Sequence[Form]) -> set[str]:
+    """The side of the maximum cut that has the known vowels or, if there are none, the smaller side. In lower case."""
+    words = [[letter.lower() for letter in form] for form in forms]
+    counts = Counter(letter for word in words for letter in word)
+    names = {letter: unaccented(letter) if count < RARE_LETTER else letter for letter, count in counts.items()}
+    letters = sorted({name for name in names.values() if unicodedata.category(name[0])[0] in "LM"})
+    if not 2 <= len(letters) <= MOST_LETTERS:
+        return set()
+    numbers = {name: i for i, name in enumerate(letters)}
+    node = {letter: numbers[name] for letter, name in names.items() if name in numbers}
+    pairs = np.zeros((len(letters), len(letters)))
+    for (first, second), count in Counter(pair for word in words for pair in pairwise(word)).items():
+        if first in node and second in node and node[first] != node[second]:
+            pairs[node[first], node[second]] += count
+    scores = eigenvectors(np.log1p(pairs))[0]  # The least eigenvector approximates the maximum cut.
+    scores *= 1 if ((scores > 0).sum(), scores[0]) < ((scores < 0).sum(), 0) else -1
+    known = [{True: 1, False: -1, None: 0}[known_value(letter)] for letter in letters]
+    if np.count_nonzero(known) > len(letters) / 2 and np.sign(scores) @ known < 0:
+        scores *= -1
+    is_vowel = scores > np.median(scores[scores > 0]) / 2  # The first letter of a digraph scores slightly above 0.
+    return {letter for letter, number in node.items() if is_vowel[number]}
