@@ -73,7 +73,32 @@ def drifting():
     return variant(show=lambda: str(next(calls)))
 
 
+def own_search(inferred, inputs=None, space=None):
+    """The first note is the input, and the domain proposes that the tune rises."""
+    return variant(
+        grammar=lambda: Sketch(Grammar(rise=Rule("rise", Opaque(1))), concrete_only=True),
+        denotation=lambda: {"rise": lambda first, step: (first, first + step)},
+        noise_model=lambda: noise.exact(),
+        input_prior=lambda: Prior(space or Opaque(3)),
+        example=lambda: Dataset.of([(1, 3), (4, 6)]),
+        propose=lambda: [Proposal(Node("rise", 2), inputs)],
+        infer=lambda: inferred,
+    )
+
+
 FAULTS = {
+    "probabilities that add up to 2": (
+        with_steps(Rule("up", *UP.parts, bits=0), Rule("stay", bits=0)),
+        "costs",
+        "upsynth_grammar: the probabilities of the rules of 'step' add up to 2",
+    ),
+    "wrong inferred inputs": (own_search([0], (1, 4)), "optional", "upsynth_infer: none of its inputs"),
+    "inferred inputs outside the space": (
+        own_search(["nonsense"], (1, 4), Integer(0, 7)),
+        "optional",
+        "upsynth_infer: none of its inputs",
+    ),
+    "wrong inferred inputs for a proposal": (own_search([0]), "optional", "upsynth_infer or upsynth_propose"),
     **{
         f"no {hook}": (variant(**{hook: None}), "hooks", f"upsynth_{hook} is missing; add it")
         for hook in ("grammar", "denotation", "noise_model", "input_prior")
@@ -119,7 +144,7 @@ FAULTS = {
     "always raises": (variant(denotation=lambda: {**MEANINGS, "melody": lambda *_: 1 / 0}), "costs", r"line \d+.*Zero"),
     "opaque": (with_steps(Rule("up", Opaque())), "meaning", "upsynth_grammar: .*concrete_only"),
     "high floor": (with_sketch(floor=100), "floors", "upsynth_grammar: .*lower the floor"),
-    "impure": (forgetful(), "engines", "engines disagree.*upsynth_noise_model.*pure"),
+    "impure": (forgetful(), "route", "the hooks are not pure"),
     "no proposer": (
         variant(grammar=lambda: Sketch(Grammar(melody=MELODY, step=Rule("up", Opaque())), concrete_only=True)),
         "route",
@@ -128,7 +153,12 @@ FAULTS = {
     "unlisted type": (variant(example=lambda: Dataset.of([Tune(0, 4, 7)])), "saving", "Tune.*upsynth_types lists"),
     "bad show": (with_steps(Rule("up", Integer(0, 7), show="{} {}")), "saving", "upsynth_grammar, in a rule's show"),
     "state": (drifting(), "saving", "upsynth_types: .*prints differently.*free of other state"),
-    "short list": (variant(infer=lambda: [0]), "optional", "upsynth_infer: .*return every input"),
+    "short list": (variant(infer=lambda: [0]), "optional", "upsynth_infer: none of its inputs"),
+    "poor list": (
+        variant(infer=lambda: [0], noise_model=lambda: noise.exceptions(0.1, 30)),
+        "optional",
+        "upsynth_infer: .*return every input",
+    ),
     "bad details": (variant(details=lambda: Details(json={"a": {1}})), "optional", "upsynth_details: .*set"),
     "bad sample": (variant(sample=lambda rng: rng.choice([])), "optional", r"upsynth_sample \(.*IndexError"),
 }

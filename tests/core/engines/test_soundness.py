@@ -2,15 +2,20 @@
 
 import collections
 import copy
+import dataclasses
 import functools
 import json
 import math
 import operator
+from contextlib import nullcontext
+from decimal import Decimal
 from fractions import Fraction
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from fragments import compare, first_defence_alone
 
 import upsynth
 from brute_force import shortest
@@ -56,6 +61,20 @@ def dispatched(value):
 
 dispatched.register(str, lambda value: "text")
 
+TESTS = {"scalar": np.isscalar}
+new_probe = tab(lambda: Probe())
+first_is_none = tab(lambda items: items[0] is None)
+field_is_none = tab(lambda record: record.field is None)
+
+
+def chosen_test():
+    return operator.length_hint
+
+
+def popped_is_none(stack):
+    return stack.pop() is None
+
+
 CONSTRUCTS = {
     "in a set": (MIXED, lambda c: ite(c in {"x", 2}, 1, 0)),
     "get": (MIXED, lambda c: {2: "b", None: "n"}.get(c, "?")),
@@ -100,6 +119,24 @@ CONSTRUCTS = {
     "rounded choice": (SMALL, lambda c: ite(c > 2, 0.1, 0.7) * 3),
     "remainder of floats": (SMALL, lambda c: ite(c > 2, 0.3, 0.7) % 0.1),
     "long numbers": (Integer(2**60, 2**60 + 300), lambda c: c + 1),
+    "array_equal": (SMALL, lambda c: np.array_equal([c, 1], [5, 1])),
+    "a test written in C": (MIXED, lambda c: np.isscalar(c)),
+    "such a test, from a table": (MIXED, lambda c: TESTS["scalar"](c)),
+    "such a test, from a closure": (MIXED, lambda c, test=operator.length_hint: test(c)),
+    "such a test, from a helper": (MIXED, lambda c: chosen_test()(c)),
+    "such a test, from a tabulated helper": (MIXED, lambda c: tab(chosen_test)()(c)),
+    "a method of a tabulated helper's result": (MIXED, lambda c: new_probe().sees(c)),
+    "is, on a popped item": (MIXED, lambda c: popped_is_none([c])),
+    "a lookup that the core reads": (SMALL, lambda c: upsynth.total(map({5: 1}.get, [c], [0]))),
+    "a tuple for a tabulated function": (MIXED, lambda c: tab(lambda pair: pair[1] is None)((1, c))),
+    "a list for a tabulated function": (MIXED, lambda c: first_is_none([c])),
+    "an object for a tabulated function": (MIXED, lambda c: field_is_none(SimpleNamespace(field=c))),
+    "a tuple joined to a choice": (Choice([(), (1,), (1, 2)]), lambda c: (tab(len)(c),) + c),  # noqa: RUF005
+    "tuples of several lengths": (Choice([(), (1,), (2,), (1, 2)]), lambda c: upsynth.equal(c, (tab(len)(c),))),
+    "a text used twice": (Text("ab", 2), lambda c: c + "-" + c),
+    "a text against a list": (Text(("a", "b"), 2), lambda c: upsynth.equal(c, ["b", "a"])),
+    "a text against symbols": (Text(("a", "b"), 2), lambda c: upsynth.equal(c, (upsynth.last(c), "a"))),
+    "options that are equal": (Choice([0, 1, False, True, 1.0]), tab(repr)),
     "raises": (SMALL, lambda c: 12 // (c - 3)),
 }
 
@@ -129,15 +166,15 @@ def outputs(function, hole):
 
 
 @pytest.mark.parametrize("name", CONSTRUCTS)
-def test_a_construct_on_its_rarest_value(name, monkeypatch):
-    """Sampled programs are only the last guard, so this must hold without them."""
-    if name != "options of a subset":
-        monkeypatch.setattr("upsynth._engines.routes.compiled.__defaults__", (False, 0))
+def test_a_construct_on_its_rarest_value(name):
+    """The allow-list must do without the plain runs, which are the second defence."""
     hole, function = CONSTRUCTS[name]
     made = outputs(function, hole)
     values = [min(made[::-1], key=made.count)] * 2
     domain = Custom(Grammar(E=Rule("f", hole)), {"f": lambda _, c: function(c)}, noise.exceptions(0.1, 20), Prior())
-    assert_true_claims(domain, values, shortest(domain, values))
+    # A plain subset may list fewer options than its term, which only a plain run shows.
+    with nullcontext() if name == "options of a subset" else first_defence_alone():
+        assert_true_claims(domain, values, shortest(domain, values))
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -199,3 +236,89 @@ def test_a_real_number_on_the_edge_of_a_tolerance_is_not_proven_impossible():
     domain = Custom(Grammar(E=Rule("r", Real(0, 9))), {"r": lambda _, r: r}, noise.within(0.1), Prior())
     model = upsynth.learn(domain, Dataset.of([0.6, 0.8]), jobs=0, timeout=30)
     assert model.bits.total == 10 and math.isclose(model.program.args[0], 0.7, abs_tol=1e-6)
+
+
+@pytest.mark.parametrize("first", range(0, 120, 20))
+def test_random_domains_agree_with_brute_force(first):
+    routes = {compare(seed) for seed in range(first, first + 20)}
+    assert routes & {"table", "zero-one", "smt"}
+
+
+def one_hole(hole, function, noise_model=None):
+    meanings = {"f": lambda _, c: function(c)}
+    return Custom(Grammar(E=Rule("f", hole)), meanings, noise_model or noise.exceptions(0.1, 20), Prior())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda c: tuple(c + n for n in range(2))[1],
+        lambda c: c + plain_root(1),
+        lambda c: c + math.isqrt(1),
+        lambda c: functools.reduce(operator.add, [c, 1]),
+        lambda c: Pair(c, 0)._replace(right=1).left + 1,
+        lambda c: Shifted(c).value,
+    ],
+)
+def test_known_operations_keep_the_compiled_route(function):
+    model = upsynth.learn(one_hole(SMALL, function), Dataset.of([4]), jobs=0)
+    assert (model.status, model.route, model.program.args) == ("optimal", "table", (3,))
+
+
+Pair = collections.namedtuple("Pair", "left right")
+
+
+def plain_root(number):
+    return int(np.sqrt(number))
+
+
+@dataclasses.dataclass(frozen=True)
+class Shifted:
+    base: object
+
+    @property
+    def value(self):
+        return self.base + 1
+
+
+def test_an_untested_python_gets_the_general_search(monkeypatch):
+    monkeypatch.setattr("upsynth._symbolic.faithful.TESTED_PYTHONS", ())
+    model = upsynth.learn(one_hole(SMALL, lambda c: c + 1), Dataset.of([4]), jobs=0)
+    assert (model.status, model.route) == ("optimal", "search")
+
+
+@pytest.mark.parametrize("defence", ["outputs", "search", "neighbours"])
+def test_each_plain_check_catches_a_wrong_term_alone(defence, monkeypatch):
+    """The term library is given a fault: to it, every remainder is 0."""
+    monkeypatch.setattr("upsynth._symbolic.terms.Term.__mod__", lambda term, divisor: 0)
+    monkeypatch.setattr("upsynth._engines.warm_start.LEAST_REFUTING_SECONDS", 5)
+    monkeypatch.setattr("upsynth._model.verifying.LEAST_REFUTING_SECONDS", 0.1)
+    with first_defence_alone(keeping=defence):
+        model = upsynth.learn(one_hole(SMALL, lambda c: c % 5), Dataset.of([4, 4]), jobs=0)
+    assert (model.status, model.route, model.program.args) == ("optimal", "search", (4,))
+
+
+def test_a_state_whose_changes_cannot_be_seen():
+    grammar = Grammar(P=Rule("run", "D", Integer(0, 9)), D=[Rule("2"), Rule("6"), Rule("50")])
+    meanings = {str(n): lambda rng, n=n: rng.randrange(n) for n in (2, 6, 50)}
+    meanings["run"] = lambda seed, die, k: die(seeded(seed)) + k
+    domain = Custom(grammar, meanings, noise.exceptions(0.1, 20), Prior(Integer(0, 3)))
+    values = [Random(seed).randrange(50) + 4 for seed in range(4)]
+    with first_defence_alone():
+        assert_true_claims(domain, values, shortest(domain, values))
+
+
+def seeded(seed):
+    return Random(seed)
+
+
+def test_observations_that_are_equal_but_differ_are_not_merged():
+    domain = one_hole(SMALL, lambda c: c, lambda seen, output: abs(int(seen) - output) * len(str(seen)))
+    values = [Decimal(1), Decimal(1), Decimal("6"), Decimal("6.000")]
+    assert_true_claims(domain, values, shortest(domain, values))
+
+
+def test_huge_costs_keep_their_order():
+    domain = one_hole(SMALL, lambda c: c, lambda seen, output: 1e15 * (1 + abs(seen - output)))
+    model = upsynth.learn(domain, Dataset.of([4, 4, 1]), jobs=0)
+    assert (model.status, model.program.args) == ("optimal", (4,))

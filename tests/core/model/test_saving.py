@@ -1,11 +1,18 @@
 """Saved models."""
 
+import dataclasses
 import json
 import math
 import os
+from collections import Counter, OrderedDict, defaultdict, deque
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from enum import Enum, IntEnum
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from attrs import evolve, frozen
 from hypothesis import given, settings
@@ -13,6 +20,7 @@ from hypothesis import strategies as st
 
 import upsynth
 from upsynth._data.codec import decode, encode
+from upsynth._language.equality import indistinguishable
 
 PLUGIN = Path(__file__).parents[1] / "offsets_plugin.py"
 
@@ -59,11 +67,75 @@ def test_values_come_back_as_they_were(value):
     assert (found, type(found)) == (value, type(value))
 
 
+class Suit(Enum):
+    HEARTS = 1
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Counter("aab"),
+        OrderedDict(b=1, a=2),
+        defaultdict(list, a=[1]),
+        deque([1, 2], 3),
+        Fraction(1, 3),
+        Decimal("2.50"),
+        range(1, 9, 2),
+        pytest.param(7**9000, id="a long integer"),
+        date(2020, 2, 29),
+        datetime(2020, 2, 29, 12, tzinfo=UTC),
+        timedelta(1, 2, 3),
+        Path("a/b.txt"),
+        np.float32(0.1),
+        np.int8(3),
+        np.True_,
+        np.str_("word"),
+        np.array([[1j, 2]]),
+        np.array(["a", "bc"]),
+        Suit.HEARTS,
+        (0, 0.0, -0.0, False),
+    ],
+    ids=repr,
+)
+def test_a_common_type_is_kept_exactly(value):
+    types = {"Suit": Suit}
+    assert indistinguishable(decode(json.loads(json.dumps(encode(value, types), allow_nan=False)), types), value)
+
+
+@dataclasses.dataclass
+class Tally:
+    count: int = dataclasses.field(default=0, init=False)
+
+
+def counted(count):
+    tally = Tally()
+    tally.count = count
+    return tally
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        type("Name", (str,), {})("a"),
+        type("Weights", (dict,), {})(a=1),
+        type("Row", (list,), {})([1]),
+        defaultdict(lambda: 1),
+        np.ma.array([1, 2], mask=[0, 1]),
+        IntEnum("Level", "LOW").LOW,
+        counted(3),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_value_that_would_come_back_altered_is_refused(value):
+    with pytest.raises(upsynth.DomainError, match="a model can"):
+        encode(value, {"Tally": Tally})
+
+
 def test_a_model_comes_back_whole(model, tmp_path):
     upsynth.save(model, tmp_path / "m.json")
     assert upsynth.load(tmp_path / "m.json", PLUGIN) == model
     document = json.loads((tmp_path / "m.json").read_text())
-    assert (document["format_version"], document["seed"], document["settings"]["fault"]) == (2, 7, "none")
+    assert (document["format_version"], document["seed"], document["settings"]["fault"]) == (3, 7, "none")
     assert {"upsynth-core", "z3-solver", "python"} <= set(document["versions"])
 
 
@@ -103,7 +175,7 @@ def test_saving_keeps_a_files_permissions_and_follows_a_link(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "upgrade upsynth-core"),
+        ({"format_version": 4}, "upgrade upsynth-core"),
         ({"format": "other"}, "not a model file"),
         ({"program": {"node": ["circle", 1]}}, "damaged"),
         ({"program": {"node": ["line", 99, 0]}}, "damaged"),

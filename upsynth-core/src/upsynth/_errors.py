@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from upsynth._model.model import Model
@@ -28,13 +28,23 @@ class DomainError(UpsynthError):
 class TermError(DomainError):
     """The hooks cannot be turned into terms that mean the same. They can still be run."""
 
+    latest: ClassVar[TermError | None] = None
+    """The last one that was made. It counts even if a hook, or code in C, has swallowed it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        TermError.latest = self
+
 
 class NoProgramError(UpsynthError):
-    """No program explains the data, or none was found in time. `proven` says that it is the former."""
+    """No program explains the data, or none was found in time. `proven` says that it is the former.
 
-    def __init__(self, message: str, proven: bool = False) -> None:
+    `timed_out` says that the search had not finished.
+    """
+
+    def __init__(self, message: str, proven: bool = False, timed_out: bool = False) -> None:
         super().__init__(message)
-        self.proven = proven
+        self.proven, self.timed_out = proven, timed_out
 
 
 class Interrupted(KeyboardInterrupt):

@@ -124,10 +124,15 @@ def _unless_missing(model: NoiseModel) -> NoiseModel:
     """A value that was not observed, which is None or NaN, costs nothing."""
 
     def bits(observed: Any, output: Any) -> Any:
-        missing = observed is None or (isinstance(observed, float) and math.isnan(observed))
-        return 0.0 if missing else model(observed, output)
+        if type(observed) is Cases and any(map(_is_missing, observed.guards)):
+            return tabulate(bits, (observed, output))
+        return 0.0 if _is_missing(observed) else model(observed, output)
 
     return bits
+
+
+def _is_missing(observed: Any) -> bool:
+    return observed is None or (isinstance(observed, float) and math.isnan(observed))
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:

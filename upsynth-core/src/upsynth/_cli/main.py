@@ -49,7 +49,7 @@ def _find_application(args: list[str]) -> tuple[Any, str, list[str]]:
         return app, "upsynth", args
     name, *rest = args
     for entry in entry_points(group=COMMANDS, name=name):
-        from upsynth._domain.plugins import importing
+        from upsynth._domain.plugin_files import importing
 
         with importing(f"the command {name!r}"):
             return entry.load(), f"upsynth {name}", rest

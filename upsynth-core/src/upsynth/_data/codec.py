@@ -1,4 +1,7 @@
-"""A domain's values as JSON. Decoding builds only built-in containers and the classes that the domain lists."""
+"""A domain's values as JSON. Each comes back with its exact type, or is refused when it is saved.
+
+Decoding builds only the types in this module's table, and the classes that the domain lists.
+"""
 
 from __future__ import annotations
 
@@ -6,29 +9,93 @@ import base64
 import dataclasses
 import math
 import sys
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from functools import cache, partial
 from numbers import Integral, Real
-from typing import Any
+from operator import attrgetter
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from upsynth._errors import DomainError
 from upsynth._language.programs import Node
+from upsynth._language.spaces import are_same
 
-_AS_IS = {str, int, bool, type(None)}
+_AS_IS = {str, bool, type(None)}
 _FEWEST_LETTERS = 4
 """A tuple of so many single characters is shorter as a string."""
-_BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
-    "list": list,
-    "frozenset": frozenset,
-    "set": set,
-    "array": lambda items: np.array(items[0], dtype=items[1]).reshape(items[2]),
-    "float": lambda items: float(*items),
-    "complex": lambda items: complex(*items),
-    "bytes": lambda items: base64.b64decode(*items),
-    "node": lambda items: Node(*items),
+_LONGEST_BITS = 10_000
+"""Python refuses to turn much longer integers into decimal text."""
+_FACTORIES = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str, tuple)}
+"""What a saved `defaultdict` may make its missing values with."""
+
+
+class _Form(NamedTuple):
+    """How a built-in type is saved: under `name`, as a list of `parts`, from which `build` makes it again."""
+
+    name: str
+    parts: Callable[[Any], Iterable[Any]]
+    build: Callable[..., Any]
+
+
+def _factory_name(mapping: defaultdict[Any, Any]) -> str | None:
+    if mapping.default_factory not in (None, *_FACTORIES.values()):
+        raise DomainError(
+            "a model can hold a defaultdict only if its factory is a type such as int or list; use a dict"
+        )
+    return mapping.default_factory and mapping.default_factory.__name__
+
+
+def _array_parts(array: Any) -> tuple[Any, ...]:
+    if array.dtype.kind not in "biufcU" or array.dtype in (np.longdouble, np.clongdouble):
+        raise DomainError(f"a model cannot hold NumPy values of type {array.dtype}; use numbers or strings")
+    return array.ravel().tolist(), array.dtype.str if array.dtype.kind == "U" else array.dtype.name, array.shape
+
+
+def _moment_parts(moment: datetime | time) -> tuple[str]:
+    if not isinstance(moment.tzinfo, timezone | None) or moment.fold:
+        raise DomainError("a model can hold a time only with a fixed offset or none; convert it to UTC")
+    return (moment.isoformat(),)
+
+
+_FORMS: dict[type, _Form] = {
+    list: _Form("list", lambda items: items, lambda *items: list(items)),
+    set: _Form("set", lambda members: members, lambda *members: set(members)),
+    frozenset: _Form("frozenset", lambda members: members, lambda *members: frozenset(members)),
+    int: _Form("int", lambda number: [hex(number)], partial(int, base=16)),
+    float: _Form("float", lambda number: [str(number)], float),
+    complex: _Form("complex", attrgetter("real", "imag"), complex),
+    Fraction: _Form("fraction", Fraction.as_integer_ratio, Fraction),
+    Decimal: _Form("decimal", lambda number: [str(number)], Decimal),
+    bytes: _Form("bytes", lambda data: [base64.b64encode(data).decode()], base64.b64decode),
+    range: _Form("range", attrgetter("start", "stop", "step"), range),
+    Counter: _Form("counter", lambda counts: [dict(counts)], Counter),
+    OrderedDict: _Form("ordered", lambda mapping: [dict(mapping)], OrderedDict),
+    MappingProxyType: _Form("read-only", lambda mapping: [dict(mapping)], MappingProxyType),
+    defaultdict: _Form(
+        "defaultdict",
+        lambda mapping: [_factory_name(mapping), dict(mapping)],
+        lambda name, items: defaultdict(name and _FACTORIES[name], items),
+    ),
+    deque: _Form("deque", lambda items: [list(items), items.maxlen], deque),
+    date: _Form("date", lambda day: [day.isoformat()], date.fromisoformat),
+    datetime: _Form("datetime", _moment_parts, datetime.fromisoformat),
+    time: _Form("time", _moment_parts, time.fromisoformat),
+    timedelta: _Form("timedelta", attrgetter("days", "seconds", "microseconds"), timedelta),
+    type(Path()): _Form("path", lambda path: [path.as_posix()], Path),
+    np.ndarray: _Form("array", _array_parts, lambda items, kind, shape: np.array(items, kind).reshape(shape)),
+    np.generic: _Form("scalar", _array_parts, lambda items, kind, shape: np.array(items, kind)[0]),
+    Node: _Form("node", lambda node: (node.rule, *node.args), Node),
 }
+_BUILDERS = {form.name: form.build for form in _FORMS.values()}
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
@@ -42,44 +109,49 @@ def _fields(value: Any) -> dict[str, Any] | None:
 def encode(value: Any, types: Mapping[str, type]) -> Any:
     """A tuple is an array, unless it spells a word. Anything else that JSON lacks is an object keyed by its type."""
     kind = type(value)
+    if (
+        kind in _AS_IS
+        or (kind is int and value.bit_length() < _LONGEST_BITS)
+        or (kind is float and math.isfinite(value))
+    ):
+        return value
     if kind is tuple:
         if len(value) >= _FEWEST_LETTERS and set(map(type, value)) == {str} and set(map(len, value)) == {1}:
             return {"letters": "".join(value)}
-        return _each(value, types)
-    if kind in _AS_IS or isinstance(value, str) or (kind is float and math.isfinite(value)):
-        return value
+        return _encoded_items(value, types)
     if kind is dict:
         return {"dict": [[encode(key, types), encode(item, types)] for key, item in value.items()]}
+    if kind.__name__ in types and isinstance(value, Enum):
+        return {kind.__name__: {"value": encode(value.value, types)}}
     if kind.__name__ in types and (fields := _fields(value)) is not None:
+        _require_no_other_state(value, fields)
         return {kind.__name__: {key: encode(item, types) for key, item in fields.items()}}
-    if isinstance(value, Integral):
-        return int(value)
-    if isinstance(value, Real):
-        return float(value) if math.isfinite(value) else {"float": [str(float(value))]}
-    match value:
-        case Node():
-            return {"node": _each((value.rule, *value.args), types)}
-        case Mapping():
-            return encode(dict(value), types)
-        case list():
-            return {"list": _each(value, types)}
-        case np.ndarray() if value.dtype.kind in "biuf":
-            return {"array": encode((value.ravel().tolist(), value.dtype.name, value.shape), types)}
-        case np.bool_():
-            return bool(value)
-        case frozenset() | set():
-            return {"set" if isinstance(value, set) else "frozenset": sorted(_each(value, types), key=repr)}
-        case complex():
-            return {"complex": encode((value.real, value.imag), types)}
-        case bytes():
-            return {"bytes": [base64.b64encode(value).decode()]}
+    if form := _FORMS.get(np.generic if isinstance(value, np.generic) else kind):
+        parts = _encoded_items(form.parts(value), types)
+        return {form.name: sorted(parts, key=repr) if kind in (set, frozenset) else parts}
     raise DomainError(
         f"a model cannot hold a value of type {kind.__name__}; use tuples, dicts, numbers and strings, or a "
-        "dataclass or named tuple that upsynth_types lists"
+        "dataclass, named tuple or enum that upsynth_types lists"
     )
 
 
-def _each(items: Iterable[Any], types: Mapping[str, type]) -> list[Any]:
+def _require_no_other_state(record: Any, fields: dict[str, Any]) -> None:
+    """A record is built again from the fields that its constructor takes, so any others must follow from those."""
+    kind: type = type(record)
+    for name in _fields_outside_init(kind):
+        if not are_same(getattr(record, name, None), getattr(kind(**fields), name, None)):
+            raise DomainError(f"a model cannot hold {kind.__name__}.{name}, which its constructor does not take")
+
+
+@cache
+def _fields_outside_init(kind: type) -> list[str]:
+    fields = (
+        attrs.fields(kind) if attrs.has(kind) else dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    )
+    return [field.name for field in fields if not field.init]
+
+
+def _encoded_items(items: Iterable[Any], types: Mapping[str, type]) -> list[Any]:
     return [item if type(item) in _AS_IS else encode(item, types) for item in items]
 
 
@@ -98,7 +170,7 @@ def decode(data: Any, types: Mapping[str, type]) -> Any:
         }
     if isinstance(content, dict):
         return types[name](**{key: decode(item, types) for key, item in content.items()})
-    return _BUILDERS[name]([decode(item, types) for item in content])
+    return _BUILDERS[name](*[decode(item, types) for item in content])
 
 
 def readable(value: Any) -> Any:
@@ -112,5 +184,5 @@ def readable(value: Any) -> Any:
     if isinstance(value, tuple | list | set | frozenset):
         return [readable(item) for item in value]
     if isinstance(value, Real) and not isinstance(value, bool):
-        return encode(value, {}) if math.isfinite(value) else None
+        return int(value) if isinstance(value, Integral) else float(value) if math.isfinite(value) else None
     return value if value is None or isinstance(value, bool | str) else str(value)

@@ -35,7 +35,8 @@ _NOT_AUTHORS = sys.stdlib_module_names | _LIBRARIES | {"upsynth"}
 def blaming(hook: str, unless: type[Exception] | tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Turns any error into a `DomainError` that names a hook: the one that was running, or else `hook`."""
     try:
-        yield
+        with _refusing_exit():
+            yield
     except unless:
         raise
     except Exception as error:
@@ -48,7 +49,8 @@ def blaming(hook: str, unless: type[Exception] | tuple[type[Exception], ...] = (
 def locating() -> Iterator[None]:
     """Gives an error its line in the domain's code. One that did not pass through there is upsynth's own."""
     try:
-        yield
+        with _refusing_exit():
+            yield
     except UpsynthError as error:
         if isinstance(error, DomainError) and (place := place_of(error)) and place not in str(error):
             raise DomainError(f"{error}{place}") from error
@@ -57,6 +59,21 @@ def locating() -> Iterator[None]:
         if not place_of(error) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EPIPE)):
             raise
         raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)}: {_cause(error)}") from error
+
+
+@contextmanager
+def _refusing_exit() -> Iterator[None]:
+    """A hook's `sys.exit` would end the command with no message. A domain's own commands may use it."""
+    try:
+        yield
+    except SystemExit as error:
+        packages = [_package(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if not any(
+            caller in ("upsynth", "pluggy") and callee not in _NOT_AUTHORS for caller, callee in pairwise(packages)
+        ):
+            raise
+        said = f"called sys.exit({error.code!r}); raise an error instead"
+        raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)} {said}") from error
 
 
 def running_hook(frame: FrameType | None) -> FrameType | None:
@@ -71,7 +88,7 @@ def running_hook(frame: FrameType | None) -> FrameType | None:
     return None
 
 
-def obstacle(error: Exception) -> str:
+def obstacle(error: BaseException) -> str:
     """Why the hooks failed on terms, and where."""
     return f"{_cause(error)}{place_of(error)}"
 
@@ -104,7 +121,7 @@ def _package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__", "upsynth")).partition(".")[0]  # Code that attrs generates has no name.
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     said = f"{type(error).__name__}: {error}"
     if isinstance(error, UpsynthError):
         return str(error)

@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-import sys
-import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
+from collections.abc import Iterable
 from importlib.metadata import EntryPoint, entry_points
 from os import PathLike
 from pathlib import Path
@@ -18,8 +12,8 @@ from typing import Any
 from attrs import frozen
 
 from upsynth._data.files import read_bytes
-from upsynth._domain.blame import place_of
 from upsynth._domain.domain import Domain, Plugin, hooks_of, suggestion
+from upsynth._domain.plugin_files import importing, run_file
 from upsynth._errors import DomainError, InputError, UpsynthError
 
 DOMAINS, OVERRIDES = "upsynth.domains", "upsynth.overrides"
@@ -68,7 +62,7 @@ def _plugin(source: Any, group: str) -> Plugin:
         return source
     if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".py")):
         path = Path(source)
-        return Plugin(path.stem, _run_file(str(path), read_bytes(path)))
+        return Plugin(path.stem, run_file(str(path), read_bytes(path)))
     if isinstance(source, str):
         return _installed(source, group)
     if isinstance(source, dict):  # The `globals()` of a script or a notebook.
@@ -95,54 +89,3 @@ def _installed(name: str, group: str) -> Plugin:
     with importing(f"the {kind} {name!r}"):
         loaded = entries[0].load()
         return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
-
-
-@contextmanager
-def importing(what: str) -> Iterator[None]:
-    """Runs a plugin's own code. What it prints stays out of the results, and what it raises becomes a message."""
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except (Exception, SystemExit) as error:
-        raise DomainError(f"{what} failed to import: {type(error).__name__}: {error}{place_of(error)}") from error
-
-
-class _FileModule(ModuleType):
-    """A plugin file. It travels to workers as its source, so they need not have the file."""
-
-    origin: tuple[str, bytes]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _run_file, self.origin
-
-
-@frozen
-class _Neighbours:
-    """Lets a plugin file, and nothing else, import the modules beside it. It comes after every other place."""
-
-    folder: Path
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        callers = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe(1)))
-        importer = next((each for each in callers if "importlib" not in str(each.get("__name__"))), {})
-        own = str(importer.get("__name__")).startswith("_upsynth_plugin_") or importer.get("__name__") in neighbours
-        if path is None and own and Path(importer.get("__file__", "")).resolve().parent == self.folder:
-            spec = PathFinder.find_spec(name, [str(self.folder)])
-            neighbours.update([name] if spec else [])
-            return spec
-        return None
-
-
-neighbours: set[str] = set()
-"""The modules that plugin files have imported from beside them."""
-
-
-@cache
-def _run_file(path: str, source: bytes) -> ModuleType:
-    module = _FileModule(f"_upsynth_plugin_{hashlib.sha256(path.encode() + source).hexdigest()[:12]}")
-    module.origin, module.__file__ = (path, source), path
-    sys.modules[module.__name__] = module
-    sys.meta_path.append(_Neighbours(Path(path).resolve().parent))
-    with importing(path):
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    return module

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from upsynth._domain.fingerprint import ADDRESS
 from upsynth._language.holes import Hole, Opaque, Real
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of, rebuild
@@ -79,4 +80,4 @@ def digest(output: Any) -> bytes:
     try:
         return marshal.dumps(output, 2)  # Later versions depend on how objects are shared.
     except ValueError:
-        return repr(output).encode(errors="replace")
+        return ADDRESS.sub("", repr(output)).encode(errors="replace")

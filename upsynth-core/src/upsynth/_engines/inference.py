@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import product, takewhile
 from random import Random
 from typing import Any
 
@@ -14,12 +15,13 @@ from upsynth._domain.domain import Domain
 from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
-from upsynth._engines.routes import SAMPLES, solve_whole
+from upsynth._engines.routes import solve_whole
 from upsynth._engines.search.inputs import Effort, Fitter
 from upsynth._engines.search.running import Case, Runner, guarded
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.stepwise.step_costs import best_inputs
 from upsynth._engines.tracker import Tracker
+from upsynth._engines.watchdog import OverrunError
 from upsynth._errors import DomainError
 from upsynth._language.holes import Opaque
 from upsynth._language.programs import Node
@@ -65,7 +67,7 @@ class Inference:
         if candidates is None and not self._plain:
             try:
                 candidates = self._with_terms(value, seconds)
-            except Exception:  # Whatever stops the hooks on terms, they can still be run.
+            except (Exception, OverrunError):  # Whatever stops the hooks on terms, they can still be run.
                 self._plain = True
         return self._cheapest(value, self._by_running(value, seconds) if candidates is None else candidates)
 
@@ -76,7 +78,7 @@ class Inference:
         if math.prod(hole.count() for hole in holes_of(objective.prior.space_for(value))) <= FEW_CANDIDATES:
             return None
         if not self._agreed:
-            require_agreement(objective, self._known, Pool(), value, SAMPLES)
+            require_agreement(objective, self._known, Pool(), value)
             self._agreed = True
         self._pool.room = MOST_ATOMS
         with objective.watch([value]):
@@ -95,7 +97,7 @@ class Inference:
     def _starts(self) -> list[tuple[Any, ...]]:
         return [Case(self._objective, value).values_of(hidden) for value, hidden in self._others]
 
-    def _by_running(self, value: Any, seconds: float) -> list[Any]:
+    def _by_running(self, value: Any, seconds: float) -> Iterable[Any]:
         case, fitter = Case(self._objective, value), self._fitter
         if any(isinstance(hole, Opaque) for hole in case.holes):
             raise DomainError("an input with an Opaque hole needs upsynth_infer; add it")
@@ -111,13 +113,18 @@ class Inference:
                     fit = fitter.fit(case, [fit.values, *fitter.borrowed(case, self._starts)], Effort.THOROUGH)
                 if case.count <= MOST_CANDIDATES and not (case.count > FEW_CANDIDATES and case.is_perfect(fit.cost)):
                     fit = fitter.every(case, fit)
+        if fitter.runner.errors.overran:
+            del self._fitter  # It has given the program up, though only some of its inputs need be at fault.
+            if case.count <= MOST_CANDIDATES:
+                every = product(*(hole.values() for hole in case.holes))
+                return map(case.build, takewhile(lambda _: time.monotonic() < fitter.runner.deadline, every))
         return [case.build(fit.values)] if fit.possible else []
 
     def _cheapest(self, value: Any, candidates: Iterable[Any]) -> tuple[Any, float]:
         best, least = None, math.inf
         for hidden in candidates:
             if (bits := self._objective.input_bits(value, hidden)) < least:
-                with suppress(Exception):  # A run that raises is impossible.
+                with suppress(Exception, OverrunError):  # A run that raises, or does not return, is impossible.
                     if (bits := bits + self._objective.noise_bits(value, self._run(hidden))) < least:
                         best, least = hidden, bits
         return best, float(least)

@@ -9,18 +9,22 @@ from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.problem import UnsupportedError, compile_problem
 from upsynth._engines.compiling.tree import unknown_program
 from upsynth._engines.compiling.unknowns import Unknown
+from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt import optimising
+from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.stepwise import branch_and_bound
+from upsynth._engines.stepwise.step_costs import StepCosts
+from upsynth._engines.stepwise.step_graph import StepGraph
 from upsynth._engines.table import exhaustion, lagrangian_bound
 from upsynth._engines.table.candidates import tabulate
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.zero_one import highs
+from upsynth._errors import DomainError, InputError, TermError
+from upsynth._language.grammar import Sketch
 from upsynth._language.holes import Integer, Real
 from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
-SAMPLES = 8
-"""The programs on which terms and plain values are compared before a solve."""
 FEW_ATOMS = 5_000
 """So many terms are made in a moment."""
 
@@ -36,7 +40,7 @@ def solve_stepwise(tracker: Tracker) -> bool:
 
 
 def compiled(
-    objective: Objective, value: object, plain: bool = False, samples: int = SAMPLES, *, runs: float = math.inf
+    objective: Objective, value: object, plain: bool = False, *, runs: float = math.inf
 ) -> tuple[Unknown, Pool]:
     """The sketch's program as terms. Raises `TermError` unless they mean what plain values do.
 
@@ -45,15 +49,30 @@ def compiled(
     pool = Pool()
     pool.room = int(min(MOST_ATOMS, max(FEW_ATOMS, runs)))
     program = unknown_program(objective, pool, plain)
-    require_agreement(objective, program, pool, value, samples)
+    require_agreement(objective, program, pool, value)
     pool.room = MOST_ATOMS
     return program, pool
+
+
+def require_faithful(objective: Objective, value: object) -> None:
+    """Makes the terms that a solve starts with, and raises what would send the sketch to the general search."""
+    if objective.sketch.solver == "stepwise":
+        with suppress(UnsupportedError):
+            StepCosts(objective, StepGraph(objective).function, value)
+            return
+    compiled(objective, value)
+
+
+def is_obstacle(error: BaseException, sketch: Sketch) -> bool:
+    """Whether an error on terms only sends the sketch to the general search, where the hooks can still be run."""
+    is_fatal = isinstance(error, GaveUpError | MemoryError | TimeoutError | InputError | DomainError)
+    return (isinstance(error, TermError) or not is_fatal) and is_searchable(sketch)
 
 
 def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
     """False if the problem is not one of a finite program and few inputs."""
     if tracker.objective.sketch.solver != "smt" and not any(
-        isinstance(each.values, Real | Integer) for each in pool.variables
+        isinstance(variable.values, Real | Integer) for variable in pool.variables
     ):
         with suppress(UnsupportedError):
             tracker.route = "table"

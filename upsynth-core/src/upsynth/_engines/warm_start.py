@@ -13,16 +13,20 @@ from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
-from upsynth._engines.search.campaign import Campaign
+from upsynth._engines.search.campaign import FIRST_SIZE, Campaign
 from upsynth._engines.search.rounds import play
+from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
 from upsynth._language.spaces import holes_of
 from upsynth._libraries.extended import Extended, with_calls
+from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.description_length import Objective
 
 SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
+LEAST_REFUTING_SECONDS = 0.01
+"""Enough for a few hundred runs of simple hooks."""
 PLAIN_SHARE = 0.1
 """Of the time, for a solve without the library."""
 
@@ -38,6 +42,22 @@ def search_briefly(tracker: Tracker, seed: int) -> float:
     """One round of it. Returns the runs that it would take to try every program that could still win."""
     (work,) = _campaign(tracker, seed).rounds(tracker.target, tracker.target)
     return play(work, tracker).needed
+
+
+def search_below_bound(tracker: Tracker, seed: int, seconds: float) -> None:
+    """Raises `TermError` if a round of the general search, of about so many seconds, beats the tracker's bound.
+
+    With more observations than it starts on, the search would spend that time on fitting one program to them all.
+    """
+    if not tracker.bound or len(tracker.values) > FIRST_SIZE or not is_searchable(tracker.objective.sketch):
+        return
+    # A claim that there is no program leaves the caller nothing to check, so it gets longer here.
+    least = LEAST_REFUTING_SECONDS * (1 if tracker.bound < math.inf else 50)
+    plain = Tracker(tracker.objective, tracker.observed, max(least, seconds), tracker.bound - 2 * TOLERANCE)
+    search_briefly(plain, seed)
+    if plain.best:
+        tracker.route = plain.route
+        tracker.keep(plain.best)
 
 
 def _campaign(tracker: Tracker, seed: int) -> Campaign:

@@ -12,8 +12,9 @@ from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
 from upsynth._domain.blame import running_hook
+from upsynth._domain.domain import Domain
 
-HOOK_SECONDS = 3.0
+HOOK_SECONDS, LONG_HOOK_SECONDS = 3.0, 60.0
 """Outside the general search, a call of a hook is taken never to return after so much CPU time."""
 THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.005
 """Seconds between checks. Waking a thread slows the search, and a timer's signal hardly does."""
@@ -29,7 +30,9 @@ class OverrunError(BaseException):
 
 
 @contextmanager
-def watchdog(activity: Callable[[], object], seconds: Callable[[], float]) -> Iterator[None]:
+def watchdog(
+    activity: Callable[[], object], seconds: Callable[[], float], on_overrun: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Raises `OverrunError` in this thread when `activity` has stayed the same, and not None, for so much CPU time."""
     thread, done, checking = threading.get_ident(), threading.Event(), threading.Lock()
     last, cpu, clock = None, 0.0, 0.0
@@ -45,6 +48,8 @@ def watchdog(activity: Callable[[], object], seconds: Callable[[], float]) -> It
             if unchanged and spent < seconds():
                 return False
             last, cpu, clock = now, time.process_time(), time.monotonic()
+            if unchanged:
+                on_overrun()
             return unchanged
         finally:
             checking.release()
@@ -69,9 +74,19 @@ def watchdog(activity: Callable[[], object], seconds: Callable[[], float]) -> It
 
 
 def hook_watchdog(seconds: float) -> AbstractContextManager[None]:
-    """Raises `OverrunError` when one call of a meaning, a noise model or a prior has taken so much CPU time."""
-    thread = threading.get_ident()
-    return watchdog(lambda: running_hook(sys._current_frames()[thread]), lambda: seconds)
+    """Raises `OverrunError` when one call of a meaning, a noise model or a prior has taken so much CPU time.
+
+    Later calls then get a tenth as long, since more of them are likely not to return.
+    """
+    thread, limits = threading.get_ident(), [seconds]
+    return watchdog(
+        lambda: running_hook(sys._current_frames()[thread]), lambda: limits[-1], lambda: limits.append(seconds / 10)
+    )
+
+
+def hook_seconds(domain: Domain) -> float:
+    """The limit for `hook_watchdog`. A domain with a search of its own may have programs that take long to run."""
+    return LONG_HOOK_SECONDS if domain.has("upsynth_propose") else HOOK_SECONDS
 
 
 @contextmanager

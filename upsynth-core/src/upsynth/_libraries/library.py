@@ -11,6 +11,7 @@ from typing import Any
 from attrs import asdict, field, frozen, validators
 
 from upsynth._data.codec import decode
+from upsynth._data.escaping import plain
 from upsynth._data.files import read_bytes, write_atomically
 from upsynth._errors import InputError
 from upsynth._language.programs import Node
@@ -45,7 +46,7 @@ class Library:
     uses: Mapping[str, int] = field(factory=dict, validator=validators.deep_mapping(_TEXT, _COUNT))
 
     def __str__(self) -> str:
-        return "\n".join(entry.text for entry in self.entries) or "(no subroutine pays)"
+        return plain("\n".join(entry.text for entry in self.entries)) or "(no subroutine pays)"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the library as JSON. An existing file is replaced atomically."""

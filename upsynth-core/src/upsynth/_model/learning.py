@@ -18,11 +18,13 @@ from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.frames import DataFrame, FramePath, as_path, is_frame
 from upsynth._data.memory import seldom_collecting
 from upsynth._domain.domain import Domain
+from upsynth._domain.fingerprint import Fingerprint
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
 from upsynth._language.spaces import are_same
 from upsynth._libraries.extended import LibrarySource, library_of, starting_program, unfit, with_library
 from upsynth._model.model import Alternative, Model
+from upsynth._model.verifying import refutation, scores_differently, unproven
 from upsynth._objective.description_length import Settings
 from upsynth._scheduling.dispatching import run_searches
 from upsynth._scheduling.findings import Findings, Progress
@@ -36,6 +38,12 @@ Data = Dataset | str | PathLike[str] | DataFrame | Iterable[str | PathLike[str] 
 
 ENGINES = ("auto", "search", "reference")
 MOST_ALTERNATIVES = 100
+MOST_RESCORED_BYTES = 10_000_000
+"""Scoring larger data takes seconds, so the calling process repeats it only where something is claimed to be proven."""
+_IN_THIS_PROCESS = (
+    "so the search ran in the calling process. To use workers, pass what varies as a setting, and sort sets before "
+    "looping over them."
+)
 DEFAULT_OPTIONS = {"top": 1}
 
 
@@ -116,7 +124,7 @@ def learn(
             models += learn_each(loaded, [read(loaded, data, settings)], settings or {}, effort, workers)
     except KeyboardInterrupt as stop:
         # Ctrl-C may also come while the workers are being closed.
-        first = next((each for each in (stop, stop.__context__) if isinstance(each, Interrupted)), None)
+        first = next((error for error in (stop, stop.__context__) if isinstance(error, Interrupted)), None)
         raise first or Interrupted(*models) from None
     return models[0]
 
@@ -150,7 +158,7 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
         dataset, place = domain.call("upsynth_read", paths=paths, settings=settings, context=context), paths[0]
         if dataset is None:
             raise InputError(f"{domain.name} reads no files: it has no upsynth_read hook")
-    if not (isinstance(dataset, Dataset) and all(isinstance(each, Observation) for each in dataset.observations)):
+    if not (isinstance(dataset, Dataset) and all(isinstance(item, Observation) for item in dataset.observations)):
         source = "the data" if data is dataset else "upsynth_example" if data is None else "upsynth_read"
         raise DomainError(f"{source} must give a Dataset of Observations; Dataset.of(values) makes one")
     if not dataset.observations:
@@ -160,7 +168,7 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
 
 def _paths(data: Any) -> list[Path]:
     given = [data] if isinstance(data, str | PathLike) or is_frame(data) else list(data)
-    if not given or not all(isinstance(each, str | PathLike) or is_frame(each) for each in given):
+    if not given or not all(isinstance(item, str | PathLike) or is_frame(item) for item in given):
         raise InputError("data is one or more paths; for values in memory, pass upsynth.Dataset.of(values)")
     paths = list(map(as_path, given))
     for path in (path for path in paths if not isinstance(path, FramePath)):
@@ -174,28 +182,50 @@ def _paths(data: Any) -> list[Path]:
 def learn_each(
     domain: Domain, datasets: Sequence[Dataset], given: Mapping[str, Any], effort: Effort, workers: Workers
 ) -> list[Model]:
-    """A model for each data set, searched side by side."""
+    """Returns a model for each data set. They are searched side by side, and then verified in this process."""
     workers.wait_until_ready()
     start = time.monotonic()
+    jobs = [_job(domain, dataset, given, effort) for dataset in datasets]
+    fingerprint = Fingerprint(domain)
+    if changed := [name for digests in workers.digests for name in fingerprint.differences(digests)]:
+        note = f"{changed[0]} has another value in a worker, {_IN_THIS_PROCESS}"
+        workers, datasets = Workers(), [evolve(dataset, notes=(*dataset.notes, note)) for dataset in datasets]
+    models = _search(jobs, datasets, effort, workers, start)
+    for i, (job, dataset) in enumerate(zip(jobs, datasets, strict=True)):
+        try:
+            models[i] = _verified(models[i], job, dataset, effort, workers, start)
+        except KeyboardInterrupt:
+            note = "The answer was not verified, because of an interrupt."
+            raise Interrupted(unproven(models[i], note) if len(models) == 1 else None) from None
+    return [model if model.lower_bound is None else evolve(model, fingerprint=fingerprint.total()) for model in models]
+
+
+def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Effort) -> Job:
+    settings = domain.resolve({**dataset.settings, **given})
+    context = domain.call("upsynth_context", dataset=dataset, settings=settings)
+    values = Values(observation.value for observation in dataset.observations)
+    job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
+    if model := effort.start:
+        same = are_same(values, [observation.value for observation in model.observations])
+        return evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
+    return job
+
+
+def _search(
+    jobs: Sequence[Job], datasets: Sequence[Dataset], effort: Effort, workers: Workers, start: float
+) -> list[Model]:
     searches = []
-    for dataset in datasets:
-        settings = domain.resolve({**dataset.settings, **given})
-        context = domain.call("upsynth_context", dataset=dataset, settings=settings)
-        values = Values(each.value for each in dataset.observations)
+    for job in jobs:
         if type(workers) is not Workers:
-            values.pack()
-        job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
-        sketches = domain.sketches(settings, context)
-        if model := effort.start:
-            same = are_same(values, [each.value for each in model.observations])
-            job = evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
+            job.values.pack()
+        sketches = job.domain.sketches(job.settings, job.context)
         searches.append(Search(job, sketches, effort.ransac, workers.count))
         if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
             searches[-1].findings.note("The program to start from is not in this data's grammar, so it was not used.")
-        if names := unfit(domain, sketches):
+        if names := unfit(job.domain, sketches):
             searches[-1].findings.note(f"These subroutines do not fit this data's grammar: {', '.join(names)}.")
     try:
-        # To prepare large data cannot be cut short, and must not leave the search with nothing.
+        # Preparing large data cannot be cut short, and must not leave the search with nothing. Nor must a first search.
         timeout = max(effort.timeout, time.monotonic() - start + effort.timeout / 2)
         run_searches(searches, workers, start, timeout, effort.progress)
         return [_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]
@@ -203,6 +233,29 @@ def learn_each(
         found = searches[0].findings
         found.interrupted = True
         raise Interrupted(_model(searches[0], datasets[0]) if len(searches) == 1 and found.best else None) from None
+
+
+def _verified(model: Model, job: Job, dataset: Dataset, effort: Effort, workers: Workers, start: float) -> Model:
+    """Scores the answer again and tries to refute its bound. On a fault, searches again in a way that avoids it."""
+    if model.lower_bound is None and len(job.values.packed) > MOST_RESCORED_BYTES:
+        return model
+    if difference := scores_differently(model):
+        if type(workers) is Workers:
+            raise DomainError(
+                f"the hooks are not pure: scored again, the best description {difference}; they must give the same "
+                "answer each time, so take any random numbers from the hidden input, and change no value in place"
+            )
+        workers, note = Workers(), f"A worker's best description {difference} here, {_IN_THIS_PROCESS}"
+    elif not (refuted := refutation(model)):
+        return model
+    elif refuted.hooks_are_pure and job.engine == "auto":
+        job, note = evolve(job, engine="search"), f"A compiled route was given up, because {refuted.reason}."
+    else:
+        return unproven(model, f"Nothing is proven, because {refuted.reason}.")
+    dataset = evolve(dataset, notes=(*dataset.notes, note))
+    workers.wait_until_ready()
+    (model,) = _search([job], [dataset], effort, workers, start)
+    return _verified(model, job, dataset, effort, workers, start)
 
 
 def _notes(found: Findings) -> list[str]:
@@ -222,14 +275,14 @@ def _no_program(found: Findings) -> NoProgramError:
         said = "no program was found before the search failed"
     else:
         said = "the search found no program that explains the data; try wider bounds or a looser noise model"
-    return NoProgramError(". ".join([said, *_notes(found)]), proven=found.bound == math.inf)
+    return NoProgramError(". ".join([said, *_notes(found)]), found.bound == math.inf, found.stopped == "time-out")
 
 
 def _model(search: Search, dataset: Dataset) -> Model:
     found, job = search.findings, search.job
     if (best := found.best) is None or best.solution is None:
         raise _no_program(found)
-    packages = {each.distribution: each.version for each in (job.domain.plugin, *job.domain.overrides)}
+    packages = {plugin.distribution: plugin.version for plugin in (job.domain.plugin, *job.domain.overrides)}
     model = Model(
         domain=job.domain,
         settings=job.settings,

@@ -67,6 +67,8 @@ class Model:
     route: str | None = None
     alternatives: tuple[Alternative, ...] = ()
     """Empty unless `learn` was given a `top` above 1."""
+    fingerprint: str | None = field(default=None, eq=False)
+    """A digest of the code and the variables that the hooks had when the bound was proven."""
 
     def with_alternatives(self, alternatives: Iterable[Alternative]) -> Model:
         texts = (

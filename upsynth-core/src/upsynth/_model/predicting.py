@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from upsynth._data.datasets import Dataset
 from upsynth._domain.domain import Domain, hooks_of
+from upsynth._engines.watchdog import hook_seconds, hook_watchdog
 from upsynth._language.programs import as_tuple
 from upsynth._model.model import Model
 from upsynth._model.using import explain, inference_of
@@ -112,7 +113,8 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
 
     def bits(label: str, value: Any) -> float | None:
         seconds = max(0.01, deadline - time.monotonic())
-        costs = [infer(value, seconds)[1] + price for infer, price in rivals[label]]
+        with hook_watchdog(hook_seconds(models[label].domain)):
+            costs = [infer(value, seconds)[1] + price for infer, price in rivals[label]]
         least = min(costs)
         return None if least == math.inf else least - math.log2(sum(2 ** (least - cost) for cost in costs))
 

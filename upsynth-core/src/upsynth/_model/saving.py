@@ -30,7 +30,7 @@ from upsynth._model.sealing import scored_again, seal
 from upsynth._objective.bits import TOLERANCE, Bits
 from upsynth._scheduling.findings import Progress, Stopped
 
-FORMAT, VERSION = "upsynth-model", 2
+FORMAT, VERSION = "upsynth-model", 3
 LARGE = 10_000_000
 """In characters. To score so many observations again would take seconds, so their file keeps its printed result."""
 
@@ -117,19 +117,19 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
         raise InputError("is not a model file", path) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("is not a model file; `upsynth learn -o` writes one", path)
-    if (version := document.get("format_version")) not in (1, VERSION):
+    if (version := document.get("format_version")) not in range(1, VERSION + 1):
         raise InputError(
             f"has format version {version}, and this release reads up to {VERSION}; upgrade upsynth-core", path
         )
     try:
-        sealed = None if version == 1 else dict(document.pop("seal"))
+        sealed = {} if version == 1 else dict(document.pop("seal"))
         model = _model(document, _domain(document, path, domain, list(overrides)))
         is_shown = "shown" in document
         content = _digest(written.rpartition(_BEFORE_SEAL)[0]) if is_shown else json.dumps(document, sort_keys=True)
         if is_shown and model.lower_bound is None and sealed == seal(model, content, is_shown):
             text, *details = document["shown"]
             return model.shown_as(text, Details(*details))
-        model = scored_again(model, content, sealed)
+        model = scored_again(model, content, sealed, document["format_version"])
         _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
     except UpsynthError:
         raise

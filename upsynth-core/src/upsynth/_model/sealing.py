@@ -14,20 +14,25 @@ from typing import Any
 from attrs import evolve
 
 from upsynth._domain.domain import hooks_of
+from upsynth._domain.fingerprint import Fingerprint, source
 from upsynth._domain.hookspecs import REQUIRED
-from upsynth._domain.plugins import neighbours
+from upsynth._domain.plugin_files import neighbours
 from upsynth._language.grammar import Part
 from upsynth._language.holes import Choice, Opaque, Subset
 from upsynth._language.spaces import holes_of
 from upsynth._model.model import Model, weighted
+from upsynth._model.verifying import unproven
 from upsynth._objective.bits import TOLERANCE
 
 PROBES = 4
 """Observations on which the noise model is asked about each other's outputs."""
+VERIFIED_SINCE = 3
+"""The first format whose proofs come from terms that met only faithful operations, and were tried on plain runs."""
+_BYTECODE = f"bytecode {sys.version_info.major}.{sys.version_info.minor}"
 REASONS = {
     "file": "the file has been edited",
     "grammar": "the grammar or its bounds have changed",
-    "hooks": "the domain's hooks have changed",
+    **dict.fromkeys(["hooks", _BYTECODE, "source"], "the domain's hooks have changed, or something that they use has"),
 }
 
 
@@ -36,37 +41,44 @@ def seal(model: Model, content: str, is_shown: bool = False) -> dict[str, str]:
     parts: dict[str, Any] = {"file": [content]}
     if is_shown or model.lower_bound is not None:
         parts |= {"grammar": _grammar(model), "hooks": _hooks(model)}
-    return {name: hashlib.sha256(repr(list(each)).encode()).hexdigest()[:16] for name, each in parts.items()}
+    digests = {name: hashlib.sha256(repr(list(part)).encode()).hexdigest()[:16] for name, part in parts.items()}
+    if model.lower_bound is not None:
+        # Bytecode is what really ran, but only the source can be compared under another release of Python.
+        digests[_BYTECODE] = model.fingerprint or Fingerprint(model.domain).total()
+        digests["source"] = Fingerprint(model.domain, source).total()
+    return digests
 
 
-def scored_again(model: Model, content: str, sealed: dict[str, str] | None) -> Model:
-    """Raises ValueError if the model no longer fits its domain. Files of format 1 have no seal."""
-    values = [each.value for each in model.observations]
+def scored_again(model: Model, content: str, sealed: dict[str, str], version: int) -> Model:
+    """Raises ValueError if the model no longer fits its domain. `sealed` is empty for a file of format 1."""
+    values = [observation.value for observation in model.observations]
     bits = model.objective.score(model.program, model.inputs, values)
     for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
         if cost == math.inf:
             raise ValueError(f"the program {cause}")
-    reasons = [REASONS[name] for name, digest in seal(model, content).items() if sealed and sealed.get(name) != digest]
+    today = seal(model, content)
+    compared = ["file", "grammar", "hooks"][: 3 if version > 1 else 0]
+    compared += [_BYTECODE if _BYTECODE in sealed else "source"] if version >= VERIFIED_SINCE else []
+    reasons = list(
+        dict.fromkeys(REASONS[name] for name in compared if name in today and sealed.get(name) != today[name])
+    )
     if not math.isclose(bits.total, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
         reasons.append(f"it was saved at {model.bits.total:,.2f} bits")
     elif (model.status == "optimal") > ((model.lower_bound or 0) >= bits.total - 2 * TOLERANCE):
         reasons.append("the file has no bound to back its status")
+    if not reasons and model.lower_bound is not None and version < VERIFIED_SINCE:
+        from upsynth._model.earlier_proofs import objection  # This loads every engine.
+
+        reasons += filter(None, [objection(model)])
     if not reasons:
-        return model
+        return evolve(model, fingerprint=today[_BYTECODE]) if _BYTECODE in today else model
     others = []
-    for each in model.alternatives:
+    for other in model.alternatives:
         with suppress(Exception):  # An alternative that no longer fits is left out.
-            objective = model.domain.objective(model.settings, model.context, each.sketch)
-            others.append(evolve(each, bits=objective.score(each.program, each.inputs, values)))
+            objective = model.domain.objective(model.settings, model.context, other.sketch)
+            others.append(evolve(other, bits=objective.score(other.program, other.inputs, values)))
     note = f"The model was scored again, and nothing is proven of it: {'; '.join(reasons)}."
-    return evolve(
-        model,
-        bits=bits,
-        status="best-found",
-        lower_bound=None,
-        notes=(*model.notes, note),
-        alternatives=weighted(others),
-    )
+    return unproven(evolve(model, bits=bits, alternatives=weighted(others)), note)
 
 
 def _grammar(model: Model) -> Iterator[Any]:
@@ -87,8 +99,8 @@ def _part(part: Part) -> Any:
         return part if isinstance(part, str) else "opaque"
     fields = (getattr(part, name) for name in inspect.signature(type(part)).parameters)
     return [
-        f"{each:.6f}" if isinstance(each, float) else sorted(each) if isinstance(each, str | tuple) else each
-        for each in fields
+        f"{field:.6f}" if isinstance(field, float) else sorted(field) if isinstance(field, str | tuple) else field
+        for field in fields
     ]
 
 
@@ -98,7 +110,7 @@ def _hooks(model: Model) -> Iterator[Any]:
         hooks = vars(hooks_of(plugin.hooks))
         sources = {text for name in REQUIRED if name in hooks for text in _sources(hooks[name], plugin.distribution)}
         yield sorted(sources)
-    objective, values = model.objective, [each.value for each in model.observations[:PROBES]]
+    objective, values = model.objective, [observation.value for observation in model.observations[:PROBES]]
     yield [list(map(_part, holes_of(objective.prior.space_for(value)))) for value in values]
     for output in map(objective.runner(model.program), model.inputs[:PROBES]):
         for value in values:
@@ -116,7 +128,9 @@ def _sources(hook: Any, distribution: str | None) -> list[str]:
         files = [file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")]
         files = files or [Path(str(module.__file__))]
     elif module and hasattr(module, "origin"):
-        beside = (Path(str(sys.modules[name].__file__)) for name in neighbours if name in sys.modules)
+        beside = (
+            Path(str(other.__file__)) for other in neighbours(Path(str(module.__file__)).resolve().parent).values()
+        )
         mentioned = [file for file in beside if file.is_file() and file.stem.encode() in module.origin[1]]
         return [repr(content.splitlines()) for content in (module.origin[1], *map(Path.read_bytes, mentioned))]
     with suppress(OSError, TypeError):  # A hook that was typed at a prompt has no source.

@@ -17,7 +17,9 @@ from attrs import frozen
 from upsynth._data.codec import readable
 from upsynth._data.datasets import Dataset
 from upsynth._data.files import write_new_files
-from upsynth._errors import InputError, NoProgramError
+from upsynth._domain.blame import place_of
+from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
+from upsynth._errors import DomainError, InputError, NoProgramError
 from upsynth._language.spaces import fill, holes_of
 from upsynth._model.learning import Data, read_in_context
 from upsynth._model.model import Model
@@ -84,7 +86,8 @@ def explain(model: Model, data: Data) -> Explanations:
     """Each observation's best hidden input under the model's program, and the bits of that input and the noise."""
     infer = inference_of(model)
     observations = read_for(model, data).observations
-    inferred = ((each.name, *infer(each.value)) for each in observations)
+    with hook_watchdog(hook_seconds(model.domain)):
+        inferred = [(observation.name, *infer(observation.value)) for observation in observations]
     found = (Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in inferred)
     return Explanations(found, [model.objective.prior.space_for(each.value) for each in observations])
 
@@ -95,7 +98,11 @@ def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {n}")
     rng = Random(seed)
     drawn = (model.domain.call("upsynth_sample", model=model, rng=rng) for _ in range(n))
-    return [_run_on_random_input(model, rng) if value is None else value for value in drawn]
+    try:
+        with hook_watchdog(hook_seconds(model.domain)):
+            return [_run_on_random_input(model, rng) if value is None else value for value in drawn]
+    except OverrunError as error:
+        raise DomainError(f"the program did not return on a random input{place_of(error)}; bound its loops") from None
 
 
 def _run_on_random_input(model: Model, rng: Random) -> Any:

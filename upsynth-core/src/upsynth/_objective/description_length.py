@@ -12,6 +12,7 @@ from attrs import frozen
 
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Sketch
+from upsynth._language.holes import Subset
 from upsynth._language.programs import Node
 from upsynth._language.spaces import Prior, space_bits
 from upsynth._objective.bits import Bits
@@ -19,14 +20,11 @@ from upsynth._objective.running import Machine
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
-from upsynth._symbolic.watching import Watch
+from upsynth._symbolic.watching import Watch, admitted
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-SURVEYED = 100
-"""So many observations show which classes the data holds."""
 
 Settings = Mapping[str, Any]
 NoiseModel = Callable[[Any, Any], Any]
@@ -54,11 +52,17 @@ class Objective:
 
     @cached_property
     def _watch(self) -> Watch:
-        return Watch([self.machine.denotation, self.noise, self.prior.space, self.prior.bits, self.prior.drawn])
+        parts = (part for rule in self.sketch.grammar.rules.values() for part in rule.parts)
+        subsets = [part.options for part in parts if isinstance(part, Subset)]
+        return Watch([self.machine.denotation, self.noise, self.prior.bits, self.prior.drawn, subsets])
+
+    def space_for(self, value: Any) -> Any:
+        """The inputs for an observed value. Under a watch, their options and constants are read like other data."""
+        return admitted(self.prior.space_for(value))
 
     def watch(self, values: Sequence[Any]) -> AbstractContextManager[None]:
         """Give the hooks terms only inside this. `values` are the observations, whose methods they may call."""
-        return self._watch(values[:SURVEYED])
+        return self._watch.over(values)
 
     def runner(self, program: Node) -> Callable[[Any], Constrained]:
         """The program as a function from an input to its output and whether its side constraints hold."""
@@ -72,6 +76,10 @@ class Objective:
         """The cost of `hidden` as the input behind the observed `value`."""
         bits = space_bits(self.prior.space_for(value), hidden)
         return bits if self.prior.bits is None or bits == math.inf else self.prior.bits(hidden)
+
+    def prior_bits(self, hidden: Any) -> Any:
+        """The cost of an input by the prior's own `bits`, or 0 if it has none."""
+        return 0.0 if self.prior.bits is None else self.prior.bits(hidden)
 
     def noise_bits(self, value: Any, output: Constrained) -> Any:
         """The cost of the observed `value` and of what the run drew; infinite if a side constraint fails (Eq. 47)."""

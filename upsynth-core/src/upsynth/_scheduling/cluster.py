@@ -50,6 +50,7 @@ class Cluster(Workers):
         for worker, answer in answers.items():
             if isinstance(answer, ImportError):
                 raise InputError(f"the worker {worker} lacks a package ({answer}); install there what you have here")
+        self.digests = [answer for answer in answers.values() if isinstance(answer, dict)]
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         future: Future[Any] = Future()

@@ -9,10 +9,11 @@ import queue
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ class _Pool:
         self._pids: set[int] = set()
         with _without_working_folder():
             self._channel = get_context().SimpleQueue()
-            arguments = os.getpid(), self._channel
+            arguments = _lifeline()[0], self._channel
             self.executor = loky.ProcessPoolExecutor(
                 count, timeout=IDLE_SECONDS, initializer=_become_worker, initargs=arguments, env=ENVIRONMENT
             )
@@ -97,7 +98,7 @@ class Processes(Workers):
                 self._pool.kill()
                 self._pool = _Pool(self.count, self._pool.inbox)
                 future = self._pool.executor.submit(function, *args)
-        self._futures = [*(each for each in self._futures if not each.done() or each.exception()), future]
+        self._futures = [*(earlier for earlier in self._futures if not earlier.done() or earlier.exception()), future]
         return future
 
     def receive(self, seconds: float) -> list[Any]:
@@ -116,13 +117,14 @@ class Processes(Workers):
             self._pool.kill()
             self._start()
         wait(self._starting)
+        self.digests = [future.result() for future in self._starting if not future.exception()]
 
     def close(self) -> None:
         clean = self.all_heard and not wait(self._futures, SETTLING).not_done
         self._pool.imports = _Imports()
         if (
             not clean
-            or any(each.exception() for each in self._futures)
+            or any(future.exception() for future in self._futures)
             or _idle.setdefault(self.count, self._pool) is not self._pool
         ):
             self._pool.kill()
@@ -150,7 +152,7 @@ class _Imports:
 
     def __init__(self) -> None:
         self._places = list(map(os.path.abspath, sys.path))
-        self._specs = {name: getattr(each, "__spec__", None) for name, each in sys.modules.copy().items()}
+        self._specs = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items()}
 
     def are_current(self) -> bool:
         now = _Imports()
@@ -181,7 +183,23 @@ def _send(message: Any) -> None:
     _channel.put(cloudpickle.dumps(message))
 
 
-def _become_worker(parent: int, channel: Any) -> None:
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe on which nothing is sent. The system closes it when this process ends, however that happens."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _forget_workers() -> None:
+    """In a forked process, they are its parent's."""
+    _idle.clear()
+    _lifeline.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_workers)
+
+
+def _become_worker(lifeline: Connection, channel: Any) -> None:
     global _channel
     _channel = channel
     channel.put(os.getpid())
@@ -196,9 +214,8 @@ def _become_worker(parent: int, channel: Any) -> None:
     os.dup2(2, 1)  # What a hook prints must not mix with the result on standard output.
 
     def die_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
-    if os.getppid() == parent:
-        threading.Thread(target=die_with_parent, daemon=True).start()
+    threading.Thread(target=die_with_parent, daemon=True).start()

@@ -16,14 +16,16 @@ from upsynth._engines.search.rounds import play
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
-from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
-from upsynth._errors import DomainError, InputError, TermError
+from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
+from upsynth._errors import DomainError
 from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
 USED_UP = 0.9
 """A domain's own search that takes this share of its time has been stopped by it. Its `budget` ends there."""
+REFUTING_SHARE = 0.1
+"""After a solve, the general search tries to beat its bound for this share of the time that it took."""
 
 
 def run(job: Job, post: Post) -> Ending:
@@ -75,13 +77,14 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
     _propose(job, tracker)
     if sketch.concrete_only or job.engine == "search":
         return False
+    before = tracker.seconds
     try:
-        with hook_watchdog(HOOK_SECONDS):
+        with hook_watchdog(hook_seconds(job.domain)):
             _compile(job, tracker)
-    except (GaveUpError, MemoryError, TimeoutError, InputError):
-        raise
-    except (Exception, OverrunError) as error:  # Whatever stops the hooks on terms, they can still be run.
-        if not is_searchable(sketch) or (isinstance(error, DomainError) and not isinstance(error, TermError)):
+        if tracker.route != "stepwise":  # That route runs the meanings on plain values.
+            warm_start.search_below_bound(tracker, job.seed, REFUTING_SHARE * (before - tracker.seconds))
+    except (Exception, OverrunError) as error:
+        if not routes.is_obstacle(error, sketch):
             raise
         tracker.retract()
         return False

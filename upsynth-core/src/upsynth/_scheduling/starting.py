@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Wo
         from upsynth._scheduling.cluster import Cluster
 
         return Cluster(scheduler, domain)
-    if jobs == 0:
+    if jobs == 0 or multiprocessing.current_process().daemon:  # A worker of a `Pool` may start no process.
         return Workers()
     return Processes(_count(jobs), domain)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
+
+from upsynth._domain.fingerprint import VariablePath
 
 
 class Workers:
@@ -13,6 +15,8 @@ class Workers:
     count = 1
     all_heard = True
     """Whether every job's last message has been received."""
+    digests: Sequence[Mapping[VariablePath, str]] = ()
+    """Once they are ready, the digests of the domain's variables as other processes see them."""
 
     def __init__(self) -> None:
         self._messages: list[Any] = []

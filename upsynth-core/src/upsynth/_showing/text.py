@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from upsynth._data.codec import readable
-from upsynth._data.escaping import one_line
+from upsynth._data.escaping import one_line, plain
 from upsynth._model.model import Model
 
 
@@ -53,7 +53,7 @@ def show(model: Model) -> str:
     ]
     notes = "\n".join(map(one_line, model.notes))
     blocks = [model.text, model.details.text, _alternatives(model), notes, "\n".join(filter(None, footer))]
-    return "\n\n".join(block.rstrip() for block in blocks if block)
+    return plain("\n\n".join(block.rstrip() for block in blocks if block))
 
 
 def summary(model: Model) -> dict[str, Any]:

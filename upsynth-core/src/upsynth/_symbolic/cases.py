@@ -6,11 +6,16 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import repeat
 from typing import Any
 
 from upsynth._errors import TermError
 from upsynth._language.equality import indistinguishable
+from upsynth._language.spaces import rebuild
+from upsynth._symbolic import watching
+from upsynth._symbolic.faithful import SCALARS
 from upsynth._symbolic.logic import all_of, among, any_of, not_
+from upsynth._symbolic.survey import shields
 from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word
 
 MOST_COMBINATIONS = 2_000_000
@@ -24,42 +29,88 @@ def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def lifted(*args: Any) -> Any:
-        for arg in args:
-            if isinstance(arg, Term):
-                return tabulate(function, args)
-        return function(*args)
+        return tabulate(function, args) if may_hold_terms(args) else function(*args)
 
     return shielding(lifted)
 
 
 def shielding(wrapper: Callable[..., Any]) -> Callable[..., Any]:
-    """Marks a wrapper that keeps terms from the function inside, whose code then need not be watched."""
-    wrapper.gets_plain_values = True  # type: ignore[attr-defined]
+    """Marks a wrapper that keeps terms from the function inside, whose code then need not be read."""
+    shields.add(wrapper.__code__)
     return wrapper
 
 
+def may_hold_terms(args: Sequence[Any]) -> bool:
+    """False for a plain run, which need not pay for a search through its arguments."""
+    return watching.active is not None or any(map(isinstance, args, repeat(Term)))
+
+
+def terms_in(value: Any) -> list[Term]:
+    """The terms in nested tuples, lists and dicts. Raises `TermError` if another kind of object in them holds one."""
+    found, pending = [], [value]
+    for item in pending:
+        kind = type(item)
+        if kind in SCALARS:
+            continue
+        if kind is list or isinstance(item, tuple):
+            pending += item
+        elif isinstance(item, Term):
+            found.append(item)
+        elif kind is dict:
+            pending += item.values()
+        elif watching.active:
+            watching.active.require_plain(item)
+    return found
+
+
+def substitute(value: Any, replace: Callable[[Any], Any]) -> Any:
+    """`value`, with each of its `terms_in` replaced."""
+    if isinstance(value, tuple):
+        return rebuild(value, [substitute(item, replace) for item in value])
+    if type(value) is list:
+        return [substitute(item, replace) for item in value]
+    if type(value) is dict:
+        return {key: substitute(item, replace) for key, item in value.items()}
+    return replace(value) if isinstance(value, Term) else value
+
+
 def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
-    unknown = {i: cases_of(arg) for i, arg in enumerate(args) if isinstance(arg, Term)}
+    """The function's result as a term, from a plain call for each combination of the values of the terms in `args`."""
+    found = terms_in(tuple(args))
+    if not found:
+        return watching.admitted(function(*args))
+    unknown = {id(term): cases_of(term) for term in found}
     _refuse_past_limit(math.prod(map(len, unknown.values())))
-    values = list(args)
+    is_nested = len(found) > sum(map(isinstance, args, repeat(Term)))
+    chosen: dict[int, Any] = {}
     firsts: dict[Any, Any] = {}
 
-    def results(positions: list[int]) -> dict[Any, Any]:
-        if not positions:
+    def results(identities: list[int]) -> dict[Any, Any]:
+        if not identities:
+            if is_nested:
+                values = substitute(tuple(args), lambda term: chosen[id(term)])
+            else:
+                values = [chosen.get(id(arg), arg) for arg in args]
             return {_unblurred(firsts, function(*values)): True}
-        first, *rest = positions
+        first, *rest = identities
         # Values that lead to the same guard below are joined first, which keeps a table of pairs linear in size.
         ways: dict[Any, dict[Any, list[Any]]] = {}
         for value, guard in unknown[first].items():
-            values[first] = value
+            chosen[first] = value
             for result, below in results(rest).items():
                 ways.setdefault(result, {}).setdefault(below, []).append(guard)
         return {
-            result: any_of(all_of((any_of(guards), below)) for below, guards in found.items())
-            for result, found in ways.items()
+            result: any_of([all_of((any_of(guards), below)) for below, guards in by_guard.items()])
+            for result, by_guard in ways.items()
         }
 
-    return from_guards(results(list(unknown)))
+    try:
+        guards = results(list(unknown))
+    except StopIteration as error:  # It would end a loop around this call for every value of the terms.
+        raise TermError("a tabulated function raised StopIteration") from error
+    if terms_in(list(guards)):
+        raise TermError("a tabulated function gave a value that the solver has yet to choose; pass it as an argument")
+    return watching.admitted(from_guards(guards))
 
 
 def _unblurred(firsts: dict[Any, Any], value: Any) -> Any:
@@ -122,6 +173,8 @@ def cases_of(term: Any) -> dict[Any, Any]:
     if isinstance(term, Word):
         return _cases_of_word(term)
     if not isinstance(term, Term):
+        if type(term) not in SCALARS and terms_in(term):
+            return cases_of(tabulate(lambda value: value, [term]))
         return {term: True}
     if term.op == "length":  # type: ignore[attr-defined]
         return {length: term == length for length in term.args[0].values.lengths}  # type: ignore[attr-defined]

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import wraps
-from itertools import repeat
 from typing import Any, NoReturn
 
-from upsynth._language.spaces import rebuild
-from upsynth._symbolic.cases import cases_of, shielding, tabulate
+from upsynth._symbolic.cases import cases_of, may_hold_terms, shielding, tabulate, terms_in
 from upsynth._symbolic.constraints import such_that
 from upsynth._symbolic.terms import Pool, Quantity, Term
 
@@ -41,12 +39,11 @@ def vectorized(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def lifted(*args: Any) -> Any:
-        unknown = [leaf for leaf in leaves(args) if isinstance(leaf, Term)]
-        if not unknown:
+        if not may_hold_terms(args):
             return float(function(*args))
-        if any(type(leaf) is Pending for leaf in unknown):
+        if any(type(term) is Pending for term in terms_in(args)):
             return Quantity(Pool(), "deferred", (function, args))
-        return _tabulate_within(lambda *values: float(function(*values)), args)
+        return tabulate(lambda *values: float(function(*values)), args)
 
     return shielding(lifted)
 
@@ -60,38 +57,14 @@ def transition(function: Callable[..., tuple[Any, Any] | None]) -> Callable[...,
 
     @wraps(function)
     def meaning(*args: Any) -> Any:
-        outcome = _tabulate_within(function, args)
+        outcome = tabulate(function, args) if may_hold_terms(args) else function(*args)
         if outcome is None:
             return such_that((args[0], None), False)
         if not isinstance(outcome, Term):
             return outcome
         # Where the rule does not apply the run is impossible, so any valid outcome may stand in.
-        valid = next(each for each in cases_of(outcome) if each is not None)
-        result = tabulate(lambda each: each or valid, [outcome])
+        valid = next(case for case in cases_of(outcome) if case is not None)
+        result = tabulate(lambda case: case or valid, [outcome])
         return such_that((result[0], result[1]), tabulate(bool, [outcome]))
 
     return shielding(meaning)
-
-
-def _tabulate_within(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    """`tabulate`, where the terms may lie inside tuples."""
-    if not any(map(isinstance, args, repeat((Term, tuple)))):
-        return function(*args)
-    if not (terms := list(dict.fromkeys(leaf for leaf in leaves(args) if isinstance(leaf, Term)))):
-        return function(*args)
-    return tabulate(lambda *values: function(*substitute(args, dict(zip(terms, values, strict=True)).get)), terms)
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
-
-
-def substitute(value: Any, replace: Callable[[Any], Any]) -> Any:
-    """`value`, with each term in it replaced."""
-    if isinstance(value, tuple):
-        return rebuild(value, [substitute(item, replace) for item in value])
-    return replace(value) if isinstance(value, Term) else value

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from upsynth._symbolic.terms import Cases, Term, Truth, Variable, Word
+from upsynth._symbolic.watching import evaluated
 
 
 def among(variable: Variable, mask: int) -> Any:
@@ -57,7 +58,7 @@ def _join(op: str, conditions: Iterable[Any]) -> Any:
     decisive = op == "or"
     masks: dict[Variable, int] = {}
     kept: dict[Truth, None] = {}
-    for condition in map(truth, conditions):
+    for condition in map(truth, evaluated(conditions)):
         if condition is decisive:
             return decisive
         if type(condition) is bool:

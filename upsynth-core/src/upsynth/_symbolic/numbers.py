@@ -10,6 +10,7 @@ from upsynth._errors import TermError
 from upsynth._language.holes import Real
 from upsynth._symbolic.logic import all_of, any_of, not_, pick_truth
 from upsynth._symbolic.terms import Atom, Cases, Number, Quantity, Term, Truth, Word
+from upsynth._symbolic.watching import evaluated
 
 LARGEST = 1e300
 
@@ -72,7 +73,7 @@ def total(values: Iterable[Any]) -> Any:
     weights: dict[Atom, float] = {}
     vetoes = []
     rough = unknown = False
-    for value in values:
+    for value in evaluated(values):
         if type(value) is float or not isinstance(value, Term):
             constant += value
             size += abs(value)

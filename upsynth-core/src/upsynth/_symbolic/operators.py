@@ -10,7 +10,8 @@ from typing import Any
 from upsynth._errors import TermError
 from upsynth._language.spaces import rebuild
 from upsynth._symbolic import numbers, words
-from upsynth._symbolic.cases import cases_of, pick_case, tabulate
+from upsynth._symbolic.cases import cases_of, pick_case, tabulate, terms_in
+from upsynth._symbolic.faithful import SCALARS
 from upsynth._symbolic.logic import all_of, any_of, not_, pick_truth, truth
 from upsynth._symbolic.terms import Cases, Number, Quantity, Term, Truth, Word
 
@@ -31,7 +32,7 @@ def ite(condition: Any, then: Any, otherwise: Any) -> Any:
     if isinstance(then, Word) or isinstance(otherwise, Word):
         return words.either(condition, then, otherwise)
     if _is_amount(then, otherwise) or _is_amount(otherwise, then):
-        return numbers.pick(condition, numbers.as_number(then), numbers.as_number(otherwise))
+        return numbers.pick(condition, _as_amount(then), _as_amount(otherwise))
     if isinstance(then, dict) and type(then) is type(otherwise) and list(dict.keys(then)) == list(dict.keys(otherwise)):
         return type(then)({key: ite(condition, value, dict.get(otherwise, key)) for key, value in then.items()})
     for like, other in ((then, otherwise), (otherwise, then)):
@@ -49,6 +50,14 @@ def _is_amount(value: Any, other: Any) -> bool:
     return isinstance(value, Number | Quantity | float) and numeric
 
 
+def _as_amount(value: Any) -> Number:
+    """A sum has no way to be a bool, so one that may be counts as rough, which keeps it from tabulated functions."""
+    number = numbers.as_number(value)
+    if any(type(case) is bool for case in _values(value)):
+        return Number(number.constant, number.weights, number.size, True, number.veto)
+    return number
+
+
 def _values(value: Any) -> Any:
     return cases_of(value) if isinstance(value, Cases | Truth) else (value,)
 
@@ -58,7 +67,7 @@ def _is_container(value: Any) -> bool:
 
 
 def _has_length(value: Any, length: int) -> bool:
-    return all(isinstance(case, tuple | list) and len(case) == length for case in _values(value))
+    return isinstance(value, tuple | list) and len(value) == length
 
 
 def _holds_terms(value: Any) -> bool:
@@ -74,20 +83,19 @@ def _is_itemwise(value: Any) -> bool:
 
 def equal(a: Any, b: Any) -> Any:
     """`a == b`, also for tuples, lists and dicts that hold terms. A list equals the tuple of its items."""
-    if not isinstance(a, Term):
+    if type(b) is Word or not isinstance(a, Term):
         a, b = b, a
-    if type(a) is Word and not isinstance(b, Term):
-        return isinstance(b, str | tuple) and words.equals(a, b)
+    if type(a) is Word:
+        return _equal_to_word(a, b)
     if isinstance(a, dict) and isinstance(b, dict):
         return all_of(equal(a.get(key, False), b.get(key, False)) for key in dict([*a.items(), *b.items()]))
     if _is_itemwise(a) or _is_itemwise(b):
+        if type(a) is Cases:
+            return any_of(all_of((guard, equal(option, b))) for option, guard in a.guards.items())
         size = len(a if _is_itemwise(a) else b)
-        return _has_length(a, size) and _has_length(b, size) and all_of(map(equal, a, b))
+        return _has_length(a, size) and _has_length(b, size) and all_of(tuple(map(equal, a, b)))
     if not isinstance(a, Term):
         return a == b
-    if isinstance(a, Word) or isinstance(b, Word):
-        positions = range(max(words.longest(a), words.longest(b)))
-        return all_of(equal(words.symbol_at(a, i), words.symbol_at(b, i)) for i in positions)
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
         if isinstance(b, str | tuple | frozenset | dict | None):
             return False
@@ -100,9 +108,32 @@ def equal(a: Any, b: Any) -> Any:
     return any_of(all_of((left[value], guard)) for value, guard in right.items() if value in left and value == value)
 
 
+def _equal_to_word(word: Word, other: Any) -> Any:
+    if type(other) is str or (type(other) is tuple and SCALARS.issuperset(map(type, other))):
+        return words.equals(word, other)
+    if type(other) in SCALARS or isinstance(other, Number | Quantity | Truth):
+        return False
+    own_types, other_types = words.types_of(word), words.types_of(other)
+    if len(own_types) > 1 or len(other_types) > 1 or not other_types <= {str, tuple}:
+        raise TermError(f"a hook compared a Text with a {type(other).__name__} that need not be a string of its kind")
+    if own_types != other_types:
+        return False
+    if not isinstance(other, Term):
+        if not terms_in(other):
+            return words.equals(word, tuple(other))
+        symbols = (equal(words.symbol_at(word, i), item) for i, item in enumerate(other))
+        return all_of((words.length(word) == len(other), *symbols))
+    positions = range(max(words.longest(word), words.longest(other)))
+    return all_of(equal(words.symbol_at(word, i), words.symbol_at(other, i)) for i in positions)
+
+
 def equal_strictly(a: Term, b: Any) -> Any:
-    """Python's `==`, for which no tuple equals a list."""
-    return False if isinstance(b, list) else equal(a, b)
+    """Python's `==`, for which no tuple equals a list. No term's value is a list, or holds one."""
+    return False if _holds_list(b) else equal(a, b)
+
+
+def _holds_list(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, tuple) and any(map(_holds_list, value)))
 
 
 def at_most(a: Any, b: Any) -> Any:
@@ -124,7 +155,7 @@ def _beside_infinity(number: Any, holds: bool) -> bool:
 def less(a: Any, b: Any) -> Any:
     """Only numbers are in a total order: of two sets, neither need be at most the other."""
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
-        return not any(isinstance(each, float) and math.isnan(each) for each in (a, b)) and not_(at_most(b, a))
+        return not any(isinstance(side, float) and math.isnan(side) for side in (a, b)) and not_(at_most(b, a))
     return tabulate(operator.lt, (a, b))
 
 
@@ -141,6 +172,6 @@ def add(a: Any, b: Any) -> Any:
 
 
 def multiply(a: Any, b: Any) -> Any:
-    if {type(each) for each in (a, b) if isinstance(each, Term)} == {Cases}:
+    if {type(side) for side in (a, b) if isinstance(side, Term)} == {Cases}:
         return tabulate(operator.mul, (a, b))
     return numbers.product(*map(numbers.as_number, (a, b) if isinstance(a, Term) else (b, a)))

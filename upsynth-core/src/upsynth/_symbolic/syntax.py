@@ -21,7 +21,7 @@ def _extending(kind: type) -> Callable[[type], None]:
 
 
 def _difference(a: Any, b: Any) -> Any:
-    finite = [type(each) is Cases for each in (a, b) if isinstance(each, Term)] == [True]
+    finite = [type(side) is Cases for side in (a, b) if isinstance(side, Term)] == [True]
     return cases.tabulate(operator.sub, (a, b)) if finite else a + -b
 
 
@@ -106,7 +106,7 @@ class _TermSyntax:
         return 1 if exponent == 0 else self * self ** (exponent - 1)
 
     def __abs__(self: Any) -> Any:
-        if type(self) is Cases:
+        if type(self) in (Cases, Truth):
             return cases.tabulate(abs, (self,))
         return operators.ite(self >= 0, self, -self)
 

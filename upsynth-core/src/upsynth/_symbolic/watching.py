@@ -1,267 +1,210 @@
-"""Makes sure that hooks treat a term as they would the value that it stands for.
+"""Keeps terms away from every operation that is not known to treat them as it does plain values.
 
-A term refuses every operation that it cannot mirror, but Python does not ask it about `is`, `type`, `isinstance` or
-`match`, and a hook may catch a refusal. So the hooks' bytecode is read for those. Where any can be reached, the hooks
-run under a tracer, which notes whether a term was at hand there.
+The rule is that a function which can reach a term may run only what `faithful` lists. A `Survey` often shows that of
+all the hooks' code at once. Otherwise they run under a tracer, which holds each call to the rule.
 """
 
 from __future__ import annotations
 
-import dis
-import gc
-import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
-from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import CodeType, FrameType, GeneratorType
+from typing import Any
+from weakref import WeakValueDictionary
 
 from upsynth._errors import TermError
-from upsynth._symbolic.terms import Pool, Term
+from upsynth._language.holes import Hole
+from upsynth._symbolic import faithful
+from upsynth._symbolic.survey import Site, Survey, is_trusted, parts_of
+from upsynth._symbolic.terms import Term
 
-_PRYING = (type, isinstance, id, callable, hasattr, getattr, dir, vars, eval, exec, locals, globals)
-_PRYING_IDS = set(map(id, (*_PRYING, operator.is_, operator.is_not, sys.getsizeof)))
-_PRYING_NAMES = {each.__name__ for each in _PRYING} | {"is_", "is_not", "getsizeof", "__class__"}
-_VARIABLES = ("LOAD_FAST", "LOAD_DEREF", "LOAD_CLOSURE", "STORE_FAST_LOAD_FAST")
-_ATOMS = {str, int, float, bool, type(None), bytes, complex}
-_SOLVING = ("upsynth._symbolic.", "upsynth._engines.")
-"""The modules that may look at a term."""
+_SOLVING = ("upsynth._symbolic.", "upsynth._engines.", "upsynth._language.")
+"""The modules that may look at a term, and hash it."""
+_ADVICE = "move that into a function that gets only plain values, or one marked @upsynth.tabulated"
 
+TraceFunction = Callable[[FrameType, str, Any], Any]
 
-class _Spot(NamedTuple):
-    """An instruction that would see a term as it is, and the variables that can supply one; None for any.
-
-    It is `bare` if it gets those variables themselves, and nothing made from them.
-    """
-
-    what: str
-    names: tuple[str, ...] | None
-    bare: bool = False
+active: Watch | None = None
+"""The watch under which hooks are running now."""
+_plain_objects = WeakValueDictionary[int, Any]()
+"""By id, the arguments of tabulated functions that have been found to hold no term."""
 
 
-@lru_cache(4096)
-def _spots(code: CodeType) -> dict[int, _Spot]:
-    listing = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG" or each.is_jump_target]
-    found = {}
-    for i, each in enumerate(listing):
-        if each.opname == "IS_OP" or each.opname.endswith("_NONE"):
-            spot = _Spot("`is`", *_operands(listing[: i + 1], 2 if each.opname == "IS_OP" else 1))
-        elif each.opname.startswith("MATCH_"):
-            spot = _Spot("`match`", None)
-        elif each.opname in ("LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD") and each.argval in _PRYING_NAMES:
-            if each.opname != "LOAD_GLOBAL" and each.argval in ("type", "id", "dir"):
-                continue  # These are common names of fields.
-            spot = _Spot(f"`{each.argval}`", None)
-        else:
-            continue
-        found[each.offset] = spot
-        if i and code.co_code[each.offset - 2] == dis.EXTENDED_ARG:  # A tracer hears only of the prefix.
-            found[each.offset - 2] = spot
-    return found
+class Watch:
+    """Over one objective's hooks. They get terms only inside `with watch.over(observations)`."""
 
+    def __init__(self, hooks: Sequence[Any]) -> None:
+        self._survey = Survey()
+        self._unread: Sequence[Any] = hooks
+        self._fault: TermError | None = None
+        self._is_tracing = False
+        self._sites: dict[CodeType, dict[int, Site] | None] = {}
+        self._plain_frame: FrameType | None = None
+        """A running call that can reach no term. Nothing that it calls can, either."""
 
-def _operands(listing: list[dis.Instruction], count: int) -> tuple[tuple[str, ...] | None, bool]:
-    """The variables that the last instruction's operands are computed from, and whether they are just those."""
-    names: list[str] = []
-    bare = True
-    for later, each in zip(listing[::-1], listing[-2::-1], strict=False):
-        if later.is_jump_target or each.opcode in dis.hasjrel or each.opname.startswith(("COPY", "SWAP", "STORE")):
-            break
-        if each.opname.startswith(_VARIABLES):
-            names += each.argval if isinstance(each.argval, tuple) else [each.argval]
-        elif each.opname not in ("LOAD_CONST", "LOAD_GLOBAL"):
-            bare = False
-        count -= dis.stack_effect(each.opcode, each.arg)
-        if count <= 0 and each.opname.startswith((*_VARIABLES, "LOAD_CONST", "LOAD_GLOBAL")):
-            return tuple(names), bare
-    return None, False
+    @contextmanager
+    def over(self, values: Iterable[Any]) -> Iterator[None]:
+        """Raises `TermError` if the hooks may have told a term from a plain value, even if they caught a refusal."""
+        global active
+        if not faithful.is_tested_python():
+            raise TermError(f"terms have not been tested on {sys.implementation.name} {sys.version.split()[0]}")
+        if (unknown := self._survey.include([*self._unread, *values])) is not None:
+            raise _holding(unknown)
+        outer, outer_tracer, was_tracing = active, sys.gettrace(), self._is_tracing
+        active, self._unread, self._fault, TermError.latest = self, (), None, None
+        Term.__hash__ = _guarded_hash  # type: ignore[method-assign,assignment]
+        try:
+            if self._survey.needs_tracing:
+                self._start_tracing()
+            yield
+        finally:
+            if self._is_tracing:
+                sys.settrace(outer_tracer)
+            active, self._is_tracing, self._plain_frame = outer, was_tracing, None
+            if outer is None:
+                Term.__hash__ = object.__hash__  # type: ignore[method-assign,assignment]
+        if fault := self._fault or TermError.latest:
+            raise fault
 
+    def require_plain(self, value: Any) -> None:
+        """For an argument of a function that is to get no term."""
+        if id(value) not in _plain_objects:
+            if self._survey.reaches_term([value]):
+                raise TermError(
+                    f"a tabulated function was given a {type(value).__name__} that holds a value which the solver has "
+                    "yet to choose; pass that value itself, or in a tuple or a list"
+                )
+            with suppress(TypeError):  # It takes no weak reference.
+                _plain_objects[id(value)] = value
 
-def _contents(roots: Iterable[Any], closures: bool = False) -> Iterator[Any]:
-    """The roots and all that they hold, short of plain numbers, terms' parts, classes and modules."""
-    pending, seen = list(roots), set()
-    while pending:
-        yield (value := pending.pop())
-        if type(value) in _ATOMS or id(value) in seen or isinstance(value, Term | Pool | type | ModuleType | CodeType):
-            continue
-        seen.add(id(value))
-        if type(value) is not FunctionType:
-            held = gc.get_referents(value)
-            pending += () if _ATOMS.issuperset(map(type, held)) else held
-        elif closures:
-            pending += (value.__closure__, value.__defaults__, value.__kwdefaults__)
+    def admit(self, result: Any) -> None:
+        """Reads the result of code that was not watched, since the hooks may now call it or its methods on terms."""
+        if type(result) in faithful.SCALARS or not (objects := _objects_in(result)):
+            return
+        if (unknown := self._survey.include(objects)) is not None:
+            self._fault = self._fault or _holding(unknown)
+        if self._survey.needs_tracing and not self._is_tracing:
+            self._start_tracing()
+            frame: FrameType | None = sys._getframe()
+            while frame and not str(frame.f_globals.get("__name__")).startswith("upsynth._engines."):
+                frame.f_trace, frame = self._on_call(frame, "call", None), frame.f_back
 
+    def _start_tracing(self) -> None:
+        sys._getframe().f_trace_opcodes = True  # Python 3.12 reports no instruction unless this came first.
+        self._is_tracing = True
+        sys.settrace(self._on_call)
 
-def _is_core(names: dict[str, Any]) -> bool:
-    return str(names.get("__name__")).startswith("upsynth.")
-
-
-def _is_generated(code: CodeType) -> bool:
-    return code.co_filename.startswith("<attrs ")
-
-
-def _may_pry(roots: Iterable[Any]) -> bool:
-    """Whether any code that can be reached from the roots has a spot, a handler or an import."""
-    pending, seen = list(roots), {}
-    names: set[str] = set()
-    spaces: list[dict[str, Any]] = []
-    while pending:
-        value = pending.pop()
-        if type(value) in _ATOMS or isinstance(value, Term) or id(value) in seen:
-            continue
-        seen[id(value)] = value
-        if id(value) in _PRYING_IDS:
-            return True
-        if isinstance(value, CodeType):
-            if _spots(value) or _catches(value) or dis.opmap["IMPORT_NAME"] in value.co_code[::2]:
-                return True
-        elif type(value) is FunctionType:
-            if getattr(value, "gets_plain_values", False):
-                continue
-            pending += (value.__closure__, value.__defaults__, value.__kwdefaults__)
-            if not _is_core(value.__globals__) and not _is_generated(value.__code__):
-                codes = list(_codes(value.__code__))
-                used = {name for code in codes for name in code.co_names}
-                pending += [*codes, *(value.__globals__.get(name) for name in used)]
-                pending += [space.get(name) for space in spaces for name in used - names]
-                names |= used
-        elif isinstance(value, type | ModuleType):
-            kinds = value.__mro__[:-1] if isinstance(value, type) else ()
-            for space in (
-                [dict(vars(kind)) for kind in kinds if kind.__module__ != "builtins"] if kinds else [vars(value)]
-            ):
-                spaces.append(space)
-                pending += [each for name, each in space.items() if name in names]
-                pending += [each for name, each in space.items() if kinds and _is_special(name, each)]
-        else:
-            pending += (type(value), *gc.get_referents(value))
-    return False
-
-
-def _is_special(name: str, member: object) -> bool:
-    """Whether it is an operator of the author's own. Those of attrs and the standard library treat fields alike."""
-    if not (name.startswith("__") and type(member) is FunctionType):
-        return False
-    package = str(member.__globals__.get("__name__")).partition(".")[0]
-    return package not in sys.stdlib_module_names and not package.startswith(("attr", "namedtuple_"))
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for each in code.co_consts:
-        if isinstance(each, CodeType):
-            yield from _codes(each)
-
-
-def _catches(code: CodeType) -> bool:
-    return dis.opmap["PUSH_EXC_INFO"] in code.co_code[::2]
-
-
-class _Tracer:
-    def __init__(self) -> None:
-        self.fault: TermError | None = None
-        self._kinds: dict[CodeType, tuple[dict[int, _Spot], bool] | None] = {}
-
-    def on_call(self, frame: FrameType, event: str, arg: Any) -> Callable[..., Any] | None:
+    def _on_call(self, frame: FrameType, event: str, arg: Any) -> TraceFunction | None:
+        if self._plain_frame:
+            return None
         code = frame.f_code
         try:
-            kind = self._kinds[code]
+            sites = self._sites[code]
         except KeyError:
-            kind = self._kinds[code] = self._kind(frame)
-        if kind is None or self.fault or _serves_the_solver(frame):
+            is_exempt = is_trusted(code, frame.f_globals)
+            sites = self._sites[code] = None if is_exempt else self._survey.sites(code, frame.f_globals)
+        if not sites or all(map(self._is_known_attribute, sites.values())) or _serves_the_core(frame):
             return None
-        frame.f_trace = self._on_step  # Python 3.13 reports no instruction unless this comes first.
-        frame.f_trace_lines, frame.f_trace_opcodes = False, bool(kind[0])
+        variables = [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in code.co_names)]
+        if self._survey.reaches_term(variables):
+            frame.f_trace = self._on_step  # Python 3.13 reports no instruction unless this comes first.
+            frame.f_trace_lines, frame.f_trace_opcodes = False, True
+            return self._on_step
+        self._plain_frame, frame.f_trace_lines = frame, False
+        return self._on_plain_event
+
+    def _is_known_attribute(self, site: Site) -> bool:
+        return site.attribute is not None and self._survey.knows_attribute(site.attribute)
+
+    def _on_plain_event(self, frame: FrameType, event: str, arg: Any) -> TraceFunction:
+        if event == "return" and frame is self._plain_frame:
+            self._plain_frame = None
+            self.admit(arg)
+        return self._on_plain_event
+
+    def _on_step(self, frame: FrameType, event: str, arg: Any) -> TraceFunction:
+        site = (self._sites[frame.f_code] or {}).get(frame.f_lasti) if event == "opcode" else None
+        if site and not self._fault and not self._is_harmless(site, frame):
+            line = frame.f_lineno or frame.f_code.co_firstlineno
+            self._fault = TermError(
+                f"a function that can reach a value which the solver has yet to choose uses {site.description} "
+                f"({frame.f_code.co_filename}, line {line}); {_ADVICE}"
+            )
         return self._on_step
 
-    def _kind(self, frame: FrameType) -> tuple[dict[int, _Spot], bool] | None:
-        code = frame.f_code
-        if _is_core(frame.f_globals) or _is_generated(code):
-            return None
-        spots = dict(_spots(code))
-        aliases = {name for name in code.co_names if id(frame.f_globals.get(name)) in _PRYING_IDS}
-        aliases |= {name for name, value in frame.f_locals.items() if id(value) in _PRYING_IDS}
-        for each in dis.get_instructions(code) if aliases else ():
-            if each.opname.startswith("LOAD_") and isinstance(each.argval, str) and each.argval in aliases:
-                spots[each.offset] = _Spot(f"`{each.argval}`", None)
-        return (spots, _catches(code)) if spots or _catches(code) else None
-
-    def _on_step(self, frame: FrameType, event: str, arg: Any) -> Callable[..., Any]:
-        spots, catches = self._kinds[frame.f_code] or ({}, False)
-        if event == "opcode":
-            spot = spots.get(frame.f_lasti)
-        elif event == "exception" and catches and not issubclass(arg[0], StopIteration | GeneratorExit):
-            spot = _Spot(f"a handler of its {arg[0].__name__}", None)
-        else:
-            spot = None
-        if spot and not self.fault:
-            known = frame.f_locals
-            values = list(known.values()) if spot.names is None else [known.get(name) for name in spot.names]
-            if any(map(_stands_in, values if spot.bare else _contents(values, closures=True))):
-                place = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-                self.fault = TermError(
-                    f"a hook may show {spot.what} a value that the solver has yet to choose ({place}); use "
-                    "upsynth.equal and ite, or mark the function @upsynth.tabulated"
-                )
-        return self._on_step
+    def _is_harmless(self, site: Site, frame: FrameType) -> bool:
+        if site.attribute is not None and not self._is_known_attribute(site):
+            self._survey.include_classes_in(frame.f_locals.values())
+        if site.operands is None:
+            return self._is_known_attribute(site)
+        variables = frame.f_locals
+        values = (variables[name] if name in variables else frame.f_globals.get(name) for name in site.operands)
+        return not self._survey.reaches_term(values)
 
 
-def _serves_the_solver(frame: FrameType | None) -> bool:
-    """Whether it is the standard library, at work for the core."""
-    while frame and (name := str(frame.f_globals.get("__name__"))).partition(".")[0] in sys.stdlib_module_names:
-        frame = frame.f_back
-    return frame is None or name.startswith((*_SOLVING, "upsynth._language."))
+def admitted(result: Any) -> Any:
+    """The result of code that got only plain values, once the active watch has read it."""
+    if active and not isinstance(result, Term):
+        active.admit(result)
+    return result
 
 
-def _stands_in(value: Any) -> bool:
-    return isinstance(value, Term) or type(value) is Pool
+def _objects_in(value: Any) -> list[Any]:
+    """What is in a value besides plain data. A named tuple counts as its class and its items."""
+    objects: dict[int, Any] = {}
+    pending, opened = [value], set()
+    for item in pending:
+        kind = type(item)
+        if kind in faithful.SCALARS:
+            continue
+        if isinstance(item, tuple):
+            objects[id(kind)] = kind
+            pending += item
+        elif isinstance(item, Hole):
+            pending += getattr(item, "options", ())
+        elif kind not in faithful.CONTAINERS:
+            objects[id(item)] = item
+        elif id(item) not in opened:
+            opened.add(id(item))
+            pending += parts_of(item)
+    objects.pop(id(tuple), None)
+    return list(objects.values())
+
+
+def _holding(unknown: Any) -> TermError:
+    name = getattr(unknown, "__qualname__", None) or getattr(unknown, "__name__", type(unknown).__name__)
+    return TermError(
+        f"the hooks or their data hold `{name}`, which is not known to treat a value that the solver has yet to choose "
+        "as it does a plain one; use it only inside a function marked @upsynth.tabulated"
+    )
+
+
+def _serves_the_core(frame: FrameType) -> bool:
+    """Whether it is a call of the standard library's, at work for the core."""
+    caller: FrameType | None = frame
+    while caller and (name := str(caller.f_globals.get("__name__"))).partition(".")[0] in sys.stdlib_module_names:
+        caller = caller.f_back
+    return caller is None or (name.startswith(_SOLVING) and caller.f_code is not evaluated.__code__)
+
+
+def evaluated(values: Iterable[Any]) -> Iterable[Any]:
+    """A lazy iterator such as `map(table.get, terms)` runs where it is read, so the core has it read here."""
+    return values if type(values) in (list, tuple, GeneratorType) else list(values)
+
+
+_hashing_code: set[int] = set()
+"""The ids of the core's code objects that have hashed a term. They last as long as their modules."""
 
 
 def _guarded_hash(term: Term) -> int:
-    if not sys._getframe(1).f_globals.get("__name__", "").startswith(_SOLVING):
+    caller = sys._getframe(1)
+    if id(caller.f_code) in _hashing_code:
+        return id(term) >> 4
+    if caller.f_code is evaluated.__code__ or not caller.f_globals.get("__name__", "").startswith(_SOLVING):
         raise TermError(
             "a hook looked up a value that the solver has yet to choose in a set, a dict or a cache; mark the function "
             "@upsynth.tabulated"
         )
+    _hashing_code.add(id(caller.f_code))
     return id(term) >> 4
-
-
-class Watch:
-    """Over some hooks. They may also call the methods of the observations, so each new class among those is read."""
-
-    def __init__(self, hooks: Iterable[Any]) -> None:
-        self._hooks, self._kinds, self._prying = list(hooks), set[type](), False
-
-    def __call__(self, values: Iterable[Any]) -> AbstractContextManager[None]:
-        if not self._prying:
-            kinds: set[type] = {type(each) for each in _contents([object(), *values]) if not isinstance(each, type)}
-            if not kinds <= self._kinds:
-                self._prying = _may_pry([*self._hooks, *self._kinds, *kinds])
-                self._kinds |= kinds
-        return _watching(self._prying)
-
-
-_depth = 0
-
-
-@contextmanager
-def _watching(tracing: bool) -> Iterator[None]:
-    """Hooks get terms only inside this. It raises `TermError` if they may have told one from a plain value."""
-    global _depth
-    tracer, outer = _Tracer(), sys.gettrace()
-    _depth += 1
-    Term.__hash__ = _guarded_hash  # type: ignore[method-assign,assignment]
-    if tracing:
-        sys._getframe().f_trace_opcodes = True  # Python 3.12 reports no instruction unless this came first.
-        sys.settrace(tracer.on_call)
-    try:
-        yield
-    finally:
-        if tracing:
-            sys.settrace(outer)
-        _depth -= 1
-        if not _depth:
-            Term.__hash__ = object.__hash__  # type: ignore[method-assign,assignment]
-    if tracer.fault:
-        raise tracer.fault

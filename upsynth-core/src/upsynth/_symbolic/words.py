@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import operator
+from functools import reduce
 from typing import Any
 
 from upsynth._errors import TermError
-from upsynth._symbolic.cases import from_guards, pick_case, tabulate
+from upsynth._symbolic.cases import from_guards, pick_case, tabulate, terms_in
 from upsynth._symbolic.logic import all_of, any_of, pick_truth
 from upsynth._symbolic.numbers import as_number, pick, total
 from upsynth._symbolic.terms import Cases, Quantity, Term, Truth, Word
@@ -21,17 +23,33 @@ def is_string(value: Any) -> bool:
 def parts_of(word: Any) -> tuple[Any, ...]:
     if type(word) is Word:
         return word.args if word.op == "concat" else (word,)
-    return (word,) if type(word) is Cases or len(word) else ()
+    if type(word) is Cases:
+        return (word,)
+    if not isinstance(word, str | tuple) or terms_in(word):
+        raise TermError("a Text can be joined to, or chosen instead of, only another Text, a string or a Choice")
+    return (word,) if word else ()
+
+
+def types_of(word: Any) -> set[type]:
+    """Whether a string may be a str, and whether a tuple."""
+    if type(word) is Cases:
+        return {kind for value in word.guards for kind in types_of(value)}
+    if type(word) is not Word:
+        return {tuple if isinstance(word, tuple | list) else type(word)}
+    if word.op == "text":
+        return {type(word.args[0].values.alphabet)}
+    return {kind for part in word.args[word.op == "either" :] for kind in types_of(part)}
 
 
 def concat(parts: tuple[Any, ...]) -> Any:
-    """Joins parts, of which at least one is a term."""
+    """Joins one or more parts."""
     if len(parts) == 1:
         return parts[0]
     for part in parts:
         if type(part) is Word:
             return Word(part.pool, "concat", parts)
-    cases = next(part for part in parts if type(part) is Cases)
+    if (cases := next((part for part in parts if type(part) is Cases), None)) is None:
+        return reduce(operator.add, parts)
     return Word(next(iter(cases.guards.values())).pool, "concat", parts)
 
 

@@ -20,14 +20,16 @@ from upsynth._engines.search.trees import Trees
 from upsynth._engines.search.values import Hints
 from upsynth._engines.watchdog import OverrunError, watchdog
 from upsynth._errors import DomainError
-from upsynth._language.grammar import Sketch
+from upsynth._language.grammar import Grammar, Sketch
 from upsynth._language.holes import Hole, Opaque
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.deferred import leaves
+from upsynth._symbolic.survey import contents
 
 SAMPLES = 200
+MOST_MASS = 1.01
+"""The rules' probabilities may add up to a little over 1, since authors round their bits."""
 LEVELS = (1, 2, 3, 3)
 """How large the sampled programs are. Small ones are for a shallow sketch."""
 
@@ -45,6 +47,7 @@ def check_costs(case: Case) -> str:
         with blaming("upsynth_grammar"):
             for place, bits in _grammar_costs(objective.sketch):
                 require_cost("upsynth_grammar", place, bits)
+        _require_probabilities(objective.sketch.grammar)
         with blaming("upsynth_input_prior"):
             require_sound_space(space := objective.prior.space_for(case.values[0]))
             for hole in holes_of(space):
@@ -86,6 +89,17 @@ def require_cost(hook: str, place: str, bits: Any) -> None:
         raise DomainError(f"{hook}: {place} costs {bits!r} bits; make it zero or more, or math.inf to forbid it")
 
 
+def _require_probabilities(grammar: Grammar) -> None:
+    """Kraft's inequality. Without it no code has these lengths, and programs seem shorter than they can be written."""
+    for symbol, rules in grammar.productions.items():
+        mass = math.fsum(2 ** -grammar.choice_bits(symbol, rule) for rule in rules)
+        if mass > MOST_MASS:
+            raise DomainError(
+                f"upsynth_grammar: the probabilities of the rules of {symbol!r} add up to {mass:.3g}, and not to 1 or "
+                f"less; add {math.log2(mass):.3g} bits to each"
+            )
+
+
 def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
     for name, rule in sketch.grammar.rules.items():
         if rule.bits is not None:
@@ -106,7 +120,7 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
             output = objective.runner(program)(hidden)
         if not output.condition:
             return
-        if any(map(callable, leaves(output.value))):
+        if any(map(callable, contents([output.value], lambda part: isinstance(part, tuple)))):
             raise DomainError("upsynth_denotation: a program gives a function; call each subprogram with the state")
         with blaming("upsynth_noise_model"):
             noise = objective.noise(value, output.value)

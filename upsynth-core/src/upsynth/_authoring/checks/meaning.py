@@ -3,38 +3,33 @@
 from __future__ import annotations
 
 import time
-from random import Random
 
 from upsynth._authoring.checks.case import Case, NotApplicableError, UndecidedError
 from upsynth._domain.blame import obstacle
-from upsynth._engines.routes import compiled
+from upsynth._engines.routes import is_obstacle, require_faithful
 from upsynth._engines.search.trees import is_searchable
-from upsynth._errors import DomainError, TermError
-
-SAMPLES = 100
-"""Over all the sketches."""
+from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
+from upsynth._errors import DomainError
 
 
 def check_meaning(case: Case) -> str:
-    objectives = [each for each in case.objectives if not each.sketch.concrete_only]
+    """The test that `learn` makes before it solves a sketch."""
+    objectives = [objective for objective in case.objectives if not objective.sketch.concrete_only]
     if not objectives:
         raise NotApplicableError("the grammar is concrete only")
-    rng, deadline, samples = Random(case.seed), time.monotonic() + case.seconds, max(10, SAMPLES // len(objectives))
+    deadline = time.monotonic() + case.seconds
     for reached, objective in enumerate(objectives):
         if time.monotonic() > deadline:
             raise UndecidedError(f"time ran out after {reached} of {len(objectives)} sketches; try a longer --timeout")
         try:
-            compiled(objective, rng.choice(case.values), samples=samples)
-        except Exception as error:
-            if not is_searchable(objective.sketch) or (
-                isinstance(error, DomainError) and not isinstance(error, TermError)
-            ):
-                raise DomainError(
-                    f"upsynth_grammar: {obstacle(error)}".replace("upsynth_grammar: " * 2, "upsynth_grammar: ")
-                ) from error
+            with hook_watchdog(hook_seconds(case.domain)):
+                require_faithful(objective, case.values[0])
+        except (Exception, OverrunError) as error:
+            if not is_obstacle(error, objective.sketch):
+                raise DomainError(f"upsynth_grammar: {obstacle(error).removeprefix('upsynth_grammar: ')}") from error
             case.obstacles.append(obstacle(error))
             raise NotApplicableError("the hooks run on plain values only") from error
-    return f"terms and plain values agree on {samples * len(objectives)} sampled programs"
+    return "terms meet only faithful operations, and agree with plain values on sampled programs"
 
 
 def check_route(case: Case) -> str:

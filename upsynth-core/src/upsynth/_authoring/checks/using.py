@@ -10,6 +10,7 @@ from pathlib import Path
 
 from upsynth._authoring.checks.case import Case, NotApplicableError, UndecidedError
 from upsynth._domain.blame import blaming
+from upsynth._engines.search.trees import is_searchable
 from upsynth._errors import DomainError, NoProgramError
 from upsynth._model.model import Model
 from upsynth._model.saving import load, save
@@ -17,6 +18,9 @@ from upsynth._model.using import explain, sample, write_samples
 from upsynth._objective.bits import TOLERANCE
 from upsynth._showing.report.page import report
 from upsynth._showing.text import shown_input, summary
+
+HEURISTIC_SLACK = 1.25
+"""How many times the bits of the learned inputs those of `upsynth_infer` may be, where inputs are opaque."""
 
 
 def check_saving(case: Case) -> str:
@@ -26,7 +30,7 @@ def check_saving(case: Case) -> str:
     with tempfile.TemporaryDirectory() as folder, blaming("upsynth_types"):
         save(model, path := Path(folder, "model.json"))
         again = load(path, case.domain)
-        bits = again.objective.score(again.program, again.inputs, [each.value for each in again.observations]).total
+        bits = again.objective.score(again.program, again.inputs, [item.value for item in again.observations]).total
         if not math.isclose(bits, model.bits.total, abs_tol=TOLERANCE) or str(again) != shown:
             raise DomainError(
                 f"upsynth_types: a model of {model.bits.total:.2f} bits scores {bits:.2f} or prints differently once "
@@ -39,6 +43,11 @@ def check_optional(case: Case) -> str:
     hooks = [hook for hook in _USES if case.domain.has(hook)]
     if not hooks:
         raise NotApplicableError("the domain has no hook that works on a model")
+    if "upsynth_infer" in hooks and _own_search_found_nothing(case):
+        raise DomainError(
+            "upsynth_infer or upsynth_propose: no proposal explains the case with the inputs that were given for it, "
+            "and no other search can take their place; make sure that those inputs give the observations"
+        )
     model = _model(case)
     for hook in hooks:
         with blaming(hook):
@@ -52,11 +61,24 @@ def _model(case: Case) -> Model:
     return case.learned
 
 
+def _own_search_found_nothing(case: Case) -> bool:
+    """Whether the domain's own search was the only one, and ended in its own time with no description."""
+    if not isinstance(case.learned, NoProgramError) or case.learned.timed_out:
+        return False
+    return not any(is_searchable(own.sketch, map(own.prior.space_for, case.values)) for own in case.objectives)
+
+
 def _infer(model: Model, case: Case) -> None:
-    bits = sum(math.inf if each.bits is None else each.bits for each in explain(model, case.dataset))
-    learned = model.bits.inputs + model.bits.noise
-    # Where programs are only proposed, so are inputs.
-    if bits > learned + TOLERANCE and not model.objective.sketch.concrete_only and model.route != "search":
+    explanations = explain(model, case.dataset)
+    if missed := [explanation.name for explanation in explanations if explanation.bits is None]:
+        raise DomainError(
+            f"none of its inputs can give the observation {missed[0]!r}, though learning found one; return values of "
+            "the prior's space, or None to leave it to the engine"
+        )
+    bits, learned = sum(explanation.bits or 0.0 for explanation in explanations), model.bits.inputs + model.bits.noise
+    # An opaque input cannot be searched exactly, so the domain's search may do somewhat better than its inference.
+    is_exact = is_searchable(model.objective.sketch, map(model.objective.prior.space_for, case.values))
+    if bits > learned * (1 if is_exact else HEURISTIC_SLACK) + TOLERANCE:
         raise DomainError(
             f"its best inputs cost {bits:.2f} bits with the noise, and learning found some at {learned:.2f}; return "
             "every input that could be the best, or None to leave it to the engine"

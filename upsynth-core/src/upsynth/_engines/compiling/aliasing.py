@@ -1,19 +1,22 @@
 """On terms, all the rules of a non-terminal run on one state and share their subtrees' results.
 
-A plain run takes only one rule. So what a meaning changes in place must not reach its rivals.
+A plain run takes only one rule. So what a meaning changes in place must not reach its rivals: a state must be data in
+which every change can be seen, and a result is shared only if it is immutable or can be copied.
 """
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from enum import Enum
+from types import CellType, FunctionType, ModuleType
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from upsynth._errors import TermError
 from upsynth._language.spaces import rebuild
+from upsynth._symbolic import faithful
+from upsynth._symbolic.survey import is_core, parts_of
 from upsynth._symbolic.terms import Term
 
 
@@ -25,32 +28,45 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(state: Any) -> Snapshot:
+    """Raises `TermError` if a part of the state could change unseen, as an iterator or a random generator can."""
     marks, held, opened = list[Any](), [state], set()
     for value in held:
-        marks.append(
-            value.tobytes()
-            if isinstance(value, np.ndarray)
-            else bytes(value)
-            if type(value) is bytearray
-            else id(value)
-        )
-        if id(value) in opened or is_fixed(value) or isinstance(value, FunctionType | ModuleType | type):
-            continue
-        if isinstance(value, Iterator):
-            raise TermError("a state holds an iterator, which only one rule could use; make it a tuple")
-        opened.add(id(value))
-        held += gc.get_referents(value)
+        marks.append(value.tobytes() if isinstance(value, np.ndarray) else id(value))
+        if id(value) not in opened and not is_immutable(value):
+            opened.add(id(value))
+            held += _visible_parts(value)
     return Snapshot(marks, held)
 
 
-def is_fixed(value: Any, copying: bool = False) -> bool:
+def _visible_parts(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [*dict.keys(value), *dict.values(value)]
+    if type(value) is FunctionType:  # A subprogram, which is the core's, keeps only its own records.
+        return [] if is_core(value.__globals__.get("__name__")) else list(parts_of(value))
+    if isinstance(value, np.ndarray):
+        return list(parts_of(value))
+    built_in = [base for base in type(value).__mro__ if faithful.is_written_in_c(base)]
+    if not {*faithful.CONTAINERS, object, CellType, Generic}.issuperset(built_in):
+        raise TermError(
+            f"a state holds a {type(value).__name__}, which one rule could change for its rivals; use numbers, "
+            "strings, tuples, lists, dicts and records of them"
+        )
+    return gc.get_referents(value)
+
+
+def is_immutable(value: Any, copying: bool = False) -> bool:
     """Whether nothing in it can be changed in place; with `copying`, once it has been `copied`."""
-    if isinstance(value, str | int | float | Term | None):
+    kind: Any = type(value)
+    if kind in faithful.SCALARS or isinstance(value, Term | Enum | type | ModuleType):
         return True
-    if isinstance(value, tuple) or (copying and type(value) in (list, dict)):
-        return all(is_fixed(item, copying) for item in (value.values() if isinstance(value, dict) else value))
-    hashing: Any = type(value).__hash__  # What is hashed by its value promises to keep it.
-    return hashing not in (None, object.__hash__)
+    if isinstance(value, tuple | frozenset) or (copying and kind in (list, dict)):
+        return all(is_immutable(item, copying) for item in (value.values() if kind is dict else value))
+    if not faithful.is_hashed_by_value(value):
+        return False
+    # A built-in value that is hashed by its content never changes. Nor does a frozen record of such values.
+    if faithful.is_written_in_c(kind):
+        return not callable(value) or isinstance(getattr(value, "__self__", None), ModuleType)
+    return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, parts_of(value)))
 
 
 def copied(value: Any) -> Any:

@@ -31,7 +31,7 @@ class Narrower:
 
     def candidates(self, value: Any, most: int) -> list[Any] | None:
         """Inputs among which one is best under every program; None if they are more than `most`."""
-        space = self._objective.prior.space_for(value)
+        space = self._objective.space_for(value)
         holes = list(holes_of(space))
         if math.prod(hole.count() for hole in holes if not isinstance(hole, Text)) > most:
             return None
@@ -77,10 +77,7 @@ def _telling_values(cost: Number, variable: Variable) -> list[Any] | None:
             parts = word.args if word.op == "concat" else (word,)
             certain = any(part is text for part in parts)
             if certain or any(each is text for each in walk([word])):
-                starts = [0] if parts[0] is text else range(len(constant) + 1)
-                for start in starts:
-                    ends = [len(constant)] if parts[-1] is text else range(start, len(constant) + 1)
-                    named.update((constant[start:end], None) for end in ends)
+                named.update(dict.fromkeys(_pieces(constant, parts, text)))
             if certain:
                 continue  # With any other value the comparison fails, whatever else is in it.
         pending += children(term)
@@ -92,3 +89,13 @@ def _telling_values(cost: Number, variable: Variable) -> list[Any] | None:
             if shorter_is_better:
                 break
     return values
+
+
+def _pieces(constant: Any, parts: tuple[Any, ...], text: Word) -> list[Any]:
+    """The values that `text` can have if the `parts`, in which it occurs, join to give the constant."""
+    cuts = range(len(constant) + 1)
+    if parts[0] is text:
+        return [constant[:end] for end in cuts] if len(parts) > 1 else [constant]
+    if parts[-1] is text:
+        return [constant[start:] for start in cuts]
+    return [constant[start:end] for start in cuts for end in cuts[start:]]

@@ -38,7 +38,7 @@ class Problem:
 
 def unknown_bits(objective: Objective, hidden: Unknown) -> Any:
     """The prior's cost for an unknown input."""
-    return total((hidden.least, hidden.excess)) if objective.prior.bits is None else objective.prior.bits(hidden.value)
+    return total((hidden.least, hidden.excess)) if objective.prior.bits is None else objective.prior_bits(hidden.value)
 
 
 def observation_cost(objective: Objective, program: Unknown, value: Any, hidden: Unknown) -> Any:
@@ -54,9 +54,9 @@ def require_small(cost: Number) -> Number:
 
 def compile_problem(tracker: Tracker, program: Unknown, pool: Pool) -> Problem:
     objective = tracker.objective
-    inputs = [unknown_input(objective.prior.space_for(value), pool) for value in tracker.values]
     costs = []
     with objective.watch(tracker.values):
+        inputs = [unknown_input(objective.space_for(value), pool) for value in tracker.values]
         for value, weight, hidden in zip(tracker.values, tracker.weights, inputs, strict=True):
             tracker.check_time()
             pool.room = MOST_ATOMS

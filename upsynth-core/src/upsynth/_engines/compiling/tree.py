@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from upsynth._engines.compiling.aliasing import copied, is_fixed, snapshot
+from upsynth._engines.compiling.aliasing import copied, is_immutable, snapshot
 from upsynth._engines.compiling.unknowns import Unknown, priced, unknown
 from upsynth._errors import DomainError, TermError
 from upsynth._language.equality import indistinguishable
@@ -56,7 +56,7 @@ def require_unfoldable(sketch: Sketch, plain: bool) -> None:
         else:
             keys = [key for rule in sketch.grammar.productions[part] for key in _keys(rule)]
             below = tuple(sorted((*above, part)))
-            count = 1 + sum(nodes(each, below) for each, _ in (keys if plain else set(keys)))
+            count = 1 + sum(nodes(child, below) for child, _ in (keys if plain else set(keys)))
         if count > MOST_NODES:
             raise TermError(f"the sketch unfolds to over {MOST_NODES:,} nodes; lower its depth or its repeats")
         return count
@@ -154,8 +154,8 @@ class _Generator:
     def _either(self, bits: Sequence[Any], functions: Sequence[Function]) -> Function:
         def function(state: Any) -> Any:
             before, results = snapshot(state), []
-            for each in functions:
-                results.append(self.machine.run(each, state))
+            for rival in functions:
+                results.append(self.machine.run(rival, state))
                 if before.marks != snapshot(state).marks:
                     raise TermError(
                         "a meaning changed its state in place, so its rivals would see that; return a new one"
@@ -177,7 +177,7 @@ class _Generator:
                 return function(state)
             if result is None or not indistinguishable(first, state):
                 result = self.machine.run(function, state)
-                if not is_fixed(state) or not is_fixed(result.value, copying=True):
+                if not is_immutable(state) or not is_immutable(result.value, copying=True):
                     self.machine.require(result.condition)
                     return result.value
                 memory[state] = state, result

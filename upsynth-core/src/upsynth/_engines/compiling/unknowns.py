@@ -88,10 +88,11 @@ class _OpenSubset(dict[Any, Any]):
         raise TermError("a hook asked which options a Subset lists; use .get(option, False) or .items()")
 
     __contains__ = __iter__ = __len__ = __getitem__ = __eq__ = __ne__ = __or__ = __ror__ = __repr__ = _refuse
-    keys = copy = _refuse
+    keys = copy = __reversed__ = __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse  # type: ignore[assignment]
 
     def get(self, option: Any, default: Any = None) -> Any:
-        return self._refuse() if default else super().get(option, default)
+        return super().get(option, False) if default is False else self._refuse()
 
 
 @unknown.register

@@ -15,7 +15,8 @@ from upsynth._language.holes import Choice, Hole, Integer, Permutation
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
 from upsynth._objective.running import Function
-from upsynth._symbolic.deferred import NotDeferrableError, Pending, leaves, substitute
+from upsynth._symbolic.cases import substitute, terms_in
+from upsynth._symbolic.deferred import NotDeferrableError, Pending
 from upsynth._symbolic.numbers import as_number, total
 from upsynth._symbolic.terms import Term
 
@@ -69,8 +70,8 @@ class StepCosts:
         hidden = fill(self._space, (_pending(i, hole) for i, hole in enumerate(holes)))
         self._prior_has_bits = objective.prior.bits is not None
         try:
-            with objective.watch([value]):
-                prior = objective.prior.bits(hidden) if objective.prior.bits else 0.0
+            with objective.watch([value, hidden]):
+                prior = objective.prior_bits(hidden)
                 cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
         except NotDeferrableError as error:
             raise UnsupportedError from error
@@ -84,7 +85,7 @@ class StepCosts:
 
     def _add_term(self, weight: float, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         """Records a term under the step that it depends on, or under None."""
-        unknown = [leaf for leaf in leaves(args) if isinstance(leaf, Term)]
+        unknown = terms_in(args)
         steps = [leaf for leaf in unknown if type(leaf) is not Pending or type(leaf.key) is Step]
         slots = [i for i, arg in enumerate(args) if type(arg) is Pending and type(arg.key) is Step]
         if len(steps) > 1 or len(slots) != len(steps):

@@ -17,8 +17,8 @@ from upsynth._language.grammar import Part, Repeat, Sketch
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.deferred import NotDeferrableError, Pending, leaves
-from upsynth._symbolic.terms import Term
+from upsynth._symbolic.cases import terms_in
+from upsynth._symbolic.deferred import NotDeferrableError, Pending
 
 MOST_COMMANDS = 20_000
 """The most commands that are listed for one step. Each is run in every state."""
@@ -56,7 +56,7 @@ class Track:
         self._commands = [(node, bits, self._machine.function(node)) for node, bits in listed if bits != math.inf]
 
     def scan(self, state: Any) -> tuple[Pending, ...]:
-        if any(isinstance(leaf, Term) for leaf in leaves(state)) or self.starts not in ([], [state]):
+        if terms_in(state) or self.starts not in ([], [state]):
             raise NotDeferrableError
         self.starts = [state]
         return tuple(map(Pending, self.steps))

@@ -1,0 +1,256 @@
+"""Digests of the code and the variables that a domain's four hooks can reach.
+
+They show whether a worker, or a later process that opens a model, has the same problem as the one that the user set.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import dis
+import gc
+import hashlib
+import inspect
+import re
+import sys
+import sysconfig
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import attrs
+import numpy as np
+
+from upsynth._domain.domain import Domain, hooks_of
+from upsynth._domain.hookspecs import REQUIRED
+from upsynth._symbolic.faithful import SCALARS, is_hashed_by_value
+from upsynth._symbolic.survey import is_core, is_trusted, nested_code
+
+VariablePath = tuple[str, ...]
+"""A module's name and a global's, and then those of the members, fields and closure variables that lead further."""
+
+_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+_MUTATORS = {"add", "append", "clear", "extend", "move_to_end", "pop", "popitem", "setdefault", "update"}
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_BY_VALUE = "__main__"
+"""The first name of the paths whose values are sent to a worker, where those of other modules are imported there."""
+
+
+@lru_cache(8192)
+def bytecode(code: CodeType) -> str:
+    """Stands for a function's code as it runs, within one release of Python."""
+    constants = [
+        bytecode(constant) if isinstance(constant, CodeType) else _constant_text(constant)
+        for constant in code.co_consts
+    ]
+    return _digest((code.co_code, code.co_names, constants))
+
+
+def source(code: CodeType) -> str:
+    """Stands for a function's code under any release of Python, unless it was typed at a prompt."""
+    try:
+        return inspect.getsource(code)
+    except OSError:
+        return bytecode(code)
+
+
+class Fingerprint:
+    """`digests` has one for each variable that the hooks can reach now. `code_text` says what stands for code."""
+
+    def __init__(self, domain: Domain, code_text: Callable[[CodeType], str] = bytecode) -> None:
+        self.digests: dict[VariablePath, str] = {}
+        self._code_text, self._code, self._seen = code_text, list[CodeType](), dict[int, Any]()
+        hooks = [vars(hooks_of(plugin.hooks)) for plugin in (domain.plugin, *domain.overrides)]
+        self._pending = deque[tuple[VariablePath, Any]](
+            ((_BY_VALUE, name, str(i)), own[name]) for i, own in enumerate(hooks) for name in REQUIRED if name in own
+        )
+        self._packages = {_package(getattr(hook, "__module__", "")) for _, hook in self._pending}
+        while self._pending:
+            path, value = self._pending.popleft()
+            if path not in self.digests:
+                self.digests[path] = _digest(self._described(value, path))
+        self._seen.clear()
+
+    def differences(self, others: Mapping[VariablePath, str]) -> list[str]:
+        """The imported variables that have other values in the process that the `others` came from."""
+        paths = (path for path, digest in self.digests.items() if others.get(path, digest) != digest)
+        return [".".join(path) for path in paths if path[0] != _BY_VALUE and self._is_steady(path)]
+
+    def total(self) -> str:
+        """One digest of it all, which does not depend on the names under which files were imported."""
+        return _digest(sorted((path[1:], digest) for path, digest in self.digests.items() if self._is_steady(path)))
+
+    def _is_steady(self, path: VariablePath) -> bool:
+        """False for a cache or a counter, which the hooks themselves change."""
+        return self._written.isdisjoint(path[1:])
+
+    @cached_property
+    def _written(self) -> set[str]:
+        return {name for code in self._code for name in _written_names(code)}
+
+    def _described(self, value: Any, path: VariablePath) -> Any:
+        """Plain data that shows a value. What has a name inside it is queued, to get a digest of its own."""
+        if type(value) in SCALARS:
+            return hex(value) if type(value) is int else repr(value)
+        if isinstance(value, tuple):
+            return [self._described(item, (*path, str(i))) for i, item in enumerate(value)]
+        if isinstance(value, set | frozenset):
+            return sorted(_constant_text(member) for member in value)
+        if id(value) in self._seen:
+            return type(value).__name__
+        self._seen[id(value)] = value
+        if isinstance(value, np.ndarray):
+            return self._described(value.tolist(), path) if value.dtype.hasobject else (value.shape, value.tobytes())
+        if isinstance(value, list | deque | dict):
+            return self._described(tuple(value.items() if isinstance(value, dict) else value), path)
+        if isinstance(value, FunctionType):
+            return self._function(value, path)
+        if isinstance(value, type):
+            return self._class(value, path)
+        if (wrapped := _wrapped(value)) is not None:
+            return self._described(wrapped, path)
+        if isinstance(value, ModuleType | Enum):
+            return value.name if isinstance(value, Enum) else value.__name__
+        return self._instance(value, path)
+
+    def _queue(self, path: VariablePath, named: Iterable[tuple[str, Any]]) -> None:
+        self._pending += (((*path, name), value) for name, value in named)
+
+    def _function(self, function: FunctionType, path: VariablePath) -> Any:
+        code, namespace = function.__code__, function.__globals__
+        module = str(namespace.get("__name__"))
+        if _package(module) in sys.stdlib_module_names and module != "__main__":
+            return function.__qualname__
+        self._queue(path, _closure(function))
+        if is_trusted(code, namespace):
+            return function.__qualname__
+        if self._is_authors(module, code.co_filename):
+            for nested in nested_code(code):
+                self._code.append(nested)
+                self._queue_globals(namespace, nested.co_names, set())
+                self._queue(path, _files_imported_by(nested))
+        return self._code_text(code), self._described((function.__defaults__, function.__kwdefaults__), path)
+
+    def _queue_globals(self, namespace: dict[str, Any], names: tuple[str, ...], opened: set[int]) -> None:
+        """Queues those that the names may refer to, also as attributes of the author's modules."""
+        opened.add(id(namespace))
+        for name in names:
+            if name in namespace and not name.startswith("__"):
+                value = namespace[name]
+                if not isinstance(value, ModuleType):
+                    self._pending.append(((str(namespace.get("__name__")), name), value))
+                elif id(vars(value)) not in opened and self._is_authors(value.__name__):
+                    self._queue_globals(vars(value), names, opened)
+
+    def _class(self, kind: type, path: VariablePath) -> Any:
+        if issubclass(kind, Enum):
+            return [self._described((member.name, member.value), path) for member in kind]
+        for base in kind.__mro__:
+            if self._is_authors(base.__module__):
+                self._queue(path, ((name, member) for name, member in vars(base).items() if _is_written(name, member)))
+        return kind.__qualname__
+
+    def _instance(self, value: Any, path: VariablePath) -> Any:
+        kind = type(value)
+        if not (kind is SimpleNamespace or is_core(kind.__module__) or self._is_authors(kind.__module__)):
+            return _constant_text(value) if is_hashed_by_value(value) else kind.__name__
+        if attrs.has(kind):
+            names: Iterable[str] = (field.name for field in attrs.fields(kind))
+        elif dataclasses.is_dataclass(kind):
+            names = (field.name for field in dataclasses.fields(kind))
+        else:
+            names = [name for name in getattr(value, "__dict__", ()) if not _is_cached(kind, name)]
+        self._queue(path, ((name, getattr(value, name, None)) for name in names))
+        return self._described(kind, (*path, "class"))
+
+    def _is_authors(self, module: str, file: str | None = None) -> bool:
+        """Whether it is in a package of the hooks, or is not installed at all, as a script or a checkout is not."""
+        package = _package(module)
+        if package == "upsynth" or (package in sys.stdlib_module_names and module != "__main__"):
+            return False
+        file = file or getattr(sys.modules.get(module), "__file__", None)
+        return package in self._packages or module == "__main__" or not str(file).startswith(_LIBRARY_FOLDERS)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _digest(description: Any) -> str:
+    return hashlib.sha256(repr(description).encode()).hexdigest()[:16]
+
+
+def _constant_text(value: Any) -> str:
+    """A `repr` that is the same in every process."""
+    if isinstance(value, frozenset):
+        return repr(sorted(map(_constant_text, value)))
+    return repr(list(map(_constant_text, value))) if isinstance(value, tuple) else ADDRESS.sub("", repr(value))
+
+
+def _files_imported_by(code: CodeType) -> list[tuple[str, bytes]]:
+    """The modules beside a function's file that it may import as it runs, each with its source."""
+    imports = dis.opmap["IMPORT_NAME"] in code.co_code[::2]
+    files = (Path(code.co_filename).parent / f"{name}.py" for name in code.co_names if imports)
+    return [(file.name, file.read_bytes()) for file in files if file.is_file()]
+
+
+def _closure(function: FunctionType) -> list[tuple[str, Any]]:
+    """Its variables that have been given a value."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return [(name, cell.cell_contents) for name, cell in cells if gc.get_referents(cell)]
+
+
+def _wrapped(value: Any) -> Any:
+    """What a method, a partial, a property or a cache calls; None for any other value."""
+    if isinstance(value, MethodType):
+        return value.__func__, value.__self__
+    if isinstance(value, partial):
+        return value.func, value.args, value.keywords
+    if isinstance(value, property):
+        return value.fget
+    if isinstance(value, cached_property):
+        return value.func
+    if inspect.isbuiltin(value) and isinstance(value.__self__, dict | list | tuple | set | frozenset | str):
+        return value.__name__, value.__self__
+    return inspect.getattr_static(value, "__wrapped__", None) and value.__wrapped__
+
+
+def _is_written(name: str, member: Any) -> bool:
+    """Whether a class's member is the author's work, and not Python's or that of attrs or dataclasses."""
+    function = getattr(member, "__func__", member)
+    if isinstance(function, FunctionType):  # attrs keeps cached properties in the `__getattr__` that it writes.
+        is_generated = is_trusted(function.__code__, function.__globals__) or name.startswith("__annotate")
+        return name == "__getattr__" or not is_generated
+    return not name.startswith("__") and not inspect.ismemberdescriptor(member)
+
+
+def _is_cached(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), cached_property)
+
+
+@lru_cache(8192)
+def _written_names(code: CodeType) -> frozenset[str]:
+    """The globals, closure variables and attributes that some code assigns to or changes in place."""
+    if code.co_name in ("__init__", "__post_init__", "__attrs_post_init__"):
+        return frozenset()
+    names: set[str] = set()
+    starts: dict[Any, str] = {}  # By place in the source, the last name of the expression that starts there.
+    previous = None
+    for step in dis.get_instructions(code):
+        start = step.positions and (step.positions.lineno, step.positions.col_offset)
+        is_named = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD")
+        if step.opname in ("STORE_GLOBAL", "STORE_ATTR") or (
+            step.opname == "STORE_DEREF" and step.argval in code.co_freevars
+        ):
+            names.add(step.argval)
+        elif step.opname == "STORE_SUBSCR" and start in starts:
+            names.add(starts[start])
+        elif is_named and step.argval in _MUTATORS and previous:
+            names.add(previous)
+        previous = step.argval if is_named else None
+        if is_named:
+            starts[start] = step.argval
+    return frozenset(names)

@@ -1,0 +1,49 @@
+"""Holds a proof that release 0.1 or 0.2 saved to the tests that a new proof must pass."""
+
+from __future__ import annotations
+
+from upsynth._domain.blame import obstacle
+from upsynth._engines import routes, warm_start
+from upsynth._engines.tracker import Tracker
+from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
+from upsynth._errors import TermError
+from upsynth._language.equality import places_of
+from upsynth._model.model import Model
+from upsynth._model.verifying import refutation
+
+SECONDS = 0.1
+"""For each attempt to refute the proof. It is longer than for a new one, whose terms have fewer faults."""
+MOST_BITS = 1e12
+"""Those releases' search took any greater cost for this one."""
+
+
+def objection(model: Model) -> str | None:
+    """Returns why the model's bound can no longer be trusted, or None if it can."""
+    values = [observation.value for observation in model.observations]
+    if model.bits.total >= MOST_BITS:
+        return "the release that saved it could not compare costs so large"
+    if _has_equal_values_that_differ(values):
+        return "the release that saved it took observations that are equal, but differ, for one"
+    for sketch in model.domain.sketches(model.settings, model.context):
+        objective = model.domain.objective(model.settings, model.context, sketch)
+        tracker = Tracker(objective, values, SECONDS)
+        tracker.prove(model.lower_bound or 0.0)
+        try:
+            if model.route != "search" and not sketch.concrete_only and sketch.floor < model.bits.total:
+                with hook_watchdog(hook_seconds(model.domain)):
+                    routes.require_faithful(objective, values[0])
+        except (Exception, OverrunError) as error:
+            return f"it was proven on terms, which these hooks no longer get, because {obstacle(error)}"
+        try:
+            warm_start.search_below_bound(tracker, model.seed, SECONDS)
+        except TermError:
+            return f"the general search finds a description of {tracker.target:,.2f} bits"
+    refuted = refutation(model, SECONDS)
+    return refuted.reason if refuted else None
+
+
+def _has_equal_values_that_differ(values: list[object]) -> bool:
+    try:
+        return len(set(places_of(values))) > len(set(values))
+    except TypeError:  # Unhashable values were never merged.
+        return False

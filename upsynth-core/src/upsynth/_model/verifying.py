@@ -1,0 +1,47 @@
+"""What the calling process checks for itself before it believes a search's answer."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from upsynth._domain.blame import described
+from upsynth._model.model import Model
+from upsynth._objective.bits import TOLERANCE, Solution
+
+if TYPE_CHECKING:
+    from upsynth._engines.refuting import Refutation
+
+REFUTING_SHARE, LEAST_REFUTING_SECONDS = 0.03, 0.005
+"""The CPU time for trying to refute a bound: this share of the search's time, and at least so much."""
+
+
+def scores_differently(model: Model) -> str | None:
+    """Scores the model's description here. Returns how that differs from the search's score, if it does."""
+    values = [observation.value for observation in model.observations]
+    try:
+        bits = model.objective.score(model.program, model.inputs, values).total
+    except Exception as error:
+        return f"raises {described(error)}"
+    if math.isclose(bits, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
+        return None
+    return f"costs {bits:,.2f} bits, and not {model.bits.total:,.2f}"
+
+
+def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
+    """Tries to refute the model's lower bound, if it has one, with plain runs."""
+    if model.lower_bound is None:
+        return None
+    from upsynth._engines.refuting import refute  # Other callers need none of the search's modules.
+
+    values = [observation.value for observation in model.observations]
+    seconds = seconds or max(LEAST_REFUTING_SECONDS, REFUTING_SHARE * model.seconds)
+    return refute(
+        model.objective, Solution(model.program, model.inputs, model.bits), values, model.lower_bound, seconds
+    )
+
+
+def unproven(model: Model, note: str) -> Model:
+    return evolve(model, status="best-found", lower_bound=None, notes=(*model.notes, note))
