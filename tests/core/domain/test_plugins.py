@@ -190,7 +190,7 @@ def test_a_new_package_passes_its_own_tests_and_check_sees_a_fault(monkeypatch):
     tested = run(sys.executable, "-m", "pytest", root)
     assert "2 passed" in tested.stdout, tested.stdout
     plugin = root / "src/upsynth_high_tide/plugin.py"
-    plugin.write_text(plugin.read_text().replace('"times": ', '"time": '))
+    plugin.write_text(plugin.read_text().replace("_language.upsynth_denotation()", "{}"))
     checked = run(COMMAND, "check", "high-tide", "--json")
     last = json.loads(checked.stdout)["checks"][-1]
     assert (checked.returncode, last["check"], last["verdict"]) == (1, "denotation", "failed")

@@ -27,6 +27,7 @@ from upsynth import (
     noise,
     such_that,
 )
+from upsynth._engines.search.campaign import Schedule
 from upsynth._showing.text import summary
 
 SLIPS = noise.each(noise.exceptions(0.05, 10))
@@ -238,7 +239,7 @@ def test_a_rule_that_nests_only_through_a_repeat():
 
 
 def test_several_rules_are_put_around_a_program_though_none_helps_alone(monkeypatch):
-    monkeypatch.setattr("upsynth._engines.search.campaign.PATIENCE", 3000)
+    monkeypatch.setattr("upsynth._engines.search.campaign.SCHEDULE", Schedule(patience=3000))
     meanings = {
         "word": lambda word: word,
         "upper": lambda word, text: text(word).upper(),

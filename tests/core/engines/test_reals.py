@@ -9,6 +9,7 @@ from scipy import stats
 import upsynth
 from sample_domains import Custom
 from upsynth import Dataset, Grammar, Prior, Real, Rule, noise, priors
+from upsynth._engines.search.campaign import Schedule
 
 XS = np.linspace(0, 5, 12)
 OFFSETS = (-2.0, 0.5, 3.0, 4.0)
@@ -34,7 +35,7 @@ def least_squares(curves):
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
     """There is only one formula to find."""
-    monkeypatch.setattr("upsynth._engines.search.campaign.PATIENCE", 4000)
+    monkeypatch.setattr("upsynth._engines.search.campaign.SCHEDULE", Schedule(patience=4000))
 
 
 @pytest.mark.parametrize("model", [noise.gaussian(0.2), lambda seen, made: 18 * float(np.sum((seen - made) ** 2))])

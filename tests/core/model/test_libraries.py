@@ -175,7 +175,8 @@ def test_a_model_opens_without_the_file_and_can_be_gone_on_from(sums, tmp_path):
     assert set(upsynth.sample(opened, 20)) <= {each.value for each in data.observations}
     assert "again(#0)" in upsynth.report(opened)
     assert upsynth.learn(sums, start=opened, jobs=0).text == model.text
-    assert not upsynth.learn(sums, start=opened, library=Library("sums"), **DEEP).notes
+    (note,) = upsynth.learn(sums, start=opened, library=Library("sums"), **DEEP).notes
+    assert "nests 5 deep" in note
 
 
 def test_the_commands(sums, tmp_path):

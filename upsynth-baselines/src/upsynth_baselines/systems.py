@@ -13,7 +13,7 @@ from attrs import frozen
 GROUP = "upsynth.rivals"
 OURS: tuple[str, ...] = ("upsynth", "upsynth-paper", "upsynth-reference", "upsynth-commands")
 OURS += ("upsynth-programs", "upsynth-programs-3", "upsynth-then-programs")
-OURS += ("upsynth-library", "upsynth-alone", "upsynth-alone-longer")
+OURS += ("upsynth-library", "upsynth-alone", "upsynth-alone-longer", "upsynth-hooks")
 """The names of upsynth's own systems in the suites. No rival may take one."""
 
 

@@ -61,6 +61,9 @@ from ._language.spaces import Prior as Prior
 from ._libraries.library import Library as Library
 from ._model.classifying import Classification as Classification
 from ._model.classifying import classify as classify
+from ._model.completing import Answer as Answer
+from ._model.completing import Completion as Completion
+from ._model.completing import complete as complete
 from ._model.estimator import Estimator as Estimator
 from ._model.learning import learn as learn
 from ._model.learning import read as read
@@ -105,3 +108,4 @@ from ._symbolic.operators import ite as ite
 from ._symbolic.words import last as last
 from ._symbolic.words import length as length
 from ._symbolic.words import symbol_at as symbol_at
+from ._typed.language import Language as Language

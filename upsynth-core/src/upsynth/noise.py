@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from upsynth._errors import DomainError
 from upsynth._objective.description_length import NoiseModel, ResidualBits
@@ -16,10 +17,14 @@ from upsynth._symbolic.operators import equal, ite
 from upsynth._symbolic.terms import Cases, Word
 from upsynth._symbolic.words import length, symbol_at
 
-__all__ = ["absolute_error", "each", "exact", "exceptions", "gaussian", "student", "within"]
+__all__ = ["absolute_error", "each", "edits", "exact", "exceptions", "gaussian", "student", "within"]
 
 EDGE = 1e-6
 """A tolerance is wider by this share, so that rounding does not put 0.8 more than 0.1 from 0.7."""
+GAP_SHARE = 0.1
+"""Under `edits`, the share of the slips that are insertions, and the share that are deletions."""
+_STEPS = 1 << 16
+"""The edit distance takes whole weights, so they are counted in so many steps to a bit."""
 
 
 def exact() -> NoiseModel:
@@ -47,6 +52,46 @@ def exceptions(rate: float, bits: float | Callable[[Any], float], tolerance: flo
         return ite(right, regular, irregular + (bits(observed) if callable(bits) else bits))
 
     return _unless_missing(model)
+
+
+def edits(rate: float, bits: float) -> NoiseModel:
+    """The observed string or list is the output, copied with slips: items are inserted, deleted or replaced.
+
+    A slip has probability `rate` at each place, and four in five are replacements. A new item is spelled out in
+    `bits`. The cost is that of the likeliest alignment. An observed item that is None matches the output's in its
+    place.
+    """
+    _require(0 < rate < 0.5, "the rate of slips must be between 0 and 0.5")
+    _require(0 <= bits < math.inf, "the bits of an item must be zero or more")
+    copy, gap, change = -math.log2(1 - rate), -math.log2(rate * GAP_SHARE), -math.log2(rate * (1 - 2 * GAP_SHARE))
+    # Every item of the output is charged as a copy, so a deletion or a replacement adds only the difference.
+    insertion, deletion, replacement = (math.ceil(x * _STEPS) for x in (gap + bits, gap - copy, change + bits - copy))
+
+    def model(observed: Any, output: Any) -> float:
+        copied = copy * (len(output) + 1)
+        if observed == output:
+            return copied
+        if not (type(observed) is type(output) is str):
+            observed, output = _numbered(observed, output)
+        return copied + Levenshtein.distance(output, observed, weights=(insertion, deletion, replacement)) / _STEPS
+
+    return _unless_missing(model)
+
+
+def _numbered(observed: Any, output: Any) -> tuple[list[int], list[int]]:
+    """The sequences with a number for each distinct item, since the edit distance would compare only their hashes."""
+    if not isinstance(observed, str) and None in observed:
+        observed = [output[i] if item is None and i < len(output) else item for i, item in enumerate(observed)]
+    try:
+        numbers = {item: number for number, item in enumerate(observed)}
+        return [numbers[item] for item in observed], [numbers.get(item, -1) for item in output]
+    except TypeError:  # The items are lists, or otherwise unhashable.
+        known = list(observed)
+
+        def number(item: Any) -> int:
+            return next((place for place, other in enumerate(known) if equal(item, other)), -1)
+
+        return list(map(number, observed)), list(map(number, output))
 
 
 def absolute_error(scale: float, bits: float = 0.0) -> NoiseModel:

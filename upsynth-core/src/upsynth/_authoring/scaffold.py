@@ -18,7 +18,7 @@ LAYOUT = {
     "README.md": "README.md",
     "__init__.py": "src/$module/__init__.py",
     "plugin.py": "src/$module/plugin.py",
-    "example.txt": "src/$module/example.txt",
+    "example.jsonl": "src/$module/example.jsonl",
     "test_domain.py": "tests/test_$module.py",
 }
 """Where each template goes."""

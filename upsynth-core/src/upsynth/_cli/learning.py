@@ -37,6 +37,9 @@ def learn(
     seed: options.Seed = 0,
     ransac: Annotated[int | None, Option(metavar="SIZE", help="Learn from random samples of this size.")] = None,
     rounds: Annotated[int, Option(metavar="N", help="How many samples --ransac draws.")] = 10,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="Stop after trying about N programs, with one result on any machine.")
+    ] = None,
     top: Annotated[
         int | None, Option(metavar="K", help="Also give the K shortest programs that behave differently.")
     ] = None,
@@ -68,6 +71,7 @@ def learn(
                 overrides=overrides or (),
                 scheduler=scheduler,
                 progress=progress,
+                budget=budget,
                 top=top,
                 start=upsynth.load(start, plugin, overrides or ()) if start else None,
                 library=library,

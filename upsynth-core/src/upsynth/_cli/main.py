@@ -32,6 +32,7 @@ for command in (
     learning.classify,
     models.show,
     models.explain,
+    models.complete,
     models.sample,
     authoring.new,
     authoring.check,

@@ -10,6 +10,8 @@ from upsynth._cli import options
 from upsynth._cli.output import check_outputs, print_notes, print_result, working
 from upsynth._data.escaping import plain_row
 
+SHOWN_ANSWERS = 5
+"""`complete` prints so many answers for an observation. With --json it gives them all."""
 FEW_SAMPLES = 20
 """Before drawing more samples than this, `sample` refuses a folder that has earlier ones, so that no time is wasted.
 Fewer are quick to draw, and are refused only if they would replace different files."""
@@ -66,6 +68,34 @@ def explain(
                 ["the program cannot produce it"] if found.bits is None else [f"{found.bits:.2f} bits", as_text(shown)]
             )
             lines.append(plain_row([found.name, *cells]))
+    print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
+
+
+def complete(
+    model: options.ModelFile,
+    data: Annotated[list[Path], Argument(help="Files or folders of observations that lack an output or some values.")],
+    plugin: options.PluginFile = None,
+    overrides: options.Overrides = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fill in what each observation lacks, such as the output for a new input."""
+    from upsynth._data.codec import readable
+    from upsynth._showing.text import as_text
+
+    with working("reading") as work:
+        loaded = upsynth.load(model, plugin, overrides or ())
+        dataset = upsynth.read_for(loaded, data)
+        print_notes(dataset.notes)
+        work.say(f"completing {len(dataset.observations):,} observations")
+        completions = upsynth.complete(loaded, dataset)
+    rows, lines = [], []
+    for completion in completions:
+        answers = [
+            {"value": readable(answer.value), "probability": answer.probability} for answer in completion.answers
+        ]
+        rows.append({"name": completion.name, "answers": answers})
+        shown = [[f"{answer['probability']:.1%}", as_text(answer["value"])] for answer in answers[:SHOWN_ANSWERS]]
+        lines += [plain_row([completion.name, *cells]) for cells in shown or [["the program cannot produce it"]]]
     print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
 
 

@@ -31,12 +31,23 @@ class Plugin:
     version: str | None = None
 
 
+class HookProvider:
+    """An object with hooks, such as a `Language`, that serves a module which has it under a public name.
+
+    The module's own hooks come first, and a module with a grammar of its own is not served at all.
+    """
+
+
 def hooks_of(source: object) -> SimpleNamespace:
     """Returns only the hooks of a module or an object, so that the rest of it need not be sent to a worker."""
     members = inspect.getmembers_static(source)
-    return SimpleNamespace(
-        **{name: getattr(source, name) for name, member in members if _is_meant_as_hook(name, member)}
-    )
+    own = {name: getattr(source, name) for name, member in members if _is_meant_as_hook(name, member)}
+    providers = {id(member): member for name, member in members if isinstance(member, HookProvider) and name[0] != "_"}
+    if not providers or "upsynth_grammar" in own:
+        return SimpleNamespace(**own)
+    if len(providers) > 1:
+        raise DomainError("there are several languages here; keep one, or pass the one that you mean to `learn`")
+    return SimpleNamespace(**vars(hooks_of(*providers.values())) | own)
 
 
 def _without_cache(hook: Any) -> Any:

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from attrs import evolve
 
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
-from upsynth._language.grammar import Grammar, Repeat
+from upsynth._language.grammar import SHALLOW
+from upsynth._objective.description_length import Objective
 
 TIME_SHARE_PER_DEPTH = 0.25
 """The share of the remaining time that one depth may use."""
@@ -22,7 +23,7 @@ TIME_SHARE_PER_DEPTH = 0.25
 def deepen(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
     """Offers the best program at each depth below the sketch's own, until one is too slow or brings no gain."""
     objective = tracker.objective
-    if not is_recursive(objective.sketch.grammar):
+    if not objective.sketch.grammar.is_recursive:
         return
     for depth in range(1, objective.sketch.depth):
         bounded = evolve(objective, sketch=evolve(objective.sketch, depth=depth))
@@ -36,14 +37,29 @@ def deepen(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
             return
 
 
-def is_recursive(grammar: Grammar) -> bool:
-    """Whether some non-terminal can occur inside itself."""
-    dependencies = TopologicalSorter[str]()
-    for symbol, rules in grammar.productions.items():
-        parts = (part.item if isinstance(part, Repeat) else part for rule in rules for part in rule.parts)
-        dependencies.add(symbol, *(part for part in parts if isinstance(part, str)))
-    try:
-        dependencies.prepare()
-    except CycleError:
-        return True
-    return False
+def as_compiled(objective: Objective) -> Objective:
+    """The objective with the finite depth that a compiled route needs."""
+    sketch = objective.sketch
+    return evolve(objective, sketch=evolve(sketch, depth=SHALLOW)) if sketch.is_unbounded else objective
+
+
+def solve_within_bounds(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
+    """Runs a compiled route. For a sketch that states no depth, it only offers the best shallow program.
+
+    The general search then goes on from that program, and only it can prove anything about the whole sketch.
+    """
+    objective = tracker.objective
+    if not objective.sketch.is_unbounded:
+        return solve(tracker)
+
+    def forward(topic: str, news: Any) -> None:
+        if topic == "solution":
+            tracker.route = news[1]
+            tracker.keep(news[0])
+
+    shallow = Tracker(
+        as_compiled(objective), tracker.observed, tracker.seconds * TIME_SHARE_PER_DEPTH, tracker.target, forward
+    )
+    with suppress(GaveUpError, TimeoutError):
+        solve(shallow)
+    return None

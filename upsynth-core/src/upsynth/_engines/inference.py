@@ -16,8 +16,8 @@ from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
 from upsynth._engines.routes import solve_whole
-from upsynth._engines.search.inputs import Effort, Fitter
-from upsynth._engines.search.running import Case, Runner, guarded
+from upsynth._engines.search.inputs import InputFitter, Thoroughness
+from upsynth._engines.search.running import Example, Runner, guarded
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.stepwise.step_costs import best_inputs
 from upsynth._engines.tracker import Tracker
@@ -90,35 +90,39 @@ class Inference:
         return tracker.best.inputs if tracker.best else () if tracker.bound == math.inf else None
 
     @cached_property
-    def _fitter(self) -> Fitter:
-        return Fitter(Runner(self._objective, math.inf), Random(0))
+    def _fitter(self) -> InputFitter:
+        return InputFitter(Runner(self._objective, math.inf), Random(0))
 
     @cached_property
     def _starts(self) -> list[tuple[Any, ...]]:
-        return [Case(self._objective, value).values_of(hidden) for value, hidden in self._others]
+        return [Example(self._objective, value).values_of(hidden) for value, hidden in self._others]
 
     def _by_running(self, value: Any, seconds: float) -> Iterable[Any]:
-        case, fitter = Case(self._objective, value), self._fitter
-        if any(isinstance(hole, Opaque) for hole in case.holes):
+        example, fitter = Example(self._objective, value), self._fitter
+        if any(isinstance(hole, Opaque) for hole in example.holes):
             raise DomainError("an input with an Opaque hole needs upsynth_infer; add it")
-        if not case.holes or not case.count:
-            return [case.build(())] if case.count else []
+        if not example.holes or not example.input_count:
+            return [example.build(())] if example.input_count else []
         fitter.rng.seed(0)  # An observation's input does not depend on which others are asked about.
         fitter.runner.deadline = time.monotonic() + seconds
         fitter.load(fitter.runner.trees.tree(self._program))
         with guarded(fitter.runner):
-            fit = fitter.tried(case, fitter.start(case))
+            fit = fitter.evaluate(example, fitter.random_input(example))
             with suppress(TimeoutError):
-                for _ in range(TRIES if case.count > FEW_CANDIDATES else 0):
-                    fit = fitter.fit(case, [fit.values, *fitter.borrowed(case, self._starts)], Effort.THOROUGH)
-                if case.count <= MOST_CANDIDATES and not (case.count > FEW_CANDIDATES and case.is_perfect(fit.cost)):
-                    fit = fitter.every(case, fit)
+                for _ in range(TRIES if example.input_count > FEW_CANDIDATES else 0):
+                    fit = fitter.fit(
+                        example, [fit.values, *fitter.starts_from(example, self._starts)], Thoroughness.THOROUGH
+                    )
+                if example.input_count <= MOST_CANDIDATES and not (
+                    example.input_count > FEW_CANDIDATES and example.is_perfect(fit.cost)
+                ):
+                    fit = fitter.best_of_all(example, fit)
         if fitter.runner.errors.overran:
             del self._fitter  # It has given the program up, though only some of its inputs need be at fault.
-            if case.count <= MOST_CANDIDATES:
-                every = product(*(hole.values() for hole in case.holes))
-                return map(case.build, takewhile(lambda _: time.monotonic() < fitter.runner.deadline, every))
-        return [case.build(fit.values)] if fit.possible else []
+            if example.input_count <= MOST_CANDIDATES:
+                every = product(*(hole.values() for hole in example.holes))
+                return map(example.build, takewhile(lambda _: time.monotonic() < fitter.runner.deadline, every))
+        return [example.build(fit.values)] if fit.possible else []
 
     def _cheapest(self, value: Any, candidates: Iterable[Any]) -> tuple[Any, float]:
         best, least = None, math.inf

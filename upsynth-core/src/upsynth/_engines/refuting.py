@@ -17,7 +17,7 @@ import numpy as np
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.mutations import Mutator
-from upsynth._engines.search.trees import Trees, is_searchable
+from upsynth._engines.search.trees import TreeGrammar, is_searchable
 from upsynth._engines.search.values import FEW, Hints, draw
 from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
 from upsynth._language.programs import Node
@@ -68,7 +68,7 @@ class _Refuter:
         self._rng, self._deadline = random.Random(0), time.process_time() + seconds
 
     def shorter_neighbour(self) -> Node | None:
-        trees = Trees(self._objective.sketch)
+        trees = TreeGrammar(self._objective.sketch)
         mutator, tree = Mutator(trees, Hints(self._values[:FEW]), self._rng), trees.tree(self._solution.program)
         sites = trees.sites(tree)
         self._require_pure(self._solution.program)

@@ -13,8 +13,8 @@ from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
-from upsynth._engines.search.campaign import FIRST_SIZE, Campaign
-from upsynth._engines.search.rounds import play
+from upsynth._engines.search.campaign import SCHEDULE, Campaign
+from upsynth._engines.search.rounds import run_round
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
@@ -34,14 +34,14 @@ PLAIN_SHARE = 0.1
 def search_here(tracker: Tracker, seed: int) -> None:
     """The general search on one island, in this process."""
     campaign = _campaign(tracker, seed)
-    while rounds := campaign.rounds(tracker.target, tracker.target):
-        campaign.hear([(work, play(work, tracker)) for work in rounds])
+    while rounds := campaign.next_rounds(tracker.target, tracker.target):
+        campaign.record([(work, run_round(work, tracker)) for work in rounds])
 
 
 def search_briefly(tracker: Tracker, seed: int) -> float:
     """One round of it. Returns the runs that it would take to try every program that could still win."""
-    (work,) = _campaign(tracker, seed).rounds(tracker.target, tracker.target)
-    return play(work, tracker).needed
+    (work,) = _campaign(tracker, seed).next_rounds(tracker.target, tracker.target)
+    return run_round(work, tracker).proof_runs
 
 
 def search_below_bound(tracker: Tracker, seed: int, seconds: float) -> None:
@@ -49,7 +49,7 @@ def search_below_bound(tracker: Tracker, seed: int, seconds: float) -> None:
 
     With more observations than it starts on, the search would spend that time on fitting one program to them all.
     """
-    if not tracker.bound or len(tracker.values) > FIRST_SIZE or not is_searchable(tracker.objective.sketch):
+    if not tracker.bound or len(tracker.values) > SCHEDULE.first_sample or not is_searchable(tracker.objective.sketch):
         return
     # A claim that there is no program leaves the caller nothing to check, so it gets longer here.
     least = LEAST_REFUTING_SECONDS * (1 if tracker.bound < math.inf else 50)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -12,6 +13,15 @@ from attrs import field, frozen
 from upsynth._errors import DomainError
 from upsynth._language.holes import Hole
 from upsynth._language.programs import Node
+
+DEEPEST = 40
+"""How often a non-terminal may nest in itself, where its author states no depth. Python's stack sets this limit."""
+SHALLOW = 3
+"""The depth to which a compiled route unfolds such a grammar. The general search goes on from there."""
+
+
+class _UnstatedDepth(int):
+    """The default depth of a recursive grammar, as distinct from the same number when an author states it."""
 
 
 @frozen
@@ -83,6 +93,19 @@ class Grammar:
     def start(self) -> str:
         return next(iter(self.productions))
 
+    @property
+    def is_recursive(self) -> bool:
+        """Whether a non-terminal can occur inside itself."""
+        uses = TopologicalSorter[str]()
+        for symbol, rules in self.productions.items():
+            parts = (part.item if isinstance(part, Repeat) else part for rule in rules for part in rule.parts)
+            uses.add(symbol, *{part for part in parts if isinstance(part, str)})
+        try:
+            uses.prepare()
+        except CycleError:
+            return True
+        return False
+
     def choice_bits(self, symbol: str, rule: Rule) -> float:
         return math.log2(len(self.productions[symbol])) if rule.bits is None else rule.bits
 
@@ -107,19 +130,48 @@ class Grammar:
 class Sketch:
     """A grammar with bounds.
 
-    `depth` is how deep a non-terminal may nest in itself. `name` tells a domain's sketches apart, and `bounds` is
-    anything that the other hooks need to know about this one. `floor` promises that no description in the sketch
-    has fewer bits, which lets the search skip it. A `concrete_only` sketch is never compiled: `upsynth_propose`
-    supplies its programs. `solver` overrules the `auto` engine's choice of back end.
+    `depth` is how deep a non-terminal may nest in itself; by default, as deep as the search can run. `name` tells a
+    domain's sketches apart, and `bounds` is anything that the other hooks need to know about this one. `floor` promises
+    that no description in the sketch has fewer bits, which lets the search skip it. A `concrete_only` sketch is never
+    compiled: `upsynth_propose` supplies its programs. `solver` overrules the `auto` engine's choice of back end.
     """
 
     grammar: Grammar
-    depth: int = 3
+    depth: int = field()
     name: str = ""
     bounds: Any = None
     floor: float = 0.0
     concrete_only: bool = False
     solver: Literal["smt", "stepwise"] | None = None
+
+    @depth.default
+    def _default_depth(self) -> int:
+        is_recursive = isinstance(self.grammar, Grammar) and self.grammar.is_recursive
+        return _UnstatedDepth(DEEPEST) if is_recursive else SHALLOW
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether the grammar is recursive, and its author has stated no depth."""
+        return isinstance(self.depth, _UnstatedDepth)
+
+    def bounds_reached(self, program: Node) -> list[str]:
+        """Describes each bound on depth or on repetition that keeps the program from growing."""
+        reached: dict[str, None] = {}
+
+        def visit(part: Part, arg: Any, above: tuple[str, ...]) -> None:
+            if isinstance(part, Repeat):
+                if part.shortest < part.longest == len(arg) > 1:
+                    reached[f"{part.item!r} is repeated {part.longest} times, which is the Repeat's longest"] = None
+                for item in arg:
+                    visit(part.item, item, above)
+            elif isinstance(part, str):
+                if above.count(part) + 1 == self.depth and (self.depth > 1 or self.grammar.is_recursive):
+                    reached[f"{part!r} nests {self.depth} deep, which is the sketch's depth"] = None
+                for pair in zip(self.grammar.rules[arg.rule].parts, arg.args, strict=True):
+                    visit(*pair, (*above, part))
+
+        visit(self.grammar.start, program, ())
+        return list(reached)
 
     def program_bits(self, program: Node) -> float:
         """The program's description length (Eq. 2); infinite if it is outside this sketch."""

@@ -144,7 +144,7 @@ class Real(Hole):
         return rng.uniform(self.low, self.high)
 
 
-def _alphabet(symbols: Iterable[str]) -> str | tuple[str, ...]:
+def _alphabet(symbols: Iterable[Any]) -> str | tuple[str, ...]:
     return "".join(dict.fromkeys(symbols)) if isinstance(symbols, str) else tuple(dict.fromkeys(symbols))
 
 

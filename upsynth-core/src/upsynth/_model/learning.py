@@ -59,6 +59,7 @@ class Effort:
     progress: Callable[[Progress], None] | None
     ransac: Ransac | None = None
     top: int = 1
+    budget: int | None = None
     start: Model | None = None
 
     def __attrs_post_init__(self) -> None:
@@ -68,6 +69,8 @@ class Effort:
             raise InputError(f"the time-out must be a positive number of seconds, not {self.timeout}")
         if self.jobs is not None and self.jobs < 0:
             raise InputError(f"the number of jobs cannot be {self.jobs}")
+        if self.budget is not None and self.budget < 1:
+            raise InputError(f"the budget must be 1 program or more, not {self.budget}")
         if not 1 <= self.top <= MOST_ALTERNATIVES:
             raise InputError(f"the number of alternatives must be from 1 to {MOST_ALTERNATIVES}, not {self.top}")
         if self.ransac and min(self.ransac.size, self.ransac.rounds) < 1:
@@ -87,6 +90,7 @@ def learn(
     overrides: Iterable[Any] = (),
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
+    budget: int | None = None,
     top: int | None = None,
     start: Model | None = None,
     library: LibrarySource = None,
@@ -94,7 +98,9 @@ def learn(
     """Finds the program and the inputs that best compress `data`, or the domain's example if there is none.
 
     `domain` and `overrides` are what `load_domain` takes. `jobs=0` solves in this process, which suits debugging but
-    cannot stop a solver that overruns. `top` asks for so many alternatives. `start` is a model to go on from, whose
+    cannot stop a solver that overruns. `budget` stops the general search after about so many programs, and gives one
+    result on any machine and any number of jobs. `top` asks for so many alternatives.
+    `start` is a model to go on from, whose
     data and library are the defaults. `library` is one that `learn_library` found, or its file. Raises
     `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
     """
@@ -108,6 +114,7 @@ def learn(
         scheduler=scheduler,
         progress=progress,
         ransac=ransac,
+        budget=budget,
         top=defaults["top"] if top is None else top,
         start=start,
     )
@@ -204,7 +211,7 @@ def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Eff
     settings = domain.resolve({**dataset.settings, **given})
     context = domain.call("upsynth_context", dataset=dataset, settings=settings)
     values = Values(observation.value for observation in dataset.observations)
-    job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top)
+    job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top, budget=effort.budget)
     if model := effort.start:
         same = are_same(values, [observation.value for observation in model.observations])
         return evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
@@ -299,8 +306,10 @@ def _model(search: Search, dataset: Dataset) -> Model:
         engine=job.engine,
         seed=job.seed,
         seconds=found.seconds,
+        programs_tried=found.programs_tried,
+        runs=found.runs,
         history=tuple(found.history),
-        notes=(*dataset.notes, *_notes(found)),
+        notes=(*dataset.notes, *_notes(found), *search.bound_notes()),
         trace=found.traces.get(best.sketch),
         versions={
             "python": sys.version.split()[0],

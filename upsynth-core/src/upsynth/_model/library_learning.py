@@ -22,7 +22,7 @@ from upsynth._data.datasets import Dataset
 from upsynth._data.files import is_litter
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
-from upsynth._engines.search.judging import unexplained_by
+from upsynth._engines.search.unexplained import unexplained_by
 from upsynth._errors import InputError, NoProgramError
 from upsynth._language.grammar import Sketch
 from upsynth._language.programs import Node

@@ -69,6 +69,10 @@ class Model:
     """Empty unless `learn` was given a `top` above 1."""
     fingerprint: str | None = field(default=None, eq=False)
     """A digest of the code and the variables that the hooks had when the bound was proven."""
+    programs_tried: int = 0
+    """By the general search. A compiled route tries none one by one."""
+    runs: int = 0
+    """How often the general search scored a program on one input."""
 
     def with_alternatives(self, alternatives: Iterable[Alternative]) -> Model:
         texts = (

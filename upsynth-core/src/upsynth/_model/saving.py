@@ -58,6 +58,8 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "bits": asdict(model.bits),
         "lower_bound": model.lower_bound,
         "seconds": model.seconds,
+        "programs_tried": model.programs_tried,
+        "runs": model.runs,
         "notes": model.notes,
         "history": [asdict(step) for step in model.history],
         "sketch": model.sketch,
@@ -189,6 +191,8 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
         notes=tuple(map(str, document["notes"])),
         trace=decode(document["trace"], types),
         versions=dict(document["versions"]),
+        programs_tried=int(document.get("programs_tried", 0)),
+        runs=int(document.get("runs", 0)),
         stopped=document.get("stopped"),
         route=document.get("route") and str(document["route"]),
     )

@@ -52,6 +52,8 @@ class Findings:
     seconds: float = 0.0
     traces: dict[str, Any] = field(factory=dict)
     errors: Errors = field(factory=Errors)
+    programs_tried: int = 0
+    runs: int = 0
     hurried: bool = False
     failed: bool = False
     interrupted: bool = False

@@ -47,6 +47,8 @@ class Job:
     cutoff: float = math.inf
     seconds: float = math.inf
     top: int = 1
+    budget: int | None = None
+    """How many programs the general search may try."""
     start: tuple[Node, tuple[Any, ...] | None] | None = None
     """A program to go on from, with its inputs if the values are the same."""
     lane: int = 0

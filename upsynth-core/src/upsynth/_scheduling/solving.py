@@ -10,9 +10,9 @@ from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
 from upsynth._engines import reference, routes, warm_start
 from upsynth._engines.behaviour import behaviour
-from upsynth._engines.deepening import is_recursive
+from upsynth._engines.deepening import solve_within_bounds
 from upsynth._engines.inference import complete
-from upsynth._engines.search.rounds import play
+from upsynth._engines.search.rounds import run_round
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
@@ -33,7 +33,7 @@ def run(job: Job, post: Post) -> Ending:
     tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
     if job.round:
         tracker.route = "search"
-        return Ending(outcome=play(job.round, tracker))
+        return Ending(outcome=run_round(job.round, tracker))
     ending = Ending(compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_is_alone(tracker))
     try:
         with seldom_collecting():
@@ -56,14 +56,14 @@ def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
         values = [job.values[i] for i in job.sample]
         warm_start.generalise(job.domain, tracker, values, partial(_solve_sample, job), tracker.seconds / 2)
     elif job.engine == "reference":
-        reference.solve(tracker)
+        solve_within_bounds(tracker, reference.solve)
     else:
         ending.compiled = _propose_and_compile(job, tracker)
 
 
 def _solve_sample(job: Job, tracker: Tracker) -> None:
     if job.engine == "reference":
-        return reference.solve(tracker)
+        return solve_within_bounds(tracker, reference.solve)
     if not _propose_and_compile(job, tracker) and is_searchable(tracker.objective.sketch):
         warm_start.search_here(tracker, job.seed)
     return None
@@ -80,7 +80,7 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
     before = tracker.seconds
     try:
         with hook_watchdog(hook_seconds(job.domain)):
-            _compile(job, tracker)
+            solve_within_bounds(tracker, partial(_compile, job))
         if tracker.route != "stepwise":  # That route runs the meanings on plain values.
             warm_start.search_below_bound(tracker, job.seed, REFUTING_SHARE * (before - tracker.seconds))
     except (Exception, OverrunError) as error:
@@ -160,7 +160,7 @@ def _compile(job: Job, tracker: Tracker) -> None:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if routes.solve_stepwise(tracker):
         return
-    runs, recursive = math.inf, is_recursive(sketch.grammar)
+    runs, recursive = math.inf, sketch.grammar.is_recursive
     if (cold or job.start) and recursive and is_searchable(sketch):
         runs = warm_start.search_briefly(tracker, job.seed)
     program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs)

@@ -12,7 +12,7 @@ from upsynth._engines.search.campaign import Campaign, Outcome, Round, Seed
 from upsynth._engines.search.trees import is_searchable
 from upsynth._errors import DomainError, InputError
 from upsynth._language.equality import places_of
-from upsynth._language.grammar import Sketch
+from upsynth._language.grammar import SHALLOW, Sketch
 from upsynth._objective.bits import TOLERANCE
 from upsynth._scheduling.findings import Attempt, Findings
 from upsynth._scheduling.jobs import Ending, Job
@@ -90,6 +90,21 @@ class Search:
         """Whether the general search has finished the proof that the running solves are working on."""
         return self.job.top == 1 and bool(self._beside and self._beside.bounds) and self.findings.proven
 
+    def bound_notes(self) -> list[str]:
+        """Names each bound of the sketch that the best program has reached, since a shorter one may lie beyond it."""
+        best = self.findings.best
+        assert best and best.solution
+        sketch = self._sketches[best.sketch]
+        if sketch.concrete_only and self.job.domain.has("upsynth_propose"):
+            return []
+        notes = [f"The program reaches a bound: {bound}." for bound in sketch.bounds_reached(best.solution.program)]
+        if sketch.is_unbounded and best.route != "search" and not self.findings.proven:
+            notes.append(
+                f"The sketch states no depth, and the route {best.route} looks only {SHALLOW} deep. For a proof "
+                "within a depth, state it: Sketch(grammar, depth=N)."
+            )
+        return notes
+
     def _is_open(self, attempt: Attempt, cutoff: float) -> bool:
         return self.findings.bounds[attempt.sketch] < cutoff - TOLERANCE
 
@@ -132,6 +147,8 @@ class Search:
             if findings.bounds[name] >= findings.total - TOLERANCE and not findings.wants_alternatives(name):
                 self._campaign.drop(name)
         tasks = self._play(self._campaign, seconds - self._reserve, "search")
+        if self._campaign.is_over_budget and not findings.proven:
+            findings.note(f"The search stopped at its budget of {self.job.budget:,} programs.")
         if tasks and seconds <= self._reserve:
             findings.hurried = True
             return []
@@ -140,7 +157,7 @@ class Search:
     def beside(self, elapsed: float, seconds: float, idle: int) -> list[Task]:
         """Rounds for idle workers, while solves are running."""
         is_early = elapsed < min(BESIDE_AFTER, BESIDE_SHARE * (elapsed + seconds))
-        if is_early or self._campaign or not self._searches_beside(self.findings.solves):
+        if is_early or self.job.budget or self._campaign or not self._searches_beside(self.findings.solves):
             return []
         if any(outcome is None for _, outcome in self._outcomes.values()):
             return []
@@ -164,12 +181,12 @@ class Search:
         solved = [each.solution for each in self.findings.solves if each.solution]
         seeds = [Seed(each.program, dict(zip(places, each.inputs, strict=True))) for each in solved]
         seeds += [Seed(self.job.start[0])] if self.job.start else []
-        return Campaign(dict.fromkeys(sketches, seeds), islands, self.job.seed, self.job.top)
+        return Campaign(dict.fromkeys(sketches, seeds), islands, self.job.seed, self.job.top, self.job.budget)
 
     def _play(self, campaign: Campaign, seconds: float, kind: str) -> list[Task]:
         best = self.findings.total if kind == "beside" else self.findings.steady_total
         tasks = []
-        for work in campaign.rounds(best, self.findings.bar if self.job.top > 1 else best):
+        for work in campaign.next_rounds(best, self.findings.bar if self.job.top > 1 else best):
             attempt = self.findings.island(kind, work.sketch, work.island)
             self._outcomes[attempt] = work, None
             tasks.append((attempt, evolve(self.job, sketch=work.sketch, round=work, cutoff=best, seconds=seconds)))
@@ -180,7 +197,7 @@ class Search:
             own = [attempt for attempt in self._outcomes if attempt.kind == kind]
             if not campaign or not own or any(self._outcomes[attempt][1] is None for attempt in own):
                 continue
-            campaign.hear([self._outcomes.pop(attempt) for attempt in own])  # type: ignore[misc]
+            campaign.record([self._outcomes.pop(attempt) for attempt in own])  # type: ignore[misc]
             for sketch, bound in campaign.bounds.items():
                 self.findings.prove(sketch, bound, "search")
             if kind == "search":
@@ -198,7 +215,9 @@ class Search:
     def ended(self, attempt: Attempt, ending: Ending) -> None:
         if attempt.kind != "solve":
             # A round that was lost ends its campaign.
-            self._outcomes[attempt] = self._outcomes[attempt][0], ending.outcome or Outcome()
+            self._outcomes[attempt] = self._outcomes[attempt][0], (outcome := ending.outcome or Outcome())
+            self.findings.programs_tried += outcome.programs
+            self.findings.runs += outcome.evaluations
         elif ending.hurried and attempt.sample is None and ending.compiled:
             self._unfinished.append(attempt)
         if ending.alone and attempt.sketch in self._open:

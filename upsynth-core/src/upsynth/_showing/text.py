@@ -44,10 +44,11 @@ def _alternatives(model: Model) -> str:
 def show(model: Model) -> str:
     """Returns a model as text: its program, what its domain says about it, and where the bits go."""
     bits, count = model.bits, len(model.observations)
+    tried = f", {model.programs_tried:,} programs tried" if model.programs_tried else ""
     footer = [
         f"{bits.total:,.2f} bits = {bits.program:,.2f} program + {bits.inputs:,.2f} inputs + {bits.noise:,.2f} noise",
         verdict(model),
-        f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s",
+        f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s{tried}",
         ending(model),
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
@@ -72,6 +73,7 @@ def summary(model: Model) -> dict[str, Any]:
         "route": model.route,
         "observations": len(model.observations),
         "seconds": model.seconds,
+        "programs_tried": model.programs_tried,
         "bits": {
             "total": bits.total,
             "program": bits.program,

@@ -1,4 +1,5 @@
-"""The general search beside Metropolis-Hastings, as the data grows, and on families of measured curves."""
+"""The general search: beside Metropolis-Hastings, as the data grows, in throughput, and on list functions and
+curves."""
 
 from __future__ import annotations
 
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import upsynth
 from upsynth_baselines.rivals.metropolis import seconds_to_reach
+from upsynth_baselines.suites.search import list_functions, throughput
 from upsynth_baselines.suites.search.curves import bic
 from upsynth_baselines.suites.search.domains import FAMILIES
 from upsynth_baselines.suites.search.findings import BASELINE, TEXTBOOK, findings
@@ -34,9 +36,17 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
                 )
     sizes = SIZES[: 2 if options.quick else None]
     trials += [Trial(f"size-{size}", "upsynth", options.timeout, partial(_grown, size, options)) for size in sizes]
-    if not is_installed("laws"):
-        return Plan(trials, findings, {"laws": "in a checkout, run: pip install ./docs/examples/upsynth-laws"})
-    return Plan([*trials, *_curve_trials(options, rivals)], findings)
+    for name in list(throughput.RECURRENCES)[: 1 if options.quick else None]:
+        for form in throughput.DOMAINS:
+            trials.append(
+                Trial(f"recurrence-{name}", form, options.timeout, partial(throughput.measure, name, form, options))
+            )
+    examples = {"lists": list_functions.trials(options), "laws": _curve_trials(options, rivals)}
+    missing = [name for name in examples if not is_installed(name)]
+    trials += [trial for name, own in examples.items() if name not in missing for trial in own]
+    return Plan(
+        trials, findings, {name: f"in a checkout, run: pip install ./docs/examples/upsynth-{name}" for name in missing}
+    )
 
 
 def _ours(name: str, number: int, options: Options) -> Scores:
@@ -53,18 +63,18 @@ def _baseline(name: str, number: int, options: Options) -> Scores:
 def _grown(size: int, options: Options) -> Scores:
     case = plant(GROWN, 1, options.seed, size)
     model = upsynth.learn(case.family, upsynth.Dataset.of(case.values), **options.effort)
-    return {"whole_seconds": model.seconds, "excess_bits": model.bits.total - case.bits}
+    return {"whole_seconds": model.seconds, "excess_bits": model.bits.total - case.bits, "work": model.programs_tried}
 
 
 def _curve_trials(options: Options, rivals: Sequence[Installed]) -> Iterator[Trial]:
     for name, (path, law) in _curve_sets(options.data_under("curves")).items():
         dataset = upsynth.read("laws", path)
-        groups = [each.value for each in dataset.observations]
+        groups = [observation.value for observation in dataset.observations]
         task, inputs = f"curves-{name}", (digest(groups), options.timeout)
         yield Trial(task, "upsynth", inputs, partial(_our_law, dataset, options))
         yield Trial(task, TEXTBOOK, (*inputs, law), partial(_judged, [Formula(law)], groups, None))
-        for each in rivals:
-            yield Trial(task, each.name, (*inputs, each.version), partial(_their_law, each, groups, options))
+        for rival in rivals:
+            yield Trial(task, rival.name, (*inputs, rival.version), partial(_their_law, rival, groups, options))
 
 
 def _curve_sets(folder: Path | None) -> dict[str, tuple[Path | None, str]]:
@@ -80,7 +90,7 @@ def _curve_sets(folder: Path | None) -> dict[str, tuple[Path | None, str]]:
 def _our_law(dataset: upsynth.Dataset, options: Options) -> Scores:
     model = upsynth.learn("laws", dataset, **options.effort)
     found = Formula(model.details.json["formula"], list(model.details.json["parameters"].values()))
-    judged = _judged([found], [each.value for each in dataset.observations], model.seconds)
+    judged = _judged([found], [observation.value for observation in dataset.observations], model.seconds)
     return {**judged, "formula": model.text.removeprefix("y = ")}
 
 
@@ -91,5 +101,5 @@ def _their_law(installed: Installed, groups: Sequence[Group], options: Options) 
 
 
 def _judged(formulas: Sequence[Formula], groups: Sequence[Group], seconds: float | None) -> Scores:
-    score, text = min((bic(each, groups), each.text) for each in formulas)
+    score, text = min((bic(formula, groups), formula.text) for formula in formulas)
     return {"bic": score, "formula": text, "whole_seconds": seconds}

@@ -66,7 +66,7 @@ class Family:
 
 
 def _slipping(options: Sequence[Any]) -> Callable[[Random, Any, Any], Any]:
-    return lambda rng, hidden, output: tuple(rng.choice(options) if rng.random() < SLIPS else each for each in output)
+    return lambda rng, hidden, output: tuple(rng.choice(options) if rng.random() < SLIPS else item for item in output)
 
 
 def _itemwise(bits: float) -> NoiseModel:
@@ -105,7 +105,7 @@ def _rhythms() -> Family:
         Prior({"phase": Integer(0, 15), "period": Integer(3, 10)}),
         lambda rng: {"phase": rng.randrange(16), "period": rng.randint(3, 10)},
         _slipping((0, 1)),
-        [N("bar", each) for each in planted],
+        [N("bar", bar) for bar in planted],
     )
 
 

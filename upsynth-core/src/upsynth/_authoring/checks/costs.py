@@ -16,7 +16,7 @@ from upsynth._authoring.checks.holes import require_sound_space, stated_costs
 from upsynth._domain.blame import blaming, place_of
 from upsynth._engines.compiling.agreement import costs_of_itself
 from upsynth._engines.search.mutations import Mutator
-from upsynth._engines.search.trees import Trees
+from upsynth._engines.search.trees import TreeGrammar
 from upsynth._engines.search.values import Hints
 from upsynth._engines.watchdog import OverrunError, watchdog
 from upsynth._errors import DomainError
@@ -145,8 +145,8 @@ def _draw(hole: Hole, rng: Random) -> Any:
 
 
 def _random_program(sketch: Sketch, value: Any, rng: Random) -> Node:
-    productions = enumerate(Trees(sketch).productions)
-    trees = Trees(sketch, [n for n, each in productions if any(isinstance(part, Opaque) for part in each.parts)])
+    productions = enumerate(TreeGrammar(sketch).productions)
+    trees = TreeGrammar(sketch, [n for n, each in productions if any(isinstance(part, Opaque) for part in each.parts)])
     if trees.least(trees.start) < math.inf:
         tree = Mutator(trees, Hints([value]), rng).grown(trees.start, rng.choice(LEVELS))
         if trees.bits(tree) < math.inf:

@@ -6,6 +6,7 @@ import time
 
 from upsynth._authoring.checks.case import Case, NotApplicableError, UndecidedError
 from upsynth._domain.blame import obstacle
+from upsynth._engines.deepening import as_compiled
 from upsynth._engines.routes import is_obstacle, require_faithful
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
@@ -23,7 +24,7 @@ def check_meaning(case: Case) -> str:
             raise UndecidedError(f"time ran out after {reached} of {len(objectives)} sketches; try a longer --timeout")
         try:
             with hook_watchdog(hook_seconds(case.domain)):
-                require_faithful(objective, case.values[0])
+                require_faithful(as_compiled(objective), case.values[0])
         except (Exception, OverrunError) as error:
             if not is_obstacle(error, objective.sketch):
                 raise DomainError(f"upsynth_grammar: {obstacle(error).removeprefix('upsynth_grammar: ')}") from error

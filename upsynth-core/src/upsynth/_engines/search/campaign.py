@@ -1,7 +1,7 @@
-"""Steers the islands, round by round.
+"""Plans the islands' rounds, passes programs between islands, and decides when to stop.
 
-Rounds are measured in runs and all end before the next begin, so the result does not depend on the clock. Island 0
-gathers every island's best programs and goes on from them. The others start afresh whenever they stall.
+A round is measured in runs, and all rounds end before the next begin, so the result does not depend on the clock.
+Island 0 receives every island's best program and goes on from them. The others start afresh whenever they stall.
 """
 
 from __future__ import annotations
@@ -9,40 +9,70 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
+from uuid import uuid4
 
 from attrs import define, field, frozen
 
 from upsynth._language.programs import Node
 from upsynth._objective.bits import TOLERANCE
 
-FIRST_SIZE, GROWTH = 32, 8
-"""The search starts on a sample of so many observations, which grows by this factor each time that it settles."""
-FIRST_RUNS, USUAL_RUNS, MOST_RUNS = 2000, 15_000, 40_000
-"""Of one island in one round. Later rounds are longer, because passing the islands around takes time."""
-PATIENCE = 60_000
-"""The runs of each island without a gain, after which a search that has explained the data stops."""
-DOGGED = 100
-"""How many times as long it goes on if most of the bits are still noise."""
-EXPLAINED, UNEXPLAINED = 0.4, 0.7
-"""The shares of noise between which patience rises."""
-UNCONFIRMED = (7, 7, 3, 1)
-"""How many times as long it goes on, by the number of starts that have reached the best total."""
-SATURATED = 0.001
-"""With fewer new behaviours a run, the sketch has little more to show."""
-FIRST_PROOF, LAST_PROOF = 150_000, 600_000
-"""The runs that exhausting a sketch may need, to be tried at once, and when the search has settled."""
-GAIN = 0.3
-"""A smaller one, in bits, is polish and does not renew the search's patience."""
+
+@frozen
+class Schedule:
+    """How long rounds are, and when the search stops. Runs are counted for each island."""
+
+    first_sample: int = 32
+    """The search starts on a sample of so many observations."""
+    sample_growth: int = 8
+    """The sample grows by this factor each time that the search stops gaining on it."""
+    first_round: int = 2000
+    usual_round: int = 15_000
+    longest_round: int = 40_000
+    """Later rounds are longer, because passing the islands' state around takes time."""
+    islands_under_budget: int = 4
+    """With a budget of programs, the number of islands must not depend on the machine."""
+
+    least_gain: float = 0.3
+    """A smaller gain, in bits, does not renew the search's patience."""
+    patience: int = 60_000
+    """The runs without a gain after which a search that has explained the data stops."""
+    patience_by_confirmations: tuple[int, ...] = (7, 7, 3, 1)
+    """Multiplies the patience, by the number of independent starts that have reached the best total."""
+    unexplained_multiplier: float = 100.0
+    """Multiplies it again if most of the bits are still noise."""
+    explained_share: float = 0.4
+    unexplained_share: float = 0.7
+    """The shares of noise between which that multiplier rises from 1."""
+    saturation: float = 0.001
+    """With fewer new behaviours for each run, the sketch has little more to show, and nothing multiplies the
+    patience."""
+    short_patience: int = 10_000
+    """The patience once any better program would have to be shorter than `short_bits`, as after an exact fit."""
+    short_bits: float = 25.0
+    doubling_bits: float = 7.0
+    """That patience doubles with so many more bits, since they leave room for many more programs."""
+
+    first_proof: int = 150_000
+    """A proof that needs at most so many runs is tried at once."""
+    last_proof: int = 600_000
+    """One that needs at most so many is tried before stopping."""
+    proof_overrun: float = 8.0
+    """A proof is given up when it has taken this many times the runs that were allowed."""
+
+
+SCHEDULE = Schedule()
 
 
 @define
 class Errors:
-    """How many programs made a hook raise, and what the first one said. `fine` is whether any run did not raise."""
+    """How many programs made a hook raise, and what the first one said."""
 
     programs: int = 0
     first: str = ""
     fine: bool = False
+    """Whether any run did not raise."""
     overran: bool = False
+    """Whether any run had to be stopped."""
 
     def __add__(self, other: Errors) -> Errors:
         fine, overran = self.fine or other.fine, self.overran or other.overran
@@ -59,17 +89,23 @@ class Seed:
 
 @frozen(kw_only=True, eq=False)
 class Round:
-    """Work for one island. `best` is the total to beat, and `bar` is the total that the last alternative must."""
+    """One round of work for one island."""
 
+    campaign: str
+    """Tells a worker which of its earlier rounds were for the same data."""
     sketch: str
     island: int
     islands: int
     seed: int
     top: int
-    size: int
+    sample_size: int
     runs: float
+    programs: float
+    """The most that it may try."""
     best: float
+    """The total to beat."""
     bar: float
+    """The total that the last of the `top` alternatives must beat."""
     sample_best: float
     exhausting: bool = False
     expects_overruns: bool = False
@@ -79,139 +115,196 @@ class Round:
 
 @define(eq=False)
 class Outcome:
-    """What a round reports. `total` and `leader` are on the sample."""
+    """What a round reports. `leader` and `total` are the island's best program and its bits on the sample."""
 
     searchable: bool = True
     complete: bool = False
+    """Whether it ended before the time ran out."""
     state: bytes | None = None
     leader: Seed | None = None
     total: float = math.inf
-    life: int | None = None
-    """Which of the island's starts reached the leader; None if it was handed over."""
+    start: int | None = None
+    """Which of the island's starts reached the leader; None if it came from another island."""
     unexplained: float = 1.0
+    """The share of the leader's bits that are noise which a perfect fit would not have."""
+    room: float = math.inf
+    """The most bits that a better program could have, even with a perfect fit; infinite if that is not known."""
     novelty: float = 0.0
-    whole: bool = False
-    needed: float = math.inf
+    """New behaviours for each run."""
+    has_all_data: bool = False
+    proof_runs: float = math.inf
     """The runs that a proof would take."""
     proven: float = 0.0
     """No total in the island's share of the programs is below this."""
-    runs: int = 0
+    programs: int = 0
+    evaluations: int = 0
     errors: Errors = field(factory=Errors)
 
 
 @define(eq=False)
-class _Front:
-    """One sketch."""
-
+class _SketchProgress:
     seeds: list[Seed]
+    """The programs for island 0 to take up in its next round."""
     states: dict[int, bytes | None] = field(factory=dict)
-    handed: dict[int, float] = field(factory=dict)
-    needed: float = math.inf
-    failed_at: float | None = None
+    migrated_totals: dict[int, float] = field(factory=dict)
+    """For each island, the total of the last program that it passed on."""
+    proof_runs: float = math.inf
+    failed_proof_bar: float | None = None
     """The bar at which a proof took more than was allowed."""
 
 
 class Campaign:
-    """Ask for `rounds`, give their outcomes to `hear`, and go on until there are none."""
+    """Call `next_rounds`, give their outcomes to `record`, and repeat until there are no more rounds.
 
-    def __init__(self, seeds: Mapping[str, Sequence[Seed]], islands: int, seed: int, top: int = 1) -> None:
-        self._fronts = {sketch: _Front(list(given)) for sketch, given in seeds.items()}
-        self._islands, self._seed, self._top = islands, seed, top
+    `budget` is how many programs may be tried.
+    """
+
+    def __init__(
+        self, seeds: Mapping[str, Sequence[Seed]], islands: int, seed: int, top: int = 1, budget: int | None = None
+    ) -> None:
+        self._name = uuid4().hex
+        self._sketches = {sketch: _SketchProgress(list(given)) for sketch, given in seeds.items()}
+        self._islands = SCHEDULE.islands_under_budget if budget else islands
+        self._seed, self._top = seed, top
+        self._programs_left = budget or math.inf
         self.bounds: dict[str, float] = {}
-        """Of the sketches that have been exhausted."""
+        """The lower bound of each sketch that has been exhausted."""
         self.errors = Errors()
         self.cut_short = False
         self.spent = 0.0
-        self._size, self._whole, self._gained = FIRST_SIZE, False, 0.0
-        self._lead = Outcome()
-        self._reached: set[tuple[str, int, int]] = set()
+        """The runs given to each island so far."""
+        self._spent_at_gain = 0.0
+        self._sample_size, self._has_all_data = SCHEDULE.first_sample, False
+        self._best_on_last_sample = math.inf
+        self._best = Outcome()
+        self._confirmations: set[tuple[str, int, int]] = set()
+        """The starts that have reached the best total."""
         self._novelty = 1.0
-        self._best_at_growth = math.inf
+
+    @property
+    def is_over_budget(self) -> bool:
+        return self._programs_left <= 0
 
     def drop(self, sketch: str) -> None:
-        self._fronts.pop(sketch, None)
+        self._sketches.pop(sketch, None)
 
-    def rounds(self, best: float, bar: float) -> list[Round]:
-        if self.cut_short:
+    def next_rounds(self, best: float, bar: float) -> list[Round]:
+        """A round for each island of each open sketch: of a proof if one is affordable, and otherwise of search."""
+        if self.cut_short or self.is_over_budget:
             return []
-        settled = self.spent - self._gained > self._patience(best)
-        if settled and not self._whole:
-            self._size, self._gained, self._best_at_growth = self._size * GROWTH, self.spent, best
-            self._lead, self._reached, settled = Outcome(), set(), False
-        allowed = max(LAST_PROOF if settled else FIRST_PROOF, 2 * self.spent)
-        provable = [name for name, each in self._fronts.items() if each.needed <= allowed and each.failed_at != bar]
+        settled = self.spent - self._spent_at_gain > self._patience(best)
+        if settled and not self._has_all_data:
+            self._grow_sample(best)
+            settled = False
+        allowed = max(SCHEDULE.last_proof if settled else SCHEDULE.first_proof, 2 * self.spent)
+        provable = [
+            name
+            for name, progress in self._sketches.items()
+            if progress.proof_runs <= min(allowed, self._programs_left) and progress.failed_proof_bar != bar
+        ]
         if settled and not provable:
             return []
-        runs = (
-            8 * allowed if provable else min(MOST_RUNS, max(USUAL_RUNS, self.spent / 8)) if self.spent else FIRST_RUNS
-        )
+        sketches = provable or list(self._sketches)
         return [
             Round(
+                campaign=self._name,
                 sketch=sketch,
                 island=island,
                 islands=self._islands,
                 seed=self._seed,
                 top=self._top,
-                size=self._size,
-                runs=runs,
+                sample_size=self._sample_size,
+                runs=SCHEDULE.proof_overrun * allowed if provable else self._round_length(),
+                programs=self._programs_left / (self._islands * len(sketches)),
                 best=best,
                 bar=bar,
-                sample_best=self._lead.total,
+                sample_best=self._best.total,
                 exhausting=bool(provable),
                 expects_overruns=self.errors.overran,
-                state=None if provable else self._fronts[sketch].states.get(island),
-                seeds=() if island or provable else self._fronts[sketch].seeds,
+                state=None if provable else self._sketches[sketch].states.get(island),
+                seeds=() if island or provable else self._sketches[sketch].seeds,
             )
-            for sketch in provable or self._fronts
+            for sketch in sketches
             for island in range(self._islands)
         ]
 
-    def _patience(self, best: float) -> float:
-        if not self._lead.leader:
-            return math.inf
-        if self._size > FIRST_SIZE and best > self._best_at_growth * 0.99 and self._lead.unexplained < UNEXPLAINED:
-            return USUAL_RUNS  # The smaller sample's program stands.
-        doubt = min(1, max(0, (self._lead.unexplained - EXPLAINED) / (UNEXPLAINED - EXPLAINED)))
-        # The first sample may be too small to pay for the right program, so it is not dwelt on.
-        factor = DOGGED ** (doubt if self._whole or self._size > FIRST_SIZE else 0)
-        if self._novelty <= SATURATED:
-            return PATIENCE
-        return max(PATIENCE * factor * UNCONFIRMED[min(len(self._reached), 3)], self._gained / 2)
+    def _round_length(self) -> float:
+        if not self.spent:
+            return SCHEDULE.first_round
+        return min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent / 8))
 
-    def hear(self, outcomes: Sequence[tuple[Round, Outcome]]) -> None:
-        for _, outcome in outcomes:
+    def _grow_sample(self, best: float) -> None:
+        self._sample_size *= SCHEDULE.sample_growth
+        self._spent_at_gain, self._best_on_last_sample = self.spent, best
+        self._best, self._confirmations = Outcome(), set()
+
+    def _patience(self, best: float) -> float:
+        """The runs without a gain after which the search has settled on its sample."""
+        leading = self._best
+        if not leading.leader:
+            return math.inf
+        has_grown = self._sample_size > SCHEDULE.first_sample
+        if has_grown and best > self._best_on_last_sample * 0.99 and leading.unexplained < SCHEDULE.unexplained_share:
+            return SCHEDULE.usual_round  # The smaller sample's program stands.
+        patience = float(SCHEDULE.patience)
+        if self._novelty > SCHEDULE.saturation:
+            confirmations = min(len(self._confirmations), len(SCHEDULE.patience_by_confirmations) - 1)
+            patience *= SCHEDULE.patience_by_confirmations[confirmations]
+            if self._has_all_data or has_grown:  # The first sample may be too small to pay for the right program.
+                low, high = SCHEDULE.explained_share, SCHEDULE.unexplained_share
+                doubt = min(1, max(0, (leading.unexplained - low) / (high - low)))
+                patience *= SCHEDULE.unexplained_multiplier**doubt
+            patience = max(patience, self._spent_at_gain / 2)
+        if self._top == 1:
+            doublings = max(0.0, leading.room - SCHEDULE.short_bits) / SCHEDULE.doubling_bits
+            patience = min(patience, SCHEDULE.short_patience * 2 ** min(doublings, 20))
+        return patience
+
+    def record(self, results: Sequence[tuple[Round, Outcome]]) -> None:
+        """Takes the outcomes of all the rounds that `next_rounds` last returned."""
+        for _, outcome in results:
             self.errors += outcome.errors
+            self._programs_left -= outcome.programs
             self.cut_short |= outcome.searchable and not outcome.complete
-        for sketch in dict.fromkeys(work.sketch for work, _ in outcomes):
-            own = [pair for pair in outcomes if pair[0].sketch == sketch]
-            if bound := min(outcome.proven for _, outcome in own):
-                self.bounds[sketch] = bound
-            if bound or not own[0][1].searchable:
-                self.drop(sketch)
-            elif sketch in self._fronts and own[0][0].exhausting:
-                self._fronts[sketch].failed_at = own[0][0].bar
-            elif sketch in self._fronts:
-                front = self._fronts[sketch]
-                front.seeds, front.needed = [], own[0][1].needed
-                front.states = front.states | {work.island: each.state for work, each in own if each.state}
-        if searched := [pair for pair in outcomes if pair[1].leader]:
+        for sketch in dict.fromkeys(work.sketch for work, _ in results):
+            self._record_sketch(sketch, [result for result in results if result[0].sketch == sketch])
+        if searched := [(work, outcome) for work, outcome in results if outcome.leader]:
             self.spent += searched[0][0].runs
             self._novelty = max(outcome.novelty for _, outcome in searched)
-            self._whole = searched[0][1].whole
-            self._compare(searched)
+            self._has_all_data = searched[0][1].has_all_data
+            self._record_leaders(searched)
 
-    def _compare(self, outcomes: Sequence[tuple[Round, Outcome]]) -> None:
-        work, lead = min(outcomes, key=lambda pair: pair[1].total)
-        if lead.total < self._lead.total - GAIN:
-            self._gained, self._reached = self.spent, set()
-            for sketch, front in self._fronts.items():
-                front.seeds += [lead.leader] if lead.leader and sketch != work.sketch else []
-        if lead.total < self._lead.total - TOLERANCE:
-            self._lead = lead
-        for work, outcome in outcomes:
-            if outcome.life is not None and outcome.total < self._lead.total + GAIN:
-                self._reached.add((work.sketch, work.island, outcome.life))
-            own = self._fronts.get(work.sketch)
-            if own and work.island and outcome.leader and own.handed.get(work.island) != outcome.total:
-                own.handed[work.island] = outcome.total
-                own.seeds.append(outcome.leader)
+    def _record_sketch(self, sketch: str, results: Sequence[tuple[Round, Outcome]]) -> None:
+        first_round, first_outcome = results[0]
+        if bound := min(outcome.proven for _, outcome in results):
+            self.bounds[sketch] = bound
+        if bound or not first_outcome.searchable:
+            self.drop(sketch)
+        elif (progress := self._sketches.get(sketch)) and first_round.exhausting:
+            progress.failed_proof_bar = first_round.bar
+        elif progress:
+            progress.seeds, progress.proof_runs = [], first_outcome.proof_runs
+            progress.states |= {work.island: outcome.state for work, outcome in results if outcome.state}
+
+    def _record_leaders(self, results: Sequence[tuple[Round, Outcome]]) -> None:
+        """Notes a gain, and passes new leaders to island 0, and the best of all to the other sketches."""
+        best_round, best = min(results, key=lambda result: result[1].total)
+        if best.total < self._best.total - SCHEDULE.least_gain:
+            self._spent_at_gain, self._confirmations = self.spent, set()
+            for sketch, other in self._sketches.items():
+                if best.leader and sketch != best_round.sketch:
+                    other.seeds.append(best.leader)
+        if best.total < self._best.total - TOLERANCE:
+            self._best = best
+        for work, outcome in results:
+            if outcome.start is not None and outcome.total < self._best.total + SCHEDULE.least_gain:
+                self._confirmations.add((work.sketch, work.island, outcome.start))
+            progress = self._sketches.get(work.sketch)
+            if (
+                progress
+                and work.island
+                and outcome.leader
+                and progress.migrated_totals.get(work.island) != outcome.total
+            ):
+                progress.migrated_totals[work.island] = outcome.total
+                progress.seeds.append(outcome.leader)

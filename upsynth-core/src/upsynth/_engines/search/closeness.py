@@ -1,6 +1,7 @@
-"""How near an output is to an observation, where the noise model's one number says too little.
+"""Compares an output with an observation item by item, where the noise model's one number says too little.
 
-All of this only steers the search. Bits come from the hooks alone.
+The "ideal" output of an observation is the one that would cost least, and its "leaves" are the numbers and symbols in
+it. All of this only steers the search. Bits come from the hooks alone.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ MOST_PARTS = 8
 
 
 def items_of(value: Any) -> Iterable[Any] | None:
-    """None for a value that is no container."""
+    """The items of a container; None for any other value."""
     if isinstance(value, tuple | list):
         return value
     if isinstance(value, dict):
@@ -30,6 +31,7 @@ def items_of(value: Any) -> Iterable[Any] | None:
 
 
 def leaves(value: Any) -> Iterator[Any]:
+    """Everything in a nested value that is not a container, in order."""
     if (items := items_of(value)) is None:
         yield value
         return
@@ -58,8 +60,8 @@ def distance(ideal: Any, output: Any) -> float:
     if isinstance(ideal, int | float) and isinstance(output, int | float):
         if not abs(output) < 1e300 or not abs(off := ideal - output) < 1e300:
             return 1.0
-        near = abs(off) / (abs(off) + abs(ideal) + 1)
-        return 0.0 if not off else math.sqrt(near) if isinstance(ideal, float) else 0.8 + 0.2 * near
+        relative = abs(off) / (abs(off) + abs(ideal) + 1)
+        return 0.0 if not off else math.sqrt(relative) if isinstance(ideal, float) else 0.8 + 0.2 * relative
     if isinstance(ideal, set | frozenset) and isinstance(output, set | frozenset):
         return len(ideal ^ output)
     if isinstance(ideal, str) and isinstance(output, str):
@@ -74,14 +76,14 @@ def distance(ideal: Any, output: Any) -> float:
     return sum(map(distance, a, b)) + abs(len(a) - len(b))
 
 
-def offs(ideal: Any, output: Any, most: int = 3) -> list[Any]:
+def numeric_errors(ideal: Any, output: Any, most: int = 3) -> list[Any]:
     """The first few amounts by which the output's numbers miss."""
     pairs = zip(leaves(ideal), leaves(output), strict=False)
     found = (a - b for a, b in pairs if isinstance(a, int | float) and isinstance(b, int | float) and abs(b) < 1e300)
     return list(islice((off for off in found if 0 < abs(off) < math.inf), most))
 
 
-def is_patterned(residuals: Sequence[Sequence[float]]) -> bool:
+def are_autocorrelated(residuals: Sequence[Sequence[float]]) -> bool:
     """Whether neighbours err the same way, as they do under a formula that is only nearly right."""
-    pairs = [pair for each in residuals for pair in pairwise(each)]
+    pairs = [pair for series in residuals for pair in pairwise(series)]
     return len(pairs) > 1 and sum(a * b for a, b in pairs) * math.sqrt(len(pairs)) > sum(a * a for a, _ in pairs)

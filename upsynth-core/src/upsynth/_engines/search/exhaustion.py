@@ -1,11 +1,11 @@
-"""The search's proof: every program whose own bits leave room to win, on every input."""
+"""Proves a result by exhaustive search: every program whose own bits leave room to win, on every input."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice, product
 from typing import Any
 
@@ -13,34 +13,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upsynth._engines.search.inputs import Fit
-from upsynth._engines.search.running import Case, Runner
-from upsynth._engines.search.trees import DEEPEST, Tree, Trees
-from upsynth._language.grammar import Part, Repeat
+from upsynth._engines.search.running import Example, Runner
+from upsynth._engines.search.trees import Tree, TreeGrammar
+from upsynth._language.grammar import DEEPEST, Part, Repeat
 from upsynth._language.holes import Choice, Hole, Text
 from upsynth._objective.bits import TOLERANCE
 
 BINS = 128
 """Programs are counted by their bits, in so many steps up to the limit."""
 ENDLESS = 1e30
+"""Stands for any count that is far too large."""
+HOPELESS = 1e9
+"""Counting stops at so many programs."""
 MOST_STATES = 2000
 """Combinations of depths, past which the programs are not worth counting."""
 OBSERVATIONS_TO_LOSE = 2
 """About how many a program is run on before it has lost."""
 
 
-def runs_needed(runner: Runner, cases: Sequence[Case], bar: float) -> float:
-    """An estimate for `exhaust`."""
-    inputs = [case.count for case in cases]
-    room = bar - sum(case.least * case.weight for case in cases)
+def runs_needed(runner: Runner, examples: Sequence[Example], bar: float) -> float:
+    """About how many runs `exhaust` would take."""
+    inputs = [example.input_count for example in examples]
+    room = bar - sum(example.least * example.weight for example in examples)
     if math.inf in inputs or runner.objective.sketch.depth > DEEPEST:
         return math.inf
-    each = min(ENDLESS, max(inputs)) * min(len(cases), OBSERVATIONS_TO_LOSE) + 2
-    return _programs(runner.trees, room) * each + min(ENDLESS, sum(inputs)) if room > 0 else 0.0
+    runs_a_program = min(ENDLESS, max(inputs)) * min(len(examples), OBSERVATIONS_TO_LOSE) + 2
+    return _count_programs(runner.trees, room) * runs_a_program + min(ENDLESS, sum(inputs)) if room > 0 else 0.0
 
 
 def exhaust(
     runner: Runner,
-    cases: Sequence[Case],
+    examples: Sequence[Example],
     bar: float,
     share: slice,
     most_runs: float,
@@ -50,8 +53,8 @@ def exhaust(
 
     Returns whether all were tried. The shares fit together only if they start from one bar.
     """
-    floor = sum(case.least * case.weight for case in cases)
-    order, end = list(range(len(cases))), runner.runs + most_runs
+    floor = sum(example.least * example.weight for example in examples)
+    order, end = list(range(len(examples))), runner.runs + most_runs
     unlisted: list[Hole] = []
 
     def affordable(hole: Hole, most: float) -> Iterable[Any]:
@@ -67,68 +70,122 @@ def exhaust(
     for tree, bits in islice(programs, share.start, None, share.step):
         runner.check_time()
         runner.runs += 1
+        runner.programs += 1
         runner.load(tree)
         total, fits = bits + floor, {}
         for i in order:
             if total >= bar - TOLERANCE / 2 or runner.runs > end:
                 break
-            fits[i] = fit = _best(runner, cases[i])
-            total += (fit.cost - cases[i].least) * cases[i].weight
+            fits[i] = fit = _best_fit(runner, examples[i])
+            total += (fit.cost - examples[i].least) * examples[i].weight
         if runner.runs > end:
             return False
         if total < bar - TOLERANCE / 2:
-            bar = found(tree, [fits[i] for i in range(len(cases))])
+            bar = found(tree, [fits[i] for i in range(len(examples))])
         elif len(fits) > 1:
             order.insert(0, order.pop(len(fits) - 1))  # What ended one program is likely to end the next.
     return not (unlisted or runner.errors.overran)
 
 
-def _best(runner: Runner, case: Case) -> Fit:
+def _best_fit(runner: Runner, example: Example) -> Fit:
     best = Fit((), math.inf, False)
-    for values in product(*(hole.values() for hole in case.holes)):
-        if (cost := runner.cost(case, values)) < best.cost and runner.possible:
+    for values in product(*(hole.values() for hole in example.holes)):
+        if (cost := runner.cost(example, values)) < best.cost and runner.possible:
             best = Fit(values, cost, True)
-            if cost <= case.least:
+            if cost <= example.least:
                 break
     return best
 
 
-def _programs(trees: Trees, most: float) -> float:
-    """About how many have at most so many bits."""
+@lru_cache(maxsize=16)
+def _count_programs(trees: TreeGrammar, most: float) -> float:
+    """About how many programs have at most so many bits."""
+    counter = _ProgramCounter(trees, most)
+    return float((counter.at_any_depth() if trees.depth == DEEPEST else counter.within_depth()).sum())
 
-    def at(*prices: tuple[float, float]) -> NDArray[np.float64]:
+
+Histogram = NDArray[np.float64]
+"""How many fillings of a part have each length, in `BINS` steps."""
+
+
+class _ProgramCounter:
+    """Counts by dynamic programming. A rule's histogram is the convolution of its parts'."""
+
+    def __init__(self, trees: TreeGrammar, most: float) -> None:
+        self._trees, self._most = trees, most
+        self._by_parts: dict[str, dict[tuple[Part, ...], Histogram]] = {symbol: {} for symbol in trees.of}
+        """For each non-terminal, its rules' own bits. Rules with the same parts are counted together."""
+        for symbol, numbers in trees.of.items():
+            bits_by_parts = defaultdict(list)
+            for production in (trees.productions[number] for number in numbers):
+                if production.bits + sum(map(trees.least, production.parts)) <= most + TOLERANCE:
+                    bits_by_parts[production.parts].append((production.bits, 1))
+            self._by_parts[symbol] = {parts: self._histogram(*prices) for parts, prices in bits_by_parts.items()}
+        self._of_hole = cache(self._hole)
+
+    def within_depth(self) -> Histogram:
+        trees = self._trees
+
+        @cache
+        def counted(symbol: str, above: tuple[str, ...]) -> Histogram:
+            if counted.cache_info().currsize > MOST_STATES:
+                return self._histogram((trees.least(symbol), ENDLESS))
+            if above.count(symbol) >= trees.depth:
+                return self._histogram()
+            below = tuple(sorted((*above, symbol)))
+            return self._non_terminal(symbol, lambda child: counted(child, below))
+
+        return counted(trees.start, ())
+
+    def at_any_depth(self) -> Histogram:
+        """Allows taller and taller trees, until that adds none."""
+        start, counts = self._trees.start, dict.fromkeys(self._trees.of, self._histogram())
+        for _ in range(DEEPEST * len(counts)):
+            before = dict(counts)
+            for symbol in reversed(counts):
+                counts[symbol] = self._non_terminal(symbol, counts.__getitem__)
+            if counts[start].sum() > HOPELESS:
+                return self._histogram((0, ENDLESS))
+            if all(np.array_equal(counts[symbol], before[symbol]) for symbol in counts):
+                break
+        return counts[start]
+
+    def _histogram(self, *prices: tuple[float, float]) -> Histogram:
+        """From pairs of bits and how many have them."""
         counts = np.zeros(BINS + 1)
         for bits, count in prices:
-            if bits <= most + TOLERANCE:
-                counts[min(BINS, int(bits / most * BINS))] += min(count, ENDLESS)
+            if bits <= self._most + TOLERANCE:
+                counts[min(BINS, int(bits / self._most * BINS))] += min(count, ENDLESS)
         return counts
 
-    def both(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.minimum(np.convolve(a, b)[: BINS + 1], ENDLESS)
-
-    @cache
-    def counted(part: Part, above: tuple[str, ...]) -> NDArray[np.float64]:
-        if counted.cache_info().currsize > MOST_STATES:
-            return at((trees.least(part), ENDLESS))
-        if isinstance(part, Choice):
-            return at(*Counter(cost for _, cost in part.priced).items())
-        if isinstance(part, Text):
-            return at(*((part.bits + n * part.bits_each, len(part.alphabet) ** min(n, 100)) for n in part.lengths))
-        if isinstance(part, Hole):
-            return at((part.least(), part.count()))
-        counts = at()
-        if isinstance(part, Repeat):
-            items = at((part.bits, 1))
-            for count in range(part.longest + 1):
-                counts += items * (count >= part.shortest)
-                if not (items := both(items, counted(part.item, above))).any():
-                    break
-        elif above.count(part) < trees.depth:
-            for production in (trees.productions[number] for number in trees.of[part]):
-                ways = at((production.bits, 1))
-                for each in production.parts:
-                    ways = both(ways, counted(each, tuple(sorted((*above, part)))))
-                counts += ways
+    def _non_terminal(self, symbol: str, of_symbol: Callable[[str], Histogram]) -> Histogram:
+        counts = self._histogram()
+        for parts, ways in self._by_parts[symbol].items():
+            for part in parts:
+                if isinstance(part, Repeat):
+                    ways = _convolved(ways, self._repeat(part, of_symbol(part.item)))
+                else:
+                    ways = _convolved(ways, of_symbol(part) if isinstance(part, str) else self._of_hole(part))
+            counts += ways
         return counts
 
-    return float(counted(trees.start, ()).sum())
+    def _repeat(self, repeat: Repeat, item: Histogram) -> Histogram:
+        counts, sequences = self._histogram(), self._histogram((repeat.bits, 1))
+        for length in range(repeat.longest + 1):
+            if length >= repeat.shortest:
+                counts += sequences
+            if not (sequences := _convolved(sequences, item)).any():
+                break
+        return counts
+
+    def _hole(self, hole: Hole) -> Histogram:
+        if isinstance(hole, Choice):
+            return self._histogram(*Counter(cost for _, cost in hole.priced).items())
+        if isinstance(hole, Text):
+            size = len(hole.alphabet)
+            return self._histogram(*((hole.bits + n * hole.bits_each, size ** min(n, 100)) for n in hole.lengths))
+        return self._histogram((hole.least(), hole.count()))
+
+
+def _convolved(first: Histogram, second: Histogram) -> Histogram:
+    return np.minimum(np.convolve(first, second)[: BINS + 1], ENDLESS)

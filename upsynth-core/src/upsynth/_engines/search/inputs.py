@@ -1,4 +1,4 @@
-"""The inner search: a good input for one observation, under the program that is loaded."""
+"""Infers the hidden input of one observation under the loaded program, by coordinate descent with restarts."""
 
 from __future__ import annotations
 
@@ -9,215 +9,278 @@ from functools import reduce
 from itertools import islice, product
 from operator import ne
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from attrs import define, field
+from attrs import define, field, frozen
 
 from upsynth._engines.behaviour import digest
-from upsynth._engines.search.closeness import leaves, offs
-from upsynth._engines.search.reals import Reals
-from upsynth._engines.search.running import GAIN, Case, Runner, Values
+from upsynth._engines.search.closeness import leaves, numeric_errors
+from upsynth._engines.search.reals import RealFitter
+from upsynth._engines.search.running import ROUNDING, Example, Runner, Values
 from upsynth._engines.search.trees import Tree
-from upsynth._engines.search.values import FEW, draw, near
-from upsynth._language.holes import Hole
-
-MANY_HOLES = 6
-"""With so many small holes, changing one at a time on the whole output seldom finds them all."""
-SWEEPS = 5
-"""Over all those holes, to match the start of the output."""
+from upsynth._engines.search.values import FEW, draw, nearby_values
 
 
-class Effort(IntEnum):
+@frozen
+class InputTuning:
+    """The constants of the search for hidden inputs."""
+
+    many_holes: int = 6
+    """With so many small holes, changing one at a time to fit the whole output seldom finds them all."""
+    prefix_sweeps: int = 5
+    """Those are first swept so many times to match only the start of the output."""
+    sweeps: int = 6
+    """The most sweeps of coordinate descent."""
+    listed_inputs: tuple[int, int] = (4 * FEW, 32 * FEW)
+    """A full search, and a thorough one, try every input if there are at most so many."""
+    kept_on_restart: tuple[float, ...] = (0.7, 0.7, 0.4, 0.0)
+    """For each restart of a thorough search, the chance that a hole keeps its value."""
+    decay: float = 0.95
+    """What is left of the holes' statistics each time that they fade."""
+
+
+INPUT_TUNING = InputTuning()
+
+
+class Thoroughness(IntEnum):
     QUICK = 1
-    """The holes that have lately paid to try."""
+    """Only the holes that have lately paid to try, within the budget given to `load`."""
     FULL = 2
     """Every hole, until none gains."""
     THOROUGH = 3
-    """More values of each, and from several starts."""
+    """More values of each hole, and from several starts."""
 
 
 class Fit(NamedTuple):
+    """An input for one observation, and the bits of that input and the noise."""
+
     values: Values
     cost: float
     possible: bool
 
 
-@define
-class Record:
-    """For each hole by number, the runs spent on it and how often that made a program beat its parent.
+def weighted_cost(fits: Sequence[Fit], examples: Sequence[Example]) -> float:
+    return sum(fit.cost * example.weight for fit, example in zip(fits, examples, strict=True))
 
-    Most holes mean the same under every good program, and this is how the search learns to leave them alone.
+
+@define
+class HoleStatistics:
+    """For each of the input's holes, the runs spent on it, and how often that made a program beat its parent.
+
+    Most holes mean the same under every good program. From these counts the search learns to leave them alone.
     """
 
     runs: dict[int, float] = field(factory=dict)
     wins: dict[int, float] = field(factory=dict)
-    sizes: dict[int, int] = field(factory=dict)
+    last_runs: dict[int, int] = field(factory=dict)
+    """What the last scan of each hole took."""
 
-    def chosen(self, holes: Sequence[int], budget: float, rng: Random) -> list[int]:
-        """Those that promise most for their work."""
+    def most_promising(self, holes: Sequence[int], budget: float, rng: Random) -> list[int]:
+        """The holes that fit in a budget of runs, in a random order that favours more wins for each run."""
 
         def promise(hole: int) -> float:
             return (self.wins.get(hole, 0.0) + 1) / (self.runs.get(hole, 0.0) + 1) * rng.expovariate(1.0)
 
-        found = []
+        chosen = []
         for hole in sorted(holes, key=promise, reverse=True):
             if budget <= 0:
                 break
-            found.append(hole)
-            budget -= self.sizes.get(hole, 1)
-        return found
+            chosen.append(hole)
+            budget -= self.last_runs.get(hole, 1)
+        return chosen
 
-    def fade(self) -> None:
-        self.runs, self.wins = ({hole: n * 0.95 for hole, n in each.items()} for each in (self.runs, self.wins))
+    def decay(self) -> None:
+        self.runs = {hole: count * INPUT_TUNING.decay for hole, count in self.runs.items()}
+        self.wins = {hole: count * INPUT_TUNING.decay for hole, count in self.wins.items()}
 
 
-class Fitter:
-    def __init__(self, runner: Runner, rng: Random, record: Record | None = None) -> None:
-        self.runner, self.rng, self.record = runner, rng, record or Record()
-        self.reals = Reals(runner, rng)
+class InputFitter:
+    """Call `load` with a program, and then `fit` for each observation."""
+
+    def __init__(self, runner: Runner, rng: Random, statistics: HoleStatistics | None = None) -> None:
+        self.runner, self.rng, self._statistics = runner, rng, statistics or HoleStatistics()
+        self.reals = RealFitter(runner, rng)
 
     def load(self, tree: Tree, budget: float = 0.0) -> None:
         """`budget` is about how many runs a quick fit may spend on holes."""
         self.runner.load(tree)
         self.reals.forget()
-        self._unread: set[int] = set()
+        self._unread_holes: set[int] = set()
         self._budget = budget
 
-    def start(self, case: Case) -> Values:
-        return tuple(draw(hole, case.hints, self.rng) for hole in case.holes)
+    def random_input(self, example: Example) -> Values:
+        return tuple(draw(hole, example.hints, self.rng) for hole in example.holes)
 
-    def tried(self, case: Case, values: Values) -> Fit:
-        return Fit(values, self.runner.cost(case, values), self.runner.possible)
+    def starts_from(self, example: Example, others: Sequence[Values]) -> list[Values]:
+        """A random input, and those inputs of other observations that this one could have."""
 
-    def fit(self, case: Case, starts: Sequence[Values], effort: Effort, rival: float = -math.inf) -> Fit:
-        """Goes on from the first of the best starts. `rival` is the cost under the program's parent."""
+        def suits(values: Values) -> bool:
+            holes = example.holes
+            return len(values) == len(holes) and all(h.cost(v) < math.inf for h, v in zip(holes, values, strict=True))
+
+        return [self.random_input(example), *filter(suits, others)]
+
+    def evaluate(self, example: Example, values: Values) -> Fit:
+        return Fit(values, self.runner.cost(example, values), self.runner.possible)
+
+    def fit(
+        self, example: Example, starts: Sequence[Values], thoroughness: Thoroughness, rival: float = -math.inf
+    ) -> Fit:
+        """Improves the best of the starts. `rival` is the observation's cost under the program's parent."""
         self.runner.check_time()
-        best = reduce(_better, [self.tried(case, start) for i, start in enumerate(starts) if start not in starts[:i]])
-        if case.holes and not _is_perfect(case, best) and (self._budget or effort > Effort.QUICK):
-            best = self._descend(case, best, effort, rival)
-            if effort > Effort.QUICK:
-                best = self._restart(case, best, effort)
+        distinct = (start for index, start in enumerate(starts) if start not in starts[:index])
+        best = reduce(_better, [self.evaluate(example, start) for start in distinct])
+        if example.holes and not _is_perfect(example, best) and (self._budget or thoroughness > Thoroughness.QUICK):
+            best = self._descend(example, best, thoroughness, rival)
+            if thoroughness > Thoroughness.QUICK:
+                best = self._restart(example, best, thoroughness)
         return best
 
-    def every(self, case: Case, best: Fit) -> Fit:
-        """The best of all inputs."""
-        for values in product(*(hole.values() for hole in case.holes)):
-            if (cost := self.runner.cost(case, values)) < best.cost - GAIN or self.runner.possible > best.possible:
-                best = _better(best, Fit(values, cost, self.runner.possible))
+    def best_of_all(self, example: Example, best: Fit) -> Fit:
+        """Tries every input."""
+        runner = self.runner
+        for values in product(*(hole.values() for hole in example.holes)):
+            if (cost := runner.cost(example, values)) < best.cost - ROUNDING or runner.possible > best.possible:
+                best = _better(best, Fit(values, cost, runner.possible))
         return best
 
-    def borrowed(self, case: Case, others: Sequence[Values]) -> list[Values]:
-        """A fresh start, and those inputs of other observations that this one could have."""
-        alike = [values for values in others if len(values) == len(case.holes)]
-        return [self.start(case), *(each for each in alike if math.inf not in map(_cost, case.holes, each))]
+    def fit_program_reals(
+        self, tree: Tree, examples: Sequence[Example], fits: list[Fit], thoroughness: Thoroughness, is_last: bool
+    ) -> tuple[Tree, list[Fit]]:
+        """Fits the program's own real numbers, and leaves it loaded. `is_last` says that these are all the examples."""
+        real_sites = self.runner.trees.real_sites
+        if not real_sites(tree):
+            return tree, fits
+        for step in [self.reals.fit_program, self.reals.fit_separately] if is_last else [self.reals.fit_program]:
+            moved_tree, moved = step(tree, real_sites(tree), examples, [fit.values for fit in fits], thoroughness)
+            if moved_tree is not tree:
+                self.runner.load(moved_tree, is_new=False)
+                moved_fits = list(map(self.evaluate, examples, moved))
+                if weighted_cost(moved_fits, examples) < weighted_cost(fits, examples):
+                    tree, fits = moved_tree, moved_fits
+        self.runner.load(tree, is_new=False)
+        return tree, fits
 
-    def _restart(self, case: Case, best: Fit, effort: Effort) -> Fit:
-        if case.count <= (4 * FEW if effort is Effort.FULL else 32 * FEW):
-            return best if _is_perfect(case, best) else self.every(case, best)
-        for kept in (0.0,) if effort is Effort.FULL else (0.7, 0.7, 0.4, 0.0):
-            if _is_perfect(case, best):
+    def _restart(self, example: Example, best: Fit, thoroughness: Thoroughness) -> Fit:
+        is_thorough = thoroughness is Thoroughness.THOROUGH
+        if example.input_count <= INPUT_TUNING.listed_inputs[is_thorough]:
+            return best if _is_perfect(example, best) else self.best_of_all(example, best)
+        for kept in INPUT_TUNING.kept_on_restart if is_thorough else (0.0,):
+            if _is_perfect(example, best):
                 break
-            pairs = zip(best.values, self.start(case), strict=True)
-            start = tuple(old if self.rng.random() < kept else new for old, new in pairs)
-            best = _better(best, self._descend(case, self.tried(case, start), Effort.FULL, -math.inf))
+            pairs = zip(best.values, self.random_input(example), strict=True)
+            start = self.evaluate(example, tuple(old if self.rng.random() < kept else new for old, new in pairs))
+            best = _better(best, self._descend(example, start, Thoroughness.FULL, -math.inf))
         return best
 
-    def _descend(self, case: Case, best: Fit, effort: Effort, rival: float) -> Fit:
-        record, quick = self.record, effort is Effort.QUICK
-        if case.reals:
-            best = _better(best, self.tried(case, self.reals.fit_input(case, best.values, effort)))
-        holes = [i for i in range(len(case.holes)) if i not in case.reals or effort is Effort.THOROUGH]
-        if len(holes) >= MANY_HOLES and len(case.ideal_leaves) > 2 * len(holes) and case.count <= 4 ** len(holes):
-            sweeps = math.ceil(self._budget / len(holes)) + 1 if quick else SWEEPS
-            best = self._match_head(case, best, sweeps, effort is Effort.THOROUGH)
-            if quick:
+    def _descend(self, example: Example, best: Fit, thoroughness: Thoroughness, rival: float) -> Fit:
+        is_quick, is_thorough = thoroughness is Thoroughness.QUICK, thoroughness is Thoroughness.THOROUGH
+        if example.real_holes:
+            best = _better(best, self.evaluate(example, self.reals.fit_input(example, best.values, thoroughness)))
+        holes = [index for index in range(len(example.holes)) if index not in example.real_holes or is_thorough]
+        has_long_output = len(example.ideal_leaves) > 2 * len(holes)
+        if len(holes) >= INPUT_TUNING.many_holes and has_long_output and example.input_count <= 4 ** len(holes):
+            affordable = math.ceil(min(self._budget / len(holes), 2 * INPUT_TUNING.prefix_sweeps)) + 1
+            best = self._match_prefix(
+                example, best, affordable if is_quick else INPUT_TUNING.prefix_sweeps, is_thorough
+            )
+            if is_quick:
                 return best
-        if quick:
-            holes = record.chosen([i for i in holes if i not in self._unread], self._budget, self.rng)
+        if is_quick:
+            read_holes = [index for index in holes if index not in self._unread_holes]
+            holes = self._statistics.most_promising(read_holes, self._budget, self.rng)
         else:
             self.rng.shuffle(holes)
-        settled, moved = 0, set()
-        for turn, i in enumerate(holes * 6):
-            if settled >= len(holes) or _is_perfect(case, best) or (quick and turn >= len(holes) and best.cost > rival):
+        return self._sweep(example, best, holes, thoroughness, rival)
+
+    def _sweep(self, example: Example, best: Fit, holes: list[int], thoroughness: Thoroughness, rival: float) -> Fit:
+        """Scans the holes in turn until none gains. A quick fit stops after one sweep if it is behind its rival."""
+        statistics, is_quick = self._statistics, thoroughness is Thoroughness.QUICK
+        settled, changed = 0, set()
+        for turn, index in enumerate(holes * INPUT_TUNING.sweeps):
+            has_lost = is_quick and turn >= len(holes) and best.cost > rival
+            if settled >= len(holes) or has_lost or _is_perfect(example, best):
                 break
             before = self.runner.runs
-            found = self._scan(case, best, i, effort)
-            if quick:
-                record.sizes[i] = self.runner.runs - before
-                record.runs[i] = record.runs.get(i, 0.0) + record.sizes[i]
-            if found is best:
+            scanned = self._scan(example, best, index, thoroughness)
+            if is_quick:
+                statistics.last_runs[index] = self.runner.runs - before
+                statistics.runs[index] = statistics.runs.get(index, 0.0) + statistics.last_runs[index]
+            if scanned is best:
                 settled += 1
             else:
-                best, settled = found, 1
-                moved.add(i)
-        if quick and best.cost < rival + GAIN:
-            record.wins.update({i: record.wins.get(i, 0.0) + 1 for i in moved})
+                best, settled = scanned, 1
+                changed.add(index)
+        if is_quick and best.cost < rival + ROUNDING:
+            statistics.wins.update({index: statistics.wins.get(index, 0.0) + 1 for index in changed})
         return best
 
-    def _scan(self, case: Case, best: Fit, i: int, effort: Effort) -> Fit:
-        runner, hole, values = self.runner, case.holes[i], best.values
-        misses: Sequence[float] = ()
-        if hole.count() > FEW and case.has_ideal and isinstance(values[i], int | float):
-            runner.cost(case, values, score=False)
-            misses = offs(case.ideal, runner.output)
-        options = near(hole, values[i], case.hints, self.rng, effort is Effort.THOROUGH, misses)
-        testing = effort is Effort.QUICK and len(options) > 3 and case.flat
-        if testing:
+    def _scan(self, example: Example, best: Fit, index: int, thoroughness: Thoroughness) -> Fit:
+        """Tries other values in one hole. A quick fit gives up on a hole if three values far apart change nothing."""
+        runner, options = self.runner, self._options(example, best.values, index, thoroughness)
+        may_be_unread = thoroughness is Thoroughness.QUICK and len(options) > 3 and example.has_flat_prior
+        if may_be_unread:
             options[1], options[-1] = options[-1], options[1]
             options[2], options[len(options) // 2] = options[len(options) // 2], options[2]
-        head, tail, outputs, first = values[:i], values[i + 1 :], set(), best.cost
+        head, tail, outputs, first_cost = best.values[:index], best.values[index + 1 :], set(), best.cost
         for count, option in enumerate(options, 1):
-            cost = runner.cost(case, trial := (*head, option, *tail))
-            if cost < best.cost - GAIN:
-                best = _better(best, Fit(trial, cost, runner.possible))
-                if case.is_perfect(cost):
+            cost = runner.cost(example, values := (*head, option, *tail))
+            if cost < best.cost - ROUNDING:
+                best = _better(best, Fit(values, cost, runner.possible))
+                if example.is_perfect(cost):
                     break
-            if testing := testing and cost == first:
+            may_be_unread = may_be_unread and cost == first_cost and count <= 3
+            if may_be_unread:
                 outputs.add(digest(runner.output))
                 if count == 3 and len(outputs) == 1:
-                    self._unread.add(i)
+                    self._unread_holes.add(index)
                     break
-                testing = count < 3
         return best
 
-    def _match_head(self, case: Case, best: Fit, sweeps: int, doubting: bool) -> Fit:
+    def _options(self, example: Example, values: Values, index: int, thoroughness: Thoroughness) -> list[Any]:
+        hole, errors = example.holes[index], []
+        if hole.count() > FEW and example.has_ideal and isinstance(values[index], int | float):
+            self.runner.cost(example, values, score=False)
+            errors = numeric_errors(example.ideal, self.runner.output)
+        return nearby_values(
+            hole, values[index], example.hints, self.rng, thoroughness is Thoroughness.THOROUGH, errors
+        )
+
+    def _match_prefix(self, example: Example, best: Fit, sweeps: int, allows_a_slip: bool) -> Fit:
         """Matches as many leaves at the start of the output as there are holes.
 
         In an output that unfolds step by step, one wrong hole spoils most of the end, and only the start shows the way.
-        With `doubting`, each of those leaves is also taken in turn to be noise.
+        With `allows_a_slip`, each of those leaves is also taken in turn to be noise.
         """
-        wanted = case.ideal_leaves[: len(case.holes)]
-        holes: list[tuple[int, Hole]] = list(enumerate(case.holes))
+        wanted, holes = example.ideal_leaves[: len(example.holes)], list(enumerate(example.holes))
 
-        def wrong(values: Values, doubted: int) -> int:
+        def mismatches(values: Values, slip: int) -> int:
             nonlocal best
-            best = _better(best, self.tried(case, values))
-            misses = list(map(ne, wanted, islice(leaves(self.runner.output), len(wanted))))
-            return sum(misses) + (1 - 2 * misses[doubted] if 0 <= doubted < len(misses) else 0)
+            best = _better(best, self.evaluate(example, values))
+            wrong = list(map(ne, wanted, islice(leaves(self.runner.output), len(wanted))))
+            return sum(wrong) + (1 - 2 * wrong[slip] if 0 <= slip < len(wrong) else 0)
 
-        def matched(values: Values, doubted: int) -> Values:
-            least, turn = wrong(values, doubted), self.rng.randrange(len(holes))
-            for i, hole in (holes[turn:] + holes[:turn]) * sweeps:
-                if not least:
+        def matched(values: Values, slip: int) -> Values:
+            fewest, first = mismatches(values, slip), self.rng.randrange(len(holes))
+            for index, hole in (holes[first:] + holes[:first]) * sweeps:
+                if not fewest:
                     break
-                for option in near(hole, values[i], case.hints, self.rng):
-                    if (count := wrong(trial := (*values[:i], option, *values[i + 1 :]), doubted)) <= least:
-                        values, least = trial, count
+                for option in nearby_values(hole, values[index], example.hints, self.rng):
+                    changed = (*values[:index], option, *values[index + 1 :])
+                    if (count := mismatches(changed, slip)) <= fewest:
+                        values, fewest = changed, count
             return values
 
-        found = matched(best.values, -1)
-        for leaf in range(len(wanted) if doubting else 0):
-            matched(found, leaf)
+        without_slip = matched(best.values, -1)
+        for slip in range(len(wanted) if allows_a_slip else 0):
+            matched(without_slip, slip)
         return best
 
 
-def _better(a: Fit, b: Fit) -> Fit:
-    return b if b.possible > a.possible or (b.possible == a.possible and b.cost < a.cost - GAIN) else a
+def _better(old: Fit, new: Fit) -> Fit:
+    is_cheaper = new.possible == old.possible and new.cost < old.cost - ROUNDING
+    return new if new.possible > old.possible or is_cheaper else old
 
 
-def _is_perfect(case: Case, fit: Fit) -> bool:
-    return fit.possible and case.is_perfect(fit.cost)
-
-
-def _cost(hole: Hole, value: object) -> float:
-    return hole.cost(value)
+def _is_perfect(example: Example, fit: Fit) -> bool:
+    return fit.possible and example.is_perfect(fit.cost)

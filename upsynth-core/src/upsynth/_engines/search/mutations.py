@@ -1,120 +1,131 @@
-"""A program's neighbours. A child may be outside the sketch; its bits are then infinite."""
+"""The mutation operators of genetic programming: subtree, point, insertion and hoist mutation, and edits of a `Repeat`.
+
+A child may be outside the sketch. Its bits are then infinite.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, product
 from random import Random
 from typing import Any
 
-from upsynth._engines.search.trees import Site, Tree, Trees, frozen, replaced
-from upsynth._engines.search.values import FEW, Hints, draw, near
+from upsynth._engines.search.trees import Site, Tree, TreeGrammar, hashable, replaced
+from upsynth._engines.search.values import FEW, Hints, draw, nearby_values
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole, Integer, Real, Text
 
-EAGERNESS = (0.0, 0.15, 0.5, 0.9)
-"""By level: how much each further rule that a production needs lowers its chance. The levels below get smaller."""
-BORROWED = 0.2
-"""The share of new subtrees that are copied from the parent or from another good program."""
-TWICE = 0.15
-"""The share of children that get a second change."""
+GROWTH_FACTORS = (0.0, 0.15, 0.5, 0.9)
+"""For each level of size: the factor on a production's chance for each further rule that it needs below it."""
+CROSSOVER_CHANCE = 0.2
+"""The chance that a new subtree is copied from the parent or from another good program."""
+SECOND_CHANGE_CHANCE = 0.15
+"""For each step of boldness, the chance that a child gets a second change."""
+HOLE_WEIGHT, FIXED_RULE_WEIGHT = 0.7, 0.1
+"""The chance of changing a hole, or a non-terminal with one rule, beside that of changing any other subtree."""
 
 
 class Mutator:
-    def __init__(self, trees: Trees, hints: Hints, rng: Random) -> None:
-        self._trees, self._hints, self._rng = trees, hints, rng
-        self._weights = {symbol: [self._cumulative(symbol, each) for each in EAGERNESS] for symbol in trees.of}
-        self._wrappers = {
-            symbol: [
-                (number, i)
-                for number in numbers
-                for i, part in enumerate(trees.productions[number].parts)
-                if part == symbol or (isinstance(part, Repeat) and part.item == symbol)
-            ]
-            for symbol, numbers in trees.of.items()
-        }
-        self._appeal = {symbol: 1.0 if len(numbers) > 1 else 0.1 for symbol, numbers in trees.of.items()}
-        self._stock: dict[Part, list[Any]] = {}
+    """Makes random programs, and random changes to a program."""
 
-    def _cumulative(self, symbol: str, eagerness: float) -> list[float]:
+    def __init__(self, trees: TreeGrammar, hints: Hints, rng: Random) -> None:
+        self._trees, self._hints, self._rng = trees, hints, rng
+        self._weights, self._wrappers = cache(self._cumulative_weights), cache(self._wrappers_of)
+        self._donated: dict[Part, list[Any]] = {}
+
+    def _wrappers_of(self, symbol: str) -> list[tuple[int, int]]:
+        """Each of the symbol's productions that can hold the symbol, with the place where it can."""
+        return [
+            (number, i)
+            for number in self._trees.of[symbol]
+            for i, part in enumerate(self._trees.productions[number].parts)
+            if part == symbol or (isinstance(part, Repeat) and part.item == symbol)
+        ]
+
+    def _cumulative_weights(self, symbol: str, growth_factor: float) -> list[float]:
         productions = [self._trees.productions[number] for number in self._trees.of[symbol]]
-        more = [1 + sum(map(self._trees.smallest, each.parts)) - self._trees.smallest(symbol) for each in productions]
-        # The root of a rule's probability, so that dear rules are tried too.
-        weights = (
-            2 ** -min(each.bits / 2, 6) * eagerness ** min(n, 4) for each, n in zip(productions, more, strict=True)
-        )
+        weights = []
+        for production in productions:
+            extra_rules = 1 + sum(map(self._trees.smallest, production.parts)) - self._trees.smallest(symbol)
+            # The square root of the rule's probability, so that unlikely rules are tried too.
+            weights.append(2 ** -min(production.bits / 2, 6) * growth_factor ** min(extra_rules, 4))
         return list(accumulate(weights))
 
     def borrow_from(self, sites: Sequence[Site], numbers: Sequence[float] = ()) -> None:
         """Later children may copy from these subtrees, and start real holes at these numbers."""
-        self._stock, self._numbers = {}, numbers
+        self._donated, self._numbers = {}, numbers
         for site in sites:
             if isinstance(site.part, str):
-                self._stock.setdefault(site.part, []).append(site.value)
+                self._donated.setdefault(site.part, []).append(site.value)
 
     def grown(self, part: Part, level: int) -> Any:
-        """Something random to fill a part."""
+        """Something random to fill a part. Level 0 gives one of the smallest, and 3 the largest."""
         rng = self._rng
         if isinstance(part, Hole):
-            if isinstance(part, Real) and self._stock and self._numbers and rng.random() < 0.5:
+            if isinstance(part, Real) and self._donated and self._numbers and rng.random() < 0.5:
                 return min(part.high, max(part.low, rng.choice(self._numbers)))
-            return frozen(draw(part, self._hints, rng))
+            return hashable(draw(part, self._hints, rng))
         if isinstance(part, Repeat):
             more = int(rng.expovariate(1.0) * level / 2) if self._trees.of[part.item] else 0
             count = min(part.longest, part.shortest + more)
             return tuple(self.grown(part.item, level) for _ in range(count))
-        if part in self._stock and rng.random() < BORROWED:
-            return rng.choice(self._stock[part])
+        if part in self._donated and rng.random() < CROSSOVER_CHANCE:
+            return rng.choice(self._donated[part])
         options = self._trees.of[part]
-        (number,) = rng.choices(options, cum_weights=self._weights[part][level])
+        (number,) = rng.choices(options, cum_weights=self._weights(part, GROWTH_FACTORS[level]))
         # A rule with no rival is no step down, but may nest in itself through a `Repeat`.
         below = level if len(options) == 1 and rng.random() < 0.7 else max(0, level - rng.randint(1, 2))
-        return number, *(self.grown(each, below) for each in self._trees.productions[number].parts)
+        return number, *(self.grown(child, below) for child in self._trees.productions[number].parts)
 
     def child(self, tree: Tree, sites: Sequence[Site], boldness: int = 0) -> Tree:
+        """The tree with a random change at one of its sites. A `boldness` of 1 or 2 makes the change larger."""
         self._boldness = boldness
-        weights = [
-            len(s.value) + 2
-            if type(s.part) is Repeat
-            else self._appeal.get(s.part, 0.7)
-            if type(s.part) is str
-            else 0.7
-            for s in sites
-        ]
+        weights = [self._site_weight(site) for site in sites]
         while True:
             (site,) = self._rng.choices(sites, weights)
             if (changed := self._changed(tree, sites, site)) is not None:
                 break
-        return self.child(changed, self._trees.sites(changed)) if self._rng.random() < TWICE * boldness else changed
+        return (
+            self.child(changed, self._trees.sites(changed))
+            if self._rng.random() < SECOND_CHANGE_CHANCE * boldness
+            else changed
+        )
+
+    def _site_weight(self, site: Site) -> float:
+        if isinstance(site.part, Repeat):
+            return len(site.value) + 2
+        if isinstance(site.part, str):
+            return 1.0 if len(self._trees.of[site.part]) > 1 else FIXED_RULE_WEIGHT
+        return HOLE_WEIGHT
 
     def _changed(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree | None:
-        rng, part = self._rng, site.part
-        if isinstance(part, Hole):
-            if isinstance(part, Integer) and rng.random() < 0.15:
-                return self._shifted(tree, sites, site)
-            options = near(part, site.value, self._hints, rng) if rng.random() < 0.6 else ()
-            if isinstance(part, Integer) and rng.random() < 0.4:
-                options = [site.value - 1, site.value + 1]
-            return replaced(tree, site.path, frozen(rng.choice(options)) if options else self.grown(part, 0))  # type: ignore[no-any-return]
-        edits: Sequence[Callable[[Any, Any], Any]]
-        if isinstance(part, Repeat):
-            edits = [*[self._inserted] * 4, self._varied, self._moved, self._grouped, self._grouped, self._spliced]
-        elif rng.random() < 0.05:
+        """None if the operator that was drawn does not apply there. One that is listed twice is twice as likely."""
+        operators: Sequence[Callable[[Any, Any], Any]]
+        if isinstance(site.part, Hole):
+            return self._with_hole_changed(tree, sites, site, site.part)
+        if isinstance(site.part, Repeat):
+            operators = [*[self._inserted] * 4, self._varied, self._moved, *[self._grouped] * 2, self._spliced]
+        elif self._rng.random() < 0.05:
             return self._exchanged(tree, sites, site)
         else:
-            edits = [
-                self._regrown,
-                self._regrown,
-                self._relabelled,
-                self._relabelled,
-                *[self._wrapped] * 4,
-                self._hoisted,
-            ]
-        value = rng.choice(edits)(part, site.value)
+            operators = [*[self._regrown] * 2, *[self._relabelled] * 2, *[self._wrapped] * 4, self._hoisted]
+        value = self._rng.choice(operators)(site.part, site.value)
         return None if value is None else replaced(tree, site.path, value)
 
+    def _with_hole_changed(self, tree: Tree, sites: Sequence[Site], site: Site, hole: Hole) -> Tree:
+        rng = self._rng
+        if isinstance(hole, Integer) and rng.random() < 0.15:
+            return self._shifted(tree, sites, site)
+        options = nearby_values(hole, site.value, self._hints, rng) if rng.random() < 0.6 else ()
+        if isinstance(hole, Integer) and rng.random() < 0.4:
+            options = [site.value - 1, site.value + 1]
+        value = hashable(rng.choice(options)) if options else self.grown(hole, 0)
+        return replaced(tree, site.path, value)  # type: ignore[no-any-return]
+
     def _regrown(self, symbol: str, tree: Tree) -> Any:
+        """A new random subtree."""
         return self.grown(symbol, min(3, self._rng.randint(1, 2) + self._boldness))
 
     def _relabelled(self, symbol: str, tree: Tree) -> Tree:
@@ -126,14 +137,14 @@ class Mutator:
             rng.shuffle(old)
         parts = []
         for part in productions[number].parts:
-            place = next((i for i, each in enumerate(old) if each[0] == part), None)
+            place = next((i for i, (old_part, _) in enumerate(old) if old_part == part), None)
             parts.append(self.grown(part, 1) if place is None else old.pop(place)[1])
         return number, *parts
 
     def _wrapped(self, symbol: str, *inner: Tree) -> Tree | None:
         """A new rule around a subtree, or around several where it has a `Repeat`."""
         productions = self._trees.productions
-        options = [(n, i) for n, i in self._wrappers[symbol] if len(inner) == 1 or productions[n].parts[i] != symbol]
+        options = [(n, i) for n, i in self._wrappers(symbol) if len(inner) == 1 or productions[n].parts[i] != symbol]
         if not options:
             return None
         number, place = self._rng.choice(options)
@@ -143,6 +154,7 @@ class Mutator:
         return number, *(kept if i == place else self.grown(part, level) for i, part in enumerate(parts))
 
     def _hoisted(self, symbol: str, tree: Tree) -> Any:
+        """One of the subtree's own subtrees."""
         inner = [site.value for site in self._trees.sites(tree)[1:] if site.part == symbol]
         return self._rng.choice(inner) if inner else None
 
@@ -150,25 +162,25 @@ class Mutator:
         """Two subtrees change places, or two rules do so throughout."""
         productions = self._trees.productions
         if self._rng.random() < 0.5:
-            other = self._rng.choice([each for each in sites if each.part == site.part])
+            other = self._rng.choice([other for other in sites if other.part == site.part])
             if all(a.path != b.path[: len(a.path)] for a, b in ((site, other), (other, site))):
                 return replaced(replaced(tree, site.path, other.value), other.path, site.value)  # type: ignore[no-any-return]
         a = site.value[0]
         b = self._rng.choice(
             [n for n in self._trees.of[productions[a].symbol] if productions[n].parts == productions[a].parts]
         )
-        for each in sites:
-            if each.part == site.part and each.value[0] in (a, b):
-                tree = replaced(tree, (*each.path, 0), a + b - each.value[0])
+        for other in sites:
+            if other.part == site.part and other.value[0] in (a, b):
+                tree = replaced(tree, (*other.path, 0), a + b - other.value[0])
         return tree
 
     def _shifted(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree:
         """Moves a number in every use of its rule, as a shift of the hidden input would make up for."""
-        owners = {each.path: each.value[0] for each in sites if isinstance(each.part, str)}
+        owners = {other.path: other.value[0] for other in sites if isinstance(other.part, str)}
         step = self._rng.choice((-2, -1, -1, 1, 1, 2))
-        for each in sites:
-            if each.part is site.part and owners[each.path[:-1]] == owners[site.path[:-1]]:
-                tree = replaced(tree, each.path, each.value + step)
+        for other in sites:
+            if other.part is site.part and owners[other.path[:-1]] == owners[site.path[:-1]]:
+                tree = replaced(tree, other.path, other.value + step)
         return tree
 
     def _slice(self, items: Tree) -> tuple[int, int]:
@@ -176,6 +188,7 @@ class Mutator:
         return start, self._rng.randint(min(start + 1, len(items)), len(items))
 
     def _inserted(self, repeat: Repeat, items: Tree) -> Tree | None:
+        """Adds one or two new items."""
         if not self._trees.of[repeat.item]:
             return None
         place = self._rng.randint(0, len(items))
@@ -201,6 +214,7 @@ class Mutator:
         return rest if self._rng.random() < 0.3 else rest[:place] + items[start:end] + rest[place:]
 
     def _grouped(self, repeat: Repeat, items: Tree) -> Tree | None:
+        """Puts some neighbouring items inside a new one."""
         start, end = self._slice(items)
         group = self._wrapped(repeat.item, *items[start:end]) if items else None
         if group is None:
@@ -223,7 +237,7 @@ class Mutator:
                 return *items[: i - 1], replaced(items[i], site.path, (items[i - 1], *site.value)), *items[i + 1 :]
         return *items[:i], replaced(items[i], site.path, site.value[:-1]), *site.value[-1:], *items[i + 1 :]
 
-    def simpler(self, tree: Tree) -> Iterator[Tree]:
+    def simplifications(self, tree: Tree) -> Iterator[Tree]:
         """Every way to leave one thing out."""
         sites = self._trees.sites(tree)
         for site in sites:
@@ -231,11 +245,11 @@ class Mutator:
                 for i in range(len(site.value)):
                     yield replaced(tree, site.path, site.value[:i] + site.value[i + 1 :])
             elif isinstance(site.part, Text):
-                yield from (replaced(tree, site.path, each) for each in (site.value[1:], site.value[:-1]))
+                yield from (replaced(tree, site.path, text) for text in (site.value[1:], site.value[:-1]))
             elif isinstance(site.part, str) and len(site.value) > 1:
-                inner = [each.value for each in self._trees.sites(site.value)[1:] if each.part == site.part]
+                inner = [other.value for other in self._trees.sites(site.value)[1:] if other.part == site.part]
                 bare = [(n,) for n in self._trees.of[site.part] if not self._trees.productions[n].parts]
-                yield from (replaced(tree, site.path, each) for each in inner + bare[:8])
+                yield from (replaced(tree, site.path, subtree) for subtree in inner + bare[:8])
 
     def retunings(self, tree: Tree) -> list[Iterator[Tree]]:
         """For each hole, and each subtree with no subtree of its own, the tree with other values there."""
@@ -246,8 +260,8 @@ class Mutator:
 
         def values(site: Site) -> Iterator[Tree]:
             assert isinstance(site.part, Hole)
-            for value in near(site.part, site.value, self._hints, self._rng, thorough=True):
-                yield replaced(tree, site.path, frozen(value))
+            for value in nearby_values(site.part, site.value, self._hints, self._rng, thorough=True):
+                yield replaced(tree, site.path, hashable(value))
 
         def leaves(site: Site) -> Iterator[Tree]:
             assert isinstance(site.part, str)
@@ -255,7 +269,7 @@ class Mutator:
                 holes: Any = productions[number].parts
                 listed = math.prod(hole.count() for hole in holes) <= FEW
                 options = [hole.values() if listed else [self.grown(hole, 0)] for hole in holes]
-                yield from (replaced(tree, site.path, (number, *map(frozen, each))) for each in product(*options))
+                yield from (replaced(tree, site.path, (number, *map(hashable, values))) for values in product(*options))
 
         sites = self._trees.sites(tree)
         return [

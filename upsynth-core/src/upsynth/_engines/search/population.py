@@ -1,4 +1,4 @@
-"""The programs that an island keeps, each with its inputs, and which of them to breed from."""
+"""The programs that an island keeps, each with its hidden inputs, and the choice of which to improve next."""
 
 from __future__ import annotations
 
@@ -12,30 +12,32 @@ from typing import Any
 
 from attrs import define, field
 
-from upsynth._engines.search.inputs import Fit, Record
-from upsynth._engines.search.running import GAIN, Values
-from upsynth._engines.search.trees import Tree, frozen
+from upsynth._engines.search.inputs import Fit, HoleStatistics
+from upsynth._engines.search.running import ROUNDING, Values
+from upsynth._engines.search.trees import Tree, hashable
+from upsynth._engines.search.tuning import TUNING
 
-MOST_MEMBERS = 200
-TIRED = 60
-"""A parent that has had this many children counts as if its rank were twice what it is."""
-UNCAPPED = 0.3
-"""The share of parents that may be of any length. The others are the best up to some length."""
-SPECIALISTS = 0.3
-"""The share of parents that are ranked on one observation alone."""
-STEP = 0.5
-"""A gain of fewer bits does not make a new leader."""
+CULLING_SLACK = 1.25
+"""The population is cut back to its size only once it is this many times as large."""
+CONSENSUS_MEMBERS = 40
+"""The shortest so many members vote on each observation's input."""
 
 
 @define(eq=False)
 class Member:
+    """A program with a fit for each observation of the sample. `bits` are its own, and `data` are the fits'."""
+
     tree: Tree
     bits: float
     fits: list[Fit]
     data: float
-    tries: int = 0
-    polished: int = 0
-    refitted: Counter[int] = field(factory=Counter)
+    children: int = 0
+    polishings: int = 0
+    refits: Counter[int] = field(factory=Counter)
+    """How often each observation's input has been searched again; -1 once all its inputs have been tried."""
+    explorations: int = 0
+    explored_cost: float = -1
+    """Its neighbourhood has been searched up to this cost, which is infinite once there is no more of it."""
 
     @property
     def total(self) -> float:
@@ -51,86 +53,97 @@ class Population:
     """All that an island keeps from one round to the next."""
 
     rng: Random
-    record: Record = field(factory=Record)
+    hole_statistics: HoleStatistics = field(factory=HoleStatistics)
+    paid_levels: dict[str, int] = field(factory=dict)
+    """For each non-terminal, the highest level of the bank whose work this island has counted."""
+    enumerated_cost: float = -1
+    """Whole programs have been enumerated up to this cost, which is infinite once there are no more."""
     banned: frozenset[int] = frozenset()
-    """Productions that it does without, so that it cannot end where the last start did."""
+    """The productions that this start does without."""
     longest: float = math.inf
-    """Likewise, the most bits that a program may have."""
-    listed: int = 0
-    """How many programs have been taken in order of length."""
-    upcoming: deque[Tree] = field(factory=deque)
+    """The most bits that a program of this start may have."""
     members: dict[tuple[Any, Tree], Member] = field(factory=dict)
-    """By behaviour and form."""
+    """By behaviour and by form, which is the tree without its real numbers."""
     leader: Member | None = None
+    listed: int = 0
+    """How many programs have been taken in the order of enumeration."""
     seen: dict[int, tuple[float, float]] = field(factory=dict)
-    """For each behaviour that has raced, the fewest bits that it was written in, and the largest budget that it had."""
-    fitted: dict[tuple[int, int, float], float] = field(factory=dict)
-    """For each fit that real numbers have reached on the first observations, the fewest bits that did."""
-    scores: dict[Any, deque[float]] = field(factory=dict)
-    """For each stage of the race, how the last children compared with their parents."""
+    """For each behaviour that has raced: the fewest bits that it was written in, and its largest budget for inputs."""
+    shortest_by_fit: dict[tuple[int, int, float], float] = field(factory=dict)
+    """For each cost that fitted real numbers have reached early in a race, the fewest bits that reached it."""
+    race_scores: dict[Any, deque[float]] = field(factory=dict)
+    """For each stage of a race, how the latest children compared with their parents."""
     spent: Counter[str] = field(factory=Counter)
     """Runs, by the kind of work."""
-    gained: float = 0.0
-    """The `work` that had been done when the leader last changed."""
-    surrounded: set[Tree] = field(factory=set)
-    """The programs whose surroundings have been listed."""
+    work_at_gain: float = 0.0
+    """The `work` that had been done when the leader last gained."""
 
     @property
     def work(self) -> float:
         return self.spent.total()
 
     def successor(self, banned: frozenset[int] = frozenset(), longest: float = math.inf) -> Population:
-        """A fresh start, which keeps only what it has learned about the input's holes."""
-        return Population(self.rng, self.record, banned, longest)
+        """A fresh start, which keeps only what has been learned about the input's holes."""
+        return Population(self.rng, self.hole_statistics, self.paid_levels, self.enumerated_cost, banned, longest)
 
     def ranked(self) -> list[Member]:
-        return sorted(self.members.values(), key=lambda each: each.total)
+        return sorted(self.members.values(), key=lambda member: member.total)
 
     def admit(self, new: Member, behaviour: Any, form: Tree) -> bool:
-        """Keeps the best member of each behaviour and of each form. Returns whether there is a new leader."""
-        twins = [name for name in self.members if name[0] == behaviour or name[1] == form]
-        if any(self.members[name].total <= new.total + GAIN for name in twins):
+        """Keeps the best member of each behaviour and of each form. Returns whether the leader has gained."""
+        rivals = [key for key in self.members if key[0] == behaviour or key[1] == form]
+        if any(self.members[key].total <= new.total + ROUNDING for key in rivals):
             return False
-        for name in twins:
-            old = self.members.pop(name)
-            if name[1] == form:
-                new.tries, new.polished, new.refitted = old.tries // 2, old.polished, old.refitted
+        for key in rivals:
+            old = self.members.pop(key)
+            if key[1] == form:
+                new.children, new.polishings, new.refits = old.children // 2, old.polishings, old.refits
         self.members[behaviour, form] = new
         gain = self.leader.total - new.total if self.leader else math.inf
-        if gain > GAIN:
+        if gain > ROUNDING:
             self.leader = new
-        if gain > STEP:
-            self.gained = self.work
-        if len(self.members) > MOST_MEMBERS * 1.25:
+        if gain > TUNING.leader_gain:
+            self.work_at_gain = self.work
+        if len(self.members) > TUNING.population * CULLING_SLACK:
             self._cull(len(new.fits))
-        return gain > STEP
+        return gain > TUNING.leader_gain
 
-    def _cull(self, cases: int) -> None:
+    def _cull(self, observations: int) -> None:
         """Keeps those that rank high among programs no longer than themselves, and the best on each observation."""
-        members, ranks, shorter = self.members, {}, list[float]()
-        for name in sorted(members, key=lambda name: (members[name].bits, members[name].data)):
-            insort(shorter, members[name].total)
-            rank = bisect_left(shorter, members[name].total)
-            ranks[name] = rank * (members[name].tries + 10 * TIRED)
-        for i in range(min(cases, MOST_MEMBERS // 6)):
+        members, ranks, shorter_totals = self.members, {}, list[float]()
+        for key in sorted(members, key=lambda key: (members[key].bits, members[key].data)):
+            insort(shorter_totals, members[key].total)
+            rank = bisect_left(shorter_totals, members[key].total)
+            ranks[key] = rank * (members[key].children + 10 * TUNING.children_to_halve)
+        for index in range(min(observations, TUNING.population // 6)):
             for weight in (0.1, 1.0):
-                ranks[min(members, key=lambda name: members[name].fits[i].cost + weight * members[name].bits)] = 0
-        self.members = {name: members[name] for name in sorted(ranks, key=ranks.__getitem__)[:MOST_MEMBERS]}
+                ranks[min(members, key=lambda key: members[key].fits[index].cost + weight * members[key].bits)] = 0
+        self.members = {key: members[key] for key in sorted(ranks, key=ranks.__getitem__)[: TUNING.population]}
 
-    def parent(self) -> Member:
+    def parent_to_mutate(self) -> Member:
+        """The member that ranks best for the children that it has had, often among short ones or on one observation."""
         ranked, rng = self.ranked(), self.rng
-        if rng.random() < SPECIALISTS:
-            cases = len(ranked[0].fits)
-            i = rng.randrange(cases)
-            ranked.sort(key=lambda each: each.fits[i].cost + each.bits / cases)
-        caps = sorted(set(accumulate((each.bits for each in ranked), min)))
-        cap = math.inf if rng.random() < UNCAPPED else rng.choice(caps) + 2
-        within = enumerate((each for each in ranked if each.bits <= cap), 1)
-        return min(within, key=lambda pair: pair[0] * (pair[1].tries + TIRED))[1]
+        if rng.random() < TUNING.specialist_share:
+            observations = len(ranked[0].fits)
+            index = rng.randrange(observations)
+            ranked.sort(key=lambda member: member.fits[index].cost + member.bits / observations)
+        pareto_lengths = sorted(set(accumulate((member.bits for member in ranked), min)))
+        longest = math.inf if rng.random() < TUNING.any_length_share else rng.choice(pareto_lengths) + 2
+        eligible = enumerate((member for member in ranked if member.bits <= longest), 1)
+        return min(eligible, key=lambda pair: pair[0] * (pair[1].children + TUNING.children_to_halve))[1]
 
-    def usual_inputs(self) -> list[Values]:
-        """For each observation. A wrong program bends its inputs, but each in a way of its own."""
-        members = sorted(self.members.values(), key=lambda each: each.bits)[:40]
-        cases = zip(*(each.fits for each in members), strict=True)
-        columns = (zip(*(fit.values for fit in fits), strict=True) for fits in cases)
-        return [tuple(mode(map(frozen, column)) for column in case) for case in columns]
+    def parent_to_explore(self, parsimony: float) -> Member | None:
+        """Each exploration of a member is twice as large as its last, so its share of the work is about 1 / its
+        rank."""
+        unfinished = (member for member in self.members.values() if member.explored_cost < math.inf)
+        ranked = sorted(unfinished, key=lambda member: member.data + parsimony * member.bits)
+        return min(enumerate(ranked, 1), key=lambda pair: pair[0] * 2 ** pair[1].explorations, default=(0, None))[1]
+
+    def consensus_inputs(self) -> list[Values]:
+        """Each hole's commonest value for each observation. Wrong programs distort inputs, but each in its own way."""
+        voters = sorted(self.members.values(), key=lambda member: member.bits)[:CONSENSUS_MEMBERS]
+        consensus = []
+        for fits in zip(*(member.fits for member in voters), strict=True):
+            votes_by_hole = zip(*(fit.values for fit in fits), strict=True)
+            consensus.append(tuple(mode(map(hashable, votes)) for votes in votes_by_hole))
+        return consensus

@@ -6,14 +6,14 @@ import math
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import lazy_loader
 import numpy as np
 from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
-from upsynth._engines.search.running import IMPOSSIBLE, Case, Runner, Values
+from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
 from upsynth._engines.search.trees import Site, Tree, replaced
 from upsynth._engines.search.values import draw
 from upsynth._language.holes import Real
@@ -24,84 +24,144 @@ scipy = lazy_loader.load("scipy")  # Most searches have no real numbers.
 Floats = NDArray[np.float64]
 
 STARTS = 6
-"""Random points tried on a program's first observation, for each unit of effort."""
+"""Random points tried on a program's first observation, for each unit of thoroughness."""
 STEPS = 8
-"""Steps of Levenberg-Marquardt, for each unit of effort."""
+"""Steps of Levenberg-Marquardt, for each unit of thoroughness."""
 PRECISION = (0.0, 1e-3, 1e-6, 1e-10)
-"""By effort: the relative gain at which it stops."""
-WILD = 1e30
+"""By thoroughness: the relative gain at which it stops."""
+NOT_A_NUMBER = 1e30
 """Stands for a residual that is not a number."""
 MOST_DENSE = 200_000
 """Cells of a Jacobian, past which the sparse solver is the faster."""
 
 
-class Reals:
+class _Block(NamedTuple):
+    """One observation's part of a least-squares problem: the rows of its residuals, and the columns of its holes."""
+
+    example: Example
+    values: Values
+    holes: list[int]
+    rows: slice
+    columns: slice
+    weights: Any
+
+
+class _LeastSquares:
+    """The layout of a problem whose unknowns are the program's real holes, and then each observation's."""
+
+    def __init__(self, tree: Any, sites: Sequence[Site], blocks: Sequence[_Block]) -> None:
+        self._tree, self._sites, self._blocks = tree, sites, blocks
+        holes: list[Any] = [site.part for site in sites] + [b.example.holes[i] for b in blocks for i in b.holes]
+        self.start = [float(site.value) for site in sites] + [b.values[i] for b in blocks for i in b.holes]
+        self.low, self.high = [float(hole.low) for hole in holes], [float(hole.high) for hole in holes]
+        self.rows: int = max(blocks[-1].rows.stop, len(self.start))  # MINPACK asks for no fewer than the unknowns.
+
+    def unpacked(self, point: Floats) -> tuple[Tree, list[Values]]:
+        """The program and the inputs at a point, with each number kept within its hole."""
+        numbers, program = list(map(min, self.high, map(max, self.low, point.tolist()))), self._tree
+        for site, number in zip(self._sites, numbers, strict=False):
+            program = replaced(program, site.path, number)
+        inputs = []
+        for block in self._blocks:
+            values = list(block.values)
+            for i, number in zip(block.holes, numbers[block.columns], strict=True):
+                values[i] = number
+            inputs.append(tuple(values))
+        return program, inputs
+
+    def batches(self) -> list[list[tuple[int, slice]]]:
+        """Groups of columns, with their rows, whose derivatives one run can give: the k-th holes of all the inputs."""
+        batches = [[(column, slice(0, self.rows))] for column in range(len(self._sites))]
+        for k in range(max(len(block.holes) for block in self._blocks)):
+            batches.append([(block.columns.start + k, block.rows) for block in self._blocks if k < len(block.holes)])
+        return batches
+
+
+class RealFitter:
+    """Fits the real holes of the loaded program and of its inputs. A `thoroughness` is from 1 to 3."""
+
     def __init__(self, runner: Runner, rng: Random) -> None:
         self._runner, self._rng = runner, rng
         self._has_residuals = False
-        self._ideals: dict[Case, tuple[Floats, NDArray[np.bool_]] | None] = {}
+        self._ideals: dict[Example, tuple[Floats, NDArray[np.bool_]] | None] = {}
 
     def forget(self) -> None:
-        """Call it for each new program."""
-        self._read: dict[int, bool] = {}
-        self._last: dict[int, float] = {}
+        """Forgets which holes the last program read, and their last values. Call it for each new program."""
+        self._is_read: dict[int, bool] = {}
+        self._last_values: dict[int, float] = {}
 
-    def fit_input(self, case: Case, values: Values, effort: int) -> Values:
+    def fit_input(self, example: Example, values: Values, thoroughness: int) -> Values:
         """Better values for the input's real holes."""
         runner, rng = self._runner, self._rng
-        if len(self._read) < len(case.reals):
-            self._find_read(case, values)
-        if not (live := [i for i in case.reals if self._read.get(i, True)]):
+        if len(self._is_read) < len(example.real_holes):
+            self._find_read(example, values)
+        if not (live := [i for i in example.real_holes if self._is_read.get(i, True)]):
             return values
-        starts = [values, _with(case, values, self._last)] if self._last else [values]
-        for _ in range(STARTS * effort if not self._last or effort > 1 else 0):
+        starts = [values, _with_reals(example, values, self._last_values)] if self._last_values else [values]
+        for _ in range(STARTS * thoroughness if not self._last_values or thoroughness > 1 else 0):
             changed = [i for i in live if rng.random() < 0.5] or [rng.choice(live)]
-            starts.append(_with(case, values, {i: draw(case.holes[i], case.hints, rng) for i in changed}))
-        priced = sorted(((runner.cost(case, start), start) for start in starts), key=itemgetter(0))
+            starts.append(
+                _with_reals(example, values, {i: draw(example.holes[i], example.hints, rng) for i in changed})
+            )
+        priced = sorted(((runner.cost(example, start), start) for start in starts), key=itemgetter(0))
         least, best = priced[0]
-        for _, start in priced[:effort] if least < IMPOSSIBLE else ():
-            found = self._solve(None, [], [case], [start], effort)[1][0]
-            if found is not start and (cost := runner.cost(case, found)) < least:
+        for _, start in priced[:thoroughness] if least < IMPOSSIBLE else ():
+            found = self._fit_least_squares(None, [], [example], [start], thoroughness)[1][0]
+            if found is not start and (cost := runner.cost(example, found)) < least:
                 least, best = cost, found
-        if effort > 2 or not self._has_residuals:
-            best = self._simplex(case, best, live, effort)
-        self._last = {i: best[i] for i in live}
+        if thoroughness > 2 or not self._has_residuals:
+            best = self._nelder_mead(example, best, live, thoroughness)
+        self._last_values = {i: best[i] for i in live}
         return best
 
-    def _find_read(self, case: Case, values: Values) -> None:
+    def _find_read(self, example: Example, values: Values) -> None:
         """Which of the input's real holes the program reads. One whose output is no number may read any."""
 
         def output(values: Values) -> bytes:
-            self._runner.cost(case, values, score=False)
+            self._runner.cost(example, values, score=False)
             return digest(self._runner.output)
 
-        if self._runner.cost(case, values) < IMPOSSIBLE:
+        if self._runner.cost(example, values) < IMPOSSIBLE:
             base = digest(self._runner.output)
-            for i in case.reals:
-                self._read[i] = output(
-                    _with(case, values, {i: draw(case.holes[i], case.hints, self._rng)})
-                ) != base or (output(_with(case, values, {i: _nudged(case.holes[i], values[i], 0.3)})) != base)
+            for i in example.real_holes:
+                self._is_read[i] = output(
+                    _with_reals(example, values, {i: draw(example.holes[i], example.hints, self._rng)})
+                ) != base or (
+                    output(_with_reals(example, values, {i: _nudged(example.holes[i], values[i], 0.3)})) != base
+                )
 
     def fit_program(
-        self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
+        self,
+        tree: Tree,
+        sites: Sequence[Site],
+        examples: Sequence[Example],
+        inputs: Sequence[Values],
+        thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
         """Better values for the program's real holes at `sites`, together with those of all the inputs."""
-        return self._solve(tree, self._moving(tree, sites, cases, inputs), cases, inputs, effort)
+        return self._fit_least_squares(
+            tree, self._sites_that_move_residuals(tree, sites, examples, inputs), examples, inputs, thoroughness
+        )
 
-    def fit_numbers(self, tree: Tree, sites: Sequence[Site], case: Case, values: Values) -> Tree:
-        """The same on one input, which is held. A new number is far off at first, and would drag the input with it."""
-        read, self._read = self._read, dict.fromkeys(case.reals, False)
-        found, _ = self.fit_program(tree, sites, [case], [values], 1)
-        self._read = read
-        self._runner.load(found, new=False)
+    def fit_constants(self, tree: Tree, sites: Sequence[Site], example: Example, values: Values) -> Tree:
+        """Fits the program's real holes on one observation, and holds its input, which a new number would drag away."""
+        read, self._is_read = self._is_read, dict.fromkeys(example.real_holes, False)
+        found, _ = self.fit_program(tree, sites, [example], [values], 1)
+        self._is_read = read
+        self._runner.load(found, is_new=False)
         return found
 
-    def fit_rest(
-        self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
+    def fit_separately(
+        self,
+        tree: Tree,
+        sites: Sequence[Site],
+        examples: Sequence[Example],
+        inputs: Sequence[Values],
+        thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
         """Fits one at a time the program's holes that move no residual, such as the scale of the noise; or all."""
-        moving = self._moving(tree, sites, cases, inputs)
-        for site in (site for site in sites if effort > 2 or site not in moving):
+        moving = self._sites_that_move_residuals(tree, sites, examples, inputs)
+        for site in (site for site in sites if thoroughness > 2 or site not in moving):
             hole: Any = site.part
             # On this scale, steps are even near zero and proportional far from it.
             unit = hole.low if hole.low > 0 else min(1.0, hole.high - hole.low) or 1.0
@@ -109,112 +169,104 @@ class Reals:
             def bits(
                 place: float, site: Site = site, hole: Real = hole, unit: float = unit, tree: Tree = tree
             ) -> float:
-                self._runner.load(replaced(tree, site.path, _clipped(hole, unit * math.sinh(place))), new=False)
-                return sum(self._runner.cost(*pair) * pair[0].weight for pair in zip(cases, inputs, strict=True))
+                self._runner.load(replaced(tree, site.path, _clipped(hole, unit * math.sinh(place))), is_new=False)
+                return sum(self._runner.cost(*pair) * pair[0].weight for pair in zip(examples, inputs, strict=True))
 
-            here, low, high = (math.asinh(each / unit) for each in (site.value, hole.low, hole.high))
+            here, low, high = (math.asinh(number / unit) for number in (site.value, hole.low, hole.high))
             reach = 0.1 if site in moving else math.inf
             bounds = max(low, here - reach), min(high, here + reach)
-            found = scipy.optimize.minimize_scalar(bits, bounds=bounds, options={"xatol": 0.05**effort})
+            found = scipy.optimize.minimize_scalar(bits, bounds=bounds, options={"xatol": 0.05**thoroughness})
             if found.fun < bits(here):
                 tree = replaced(tree, site.path, _clipped(hole, unit * math.sinh(found.x)))
         return tree, inputs
 
-    def _moving(self, tree: Tree, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values]) -> list[Site]:
+    def _sites_that_move_residuals(
+        self, tree: Tree, sites: Sequence[Site], examples: Sequence[Example], inputs: Sequence[Values]
+    ) -> list[Site]:
+        """Least squares can fit only these."""
+
         def residuals(tree: Tree) -> list[bytes | None]:
-            self._runner.load(tree, new=False)
-            found = map(self._residuals, cases[: 3 if len(cases[0].hints.numbers) < 4 else 1], inputs)
-            return [None if each is None else each.tobytes() for each in found]
+            self._runner.load(tree, is_new=False)
+            found = map(self._residuals, examples[: 3 if len(examples[0].hints.numbers) < 4 else 1], inputs)
+            return [None if errors is None else errors.tobytes() for errors in found]
 
         moved = [residuals(replaced(tree, site.path, _nudged(site.part, site.value, 0.1))) for site in sites]
         base = residuals(tree)
-        return [site for site, each in zip(sites, moved, strict=True) if each != base]
+        return [site for site, nudged in zip(sites, moved, strict=True) if nudged != base]
 
-    def _residuals(self, case: Case, values: Values) -> Floats | None:
+    def _residuals(self, example: Example, values: Values) -> Floats | None:
+        """The noise model's residuals, or else the output's errors; None if the output is not numbers."""
         runner = self._runner
-        own = type(runner.noise) is ResidualBits or case not in self._ideals
-        runner.cost(case, values, score=own or not self._ideals[case])
+        own = type(runner.noise) is ResidualBits or example not in self._ideals
+        runner.cost(example, values, score=own or not self._ideals[example])
         if type(runner.noise) is ResidualBits:
-            self._ideals[case] = None
+            self._ideals[example] = None
             return runner.noise.residuals
         try:
-            if case not in self._ideals:
-                self._ideals[case] = None
-                ideal = np.array(case.ideal, dtype=float)
-                self._ideals[case] = (ideal, np.isfinite(ideal)) if case.has_ideal else None
-            if (known := self._ideals[case]) is None or runner.output is None:
+            if example not in self._ideals:
+                self._ideals[example] = None
+                ideal = np.array(example.ideal, dtype=float)
+                self._ideals[example] = (ideal, np.isfinite(ideal)) if example.has_ideal else None
+            if (known := self._ideals[example]) is None or runner.output is None:
                 return None
             return (known[0] - np.asarray(runner.output, dtype=float))[known[1]]  # type: ignore[no-any-return]
         except (IndexError, OverflowError, TypeError, ValueError):  # The output is not numbers of the same shape.
             return None
 
-    def _solve(
-        self, tree: Any, sites: Sequence[Site], cases: Sequence[Case], inputs: Sequence[Values], effort: int
+    def _fit_least_squares(
+        self, tree: Any, sites: Sequence[Site], examples: Sequence[Example], inputs: Sequence[Values], thoroughness: int
     ) -> tuple[Tree, Sequence[Values]]:
-        """Least squares over the program's `sites`, and each case's live holes."""
-        runner = self._runner
-        blocks: list[tuple[Case, Values, list[int], slice, slice, Any]] = []
-        start = [float(site.value) for site in sites]
-        holes: list[Any] = [site.part for site in sites]
-        rows = 0
-        for case, values in zip(cases, inputs, strict=True):
-            if tree is not None and not sites:
-                return tree, inputs
-            if (base := self._residuals(case, values)) is None:
-                return tree, inputs
-            self._has_residuals = True
-            weights = math.sqrt(case.weight) * getattr(runner.noise, "weights", 1.0)
-            live = [i for i in case.reals if self._read.get(i, True)]
-            blocks.append(
-                (case, values, live, slice(rows, rows + len(base)), slice(len(start), len(start) + len(live)), weights)
-            )
-            rows += len(base)
-            start += [values[i] for i in live]
-            holes += [case.holes[i] for i in live]
-        if not start:
+        """Least squares over the program's `sites`, and each example's live holes."""
+        blocks = self._blocks(examples, inputs, len(sites)) if tree is None or sites else None
+        if blocks is None or not (sites or any(block.holes for block in blocks)):
             return tree, inputs
-        low, high = [float(hole.low) for hole in holes], [float(hole.high) for hole in holes]
-        rows = max(rows, len(start))  # MINPACK asks for no fewer.
-
-        def unpacked(point: Floats) -> tuple[Tree, list[Values]]:
-            numbers, program = list(map(min, high, map(max, low, point.tolist()))), tree
-            for site, number in zip(sites, numbers, strict=False):
-                program = replaced(program, site.path, number)
-            filled = []
-            for _, values, live, _, columns, _ in blocks:
-                changed = list(values)
-                for i, number in zip(live, numbers[columns], strict=True):
-                    changed[i] = number
-                filled.append(tuple(changed))
-            return program, filled
+        problem = _LeastSquares(tree, sites, blocks)
 
         def residuals(point: Floats) -> Floats:
-            runner.check_time()
-            program, filled = unpacked(point)
+            self._runner.check_time()
+            program, filled = problem.unpacked(point)
             if sites:
-                runner.load(program, new=False)
-            out = np.zeros(rows)
-            for (case, _, _, place, _, weights), values in zip(blocks, filled, strict=True):
-                found = self._residuals(case, values)
-                out[place] = WILD if found is None or len(found) != place.stop - place.start else found * weights
-            return out if out @ out < WILD else np.fmin(np.fmax(out, -WILD), WILD)
+                self._runner.load(program, is_new=False)
+            stacked = np.zeros(problem.rows)
+            for block, values in zip(blocks, filled, strict=True):
+                own = self._residuals(block.example, values)
+                is_valid = own is not None and len(own) == block.rows.stop - block.rows.start
+                stacked[block.rows] = own * block.weights if is_valid else NOT_A_NUMBER
+            return (
+                stacked if stacked @ stacked < NOT_A_NUMBER else np.fmin(np.fmax(stacked, -NOT_A_NUMBER), NOT_A_NUMBER)
+            )
 
-        # The k-th holes of all the inputs move in one batch, since each touches only its own observation's rows.
-        batches = [[(column, slice(0, rows))] for column in range(len(sites))]
-        for k in range(max(len(block[2]) for block in blocks)):
-            batches.append([(columns.start + k, place) for _, _, live, place, columns, _ in blocks if k < len(live)])
-        return unpacked(_least_squares(residuals, np.array(start), np.array(high), rows, batches, effort))
+        start, high = np.array(problem.start), np.array(problem.high)
+        return problem.unpacked(_least_squares(residuals, start, high, problem.rows, problem.batches(), thoroughness))
 
-    def _simplex(self, case: Case, values: Values, live: Sequence[int], effort: int) -> Values:
+    def _blocks(self, examples: Sequence[Example], inputs: Sequence[Values], columns: int) -> list[_Block] | None:
+        """Each observation's block, after the program's own `columns`. None if one has no residuals."""
+        blocks, rows = [], 0
+        for example, values in zip(examples, inputs, strict=True):
+            if (residuals := self._residuals(example, values)) is None:
+                return None
+            self._has_residuals = True
+            weights = math.sqrt(example.weight) * getattr(self._runner.noise, "weights", 1.0)
+            holes = [i for i in example.real_holes if self._is_read.get(i, True)]
+            own_rows, own_columns = slice(rows, rows + len(residuals)), slice(columns, columns + len(holes))
+            blocks.append(_Block(example, values, holes, own_rows, own_columns, weights))
+            rows, columns = own_rows.stop, own_columns.stop
+        return blocks
+
+    def _nelder_mead(self, example: Example, values: Values, live: Sequence[int], thoroughness: int) -> Values:
         def filled(point: Floats) -> Values:
-            return _with(case, values, dict(zip(live, point.tolist(), strict=True)))
+            return _with_reals(example, values, dict(zip(live, point.tolist(), strict=True)))
 
-        if self._runner.cost(case, values) >= IMPOSSIBLE:
+        if self._runner.cost(example, values) >= IMPOSSIBLE:
             return values
-        options: Any = {"maxfev": 20 * effort * len(live), "fatol": PRECISION[effort] * 1000, "xatol": math.inf}
+        options: Any = {
+            "maxfev": 20 * thoroughness * len(live),
+            "fatol": PRECISION[thoroughness] * 1000,
+            "xatol": math.inf,
+        }
         start = [values[i] for i in live]
         found = scipy.optimize.minimize(
-            lambda x: self._runner.cost(case, filled(x)), start, method="Nelder-Mead", options=options
+            lambda x: self._runner.cost(example, filled(x)), start, method="Nelder-Mead", options=options
         )
         return filled(found.x)
 
@@ -225,9 +277,10 @@ def _least_squares(
     high: Floats,
     rows: int,
     batches: Sequence[Sequence[tuple[int, slice]]],
-    effort: int,
+    thoroughness: int,
 ) -> Floats:
-    precision, steps = PRECISION[effort], STEPS * effort
+    """Levenberg-Marquardt, with a Jacobian from finite differences that are taken a batch of columns at a time."""
+    precision, steps = PRECISION[thoroughness], STEPS * thoroughness
     if len(batches) == len(start):
         most = steps * (len(start) + 1)
         return scipy.optimize.leastsq(residuals, start, ftol=precision, maxfev=most)[0]  # type: ignore[no-any-return]
@@ -265,7 +318,8 @@ def _nudged(hole: Any, value: float, share: float) -> float:
     return _clipped(hole, value + step if value < hole.high else value - step)
 
 
-def _with(case: Case, values: Values, changes: dict[int, float]) -> Values:
+def _with_reals(example: Example, values: Values, changes: dict[int, float]) -> Values:
     return tuple(
-        _clipped(case.holes[i], changes[i]) if i in changes and i in case.reals else v for i, v in enumerate(values)
+        _clipped(example.holes[i], changes[i]) if i in changes and i in example.real_holes else v
+        for i, v in enumerate(values)
     )

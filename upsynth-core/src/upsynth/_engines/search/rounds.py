@@ -1,4 +1,5 @@
-"""One island's round of work, as a worker does it."""
+"""Does one round of one island, on a worker: restores the island, restarts it if it has stalled, runs it and
+reports."""
 
 from __future__ import annotations
 
@@ -14,173 +15,191 @@ import cloudpickle
 from attrs import define, field
 
 from upsynth._engines.search.campaign import Outcome, Round, Seed
+from upsynth._engines.search.enumeration.bank import shared_bank
 from upsynth._engines.search.exhaustion import exhaust, runs_needed
-from upsynth._engines.search.inputs import Effort, Fit
+from upsynth._engines.search.inputs import Fit, InputFitter, Thoroughness
 from upsynth._engines.search.island import Island
-from upsynth._engines.search.judging import unexplained
-from upsynth._engines.search.offers import Offers
+from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
-from upsynth._engines.search.running import GAIN, Case, Runner, guarded
-from upsynth._engines.search.trees import Tree, Trees, is_searchable
+from upsynth._engines.search.reporting import Reporter
+from upsynth._engines.search.running import ROUNDING, Example, Runner, guarded
+from upsynth._engines.search.trees import Tree, is_searchable, tree_grammar
+from upsynth._engines.search.tuning import TUNING
+from upsynth._engines.search.unexplained import unexplained_share
+from upsynth._engines.search.values import Hints
 from upsynth._engines.tracker import Tracker
 
-STALE, LONGER = 15_000, 1.1
-"""The runs without a gain after which an exploring island starts afresh, and how they grow with each start."""
-BANNED = (0.0, 0.15, 0.3)
-"""The shares of the rules that a start may do without, until it first stalls."""
-AVOIDING, CAPPED = 0.7, 0.5
-"""The shares of starts that lack one of the last leader's rules, and that are kept short."""
-SHORTEST = 25
-"""Even then, a program may have so many bits more than the shortest."""
-CARRIED = 10
-"""The members that are fitted to a larger sample."""
+NOISE_TEST_PROGRAMS = 40
+"""How many random programs are run to see whether the noise model allows any error."""
 
 
-def play(work: Round, tracker: Tracker) -> Outcome:
-    """Offers the tracker what it finds. When time is up it returns what it has."""
-    player = _Player(work, tracker)
-    if not is_searchable(tracker.objective.sketch, [player.offers.case(0).space]):
+def run_round(work: Round, tracker: Tracker) -> Outcome:
+    """Offers the tracker what it finds. When time is up, it returns what it has."""
+    worker = _RoundWorker(work, tracker)
+    runner, outcome, first_example = worker.runner, worker.outcome, worker.reporter.example(0)
+    if not is_searchable(tracker.objective.sketch, [first_example.space]):
         return Outcome(searchable=False)
-    with guarded(player.runner):
+    with guarded(runner):
         try:
-            if player.runner.trees.least(player.runner.trees.start) == math.inf or not player.offers.case(0).count:
-                player.outcome.proven, player.outcome.complete = math.inf, True
+            if runner.trees.least(runner.trees.start) == math.inf or not first_example.input_count:
+                outcome.proven, outcome.complete = math.inf, True
             elif work.exhausting:
-                player.exhaust()
+                worker.exhaust()
             else:
-                player.search()
+                worker.search()
         except TimeoutError:
-            player.outcome.complete = False
-    player.outcome.errors, player.outcome.runs = player.runner.errors, player.runner.runs
-    return player.outcome
+            outcome.complete = False
+    outcome.errors, outcome.programs, outcome.evaluations = runner.errors, runner.programs, runner.evaluations
+    return outcome
 
 
 @define(slots=False)
-class _Kept:
+class _IslandState:
     """What an island hands to its next round."""
 
     population: Population
-    exact: bool
-    size: int
-    life: int = 0
-    adopted: bool = False
-    """Whether its leader came from elsewhere."""
+    all_or_nothing: bool
+    """Whether the noise model allows no error."""
+    sample_size: int
+    start: int = 0
+    """How often the island has started afresh."""
+    leader_migrated: bool = False
+    """Whether its leader came from another island."""
     endless: set[Tree] = field(factory=set)
     offered: dict[Tree, float] = field(factory=dict)
 
 
-class _Player:
+class _RoundWorker:
     def __init__(self, work: Round, tracker: Tracker) -> None:
         self.work, self.tracker, self.outcome = work, tracker, Outcome()
         self.runner = Runner(tracker.objective, time.monotonic() + tracker.seconds)
-        self.runner.expects_overruns = work.expects_overruns
-        self.share, self.offers = slice(work.island, None, work.islands), Offers(work, tracker, self.runner)
+        self.runner.expects_overruns, self.runner.program_limit = work.expects_overruns, work.programs
+        self.reporter = Reporter(work, tracker, self.runner)
+        self._share = slice(work.island, None, work.islands)
+        """This island's part of any list of programs."""
 
     def exhaust(self) -> None:
+        """Tries this island's share of the programs that could beat the bar."""
         work, tracker, totals = self.work, self.tracker, dict[bytes, float]()
 
-        def found(tree: Tree, fits: list[Fit]) -> float:
-            total = self.offers.offer(tree, fits)
+        def lower_bar(tree: Tree, fits: list[Fit]) -> float:
+            total = self.reporter.offer(tree, fits)
             if work.top == 1:
                 return min(work.bar, tracker.target)
-            key = self.offers.behaviour(tree, fits)
-            totals[key] = min(total, totals.get(key, math.inf))
+            behaviour = self.reporter.behaviour(tree, fits)
+            totals[behaviour] = min(total, totals.get(behaviour, math.inf))
             return min([work.bar, *sorted(totals.values())[work.top - 1 :]])
 
-        if exhaust(self.runner, self.offers.every_case, work.bar, self.share, work.runs, found):
+        if exhaust(self.runner, self.reporter.all_examples, work.bar, self._share, work.runs, lower_bar):
             self.outcome.proven = min(work.bar, tracker.target)
         self.outcome.complete = True
 
     def search(self) -> None:
-        work, outcome = self.work, self.outcome
-        cases = [self.offers.case(rank) for rank in range(min(work.size, len(self.offers.order)))]
-        rng = Random(f"{work.seed} {work.island}")
-        # Only this search's own workers write the state.
-        kept: _Kept = (
-            pickle.loads(work.state) if work.state else _Kept(Population(rng), self._is_exact(cases), len(cases))
-        )
-        self.runner.exact, self._kept, old = kept.exact, kept, kept.population
-        self.runner.endless |= kept.endless
-        carried: list[Member] = []
-        if kept.size < len(cases):
-            carried, kept.size = old.ranked()[:CARRIED], len(cases)
-        stale = work.island and old.work - old.gained > max(STALE * LONGER**kept.life, old.gained / 2)
-        if stale and (old.banned or old.longest < math.inf) and not carried:
-            old.banned, old.longest, old.gained = frozenset(), math.inf, old.work
-        elif carried or stale:
-            kept.population = old.successor() if carried else self._handicapped(old)
-            kept.life, kept.adopted = kept.life + 1, False
-        island = Island(self.runner, cases, kept.population, self.offers.found, self.share)
-        before, behaviours = kept.population.leader, len(kept.population.seen)
+        work = self.work
+        examples = [self.reporter.example(rank) for rank in range(min(work.sample_size, len(self.reporter.order)))]
+        state = self._restored(examples)
+        carried = self._restart_if_due(state, len(examples))
+        population = state.population
+        bank = shared_bank((work.campaign, work.sketch), self.runner, examples)
+        island = Island(self.runner, examples, population, bank, self.reporter.consider, self._share)
+        old_leader, behaviours = population.leader, len(population.seen)
         with suppress(TimeoutError):
             for member in carried:
-                island.adopt(member.tree, [fit.values for fit in member.fits], Effort.QUICK)
+                island.adopt(member.tree, [fit.values for fit in member.fits], Thoroughness.QUICK)
             for seed in work.seeds:
-                self._sow(island, seed)
-            before = kept.population.leader
+                state.leader_migrated |= self._adopt_seed(island, seed)
+            old_leader = population.leader
             island.run(work.runs)
-            if not work.island:
-                island.surround()
-            outcome.complete = True
-        if not (leader := kept.population.leader):
-            return
-        self.offers.publish(kept.population, kept.offered)
-        kept.adopted &= bool(before and leader.total > before.total - 0.5)
-        outcome.novelty = abs(len(kept.population.seen) - behaviours) / work.runs
-        outcome.total, outcome.life = leader.total, None if kept.adopted else kept.life
-        outcome.unexplained = unexplained(self.runner, leader, cases)
-        outcome.whole = len(cases) == len(self.offers.order)
-        inputs = {
-            i: case.build(fit.values) for i, case, fit in zip(self.offers.order, cases, leader.fits, strict=False)
-        }
-        outcome.leader = Seed(self.runner.trees.node(leader.tree), inputs)
-        if not work.island:
-            bar = work.bar if work.top > 1 else min(work.bar, self.tracker.target)
-            outcome.needed = runs_needed(self.runner, cases, bar) if outcome.whole else self._needed_for_all(bar)
-        kept.endless = self.runner.endless
-        outcome.state = cloudpickle.dumps(kept)
+            self.outcome.complete = True
+        if leader := population.leader:
+            self.reporter.publish(population, state.offered)
+            state.leader_migrated &= bool(old_leader and leader.total > old_leader.total - TUNING.leader_gain)
+            self.outcome.novelty = abs(len(population.seen) - behaviours) / work.runs
+            self._report(state, leader, examples)
 
-    def _handicapped(self, old: Population) -> Population:
-        """A start without some rules, often one of the last leader's, and often kept to shorter programs than that."""
-        trees, rng, leader = self.runner.trees, old.rng, old.ranked()[0]
-        used = [site.value[0] for site in trees.sites(leader.tree) if isinstance(site.part, str)]
-        least = trees.least(trees.start)
-        longest = least + max(SHORTEST, (leader.bits - least) * rng.uniform(0.5, 1.2))
-        longest = longest if rng.random() < CAPPED else math.inf
-        for _ in range(10):
-            share = rng.choice(BANNED)
-            banned = {n for n in range(len(trees.productions)) if rng.random() < share}
-            banned |= {rng.choice(used)} if rng.random() < AVOIDING else set()
-            if Trees(self.tracker.objective.sketch, banned).least(trees.start) < longest:
+    def _restored(self, examples: Sequence[Example]) -> _IslandState:
+        work = self.work
+        if work.state:
+            state: _IslandState = pickle.loads(work.state)  # Only this search's own workers write it.
+        else:
+            population = Population(Random(f"{work.seed} {work.island}"))
+            state = _IslandState(population, self._allows_no_error(examples), len(examples))
+        self.runner.all_or_nothing = state.all_or_nothing
+        self.runner.endless = state.endless = self.runner.endless | state.endless
+        return state
+
+    def _restart_if_due(self, state: _IslandState, sample_size: int) -> list[Member]:
+        """Replaces the population if the sample has grown or the island has stalled. Returns the members to keep."""
+        old, carried = state.population, []
+        stall_runs = max(TUNING.stall_runs * TUNING.stall_growth**state.start, old.work_at_gain / 2)
+        if state.sample_size < sample_size:
+            state.population, state.sample_size = old.successor(), sample_size
+            carried = old.ranked()[: TUNING.carried_members]
+        elif not self.work.island or old.work - old.work_at_gain <= stall_runs:
+            return []
+        elif old.banned or old.longest < math.inf:
+            old.banned, old.longest, old.work_at_gain = frozenset(), math.inf, old.work
+            return []
+        else:
+            state.population = self._restricted_successor(old)
+        state.start, state.leader_migrated = state.start + 1, False
+        return carried
+
+    def _restricted_successor(self, old: Population) -> Population:
+        """A fresh start without some rules, often one of the last leader's, and often kept to shorter programs."""
+        trees, sketch, rng, leader = self.runner.trees, self.tracker.objective.sketch, old.rng, old.ranked()[0]
+        least, longest = trees.least(trees.start), math.inf
+        if rng.random() < TUNING.length_cap_chance:
+            longest = least + max(TUNING.least_length_cap, (leader.bits - least) * rng.uniform(0.5, 1.2))
+        for _ in range(10):  # Some choices of rules leave no program.
+            share = rng.choice(TUNING.banned_shares)
+            banned = {number for number in range(len(trees.productions)) if rng.random() < share}
+            if rng.random() < TUNING.avoid_leader_chance:
+                banned.add(rng.choice(trees.productions_in(leader.tree)))
+            if tree_grammar(sketch.grammar, sketch.depth, frozenset(banned)).least(trees.start) < longest:
                 return old.successor(frozenset(banned), longest)
         return old.successor()
 
-    def _needed_for_all(self, bar: float) -> float:
-        return (
-            runs_needed(self.runner, self.offers.every_case, bar) if self.offers.case(0).count < math.inf else math.inf
-        )
+    def _allows_no_error(self, examples: Sequence[Example]) -> bool:
+        """Whether the noise model only tells right from wrong, as far as a few random programs show."""
+        runner, rng = self.runner, Random(0)
+        mutator, fitter = Mutator(runner.trees, Hints([examples[0].value]), rng), InputFitter(runner, rng)
+        has_impossible = False
+        for _, example in zip(range(NOISE_TEST_PROGRAMS), cycle(examples), strict=False):
+            runner.check_time()
+            runner.load(mutator.grown(runner.trees.start, 2))
+            runner.cost(example, fitter.random_input(example))
+            if runner.possible and runner.noise > example.ideal_bits + ROUNDING:
+                return False
+            has_impossible |= not runner.possible
+        return has_impossible and all(example.has_ideal for example in examples)
 
-    def _is_exact(self, cases: Sequence[Case]) -> bool:
-        """Whether the noise model has only two answers, as far as a few random programs show."""
-        island = Island(self.runner, cases, Population(Random(0)), lambda member: None, self.share)
-        finite = impossible = 0
-        for tree, case in zip(island.random_trees(40), cycle(cases), strict=False):
-            self.runner.check_time()
-            self.runner.load(tree)
-            self.runner.cost(case, island.fitter.start(case))
-            finite += self.runner.possible and self.runner.noise > case.ideal_bits + GAIN
-            impossible += not self.runner.possible
-        return bool(impossible) and not finite and all(case.has_ideal for case in cases)
-
-    def _sow(self, island: Island, seed: Seed) -> None:
-        if not self.tracker.objective.sketch.has(seed.program):
-            return
+    def _adopt_seed(self, island: Island, seed: Seed) -> bool:
+        """Returns whether the seed has become the island's leader."""
+        objective = self.tracker.objective
+        if not objective.sketch.has(seed.program):
+            return False
         known = []
-        for i, case in zip(self.offers.order, island.cases, strict=False):
-            if i not in seed.inputs or self.tracker.objective.input_bits(case.value, seed.inputs[i]) == math.inf:
+        for place, example in zip(self.reporter.order, island.examples, strict=False):
+            if place not in seed.inputs or objective.input_bits(example.value, seed.inputs[place]) == math.inf:
                 break
-            known.append(case.values_of(seed.inputs[i]))
-        before = island.own.leader
-        island.adopt(self.runner.trees.tree(seed.program), known, Effort.QUICK if known else Effort.FULL)
-        if before is None or (island.own.leader and island.own.leader.total < before.total - 0.5):
-            self._kept.adopted = True
+            known.append(example.values_of(seed.inputs[place]))
+        before = island.population.leader
+        island.adopt(self.runner.trees.tree(seed.program), known, Thoroughness.QUICK if known else Thoroughness.FULL)
+        after = island.population.leader
+        return before is None or bool(after and after.total < before.total - TUNING.leader_gain)
+
+    def _report(self, state: _IslandState, leader: Member, examples: Sequence[Example]) -> None:
+        work, outcome = self.work, self.outcome
+        fitted = list(zip(examples, leader.fits, strict=True))
+        inputs = dict(zip(self.reporter.order, (example.build(fit.values) for example, fit in fitted), strict=False))
+        outcome.leader, outcome.total = Seed(self.runner.trees.node(leader.tree), inputs), leader.total
+        outcome.start = None if state.leader_migrated else state.start
+        outcome.unexplained = unexplained_share(self.runner, leader, examples)
+        if all(example.has_flat_prior and example.has_ideal for example in examples):
+            outcome.room = leader.total - sum(example.floor * example.weight for example in examples)
+        outcome.has_all_data = len(examples) == len(self.reporter.order)
+        if not work.island and examples[0].input_count < math.inf:
+            bar = work.bar if work.top > 1 else min(work.bar, self.tracker.target)
+            outcome.proof_runs = runs_needed(self.runner, self.reporter.all_examples, bar)
+        outcome.state = cloudpickle.dumps(state)

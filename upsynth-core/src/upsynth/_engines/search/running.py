@@ -17,21 +17,22 @@ from typing import Any
 from upsynth._domain.blame import described
 from upsynth._engines.search.campaign import Errors
 from upsynth._engines.search.closeness import distance, ideal_output, leaves
-from upsynth._engines.search.trees import Tree, Trees
+from upsynth._engines.search.trees import Tree, tree_grammar
 from upsynth._engines.search.values import Hints
 from upsynth._engines.watchdog import OverrunError, watchdog
-from upsynth._language.grammar import Repeat
+from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset
 from upsynth._language.spaces import holes_of, rebuild
 from upsynth._libraries.subroutines import Inlining
 from upsynth._objective.description_length import Objective
 from upsynth._objective.running import Function, Thread
 from upsynth._symbolic import constraints
+from upsynth._typed.meanings import operation_of
 
 Values = tuple[Any, ...]
 """An input, as the value of each of its holes."""
 
-GAIN = 1e-6
+ROUNDING = 1e-6
 """A smaller fall in bits is rounding."""
 IMPOSSIBLE = 1e12
 """Stands for infinite bits, so that a program which explains more of the observations still ranks higher."""
@@ -45,21 +46,24 @@ SHORT_LIMIT, SLOWEST = 0.004, 100
 """Once a program has been stopped, more will follow. A run then gets this long, or this many usual runs."""
 
 
-class Case:
-    """One observation, ready for runs."""
+class Example:
+    """One distinct observation, prepared for runs. `weight` is how often the data has it."""
 
     def __init__(self, objective: Objective, value: Any, weight: int = 1) -> None:
         self.value, self.weight = value, weight
         self.space = objective.prior.space_for(value)
         self.holes = list(holes_of(self.space))
         self.build = _builder(self.space, iter(range(len(self.holes))))
+        """Turns the holes' values into the hidden input that the hooks expect."""
         self.hints = Hints([value])
-        self.reals = [i for i, hole in enumerate(self.holes) if type(hole) is Real]
-        self.count = math.prod(hole.count() for hole in self.holes)
+        self.real_holes = [i for i, hole in enumerate(self.holes) if type(hole) is Real]
+        self.input_count = math.prod(hole.count() for hole in self.holes)
         self.least = 0.0 if objective.prior.bits else sum(hole.least() for hole in self.holes)
         """No input costs less."""
-        self.flat = not objective.prior.bits and all(map(_is_flat, self.holes))
+        self.has_flat_prior = not objective.prior.bits and all(map(_is_flat, self.holes))
+        """Whether all inputs cost the same."""
         self.ideal, bits = ideal_output(objective.noise, value)
+        """The output that would cost least, if it is the observation or one of its fields."""
         self.has_ideal = bits < math.inf
         self.ideal_bits = bits if self.has_ideal else 0.0
         self.floor = self.least + self.ideal_bits
@@ -70,16 +74,16 @@ class Case:
         return list(leaves(self.ideal)) if self.has_ideal else []
 
     def is_perfect(self, cost: float) -> bool:
-        return self.floor - GAIN <= cost <= self.floor + GAIN
+        return self.floor - ROUNDING <= cost <= self.floor + ROUNDING
 
-    def doubt_ideal(self) -> None:
+    def forget_ideal(self) -> None:
         """An output has cost less than the ideal one, so outputs have another form than observations."""
         self.ideal, self.has_ideal, self.ideal_bits, self.floor = None, False, 0.0, self.least
         self.ideal_leaves = []
 
     def values_of(self, hidden: Any) -> Values:
         """Undoes `build`."""
-        return tuple(_taken(self.space, hidden))
+        return tuple(_hole_values(self.space, hidden))
 
 
 def _is_flat(hole: Hole) -> bool:
@@ -87,7 +91,7 @@ def _is_flat(hole: Hole) -> bool:
 
 
 def _builder(space: Any, places: Any) -> Callable[[Values], Any]:
-    """As `fill`, with the walk over the space done once."""
+    """A function that fills the space's holes with values. `places` yields the index of each hole's value."""
     if isinstance(space, Hole):
         place = next(places)
         return (lambda values: dict(values[place])) if type(space) is Subset else itemgetter(place)
@@ -112,11 +116,11 @@ def _builder(space: Any, places: Any) -> Callable[[Values], Any]:
     return lambda values: rebuild(space, [item(values) for item in items])
 
 
-def _taken(space: Any, hidden: Any) -> list[Any]:
+def _hole_values(space: Any, hidden: Any) -> list[Any]:
     if isinstance(space, Hole):
         return [hidden]
     keys = space if isinstance(space, dict) else range(len(space)) if isinstance(space, tuple) else ()
-    return [value for key in keys for value in _taken(space[key], hidden[key])]
+    return [value for key in keys for value in _hole_values(space[key], hidden[key])]
 
 
 class _ViolatedError(Exception):
@@ -131,9 +135,23 @@ class Runner:
     """Runs the tree that was last loaded. After a run, `output`, `noise` and `possible` describe it."""
 
     def __init__(self, objective: Objective, deadline: float) -> None:
-        self.objective, self.trees, self.deadline = objective, Trees(objective.sketch), deadline
-        self.runs, self.errors = 0, Errors()
-        self.exact = False
+        self.objective, self.trees, self.deadline = (
+            objective,
+            tree_grammar(objective.sketch.grammar, objective.sketch.depth),
+            deadline,
+        )
+        self.errors = Errors()
+        self.runs = 0
+        """The work done. Work that is not a run of the hooks counts as the runs that would take about as long."""
+        self.programs = 0
+        """How many programs have been tried."""
+        self.program_limit = math.inf
+        """No further step starts once `programs` has reached this."""
+        self.evaluations = 0
+        """How often a program has really been scored on an input."""
+        self.heartbeat = 0
+        """Shows the watchdog that work on many candidates is advancing."""
+        self.all_or_nothing = False
         """Whether to steer by distance, because the noise model only tells right from wrong."""
         self.output: Any = None
         self.noise: Any = math.inf
@@ -148,76 +166,114 @@ class Runner:
         binders = {name: _binder(machine.denotation[name], len(rule.parts)) for name, rule in rules.items()}
         if isinstance(machine, Inlining):
             binders |= machine.binders(binders)
-        self._binders = [binders[each.rule] for each in self.trees.productions]
+        self.binders = [binders[production.rule] for production in self.trees.productions]
+        """For each production, a function from what its parts mean to a function of the state."""
+        self.operations = [operation_of(machine.denotation[production.rule]) for production in self.trees.productions]
+        """For each production of a typed language, what it does; otherwise None."""
 
-    def load(self, tree: Tree, new: bool = True) -> None:
-        """`new` says that its errors have not been counted."""
-        self._tree, self._careful = tree, constraints.ever_raised
-        if new:
+    def load(self, tree: Tree, is_new: bool = True, function: Function | None = None) -> None:
+        """`is_new` says that the program's errors have not been counted. `function` is the tree, if it is bound
+        already."""
+        self._tree, self._checks_constraints = tree, constraints.ever_raised
+        if is_new:
             self._raised = False
         if self.endless and tree in self.endless:
             self._function: Function = _refused
-        elif self._careful:
+        elif self._checks_constraints:
             self._function = partial(_checked, self.objective.runner(self.trees.node(tree)))
         else:
-            self._function = self._bound(tree)
+            self._function = function or self._bound(tree)
 
     def _bound(self, tree: Tree) -> Function:
-        parts: list[Any] = []
-        for part, value in zip(self.trees.productions[tree[0]].parts, tree[1:], strict=True):
-            if isinstance(part, str):
-                parts.append(self._bound(value))
-            elif isinstance(part, Repeat):
-                parts.append(Thread([self._bound(item) for item in value]))
-            else:
-                parts.append(dict(value) if type(part) is Subset else value)
-        return self._binders[tree[0]](tuple(parts))
+        parts = self.trees.productions[tree[0]].parts
+        return self.binders[tree[0]](tuple(map(self.bind_part, parts, tree[1:])))
+
+    def bind_part(self, part: Part, value: Any) -> Any:
+        """What a meaning receives for a part: a function of the state, or a hole's value."""
+        if isinstance(part, str):
+            return self._bound(value)
+        if isinstance(part, Repeat):
+            return Thread([self._bound(item) for item in value])
+        return dict(value) if type(part) is Subset else value
+
+    @contextmanager
+    def running_candidates(self) -> Iterator[None]:
+        """Hooks may be called directly only in here, where the watchdog stops them unless `heartbeat` advances."""
+        self.heartbeat += 1
+        self.running = True
+        try:
+            yield
+        finally:
+            self.running = False
+
+    def note_failure(self, error: BaseException) -> None:
+        """Hears of an error in a candidate that was run directly."""
+        if isinstance(error, OverrunError | MemoryError):
+            self.errors.overran = self.expects_overruns = True
+
+    def noise_bits(self, example: Example, output: Any) -> float:
+        """The noise that an output leaves, or a stand-in if it is impossible."""
+        self.heartbeat += 1
+        try:
+            bits = self._noise(example.value, output)
+        except Exception:
+            return 2 * IMPOSSIBLE
+        return self._steering_bits(example, output, bits)
+
+    def _steering_bits(self, example: Example, output: Any, bits: float) -> float:
+        """Finite bits in the same order as the real ones. Among impossible outputs, a closer one ranks higher."""
+        if bits < HUGE:
+            return float(bits)
+        if bits < math.inf:
+            return HUGE * (1 + math.log(bits / HUGE))
+        apart = LEAF_BITS * distance(example.ideal, output) if example.has_ideal else 0.0
+        return example.ideal_bits + apart + (MISS_BITS if self.all_or_nothing else IMPOSSIBLE)
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise TimeoutError
 
-    def cost(self, case: Case, values: Values, score: bool = True) -> float:
+    def cost(self, example: Example, values: Values, score: bool = True) -> float:
         """The bits of the input and the noise, or a stand-in if the run is not `possible`."""
         self.runs += 1
-        hidden = case.build(values)
+        hidden = example.build(values)
         error = None
         try:
             try:
                 self.running = True
                 self.output = output = self._function(hidden)
-                self.noise = bits = self._noise(case.value, output) if score else 0.0
+                self.noise = bits = self._noise(example.value, output) if score else 0.0
                 if score and self._prior.drawn is not None:
-                    bits = bits + self._prior.drawn(case.value, output)
-                self.possible = possible = bool(bits < math.inf)
+                    bits = bits + self._prior.drawn(example.value, output)
+                self.possible = bool(bits < math.inf)
             finally:
                 self.running = False
         except (Exception, OverrunError) as raised:
             error = raised
-        if constraints.ever_raised and not self._careful:
+        if constraints.ever_raised and not self._checks_constraints:
             self.runs -= 1
-            self.load(self._tree, new=False)
-            return self.cost(case, values, score)
+            self.load(self._tree, is_new=False)
+            return self.cost(example, values, score)
         if error:
             return self._failed(error)
         if not score:
             return 0.0
         self.errors.fine = True
-        own = case.least if case.flat else self._input_bits(case, values)
+        self.evaluations += 1
+        own = self.input_bits(example, values)
         if own == math.inf:
             self.possible = False
             return 2 * IMPOSSIBLE
-        if possible:
-            if bits < case.ideal_bits - GAIN:
-                case.doubt_ideal()
-            return float(own + bits) if bits < HUGE else own + HUGE * (1 + math.log(bits / HUGE))
-        apart = LEAF_BITS * distance(case.ideal, output) if case.has_ideal else 0.0
-        return own + case.ideal_bits + apart + (MISS_BITS if self.exact else IMPOSSIBLE)
+        if bits < example.ideal_bits - ROUNDING:
+            example.forget_ideal()
+        return own + (float(bits) if bits < HUGE else self._steering_bits(example, output, bits))
 
-    def _input_bits(self, case: Case, values: Values) -> float:
+    def input_bits(self, example: Example, values: Values) -> float:
+        if example.has_flat_prior:  # The search tries only values that the holes can take.
+            return example.least
         if self._prior.bits:
-            return self._prior.bits(case.build(values))  # type: ignore[no-any-return]
-        return sum([hole.cost(value) for hole, value in zip(case.holes, values, strict=True)])
+            return self._prior.bits(example.build(values))  # type: ignore[no-any-return]
+        return sum([hole.cost(value) for hole, value in zip(example.holes, values, strict=True)])
 
     def _failed(self, error: BaseException) -> float:
         self.output, self.noise, self.possible = None, math.inf, False
@@ -236,8 +292,7 @@ class Runner:
 
 @contextmanager
 def guarded(runner: Runner) -> Iterator[None]:
-    """For running unlikely programs, which overflow, warn and loop."""
-
+    """Silences warnings, and stops runs that do not return. Unlikely programs overflow, warn and loop."""
     checked_cpu, checked_runs, usual_seconds = time.process_time(), runner.runs, math.inf
 
     def activity() -> object:
@@ -247,7 +302,7 @@ def guarded(runner: Runner) -> Iterator[None]:
             usual_seconds = min(usual_seconds, (cpu - checked_cpu) / (runs - checked_runs))
         checked_cpu, checked_runs = cpu, runs
         # A pause for a full garbage collection is not the program's fault.
-        return (runs, gc.get_stats()[-1]["collections"]) if runner.running else None
+        return (runs, runner.heartbeat, gc.get_stats()[-1]["collections"]) if runner.running else None
 
     def seconds() -> float:
         if runner.expects_overruns:

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from upsynth._language.grammar import Part, Repeat, Sketch
+from upsynth._language.grammar import DEEPEST, Grammar, Part, Repeat, Sketch
 from upsynth._language.holes import Hole, Opaque, Real, Subset
 from upsynth._language.programs import Node
 from upsynth._language.spaces import holes_of
@@ -19,9 +20,6 @@ Tree = tuple[Any, ...]
 Path = tuple[int, ...]
 Listing = Callable[[Hole, float], Iterable[Any]]
 """The values to try in a hole, given the most bits that it may cost."""
-
-DEEPEST = 40
-"""How often a non-terminal may nest in itself in a searched program. Python's stack sets the limit."""
 
 
 class Production(NamedTuple):
@@ -39,25 +37,32 @@ class Site(NamedTuple):
     value: Any
 
 
-class Members(dict[Any, bool]):
+class SubsetValue(dict[Any, bool]):
     """A `Subset`'s value inside a tree, which must be hashable."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self))
 
 
-def frozen(value: Any) -> Any:
-    return Members(value) if type(value) is dict else value
+def hashable(value: Any) -> Any:
+    """A hole's value as a tree holds it."""
+    return SubsetValue(value) if type(value) is dict else value
 
 
 def is_searchable(sketch: Sketch, spaces: Iterable[Any] = ()) -> bool:
     """Whether every hole of the grammar, and of the inputs' spaces, can be drawn from."""
     parts = [part for rule in sketch.grammar.rules.values() for part in rule.parts]
-    return not any(isinstance(each, Opaque) for each in chain(parts, chain.from_iterable(map(holes_of, spaces))))
+    return not any(isinstance(part, Opaque) for part in chain(parts, chain.from_iterable(map(holes_of, spaces))))
 
 
-class Trees:
-    """`banned` productions keep their numbers, but no new tree has them."""
+@lru_cache(maxsize=16)
+def tree_grammar(grammar: Grammar, depth: int, banned: frozenset[int] = frozenset()) -> TreeGrammar:
+    """A cached `TreeGrammar`. A large grammar takes too long to analyse again in every round."""
+    return TreeGrammar(Sketch(grammar, depth), banned)
+
+
+class TreeGrammar:
+    """A sketch, for working on trees. `banned` productions keep their numbers, but no new tree has them."""
 
     def __init__(self, sketch: Sketch, banned: Collection[int] = ()) -> None:
         grammar = sketch.grammar
@@ -67,16 +72,21 @@ class Trees:
             for symbol, rules in grammar.productions.items()
             for rule in rules
         ]
-        allowed = {number: each for number, each in enumerate(self.productions) if number not in banned}
+        allowed = {number: production for number, production in enumerate(self.productions) if number not in banned}
         self._least = _fixpoint(
-            allowed.values(), lambda each: each.bits, lambda part: part.least(), lambda part: part.bits
+            allowed.values(), lambda production: production.bits, lambda part: part.least(), lambda part: part.bits
         )
-        allowed = {n: each for n, each in allowed.items() if each.bits + sum(map(self.least, each.parts)) < math.inf}
-        self._smallest = _fixpoint(allowed.values(), lambda each: 1, lambda part: 0, lambda part: 0)
+        allowed = {
+            n: production
+            for n, production in allowed.items()
+            if production.bits + sum(map(self.least, production.parts)) < math.inf
+        }
+        self._smallest = _fixpoint(allowed.values(), lambda production: 1, lambda part: 0, lambda part: 0)
         self.of: dict[str, list[int]] = {symbol: [] for symbol in grammar.productions}
-        for number, each in allowed.items():
-            self.of[each.symbol].append(number)
-        self.has_reals = any(type(part) is Real for each in self.productions for part in each.parts)
+        """The numbers of each non-terminal's productions that can be used."""
+        for number, production in allowed.items():
+            self.of[production.symbol].append(number)
+        self.has_reals = any(type(part) is Real for production in self.productions for part in production.parts)
 
     def least(self, part: Part) -> float:
         """The fewest bits that fill a part."""
@@ -87,8 +97,14 @@ class Trees:
         return self._smallest(part)
 
     def bits(self, tree: Tree) -> float:
-        """As `Sketch.program_bits`."""
+        """The tree's description length; infinite if it is outside the sketch."""
         return self._bits(tree, dict.fromkeys(self.of, self.depth))
+
+    def part_bits(self, part: Part, value: Any) -> float:
+        """The bits of what fills a part."""
+        if isinstance(part, Repeat):
+            return part.bits + sum(map(self.bits, value))
+        return self.bits(value) if isinstance(part, str) else part.cost(value)
 
     def _bits(self, tree: Tree, room: dict[str, int]) -> float:
         symbol, _, bits, parts = self.productions[tree[0]]
@@ -108,6 +124,7 @@ class Trees:
         return bits
 
     def node(self, tree: Tree) -> Node:
+        """The tree as a program that the rest of upsynth can use."""
         production = self.productions[tree[0]]
         return Node(production.rule, *map(self._argument, production.parts, tree[1:]))
 
@@ -120,11 +137,23 @@ class Trees:
         """Undoes `node`, for a program of this sketch."""
         part = part or self.start
         if isinstance(part, Hole):
-            return frozen(value)
+            return hashable(value)
         if isinstance(part, Repeat):
             return tuple(self.tree(item, part.item) for item in value)
-        number = next(each for each in self.of[part] if self.productions[each].rule == value.rule)
+        number = next(number for number in self.of[part] if self.productions[number].rule == value.rule)
         return number, *map(self.tree, value.args, self.productions[number].parts)
+
+    def productions_in(self, tree: Tree) -> list[int]:
+        return [site.value[0] for site in self.sites(tree) if isinstance(site.part, str)]
+
+    def real_sites(self, tree: Tree) -> list[Site]:
+        return [site for site in self.sites(tree) if isinstance(site.part, Real)] if self.has_reals else []
+
+    def without_reals(self, tree: Tree) -> Tree:
+        """The tree with None for each real number; the tree itself if it has none."""
+        for site in self.real_sites(tree):
+            tree = replaced(tree, site.path, None)
+        return tree
 
     def sites(self, tree: Tree, path: Path = ()) -> list[Site]:
         """Every subtree, `Repeat` and hole, the whole tree first."""
@@ -145,8 +174,8 @@ class Trees:
 
         def fill(part: Part, most: float, above: tuple[str, ...]) -> Iterator[tuple[Any, float]]:
             if isinstance(part, Hole):
-                priced = ((frozen(value), part.cost(value)) for value in listing(part, most))
-                yield from (each for each in priced if each[1] <= most)
+                priced = ((hashable(value), part.cost(value)) for value in listing(part, most))
+                yield from (pair for pair in priced if pair[1] <= most)
             elif isinstance(part, Repeat):
                 for count in range(part.shortest, part.longest + 1):
                     if count and part.bits + count * self.least(part.item) > most:
@@ -173,6 +202,7 @@ class Trees:
 
 
 def replaced(tree: Tree, path: Path, value: Any) -> Any:
+    """A copy of the tree with the value at the path."""
     if not path:
         return value
     i = path[0]
@@ -186,7 +216,7 @@ def _fixpoint(
     repeat: Callable[[Repeat], float],
 ) -> Callable[[Part], float]:
     """The least sum of these measures over anything that fills a part."""
-    symbols = {each.symbol: math.inf for each in productions}
+    symbols = {production.symbol: math.inf for production in productions}
 
     def measure(part: Part) -> float:
         if isinstance(part, str):
@@ -196,6 +226,11 @@ def _fixpoint(
         return hole(part)
 
     for _ in range(len(symbols)):
-        for each in productions:
-            symbols[each.symbol] = min(symbols[each.symbol], own(each) + sum(map(measure, each.parts)))
+        before = dict(symbols)
+        for production in productions:
+            symbols[production.symbol] = min(
+                symbols[production.symbol], own(production) + sum(map(measure, production.parts))
+            )
+        if symbols == before:
+            break
     return measure

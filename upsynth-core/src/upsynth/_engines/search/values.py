@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, groupby, islice, product
 from random import Random
 from typing import Any
 
+from upsynth._engines.behaviour import digest
 from upsynth._engines.search.closeness import leaves
 from upsynth._language.equality import indistinguishable
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset, Text
@@ -18,20 +19,24 @@ from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Su
 FEW = 32
 """A hole with no more values than this is tried with them all."""
 MANY = 4096
-"""The same, when thorough."""
+"""In a thorough search, so is a hole with no more values than this."""
+MOST_CONSTANTS = 128
+"""How many numbers or symbols the last tier of an enumerated hole has."""
 MOST_SYMBOLS = 300
 """Of one observed string, only so much is cut into pieces."""
 
 
 class Hints:
-    """The numbers and strings in some observed values."""
+    """The numbers and strings in some observed values, from which constants are taken. `outputs` are their ideal
+    outputs."""
 
-    def __init__(self, values: Sequence[Any]) -> None:
-        self._values = values
+    def __init__(self, values: Sequence[Any], outputs: Sequence[Any] = ()) -> None:
+        self._values, self._outputs = values, outputs
         self._pieces: dict[tuple[Text, bool], list[Any]] = {}
 
     @cached_property
     def numbers(self) -> list[float]:
+        """The commonest first, with those that are spelled in strings."""
         found = (leaf for leaf in leaves(self._values) if isinstance(leaf, int | float) and abs(leaf) < math.inf)
         spelled = (
             int(run) for leaf in leaves(self._values) if type(leaf) is str for run in re.findall(r"\d{1,18}", leaf)
@@ -39,12 +44,24 @@ class Hints:
         return [number for number, _ in Counter([*found, *spelled]).most_common(MANY)]
 
     @cached_property
+    def recurring(self) -> list[int]:
+        """The whole numbers that a third of the outputs have. They may be the program's constants."""
+        found = Counter(
+            x for output in self._outputs for x in dict.fromkeys(x for x in leaves(output) if type(x) is int)
+        )
+        return [number for number, count in found.most_common(16) if count > max(1, len(self._outputs) / 3)]
+
+    @cached_property
+    def largest_digest(self) -> int:
+        return max(map(len, map(digest, self._values)))
+
+    @cached_property
     def strings(self) -> list[list[Any]]:
-        """Each value's, also in the other cases that a program may have changed them from."""
-        each = ([string[:MOST_SYMBOLS] for string in _strings(value)] for value in self._values)
+        """The strings and sequences in each value, also in upper and lower case, since a program may change that."""
+        by_value = ([string[:MOST_SYMBOLS] for string in _strings(value)] for value in self._values)
         return [
             list(dict.fromkeys(found + [case(s) for s in found if type(s) is str for case in (str.lower, str.upper)]))
-            for found in each
+            for found in by_value
         ]
 
     def pieces(self, hole: Text, every: bool = False) -> list[Any]:
@@ -89,7 +106,7 @@ def _strings(value: Any) -> Iterator[Any]:
         yield value
     elif isinstance(value, tuple | list | dict):
         items = tuple(value.values() if isinstance(value, dict) else value)
-        if items and all(isinstance(item, str) for item in items):
+        if items and all(isinstance(item, str | int) for item in items):
             yield items
         for item in items:
             yield from _strings(item)
@@ -113,7 +130,7 @@ def _words(hole: Text, string: Any) -> Iterator[Any]:
 
 
 def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
-    """A likelier value than the hole's own random one."""
+    """A random value for the hole, which favours small numbers and what the data shows."""
     if isinstance(hole, Text) and (pieces := hints.pieces(hole)) and rng.random() < 0.9:
         return pieces[int(len(pieces) * rng.random() ** 1.5)]
     if isinstance(hole, Real):
@@ -132,19 +149,47 @@ def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
     return hole.draw(rng)
 
 
-def near(
-    hole: Hole, value: Any, hints: Hints, rng: Random, thorough: bool = False, offs: Sequence[Any] = ()
+def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
+    """The values that enumeration tries in a hole, each with its cost there.
+
+    A large hole's values come in tiers: the likeliest cost 3, and the least likely 8, whatever their bits.
+    """
+    if hole.count() <= FEW / 2:
+        return [(value, round(hole.cost(value))) for value in hole.values() if hole.cost(value) < math.inf]
+    if isinstance(hole, Text):
+        pieces = hints.pieces(hole)
+        symbols = [hole.spell(symbols) for symbols in [(), *((symbol,) for symbol in hole.alphabet[:MOST_CONSTANTS])]]
+        tiers: list[tuple[Iterable[Any], int]] = [(pieces[:4], 3), (pieces[:16], 6), (symbols, 8)]
+    elif isinstance(hole, Integer) or (isinstance(hole, Choice) and all(type(x) is int for x in hole.options)):
+        others = (
+            hole.values()
+            if hole.count() <= MOST_CONSTANTS
+            else [round(number) for number in hints.numbers[:MOST_CONSTANTS]]
+        )
+        tiers = [(range(4), 3), ([*range(-1, 11), *hints.recurring], 4), (others, 8)]
+    elif isinstance(hole, Choice):
+        return [(value, round(bits)) for value, bits in sorted(hole.priced, key=lambda pair: pair[1])[:MANY]]
+    else:
+        rng = Random(0)
+        listed = hole.values() if hole.count() <= MANY else [hole.draw(rng) for _ in range(FEW)]
+        return [(value, round(hole.cost(value))) for value in listed]
+    costs = {value: cost for values, cost in reversed(tiers) for value in values if hole.cost(value) < math.inf}
+    return [(value, min(cost, round(hole.cost(value)) + 1)) for value, cost in costs.items()]
+
+
+def nearby_values(
+    hole: Hole, value: Any, hints: Hints, rng: Random, thorough: bool = False, errors: Sequence[Any] = ()
 ) -> list[Any]:
-    """Other values for the hole. `offs` are amounts by which the output misses the observation."""
+    """Other values for the hole. `errors` are amounts by which the output misses the observation."""
     if hole.count() <= (MANY if thorough and isinstance(hole, Integer | Choice) else FEW):
-        return [each for each in hole.values() if each != value or not indistinguishable(each, value)]
+        return [other for other in hole.values() if other != value or not indistinguishable(other, value)]
     found: list[Any]
     if isinstance(hole, Integer):
-        steps = [1 << i for i in range(int(hole.count()).bit_length())] + [round(off) for off in offs]
+        steps = [1 << i for i in range(int(hole.count()).bit_length())] + [round(error) for error in errors]
         seen = [round(number) for number in hints.numbers if hole.low <= number <= hole.high]
         found = [value + sign * step for step in steps for sign in (1, -1)] + seen[: MANY if thorough else FEW // 2]
     elif isinstance(hole, Real):
-        steps = [(abs(value) or 1.0) * 4.0**-i for i in range(6 if thorough else 2)] + list(offs)
+        steps = [(abs(value) or 1.0) * 4.0**-i for i in range(6 if thorough else 2)] + list(errors)
         found = [value + sign * step for step in steps for sign in (1, -1)]
         found += [round(value, digits) for digits in range(7)] + [draw(hole, hints, rng) for _ in range(4)]
     elif isinstance(hole, Text):
@@ -163,7 +208,7 @@ def near(
         found = rng.sample(found, min(len(found), MANY if thorough else FEW))
     else:
         return [hole.draw(rng) for _ in range(FEW)]
-    return [each for each in dict.fromkeys(found) if each != value and hole.cost(each) < math.inf]
+    return [other for other in dict.fromkeys(found) if other != value and hole.cost(other) < math.inf]
 
 
 def _toggled(members: Sequence[Any], change: tuple[Any, ...]) -> dict[Any, bool]:

@@ -1,0 +1,290 @@
+"""Bottom-up enumeration with observational equivalence (Udupa and others, 2013; Albarghouthi and others, 2013).
+
+Subprograms are built from cheaper ones, in order of cost. One is kept only if no earlier one gives the same values on
+the probes. A cost is a whole number that is about the subprogram's bits, but lower for constants that the data
+suggests.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import cycle, islice, product, repeat
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsynth._engines.behaviour import digest
+from upsynth._engines.search.enumeration.probes import PROBES, Probes
+from upsynth._engines.search.running import Example, Runner
+from upsynth._engines.search.trees import hashable
+from upsynth._engines.search.values import Hints, draw, ranked_constants
+from upsynth._engines.watchdog import OverrunError
+from upsynth._language.grammar import Part, Repeat
+from upsynth._language.holes import Hole, Subset
+from upsynth._objective.running import Thread
+
+MOST_CANDIDATES = 250_000
+"""A non-terminal's listing ends before the first level that would try more subprograms than this."""
+HIGHEST_COST = 48
+"""No listing goes past this cost."""
+FREE_WORK, WORK_AN_ENTRY = 200, 0.7
+"""A request for some entries may take so many runs, and so many more for each entry."""
+VALUES_A_RUN, CALLS_A_RUN, LAMBDA_CALLS_A_RUN = 40, 8, 2
+"""How many values on probes take as long as an ordinary run: of a first-order typed rule, of an untyped rule, and of a
+rule with a lambda."""
+MOST_BYTES_A_PROBE = 2000
+"""A subprogram whose values are larger than this, and larger than the data, is dropped: it would slow all its users."""
+LARGEST_FACTOR = 1000
+"""So is one that gives a whole number this many times the data's largest, which as a count could fill the memory."""
+MOST_BYTES, MOST_BANKS = 500_000_000, 8
+"""The most memory of one bank at the start of a round, and how many banks a process keeps."""
+MOST_PROBED_OBSERVATIONS = 32
+ENTRY_BYTES, BYTES_A_DIGEST_BYTE = 400, 5
+"""For estimating the bank's memory."""
+
+
+class Entry:
+    """A subprogram, a tuple of them or a hole's value. `values` are a subprogram's results on the probes."""
+
+    __slots__ = ("bits", "function", "tree", "values")
+
+    def __init__(self, tree: Any, bits: float, function: Any, values: Any = None) -> None:
+        self.tree, self.bits, self.function, self.values = tree, bits, function, values
+
+
+class Pool:
+    """The entries for one part of the grammar, cheapest first."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.levels: list[list[Entry]] = []
+        """The entries of each cost."""
+        self.starts = [0]
+        """Where each level begins in `entries`."""
+        self.tried: list[int] = []
+        """How many subprograms had been tried by the end of each level."""
+        self.work: list[float] = []
+        """The same, in ordinary runs of the hooks."""
+        self.needs: list[dict[Part, int]] = []
+        """For each level, the highest level of each pool that it draws on, itself included."""
+        self.total_work: list[float] = []
+        """For each level, the work on all of those."""
+        self.bits: NDArray[np.float64] = np.zeros(0)
+        self.behaviours: set[int] = set()
+        self.is_closed = False
+        """Whether later levels are left empty, because they would be too large."""
+        self.tables: dict[bytes, Any] = {}
+        """What has been computed about the entries on some states, by the state's digest."""
+
+    def add_level(self, entries: list[Entry], tried: int = 0, work: float = 0.0) -> None:
+        self.entries += entries
+        self.levels.append(entries)
+        self.starts.append(len(self.entries))
+        self.tried.append(tried + (self.tried[-1] if self.tried else 0))
+        self.work.append(work + (self.work[-1] if self.work else 0))
+        self.bits = np.concatenate([self.bits, [entry.bits for entry in entries]])
+
+
+def rule_costs(runner: Runner) -> list[int]:
+    """Each production's cost. It is at least 1, so that a level depends only on lower ones.
+
+    As in Levin search, slow rules come later than their bits say: each variable of a lambda adds 1.
+    """
+    costs = []
+    for production, operation in zip(runner.trees.productions, runner.operations, strict=True):
+        lambdas = [kind for kind, _ in operation.parameters if kind.is_function] if operation else []
+        variables = sum(len(kind.arguments) - 1 for kind in lambdas)
+        costs.append(max(1, round(min(production.bits, 1000))) + variables)
+    return costs
+
+
+class Bank:
+    """Each part's pool, which grows on demand. Its contents do not depend on the order of the demands."""
+
+    def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any]) -> None:
+        self.runner = runner
+        """The one that is at work. A bank outlives the round that made it."""
+        self._inputs = inputs
+        self.rule_costs = rule_costs(runner)
+        self.bytes = 0
+        self._hints = hints
+        self._needs: dict[Part, int] = {}
+        """Those of the level that is being listed."""
+        self._pools: dict[Part, Pool] = {}
+        self._largest = LARGEST_FACTOR * max([10, *map(abs, hints.numbers)])
+        self._longest = max(MOST_BYTES_A_PROBE, 2 * hints.largest_digest)
+
+    @cached_property
+    def probes(self) -> Probes:
+        return Probes(self.runner, self._hints, self._inputs)
+
+    def pool(self, part: Part, cost: int) -> Pool:
+        """The part's pool, with every level up to `cost`."""
+        pool = self._pools.get(part) or self._pools.setdefault(part, Pool())
+        while (level := len(pool.levels)) <= cost:
+            outer_needs, self._needs = self._needs, dict(pool.needs[-1]) if pool.needs else {}
+            try:
+                self._add_level(part, pool, level)
+                pool.needs.append(self._needs | {part: level})
+            finally:
+                self._needs = outer_needs
+            pool.total_work.append(sum(self._pools[other].work[own] for other, own in pool.needs[-1].items()))
+        if cost > self._needs.get(part, -1):
+            self._needs |= {other: max(own, self._needs.get(other, 0)) for other, own in pool.needs[cost].items()}
+        return pool
+
+    def first(self, part: Part, count: int) -> tuple[int, dict[Part, int]]:
+        """Lists about `count` entries, unless that is too much work. Returns how many there are, and what they need."""
+        for cost in range(HIGHEST_COST):
+            pool = self.pool(part, cost)
+            if pool.starts[cost + 1] >= count or pool.total_work[cost] > FREE_WORK + WORK_AN_ENTRY * count:
+                break
+        return min(count, pool.starts[cost + 1]), pool.needs[cost]
+
+    def _splits(self, parts: Sequence[Part], cost: int) -> Iterator[tuple[int, ...]]:
+        """Each way to divide a cost among some parts so that every part has entries of its share."""
+        if not parts:
+            if cost == 0:
+                yield ()
+            return
+        first, rest = parts[0], parts[1:]
+        most = cost - sum(isinstance(part, str) for part in rest)
+        for share in range(most + 1) if rest else range(max(0, cost), cost + 1):
+            if self.pool(first, share).levels[share]:
+                yield from ((share, *others) for others in self._splits(rest, cost - share))
+
+    def _blocks(self, parts: Sequence[Part], cost: int) -> list[list[list[Entry]]]:
+        """For each split of the cost, a level for each part."""
+        return [
+            [self._pools[part].levels[share] for part, share in zip(parts, shares, strict=True)]
+            for shares in self._splits(parts, cost)
+        ]
+
+    def _add_level(self, part: Part, pool: Pool, cost: int) -> None:
+        if pool.is_closed:
+            pool.add_level([])
+        elif isinstance(part, Hole):
+            values = (value for value, own in ranked_constants(part, self._hints) if own == cost)
+            entries = [Entry(hashable(v), part.cost(v), dict(v) if type(part) is Subset else v) for v in values]
+            pool.add_level(entries)
+        elif isinstance(part, Repeat):
+            pool.add_level(self._sequences(part, pool, cost))
+        else:
+            pool.add_level(*self._subprograms(part, pool, cost))
+
+    def _sequences(self, part: Repeat, pool: Pool, cost: int) -> list[Entry]:
+        left = cost - round(part.bits)
+        lengths = range(part.shortest, min(part.longest, left) + 1)
+        blocks = []
+        for length in lengths:
+            blocks += self._blocks([part.item] * length, left)
+            if _count(blocks) > MOST_CANDIDATES:
+                pool.is_closed = True
+                return []
+        self.bytes += ENTRY_BYTES * _count(blocks)
+        return [
+            Entry(
+                tuple(item.tree for item in items),
+                part.bits + sum(item.bits for item in items),
+                Thread([item.function for item in items]),
+            )
+            for block in blocks
+            for items in product(*block)
+        ]
+
+    def _subprograms(self, symbol: str, pool: Pool, cost: int) -> tuple[list[Entry], int, float]:
+        """The new behaviours of one cost, and how many subprograms were tried. An interrupted level leaves no trace."""
+        trees = self.runner.trees
+        work = [
+            (number, self._blocks(trees.productions[number].parts, left))
+            for number in trees.of[symbol]
+            if (left := cost - self.rule_costs[number]) >= 0
+        ]
+        tried = sum(_count(blocks) for _, blocks in work)
+        if tried > MOST_CANDIDATES:
+            pool.is_closed = True
+            return [], 0, 0.0
+        states = self.probes.of(self.runner, symbol) if tried else []
+        pool.is_closed = bool(tried and not states)
+        found: dict[int, Entry] = {}
+        for number, blocks in work if states else ():
+            for block in blocks:
+                with self.runner.running_candidates():
+                    self._try_block(number, block, states, pool.behaviours, found)
+        pool.behaviours.update(found)
+        runs = sum(_count(blocks) * len(states) / self._values_a_run(number) for number, blocks in work)
+        return list(found.values()), tried, runs
+
+    def _values_a_run(self, number: int) -> float:
+        operation = self.runner.operations[number]
+        return CALLS_A_RUN if not operation else VALUES_A_RUN if operation.is_first_order else LAMBDA_CALLS_A_RUN
+
+    def _try_block(
+        self, number: int, block: list[list[Entry]], states: list[Any], known: set[int], found: dict[int, Entry]
+    ) -> None:
+        """Applies one production to every combination of the entries. This is the enumeration's inner loop."""
+        runner = self.runner
+        production, operation, bind = (
+            runner.trees.productions[number],
+            runner.operations[number],
+            runner.binders[number],
+        )
+        function = operation.function if operation and operation.is_first_order and block else None
+        columns = [
+            [[entry.function] * len(states) if isinstance(part, Hole) else entry.values for entry in level]
+            for part, level in zip(production.parts, block, strict=True)
+        ]
+        longest = self._longest * len(states)
+        for parts, arguments in zip(product(*block), product(*columns) if function else repeat(()), strict=False):
+            runner.heartbeat += 1
+            if not runner.heartbeat % 16:
+                runner.check_time()
+            try:
+                if function:
+                    values = list(map(function, *arguments))
+                else:
+                    values = list(map(bind(tuple([part.function for part in parts])), states))
+                behaviour = hash(text := digest(values))
+            except (Exception, OverrunError) as error:  # One that raises on a probe is of no use as a part of others.
+                runner.note_failure(error)
+                continue
+            if behaviour in known or len(text) > longest:
+                continue
+            bits = production.bits + sum([part.bits for part in parts])
+            if behaviour in found and found[behaviour].bits <= bits:
+                continue
+            if type(values[0]) is int and not all(type(v) is not int or abs(v) <= self._largest for v in values):
+                continue
+            tree = (number, *[part.tree for part in parts])
+            found[behaviour] = Entry(tree, bits, bind(tuple([part.function for part in parts])), values)
+            self.bytes += ENTRY_BYTES + BYTES_A_DIGEST_BYTE * len(text)
+
+
+_banks: dict[Hashable, Bank] = {}
+"""The banks that this process has used, the latest last."""
+
+
+def shared_bank(key: Hashable, runner: Runner, examples: Sequence[Example]) -> Bank:
+    """The bank that earlier rounds with this key have filled in this process, or a new one.
+
+    A bank is only a cache, so one that has grown too large is dropped, and so are those of other searches.
+    """
+    bank = _banks.pop(key, None)
+    if bank is None or bank.bytes > MOST_BYTES:
+        rng, probed = Random(0), examples[:MOST_PROBED_OBSERVATIONS]
+        hints = Hints([example.value for example in probed], [example.ideal for example in probed])
+        probed = list(islice(cycle(probed), PROBES)) if examples[0].holes else probed
+        inputs = [example.build(tuple(draw(hole, example.hints, rng) for hole in example.holes)) for example in probed]
+        bank = Bank(runner, hints, inputs)
+    while len(_banks) >= MOST_BANKS or sum(other.bytes for other in _banks.values()) > MOST_BYTES / 8:
+        del _banks[next(iter(_banks))]
+    bank.runner, _banks[key] = runner, bank
+    return bank
+
+
+def _count(blocks: list[list[list[Entry]]]) -> int:
+    return sum(math.prod(map(len, block)) for block in blocks)

@@ -1,0 +1,93 @@
+"""Scores many candidates on one observation, by running the hooks on each. This works for every domain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsynth._engines.search.enumeration.bank import Entry, Pool
+from upsynth._engines.search.enumeration.templates import Blank, Template, has_blank
+from upsynth._engines.search.running import Example, Runner, Values
+from upsynth._engines.search.trees import Tree
+from upsynth._language.grammar import Part, Repeat
+from upsynth._objective.running import Thread
+
+Costs = NDArray[np.float64]
+
+
+class Candidates(NamedTuple):
+    """Some ways to fill one template. Each row of `choices` has an index into each blank's pool."""
+
+    template: Template
+    pools: list[Pool]
+    choices: NDArray[np.intp]
+
+    def entries(self, choices: NDArray[np.intp]) -> list[list[Entry]]:
+        return [[pool.entries[index] for pool, index in zip(self.pools, row, strict=True)] for row in choices.tolist()]
+
+    def trees(self) -> list[Tree]:
+        columns = [
+            [pool.entries[index].tree for index in column]
+            for pool, column in zip(self.pools, self.choices.T.tolist(), strict=True)
+        ]
+        return list(map(self.template.fill, zip(*columns, strict=True))) if columns else [self.template.tree]
+
+
+class Scorer(Protocol):
+    inputs_at_once: int
+    """How many hidden inputs it is worth trying for each candidate."""
+    candidates_a_run: float
+    """About how many candidates it scores in the time of one ordinary run of the hooks."""
+
+    def costs(self, groups: Sequence[Candidates], example: Example, inputs: Sequence[Values]) -> Costs:
+        """For each candidate of each group, the fewest bits that the observation costs with any of the inputs."""
+
+
+class HookScorer:
+    inputs_at_once = 8
+    candidates_a_run = 1.0
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def costs(self, groups: Sequence[Candidates], example: Example, inputs: Sequence[Values]) -> Costs:
+        runner, costs = self._runner, []
+        for group in groups:
+            bind = template_binder(runner, runner.trees.start, group.template.tree)
+            for entries, tree in zip(group.entries(group.choices), group.trees(), strict=True):
+                runner.check_time()
+                runner.load(tree, function=bind([entry.function for entry in entries]))
+                costs.append(self._cheapest(example, inputs))
+        return np.array(costs)
+
+    def _cheapest(self, example: Example, inputs: Sequence[Values]) -> float:
+        """Stops early if the first two inputs give one output, since the program then hardly reads what varies."""
+        runner = self._runner
+        least = runner.cost(example, inputs[0])
+        output, first_cost = runner.output, least
+        for count, values in enumerate(inputs[1:]):
+            if example.is_perfect(least):
+                break
+            cost = runner.cost(example, values)
+            least = min(least, cost)
+            if not count and cost == first_cost and repr(runner.output) == repr(output):
+                break
+        return least
+
+
+def template_binder(runner: Runner, part: Part, value: Any) -> Callable[[Sequence[Any]], Any]:
+    """A function from what fills each blank to what the part means. The rest of the template is bound only once."""
+    if type(value) is Blank:
+        return lambda fillings: fillings[value.number]
+    if not has_blank(value):
+        fixed = runner.bind_part(part, value)
+        return lambda fillings: fixed
+    if isinstance(part, Repeat):
+        items = [template_binder(runner, part.item, item) for item in value]
+        return lambda fillings: Thread([item(fillings) for item in items])
+    bind, parts = runner.binders[value[0]], runner.trees.productions[value[0]].parts
+    children = [template_binder(runner, *pair) for pair in zip(parts, value[1:], strict=True)]
+    return lambda fillings: bind(tuple([child(fillings) for child in children]))

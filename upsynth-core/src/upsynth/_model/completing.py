@@ -1,0 +1,147 @@
+"""Fills in what observations lack: the output for a new input, or the missing items of a sequence or a row.
+
+Each of the model's programs is run on each hidden input that could lie behind the observation. An answer's probability
+is the sum of 2 ** -bits over the programs and inputs that give it, normalised over all answers.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+from attrs import evolve, frozen
+
+from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
+from upsynth._errors import InputError
+from upsynth._language.holes import Opaque
+from upsynth._language.spaces import fill, holes_of
+from upsynth._model.learning import Data
+from upsynth._model.model import Model
+from upsynth._model.using import inference_of, read_for
+
+MOST_INPUTS = 20_000
+"""So many hidden inputs are summed over. Where there are more, the likeliest stands for them all."""
+LEAST_PROBABILITY = 1e-6
+"""A less likely answer is left out."""
+
+
+@frozen
+class Answer:
+    """One way to complete an observation, and its probability."""
+
+    value: Any
+    probability: float
+
+
+@frozen
+class Completion:
+    """An observation's answers, likeliest first. There are none if no program of the model can produce it."""
+
+    name: str
+    answers: tuple[Answer, ...]
+
+
+def complete(model: Model, data: Data) -> list[Completion]:
+    """Fills in each observation's missing parts, which are None, averaging over the model's programs.
+
+    Where one field of an observation is the program's output, as in a pair of an input and an output, an answer is that
+    field. Otherwise it is the whole observation.
+    """
+    field = _output_field(model)
+    programs = [
+        evolve(model, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
+        for other in model.alternatives
+    ]
+    completers = [_Completer(program, field) for program in programs or [model]]
+    completions = []
+    for observation in read_for(model, data).observations:
+        if field is not None and field not in _fields(observation.value):
+            raise InputError(
+                f"observation {observation.name} has another form than the model's; write None for the output"
+            )
+        answers = (answer for completer in completers for answer in completer.answers(observation.value))
+        completions.append(Completion(observation.name, _normalised(answers)))
+    return completions
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _fields(value: Any) -> Mapping[Any, Any]:
+    return value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, tuple | list) else {}
+
+
+def _output_field(model: Model) -> Any:
+    """The key or position of the field that the program's output explains; None if it explains the whole observation.
+
+    It is the one that costs least when the noise model is given it as the output. On a tie, it is the last.
+    """
+    objective, value = model.objective, model.observations[0].value
+    output = objective.run(model.program, model.inputs[0])
+    bits = {}
+    for key, candidate in {None: value, **_fields(value)}.items():
+        with suppress(Exception):  # Most fields do not have the output's form.
+            as_output = type(output)(candidate) if type(output) in (list, tuple) else candidate
+            bits[key] = float(objective.noise(value, as_output))
+    least = min(bits.values(), default=math.inf)
+    return None if bits.get(None, math.inf) <= least else [key for key in bits if bits[key] == least][-1]
+
+
+class _Completer:
+    """Completes observations with one program."""
+
+    def __init__(self, model: Model, field: Any) -> None:
+        self._model, self._field = model, field
+        self._run = model.objective.runner(model.program)
+
+    def answers(self, value: Any) -> list[tuple[Any, float]]:
+        """For each possible hidden input, the answer and the bits of the whole description that gives it."""
+        objective = self._model.objective
+        observed = value if self._field is None else value[self._field]
+        inputs, found = self._inputs(value), []
+        with suppress(OverrunError), hook_watchdog(HOOK_SECONDS):
+            for hidden in inputs:
+                with suppress(Exception):  # A run that raises is impossible.
+                    if (result := self._run(hidden)).condition:
+                        noise = 0.0 if _is_missing(observed) else objective.noise_bits(value, result)
+                        bits = self._model.bits.total + objective.input_bits(value, hidden) + noise
+                        found.append((_filled(observed, result.value), bits))
+        return found
+
+    def _inputs(self, value: Any) -> Iterable[Any]:
+        space = self._model.objective.prior.space_for(value)
+        holes = list(holes_of(space))
+        if not any(isinstance(hole, Opaque) for hole in holes) and math.prod(h.count() for h in holes) <= MOST_INPUTS:
+            return (fill(space, iter(values)) for values in product(*(hole.values() for hole in holes)))
+        hidden, bits = inference_of(self._model)(value)
+        return [hidden] if bits < math.inf else []
+
+
+def _filled(observed: Any, output: Any) -> Any:
+    """The observed value, with the output's part in place of each that is missing."""
+    output = output.tolist() if hasattr(output, "tolist") else output
+    if _is_missing(observed):
+        return output
+    made = dict(enumerate(output)) if isinstance(output, str) else _fields(output)
+    parts = {key: _filled(part, made.get(key)) for key, part in _fields(observed).items()}
+    if isinstance(observed, dict):
+        return parts
+    return list(parts.values()) if isinstance(observed, tuple | list) else observed
+
+
+def _normalised(answers: Iterable[tuple[Any, float]]) -> tuple[Answer, ...]:
+    """Equal answers' probabilities are added."""
+    possible = [(value, bits) for value, bits in answers if bits < math.inf]
+    least = min((bits for _, bits in possible), default=0.0)
+    groups: dict[str, list[Answer]] = {}
+    for value, bits in possible:
+        groups.setdefault(repr(value), []).append(Answer(value, 2 ** (least - bits)))
+    weights = [Answer(group[0].value, math.fsum(answer.probability for answer in group)) for group in groups.values()]
+    total = math.fsum(answer.probability for answer in weights)
+    shares = (Answer(answer.value, answer.probability / total) for answer in weights)
+    likely = (answer for answer in shares if answer.probability >= LEAST_PROBABILITY)
+    return tuple(sorted(likely, key=lambda answer: -answer.probability))

@@ -1,0 +1,1 @@
+"""Languages of typed Python functions, from which the grammar and the denotation are derived."""

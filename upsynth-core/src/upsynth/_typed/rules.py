@@ -1,0 +1,267 @@
+"""Derives a probabilistic grammar from typed signatures.
+
+A non-terminal is a type together with a scope: the types of the variables that the enclosing lambdas bind. Its rules
+are the variables and constants of that type, the functions that return it, the conditional, and the recursive call.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from itertools import count, islice
+from string import ascii_lowercase
+from typing import Any, Literal, NamedTuple
+
+from attrs import frozen
+
+from upsynth._errors import DomainError
+from upsynth._language.grammar import Grammar, Rule
+from upsynth._language.holes import Hole
+from upsynth._typed.signatures import Parameter, Signature, instantiate
+from upsynth._typed.types import BOOL, Type, converter
+
+Kind = Literal["variable", "constant", "call", "conditional", "recursion"]
+
+START = "program"
+"""The name of the start symbol, and of its only rule."""
+CONDITIONAL, RECURSE = "if", "recurse"
+"""The built-in forms' names, as keys of a language's weights."""
+SHARES = {"variable": 2.0, "constant": 1.0, "function": 2.0}
+"""How a non-terminal's probability is divided among the kinds of rule that it has. Most nodes of a tree are leaves, so
+leaves keep their share however many functions there are."""
+NESTED_INSTANCE_WEIGHT = 0.25
+"""Among one function's instances, each level of nesting in a type variable multiplies the weight by this."""
+MOST_RULES = 50_000
+"""A larger grammar takes seconds to build, and too long to search."""
+
+
+@frozen(cache_hash=True)
+class Specification:
+    """All that determines a language's grammar. It is hashable, so that each process derives the grammar once."""
+
+    signatures: tuple[Signature, ...]
+    inputs: tuple[tuple[str, Type], ...]
+    hidden: tuple[tuple[str, Type], ...]
+    output: Type
+    constants: tuple[tuple[Type, Hole], ...]
+    weights: tuple[tuple[str, float], ...]
+    recursive: bool
+    nesting: int
+    most_variables: int
+
+    @property
+    def arguments(self) -> tuple[tuple[str, Type], ...]:
+        """The program's own parameters."""
+        return self.inputs + self.hidden
+
+    def lambda_names(self, bound: int, added: int) -> list[str]:
+        """The names of `added` further lambda variables, where `bound` are in scope already."""
+        taken = {name for name, _ in self.arguments} | {signature.name for signature in self.signatures}
+        names = (letter + str(lap or "") for lap in count() for letter in ascii_lowercase)
+        return list(islice((name for name in names if name not in taken), bound, bound + added))
+
+
+class Symbol(NamedTuple):
+    """A non-terminal: expressions of one type, under lambdas that bind variables of the types in `scope`."""
+
+    type: Type
+    scope: tuple[Type, ...] = ()
+
+    def __str__(self) -> str:
+        return _in_scope(f"<{self.type}>", self.scope)
+
+
+class TypedRule(NamedTuple):
+    """A production. `position` is a variable's place among the program's arguments and then the scope."""
+
+    symbol: Symbol
+    kind: Kind
+    signature: Signature
+    parts: tuple[Symbol | Hole, ...] = ()
+    position: int = 0
+
+    @property
+    def name(self) -> str:
+        bindings = ", ".join(map(str, self.signature.bindings))
+        return _in_scope(self.signature.name + (f"[{bindings}]" if bindings else ""), self.symbol.scope)
+
+
+@frozen(eq=False)
+class TypedGrammar:
+    """A grammar, with the typed production behind each rule."""
+
+    grammar: Grammar
+    rules: Mapping[Symbol, list[TypedRule]]
+
+
+def _in_scope(name: str, scope: tuple[Type, ...]) -> str:
+    return f"{name} | {', '.join(map(str, scope))}" if scope else name
+
+
+@lru_cache(maxsize=8)
+def derive_grammar(specification: Specification) -> TypedGrammar:
+    """Raises `DomainError` if no program has the output's type, or if some function can be in no program."""
+    data_types = [specification.output, *(kind for _, kind in specification.arguments)]
+    data_types += [kind for kind, _ in specification.constants]
+    instances = instantiate(specification.signatures, data_types, specification.nesting)
+    top = Symbol(specification.output)
+    every_rule = _reachable(top, partial(_rules_for, specification, instances))
+    finite_rules = _finite(every_rule)
+    if top not in finite_rules:
+        raise DomainError(f"Language: nothing makes the output's type, {top.type}; add a function or a constant")
+    rules = _reachable(top, finite_rules.__getitem__)
+    _require_every_function(specification, rules, every_rule, finite_rules)
+
+    header = f"lambda {', '.join(name for name, _ in specification.arguments)}".strip() + ": {}"
+    start = Rule(START, str(top), show=f"({RECURSE} := {header})" if specification.recursive else header)
+    productions = {str(symbol): _priced(specification, own_rules) for symbol, own_rules in rules.items()}
+    if len(productions) < len(rules):
+        raise DomainError("Language: two different types have the same name; rename one")
+    return TypedGrammar(Grammar(**{START: start}, **productions), rules)
+
+
+def _rules_for(specification: Specification, instances: list[Signature], symbol: Symbol) -> Iterator[TypedRule]:
+    wanted, scope = symbol
+    bound = zip(specification.lambda_names(0, len(scope)), scope, strict=True)
+    for position, (name, kind) in enumerate([*specification.arguments, *bound]):
+        if kind == wanted:
+            yield TypedRule(symbol, "variable", Signature(name, (), wanted), position=position)
+    for kind, hole in specification.constants:
+        if kind == wanted:
+            yield TypedRule(
+                symbol, "constant", Signature(f"a constant {kind}", (Parameter(kind, hole),), kind), (hole,)
+            )
+
+    forms: list[tuple[Kind, Signature]] = [("call", instance) for instance in instances if instance.result == wanted]
+    branches = (Parameter(BOOL), Parameter(wanted), Parameter(wanted))
+    forms.append(("conditional", Signature(CONDITIONAL, branches, wanted, (wanted,))))
+    if specification.recursive and wanted == specification.output:
+        inputs = tuple(Parameter(kind) for _, kind in specification.inputs)
+        forms.append(("recursion", Signature(RECURSE, inputs, wanted)))
+    weights = dict(specification.weights)
+    for form, signature in forms:
+        parts = tuple(_part(parameter, scope) for parameter in signature.parameters)
+        widest = max((len(part.scope) for part in parts if isinstance(part, Symbol)), default=0)
+        # An outermost lambda is always allowed, however many parameters it has.
+        has_room = not scope or widest <= max(len(scope), specification.most_variables)
+        if has_room and weights.get(signature.name, 1.0) > 0:
+            yield TypedRule(symbol, form, signature, parts)
+
+
+def _part(parameter: Parameter, scope: tuple[Type, ...]) -> Symbol | Hole:
+    if parameter.hole is not None:
+        return parameter.hole
+    if parameter.type.is_function:
+        *variables, result = parameter.type.arguments
+        return Symbol(result, (*scope, *variables))
+    return Symbol(parameter.type, scope)
+
+
+def _subprograms(rule: TypedRule) -> list[Symbol]:
+    return [part for part in rule.parts if isinstance(part, Symbol)]
+
+
+def _reachable(top: Symbol, rules_for: Any) -> dict[Symbol, list[TypedRule]]:
+    """The rules of each non-terminal that can be reached from `top`, breadth first."""
+    rules: dict[Symbol, list[TypedRule]] = {}
+    queue, total = [top], 0
+    for symbol in queue:
+        if symbol not in rules:
+            rules[symbol] = list(rules_for(symbol))
+            queue += [part for rule in rules[symbol] for part in _subprograms(rule) if part not in rules]
+            total += len(rules[symbol])
+        if total > MOST_RULES:
+            raise DomainError(f"Language: the grammar has over {MOST_RULES:,} rules; lower `nesting` or `variables`")
+    return rules
+
+
+def _finite(rules: Mapping[Symbol, list[TypedRule]]) -> dict[Symbol, list[TypedRule]]:
+    """The rules that occur in some finite expression."""
+    inhabited: set[Symbol] = set()
+
+    def can_end(rule: TypedRule) -> bool:
+        return inhabited.issuperset(_subprograms(rule))
+
+    def has_base_case(symbol: Symbol) -> bool:
+        return any(can_end(rule) for rule in rules[symbol] if rule.kind != "recursion")
+
+    while added := {symbol for symbol in rules.keys() - inhabited if has_base_case(symbol)}:
+        inhabited |= added
+    return {symbol: list(filter(can_end, own)) for symbol, own in rules.items() if symbol in inhabited}
+
+
+def _require_every_function(
+    specification: Specification,
+    rules: Mapping[Symbol, list[TypedRule]],
+    every_rule: Mapping[Symbol, list[TypedRule]],
+    finite_rules: Mapping[Symbol, list[TypedRule]],
+) -> None:
+    used = {rule.signature.name for own in rules.values() for rule in own}
+    used |= {name for name, weight in specification.weights if weight == 0}
+    faults = []
+    for signature in (signature for signature in specification.signatures if signature.name not in used):
+        tried = (rule for own in every_rule.values() for rule in own if rule.signature.name == signature.name)
+        missing = next((part for rule in tried for part in _subprograms(rule) if part not in finite_rules), None)
+        if missing:
+            faults.append(
+                f"{signature.name!r} can never be used, because nothing makes the {missing.type} that it takes"
+            )
+        else:
+            faults.append(f"{signature.name!r} can never be used, because nothing takes its result, {signature.result}")
+    if faults:
+        raise DomainError(f"Language: the function {'; '.join(faults)}. Add a function or a constant, or remove it")
+
+
+def _priced(specification: Specification, rules: list[TypedRule]) -> list[Rule]:
+    """One non-terminal's rules, with probabilities that sum to 1."""
+    given = dict(specification.weights)
+    preferences = [NESTED_INSTANCE_WEIGHT ** sum(kind.nesting for kind in rule.signature.bindings) for rule in rules]
+    by_function = _sums((rule.signature.name for rule in rules), preferences)
+    weights = [
+        given.get(rule.signature.name, 1.0) * preference / by_function[rule.signature.name]
+        for rule, preference in zip(rules, preferences, strict=True)
+    ]
+    groups = [rule.kind if rule.kind in SHARES else "function" for rule in rules]
+    by_group = _sums(groups, weights)
+    all_shares = sum(SHARES[group] for group in by_group)
+    return [
+        Rule(
+            rule.name,
+            *(str(part) if isinstance(part, Symbol) else part for part in rule.parts),
+            bits=math.log2(all_shares / SHARES[group] * by_group[group] / weight),
+            show=partial(_show, specification, rule),
+        )
+        for rule, group, weight in zip(rules, groups, weights, strict=True)
+    ]
+
+
+def _sums(keys: Iterable[str], amounts: Iterable[float]) -> Mapping[str, float]:
+    sums: Any = Counter()
+    for key, amount in zip(keys, amounts, strict=True):
+        sums[key] += amount
+    return sums  # type: ignore[no-any-return]
+
+
+def _show(specification: Specification, rule: TypedRule, *parts: Any) -> str:
+    """The rule as a Python expression, given its printed subprograms and its holes' values."""
+    texts = []
+    for parameter, part in zip(rule.signature.parameters, parts, strict=True):
+        if parameter.hole is not None:
+            texts.append(repr(converter(parameter.type)(part)))
+        elif parameter.type.is_function:
+            names = specification.lambda_names(len(rule.symbol.scope), len(parameter.type.arguments) - 1)
+            texts.append(f"lambda {', '.join(names)}".strip() + f": {part}")
+        else:
+            texts.append(part)
+    match rule.kind:
+        case "variable":
+            return rule.signature.name
+        case "constant":
+            return texts[0]
+        case "conditional":
+            return f"({texts[1]} if {texts[0]} else {texts[2]})"
+        case "recursion":
+            texts += [name for name, _ in specification.hidden]
+    return f"{rule.signature.name}({', '.join(texts)})"
