@@ -10,7 +10,7 @@ nox.needs_version = ">=2025.5"
 nox.options.default_venv_backend = "uv|venv"
 nox.options.error_on_missing_interpreters = True
 
-PYTHONS = ["3.11", "3.12", "3.13"]
+PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 PACKAGES = ["core", "morph", "vision", "library", "baselines"]
 FOLDERS = [Path(f"upsynth-{package}") for package in PACKAGES]
 EXAMPLES = sorted(Path("docs/examples").glob("upsynth-*"))
@@ -18,7 +18,7 @@ TORCH = "torch==2.13.0"
 HEAVY = ("torch", "eggp")
 """Extras that are large, or have wheels for few systems."""
 
-SLICE = {"core": "3.13", "morph": "3.12", "vision": "3.13", "library": "3.12", "baselines": "3.11"}
+SLICE = {"core": "3.14", "morph": "3.12", "vision": "3.14", "library": "3.13", "baselines": "3.11"}
 """Every package once, and every Python."""
 
 
@@ -44,18 +44,18 @@ def uv(session: nox.Session, *arguments: str) -> None:
 
 def pytest(session: nox.Session, *paths: str) -> None:
     """Arguments after `--` go to pytest."""
-    chosen = any(Path(each.partition("::")[0]).exists() for each in session.posargs)
+    chosen = any(Path(argument.partition("::")[0]).exists() for argument in session.posargs)
     flags = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
     session.run("pytest", *flags, *session.posargs, *(() if chosen else paths))
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Every test, in one environment. Those that need PyTorch or Chromium may skip only outside CI."""
+    """Every test, in one environment. Those that need PyTorch, Chromium or foma may skip only outside CI."""
     session.install(*workspace(), *group("test"))
     if os.environ.get("CI"):
-        if not shutil.which("chromium"):
-            session.error("CI needs chromium on PATH")
+        if missing := [program for program in ("chromium", "foma") if not shutil.which(program)]:
+            session.error(f"CI needs {' and '.join(missing)} on PATH")
         session.install("pip")
         session.run_install("python", "-m", "pip", "install", "--quiet", "--no-compile", TORCH)
     pytest(session)
@@ -95,6 +95,13 @@ def wheels(session: nox.Session, package: str) -> None:
         uv(session, "build", "--wheel", f"--out-dir={dist}", f"upsynth-{name}")
     session.install(*map(str, dist.glob("*.whl")), *group("test"))
     pytest(session, f"tests/{package}")
+
+
+@nox.session(python=[python for python in PYTHONS[1:] if python != SLICE["core"]], tags=["slice"])
+def soundness(session: nox.Session) -> None:
+    """The allow-list depends on each release's bytecode. This tests it where the slice does not test the whole core."""
+    session.install("-e", "./upsynth-core", *group("test"))
+    pytest(session, "tests/core/engines/test_soundness.py")
 
 
 @nox.session(python=PYTHONS[0])

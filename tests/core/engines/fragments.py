@@ -285,13 +285,13 @@ def compare(seed):
 
 
 if __name__ == "__main__":
-    routes = Counter()
+    routes, deadline = Counter(), time.monotonic() + float(sys.argv[2])
     for seed in count(int(sys.argv[1])):
         try:
             routes[compare(seed)] += 1
         except Exception as failure:
             routes["FAILED"] += 1
             print(f"FAILED {seed} {type(failure).__name__}: {failure}\n", flush=True)
-        if time.process_time() > float(sys.argv[2]):
+        if time.monotonic() > deadline:
             break
-    print(f"{routes.total()} domains: {dict(routes)}")
+    print(f"{routes.total()} domains in {time.process_time():.0f} s of CPU: {dict(routes)}")
