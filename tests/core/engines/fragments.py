@@ -268,11 +268,13 @@ def compare(seed):
     data = Dataset([upsynth.Observation(str(i), value) for i, value in enumerate(values)])
     case = f"seed {seed}: {domain.holes}\n{domain.source}\n{values}, optimum {optimum}"
     most_candidates = 0 if seed % 3 == 0 else MOST_CANDIDATES  # With none, the table gives way to the other routes.
-    if seed % 4 == 0:
+    # A plain subset lists fewer options than its term. The allow-list leaves code that counts them to the plain runs.
+    is_allow_listed = "for option, _ in" not in domain.source
+    if seed % 4 == 0 and is_allow_listed:
         assert reference_bound(domain.hooks(), data) <= optimum + 2 * upsynth.TOLERANCE, case
     try:
         with (
-            first_defence_alone() if seed % 2 else nullcontext(),
+            first_defence_alone() if seed % 2 and is_allow_listed else nullcontext(),
             patch("upsynth._engines.table.candidates.MOST_CANDIDATES", most_candidates),
         ):
             model = upsynth.learn(domain.hooks(), data, jobs=0, timeout=60)

@@ -188,6 +188,13 @@ def test_explain_stops_such_a_run_and_goes_on(prior, short_limits):
     assert [found.input for found in upsynth.explain(model, Dataset.of([9, 2]))] == [None, 4]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a worker's memory limited")
+def test_a_run_that_asks_for_too_much_memory_costs_only_its_program():
+    domain = given_pairs(Grammar(s=Rule("f", Choice([8 * 10**9, 2]))), {"f": lambda text, times: len(text * times)})
+    model = upsynth.learn(domain, Dataset.of([("a", 2)]), jobs=1, engine="search")
+    assert (model.text, model.stopped) == ("f(2)", "finished") and "MemoryError" in model.notes[0]
+
+
 def add_nine(_):
     domain = given_pairs(Grammar(s=Rule("add", Integer(1, 16))), {"add": lambda x, k: x + k})
     return upsynth.learn(domain, Dataset.of([(1, 10), (2, 11)])).text

@@ -9,6 +9,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
 from types import FrameType
 
 from upsynth._domain.blame import running_hook
@@ -20,6 +22,11 @@ THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.005
 """Seconds between checks. Waking a thread slows the search, and a timer's signal hardly does."""
 WAITING_ALLOWANCE = 10
 """A hook that waits uses no CPU, so it is stopped after this many times its limit by the clock."""
+STUCK_SECONDS, EXTRA_BYTES = 10.0, 3 * 2**30
+"""Under `hard_limits`: the CPU time for a call into C that heeds no signal, and the memory that may yet be taken."""
+
+is_disposable = False
+"""Whether this process is a local worker, which may be ended without harm to the user's own."""
 
 
 class OverrunError(BaseException):
@@ -71,6 +78,29 @@ def watchdog(
     finally:
         done.set()
         watcher.join()
+
+
+@contextmanager
+def hard_limits() -> Iterator[Callable[[], object]]:
+    """For the calls that no watchdog can stop, in a local worker on a system that has such limits.
+
+    A huge allocation, as in `"a" * 10**11`, raises MemoryError at once. A loop inside C, as in `sum(range(10**11))`,
+    ends the process, unless the function that this yields has been called in the last `STUCK_SECONDS`.
+    """
+    if not is_disposable or sys.platform != "linux":
+        yield lambda: None
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+    most = data_pages * resource.getpagesize() + EXTRA_BYTES
+    resource.setrlimit(resource.RLIMIT_DATA, (most if soft == resource.RLIM_INFINITY else min(soft, most), hard))
+    try:
+        yield partial(signal.setitimer, signal.ITIMER_VIRTUAL, STUCK_SECONDS)  # By default, its signal is fatal.
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 def hook_watchdog(seconds: float) -> AbstractContextManager[None]:

@@ -14,8 +14,8 @@ from upsynth._objective.bits import TOLERANCE, Solution
 if TYPE_CHECKING:
     from upsynth._engines.refuting import Refutation
 
-REFUTING_SHARE, LEAST_REFUTING_SECONDS = 0.03, 0.005
-"""The CPU time for trying to refute a bound: this share of the search's time, and at least so much."""
+REFUTING_SHARE, LEAST_REFUTING_SECONDS, MOST_REFUTING_SECONDS = 0.02, 0.004, 0.25
+"""The CPU time for trying to refute a bound: this share of the search's time, within these limits."""
 
 
 def scores_differently(model: Model) -> str | None:
@@ -37,7 +37,7 @@ def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
     from upsynth._engines.refuting import refute  # Other callers need none of the search's modules.
 
     values = [observation.value for observation in model.observations]
-    seconds = seconds or max(LEAST_REFUTING_SECONDS, REFUTING_SHARE * model.seconds)
+    seconds = seconds or max(LEAST_REFUTING_SECONDS, min(MOST_REFUTING_SECONDS, REFUTING_SHARE * model.seconds))
     return refute(
         model.objective, Solution(model.program, model.inputs, model.bits), values, model.lower_bound, seconds
     )

@@ -21,7 +21,10 @@ GRACE = 1.5
 """Seconds past the deadline in which a solver may still hand in its answer, before it is killed."""
 SECONDS_A_BYTE = 1e-6
 """More grace for a search that has no program yet. To hand over and score a first one takes longer on more data."""
-LOST = "A worker died or was cut off, so a part of the search was lost."
+LOST = (
+    "A worker died or was cut off, so a part of the search was lost. One cause is a hook's call into C that does not "
+    "return, such as the sum of a huge range."
+)
 
 _keys = count()
 """No two jobs have one key, since a job that an earlier run left behind may still report."""

@@ -22,6 +22,7 @@ import loky
 from loky.backend import get_context
 
 from upsynth._data.memory import collect_less
+from upsynth._engines import watchdog
 from upsynth._scheduling.entry import prepare
 from upsynth._scheduling.workers import Workers
 
@@ -201,7 +202,7 @@ if hasattr(os, "register_at_fork"):
 
 def _become_worker(lifeline: Connection, channel: Any) -> None:
     global _channel
-    _channel = channel
+    _channel, watchdog.is_disposable = channel, True
     channel.put(os.getpid())
     # The parent decides what a signal to the whole group means.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

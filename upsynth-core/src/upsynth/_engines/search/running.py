@@ -19,7 +19,7 @@ from upsynth._engines.search.campaign import Errors
 from upsynth._engines.search.closeness import distance, ideal_output, leaves
 from upsynth._engines.search.trees import Tree, tree_grammar
 from upsynth._engines.search.values import Hints
-from upsynth._engines.watchdog import OverrunError, watchdog
+from upsynth._engines.watchdog import OverrunError, hard_limits, watchdog
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Subset
 from upsynth._language.spaces import holes_of, rebuild
@@ -297,6 +297,7 @@ def guarded(runner: Runner) -> Iterator[None]:
 
     def activity() -> object:
         nonlocal checked_cpu, checked_runs, usual_seconds
+        show_life()
         cpu, runs = time.process_time(), runner.runs
         if runs > checked_runs:
             usual_seconds = min(usual_seconds, (cpu - checked_cpu) / (runs - checked_runs))
@@ -309,7 +310,8 @@ def guarded(runner: Runner) -> Iterator[None]:
             return min(LIMIT, max(SHORT_LIMIT, SLOWEST * usual_seconds))
         return FIRST_LIMIT if runner.runs < WARM else LIMIT
 
-    with warnings.catch_warnings(action="ignore"), watchdog(activity, seconds):
+    with warnings.catch_warnings(action="ignore"), hard_limits() as show_life, watchdog(activity, seconds):
+        show_life()
         yield
 
 
