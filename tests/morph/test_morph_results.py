@@ -60,7 +60,7 @@ def test_values_in_memory_must_be_lexemes(value):
 
 
 def test_a_large_model_opens_with_its_stored_result_until_its_file_is_edited(tmp_path, monkeypatch):
-    monkeypatch.setattr("upsynth._model.saving.LARGE", 0)
+    monkeypatch.setattr("upsynth._model.saving.LARGE_FILE_CHARACTERS", 0)
     (tmp_path / "a.csv").write_text("base,past\nwalk,walked\njump,jumped\nplay,played\nход,шёл\n", "utf-8")
     model, path = upsynth.learn("morph", tmp_path / "a.csv", jobs=0), tmp_path / "a.json"
     upsynth.save(model, path)

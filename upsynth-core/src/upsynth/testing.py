@@ -18,10 +18,10 @@ def assert_contracts_hold(
     """Fails if a check does. An undecided one warns or, with `strict`, fails. The options are `upsynth.check`'s."""
     __tracebackhide__ = True
     findings = check(domain, data, **options)
-    for each in findings:
-        message = f"{each.check} {each.verdict}: {each.detail}"
-        if each.verdict == "failed" or (strict and each.verdict == "undecided"):
+    for finding in findings:
+        message = f"{finding.check} {finding.verdict}: {finding.detail}"
+        if finding.verdict == "failed" or (strict and finding.verdict == "undecided"):
             raise AssertionError(message)
-        if each.verdict == "undecided":
+        if finding.verdict == "undecided":
             warnings.warn(message, stacklevel=2)
     return findings

@@ -14,7 +14,9 @@ from types import FrameType
 from upsynth._errors import DomainError, UpsynthError
 
 _TERM = re.compile(r"\b(Cases|Number|Quantity|Truth|Word)\b")
+"""Matches an error message that names a class of terms."""
 _SUBPROGRAM = re.compile(r"'(function|Thread)'|argument: 'state'")
+"""Matches an error message from using a subprogram as a value, without calling it."""
 _LIBRARIES = {
     "attr",
     "click",
@@ -29,6 +31,7 @@ _LIBRARIES = {
     "z3",
 }
 _NOT_AUTHORS = sys.stdlib_module_names | _LIBRARIES | {"upsynth"}
+"""The packages that are never a domain author's own code."""
 
 
 @contextmanager
@@ -47,7 +50,7 @@ def blaming(hook: str, unless: type[Exception] | tuple[type[Exception], ...] = (
 
 @contextmanager
 def locating() -> Iterator[None]:
-    """Gives an error its line in the domain's code. One that did not pass through there is upsynth's own."""
+    """Adds to an error the line of the domain's code that caused it. An error from the core alone is left as it is."""
     try:
         with _refusing_exit():
             yield
@@ -72,8 +75,8 @@ def _refusing_exit() -> Iterator[None]:
             caller in ("upsynth", "pluggy") and callee not in _NOT_AUTHORS for caller, callee in pairwise(packages)
         ):
             raise
-        said = f"called sys.exit({error.code!r}); raise an error instead"
-        raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)} {said}") from error
+        message = f"called sys.exit({error.code!r}); raise an error instead"
+        raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)} {message}") from error
 
 
 def running_hook(frame: FrameType | None) -> FrameType | None:
@@ -89,28 +92,29 @@ def running_hook(frame: FrameType | None) -> FrameType | None:
 
 
 def obstacle(error: BaseException) -> str:
-    """Why the hooks failed on terms, and where."""
+    """Returns a sentence on why the hooks failed on terms, and where."""
     return f"{_cause(error)}{place_of(error)}"
 
 
 def _culprit(error: BaseException, otherwise: str) -> str:
+    """Returns the name of the innermost hook in an error's traceback, or `otherwise` if there is none."""
     names = (frame.f_code.co_name for frame, _ in reversed(_authors_frames(error)))
     return next((name for name in names if name.startswith("upsynth_")), otherwise)
 
 
 def described(error: BaseException) -> str:
-    """An error on one line, with the place in the author's code."""
-    said = str(error) if isinstance(error, UpsynthError) else f"{type(error).__name__}: {error}"
-    return f"{' '.join(said.split()):.400}{place_of(error)}"
+    """Returns an error as one line of text, with its place in the author's code."""
+    message = str(error) if isinstance(error, UpsynthError) else f"{type(error).__name__}: {error}"
+    return f"{' '.join(message.split()):.400}{place_of(error)}"
 
 
 def place_of(error: BaseException) -> str:
-    """The last line of the author's own that ran, in brackets after a space; empty if there is none."""
+    """Returns " (FILE, line N)" for the last line of the author's code in a traceback, or "" if there is none."""
     return "".join(f" ({frame.f_code.co_filename}, line {line})" for frame, line in _authors_frames(error)[-1:])
 
 
 def _authors_frames(error: BaseException) -> list[tuple[FrameType, int]]:
-    """The frames of the packages that the core called into, and not of the libraries that those called."""
+    """Returns a traceback's frames in the packages that the core called, but not in libraries that those called."""
     frames = list(traceback.walk_tb(error.__traceback__))
     packages = [_package(frame) for frame, _ in frames]
     authors = {callee for caller, callee in pairwise(packages) if caller in _NOT_AUTHORS} - _NOT_AUTHORS
@@ -122,14 +126,15 @@ def _package(frame: FrameType) -> str:
 
 
 def _cause(error: BaseException) -> str:
-    said = f"{type(error).__name__}: {error}"
+    """Returns an error's message, with advice on how to fix it."""
+    message = f"{type(error).__name__}: {error}"
     if isinstance(error, UpsynthError):
         return str(error)
     if _TERM.search(str(error)):
         return (
-            f"this cannot take a value that the solver has yet to choose ({said}); move it into a function marked "
+            f"this cannot take a value that the solver has yet to choose ({message}); move it into a function marked "
             "@upsynth.tabulated, or write it with arithmetic and upsynth.ite, equal, not_ and length"
         )
     if _SUBPROGRAM.search(str(error)):
-        return f"correct the {said}; a subprogram is a function, so call it with the state"
-    return f"correct the {said}"
+        return f"correct the {message}; a subprogram is a function, so call it with the state"
+    return f"correct the {message}"

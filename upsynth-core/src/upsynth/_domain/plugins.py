@@ -31,7 +31,7 @@ class DomainInfo:
 
 
 def domains() -> list[DomainInfo]:
-    """Every installed domain, broken ones too."""
+    """Returns every installed domain, including those that are broken."""
     found = []
     for entry in sorted(entry_points(group=DOMAINS), key=lambda entry: entry.name):
         summary, error = "", None
@@ -47,11 +47,11 @@ def domains() -> list[DomainInfo]:
 
 
 def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
-    """A domain from an installed one's name, the path of a .py file, or a module, class, object or dict with hooks.
+    """Returns a domain, given an installed one's name, the path of a .py file, or anything that has hooks.
 
-    Each override is given in the same ways.
+    That may be a module, a class, an object or a dict. Each override is given in one of the same ways.
     """
-    extra = tuple(_plugin(each, OVERRIDES) for each in overrides)
+    extra = tuple(_plugin(override, OVERRIDES) for override in overrides)
     if isinstance(source, Domain):
         return source.overridden(extra) if extra else source
     return Domain(_plugin(source, DOMAINS), extra)
@@ -74,10 +74,12 @@ def _plugin(source: Any, group: str) -> Plugin:
 
 
 def _origin(entry: EntryPoint) -> tuple[str | None, str | None]:
+    """Returns the name and version of the package that declares an entry point."""
     return (entry.dist.name, entry.dist.version) if entry.dist else (None, None)
 
 
 def _installed(name: str, group: str) -> Plugin:
+    """Imports the domain or override that has this name in a group of entry points."""
     kind = "domain" if group == DOMAINS else "override"
     everything = entry_points(group=group)
     entries = [entry for entry in everything if entry.name == name]

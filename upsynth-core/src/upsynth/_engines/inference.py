@@ -30,10 +30,11 @@ from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
 MOST_CANDIDATES = 50_000
+"""The most inputs that are listed and tried for one observation."""
 FEW_CANDIDATES = 2000
-"""So many inputs are all tried on plain values, whatever the hooks."""
-SECONDS = 60.0
-"""The most for one observation."""
+"""If an observation has no more inputs than this, all are tried on plain values, and nothing is compiled."""
+MOST_SECONDS = 60.0
+"""The time limit for one observation."""
 TRIES = 3
 """Thorough searches for an input, where they cannot all be tried."""
 
@@ -59,8 +60,8 @@ class Inference:
         self._narrower = Narrower(objective, self._known, self._pool)
         self._agreed = False
 
-    def __call__(self, value: Any, seconds: float = SECONDS) -> tuple[Any, float]:
-        objective, candidates, seconds = self._objective, None, min(seconds, SECONDS)
+    def __call__(self, value: Any, seconds: float = MOST_SECONDS) -> tuple[Any, float]:
+        objective, candidates, seconds = self._objective, None, min(seconds, MOST_SECONDS)
         # The domain's shortlist is made for its own hooks, and an override may prefer other inputs.
         if objective.sketch.concrete_only or not self._domain.overrides:
             candidates = self._domain.call("upsynth_infer", objective=objective, program=self._program, value=value)
@@ -72,6 +73,9 @@ class Inference:
         return self._cheapest(value, self._by_running(value, seconds) if candidates is None else candidates)
 
     def _with_terms(self, value: Any, seconds: float) -> Iterable[Any] | None:
+        """Returns candidates for the best input from a compiled route, or None if they must be found by running the
+        hooks.
+        """
         objective = self._objective
         if objective.sketch.solver == "stepwise" and (found := best_inputs(objective, self._known.value, value)):
             return found
@@ -125,6 +129,9 @@ class Inference:
         return [example.build(fit.values)] if fit.possible else []
 
     def _cheapest(self, value: Any, candidates: Iterable[Any]) -> tuple[Any, float]:
+        """Returns the cheapest of the candidate inputs and its bits, with the noise's. They are infinite if none is
+        possible.
+        """
         best, least = None, math.inf
         for hidden in candidates:
             if (bits := self._objective.input_bits(value, hidden)) < least:
@@ -135,7 +142,10 @@ class Inference:
 
 
 def complete(domain: Domain, tracker: Tracker, program: Node, plain: bool = False) -> list[int]:
-    """Offers a program with the best input for each of the tracker's values. Returns those that have none."""
+    """Offers a program with the best input for each of the tracker's values.
+
+    Returns the indexes of the values that have no possible input. If there are any, nothing is offered.
+    """
     infer = Inference(domain, tracker.objective, program, plain)
     found = []
     for value in tracker.values:

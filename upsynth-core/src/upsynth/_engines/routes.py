@@ -30,7 +30,7 @@ FEW_ATOMS = 5_000
 
 
 def solve_stepwise(tracker: Tracker) -> bool:
-    """False if the sketch is not for this route."""
+    """Solves by the stepwise route. Returns False, without solving, if the sketch does not have that form."""
     if tracker.objective.sketch.solver == "stepwise":
         with suppress(UnsupportedError):
             tracker.route = "stepwise"
@@ -70,7 +70,7 @@ def is_obstacle(error: BaseException, sketch: Sketch) -> bool:
 
 
 def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
-    """False if the problem is not one of a finite program and few inputs."""
+    """Solves by the table route. Returns False unless the program is finite and each observation has few inputs."""
     if tracker.objective.sketch.solver != "smt" and not any(
         isinstance(variable.values, Real | Integer) for variable in pool.variables
     ):
@@ -82,6 +82,7 @@ def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
 
 
 def _solve_table(tracker: Tracker, program: Unknown, pool: Pool) -> None:
+    """Tries enumeration, then Lagrangian relaxation, and then a 0-1 program on whatever that leaves."""
     with tracker.objective.watch(tracker.values):
         table = tabulate(tracker, program, pool)
     if table is None:
@@ -107,7 +108,7 @@ def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
 
 
 def solve(tracker: Tracker) -> None:
-    """From a cold start."""
+    """Solves by the first compiled route that fits, with no warm start."""
     if not solve_stepwise(tracker):
         program, pool = compiled(tracker.objective, tracker.values[0])
         if not solve_listed(tracker, program, pool):

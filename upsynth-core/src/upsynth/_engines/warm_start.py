@@ -1,4 +1,4 @@
-"""A first program for a compiled route, which then need only show that none is better."""
+"""Warm starts: a good first program for a compiled route, which then only has to show that none is better."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ from upsynth._libraries.extended import Extended, with_calls
 from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.description_length import Objective
 
-SIZE, ROUNDS = 3, 4
+SAMPLE_SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
 LEAST_REFUTING_SECONDS = 0.01
 """Enough for a few hundred runs of simple hooks."""
-PLAIN_SHARE = 0.1
-"""Of the time, for a solve without the library."""
+NO_LIBRARY_SHARE = 0.1
+"""The share of the time that is given to a first solve without the library."""
 
 
 def search_here(tracker: Tracker, seed: int) -> None:
@@ -73,35 +73,40 @@ def _solve_for(tracker: Tracker, easier: Tracker, solve: Callable[[Tracker], Non
 
 
 def without_library(domain: Extended, tracker: Tracker) -> None:
-    """The domain's own grammar may be solved in a moment, where a library's takes minutes to give as good a program."""
-    plain = Tracker(domain.own_objective(tracker.objective), tracker.observed, tracker.seconds * PLAIN_SHARE)
+    """Offers the optimum of the domain's own grammar, rewritten with the library.
+
+    That grammar may be solved in a moment, where the one with the library takes minutes to find as good a program.
+    """
+    plain = Tracker(domain.own_objective(tracker.objective), tracker.observed, tracker.seconds * NO_LIBRARY_SHARE)
     _solve_for(tracker, plain, routes.solve)
     if plain.best:
         tracker.offer_all(with_calls(tracker.objective.sketch, plain.best.program), plain.best.inputs)
 
 
 def from_samples(domain: Domain, tracker: Tracker, seed: int) -> None:
-    """On many observations, RANSAC, except that one which the last program could not produce joins the sample.
+    """Counterexample-guided RANSAC: solves small random samples, and offers each program for all the data.
 
-    No program describes all the data in fewer bits than a sample's best, plus the cheapest input for each of the rest.
+    An observation that a program cannot produce joins the later samples. Each sample also gives a lower bound: its own
+    optimum, plus the cheapest input for each of the other observations. With few observations, it uses iterative
+    deepening instead.
     """
-    if len(tracker.values) <= 2 * SIZE:
+    if len(tracker.values) <= 2 * SAMPLE_SIZE:
         deepen(tracker, routes.solve)
         return
-    rng, hard, reserve = Random(seed), list[int](), tracker.seconds / 2
+    rng, counterexamples, reserve = Random(seed), list[int](), tracker.seconds / 2
     floors = [_cheapest_input(tracker.objective, value) for value in tracker.values]
-    for done in count(1):
-        sample = sorted({*hard, *rng.sample(range(len(floors)), SIZE)})
+    for rounds_done in count(1):
+        sample = sorted({*counterexamples, *rng.sample(range(len(floors)), SAMPLE_SIZE)})
         values = [tracker.values[i] for i in sample]
         bound, missed = generalise(domain, tracker, values, _solve_sample, tracker.seconds / (2 * ROUNDS))
         tracker.prove(bound + sum(floor * (tracker.weights[i] - (i in sample)) for i, floor in enumerate(floors)))
-        hard += missed[:1]
-        if tracker.proven or (done >= ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
+        counterexamples += missed[:1]
+        if tracker.proven or (rounds_done >= ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
             return
 
 
 def _cheapest_input(objective: Objective, value: Any) -> float:
-    """A finite bound on the bits of the value's input."""
+    """Returns a finite lower bound on the bits of an observed value's input."""
     least = (
         math.inf if objective.prior.bits else sum(hole.least() for hole in holes_of(objective.prior.space_for(value)))
     )
@@ -116,9 +121,9 @@ def _solve_sample(tracker: Tracker) -> None:
 def generalise(
     domain: Domain, tracker: Tracker, sample: Sequence[Any], solve: Callable[[Tracker], None], seconds: float
 ) -> tuple[float, list[int]]:
-    """Learns from a sample (supplement 3.3), and scores the program on everything.
+    """Learns from a sample (supplement, section 3.3), and offers that program for all the data.
 
-    Returns the sample's bound, and what the program misses.
+    Returns the sample's lower bound, and the indexes of the tracker's values that the program cannot produce.
     """
     small = Tracker(tracker.objective, sample, seconds)
     _solve_for(tracker, small, solve)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
@@ -23,12 +24,12 @@ from upsynth._model.predicting import Prediction, compare
 from upsynth._scheduling.findings import Progress
 from upsynth._scheduling.starting import start_workers
 
-SLACK = 0.1
-"""The share of the time-out that is kept for the step under way when the rest runs out."""
-LEARNING = 0.65
+OVERRUN_SHARE = 0.1
+"""The share of the time-out that is kept back, so that the step under way at the deadline can finish."""
+LEARNING_SHARE = 0.65
 """The share of the time after reading that learning may take. The rest is for the queries, and then for validation."""
 MOST_FOLDS, MOST_FOLD_SECONDS = 20, 10.0
-"""Validation learns again for each example that it holds out, so it stops at so many, or at about so much time."""
+"""Validation learns again for each example that it holds out, so it stops after this many, or about this long."""
 
 
 @frozen
@@ -78,9 +79,11 @@ def classify(
     top: int = 1,
     validate: bool = True,
 ) -> Classification:
-    """`train` is a folder with a subfolder for each label, or each label's data. The options are `learn`'s.
+    """Learns a program for each label, and gives each query the label whose program describes it best.
 
-    `timeout` covers the whole call. Without `validate`, nothing is learned again to find the leave-one-out accuracy.
+    `train` is a folder with a subfolder for each label, or a mapping from labels to their data. The options are those
+    of `learn`, but `timeout` covers the whole call. With `validate=False`, nothing is learned again to measure the
+    leave-one-out accuracy.
     """
     start = time.monotonic()
     effort = Effort(
@@ -92,45 +95,52 @@ def classify(
     if len(classes) < 2:
         raise InputError("classifying needs two labels or more", None if isinstance(train, Mapping) else train)
     with closing(start_workers(jobs, scheduler, loaded)) as workers:
-        *datasets, asked = _read_all(loaded, [*classes.values(), queries], settings or {})
+        *datasets, query_data = _read_all(loaded, [*classes.values(), queries], settings or {})
         workers.wait_until_ready()
-        # Reading cannot be cut short, and must not leave the search with nothing.
-        deadline = max(start + timeout * (1 - SLACK), time.monotonic() + timeout / 4)
+        # Reading may use up the time, so the rest always gets at least a quarter of the time-out.
+        deadline = max(start + timeout * (1 - OVERRUN_SHARE), time.monotonic() + timeout / 4)
 
-        def left() -> float:
+        def seconds_left() -> float:
             return max(1e-3, deadline - time.monotonic())
 
         def learn(data: Sequence[Dataset]) -> list[Model]:
-            return learn_each(loaded, data, settings or {}, evolve(effort, timeout=left() * LEARNING), workers)
+            limited = evolve(effort, timeout=seconds_left() * LEARNING_SHARE)
+            return learn_each(loaded, data, settings or {}, limited, workers)
 
         models = dict(zip(classes, learn(datasets), strict=True))
-        found = compare(models, asked, left())
+        found = compare(models, query_data, seconds_left())
         held_out = found.held_out
         if held_out is None:
-            held_out = _leave_one_out(models, datasets, learn, left) if validate else {}
+            held_out = _leave_one_out(models, datasets, learn, seconds_left) if validate else {}
     missed = [
-        Prediction.of(query.name, dict.fromkeys(models)) for query in asked.observations[len(found.predictions) :]
+        Prediction.of(query.name, dict.fromkeys(models)) for query in query_data.observations[len(found.predictions) :]
     ]
-    notes = [f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout."] * bool(missed)
-    if not found.finished and not missed:
+    notes = []
+    if missed:
+        notes.append(f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout.")
+    elif not found.finished:
         notes.append("Time ran out before the search finished, so a better rule may exist; try a longer --timeout.")
     predictions = (*found.predictions, *missed)
     return Classification(
-        models, asked, predictions, found.difference, held_out, tuple(notes), found.rule, found.finished
+        models, query_data, predictions, found.difference, held_out, tuple(notes), found.rule, found.finished
     )
 
 
 def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any]) -> list[Dataset]:
-    """What a domain refuses alone, such as blank pictures, it may still read in the context of the other data."""
-    found: list[Dataset | InputError] = []
+    """Reads each label's data, and last the queries.
+
+    A domain may refuse some data on its own, such as blank pictures. That is read again in the context of the first
+    label's data that could be read.
+    """
+    outcomes: list[Dataset | InputError] = []
     for data in sources:
         try:
-            found.append(read(domain, data, given))
+            outcomes.append(read(domain, data, given))
         except InputError as error:
-            found.append(error)
-    known = next((outcome for outcome in found[:-1] if isinstance(outcome, Dataset)), None)
+            outcomes.append(error)
+    known = next((outcome for outcome in outcomes[:-1] if isinstance(outcome, Dataset)), None)
 
-    def again(data: Data, error: InputError) -> Dataset:
+    def read_again(data: Data, error: InputError) -> Dataset:
         if known is not None:
             settings = domain.resolve({**known.settings, **given})
             context = domain.call("upsynth_context", dataset=known, settings=settings)
@@ -139,8 +149,8 @@ def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any])
         raise error
 
     return [
-        outcome if isinstance(outcome, Dataset) else again(data, outcome)
-        for data, outcome in zip(sources, found, strict=True)
+        outcome if isinstance(outcome, Dataset) else read_again(data, outcome)
+        for data, outcome in zip(sources, outcomes, strict=True)
     ]
 
 
@@ -148,24 +158,29 @@ def _leave_one_out(
     models: Mapping[str, Model],
     datasets: Sequence[Dataset],
     learn: Callable[[Sequence[Dataset]], list[Model]],
-    left: Callable[[], float],
+    seconds_left: Callable[[], float],
 ) -> dict[str, list[Prediction]]:
-    """Learns a label again without one of its examples, and labels that one. The labels take turns."""
+    """Cross-validates: learns a label's model again without one of its examples, and then labels that example.
+
+    The labels take turns, so that all are covered if time runs out. The examples are evenly spaced in each label's
+    data.
+    """
     held_out: dict[str, list[Prediction]] = {label: [] for label in models}
-    most_per_label = -(-MOST_FOLDS // len(models))
+    most_per_label = math.ceil(MOST_FOLDS / len(models))
     folds = [
         (turn, label, data, turn * count // min(count, most_per_label))
         for label, data in zip(models, datasets, strict=True)
         if (count := len(data.observations)) > 1
         for turn in range(min(count, most_per_label))
     ]
-    end = time.monotonic() + min(MOST_FOLD_SECONDS, left())
+    end = time.monotonic() + min(MOST_FOLD_SECONDS, seconds_left())
     for _, label, data, i in sorted(folds, key=lambda fold: fold[0]):
         if 2 * models[label].seconds > end - time.monotonic():
             break
         with suppress(NoProgramError):
             (model,) = learn([evolve(data, observations=[*data.observations[:i], *data.observations[i + 1 :]])])
-            held_out[label] += compare({**models, label: model}, Dataset([data.observations[i]]), left()).predictions
+            query = Dataset([data.observations[i]])
+            held_out[label] += compare({**models, label: model}, query, seconds_left()).predictions
     return held_out
 
 

@@ -49,7 +49,7 @@ DEFAULT_OPTIONS = {"top": 1}
 
 @frozen(kw_only=True)
 class Effort:
-    """How to search."""
+    """The options of `learn` that say how to search. Raises InputError if one is out of range."""
 
     engine: str
     timeout: float
@@ -145,13 +145,14 @@ def _default_options(domain: Domain, settings: Settings) -> dict[str, Any]:
 
 
 def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | None = None) -> Dataset:
-    """The observations in `data` as the domain reads them, or its example."""
+    """Returns the observations in `data` as the domain reads them, or the domain's example if `data` is None."""
     loaded = load_domain(domain)
     return read_in_context(loaded, data, loaded.resolve(settings or {}), None)
 
 
 @seldom_collecting()
 def read_in_context(domain: Domain, data: Data | None, settings: Settings, context: Any) -> Dataset:
+    """Reads data with resolved settings. `context` is that of the model for which it is read, or None."""
     if isinstance(data, Dataset):
         dataset, place = data, None
     elif is_frame(data) and not domain.has("upsynth_read"):
@@ -166,7 +167,8 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
         if dataset is None:
             raise InputError(f"{domain.name} reads no files: it has no upsynth_read hook")
     if not (isinstance(dataset, Dataset) and all(isinstance(item, Observation) for item in dataset.observations)):
-        source = "the data" if data is dataset else "upsynth_example" if data is None else "upsynth_read"
+        hook = "upsynth_example" if data is None else "upsynth_read"
+        source = "the data" if data is dataset else hook
         raise DomainError(f"{source} must give a Dataset of Observations; Dataset.of(values) makes one")
     if not dataset.observations:
         raise InputError("there are no observations", place)
@@ -174,6 +176,7 @@ def read_in_context(domain: Domain, data: Data | None, settings: Settings, conte
 
 
 def _paths(data: Any) -> list[Path]:
+    """Returns the data's paths, with a stand-in for each DataFrame. Raises InputError if a path cannot be read."""
     given = [data] if isinstance(data, str | PathLike) or is_frame(data) else list(data)
     if not given or not all(isinstance(item, str | PathLike) or is_frame(item) for item in given):
         raise InputError("data is one or more paths; for values in memory, pass upsynth.Dataset.of(values)")
@@ -208,6 +211,7 @@ def learn_each(
 
 
 def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Effort) -> Job:
+    """Returns the job for one data set. The `given` settings take precedence over those that the data implies."""
     settings = domain.resolve({**dataset.settings, **given})
     context = domain.call("upsynth_context", dataset=dataset, settings=settings)
     values = Values(observation.value for observation in dataset.observations)
@@ -221,6 +225,7 @@ def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Eff
 def _search(
     jobs: Sequence[Job], datasets: Sequence[Dataset], effort: Effort, workers: Workers, start: float
 ) -> list[Model]:
+    """Runs a search for each job on shared workers, and returns their models, which are not yet verified."""
     searches = []
     for job in jobs:
         if type(workers) is not Workers:
@@ -266,26 +271,29 @@ def _verified(model: Model, job: Job, dataset: Dataset, effort: Effort, workers:
 
 
 def _notes(found: Findings) -> list[str]:
+    """Returns the search's notes, and one more if the hooks raised errors on some programs."""
     errors = found.errors
-    raised = (
-        f"{errors.programs:,} of the programs tried raised an error, which made them impossible. First: {errors.first}"
-    )
-    return found.notes + [raised] * bool(errors.programs)
+    if not errors.programs:
+        return found.notes
+    raised = f"{errors.programs:,} of the programs tried raised an error, which made them impossible."
+    return [*found.notes, f"{raised} First: {errors.first}"]
 
 
 def _no_program(found: Findings) -> NoProgramError:
+    """Returns the error for a search that found nothing, with its cause and what to try."""
     if found.bound == math.inf:
-        said = "no program in the grammar explains the data; try wider bounds or a looser noise model"
+        cause = "no program in the grammar explains the data; try wider bounds or a looser noise model"
     elif found.stopped == "time-out":
-        said = f"no program was found in {found.seconds:.1f} s; try a longer --timeout, fewer observations or --ransac"
+        cause = f"no program was found in {found.seconds:.1f} s; try a longer --timeout, fewer observations or --ransac"
     elif found.stopped == "failure":
-        said = "no program was found before the search failed"
+        cause = "no program was found before the search failed"
     else:
-        said = "the search found no program that explains the data; try wider bounds or a looser noise model"
-    return NoProgramError(". ".join([said, *_notes(found)]), found.bound == math.inf, found.stopped == "time-out")
+        cause = "the search found no program that explains the data; try wider bounds or a looser noise model"
+    return NoProgramError(". ".join([cause, *_notes(found)]), found.bound == math.inf, found.stopped == "time-out")
 
 
 def _model(search: Search, dataset: Dataset) -> Model:
+    """Returns the model of a search that has ended. Raises NoProgramError if it found nothing."""
     found, job = search.findings, search.job
     if (best := found.best) is None or best.solution is None:
         raise _no_program(found)
@@ -314,7 +322,7 @@ def _model(search: Search, dataset: Dataset) -> Model:
         versions={
             "python": sys.version.split()[0],
             **{name: version(name) for name in ("upsynth-core", "z3-solver", "highspy")},
-            **{name: found for name, found in packages.items() if name and found},
+            **{name: release for name, release in packages.items() if name and release},
         },
     )
     return model.with_alternatives(_alternatives(job, found)) if job.top > 1 else model

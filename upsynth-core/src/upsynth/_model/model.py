@@ -33,12 +33,11 @@ class Alternative:
 
 
 def weighted(alternatives: Iterable[Alternative]) -> tuple[Alternative, ...]:
-    """Those that are possible, shortest first, each with its weight."""
-    kept = sorted(
-        (each for each in alternatives if each.bits.total < math.inf), key=lambda each: round(each.bits.total, 6)
-    )
-    odds = [2 ** (kept[0].bits.total - each.bits.total) for each in kept]
-    return tuple(evolve(each, weight=share / sum(odds)) for each, share in zip(kept, odds, strict=True))
+    """Returns the alternatives that have finite bits, shortest first, each with its weight."""
+    possible = [alternative for alternative in alternatives if alternative.bits.total < math.inf]
+    possible.sort(key=lambda alternative: round(alternative.bits.total, 6))
+    odds = [2 ** (possible[0].bits.total - alternative.bits.total) for alternative in possible]
+    return tuple(evolve(other, weight=share / sum(odds)) for other, share in zip(possible, odds, strict=True))
 
 
 @frozen(repr=False)
@@ -75,12 +74,12 @@ class Model:
     """How often the general search scored a program on one input."""
 
     def with_alternatives(self, alternatives: Iterable[Alternative]) -> Model:
-        texts = (
-            evolve(self, sketch=each.sketch, program=each.program, inputs=each.inputs, bits=each.bits)
-            for each in alternatives
-        )
-        found = (Alternative(each.program, each.inputs, each.sketch, each.bits, each.text) for each in texts)
-        return evolve(self, alternatives=weighted(found))
+        """Returns the model with these alternatives, after giving each its text and its weight."""
+        with_texts = []
+        for other in alternatives:
+            as_model = evolve(self, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
+            with_texts.append(Alternative(other.program, other.inputs, other.sketch, other.bits, as_model.text))
+        return evolve(self, alternatives=weighted(with_texts))
 
     @cached_property
     def objective(self) -> Objective:
@@ -97,7 +96,7 @@ class Model:
         return details
 
     def shown_as(self, text: str, details: Details) -> Model:
-        """The model, with what its hooks are known to print."""
+        """Returns the model with its `text` and `details` already known, so that the hooks are not asked for them."""
         known = evolve(self)
         object.__setattr__(known, "text", text)
         object.__setattr__(known, "details", details)
@@ -114,6 +113,6 @@ class Model:
 
 
 def framed(page: str) -> str:
-    """A page in a frame, so that it and a notebook leave each other's styles alone."""
+    """Returns an HTML page inside an iframe, so that it and a notebook do not affect each other's styles."""
     style = "width:100%;height:40em;border:0;resize:vertical"
     return f'<iframe title="upsynth" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from upsynth._engines.inference import Inference
 
 MOST_LINES = 3
-"""So many of a program's lines may stand in the sentence on a difference."""
+"""The most lines of one program that are quoted in the sentence on how the programs differ."""
 
 
 @frozen
@@ -64,23 +64,29 @@ class Comparison:
 
 
 def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:
-    """The best label for each query, given each label's model."""
+    """Returns a prediction for each query, given each label's model."""
     return compare(models, queries, math.inf).predictions
 
 
 def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison:
-    """The domain's own comparison, or one from the programs' texts and bits."""
+    """Classifies the queries within `seconds`, and says how the labels differ.
+
+    It uses the domain's `upsynth_compare` if there is one, else its `upsynth_predict`, else the bits under each
+    program.
+    """
     deadline = time.monotonic() + seconds
     domain = next((model.domain for model in models.values()), None)
     if domain is None:
         return Comparison([Prediction.of(query.name, {}) for query in queries.observations], None)
-    chosen = any(hasattr(hooks_of(override.hooks), "upsynth_predict") for override in domain.overrides)
-    if not chosen and (found := domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)):
+    is_overridden = any(hasattr(hooks_of(override.hooks), "upsynth_predict") for override in domain.overrides)
+    if not is_overridden and (found := domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)):
         comparison: Comparison = found
         return comparison
     own = None
     # `upsynth_predict` may have prices of its own, which stand only while the hooks' costs are the domain's.
-    if chosen or (domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())):
+    if is_overridden or (
+        domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())
+    ):
         own = domain.call("upsynth_predict", models=models, queries=queries)
     predictions = []
     for prediction in _under_programs(models, queries, deadline) if own is None else own:
@@ -108,13 +114,13 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
 
 
 def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
-    """A label's bits are averaged over its model's alternatives, if it has any."""
-    rivals = {label: _rivals(model) for label, model in models.items()}
+    """Yields each query's prediction from its bits under each label, as a mixture over that model's alternatives."""
+    inferences = {label: _weighted_inferences(model) for label, model in models.items()}
 
     def bits(label: str, value: Any) -> float | None:
         seconds = max(0.01, deadline - time.monotonic())
         with hook_watchdog(hook_seconds(models[label].domain)):
-            costs = [infer(value, seconds)[1] + price for infer, price in rivals[label]]
+            costs = [infer(value, seconds)[1] + prior_bits for infer, prior_bits in inferences[label]]
         least = min(costs)
         return None if least == math.inf else least - math.log2(sum(2 ** (least - cost) for cost in costs))
 
@@ -122,7 +128,8 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
         yield Prediction.of(query.name, {label: bits(label, query.value) for label in models})
 
 
-def _rivals(model: Model) -> list[tuple[Inference, float]]:
+def _weighted_inferences(model: Model) -> list[tuple[Inference, float]]:
+    """Returns, for each of a model's programs, a way to infer inputs under it and the bits of choosing it."""
     likely = [alternative for alternative in model.alternatives if alternative.weight]
     return [
         (
@@ -136,14 +143,14 @@ def _rivals(model: Model) -> list[tuple[Inference, float]]:
 
 
 def _difference(models: Mapping[str, Model]) -> str | None:
-    """The lines of each program that not all of the others have."""
+    """Returns a sentence with each label's lines that not all the programs have, or None if all are equal."""
     lines = {label: [line.strip() for line in model.text.splitlines()] for label, model in models.items()}
     if len({tuple(program) for program in lines.values()}) == 1:
         return None
     shared = set.intersection(*map(set, lines.values()))
     clauses = []
-    for label, every in lines.items():
-        if own := [line for line in every if line and line not in shared]:
+    for label, program in lines.items():
+        if own := [line for line in program if line and line not in shared]:
             more = f" and {len(own) - MOST_LINES:,} more" * (len(own) > MOST_LINES)
             clauses.append(f"'{label}' has {', '.join(f'`{line}`' for line in own[:MOST_LINES])}{more}")
     return f"The programs differ: {'; '.join(clauses) or 'their lines are in another order'}."

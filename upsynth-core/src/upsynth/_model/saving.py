@@ -31,8 +31,8 @@ from upsynth._objective.bits import TOLERANCE, Bits
 from upsynth._scheduling.findings import Progress, Stopped
 
 FORMAT, VERSION = "upsynth-model", 3
-LARGE = 10_000_000
-"""In characters. To score so many observations again would take seconds, so their file keeps its printed result."""
+LARGE_FILE_CHARACTERS = 10_000_000
+"""Observations that take more space than this take seconds to score again, so their file stores the printed result."""
 
 _BEFORE_ROWS, _AFTER_ROWS, _BEFORE_SEAL = b'\n"observations": [\n', b'\n],\n"shown": ', b',\n"seal": '
 _as_json = json.JSONEncoder(allow_nan=False).encode
@@ -40,9 +40,31 @@ _as_json = json.JSONEncoder(allow_nan=False).encode
 
 @seldom_collecting()
 def save(model: Model, path: str | PathLike[str]) -> None:
-    """Writes the model. A file that is already there is replaced whole, or not at all."""
+    """Writes a model to a file. A file that is already there is replaced completely or not at all."""
     types = model.domain.types
-    document = {
+    texts = {key: _as_json(value) for key, value in _header(model).items()}
+    rows = (
+        _as_json({"name": seen.name, "value": encode(seen.value, types), "input": encode(hidden, types)})
+        for seen, hidden in zip(model.observations, model.inputs, strict=True)
+    )
+    texts["observations"] = "[\n{}\n]".format(",\n".join(rows))
+    # A model with a bound is always scored again. The seal covers the printing hooks only for an installed domain.
+    may_store_result = model.lower_bound is None and model.domain.plugin.distribution and not model.domain.overrides
+    if may_store_result and len(texts["observations"]) > LARGE_FILE_CHARACTERS:
+        with suppress(Exception):  # A model that cannot be printed is still worth keeping.
+            texts["shown"] = _as_json([model.text, model.details.text, model.details.json])
+    stores_result = "shown" in texts
+    head = b"{\n" + b",\n".join(f'"{key}": {texts.pop(key)}'.encode() for key in list(texts))
+    content = _digest(head) if stores_result else json.dumps(json.loads(head + b"}"), sort_keys=True)
+    write_atomically(
+        Path(path), head + (_BEFORE_SEAL + f"{_as_json(seal(model, content, stores_result))}\n}}\n".encode())
+    )
+
+
+def _header(model: Model) -> dict[str, Any]:
+    """Returns everything in a model's file except its observations and its seal, as JSON values."""
+    types = model.domain.types
+    return {
         "format": FORMAT,
         "format_version": VERSION,
         "domain": _origin(model.domain.plugin),
@@ -68,33 +90,21 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "trace": encode(model.trace, types),
         "alternatives": [
             {
-                "sketch": each.sketch,
-                "program": encode(each.program, types),
-                "inputs": encode(each.inputs, types),
-                "bits": asdict(each.bits),
+                "sketch": alternative.sketch,
+                "program": encode(alternative.program, types),
+                "inputs": encode(alternative.inputs, types),
+                "bits": asdict(alternative.bits),
             }
-            for each in model.alternatives
+            for alternative in model.alternatives
         ],
     }
-    texts = {key: _as_json(value) for key, value in document.items()}
-    rows = (
-        _as_json({"name": each.name, "value": encode(each.value, types), "input": encode(hidden, types)})
-        for each, hidden in zip(model.observations, model.inputs, strict=True)
-    )
-    texts["observations"] = "[\n{}\n]".format(",\n".join(rows))
-    # A bound is always checked again. Only an installed domain's seal covers the hooks that print.
-    is_plain = model.lower_bound is None and model.domain.plugin.distribution and not model.domain.overrides
-    if is_plain and len(texts["observations"]) > LARGE:
-        with suppress(Exception):  # A model that cannot be printed is still worth keeping.
-            texts["shown"] = _as_json([model.text, model.details.text, model.details.json])
-    is_shown = "shown" in texts
-    head = b"{\n" + b",\n".join(f'"{key}": {texts.pop(key)}'.encode() for key in list(texts))
-    content = _digest(head) if is_shown else json.dumps(json.loads(head + b"}"), sort_keys=True)
-    write_atomically(Path(path), head + (_BEFORE_SEAL + f"{_as_json(seal(model, content, is_shown))}\n}}\n".encode()))
 
 
 def _parsed(written: bytes) -> Any:
-    """A large file's observations are parsed as they are taken. All at once, they would need five times the memory."""
+    """Parses a model file. In a large one, the observations become an iterator that parses one row at a time.
+
+    Parsing them all at once would need five times the memory.
+    """
     start, end = written.find(_BEFORE_ROWS), written.find(_AFTER_ROWS)
     if not 0 <= start < end:
         return json.loads(written)
@@ -104,7 +114,10 @@ def _parsed(written: bytes) -> Any:
 
 
 def _digest(head: bytes) -> str:
-    """Stands for a large file in its seal. A small one is sealed by its meaning, so that it may be laid out anew."""
+    """Returns a hash of a large file's bytes, for its seal.
+
+    A small file's seal covers its parsed content instead, so that reformatting the JSON does not break it.
+    """
     return hashlib.sha256(head).hexdigest()
 
 
@@ -126,9 +139,11 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
     try:
         sealed = {} if version == 1 else dict(document.pop("seal"))
         model = _model(document, _domain(document, path, domain, list(overrides)))
-        is_shown = "shown" in document
-        content = _digest(written.rpartition(_BEFORE_SEAL)[0]) if is_shown else json.dumps(document, sort_keys=True)
-        if is_shown and model.lower_bound is None and sealed == seal(model, content, is_shown):
+        stores_result = "shown" in document
+        content = (
+            _digest(written.rpartition(_BEFORE_SEAL)[0]) if stores_result else json.dumps(document, sort_keys=True)
+        )
+        if stores_result and model.lower_bound is None and sealed == seal(model, content, stores_result):
             text, *details = document["shown"]
             return model.shown_as(text, Details(*details))
         model = scored_again(model, content, sealed, document["format_version"])
@@ -145,6 +160,8 @@ def _origin(plugin: Plugin) -> dict[str, str | None]:
 
 
 def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, overrides: list[Any]) -> Domain:
+    """Returns the domain that a file names, with its overrides and library. Those that the caller gave come first."""
+
     def installed(origin: dict[str, Any], group: str, option: str) -> str:
         name, package = origin["name"], origin["distribution"]
         if package is None:
@@ -159,12 +176,15 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
     if not overrides and not base.overrides:
         overrides = [installed(origin, OVERRIDES, "--override FILE.py") for origin in document["overrides"]]
     whole = load_domain(base, overrides)
-    if [each.name for each in whole.overrides] != (needed := [origin["name"] for origin in document["overrides"]]):
+    if [override.name for override in whole.overrides] != (
+        needed := [origin["name"] for origin in document["overrides"]]
+    ):
         raise InputError(f"was learned with these overrides: {', '.join(needed) or 'none'}", path)
     return with_library(whole, Library.from_json(whole.name, document["library"]) if "library" in document else None)
 
 
 def _model(document: dict[str, Any], domain: Domain) -> Model:
+    """Decodes a model, and lets its domain migrate it. The result is not yet scored again."""
     types, bound = domain.types, document["lower_bound"]
     rows = [
         (Observation(str(row["name"]), decode(row["value"], types)), decode(row["input"], types))
@@ -198,12 +218,15 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
     )
     model = domain.call("upsynth_migrate", model=model) or model
     return model.with_alternatives(
-        Alternative(decode(each["program"], types), decode(each["inputs"], types), each["sketch"], _bits(each["bits"]))
-        for each in document.get("alternatives", ())
+        Alternative(
+            decode(saved["program"], types), decode(saved["inputs"], types), saved["sketch"], _bits(saved["bits"])
+        )
+        for saved in document.get("alternatives", ())
     )
 
 
 def _number(value: Any) -> float:
+    """Returns a finite number of zero or more from a file, or raises ValueError."""
     if isinstance(value, bool) or not -TOLERANCE < value < math.inf:
         raise ValueError(f"{value!r} stands where a number of zero or more belongs")
     return float(value)
@@ -214,4 +237,4 @@ def _bits(parts: dict[str, Any]) -> Bits:
 
 
 def _progress(seconds: Any, best: Any, bound: Any) -> Progress:
-    return Progress(_number(seconds), *(None if each is None else _number(each) for each in (best, bound)))
+    return Progress(_number(seconds), *(None if bits is None else _number(bits) for bits in (best, bound)))

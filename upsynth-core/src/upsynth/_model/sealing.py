@@ -1,4 +1,7 @@
-"""An opened model is scored again, and keeps its proof only if the problem is still the same."""
+"""Seals: hashes in a model file that tell whether its proof still applies.
+
+An opened model is scored again. It keeps its proof only if the file, the grammar and the hooks are all unchanged.
+"""
 
 from __future__ import annotations
 
@@ -36,10 +39,10 @@ REASONS = {
 }
 
 
-def seal(model: Model, content: str, is_shown: bool = False) -> dict[str, str]:
-    """Digests of the file's `content`, and of all that a bound or a stored result rests on, if the file has one."""
+def seal(model: Model, content: str, stores_result: bool = False) -> dict[str, str]:
+    """Returns hashes of the file's `content` and, if it has a bound or a stored result, of the grammar and hooks."""
     parts: dict[str, Any] = {"file": [content]}
-    if is_shown or model.lower_bound is not None:
+    if stores_result or model.lower_bound is not None:
         parts |= {"grammar": _grammar(model), "hooks": _hooks(model)}
     digests = {name: hashlib.sha256(repr(list(part)).encode()).hexdigest()[:16] for name, part in parts.items()}
     if model.lower_bound is not None:
@@ -50,7 +53,10 @@ def seal(model: Model, content: str, is_shown: bool = False) -> dict[str, str]:
 
 
 def scored_again(model: Model, content: str, sealed: dict[str, str], version: int) -> Model:
-    """Raises ValueError if the model no longer fits its domain. `sealed` is empty for a file of format 1."""
+    """Returns the model as it is if its seal and its bits still hold, and otherwise with new bits, no proof and a note.
+
+    `sealed` is empty for a file of format 1. Raises ValueError if the model no longer fits its domain.
+    """
     values = [observation.value for observation in model.observations]
     bits = model.objective.score(model.program, model.inputs, values)
     for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
@@ -64,7 +70,7 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
     )
     if not math.isclose(bits.total, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
         reasons.append(f"it was saved at {model.bits.total:,.2f} bits")
-    elif (model.status == "optimal") > ((model.lower_bound or 0) >= bits.total - 2 * TOLERANCE):
+    elif model.status == "optimal" and not (model.lower_bound or 0) >= bits.total - 2 * TOLERANCE:
         reasons.append("the file has no bound to back its status")
     if not reasons and model.lower_bound is not None and version < VERIFIED_SINCE:
         from upsynth._model.earlier_proofs import objection  # This loads every engine.
@@ -82,6 +88,7 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
 
 
 def _grammar(model: Model) -> Iterator[Any]:
+    """Yields a description of every sketch and rule, for hashing."""
     for sketch in model.domain.sketches(model.settings, model.context):
         yield sketch.name, sketch.depth, f"{sketch.floor:.6f}"
         for symbol, rules in sketch.grammar.productions.items():
@@ -90,22 +97,29 @@ def _grammar(model: Model) -> Iterator[Any]:
 
 
 def _part(part: Part) -> Any:
-    """Options may print differently in each process, as sets do, so their costs stand for them."""
+    """Returns a description of a rule's part that is the same in every process.
+
+    Options such as sets may print differently each time, so only simple ones are listed. Their costs stand for the
+    rest.
+    """
     if isinstance(part, Choice | Subset):
         priced = part.priced if isinstance(part, Choice) else part.costs.items()
         simple = sorted(repr(option) for option, _ in priced if isinstance(option, str | int | float | None))
         return simple, len(priced), f"{math.fsum(cost for _, cost in priced):.6f}"
     if isinstance(part, str | Opaque):
         return part if isinstance(part, str) else "opaque"
-    fields = (getattr(part, name) for name in inspect.signature(type(part)).parameters)
-    return [
-        f"{field:.6f}" if isinstance(field, float) else sorted(field) if isinstance(field, str | tuple) else field
-        for field in fields
-    ]
+    return [_stable(getattr(part, name)) for name in inspect.signature(type(part)).parameters]
+
+
+def _stable(value: Any) -> Any:
+    """Returns a field of a hole without what may vary between runs: a float's last digits, or an alphabet's order."""
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    return sorted(value) if isinstance(value, str | tuple) else value
 
 
 def _hooks(model: Model) -> Iterator[Any]:
-    """Their source, and a few of their answers, which show what an object's own state does to them."""
+    """Yields the required hooks' source code, and a few of their answers, which reflect any state of their object."""
     for plugin in (model.domain.plugin, *model.domain.overrides):
         hooks = vars(hooks_of(plugin.hooks))
         sources = {text for name in REQUIRED if name in hooks for text in _sources(hooks[name], plugin.distribution)}

@@ -1,4 +1,4 @@
-"""What a learned model is good for: explaining new data, and drawing more."""
+"""Using a learned model: explaining new data, and sampling more."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from upsynth._engines.inference import Inference
 
 MOST_REJECTIONS = 10_000
+"""Rejection sampling gives up after this many impossible inputs in a row."""
 MOST_SAMPLES = 1_000_000
 
 
@@ -41,27 +42,27 @@ class Explanation:
 
 
 class Explanations(list[Explanation]):
-    """What `explain` returns."""
+    """The list that `explain` returns. `spaces` has each observation's input space, which names its input's parts."""
 
     def __init__(self, found: Iterable[Explanation], spaces: Iterable[Any]) -> None:
         super().__init__(found)
         self._spaces = spaces
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame, indexed by name, with a column for each part of the input and then `bits`."""
+        """Returns a pandas DataFrame, indexed by name, with a column for each part of the input and then `bits`."""
         import pandas
 
         rows = [
-            dict(_parts(space, each.input)) if each.bits is not None else {}
-            for each, space in zip(self, self._spaces, strict=True)
+            dict(_parts(space, found.input)) if found.bits is not None else {}
+            for found, space in zip(self, self._spaces, strict=True)
         ]
-        frame = pandas.DataFrame(rows, pandas.Index([each.name for each in self], name="name"))
+        frame = pandas.DataFrame(rows, pandas.Index([found.name for found in self], name="name"))
         frame = frame.rename(columns={"bits": "input.bits"})
-        return frame.assign(bits=[math.nan if each.bits is None else each.bits for each in self])
+        return frame.assign(bits=[math.nan if found.bits is None else found.bits for found in self])
 
 
 def _parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Named by their keys, fields or positions. A constant is one part."""
+    """Yields each part of an input, with a name made of its keys, fields or positions. A constant is one part."""
     if isinstance(space, dict | tuple) and (not path or any(holes_of(space))):
         keys = space if isinstance(space, dict) else range(len(space))
         for key, name in zip(keys, getattr(space, "_fields", keys), strict=True):
@@ -71,29 +72,30 @@ def _parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tupl
 
 
 def read_for(model: Model, data: Data) -> Dataset:
-    """`data`, read as the model's own was."""
+    """Returns `data` as a data set, read with the model's settings and context."""
     return read_in_context(model.domain, data, model.settings, model.context)
 
 
 def inference_of(model: Model) -> Inference:
+    """Returns a function that finds an observed value's best input under the model's program."""
     from upsynth._engines.inference import Inference  # This loads every engine, which only workers need otherwise.
 
-    known = [(each.value, hidden) for each, hidden in zip(model.observations, model.inputs, strict=True)]
+    known = [(seen.value, hidden) for seen, hidden in zip(model.observations, model.inputs, strict=True)]
     return Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
 
 
 def explain(model: Model, data: Data) -> Explanations:
-    """Each observation's best hidden input under the model's program, and the bits of that input and the noise."""
+    """Returns each observation's best hidden input under the model, and the bits of that input and the noise."""
     infer = inference_of(model)
     observations = read_for(model, data).observations
     with hook_watchdog(hook_seconds(model.domain)):
         inferred = [(observation.name, *infer(observation.value)) for observation in observations]
     found = (Explanation(name, hidden, None if bits == math.inf else bits) for name, hidden, bits in inferred)
-    return Explanations(found, [model.objective.prior.space_for(each.value) for each in observations])
+    return Explanations(found, [model.objective.prior.space_for(observation.value) for observation in observations])
 
 
 def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
-    """The values of `n` new observations."""
+    """Returns the values of `n` new observations."""
     if not 0 < n <= MOST_SAMPLES:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {n}")
     rng = Random(seed)
@@ -106,14 +108,15 @@ def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
 
 
 def _run_on_random_input(model: Model, rng: Random) -> Any:
+    """Returns the program's output on an input drawn, by rejection sampling, from a random observation's space."""
     objective = model.objective
     run = objective.runner(model.program)
     for _ in range(MOST_REJECTIONS):
-        like = rng.choice(model.observations).value
-        space = objective.prior.space_for(like)
+        template = rng.choice(model.observations).value
+        space = objective.prior.space_for(template)
         hidden = fill(space, (hole.draw(rng) for hole in holes_of(space)))
         with suppress(Exception):  # A run that raises is impossible.
-            if objective.input_bits(like, hidden) != math.inf and (output := run(hidden)).condition:
+            if objective.input_bits(template, hidden) != math.inf and (output := run(hidden)).condition:
                 return output.value
     raise NoProgramError(
         f"none of {MOST_REJECTIONS:,} random inputs met the constraints; the domain needs upsynth_sample"
@@ -126,15 +129,16 @@ def write_samples(model: Model, values: Sequence[Any], folder: str | PathLike[st
 
 
 def check_free_of_samples(model: Model, folder: Path) -> None:
-    """Refuses a folder with a file that is named as one sample's would be, but for its number."""
+    """Raises InputError if the folder has a file whose name is a sample's, apart from its digits."""
     for name in _files(model, sample(model, 1)) if folder.is_dir() else ():
         path = folder / name
         pattern = re.sub(r"\d+", r"\\d+", re.escape(path.name))
-        if taken := [each for each in path.parent.glob("*") if re.fullmatch(pattern, each.name)]:
+        if taken := [file for file in path.parent.glob("*") if re.fullmatch(pattern, file.name)]:
             raise InputError("exists already; choose another folder, or remove it", min(taken))
 
 
 def _files(model: Model, values: Sequence[Any]) -> Mapping[str, bytes]:
+    """Returns sampled values as file contents by name: the domain's own format, or else JSON Lines."""
     files: Mapping[str, bytes] | None = model.domain.call("upsynth_write", model=model, values=values)
     if files is None:
         return {"samples.jsonl": "".join(json.dumps(readable(value)) + "\n" for value in values).encode()}

@@ -22,18 +22,21 @@ try:
 except ModuleNotFoundError as error:
     raise InputError("--scheduler needs Dask; in a clone, run: pip install './upsynth-core[cluster]'") from error
 
-PATIENCE = 5
+CONNECT_SECONDS = 5
 """Seconds to wait for the scheduler, and then for its first worker."""
 
 
 class Cluster(Workers):
-    """Jobs travel as bytes that only a worker opens. Dask runs a job again if its worker dies."""
+    """The workers of a Dask scheduler. Dask runs a job again if its worker dies.
+
+    Jobs are sent as pickled bytes, so that the scheduler needs none of the domain's packages.
+    """
 
     def __init__(self, address: str, domain: Domain) -> None:
         self._address, self._domain = address, domain
         self._tasks: list[Any] = []
         try:
-            self._client: Any = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address}; start one, or correct the address") from error
         self._queue = distributed.Queue(client=self._client)
@@ -41,7 +44,7 @@ class Cluster(Workers):
 
     def wait_until_ready(self) -> None:
         try:
-            self._client.wait_for_workers(1, timeout=PATIENCE)
+            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError as error:
             raise InputError(f"the scheduler has no workers; start one: dask worker {self._address}") from error
         # One job a worker: its threads would only take turns at the interpreter.

@@ -19,19 +19,23 @@ from upsynth._scheduling.workers import Workers
 
 GRACE = 1.5
 """Seconds past the deadline in which a solver may still hand in its answer, before it is killed."""
-SECONDS_A_BYTE = 1e-6
-"""More grace for a search that has no program yet. To hand over and score a first one takes longer on more data."""
+GRACE_PER_BYTE = 1e-6
+"""More seconds, per byte of data, for a search that has no program yet. Scoring one takes longer on more data."""
+POLL_SECONDS = 0.1
+"""The longest wait for a message before progress is reported and the deadline is checked."""
 LOST = (
     "A worker died or was cut off, so a part of the search was lost. One cause is a hook's call into C that does not "
     "return, such as the sum of a huge range."
 )
 
 _keys = count()
-"""No two jobs have one key, since a job that an earlier run left behind may still report."""
+"""Keys for jobs. They are never used again, because a job that an earlier run left behind may still report."""
 
 
 @frozen(eq=False)
-class _Task:
+class _Assignment:
+    """A job, with the search and the attempt to which its messages belong."""
+
     search: Search
     attempt: Attempt
     job: Job
@@ -44,71 +48,109 @@ def run_searches(
     timeout: float,
     report: Callable[[Progress], None] | None,
 ) -> None:
-    """Runs them until they end or time is up. After Ctrl-C they hold all that was reported."""
-    started: dict[int, _Task] = {}
-    queued: list[_Task] = []
-    running: dict[int, Future[Any]] = {}
-    active = list(searches)
+    """Runs the searches until they end, or until `timeout` seconds after `start` on the clock of `time.monotonic`.
 
-    def left() -> float:
-        return timeout - (time.monotonic() - start)
+    Their results are in their `findings`, which also hold everything that was reported before a Ctrl-C. `report` is
+    called with the progress of the first search that is still running.
+    """
+    _Dispatcher(searches, workers, start, timeout, report).run()
 
-    def grace() -> float:
-        sizes = (len(search.job.values.packed) for search in active if search.findings.total == math.inf)
-        return GRACE + SECONDS_A_BYTE * max(sizes, default=0)
 
-    def listen(seconds: float) -> None:
-        for key, topic, news in workers.receive(seconds):
-            if not (task := started.get(key)):
+class _Dispatcher:
+    """The event loop: asks the searches for jobs, submits those to idle workers, and passes their messages back."""
+
+    def __init__(
+        self,
+        searches: Sequence[Search],
+        workers: Workers,
+        start: float,
+        timeout: float,
+        report: Callable[[Progress], None] | None,
+    ) -> None:
+        self._workers, self._start, self._timeout, self._report = workers, start, timeout, report
+        self._active = list(searches)
+        self._queued: list[_Assignment] = []
+        self._submitted: dict[int, _Assignment] = {}
+        self._running: dict[int, Future[Any]] = {}
+
+    def run(self) -> None:
+        self._workers.all_heard = False
+        try:
+            self._receive(0)  # Reports progress once at the start, even if the jobs run in this process.
+            while self._seconds_left() > -self._grace_seconds():
+                for search in list(self._active):
+                    self._plan(search)
+                if not self._active:
+                    break
+                self._submit_queued()
+                self._receive(POLL_SECONDS if self._running else 0)
+                self._collect_failures()
+            for search in self._active:
+                search.findings.hurried = True
+            self._workers.all_heard = not self._running
+        finally:
+            self._receive(0)
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    def _seconds_left(self) -> float:
+        return self._timeout - self._elapsed()
+
+    def _grace_seconds(self) -> float:
+        sizes = (len(search.job.values.packed) for search in self._active if search.findings.total == math.inf)
+        return GRACE + GRACE_PER_BYTE * max(sizes, default=0)
+
+    def _plan(self, search: Search) -> None:
+        """Queues a search's next jobs, or retires the search if it has ended."""
+        pending = [*self._queued, *(self._submitted[key] for key in self._running)]
+        is_busy = any(other.search is search and other.attempt.kind != "beside" for other in pending)
+        idle_workers = self._workers.count - len(self._running)
+        # Searches that must wait for a worker share the time, so that the first cannot use it all.
+        seconds = self._seconds_left() / math.ceil(len(self._active) / self._workers.count)
+        if not is_busy or search.exhausted:
+            wave = [] if is_busy else search.next_wave(seconds)
+            search.findings.hurried |= bool(wave) and seconds <= 0
+            if not wave or seconds <= 0:
+                self._active.remove(search)
+                return
+        elif not self._queued and idle_workers > 0 and seconds > 0:
+            wave = search.beside(self._elapsed(), seconds, idle_workers)
+        else:
+            return
+        self._queued += [_Assignment(search, attempt, job) for attempt, job in wave]
+
+    def _submit_queued(self) -> None:
+        workers = self._workers
+        while self._queued and len(self._running) < workers.count:
+            assignment = self._queued.pop(0)
+            if (seconds := min(assignment.job.seconds, self._seconds_left())) <= 0:
+                assignment.search.ended(assignment.attempt, Ending(hurried=True))
+                continue
+            key = next(_keys)
+            self._submitted[key] = assignment
+            self._running[key] = workers.submit(entry.run, evolve(assignment.job, seconds=seconds), workers.send, key)
+
+    def _receive(self, seconds: float) -> None:
+        """Passes the workers' messages to their searches, waiting up to `seconds` for one, and records the progress."""
+        for key, topic, news in self._workers.receive(seconds):
+            if not (assignment := self._submitted.get(key)):
                 continue
             if topic != "end":
-                task.search.findings.hear(task.attempt, topic, news)
-            elif running.pop(key, None):
-                task.search.ended(task.attempt, news)
-        for search in active:
-            progress = search.findings.record(time.monotonic() - start)
-            if report and search is active[0]:
-                report(progress)
+                assignment.search.findings.hear(assignment.attempt, topic, news)
+            elif self._running.pop(key, None):
+                assignment.search.ended(assignment.attempt, news)
+        for search in self._active:
+            progress = search.findings.record(self._elapsed())
+            if self._report and search is self._active[0]:
+                self._report(progress)
 
-    def plan(search: Search) -> None:
-        busy = {task.attempt.kind for task in [*queued, *(started[key] for key in running)] if task.search is search}
-        # Searches that must wait for a worker share the time, so that the first cannot use it all.
-        share = left() / math.ceil(len(active) / workers.count)
-        if busy <= {"beside"} or search.exhausted:
-            wave = [] if busy - {"beside"} else search.next_wave(share)
-            search.findings.hurried |= bool(wave) and share <= 0
-            if not wave or share <= 0:
-                return active.remove(search)
-        elif not queued and (idle := workers.count - len(running)) > 0 and share > 0:
-            wave = search.beside(timeout - left(), share, idle)
-        else:
-            wave = []
-        return queued.extend(_Task(search, *each) for each in wave)
-
-    workers.all_heard = False
-    try:
-        listen(0)  # Progress is heard of at the start, even if the jobs run in this process.
-        while left() > -grace():
-            for search in list(active):
-                plan(search)
-            if not active:
-                break
-            while queued and len(running) < workers.count:
-                task = queued.pop(0)
-                if (seconds := min(task.job.seconds, left())) <= 0:
-                    task.search.ended(task.attempt, Ending(hurried=True))
-                    continue
-                started[key := next(_keys)] = task
-                running[key] = workers.submit(entry.run, evolve(task.job, seconds=seconds), workers.send, key)
-            listen(0.1 if running else 0)
-            for key, future in list(running.items()):
-                if future.done() and (error := future.exception()):
-                    if not workers.lost(error):
-                        raise error
-                    del running[key]
-                    started[key].search.ended(started[key].attempt, Ending(failure=LOST))
-        for search in active:
-            search.findings.hurried = True
-        workers.all_heard = not running
-    finally:
-        listen(0)
+    def _collect_failures(self) -> None:
+        """Ends each job whose worker was lost. Any other error of a job's is raised again here."""
+        for key, future in list(self._running.items()):
+            if future.done() and (error := future.exception()):
+                if not self._workers.lost(error):
+                    raise error
+                del self._running[key]
+                assignment = self._submitted[key]
+                assignment.search.ended(assignment.attempt, Ending(failure=LOST))

@@ -1,4 +1,4 @@
-"""Where a worker starts. The solvers load there, not in the user's process."""
+"""The functions that a worker is asked to run. They import the solvers there, and not in the user's process."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ def prepare(domain: Domain | None) -> dict[VariablePath, str]:
 
 
 def run(job: Job, send: Callable[[Any], None], key: Any) -> None:
+    """Runs a job. Each of its messages is sent as (key, topic, news), and the last has the topic "end"."""
     from upsynth._scheduling import solving
 
     with locating():

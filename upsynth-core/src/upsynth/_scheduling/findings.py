@@ -26,7 +26,11 @@ class Progress:
 
 @define(eq=False)
 class Attempt:
-    """A solve or an island, and its best description."""
+    """One line of work on a sketch, and the best description that it has reported.
+
+    Its `kind` is "solve" for a job that proposes and compiles, "search" for a part of the general search, and "beside"
+    for a part of the general search that runs while solves do. `hurried` says that the clock cut it short.
+    """
 
     sketch: str
     sample: tuple[int, ...] | None = None
@@ -44,6 +48,11 @@ class Attempt:
 
 @define(eq=False)
 class Findings:
+    """The results so far of one data set's search: its attempts, and a lower bound for each sketch by name.
+
+    `floors` has the bounds that the domain promised, and `top` is the number of alternatives that are wanted.
+    """
+
     floors: dict[str, float]
     solves: list[Attempt]
     top: int
@@ -79,21 +88,23 @@ class Findings:
     @property
     def best(self) -> Attempt | None:
         """The first attempt with the least total."""
-        least = self.total
-        return next((each for each in self._attempts if each.solution and each.total <= least + TOLERANCE / 1000), None)
+        limit = self.total + TOLERANCE / 1000
+        ties = (attempt for attempt in self._attempts if attempt.solution and attempt.total <= limit)
+        return next(ties, None)
 
     @property
     def total(self) -> float:
-        return min(each.total for each in self._attempts)
+        return min(attempt.total for attempt in self._attempts)
 
     @property
     def steady_total(self) -> float:
-        """Without what the search found beside a solve, which depends on timing."""
-        return min(each.total for each in self._attempts if each.kind != "beside")
+        """The best total, without what was found beside a solve, since that depends on timing."""
+        return min(attempt.total for attempt in self._attempts if attempt.kind != "beside")
 
     @property
     def solved_total(self) -> float:
-        return min(each.total for each in self.solves)
+        """The best total of the solves, without the general search."""
+        return min(attempt.total for attempt in self.solves)
 
     @property
     def bound(self) -> float:
@@ -117,8 +128,9 @@ class Findings:
             return "finished"
         if self.failed:
             return "failure"
-        cut = (each for each in self.solves if each.hurried and self.bounds[each.sketch] < self.total - TOLERANCE)
-        return "time-out" if self.hurried or any(cut) else "finished"
+        bounds_of_hurried = (self.bounds[attempt.sketch] for attempt in self.solves if attempt.hurried)
+        could_improve = any(bound < self.total - TOLERANCE for bound in bounds_of_hurried)
+        return "time-out" if self.hurried or could_improve else "finished"
 
     @property
     def reported(self) -> list[tuple[str, Solution]]:
@@ -146,9 +158,11 @@ class Findings:
         return found[-1][1].bits.total if len(found) == self.top else math.inf
 
     def wants_alternatives(self, sketch: str) -> bool:
+        """Whether a sketch may still hold a program that belongs among the alternatives."""
         return self.top > 1 and self.bounds[sketch] < self.bar
 
     def prove(self, sketch: str, bound: float, route: str) -> None:
+        """Records a lower bound for a sketch, and the route that proved it."""
         if bound > self.bounds[sketch] + TOLERANCE:
             self._provers[sketch] = route
         self.bounds[sketch] = max(bound, self.bounds[sketch])
@@ -158,6 +172,7 @@ class Findings:
             self.notes.append(text)
 
     def hear(self, attempt: Attempt, topic: str, news: Any) -> None:
+        """Records a message from an attempt's job. The topics are those of `Tracker.post`."""
         if topic == "note":
             self.note(news)
         elif topic == "bound":
@@ -185,6 +200,7 @@ class Findings:
             self.note(ending.failure)
 
     def record(self, seconds: float) -> Progress:
+        """Returns the progress after `seconds`, and adds it to `history` if the best total or the bound has changed."""
         self.seconds = seconds
         total, bound = self.total, self.bound
         now = Progress(seconds, None if total == math.inf else total, bound if 0 < bound < math.inf else None)

@@ -22,32 +22,37 @@ from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.jobs import Ending, Job
 
-USED_UP = 0.9
+PROPOSAL_SHARE = 0.9
 """A domain's own search that takes this share of its time has been stopped by it. Its `budget` ends there."""
 REFUTING_SHARE = 0.1
 """After a solve, the general search tries to beat its bound for this share of the time that it took."""
+ALMOST_NO_SECONDS = 0.1
+"""A job that ends with less time left than this is taken to have been stopped by its time-out."""
 
 
 def run(job: Job, post: Post) -> Ending:
+    """Runs a job, sends its results through `post` as they come, and returns how it ended."""
     objective = job.domain.objective(job.settings, job.context, job.sketch)
     tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
     if job.round:
         tracker.route = "search"
         return Ending(outcome=run_round(job.round, tracker))
-    ending = Ending(compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_is_alone(tracker))
+    ending = Ending(
+        compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_has_only_proposals(tracker)
+    )
     try:
         with seldom_collecting():
             _solve(job, tracker, ending)
     except TimeoutError:
         tracker.hurried = True
     except GaveUpError as error:
-        ending.failure = f"The solver gave up: {error}." if tracker.seconds > 0.1 else ""
+        ending.failure = f"The solver gave up: {error}." if tracker.seconds > ALMOST_NO_SECONDS else ""
     except MemoryError:
         ending.failure = "The solver ran out of memory."
     if job.top > 1 and tracker.best:
         _post_alternative(tracker, tracker.best)
     ending.bound, ending.route = tracker.bound, tracker.route
-    ending.hurried = tracker.hurried or tracker.seconds < 0.1
+    ending.hurried = tracker.hurried or tracker.seconds < ALMOST_NO_SECONDS
     return ending
 
 
@@ -62,6 +67,7 @@ def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
 
 
 def _solve_sample(job: Job, tracker: Tracker) -> None:
+    """Solves for a RANSAC sample, with the general search in this process if it cannot be compiled."""
     if job.engine == "reference":
         return solve_within_bounds(tracker, reference.solve)
     if not _propose_and_compile(job, tracker) and is_searchable(tracker.objective.sketch):
@@ -70,7 +76,7 @@ def _solve_sample(job: Job, tracker: Tracker) -> None:
 
 
 def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
-    """Returns whether a compiled route took the sketch."""
+    """Tries the starting model, the domain's proposals and then a solver. Returns whether the sketch compiled."""
     sketch = tracker.objective.sketch
     if job.start and not job.lane:
         _resume(job, tracker)
@@ -92,6 +98,7 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
 
 
 def _resume(job: Job, tracker: Tracker) -> None:
+    """Offers the program of the model that the user started from, with its own inputs and with the best ones."""
     assert job.start
     program, inputs = job.start
     if not tracker.objective.sketch.has(program):
@@ -104,18 +111,20 @@ def _resume(job: Job, tracker: Tracker) -> None:
     complete(job.domain, tracker, program, job.engine == "search")
 
 
-def _is_alone(tracker: Tracker) -> bool:
+def _has_only_proposals(tracker: Tracker) -> bool:
+    """Whether the core can neither compile nor search the sketch, so that the domain's proposals are all there is."""
     sketch, prior = tracker.objective.sketch, tracker.objective.prior
     return sketch.concrete_only and not is_searchable(sketch, map(prior.space_for, tracker.observed))
 
 
 def _propose(job: Job, tracker: Tracker) -> None:
+    """Runs `upsynth_propose`, and scores what it yields. It gets half of the time if an engine is to follow."""
     domain, objective = job.domain, tracker.objective
-    alone = _is_alone(tracker)
+    alone = _has_only_proposals(tracker)
     if alone and not domain.has("upsynth_propose"):
         raise DomainError("a sketch with an Opaque hole needs upsynth_propose; add it")
     seconds = tracker.seconds if alone else tracker.seconds / 2
-    budget = TimeBudget(USED_UP * seconds)
+    budget = TimeBudget(PROPOSAL_SHARE * seconds)
     arguments = {"seconds": seconds, "seed": job.seed, "lane": job.lane, "lanes": job.lanes, "cores": job.cores}
     tracker.route = "proposal"
     if job.top > 1 and alone:
@@ -135,13 +144,14 @@ def _propose(job: Job, tracker: Tracker) -> None:
                 tracker.offer_all(proposal.program, proposal.inputs)
             budget.reserve_for_scoring(budget.elapsed - before_scoring)
         if proposal is not None:
-            _train(job, tracker, trace, TimeBudget(USED_UP * seconds - budget.elapsed))
+            _train(job, tracker, trace, TimeBudget(PROPOSAL_SHARE * seconds - budget.elapsed))
     except TimeoutError:
         tracker.hurried = True
-    tracker.hurried |= budget.cut_short or budget.elapsed > USED_UP * seconds
+    tracker.hurried |= budget.cut_short or budget.elapsed > PROPOSAL_SHARE * seconds
 
 
 def _train(job: Job, tracker: Tracker, trace: Any, budget: TimeBudget) -> None:
+    """Runs `upsynth_train`, and posts the trace that it returns."""
     arguments = {"trace": trace, "budget": budget, "seed": job.seed, "lane": job.lane, "lanes": job.lanes}
     trained = job.domain.call("upsynth_train", objective=tracker.objective, values=tracker.observed, **arguments)
     if trained is not None:
@@ -155,6 +165,7 @@ def _post_alternative(tracker: Tracker, solution: Solution) -> None:
 
 
 def _compile(job: Job, tracker: Tracker) -> None:
+    """Takes the first compiled route that fits, after the warm starts that suit it."""
     sketch, cold = tracker.objective.sketch, tracker.target == math.inf
     if sketch.solver == "stepwise" and cold:
         warm_start.from_samples(job.domain, tracker, job.seed)

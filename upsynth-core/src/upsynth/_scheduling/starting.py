@@ -1,4 +1,4 @@
-"""Picks the kind of workers."""
+"""Starts the kind of workers that the user asked for."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ MOST_DEFAULT_JOBS = 4
 
 
 def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Workers:
-    """`jobs` local processes, or none for 0, or the workers of a Dask scheduler. Close them after use."""
+    """Returns a Dask scheduler's workers, or `jobs` local processes, or for 0 this process. Close them after use."""
     if scheduler is not None:
         from upsynth._scheduling.cluster import Cluster
 
@@ -29,7 +29,7 @@ def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Wo
 
 
 def head_start(jobs: int | None, scheduler: str | None) -> AbstractContextManager[None]:
-    """Round a command's search. Its workers load their modules while the command loads its own."""
+    """Returns a context for a command's search, in which workers load their modules while the command loads its own."""
     return for_one_search(_count(jobs)) if scheduler is None and (jobs is None or jobs > 0) else nullcontext()
 
 

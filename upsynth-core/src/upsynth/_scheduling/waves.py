@@ -18,6 +18,7 @@ from upsynth._scheduling.findings import Attempt, Findings
 from upsynth._scheduling.jobs import Ending, Job
 
 WIDEST_WAVE = 16
+"""Each wave of solves is twice the size of the one before, up to this."""
 MOST_LANED_BYTES = 10_000_000
 """Larger data gets one lane, as each would hold all of it."""
 BESIDE_AFTER, BESIDE_SECONDS = 1.5, 1.0
@@ -69,8 +70,8 @@ class Search:
             for lane in range(self._lanes if sketch.concrete_only else 1)
         ]
         self.findings = Findings({sketch.name: sketch.floor for sketch in sketches}, list(self._waiting), job.top)
-        self._wave = max(len(samples), self._lanes if sketches[0].concrete_only else 1)
-        self._open = [name for name, each in self._sketches.items() if is_searchable(each) and samples == [None]]
+        self._wave_size = max(len(samples), self._lanes if sketches[0].concrete_only else 1)
+        self._open = [name for name, sketch in self._sketches.items() if is_searchable(sketch) and samples == [None]]
         if job.engine == "reference":
             self._open = []
         self._unfinished: list[Attempt] = []
@@ -81,7 +82,7 @@ class Search:
         """The seconds that the campaign must leave for solves that are to be tried again."""
 
     def next_wave(self, seconds: float) -> list[Task]:
-        """Call it when the last wave has ended. An empty one ends the search."""
+        """Returns the jobs to run next, or none if the search is over. Call it once the last wave has ended."""
         self._hear_rounds()
         return self._solves(seconds) or self._rounds(seconds) or self._retries(seconds)
 
@@ -106,17 +107,21 @@ class Search:
         return notes
 
     def _is_open(self, attempt: Attempt, cutoff: float) -> bool:
+        """Whether an attempt's sketch may still hold a description below `cutoff`."""
         return self.findings.bounds[attempt.sketch] < cutoff - TOLERANCE
 
     def _solves(self, seconds: float) -> list[Task]:
+        """Returns the next wave of solves. They get only a part of the time if other work is waiting."""
         cutoff = self.findings.solved_total
-        waiting = [each for each in self._waiting if self._is_open(each, cutoff)]
-        wave, self._waiting = waiting[: self._wave], waiting[self._wave :]
-        self._wave = max(self._wave, min(2 * self._wave, WIDEST_WAVE))
+        waiting = [attempt for attempt in self._waiting if self._is_open(attempt, cutoff)]
+        wave, self._waiting = waiting[: self._wave_size], waiting[self._wave_size :]
+        self._wave_size = max(self._wave_size, min(2 * self._wave_size, WIDEST_WAVE))
         if wave and wave[0].sample is not None:
             seconds /= math.ceil(len(wave) / self._workers)
         elif (
-            len(wave) > self._workers or self._waiting or any(self._is_open(each, cutoff) for each in self._unfinished)
+            len(wave) > self._workers
+            or self._waiting
+            or any(self._is_open(attempt, cutoff) for attempt in self._unfinished)
         ):
             seconds /= 2
         elif self._workers == 1 and self._searches_beside(wave):
@@ -124,24 +129,32 @@ class Search:
         return self._tasks(wave, cutoff, seconds)
 
     def _retries(self, seconds: float) -> list[Task]:
+        """Returns the solves that ran out of time, if they may still win and there is time for a second try."""
         cutoff = self.findings.total
-        wave = [each for each in self._unfinished if self._is_open(each, cutoff) and seconds > max(1, each.seconds) / 4]
+        wave = [
+            attempt
+            for attempt in self._unfinished
+            if self._is_open(attempt, cutoff) and seconds > max(1, attempt.seconds) / 4
+        ]
         self._unfinished = []
         return self._tasks(wave, cutoff, seconds)
 
     def _tasks(self, wave: Sequence[Attempt], cutoff: float, seconds: float) -> list[Task]:
         job = evolve(self.job, cutoff=cutoff, seconds=seconds, cores=self._workers)
-        for each in wave:
-            each.seconds = seconds
-        lanes = {name: self._lanes if sketch.concrete_only else 1 for name, sketch in self._sketches.items()}
-        return [(a, evolve(job, sketch=a.sketch, sample=a.sample, lane=a.lane, lanes=lanes[a.sketch])) for a in wave]
+        tasks = []
+        for attempt in wave:
+            attempt.seconds = seconds
+            lanes = self._lanes if self._sketches[attempt.sketch].concrete_only else 1
+            own_job = evolve(job, sketch=attempt.sketch, sample=attempt.sample, lane=attempt.lane, lanes=lanes)
+            tasks.append((attempt, own_job))
+        return tasks
 
     def _rounds(self, seconds: float) -> list[Task]:
         findings = self.findings
         if self._campaign is None:
             self._campaign = self._new_campaign(self._open, max(2, self._workers))
             self._reserve = (
-                seconds * RETRY_SHARE if any(seconds > each.seconds / 2 for each in self._unfinished) else 0.0
+                seconds * RETRY_SHARE if any(seconds > attempt.seconds / 2 for attempt in self._unfinished) else 0.0
             )
         for name in self._open:
             if findings.bounds[name] >= findings.total - TOLERANCE and not findings.wants_alternatives(name):
@@ -171,15 +184,15 @@ class Search:
 
     def _searches_beside(self, solves: Sequence[Attempt]) -> bool:
         """A domain that proposes programs has a search of its own."""
-        compiled = any(not self._sketches[each.sketch].concrete_only for each in solves)
+        compiled = any(not self._sketches[attempt.sketch].concrete_only for attempt in solves)
         return (
             bool(self._open) and compiled and self.job.engine == "auto" and not self.job.domain.has("upsynth_propose")
         )
 
     def _new_campaign(self, sketches: Sequence[str], islands: int) -> Campaign:
         places = places_of(self.job.values) if sketches else range(len(self.job.values))
-        solved = [each.solution for each in self.findings.solves if each.solution]
-        seeds = [Seed(each.program, dict(zip(places, each.inputs, strict=True))) for each in solved]
+        solved = [attempt.solution for attempt in self.findings.solves if attempt.solution]
+        seeds = [Seed(found.program, dict(zip(places, found.inputs, strict=True))) for found in solved]
         seeds += [Seed(self.job.start[0])] if self.job.start else []
         return Campaign(dict.fromkeys(sketches, seeds), islands, self.job.seed, self.job.top, self.job.budget)
 
@@ -213,6 +226,7 @@ class Search:
             raise DomainError(f"a hook raised an error on every program that was tried: {errors.first}")
 
     def ended(self, attempt: Attempt, ending: Ending) -> None:
+        """Records that an attempt's job has ended."""
         if attempt.kind != "solve":
             # A round that was lost ends its campaign.
             self._outcomes[attempt] = self._outcomes[attempt][0], (outcome := ending.outcome or Outcome())

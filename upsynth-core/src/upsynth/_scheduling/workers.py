@@ -1,4 +1,4 @@
-"""Where jobs run."""
+"""The interface to the processes that run jobs."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Workers:
         return future
 
     def receive(self, seconds: float) -> list[Any]:
-        """What has been sent since the last call, each job's in order. It waits so long for a first message."""
+        """Returns the messages since the last call, each job's in order. It waits up to `seconds` for the first."""
         messages, self._messages[:] = self._messages[:], []
         return messages
 

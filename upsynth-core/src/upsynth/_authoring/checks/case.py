@@ -56,13 +56,15 @@ class Case:
 
     @property
     def values(self) -> Sequence[Any]:
-        return [each.value for each in self.dataset.observations]
+        return [observation.value for observation in self.dataset.observations]
 
     @cached_property
     def learned(self) -> Model | NoProgramError:
+        """The result of learning with the `auto` engine, which several checks share."""
         return self.solve("auto")
 
     def solve(self, engine: str, *overrides: Any) -> Model | NoProgramError:
+        """Learns from the case with one engine. If no program is found, it returns the error and does not raise it."""
         options: dict[str, Any] = {
             "timeout": self.seconds,
             "jobs": self.jobs,
@@ -77,4 +79,4 @@ class Case:
 
 
 Check = Callable[[Case], str]
-"""Says what holds, or raises `DomainError` with the hook and the fix."""
+"""Returns a sentence on what holds, or raises `DomainError` with the hook at fault and the fix."""

@@ -28,6 +28,7 @@ from upsynth._objective.description_length import Objective
 from upsynth._symbolic.survey import contents
 
 SAMPLES = 200
+"""How many random programs are tried, if time allows."""
 MOST_MASS = 1.01
 """The rules' probabilities may add up to a little over 1, since authors round their bits."""
 LEVELS = (1, 2, 3, 3)
@@ -44,18 +45,33 @@ class _RaisedError(Exception):
 
 def check_costs(case: Case) -> str:
     for objective in case.objectives:
-        with blaming("upsynth_grammar"):
-            for place, bits in _grammar_costs(objective.sketch):
-                require_cost("upsynth_grammar", place, bits)
-        _require_probabilities(objective.sketch.grammar)
-        with blaming("upsynth_input_prior"):
-            require_sound_space(space := objective.prior.space_for(case.values[0]))
-            for hole in holes_of(space):
-                for bits in stated_costs(hole):
-                    require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+        _check_stated_costs(objective, case.values[0])
     if not any(has_input(objective, case.values[0]) for objective in case.objectives):
         raise DomainError("upsynth_input_prior: a hole has no value to take; give it one")
-    rng, deadline, runs, errors = Random(case.seed), time.monotonic() + case.seconds, 0, list[DomainError]()
+    runs, errors = _run_random_programs(case)
+    if errors and not runs:
+        raise errors[0]
+    summary = "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
+    return summary + (f"; {len(errors)} others are impossible, as in {errors[0]}" if errors else "")
+
+
+def _check_stated_costs(objective: Objective, value: Any) -> None:
+    """Checks the costs that the grammar and the input's holes declare, without running a program."""
+    with blaming("upsynth_grammar"):
+        for place, bits in _grammar_costs(objective.sketch):
+            require_cost("upsynth_grammar", place, bits)
+    _require_probabilities(objective.sketch.grammar)
+    with blaming("upsynth_input_prior"):
+        require_sound_space(space := objective.prior.space_for(value))
+        for hole in holes_of(space):
+            for bits in stated_costs(hole):
+                require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+
+
+def _run_random_programs(case: Case) -> tuple[int, list[DomainError]]:
+    """Checks the costs of random programs. Returns how many ran, and the errors of those that raised."""
+    rng, deadline = Random(case.seed), time.monotonic() + case.seconds
+    runs, errors = 0, list[DomainError]()
     try:
         with warnings.catch_warnings(action="ignore"), watchdog(lambda: (runs, len(errors)), lambda: case.seconds):
             for objective in islice(cycle(case.objectives), SAMPLES):
@@ -72,10 +88,7 @@ def check_costs(case: Case) -> str:
         raise DomainError(
             f"upsynth_denotation{place_of(error)}: a run did not return in {case.seconds:g} s; bound its loops"
         ) from None
-    if errors and not runs:
-        raise errors[0]
-    said = "none is negative or undefined, as stated" + (f" or on {runs} sampled programs" if runs else "")
-    return said + (f"; {len(errors)} others are impossible, as in {errors[0]}" if errors else "")
+    return runs, errors
 
 
 def has_input(objective: Objective, value: Any) -> bool:
@@ -83,6 +96,7 @@ def has_input(objective: Objective, value: Any) -> bool:
 
 
 def require_cost(hook: str, place: str, bits: Any) -> None:
+    """Raises DomainError, naming the hook and the place, unless `bits` is a number of zero or more."""
     if isinstance(bits, bool):
         raise DomainError(f"{hook}: {place} costs {bits}; return bits, such as ite(condition, 0, math.inf)")
     if not (isinstance(bits, Real) and float(bits) >= -1e-9):
@@ -110,6 +124,7 @@ def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
 
 
 def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
+    """Runs a random program on a random input, and checks each cost that the hooks give for it."""
     program = _random_program(objective.sketch, value, rng)
     with blaming("upsynth_input_prior", unless=_DeadEndError):
         space = objective.prior.space_for(value)
@@ -145,8 +160,12 @@ def _draw(hole: Hole, rng: Random) -> Any:
 
 
 def _random_program(sketch: Sketch, value: Any, rng: Random) -> Node:
+    """Returns a random program with no `Opaque` hole. Raises `_DeadEndError` if this draw gives none."""
     productions = enumerate(TreeGrammar(sketch).productions)
-    trees = TreeGrammar(sketch, [n for n, each in productions if any(isinstance(part, Opaque) for part in each.parts)])
+    trees = TreeGrammar(
+        sketch,
+        [number for number, production in productions if any(isinstance(part, Opaque) for part in production.parts)],
+    )
     if trees.least(trees.start) < math.inf:
         tree = Mutator(trees, Hints([value]), rng).grown(trees.start, rng.choice(LEVELS))
         if trees.bits(tree) < math.inf:

@@ -14,7 +14,7 @@ from upsynth._language.spaces import holes_of
 
 
 def require_sound(place: str, part: Hole | Repeat) -> None:
-    """`place` starts with the hook's name."""
+    """Raises DomainError if a hole's or a `Repeat`'s bounds make no sense. `place` starts with the hook's name."""
     fix = None
     match part:
         # A range that is just empty may come from the data, as Integer(1, columns - 1) does with one column.
@@ -31,8 +31,9 @@ def require_sound(place: str, part: Hole | Repeat) -> None:
 
 
 def require_sound_space(space: Any) -> None:
+    """Raises DomainError if an input space has a bad hole, or a list or range that was probably meant as holes."""
     if any(
-        isinstance(each, range) or (isinstance(each, list) and any(holes_of(tuple(each)))) for each in _parts(space)
+        isinstance(part, range) or (isinstance(part, list) and any(holes_of(tuple(part)))) for part in _parts(space)
     ):
         raise DomainError(
             "upsynth_input_prior: a list or a range counts as one constant; put holes in a tuple or a dict, and "
@@ -50,6 +51,7 @@ def _parts(space: Any) -> Iterator[Any]:
 
 
 def stated_costs(part: Hole | Repeat) -> list[Any]:
+    """Returns the costs that a hole or a `Repeat` declares, as far as they can be listed."""
     if isinstance(part, Choice):
         return [cost for _, cost in part.priced]
     if isinstance(part, Subset):

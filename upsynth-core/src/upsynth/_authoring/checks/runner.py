@@ -70,17 +70,18 @@ def check(
 
 
 def _smallest(domain: Domain, data: Data | None, settings: Mapping[str, Any], size: int) -> Dataset:
+    """Reads the data, and keeps the `size` observations whose values have the shortest `repr`."""
     with blaming("upsynth_example" if data is None else "upsynth_read", unless=InputError):
         dataset = read(domain, data, settings)
-    return evolve(dataset, observations=sorted(dataset.observations, key=lambda each: len(repr(each.value)))[:size])
+    return evolve(dataset, observations=sorted(dataset.observations, key=lambda seen: len(repr(seen.value)))[:size])
 
 
 def _findings(case: Case) -> Iterator[Finding]:
     for name, run in CHECKS.items():
         try:
             with blaming("the domain", unless=(DomainError, NotApplicableError, UndecidedError)):
-                said = run(case)
-            yield Finding(name, "passed", said)
+                summary = run(case)
+            yield Finding(name, "passed", summary)
         except NotApplicableError as reason:
             yield Finding(name, "skipped", str(reason))
         except UndecidedError as reason:

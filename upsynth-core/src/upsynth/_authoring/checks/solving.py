@@ -12,27 +12,29 @@ from upsynth._objective.bits import TOLERANCE
 
 
 def check_engines(case: Case) -> str:
+    """Checks that the engines `auto` and `reference` do not contradict each other about the optimum."""
     if any(sketch.concrete_only for sketch in case.sketches):
         raise NotApplicableError("the grammar is concrete only")
     if case.obstacles:
         raise NotApplicableError("the reference engine needs hooks that run on terms")
     results = {"auto": case.learned, "reference": case.solve("reference")}
     ranges = {engine: _range(result) for engine, result in results.items()}
-    said = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in ranges.items())
+    summary = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in ranges.items())
     lows, highs = zip(*ranges.values(), strict=True)
     if max(lows) > min(highs) + 2 * TOLERANCE:
         raise DomainError(
-            f"the engines disagree ({said}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior "
+            f"the engines disagree ({summary}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior "
             "pure, with the same meaning on terms and on plain values"
         )
     if lows != highs:
-        raise UndecidedError(f"no contradiction, but not both proven in {case.seconds:g} s each ({said})")
+        raise UndecidedError(f"no contradiction, but not both proven in {case.seconds:g} s each ({summary})")
     if lows[0] == math.inf:
         return "both engines prove that no program explains the case"
     return f"both engines prove {lows[0]:.2f} bits on {len(case.values)} observations"
 
 
 def check_floors(case: Case) -> str:
+    """Checks that the best description, found with the floors ignored, is not below its sketch's floor."""
     if not any(sketch.floor for sketch in case.sketches):
         raise NotApplicableError("no sketch has a floor")
     found = case.solve("auto", _WithoutFloors)
@@ -48,7 +50,7 @@ def check_floors(case: Case) -> str:
 
 
 class _WithoutFloors:
-    """A domain with any override has its floors set to zero."""
+    """An override that changes nothing. Having any override makes the core ignore a domain's floors."""
 
     @hookimpl
     def upsynth_types(self) -> list[type]:
@@ -56,7 +58,7 @@ class _WithoutFloors:
 
 
 def _range(result: Model | NoProgramError) -> tuple[float, float]:
-    """Where an engine has shown the optimum to lie."""
+    """Returns the interval in which an engine has shown the optimum to lie."""
     if isinstance(result, NoProgramError):
         return math.inf if result.proven else 0.0, math.inf
     return result.lower_bound or 0.0, result.bits.total

@@ -19,12 +19,12 @@ def check_grammar(case: Case) -> str:
             for part in rule.parts:
                 if not isinstance(part, str):
                     require_sound(f"upsynth_grammar: rule {name!r}", part)
-        if lost := _others(grammar, _reachable(grammar)):
+        if unreachable := _listed_except(grammar, _reachable(grammar)):
             raise DomainError(
-                f"upsynth_grammar: {lost} cannot be reached from the start, {grammar.start!r}; use it in a rule, or "
-                "remove it"
+                f"upsynth_grammar: {unreachable} cannot be reached from the start, {grammar.start!r}; use it in a "
+                "rule, or remove it"
             )
-        if endless := _others(grammar, _ending(grammar)):
+        if endless := _listed_except(grammar, _productive(grammar)):
             raise DomainError(f"upsynth_grammar: {endless} can never end; add a rule that does not recurse")
         if sketch.depth < 1:
             raise DomainError(f"upsynth_grammar: no program fits in depth {sketch.depth}; make it 1 or more")
@@ -48,6 +48,7 @@ def check_denotation(case: Case) -> str:
 
 
 def _takes(function: Any, count: int) -> bool:
+    """Whether a function can be called with `count` positional arguments."""
     try:
         inspect.signature(function).bind(*range(count))
     except TypeError:
@@ -57,12 +58,13 @@ def _takes(function: Any, count: int) -> bool:
     return True
 
 
-def _others(grammar: Grammar, symbols: set[str]) -> str:
+def _listed_except(grammar: Grammar, symbols: set[str]) -> str:
+    """Returns the grammar's non-terminals that are not among `symbols`, as text."""
     return ", ".join(repr(symbol) for symbol in grammar.productions if symbol not in symbols)
 
 
 def _symbols(rules: Iterable[Rule], optional: bool) -> set[str]:
-    """The non-terminals in the rules. Only with `optional` are those counted that may repeat zero times."""
+    """Returns the non-terminals in the rules. Those that may repeat zero times count only with `optional`."""
     parts = [part for rule in rules for part in rule.parts]
     repeated = {part.item for part in parts if isinstance(part, Repeat) and (optional or part.shortest)}
     return repeated | {part for part in parts if isinstance(part, str)}
@@ -76,7 +78,8 @@ def _reachable(grammar: Grammar) -> set[str]:
     return found
 
 
-def _ending(grammar: Grammar) -> set[str]:
+def _productive(grammar: Grammar) -> set[str]:
+    """Returns the non-terminals that have a finite derivation."""
     found = set[str]()
     while new := {
         symbol
