@@ -13,6 +13,7 @@ LAMBDA_COST = 100
 
 def main() -> None:
     programs, held_out, tasks = json.load(sys.stdin)
+    held_out = [program.replace("(lambda ", "(lam ") for program in held_out]  # `rewrite` needs its own spelling.
     library: dict[str, str] = {}
     seconds = 0.0
     while True:
@@ -33,9 +34,10 @@ def main() -> None:
 
 
 def _rewritten(programs: list[str], abstractions: list[stitch_core.Abstraction]) -> list[str]:
+    """Stitch panics if all of an abstraction's matches would capture a variable. It is then left unused."""
     try:
         return list(stitch_core.rewrite(programs, abstractions, cost_lam=LAMBDA_COST).rewritten) if programs else []
-    except stitch_core.StitchException:  # It panics if every match would capture a variable, so there is none to use.
+    except stitch_core.StitchException:
         return programs
 
 

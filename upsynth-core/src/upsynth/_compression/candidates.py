@@ -24,6 +24,8 @@ PositionSet = int
 Column = list[tuple[PeerSet, int]]
 """The subtrees that the peers have at one position, each after its peer's bits."""
 
+_NO_OPERANDS = range(0)
+
 
 def has_two(peers: PeerSet) -> bool:
     return bool(peers & (peers - 1))
@@ -59,10 +61,12 @@ def find_peers(chart: Chart, seed: int, rng: Random) -> list[int]:
 
 
 def _sample(chart: Chart, peers: list[int], kept: int, rng: Random) -> list[int]:
+    """Returns `kept`, which is one of the peers, and a systematic sample of the rest: every nth from a random start."""
     chart.work += 2 + len(peers) // 16
     if len(peers) <= TUNING.most_peers:
         return peers
-    return list(dict.fromkeys([kept, *rng.sample(peers, TUNING.most_peers)]))
+    step = math.ceil(len(peers) / TUNING.most_peers)
+    return list(dict.fromkeys([kept, *peers[rng.randrange(step) :: step]]))
 
 
 class Agreement(NamedTuple):
@@ -111,7 +115,8 @@ class Alignment:
         """The positions of the lambdas above each position, nearest first."""
         self._agreeing: list[PeerSet] = []
         self._align(wanted)
-        self._exclude_captures()
+        if any(self._lambdas):
+            self._exclude_captures()
         self.agreements = self._group_positions()
         self.matchable = self._agreeing[0]
         """The peers that any pattern can match."""
@@ -119,12 +124,21 @@ class Alignment:
     def _align(self, wanted: PeerSet) -> None:
         """Walks down the seed, and finds the peers that agree with it at each position."""
         chart, trees, best = self._chart, self._chart.trees, self._chart.best
+        most_positions = TUNING.most_positions
         occurrences: dict[tuple[int, int], list[int]] = {}
         for position, subtree in enumerate(self.subtrees):
             column, depth = self._columns[position], len(self._lambdas[position])
             operator, operands = best[subtree]
             chart.work += 2 + len(column) // 8
-            equal = sum([bits for bits, other in column if other == subtree])
+            equal = agreeing = 0
+            similar = []
+            for bits, other in column:
+                other_operator, other_operands = best[other]
+                if other_operator == operator:
+                    agreeing |= bits
+                    similar.append((bits, other_operands))
+                    if other == subtree:
+                        equal |= bits
             # An index means the same thing at two positions only if they are under equally many lambdas.
             earlier = occurrences.setdefault((subtree, depth if trees.free[subtree] else 0), [])
             if earlier:
@@ -132,15 +146,13 @@ class Alignment:
             earlier.append(position)
             # A body cannot hold another subroutine's parameter, or an index that is bound outside it.
             can_be_fixed = not (trees.arity[subtree] or trees.free[subtree] >> depth)
-            if operands and len(self.subtrees) < TUNING.most_positions:
-                similar = [(bits, form[1]) for bits, other in column if (form := best[other])[0] == operator]
-                agreeing = sum([bits for bits, _ in similar])
-                if has_two(agreeing) and agreeing & wanted and (agreeing != equal or not can_be_fixed):
-                    self._open(position, similar)
-                    self._agreeing.append(agreeing)
-                    continue
-            self.operands.append(range(0))
-            self._agreeing.append(equal if can_be_fixed else 0)
+            may_differ_below = operands and (agreeing != equal or not can_be_fixed)
+            if may_differ_below and agreeing & wanted and has_two(agreeing) and len(self.subtrees) < most_positions:
+                self._open(position, similar)
+                self._agreeing.append(agreeing)
+            else:
+                self.operands.append(_NO_OPERANDS)
+                self._agreeing.append(equal if can_be_fixed else 0)
 
     def _open(self, position: int, similar: list[tuple[PeerSet, tuple[int, ...]]]) -> None:
         """Adds a position for each operand. `similar` has the operands of the peers that have the same operator."""
@@ -229,6 +241,9 @@ class Generalisation(NamedTuple):
     """Maps a parameter's later position to an earlier one."""
 
 
+_NO_PATTERN = Generalisation(-math.inf, 0, {})
+
+
 class Candidate:
     """The best pattern that is found for one seed, with at most `arity` parameters.
 
@@ -238,7 +253,7 @@ class Candidate:
 
     def __init__(self, chart: Chart, seed: int, sole_task: Mapping[int, Hashable], arity: float, rng: Random) -> None:
         self._chart, self._arity = chart, arity
-        self._best = Generalisation(-math.inf, 0, {})
+        self._best = _NO_PATTERN
         self._call_price = chart.prices.call(chart.trees.labels[seed])
         if self._call_price == math.inf:
             return
@@ -246,7 +261,7 @@ class Candidate:
         width = wanted = 0
         task = sole_task.get(seed)
         for peer in find_peers(chart, seed, rng):
-            uses = min(TUNING.most_uses_counted, math.ceil(chart.uses[peer]))
+            uses = 1 if chart.uses[peer] <= 1 else min(TUNING.most_uses_counted, math.ceil(chart.uses[peer]))
             bits = ((1 << uses) - 1) << width
             peers.append((bits, peer))
             width += uses

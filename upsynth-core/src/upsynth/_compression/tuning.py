@@ -11,7 +11,7 @@ class Tuning:
 
     anchor_stop_chance: float = 0.3
     """The chance that the path to a seed's anchor ends at a node, so that all below it may become a parameter."""
-    most_peers: int = 32
+    most_peers: int = 16
     """A seed is compared with a sample of at most this many trees. More take longer and find no better library."""
     most_uses_counted: int = 16
     """A tree that is used more often than this counts as this many uses, which keeps the bit sets short."""

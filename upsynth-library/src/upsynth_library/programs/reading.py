@@ -95,11 +95,11 @@ def _observations(entries: list[_Entry], path: Path) -> Iterator[Observation]:
 
 
 def _entries(text: str, path: Path) -> tuple[list[_Entry], tuple[str, ...]]:
-    """Returns a file's programs, and the inventions that it declares. The file's first characters tell its format."""
-    start = text.lstrip()
-    if start.startswith('"(') or (path.suffix.lower() == ".jsonl" and start.startswith(('"', "{"))):
+    """Returns a file's programs, and the inventions that it declares. Its name or first characters tell its format."""
+    start, suffix = text.lstrip(), path.suffix.lower()
+    if start.startswith('"(') or (suffix == ".jsonl" and not start.startswith("[")):
         return list(_json_lines(text, path)), ()
-    if not start.startswith(("[", "{")):
+    if suffix != ".json" and not start.startswith(("[", "{")):
         return list(_expressions(_without_comments(text, path))), ()
     document = _json(text, path)
     if isinstance(document, dict) and "frontiers" in document:
@@ -158,10 +158,19 @@ def _without_comments(text: str, path: Path) -> str:
     kept_from = position = 0
     while match := _COMMENT_OR_LITERAL.search(text, position):
         position = _end_of_block(text, match.start(), path) if match["block"] else match.end()
+        if match["line"] and _may_be_a_symbol(match):
+            cause = "a ';' inside a word starts a comment, which hides a ')'; for symbols with ';', use a JSON array"
+            raise InputError(cause, path, text.count("\n", 0, position) + 1)
         if match["block"] or match["line"]:
             pieces += [text[kept_from : match.start()], " ", "\n" * text.count("\n", match.start(), position)]
             kept_from = position
     return "".join([*pieces, text[kept_from:]])
+
+
+def _may_be_a_symbol(comment: re.Match[str]) -> bool:
+    """Returns whether a line comment looks like the rest of a symbol and of its program, as in `(form N;PL)`."""
+    previous = comment.string[comment.start() - 1 : comment.start()]
+    return previous.isalnum() and comment[0].count(")") > comment[0].count("(")
 
 
 def _end_of_block(text: str, start: int, path: Path) -> int:

@@ -26,6 +26,7 @@ _READER_SYNTAX = re.compile(
         | (?P<quotation>(?:\#?['`]|,@?)\()
         | (?P<character>\#\\[()\ ])
         | (?P<datum_comment>\#;)
+        | (?P<fence>```)
         | (?P<square_bracket>\[)
         | (?P<unclosed_string>")
     )""",
@@ -34,6 +35,7 @@ _READER_SYNTAX = re.compile(
 _NEVER_READ = {
     "quotation": "is a Lisp quotation, which would be read as two arguments; write (quote (...))",
     "character": "is a Scheme character that cannot be read as a symbol; give it a name, such as #\\space",
+    "fence": "is a Markdown code fence; remove it",
     "datum_comment": "is a Scheme datum comment; remove the expression, or put it between #| and |#",
 }
 _NOT_READ_IN_LISP = {
