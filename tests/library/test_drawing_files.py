@@ -217,6 +217,11 @@ def test_round_corners_and_dots_are_kept(svg):
     assert kinds == ["curve"] * 4 + ["line"] * 5
 
 
+@pytest.mark.parametrize(("cap", "strokes"), [("round", 2), ("butt", 1)])
+def test_a_speck_shows_only_by_its_caps(svg, cap, strokes):
+    assert len(svg(f'<path d="M3 3h.001M5 5h9" fill="none" stroke-linecap="{cap}"/>')) == strokes
+
+
 BOMB = "".join(f'<g id="g{i}">' + f'<use href="#g{i + 1}"/>' * 9 + "</g>" for i in range(12)) + '<g id="g12"/>'
 
 

@@ -74,6 +74,26 @@ def test_a_part_is_found_in_a_crowd_of_near_misses():
     assert_redrawn(model)
 
 
+@pytest.mark.parametrize(
+    "specks",
+    [
+        [line(-0.001, 0, 0, 0)],
+        [line(0, 1.5, 0, 1.5)],
+        [line(0, 0, 0.002, 0), line(0.002, 0, 0, 0.003), line(0, 0.003, 0, 0)],
+    ],
+    ids=["at an end", "on the way", "three"],
+)
+def test_a_speck_on_a_stroke_makes_no_part_but_is_still_drawn(specks):
+    model = learned("library", scattered([line(0, 0, 0, 3), *specks], 8, Random(0)))
+    assert not model.details.json["library"]
+    assert_redrawn(model)
+
+
+def test_a_dot_that_stands_apart_belongs_to_its_part():
+    model = learned("library", scattered([line(0, 0, 0, 3), line(0, 4, 0, 4)], 8, Random(0)))
+    assert model.bits.total == 2 + 8
+
+
 def test_a_wider_tolerance_matches_rougher_copies():
     rng = Random(4)
     rough = [[s.placed(1, complex(rng.uniform(-0.01, 0.01), rng.uniform(-0.01, 0.01))) for s in FLAG] for _ in range(8)]

@@ -75,5 +75,5 @@ def figures(folder: str | PathLike[str], samples: int = 100, seed: int = 0) -> l
 
 
 def _require_library(model: Model, wanted: str) -> None:
-    if model.program.rule not in ("fragments", "subroutines"):
+    if model.program.rule not in ("fragments", "subroutines", "freehand"):
         raise InputError(f"this is a model of {model.domain.name}, not of {wanted}")

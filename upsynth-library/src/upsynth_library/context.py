@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from attrs import define, field
+
 from upsynth import Dataset
 from upsynth_library.geometry.strokes import Drawing
 
@@ -34,19 +36,31 @@ class Page(NamedTuple):
     traces: tuple[Trace, ...] = ()
 
 
-class Pages(dict[str, tuple[Drawing, Page]]):
-    """The `source` of a data set that was read from files: each SVG file's drawing and page, by name."""
+@define
+class Source:
+    """What reading found besides the strokes: each SVG file's drawing and page by name, and the pen recordings."""
+
+    pages: dict[str, tuple[Drawing, Page]] = field(factory=dict)
+    pen_recordings: set[Drawing] = field(factory=set)
 
 
 class Context(NamedTuple):
-    """`known` is the distinct drawings or, for the paper's library, their programs. `pages` is by drawing name."""
+    """`known` is the distinct drawings or, for the paper's library, their programs. `pages` is by drawing name.
+
+    `freehand` is whether the drawings are taken to be made by hand, and so get the graded noise model.
+    """
 
     known: tuple[Any, ...]
     pages: Mapping[str, Page]
+    freehand: bool = False
+
+
+def source_of(dataset: Dataset) -> Source:
+    return dataset.source if isinstance(dataset.source, Source) else Source()
 
 
 def pages_in(dataset: Dataset) -> dict[str, Page]:
     """Returns the pages of the drawings that are still in the data set as they were read."""
-    pages = dataset.source if isinstance(dataset.source, Pages) else {}
+    pages = source_of(dataset).pages
     names = (x.name for x in dataset.observations if x.name in pages and pages[x.name][0] == x.value)
     return {name: pages[name][1] for name in names}

@@ -17,22 +17,35 @@ from upsynth_library.settings import is_paper
 
 @frozen(eq=False)
 class Solution:
-    """A library, and each drawing with its program, by name."""
+    """A library, and each drawing with its program, by name.
+
+    `tolerance` is None if the programs redraw the drawings exactly. For drawings made by hand, it is the typical
+    distance between a pen stroke and what its program draws, as a share of the drawing's size.
+    """
 
     library: Library
     drawings: Mapping[str, Drawing]
     programs: Mapping[str, Program]
     paper: bool
+    tolerance: float | None = None
 
     @classmethod
     def of(cls, model: Model, library: Library, programs: Iterable[Program]) -> Solution:
         drawings = {observation.name: observation.value for observation in model.observations}
         names = (observation.name for observation in model.observations)
-        return cls(library, drawings, dict(zip(names, programs, strict=True)), is_paper(model.settings))
+        tolerance = model.program.args[1] if model.context.freehand else None
+        return cls(library, drawings, dict(zip(names, programs, strict=True)), is_paper(model.settings), tolerance)
 
     def draw(self, program: Program) -> Drawing:
         """Runs a program with this library."""
         return drawing_of(run(program, self.library.shapes))
+
+    @cached_property
+    def redrawn(self) -> Mapping[str, Drawing]:
+        """What each program draws. For exact drawings that is the drawing itself, without the programs' rounding."""
+        if self.tolerance is None:
+            return self.drawings
+        return {name: self.draw(program) for name, program in self.programs.items()}
 
     @cached_property
     def name_groups(self) -> list[list[str]]:
@@ -60,16 +73,20 @@ class Solution:
     def sizes_text(self) -> str:
         sizes = self.sizes
         library = f", {sizes['library_lines']:,} of them in the library" * bool(sizes["library_lines"])
-        return (
+        text = (
             f"{sizes['strokes']:,} strokes in {sizes['lines']:,} lines{library}: {sizes['strokes_a_line']:.2f} strokes "
             f"a line\n{sizes['tokens']:,} tokens, against {sizes['stroke_tokens']:,} stroke by stroke"
         )
+        if self.tolerance is None:
+            return text
+        return f"{text}\ndrawn by hand, so redrawn with a learned tolerance: {self.tolerance:.1%} of a drawing's size"
 
     def json(self) -> dict[str, Any]:
         return {
             "library": {name: program_json(body) for name, body in self.library.subroutines},
             "programs": {name: program_json(program) for name, program in self.programs.items()},
             "sizes": self.sizes,
+            **({} if self.tolerance is None else {"tolerance": self.tolerance}),
         }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from upsynth import Denotation, implies, such_that
 from upsynth_library.language.statements import Library, Program, run
+from upsynth_library.library.freehand.noise import shaky_ink
 from upsynth_library.library.paper.fragments import Fragment
 from upsynth_library.noise import Ink, conditional_ink, plain_ink
 
@@ -22,4 +23,4 @@ def _subroutines(program: Program, library: Library) -> Ink:
     return plain_ink(run(program, library.shapes))
 
 
-DENOTATION: Denotation = {"fragments": _fragments, "subroutines": _subroutines}
+DENOTATION: Denotation = {"fragments": _fragments, "subroutines": _subroutines, "freehand": shaky_ink}

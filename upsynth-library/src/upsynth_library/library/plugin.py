@@ -10,6 +10,7 @@ from upsynth import (
     Dataset,
     Denotation,
     Details,
+    InputError,
     Model,
     Node,
     NoiseModel,
@@ -23,16 +24,19 @@ from upsynth import (
     TimeBudget,
     hookimpl,
 )
-from upsynth_library.context import Context, pages_in
+from upsynth_library.context import Context, pages_in, source_of
 from upsynth_library.geometry.strokes import Drawing
 from upsynth_library.language.printing import program_json
 from upsynth_library.library import results, view
 from upsynth_library.library.denotation import DENOTATION
 from upsynth_library.library.exact import search as exact_search
-from upsynth_library.library.grammar import extended_sketch, paper_sketch
+from upsynth_library.library.freehand import search as freehand_search
+from upsynth_library.library.freehand.noise import graded_noise
+from upsynth_library.library.freehand.pen_strokes import look_exact
+from upsynth_library.library.grammar import extended_sketch, freehand_sketch, paper_sketch
 from upsynth_library.library.paper import search as paper_search
 from upsynth_library.library.paper.fragments import distinct_programs
-from upsynth_library.library.prior import EXTENDED_PRIOR, paper_prior
+from upsynth_library.library.prior import EXTENDED_PRIOR, FREEHAND_PRIOR, paper_prior
 from upsynth_library.noise import all_or_nothing
 from upsynth_library.settings import SHARED_SETTINGS, is_paper, number
 from upsynth_library.shared_hooks import upsynth_migrate, upsynth_read, upsynth_types, upsynth_write  # noqa: F401
@@ -41,11 +45,14 @@ from upsynth_library.smileys import faces
 if TYPE_CHECKING:
     from typer import Typer
 
+NOISE_CHOICES = ("auto", "exact", "graded")
+
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Context) -> Sketch:
-    w, programs = settings["w"], context.known
-    return paper_sketch(programs, w, settings["method"] == "greedy") if is_paper(settings) else extended_sketch(w)
+    if is_paper(settings):
+        return paper_sketch(context.known, settings["w"], settings["method"] == "greedy")
+    return freehand_sketch(settings["w"]) if context.freehand else extended_sketch(settings["w"])
 
 
 @hookimpl
@@ -54,19 +61,22 @@ def upsynth_denotation() -> Denotation:
 
 
 @hookimpl
-def upsynth_noise_model(settings: Settings) -> NoiseModel:
-    return all_or_nothing(settings["tolerance"])
+def upsynth_noise_model(settings: Settings, context: Context) -> NoiseModel:
+    return graded_noise if context.freehand else all_or_nothing(settings["tolerance"])
 
 
 @hookimpl
 def upsynth_input_prior(settings: Settings, context: Context) -> Prior:
-    return paper_prior(context.known, settings["tolerance"]) if is_paper(settings) else EXTENDED_PRIOR
+    if is_paper(settings):
+        return paper_prior(context.known, settings["tolerance"])
+    return FREEHAND_PRIOR if context.freehand else EXTENDED_PRIOR
 
 
 @hookimpl
 def upsynth_settings() -> Sequence[Setting]:
     return [
         *SHARED_SETTINGS,
+        Setting("noise", "auto", "Whether drawings must be redrawn exactly, or were made by hand.", NOISE_CHOICES),
         Setting("w", 1.0, "The cost of learning: what a line of the library costs.", parse=number(0, 1e6)),
         Setting("method", "improved", "Whether to go on from the greedy loop's answer.", ("improved", "greedy")),
         Setting("fuzz", 0.1, "How far prefixes may differ in an Or node, as a share of size.", parse=number(0, 0.5)),
@@ -82,7 +92,18 @@ def upsynth_example() -> Dataset:
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
     programs = distinct_programs(dataset.observations, settings["tolerance"]) if is_paper(settings) else ()
-    return Context(programs, pages_in(dataset))
+    return Context(programs, pages_in(dataset), _is_freehand(dataset, settings))
+
+
+def _is_freehand(dataset: Dataset, settings: Settings) -> bool:
+    """By default only recordings of a pen get the graded noise model, so that designed drawings never lose detail."""
+    asks_for_exact = is_paper(settings) or settings["tolerance"] is not None
+    if settings["noise"] == "graded" and asks_for_exact:
+        raise InputError("noise=graded learns its own tolerance, and needs grammar=extended; remove the other setting")
+    if settings["noise"] != "auto" or asks_for_exact:
+        return bool(settings["noise"] == "graded")
+    drawings = [observation.value for observation in dataset.observations]
+    return source_of(dataset).pen_recordings.issuperset(drawings) and not look_exact(drawings)
 
 
 @hookimpl
@@ -91,11 +112,14 @@ def upsynth_propose(
 ) -> Iterable[Proposal]:
     if is_paper(objective.settings):
         return paper_search.propose(objective, values, budget)
-    return exact_search.propose(objective, values, budget, seed)
+    propose = freehand_search.propose if objective.context.freehand else exact_search.propose
+    return propose(objective, values, budget, seed)
 
 
 @hookimpl
 def upsynth_infer(objective: Objective, program: Node, value: Drawing) -> Iterable[Any]:
+    if objective.context.freehand:
+        return [freehand_search.infer(objective, program, value)]
     search = paper_search if is_paper(objective.settings) else exact_search
     return [search.infer(objective, program.args[0], value)]
 

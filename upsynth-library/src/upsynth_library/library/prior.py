@@ -12,6 +12,8 @@ from upsynth_library.language.statements import length
 from upsynth_library.library.paper.fragments import Fragment, fragments_of, usable_lines
 
 EXTENDED_PRIOR = Prior(Opaque(length))
+FREEHAND_PRIOR = Prior(Opaque(length), drawn=lambda drawing, output: output.name_bits)
+"""A call also pays to name its part. Otherwise, given enough drawings, it would always pay to split a part in two."""
 
 
 def paper_prior(programs: Sequence[Fragment], tolerance: float | None) -> Prior:

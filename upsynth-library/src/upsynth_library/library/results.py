@@ -36,7 +36,8 @@ class Analysis:
 
     @cached_property
     def tree(self) -> Tree:
-        return induce_tree(self._programs, self.solution.library, self._settings["fuzz"])
+        approximate = self.solution.tolerance is not None
+        return induce_tree(self._programs, self.solution.library, self._settings["fuzz"], approximate)
 
     @cached_property
     def _analogies(self) -> Analogies:
@@ -95,4 +96,7 @@ def details(model: Model) -> Details:
     if losses:
         lines.append("loss by iteration: " + ", ".join(f"{loss:.10g}" for loss in losses))
     lines.append(analysis.solution.sizes_text())
+    is_exact_by_default = model.program.rule == "subroutines" and model.settings["noise"] == "auto"
+    if is_exact_by_default and not analysis.solution.library.subroutines:
+        lines.append("if these drawings were made by hand, try --set noise=graded")
     return Details("\n".join(lines), {**analysis.solution.json(), "grammar": grammar, "losses": losses})

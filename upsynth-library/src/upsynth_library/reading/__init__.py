@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from upsynth import Dataset, InputError, Observation, find_files, read_bytes, read_text
-from upsynth_library.context import Pages
+from upsynth_library.context import Source
 from upsynth_library.geometry.strokes import Drawing
 from upsynth_library.reading.limits import MAX_BYTES, MAX_TOTAL_STROKES
 from upsynth_library.reading.stroke_sets import count_strokes, read_stroke_sets
@@ -22,9 +22,9 @@ def read(*paths: str | PathLike[str], encoding: str | None = None) -> Dataset:
         if path.suffix.lower() != ".svg" and path.is_file():
             allowance = _checked_allowance(allowance - count_strokes(read_bytes(path, MAX_BYTES), allowance), path)
     drawings: dict[str, Drawing] = {}
-    pages, allowance = Pages(), MAX_TOTAL_STROKES
+    source, allowance = Source(), MAX_TOTAL_STROKES
     for path in files:
-        found = _read_file(path, encoding, allowance, notes, pages)
+        found = _read_file(path, encoding, allowance, notes, source)
         if not found.keys().isdisjoint(drawings):
             found = {f"{path}:{name}": drawing for name, drawing in found.items()}
             notes.append(f"{path}: an earlier file has the same ids, so these are named FILE:ID")
@@ -32,16 +32,18 @@ def read(*paths: str | PathLike[str], encoding: str | None = None) -> Dataset:
             raise InputError("its drawings have the names of earlier ones; give each its own id", path)
         drawings |= found
         allowance = _checked_allowance(allowance - sum(len(drawing) or 1 for drawing in found.values()), path)
-    return Dataset([Observation(*item) for item in drawings.items()], notes, source=pages)
+    return Dataset([Observation(*item) for item in drawings.items()], notes, source=source)
 
 
-def _read_file(path: Path, encoding: str | None, allowance: int, notes: list[str], pages: Pages) -> dict[str, Drawing]:
+def _read_file(
+    path: Path, encoding: str | None, allowance: int, notes: list[str], source: Source
+) -> dict[str, Drawing]:
     content = read_bytes(path, MAX_BYTES) if path.suffix.lower() == ".svg" else read_text(path, encoding, MAX_BYTES)
     if isinstance(content, str) and not content.lstrip().startswith("<"):
-        return read_stroke_sets(content, path, allowance, notes)
+        return read_stroke_sets(content, path, allowance, notes, source.pen_recordings)
     from upsynth_library.reading.svg import read_svg  # Only SVG needs its slow import.
 
-    pages[str(path)] = drawing, _ = read_svg(content, path, notes)
+    source.pages[str(path)] = drawing, _ = read_svg(content, path, notes)
     return {str(path): drawing}
 
 

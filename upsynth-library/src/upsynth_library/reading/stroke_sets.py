@@ -36,8 +36,10 @@ def count_strokes(content: bytes, limit: int) -> int:
     return count
 
 
-def read_stroke_sets(text: str, path: Path, limit: int, notes: list[str]) -> dict[str, Drawing]:
-    """Returns the drawings by id. Raises InputError past `limit` strokes in all."""
+def read_stroke_sets(
+    text: str, path: Path, limit: int, notes: list[str], pen_recordings: set[Drawing]
+) -> dict[str, Drawing]:
+    """Returns the drawings by id, and adds Quick Draw's to `pen_recordings`. Raises past `limit` strokes in all."""
     drawings: dict[str, Drawing] = {}
     repeats = 0
     for count, (number, record) in enumerate(_records(text.replace("\r\n", "\n").replace("\r", "\n"), path), 1):
@@ -51,6 +53,8 @@ def read_stroke_sets(text: str, path: Path, limit: int, notes: list[str]) -> dic
             raise InputError(f"an earlier drawing has the id {name!r} too; give each its own", path, number)
         repeats += name in drawings
         drawings[name] = drawing
+        if "strokes" not in record:
+            pen_recordings.add(drawing)
         if (limit := limit - (len(drawing) or 1)) < 0:
             raise InputError(f"brings the data past the limit of {MAX_TOTAL_STROKES:,} strokes", path, number)
     if not drawings:

@@ -44,7 +44,7 @@ def svg_files(solution: Solution, pages: Mapping[str, Page], tolerance: float | 
     """Returns a document for each drawing, in their order. Each has the symbols that it uses."""
     symbols, files = Symbols(solution.library, tolerance, set()), {}
     for name, file in zip(solution.programs, _file_names(solution.programs), strict=True):
-        page, drawing = pages.get(name, Page()), solution.drawings[name]
+        page, drawing = _page_of(solution, pages, name), solution.redrawn[name]
         elements = symbols.elements(drawing, page.traces, solution.programs[name], DEFAULT_PEN)
         files[f"{file}.svg"] = _document(
             _page_element("svg", elements, drawing, page, y_axis), symbols.used_by(elements)
@@ -60,13 +60,19 @@ def sprite(solution: Solution, pages: Mapping[str, Page], tolerance: float | Non
     root = Element("svg", viewBox=numerals(0, 0, columns * step, math.ceil(len(ids) / columns) * step))
     drawing_symbols, everything = [], []
     for i, (name, program) in enumerate(solution.programs.items()):
-        page, drawing = pages.get(name, Page()), solution.drawings[name]
+        page, drawing = _page_of(solution, pages, name), solution.redrawn[name]
         everything += (elements := symbols.elements(drawing, page.traces, program, DEFAULT_PEN))
         drawing_symbols.append(_page_element("symbol", elements, drawing, page, y_axis))
         drawing_symbols[-1].attrib = {"id": ids[i], **drawing_symbols[-1].attrib}
         y, x = (numerals(position * step + _GAP / 2) for position in divmod(i, columns))
         root.append(use(ids[i], x=x, y=y, width=str(_CELL), height=str(_CELL)))
     return _document(root, [*symbols.used_by(everything), *drawing_symbols])
+
+
+def _page_of(solution: Solution, pages: Mapping[str, Page], name: str) -> Page:
+    """A page's traces refer to the observed strokes, so they do not apply to a drawing that is only approximated."""
+    page = pages.get(name, Page())
+    return page if solution.tolerance is None else page._replace(traces=())
 
 
 def _file_names(names: Iterable[str]) -> list[str]:

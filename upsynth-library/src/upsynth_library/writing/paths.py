@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from upsynth_library.context import Pen, Trace
-from upsynth_library.geometry.neighbours import SpatialHash
+from upsynth_library.geometry.polylines import join_strokes
 from upsynth_library.geometry.strokes import Stroke
 
 
@@ -21,29 +21,8 @@ def coordinates(*points: complex) -> str:
 
 def traces_of(strokes: Sequence[Stroke], tolerance: float, pen: Pen) -> list[Trace]:
     """Joins the strokes end to end into long traces. Circles and dots stand alone."""
-    left = {i for i, stroke in enumerate(strokes) if stroke.start != stroke.end}
-    traces = [Trace(pen, (i,), False) for i in range(len(strokes)) if i not in left]
-    ways = ((i, *ends) for i in sorted(left) for ends in (strokes[i][:2], strokes[i][1::-1]))
-    grid = SpatialHash(((here, (i, here, there)) for i, here, there in ways), tolerance)
-
-    def follow(places: list[int], tip: complex, home: complex) -> complex:
-        while len(places) < 2 or abs(tip - home) > tolerance:
-            onward = ((i, there) for i, here, there in grid.near(tip) if i in left and abs(here - tip) <= tolerance)
-            if not (step := next(onward, None)):
-                break
-            left.remove(step[0])
-            places.append(step[0])
-            tip = step[1]
-        return tip
-
-    for first in sorted(left):
-        if first in left:
-            left.remove(first)
-            end = follow(places := [first], strokes[first].end, strokes[first].start)
-            places.reverse()
-            start = follow(places, strokes[first].start, end)
-            traces.append(Trace(pen, tuple(places[::-1]), len(places) > 1 and abs(start - end) <= tolerance))
-    return traces
+    paths = join_strokes(strokes, tolerance, look_ahead=tolerance)
+    return [Trace(pen, tuple(end // 2 for end in ends), is_closed) for ends, is_closed in paths]
 
 
 def runs_in(trace: Trace, mask: int) -> Iterator[Trace]:

@@ -38,7 +38,7 @@ class Edit(NamedTuple):
 
 class Analogies:
     def __init__(self, solution: Solution, tolerance: float | None) -> None:
-        programs = {drawing: solution.programs[name] for name, drawing in solution.drawings.items() if drawing}
+        programs = {drawing: solution.programs[name] for name, drawing in solution.redrawn.items() if drawing}
         drawings = Random(0).sample(list(programs), min(len(programs), MAX_DRAWINGS))
         self._library, self._programs = solution.library, [programs[drawing] for drawing in drawings]
         self._canvases = [Canvas.of(drawing, tolerance) for drawing in drawings]

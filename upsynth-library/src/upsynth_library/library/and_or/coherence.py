@@ -24,7 +24,7 @@ def coherence_of(samples: Iterable[Program], solution: Solution, tolerance: floa
     `together`: any two of its lines are drawn, in those places, by one drawing of the data. `joined`: the same holds
     for any two of its strokes that touch. `new`: it equals no drawing of the data.
     """
-    canvases = [Canvas.of(drawing, tolerance) for drawing in set(solution.drawings.values())]
+    canvases = [Canvas.of(drawing, tolerance) for drawing in set(solution.redrawn.values())]
     numbered = ((i, stroke) for i, canvas in enumerate(canvases) for stroke in canvas.strokes)
     index = index_strokes(numbered, max(canvas.tolerance for canvas in canvases))
 

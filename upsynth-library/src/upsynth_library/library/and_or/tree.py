@@ -48,11 +48,14 @@ class _Row(NamedTuple):
     makers: int
 
 
-def induce_tree(programs: Sequence[Program], library: Library, fuzz: float) -> Tree:
-    """Returns the tree for one program of each drawing. Prefixes match if they differ by `fuzz` of their size."""
+def induce_tree(programs: Sequence[Program], library: Library, fuzz: float, approximate: bool) -> Tree:
+    """Returns the tree for one program of each drawing. Prefixes match if they differ by `fuzz` of their size.
+
+    If the programs are `approximate`, calls of one part that fill one slot at about one angle are a single choice.
+    """
     if (lines := sum(len(program) or 1 for program in programs)) > MAX_LINES:
         programs = Random(0).sample(programs, math.ceil(len(programs) * MAX_LINES / lines))
-    builder, rows, done = _TreeBuilder(library, fuzz), [], 0
+    builder, rows, done = _TreeBuilder(library, fuzz, approximate), [], 0
     for program, n in Counter(programs).most_common():
         rows.append(_Row(builder.layout(program), ((1 << n) - 1) << done))
         done += n
@@ -60,7 +63,8 @@ def induce_tree(programs: Sequence[Program], library: Library, fuzz: float) -> T
 
 
 class _TreeBuilder:
-    def __init__(self, library: Library, fuzz: float) -> None:
+    def __init__(self, library: Library, fuzz: float, approximate: bool) -> None:
+        self._same_angle = math.degrees(4 * fuzz) if approximate else None
         self._library, self._slots = library, Slots(library.shapes, fuzz)
 
     def layout(self, program: Iterable[Statement]) -> dict[int, Statement]:
@@ -93,6 +97,7 @@ class _TreeBuilder:
     def _slot(self, fillers: Mapping[Statement, list[_Row]], depth: int) -> Tree:
         """Returns an Or of the lines that fill one slot, merging the subroutines that have the same layout."""
         layouts: dict[object, list[tuple[Statement, _Row]]] = {}
+        fillers = self._merged_calls(fillers)
         for line, users in fillers.items():
             lines = self.layout(self._library.inlined(line)) if len(fillers) > 1 and depth < MAX_DEPTH else {}
             layouts.setdefault(frozenset(lines) or line, []).append((line, _Row(lines, _makers(users))))
@@ -104,6 +109,17 @@ class _TreeBuilder:
             else:
                 choices += [(line, row.makers) for line, row in same_layout]
         return _or_node(choices)
+
+    def _merged_calls(self, fillers: Mapping[Statement, list[_Row]]) -> Mapping[Statement, list[_Row]]:
+        """Gives the rows of each approximate call to the first call of the same part at about the same angle."""
+        if (limit := self._same_angle) is None:
+            return fillers
+        merged: dict[Statement, list[_Row]] = {}
+        for line, rows in fillers.items():
+            calls = () if line.draw in PRIMITIVES else (call for call in merged if call.draw == line.draw)
+            first = next((call for call in calls if abs(math.remainder(call.rotate - line.rotate, 360)) <= limit), line)
+            merged.setdefault(first, []).extend(rows)
+        return merged
 
 
 def _makers(rows: list[_Row]) -> int:

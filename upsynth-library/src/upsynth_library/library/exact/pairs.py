@@ -59,7 +59,7 @@ class PairMerger:
         for part in state.parts.values():
             self._parts.setdefault(part.descriptor.signature, []).append(part)
         for drawing in state.budget.iterate(state):
-            program = drawing.program
+            program = [line for line in drawing.program if line.mask & ~drawing.specks]
             self._centres[drawing] = {line: moments(drawing.canvas.select(line.mask))[1] for line in program}
             near = nearest_neighbours(list(self._centres[drawing].values()), PARAMETERS.partners)
             for i, j in sorted({(min(i, j), max(i, j)) for i, others in enumerate(near) for j in others}):
@@ -82,7 +82,7 @@ class PairMerger:
                 if self._savings[key] >= -priority:
                     self._merge_bucket(key)
         for drawing, lines in self._centres.items():
-            drawing.program = list(lines)
+            drawing.program = [*lines, *(line for line in drawing.program if not line.mask & ~drawing.specks)]
 
     def _line_cost(self, pair: Pair) -> float:
         return min(self._state.body_prices[body] for body in pair.bodies)

@@ -7,6 +7,8 @@ from attrs import frozen
 class SearchParameters:
     max_rounds: int = 6
     """Rounds of growing, matching and pruning. The search ends earlier if a round gains nothing."""
+    speck_size: float = 1 / 500
+    """A stroke under this share of its drawing's diagonal cannot be seen if it lies on another stroke."""
     partners: int = 20
     """In a long program, a line is paired with this many of the nearest, which keeps the pairs linear in its length."""
     crowded_bucket: int = 16

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from operator import sub
+
+import numpy as np
 
 from upsynth import Node, Objective, Pricing, TimeBudget
 from upsynth_library.drawing.cover import Prices, cover, omission_prices
 from upsynth_library.drawing.loops import find_loops
+from upsynth_library.geometry.bitsets import mask_of
 from upsynth_library.geometry.canvas import SEARCH_SHARE, Canvas
 from upsynth_library.geometry.descriptors import Descriptor, alignments, describe
-from upsynth_library.geometry.strokes import Drawing
+from upsynth_library.geometry.polylines import nearest_segments, segments_of, vertices_of
+from upsynth_library.geometry.strokes import Drawing, bounds
 from upsynth_library.language.matches import Match, single_strokes
 from upsynth_library.language.statements import PRIMITIVES, Library, Program, Shapes, Statement, stroke_by_stroke
+from upsynth_library.library.exact.parameters import PARAMETERS
 
 
 class Part:
@@ -44,6 +50,23 @@ class DrawingState(Part):
         empty = pricing.input(drawing, ())
         prices = Prices(lambda line: pricing.input(drawing, (line,), over=empty), omission_prices(pricing, drawing))
         return cls(Canvas.of(drawing, objective.settings["tolerance"], SEARCH_SHARE), prices, count)
+
+    @cached_property
+    def specks(self) -> int:
+        """The mask of the strokes that cannot be seen, being tiny and on another stroke. They never form a part."""
+        strokes, (low, high) = self.canvas.strokes, bounds(self.canvas.strokes)
+        limit = PARAMETERS.speck_size * abs(high - low)
+        tiny = [
+            i for i, stroke in enumerate(strokes) if 2 * stroke.reach < limit and abs(sub(*bounds([stroke]))) < limit
+        ]
+        if not tiny:
+            return 0
+        starts, ends, owners = segments_of(list(map(vertices_of, strokes)))
+
+        def gap(i: int) -> float:
+            return float(nearest_segments(np.array([strokes[i].middle]), starts[owners != i], ends[owners != i])[0][0])
+
+        return mask_of(i for i in tiny if gap(i) < limit)
 
     def bits(self, program: Iterable[Match]) -> float:
         return self.count * self.prices.total(program)

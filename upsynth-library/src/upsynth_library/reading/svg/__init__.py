@@ -15,6 +15,9 @@ from upsynth_library.reading.limits import MAX_STROKES
 from upsynth_library.reading.svg import markup, shapes
 from upsynth_library.reading.svg.walk import DocumentWalker, PaintedPath
 
+DOT_LENGTH = 1 / 50
+"""A path no longer than this share of its pen's width is a dot: all that shows of it is its caps."""
+
 
 def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawing, Page]:
     note_counts: Counter[str] = Counter()
@@ -56,6 +59,7 @@ def _is_backdrop(shape: PaintedPath, page: Page) -> bool:
 
 def _pen(shape: PaintedPath) -> Pen | None:
     """Returns the pen that shows the shape's outline, if any. A dot needs a cap, and a fill needs an area."""
-    if shape.pen and (shape.pen.cap != "butt" or not shapes.is_dot(shape.subpath.segments)):
+    segments = shape.subpath.segments
+    if shape.pen and (shape.pen.cap != "butt" or not shapes.is_dot(segments, DOT_LENGTH * shape.pen.width)):
         return shape.pen
-    return Pen(shape.fill) if shape.fill and shapes.has_area(shape.subpath.segments) else None
+    return Pen(shape.fill) if shape.fill and shapes.has_area(segments) else None

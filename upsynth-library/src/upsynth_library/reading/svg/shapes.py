@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -121,8 +121,9 @@ def closed(segments: list[Segment]) -> Subpath:
     return Subpath([*segments, (segments[-1][-1], segments[0][0])], True)
 
 
-def is_dot(segments: Iterable[Segment]) -> bool:
-    return len({_rounded(point) for segment in segments for point in segment}) == 1
+def is_dot(segments: Sequence[Segment], within: float = 0.0) -> bool:
+    """Returns whether every point is `within` this distance of the first."""
+    return all(abs(_rounded(point) - _rounded(segments[0][0])) <= within for segment in segments for point in segment)
 
 
 def has_area(segments: Sequence[Segment]) -> bool:
