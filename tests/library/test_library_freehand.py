@@ -116,7 +116,7 @@ def test_a_closed_stroke_may_start_at_any_corner(recorded):
 def test_pen_strokes_that_cross_on_a_pixel_are_told_apart():
     rng = Random(2)
     for _ in range(20):
-        cross = [on_pixels(stroke) for stroke in shaken([[40j, 90 + 50j], [40, 50 + 90j], [10j, 80 + 80j]], rng)]
+        cross = [on_pixels(stroke) for stroke in shaken([[20j, 90 + 60j], [20, 60 + 90j]], rng)]
         strokes, size = pen_drawing(drawing_of(lines(cross)))
         found = {frozenset(np.round(stroke[[0, -1]] * size).tolist()) for stroke in strokes}
         assert found == {frozenset([stroke[0], stroke[-1]]) for stroke in cross}

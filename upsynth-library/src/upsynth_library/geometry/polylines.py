@@ -90,7 +90,7 @@ def douglas_peucker(polyline: Points) -> Iterator[tuple[list[int], float]]:
 
 def resampled(polyline: Points, count: int) -> Points:
     """Returns the middles of `count` pieces of equal length."""
-    lengths = np.concatenate([[0.0], np.cumsum(abs(np.diff(polyline)))])
+    lengths = np.concatenate([[0.0], np.cumsum(abs(np.diff(polyline)) + 1e-100)])  # No slope may overflow.
     return np.asarray(np.interp((np.arange(count) + 0.5) / count * lengths[-1], lengths, polyline))
 
 

@@ -18,7 +18,7 @@ from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, dig
 from upsynth_library import Drawing
 
 PROHIBITIVE = 1e6
-"""At this cost of learning no library pays, so stage 1's programs remain."""
+"""At this cost of learning no library pays, so the programs have only loops."""
 
 
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
@@ -29,16 +29,19 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
         trials.append(Trial(name, "upsynth-then-programs", inputs, corpus.ours_then_programs))
         trials.append(Trial(name, "upsynth-programs", inputs, partial(corpus.theirs, partial(compress, options, None))))
         trials += [
-            Trial(name, each.name, (*inputs, each.version), partial(corpus.theirs, each.rival.solve)) for each in rivals
+            Trial(name, installed.name, (*inputs, installed.version), partial(corpus.theirs, installed.rival.solve))
+            for installed in rivals
         ]
     return Plan(trials, findings)
 
 
 class _Corpus:
+    """The trials on one corpus. They share what upsynth learns from its strokes."""
+
     def __init__(self, drawings: Sequence[Drawing], options: Options) -> None:
         self._drawings, self._options = drawings, options
         self._strokes = sum(map(len, drawings))
-        self._stage_one = cache(lambda: expressions(self._learn(PROHIBITIVE)[1]))
+        self._with_loops_only = cache(lambda: expressions(self._learn(PROHIBITIVE)[1]))
         self._parts = cache(lambda: self._learn(1))
 
     def _learn(self, w: float) -> tuple[dict[str, Any], list[Any], bool]:
@@ -55,7 +58,8 @@ class _Corpus:
     def ours(self) -> Scores:
         library, programs, _ = self._parts()
         lines = sum(map(len, [*library.values(), *programs]))
-        return {**self._score(self._with_parts()), "strokes_a_line": self._strokes / lines}
+        # At w = 1 every line costs one bit.
+        return {**self._score(self._with_parts()), "strokes_a_line": self._strokes / lines, "bits": lines}
 
     def ours_then_programs(self) -> Scores:
         """The parts' bodies are compressed along with the drawings' programs, and still count as the library's."""
@@ -66,12 +70,12 @@ class _Corpus:
         return self._score(Compressed(library, found.programs[len(parts.library) :], parts.finished and found.finished))
 
     def theirs(self, solve: Callable[[Compression], Compressed]) -> Scores:
-        return self._score(solve(Compression(self._stage_one(), self._options.timeout)))
+        return self._score(solve(Compression(self._with_loops_only(), self._options.timeout)))
 
     def _score(self, compressed: Compressed) -> Scores:
         if len(compressed.programs) != len(self._drawings):
             raise ValueError(f"it gave {len(compressed.programs)} programs for {len(self._drawings)} drawings")
-        before, after = count_tokens(Compressed({}, self._stage_one())), count_tokens(compressed)
+        before, after = count_tokens(Compressed({}, self._with_loops_only())), count_tokens(compressed)
         return {
             "tokens_before": before,
             "tokens": after,
@@ -89,19 +93,19 @@ def findings(finished: Finished) -> Findings:
         [
             [
                 *key,
-                f"{each['tokens_before']:,}",
-                f"{each['tokens']:,}" + ("" if each["finished"] else " (timed out)"),
-                f"{each['compression']:.2f}",
-                str(each["subroutines"]),
-                f"{each['strokes_a_line']:.1f}" if "strokes_a_line" in each else "",
+                f"{score['tokens_before']:,}",
+                f"{score['tokens']:,}" + ("" if score["finished"] else " (timed out)"),
+                f"{score['compression']:.2f}",
+                str(score["subroutines"]),
+                f"{score['strokes_a_line']:.1f}" if "strokes_a_line" in score else "",
             ]
-            for key, each in scores.items()
+            for key, score in scores.items()
         ],
         "Before is upsynth's stage 1: a program for each distinct drawing, with loops and no library. Rivals and "
         "upsynth-programs start from those programs. upsynth-then-programs compresses upsynth's parts and programs. "
         "After includes the library. Every symbol, number and parameter is a token.",
     )
-    ratios = {key: each["compression"] for key, each in scores.items()}
+    ratios = {key: score["compression"] for key, score in scores.items()}
     plot = partial(plots.bars, values=ratios, measure="tokens before / tokens after")
-    rows = [Row(*key, *item) for key, each in scores.items() for item in each.items()]
+    rows = [Row(*key, *item) for key, score in scores.items() for item in score.items()]
     return Findings(rows, [table], {"library-compression": plots.png([plot], width=8)} if ratios else {})

@@ -10,6 +10,8 @@ class FreehandParameters:
     """Lines whose ends are this near belong to one pen stroke."""
     look_ahead: float = 1 / 10
     """At a crossing, the pen's direction is measured over this distance, so that single pixels do not decide it."""
+    least_size: float = 1 / 20
+    """However small its pen strokes, a drawing's size is at least this share of its diagonal."""
     resolution: float = 1 / 64
     """Pen strokes are simplified to this distance. It is above a pixel for a character that is 64 pixels across."""
     precision: float = 1 / 200

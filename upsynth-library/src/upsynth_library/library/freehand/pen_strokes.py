@@ -32,7 +32,7 @@ class PenDrawing(NamedTuple):
 
 def traced(drawing: Drawing) -> list[Points]:
     """Joins lines and curves end to end into polylines. A closed one starts at its farthest point from the centre."""
-    diagonal, polylines = _diagonal(drawing) or 1.0, []
+    diagonal, polylines = _diagonal(drawing), []
     for ends, is_closed in join_strokes(drawing, PARAMETERS.joining * diagonal, PARAMETERS.look_ahead * diagonal):
         pieces = [vertices_of(drawing[end // 2])[:: -1 if end % 2 else 1] for end in ends]
         points = np.array([pieces[0][0], *(point for piece in pieces for point in piece[1:])])
@@ -45,10 +45,11 @@ def traced(drawing: Drawing) -> list[Points]:
 
 @lru_cache(maxsize=1 << 16)
 def pen_drawing(drawing: Drawing) -> PenDrawing:
-    """The size is the drawing's diagonal, but at most twice that of its largest stroke, so that a word keeps detail."""
+    """The size is the drawing's diagonal, or twice its largest stroke's if less, so that a word keeps its detail."""
     polylines = traced(drawing)
     extents = [abs(complex(np.ptp(line.real), np.ptp(line.imag))) for line in polylines]
-    size = min(_diagonal(drawing), 2 * max(extents, default=0.0)) or _diagonal(drawing) or 1.0
+    diagonal = _diagonal(drawing)
+    size = float(np.clip(2 * max(extents, default=0.0), PARAMETERS.least_size * diagonal, diagonal))
     strokes = [_simplified(line / size) for line in polylines]
     # Where the pen runs over ink that is already there, tracing leaves a stub.
     is_short = [extent < PARAMETERS.look_ahead / 2 * size for extent in extents]
@@ -93,8 +94,9 @@ def _signature(lines: Sequence[Stroke]) -> Signature:
 
 
 def _diagonal(drawing: Drawing) -> float:
+    """Returns the diagonal of the drawing's box, but no less than floating point can resolve there."""
     low, high = bounds(drawing)
-    return abs(high - low)
+    return max(abs(high - low), 1e-9 * abs(low), 1e-30)
 
 
 def _simplified(polyline: Points) -> Points:
