@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import upsynth
@@ -198,7 +198,7 @@ STROKES = st.one_of(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=30)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30, phases=[Phase.generate])
 @given(st.lists(st.lists(STROKES, max_size=4), min_size=1, max_size=3), st.sampled_from([0, 1]))
 @pytest.mark.filterwarnings("error")
 def test_any_drawings_get_a_model_that_explains_them(drawings, w):

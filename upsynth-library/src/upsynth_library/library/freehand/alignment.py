@@ -21,6 +21,8 @@ Indices = NDArray[np.intp]
 _FORWARD = np.arange(PARAMETERS.samples)
 _ORDERS = np.array([np.roll(_FORWARD[::step], shift) for shift in _FORWARD for step in (1, -1)])
 """The orders in which the pen may have visited a stroke's points. An open stroke has only the first two."""
+_DOT_VARIANCE = 1e-24
+"""A stroke with less variance is a dot, which fixes no pose."""
 
 
 class Alignments(NamedTuple):
@@ -82,10 +84,11 @@ class StrokeTable:
         own = Moments.of(prototype)
         anchor = int(own.variance.argmax())
         products = self._centred @ (prototype - own.centre[:, None]).conj().T / PARAMETERS.samples
-        factors = products[:, anchor] / max(own.variance[anchor], 1e-300)
+        factors = products[:, anchor] / max(own.variance[anchor], _DOT_VARIANCE)
         residuals = self._moments.variance[self._stroke_of] - abs(factors) ** 2 * own.variance[anchor]
         is_plausible = PARAMETERS.normal_share * residuals < (PARAMETERS.anchor_gate * tolerance) ** 2
-        is_plausible &= (self.neighbour_count[self._stroke_of] >= len(prototype)) & (factors != 0)
+        is_plausible &= self.neighbour_count[self._stroke_of] >= len(prototype)
+        is_plausible &= np.minimum(abs(factors) ** 2, 1) * own.variance[anchor] > _DOT_VARIANCE
         traversals = np.flatnonzero(is_plausible)[:, None]
         if len(prototype) > 1:
             anchors = self._stroke_of[is_plausible]
