@@ -16,7 +16,7 @@ from upsynth import InputError
 from upsynth_vision import parse
 from upsynth_vision.reading import read
 from upsynth_vision.rendering import overlay, png
-from vision_pictures import TEMPLATES, Sheet, saved
+from vision_pictures import FORMS, Sheet, saved
 
 SHARED_FORMS = Path(__file__).parents[3] / "shared/data/image_forms"
 SHEET = Sheet().add("pentagon", 42 + 44j, 36).add("boot", 42 + 44j, 16).add("boot", 104 + 96j, 13, mirrored=True)
@@ -39,9 +39,9 @@ def refusal(path, content):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
+@pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_parse(tmp_path, name):
-    (tmp_path / name).write_bytes(TEMPLATES[name](GREY))
+    (tmp_path / name).write_bytes(FORMS[name](GREY))
     scene = read([tmp_path]).observations[0].value
     assert essentials(scene) == ([(0, False), (1, False), (1, True), (2, False), (3, False)], ((0, 1),), ((3, 4),))
     assert places(scene) == pytest.approx(places(parse(GREY)), abs=0.6)
@@ -126,7 +126,7 @@ def test_a_missing_file_is_named(tmp_path):
     st.none() | st.integers(0, 2000),
 )
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, name, changes, end):
-    content = bytearray(TEMPLATES[name](GREY))
+    content = bytearray(FORMS[name](GREY))
     for position, byte in changes.items():
         content[position] = byte
     path = tmp_path_factory.getbasetemp() / name

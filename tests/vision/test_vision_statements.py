@@ -11,7 +11,8 @@ import upsynth
 from upsynth import Dataset, hookimpl
 from upsynth_vision import CONCEPTS, Scene, generate, parse
 from upsynth_vision.extended.statements import prices
-from upsynth_vision.extended.statements.templates import TEMPLATES, Statement, TruthTable, words
+from upsynth_vision.extended.statements.statement import Statement
+from upsynth_vision.extended.statements.templates import TEMPLATES
 from vision_pictures import Sheet
 from vision_scenes import generated, learn
 
@@ -51,14 +52,14 @@ def test_quantifiers_agree_with_counting_what_was_drawn():
         if not set(triangles) & set(circles):
             above = bool(triangles and circles) and max(triangles) < min(circles)
             expected[Statement("all-related", ("above", TRIANGLE, CIRCLE))] = above
-        facts = TruthTable(parse(sheet.image()))
-        assert {statement: facts.truth(statement) > 0.5 for statement in expected} == expected
+        scene = parse(sheet.image())
+        assert {statement: statement.truth(scene) > 0.5 for statement in expected} == expected
 
 
 def test_the_prior_over_statements_adds_up_to_one_and_each_has_words():
     assert np.exp2(-prices.all_prices().astype(float)).sum() == pytest.approx(1, abs=1e-3)
     some = [prices.statement_at(i) for i in range(0, len(prices.all_prices()), 37)]
-    assert all(words(statement) != words(statement._replace(denied=True)) for statement in some)
+    assert all(statement.words != statement.denial.words for statement in some)
 
 
 @pytest.mark.parametrize("scene", [Scene(100, 100, ()), freehand(36)["positive"][0]], ids=["blank", "crowded"])
@@ -101,7 +102,7 @@ def test_a_statement_is_learned_saved_and_true_of_samples(concept, said, tmp_pat
     files = upsynth.write_samples(model, upsynth.sample(model, 3), tmp_path)
     assert len({file.read_bytes() for file in files}) == 3
     _, statements = model.program.args[1][0].args[0]
-    assert all(TruthTable(parse(file)).truth(statement) > 0.5 for file in files for statement in statements)
+    assert all(statement.truth(parse(file)) > 0.5 for file in files for statement in statements)
 
 
 def test_the_engines_agree_on_statements():
@@ -124,7 +125,7 @@ def test_classify_says_when_nothing_differs_and_shows_the_queries():
     result = classify({"a": scenes[:6], "b": scenes[6:]})
     assert result.difference is None
     page = upsynth.report(result)
-    assert "No difference found" in page and page.count("data:image/svg+xml") >= 12
+    assert "No difference found" in page and "Labelled " in page
 
 
 def test_three_classes():

@@ -95,7 +95,7 @@ def deep(grey, top, kind):
     return Image.fromarray((np.asarray(grey) / 255 * top).astype(kind))
 
 
-TEMPLATES = {
+FORMS = {
     "one-bit.bmp": lambda grey: saved(grey.convert("1"), "BMP"),
     "fax.tif": lambda grey: saved(grey.convert("1"), "TIFF", compression="group4"),
     "plain.pgm": lambda grey: saved(grey, "PPM"),

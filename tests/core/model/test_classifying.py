@@ -62,3 +62,9 @@ def test_a_query_is_averaged_over_the_alternatives():
     ]
     chance = sum(weight * 2**-bits for weight, bits in each_alone if bits is not None)
     assert result.predictions[1].bits["major"] == pytest.approx(-math.log2(chance))
+
+
+def test_a_search_that_time_cut_short_does_not_claim_that_nothing_differs():
+    result = classify(variant(compare=lambda: Comparison([], None, {}, finished=False)))
+    page = upsynth.report(result)
+    assert "did not finish" in page and "No difference found" not in page

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 
 import upsynth
 import upsynth_vision
+from upsynth_vision.colours import colour_name
 from upsynth_vision.scene import Scene, Shape
 
 app = Typer(help="Pictures of shapes.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
@@ -63,11 +64,18 @@ def generate(
 
 
 def _record(name: str, scene: Scene) -> dict[str, Any]:
-    keys = ("x", "y", "radius", "id", "scale", "rotation", "mirrored", "open", "filled")
     return {
         "name": name,
         "width": scene.width,
         "height": scene.height,
+        **_reading(scene),
+        "figures": scene.figures and _reading(scene.figures),
+    }
+
+
+def _reading(scene: Scene) -> dict[str, Any]:
+    keys = ("x", "y", "radius", "id", "scale", "rotation", "mirrored", "open", "filled", "colour")
+    return {
         "shapes": [{key: getattr(shape, key) for key in keys} | _traits(shape) for shape in scene.shapes],
         "contains": scene.contains,
         "borders": scene.borders,
@@ -88,12 +96,17 @@ def _describe(name: str, scene: Scene) -> str:
     lines += [f"{outer} contains {inner}" for outer, inner in scene.contains]
     lines += [f"{a} borders {b}" for a, b in scene.borders]
     lines += [f"{upper} lies on top of {lower}" for upper, lower in scene.covers]
+    if scene.figures:
+        figures = enumerate(zip(scene.figures.shapes, looks(scene.figures), strict=True))
+        lines += [f"figure {i}: {_describe_shape(shape)}; {', '.join(words)}" for i, (shape, words) in figures]
     return "\n  ".join([upsynth.plain_row([name]), *lines])
 
 
 def _describe_shape(shape: Shape) -> str:
     facts = {
         f"id {shape.id} at ({shape.x:.1f}, {shape.y:.1f}), radius {shape.radius:.1f}": True,
+        colour_name(shape): colour_name(shape) not in ("", "black"),
+        f"drawn in {shape.traits.marks} marks": shape.traits.marks,
         "open": shape.open,
         "filled": shape.filled,
         "mirrored": shape.mirrored,

@@ -29,7 +29,8 @@ from upsynth import (
 )
 from upsynth_vision import scene
 from upsynth_vision.extended.denotation import Casting
-from upsynth_vision.extended.statements.templates import Statement
+from upsynth_vision.extended.statements.prototypes import Prototype
+from upsynth_vision.extended.statements.statement import Statement
 from upsynth_vision.extended.survey import Limits, Survey, survey
 from upsynth_vision.scene import Scene
 
@@ -77,7 +78,7 @@ def upsynth_input_prior(settings: Settings, sketch: Sketch) -> Prior:
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
-    return (*scene.TYPES, Casting, Limits, Statement, Survey)
+    return (*scene.TYPES, Casting, Limits, Prototype, Statement, Survey)
 
 
 @hookimpl
@@ -154,9 +155,9 @@ def upsynth_view(model: Model) -> Sequence[Section]:
 
 @hookimpl
 def upsynth_view_value(value: Scene) -> Cell:
-    from upsynth_vision.rendering import overlay
+    from upsynth_vision.rendering import marked
 
-    return overlay(value, labels=[shape.traits.kind or "" for shape in value.shapes])
+    return marked(value)
 
 
 @hookimpl

@@ -13,11 +13,15 @@ from PIL import Image, ImageDraw
 
 from upsynth import Picture
 from upsynth_vision import curves
+from upsynth_vision.colours import has_hue
 from upsynth_vision.curves import Curve
-from upsynth_vision.scene import Outline, Scene, Shape
+from upsynth_vision.scene import Colour, Outline, Scene, Shape
 
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294", "#8c6d31")
-OVERLAY_SIDE = 192
+MARK_COLOUR = "#d4007a"
+OVERLAY_SIDE, FONT_SIZE = 192, 14
+"""In the report's pixels."""
 
 
 def place(
@@ -42,7 +46,7 @@ def draw(width: int, height: int, lines: Iterable[Curve], *, fill: bool = False)
     return image
 
 
-def _paint(image: Image.Image, curve: Curve, line: int | None, fill: int | None) -> None:
+def _paint(image: Image.Image, curve: Curve, line: int | Colour | None, fill: int | Colour | None) -> None:
     points, pen = curves.to_outline(curve.round()), ImageDraw.Draw(image)
     if fill is not None:
         pen.polygon(points, fill=fill)
@@ -51,16 +55,19 @@ def _paint(image: Image.Image, curve: Curve, line: int | None, fill: int | None)
 
 
 def picture(scene: Scene) -> Image.Image:
-    """The scene in black on white. What lies within a black shape shows in white."""
-    image = Image.new("L", (scene.width, scene.height), 255)
-    uppers, under = {upper for upper, _ in scene.covers}, dict.fromkeys(range(len(scene.shapes)), 255)
-    for i in sorted(under, key=lambda i: i in uppers):
-        shape, ink = scene.shapes[i], 255 - under[i]
-        if shape.filled or (ink and not shape.open):
+    """Returns the scene on white. A shape with no hue is black, or white where it lies within a filled one."""
+    image = Image.new("RGB", (scene.width, scene.height), WHITE)
+    uppers = {upper for upper, _ in scene.covers}
+    on_fill: set[int] = set()
+    for i in sorted(range(len(scene.shapes)), key=lambda i: i in uppers):
+        shape = scene.shapes[i]
+        ink = shape.colour if shape.colour and has_hue(shape.colour) else WHITE if i in on_fill else BLACK
+        if shape.filled or (i in on_fill and not shape.open):
             _paint(image, trace(shape), None, ink)
-            under |= {inner: ink for outer, inner in scene.contains if outer == i}
+            inside = {inner for outer, inner in scene.contains if outer == i}
+            on_fill = on_fill - inside if ink == WHITE else on_fill | inside
         else:
-            _paint(image, trace(shape), ink, 255 if i in uppers else None)
+            _paint(image, trace(shape), ink, WHITE if i in uppers else None)
     return image
 
 
@@ -76,25 +83,54 @@ def png(scene: Scene) -> bytes:
     return scene.thumbnail if is_whole else to_png(picture(scene))
 
 
-def overlay(scene: Scene, caption: str = "", labels: Sequence[str] | None = None) -> Picture:
-    """The parse over its source. Copies share a colour, and each shape has a label: by default, its position."""
-    unit = max(scene.width, scene.height) / OVERLAY_SIDE
-    box = f'x="-0.5" y="-0.5" width="{scene.width}" height="{scene.height}"'
-    parts = [f'<rect {box} fill="white"/>']
-    if scene.thumbnail:
-        source = base64.b64encode(scene.thumbnail).decode()
-        parts.append(f'<image {box} opacity="0.5" preserveAspectRatio="none" href="data:image/png;base64,{source}"/>')
-    for position, shape in enumerate(scene.shapes):
+def overlay(scene: Scene, labels: Sequence[str], caption: str = "") -> Picture:
+    """Returns the picture with its parse drawn over it. Copies share a colour, and each shape has its label."""
+    elements = []
+    for shape, label in zip(scene.shapes, labels, strict=True):
         colour, curve = COLOURS[shape.id % len(COLOURS)], trace(shape)
         points = " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in curve)
-        corner = curve[(curve.real - curve.imag).argmax()]
-        x, y = min(corner.real + unit, scene.width - 8 * unit), max(corner.imag - unit, 9 * unit)
-        label = html.escape(labels[position]) if labels else position
-        parts.append(f'<polygon points="{points}" fill="{colour}" fill-opacity="0.15" stroke="{colour}"/>')
-        parts.append(f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}">{label}</text>')
+        elements.append(f'<polygon points="{points}" fill="none" stroke="{colour}"/>')
+        elements.append(_label(scene, label, curve[(curve.real - curve.imag).argmax()], colour))
+    return _svg(scene, elements, caption)
+
+
+def marked(scene: Scene, marks: Iterable[tuple[Shape, str]] = ()) -> Picture:
+    """Returns the picture as it was given, with a box round each marked shape, and a label beside it."""
+    elements, unit = [], _unit(scene)
+    for shape, label in marks:
+        curve, clearance = trace(shape), 4 * unit
+        left, top = max(unit, curve.real.min() - clearance), max(unit, curve.imag.min() - clearance)
+        right = min(scene.width - 2 * unit, curve.real.max() + clearance)
+        bottom = min(scene.height - 2 * unit, curve.imag.max() + clearance)
+        box = f'x="{left:.1f}" y="{top:.1f}" width="{right - left:.1f}" height="{bottom - top:.1f}" rx="{3 * unit:.1f}"'
+        elements.append(f'<rect {box} fill="none" stroke="{MARK_COLOUR}"/>')
+        elements.append(_label(scene, label, complex(right, top + 6 * unit), MARK_COLOUR))
+    return _svg(scene, elements)
+
+
+def _unit(scene: Scene) -> float:
+    """Returns how many of the picture's pixels make one of the report's."""
+    return max(scene.width, scene.height) / OVERLAY_SIDE
+
+
+def _label(scene: Scene, label: str, place: complex, colour: str) -> str:
+    """Returns a short label up and to the right of a place, but within the picture."""
+    unit = _unit(scene)
+    x = min(place.real + unit, scene.width - 0.7 * FONT_SIZE * len(label) * unit)
+    y = max(place.imag - unit, FONT_SIZE * unit)
+    halo = f'stroke="white" stroke-width="{3 * unit:.1f}" paint-order="stroke"'
+    return f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}" {halo}>{html.escape(label)}</text>' if label else ""
+
+
+def _svg(scene: Scene, elements: Sequence[str], caption: str = "") -> Picture:
+    unit = _unit(scene)
+    source = base64.b64encode(scene.thumbnail or to_png(picture(scene))).decode()
     svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-0.5 -0.5 {scene.width} {scene.height}" '
-        f'width="{scene.width / unit:.0f}" height="{scene.height / unit:.0f}" stroke-width="{1.2 * unit:.2f}" '
-        f'stroke-linejoin="round" font-family="sans-serif" font-size="{11 * unit:.1f}">{"".join(parts)}</svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'viewBox="-0.5 -0.5 {scene.width} {scene.height}" '
+        f'width="{scene.width / unit:.0f}" height="{scene.height / unit:.0f}" stroke-width="{1.4 * unit:.2f}" '
+        f'stroke-linejoin="round" font-family="sans-serif" font-size="{FONT_SIZE * unit:.1f}">'
+        f'<image x="-0.5" y="-0.5" width="{scene.width}" height="{scene.height}" preserveAspectRatio="none" '
+        f'xlink:href="data:image/png;base64,{source}"/>{"".join(elements)}</svg>'
     )
     return Picture(svg.encode(), "image/svg+xml", caption)

@@ -1,4 +1,4 @@
-"""New pictures of a concept, one shape at a time. Forms and places are drawn by the noise model's own bits."""
+"""Ancestral sampling of new pictures, one shape at a time. Forms and places are drawn by the noise model's bits."""
 
 from __future__ import annotations
 
@@ -81,7 +81,9 @@ def _formed(shapes: Sequence[Shape], plan: Plan, zoom: float, rng: Random) -> Sh
     for original, (mirrored, rotation) in product(originals, poses):
         posed = rendering.place(original.outline, 0, 0, 1, rotation=rotation, mirrored=mirrored).outline
         filled = plan.like.filled and not original.open if plan.keeps_outline else original.filled
-        copy = evolve(original, filled=filled, rotation=rotation, mirrored=mirrored, outline=posed)
+        copy = evolve(
+            original, filled=filled, colour=plan.like.colour, rotation=rotation, mirrored=mirrored, outline=posed
+        )
         scaled = [(size, weight) for size, weight in sizes if abs(math.log(size / copy.radius)) > 0.15]
         options += [(evolve(copy, radius=size), weight * UNASKED) for size, weight in [(copy.radius, 1e3), *scaled]]
     layout = layout_of(Scene(SIDE, SIDE, (*shapes, *(shape for shape, _ in options))))

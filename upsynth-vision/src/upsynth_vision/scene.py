@@ -8,6 +8,8 @@ from __future__ import annotations
 from attrs import field, frozen
 
 Point = tuple[float, float]
+Colour = tuple[int, int, int]
+"""Red, green and blue, from 0 to 255."""
 Outline = tuple[Point, ...]
 """A polygon, about a shape's centre and in units of its radius. Along an open stroke it runs out and back."""
 
@@ -38,6 +40,9 @@ class Traits:
     branches: int = 0
     opening: float = 0.0
     curl: float = 0.0
+    half_turn_asymmetry: float = 1.0
+    regions: int = 0
+    marks: int = 0
 
     @property
     def kind(self) -> str | None:
@@ -55,7 +60,8 @@ class Shape:
     mirrored left to right if `mirrored`, then turned clockwise by `rotation` degrees (0 up to 360), and scaled by
     `scale`. Where several poses fit, the plainest is given: a `scale` of exactly 1, a `rotation` of exactly 0.
 
-    `outline` is the shape as it is seen, already turned and mirrored.
+    `outline` is the shape as it is seen, already turned and mirrored. A figure may have lines within its outline, and
+    then `ink` has points along all of its lines, in the same frame. `colour` is None for a hole.
     """
 
     x: float
@@ -69,6 +75,8 @@ class Shape:
     filled: bool = False
     outline: Outline = field(default=(), repr=False)
     traits: Traits = field(default=Traits(), repr=False)
+    colour: Colour | None = None
+    ink: Outline = field(default=(), repr=False)
 
 
 @frozen(cache_hash=True)
@@ -78,6 +86,9 @@ class Scene:
     `contains` has (outer, inner) at any depth, and `borders` has (a, b) with a < b for outlines that touch.
     `covers` has (upper, lower) where one shape hides a part of another.
     `gaps[a][b]` is the least distance between two outlines. `thumbnail` is a small PNG of the source, if any.
+
+    `figures` is a second reading of the picture, in which shapes that touch are one, and so is a row of beads or
+    dashes. It is None where that would change nothing.
     """
 
     width: int
@@ -88,6 +99,7 @@ class Scene:
     gaps: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
     thumbnail: bytes = field(default=b"", eq=False, repr=False)
     covers: tuple[tuple[int, int], ...] = ()
+    figures: Scene | None = field(default=None, repr=False)
 
 
 TYPES = (Scene, Shape, Traits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from upsynth import Cell, Model, NoProgramError, Picture, Section, sample
@@ -19,8 +20,8 @@ def sections(model: Model, parts: Callable[[Model, Scene, Any], Sequence[str]]) 
     pictures: list[tuple[Cell, ...]] = []
     for observation, hidden in list(zip(model.observations, model.inputs, strict=True))[:MOST_SHOWN]:
         bits = model.objective.score(model.program, [hidden], [observation.value])
-        caption = f"{observation.name}: {bits.inputs + bits.noise:,.1f} bits"
-        pictures.append((rendering.overlay(observation.value, caption, parts(model, observation.value, hidden)),))
+        caption = f"{Path(observation.name).name}\n{bits.inputs + bits.noise:,.1f} bits"
+        pictures.append((rendering.overlay(observation.value, parts(model, observation.value, hidden), caption),))
     note = "Copies of one outline share a colour. A label is the part that a shape plays in the program."
     if len(model.observations) > MOST_SHOWN:
         note += f" These are the first {MOST_SHOWN} pictures of {len(model.observations):,}."

@@ -17,6 +17,7 @@ from upsynth._data.datasets import Dataset
 from upsynth._data.files import is_litter
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
+from upsynth._domain.widgets import Cell
 from upsynth._errors import InputError, NoProgramError
 from upsynth._model.learning import Data, Effort, learn_each, read, read_in_context
 from upsynth._model.model import Model, framed
@@ -39,7 +40,7 @@ class Classification:
     `difference` says what tells the labels apart, and is None if nothing was found to. `held_out` has, for each label,
     the predictions for its own examples, each made from the other examples. `rule` is the method that gave the
     predictions, as text, or None if the models' programs gave them. `finished` is false if time ran out before the
-    search for a difference ended.
+    search for a difference ended. `view` is that of the domain's `Comparison`.
     """
 
     models: Mapping[str, Model]
@@ -50,6 +51,7 @@ class Classification:
     notes: tuple[str, ...] = ()
     rule: str | None = None
     finished: bool = True
+    view: Callable[[Any], Cell] | None = field(default=None, eq=False, repr=False)
 
     @property
     def accuracy(self) -> float | None:
@@ -122,7 +124,15 @@ def classify(
         notes.append("Time ran out before the search finished, so a better rule may exist; try a longer --timeout.")
     predictions = (*found.predictions, *missed)
     return Classification(
-        models, query_data, predictions, found.difference, held_out, tuple(notes), found.rule, found.finished
+        models,
+        query_data,
+        predictions,
+        found.difference,
+        held_out,
+        tuple(notes),
+        found.rule,
+        found.finished,
+        found.view,
     )
 
 

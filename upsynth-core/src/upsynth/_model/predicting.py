@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
 from upsynth._data.datasets import Dataset
 from upsynth._domain.domain import Domain, hooks_of
+from upsynth._domain.widgets import Cell
 from upsynth._engines.watchdog import hook_seconds, hook_watchdog
 from upsynth._language.programs import as_tuple
 from upsynth._model.model import Model
@@ -53,7 +54,7 @@ class Comparison:
     `difference` is a sentence on what tells the labels apart, or None if nothing was found to. `held_out` has, for
     each label, the predictions for its own examples, each made from the other examples. `rule` is the whole method that
     gave the predictions, as text, where that is not the labels' programs. `finished` is false if time ran out before
-    the search for a difference ended.
+    the search for a difference ended. `view` draws a value for a report, with what the rule is about marked.
     """
 
     predictions: tuple[Prediction, ...] = field(converter=as_tuple)
@@ -61,6 +62,7 @@ class Comparison:
     held_out: Mapping[str, Sequence[Prediction]] | None = None
     rule: str | None = field(default=None, kw_only=True)
     finished: bool = field(default=True, kw_only=True)
+    view: Callable[[Any], Cell] | None = field(default=None, kw_only=True, eq=False, repr=False)
 
 
 def predict(models: Mapping[str, Model], queries: Dataset) -> tuple[Prediction, ...]:

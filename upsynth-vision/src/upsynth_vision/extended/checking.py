@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from upsynth_vision.extended import forms
 from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.noise import picture_odds, shape_odds
-from upsynth_vision.extended.statements.prices import truth
 from upsynth_vision.layout import Layout, layout_of
 from upsynth_vision.scene import Scene
 
@@ -22,7 +21,7 @@ def violations(constraint: Constraint, scene: Scene, assignment: Sequence[int]) 
     if constraint.rule == "stating":
         style, statements = constraint.options
         off_style = bool(style) and violations(Constraint("style", (style,)), scene, ())
-        return int(off_style or any(truth(scene, statement) <= 0.5 for statement in statements))
+        return int(off_style or any(statement.truth(scene) <= 0.5 for statement in statements))
     if not constraint.roles:
         return int(picture_odds(scene, constraint)[1] < 1 - 1e-6)
     layout, shapes = layout_of(scene), range(len(scene.shapes))

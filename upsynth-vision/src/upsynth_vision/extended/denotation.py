@@ -29,7 +29,7 @@ class Constraint:
 
 
 class Casting(NamedTuple):
-    """The hidden input: the shape that plays each named role, and which alternative holds."""
+    """The hidden input: an assignment of a shape to each named role, and which alternative holds."""
 
     shapes: tuple[int, ...]
     alternative: int

@@ -1,4 +1,4 @@
-"""What a shape may look like, given earlier ones, and what may hold of a whole picture."""
+"""Likelihood ratios of the constraints on a shape's form (its outline, pose and size), and on a whole picture."""
 
 from __future__ import annotations
 

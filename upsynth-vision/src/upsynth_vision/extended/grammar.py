@@ -19,7 +19,7 @@ from attrs import frozen
 from upsynth import Choice, Grammar, Repeat, Rule, Sketch
 from upsynth_vision.extended.forms import POSES, SCALES, STYLES
 from upsynth_vision.extended.places import PARTNERS, PLACES
-from upsynth_vision.extended.statements.prices import LOOKS, aspects, price
+from upsynth_vision.extended.statements.prices import LOOKS, price
 from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
@@ -55,7 +55,7 @@ def sketches(context: Any) -> list[Sketch]:
     """The sketches for the pictures of a survey."""
     counts, offers, limits = Survey.of(context)
     most = max(counts)
-    looks = tuple(offer for offer in offers if not any(aspects(statement) & ~int(LOOKS) for statement in offer[1]))
+    looks = tuple(offer for offer in offers if not any(statement.aspects & ~int(LOOKS) for statement in offer[1]))
     plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
     for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
         assignments = [math.perm(count, min(count, named)) for count in counts]

@@ -1,4 +1,4 @@
-"""Samples of a program with statements. Nothing draws to order what a statement asks, so the parser checks each try."""
+"""Rejection sampling for a program with statements: perturbs an example, and parses it to check that they hold."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from upsynth import Model, NoProgramError
 from upsynth_vision import curves, rendering
 from upsynth_vision.extended.denotation import output_of, stated
 from upsynth_vision.extended.planning import plans
-from upsynth_vision.extended.statements.templates import TruthTable
+from upsynth_vision.extended.statements.properties import Aspect
 from upsynth_vision.layout import SIDE, middle_of
 from upsynth_vision.parsing import parse_image
 from upsynth_vision.sampling import MARGIN, draw_scene
@@ -29,7 +29,8 @@ STRETCH, GROWTH, STRAY = 0.25, 0.15, 10
 
 
 def sample(model: Model, rng: Random) -> Scene:
-    statements = stated(output_of(model).alternatives[0])[1]
+    # Samples are drawn in plain lines, so they cannot meet a statement about beads or dashes.
+    statements = [said for said in stated(output_of(model).alternatives[0])[1] if not said.aspects & Aspect.TEXTURE]
     if not statements:
         return draw_scene(partial(plans, model), rng)
     for attempt in range(TRIES):
@@ -40,7 +41,7 @@ def sample(model: Model, rng: Random) -> Scene:
             else:
                 drawn = draw_scene(partial(plans, model, vary=vary), rng, attempts=8)
             seen = parse_image(rendering.picture(drawn))
-            if len(seen.shapes) == len(drawn.shapes) and min(map(TruthTable(seen).truth, statements)) > 0.6:
+            if len(seen.shapes) == len(drawn.shapes) and all(statement.truth(seen) > 0.6 for statement in statements):
                 return seen
     raise NoProgramError(f"no picture met all of the program's statements in {TRIES} tries")
 

@@ -1,7 +1,7 @@
 """Where a shape may lie, given earlier ones.
 
-Each function takes a layout, the shapes that it refers to, and last the `shape` that it places. It returns how many
-times likelier the place of `shape` is under the relation than under "anywhere".
+Each function takes a layout, the shapes that it refers to, and last the `shape` that it places. It returns a
+likelihood ratio: how many times likelier the place of `shape` is under the relation than under "anywhere".
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What a program asks of each shape in a new picture."""
+"""Turns a program into a plan for sampling: the constraints on each shape of a new picture, in drawing order."""
 
 from __future__ import annotations
 

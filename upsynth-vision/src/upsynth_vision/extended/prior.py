@@ -1,4 +1,4 @@
-"""The hidden input pays to say which shapes play the roles, so an accident among many shapes saves nothing."""
+"""The prior on hidden inputs. Assigning shapes to roles costs bits, so an accident among many saves nothing."""
 
 from __future__ import annotations
 

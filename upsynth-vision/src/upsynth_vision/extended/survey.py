@@ -1,4 +1,4 @@
-"""What the grammar needs to know about the whole data."""
+"""The context of the extended grammar: what it must know about all the pictures before a search starts."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import NamedTuple
 from upsynth_vision.extended.forms import STYLES
 from upsynth_vision.extended.statements import prices
 from upsynth_vision.extended.statements.properties import Aspect
-from upsynth_vision.extended.statements.templates import Statement
+from upsynth_vision.extended.statements.statement import Proposition
 from upsynth_vision.scene import Scene
 
-Offer = tuple[str | None, tuple[Statement, ...]]
+Offer = tuple[str | None, tuple[Proposition, ...]]
 """A style or none, and statements."""
 
 
@@ -63,6 +63,6 @@ def survey(scenes: Sequence[Scene]) -> Survey:
     measured = all(shape.traits.kinds for scene in scenes for shape in scene.shapes)
     for statements in prices.best_statements(scenes) if measured else ():
         offers.append((None, statements))
-        if not any(prices.aspects(statement) & Aspect.FILL for statement in statements):
+        if not any(statement.aspects & Aspect.FILL for statement in statements):
             offers.append((style, statements))
     return Survey(tuple(len(scene.shapes) for scene in scenes), tuple(offers))

@@ -10,7 +10,6 @@ from upsynth import Model
 from upsynth_vision.extended.checking import violations
 from upsynth_vision.extended.denotation import Casting, Constraint, output_of, roles, stated
 from upsynth_vision.extended.places import PLACES
-from upsynth_vision.extended.statements.templates import words
 from upsynth_vision.phrases import exceptions, listed, shapes
 from upsynth_vision.scene import Scene
 
@@ -68,16 +67,21 @@ def _checked(phrase: Phrase, examples: Sequence[tuple[Scene, Casting]]) -> str:
 
 def program_lines(constraints: Constraints) -> list[str]:
     """Returns the lines of a program with one alternative, without those of roles that it says nothing about."""
-    used = {role for constraint in constraints if _says_something(constraint) for role in constraint.roles}
+    used = used_roles(constraints)
     role_lines = [line for number, line in enumerate(_role_lines(constraints)) if number in used]
     return [line.text for line in (*_picture_lines(constraints), *role_lines)]
+
+
+def used_roles(constraints: Constraints) -> set[int]:
+    """Returns the roles that a program says something about, or refers to."""
+    return {role for constraint in constraints if _says_something(constraint) for role in constraint.roles}
 
 
 def reading(model: Model) -> str:
     """Returns the program as a sentence."""
     alternatives = output_of(model).alternatives
     sentence = arrangement(alternatives)
-    if statements := [words(statement) for statement in stated(alternatives[0])[1]]:
+    if statements := [statement.words for statement in stated(alternatives[0])[1]]:
         opening = f"{sentence}; also," if any(map(_clause, alternatives)) else f"{_count(alternatives[0])}, and"
         sentence = f"{opening} {listed(statements)}"
     failed = sum(
@@ -94,7 +98,8 @@ def arrangement(alternatives: Sequence[Constraints], *, with_scale: bool = False
     if not any(clauses):
         return _count(first) + " in no pattern" * (first[0].options not in ((0,), (1,))) + scale
     described = _roles(first)
-    names = [role.name for role in described if len(role.name) == 1]
+    used = set().union(*map(used_roles, alternatives))
+    names = [role.name for number, role in enumerate(described) if len(role.name) == 1 and number in used]
     named = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
     where = "; or ".join(clause or "they are in no pattern" for clause in clauses)
     return f"{_count(first)}{named}{scale}, where {'either ' * (len(clauses) > 1)}{where}"
@@ -139,7 +144,7 @@ def _picture_lines(constraints: Constraints) -> list[Phrase]:
 
 def _statement_lines(constraints: Constraints) -> list[Phrase]:
     statements = stated(constraints)[1]
-    return [Phrase(words(statement), [Constraint("stating", (None, (statement,)))]) for statement in statements]
+    return [Phrase(statement.words, [Constraint("stating", (None, (statement,)))]) for statement in statements]
 
 
 def _role_lines(constraints: Constraints) -> list[Phrase]:

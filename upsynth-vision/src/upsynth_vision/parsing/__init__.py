@@ -1,85 +1,114 @@
-"""From pixels to a scene: find the ink, split it into contours, match the copies, and relate them."""
+"""From pixels to a scene: find the ink, split it into contours, match the copies, and relate them.
+
+Two lengths recur in this package. A *unit* is 1/128 of the picture's longer side, or one pixel if that is more. A
+contour's *grain* is the finest detail that it can show: its line's width, but at most a unit.
+"""
 
 from __future__ import annotations
 
 import cmath
 import io
 import math
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import combinations, permutations
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 from PIL import Image
 
 from upsynth_vision import curves
+from upsynth_vision.curves import Curve
 from upsynth_vision.parsing.contours import Contour, find_contours
 from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
 from upsynth_vision.parsing.measuring import measure
 from upsynth_vision.parsing.occlusion import complete_occluded
-from upsynth_vision.scene import Scene, Shape
+from upsynth_vision.scene import Scene, Shape, Traits
 
 UNIT_SIDE = 128
-"""In a picture larger than this, the finest detail may be wider than a pixel."""
-THUMBNAIL_SIDE = 128
+"""The number of units in a picture's longer side."""
+THUMBNAIL_SIDE = 256
 ROUND = 1.15
 """A circle that is less elongated than this has no pose."""
 OUTLINE_POINTS = (48, 200)
 """The fewest and the most. Between them, an outline has a point to each two units of its length."""
+INK_POINTS = 96
+"""How many points are kept of all of a figure's lines."""
 
 
 def parse_image(image: Image.Image) -> Scene:
-    """The shapes in a picture, if any. One that is overcrowded raises `InputError`."""
+    """Returns the shapes in a picture, if any. Raises `InputError` if it is overcrowded."""
     small, zoom = shrink(image)
     unit = max(1, max(small.size) / UNIT_SIDE)
-    found, covers = complete_occluded(find_contours(np.asarray(small), unit))
+    contours = find_contours(np.asarray(small), unit)
+    scene_of = partial(_scene, image.size, unit, zoom, cache(partial(measure, unit=unit, zoom=zoom)))
+    figures = None if set(contours.figures) == set(contours.shapes) else scene_of(contours.figures, [])
+    return evolve(scene_of(*complete_occluded(contours.shapes)), thumbnail=_thumbnail(small), figures=figures)
+
+
+def _scene(
+    size: tuple[int, int],
+    unit: float,
+    zoom: int,
+    traits_of: Callable[[Contour], Traits],
+    found: list[Contour],
+    covers: list[tuple[int, int]],
+) -> Scene:
+    """`zoom` is how many of the given picture's pixels make one side of a pixel of the contours."""
     order = sorted(range(len(found)), key=lambda i: -round(found[i].radius, 6))
     contours = [found[i] for i in order]
     gaps = _gaps(contours)
     positions = range(len(contours))
+    originals: list[Contour] = []
     return Scene(
-        *image.size,
-        shapes=_shapes(contours, unit, zoom),
+        *size,
+        shapes=tuple(_shape(contour, traits_of(contour), originals, unit, zoom) for contour in contours),
         contains=tuple((a, b) for a, b in permutations(positions, 2) if _contains(contours[a], contours[b])),
         borders=tuple((a, b) for a, b in combinations(positions, 2) if _borders(contours[a], contours[b], gaps[a, b])),
         gaps=tuple(map(tuple, (gaps * zoom).round(2).tolist())),
-        thumbnail=_thumbnail(small),
         covers=tuple(sorted((order.index(upper), order.index(lower)) for upper, lower in covers)),
     )
 
 
-def _shapes(contours: list[Contour], unit: float, zoom: int) -> tuple[Shape, ...]:
-    originals: list[Contour] = []
-    shapes = []
-    for contour in contours:
-        tried = (match(original.curve, contour.curve, contour.grain) for original in originals)
-        fits = {kind: fit for kind, fit in enumerate(tried) if fit}
-        kind = min(fits, key=lambda i: fits[i].error, default=len(originals))
-        if not fits:
-            originals.append(contour)
-        fit = fits.get(kind, Fit())
-        traits = measure(contour, unit, zoom)
-        if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < ROUND):
-            fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
-        points = int(np.clip(curves.length(contour.curve) / unit / 2, *OUTLINE_POINTS))
-        centre = contour.centre + fit.shift
-        radius = originals[kind].radius * abs(fit.factor)
-        shapes.append(
-            Shape(
-                x=round(float(centre.real + 0.5) * zoom - 0.5, 2),
-                y=round(float(centre.imag + 0.5) * zoom - 0.5, 2),
-                radius=round(float(radius) * zoom, 2),
-                id=kind,
-                scale=round(float(abs(fit.factor)), 3),
-                rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
-                mirrored=fit.mirrored,
-                open=contour.body.open,
-                filled=not (contour.body.stroke or contour.body.hole),
-                outline=curves.to_outline(curves.resample(contour.curve - fit.shift, points) / radius),
-                traits=traits,
-            )
-        )
-    return tuple(shapes)
+def _shape(contour: Contour, traits: Traits, originals: list[Contour], unit: float, zoom: int) -> Shape:
+    """Returns a contour as a copy of the best of `originals`. If it matches none, it is added to them."""
+    tried = (match(original.curve, contour.curve, contour.grain) for original in originals)
+    fits = {number: fit for number, fit in enumerate(tried) if fit}
+    outline_id = min(fits, key=lambda number: fits[number].error, default=len(originals))
+    if not fits:
+        originals.append(contour)
+    fit = fits.get(outline_id, Fit())
+    if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < ROUND):
+        fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
+    points = int(np.clip(curves.length(contour.curve) / unit / 2, *OUTLINE_POINTS))
+    centre = contour.centre + fit.shift
+    radius = originals[outline_id].radius * abs(fit.factor)
+    return Shape(
+        x=round(float(centre.real + 0.5) * zoom - 0.5, 2),
+        y=round(float(centre.imag + 0.5) * zoom - 0.5, 2),
+        radius=round(float(radius) * zoom, 2),
+        id=outline_id,
+        scale=round(float(abs(fit.factor)), 3),
+        rotation=round(math.degrees(cmath.phase(fit.factor)), 1) % 360,
+        mirrored=fit.mirrored,
+        open=contour.body.open,
+        filled=not (contour.body.stroke or contour.body.hole),
+        outline=curves.to_outline(curves.resample(contour.curve - fit.shift, points) / radius),
+        traits=traits,
+        colour=contour.colour,
+        ink=() if contour.ink is None else curves.to_outline((_spread_out(contour.ink) - fit.shift) / radius),
+    )
+
+
+def _spread_out(points: Curve) -> Curve:
+    """Returns `INK_POINTS` of the points, evenly spread, by farthest-point sampling."""
+    chosen, distances = [], np.full(len(points), np.inf)
+    for _ in range(min(INK_POINTS, len(points))):
+        chosen.append(points[distances.argmax()])
+        distances = np.minimum(distances, np.abs(points - chosen[-1]))
+    return np.array(chosen)
 
 
 def _gaps(contours: list[Contour]) -> NDArray[np.float64]:
@@ -91,18 +120,15 @@ def _gaps(contours: list[Contour]) -> NDArray[np.float64]:
 
 
 def _borders(a: Contour, b: Contour, gap: float) -> bool:
-    return a.component == b.component and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
+    return a.patch is b.patch and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
 
 
 def _contains(outer: Contour, inner: Contour) -> bool:
     if outer.body.open or outer.radius <= inner.radius:
         return False
-    points = inner.curve + inner.centre - outer.corner
+    points = (inner.curve + inner.centre - outer.patch.corner).round()
     height, width = outer.body.mask.shape
-    rows, columns = (
-        points.imag.round().astype(int).clip(0, height - 1),
-        points.real.round().astype(int).clip(0, width - 1),
-    )
+    rows, columns = points.imag.astype(int).clip(0, height - 1), points.real.astype(int).clip(0, width - 1)
     return bool(outer.body.mask[rows, columns].mean() > 0.9)
 
 

@@ -30,34 +30,60 @@ HOLLOW = 1.06
 """An outline with all that it encloses has at least so many times the area of its ink."""
 CUSP = 1.2
 """In radians: how far an edge turns inward within four units, where two filled shapes touch."""
+OVERLAP_SMOOTHING = 0.4
+"""In radians. A region between shapes is their overlap if, with it, their edges turn this much less on average."""
 SLIVER = 3
 """A lobe less deep than this, in grains, may be a tip of its neighbour, pinched off."""
 
 
 def split(component: Mask, colours: NDArray[np.uint8], unit: float) -> list[Body]:
-    """The bodies in a component that keeps clear of its array's border. `unit` grows with the picture's size."""
+    """Returns the bodies in a component, which must keep clear of its array's border."""
     stroke = masks.stroke_width(component)
     paper, count = ndimage.label(~component)
     refuse_crowd(count, per_shape=100)
     whole = paper != OUTSIDE
     is_hollow = whole.sum() > HOLLOW * component.sum()
-    is_ring = is_hollow and count == 2  # It has no tail if all of its ink is near the paper on both sides.
-    is_ring = is_ring and all(masks.depths(paper != side)[component].max() < 2 * stroke + 3 for side in (1, 2))
+    is_ring = is_hollow and count == 2 and not _has_tail(component, paper, stroke)
     if is_ring and stroke < SOLID * unit / 2:  # The commonest case needs no more measuring.
         return [Body(whole, stroke)]
-    depth = (depths := masks.depths(component)).max()
-    is_short_and_thick = depth >= 2 and component.sum() / stroke < (14 if depth >= 2.5 else 6) * stroke
-    if depth >= SOLID * unit or (is_short_and_thick and not is_hollow):
-        regions = _without_pockets(paper, unit)
-        first_fill = regions.max() + 1
-        fills = find_fills(component, colours, unit)
-        if regions.max() == OUTSIDE and _is_one_fill(whole, colours[depths > 2 * unit], unit):
-            return [Body(whole, 0)]
-        regions[fills > 0] = fills[fills > 0] + first_fill - 1
-        return _separate(regions, component, unit, unit, first_fill) or [Body(whole, 0)]
-    grain = float(np.clip(stroke, 1, unit))
+    depths = masks.depths(component)
+    if depths.max() >= SOLID * unit or (not is_hollow and _is_short_and_thick(component, depths.max(), stroke)):
+        return _split_fills(component, paper, colours, depths, unit)
+    if is_ring:
+        return [Body(whole, stroke)]
+    return _split_lines(component, paper, stroke, unit, is_hollow=is_hollow)
+
+
+def _has_tail(ring: Mask, paper: Labels, stroke: float) -> bool:
+    """Returns whether some of a ring's ink is far from the paper on one side of it."""
+    return any(masks.depths(paper != side)[ring].max() >= 2 * stroke + 3 for side in (1, 2))
+
+
+def _is_short_and_thick(component: Mask, depth: float, stroke: float) -> bool:
+    """Returns whether ink is a small filled shape, and not a line: it is only a few times as long as it is wide."""
+    length = component.sum() / stroke
+    return bool(depth >= 2 and length < (14 if depth >= 2.5 else 6) * stroke)
+
+
+def _split_fills(
+    component: Mask, paper: Labels, colours: NDArray[np.uint8], depths: NDArray[np.float64], unit: float
+) -> list[Body]:
+    """Returns the bodies of a component that has a filled area."""
+    whole, regions = paper != OUTSIDE, _without_pockets(paper, unit)
+    first_fill = regions.max() + 1
+    fills = find_fills(component, colours, unit)
+    if regions.max() == OUTSIDE and _is_one_fill(whole, colours[depths > 2 * unit], unit):
+        return [Body(whole, 0)]
+    regions[fills > 0] = fills[fills > 0] + first_fill - 1
+    return _separate(regions, component, unit, unit, first_fill) or [Body(whole, 0)]
+
+
+def _split_lines(component: Mask, paper: Labels, stroke: float, unit: float, *, is_hollow: bool) -> list[Body]:
+    """Returns the bodies of a component of thin lines: by following the pen if that is clear, and else by regions."""
+    whole, grain = paper != OUTSIDE, float(np.clip(stroke, 1, unit))
     regions = _without_pockets(paper, grain)
-    if is_ring or (is_hollow and regions.max() == OUTSIDE and max(component.shape) < 8 * stroke + 2):
+    is_tiny_ring = is_hollow and regions.max() == OUTSIDE and max(component.shape) < 8 * stroke + 2
+    if is_tiny_ring:
         return [Body(whole, stroke)]
     if not is_hollow and (bridged := _bridged(whole, stroke)):
         return [bridged]
@@ -110,21 +136,24 @@ def _separate(regions: Labels, component: Mask, stroke: float, grain: float, fir
         mask: Mask = (regions == label) | (component & (masks.depths(regions != label) <= stroke + 0.45))
         return mask
 
-    tips = {h for h in outer if h < first_fill and _is_pinched(h, regions, outer, grain)}
-    owners = [h for h in outer if h not in tips] or outer[:1]
+    tips = {region for region in outer if region < first_fill and _is_pinched(region, regions, outer, grain)}
+    owners = [region for region in outer if region not in tips] or outer[:1]
     owner = masks.spread(regions * np.isin(regions, owners))
     ground = ~np.isin(regions, [OUTSIDE, *between])
-    bodies = {h: _piece_round(regions == h, (owner == h) & ground) for h in owners}
-    bodies |= {h: bodies[h] | walled(h) for h in owners if h < first_fill}
-    for h, beside in between.items():
-        joined = {k: bodies[k] | walled(h) | (nearest == h) for k in beside if k in bodies}
-        if all(_turning(joined[k], grain) < _turning(bodies[k], grain) - np.pi / 2 for k in joined):
-            bodies |= joined  # Both are smoother with it, so they cross there.
-    found = [Body(ndimage.binary_fill_holes(mask), stroke * (h < first_fill)) for h, mask in bodies.items()]
-    for h in inner:
-        is_outline = first_fill > max(h, walls[h].argmax())
-        mask = walled(h) if is_outline else (regions if h < first_fill else nearest) == h
-        found.append(Body(ndimage.binary_fill_holes(mask), stroke * is_outline, hole=h < first_fill and not is_outline))
+    bodies = {region: _piece_round(regions == region, (owner == region) & ground) for region in owners}
+    bodies |= {region: bodies[region] | walled(region) for region in owners if region < first_fill}
+    for region, beside in between.items():
+        joined = {shape: bodies[shape] | walled(region) | (nearest == region) for shape in beside if shape in bodies}
+        smoothing = sum(_turning(bodies[shape], grain) - _turning(joined[shape], grain) for shape in joined)
+        if smoothing > OVERLAP_SMOOTHING * len(joined):
+            bodies |= joined
+    found = [Body(ndimage.binary_fill_holes(mask), stroke * (region < first_fill)) for region, mask in bodies.items()]
+    for region in inner:
+        is_outline = first_fill > max(region, walls[region].argmax())
+        mask = walled(region) if is_outline else (regions if region < first_fill else nearest) == region
+        found.append(
+            Body(ndimage.binary_fill_holes(mask), stroke * is_outline, hole=region < first_fill and not is_outline)
+        )
     return found
 
 
@@ -135,15 +164,19 @@ def _roles(share: NDArray[np.float64]) -> tuple[list[int], list[int], dict[int, 
     """
     enclosed = range(OUTSIDE + 1, len(share))
     least = min(EXPOSED, share[OUTSIDE].max())
-    outer = [h for h in enclosed if share[h, OUTSIDE] >= EXPOSED or share[OUTSIDE, h] >= least]
-    beside = {h: [k for k in outer if share[h, k] >= BESIDE] for h in enclosed if h not in outer}
-    between = {h: shapes for h, shapes in beside.items() if len(shapes) > 1}
-    between |= {  # Where three shapes overlap, the middle is walled only by the overlaps of two.
-        h: sorted({k for g in between if share[h, g] >= BESIDE for k in between[g]})
-        for h in beside
-        if h not in between and share[h, list(between)].sum() > 0.5
+    outer = [region for region in enclosed if share[region, OUTSIDE] >= EXPOSED or share[OUTSIDE, region] >= least]
+    beside = {
+        region: [shape for shape in outer if share[region, shape] >= BESIDE]
+        for region in enclosed
+        if region not in outer
     }
-    return outer, [h for h in beside if h not in between], between
+    between = {region: shapes for region, shapes in beside.items() if len(shapes) > 1}
+    between |= {  # Where three shapes overlap, the middle is walled only by the overlaps of two.
+        region: sorted({shape for overlap in between if share[region, overlap] >= BESIDE for shape in between[overlap]})
+        for region in beside
+        if region not in between and share[region, list(between)].sum() > 0.5
+    }
+    return outer, [region for region in beside if region not in between], between
 
 
 def _piece_round(core: Mask, mask: Mask) -> Mask:

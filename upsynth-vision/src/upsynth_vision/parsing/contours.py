@@ -1,56 +1,136 @@
-"""From pixels to contours: one closed curve for each shape."""
+"""From pixels to contours: one closed curve for each shape, and one for each figure.
+
+A figure is a connected component of ink taken as a whole, or the plain line that a row of marks stands for. So two
+triangles that touch are two shapes and one figure, and so are twelve beads in a ring.
+"""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
 from upsynth_vision.parsing import masks
-from upsynth_vision.parsing.components import split
+from upsynth_vision.parsing.components import POCKET, split
 from upsynth_vision.parsing.crowding import refuse_crowd
+from upsynth_vision.parsing.grouping import find_groups
 from upsynth_vision.parsing.ink import find_ink
-from upsynth_vision.parsing.masks import Body
+from upsynth_vision.parsing.masks import Body, Patch
+from upsynth_vision.scene import Colour
+
+MOST_MARKS_PER_SHAPE = 16
+"""A picture is refused at once if it has more components than this many for each shape allowed."""
 
 
 @frozen(eq=False)
 class Contour:
-    """`curve` follows the middle of the stroke, about `centre`. The body's mask has its top left at `corner`.
+    """`curve` follows the middle of the stroke, about `centre`. The body's mask has its top left at `patch.corner`.
 
-    Contours with one `component` are joined by ink. Detail finer than `grain` pixels may be an accident of drawing.
+    Contours with the same `patch` are joined by ink. Detail finer than `grain` pixels may be an accident of drawing.
+    `regions` and `marks` are as in `Traits`. `ink` has points along all of a figure's lines, if `curve` misses some.
     """
 
     centre: complex
     curve: Curve
     radius: float
     body: Body
-    corner: complex
-    component: int
+    patch: Patch
     grain: float
+    colour: Colour | None = None
+    regions: int = 0
+    marks: int = 0
+    ink: Curve | None = None
 
 
-def find_contours(pixels: NDArray[np.uint8], unit: float) -> list[Contour]:
-    """The contours among RGB pixels. `unit` grows with the picture's size."""
-    labels, _ = ndimage.label(np.pad(find_ink(pixels), 1), masks.DIAGONALS)
-    colours = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
+class Contours(NamedTuple):
+    """A contour that is both a shape and a figure is the same object in both lists."""
+
+    shapes: list[Contour]
+    figures: list[Contour]
+
+
+def find_contours(pixels: NDArray[np.uint8], unit: float) -> Contours:
+    """Returns the contours among RGB pixels. `unit` is 1/128 of the longer side, or one pixel if that is more."""
+    components = _components(pixels, unit)
+    groups = find_groups(components, unit)
+    grouped = {member for group in groups for member in group.members}
+    textures = {member for group in groups if group.is_texture for member in group.members}
+    refuse_crowd(len(components) - len(textures))
+    found = Contours([], [])
+    for patch in components:
+        if patch not in textures:
+            shapes = _shapes(patch, pixels, unit)
+            refuse_crowd(len(found.shapes) + len(shapes))
+            found.shapes.extend(shapes)
+            if patch not in grouped:
+                found.figures.append(_figure(patch, shapes, unit))
+    for group in groups:
+        colour = _colour(pixels, np.concatenate([member.points() for member in group.members]))
+        shapes = [evolve(shape, colour=colour, marks=group.marks) for shape in _shapes(group.line, pixels, unit)]
+        found.shapes.extend(shapes if group.is_texture else ())
+        found.figures.append(_figure(group.line, shapes, unit))
+    refuse_crowd(len(found.shapes))
+    return found
+
+
+def _components(pixels: NDArray[np.uint8], unit: float) -> list[Patch]:
+    """Returns the connected components of ink, without specks of dust."""
+    labels, _ = ndimage.label(find_ink(pixels), masks.DIAGONALS)
     boxes = {
-        component: np.s_[rows.start - 1 : rows.stop + 1, columns.start - 1 : columns.stop + 1]
-        for component, (rows, columns) in enumerate(ndimage.find_objects(labels), 1)
-        if max(rows.stop - rows.start, columns.stop - columns.start) >= max(3, unit)  # Anything smaller is dust.
+        label: (rows, columns)
+        for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1)
+        if max(rows.stop - rows.start, columns.stop - columns.start) >= max(3, unit)
     }
-    refuse_crowd(len(boxes))
-    contours: list[Contour] = []
-    for component, box in boxes.items():
-        bodies = split(labels[box] == component, colours[box], unit)
-        refuse_crowd(len(contours) + len(bodies))
-        contours += [_trace(body, complex(box[1].start - 1, box[0].start - 1), component, unit) for body in bodies]
-    return contours
+    refuse_crowd(len(boxes), per_shape=MOST_MARKS_PER_SHAPE)
+    return [
+        Patch(np.pad(labels[rows, columns] == label, 1), complex(columns.start - 1, rows.start - 1))
+        for label, (rows, columns) in boxes.items()
+    ]
 
 
-def _trace(body: Body, corner: complex, component: int, unit: float) -> Contour:
+def _shapes(patch: Patch, pixels: NDArray[np.uint8], unit: float) -> list[Contour]:
+    """Returns the shapes that drew a component. A shape's colour is that of its ink, less any shape within it."""
+    height, width = patch.mask.shape
+    rows = (np.arange(height) + int(patch.corner.imag)).clip(0, pixels.shape[0] - 1)
+    columns = (np.arange(width) + int(patch.corner.real)).clip(0, pixels.shape[1] - 1)
+    bodies = split(patch.mask, pixels[np.ix_(rows, columns)], unit)
+    colours, unclaimed = {}, patch.mask
+    for body in sorted(bodies, key=lambda body: body.mask.sum()):
+        colours[body] = None if body.hole else _colour(pixels, Patch(unclaimed & body.mask, patch.corner).points())
+        unclaimed = unclaimed & ~body.mask
+    return [evolve(_trace(body, patch, unit), colour=colours[body]) for body in bodies]
+
+
+def _colour(pixels: NDArray[np.uint8], points: Curve) -> Colour | None:
+    """Returns the median colour at some points, or None if there are none."""
+    if not len(points):
+        return None
+    rows, columns = points.imag.clip(0, pixels.shape[0] - 1), points.real.clip(0, pixels.shape[1] - 1)
+    red, green, blue = np.median(pixels[rows.astype(int), columns.astype(int)], axis=0)
+    return int(red), int(green), int(blue)
+
+
+def _figure(patch: Patch, shapes: list[Contour], unit: float) -> Contour:
+    """Returns a component as one figure, whose contour is its outer edge. Often that is its only shape."""
+    largest = max(shapes, key=lambda shape: shape.radius)
+    stroke = largest.body.stroke
+    holes, _ = ndimage.label(masks.enclosed(patch.mask))
+    regions = int((np.bincount(holes.ravel())[1:] >= POCKET * largest.grain**2).sum())
+    if len(shapes) == 1 and regions == largest.regions and not largest.body.crossings:
+        return largest
+    is_open = bool(stroke) and not regions
+    lines = tuple(line for shape in shapes for line in shape.body.lines) if is_open else ()
+    outer = _trace(Body(patch.mask | (holes > 0), stroke, open=is_open, lines=lines), patch, unit)
+    ink = patch.points() - outer.centre if stroke else None
+    return evolve(outer, colour=largest.colour, regions=regions, marks=largest.marks, ink=ink)
+
+
+def _trace(body: Body, patch: Patch, unit: float) -> Contour:
     edge, width = masks.edge(body.mask), max(1, body.stroke)
     inward = curves.normals(curves.smooth(edge, 0.6 * width))
     curve = curves.resample(curves.smooth(edge + inward * body.stroke / 2, 0.5 * width), len(edge))
@@ -59,4 +139,6 @@ def _trace(body: Body, corner: complex, component: int, unit: float) -> Contour:
         curve = curves.smooth(curves.resample(line, 2 * len(line)), width)
     centre = complex(curve.mean()) if body.open else curves.centroid(edge)
     grain = min(width, unit) if body.stroke else unit
-    return Contour(centre + corner, curve - centre, curves.radius(curve - centre), body, corner, component, grain)
+    regions = bool(body.stroke and not body.open) + body.crossings * (len(body.lines) == 1)
+    radius = curves.radius(curve - centre)
+    return Contour(centre + patch.corner, curve - centre, radius, body, patch, grain, regions=regions)

@@ -1,4 +1,4 @@
-"""Corners, and the straight sides between them. Lengths are in grains, and lines have a point to each grain."""
+"""Corner detection by turning angle at two scales. Lengths are in grains, and lines have a point to each grain."""
 
 from __future__ import annotations
 

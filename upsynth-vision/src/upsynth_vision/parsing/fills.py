@@ -1,4 +1,4 @@
-"""The filled areas within a component."""
+"""Segments the filled areas of a component, at changes of colour and, by erosion, at narrow necks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""From a picture in any colours to its ink: the pixels that differ from the paper."""
+"""Binarisation: finds the pixels that differ from the paper, in a picture of any colours.
+
+A quadratic surface models the paper under uneven light, and the threshold follows the strongest mark nearby.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What a closed outline is, by how well an ellipse and polygons fit it. Lengths are in grains."""
+"""Model selection for a closed outline: an ellipse, or a polygon of three to six sides. Lengths are in grains.
+
+The ellipse is fitted by least squares, and the polygons by dynamic programming.
+"""
 
 from __future__ import annotations
 

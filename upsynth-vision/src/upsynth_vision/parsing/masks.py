@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
@@ -30,6 +32,39 @@ class Body:
     hole: bool = False
     lines: tuple[Curve, ...] = ()
     crossings: int = 0
+
+
+@frozen(eq=False)
+class Patch:
+    """Some ink: a mask that keeps clear of its array's border, and the place of that array's top left pixel."""
+
+    mask: Mask
+    corner: complex
+
+    @property
+    def extent(self) -> int:
+        """The longer side of the ink's bounding box, in a patch with a margin of one pixel."""
+        return int(max(self.mask.shape)) - 2
+
+    def points(self) -> Curve:
+        rows, columns = np.nonzero(self.mask)
+        return np.asarray(columns + 1j * rows + self.corner)
+
+
+def merge(patches: Sequence[Patch], margin: int = 1) -> Patch:
+    """Returns all the patches' ink as one patch."""
+    points = np.concatenate([patch.points() for patch in patches])
+    corner = complex(points.real.min() - margin, points.imag.min() - margin)
+    rows, columns = (points - corner).imag.astype(int), (points - corner).real.astype(int)
+    mask = np.zeros((rows.max() + margin + 1, columns.max() + margin + 1), bool)
+    mask[rows, columns] = True
+    return Patch(mask, corner)
+
+
+def enclosed(mask: Mask) -> Mask:
+    """Returns the paper that a mask encloses. The mask must keep clear of its array's border."""
+    holes: Mask = ndimage.label(~mask)[0] > 1
+    return holes
 
 
 def depths(mask: Mask) -> NDArray[np.float64]:

@@ -1,4 +1,7 @@
-"""Whether one curve is a copy of another, and in what pose."""
+"""Whether one curve is a copy of another, and in what pose.
+
+Circular cross-correlation of the two curves gives rough poses, and point-to-line iterative closest points refines them.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,10 @@ BLUR = 0.6
 STEPS = 3
 RADII, TOLERANCES = (0, 4, 7.5, 10), (0, 0.22, 0.32, 0.48)
 """In grains. Rounding to pixels can move an outline by half a grain, but small shapes fit that well by chance."""
-UPRIGHT_BONUS = 1.15
-"""Two shapes fit by chance in some pose far more often than they fit upright, so an upright fit may be looser."""
+UPRIGHT_TOLERANCES = (0, 0.45, 0.5, 0.55)
+"""The same for an unturned copy, which seldom fits by chance. It allows for all of the rounding."""
+RELATIVE_TOLERANCE = 0.02
+"""A large copy may be off by this share of its radius."""
 PLAINNESS = 0.06
 """The further error, in grains, that a plainer pose is allowed."""
 
@@ -42,28 +47,36 @@ def match(original: Curve, copy: Curve, grain: float) -> Fit | None:
     blur = max(BLUR * grain, curves.length(copy) / POINTS / 3)
     a = curves.resample(curves.smooth(original, blur / scale), POINTS)
     b = curves.resample(curves.smooth(copy, blur), POINTS)
-    allowed = _tolerance(a * scale, b, grain)
+    allowed, allowed_upright = (_tolerance(a * scale, b, grain, ladder) for ladder in (TOLERANCES, UPRIGHT_TOLERANCES))
     fits = [_refine(a, b, start, scaling=True, turning=True) for start in _starts(a, b, scale, allowed)]
-    fits = [fit for fit in fits if fit.error <= allowed * (UPRIGHT_BONUS if _is_upright(fit) else 1)]
+    fits = [_straightened(a, b, fit, grain) for fit in fits]
+    fits = [fit for fit in fits if fit.error <= (allowed_upright if _is_upright(fit) else allowed)]
     if not fits:
         return None
     enough = min(fit.error for fit in fits) + max(PLAINNESS * grain, 0.004 * curves.radius(b))
     return next(fit for fit in _plainest_first(a, b, scale, fits) if fit.error <= enough)
 
 
+def _straightened(a: Curve, b: Curve, fit: Fit, grain: float) -> Fit:
+    """Returns the fit without its turn, if that moves the outline by less than a grain, as rounding may."""
+    if fit.mirrored or not 0 < abs(cmath.phase(fit.factor)) * curves.radius(b) < grain:
+        return fit
+    return _refine(a, b, Fit(abs(fit.factor), fit.shift), scaling=True, turning=False)
+
+
 def _is_upright(fit: Fit) -> bool:
     return not fit.mirrored and abs(cmath.phase(fit.factor)) < 0.1
 
 
-def _tolerance(a: Curve, b: Curve, grain: float) -> float:
+def _tolerance(a: Curve, b: Curve, grain: float, tolerances: tuple[float, ...]) -> float:
     """How far apart two drawings of one curve may lie, as a root mean square in pixels.
 
     It must not hide the detail that tells a shape from a circle.
     """
     radius = curves.radius(b)
     detail = min(float(np.abs(curve).std()) for curve in (a, b))
-    rounding = grain * float(np.interp(radius / grain, RADII, TOLERANCES))
-    return max(0.02 * radius, min(rounding, max(0.3, 0.7 * detail)))
+    rounding = grain * float(np.interp(radius / grain, RADII, tolerances))
+    return max(RELATIVE_TOLERANCE * radius, min(rounding, max(0.3, 0.7 * detail)))
 
 
 def _starts(a: Curve, b: Curve, scale: float, allowed: float) -> list[Fit]:

@@ -1,8 +1,9 @@
-"""A contour's traits: what it is, and what it is like."""
+"""Shape descriptors of one contour: its kind, corners, convexity, symmetry and size."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,44 +25,42 @@ WIGGLY = 13
 NAMES = {3: "triangle", 4: "quadrangle"}
 
 
+class Sides(NamedTuple):
+    """A shape's lines cut at their corners. `straightness` is the share of their length that is in straight sides."""
+
+    number: int
+    angles: list[float]
+    straightness: float
+
+
 def measure(contour: Contour, unit: float, zoom: int) -> Traits:
-    """`unit` is the finest detail that the picture may have, and `zoom` gives the pixels of the original."""
+    """Returns a contour's traits. `zoom` is how many of the given picture's pixels make one side of the contour's."""
     body, closed = contour.body, not contour.body.open
     grain = min(unit, max(1, contour.radius / 14, body.stroke / 1.5))
     outline = curves.resample(contour.curve, max(16, round(curves.length(contour.curve) / grain))) / grain
     lines = [outline] if closed else [_smoothed(line / grain) for line in body.lines] or [outline[: len(outline) // 2]]
-    course = curves.smooth(outline, min(COURSE, len(outline) / 30))
-    wiggle = math.degrees(np.quantile(curves.strays(outline, DETAIL, min(COURSE, len(outline) / 30)), 0.55))
+    course_blur = min(COURSE, len(outline) / 30)
+    course = curves.smooth(outline, course_blur)
+    wiggle = math.degrees(np.quantile(curves.strays(outline, DETAIL, course_blur), 0.55))
     hull = curves.hull(outline)
     elongation, direction = _axis(hull, body.stroke / grain)
     cuts = [corners.find_corners(line, closed=closed) for line in lines]
     fits: dict[int, float] = {}
     if closed and not body.crossings:
-        is_wiggly = wiggle > WIGGLY and len(outline) > 100
-        fits, places = fit_kinds(course if is_wiggly else outline, is_wiggly * 0.3)
-        best = max(fits, key=fits.__getitem__)
-        if best >= 0 and not is_wiggly and (best < 5 or len(cuts[0]) >= best - 2):
-            cuts = [places.get(best, [])]
-    pieces = [corners.sides_of(line, cut, closed=closed) for line, cut in zip(lines, cuts, strict=True)]
-    sides = [side for piece in pieces for side in piece]
-    straight = sum(corners.straightness(side) * len(side) for side in sides) / sum(map(len, sides))
-    angles = [
-        angle for piece, cut in zip(pieces, cuts, strict=True) if cut for angle in corners.angles(piece, closed=closed)
-    ]
-    length = (curves.length(outline) if closed else sum(map(curves.open_length, lines))) * grain
+        fits, cuts[0] = _fit_simple_outline(outline, course, wiggle, cuts[0])
+    sides = _sides(lines, cuts, closed=closed)
+    kinds = _closed_kinds(fits, sides.straightness, elongation) if closed else _open_kinds(sides, contour)
+    kinds = _with_dot(kinds, contour, unit)
     dent = _dent(outline, hull)
     neck, neck_direction = _neck(outline) if closed and dent > 0.1 and not body.crossings else (1.0, 0.0)
-    kinds = _closed_kinds(fits, straight, elongation) if closed else _open_kinds(len(sides), straight, contour)
-    dot = _below(contour.radius + body.stroke / 2, DOT * unit, 12) * (not closed or not body.stroke)
-    dot *= 1 if contour.radius < 2 * DOT else kinds.get("circle", 0)
-    kinds = {kind: chance * (1 - dot) for kind, chance in kinds.items()} | {"dot": dot}
+    length = (curves.length(outline) if closed else sum(map(curves.open_length, lines))) * grain
+    area = float(body.mask.sum()) if body.crossings else abs(curves.area(contour.curve))
+    likeliest_first = sorted(kinds, key=lambda kind: -kinds[kind])
     return Traits(
-        kinds=tuple(
-            (kind, round(kinds[kind], 2)) for kind in sorted(kinds, key=lambda k: -kinds[k]) if kinds[kind] > 0.01
-        ),
-        corners=tuple(round(angle) for angle in angles if dot < 0.5),
-        sides=len(sides),
-        straightness=round(straight, 2),
+        kinds=tuple((kind, round(kinds[kind], 2)) for kind in likeliest_first if kinds[kind] > 0.01),
+        corners=tuple(map(round, sides.angles)) if kinds["dot"] < 0.5 else (),
+        sides=sides.number,
+        straightness=round(sides.straightness, 2),
         wiggle=round(wiggle, 1),
         dent=round(dent, 3),
         neck=round(neck, 2),
@@ -69,15 +68,47 @@ def measure(contour: Contour, unit: float, zoom: int) -> Traits:
         elongation=round(elongation, 2),
         direction=round(direction, 1),
         asymmetry=round(_asymmetry(course if wiggle > WIGGLY else outline), 3),
-        area=round(float(body.mask.sum()) * zoom**2 if body.crossings else abs(curves.area(contour.curve)) * zoom**2, 1)
-        * closed,
+        area=round(area * zoom**2, 1) * closed,
         length=round(length * zoom, 1),
         line_width=round(body.stroke * zoom, 1),
         crossings=body.crossings,
         branches=len(lines) - 1,
         opening=0.0 if closed else round(float(abs(lines[0][0] - lines[0][-1])) * grain * zoom, 1),
         curl=0.0 if closed else round(_curl(lines[0]), 2),
+        half_turn_asymmetry=round(_half_turn_asymmetry(course), 3),
+        regions=contour.regions,
+        marks=contour.marks,
     )
+
+
+def _fit_simple_outline(
+    outline: Curve, course: Curve, wiggle: float, found_corners: list[int]
+) -> tuple[dict[int, float], list[int]]:
+    """Returns the chances that `fit_kinds` gives, and the corners: those of the best model, if it is trustworthy."""
+    is_wiggly = wiggle > WIGGLY and len(outline) > 100
+    fits, fitted_corners = fit_kinds(course if is_wiggly else outline, is_wiggly * 0.3)
+    best = max(fits, key=fits.__getitem__)
+    is_trustworthy = best >= 0 and not is_wiggly and (best < 5 or len(found_corners) >= best - 2)
+    return fits, fitted_corners.get(best, []) if is_trustworthy else found_corners
+
+
+def _sides(lines: list[Curve], cuts: list[list[int]], *, closed: bool) -> Sides:
+    sides: list[Curve] = []
+    angles: list[float] = []
+    for line, cut in zip(lines, cuts, strict=True):
+        pieces = corners.sides_of(line, cut, closed=closed)
+        sides += pieces
+        angles += corners.angles(pieces, closed=closed) if cut else []
+    straight_length = sum(corners.straightness(side) * len(side) for side in sides)
+    return Sides(len(sides), angles, straight_length / sum(map(len, sides)))
+
+
+def _with_dot(kinds: dict[str, float], contour: Contour, unit: float) -> dict[str, float]:
+    """Adds the chance that the shape is a dot: small, not hollow, and round if it has enough pixels to tell."""
+    is_hollow = contour.body.stroke and not contour.body.open
+    dot = 0 if is_hollow else _below(contour.radius + contour.body.stroke / 2, DOT * unit, 12)
+    dot *= 1 if contour.radius < 2 * DOT else kinds.get("circle", 0)
+    return {kind: chance * (1 - dot) for kind, chance in kinds.items()} | {"dot": dot}
 
 
 def _smoothed(line: Curve) -> Curve:
@@ -104,10 +135,11 @@ def _closed_kinds(fits: dict[int, float], straight: float, elongation: float) ->
     }
 
 
-def _open_kinds(sides: int, straight: float, contour: Contour) -> dict[str, float]:
-    if contour.body.crossings and len(contour.body.lines) == 2 == sides:
+def _open_kinds(sides: Sides, contour: Contour) -> dict[str, float]:
+    if contour.body.crossings and len(contour.body.lines) == 2 == sides.number:
         return {"cross": 1}
-    return {"segment": straight * (sides == 1), "curve": 1 - straight * (sides == 1)}
+    segment = sides.straightness if sides.number == 1 else 0
+    return {"segment": segment, "curve": 1 - segment}
 
 
 def _axis(hull: Curve, width: float) -> tuple[float, float]:
@@ -147,6 +179,13 @@ def _asymmetry(outline: Curve) -> float:
     return math.sqrt(
         max(0, 2 - 2 * np.abs(np.fft.fft(np.append(0, spectrum**2))).max() / (np.abs(spectrum) ** 2).sum())
     )
+
+
+def _half_turn_asymmetry(outline: Curve) -> float:
+    """The distance from the outline to itself turned through 180 degrees, as a share of its radius."""
+    points = curves.resample(outline, 96)
+    points -= points.mean()
+    return curves.radius(np.abs(points[:, None] + points).min(1) + 0j) / curves.radius(points)
 
 
 def _curl(line: Curve) -> float:

@@ -1,4 +1,4 @@
-"""Shapes that lie on top of others, and the parts that they hide."""
+"""Occlusion and amodal completion: finds shapes that lie on top of others, and draws in the parts that they hide."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def complete_occluded(contours: list[Contour]) -> tuple[list[Contour], list[tupl
     whole, covers = list(contours), []
     for pair in combinations(range(len(contours)), 2):
         a, b = (contours[i] for i in pair)
-        if a.component != b.component or a.body.open or b.body.open or a.body.lines or b.body.lines:
+        if a.patch is not b.patch or a.body.open or b.body.open or a.body.lines or b.body.lines:
             continue
         walls = _shared_edge(a, b), _shared_edge(b, a)
         if any(_inside(x.curve + x.centre, y.curve + y.centre).mean() > 0.6 for x, y in ((a, b), (b, a))):

@@ -1,4 +1,7 @@
-"""Follows the pen through a component of thin ink. Where lines meet, each goes on along the smoothest way."""
+"""Stroke tracing: turns thin ink into a skeleton graph, and follows the pen through it.
+
+Where lines meet, each goes on along the smoothest way (good continuation).
+"""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ for (const scroll of document.querySelectorAll(".scroll")) {
 
 // A link may lead to a row that is not shown yet. In a notebook's frame, following it would load the notebook.
 document.onclick = (event) => {
-  const link = event.target.closest("a[href]");
+  const link = event.target.closest("a[href^='#']");
   if (!link) return;
   const target = document.getElementById(link.getAttribute("href").slice(1));
   target?.closest("tr")?.removeAttribute("hidden");

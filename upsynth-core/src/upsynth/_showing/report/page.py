@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -15,27 +14,25 @@ from upsynth._data.files import write_atomically
 from upsynth._domain.widgets import Picture
 from upsynth._model.classifying import Classification
 from upsynth._model.model import Model
+from upsynth._showing.report.classification import overview
 from upsynth._showing.report.direction import is_rule, isolated
+from upsynth._showing.report.figure import data_url
 from upsynth._showing.report.plot import alternatives_plot, progress_plot
-from upsynth._showing.report.sections import capped, predictions_section, sections_of
+from upsynth._showing.report.sections import capped, sections_of
 from upsynth._showing.text import ending, verdict
 
 
 def report(result: Model | Classification) -> str:
     """The result as a web page that needs no other file and no network."""
     if isinstance(result, Model):
-        return _template().render(domain=result.domain.name, models={"": result}, predictions=None)
+        return _template().render(domain=result.domain.name, models={"": result}, overview=None)
     domain = next(iter(result.models.values())).domain.name
-    return _template().render(domain=domain, models=result.models, predictions=predictions_section(result))
+    return _template().render(domain=domain, models=result.models, overview=overview(result))
 
 
 def write_report(result: Model | Classification, path: str | PathLike[str]) -> None:
     """Writes `report(result)` to a file."""
     write_atomically(Path(path), report(result).encode(errors="backslashreplace"))
-
-
-def _data_url(picture: Picture) -> str:
-    return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
 @cache
@@ -48,7 +45,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else plain(str(value)),
     )
-    environment.filters |= {"data_url": _data_url, "bits": "{:,.2f}".format, "isolated": isolated, "capped": capped}
+    environment.filters |= {"data_url": data_url, "bits": "{:,.2f}".format, "isolated": isolated, "capped": capped}
     environment.tests["rule"] = is_rule
     environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
     environment.globals |= {

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from textwrap import shorten
 from typing import Any
 
 from attrs import evolve
 
 from upsynth._data.codec import readable
 from upsynth._data.datasets import Observation
-from upsynth._domain.widgets import MOST_ROWS, Cell, Section, Span
-from upsynth._model.classifying import Classification
+from upsynth._domain.widgets import MOST_ROWS, Cell, Section
 from upsynth._model.model import Model
-from upsynth._showing.predictions import findings, margin_text
 from upsynth._showing.text import as_text, shown_input
 
 MOST_CELLS = 100_000
-MOST_QUERIES_SHOWN = 200
-LONGEST_VALUE = 300
-"""In characters."""
 
 
 def capped(section: Section) -> Section:
@@ -50,22 +44,3 @@ def _plain_table(model: Model) -> Section:
 
     rows = map(row, model.observations, model.inputs)
     return Section("Observations", rows, ("Name", "Observed", "Reconstructed", "Input", "Input bits", "Noise bits"))
-
-
-def predictions_section(result: Classification) -> Section:
-    domain = next(iter(result.models.values())).domain
-    rows: list[tuple[Cell, ...]] = []
-    for i, (query, prediction) in enumerate(zip(result.queries.observations, result.predictions, strict=True)):
-        label = (
-            Span("tie", marked=True)
-            if prediction.label is None
-            else Span(prediction.label, list(result.models).index(prediction.label))
-        )
-        seen = domain.call("upsynth_view_value", value=query.value) if i < MOST_QUERIES_SHOWN else ""
-        seen = shorten(as_text(readable(query.value)), LONGEST_VALUE) if seen is None else seen
-        costs = (
-            "impossible" if prediction.bits[name] is None else f"{prediction.bits[name]:,.2f}" for name in result.models
-        )
-        rows.append((prediction.name, seen, (label,), margin_text(prediction), *costs))
-    columns = ("Query", "Observed", "Label", "Margin", *(f"Bits as {label}" for label in result.models))
-    return Section("Predictions", rows, columns, " ".join([*findings(result), *result.notes]))

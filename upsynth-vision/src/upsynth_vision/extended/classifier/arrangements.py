@@ -27,14 +27,14 @@ from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
 from upsynth_vision.phrases import exceptions
-from upsynth_vision.scene import Scene
+from upsynth_vision.scene import Scene, Shape
 
 BEAM_WIDTH = 16
 MOST_ASSIGNMENTS = 50_000
 """A program has no answer for a picture with more ways to assign its roles than this."""
 FORBIDDEN_BITS = 100.0
 """What a hook forbids costs this much here, so that sums stay finite."""
-PRIOR_BITS = 5.0
+PRIOR_BITS = 6.0
 """The cost of supposing that two classes differ in arrangement: a little less than that of the cheapest statement."""
 BROKEN_BITS = 4.0
 """The further cost for each example that its own class's program is false of. Overfitted programs have many such."""
@@ -190,15 +190,24 @@ class ArrangementTest:
             ]
         )
 
-    def difference(self, labels: Labels, examples: Examples) -> str:
-        sentences = []
-        for label, is_first in zip(labels, (True, False), strict=True):
-            program = self.narrow if is_first == self.narrow_is_first else self.broad
-            own = np.flatnonzero(examples.is_first == is_first).tolist()
-            failures = sum(program.breaks(i, examples.scenes[i]) for i in own)
-            described = wording.arrangement([program.constraints], with_scale=True)
-            sentences.append(f"In {label!r}, a picture has {described}{exceptions(failures, len(own))}.")
-        return " ".join(sentences)
+    def description(self, is_first: bool, examples: Examples) -> str:
+        program = self.narrow if is_first == self.narrow_is_first else self.broad
+        own = np.flatnonzero(examples.is_first == is_first).tolist()
+        failures = sum(program.breaks(i, examples.scenes[i]) for i in own)
+        described = wording.arrangement([program.constraints], with_scale=True)
+        return f"a picture has {described}{exceptions(failures, len(own))}"
+
+    def affirms(self, is_first: bool) -> bool:
+        return True
+
+    def marks(self, scene: Scene) -> list[tuple[Shape, str]]:
+        program = self.narrow if (self.probability(scene) > 0.5) == self.narrow_is_first else self.broad
+        if (fit := program.fit(scene)) is None:
+            return []
+        used = wording.used_roles(program.constraints)
+        roles = {shape: role for role, shape in enumerate(fit.assignment)}
+        named = zip(scene.shapes, wording.names(program.constraints, scene, fit.assignment), strict=True)
+        return [mark for shape, mark in enumerate(named) if roles.get(shape, len(roles)) in used]
 
 
 class ArrangementSearch:

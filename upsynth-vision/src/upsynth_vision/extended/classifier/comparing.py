@@ -5,20 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
-from upsynth import Comparison, Dataset, Model, Prediction, TimeBudget
+from upsynth import Comparison, Dataset, Model, Picture, Prediction, TimeBudget
 from upsynth_vision.extended.classifier.arrangements import ArrangementSearch
 from upsynth_vision.extended.classifier.rules import Examples, HooksNotStepwiseError, Labels, Rule
 from upsynth_vision.extended.classifier.statements import StatementSearch
+from upsynth_vision.rendering import marked
 from upsynth_vision.scene import Scene
 
 ARRANGEMENT_SHARE = 0.5
 """The share of the remaining time that the search for arrangements may take. After it, statements alone decide."""
-CONVINCING_LOG_ODDS = -5.2
-"""A test with lower odds is not reported as a difference. About one random split of a class in ten reaches them."""
+CONVINCING_LOG_ODDS = -6.0
+"""A test with lower odds is not reported as a difference: chance gives such tests too often."""
 MOST_LEFT_OUT = 12
 """The most examples of one class that validation leaves out in turn."""
 
@@ -43,7 +45,14 @@ def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Co
         without = {contrast.labels: contrast.rule_without(label, number) for contrast in contrasts}
         held_out[label].append(_predict(example.name, example.value, without))
     text = "\n".join(contrast.rule.text(contrast.labels, len(contrast.examples.scenes)) for contrast in contrasts)
-    return Comparison(predictions, difference or None, held_out, rule=text, finished=finished)
+    return Comparison(
+        predictions, difference or None, held_out, rule=text, finished=finished, view=partial(_view, rules)
+    )
+
+
+def _view(rules: Mapping[Labels, Rule], scene: Scene) -> Picture:
+    """Returns a picture in which the shapes that each rule's best test is about are marked."""
+    return marked(scene, dict(mark for rule in rules.values() for mark in rule.voters[0].test.marks(scene)).items())
 
 
 def _left_out(model: Model) -> range:
@@ -72,7 +81,7 @@ class Contrast:
         self.examples = Examples(scenes, np.arange(len(scenes)) < len(first.observations))
         self._offsets = dict(zip(labels, (0, len(first.observations)), strict=True))
         left_out = [self._offsets[label] + number for label in labels for number in _left_out(models[label])]
-        self._statements = StatementSearch(first, self.examples, left_out, budget)
+        self._statements = StatementSearch(first, self.examples, labels, left_out, budget)
         self._arrangements: ArrangementSearch | None = None
         with suppress(TimeoutError):
             self._arrangements = ArrangementSearch(first, self.examples, budget.share(ARRANGEMENT_SHARE))
@@ -90,5 +99,5 @@ class Contrast:
 
     def difference(self) -> str | None:
         """Returns the best test as a sentence, or None if chance could have given it."""
-        best = self.rule.voters[0]
-        return best.test.difference(self.labels, self.examples) if best.log_odds > CONVINCING_LOG_ODDS else None
+        is_convincing = self.rule.voters[0].log_odds > CONVINCING_LOG_ODDS
+        return self.rule.difference(self.labels, self.examples) if is_convincing else None

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from upsynth_vision.layout import Array
-from upsynth_vision.scene import Scene
+from upsynth_vision.scene import Scene, Shape
 
 MISREAD = 0.03
 """The probability that a picture is misparsed or mislabelled, however clearly it seems to belong to a class."""
@@ -35,8 +35,14 @@ class Test(Protocol):
     def condition(self, labels: Labels) -> str:
         """Returns the test in words, as it decides."""
 
-    def difference(self, labels: Labels, examples: Examples) -> str:
-        """Returns a sentence on what the classes are like, which says how many of the examples it is false of."""
+    def description(self, is_first: bool, examples: Examples) -> str:
+        """Returns a clause on what one class is like, which says how many of its examples that is false of."""
+
+    def affirms(self, is_first: bool) -> bool:
+        """Returns whether that clause says what the class is, and not what it is not."""
+
+    def marks(self, scene: Scene) -> list[tuple[Shape, str]]:
+        """Returns the shapes of a picture that the test is about, each with its name in the test, if any."""
 
 
 class Examples(NamedTuple):
@@ -82,6 +88,18 @@ class Rule:
     def probability(self, scene: Scene) -> float:
         """Returns the probability that the picture is in the first class."""
         return float(self.weights @ [voter.test.probability(scene) for voter in self.voters])
+
+    def difference(self, labels: Labels, examples: Examples) -> str:
+        """Returns the best test as a sentence. Where it only denies something of a class, an equal one may speak."""
+        best = self.voters[0]
+        equals = [
+            voter.test for voter in self.voters if voter.errors <= best.errors and type(voter.test) is type(best.test)
+        ]
+        first, second = (
+            next((test for test in equals if test.affirms(is_first)), best.test).description(is_first, examples)
+            for is_first in (True, False)
+        )
+        return f"In {labels[0]!r}, {first}{'. In' if ';' in first + second else '; in'} {labels[1]!r}, {second}."
 
     def text(self, labels: Labels, example_count: int) -> str:
         """Returns every test of the vote, with its weight and its record on the examples."""

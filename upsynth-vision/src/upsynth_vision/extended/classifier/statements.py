@@ -6,7 +6,8 @@ share counts for nothing. All statements are ranked by their truth values, and t
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from heapq import nlargest
 
 import numpy as np
 from attrs import frozen
@@ -23,27 +24,33 @@ from upsynth_vision.extended.classifier.rules import (
 from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
 from upsynth_vision.extended.statements import prices
-from upsynth_vision.extended.statements.templates import Statement, words
+from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
+from upsynth_vision.extended.statements.statement import Proposition
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
 from upsynth_vision.phrases import exceptions
-from upsynth_vision.scene import Scene
+from upsynth_vision.scene import Scene, Shape
 
 SHORTLIST = 30
 """How many statements are priced by the hooks."""
+PROTOTYPES_PER_SOURCE = 2
+"""How many statements about one example's figures are priced by the hooks."""
 TEMPERATURE = 1.5
 """The lead, in bits, that makes a class twice as likely. The noise model is surer than its parses deserve."""
+
+Shortlists = dict[int | None, list[Proposition]]
+"""By the number of the example that is left out, or None."""
 
 
 class StatementCosts:
     """Some statements and their denials, as the hooks price them."""
 
-    def __init__(self, model: Model, statements: Sequence[Statement]) -> None:
+    def __init__(self, model: Model, statements: Sequence[Proposition]) -> None:
         offers = tuple((None, (said,)) for statement in statements for said in (statement, statement.denial))
         context = Survey(Survey.of(model.context).counts, offers)
         self._steps = Steps(model.domain.objective(model.settings, context, STATEMENTS))
 
-    def probabilities(self, statements: Sequence[Statement], scene: Scene) -> Array:
+    def probabilities(self, statements: Sequence[Proposition], scene: Scene) -> Array:
         """Returns, for each statement, the probability that the picture is in the class where it holds."""
         if (costs := self._steps.costs(scene)) is None:
             raise HooksNotStepwiseError
@@ -52,14 +59,14 @@ class StatementCosts:
         stated, denied = np.minimum(pairs, 1e3).T
         return probability_from(denied - stated, TEMPERATURE)
 
-    def price(self, statement: Statement) -> float:
+    def price(self, statement: Proposition) -> float:
         """Returns the bits of saying the statement or its denial, plus one for which class it holds in."""
         choices = self._steps.choices[STATING_STEP]
         cheaper = min(choices.get(_stating(said), np.inf) for said in (statement, statement.denial))
         return cheaper - choices.get(Constraint("any-style"), 0) + 1
 
 
-def _stating(statement: Statement) -> Constraint:
+def _stating(statement: Proposition) -> Constraint:
     return Constraint("stating", (None, (statement,)))
 
 
@@ -67,7 +74,7 @@ def _stating(statement: Statement) -> Constraint:
 class StatementTest:
     """`statement` holds in the first class."""
 
-    statement: Statement
+    statement: Proposition
     costs: StatementCosts
 
     def probability(self, scene: Scene) -> float:
@@ -75,24 +82,32 @@ class StatementTest:
 
     def condition(self, labels: Labels) -> str:
         if self.statement.denied:
-            return f"{labels[1]!r} if {words(self.statement.denial)}; else {labels[0]!r}"
-        return f"{labels[0]!r} if {words(self.statement)}; else {labels[1]!r}"
+            return f"{labels[1]!r} if {self.statement.denial.words}; else {labels[0]!r}"
+        return f"{labels[0]!r} if {self.statement.words}; else {labels[1]!r}"
 
-    def difference(self, labels: Labels, examples: Examples) -> str:
-        holds = np.array([prices.truth(scene, self.statement) > 0.5 for scene in examples.scenes])
-        first, second = holds[examples.is_first], holds[~examples.is_first]
-        return (
-            f"In {labels[0]!r}, {words(self.statement)}{exceptions(int((~first).sum()), len(first))}; "
-            f"in {labels[1]!r}, {words(self.statement.denial)}{exceptions(int(second.sum()), len(second))}."
-        )
+    def description(self, is_first: bool, examples: Examples) -> str:
+        said = self.statement if is_first else self.statement.denial
+        own = np.flatnonzero(examples.is_first == is_first).tolist()
+        return said.words + exceptions(sum(said.truth(examples.scenes[i]) <= 0.5 for i in own), len(own))
+
+    def affirms(self, is_first: bool) -> bool:
+        return self.statement.denied != is_first
+
+    def marks(self, scene: Scene) -> list[tuple[Shape, str]]:
+        return [(shape, "") for shape in self.statement.subjects(scene)]
 
 
 class StatementSearch:
     """Finds the best statement tests for two classes, from all their examples or without one of those `left_out`."""
 
-    def __init__(self, model: Model, examples: Examples, left_out: Sequence[int], budget: TimeBudget) -> None:
+    def __init__(
+        self, model: Model, examples: Examples, labels: Labels, left_out: Sequence[int], budget: TimeBudget
+    ) -> None:
         self._examples = examples
         self._shortlists = _shortlists(examples, left_out, budget)
+        self._sources = _prototype_sources(examples, labels, budget)
+        for example, listed in self._shortlists.items():
+            listed.extend(prototype for prototype, source in self._sources.items() if source != example)
         statements = list(dict.fromkeys(statement for listed in self._shortlists.values() for statement in listed))
         self._costs = StatementCosts(model, statements)
         probabilities = []
@@ -107,24 +122,59 @@ class StatementSearch:
         used = np.arange(len(self._examples.scenes)) != left_out
         found = []
         for statement in self._shortlists[left_out]:
+            if self._repeats_shapes(statement):
+                continue
             log_likelihoods = self._log_likelihoods[statement][used]
             log_odds = float(log_likelihoods.sum()) - self._costs.price(statement)
+            if isinstance(statement, Prototype):
+                # Its outline is given, like the pictures, and so is free. But its source's label is no evidence.
+                log_odds += (
+                    statement.bits - statement.choice_bits - self._log_likelihoods[statement][self._sources[statement]]
+                )
             found.append(Candidate(StatementTest(statement, self._costs), log_odds, int((log_likelihoods <= 0).sum())))
         return found
 
+    def _repeats_shapes(self, statement: Proposition) -> bool:
+        """Returns whether a statement about figures judges every example as the same one about shapes does."""
+        if isinstance(statement, Prototype) or not statement.of_figures:
+            return False
+        twin = self._log_likelihoods.get(statement._replace(of_figures=False))
+        return twin is not None and bool(np.allclose(twin, self._log_likelihoods[statement], atol=0.1))
 
-def _shortlists(
-    examples: Examples, left_out: Sequence[int], budget: TimeBudget
-) -> Mapping[int | None, list[Statement]]:
-    """Returns the statements that best fit the labels without each example left out, and under None with all."""
+
+def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget) -> Shortlists:
+    """Returns the templates' statements that best fit the labels: without each example left out, and with all."""
+    levels = prices.levels(examples.scenes)
 
     def log_likelihoods(example: int) -> Array:
         budget.raise_if_expired()
-        holds = MISREAD + (1 - 2 * MISREAD) * prices.all_truths(examples.scenes[example])
-        return np.log2([holds, 1 - holds] if examples.is_first[example] else [1 - holds, holds]).ravel()
+        truths = np.array([prices.all_truths(examples.scenes[example], of_figures) for of_figures in levels])
+        holds = _probability(truths if examples.is_first[example] else 1 - truths)
+        return np.log2(np.stack([holds, 1 - holds], axis=1)).ravel()
 
-    def best(scores: Array) -> list[Statement]:
+    def best(scores: Array) -> list[Proposition]:
         return [prices.statement_at(number) for number in np.sort(np.argpartition(-scores, SHORTLIST)[:SHORTLIST])]
 
-    total = sum(map(log_likelihoods, range(len(examples.scenes))), -np.tile(prices.all_prices(), 2))
+    total = sum(map(log_likelihoods, range(len(examples.scenes))), prices.log_priors(examples.scenes).ravel())
     return {None: best(total), **{example: best(total - log_likelihoods(example)) for example in left_out}}
+
+
+def _prototype_sources(examples: Examples, labels: Labels, budget: TimeBudget) -> dict[Proposition, int]:
+    """Returns the prototypes that best fit the labels, a few from each source, with the source's number."""
+    sources: dict[Proposition, int] = {}
+    for label, is_first in zip(labels, (True, False), strict=True):
+        own = np.flatnonzero(examples.is_first == is_first).tolist()
+        scores: dict[int, dict[Proposition, float]] = {}
+        for position, prototype in prototypes([examples.scenes[i] for i in own], f"{label!r} example"):
+            budget.raise_if_expired()
+            statement = prototype if is_first else prototype.denial
+            truths = np.array([statement.truth(scene) for scene in examples.scenes])
+            log_likelihood = examples.log_likelihoods(_probability(truths)).sum()
+            scores.setdefault(own[position], {})[statement] = log_likelihood - prototype.choice_bits
+        for example, scored in scores.items():
+            sources |= dict.fromkeys(nlargest(PROTOTYPES_PER_SOURCE, scored, key=scored.__getitem__), example)
+    return sources
+
+
+def _probability(truth: Array) -> Array:
+    return np.asarray(MISREAD + (1 - 2 * MISREAD) * truth)

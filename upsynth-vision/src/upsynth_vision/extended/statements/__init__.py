@@ -1,1 +1,1 @@
-"""Statements about a picture's shapes, however many there are: what they say, whether they hold, and their chance."""
+"""Statements about all of a picture's shapes, composed from properties, measures, relations and quantifiers."""

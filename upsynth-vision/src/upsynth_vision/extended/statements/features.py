@@ -1,4 +1,4 @@
-"""A scene as the numbers that statements speak of."""
+"""A scene as arrays of features, from which the truth of statements is computed."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from upsynth_vision import curves
+from upsynth_vision.colours import colour_name
 from upsynth_vision.layout import SIDE, Array, layout_of
 from upsynth_vision.scene import Scene
 
@@ -37,6 +38,8 @@ class Features:
             self.covers[pair] = True
         self.filled = np.array([shape.filled for shape in scene.shapes], float)
         self.open = np.array([shape.open for shape in scene.shapes], float)
+        self.colours = np.array([colour_name(shape) for shape in scene.shapes], str)
+        self.same_colour = self.colours[:, None] == self.colours
         self._kinds = [dict(shape.traits.kinds) for shape in scene.shapes]
 
     def trait(self, name: str) -> Array:

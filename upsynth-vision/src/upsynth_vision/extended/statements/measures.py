@@ -18,8 +18,9 @@ OUTLINE, POSE, SIZE, PLACE = Aspect.OUTLINE, Aspect.POSE, Aspect.SIZE, Aspect.PL
 
 @frozen
 class Measure:
-    """A quantity, and the `marks` that a statement may compare it with. By chance it lies in each gap equally often.
+    """A quantity, and the `thresholds` that a statement may compare it with.
 
+    By chance it is taken to lie between any two neighbouring thresholds equally often.
     `words` has a place for "over 3" or "under 3", and `weight` is the measure's share of the prior.
     """
 
@@ -30,7 +31,7 @@ class Measure:
     weight: float = 1
 
     def margins(self, of: Any) -> Array:
-        """By how many gaps each value is over each mark, with the marks along a new last axis."""
+        """By how many gaps each value is over each threshold, with those along a new last axis."""
         thresholds = np.array(self.thresholds, float)
         ladder = [2 * thresholds[0] - thresholds[1], *thresholds, 2 * thresholds[-1] - thresholds[-2]]
         return np.interp(self.value(of), ladder, range(-1, len(thresholds) + 1))[..., None] - np.arange(len(thresholds))
@@ -137,6 +138,9 @@ OF_SHAPE = {
         (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 12.5),
         1.5,
     ),
+    "regions": Measure(
+        "encloses {} regions", OUTLINE, lambda features: features.trait("regions"), (0.5, 1.5, 2.5, 3.5)
+    ),
     "opening": Measure(
         "has ends {}% of the picture apart",
         OUTLINE,
@@ -199,6 +203,25 @@ RELATIONS = {
     ),
     "alike": Condition("a lookalike of", OUTLINE | PLACE, lambda features: features.alike, 0.15),
 }
+
+
+def _same_size(features: Features) -> Array:
+    return ramp(np.abs(_differences(np.log(features.radius))), 0.3, 0.15)
+
+
+PAIR_CONDITIONS = {
+    "same kind": Condition("of one kind", OUTLINE, lambda features: features.same_kind, 0.35),
+    "other kind": Condition("of different kinds", OUTLINE, lambda features: 1 - features.same_kind, 0.65),
+    "same colour": Condition("of one colour", Aspect.COLOUR, lambda features: features.same_colour, 0.7),
+    "other colour": Condition("of different colours", Aspect.COLOUR, lambda features: ~features.same_colour, 0.3),
+    "same size": Condition("of one size", SIZE, _same_size, 0.35),
+    "other size": Condition("of different sizes", SIZE, lambda features: 1 - _same_size(features), 0.65),
+    "same fill": Condition("filled alike", Aspect.FILL, lambda features: _differences(features.filled) == 0, 0.7),
+    "other fill": Condition("filled unlike", Aspect.FILL, lambda features: _differences(features.filled) != 0, 0.3),
+    "touching": Condition("touching", PLACE, RELATIONS["touching"].test, 0.05),
+    "near": Condition("close together", PLACE, RELATIONS["near"].test, 0.2),
+}
+"""Symmetric relations, which a statement may combine."""
 
 
 class Groups:
@@ -334,6 +357,9 @@ PATTERNS = {
     ),
     "alike": Condition(
         "look alike", OUTLINE | PLACE, lambda groups: ramp(groups.least(groups.features.alike), 0, 1), 0.08, 1.5
+    ),
+    "colour": Condition(
+        "are of one colour", Aspect.COLOUR, lambda groups: groups.least(groups.features.same_colour) == 1, 0.7
     ),
     "identical": Condition(
         "look alike and are of one size",

@@ -1,4 +1,4 @@
-"""Properties of one shape, and categories: a category is the shapes that have a property or two."""
+"""The properties that one shape may have. A category is the shapes that have one or two given properties."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from attrs import frozen
 
+from upsynth_vision.colours import HUES
 from upsynth_vision.extended.statements.features import Features, ramp
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
@@ -29,6 +30,8 @@ class Aspect(IntFlag):
     SIZE = auto()
     PLACE = auto()
     COUNT = auto()
+    COLOUR = auto()
+    TEXTURE = auto()
 
 
 @frozen
@@ -61,16 +64,27 @@ def _cornered(features: Features, count: int) -> Array:
     return np.asarray(features.corners == count)
 
 
+def _coloured(features: Features, name: str) -> Array:
+    return np.asarray(features.colours == name)
+
+
+def _enclosing(features: Features, count: int) -> Array:
+    return np.asarray(features.trait("regions") == count)
+
+
 _noun = partial(Property, "noun", Aspect.OUTLINE)
 _look = partial(Property, "adjective", Aspect.OUTLINE)
 _part = partial(Property, "phrase", Aspect.OUTLINE)
 _fill = partial(Property, "adjective", Aspect.FILL)
 _pose = partial(Property, "adjective", Aspect.POSE)
+_colour = partial(Property, "adjective", Aspect.COLOUR)
 _size = partial(Property, "adjective", Aspect.SIZE)
 _rank = partial(Property, "adjective", Aspect.PLACE)
 _place = partial(Property, "phrase", Aspect.PLACE)
 _match = partial(Property, "phrase", Aspect.OUTLINE | Aspect.PLACE)
 
+BASIC = 3
+"""The least weight of a property that may be the subject of a relation."""
 PROPERTIES = {
     "circle": _noun(lambda features: features.kind("circle", "dot"), 0.12, 8),
     "triangle": _noun(lambda features: features.kind("triangle"), 0.1, 8),
@@ -86,6 +100,10 @@ PROPERTIES = {
     "outlined": _fill(lambda features: (1 - features.filled) * (1 - features.open), 0.6, 6),
     "open": _fill(lambda features: features.open, 0.15, 3),
     "closed": _fill(lambda features: 1 - features.open, 0.85, 1),
+    **{name: _colour(partial(_coloured, name=name), 0.15, BASIC) for name in dict.fromkeys(HUES.values())},
+    **{name: _colour(partial(_coloured, name=name), 0.15, 1) for name in ("brown", "grey", "white")},
+    "black": _colour(partial(_coloured, name="black"), 0.9, 0.5),
+    "drawn in marks": Property("phrase", Aspect.TEXTURE, lambda features: features.trait("marks") > 0, 0.1, 0.5),
     "convex": _look(lambda features: ramp(features.trait("dent"), 0.11, 0.05) * (1 - features.open), 0.45, 2.5),
     "concave": _look(lambda features: ramp(features.trait("dent"), 0.05, 0.11) * (1 - features.open), 0.45, 2),
     "straight-sided": _look(lambda features: ramp(features.trait("straightness"), 0.55, 0.85), 0.4, 2),
@@ -94,6 +112,7 @@ PROPERTIES = {
     "elongated": _look(lambda features: ramp(features.trait("elongation"), 1.6, 2.2), 0.25, 2.5),
     "compact": _look(lambda features: ramp(features.trait("elongation"), 2.2, 1.6), 0.75, 1),
     "symmetric": _look(lambda features: ramp(features.trait("asymmetry"), 0.085, 0.045), 0.35, 2),
+    "point-symmetric": _look(lambda features: ramp(features.trait("half_turn_asymmetry"), 0.07, 0.035), 0.25, 1),
     "self-crossing": _look(lambda features: features.trait("crossings") > 0, 0.05, 2),
     "branching": _look(lambda features: features.trait("branches") > 0, 0.05, 1),
     "with a sharp corner": _part(lambda features: ramp(features.angle(min), 85, 65), 0.4, 2),
@@ -104,6 +123,7 @@ PROPERTIES = {
     "with a neck": _part(lambda features: ramp(features.trait("neck"), 0.72, 0.55), 0.08, 1.5),
     "with no corner": _part(partial(_cornered, count=0), 0.3, 1),
     **{f"with {n} corner{'s' * (n > 1)}": _part(partial(_cornered, count=n), 0.1, 0.4) for n in range(1, 9)},
+    **{f"with {n} regions": _part(partial(_enclosing, count=n), 0.05, 1) for n in (2, 3, 4)},
     "upright": _pose(lambda features: features.long * ramp(features.axis.real, -0.2, -0.6), 0.15, 2.5),
     "level": _pose(lambda features: features.long * ramp(features.axis.real, 0.2, 0.6), 0.15, 2.5),
     "slanted": _pose(lambda features: features.long * ramp(np.abs(features.axis.real), 0.8, 0.5), 0.25, 0.5),
@@ -133,7 +153,6 @@ PROPERTIES = {
     "with a lookalike": _match(lambda features: features.alike.max(1, initial=0), 0.3, 1),
     "with no lookalike": _match(lambda features: 1 - features.alike.max(1, initial=0), 0.7, 1),
 }
-BASIC = 3
 
 SINGLES: dict[Category, float] = {(name,): prop.weight for name, prop in PROPERTIES.items()}
 PAIRS: dict[Category, float] = {
@@ -143,6 +162,12 @@ PAIRS: dict[Category, float] = {
 }
 SUBJECTS = {category: weight for category, weight in SINGLES.items() if weight >= BASIC}
 BASIC_PAIRS = {category: weight for category, weight in PAIRS.items() if all((name,) in SUBJECTS for name in category)}
+COLOURLESS_PAIRS = {
+    category: weight
+    for category, weight in BASIC_PAIRS.items()
+    if all(PROPERTIES[name].aspect != Aspect.COLOUR for name in category)
+}
+"""For the templates with the largest grids, which colours would make four times as large."""
 
 
 def chance_of(category: Category) -> float:

@@ -1,17 +1,28 @@
-"""The forms of statement. Each is a grid with an axis for each of its blanks, so that NumPy judges all at once."""
+"""The templates of statements. Each is a grid with an axis for each of its blanks, so that NumPy judges all at once.
+
+Truth is fuzzy, from 0 to 1, since a parse may be unsure: "and" and "every" take a minimum, and "some" a maximum.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 from upsynth_vision.extended.statements.features import Features, ramp
-from upsynth_vision.extended.statements.measures import OF_GROUP, OF_SHAPE, PATTERNS, RELATIONS, Groups, Measure
+from upsynth_vision.extended.statements.measures import (
+    OF_GROUP,
+    OF_SHAPE,
+    PAIR_CONDITIONS,
+    PATTERNS,
+    RELATIONS,
+    Groups,
+    Measure,
+)
 from upsynth_vision.extended.statements.properties import (
     ANY,
     PROPERTIES,
@@ -28,12 +39,15 @@ from upsynth_vision.extended.statements.slots import (
     COMPARED,
     COUNTED,
     COUNTS,
+    DIRECTIONS,
     EQUATED,
     FEW,
     GROUP_THRESHOLDS,
     GROUPS,
     MEASURED,
+    PAIRINGS,
     PATTERN_NAMES,
+    PLACES,
     PREDICATES,
     RELATED,
     RELATION_NAMES,
@@ -54,18 +68,6 @@ OBVIOUS = 0.05
 """The prior weight of what the categories all but say already, as that a triangle has more corners than a circle."""
 
 
-class Statement(NamedTuple):
-    """A form with its blanks filled in. If `denied`, it says the opposite."""
-
-    form: str
-    blanks: tuple[Any, ...]
-    denied: bool = False
-
-    @property
-    def denial(self) -> Statement:
-        return self._replace(denied=not self.denied)
-
-
 class TruthTable(Features):
     """One scene, and how far each statement holds of it, from 0 to 1."""
 
@@ -78,10 +80,6 @@ class TruthTable(Features):
             self._truths[form] = np.asarray(TEMPLATES[form].truth(self), np.float32).reshape(TEMPLATES[form].shape)
         return self._truths[form]
 
-    def truth(self, statement: Statement) -> float:
-        truth = float(self.truths(statement.form)[TEMPLATES[statement.form].place(statement.blanks)])
-        return 1 - truth if statement.denied else truth
-
     def of(self, categories: CategorySlot) -> Array:
         """How far each shape is of each category."""
         return np.asarray(self._properties[categories.rows].min(0))
@@ -92,7 +90,7 @@ class TruthTable(Features):
 
     @cached_property
     def thresholds(self) -> Array:
-        """How far each shape is over, and then under, each mark."""
+        """How far each shape is over, and then under, each threshold."""
         return _threshold_truths(OF_SHAPE, self).T
 
     @cached_property
@@ -102,6 +100,12 @@ class TruthTable(Features):
     @cached_property
     def relations(self) -> Array:
         return np.array([relation.test(self) * self.others for relation in RELATIONS.values()], float)
+
+    @cached_property
+    def pairings(self) -> Array:
+        """How far each two shapes meet each conjunction of pair conditions."""
+        degrees = {name: condition.test(self) * self.others for name, condition in PAIR_CONDITIONS.items()}
+        return np.array([np.minimum(degrees[names[0]], degrees[names[-1]]) for names in PAIRINGS.options], float)
 
 
 def _threshold_truths(table: Mapping[str, Measure], of: Any) -> Array:
@@ -147,6 +151,21 @@ def _denser(table: TruthTable) -> Array:
     return ramp(spacing - spacing[:, None], 0, 0.25)
 
 
+def _pair_count(table: TruthTable) -> Array:
+    return ramp(np.abs(table.pairings.sum((1, 2)) / 2 - FEW.chances[:, None]), 0.8, 0.2)
+
+
+def _at(table: TruthTable) -> Array:
+    from_corner = table.place + complex(table.scene.width, table.scene.height) * table.per_cent / 2
+    places = np.array([complex(*place) for place in PLACES.options])
+    return _some(ramp(np.abs(places[:, None] - from_corner), 7, 4))
+
+
+def _pointing(table: TruthTable) -> Array:
+    misses = np.abs(np.angle(table.axis / np.exp(2j * np.radians(DIRECTIONS.options))[:, None], deg=True)) / 2
+    return np.asarray((1 - _some(1 - table.long * ramp(misses, 15, 9))) * (table.count > 0))
+
+
 def _any_of(chance: Any, tries: Any) -> Any:
     return 1 - (1 - chance) ** tries
 
@@ -185,7 +204,7 @@ def _equivalent_chance(n: int) -> Array:
 
 @frozen(eq=False, slots=False)
 class Template:
-    """`share` is its part of the prior, which `favour` may tilt between the fillings of its blanks.
+    """`share` is its part of the prior, which `tilt` may tilt between the fillings of its blanks.
 
     `truth` gives the grid for a picture. `chance` gives it for any picture with so many shapes, and so many outlines.
     `words` gives the statement and its denial, from the blanks. The statement is at least as likely as `rarest`.
@@ -204,7 +223,7 @@ class Template:
     def shape(self) -> tuple[int, ...]:
         return tuple(len(slot.options) for slot in self.slots)
 
-    def place(self, blanks: tuple[Any, ...]) -> tuple[int, ...]:
+    def position(self, blanks: tuple[Any, ...]) -> tuple[int, ...]:
         return tuple(slot.index[blank] for slot, blank in zip(self.slots, blanks, strict=True))
 
     @cached_property
@@ -219,7 +238,9 @@ class Template:
 
 def _tries(categories: Slot, n: int, outlines: int) -> Array:
     """Copies have one outline between them, so it is no further coincidence that each is a triangle."""
-    return np.asarray(_effective_tries(np.where(categories.aspects == Aspect.OUTLINE, outlines, n)))
+    return np.asarray(
+        _effective_tries(np.where(categories.aspects & ~int(Aspect.COLOUR) == Aspect.OUTLINE, outlines, n))
+    )
 
 
 def _effective_tries(count: Any) -> Any:
@@ -239,7 +260,7 @@ def _relation_chances() -> Array:
     )
 
 
-def _relation_favour(contrast: float) -> Array:
+def _relation_tilt(contrast: float) -> Array:
     obvious = ~_independent(RELATION_NAMES, RELATED, RELATED) & (RELATION_NAMES.chances < 0.5)[:, None, None]
     return np.asarray(RELATED.contrasts**contrast * np.where(obvious, OBVIOUS, 1))
 
@@ -267,20 +288,24 @@ def _many(category: Category) -> str:
     return noun(category, plural=True)
 
 
+def _paired(names: tuple[str, ...]) -> str:
+    return " and ".join(PAIR_CONDITIONS[name].words for name in names)
+
+
 def _distinct(categories: CategorySlot) -> Array:
     return categories.contrasts * (1 - np.eye(len(categories.options)))
 
 
 TEMPLATES = {
     "every": Template(
-        0.17,
+        0.16,
         (CATEGORIES,),
         lambda table: (1 - _some(1 - table.of(CATEGORIES))) * (table.count > 0),
         lambda n, outlines: CATEGORIES.chances ** _tries(CATEGORIES, n, outlines),
         lambda category: _quantified("every", f"shape {predicate(category)}"),
     ),
     "some": Template(
-        0.16,
+        0.15,
         (CATEGORIES,),
         lambda table: _some(table.of(CATEGORIES)),
         lambda n, outlines: _any_of(CATEGORIES.chances, _tries(CATEGORIES, n, outlines)),
@@ -325,7 +350,7 @@ TEMPLATES = {
         rarest=2.0**-2.5,
     ),
     "more": Template(
-        0.06,
+        0.05,
         (COMPARED, COMPARED),
         _more,
         lambda n, _: _more_chance(n),
@@ -341,7 +366,7 @@ TEMPLATES = {
             np.maximum(0, 2 * _tries(RELATION_NAMES, n, outlines) - 2)[:, None, None],
         ),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
-        tilt=lambda: _relation_favour(0.5),
+        tilt=lambda: _relation_tilt(0.5),
         rarest=2.0**-6,
     ),
     "all-related": Template(
@@ -352,15 +377,55 @@ TEMPLATES = {
         lambda how, a, b: _quantified(
             "every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"
         ),
-        tilt=lambda: _relation_favour(1),
+        tilt=lambda: _relation_tilt(1),
         rarest=2.0**-7,
+    ),
+    "pair": Template(
+        0.025,
+        (PAIRINGS,),
+        lambda table: table.pairings.max((1, 2), initial=0),
+        lambda n, _: _any_of(PAIRINGS.chances, math.comb(n, 2)),
+        lambda names: _quantified("some", f"two shapes are {_paired(names)}"),
+        rarest=ROUGH,
+    ),
+    "partner": Template(
+        0.01,
+        (PAIRINGS,),
+        lambda table: (1 - _some(1 - _some(table.pairings))) * (table.count > 0),
+        lambda n, _: _any_of(PAIRINGS.chances, max(0, n - 1)) ** (n / 2),
+        lambda names: _quantified("every", f"shape is one of two that are {_paired(names)}"),
+        rarest=ROUGH,
+    ),
+    "pairs": Template(
+        0.01,
+        (FEW, PAIRINGS),
+        _pair_count,
+        lambda n, _: _binomial(PAIRINGS.chances, min(math.comb(n, 2), 100), FEW.options),
+        lambda number, names: _not(
+            f"exactly {number} {'pair of shapes is' if number == 1 else 'pairs of shapes are'} {_paired(names)}"
+        ),
+        rarest=ROUGH,
+    ),
+    "at": Template(
+        0.01,
+        (PLACES,),
+        _at,
+        lambda n, _: _any_of(PLACES.chances, n),
+        lambda place: _quantified("some", "shape lies about {}% across and {}% down".format(*place)),
+    ),
+    "pointing": Template(
+        0.005,
+        (DIRECTIONS,),
+        _pointing,
+        lambda n, _: DIRECTIONS.chances ** _effective_tries(n),
+        lambda degrees: _quantified("every", f"shape runs about {degrees} degrees clockwise from level"),
     ),
     "some-measure": Template(
         0.07,
         (MEASURED, SHAPE_THRESHOLDS),
         lambda table: _some(np.minimum(table.of(MEASURED)[:, None], table.thresholds)),
         lambda n, _: _any_of(np.outer(MEASURED.chances, SHAPE_THRESHOLDS.chances), n),
-        lambda category, mark: _quantified("some", f"{noun(category)} {_measured(OF_SHAPE, mark)}"),
+        lambda category, threshold: _quantified("some", f"{noun(category)} {_measured(OF_SHAPE, threshold)}"),
         rarest=ROUGH,
     ),
     "every-measure": Template(
@@ -368,22 +433,22 @@ TEMPLATES = {
         (MEASURED, SHAPE_THRESHOLDS),
         lambda table: _every(table.of(MEASURED), table.thresholds),
         lambda n, _: _every_chance(MEASURED, SHAPE_THRESHOLDS, n),
-        lambda category, mark: _quantified("every", f"{noun(category)} {_measured(OF_SHAPE, mark)}"),
+        lambda category, threshold: _quantified("every", f"{noun(category)} {_measured(OF_SHAPE, threshold)}"),
         rarest=ROUGH,
     ),
     "pattern": Template(
-        0.08,
+        0.07,
         (GROUPS, PATTERN_NAMES),
         lambda table: np.transpose([condition.test(table.groups) for condition in PATTERNS.values()]),
         lambda n, _: _group_chance(PATTERN_NAMES, n),
         lambda category, pattern: _not(f"the {_many(category)} {PATTERNS[pattern].words}"),
     ),
     "group-measure": Template(
-        0.08,
+        0.06,
         (GROUPS, GROUP_THRESHOLDS),
         lambda table: _threshold_truths(OF_GROUP, table.groups),
         lambda n, _: np.outer(_any_of(GROUPS.chances, n), GROUP_THRESHOLDS.chances),
-        lambda category, mark: _not(f"the {_many(category)} {_measured(OF_GROUP, mark)}"),
+        lambda category, threshold: _not(f"the {_many(category)} {_measured(OF_GROUP, threshold)}"),
         rarest=ROUGH,
     ),
     "denser": Template(
@@ -427,7 +492,3 @@ def chances(form: str, shapes: int, outlines: int) -> Array:
     """The grid of the statements' chances, and that of their denials'."""
     chance = np.broadcast_to(TEMPLATES[form].chance(shapes, outlines), TEMPLATES[form].shape)
     return np.array([np.maximum(chance, TEMPLATES[form].rarest), np.maximum(1 - chance, RAREST_DENIAL)])
-
-
-def words(statement: Statement) -> str:
-    return TEMPLATES[statement.form].words(*statement.blanks)[statement.denied]

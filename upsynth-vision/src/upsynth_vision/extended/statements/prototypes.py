@@ -1,0 +1,176 @@
+"""Statements that a picture has the same figure as an example has, in any size and place, and perhaps any turn.
+
+Figures are compared as point sets. Correlating their circular harmonics gives likely turns, and iterative closest
+points (Besl and McKay, 1992) refines each. What is left is the distortion.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from upsynth_vision import curves
+from upsynth_vision.curves import Curve
+from upsynth_vision.extended.statements.features import ramp
+from upsynth_vision.extended.statements.properties import Aspect
+from upsynth_vision.layout import Array
+from upsynth_vision.phrases import listed
+from upsynth_vision.scene import Outline, Scene, Shape
+
+SHARE = 0.15
+"""These statements' share of the prior."""
+PLAIN_BITS = 4
+"""The further cost of a prototype whose kind has a name, since the name says nearly as much, and more clearly."""
+TOLERANCES = {0.03: 2.0**-8, 0.05: 2.0**-6, 0.07: 2.0**-4, 0.1: 2.0**-2, 0.15: 2.0**-1}
+"""The distortions that a statement may allow, as shares of the radius, and the chance that a figure meets each."""
+SOFTNESS = 1.25
+"""A figure matches fully below the tolerance divided by this, and not at all above the tolerance times this."""
+MOST_SOURCES, MOST_FIGURES = 3, 4
+"""Prototypes come from so many examples of a class, and from so many different figures of each, largest first."""
+MOST_POINTS, HARMONICS, RINGS = 100, 12, np.linspace(0.2, 1.8, 7)
+TURNS_TRIED, ITERATIONS = 3, 4
+LEAST_CORRELATION = 0.8
+"""Figures whose harmonics agree less than this, at every turn, are too unlike to be worth aligning."""
+UNLIKE = 1.0
+"""The distortion that is reported for those."""
+
+
+class Prototype(NamedTuple):
+    """Says that a picture has a match for each of `figures`, which are point sets. `source` says where they came from.
+
+    They are `plain` if each is of a kind with a name of its own, such as a circle. If `upright`, a match may not be
+    turned. If `denied`, the statement says the opposite.
+    """
+
+    figures: tuple[Outline, ...]
+    source: str
+    tolerance: float
+    plain: bool
+    upright: bool = False
+    denied: bool = False
+
+    @property
+    def denial(self) -> Prototype:
+        return self._replace(denied=not self.denied)
+
+    @property
+    def aspects(self) -> int:
+        return int(Aspect.OUTLINE | Aspect.POSE if self.upright else Aspect.OUTLINE)
+
+    @property
+    def choice_bits(self) -> float:
+        """The cost of choosing a source, a tolerance and whether it is upright."""
+        return math.log2(MOST_SOURCES * len(TOLERANCES) * 2 / SHARE) + PLAIN_BITS * self.plain
+
+    @property
+    def bits(self) -> float:
+        """The outline costs what the statement then saves on the example that it came from."""
+        return self.choice_bits - math.log2(self._chance)
+
+    @property
+    def _chance(self) -> float:
+        return TOLERANCES[self.tolerance] / (2 if self.upright else 1)
+
+    @property
+    def words(self) -> str:
+        turn = "in the same orientation" if self.upright else "in any orientation"
+        match = f"a match for {self.source}, {turn}, to within {self.tolerance:.0%} of its radius"
+        return f"there is {'not ' * self.denied}{match}"
+
+    def chance(self, scene: Scene) -> float:
+        return 1 - self._chance if self.denied else self._chance
+
+    def truth(self, scene: Scene) -> float:
+        worst = max(min(row, default=UNLIKE) for row in self._distortions(scene))
+        truth = float(ramp(math.log(worst / self.tolerance + 1e-9), math.log(SOFTNESS), -math.log(SOFTNESS)))
+        return 1 - truth if self.denied else truth
+
+    def subjects(self, scene: Scene) -> list[Shape]:
+        """Returns the figures of a picture that match."""
+        best = np.min(self._distortions(scene), axis=0)
+        return [shape for shape, error in zip(_figures(scene), best, strict=True) if error < self.tolerance]
+
+    def _distortions(self, scene: Scene) -> list[list[float]]:
+        seen = [_points(shape) for shape in _figures(scene)]
+        return [[distortion(figure, other, self.upright) for other in seen] for figure in self.figures]
+
+
+def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple[int, Prototype]]:
+    """Yields the statements that the first few scenes suggest, each with its scene's position.
+
+    They are about each of a scene's figures alone and, if it has only a few, about all of them.
+    """
+    for number, scene in enumerate(scenes[:MOST_SOURCES]):
+        originals: dict[int, Shape] = {}
+        for shape in _figures(scene):
+            if shape.outline:
+                originals.setdefault(shape.id, shape)
+        choices = [[shape] for shape in list(originals.values())[:MOST_FIGURES]]
+        if 1 < len(originals) < MOST_FIGURES:
+            choices.append(list(originals.values()))
+        for shapes in choices:
+            places = listed([f"({shape.x:.0f}, {shape.y:.0f})" for shape in shapes])
+            source = f"{'each of the figures' if shapes[1:] else 'the figure'} at {places} in {name} {number + 1}"
+            plain = all(shape.traits.kind not in ("polygon", "curve") for shape in shapes)
+            for tolerance in TOLERANCES:
+                for upright in (False, True):
+                    yield number, Prototype(tuple(map(_points, shapes)), source, tolerance, plain, upright)
+
+
+def _figures(scene: Scene) -> Sequence[Shape]:
+    return (scene.figures or scene).shapes
+
+
+def _points(shape: Shape) -> Outline:
+    return shape.ink or shape.outline
+
+
+@lru_cache(2**14)
+def distortion(prototype: Outline, figure: Outline, upright: bool) -> float:
+    """Returns how far two point sets lie apart once they are aligned, as a share of their radius."""
+    if not figure:
+        return UNLIKE
+    (a, a_harmonics), (b, b_harmonics) = _normalised(prototype), _normalised(figure)
+    correlations = np.fft.irfft((b_harmonics * a_harmonics.conj()).sum(0), 120) * 120
+    is_peak = (correlations >= np.roll(correlations, 1)) & (correlations >= np.roll(correlations, -1))
+    turns = [0] if upright else np.argsort(-correlations * is_peak)[:TURNS_TRIED]
+    starts = [np.exp(2j * np.pi * turn / 120) for turn in turns if correlations[turn] > LEAST_CORRELATION]
+    return min((_aligned_distance(a * start, b, turning=not upright) for start in starts), default=UNLIKE)
+
+
+@lru_cache(2**10)
+def _normalised(outline: Outline) -> tuple[Curve, Array]:
+    """Returns the points about their mean at unit radius, and their circular harmonics on several rings."""
+    points = curves.from_outline(outline)
+    points = points[:: math.ceil(len(points) / MOST_POINTS)]
+    points = (points - points.mean()) / (curves.radius(points - points.mean()) or 1)
+    on_ring = np.exp(-((np.abs(points) - RINGS[:, None]) ** 2) / (2 * 0.2**2))
+    orders = np.arange(HARMONICS)
+    harmonics = on_ring @ np.exp(-1j * np.angle(points)[:, None] * orders) * np.exp(-((orders / 8) ** 2))
+    energy = 2 * (np.abs(harmonics) ** 2).sum() - (np.abs(harmonics[:, 0]) ** 2).sum()
+    return points, harmonics / np.sqrt(energy)
+
+
+def _aligned_distance(moved: Curve, fixed: Curve, *, turning: bool) -> float:
+    """Runs iterative closest points, pairing points both ways. Returns a mean distance that stresses the worst."""
+    for _ in range(ITERATIONS):
+        distances = np.abs(moved[:, None] - fixed)
+        sources = np.append(moved, moved[distances.argmin(0)])
+        targets = np.append(fixed[distances.argmin(1)], fixed)
+        about_mean = sources - sources.mean()
+        factor = np.vdot(about_mean, targets) / (np.vdot(about_mean, about_mean) + 1e-12)
+        moved = (moved - sources.mean()) * (factor if turning else abs(factor)) + targets.mean()
+    errors = np.append(_distances_to_line(moved, fixed), _distances_to_line(fixed, moved))
+    return float(np.mean(errors**4) ** 0.25)
+
+
+def _distances_to_line(points: Curve, line: Curve) -> Array:
+    """Returns each point's distance from the segment between the two nearest points of `line`, which has no order."""
+    first, second = line[np.argpartition(np.abs(points[:, None] - line), 1)[:, :2].T]
+    step = second - first
+    along = ((points - first) * step.conj()).real / (np.abs(step) ** 2 + 1e-12)
+    return np.asarray(np.abs(points - first - along.clip(-0.5, 1) * step))
