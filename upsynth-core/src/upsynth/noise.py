@@ -1,4 +1,8 @@
-"""Common noise models. Each maker returns a function from an observed value and the program's output to bits."""
+"""Common noise models.
+
+Each function here returns a noise model: a function that takes an observed value and the program's output, and returns
+the bits that the observation costs. A missing value, which is None or NaN, costs nothing.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +23,12 @@ from upsynth._symbolic.words import length, symbol_at
 
 __all__ = ["absolute_error", "each", "edits", "exact", "exceptions", "gaussian", "student", "within"]
 
-EDGE = 1e-6
-"""A tolerance is wider by this share, so that rounding does not put 0.8 more than 0.1 from 0.7."""
-GAP_SHARE = 0.1
-"""Under `edits`, the share of the slips that are insertions, and the share that are deletions."""
-_STEPS = 1 << 16
-"""The edit distance takes whole weights, so they are counted in so many steps to a bit."""
+_TOLERANCE_SLACK = 1e-6
+"""A tolerance is widened by this share, so that rounding does not put 0.8 more than 0.1 from 0.7."""
+_GAP_SHARE = 0.1
+"""Under `edits`, this share of the errors are insertions, and as many are deletions."""
+_STEPS_PER_BIT = 1 << 16
+"""The edit distance takes whole weights, so bits are multiplied by this and rounded."""
 
 
 def exact() -> NoiseModel:
@@ -39,33 +43,36 @@ def within(tolerance: float, bits: float = 0.0) -> NoiseModel:
 
 
 def exceptions(rate: float, bits: float | Callable[[Any], float], tolerance: float | None = None) -> NoiseModel:
-    """The output is right, except with probability `rate`. An exception is spelled out, at `bits` or `bits(observed)`.
+    """The observation equals the output, except with probability `rate`.
 
-    With a `tolerance`, a number that near counts as right.
+    An exception is written out in full, which costs `bits`, or `bits(observed)` if that is a function. With a
+    `tolerance`, a number at most that far from the output counts as equal.
     """
     _require(0 < rate < 1, "the rate of exceptions must be between 0 and 1")
     _require(tolerance is None or 0 <= tolerance < math.inf, "the tolerance must be zero or more")
     regular, irregular = -math.log2(1 - rate), -math.log2(rate)
 
     def model(observed: Any, output: Any) -> Any:
-        right = equal(output, observed) if tolerance is None else _near(observed, output, tolerance)
-        return ite(right, regular, irregular + (bits(observed) if callable(bits) else bits))
+        agrees = equal(output, observed) if tolerance is None else _near(observed, output, tolerance)
+        return ite(agrees, regular, irregular + (bits(observed) if callable(bits) else bits))
 
     return _unless_missing(model)
 
 
 def edits(rate: float, bits: float) -> NoiseModel:
-    """The observed string or list is the output, copied with slips: items are inserted, deleted or replaced.
+    """Weighted edit distance: the observation is a copy of the output with items inserted, deleted or replaced.
 
-    A slip has probability `rate` at each place, and four in five are replacements. A new item is spelled out in
-    `bits`. The cost is that of the likeliest alignment. An observed item that is None matches the output's in its
-    place.
+    Each position has an error with probability `rate`, and four in five errors are replacements. A new item costs
+    `bits`. The cost is that of the likeliest alignment. An observed item that is None matches the output's item at the
+    same position.
     """
     _require(0 < rate < 0.5, "the rate of slips must be between 0 and 0.5")
     _require(0 <= bits < math.inf, "the bits of an item must be zero or more")
-    copy, gap, change = -math.log2(1 - rate), -math.log2(rate * GAP_SHARE), -math.log2(rate * (1 - 2 * GAP_SHARE))
+    copy, gap, change = -math.log2(1 - rate), -math.log2(rate * _GAP_SHARE), -math.log2(rate * (1 - 2 * _GAP_SHARE))
     # Every item of the output is charged as a copy, so a deletion or a replacement adds only the difference.
-    insertion, deletion, replacement = (math.ceil(x * _STEPS) for x in (gap + bits, gap - copy, change + bits - copy))
+    insertion, deletion, replacement = (
+        math.ceil(x * _STEPS_PER_BIT) for x in (gap + bits, gap - copy, change + bits - copy)
+    )
 
     def model(observed: Any, output: Any) -> float:
         copied = copy * (len(output) + 1)
@@ -73,13 +80,15 @@ def edits(rate: float, bits: float) -> NoiseModel:
             return copied
         if not (type(observed) is type(output) is str):
             observed, output = _numbered(observed, output)
-        return copied + Levenshtein.distance(output, observed, weights=(insertion, deletion, replacement)) / _STEPS
+        return (
+            copied + Levenshtein.distance(output, observed, weights=(insertion, deletion, replacement)) / _STEPS_PER_BIT
+        )
 
     return _unless_missing(model)
 
 
 def _numbered(observed: Any, output: Any) -> tuple[list[int], list[int]]:
-    """The sequences with a number for each distinct item, since the edit distance would compare only their hashes."""
+    """Returns both sequences with a number for each distinct item. The edit distance would compare only hashes."""
     if not isinstance(observed, str) and None in observed:
         observed = [output[i] if item is None and i < len(output) else item for i, item in enumerate(observed)]
     try:
@@ -103,28 +112,35 @@ def absolute_error(scale: float, bits: float = 0.0) -> NoiseModel:
 def gaussian(scale: float | None = None, resolution: float | None = None) -> NoiseModel:
     """Normal noise on a number, or on each of a sequence of numbers, with the standard deviation `scale`.
 
-    `resolution` is the step to which the numbers were measured; without it, one with no error costs nothing. To fit
-    the scale, leave it out, and let the output be a pair: the numbers, and the scale from a `Real` hole.
+    `resolution` is the step to which the numbers were measured. Without it, a number with no error costs nothing.
+    To fit the scale, leave `scale` out, and let the output be a pair: the numbers, and the scale from a `Real` hole.
     """
-    return _bell(scale, resolution, 1 / math.sqrt(2 * math.pi), lambda errors: (errors @ errors / 2, 1.0))
+    return _location_scale(scale, resolution, 1 / math.sqrt(2 * math.pi), lambda errors: (errors @ errors / 2, 1.0))
 
 
 def student(scale: float | None = None, resolution: float | None = None, freedom: float = 3.0) -> NoiseModel:
-    """As `gaussian`, with the heavy tails of Student's t, so that an outlier costs little and bends no fit."""
+    """Noise from Student's t distribution, whose heavy tails keep an outlier from distorting a fit.
+
+    `freedom` is the degrees of freedom. `scale` and `resolution` are as for `gaussian`.
+    """
     _require(0 < freedom < math.inf, "the degrees of freedom must be above zero")
     peak = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(freedom * math.pi)
 
-    def tails(errors: Any) -> tuple[float, Any]:
+    def loss(errors: Any) -> tuple[float, Any]:
         spread = errors * errors / freedom
         return (freedom + 1) / 2 * np.log1p(spread).sum(), (1 + spread) ** -0.5
 
-    return _bell(scale, resolution, peak, tails)
+    return _location_scale(scale, resolution, peak, loss)
 
 
-def _bell(
-    scale: float | None, resolution: float | None, peak: float, tails: Callable[[Any], tuple[float, Any]]
+def _location_scale(
+    scale: float | None, resolution: float | None, peak: float, loss: Callable[[Any], tuple[float, Any]]
 ) -> NoiseModel:
-    """`peak` is the density at no error. `tails` gives the nats above that, and the weights for least squares."""
+    """Returns the noise model of a distribution that is centred on the output.
+
+    `peak` is its density at zero error, for a scale of 1. `loss` takes errors in units of the scale. It returns their
+    cost in nats above that of zero errors, and their weights for iteratively reweighted least squares.
+    """
     _require(scale is None or 0 < scale < math.inf, "the scale must be above zero")
     _require(resolution is None or 0 < resolution < math.inf, "the resolution must be above zero")
     _require(bool(scale or resolution), "a scale that is fitted needs the resolution of the measurements, such as 0.01")
@@ -132,16 +148,16 @@ def _bell(
     blur = peak * (resolution or 0.0)
 
     def model(observed: Any, output: Any) -> float:
-        numbers, own = output if scale is None else (output, scale)
-        measured, made = np.asarray(observed, dtype=float), np.asarray(numbers, dtype=float)
-        if made.ndim and made.shape != measured.shape:
+        numbers, current_scale = output if scale is None else (output, scale)
+        measured, predicted = np.asarray(observed, dtype=float), np.asarray(numbers, dtype=float)
+        if predicted.ndim and predicted.shape != measured.shape:
             return math.inf
-        residuals = (measured - made).ravel()
-        width = math.hypot(own, blur)
-        nats, weights = tails(residuals / width)
-        if not nats < math.inf:
+        residuals = (measured - predicted).ravel()
+        width = math.hypot(current_scale, blur)
+        nats, weights = loss(residuals / width)
+        if not nats < math.inf:  # Some measurements may be missing. They are looked for only now, to save time.
             residuals = residuals[~np.isnan(measured).ravel()]
-            nats, weights = tails(residuals / width)
+            nats, weights = loss(residuals / width)
         nats += len(residuals) * math.log(width / blur) if blur else 0.0
         bits = ResidualBits(nats / math.log(2) if nats < math.inf else math.inf)
         bits.residuals, bits.weights = residuals, weights / width
@@ -151,7 +167,7 @@ def _bell(
 
 
 def each(model: NoiseModel) -> NoiseModel:
-    """`model` on each item of a sequence. An observation of another length than the output is impossible."""
+    """Sums `model` over the items of two sequences. An observation of another length than the output is impossible."""
 
     def summed(observed: Any, output: Any) -> Any:
         if isinstance(output, Word):
@@ -166,7 +182,7 @@ def each(model: NoiseModel) -> NoiseModel:
 
 
 def _unless_missing(model: NoiseModel) -> NoiseModel:
-    """A value that was not observed, which is None or NaN, costs nothing."""
+    """Returns `model`, changed so that an observed None or NaN costs nothing."""
 
     def bits(observed: Any, output: Any) -> Any:
         if type(observed) is Cases and any(map(_is_missing, observed.guards)):
@@ -182,7 +198,7 @@ def _is_missing(observed: Any) -> bool:
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:
     if isinstance(tolerance, float):
-        tolerance *= 1 + EDGE
+        tolerance *= 1 + _TOLERANCE_SLACK
     return (output <= _number(observed) + tolerance) & (output >= observed - tolerance)
 
 
