@@ -39,10 +39,13 @@ class Operation:
     result: Type
 
     @property
+    def has_lambda(self) -> bool:
+        return any(parameter.type.is_function for parameter in self.parameters)
+
+    @property
     def is_first_order(self) -> bool:
         """Whether the rule's value follows from its parts' values on the same state."""
-        has_lambda = any(parameter.type.is_function for parameter in self.parameters)
-        return self.kind in ("constant", "call", "conditional") and not has_lambda
+        return self.kind in ("constant", "call", "conditional") and not self.has_lambda
 
 
 def operation_of(meaning: Meaning) -> Operation | None:

@@ -46,10 +46,10 @@ class Schedule:
     saturation: float = 0.001
     """With fewer new behaviours for each run, the sketch has little more to show, and nothing multiplies the
     patience."""
-    short_patience: int = 10_000
+    short_patience: int = 8000
     """The patience once any better program would have to be shorter than `short_bits`, as after an exact fit."""
     short_bits: float = 25.0
-    doubling_bits: float = 7.0
+    doubling_bits: float = 9.0
     """That patience doubles with so many more bits, since they leave room for many more programs."""
 
     first_proof: int = 150_000

@@ -157,6 +157,8 @@ class Island:
             self._adopt_neighbours(self._neighbourhoods.explore(parent, parsimony), parent)
             if is_first and parent.total < self.population.ranked()[0].total * TUNING.freeing_margin:
                 self._free_constant_holes(parent)
+            elif parent is self.population.leader:
+                self._simplify_and_repair(parent)
         except OverrunError:
             parent.explored_cost = math.inf
 
@@ -196,6 +198,15 @@ class Island:
         """The bank knows nothing of depth, or of this start's restrictions."""
         has_banned_rule = not self.population.banned.isdisjoint(self._trees.productions_in(tree))
         return self._trees.bits(tree) < self.population.longest and not has_banned_rule
+
+    def _simplify_and_repair(self, member: Member) -> None:
+        """Leaves out a random part, and looks for a change that makes up for it in fewer bits."""
+        simpler = [tree for tree in self._mutator.simplifications(member.tree) if self._is_allowed(tree)]
+        # Those that leave out least are the likeliest to need only one repair.
+        simpler.sort(key=self._trees.bits, reverse=True)
+        if simpler:
+            (ruined,) = self._refitted([simpler[int(len(simpler) * self._rng.random() ** 2)]], member, 0)
+            self._adopt_neighbours(self._neighbourhoods.explore(ruined, 1.0, varied_holes=[]), ruined)
 
     def _free_constant_holes(self, member: Member) -> None:
         """Escapes the local optimum in which a hidden value does the work of a constant, and so is not free for its
@@ -251,6 +262,8 @@ class Island:
         tree = self._bank.pool(self._trees.start, 0).entries[place].tree if is_listed else None
         if tree is None or not self._is_allowed(tree):
             tree = self._mutator.grown(self._trees.start, 2)
+        for site in self._trees.real_sites(tree):
+            tree = replaced(tree, site.path, self._mutator.grown(site.part, 0))
         if tree[0] == leader.tree[0]:  # A number that every program has, such as the scale of the noise, is known.
             for index, part in enumerate(self._trees.productions[tree[0]].parts, 1):
                 tree = replaced(tree, (index,), leader.tree[index]) if isinstance(part, Real) else tree

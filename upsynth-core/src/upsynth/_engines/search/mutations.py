@@ -243,7 +243,9 @@ class Mutator:
         for site in sites:
             if isinstance(site.part, Repeat):
                 for i in range(len(site.value)):
-                    yield replaced(tree, site.path, site.value[:i] + site.value[i + 1 :])
+                    held = [inner.value for inner in self._trees.sites(site.value[i]) if inner.part == site.part]
+                    for kept in [(), *held[:1]]:
+                        yield replaced(tree, site.path, site.value[:i] + kept + site.value[i + 1 :])
             elif isinstance(site.part, Text):
                 yield from (replaced(tree, site.path, text) for text in (site.value[1:], site.value[:-1]))
             elif isinstance(site.part, str) and len(site.value) > 1:

@@ -56,6 +56,7 @@ class Population:
     hole_statistics: HoleStatistics = field(factory=HoleStatistics)
     paid_levels: dict[str, int] = field(factory=dict)
     """For each non-terminal, the highest level of the bank whose work this island has counted."""
+    enumerations: int = 0
     enumerated_cost: float = -1
     """Whole programs have been enumerated up to this cost, which is infinite once there are no more."""
     banned: frozenset[int] = frozenset()
@@ -73,6 +74,8 @@ class Population:
     """For each cost that fitted real numbers have reached early in a race, the fewest bits that reached it."""
     race_scores: dict[Any, deque[float]] = field(factory=dict)
     """For each stage of a race, how the latest children compared with their parents."""
+    enumerated: int = 0
+    """How many candidates enumeration has scored."""
     spent: Counter[str] = field(factory=Counter)
     """Runs, by the kind of work."""
     work_at_gain: float = 0.0
@@ -82,9 +85,16 @@ class Population:
     def work(self) -> float:
         return self.spent.total()
 
+    @property
+    def novel_programs(self) -> int:
+        """About how many programs of new behaviour have been tried."""
+        return len(self.seen) + self.enumerated
+
     def successor(self, banned: frozenset[int] = frozenset(), longest: float = math.inf) -> Population:
         """A fresh start, which keeps only what has been learned about the input's holes."""
-        return Population(self.rng, self.hole_statistics, self.paid_levels, self.enumerated_cost, banned, longest)
+        return Population(
+            self.rng, self.hole_statistics, self.paid_levels, self.enumerations, self.enumerated_cost, banned, longest
+        )
 
     def ranked(self) -> list[Member]:
         return sorted(self.members.values(), key=lambda member: member.total)
@@ -133,11 +143,10 @@ class Population:
         return min(eligible, key=lambda pair: pair[0] * (pair[1].children + TUNING.children_to_halve))[1]
 
     def parent_to_explore(self, parsimony: float) -> Member | None:
-        """Each exploration of a member is twice as large as its last, so its share of the work is about 1 / its
-        rank."""
+        """The member that ranks best for the looks that it has had. Its share of them falls with its rank."""
         unfinished = (member for member in self.members.values() if member.explored_cost < math.inf)
-        ranked = sorted(unfinished, key=lambda member: member.data + parsimony * member.bits)
-        return min(enumerate(ranked, 1), key=lambda pair: pair[0] * 2 ** pair[1].explorations, default=(0, None))[1]
+        ranked = enumerate(sorted(unfinished, key=lambda member: member.data + parsimony * member.bits), 1)
+        return min(ranked, key=lambda pair: pair[0] * (1 + pair[1].explorations) ** 1.3, default=(0, None))[1]
 
     def consensus_inputs(self) -> list[Values]:
         """Each hole's commonest value for each observation. Wrong programs distort inputs, but each in its own way."""

@@ -102,7 +102,7 @@ class _RoundWorker:
         population = state.population
         bank = shared_bank((work.campaign, work.sketch), self.runner, examples)
         island = Island(self.runner, examples, population, bank, self.reporter.consider, self._share)
-        old_leader, behaviours = population.leader, len(population.seen)
+        old_leader, behaviours = population.leader, population.novel_programs
         with suppress(TimeoutError):
             for member in carried:
                 island.adopt(member.tree, [fit.values for fit in member.fits], Thoroughness.QUICK)
@@ -114,7 +114,7 @@ class _RoundWorker:
         if leader := population.leader:
             self.reporter.publish(population, state.offered)
             state.leader_migrated &= bool(old_leader and leader.total > old_leader.total - TUNING.leader_gain)
-            self.outcome.novelty = abs(len(population.seen) - behaviours) / work.runs
+            self.outcome.novelty = abs(population.novel_programs - behaviours) / work.runs
             self._report(state, leader, examples)
 
     def _restored(self, examples: Sequence[Example]) -> _IslandState:

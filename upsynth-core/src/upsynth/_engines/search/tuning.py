@@ -17,7 +17,7 @@ class Tuning:
     """Neighbourhood search in other typed languages, where it scores candidates several times faster than mutation."""
     exploring_share: float = 0.4
     """Neighbourhood search in other domains."""
-    whole_programs_share: float = 0.25
+    whole_programs_share: float = 0.3
     """Of either of those, the enumeration of whole programs."""
     listing_share: float = 0.15
     """Where each program needs a fit of its own, this share fits programs in the order of enumeration."""
@@ -30,7 +30,7 @@ class Tuning:
     little more than they cost, so a higher weight prefers the programs without them."""
     constant_input_share: float = 0.35
     """A hidden value that this share of the observations have may be standing in for a constant of the program."""
-    freeing_margin: float = 1.25
+    freeing_margin: float = 1.1
     """That is looked into for programs whose total is within this factor of the best."""
 
     # The population.

@@ -20,6 +20,8 @@ FEW = 32
 """A hole with no more values than this is tried with them all."""
 MANY = 4096
 """In a thorough search, so is a hole with no more values than this."""
+PLACEHOLDER = 1.37
+"""The value of a real hole in an enumerated program. Any that cancels with nothing would do."""
 MOST_CONSTANTS = 128
 """How many numbers or symbols the last tier of an enumerated hole has."""
 MOST_SYMBOLS = 300
@@ -152,10 +154,12 @@ def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
 def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
     """The values that enumeration tries in a hole, each with its cost there.
 
-    A large hole's values come in tiers: the likeliest cost 3, and the least likely 8, whatever their bits.
+    A large hole's values come in tiers: the likeliest cost 3, and the least likely 10, whatever their bits.
     """
     if hole.count() <= FEW / 2:
         return [(value, round(hole.cost(value))) for value in hole.values() if hole.cost(value) < math.inf]
+    if isinstance(hole, Real):  # It is fitted later, so one value stands for all.
+        return [(min(hole.high, max(hole.low, PLACEHOLDER)), round(hole.bits))]
     if isinstance(hole, Text):
         pieces = hints.pieces(hole)
         symbols = [hole.spell(symbols) for symbols in [(), *((symbol,) for symbol in hole.alphabet[:MOST_CONSTANTS])]]
@@ -166,7 +170,7 @@ def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
             if hole.count() <= MOST_CONSTANTS
             else [round(number) for number in hints.numbers[:MOST_CONSTANTS]]
         )
-        tiers = [(range(4), 3), ([*range(-1, 11), *hints.recurring], 4), (others, 8)]
+        tiers = [(range(4), 3), ([*range(-1, 11), *hints.recurring], 4), (others, 10)]
     elif isinstance(hole, Choice):
         return [(value, round(bits)) for value, bits in sorted(hole.priced, key=lambda pair: pair[1])[:MANY]]
     else:
@@ -174,7 +178,7 @@ def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
         listed = hole.values() if hole.count() <= MANY else [hole.draw(rng) for _ in range(FEW)]
         return [(value, round(hole.cost(value))) for value in listed]
     costs = {value: cost for values, cost in reversed(tiers) for value in values if hole.cost(value) < math.inf}
-    return [(value, min(cost, round(hole.cost(value)) + 1)) for value, cost in costs.items()]
+    return [(value, min(cost, round(hole.cost(value)) + 3)) for value, cost in costs.items()]
 
 
 def nearby_values(

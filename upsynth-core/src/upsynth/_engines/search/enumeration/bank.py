@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
-from upsynth._engines.search.enumeration.probes import PROBES, Probes
+from upsynth._engines.search.enumeration.probes import PROBES, REAL_PROBES, Probes
 from upsynth._engines.search.running import Example, Runner
 from upsynth._engines.search.trees import hashable
 from upsynth._engines.search.values import Hints, draw, ranked_constants
@@ -31,8 +31,9 @@ MOST_CANDIDATES = 250_000
 """A non-terminal's listing ends before the first level that would try more subprograms than this."""
 HIGHEST_COST = 48
 """No listing goes past this cost."""
-FREE_WORK, WORK_AN_ENTRY = 200, 0.7
-"""A request for some entries may take so many runs, and so many more for each entry."""
+FREE_WORK, WORK_FACTOR, WORK_EXPONENT = 1000, 20, 0.65
+"""A request for n entries may take FREE_WORK + WORK_FACTOR * n ** WORK_EXPONENT runs. Early entries are worth more
+work each, because many more candidates are built from them."""
 VALUES_A_RUN, CALLS_A_RUN, LAMBDA_CALLS_A_RUN = 40, 8, 2
 """How many values on probes take as long as an ordinary run: of a first-order typed rule, of an untyped rule, and of a
 rule with a lambda."""
@@ -89,15 +90,15 @@ class Pool:
         self.bits = np.concatenate([self.bits, [entry.bits for entry in entries]])
 
 
-def rule_costs(runner: Runner) -> list[int]:
+def _rule_costs(runner: Runner) -> list[int]:
     """Each production's cost. It is at least 1, so that a level depends only on lower ones.
 
-    As in Levin search, slow rules come later than their bits say: each variable of a lambda adds 1.
+    As in Levin search, slow rules come later than their bits say: each variable of a lambda after its first adds 1.
     """
     costs = []
     for production, operation in zip(runner.trees.productions, runner.operations, strict=True):
         lambdas = [kind for kind, _ in operation.parameters if kind.is_function] if operation else []
-        variables = sum(len(kind.arguments) - 1 for kind in lambdas)
+        variables = sum(max(0, len(kind.arguments) - 2) for kind in lambdas)
         costs.append(max(1, round(min(production.bits, 1000))) + variables)
     return costs
 
@@ -105,13 +106,14 @@ def rule_costs(runner: Runner) -> list[int]:
 class Bank:
     """Each part's pool, which grows on demand. Its contents do not depend on the order of the demands."""
 
-    def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any]) -> None:
+    def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any], has_reals: bool) -> None:
         self.runner = runner
         """The one that is at work. A bank outlives the round that made it."""
-        self._inputs = inputs
-        self.rule_costs = rule_costs(runner)
+        self._inputs, self._has_reals = inputs, has_reals
+        self.rule_costs = _rule_costs(runner)
         self.bytes = 0
         self._hints = hints
+        self._level_works: dict[tuple[str, int], float] = {}
         self._needs: dict[Part, int] = {}
         """Those of the level that is being listed."""
         self._pools: dict[Part, Pool] = {}
@@ -120,7 +122,7 @@ class Bank:
 
     @cached_property
     def probes(self) -> Probes:
-        return Probes(self.runner, self._hints, self._inputs)
+        return Probes(self.runner, self._hints, self._inputs, self._has_reals)
 
     def pool(self, part: Part, cost: int) -> Pool:
         """The part's pool, with every level up to `cost`."""
@@ -139,11 +141,33 @@ class Bank:
 
     def first(self, part: Part, count: int) -> tuple[int, dict[Part, int]]:
         """Lists about `count` entries, unless that is too much work. Returns how many there are, and what they need."""
-        for cost in range(HIGHEST_COST):
-            pool = self.pool(part, cost)
-            if pool.starts[cost + 1] >= count or pool.total_work[cost] > FREE_WORK + WORK_AN_ENTRY * count:
+        cost, pool, allowed = 0, self.pool(part, 0), FREE_WORK + WORK_FACTOR * count**WORK_EXPONENT
+        while cost < HIGHEST_COST and pool.starts[cost + 1] < count and pool.total_work[cost] <= allowed:
+            if pool.total_work[cost] + self._level_work(part, cost + 1) > 2 * allowed:
                 break
+            cost += 1
+            self.pool(part, cost)
         return min(count, pool.starts[cost + 1]), pool.needs[cost]
+
+    def _level_work(self, part: Part, cost: int) -> float:
+        """The runs that listing one level takes, found without listing it."""
+        if isinstance(part, Repeat):
+            return self._level_work(part.item, cost - round(part.bits))
+        if isinstance(part, Hole):
+            return 0.0
+        if (part, cost) not in self._level_works:
+            values = sum(_count(blocks) / self._values_a_run(number) for number, blocks in self._recipes(part, cost))
+            self._level_works[part, cost] = values and values * len(self.probes.of(self.runner, part))
+        return self._level_works[part, cost]
+
+    def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[list[list[Entry]]]]]:
+        """Each production that a level can use, with the blocks of entries for its parts."""
+        trees = self.runner.trees
+        return [
+            (number, self._blocks(trees.productions[number].parts, left))
+            for number in trees.of[symbol]
+            if (left := cost - self.rule_costs[number]) >= 0
+        ]
 
     def _splits(self, parts: Sequence[Part], cost: int) -> Iterator[tuple[int, ...]]:
         """Each way to divide a cost among some parts so that every part has entries of its share."""
@@ -197,26 +221,21 @@ class Bank:
         ]
 
     def _subprograms(self, symbol: str, pool: Pool, cost: int) -> tuple[list[Entry], int, float]:
-        """The new behaviours of one cost, and how many subprograms were tried. An interrupted level leaves no trace."""
-        trees = self.runner.trees
-        work = [
-            (number, self._blocks(trees.productions[number].parts, left))
-            for number in trees.of[symbol]
-            if (left := cost - self.rule_costs[number]) >= 0
-        ]
-        tried = sum(_count(blocks) for _, blocks in work)
+        """The new behaviours of one cost, the subprograms tried, and the work. An interrupted level leaves no trace."""
+        recipes = self._recipes(symbol, cost)
+        tried = sum(_count(blocks) for _, blocks in recipes)
         if tried > MOST_CANDIDATES:
             pool.is_closed = True
             return [], 0, 0.0
         states = self.probes.of(self.runner, symbol) if tried else []
         pool.is_closed = bool(tried and not states)
         found: dict[int, Entry] = {}
-        for number, blocks in work if states else ():
+        for number, blocks in recipes if states else ():
             for block in blocks:
                 with self.runner.running_candidates():
                     self._try_block(number, block, states, pool.behaviours, found)
         pool.behaviours.update(found)
-        runs = sum(_count(blocks) * len(states) / self._values_a_run(number) for number, blocks in work)
+        runs = sum(_count(blocks) * len(states) / self._values_a_run(number) for number, blocks in recipes)
         return list(found.values()), tried, runs
 
     def _values_a_run(self, number: int) -> float:
@@ -277,9 +296,10 @@ def shared_bank(key: Hashable, runner: Runner, examples: Sequence[Example]) -> B
     if bank is None or bank.bytes > MOST_BYTES:
         rng, probed = Random(0), examples[:MOST_PROBED_OBSERVATIONS]
         hints = Hints([example.value for example in probed], [example.ideal for example in probed])
-        probed = list(islice(cycle(probed), PROBES)) if examples[0].holes else probed
+        has_reals = runner.trees.has_reals or bool(examples[0].real_holes)
+        probed = list(islice(cycle(probed), REAL_PROBES if has_reals else PROBES)) if examples[0].holes else probed
         inputs = [example.build(tuple(draw(hole, example.hints, rng) for hole in example.holes)) for example in probed]
-        bank = Bank(runner, hints, inputs)
+        bank = Bank(runner, hints, inputs, has_reals)
     while len(_banks) >= MOST_BANKS or sum(other.bytes for other in _banks.values()) > MOST_BYTES / 8:
         del _banks[next(iter(_banks))]
     bank.runner, _banks[key] = runner, bank

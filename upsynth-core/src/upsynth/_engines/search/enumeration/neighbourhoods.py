@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import nsmallest
 from random import Random
@@ -37,10 +37,18 @@ class NeighbourhoodTuning:
     """The constants of the neighbourhood search."""
 
     first_runs: int = 1600
-    """The work, in runs, of the first look at a program's neighbourhood. Each later one is twice as large."""
-    most_candidates: int = 300_000
-    """No look has more, which bounds the memory."""
-    highest_cost: int = 30
+    first_runs_with_hooks: int = 400
+    """The work, in runs, of the first look at a neighbourhood: in a typed language, and in another domain."""
+    most_runs: int = 6400
+    """Later looks double up to this, which is well under a round, so that no island waits long for another."""
+    most_candidates: int = 3_000_000
+    """A neighbourhood ends before a cost that has more, which bounds the memory."""
+    rule_cost: int = 2
+    """What a new rule adds to a template's cost beyond its bits. To replace a part is likelier to help than to add
+    one."""
+    lambda_rule_cost: int = 0
+    """The same for a rule that takes a lambda, whose candidates seldom behave alike."""
+    highest_cost: int = 34
     """A neighbourhood ends at this cost."""
     first_survivors: float = 0.1
     """The share of the candidates that go on after the first observation."""
@@ -63,11 +71,13 @@ class NeighbourhoodTuning:
     """The bits that a branch must be able to save, beyond its own: about what a conditional and its test cost."""
     branch_share: float = 0.12
     """It must also save this share of the parent's noise. One that saves less only memorises an observation."""
-    join_runs: int = 400
-    """The work spent on finding each branch's test."""
+    join_share: float = 0.25
+    """The work spent on finding each branch's test, as a share of a look's."""
 
 
 TUNING = NeighbourhoodTuning()
+OCTAVE_COSTS = [octave + (octave + 1).bit_length() - 1 for octave in range(20)]
+"""The cost of the first entry of a pool, of the next 2, of the next 4, and so on."""
 Inputs = list[list[Values]]
 """For each observation, the hidden inputs to try."""
 
@@ -95,7 +105,12 @@ class Neighbourhoods:
             population,
         )
         self._rng: Random = population.rng
-        self._known_choices: dict[Any, list[NDArray[np.intp]]] = {}
+        self._known_choices: dict[Any, NDArray[np.intp]] = {}
+        self._rule_costs = [
+            cost + (TUNING.lambda_rule_cost if operation and operation.has_lambda else TUNING.rule_cost)
+            for cost, operation in zip(bank.rule_costs, runner.operations, strict=True)
+        ]
+        self._known_counts: dict[tuple[Part, int], int] = {}
         self._floor = sum(example.floor * example.weight for example in examples)
 
     @cached_property
@@ -113,9 +128,9 @@ class Neighbourhoods:
 
         `parsimony` is the weight of a candidate's own bits. Each is tried with other values in the `varied_holes`.
         """
-        templates = Templates(self._trees, self._bank.rule_costs, parent.tree, parent.bits)
+        templates = Templates(self._trees, self._rule_costs, parent.tree, parent.bits)
         inputs = self._inputs(parent, self._promising_holes() if varied_holes is None else varied_holes)
-        runs = TUNING.first_runs * 2**parent.explorations
+        runs = self._look_runs(parent.explorations)
         groups, parent.explored_cost = self._candidates(templates.neighbourhood(), parent.explored_cost, runs, inputs)
         parent.explorations += 1
         finalists = self._halve(groups, parent, inputs, min(parsimony, TUNING.highest_parsimony))
@@ -124,17 +139,27 @@ class Neighbourhoods:
     def enumerate_whole(self, parent: Member, share: slice) -> list[Tree]:
         """The best of this island's share of the next whole programs. `parent` lends its inputs, and takes branches."""
         population = self._population
-        templates = Templates(self._trees, self._bank.rule_costs, parent.tree, parent.bits)
+        templates = Templates(self._trees, self._rule_costs, parent.tree, parent.bits)
         inputs = self._inputs(parent, self._promising_holes())
         groups, population.enumerated_cost = self._candidates(
-            templates.whole_programs(), population.enumerated_cost, TUNING.first_runs * share.step, inputs
+            templates.whole_programs(),
+            population.enumerated_cost,
+            self._look_runs(population.enumerations) * share.step,
+            inputs,
         )
+        population.enumerations += 1
         shares = (
             group._replace(choices=group.choices[share] if len(group.choices) > 1 else group.choices)
             for group in groups
         )
         finalists = self._halve([group for group in shares if len(group.choices)], parent, inputs)
         return self._best(finalists, templates, parent, inputs)
+
+    def _look_runs(self, earlier_looks: int) -> float:
+        """The first look at a neighbourhood is small, since a good neighbour is often a cheap one. Later looks
+        double."""
+        first = TUNING.first_runs_with_hooks if isinstance(self._scorer, HookScorer) else TUNING.first_runs
+        return min(TUNING.most_runs, first * 2.0 ** min(earlier_looks, 20))
 
     def best_inputs(self, trees: Sequence[Tree], parent: Member) -> list[list[Values]] | None:
         """For each program and observation, the best input within one change of the parent's. None without arrays."""
@@ -154,7 +179,7 @@ class Neighbourhoods:
         mark = min([parent.total, *(finalist.total for finalist in chosen)]) - needed
         branches = (finalist for finalist in finalists if finalist.best_case < mark)
         for branch in nsmallest(count // 2, branches, key=lambda finalist: finalist.best_case):
-            runs = TUNING.join_runs * 2 ** min(parent.explorations, 3)
+            runs = TUNING.join_share * self._look_runs(parent.explorations)
             groups, _ = self._candidates(templates.joins(branch.tree), -1, runs, inputs)
             joined = self._halve(groups, parent, inputs, with_branches=False)
             chosen += [branch, *nsmallest(count // 3, joined, key=lambda finalist: finalist.total)]
@@ -185,48 +210,65 @@ class Neighbourhoods:
     def _candidates(
         self, templates: Iterable[Template], done: float, runs: float, inputs: Inputs
     ) -> tuple[list[Candidates], float]:
-        """The candidates of the lowest costs above `done` that take about so many runs, and the highest of their costs.
+        """The next candidates in order of cost, as many as take about so many runs, and the cost that they reach.
 
-        That cost is infinite if the neighbourhood has ended.
+        A cost of 12.25 means all the candidates up to 12, and a quarter of those at 13. Infinity means that there are
+        no more.
         """
-        assert self._population.leader
-        longest = min(self._population.leader.total - self._floor, self._population.longest)
+        runner, population = self._runner, self._population
+        assert population.leader
+        longest = min(population.leader.total - self._floor, population.longest)
         by_shape: dict[tuple[tuple[Part, ...], int], list[Template]] = defaultdict(list)
         for template in templates:
             if template.bits + sum(map(self._trees.least, template.blanks)) < longest:
-                by_shape[template.blanks, template.cost + len(template.blanks)].append(template)
+                by_shape[template.blanks, template.cost].append(template)
         blocks: dict[Template, list[NDArray[np.intp]]] = defaultdict(list)
-        cost, total, end = int(done), 0, self._runner.runs + runs
-        while self._runner.runs + total * len(inputs[0]) / self._scorer.candidates_a_run < end:
-            if self._runner.programs + total >= self._runner.program_limit:
-                break
-            cost += 1
-            # The entry at place n of a pool has at least log2 n bits.
-            live = {shape: [t for t in own if t.bits + cost - shape[1] < longest] for shape, own in by_shape.items()}
-            if not any(live.values()) or cost > TUNING.highest_cost or total > TUNING.most_candidates:
+        wanted = min(runs * self._scorer.candidates_a_run / len(inputs[0]), runner.program_limit - runner.programs)
+        last_run = runner.runs + 2 * runs  # Listing the bank's entries takes work too.
+        while wanted >= 1 and runner.runs < last_run:
+            cost = math.floor(done) + 1
+            band = self._band(by_shape, cost, longest)
+            size = sum(map(len, band.values())) if band else 0
+            if band is None or cost > TUNING.highest_cost or size > TUNING.most_candidates:
                 return self._grouped(blocks, longest), math.inf
-            for (parts, own_cost), own in live.items():
-                choices = self._choices(parts, cost - own_cost) if own and cost >= own_cost else []
-                for template in own if choices else ():
-                    blocks[template] += choices
-                    total += sum(map(len, choices))
-        return self._grouped(blocks, longest), cost
+            start = done % 1
+            end = 1.0 if size * (1 - start) <= 1.5 * wanted else start + wanted / size
+            for template, choices in band.items():
+                blocks[template].append(choices[math.ceil(start * len(choices)) : math.ceil(end * len(choices))])
+            done = cost - 1 + end
+            wanted = wanted - size * (end - start) if end == 1 else 0
+        return self._grouped(blocks, longest), done
 
-    def _choices(self, parts: tuple[Part, ...], cost: int) -> list[NDArray[np.intp]]:
-        """Blocks of rows, each with an entry for every part, whose costs add up to `cost`.
+    def _band(
+        self, by_shape: Mapping[tuple[tuple[Part, ...], int], Sequence[Template]], cost: int, longest: float
+    ) -> dict[Template, NDArray[np.intp]] | None:
+        """Each template's candidates of one cost. None if none of that cost or more could be shorter than `longest`."""
+        band, has_room = {}, False
+        for (parts, own_cost), templates in by_shape.items():
+            fewest_bits = (cost - own_cost) / 1.5  # The entry at place n of a pool has at least log2 n bits.
+            if short := [template for template in templates if template.bits + fewest_bits < longest]:
+                has_room = True
+                if cost >= own_cost and len(choices := self._choices(parts, cost - own_cost)):
+                    band |= dict.fromkeys(short, choices)
+        return band if has_room else None
 
-        An entry's cost here is log2 of its place in its pool. That gives the share of all the equivalent subprograms
-        that the bank has dropped to those that it has kept.
+    def _choices(self, parts: tuple[Part, ...], cost: int) -> NDArray[np.intp]:
+        """A row for each choice of an entry for every part, whose costs add up to `cost`.
+
+        An entry's cost here is about the length of an Elias code for its place in its pool. Unlike its bits, that
+        leaves no probability to the equivalent subprograms that the bank has dropped.
         """
         if not parts:
-            return [] if cost else [np.zeros((1, 0), dtype=np.intp)]
+            return np.zeros((int(cost == 0), 0), dtype=np.intp)
         if (parts, cost) not in self._known_choices:
-            blocks = []
-            for share in range(cost + 1) if len(parts) > 1 else [cost]:
-                places = np.arange(self.listed(parts[0], 2**share - 1), self.listed(parts[0], 2 ** (share + 1) - 1))
-                for rest in self._choices(parts[1:], cost - share) if len(places) else ():
+            blocks = [np.zeros((0, len(parts)), dtype=np.intp)]
+            for octave, own_cost in enumerate(OCTAVE_COSTS):
+                if own_cost == cost or (own_cost < cost and len(parts) > 1):
+                    first, last = self.listed(parts[0], 2**octave - 1), self.listed(parts[0], 2 ** (octave + 1) - 1)
+                    rest = self._choices(parts[1:], cost - own_cost) if first < last else blocks[0][:, 1:]
+                    places = np.arange(first, last)
                     blocks.append(np.column_stack([places.repeat(len(rest)), np.tile(rest, (len(places), 1))]))
-            self._known_choices[parts, cost] = [np.concatenate(blocks)] if blocks else []
+            self._known_choices[parts, cost] = np.concatenate(blocks)
         return self._known_choices[parts, cost]
 
     def listed(self, part: Part, count: int) -> int:
@@ -234,6 +276,8 @@ class Neighbourhoods:
 
         An island counts each level's work once, whether or not its process had listed it, so that its result repeats.
         """
+        if (part, count) in self._known_counts:
+            return self._known_counts[part, count]
         available, needs = self._bank.first(part, count)
         paid_levels = self._population.paid_levels
         for symbol, level in needs.items():
@@ -241,6 +285,7 @@ class Neighbourhoods:
                 pool, paid_levels[symbol] = self._bank.pool(symbol, level), level
                 self._runner.programs += pool.tried[level] - pool.tried[paid]
                 self._runner.runs += round(pool.work[level] - pool.work[paid])
+        self._known_counts[part, count] = available
         return available
 
     def _grouped(self, blocks: dict[Template, list[NDArray[np.intp]]], longest: float) -> list[Candidates]:
@@ -264,6 +309,7 @@ class Neighbourhoods:
         bits = np.concatenate([_bits(group) for group in groups])
         gain, best_gain, fingerprint = np.zeros((3, len(bits)))
         self._runner.programs += len(bits)
+        self._population.enumerated += len(bits)
         fewest = min(TUNING.most_last_survivors, max(TUNING.finalists, len(bits) // TUNING.candidates_a_last_survivor))
         share, whole = 0.0, sum(example.weight for example in self._examples)
         for stage, index in enumerate(self._observation_order(parent)):

@@ -15,8 +15,10 @@ from upsynth._engines.watchdog import OverrunError
 from upsynth._language.grammar import Part, Repeat
 from upsynth._objective.running import Thread
 
-PROBES, TYPED_PROBES = 24, 48
+PROBES, TYPED_PROBES = 24, 40
 """The most states for one non-terminal. A typed language affords more, because it never runs a subprogram twice."""
+REAL_PROBES = 3
+"""Real numbers seldom agree by chance, so a few states tell their formulas apart."""
 RECORDINGS = 60
 """How many random programs are run to collect one non-terminal's states."""
 
@@ -24,7 +26,8 @@ RECORDINGS = 60
 class Probes:
     """The probe states of each non-terminal, recorded when they are first needed. `inputs` are the start symbol's."""
 
-    def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any]) -> None:
+    def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any], has_reals: bool) -> None:
+        self._most = REAL_PROBES if has_reals else TYPED_PROBES if any(runner.operations) else PROBES
         self._trees, self._hints = runner.trees, hints
         self._operations = runner.operations
         self._states: dict[str, list[Any]] = {self._trees.start: list(inputs)}
@@ -83,7 +86,7 @@ class Probes:
             with runner.running_candidates(), suppress(Exception, OverrunError):
                 function(rng.choice(outer_states))
         distinct = list({digest(state): state for state in recorded}.values())
-        return rng.sample(distinct, min(len(distinct), TYPED_PROBES if operation else PROBES))
+        return rng.sample(distinct, min(len(distinct), self._most))
 
 
 def _holds(part: Part, symbol: str) -> bool:

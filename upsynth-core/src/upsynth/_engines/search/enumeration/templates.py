@@ -13,7 +13,7 @@ from upsynth._engines.search.trees import Path, Site, Tree, TreeGrammar, replace
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole
 
-OUTERMOST_BLANK_COST = 2
+OUTERMOST_BLANK_COST = 3
 """Whole programs are enumerated once for all parents. In a neighbourhood they serve only as branches, and come
 later."""
 KEPT_CHILD_COST = 2
