@@ -195,6 +195,14 @@ def test_a_run_that_asks_for_too_much_memory_costs_only_its_program():
     assert (model.text, model.stopped) == ("f(2)", "finished") and "MemoryError" in model.notes[0]
 
 
+@pytest.mark.long
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can such a run be stopped")
+def test_a_loop_inside_c_costs_only_its_program():
+    domain = given_pairs(Grammar(s=Rule("f", Choice([13, 3, 2]))), {"f": lambda x, k: sum(range(x**k))})
+    model = upsynth.learn(domain, Dataset.of([(9, 3240), (8, 2016)]), jobs=1, engine="search")
+    assert (model.text, model.stopped) == ("f(2)", "finished") and "did not return" in model.notes[0]
+
+
 def add_nine(_):
     domain = given_pairs(Grammar(s=Rule("add", Integer(1, 16))), {"add": lambda x, k: x + k})
     return upsynth.learn(domain, Dataset.of([(1, 10), (2, 11)])).text

@@ -22,11 +22,11 @@ THREAD_PERIOD, TIMER_PERIOD = 0.1, 0.005
 """Seconds between checks. Waking a thread slows the search, and a timer's signal hardly does."""
 WAITING_ALLOWANCE = 10
 """A hook that waits uses no CPU, so it is stopped after this many times its limit by the clock."""
-STUCK_SECONDS, EXTRA_BYTES = 10.0, 3 * 2**30
-"""Under `hard_limits`: the CPU time for a call into C that heeds no signal, and the memory that may yet be taken."""
+EXTRA_BYTES = 3 * 2**30
+"""The memory that a search may take under `hard_limits`, beyond what its process has."""
 
-is_disposable = False
-"""Whether this process is a local worker, which may be ended without harm to the user's own."""
+stuck_seconds: float | None = None
+"""In a process that may be ended without harm, the CPU time that a call into C which heeds no signal may take."""
 
 
 class OverrunError(BaseException):
@@ -82,12 +82,12 @@ def watchdog(
 
 @contextmanager
 def hard_limits() -> Iterator[Callable[[], object]]:
-    """For the calls that no watchdog can stop, in a local worker on a system that has such limits.
+    """For the calls that no watchdog can stop, in a local worker on Linux.
 
     A huge allocation, as in `"a" * 10**11`, raises MemoryError at once. A loop inside C, as in `sum(range(10**11))`,
-    ends the process, unless the function that this yields has been called in the last `STUCK_SECONDS`.
+    ends the process, unless the function that this yields has been called in the last `stuck_seconds`.
     """
-    if not is_disposable or sys.platform != "linux":
+    if stuck_seconds is None or sys.platform != "linux":
         yield lambda: None
         return
     import resource
@@ -97,7 +97,7 @@ def hard_limits() -> Iterator[Callable[[], object]]:
     most = data_pages * resource.getpagesize() + EXTRA_BYTES
     resource.setrlimit(resource.RLIMIT_DATA, (most if soft == resource.RLIM_INFINITY else min(soft, most), hard))
     try:
-        yield partial(signal.setitimer, signal.ITIMER_VIRTUAL, STUCK_SECONDS)  # By default, its signal is fatal.
+        yield partial(signal.setitimer, signal.ITIMER_VIRTUAL, stuck_seconds)  # By default, its signal is fatal.
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

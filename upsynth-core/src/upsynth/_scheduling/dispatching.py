@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from upsynth._scheduling import entry
 from upsynth._scheduling.findings import Attempt, Progress
-from upsynth._scheduling.jobs import Ending, Job
+from upsynth._scheduling.jobs import LOST, Ending, Job
 from upsynth._scheduling.waves import Search
 from upsynth._scheduling.workers import Workers
 
@@ -23,10 +23,6 @@ GRACE_PER_BYTE = 1e-6
 """More seconds, per byte of data, for a search that has no program yet. Scoring one takes longer on more data."""
 POLL_SECONDS = 0.1
 """The longest wait for a message before progress is reported and the deadline is checked."""
-LOST = (
-    "A worker died or was cut off, so a part of the search was lost. One cause is a hook's call into C that does not "
-    "return, such as the sum of a huge range."
-)
 
 _keys = count()
 """Keys for jobs. They are never used again, because a job that an earlier run left behind may still report."""
@@ -146,11 +142,15 @@ class _Dispatcher:
                 self._report(progress)
 
     def _collect_failures(self) -> None:
-        """Ends each job whose worker was lost. Any other error of a job's is raised again here."""
+        """Ends each job whose worker was lost, or retries it in isolation. Any other error is raised again here."""
         for key, future in list(self._running.items()):
             if future.done() and (error := future.exception()):
                 if not self._workers.lost(error):
                     raise error
                 del self._running[key]
                 assignment = self._submitted[key]
-                assignment.search.ended(assignment.attempt, Ending(failure=LOST))
+                if assignment.job.round and not assignment.job.isolated and self._workers.can_isolate:
+                    assignment.search.job = evolve(assignment.search.job, isolated=True)
+                    self._queued.append(evolve(assignment, job=evolve(assignment.job, isolated=True)))
+                else:
+                    assignment.search.ended(assignment.attempt, Ending(failure=LOST))

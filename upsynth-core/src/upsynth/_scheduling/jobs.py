@@ -15,6 +15,8 @@ from upsynth._errors import InputError
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Settings
 
+LOST = "A worker died or was cut off, so a part of the search was lost."
+
 
 class Values(tuple[Any, ...]):
     """The observed values, which every job of a search takes along. They are pickled once, and arrive as a tuple."""
@@ -56,6 +58,8 @@ class Job:
     cores: int = 1
     round: Round | None = None
     """If there is one, the job is that round of the general search."""
+    isolated: bool = False
+    """Whether the round is to be guarded against calls that never return, because one has ended a worker."""
 
 
 @define(eq=False)

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 IDLE_SECONDS = 60
 SETTLING = 0.1
 """Seconds for a job that has reported its end to return."""
+STUCK_SECONDS = 3.0
+"""A call into C that heeds no signal for so much CPU time ends its worker, and the search's round is retried."""
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 """A fixed hash seed makes a domain's sets iterate alike in every worker, and one thread each keeps to --jobs."""
 
@@ -77,6 +79,8 @@ class _Pool:
 
 class Processes(Workers):
     """Local processes. They are kept for a minute after a clean finish, for the next search."""
+
+    can_isolate = sys.platform == "linux"
 
     def __init__(self, count: int, domain: Domain) -> None:
         self.count, self.send, self._domain = count, _send, domain
@@ -202,7 +206,7 @@ if hasattr(os, "register_at_fork"):
 
 def _become_worker(lifeline: Connection, channel: Any) -> None:
     global _channel
-    _channel, watchdog.is_disposable = channel, True
+    _channel, watchdog.stuck_seconds = channel, STUCK_SECONDS
     channel.put(os.getpid())
     # The parent decides what a signal to the whole group means.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

@@ -8,7 +8,7 @@ from typing import Any
 
 from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
-from upsynth._engines import reference, routes, warm_start
+from upsynth._engines import reference, routes, warm_start, watchdog
 from upsynth._engines.behaviour import behaviour
 from upsynth._engines.deepening import solve_within_bounds
 from upsynth._engines.inference import complete
@@ -20,7 +20,9 @@ from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import DomainError
 from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
-from upsynth._scheduling.jobs import Ending, Job
+from upsynth._objective.description_length import Objective
+from upsynth._scheduling.isolation import run_isolated
+from upsynth._scheduling.jobs import LOST, Ending, Job
 
 PROPOSAL_SHARE = 0.9
 """A domain's own search that takes this share of its time has been stopped by it. Its `budget` ends there."""
@@ -33,10 +35,11 @@ ALMOST_NO_SECONDS = 0.1
 def run(job: Job, post: Post) -> Ending:
     """Runs a job, sends its results through `post` as they come, and returns how it ended."""
     objective = job.domain.objective(job.settings, job.context, job.sketch)
-    tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
+    if job.round and job.isolated and watchdog.stuck_seconds:
+        return run_isolated(objective, job.seconds, partial(_search, job, post)) or Ending(failure=LOST)
     if job.round:
-        tracker.route = "search"
-        return Ending(outcome=run_round(job.round, tracker))
+        return _search(job, post, objective, job.seconds)
+    tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
     ending = Ending(
         compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_has_only_proposals(tracker)
     )
@@ -54,6 +57,13 @@ def run(job: Job, post: Post) -> Ending:
     ending.bound, ending.route = tracker.bound, tracker.route
     ending.hurried = tracker.hurried or tracker.seconds < ALMOST_NO_SECONDS
     return ending
+
+
+def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Ending:
+    assert job.round
+    tracker = Tracker(objective, job.values, seconds, job.cutoff, post)
+    tracker.route = "search"
+    return Ending(outcome=run_round(job.round, tracker))
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:

@@ -13,6 +13,8 @@ class Workers:
     """An executor, with a way for running jobs to report. This base runs each job at once, in the caller's process."""
 
     count = 1
+    can_isolate = False
+    """Whether a round of the search that has lost its worker can be tried again in a fork."""
     all_heard = True
     """Whether every job's last message has been received."""
     digests: Sequence[Mapping[VariablePath, str]] = ()
