@@ -150,7 +150,7 @@ class Fingerprint:
             return [self._described((member.name, member.value), path) for member in kind]
         for base in kind.__mro__:
             if self._is_authors(base.__module__):
-                self._queue(path, ((name, member) for name, member in vars(base).items() if _is_written(name, member)))
+                self._queue(path, ((name, member) for name, member in vars(base).items() if _is_authored(name, member)))
         return kind.__qualname__
 
     def _instance(self, value: Any, path: VariablePath) -> Any:
@@ -218,7 +218,7 @@ def _wrapped(value: Any) -> Any:
     return inspect.getattr_static(value, "__wrapped__", None) and value.__wrapped__
 
 
-def _is_written(name: str, member: Any) -> bool:
+def _is_authored(name: str, member: Any) -> bool:
     """Whether a class's member is the author's work, and not Python's or that of attrs or dataclasses."""
     function = getattr(member, "__func__", member)
     if isinstance(function, FunctionType):  # attrs keeps cached properties in the `__getattr__` that it writes.

@@ -72,6 +72,8 @@ _WRAPPERS = {
 TYPES = SCALARS | CONTAINERS | _ITERATORS | _VIEWS | _WRAPPERS | {object, typing.Generic}
 """The classes written in C that are faithful as constructors and as bases, with their public methods."""
 
+MODULES = ("cmath", "itertools", "math", "upsynth", "upsynth.noise")
+"""Those whose every function is faithful, so that a hook may hold the module itself."""
 _BUILT_INS = "abs all any bin chr divmod format hash iter len max min next ord pow print repr round sorted sum"
 _OPERATORS = """
     abs add and_ concat contains eq floordiv ge getitem gt index inv invert le lshift lt matmul mod mul ne neg not_ or_
@@ -87,10 +89,12 @@ _FUNCTIONS = frozenset(
     }
 )
 
-ATTRIBUTES = frozenset(name for kind in TYPES for name in dir(kind) if not name.startswith("_")) | _names(
-    "__contains__ __getitem__ __init__ __len__ __name__"
-)
-"""The attributes of the `TYPES`. Other special ones, such as `__class__` and `__eq__`, show what a value is."""
+_PUBLIC_ATTRIBUTES = frozenset(name for kind in TYPES for name in dir(kind) if not name.startswith("_"))
+ATTRIBUTES = _PUBLIC_ATTRIBUTES - {"send"} | _names("__contains__ __getitem__ __init__ __len__ __name__")
+"""The attributes of the `TYPES`. Other special ones, such as `__class__` and `__eq__`, show what a value is.
+
+A generator's `send` would give a term to a call that was found, when it began, to reach none.
+"""
 
 _METHODS = (
     types.BuiltinFunctionType,

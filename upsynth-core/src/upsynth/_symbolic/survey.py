@@ -106,8 +106,11 @@ class Survey:
     def __init__(self) -> None:
         self.needs_tracing = False
         self._attributes, self._unknown_attributes = set[str](), set[str]()
+        """The names that classes written in Python define, and those that may lead to an unfaithful callable."""
         self._read: dict[int, Any] = {}
+        """By id, the values that hold no unfaithful callable. They are kept, so that the ids stay theirs."""
         self._tables: set[int] = set()
+        """The ids of the containers among those that are `LARGE`."""
         self._unread_functions: list[FunctionType] = []
         self._used_attributes: set[str] = set()
         self._members: defaultdict[str, list[Any]] = defaultdict(list)
@@ -116,7 +119,7 @@ class Survey:
 
     def include(self, roots: Iterable[Any]) -> Any:
         """Reads more data, and the code that it leads to. Returns a callable in it that is not faithful, or None."""
-        unknown = self._unknown_callable(roots)
+        unknown = self._unfaithful_callable(roots)
         while self._unread_functions and not self.needs_tracing:
             function = self._unread_functions.pop()
             for code in nested_code(function.__code__):
@@ -159,12 +162,12 @@ class Survey:
         return self._sites[key]
 
     def _find_sites(self, listing: Sequence[dis.Instruction], namespace: dict[str, Any]) -> Iterator[tuple[int, Site]]:
-        resolved = 0
+        resolved = 0  # The instructions before this one were part of a name such as `np.linalg.norm`.
         for i, step in enumerate(listing):
             if step.opname == "LOAD_GLOBAL":
                 path, value = _global_at(listing[i:], namespace)
                 resolved = i + len(path)
-                if self._unknown_callable([value]) is not None:
+                if self._unfaithful_callable([value]) is not None:
                     yield step.offset, Site(f"`{'.'.join(path)}`")
             elif step.opname in _ATTRIBUTE_LOADS:
                 if i >= resolved and step.argval not in faithful.ATTRIBUTES:
@@ -178,13 +181,14 @@ class Survey:
                 described = "`match`" if step.opname.startswith("MATCH_") else f"the instruction {step.opname}"
                 yield step.offset, Site(_STATEMENTS.get(step.opname, described))
 
-    def _unknown_callable(self, roots: Iterable[Any]) -> Any:
-        """The first in some data. A class's member that holds one makes only its own name unknown."""
+    def _unfaithful_callable(self, roots: Iterable[Any]) -> Any:
+        """Returns the first one in some data, or None. One in a class's member only makes that name unknown."""
         unknown = self._walk(roots)
         self._read_members()
         return unknown
 
     def _read_members(self) -> None:
+        """Reads those members of classes whose names the code has used."""
         while names := self._used_attributes.intersection(self._members):
             for name in names:
                 if self._walk(self._members.pop(name)) is not None:
@@ -192,7 +196,7 @@ class Survey:
                     self._unknown_attributes.add(name)
 
     def _walk(self, roots: Iterable[Any]) -> Any:
-        """Goes through data and closures, but not the globals that functions use, until an unknown callable."""
+        """Goes through data and closures, but not the globals that functions use, to an unfaithful callable."""
         pending, fresh = list(roots), {}
         while pending:
             value = pending.pop()
@@ -202,7 +206,7 @@ class Survey:
             if type(value) in faithful.CONTAINERS:
                 self._tables.update([id(value)] * (len(value) > LARGE))
                 pending += parts_of(value)
-            elif self._is_unknown(value):
+            elif self._is_unfaithful(value):
                 self._tables.difference_update(fresh)
                 return value
             else:
@@ -210,9 +214,9 @@ class Survey:
         self._read |= fresh
         return None
 
-    def _is_unknown(self, value: Any) -> bool:
+    def _is_unfaithful(self, value: Any) -> bool:
         if isinstance(value, ModuleType):
-            return value.__name__ not in ("cmath", "math", "itertools", "upsynth", "upsynth.noise")
+            return value.__name__ not in faithful.MODULES
         if isinstance(value, type):
             return bool(faithful.unlisted_bases(value))
         if type(value) is FunctionType or not callable(value):
@@ -245,6 +249,7 @@ class Survey:
         return [kind, *parts]
 
     def _closure(self, function: FunctionType) -> Sequence[Any]:
+        """Returns the parts of a function to read, and queues its code unless that is trusted or gets no terms."""
         if function.__code__ in shields:
             return ()
         if is_core(function.__globals__.get("__name__")):
@@ -257,6 +262,7 @@ class Survey:
         return parts_of(function)
 
     def _note_members(self, kind: type) -> None:
+        """Learns a class's attributes, and sets its members aside to be read once some code names them."""
         fields = getattr(kind, "__attrs_attrs__", ())
         self._attributes.update(vars(kind), getattr(kind, "__dataclass_fields__", ()), (field.name for field in fields))
         if is_core(kind.__module__):
@@ -285,6 +291,7 @@ def _is_term_or_subprogram(kind: type) -> bool:
 
 
 def _is_subprogram(module_name: object) -> bool:
+    """Whether the functions and objects of a module are those that stand for parts of a program."""
     return str(module_name).startswith(("upsynth._engines.", "upsynth._objective.running", "upsynth._libraries."))
 
 
