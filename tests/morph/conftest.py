@@ -1,14 +1,14 @@
 import pytest
 
 import upsynth
-from upsynth_morph.extended.search import runs, underlying
+from upsynth_morph.extended.search.tuning import Columns, Schedule
 
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
     """These tables are small, and most of the usual effort would go to confirming the first answer."""
-    monkeypatch.setattr(runs, "BUDGET", 50_000)
-    monkeypatch.setattr(underlying, "PATIENCE", 4)
+    monkeypatch.setattr(Schedule, "LEAST_WORK", 40_000)
+    monkeypatch.setattr(Columns, "PATIENCE", 4)
 
 
 @pytest.fixture

@@ -229,8 +229,8 @@ def test_the_saved_model_opens_whole(saved):
 
 
 def test_the_rules_of_very_wide_rows_come_from_some_of_their_cells(saved, monkeypatch):
-    monkeypatch.setattr("upsynth_morph.extended.search.proposals.MOST_CELLS", 100)
-    monkeypatch.setattr("upsynth_morph.extended.search.proposals.MOST_FORMS", 6)
+    monkeypatch.setattr("upsynth_morph.extended.search.tuning.Schedule.MOST_CELLS", 100)
+    monkeypatch.setattr("upsynth_morph.extended.search.tuning.Schedule.MOST_FORMS", 6)
     numbers, cases = {"sg": "", "du": "yek", "pl": "lar"}, {"nom": "", "gen": "nin", "dat": "ge", "abl": "dos"}
     stems = [a + b for a in ("ko", "ta", "pi", "mu", "se") for b in ("lut", "ram", "vik")]
     rows = [[f"{n}.{c}" for n in numbers for c in cases]]

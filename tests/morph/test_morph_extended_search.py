@@ -1,20 +1,20 @@
-"""The search scores changes by shortcuts. These tests check them against the four hooks, and against plain runs."""
+"""The search scores its moves by shortcuts. These tests check them against the four hooks, and against plain runs."""
 
 from random import Random
 
 import pytest
 
 import upsynth
-from upsynth_morph import Lexeme
-from upsynth_morph.extended.denotation import stem_of
-from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph import Lexeme, inflect
+from upsynth_morph.extended.denotation import morphology_of, stem_of
 from upsynth_morph.extended.rules.affixes import Guard
-from upsynth_morph.extended.rules.morphology import Rates
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, PRESENT, SOUND_PLACES, SoundRule
-from upsynth_morph.extended.search import proposals, runs
-from upsynth_morph.extended.search.sites import Sites
-from upsynth_morph.extended.search.starts import first_fit
-from upsynth_morph.extended.search.table import Costs, Effort, Table
+from upsynth_morph.extended.search.schedule import search
+from upsynth_morph.extended.search.sound_rules.lattice import Lattice, Scorer
+from upsynth_morph.extended.search.sound_rules.sites import Sites
+from upsynth_morph.extended.search.state.data import TrainingData
+from upsynth_morph.extended.search.state.starts import first_hypothesis
+from upsynth_morph.extended.search.tuning import Schedule
 from upsynth_morph.extended.segments.alphabet import EDGE
 
 
@@ -31,49 +31,106 @@ def noisy_language(seed, count=24):
     return lexemes
 
 
-def searched(seed):
-    lexemes = noisy_language(seed)
-    objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
-    table = Table(ProgramEncoder(objective), Costs(objective, Rates()), lexemes, Effort(upsynth.TimeBudget()))
-    return objective, lexemes, [first_fit(table), *runs.search(table, Random(seed))]
+@pytest.fixture(scope="module", params=[0, 1], ids=["no lemmas", "lemmas"])
+def searched(request):
+    """An objective, its lexemes, and every hypothesis that a short search yields."""
+    lexemes = noisy_language(request.param)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Schedule, "LEAST_WORK", 15_000)
+        objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
+        data = TrainingData.of(objective, lexemes, upsynth.TimeBudget())
+        return objective, lexemes, [first_hypothesis(data), *search(data, Random(request.param))]
 
 
-@pytest.fixture(autouse=True)
-def short_search(monkeypatch):
-    monkeypatch.setattr(runs, "BUDGET", 20_000)
+def test_every_hypothesis_has_the_bits_that_the_hooks_give(searched):
+    objective, lexemes, hypotheses = searched
+    assert hypotheses[-1].total < hypotheses[0].total / 2
+    for hypothesis in hypotheses:
+        inputs = [stem_of(hypothesis.data.alphabet, base) for base in hypothesis.bases]
+        program = hypothesis.data.encoder.program(hypothesis.morphology)
+        assert objective.score(program, inputs, lexemes).total == pytest.approx(hypothesis.total)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_every_fit_has_the_bits_that_the_hooks_give(seed):
-    objective, lexemes, fits = searched(seed)
-    assert fits[-1].total < fits[0].total / 2
-    for fit in fits:
-        inputs = [stem_of(fit.table.alphabet, base) for base in fit.bases]
-        program = fit.table.encoder.program(fit.morphology)
-        assert objective.score(program, inputs, lexemes).total == pytest.approx(fit.total)
+def test_the_lattice_of_a_hypothesis_prices_sound_rules_as_the_hypothesis_does(searched):
+    hypothesis = max(searched[2], key=lambda found: len(found.morphology.sound_rules))
+    rules, scorer = hypothesis.morphology.sound_rules, Scorer(hypothesis.data, hypothesis.features.by_cell)
+    assert rules
+    for kept in (rules, rules[::-1], rules[1:], ()):
+        noise = scorer.score(Lattice.of(hypothesis), (0,), kept).noise
+        assert noise == pytest.approx(hypothesis.with_sound_rules(kept).noise.sum())
 
 
-def test_a_sound_rule_matches_at_the_sites_that_its_guard_admits():
-    fit, rng = searched(1)[2][-1], Random(0)
-    alphabet, sites, matches = fit.table.alphabet, Sites.of(fit, len(fit.morphology.sound_rules)), 0
-    letters = sorted(alphabet.segments)
+def test_a_sound_rule_matches_at_the_sites_that_its_guard_admits(searched):
+    hypothesis, rng, matches = searched[2][-1], Random(0), 0
+    alphabet, words = hypothesis.data.alphabet, [derivation.output for derivation in hypothesis.derivations]
+    sites, segments = Sites(hypothesis.data, words, {}), sorted(alphabet.segments)
     for _ in range(400):
-        mapping = {rng.choice(["", *letters]): rng.choice(letters)}
+        mapping = {rng.choice(["", *segments]): rng.choice(segments)}
         conditions = tuple(
-            (i, PRESENT if SOUND_PLACES[i] in FLAG_PLACES else frozenset(rng.sample([*letters, EDGE], 7)))
+            (i, PRESENT if SOUND_PLACES[i] in FLAG_PLACES else frozenset(rng.sample([*segments, EDGE], 7)))
             for i in sorted(rng.sample(range(1, len(SOUND_PLACES)), rng.randint(1, 2)))
         )
         rule = SoundRule(alphabet, tuple(mapping.items()), Guard(conditions=conditions))
         items, _, _ = sites.items(SoundRule(alphabet, rule.pairs, Guard()))
         admitted = sum(all(chr(item[i]) in allowed for i, allowed in conditions) for item in items)
-        assert admitted == sum(len(rule.pattern.findall(each.output)) for each in fit.derivations), rule.context
+        assert admitted == sum(len(rule.pattern.findall(word)) for word in words), rule.context
         matches += admitted > 0
     assert matches > 50
 
 
 def test_a_table_past_the_limit_is_learned_from_a_sample(monkeypatch):
-    monkeypatch.setattr(proposals, "MOST_CELLS", 100)
+    monkeypatch.setattr(Schedule, "MOST_CELLS", 100)
     stems = sorted({lexeme.lemma for lexeme in noisy_language(0, 150)})
     lexemes = [Lexeme(stem, {"one": tuple("ka" + stem), "many": tuple(stem + "ri")}) for stem in stems]
     model = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600)
     assert ["".join(stem.segments) for stem in model.inputs] == stems
+
+
+def nouns(count, vowels, seed):
+    rng = Random(seed)
+    words = ("".join(rng.choice(pool) for pool in ("ptksmnl", vowels) * 2 + ("smnlr",)) for _ in range(3 * count))
+    return list(dict.fromkeys(words))[:count]
+
+
+def test_loans_that_break_harmony_are_marked_and_the_rule_is_kept(saved):
+    back, front, suffixes = (
+        nouns(30, "aou", 0),
+        nouns(30, "äöy", 1),
+        {"INE": "ssa", "ELA": "sta", "ADE": "lla", "TRA": "ko"},
+    )
+    loans, to_front = front[:4], str.maketrans("ao", "äö")
+
+    def lines(lemma):
+        table = to_front if lemma in front and lemma not in loans else {}
+        return [(lemma, lemma + suffix.translate(table), f"N;{case}") for case, suffix in suffixes.items()]
+
+    table = "".join("\t".join(line) + "\n" for lemma in back[:-2] + front[:-2] for line in lines(lemma))
+    model = upsynth.learn("morph", saved(table), jobs=0, timeout=600)
+    assert model.details.json["exceptions"] == []
+    assert {
+        row.name for row, stem in zip(model.observations, model.inputs, strict=True) if stem.inflection_class
+    } == set(loans)
+    new = [line for lemma in back[-2:] + front[-2:] for line in lines(lemma)]
+    filled = inflect(model, saved("".join(f"{lemma}\t\t{tag}\n" for lemma, _, tag in new), "new.tsv"))
+    assert [cell["form"] for cell in filled.cells] == [form for _, form, _ in new]
+
+
+def test_a_suppletive_form_is_an_exception_and_not_a_rule(saved):
+    regular = "".join(f"{lemma}\t{lemma}ok\tPL\n{lemma}\t{lemma}de\tLOC\n" for lemma in nouns(12, "aeiou", 2))
+    model = upsynth.learn(
+        "morph",
+        saved(regular + "tamur\ttamurok\tPL\ntamur\ttamurde\tLOC\ntamur\tsibirelek\tORD\n"),
+        jobs=0,
+        timeout=600,
+    )
+    assert [exception["form"] for exception in model.details.json["exceptions"]] == ["sibirelek"]
+    assert sum(len(slot.affixes) for slot in morphology_of(model.objective, model.program).slots) == 2
+
+
+def test_fixed_affixes_in_a_sparse_table_have_the_others_learned_around_them(saved):
+    cells = {"PL;NOM": "lar", "SG;LOC": "da", "PL;LOC": "larda", "SG;ABL": "dan", "PL;ABL": "lardan"}
+    rows = [(lemma, *list(cells.items())[i % 5]) for i, lemma in enumerate(nouns(30, "aiu", 3))]
+    table = saved("".join(f"{lemma}\t{lemma}{suffix}\t{tag}\n" for lemma, tag, suffix in rows))
+    model = upsynth.learn("morph", table, settings={"affixes": "PL=-la"}, jobs=0, timeout=600)
+    assert model.details.json["exceptions"] == []
+    assert model.text.splitlines()[1].split()[:2] == ["PL", "-la"]

@@ -33,7 +33,7 @@ def text(rows, covered=False):
 def model(tmp_path_factory):
     (path := tmp_path_factory.mktemp("verbs") / "verbs.tsv").write_text(text(lines(Random(0), 250, 60)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("upsynth_morph.extended.search.runs.BUDGET", 10_000)
+        patch.setattr("upsynth_morph.extended.search.tuning.Schedule.LEAST_WORK", 10_000)
         return upsynth.learn("morph", path, jobs=0)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from base64 import b64decode
 from functools import cached_property
 from typing import NamedTuple
 
@@ -83,7 +84,8 @@ class QuantizedMatrix(NamedTuple):
     units: str
 
 
-class SavedTransducer(NamedTuple):
+@frozen
+class SavedTransducer:
     """A trained neural transducer, with the names of its inputs and outputs."""
 
     direction: int
@@ -94,6 +96,13 @@ class SavedTransducer(NamedTuple):
     features: tuple[str, ...]
     actions: tuple[str, ...]
     weights: tuple[QuantizedMatrix, ...]
+
+    def __attrs_post_init__(self) -> None:
+        """A damaged file is found out when it is opened, although the weights are only unpacked when they are used."""
+        sizes = len(self.indicators) + 1, len(self.features), len(self.actions)
+        for matrix, size in zip(self.weights, sizes, strict=True):
+            if len(b64decode(matrix.units)) != size * self.weights[-1].rows:
+                raise ValueError("a network's weights do not match its inputs and outputs")
 
 
 class PredictorParts(NamedTuple):

@@ -68,7 +68,6 @@ class Network(NamedTuple):
     def from_quantized(
         cls, saved: tuple[QuantizedMatrix, ...], indicators: int, features: int, classes: int
     ) -> Network:
-        """Raises ValueError if the matrices do not have these sizes."""
         hidden = saved[-1].rows
         arrays = (np.frombuffer(b64decode(matrix.units), np.int8) * np.float32(matrix.unit) for matrix in saved)
         return cls(*map(np.reshape, arrays, ((indicators + 1, hidden), (features, hidden), (hidden, classes))))

@@ -1,1 +1,13 @@
-"""The heuristic search that proposes programs. It makes small changes, and keeps those that save bits."""
+"""The heuristic search for a short program of the extended grammar. No solver takes part.
+
+Its state is a `state.hypothesis.Hypothesis`: rules and stems. Start reading at `schedule`.
+
+| Module | Job |
+|---|---|
+| `proposals` | the hooks that the core calls |
+| `schedule` | which runs are made, and with how much work |
+| `local_search` | applies the moves of `affixes/`, `sound_rules/` and `stems` in turn |
+| `columns/`, `affixes/construction` | the two ways to get a first hypothesis |
+| `guards` | learns the context of an affix or a sound rule |
+| `tuning` | the constants |
+"""

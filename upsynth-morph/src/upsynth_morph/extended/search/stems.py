@@ -1,4 +1,8 @@
-"""The best underlying form and inflection class of a lexeme, under rules that are known."""
+"""Finds a lexeme's underlying form and inflection class under known rules, by hill climbing.
+
+The climb starts from the lemma, or from the forms with their affixes stripped. Its moves repair the stem where a cell
+comes out wrong, undo a sound rule in one segment, or change the class.
+"""
 
 from __future__ import annotations
 
@@ -21,183 +25,190 @@ from upsynth_morph.extended.rules.affixes import (
     strip_boundaries,
 )
 from upsynth_morph.extended.rules.morphology import CLASSES, Morphology, class_feature, with_class
-from upsynth_morph.extended.search.fit import Fit
-from upsynth_morph.extended.search.table import Cell, Costs, cells_of
+from upsynth_morph.extended.search.state.hypothesis import TOLERANCE, Hypothesis
+from upsynth_morph.extended.search.state.prices import Cell, Prices, cells_of
+from upsynth_morph.extended.search.tuning import Stems
 from upsynth_morph.extended.segments.alphabet import ANY, COPY_STEM, MOVED, Alphabet, alphabet_of
 from upsynth_morph.lexicon import Lexeme
 
-FORMS_READ, MOST_READINGS, MOST_NEAR = 3, 40, 12
-WITNESSES = 3
-"""It takes this many forms to overrule a lemma."""
-
 
 class StemSearch:
-    def __init__(self, morphology: Morphology, alphabet: Alphabet, costs: Costs, is_faithful: bool = False) -> None:
-        """If it `is_faithful`, a segment that every form shows stays in the stem, though a rule could insert it."""
-        self._is_faithful = is_faithful
-        self.morphology, self.alphabet, self._costs = morphology, alphabet, costs
-        self._pairs = sorted({pair for rule in morphology.sound_rules for pair in rule.changes})
-        self._undone = cache(self._affixes_to_undo)
-        self.derived = 0
+    def __init__(self, morphology: Morphology, alphabet: Alphabet, prices: Prices, is_faithful: bool = False) -> None:
+        """If it `is_faithful`, a segment that every form shows stays in the stem, even if a rule could insert it."""
+        self.morphology, self.alphabet, self._prices, self._is_faithful = morphology, alphabet, prices, is_faithful
+        self._sound_changes = sorted({pair for rule in morphology.sound_rules for pair in rule.changes})
+        self._possible_affixes = cache(self._find_possible_affixes)
+        self.derivations = 0
+        """The number of forms derived so far."""
 
     @classmethod
     def under(cls, objective: Objective, morphology: Morphology) -> StemSearch:
-        return cls(morphology, alphabet_of(objective.context.own), Costs(objective, morphology.rates))
+        return cls(morphology, alphabet_of(objective.context.own), Prices(objective, morphology.rates))
 
     def of_lexeme(self, lexeme: Lexeme, margin: float = 0.0) -> dict[Base, float]:
         """The lexeme's likely stems with their bits, best first. Empty if it has neither forms nor a lemma."""
         cells = cells_of(self.alphabet, lexeme)
         return self.ranked(cells, margin=margin) if cells else {}
 
-    def base(self, whole: str, marks: Features = frozenset()) -> Base:
-        return Base.of(self.alphabet, whole, marks, self.morphology.endings)
+    def base(self, whole: str, lexical_class: Features = frozenset()) -> Base:
+        return Base.of(self.alphabet, whole, lexical_class, self.morphology.endings)
 
     @cached_property
     def classes(self) -> list[Features]:
-        """The regular class, and those that some rule names."""
+        """The regular class, and each class that some rule tests for."""
         guards = [affix.guard for slot in self.morphology.slots for affix in slot.affixes]
-        named = {
-            name for guard in guards + [rule.guard for rule in self.morphology.sound_rules] for name in guard.features
-        }
-        return [frozenset(), *(frozenset([name]) for name in map(class_feature, CLASSES) if name in named)]
+        guards += [rule.guard for rule in self.morphology.sound_rules]
+        tested = {name for guard in guards for name in guard.features}
+        return [frozenset(), *(frozenset([name]) for name in map(class_feature, CLASSES) if name in tested)]
 
     def ranked(
         self, cells: Sequence[Cell], start: Base | None = None, thorough: bool = True, margin: float = 0.0
     ) -> dict[Base, float]:
-        """The stems that a climb from the best readings of the forms tried, with their bits, best first.
+        """Every stem that the climb tried, with its bits of stem and noise, best first.
 
-        With a `margin`, it also goes on from stems that are so many bits worse. Only bits within it are exact.
+        The climb also goes on from stems that are up to `margin` bits worse than the best, and only bits within that
+        margin are exact. Unless it is `thorough`, it strips no affixes, and undoes sound rules only to mend a cell.
         """
         tried: dict[Base, float] = {}
-        bases: Iterable[Base] = [*[start] * bool(start), *map(self.base, self._guesses(cells, thorough))]  # type: ignore[list-item]
-        best, least, passed = None, inf, set[Base]()
+        candidates: Iterable[Base] = [
+            *([start] if start else []),
+            *map(self.base, self._first_guesses(cells, thorough)),
+        ]
+        best, least, expanded = None, inf, set[Base]()
         while True:
-            for base in bases:
+            for base in candidates:
                 if base not in tried:
                     tried[base] = bits = self._bits(base, cells, least + margin)
-                    if bits < least - 1e-6 or best is None:
+                    if bits < least - TOLERANCE or best is None:
                         best, least = base, bits
-            near = (
-                sorted((each for each in tried if tried[each] < least + margin), key=tried.__getitem__)
-                if margin
-                else []
-            )
-            following = next((each for each in (best, *near[:MOST_NEAR]) if each and each not in passed), None)
-            if following is None:
+            near = sorted((base for base in tried if margin and tried[base] < least + margin), key=tried.__getitem__)
+            frontier = (base for base in (best, *near[: Stems.MOST_NEAR]) if base and base not in expanded)
+            if (following := next(frontier, None)) is None:
                 return dict(sorted(tried.items(), key=lambda item: round(item[1], 5)))
-            passed.add(following)
-            bases = self._neighbours(following, cells, thorough)
+            expanded.add(following)
+            candidates = self._neighbours(following, cells, thorough)
 
-    def plausible(self, cells: Sequence[Cell], in_haste: bool = False) -> Base:
-        """The first of a few guesses that gives the shortest form and the longest; failing that, the best stem."""
-        guesses, checks = (
-            self._guesses(cells, thorough=True),
-            [each(cells, key=lambda cell: len(cell.form)) for each in (min, max)],
-        )
-        for base in map(self.base, islice(guesses, FORMS_READ)):
-            if in_haste or all(
-                self.morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in checks
-            ):
+    def quick(self, cells: Sequence[Cell], unchecked: bool = False) -> Base:
+        """The first of a few guesses that gives both the shortest form and the longest, or else the best stem.
+
+        With `unchecked`, it returns the very first guess.
+        """
+        checks = [extreme(cells, key=lambda cell: len(cell.form)) for extreme in (min, max)]
+        for base in map(self.base, islice(self._first_guesses(cells, thorough=True), Stems.FORMS_STRIPPED)):
+            if unchecked or all(self._surface(base, cell) == cell.form for cell in checks):
                 return base
         return next(iter(self.ranked(cells)))
 
-    def _guesses(self, cells: Sequence[Cell], thorough: bool) -> Iterator[str]:
-        if cells and cells[0].lexeme in self._costs.known:
-            yield self._costs.known[cells[0].lexeme]
+    def _surface(self, base: Base, cell: Cell) -> str:
+        return self.morphology.surface(base, with_class(cell.features, base))
+
+    def _first_guesses(self, cells: Sequence[Cell], thorough: bool) -> Iterator[str]:
+        if cells and cells[0].lexeme in self._prices.fixed_stems:
+            yield self._prices.fixed_stems[cells[0].lexeme]
         yield from (lemmas := [cell.form for cell in cells if not cell.features])
-        if thorough and (not lemmas or (len(cells) > WITNESSES and self._is_doubtful(lemmas[0], cells))):
+        if thorough and (not lemmas or self._is_overruled(lemmas[0], cells)):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
-            for text in (text for cell in forms[:FORMS_READ] for text in self._readings(cell)):
+            for text in (text for cell in forms[: Stems.FORMS_STRIPPED] for text in self._stripped(cell)):
                 yield from (text + ending for ending in (*self.morphology.endings, ""))
 
-    def _is_doubtful(self, lemma: str, cells: Sequence[Cell]) -> bool:
-        """Whether most cells come out wrong with the lemma as their stem."""
+    def _is_overruled(self, lemma: str, cells: Sequence[Cell]) -> bool:
+        """Whether a lexeme has several forms, and most come out wrong with the lemma as their stem."""
+        if len(cells) <= Stems.FORMS_TO_OVERRULE:
+            return False
         base = self.base(lemma)
-        right = sum(self.morphology.surface(base, with_class(cell.features, base)) == cell.form for cell in cells)
-        return right <= len(cells) / 2
+        return sum(self._surface(base, cell) == cell.form for cell in cells) <= len(cells) / 2
 
     def _bits(self, base: Base, cells: Sequence[Cell], enough: float) -> float:
-        """Stops counting past `enough`."""
-        bits = self._costs.stem_bits(cells[0].lexeme, base, self.morphology.endings)
+        """The bits of a stem and of its cells' noise. It stops adding once they exceed `enough`."""
+        bits = self._prices.stem_bits(cells[0].lexeme, base, self.morphology.endings)
         for cell in cells:
             if bits > enough + 1e-3:
                 break
-            self.derived += 1
-            surface = self.morphology.surface(base, with_class(cell.features, base))
-            if surface != cell.form != base.whole and not cell.features and len(cells) <= WITNESSES:
+            self.derivations += 1
+            surface = self._surface(base, cell)
+            contradicts_lemma = not cell.features and surface != cell.form != base.whole
+            if contradicts_lemma and len(cells) <= Stems.FORMS_TO_OVERRULE:
                 return inf
-            bits += self._costs.form_bits(cell, surface)
+            bits += self._prices.form_bits(cell, surface)
         return bits
 
-    def _affixes_to_undo(self, features: Features) -> list[tuple[Slot, list[Affix]]]:
-        ends = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self.morphology.endings)])]
-        cells = [features | own | end for own in self.classes for end in ends]
-        slots = reversed(self.morphology.slots)
-        found = [(slot, [each for each in slot.affixes if any(map(each.guard.admits, cells))]) for slot in slots]
-        return [each for each in found if each[1]]
+    def _find_possible_affixes(self, features: Features) -> list[tuple[Slot, list[Affix]]]:
+        """The affixes that a cell could take in any class, by slot from the outside in."""
+        endings = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self.morphology.endings)])]
+        variants = [features | lexical_class | ending for lexical_class in self.classes for ending in endings]
+        by_slot = [
+            (slot, [affix for affix in slot.affixes if any(map(affix.guard.admits, variants))])
+            for slot in reversed(self.morphology.slots)
+        ]
+        return [(slot, affixes) for slot, affixes in by_slot if affixes]
 
-    def _readings(self, cell: Cell) -> list[str]:
-        """What is left of a form when its affixes are taken off, roughly, in each way."""
+    def _stripped(self, cell: Cell) -> list[str]:
+        """What may be left of a form when its affixes are taken off."""
         words = [cell.form]
-        for slot, affixes in self._undone(cell.features):
-            stripped = [text for word in words for affix in affixes for text in _without(slot, affix, word) if text]
-            words = list(dict.fromkeys(stripped + words))[:MOST_READINGS]
+        for slot, affixes in self._possible_affixes(cell.features):
+            shorter = [text for word in words for affix in affixes for text in _undo_affix(slot, affix, word) if text]
+            words = list(dict.fromkeys(shorter + words))[: Stems.MOST_STRIPPED]
         return words
 
     def _neighbours(self, base: Base, cells: Sequence[Cell], thorough: bool) -> Iterator[Base]:
-        text, texts, is_wrong = base.text, [base.text[:-1], base.text[1:]], False
-        for cell in cells[: 4 * FORMS_READ]:
-            derivation = self.morphology.derive(base, with_class(cell.features, base))
-            self.derived += 1
-            if derivation.surface != cell.form:
-                is_wrong, word = True, strip_boundaries(derivation.words[-1])
-                shift = max(0, word.find(text[:2]))
-                changes = [
-                    Hunk(max(0, i - shift), max(0, j - shift), new)
-                    for i, j, new, _ in hunks(word, derivation.surface, cell.form)
-                ]
-                texts += [patched(text, [each]) for each in changes]
-                texts += [text + each.text[:1] for each in changes if each.start >= len(text)]
-        for old, new in self._pairs if is_wrong or thorough else ():
+        repairs = [self._repaired(base, cell) for cell in cells[: Stems.FORMS_REPAIRED]]
+        text, is_wrong = base.text, any(found is not None for found in repairs)
+        texts = [text[:-1], text[1:], *(repaired for found in repairs for repaired in found or ())]
+        for old, new in self._sound_changes if is_wrong or thorough else ():
             if not new:
-                texts += [text + old, old + text] * is_wrong
-            elif new in text and (old or not self._is_faithful or _is_lacked(new, text, cells)):
-                texts += [text[:i] + old + text[i + 1 :] for i, letter in enumerate(text) if letter == new]
-        own = base.classes - base.lexical_class
-        yield from (base._replace(classes=own | each) for each in self.classes if is_wrong or not each)
-        yield from (self.base(each + base.ending, base.lexical_class) for each in dict.fromkeys(texts) if each)
+                texts += [text + old, old + text] if is_wrong else []
+            elif new in text and (old or not self._is_faithful or _some_form_lacks(new, text, cells)):
+                texts += [text[:i] + old + text[i + 1 :] for i, segment in enumerate(text) if segment == new]
+        ending_class = base.classes - base.lexical_class
+        yield from (base._replace(classes=ending_class | other) for other in self.classes if is_wrong or not other)
+        yield from (self.base(other + base.ending, base.lexical_class) for other in dict.fromkeys(texts) if other)
+
+    def _repaired(self, base: Base, cell: Cell) -> list[str] | None:
+        """The stem with each single edit that a cell's form asks for. None if the cell is right."""
+        derivation, text = self.morphology.derive(base, with_class(cell.features, base)), base.text
+        self.derivations += 1
+        if derivation.surface == cell.form:
+            return None
+        word = strip_boundaries(derivation.words[-1])
+        shift = max(0, word.find(text[:2]))  # The length of the prefixes.
+        edits = [
+            Hunk(max(0, start - shift), max(0, stop - shift), new)
+            for start, stop, new, _ in hunks(word, derivation.surface, cell.form)
+        ]
+        lengthened = [text + edit.text[:1] for edit in edits if edit.start >= len(text)]
+        return [patched(text, [edit]) for edit in edits] + lengthened
 
 
-def _is_lacked(letter: str, stem: str, cells: Sequence[Cell]) -> bool:
-    return any(cell.form.count(letter) < stem.count(letter) for cell in cells)
+def _some_form_lacks(segment: str, stem: str, cells: Sequence[Cell]) -> bool:
+    return any(cell.form.count(segment) < stem.count(segment) for cell in cells)
 
 
-def _without(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
+def _undo_affix(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
+    """What a word may have been before an affix. It allows for sound rules that changed the affix a little."""
     old, new, anchor = affix.edit
     if anchor is not None:
         if anchor != ROOT and ANY not in old and (undone := slot.edited(word, Edit(new, old, anchor), word)):
             yield undone
     elif not new.endswith(MOVED):
-        step = -1 if slot.kind == "prefix" else 1
-        word, old, new = word[::step], old[::step], new[::step]
+        direction = -1 if slot.kind == "prefix" else 1
+        word, old, new = word[::direction], old[::direction], new[::direction]
         new = new.replace(COPY_STEM, word[: (len(word) - len(new) + 1) // 2])
-        for size in (len(new), len(new) - 1, len(new) + 1):  # A sound rule may have changed its length.
-            cut = len(word) - size
-            if size >= 0 and cut > 0 and edit_distance(word[cut:], new) <= 1 + len(new) / 2 * (size == len(new)):
-                yield (word[:cut] + ((word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old))[::step]
+        for size in (len(new), len(new) - 1, len(new) + 1):
+            cut, most_edits = len(word) - size, 1 + len(new) / 2 if size == len(new) else 1
+            if size >= 0 and cut > 0 and edit_distance(word[cut:], new) <= most_edits:
+                restored = (word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old
+                yield (word[:cut] + restored)[::direction]
 
 
-def restem(fit: Fit, rows: Iterable[int], margin: float = 0.0) -> Fit:
-    """Gives these rows their best stems, where that saves more than `margin`."""
-    table, changes = fit.table, {}
-    search = StemSearch(fit.morphology, table.alphabet, table.costs, is_faithful=True)
-    for row in rows:
-        if table.effort.is_late:
-            break
-        cells = sorted((table.cells[i] for i in table.rows[row]), key=lambda cell: bool(cell.features))
-        is_wrong = bool(fit.is_wrong[table.rows[row]].any())
-        ranked = search.ranked(cells, fit.bases[row], thorough=is_wrong)
-        if ranked[best := next(iter(ranked))] < ranked[fit.bases[row]] - margin - 1e-6:
+def improve_stems(hypothesis: Hypothesis, rows: Iterable[int], margin: float = 0.0) -> Hypothesis:
+    """Gives each of these rows its best stem, if that saves more than `margin` bits."""
+    data, changes = hypothesis.data, {}
+    search = StemSearch(hypothesis.morphology, data.alphabet, data.prices, is_faithful=True)
+    for row in data.work.budget.iterate(rows):
+        cells = sorted((data.cells[cell] for cell in data.rows[row]), key=lambda cell: bool(cell.features))
+        current = hypothesis.bases[row]
+        ranked = search.ranked(cells, current, thorough=bool(hypothesis.is_wrong[data.rows[row]].any()))
+        if ranked[best := next(iter(ranked))] < ranked[current] - margin - TOLERANCE:
             changes[row] = best
-    table.effort.spent += search.derived * 1.3
-    return fit.with_bases(changes) if changes else fit
+    data.work.spent += search.derivations * 1.3
+    return hypothesis.with_bases(changes) if changes else hypothesis

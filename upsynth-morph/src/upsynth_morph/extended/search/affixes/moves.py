@@ -1,0 +1,270 @@
+"""The moves that add, respell, move and remove affixes. Each is kept only if it shortens the description."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from upsynth_morph.extended.rules.affixes import Affix, Edit
+from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.search.affixes.placing import AffixPlacer, NewAffix, Placement
+from upsynth_morph.extended.search.affixes.repairs import Candidate, Position, Voters, Votes, best_gain, slots_of_kind
+from upsynth_morph.extended.search.guards import GuardSearch
+from upsynth_morph.extended.search.sound_rules.harmony import harmony_rules
+from upsynth_morph.extended.search.state.data import TrainingData
+from upsynth_morph.extended.search.state.hypothesis import TOLERANCE, Hypothesis
+from upsynth_morph.extended.search.tuning import Affixes
+from upsynth_morph.extended.segments.alphabet import ANY
+
+
+class _Attempt(NamedTuple):
+    """What a candidate saved when it was last tried, and the support that it had then."""
+
+    gain: float
+    support: float
+
+
+class AffixMoves:
+    def __init__(self, data: TrainingData, guards: GuardSearch) -> None:
+        self._data, self._placer = data, AffixPlacer(data, guards)
+        self.votes = Votes(data.inflected)
+        self._attempts: dict[Candidate, _Attempt] = {}
+
+    def forget(self, cells: Iterable[int] | None = None) -> None:
+        """Gives every candidate another chance, or only those that some cells vote for."""
+        if cells is None:
+            self._attempts.clear()
+        for cell in (cell for cell in cells or () if cell < self._data.inflected):
+            for candidate in self.votes.by_cell[cell]:
+                self._attempts.pop(candidate, None)
+
+    def add(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Adds affixes, best first, until none pays."""
+        while not self._data.work.is_out_of_time and (longer := self._round(hypothesis)) is not hypothesis:
+            hypothesis = longer
+        return hypothesis
+
+    def _round(self, start: Hypothesis) -> Hypothesis:
+        """Lazy greedy selection on one count of the votes. A new slot renumbers the positions, and so ends the round.
+
+        A candidate is queued by an optimistic bound, then by an estimated gain, and is taken on its exact gain.
+        """
+        self.votes.update(hypothesis := start)
+        queue, floor = self._queue(), 0.0
+        while queue and len(hypothesis.morphology.slots) == len(start.morphology.slots):
+            negated_bound, order, candidate, is_estimated = heapq.heappop(queue)
+            if -negated_bound <= floor or self._data.work.is_out_of_time:
+                break
+            to_beat = max(floor, -queue[0][0] / Affixes.SLACK) if queue else floor
+            voters = self._current_voters(candidate, hypothesis, start)
+            support = sum(map(best_gain, voters.values()))
+            if (bound := self._bound(candidate, support)) <= to_beat:
+                if bound > floor:
+                    heapq.heappush(queue, (-bound + TOLERANCE, order, candidate, is_estimated))
+                continue
+            exact = is_estimated or len(voters) < Affixes.FEW_VOTERS
+            new = self.best_affix(hypothesis, candidate, voters, exact=exact)
+            self._attempts[candidate] = _Attempt(new.gain if new else Affixes.FAILED_GAIN, support)
+            if new and exact and new.gain > to_beat:
+                if (longer := new.added_to(hypothesis)).beats(hypothesis):
+                    hypothesis, floor = longer, max(floor, new.gain / Affixes.ROUND_RANGE)
+                    del self._attempts[candidate]
+                else:
+                    self._attempts[candidate] = _Attempt(Affixes.FAILED_GAIN, support)
+            elif new and new.gain > floor:
+                heapq.heappush(queue, (-new.gain, order, candidate, True))
+        return hypothesis
+
+    def _queue(self) -> list[tuple[float, int, Candidate, bool]]:
+        queue = []
+        for order, (candidate, support) in enumerate(self.votes.support.items()):
+            if support > Affixes.LEAST_BITS and (bound := self._bound(candidate, support)) > 0:
+                voters = self.votes.voters[candidate]
+                if len(voters) > 1 or any(repair.is_complete for repairs in voters.values() for repair in repairs):
+                    queue.append((-bound, order, candidate, False))
+        heapq.heapify(queue)
+        return queue
+
+    def _current_voters(self, candidate: Candidate, hypothesis: Hypothesis, counted: Hypothesis) -> Voters:
+        """The voters whose output is still the same as when the votes were `counted`."""
+        now, then = hypothesis.derivations, counted.derivations
+        voters = self.votes.voters.get(candidate, {})
+        return {cell: repairs for cell, repairs in voters.items() if now[cell].surface == then[cell].surface}
+
+    def _bound(self, candidate: Candidate, support: float) -> float:
+        """An optimistic estimate of a candidate's gain. After an attempt, it rises only with new support."""
+        bound = support - self._data.encoder.edit_bits(candidate[1]) - Affixes.LEAST_GUARD_BITS
+        if (last := self._attempts.get(candidate)) is None:
+            return bound
+        return min(bound, last.gain + max(0.0, support - last.support))
+
+    def best_affix(
+        self, hypothesis: Hypothesis, candidate: Candidate, voters: Voters, *, exact: bool = True
+    ) -> NewAffix | None:
+        """The best affix with a candidate's edit, at the positions that its voters favour."""
+        (kind, edit), best = candidate, None
+        for placement in _voted_placements(hypothesis, kind, voters):
+            repairs = ((cell, repair) for cell, own in voters.items() for repair in own)
+            votes = {cell: repair.gain for cell, repair in repairs if placement.position in repair.positions}
+            floor = best.gain if best else 0.0
+            best = self._placer.place(hypothesis, edit, placement, votes, floor, exact=exact) or best
+        return best
+
+    def respell(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Tries for each affix the edits that its wrong cells vote for, and those that sound rules could hide."""
+        voted = self._votes_by_affix(hypothesis)
+        for index, affix in self._data.work.budget.iterate(hypothesis.free_affixes):
+            (old, new, anchor), users = affix.edit, len(hypothesis.users(index, affix))
+            favoured = [edit for edit, gain in voted[index, affix].most_common(3) if gain > 3 * users]
+            harmonising = [Edit(old, text, anchor) for text in _before_harmony(hypothesis.morphology, new)]
+            hidden = [Edit(old, text, anchor) for text in _before_a_rule(hypothesis.morphology, new) if favoured]
+            for edit in dict.fromkeys([*harmonising, *hidden, *favoured, Edit(ANY * len(old), new, anchor)]):
+                # Of two spellings that fit equally well, the one that harmonises will fit more new stems.
+                margin = -TOLERANCE if edit == harmonising[0] else TOLERANCE
+                if edit != affix.edit:
+                    trial = hypothesis.replacing(index, affix, respelled := Affix(affix.guard, edit))
+                    if trial.total < hypothesis.total - margin:
+                        hypothesis, affix = trial, respelled
+        return hypothesis
+
+    def _votes_by_affix(self, hypothesis: Hypothesis) -> dict[tuple[int, Affix | None], Counter[Edit]]:
+        """For each affix in its slot, the edits that its cells would rather have there."""
+        self.votes.update(hypothesis)
+        voted: dict[tuple[int, Affix | None], Counter[Edit]] = defaultdict(Counter)
+        for derivation, votes in zip(hypothesis.derivations, self.votes.by_cell, strict=False):
+            for (_, edit), repairs in votes.items():
+                for (index, is_new), gain in ((repair.positions[0], repair.gain) for repair in repairs):
+                    if not is_new:
+                        voted[index, derivation.affixes[index]][edit] += round(gain)
+        return voted
+
+    def reguard(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Takes out each affix in turn, and puts it back with its best guard in its best slot, if it still pays."""
+        self.votes.update(start := hypothesis)
+        for first_index, affix in self._data.work.budget.iterate(reversed(start.free_affixes)):
+            slots = hypothesis.morphology.slots  # New slots may have pushed the affix outward.
+            index = next((i for i in range(first_index, len(slots)) if affix in slots[i].affixes), None)
+            if index is None:
+                continue
+            without = hypothesis.replacing(index, affix)
+            if not hypothesis.beats(without):
+                hypothesis = without
+            elif merged := self._merged(hypothesis, without, index, affix):
+                hypothesis = merged
+            else:
+                own = _losses(hypothesis, without)
+                voters = self._current_voters((slots[index].kind, affix.edit), hypothesis, start)
+                votes = own | {cell: best_gain(repairs) for cell, repairs in voters.items()}
+                for placement in _nearby_placements(
+                    without, index, slots[index].affixes.index(affix), own, len(voters) > 1
+                ):
+                    hypothesis = self._put_back(hypothesis, without, affix.edit, placement, votes) or hypothesis
+        return hypothesis.without_empty_slots()
+
+    def _merged(self, hypothesis: Hypothesis, without: Hypothesis, index: int, affix: Affix) -> Hypothesis | None:
+        """Tries one guard for this affix and another of its slot that has the same edit."""
+        slot = hypothesis.morphology.slots[index]
+        for other in (other for other in slot.affixes if other.edit == affix.edit and other != affix):
+            if not self._data.is_fixed(slot.kind, other):
+                neither, rank = without.replacing(index, other), min(map(slot.affixes.index, (affix, other)))
+                here, votes = Placement(slot.kind, Position(index, False), rank), _losses(hypothesis, neither)
+                if merged := self._put_back(hypothesis, neither, affix.edit, here, votes):
+                    return merged
+        return None
+
+    def _put_back(
+        self,
+        to_beat: Hypothesis,
+        without: Hypothesis,
+        edit: Edit,
+        placement: Placement,
+        votes: Mapping[int, float],
+    ) -> Hypothesis | None:
+        new = self._placer.place(without, edit, placement, votes, without.total - to_beat.total)
+        return trial if new and (trial := new.added_to(without)).beats(to_beat) else None
+
+
+def prune_affixes(hypothesis: Hypothesis) -> Hypothesis:
+    """Removes the affixes and slots that do not pay."""
+    for index, affix in hypothesis.data.work.budget.iterate(hypothesis.free_affixes):
+        if not hypothesis.beats(without := hypothesis.replacing(index, affix)):
+            hypothesis = without
+    return hypothesis.without_empty_slots()
+
+
+def without_idle_affixes(hypothesis: Hypothesis) -> Hypothesis:
+    """Removes the affixes that save bits but state no generalisation.
+
+    One kind derives no form correctly, and only makes some exceptions cheaper. The other replaces almost the whole
+    stem of a single lexeme, and so is an exception in disguise.
+    """
+    while True:
+        start = hypothesis
+        for index, affix in start.free_affixes:
+            rows = start.data.rows_of(cell for cell in hypothesis.users(index, affix) if not hypothesis.is_wrong[cell])
+            if not rows or (len(rows) == 1 and len(affix.edit.old) >= max(2, len(hypothesis.bases[rows[0]].text) - 1)):
+                hypothesis = hypothesis.replacing(index, affix)
+        if hypothesis is start:
+            return hypothesis.without_empty_slots()
+
+
+def _losses(hypothesis: Hypothesis, without: Hypothesis) -> dict[int, float]:
+    """The cells that cost more without some affix, and how much more."""
+    losses = without.noise - hypothesis.noise
+    return {cell: float(losses[cell]) for cell in np.flatnonzero(losses > 0).tolist()}
+
+
+def _voted_placements(hypothesis: Hypothesis, kind: str, voters: Voters) -> Iterator[Placement]:
+    """The top of the existing slot with most votes, its bottom, and the new slot with most votes."""
+    by_group: dict[tuple[Position, ...], float] = defaultdict(float)
+    for repairs in voters.values():
+        for repair in repairs:
+            by_group[repair.positions] += repair.gain
+    tally: dict[Position, float] = defaultdict(float)
+    for positions, gain in by_group.items():
+        for position in positions:
+            tally[position] += gain
+    slots = hypothesis.morphology.slots
+    if existing := [position for position in tally if not position.is_new]:
+        best = max(existing, key=lambda position: (round(tally[position]), len(slots[position.slot].affixes)))
+        yield Placement(kind, best)
+        if any(hypothesis.derivations[cell].affixes[best.slot] is None for cell in voters):
+            yield Placement(kind, best, len(slots[best.slot].affixes))
+    if new := [position for position in tally if position.is_new]:
+        best = max(new, key=lambda position: (round(tally[position]), position.slot))
+        if not existing or tally[best] > max(map(tally.__getitem__, existing)) + Affixes.NEW_SLOT_MARGIN:
+            yield Placement(kind, best)
+
+
+def _nearby_placements(
+    without: Hypothesis, index: int, rank: int, cells: Collection[int], has_voters: bool
+) -> Iterator[Placement]:
+    """For a removed affix: its own slot, a neighbour that its `cells` seldom use, or a new slot beside it."""
+    slots = without.morphology.slots
+    kind = slots[index].kind
+    for other_rank in dict.fromkeys((rank, 0, len(slots[index].affixes))):
+        yield Placement(kind, Position(index, False), other_rank)
+    for other in (other for other in (index - 1, index + 1) if other in slots_of_kind(without.morphology, kind)):
+        if sum(without.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4:
+            yield Placement(kind, Position(other, False), len(slots[other].affixes))
+    if has_voters and slots[index].affixes:
+        yield from (Placement(kind, Position(other, True)) for other in (index, index + 1))
+
+
+def _before_harmony(morphology: Morphology, text: str) -> Iterator[str]:
+    """`text` with vowels that harmony would turn into its own. Where two would, it yields both choices."""
+    for order in (-1, 1):
+        spelling = text
+        for rule in reversed(harmony_rules(morphology.sound_rules)):
+            spelling = spelling.translate({ord(new): old for old, new in rule.changes[::order]})
+        yield spelling
+
+
+def _before_a_rule(morphology: Morphology, text: str) -> Iterator[str]:
+    """`text` with one substitution of some sound rule undone."""
+    for old, new in (pair for rule in morphology.sound_rules for pair in rule.changes if all(pair)):
+        yield from (text[:i] + old + text[i + 1 :] for i, segment in enumerate(text) if segment == new)

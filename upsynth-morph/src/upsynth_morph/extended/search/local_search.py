@@ -1,0 +1,53 @@
+"""Local search: every kind of move in turn, for as long as that pays."""
+
+from __future__ import annotations
+
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES
+from upsynth_morph.extended.search.affixes.classes import add_classes, mark_disharmonic_stems
+from upsynth_morph.extended.search.affixes.moves import AffixMoves, prune_affixes
+from upsynth_morph.extended.search.guards import GuardSearch
+from upsynth_morph.extended.search.sound_rules.descent import improve_sound_rules, prune_sound_rules
+from upsynth_morph.extended.search.sound_rules.induction import RuleInducer
+from upsynth_morph.extended.search.state.data import TrainingData
+from upsynth_morph.extended.search.state.hypothesis import Hypothesis
+from upsynth_morph.extended.search.stems import improve_stems
+from upsynth_morph.extended.search.tuning import Schedule
+
+
+class LocalSearch:
+    def __init__(self, data: TrainingData) -> None:
+        self.affix_guards = GuardSearch(data, AFFIX_PLACES, "condition", "condition")
+        self._data, self._affixes, self._inducer = data, AffixMoves(data, self.affix_guards), RuleInducer(data)
+
+    def sweep(self, hypothesis: Hypothesis, *, sound_rules: bool = True) -> Hypothesis:
+        """Reconsiders every affix, class and stem once, and the sound rules too unless told not to."""
+        affixes = self._affixes
+        affixes.forget()
+        hypothesis = affixes.reguard(affixes.respell(mark_disharmonic_stems(hypothesis)))
+        if sound_rules:
+            hypothesis = improve_sound_rules(hypothesis, self._inducer)
+        hypothesis = add_classes(affixes.add(hypothesis), affixes)
+        rows = set(range(len(hypothesis.bases)))
+        if self._data.has_lemmas:  # A stem that is its lemma, and gives every form, can hardly get shorter.
+            rows = {row for row in rows if hypothesis.bases[row].lexical_class}.union(hypothesis.wrong_rows)
+        return prune_affixes(improve_stems(hypothesis, sorted(rows)))
+
+    def descend(self, hypothesis: Hypothesis, work_limit: float) -> Hypothesis:
+        """Sweeps at least once. It stops when a sweep saves little, or another would pass the limit on the work."""
+        work = self._data.work
+        while True:
+            before, spent = hypothesis, work.spent
+            hypothesis = self.sweep(hypothesis)
+            is_slow = before.total - hypothesis.total < (hypothesis.total - hypothesis.stem_bits) * Schedule.LEAST_GAIN
+            if is_slow or work.is_out_of_time or work.spent + (work.spent - spent) * Schedule.NEXT_SWEEP > work_limit:
+                return hypothesis
+
+    def with_classes(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Adds inflection classes, and nothing else."""
+        self._affixes.forget()
+        return prune(add_classes(hypothesis, self._affixes))
+
+
+def prune(hypothesis: Hypothesis) -> Hypothesis:
+    """Removes every rule that does not pay."""
+    return prune_sound_rules(prune_affixes(hypothesis))

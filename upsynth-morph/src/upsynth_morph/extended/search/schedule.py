@@ -1,0 +1,154 @@
+"""The whole search: several starting points, each improved by local search, within a fixed amount of work.
+
+1. If the table has paradigms, the column search finds stems and sound rules for one affix in each column.
+2. The constructive heuristic builds affixes around the lemmas, several times with random variations.
+3. Local search improves the best of these.
+
+Each step goes on for as long as its measured cost fits into the work that is left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, cycle, islice
+from random import Random
+
+import numpy as np
+
+from upsynth_morph.extended.search.affixes.construction import ConstructionOptions, construct_affixes, is_templatic
+from upsynth_morph.extended.search.affixes.moves import without_idle_affixes
+from upsynth_morph.extended.search.affixes.stacking import restack
+from upsynth_morph.extended.search.columns.iterated import ColumnSearch
+from upsynth_morph.extended.search.local_search import LocalSearch, prune
+from upsynth_morph.extended.search.sound_rules.descent import improve_sound_rules, without_coincidences
+from upsynth_morph.extended.search.sound_rules.harmony import guess_harmony
+from upsynth_morph.extended.search.sound_rules.induction import RuleInducer
+from upsynth_morph.extended.search.state.data import TrainingData
+from upsynth_morph.extended.search.state.hypothesis import Hypothesis
+from upsynth_morph.extended.search.state.starts import first_hypothesis, lemma_endings
+from upsynth_morph.extended.search.stems import StemSearch, improve_stems
+from upsynth_morph.extended.search.tuning import Columns, Construction, Schedule
+
+
+def search(data: TrainingData, rng: Random, lane: int = 0, share: float = 1.0) -> Iterator[Hypothesis]:
+    """Yields the outcome of each run. Lanes make different runs, and `share` scales the work."""
+    sample = data
+    if data.has_paradigms:  # A few irregular lexemes agree by chance, so more rows would add little but such rules.
+        sample = data.sample(len(data.cells) * Schedule.MOST_PARADIGMS // len(data.rows), rng)
+    work = share * max(Schedule.LEAST_WORK, len(sample.cells) * Schedule.WORK_PER_CELL)
+    if sample is data:
+        yield from _Runs(data, rng, lane, work)
+    else:
+        yield transfer(shortest(list(_Runs(sample, rng, lane, work * Schedule.SAMPLE_WORK_SHARE))), data)
+
+
+def shortest(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
+    return min(hypotheses, key=lambda hypothesis: round(hypothesis.with_best_rates.total, 5))
+
+
+def presentable(hypothesis: Hypothesis) -> Hypothesis:
+    """A hypothesis as it is proposed: with no rule that fails to generalise, and at its own rates."""
+    return without_idle_affixes(without_coincidences(hypothesis)).with_best_rates
+
+
+def transfer(hypothesis: Hypothesis, data: TrainingData) -> Hypothesis:
+    """Applies rules that were learned from a sample to the whole table."""
+    if hypothesis.data.lexemes is data.lexemes:
+        return hypothesis
+    known = dict(zip(hypothesis.data.lexemes, hypothesis.bases, strict=True))
+    stems = StemSearch(hypothesis.morphology, data.alphabet, data.prices)
+    bases = [
+        known.get(lexeme) or stems.quick([data.cells[cell] for cell in row], unchecked=data.has_lemmas)
+        for lexeme, row in zip(data.lexemes, data.rows, strict=True)
+    ]
+    # More rows may show that a sound rule reaches too far, or that it held by chance.
+    whole = improve_sound_rules(Hypothesis.of(data, hypothesis.morphology, bases), RuleInducer(data), add=False)
+    whole = improve_stems(whole, [row for row in whole.wrong_rows if data.lexemes[row] not in known])
+    return without_coincidences(whole)
+
+
+class _Runs:
+    def __init__(self, data: TrainingData, rng: Random, lane: int, work: float) -> None:
+        self._data, self._rng, self._lane, self._local = data, rng, lane, LocalSearch(data)
+        self._work, self._work_limit = work, data.work.spent + work
+        self._found: list[Hypothesis] = []
+
+    @property
+    def _work_left(self) -> float:
+        return 0.0 if self._data.work.is_out_of_time else self._work_limit - self._data.work.spent
+
+    def __iter__(self) -> Iterator[Hypothesis]:
+        for hypothesis in chain(self._from_given_rules(), self._from_columns(), self._from_lemmas()):
+            self._found.append(hypothesis := restack(hypothesis))
+            yield hypothesis
+        best = without_coincidences(self._local.descend(shortest(self._found), self._work_limit))
+        # The search prices exceptions as rare, so some rules may not pay at the true rate.
+        yield restack(prune(best.with_best_rates))
+
+    def _from_given_rules(self) -> Iterator[Hypothesis]:
+        """The rules of the user's file, with the stems that suit them, and then with whatever they lack."""
+        if (given := self._data.encoder.given).slots or given.sound_rules:
+            yield (start := improve_stems(first_hypothesis(self._data), range(len(self._data.rows))))
+            yield self._local.descend(start, self._work_limit)
+
+    def _from_columns(self) -> Iterator[Hypothesis]:
+        """The column search's result after local search; and its best affixes with classes instead of sound rules."""
+        data = self._data
+        if not data.has_paradigms or len(data.columns) > Columns.MOST_COLUMNS or data.encoder.given.slots:
+            return
+        sample = data.sample(Columns.SAMPLE_CELLS, self._rng)
+        share = Columns.WORK_SHARE * len(sample.cells) / len(data.cells)
+        if not data.alphabet.segments_with:  # Without features, a long search finds only lists of letters.
+            share = min(share, Columns.WORK_SHARE_FOR_LETTERS)
+        columns = ColumnSearch(sample, self._rng, share * self._work)
+        yield (found := transfer(columns.run(self._lane), data))
+        yield without_coincidences(self._local.descend(found, self._work_limit))
+        yield self._local.with_classes(transfer(columns.without_rules(), data))
+
+    def _from_lemmas(self) -> Iterator[Hypothesis]:
+        """Constructions from each start in turn. They go on while they lead, and leave work for the local search."""
+        data, endings, earlier = self._data, lemma_endings(self._data), len(self._found)
+        starts, root_patterns = self._starts(endings), False
+        for run, start in enumerate(islice(cycle(starts), self._lane, self._lane + Schedule.MOST_RUNS)):
+            options = self._options(is_varied=self._lane > 0 or run >= len(starts))._replace(
+                root_patterns=root_patterns
+            )
+            spent = data.work.spent
+            built = [construct_affixes(start, self._local.affix_guards, endings, options)]
+            cost = data.work.spent - spent
+            if run < len(starts) and not root_patterns and not start.morphology.endings and is_templatic(start):
+                options = options._replace(root_patterns=True)
+                built.append(construct_affixes(start, self._local.affix_guards, endings, options))
+                root_patterns = built[1].beats(built[0])
+            for hypothesis in built:
+                # In paradigms, a harmony rule looks worse than it is until its exceptions have been marked.
+                has_harmony = data.has_paradigms and bool(start.morphology.sound_rules)
+                can_sweep = has_harmony or self._work_left > cost * Schedule.COST_TO_SWEEP
+                yield self._local.sweep(hypothesis, sound_rules=False) if can_sweep else hypothesis
+            if self._work_left < cost * Schedule.COST_TO_GO_ON or (
+                run + 1 >= len(starts) and self._is_settled(earlier)
+            ):
+                return
+
+    def _is_settled(self, earlier: int) -> bool:
+        """Whether several runs have reached the best total, or no construction can match one of the `earlier` runs."""
+        totals = [hypothesis.total for hypothesis in self._found]
+        repeats = sum(total < min(totals) + 1 for total in totals)
+        return repeats >= Schedule.REPEATS or totals.index(min(totals)) < earlier
+
+    def _starts(self, endings: Sequence[str]) -> list[Hypothesis]:
+        """The lemmas as stems, with and without classes by their endings. Both have a guess at vowel harmony."""
+        # A final vowel that comes and goes is more often the stem's own than the mark of a class.
+        classes = tuple(ending for ending in endings if ending not in self._data.alphabet.vowels)
+        starts = [first_hypothesis(self._data, own) for own in dict.fromkeys([classes, ()])]
+        rules = self._data.encoder.given.sound_rules or guess_harmony(starts[-1], endings)
+        return [start.with_sound_rules(rules) for start in starts]
+
+    def _options(self, is_varied: bool) -> ConstructionOptions:
+        if not is_varied:
+            return ConstructionOptions(np.ones(self._data.inflected))
+        rng, shape = self._rng, Construction.WEIGHT_SHAPE
+        weights = np.array([rng.gammavariate(shape, 1 / shape) for _ in range(self._data.inflected)])
+        return ConstructionOptions(
+            weights, rng.choice(Construction.OVERLAPS), rng.uniform(*Construction.SEGMENT_FACTORS)
+        )

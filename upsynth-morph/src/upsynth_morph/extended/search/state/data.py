@@ -1,0 +1,155 @@
+"""The table that a search explains, with the prices and the count of work that all its moves share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cached_property
+from random import Random
+
+import numpy as np
+from attrs import define
+from numpy.typing import NDArray
+
+from upsynth import Objective, TimeBudget
+from upsynth_morph.extended.encoding import ProgramEncoder
+from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Affix, Edit, Features, Guard, Slot
+from upsynth_morph.extended.rules.morphology import Rates
+from upsynth_morph.extended.search.state.prices import Prices, cells_of
+from upsynth_morph.extended.search.tuning import Columns, Evidence, Schedule
+from upsynth_morph.lexicon import Lexeme
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Booleans = NDArray[np.bool_]
+
+
+def codes_of(text: str) -> Integers:
+    """A string of coded segments as an array."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
+
+
+def count_cells(lexemes: Sequence[Lexeme]) -> int:
+    """The number of forms and lemmas."""
+    return sum(len(lexeme.forms) + bool(lexeme.citation) for lexeme in lexemes)
+
+
+def sample_of(lexemes: Sequence[Lexeme], cells: int, rng: Random) -> Sequence[Lexeme]:
+    """Random lexemes that have about so many cells. Returns `lexemes` itself if it has no more."""
+    if (size := count_cells(lexemes)) <= cells:
+        return lexemes
+    return rng.sample(lexemes, min(len(lexemes), max(Schedule.FEWEST_SAMPLED_ROWS, len(lexemes) * cells // size)))
+
+
+@define
+class Work:
+    """A count of the work done, which does not depend on the machine. One unit is about one derivation of a form.
+
+    Each step adds a rough estimate of its own cost. The search plans by this count, so that its result is reproducible
+    unless the time runs out first.
+    """
+
+    budget: TimeBudget
+    spent: float = 0.0
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.budget.expired()
+
+
+class TrainingData:
+    """A table's cells, which are known by their numbers. The inflected forms come first, and then the lemmas."""
+
+    def __init__(self, encoder: ProgramEncoder, prices: Prices, lexemes: Sequence[Lexeme], work: Work) -> None:
+        self.encoder, self.alphabet, self.prices = encoder, encoder.alphabet, prices
+        self.lexemes, self.work = lexemes, work
+        cells = [cell for row, lexeme in enumerate(lexemes) for cell in cells_of(self.alphabet, lexeme, row)]
+        self.cells = sorted(cells, key=lambda cell: not cell.features)
+        self.inflected = sum(bool(cell.features) for cell in cells)
+        """The number of cells that are not lemmas."""
+        self.rows: list[list[int]] = [[] for _ in lexemes]
+        """The cells of each lexeme."""
+        for i, cell in enumerate(self.cells):
+            self.rows[cell.row].append(i)
+        self.fixed_affixes = [
+            (kind, Affix(Guard(self.alphabet.features_of(tag)), Edit("", self.alphabet.read(text))))
+            for tag, kind, text in encoder.inventory.affixes
+        ]
+        """The affixes that the user fixed, each with its kind of slot."""
+
+    @classmethod
+    def of(cls, objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget) -> TrainingData:
+        """It prices exceptions as rare whatever the table is like, which draws the search towards rules."""
+        return cls(ProgramEncoder(objective), Prices(objective, Rates()), lexemes, Work(budget))
+
+    def with_rates(self, rates: Rates) -> TrainingData:
+        other = copy(self)
+        other.prices = Prices(self.prices.objective, rates)
+        return other
+
+    def sample(self, cells: int, rng: Random) -> TrainingData:
+        """About so many cells of this table, or the table itself if it has no more."""
+        lexemes = sample_of(self.lexemes, cells, rng)
+        return self if lexemes is self.lexemes else TrainingData(self.encoder, self.prices, lexemes, self.work)
+
+    @cached_property
+    def columns(self) -> list[Features]:
+        """The features of each tag, and last the lemma's if there are lemmas."""
+        return list(dict.fromkeys(cell.features for cell in self.cells))
+
+    @property
+    def has_lemmas(self) -> bool:
+        """Whether most lexemes come with a lemma, which is then a good guess at the stem."""
+        return len(self.cells) - self.inflected > len(self.lexemes) / 2
+
+    @cached_property
+    def has_paradigms(self) -> bool:
+        """Whether stems should be inferred by comparing a lexeme's forms, and affixes by comparing a column's.
+
+        Without lemmas there is no other way. With them, most lexemes must have several forms, and the columns
+        must not be just the many combinations of a few features.
+        """
+        has_several_forms = sum(len(lexeme.forms) > 1 for lexeme in self.lexemes) > len(self.lexemes) / 2
+        most_columns = len(self.encoder.inventory.features) * Columns.COLUMNS_PER_FEATURE
+        return not self.has_lemmas or (has_several_forms and sum(map(bool, self.columns)) <= most_columns)
+
+    @cached_property
+    def fewest_lexemes(self) -> int:
+        """The number of lexemes that a rule must help, if it applies only to some stems.
+
+        In a paradigm an irregular lexeme has several exceptions, so a few that agree by chance can pay for a rule.
+        """
+        by_chance = len(self.lexemes) // Evidence.LEXEMES_PER_COINCIDENCE if self.has_paradigms else 0
+        return max(Evidence.FEWEST_LEXEMES, by_chance)
+
+    def is_general(self, helped: Iterable[int], bits: float) -> bool:
+        """Whether a context of so many bits is more than a disguised list of the lexemes whose cells it helps."""
+        rows = len(self.rows_of(helped))
+        return not bits or (rows >= self.fewest_lexemes and bits <= Evidence.BITS_PER_LEXEME * rows)
+
+    def is_fixed(self, kind: str, affix: Affix) -> bool:
+        """Whether the user gave an affix, in the setting `affixes` or in a file of rules."""
+        return (kind, affix) in self.fixed_affixes or self.encoder.is_given(affix)
+
+    def rows_of(self, cells: Iterable[int]) -> list[int]:
+        return sorted({self.cells[cell].row for cell in cells})
+
+    @property
+    def fixed_slots(self) -> tuple[Slot, ...]:
+        """The user's affixes in slots, from the inside out. Neighbours that never share a cell share a slot."""
+        slots: list[Slot] = []
+        for kind, affix in sorted(self.fixed_affixes, key=lambda fixed: SLOT_KINDS.index(fixed[0])):
+            columns = filter(affix.guard.admits, self.columns)
+            if slots and slots[-1].kind == kind and not any(slots[-1].admitted[features] for features in columns):
+                slots[-1] = slots[-1].with_affixes((*slots[-1].affixes, affix))
+            else:
+                slots.append(Slot(self.alphabet, kind, (affix,)))
+        return tuple(slots)
+
+    @cached_property
+    def _shared_features(self) -> Features:
+        return frozenset.intersection(*filter(None, self.columns))
+
+    def guard_for(self, column: Features) -> Guard:
+        """A guard that admits a column. It leaves out the features that all columns have."""
+        return Guard(column - self._shared_features or frozenset(sorted(column)[:1]))
