@@ -117,8 +117,7 @@ def neighbours(language, runner, bank, text):
         if all(pool.entries for pool in pools):
             choices = np.array([rng.integers(len(pool.entries), size=20) for pool in pools], dtype=np.intp)
             groups.append(Candidates(template, pools, choices.T if pools else np.zeros((1, 0), dtype=np.intp)))
-            bits = [template.bits + sum(e.bits for e in row) for row in groups[-1].entries(groups[-1].choices)]
-            assert bits == pytest.approx(list(map(runner.trees.bits, groups[-1].trees())))
+            assert groups[-1].bits() == pytest.approx(list(map(runner.trees.bits, groups[-1].trees())))
     return groups
 
 
@@ -154,6 +153,7 @@ def test_arrays_are_not_used_for_functions_that_they_would_get_wrong():
         assert ArrayScorer.for_language(runner, example) is None
 
 
+@pytest.mark.long
 def test_a_recurrence_with_hidden_inputs_is_found_in_arrays():
     language, rng = sequences(noise.each(noise.exceptions(0.02, 10))), Random(0)
     run = language.function(text := "iterate(lambda a: mod(add(times(a, k), 1), 7), start)")

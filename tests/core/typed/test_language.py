@@ -268,3 +268,17 @@ def test_edits_cost_the_likeliest_alignment(items):
     for _ in range(60):
         observed, output = (spell(rng.choices(items, k=rng.randrange(5))) for _ in range(2))
         assert model(observed, output) == pytest.approx(likeliest_alignment(observed, output, 0.05, 3), abs=1e-3)
+
+
+def test_a_library_learned_on_a_language_is_used_for_a_new_task():
+    language = Language([take, tail, ordered, first], input=list[int], output=list[int], constants={int: Integer(1, 4)})
+    inputs = [Random(seed).sample(range(50), 8) for seed in range(5)]
+
+    def task(text):
+        run = language.function(text.format("tail(tail(ordered(x, 'down')))"))
+        return Dataset.of((given, run(given)) for given in inputs)
+
+    tasks = [task(text) for text in ("take(1, {})", "take(2, {})", "take(3, {})", "ordered({}, 'up')", "{}")]
+    library = upsynth.learn_library(language, tasks, rounds=2, timeout=60, jobs=0).library
+    model = upsynth.learn(language, task("take(4, {})"), library=library, jobs=0)
+    assert "ordered(x, 'down')" in str(library) and "where" in model.text and model.bits.noise < 1

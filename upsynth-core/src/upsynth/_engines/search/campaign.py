@@ -44,8 +44,7 @@ class Schedule:
     unexplained_share: float = 0.7
     """The shares of noise between which that multiplier rises from 1."""
     saturation: float = 0.001
-    """With fewer new behaviours for each run, the sketch has little more to show, and nothing multiplies the
-    patience."""
+    """With fewer new behaviours for each run, the sketch has little more to show, so the patience is not multiplied."""
     short_patience: int = 8000
     """The patience once any better program would have to be shorter than `short_bits`, as after an exact fit."""
     short_bits: float = 25.0

@@ -37,8 +37,11 @@ THOROUGH_POLISHINGS = (4, 16, 64)
 
 
 class Island:
-    """`report` hears of each program that is fitted to all the `examples`. `share` is the island's part of the
-    listing."""
+    """Improves a population on a sample of the observations.
+
+    `report` hears of each program that is fitted to all the `examples`. `share` is this island's part of an
+    enumeration.
+    """
 
     def __init__(
         self,
@@ -256,7 +259,7 @@ class Island:
         place = self._share.start + population.listed * self._share.step
         population.listed += 1
         try:
-            is_listed = self._neighbourhoods.listed(self._trees.start, place + 1) > place
+            is_listed = self._neighbourhoods.order.listed(self._trees.start, place + 1) > place
         except OverrunError:
             is_listed = False
         tree = self._bank.pool(self._trees.start, 0).entries[place].tree if is_listed else None

@@ -77,8 +77,7 @@ class Reporter:
                 self.offer(member.tree, self._fitted_to_all(member))
 
     def _fitted_to_all(self, member: Member) -> list[Fit]:
-        """Empty if some observation has no possible input. Past the deadline, each gets only the best of a few
-        starts."""
+        """Empty if an observation has no possible input. Past the deadline, the fits are only quick ones."""
         runner, fits = self._runner, list(member.fits)
         fitter = InputFitter(runner, Random(0))
         fitter.load(member.tree)

@@ -1,5 +1,4 @@
-"""Does one round of one island, on a worker: restores the island, restarts it if it has stalled, runs it and
-reports."""
+"""Does one round of one island on a worker: restores it, restarts it if it has stalled, runs it and reports."""
 
 from __future__ import annotations
 

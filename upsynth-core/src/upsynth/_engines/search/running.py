@@ -172,8 +172,10 @@ class Runner:
         """For each production of a typed language, what it does; otherwise None."""
 
     def load(self, tree: Tree, is_new: bool = True, function: Function | None = None) -> None:
-        """`is_new` says that the program's errors have not been counted. `function` is the tree, if it is bound
-        already."""
+        """Makes a tree the one that `cost` runs.
+
+        `is_new` says that its errors have not been counted yet. `function` is what it means, if that is known already.
+        """
         self._tree, self._checks_constraints = tree, constraints.ever_raised
         if is_new:
             self._raised = False

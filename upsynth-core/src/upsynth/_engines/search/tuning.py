@@ -1,5 +1,4 @@
-"""The constants of the islands' search. Work is measured in runs of the hooks, so that no result depends on the
-clock."""
+"""The constants of the islands' search. Work is measured in runs of the hooks, and never by the clock."""
 
 from __future__ import annotations
 
@@ -56,8 +55,7 @@ class Tuning:
     """The chance that a program which has lost is tried again, since its inputs may have been poor."""
     retry_chance_with_reals: float = 0.1
     breakthrough_noise: float = 0.4
-    """A child that leaves only this share of the leader's noise on one observation gets more effort on the next
-    ones."""
+    """A child that leaves only this share of the leader's noise on one observation gets more effort afterwards."""
     breakthrough_bits: float = 4.0
     """It must be below that mark by so many bits."""
     simplification_margin: float = 1.1

@@ -29,8 +29,7 @@ MOST_SYMBOLS = 300
 
 
 class Hints:
-    """The numbers and strings in some observed values, from which constants are taken. `outputs` are their ideal
-    outputs."""
+    """The numbers and strings in some observed values and their ideal `outputs`, from which constants are taken."""
 
     def __init__(self, values: Sequence[Any], outputs: Sequence[Any] = ()) -> None:
         self._values, self._outputs = values, outputs

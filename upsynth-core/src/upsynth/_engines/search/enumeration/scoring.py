@@ -25,8 +25,17 @@ class Candidates(NamedTuple):
     pools: list[Pool]
     choices: NDArray[np.intp]
 
-    def entries(self, choices: NDArray[np.intp]) -> list[list[Entry]]:
-        return [[pool.entries[index] for pool, index in zip(self.pools, row, strict=True)] for row in choices.tolist()]
+    def entries(self) -> list[list[Entry]]:
+        return [
+            [pool.entries[index] for pool, index in zip(self.pools, row, strict=True)] for row in self.choices.tolist()
+        ]
+
+    def bits(self) -> Costs:
+        """Each candidate's own description length."""
+        bits = np.full(len(self.choices), self.template.bits)
+        for pool, indices in zip(self.pools, self.choices.T, strict=True):
+            bits += pool.bits[indices]
+        return bits
 
     def trees(self) -> list[Tree]:
         columns = [
@@ -57,7 +66,7 @@ class HookScorer:
         runner, costs = self._runner, []
         for group in groups:
             bind = template_binder(runner, runner.trees.start, group.template.tree)
-            for entries, tree in zip(group.entries(group.choices), group.trees(), strict=True):
+            for entries, tree in zip(group.entries(), group.trees(), strict=True):
                 runner.check_time()
                 runner.load(tree, function=bind([entry.function for entry in entries]))
                 costs.append(self._cheapest(example, inputs))

@@ -14,8 +14,7 @@ from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole
 
 OUTERMOST_BLANK_COST = 3
-"""Whole programs are enumerated once for all parents. In a neighbourhood they serve only as branches, and come
-later."""
+"""Whole programs are enumerated once for all parents. A neighbourhood needs them only as branches, so later."""
 KEPT_CHILD_COST = 2
 """What it adds to a template's cost that it replaces a rule and keeps only one of its subprograms."""
 
@@ -101,8 +100,7 @@ class Templates:
             yield from self._placed(site, fragments)
 
     def whole_programs(self) -> Iterator[Template]:
-        """Each rule with only blanks below it, in place of the whole program. That is one more level than the bank
-        has."""
+        """Each rule with only blanks below it, in place of the whole program."""
         for site in islice((site for site in self._trees.sites(self._parent) if self._has_choice(site.part)), 1):
             if isinstance(site.part, str):
                 yield from self._placed(site, (self._applied(number, {}) for number in self._trees.of[site.part]))
