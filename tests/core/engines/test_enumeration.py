@@ -222,4 +222,4 @@ def test_a_bound_that_the_program_reaches_is_named():
 def test_programs_of_any_depth_are_counted_for_a_proof():
     runner, examples, _ = prepared(Language([add, times], input=int, output=int, constants={int: [1, 2]}), [(1, 1)])
     listed = sum(1 for _ in runner.trees.within(16, lambda hole, most: hole.values()))
-    assert listed <= runs_needed(runner, examples, 16) / 3 < 3 * listed
+    assert listed <= runs_needed(runner, examples, 16) / 21 < 3 * listed

@@ -45,7 +45,7 @@ class Schedule:
     """The shares of noise between which that multiplier rises from 1."""
     saturation: float = 0.001
     """With fewer new behaviours for each run, the sketch has little more to show, so the patience is not multiplied."""
-    short_patience: int = 8000
+    short_patience: int = 5000
     """The patience once any better program would have to be shorter than `short_bits`, as after an exact fit."""
     short_bits: float = 25.0
     doubling_bits: float = 9.0
@@ -191,10 +191,11 @@ class Campaign:
         """A round for each island of each open sketch: of a proof if one is affordable, and otherwise of search."""
         if self.cut_short or self.is_over_budget:
             return []
-        settled = self.spent - self._spent_at_gain > self._patience(best)
+        patience_left = self._patience(best) - (self.spent - self._spent_at_gain)
+        settled = patience_left <= 0
         if settled and not self._has_all_data:
             self._grow_sample(best)
-            settled = False
+            settled, patience_left = False, math.inf
         allowed = max(SCHEDULE.last_proof if settled else SCHEDULE.first_proof, 2 * self.spent)
         provable = [
             name
@@ -213,7 +214,7 @@ class Campaign:
                 seed=self._seed,
                 top=self._top,
                 sample_size=self._sample_size,
-                runs=SCHEDULE.proof_overrun * allowed if provable else self._round_length(),
+                runs=SCHEDULE.proof_overrun * allowed if provable else self._round_length(patience_left),
                 programs=self._programs_left / (self._islands * len(sketches)),
                 best=best,
                 bar=bar,
@@ -227,10 +228,11 @@ class Campaign:
             for island in range(self._islands)
         ]
 
-    def _round_length(self) -> float:
+    def _round_length(self, patience_left: float) -> float:
         if not self.spent:
             return SCHEDULE.first_round
-        return min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent / 8))
+        usual = min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent / 8))
+        return max(SCHEDULE.first_round, min(usual, patience_left + 1))
 
     def _grow_sample(self, best: float) -> None:
         self._sample_size *= SCHEDULE.sample_growth

@@ -27,6 +27,8 @@ HOPELESS = 1e9
 """Counting stops at so many programs."""
 MOST_STATES = 2000
 """Combinations of depths, past which the programs are not worth counting."""
+BUILDING_RUNS, TYPED_BUILDING_RUNS = 2, 20
+"""What listing and binding one program costs. A typed language has far more rules to go through at each node."""
 OBSERVATIONS_TO_LOSE = 2
 """About how many a program is run on before it has lost."""
 
@@ -37,7 +39,8 @@ def runs_needed(runner: Runner, examples: Sequence[Example], bar: float) -> floa
     room = bar - sum(example.least * example.weight for example in examples)
     if math.inf in inputs or runner.objective.sketch.depth > DEEPEST:
         return math.inf
-    runs_a_program = min(ENDLESS, max(inputs)) * min(len(examples), OBSERVATIONS_TO_LOSE) + 2
+    building = TYPED_BUILDING_RUNS if any(runner.operations) else BUILDING_RUNS
+    runs_a_program = min(ENDLESS, max(inputs)) * min(len(examples), OBSERVATIONS_TO_LOSE) + building
     return _count_programs(runner.trees, room) * runs_a_program + min(ENDLESS, sum(inputs)) if room > 0 else 0.0
 
 
