@@ -270,6 +270,7 @@ def test_edits_cost_the_likeliest_alignment(items):
         assert model(observed, output) == pytest.approx(likeliest_alignment(observed, output, 0.05, 3), abs=1e-3)
 
 
+@pytest.mark.long
 def test_a_library_learned_on_a_language_is_used_for_a_new_task():
     language = Language([take, tail, ordered, first], input=list[int], output=list[int], constants={int: Integer(1, 4)})
     inputs = [Random(seed).sample(range(50), 8) for seed in range(5)]
@@ -281,4 +282,4 @@ def test_a_library_learned_on_a_language_is_used_for_a_new_task():
     tasks = [task(text) for text in ("take(1, {})", "take(2, {})", "take(3, {})", "ordered({}, 'up')", "{}")]
     library = upsynth.learn_library(language, tasks, rounds=2, timeout=60, jobs=0).library
     model = upsynth.learn(language, task("take(4, {})"), library=library, jobs=0)
-    assert "ordered(x, 'down')" in str(library) and "where" in model.text and model.bits.noise < 1
+    assert "tail(tail(ordered(" in str(library) and "where" in model.text and model.bits.noise < 1

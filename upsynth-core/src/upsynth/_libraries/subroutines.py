@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -134,9 +135,12 @@ class Extension:
 
     def _priced(self, probability: Callable[[str, str], float]) -> Grammar:
         """Returns the grammar with these probabilities. A rule of several non-terminals gets the least of its own."""
-        rules = {}
+        rules, symbols_of = {}, defaultdict(list)
+        for symbol, names in self._choices.items():
+            for name in names:
+                symbols_of[name].append(symbol)
         for name, rule in self._rules.items():
-            least = min(probability(symbol, name) for symbol, names in self._choices.items() if name in names)
+            least = min(probability(symbol, name) for symbol in symbols_of[name])
             rules[name] = Rule(name, *rule.parts, bits=math.log2(1 / least) if least else math.inf, show=rule.show)
         return Grammar(**{symbol: [rules[name] for name in names] for symbol, names in self._choices.items()})
 

@@ -72,7 +72,8 @@ class CandidateOrder:
         share: slice,
     ) -> dict[Template, NDArray[np.intp]] | None:
         """Each template's candidates of one cost. None if none of that cost or more could be shorter than `longest`."""
-        band, has_room = {}, False
+        band: dict[Template, NDArray[np.intp]] = {}
+        has_room = False
         for (parts, own_cost), templates in by_shape.items():
             fewest_bits = (cost - own_cost) / 1.5  # The entry at place n of a pool has at least log2 n bits.
             if short := [template for template in templates if template.bits + fewest_bits < longest]:
