@@ -24,6 +24,8 @@ from upsynth_vision.parsing.skeleton import trace
 
 LEAST_MARKS = 6
 """Fewer marks than this are seen one by one, and not as a line."""
+LEAST_MARK_PIXELS = 5
+"""A mark that is joined to others needs about this many pixels to show."""
 TINY_MARK = 5.5
 """In units: the width of the largest mark that is only the texture of a line."""
 DILATION = 1.2
@@ -84,6 +86,8 @@ def _neighbours(components: list[Patch], unit: float) -> Iterable[list[Patch]]:
 
 def _band(members: list[Patch], unit: float) -> Group | None:
     """Returns the group of components that lie close together, if they are a line of tiny marks or a fine zigzag."""
+    if len(members) == 1 and members[0].extent < LEAST_MARKS * LEAST_MARK_PIXELS:
+        return None
     reach = DILATION * unit + 0.5
     patch = masks.merge(members, margin=int(reach) + 2)
     if masks.depths(patch.mask).max() > DEEPEST_BAND * unit / 2:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -223,8 +224,9 @@ class ArrangementSearch:
         chosen = [sketch for sketch in usable if sketch is usable[-1] or sketch.bounds.mutual]
         self._spaces = [ProgramSpace(model, context, sketch, examples.scenes, budget) for sketch in chosen]
         self._examples = examples
+        self._best_program = lru_cache(3)(self._search)  # Leaving an example out changes only one class's program.
 
-    def _best_program(self, used: Sequence[int]) -> Program:
+    def _search(self, used: tuple[int, ...]) -> Program:
         return max((space.search(used) for space in self._spaces), key=lambda program: program.net_saving(used))
 
     def candidates(self, used: Sequence[int]) -> list[Candidate]:
@@ -233,7 +235,7 @@ class ArrangementSearch:
             return []
         is_first = self._examples.is_first
         members = [i for i in used if is_first[i]], [i for i in used if not is_first[i]]
-        first, second = programs = [self._best_program(numbers) for numbers in members]
+        first, second = programs = [self._best_program(tuple(numbers)) for numbers in members]
         if first.constraints == second.constraints:
             return []
         first_savings, second_savings = first.savings[members[0]], second.savings[members[1]]

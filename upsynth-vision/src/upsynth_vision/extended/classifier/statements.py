@@ -24,7 +24,7 @@ from upsynth_vision.extended.classifier.rules import (
 from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
 from upsynth_vision.extended.statements import prices
-from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
+from upsynth_vision.extended.statements.prototypes import SCREENING_EXAMPLES, Prototype, prototypes
 from upsynth_vision.extended.statements.statement import Proposition
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
@@ -35,6 +35,8 @@ SHORTLIST = 30
 """How many statements are priced by the hooks."""
 PROTOTYPES_PER_SOURCE = 2
 """How many statements about one example's figures are priced by the hooks."""
+HOPELESS_BITS = -0.5
+"""A prototype that loses more than this on each example's label, against a coin toss, is dropped."""
 TEMPERATURE = 1.5
 """The lead, in bits, that makes a class twice as likely. The noise model is surer than its parses deserve."""
 
@@ -162,15 +164,18 @@ def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget)
 def _prototype_sources(examples: Examples, labels: Labels, budget: TimeBudget) -> dict[Proposition, int]:
     """Returns the prototypes that best fit the labels, a few from each source, with the source's number."""
     sources: dict[Proposition, int] = {}
-    for label, is_first in zip(labels, (True, False), strict=True):
-        own = np.flatnonzero(examples.is_first == is_first).tolist()
+    members = [np.flatnonzero(examples.is_first == is_first).tolist() for is_first in (True, False)]
+    screened = [i for own in members for i in own[:SCREENING_EXAMPLES]]
+    sample = Examples([examples.scenes[i] for i in screened], examples.is_first[screened])
+    for label, is_first, own in zip(labels, (True, False), members, strict=True):
         scores: dict[int, dict[Proposition, float]] = {}
         for position, prototype in prototypes([examples.scenes[i] for i in own], f"{label!r} example"):
             budget.raise_if_expired()
             statement = prototype if is_first else prototype.denial
-            truths = np.array([statement.truth(scene) for scene in examples.scenes])
-            log_likelihood = examples.log_likelihoods(_probability(truths)).sum()
-            scores.setdefault(own[position], {})[statement] = log_likelihood - prototype.choice_bits
+            truths = np.array([statement.truth(scene) for scene in sample.scenes])
+            log_likelihood = sample.log_likelihoods(_probability(truths)).sum()
+            if log_likelihood > HOPELESS_BITS * len(screened):
+                scores.setdefault(own[position], {})[statement] = log_likelihood - prototype.choice_bits
         for example, scored in scores.items():
             sources |= dict.fromkeys(nlargest(PROTOTYPES_PER_SOURCE, scored, key=scored.__getitem__), example)
     return sources

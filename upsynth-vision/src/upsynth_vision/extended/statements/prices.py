@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upsynth_vision.extended.statements.properties import Aspect
-from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
+from upsynth_vision.extended.statements.prototypes import SCREENING_EXAMPLES, Prototype, prototypes
 from upsynth_vision.extended.statements.statement import LEVEL_SHARES, Proposition, Statement, truth_table
 from upsynth_vision.extended.statements.templates import TEMPLATES, chances
 from upsynth_vision.layout import Array
@@ -143,7 +143,11 @@ def _best_of_templates(scenes: Sequence[Scene]) -> list[_Scored]:
 
 def _best_prototypes(scenes: Sequence[Scene]) -> list[_Scored]:
     """Returns the best prototype in any orientation, and the best in a fixed one, if they are worth their price."""
-    candidates = [prototype for _, prototype in prototypes(scenes[:1]) if not prototype.plain]
+    candidates = [
+        prototype
+        for _, prototype in prototypes(scenes[:1])
+        if not prototype.plain and sum(saving(scene, prototype) for scene in scenes[:SCREENING_EXAMPLES]) > 0
+    ]
 
     def scored(prototype: Prototype) -> _Scored:
         worth = sum(saving(scene, prototype) for scene in scenes) - price(prototype)

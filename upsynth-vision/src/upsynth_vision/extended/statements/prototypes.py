@@ -31,7 +31,12 @@ SOFTNESS = 1.25
 """A figure matches fully below the tolerance divided by this, and not at all above the tolerance times this."""
 MOST_SOURCES, MOST_FIGURES = 3, 4
 """Prototypes come from so many examples of a class, and from so many different figures of each, largest first."""
+MOST_COMPARED = 12
+"""Only so many of a picture's figures, the largest, may match a prototype."""
+SCREENING_EXAMPLES = 8
+"""Prototypes are first tried on so many examples of a class, and only the promising ones on the rest."""
 MOST_POINTS, HARMONICS, RINGS = 100, 12, np.linspace(0.2, 1.8, 7)
+"""The rings' radii are shares of the figure's."""
 TURNS_TRIED, ITERATIONS = 3, 4
 LEAST_CORRELATION = 0.8
 """Figures whose harmonics agree less than this, at every turn, are too unlike to be worth aligning."""
@@ -122,7 +127,7 @@ def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple
 
 
 def _figures(scene: Scene) -> Sequence[Shape]:
-    return (scene.figures or scene).shapes
+    return (scene.figures or scene).shapes[:MOST_COMPARED]
 
 
 def _points(shape: Shape) -> Outline:
