@@ -46,7 +46,7 @@ def seconds_to_reach(
     with warnings.catch_warnings(action="ignore"):
         chains = [sampler.first() for _ in TEMPERATURES]
         while (elapsed := time.monotonic() - start) < seconds:
-            if any(each.bits + sum(each.costs) < bits and max(each.costs) < IMPOSSIBLE for each in chains):
+            if any(chain.bits + sum(chain.costs) < bits and max(chain.costs) < IMPOSSIBLE for chain in chains):
                 return elapsed
             for chain, temperature in zip(chains, TEMPERATURES, strict=True):
                 for _ in range(PROGRAMS_A_SWEEP):
@@ -122,7 +122,7 @@ class _Sampler:
             raise _TooDeepError
         rules = self.grammar.productions[part]
         (rule,) = self.rng.choices(rules, [2 ** -self.grammar.choice_bits(part, rule) for rule in rules])
-        return Node(rule.name, *(self._drawn(each, (*above, part)) for each in rule.parts))
+        return Node(rule.name, *(self._drawn(child, (*above, part)) for child in rule.parts))
 
     def _places(
         self, part: Any, value: Any, above: tuple[str, ...], rebuilt: Callable[[Any], Any]
@@ -135,7 +135,7 @@ class _Sampler:
                 tail = Repeat(part.item, part.longest - i - 1, max(0, part.shortest - i - 1))
                 yield tail, above, lambda new, i=i: rebuilt(value[: i + 1] + new)  # type: ignore[misc]
         elif isinstance(part, str):
-            for i, each in enumerate(self.grammar.rules[value.rule].parts):
+            for i, child in enumerate(self.grammar.rules[value.rule].parts):
 
                 def put(new: Any, i: int = i) -> Any:
                     return rebuilt(Node(value.rule, *_with(value.args, i, new)))

@@ -47,7 +47,7 @@ class Narrower:
         if not indistinguishable(space, self._space):
             first = len(self._pool.variables)
             self._space, hidden = space, unknown_input(space, self._pool)
-            self._texts = [each for each in self._pool.variables[first:] if isinstance(each.values, Text)]
+            self._texts = [variable for variable in self._pool.variables[first:] if isinstance(variable.values, Text)]
             self._bits = unknown_bits(self._objective, hidden)
             self._output = self._objective.machine.run(self._program.value, hidden.value)
         cost = as_number(total((self._bits, self._objective.noise_bits(value, self._output))))
@@ -76,7 +76,7 @@ def _telling_values(cost: Number, variable: Variable) -> list[Any] | None:
             word, constant = term.args
             parts = word.args if word.op == "concat" else (word,)
             certain = any(part is text for part in parts)
-            if certain or any(each is text for each in walk([word])):
+            if certain or any(term is text for term in walk([word])):
                 named.update(dict.fromkeys(_pieces(constant, parts, text)))
             if certain:
                 continue  # With any other value the comparison fails, whatever else is in it.
