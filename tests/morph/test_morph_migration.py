@@ -25,7 +25,10 @@ def test_an_old_model_inflects_as_it_did_also_when_saved_again(name, saved, tmp_
             assert list(zip(forms, sources, strict=True)) == [(form, source) for form, _, source in alternatives]
             assert probabilities == pytest.approx([probability for _, probability, _ in alternatives], abs=0.002)
         if name.startswith("0.2"):  # Release 0.1 had other costs, so its rules may now have a shorter spelling.
-            assert model.text == expected["rules"]
+            # Each line now ends in an example, and classes are also shown as a table.
+            assert all(
+                " ".join(line.split()) in " ".join(model.text.split()) for line in expected["rules"].splitlines()
+            )
             assert model.bits.total == pytest.approx(expected["bits"])
             assert not any("scored again" in note for note in model.notes)
 

@@ -303,7 +303,7 @@ def test_a_list_of_words_is_a_table_of_one_column(tmp_path):
 
 
 def test_a_single_column_is_not_said_to_have_a_separator(saved):
-    assert "wide table, in one column, with" in read(saved("klapte\nkrabde\nredde\n")).notes[0]
+    assert "wide table, in one column, with" in read(saved("klapte\nkrabde\nredde\n"), layout="wide").notes[0]
 
 
 @pytest.mark.parametrize(

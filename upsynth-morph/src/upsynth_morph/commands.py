@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer, echo
 
 import upsynth
-from upsynth_morph import inflecting
+from upsynth_morph import analysing, exporting, inflecting
 
 app = Typer(help="Use learned rules of inflection.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
@@ -48,6 +48,44 @@ def derive(
 ) -> None:
     """Show how the rules make a form from its stem, step by step."""
     _run(inflecting.derive, model, what, settings, overrides, as_json)
+
+
+@app.command()
+def analyse(
+    model: ModelFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="A form on each line.")],
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The encoding of FILE, if it is misread.")] = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Print the likely lemmas and tags of each form in FILE, with their probabilities. The lemma may be new."""
+    with upsynth.working("analysing"):
+        words = analysing.analyse(upsynth.load(model, overrides=overrides or []), file, encoding)
+    if as_json:
+        found = [{"form": form, "analyses": [analysis._asdict() for analysis in analyses]} for form, analyses in words]
+        echo(json.dumps({"words": found}))
+        return
+    for form, analyses in words:
+        for row in [(lemma, tags, f"{share:.3f}") for lemma, tags, share in analyses] or [("?", "?", "")]:
+            echo(upsynth.plain_row([form, *row]))
+
+
+@app.command()
+def export(
+    model: ModelFile,
+    format: Annotated[str, Option(metavar="foma|rules", help="A script for foma, or the rules as text to edit.")],
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="By default it is printed.")] = None,
+    overrides: Overrides = None,
+) -> None:
+    """Write the grammar for foma, or as a file that `learn morph --set rules=FILE` reads."""
+    if output and output.resolve() == model.resolve():
+        raise upsynth.InputError("is the model itself; name another file to write", output)
+    with upsynth.working("exporting"):
+        text = exporting.export(upsynth.load(model, overrides=overrides or []), format)
+    if output:
+        upsynth.write_atomically(output, text.encode())
+    else:
+        echo(text, nl=False)
 
 
 def _run(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from upsynth import Cell, Details, Model, Section, Span
 from upsynth_morph.grammars import Inflector, inflector
-from upsynth_morph.lexicon import Lexeme, Lexicon, Morph
+from upsynth_morph.lexicon import WORD_LIST, Lexeme, Lexicon, Morph
 from upsynth_morph.sounds import is_phonemic, join
 from upsynth_morph.wording import counted, some
 from upsynth_morph.writing import written
@@ -65,6 +66,14 @@ def details(model: Model) -> Details:
         "exceptions": [exception._asdict() for exception in irregular],
         "unknown": list(lexicon.unknown),
     }
+    if lexicon.layout == WORD_LIST:
+        paradigms = defaultdict[str, list[str]](list)
+        for name, stem in stems:
+            paradigms[stem].append(name)
+        json["paradigms"] = list(paradigms.values())
+        rows = sorted(paradigms.items(), key=lambda item: len(item[1]) == 1)
+        listed = [(stem, some(words, CELLS_SHOWN)) for stem, words in rows]
+        text = [f"{counted(len(rows), 'paradigm')} in {counted(len(stems), 'word')}", *_listing(listed, STEMS_SHOWN)]
     if asked := model.settings["folds"]:
         scores = rules.validation()
         right, held = (sum(score[i] for score in scores) for i in (0, 1))
@@ -79,6 +88,15 @@ def details(model: Model) -> Details:
             f"cross-validated in {folds}: {right:,} of {counted(held, 'held-out form')} right"
             + f" ({right / max(1, held):.1%})" * bool(held)
         )
+    if (file := getattr(lexicon.own, "rules", None)) and file.baseline is not None:
+        json["edit"] = {
+            "bits_before": file.baseline,
+            "bits_added": (added := round(model.bits.total - file.baseline, 2)),
+        }
+        effect = f"{'cost' if added > 0 else 'saved'} {abs(added):,.2f} bits" if added else "made no difference"
+        text.append(f"the edits in {file.path} {effect}: the exported model had {file.baseline:,.2f}")
+    elif file:
+        text.append(f"to see what the edits in {file.path} cost, start from a file exported from this table")
     return Details("\n".join(text), json)
 
 

@@ -1,4 +1,7 @@
-"""The interface between the domain and its two grammars. Each value of the setting `grammar` names a subpackage."""
+"""The interface between the domain and its grammars.
+
+Each value of the setting `grammar` names a subpackage. A word list is learned by a third, which builds on `extended`.
+"""
 
 from __future__ import annotations
 
@@ -20,11 +23,13 @@ from upsynth import (
     Sketch,
     TimeBudget,
 )
-from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
+from upsynth_morph.lexicon import WORD_LIST, Form, Lexeme, Lexicon, Morph
 from upsynth_morph.recent import remembering_last
 
 GRAMMARS = ("extended", "paper")
 """The first is the default."""
+_WORD_LISTS = "word_lists"
+NO_TAGS = "a model of a word list knows no tags, so it can segment and derive words, but not inflect or analyse them"
 
 
 class Guess(NamedTuple):
@@ -40,6 +45,15 @@ class Step(NamedTuple):
 
     form: str
     rule: str
+
+
+class Reading(NamedTuple):
+    """A tag and a hidden input from which the rules give some form. `bits` is the cost of that input as a new word."""
+
+    tag: str
+    hidden: Any
+    lemma: Form
+    bits: float
 
 
 class Inflector(Protocol):
@@ -67,6 +81,9 @@ class Inflector(Protocol):
 
     def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         """Returns the possible forms of empty cells, the chosen one first. It leaves out cells that it cannot fill."""
+
+    def readings(self, form: Form) -> Iterable[Reading]:
+        """Yields the ways in which the rules give a form."""
 
     def sample(self, rng: Random) -> Lexeme: ...
 
@@ -98,14 +115,22 @@ class GrammarPackage(Protocol):
     def infer(self, objective: Objective, program: Node, lexeme: Lexeme) -> Iterable[Any]: ...
 
 
-def package(grammar: str) -> GrammarPackage:
-    """Imports a grammar's subpackage. Raises ValueError for an unknown name, which may come from a model file."""
-    if grammar not in GRAMMARS:
-        raise ValueError(f"there is no grammar {grammar!r}")
-    module: Any = import_module(f"upsynth_morph.{grammar}")
+def package(settings: Settings, lexicon: Lexicon) -> GrammarPackage:
+    """The subpackage that learns this data. Raises ValueError for an unknown grammar, which a model file may name."""
+    if settings["grammar"] not in GRAMMARS:
+        raise ValueError(f"there is no grammar {settings['grammar']!r}")
+    return _imported(_WORD_LISTS if lexicon.layout == WORD_LIST else settings["grammar"])
+
+
+def saved_types() -> list[type]:
+    return [kind for name in (*GRAMMARS, _WORD_LISTS) for kind in _imported(name).TYPES]
+
+
+def _imported(name: str) -> GrammarPackage:
+    module: Any = import_module(f"upsynth_morph.{name}")
     return module  # type: ignore[no-any-return]
 
 
 @remembering_last
 def inflector(model: Model) -> Inflector:
-    return package(model.settings["grammar"]).inflector(model)
+    return package(model.settings, model.context).inflector(model)

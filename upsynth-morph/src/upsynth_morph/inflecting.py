@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from upsynth import InputError, Model, Settings, plain, read_tables
+from upsynth_morph.analysing import Analysis, FormAnalyser
 from upsynth_morph.drawing import segmented
-from upsynth_morph.grammars import Guess, Inflector, Step, inflector
-from upsynth_morph.lexicon import Lexeme, Lexicon
+from upsynth_morph.grammars import NO_TAGS, Guess, Inflector, Step, inflector
+from upsynth_morph.lexicon import WORD_LIST, Lexeme, Lexicon
 from upsynth_morph.reading import LexemeReader, by_lexeme, read
 from upsynth_morph.sounds import join
 from upsynth_morph.tables.entries import DEFECTIVE
@@ -38,7 +39,10 @@ class Result(NamedTuple):
 
 def inflect(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
     """A file or DataFrame with its empty cells filled. `settings` say how to read it, if not as the model's data."""
-    return _fill(model, path, _settings(model, settings or {})).result
+    how = _settings(model, settings or {})
+    if model.context.layout == WORD_LIST:
+        raise InputError(NO_TAGS)
+    return _fill(model, path, how).result
 
 
 class _Filled(NamedTuple):
@@ -108,15 +112,31 @@ def _new_features(tags: Iterable[str], lexicon: Lexicon) -> dict[str, str | None
 
 
 def segment(model: Model, path: Any, settings: Mapping[str, Any] | None = None) -> Result:
-    """Lines of lemma, the form cut into morphs, and tags. An exception stays whole."""
+    """Lines of lemma, the form cut into morphs, and tags. An exception stays whole.
+
+    Forms in one column with no header have no tags, so each gets its likeliest analysis.
+    """
     dataset = read([path], _settings(model, settings or {}), model.context)
     rules, rows = inflector(model), []
-    for lexeme in (observation.value for observation in dataset.observations):
-        hidden = rules.analyse(lexeme)
+    lexemes = [observation.value for observation in dataset.observations]
+    lacks_tags = dataset.source.layout == WORD_LIST and model.context.layout != WORD_LIST
+    for lexeme, hidden in (
+        _with_tags(model, lexemes) if lacks_tags else zip(lexemes, map(rules.analyse, lexemes), strict=True)
+    ):
         for tag, form in lexeme.forms.items():
-            pieces = [morph.segments for morph in segmented(rules, lexeme, hidden, tag)] or [form]
-            rows.append((lexeme.lemma, " + ".join(join(piece, model.context.sounds) for piece in pieces), tag))
+            pieces = [morph.segments for morph in segmented(rules, lexeme, hidden, tag)] if tag else []
+            rows.append(
+                (lexeme.lemma, " + ".join(join(piece, model.context.sounds) for piece in pieces or [form]), tag)
+            )
     return Result(lines_of(dict.fromkeys(rows)), dataset.notes)
+
+
+def _with_tags(model: Model, words: Iterable[Lexeme]) -> Iterator[tuple[Lexeme, Any]]:
+    """Gives each untagged word its likeliest lemma, tag and stem. They are empty if the rules cannot give the word."""
+    analyser = FormAnalyser(model)
+    for word in words:
+        (lemma, tag, _), hidden = next(iter(analyser.ranked(word)), (Analysis("", "", 0), None))
+        yield Lexeme(lemma, {tag: next(iter(word.forms.values()))}), hidden
 
 
 def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = None) -> Result:
@@ -132,6 +152,10 @@ def derive(model: Model, what: Any = None, settings: Mapping[str, Any] | None = 
             asked += [(lexeme, hidden, tag) for tag in tags or (lexeme.forms if word == lexeme.lemma else ())]
         if not asked:
             raise InputError(f"{what!r} is neither a file nor a form or lemma that the model was learned from")
+    elif lexicon.layout == WORD_LIST:
+        dataset = read([what], how, lexicon)
+        words = (observation.value for observation in dataset.observations)
+        asked, notes = [(word, rules.analyse(word), tag) for word in words for tag in word.forms], dataset.notes
     else:
         filled, stems = _fill(model, what, how), dict(learned)
         for lexeme, tags in filled.rows:

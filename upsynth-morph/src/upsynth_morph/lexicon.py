@@ -9,6 +9,8 @@ from attrs import field, frozen
 
 Form = tuple[str, ...]
 """A word form as its segments: letters or phonemes. The segment " " parts the words of a longer form."""
+WORD_LIST = "words"
+"""The layout of forms that have no tags: a list of words, or running text."""
 
 
 @frozen

@@ -13,8 +13,8 @@ from typing import Any
 
 from attrs import evolve
 
-from upsynth import Dataset, InputError, Observation, Settings, read_tables
-from upsynth_morph.lexicon import Form, Lexeme, Lexicon
+from upsynth import Dataset, InputError, Observation, Settings, find_files, read_tables
+from upsynth_morph.lexicon import WORD_LIST, Form, Lexeme, Lexicon
 from upsynth_morph.pronunciations import choose_together, is_arpabet, pronunciations
 from upsynth_morph.sounds import (
     HANGUL,
@@ -31,6 +31,7 @@ from upsynth_morph.sounds import (
 from upsynth_morph.tables.entries import Entry, Layout
 from upsynth_morph.tables.layouts import lay_out
 from upsynth_morph.tables.long_tables import named_columns
+from upsynth_morph.tables.untagged import is_running_text, list_layout, text_layout
 from upsynth_morph.wording import counted, some
 
 EXAMPLE = Path(__file__).with_name("english_verbs.csv")
@@ -42,6 +43,7 @@ _METADATA_TABLE = re.compile(
     r"(.*[_-])?(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates)",
     re.IGNORECASE,
 )
+_FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".tab", ".dat", ".xlsx", ".xlsm")
 _SAMPLE = 100
 """The number of lines from which the way of writing is judged."""
 
@@ -67,15 +69,44 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
     lexicon = lexicon_of(lexemes, reader.sounds)
     order = dict.fromkeys([*layouts[0].headings, *chain.from_iterable(dict.fromkeys(entry.tags for entry in entries))])
     columns = tuple(filter(set(lexicon.columns).__contains__, order))
-    source = evolve(
-        lexicon, columns=columns, layout=layouts[0].kind, headings=layouts[0].headings, unknown=tuple(reader.unknown)
-    )
+    lacks_tags = model and len(model.columns) > 1 and all(map(_is_untagged, layouts))
+    is_glossed_list = layouts[0].kind == "wide" and len(columns) == 1 and _may_be_word_list(settings, model)
+    kind = WORD_LIST if lacks_tags or is_glossed_list else layouts[0].kind
+    source = evolve(lexicon, columns=columns, layout=kind, headings=layouts[0].headings, unknown=tuple(reader.unknown))
     return Dataset(_named(lexemes), notes, {"sounds": reader.sounds}, source)
+
+
+def suit_a_word_list(settings: Settings) -> bool:
+    """Whether no setting is one that only a table can have."""
+    return settings["grammar"] == "extended" and not any(
+        settings[key] for key in ("stems", "affixes", "rules", "folds")
+    )
+
+
+def _may_be_word_list(settings: Settings, model: Lexicon | None) -> bool:
+    if model or settings["layout"] != "auto":
+        return (model.layout if model else settings["layout"]) == WORD_LIST
+    return suit_a_word_list(settings)
+
+
+def _is_untagged(layout: Layout) -> bool:
+    """Whether a table is one column of forms, with no heading to name their tag."""
+    return layout.kind == "wide" and not layout.heads and not any(any(entry.texts[1:]) for entry in layout.entries)
 
 
 def _layouts(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> tuple[list[Layout], list[str], Path]:
     """Returns the layouts, notes, and the first file. It skips the metadata tables of a Paralex or CLDF data set."""
+    may_be_words, sounds = _may_be_word_list(settings, model), settings["sounds"] or "letters"
+    if may_be_words and sounds != "arpabet" and all(isinstance(path, str | Path) for path in paths):
+        files, notes = find_files((Path(path) if isinstance(path, str) else path for path in paths), _FILE_SUFFIXES)
+        if all(map(is_running_text, files)):
+            return [text_layout(file, settings["encoding"], sounds != "ipa") for file in files], notes, files[0]
     tables, notes = read_tables(paths, settings, is_new=model is not None)
+    if may_be_words and sounds != "arpabet":
+        is_certain = model is not None or settings["layout"] == WORD_LIST
+        lists = [layout for table in tables if (layout := list_layout(table, settings["header"], is_certain))]
+        if len(lists) == len(tables):
+            return lists, notes, tables[0].path
     kept = [table for table in tables if not _METADATA_TABLE.fullmatch(table.path.stem)]
     if len(kept) < len(tables) and any(named_columns(table.rows, False) for table in kept):
         others = [table.path.name for table in tables if _METADATA_TABLE.fullmatch(table.path.stem)]

@@ -8,15 +8,17 @@
 | `encoding` | from a `Morphology` to its shortest program, the reverse of `denotation` |
 | `search/` | finds a short program, and the stems |
 | `prediction/` | fills the cells of new words, also by means that lie outside the description length |
-| `inflector`, `printing` | what the commands and reports ask of a learned model |
+| `inflector` | what the commands and reports ask of a learned model |
+| `printing`, `class_table` | a program as text |
+| `analysis` | from a form to its possible stems and tags |
+| `rule_files/`, `foma/` | a program as a file to edit and read back, and as a script for foma |
 | `saved`, `migration` | the classes in a model file, and the upgrade of older files |
 """
 
 from upsynth_morph.extended import migration, saved
-from upsynth_morph.extended.hooks import input_prior, meanings, noise_model, sketch
+from upsynth_morph.extended.hooks import input_prior, meanings, noise_model, own_context, sketch
 from upsynth_morph.extended.inflector import ExtendedInflector as inflector
 from upsynth_morph.extended.search.proposals import infer, propose
-from upsynth_morph.extended.segments.inventory import inventory_of as own_context
 
 __all__ = [
     "TYPES",

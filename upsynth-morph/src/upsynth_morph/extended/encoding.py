@@ -13,8 +13,8 @@ from typing import Any
 
 from upsynth import Node, Objective, Pricing
 from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
+from upsynth_morph.extended.rule_files.parsing import constraints_of
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, SLOT_KINDS, Affix, Edit, Guard, Slot
-from upsynth_morph.extended.rules.constraints import Constraints
 from upsynth_morph.extended.rules.morphology import Morphology, Rates
 from upsynth_morph.extended.rules.processes import context_weights, guard_of, processes
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, SOUND_PLACES, Agreement, SegmentPairs, SoundRule
@@ -30,7 +30,7 @@ class ProgramEncoder:
         self.alphabet = alphabet_of(self.inventory)
         self.bits = Pricing(objective).part
         """Prices a subprogram for a symbol of the grammar. Whatever is written as `...` is left out."""
-        self.constraints = Constraints()
+        self.constraints = constraints_of(self.inventory)
         """What the user's file of rules demands. A program that breaks it costs `Pricing.FORBIDDEN`."""
         self.given, self.is_given = self.constraints.given, self.constraints.is_given
         self.segment_class = cache(self._segment_class)

@@ -89,6 +89,11 @@ def _nearness(places: Sequence[Place], step: float) -> Choice:
     return _weighted({place: 2 ** -bits(place) for place in places})
 
 
+def affix_text(inventory: SegmentInventory) -> Text:
+    """What an affix may add."""
+    return _text((*inventory.segments, *MARKS[ord(ANY) + 1 :]), inventory.longest + 1, one_more=2 / 3)
+
+
 @lru_cache(8)
 def grammar_of(inventory: SegmentInventory) -> Grammar:
     alphabet, segments, edge = alphabet_of(inventory), inventory.segments, MARKS[ord(EDGE)]
@@ -98,7 +103,7 @@ def grammar_of(inventory: SegmentInventory) -> Grammar:
         weights |= {name: 1 / n / (n + 1) for n, name in enumerate(names, 1)}
     feature, tests = _weighted(weights), _list("test", len(weights), 1)
     values, most_listed = _text(tuple(alphabet.segments_with), MOST_FEATURES, 1), len(segments) + 1
-    material = _text((*segments, *MARKS[ord(ANY) + 1 :]), inventory.longest + 1, one_more=2 / 3)
+    material = affix_text(inventory)
     named_class = _weighted(
         {
             name: {"segment": 1 / 64, "vowel": 1, "consonant": 1}.get(name, 1 / 128 if has_features else 1 / 4)

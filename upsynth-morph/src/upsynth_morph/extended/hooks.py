@@ -5,15 +5,23 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
-from upsynth import Choice, Denotation, NoiseModel, Opaque, Prior, Sketch
+from upsynth import Choice, Dataset, Denotation, NoiseModel, Opaque, Prior, Settings, Sketch
 from upsynth_morph.extended.costs import EditNoise, StemPrior
 from upsynth_morph.extended.denotation import denotation_of
 from upsynth_morph.extended.grammar import grammar_of
+from upsynth_morph.extended.rule_files.parsing import constraints_of
 from upsynth_morph.extended.rules.affixes import ENDING_CLASSES
 from upsynth_morph.extended.rules.morphology import CLASSES
 from upsynth_morph.extended.saved import SegmentInventory, Stem
 from upsynth_morph.extended.segments.alphabet import alphabet_of
+from upsynth_morph.extended.segments.inventory import inventory_of
 from upsynth_morph.lexicon import Form, Lexicon
+
+
+def own_context(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> SegmentInventory:
+    inventory = inventory_of(dataset, lexicon, settings)
+    constraints_of(inventory)  # A mistake in the file of rules is reported now, before the search starts.
+    return inventory
 
 
 def sketch(lexicon: Lexicon) -> Sketch:

@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import accumulate, chain, takewhile
 from random import Random
 
 from attrs import evolve
 
 from upsynth import Model
+from upsynth_morph.extended.analysis import Analyser
+from upsynth_morph.extended.class_table import class_table
 from upsynth_morph.extended.denotation import Paradigm, morphology_of, stem_of
 from upsynth_morph.extended.encoding import ProgramEncoder
 from upsynth_morph.extended.prediction.predictor import Predictor
-from upsynth_morph.extended.printing import Printer
-from upsynth_morph.extended.rules.sound_rules import PADDING
+from upsynth_morph.extended.printing import Printer, Use
+from upsynth_morph.extended.rule_files.layout import baseline_line
+from upsynth_morph.extended.rule_files.writing import rule_file_text
 from upsynth_morph.extended.saved import PredictorParts, SegmentInventory, Stem
 from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.segments.alphabet import EDGE, MARKS, PREFIX, SUFFIX
 from upsynth_morph.extended.segments.inventory import with_segments
-from upsynth_morph.grammars import Guess, Step
+from upsynth_morph.grammars import Guess, Reading, Step
 from upsynth_morph.lexicon import Form, Lexeme, Morph
 from upsynth_morph.recent import remembering_last
 from upsynth_morph.sounds import join
@@ -69,20 +72,61 @@ class ExtendedInflector:
         model, bits = self._model, self._model.bits.program + self._model.bits.noise
         return Predictor(model.objective, self._stem_search, bits, self._learned, self._parts, model.program)
 
+    @cached_property
+    def _paradigms(self) -> list[tuple[Lexeme, Paradigm]]:
+        return [(lexeme, self._paradigm(stem)) for lexeme, stem in self._learned]
+
+    @cached_property
+    def _counted(self) -> list[tuple[Lexeme, Paradigm]]:
+        """The lexemes in which the uses of rules are counted."""
+        forms_before = accumulate((len(lexeme.forms) for lexeme, _ in self._learned), initial=0)
+        rows = zip(self._learned, takewhile(lambda forms: forms < MOST_COUNTED, forms_before), strict=False)
+        return [(lexeme, self._paradigm(stem)) for (lexeme, stem), _ in rows]
+
     def program_text(self) -> str:
-        """Each rule is printed with the number of lexemes in which it helps to derive a correct form."""
-        uses, forms_left = Counter[object](), MOST_COUNTED
-        for counted, (lexeme, stem) in enumerate(self._learned):
-            if forms_left <= 0:
-                return self._printer.program(uses) + f"\n(the counts are of the first {counted:,} lexemes)"
-            paradigm, forms_left = self._paradigm(stem), forms_left - len(lexeme.forms)
+        printer = self._printer
+        lines = [*printer.rules(self._uses()), *class_table(printer, self._inventory.tags, self._counted)]
+        lines = [*lines, *printer.legend()] or ["every form is the stem"]
+        if len(self._counted) < len(self._learned):
+            lines.append(f"(the counts are of the first {len(self._counted):,} lexemes)")
+        return "\n".join(lines)
+
+    def _uses(self) -> dict[object, Use]:
+        """For each rule, the number of lexemes in which it helps to derive a correct form, and the first such form."""
+        counts, examples = Counter[object](), dict[object, str]()
+        for lexeme, paradigm in self._counted:
             used: set[object] = {paradigm.base.ending}
+            examples.setdefault(paradigm.base.ending, lexeme.lemma)
             for tag, form in [*lexeme.forms.items(), (None, lexeme.citation)]:
                 if form and (derivation := paradigm.derive(tag)).surface == self._alphabet.read(form):
-                    used.update(derivation.applied_rules)
-                    used.update([(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix])
-            uses.update(used)
-        return self._printer.program(uses)
+                    affixes = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
+                    for rule in (*affixes, *derivation.applied_rules):
+                        used.add(rule)
+                        if rule not in examples:
+                            source = "" if rule in affixes else f"{self._text(derivation.words[-1])} > "
+                            examples[rule] = source + self._text(derivation.surface)
+            counts.update(used)
+        return {rule: Use(count, examples[rule]) for rule, count in counts.items()}
+
+    def rule_file(self) -> str:
+        printer = Printer(ProgramEncoder(self._model.objective), self._morphology, exact=True)
+        baseline = baseline_line(self._model.bits.total, [lexeme for lexeme, _ in self._learned])
+        return rule_file_text(self._inventory, printer, self._uses(), baseline)
+
+    def foma_script(self) -> str:
+        from upsynth_morph.extended.foma.script import FomaScript  # SciPy's clustering is slow to import.
+
+        return FomaScript(self._inventory, self._printer, self._paradigms).text()
+
+    @cached_property
+    def _analyser(self) -> Analyser:
+        return Analyser(self._inventory.tags, self._paradigms)
+
+    def readings(self, form: Form) -> Iterator[Reading]:
+        stem_search, lexicon = self._able_to_read(Lexeme("", {"": form}))._stem_search, self._model.context
+        for tag, paradigm, bits in self._analyser.readings(form, stem_search):
+            lemma = paradigm.alphabet.spell(paradigm.surface(None if lexicon.cited else lexicon.columns[0]))
+            yield Reading(tag, stem_of(paradigm.alphabet, paradigm.base), lemma, bits)
 
     def stem_text(self, hidden: Stem) -> str:
         text, endings = self._text(self._alphabet.encode(hidden.segments)), self._morphology.endings
@@ -132,11 +176,7 @@ class ExtendedInflector:
         for slot, affix, word in zip(self._morphology.slots, derivation.affixes, derivation.words[1:], strict=True):
             if affix and (affix.edit.old or affix.edit.new):
                 steps.append(Step(self._text(word), self._printer.step(slot, affix)))
-        word = PADDING + derivation.words[-1] + PADDING
-        for rule in derivation.applied_rules:
-            word = rule.apply(word)
-            steps.append(Step(self._text(word), self._printer.sound_rule(rule)))
-        return steps
+        return steps + [Step(self._text(word), self._printer.sound_rule(rule)) for rule, word in derivation.stages()]
 
     def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         """A tag gets no guess if the table had none of its features."""

@@ -70,6 +70,7 @@ def migrate(model: Model) -> Model:
         **{name: value for name, value in old._asdict().items() if name in fields_dict(SegmentInventory)},
         prefix_blocks_harmony=is_first_edition or old.sounds == "letters",
         tag_separator=";" if is_first_edition else None,
+        classes_follow_shape=False,
     )
     trace = {lane: _predictor_parts(findings) for lane, findings in (model.trace or {}).items()}
     model = evolve(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from upsynth import Node
-from upsynth_morph.extended.encoding import ProgramEncoder
-from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Guard, Slot
+from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Features, Guard, Slot
 from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.rules.sound_rules import (
     BOUNDARY_PLACES,
@@ -40,18 +41,34 @@ from upsynth_morph.extended.segments.alphabet import (
 from upsynth_morph.sounds import SPACE, is_phonemic, join
 from upsynth_morph.wording import counted
 
+if TYPE_CHECKING:
+    from upsynth_morph.extended.encoding import ProgramEncoder
+
 MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy1>", COPY_2: "<copy2>", COPY_3: "<copy3>", COPY_STEM: "<stem>"}
 MARKS |= {COPY_CV: "<CV>", COPY_SYLLABLE: "<syllable>"}
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
+NOTES = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
+_RESERVED = re.compile(r"[][\\#+_/,{}()<>=∖∅␣*|;:→XCVH-]")
+"""The characters that mean something in the notation."""
 WIDEST_COLUMN = 40
 MOST_GROUPED = 30
 """With no more tags and affixes than this, affixes are sorted by tag, and a tag may be printed whole."""
 
 
+class Use(NamedTuple):
+    """How many lexemes need a rule, and one form in which it acts."""
+
+    lexemes: int = 0
+    example: str = ""
+
+
 class Printer:
-    def __init__(self, encoder: ProgramEncoder, morphology: Morphology) -> None:
+    """An `exact` printer writes what can be parsed again: it abbreviates nothing, and escapes reserved characters."""
+
+    def __init__(self, encoder: ProgramEncoder, morphology: Morphology, exact: bool = False) -> None:
+        self._exact = exact
         self._encoder, self._alphabet, self._sounds = encoder, encoder.alphabet, encoder.inventory.sounds
         self._order = {name: i for i, name in enumerate(encoder.inventory.features)}
         self._used: set[str] = set()
@@ -59,35 +76,40 @@ class Printer:
         self._morphology, self._endings = morphology, morphology.endings
         self.step, self.sound_rule = cache(self._step), cache(self._sound_rule)
 
-    def program(self, uses: Mapping[object, int]) -> str:
-        """`uses` has the number of lexemes for each ending, each sound rule, and each affix with its slot's number."""
+    def rules(self, uses: Mapping[object, Use]) -> list[str]:
+        """The keys of `uses` are endings, sound rules, and affixes with the index of their slot."""
         lines, morphology = [], self._morphology
 
-        def count(key: object) -> str:
-            return f"({counted(uses.get(key, 0), 'lexeme')})"
+        def count(key: object) -> tuple[str, str]:
+            lexemes, example = uses.get(key, Use())
+            return f"({counted(lexemes, 'lexeme')})", example and f"as in {example}"
 
         if morphology.endings:
             lines += ["classes, by the lemma's ending, which other forms drop"]
-            lines += _aligned([("-" + self.text(ending), count(ending)) for ending in morphology.endings])
+            lines += aligned([("-" + self.text(ending), *count(ending)) for ending in morphology.endings])
         for index, slot in enumerate(morphology.slots):
             alike = [i for i, other in enumerate(morphology.slots) if other.kind == slot.kind]
             lines.append(TITLES[slot.kind] + (f" {alike.index(index) + 1}" if len(alike) > 1 else ""))
-            rows = [(*self._affix(slot, affix), count((index, affix))) for affix in self._grouped(slot.affixes)]
-            lines += _aligned(list(_without_repeats(rows)))
+            rows = [(*self._affix(slot, affix), *count((index, affix))) for affix in self._grouped(slot.affixes)]
+            lines += aligned(rows if self._exact else list(_without_repeats(rows)))
         if morphology.sound_rules:
             lines += [
                 "sound rules, in order",
-                *_aligned([(self.sound_rule(rule), count(rule)) for rule in morphology.sound_rules]),
+                *aligned([(self.sound_rule(rule), *count(rule)) for rule in morphology.sound_rules]),
             ]
+        return lines
+
+    def legend(self) -> list[str]:
+        """Lists the members of the named classes that have been printed so far."""
         legend = [
             f"{SYMBOLS[name]} = {self._listed(members)}"
             for name, members in self._alphabet.named_classes.items()
             if self._needs_legend(name)
         ]
-        return (
-            "\n".join([*lines, *["where"] * bool(legend), *(f"    {line}" for line in legend)])
-            or "every form is the stem"
-        )
+        return [*["where"] * bool(legend), *(f"    {line}" for line in legend)]
+
+    def class_name(self, features: Features) -> str:
+        return self._tags(Guard(features)) or "no class"
 
     def _needs_legend(self, name: str) -> bool:
         if name == "vowel":
@@ -117,10 +139,15 @@ class Printer:
     def text(self, word: str) -> str:
         if not word:
             return "∅"
-        segments = [MARKS.get(code) or self._alphabet.decode(code)[0] for code in word]
+        segments = [MARKS.get(code) or self._segment(code) for code in word]
         if is_phonemic(self._sounds):
             return " ".join("␣" if segment == SPACE else segment for segment in segments)
         return join(segments, self._sounds).replace(SPACE, "␣")
+
+    def _segment(self, code: str) -> str:
+        (name,) = self._alphabet.decode(code)
+        needs_escapes = self._exact and (name == "V" or not is_phonemic(self._sounds))
+        return _RESERVED.sub(r"\\\g<0>", name) if needs_escapes else name
 
     def _step(self, slot: Slot, affix: Affix) -> str:
         tags, edit, context = self._affix(slot, affix)
@@ -136,7 +163,7 @@ class Printer:
         if new.endswith(MOVED):
             return f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
         if anchor == ROOT:
-            return "root in the pattern " + self.text(new).replace(MARKS[ANY], "C").replace(MARKS[COPY_1], "ː")
+            return "root in the pattern " + re.sub(r"(?<!\\)X", "C", self.text(new)).replace(MARKS[COPY_1], "ː")
         if anchor is not None:
             where = "at" if old else "after" if anchor.origin == "end" else "before"
             return f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
@@ -170,11 +197,11 @@ class Printer:
             run.append(context.get(Place(origin, "segment", n), ""))
         while run and not run[-1]:
             run.pop()
-        return [text or "X" for text in run]
+        return [text or ("(X)" if self._exact else "X") for text in run]
 
     def _tags(self, guard: Guard) -> str:
         order, tags = self._order, self._encoder.inventory.tags
-        if len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
+        if not self._exact and len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
             own = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
             if len(own) == len(tags) > 1:
                 return ""
@@ -222,7 +249,7 @@ class Printer:
         if change.rule == "change features":
             old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
             is_listed = change.args[0].rule not in ("natural class", "letter")
-            return (self._whole_class(rule, new) or old) if is_listed else old, new
+            return (self._whole_class(rule, new) or old) if is_listed and not self._exact else old, new
         if change.rule == "replace":
             return self._node(change.args[0]), self.text(rule.pairs[0][1])
         old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
@@ -244,13 +271,12 @@ class Printer:
         for run, place in zip((left, right), VOWEL_PLACES, strict=False):
             if names.get(place) == "#" and "#" not in run:  # No vowel lies that way, so one frame can say it all.
                 run += ["C*", names.pop(place)]
-        if change.rule == "swap" and right and right[0] != "+":  # The next segment takes part.
+        if change.rule == "swap" and right and _is_one_class(right[0]):  # The next segment takes part.
             old, new = old[:-1] + right[0], right.pop(0) + new[1:]
         middle = "σ[ " * (SYLLABLE_START in context) + "_" + " ]σ" * (SYLLABLE_END in context)
         adjacent = " ".join([*left[::-1], middle, *right])
         frames = [*([] if adjacent == "_" else [adjacent]), *self._distant(names)]
-        notes = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
-        extras = [note for flag, note in notes.items() if flag in context] + ["once"] * rule.once
+        extras = [note for flag, note in NOTES.items() if flag in context] + ["once"] * rule.once
         extras += [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
         return ", ".join([f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames), *extras])
 
@@ -269,18 +295,23 @@ class Printer:
         ):
             self._used.add(place.tier)
             between = "C*" if place.tier == "vowel" else "(X∖H)*"
-            nearer = context.get(place._replace(n=1), "(V)" if "#" in context[place] else "V")
+            nearer = context.get(place._replace(n=1), "(V)" if self._exact or "#" in context[place] else "V")
             run = [*[between, nearer] * (place.n - 1), between, context[place]]
             yield " ".join([*run[::-1], "_"] if place.origin == "left" else ["_", *run])
 
 
+def _is_one_class(text: str) -> bool:
+    """Whether an item of a context names the segments that may stand there, and nothing else."""
+    return text not in ("+", "C*", "X", "(X)") and not text.endswith("]σ")
+
+
 def _without_repeats(rows: Sequence[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
     """Blanks the features of a line that has the same ones as the line above."""
-    for i, (tags, edit, context, count) in enumerate(rows):
-        yield ("", edit, context or "elsewhere", count) if i and rows[i - 1][0] == tags else rows[i]
+    for i, (tags, edit, context, *use) in enumerate(rows):
+        yield ("", edit, context or "elsewhere", *use) if i and rows[i - 1][0] == tags else rows[i]
 
 
-def _aligned(rows: Sequence[tuple[str, ...]]) -> list[str]:
+def aligned(rows: Sequence[tuple[str, ...]]) -> list[str]:
     widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
     return [
         "    " + "   ".join(f"{text:{width}}" for text, width in zip(row, widths, strict=True) if width).rstrip()

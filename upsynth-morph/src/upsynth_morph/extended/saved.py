@@ -13,6 +13,16 @@ from upsynth_morph.lexicon import Form, Lexeme
 from upsynth_morph.tags import feature_list, features
 
 
+@frozen
+class RuleFile:
+    """The file that the setting `rules` names. A model keeps its text, so it opens without the file."""
+
+    path: str
+    text: str
+    baseline: float | None = None
+    """The bits of the model that the file was exported from, if that was learned from the same table."""
+
+
 @frozen(cache_hash=True)
 class SegmentInventory:
     """What the grammar knows about a table before any rule is learned."""
@@ -38,6 +48,11 @@ class SegmentInventory:
     """Whether a rule that looks left for a vowel stops at a prefix, which in spelling may be a word of its own."""
     tag_separator: str | None = None
     """The one symbol that separates a tag's features. None allows all those of `upsynth_morph.tags`."""
+    digraphs: tuple[Form, ...] = ()
+    """The sequences of letters that the user declared to be one segment each, longest first."""
+    rules: RuleFile | None = None
+    classes_follow_shape: bool = True
+    """Whether a new word's inflection class is predicted from its shape."""
 
     @cached_property
     def features(self) -> tuple[str, ...]:
@@ -119,4 +134,4 @@ class PredictorParts(NamedTuple):
     """The work that this worker's search did, in derivations. It is only for benchmarks."""
 
 
-TYPES = (Place, PredictorParts, QuantizedMatrix, SavedTransducer, SegmentInventory, Stem)
+TYPES = (Place, PredictorParts, QuantizedMatrix, RuleFile, SavedTransducer, SegmentInventory, Stem)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from math import log2
 from random import Random
 
 from upsynth import Model, Node
-from upsynth_morph.grammars import Guess, Step
+from upsynth_morph.grammars import Guess, Reading, Step
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon, Morph
 from upsynth_morph.paper.columns import Columns
 from upsynth_morph.paper.guards import FeatureGuard
@@ -82,6 +83,13 @@ class PaperInflector:
     def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         stem = self.analyse(lexeme)
         return {tag: [Guess(form, 1.0)] for tag in tags if stem and (form := self._form(stem, self._nearest(tag)))}
+
+    def readings(self, form: Form) -> Iterator[Reading]:
+        lemma_column = self._columns.lemma or self._lexicon.columns[0]
+        for tag in self._lexicon.columns:
+            for stem in forms_given({tag: form}, self._rules):
+                bits = len(stem) * log2(max(2, len(self._columns.alphabet)))
+                yield Reading(tag, stem, self._form(stem, lemma_column) or stem, bits)
 
     def _nearest(self, tag: str) -> str:
         """A bundle that was never seen borrows the column that shares most of its features."""

@@ -18,6 +18,7 @@ _TERMS = re.compile(
     r"active|passive|causative|reflexive|(im)?perfect(ive)?|imperative|indicative|subjunctive|conditional|aorist|"
     r"preterite?|progressive|affirmative|negative|(in)?definite|(in)?transitive|comparative|superlative|diminutive|"
     r"dual|neuter|locative|ablative|allative|instrumental|vocative|ergative|absolutive|oblique|partitive|possessive|"
+    r"form|word|meaning|translation|"
     r"(form|col|column) ?\d+)\b",
     re.IGNORECASE,
 )

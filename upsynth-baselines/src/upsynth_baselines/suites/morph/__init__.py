@@ -1,4 +1,4 @@
-"""Morphology: held-out bits and accuracy, segmentation, and RANSAC's learning curves."""
+"""Morphology: held-out bits and accuracy, segmentation, paradigms from word lists, and RANSAC's learning curves."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 from upsynth import InputError, NoProgramError, Ransac
 from upsynth_baselines.suites.morph import ours
 from upsynth_baselines.suites.morph.findings import ROUNDS, findings
+from upsynth_baselines.suites.morph.paradigms import paradigm_findings, paradigm_trials
 from upsynth_baselines.suites.morph.words import Split, Verb, english_split, english_verbs, shared_tasks
 from upsynth_baselines.systems import Installed
 from upsynth_baselines.tasks import Form, Inflection, Segmentation
@@ -23,9 +24,10 @@ CURVE_VERBS = 200
 
 def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
     verbs, splits = english_verbs(options)[: QUICK_VERBS if options.quick else None], shared_tasks(options)
-    if not verbs and not splits:
-        raise InputError("holds neither verbs.tsv nor a LANGUAGE-train-SIZE beside a LANGUAGE-dev", options.data)
-    trials: list[Trial] = []
+    trials = list(paradigm_trials(options, rivals))
+    if not (verbs or splits or trials):
+        cause = "holds no verbs.tsv, no LANGUAGE-train-SIZE beside a LANGUAGE-dev, and no NAME.tsv beside a NAME.json"
+        raise InputError(cause, options.data)
     if verbs:
         train, test = verbs[len(verbs) // 5 :], verbs[: len(verbs) // 5]
         splits.insert(0, english_split("english-phonemes", train, test))
@@ -33,7 +35,7 @@ def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
         trials += _curve_trials(english_split("ransac", train[:CURVE_VERBS], test[:CURVE_VERBS]), options)
     for split in splits:
         trials += _inflection_trials(split, options, rivals)
-    return Plan(trials, findings)
+    return Plan(trials, lambda finished: findings(finished) + paradigm_findings(finished))
 
 
 def _inflection_trials(split: Split, options: Options, rivals: Sequence[Installed]) -> Iterator[Trial]:

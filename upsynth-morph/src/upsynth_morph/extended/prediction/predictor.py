@@ -9,9 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from upsynth import Node, Objective
-from upsynth_morph.extended.denotation import Paradigm, morphology_of
+from upsynth_morph.extended.denotation import Paradigm, morphology_of, stem_of
 from upsynth_morph.extended.prediction.analogy import Analogies
 from upsynth_morph.extended.prediction.reranking import rerank
+from upsynth_morph.extended.prediction.shapes import MOST_STEMS, ClassModel
 from upsynth_morph.extended.prediction.transducer import NeuralTransducer
 from upsynth_morph.extended.rules.affixes import Base
 from upsynth_morph.extended.rules.morphology import Morphology, with_class
@@ -53,7 +54,7 @@ class Predictor:
         parts: Sequence[PredictorParts],
         program: Node,
     ) -> None:
-        self._stem_search, self._learned = stem_search, learned
+        self._objective, self._stem_search, self._learned = objective, stem_search, learned
         self._morphology, self._alphabet = stem_search.morphology, stem_search.alphabet
         self._rules_only = any(part.rules_only for part in parts)
         self._transducers = [NeuralTransducer(self._alphabet, saved) for part in parts for saved in part.transducers]
@@ -68,9 +69,32 @@ class Predictor:
     def _learned_endings(self) -> Counter[Form]:
         return Counter(stem.segments[-n:] for _, stem in self._learned for n in range(1, TIE_BREAK_LENGTH + 1))
 
+    @cached_property
+    def _class_model(self) -> ClassModel | None:
+        """None if there are no classes to predict."""
+        if not self._objective.context.own.classes_follow_shape:
+            return None
+        bases = [Paradigm.of(self._morphology, self._alphabet, stem).base for _, stem in self._learned[:MOST_STEMS]]
+        return ClassModel(self._alphabet, bases) if any(base.lexical_class for base in bases) else None
+
+    def _ranked(self, lexeme: Lexeme, stem_search: StemSearch, margin: float = 0.0) -> dict[Base, float]:
+        """The likely stems with their bits, in which a class costs what the stem's shape suggests."""
+        ranked, objective = stem_search.of_lexeme(lexeme, margin), self._objective
+        if (class_model := self._class_model) is None:
+            return ranked
+        least, rescored = min(ranked.values(), default=0.0), {}
+        for found in (base for base, bits in ranked.items() if bits <= least + margin + 1e-4):
+            paradigm = Paradigm(stem_search.morphology, found.in_class(frozenset()), stem_search.alphabet)
+            spelling = objective.input_bits(lexeme, stem_of(paradigm.alphabet, paradigm.base))
+            spelling += objective.prior.drawn(lexeme, paradigm) if objective.prior.drawn else 0.0
+            for base in map(found.in_class, class_model.classes):
+                noise = objective.noise(lexeme, paradigm._replace(base=base))
+                rescored[base] = spelling + class_model.bits(base, base.lexical_class) + noise
+        return rescored
+
     def stem(self, lexeme: Lexeme, stem_search: StemSearch) -> Base | None:
         """The stem that best explains the given forms, or None if there are none. Ties go to the commonest ending."""
-        ranked = stem_search.of_lexeme(lexeme)
+        ranked = self._ranked(lexeme, stem_search)
         least = min(ranked.values(), default=0.0)
 
         def familiarity(base: Base) -> int:
@@ -99,7 +123,7 @@ class Predictor:
         """The model's program with each likely stem, weighted by its posterior. The chosen stem is first."""
         if (chosen := self.stem(lexeme, stem_search)) is None:
             return []
-        ranked = stem_search.of_lexeme(lexeme, STEM_MARGIN)
+        ranked = self._ranked(lexeme, stem_search, STEM_MARGIN)
         least = min(ranked.values())
         odds = {chosen: 1.0} | {
             base: 2 ** (least - bits) for base, bits in ranked.items() if bits < least + STEM_MARGIN

@@ -147,6 +147,9 @@ class Base(NamedTuple):
         """The arbitrary class, which the stem's shape does not tell. Empty for the regular class."""
         return self.classes.difference(ENDING_CLASSES)
 
+    def in_class(self, lexical_class: Features) -> Base:
+        return self._replace(classes=self.classes - self.lexical_class | lexical_class)
+
 
 class _AdmittedAffixes(dict[Features, list[Affix]]):
     """Maps a cell's features to the affixes whose guards admit them. It fills itself on demand."""

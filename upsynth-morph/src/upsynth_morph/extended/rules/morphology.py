@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from attrs import field, frozen
@@ -50,6 +51,13 @@ class Derivation(NamedTuple):
     output: str
     """The result of the sound rules, still with its boundaries and padding."""
     surface: str
+
+    def stages(self) -> Iterator[tuple[SoundRule, str]]:
+        """Yields each sound rule that applied, and the word that it gave."""
+        word = PADDING + self.words[-1] + PADDING
+        for rule in self.applied_rules:
+            word = rule.apply(word)
+            yield rule, word[len(PADDING) : -len(PADDING)]
 
 
 @frozen(eq=False)

@@ -12,6 +12,7 @@ from functools import cache, cached_property, lru_cache, partial
 from upsynth_morph import sounds
 from upsynth_morph.extended.saved import SegmentInventory
 from upsynth_morph.extended.segments import prosody
+from upsynth_morph.extended.segments.letters import join_digraphs
 from upsynth_morph.lexicon import Form
 
 MARKS = ("<#>", "<+>", "<=>", "<any>", *(f"<copy {part}>" for part in (1, 2, 3, "CV", "syllable", "stem")), "<moved>")
@@ -51,6 +52,7 @@ class Alphabet:
         self._inventory, self.features_of = inventory, inventory.features_of
         self._names = [*MARKS, *inventory.segments]
         self._codes = {name: chr(i) for i, name in enumerate(self._names)}
+        self._digraphs = {"".join(parts): parts for parts in inventory.digraphs}
         self.counterparts = cache(self._counterparts)
         self.agreements = cache(self._agreements)
         self._distance = cache(self._feature_distance)
@@ -78,7 +80,9 @@ class Alphabet:
         return tuple([self._names[ord(code)] for code in word])
 
     def read(self, form: Form) -> str:
-        """Encodes a whole form. Unlike `encode`, it first joins each stress mark to its vowel."""
+        """Encodes a whole form. Unlike `encode`, it first joins digraphs, and each stress mark to its vowel."""
+        if self._digraphs:
+            form = join_digraphs(form, self._inventory.digraphs)
         if self._inventory.onsets:
             form = prosody.join_stress(form, self._inventory.vowels)
         try:
@@ -89,7 +93,9 @@ class Alphabet:
     def spell(self, word: str) -> Form:
         """Decodes a whole word, and puts each stress mark back before its syllable. It undoes `read`."""
         form = self.decode(word)
-        return prosody.split_stress(form, self._inventory.onsets, MARKS) if self._inventory.onsets else form
+        if self._inventory.onsets:
+            form = prosody.split_stress(form, self._inventory.onsets, MARKS)
+        return tuple(part for name in form for part in self._digraphs.get(name, (name,))) if self._digraphs else form
 
     def _add(self, segment: str) -> str:
         self._codes[segment] = chr(len(self._names))

@@ -17,8 +17,9 @@ from upsynth import Dataset, Settings
 from upsynth_morph import sounds
 from upsynth_morph.extended.saved import SegmentInventory
 from upsynth_morph.extended.segments import prosody
+from upsynth_morph.extended.segments.declared import Declarations
 from upsynth_morph.extended.segments.fixed import fixed_affixes, fixed_stems
-from upsynth_morph.extended.segments.letters import eigenvectors, known_value, unaccented, vowel_letters
+from upsynth_morph.extended.segments.letters import eigenvectors, join_digraphs, known_value, unaccented, vowel_letters
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 
 MOST_FORMS = 30_000
@@ -40,10 +41,13 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
     affixes = fixed_affixes(settings["affixes"], tags, lexicon)
     other_forms = [lexeme.citation for lexeme in lexemes if lexeme.citation]
     other_forms += [stem for _, stem in stems] + [affix for _, _, affix in affixes]
-    segments = {*lexicon.alphabet, *chain(*other_forms)}
+    declared = Declarations(settings["rules"], lexemes, lexicon)
+    digraphs = tuple(parts for parts in declared.segments if len(parts) > 1)
+    segments = {*lexicon.alphabet, *chain(*other_forms), *map("".join, declared.segments)}
 
     sample = lexemes[:: 1 + sum(len(lexeme.forms) for lexeme in lexemes) // MOST_FORMS]
     forms = sorted({form for lexeme in sample for form in (*lexeme.forms.values(), lexeme.citation) if form})
+    forms = [join_digraphs(form, digraphs) for form in forms] if digraphs else forms
     onsets: tuple[Form, ...] = ()
     if lexicon.sounds == "letters":
         vowels = vowel_letters(sorted(segments), forms)
@@ -53,11 +57,13 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
             forms = [prosody.join_stress(form, vowels) for form in forms]
         segments.update(prosody.variants(vowels, segments if onsets else ()))
         vowels = _syllabic(sorted(segments), lexicon.sounds)
+    vowels = vowels if (own_vowels := declared.vowels(segments)) is None else own_vowels
+    harmony = declared.harmony(vowels)
     return SegmentInventory(
         sounds=lexicon.sounds,
         segments=tuple(sorted(segments)),
         vowels=vowels,
-        harmony=_harmony_sets(vowels, forms),
+        harmony=_harmony_sets(vowels, forms) if harmony is None else harmony,
         tags=tags,
         longest=max([lexicon.longest, *map(len, other_forms)]),
         vowels_before=_vowel_shares(vowels, forms),
@@ -65,6 +71,8 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
         stems=stems,
         affixes=affixes,
         prefix_blocks_harmony=lexicon.sounds == "letters",
+        digraphs=digraphs,
+        rules=declared.file,
     )
 
 

@@ -38,6 +38,16 @@ def unaccented(letter: str) -> str:
     return unicodedata.normalize("NFD", letter)[0]
 
 
+def join_digraphs(form: Form, digraphs: Sequence[Form]) -> Form:
+    """Makes one segment of each digraph, from left to right. Of several that fit, it takes the first."""
+    joined = []
+    while form:
+        parts = next((parts for parts in digraphs if form[: len(parts)] == parts), form[:1])
+        joined.append("".join(parts))
+        form = form[len(parts) :]
+    return tuple(joined)
+
+
 def vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
     alternating = _vowels_by_alternation(forms)
     values = ((segment, known_value(segment)) for segment in segments)

@@ -1,0 +1,81 @@
+"""What the learned stems say about a new one: how likely its spelling is, and which class its shape suggests.
+
+Both are Markov models with Witten-Bell smoothing.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from math import log2
+
+from upsynth_morph.extended.rules.affixes import Base, Features
+from upsynth_morph.extended.segments.alphabet import EDGE, Alphabet
+
+ORDER = 3
+"""The most segments or vowels that a prediction depends on."""
+MOST_STEMS = 5_000
+"""The models are fitted to the first so many stems."""
+
+
+class _WittenBell:
+    """Predicts an outcome from a context, backing off to ever shorter starts of that context."""
+
+    def __init__(self, events: Sequence[tuple[str, Hashable]], outcomes: int) -> None:
+        self._uniform, self._counts = 1 / outcomes, defaultdict[str, Counter[Hashable]](Counter)
+        for context, outcome in events:
+            for size in range(min(len(context), ORDER) + 1):
+                self._counts[context[:size]][outcome] += 1
+
+    def probability(self, context: str, outcome: Hashable, held_out: bool = False) -> float:
+        """With `held_out`, it leaves one such event out of the counts."""
+        probability = self._uniform
+        for size in range(min(len(context), ORDER) + 1):
+            counts = self._counts.get(context[:size], Counter())
+            own = counts[outcome] - held_out
+            if kinds := len(counts) - (held_out and not own):
+                probability = (own + kinds * probability) / (counts.total() - held_out + kinds)
+        return probability
+
+
+class SpellingModel:
+    """Writes a stem from its end, each segment given those that follow it."""
+
+    def __init__(self, alphabet: Alphabet, bases: Sequence[Base]) -> None:
+        events = [event for base in bases[:MOST_STEMS] for event in self._events(base)]
+        self._model = _WittenBell(events, len(alphabet.segments) + 1)
+
+    def _events(self, base: Base) -> list[tuple[str, Hashable]]:
+        word = EDGE + base.whole + EDGE
+        return [(word[i + 1 : i + 1 + ORDER], segment) for i, segment in enumerate(word[:-1])]
+
+    def bits(self, base: Base) -> float:
+        return -sum(log2(self._model.probability(*event)) for event in self._events(base))
+
+
+class ClassModel:
+    """Predicts a stem's inflection class from its last segments, its last vowels, its first segments, or nothing.
+
+    It takes the cue that best predicts each learned stem's class from the other stems.
+    """
+
+    def __init__(self, alphabet: Alphabet, bases: Sequence[Base]) -> None:
+        bases, cues = bases[:MOST_STEMS], list[Callable[[Base], str]]()
+        cues.append(lambda base: "")
+        cues.append(lambda base: base.whole[::-1])
+        cues.append(lambda base: "".join(segment for segment in base.text[::-1] if segment in alphabet.vowels))
+        cues.append(lambda base: base.text)
+        self.classes = list(dict.fromkeys(base.lexical_class for base in bases))
+        models = {
+            cue: _WittenBell([(cue(base), base.lexical_class) for base in bases], len(self.classes))
+            for cue in (cues if len(self.classes) > 1 else cues[:1])
+        }
+
+        def held_out_bits(cue: Callable[[Base], str]) -> float:
+            return -sum(log2(models[cue].probability(cue(base), base.lexical_class, True)) for base in bases)
+
+        self._cue = min(models, key=held_out_bits)
+        self._model = models[self._cue]
+
+    def bits(self, base: Base, inflection_class: Features) -> float:
+        return -log2(self._model.probability(self._cue(base), inflection_class))

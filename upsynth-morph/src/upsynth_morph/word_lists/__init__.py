@@ -1,0 +1,31 @@
+"""Learns from words that have no tags: their stems, their affixes, and the allophones among their sounds.
+
+A word is a prefix, a stem and a suffix. The distinct stems are a word list again, so the analysis has layers. Roots,
+affixes, sound rules and exceptions cost what they do in `extended`. To these the code adds the choice of a stem and
+affixes for each word, which a table gives away by its rows and columns.
+
+| Module | Job |
+|---|---|
+| `saved` | the classes in a model file |
+| `code`, `hooks` | the description length |
+| `segmentation`, `allophony`, `search` | finding the layers, finding the sound rules, and both together |
+| `inflector` | what the commands and reports ask of a learned model |
+"""
+
+from upsynth_morph.extended.hooks import own_context
+from upsynth_morph.word_lists.hooks import input_prior, meanings, noise_model, sketch
+from upsynth_morph.word_lists.inflector import WordListInflector as inflector
+from upsynth_morph.word_lists.saved import TYPES
+from upsynth_morph.word_lists.search import infer, propose
+
+__all__ = [
+    "TYPES",
+    "infer",
+    "inflector",
+    "input_prior",
+    "meanings",
+    "noise_model",
+    "own_context",
+    "propose",
+    "sketch",
+]
