@@ -72,7 +72,8 @@ def stems(model):
 
 
 def lines(model):
-    return [" ".join(line.split()) for line in model.text.splitlines()]
+    """The rules, without their examples and without any table of classes."""
+    return [" ".join(line.split(" as in ")[0].split()) for line in model.text.split("endings by class")[0].splitlines()]
 
 
 def test_final_devoicing_is_one_rule_over_hidden_stems(learn, saved):

@@ -39,7 +39,7 @@ def forms(cell):
 
 def test_each_rule_has_its_number_of_lexemes(model):
     raised, devoiced = (sum(singular(stem)[at] != stem[at] for stem in STEMS) for at in (-2, -1))
-    counts = [line.split("(")[-1] for line in model.text.splitlines() if line.startswith(" ")]
+    counts = [line.split("(")[-1].split("  ")[0] for line in model.text.splitlines() if line.startswith(" ")]
     assert counts == [f"{count} lexemes)" for count in (len(STEMS), raised, devoiced)]
 
 

@@ -114,7 +114,7 @@ class ExtendedInflector:
         return rule_file_text(self._inventory, printer, self._uses(), baseline)
 
     def foma_script(self) -> str:
-        from upsynth_morph.extended.foma.script import FomaScript  # SciPy's clustering is slow to import.
+        from upsynth_morph.extended.foma.script import FomaScript  # SciPy's graphs are slow to import.
 
         return FomaScript(self._inventory, self._printer, self._paradigms).text()
 

@@ -74,6 +74,11 @@ def list_layout(table: Table, header: str, is_certain: bool) -> Layout | None:
     ):
         return None  # A heading for a second column of forms, or a row of them.
     notes = [f"passed over as a header: line {found[0][0].line} ({some(found[0][0].filled)})"] * (body is not found)
+    used = {row.line for row, _ in found}
+    if passed := [
+        f"line {row.line} ({' '.join(row.filled)[:40]})" for row in table.rows if row.filled and row.line not in used
+    ]:
+        notes.append(f"passed over, as a comment or a number: {some(passed)}")
     listed = ((word, row.line) for row, words in body for _, word in words)
     return _layout(table.path, listed, "as a list of words", notes)
 

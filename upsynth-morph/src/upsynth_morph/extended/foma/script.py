@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from upsynth import plain
 from upsynth_morph import sounds
@@ -212,14 +214,13 @@ def _tag_symbols(tag: str) -> list[str]:
 
 def _paradigm_tags(tags: Sequence[str], lexemes: Iterable[Lexeme]) -> dict[Lexeme, tuple[str, ...]]:
     """The tags that each lexeme takes. Two tags go together if they share a lexeme or their first feature."""
-    rows, linked = list(lexemes), DisjointSet(tags)
-    by_first_feature: dict[str, str] = {}
-    for tag in tags:
-        linked.merge(tag, by_first_feature.setdefault(feature_list(tag)[0], tag))
-    for first, *others in {tuple(lexeme.forms) for lexeme in rows}:
-        for tag in others:
-            linked.merge(first, tag)
-    members = defaultdict[str, tuple[str, ...]](tuple)
-    for tag in tags:
-        members[linked[tag]] += (tag,)
-    return {lexeme: members[linked[next(iter(lexeme.forms))]] for lexeme in rows}
+    rows, numbers = list(lexemes), {tag: number for number, tag in enumerate(tags)}
+    by_first_feature = {feature_list(tag)[0]: tag for tag in tags}
+    links = [(tag, by_first_feature[feature_list(tag)[0]]) for tag in tags]
+    links += [pair for own in {tuple(lexeme.forms) for lexeme in rows} for pair in pairwise(own)]
+    graph = np.zeros((len(tags), len(tags)), bool)
+    for first, second in links:
+        graph[numbers[first], numbers[second]] = True
+    component_of = dict(zip(tags, connected_components(graph, directed=False)[1].tolist(), strict=True))
+    members = {own: tuple(tag for tag in tags if component_of[tag] == own) for own in set(component_of.values())}
+    return {lexeme: members[component_of[next(iter(lexeme.forms))]] for lexeme in rows}
