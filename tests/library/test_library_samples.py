@@ -6,9 +6,10 @@ import pytest
 
 import upsynth
 from sketchbook import DRAWINGS, FLAG, learned, needs_data, placed, polygon
-from upsynth_library import circle, coherence, faces, line, read, solution_of
+from upsynth_library import Library, circle, coherence, faces, line, read, solution_of
 from upsynth_library.language.statements import stroke_by_stroke
 from upsynth_library.library.and_or.coherence import coherence_of
+from upsynth_library.library.and_or.sampling import _fits
 
 
 def ink(drawing):
@@ -57,6 +58,14 @@ def test_no_analogy_makes_strokes_meet_that_do_not_in_the_data():
     model = learned("library", drawings)
     crossed = stroke_by_stroke((*TOP, *TRESTLE, line(1, 3, 9, 3)))
     assert coherence_of([crossed], solution_of(model), None) == {"together": 0, "joined": 0, "new": 1}
+
+
+def test_what_was_inside_stays_inside():
+    def fits(*drawings):
+        return _fits(Library(), *map(stroke_by_stroke, drawings))
+
+    assert fits(RING, BOX, SPOT, [])
+    assert not fits(RING, BOX[:3], SPOT, [])
 
 
 def test_the_measure_agrees_with_a_count_of_the_faces():

@@ -1,10 +1,11 @@
-"""Strokes rasterised on a coarse grid, to tell which of them touch."""
+"""Strokes rasterised on a coarse grid, to tell which of them touch and which enclose others."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -31,6 +32,18 @@ def cells_of(strokes: Iterable[Stroke], side: float) -> Cells:
 def dilated_cells_of(strokes: Iterable[Stroke], side: float) -> Cells:
     """Returns the strokes' cells and their neighbours. Whatever lies in one of these touches the strokes."""
     return frozenset().union(*(_dilated(stroke, side) for stroke in strokes))
+
+
+def enclosed(cells: Cells, walls: Cells) -> Cells:
+    """Returns those of the cells that have a wall on all four sides."""
+    for turn in (1, 1j, -1, -1j) if cells else ():
+        rightmost = {wall.imag: wall.real for wall in sorted([wall * turn for wall in walls], key=attrgetter("real"))}
+        cells = frozenset(z for z in cells if (z * turn).real < rightmost.get((z * turn).imag, -math.inf))
+    return cells
+
+
+def surrounds(walls: Cells, cells: Cells) -> bool:
+    return enclosed(cells, walls) == cells
 
 
 @lru_cache(maxsize=4096)

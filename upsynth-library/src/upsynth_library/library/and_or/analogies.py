@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from upsynth_library.geometry.bitsets import mask_of, members
 from upsynth_library.geometry.canvas import Canvas
-from upsynth_library.geometry.raster import cell_size, cells_of, dilated_cells_of
+from upsynth_library.geometry.raster import cell_size, cells_of, dilated_cells_of, enclosed, surrounds
 from upsynth_library.geometry.strokes import Stroke, longer_side
 from upsynth_library.language.matches import match_statement
 from upsynth_library.language.statements import Program, Statement, stroke_by_stroke, unit_strokes
@@ -95,11 +95,17 @@ class Analogies:
         return Edit(removed, added, self._indices(hosts & self._having(touched)) if removed or touched else [])
 
     def _apply_edit(self, a: int, b: int, host: int) -> Program | None:
-        """Returns None if the result is not new, or if either part touches a stroke that only the host has."""
+        """Returns None if the result is not new, or if a part touches or newly encloses a stroke of the host's own."""
         removed, added, _ = self._edit(a, b)
         kept = self._id_sets[host] - removed
-        hosts_own = kept - (self._id_sets[b] - added)
+        hosts_own = kept - (rest_of_b := self._id_sets[b] - added)
         if kept | added in self._observed or not hosts_own or self._touching(hosts_own, removed | added, b):
+            return None
+        old, new, own, host_cells, b_cells = (
+            cells_of(map(self._strokes.__getitem__, ids), self._cell_sizes[b])
+            for ids in (removed, added, hosts_own, kept, rest_of_b)
+        )
+        if (old and enclosed(own, new) != enclosed(own, old)) or surrounds(host_cells, new) != surrounds(b_cells, new):
             return None
         kept_lines, added_lines = self._lines_for(host, kept), self._lines_for(b, added)
         return kept_lines and added_lines and (*kept_lines, *added_lines)

@@ -7,7 +7,7 @@ from itertools import chain
 from random import Random
 
 from upsynth_library.geometry.bitsets import members
-from upsynth_library.geometry.raster import cell_size, cells_of, dilated_cells_of
+from upsynth_library.geometry.raster import cell_size, cells_of, dilated_cells_of, enclosed, surrounds
 from upsynth_library.geometry.strokes import bounds
 from upsynth_library.language.statements import Library, Program, run
 from upsynth_library.library.and_or.analogies import Analogies
@@ -79,11 +79,16 @@ def _swapped(tree: Tree, library: Library, rng: Random) -> Program | None:
 
 
 def _fits(library: Library, old: Program, new: Program, host_rest: Program, donor_rest: Program) -> bool:
-    """Returns whether `old` and `new` take the same room, and are whole objects that touch nothing else."""
+    """Returns whether `old` and `new` take the same room, touch nothing else, and enclose the same strokes."""
     old_strokes, new_strokes = run(old, library.shapes), run(new, library.shapes)
     (low, high), (new_low, new_high) = bounds(old_strokes), bounds(new_strokes)
     if max(abs(low - new_low), abs(high - new_high)) > SAME_BOX * abs(high - low):
         return False
     side = cell_size(run(old + host_rest, library.shapes))
     near_host, near_donor = (dilated_cells_of(run(rest, library.shapes), side) for rest in (host_rest, donor_rest))
-    return not (cells_of(old_strokes, side) & near_host or cells_of(new_strokes, side) & (near_host | near_donor))
+    old_cells, new_cells, host = (cells_of(s, side) for s in (old_strokes, new_strokes, run(host_rest, library.shapes)))
+    return (
+        not (old_cells & near_host or new_cells & (near_host | near_donor))
+        and enclosed(host, new_cells) == enclosed(host, old_cells)
+        and surrounds(host, new_cells) == surrounds(host, old_cells)
+    )
