@@ -57,7 +57,7 @@ def find_loops(canvas: Canvas, matches: Sequence[Match], shapes: Shapes) -> list
     innermost = _congruent_groups(canvas, matches)
     for priority in _tightest_first, _longest_first:
         groups = [group for group in innermost if reduce(or_, (match.mask for match in group)) not in found]
-        while level := [loop for group in groups for loop in _disjoint_loops(canvas, group, shapes, priority)]:
+        while level := [loop for group in groups for loop in _covering_loops(canvas, group, shapes, priority)]:
             found |= {loop.mask: loop for loop in level if loop.mask not in found}
             groups = _congruent_groups(canvas, level)
     return list(found.values())
@@ -83,17 +83,21 @@ def _congruent_groups(canvas: Canvas, matches: Sequence[Match]) -> list[list[Mat
     return [sorted(g, key=lambda match: (descriptors[match.mask].centre * _SWEEP).real) for g in groups if len(g) > 1]
 
 
-def _disjoint_loops(
+def _covering_loops(
     canvas: Canvas, group: list[Match], shapes: Shapes, priority: Callable[[Run], tuple[int, ...]]
 ) -> Iterator[Match]:
-    """Greedily yields loops that share no member of the group."""
+    """Greedily yields loops over the group. Most members of each are in no earlier one."""
     descriptors = [describe(canvas, match.mask) for match in group]
     used = 0
     for run in sorted(_maximal_runs(_layout(descriptors, canvas.tolerance)), key=priority):
         mask = mask_of(run.indices)
-        if not used & mask and (loop := _fit_loop(canvas, [group[i] for i in run.indices], run.turn, shapes)):
+        is_mostly_new = 2 * (used & mask).bit_count() < len(run.indices)
+        if is_mostly_new and (loop := _fit_loop(canvas, [group[i] for i in run.indices], run.turn, shapes)):
             used |= mask
             yield loop
+    leftovers = [match for i, match in enumerate(group) if not used >> i & 1]
+    if used and len(leftovers) > 1:
+        yield from _covering_loops(canvas, leftovers, shapes, priority)
 
 
 def _fit_loop(canvas: Canvas, copies: Sequence[Match], turn: complex, shapes: Shapes) -> Match | None:
