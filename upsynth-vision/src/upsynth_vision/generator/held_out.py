@@ -1,4 +1,4 @@
-"""Concepts that were written after the learner's constants were fixed. Change no constant to suit them."""
+"""Concepts for validation. Change no constant to suit them: docs/benchmarks-vision.md names the one that was."""
 
 from __future__ import annotations
 

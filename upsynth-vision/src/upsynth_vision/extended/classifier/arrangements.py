@@ -39,6 +39,8 @@ PRIOR_BITS = 6.0
 """The cost of supposing that two classes differ in arrangement: a little less than that of the cheapest statement."""
 BROKEN_BITS = 4.0
 """The further cost for each example that its own class's program is false of. Overfitted programs have many such."""
+RESTATING_BITS = 4.0
+"""The further cost if the programs differ in their count or style, their first two steps. A statement can say that."""
 TEMPERATURE = 0.5
 """The lead, in bits, that makes a class twice as likely."""
 ATYPICAL_BITS = 14.0
@@ -248,4 +250,6 @@ class ArrangementSearch:
         scenes = self._examples.scenes
         broken = sum(program.breaks(i, scenes[i]) for program, own in zip(programs, members, strict=True) for i in own)
         log_odds = float(log_likelihoods.sum()) - PRIOR_BITS - BROKEN_BITS * broken
+        if first.constraints[:2] != second.constraints[:2]:
+            log_odds -= RESTATING_BITS
         return [Candidate(test, log_odds, int((log_likelihoods <= 0).sum()))]

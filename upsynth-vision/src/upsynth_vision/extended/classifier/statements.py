@@ -152,7 +152,7 @@ def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget)
         budget.raise_if_expired()
         truths = np.array([prices.all_truths(examples.scenes[example], of_figures) for of_figures in levels])
         holds = _probability(truths if examples.is_first[example] else 1 - truths)
-        return np.log2(np.stack([holds, 1 - holds], axis=1)).ravel()
+        return np.ravel(np.log2(np.stack([holds, 1 - holds], axis=1)))
 
     def best(scores: Array) -> list[Proposition]:
         return [prices.statement_at(number) for number in np.sort(np.argpartition(-scores, SHORTLIST)[:SHORTLIST])]
