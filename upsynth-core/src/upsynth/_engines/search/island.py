@@ -208,7 +208,9 @@ class Island:
         # Those that leave out least are the likeliest to need only one repair.
         simpler.sort(key=self._trees.bits, reverse=True)
         if simpler:
-            (ruined,) = self._refitted([simpler[int(len(simpler) * self._rng.random() ** 2)]], member, 0)
+            (ruined,) = self._refitted(
+                [simpler[int(len(simpler) * self._rng.random() ** 2)]], member, TUNING.input_budgets[1]
+            )
             self._adopt_neighbours(self._neighbourhoods.explore(ruined, 1.0, varied_holes=[]), ruined)
 
     def _free_constant_holes(self, member: Member) -> None:

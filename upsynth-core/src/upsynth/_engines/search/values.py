@@ -53,6 +53,13 @@ class Hints:
         return [number for number, count in found.most_common(16) if count > max(1, len(self._outputs) / 3)]
 
     @cached_property
+    def separators(self) -> list[str]:
+        """The commonest characters in the values' text that are neither letters nor digits."""
+        texts = (leaf[:MOST_SYMBOLS] for leaf in leaves(self._values) if type(leaf) is str)
+        counts = Counter(character for text in texts for character in text if not character.isalnum())
+        return [character for character, _ in counts.most_common(4)]
+
+    @cached_property
     def largest_digest(self) -> int:
         return max(map(len, map(digest, self._values)))
 
@@ -162,7 +169,7 @@ def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
     if isinstance(hole, Text):
         pieces = hints.pieces(hole)
         symbols = [hole.spell(symbols) for symbols in [(), *((symbol,) for symbol in hole.alphabet[:MOST_CONSTANTS])]]
-        tiers: list[tuple[Iterable[Any], int]] = [(pieces[:4], 3), (pieces[:16], 6), (symbols, 8)]
+        tiers: list[tuple[Iterable[Any], int]] = [([*hints.separators, *pieces[:4]], 3), (pieces[:16], 6), (symbols, 8)]
     elif isinstance(hole, Integer) or (isinstance(hole, Choice) and all(type(x) is int for x in hole.options)):
         others = (
             hole.values()
