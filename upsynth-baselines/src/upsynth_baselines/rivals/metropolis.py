@@ -140,7 +140,7 @@ class _Sampler:
                 def put(new: Any, i: int = i) -> Any:
                     return rebuilt(Node(value.rule, *_with(value.args, i, new)))
 
-                yield from self._places(each, value.args[i], (*above, part), put)
+                yield from self._places(child, value.args[i], (*above, part), put)
 
     def _input(self, space: Any, old: Any, path: tuple[Any, ...] | None) -> Any:
         """`old` with a new value in the hole at `path`, or with no path, new throughout."""
