@@ -223,3 +223,11 @@ def test_programs_of_any_depth_are_counted_for_a_proof():
     runner, examples, _ = prepared(Language([add, times], input=int, output=int, constants={int: [1, 2]}), [(1, 1)])
     listed = sum(1 for _ in runner.trees.within(16, lambda hole, most: hole.values()))
     assert listed <= runs_needed(runner, examples, 16) / 21 < 3 * listed
+
+
+def test_formulas_that_fit_equally_well_are_all_alternatives():
+    meanings = {str(power): lambda x, scale, power=power: scale * x**power for power in (1, 2, 3)}
+    grammar = Grammar(formula=[Rule(name, upsynth.Real(0, 9)) for name in meanings])
+    domain = Custom(grammar, meanings, lambda pair, made: 20 * (pair[1] - made) ** 2, Prior(lambda pair: pair[0]))
+    model = learn(domain, [(1, 5.0), (1, 5.2), (0, 0)], top=3, engine="search", budget=None)
+    assert {other.program.rule for other in model.alternatives} == set(meanings)

@@ -21,6 +21,8 @@ CANDIDATES_AN_ALTERNATIVE = 8
 """So many members are looked at for each alternative that is wanted, since many behave alike."""
 LEAST_GAIN = 0.01
 """A program is offered again only if it has gained so many bits."""
+TIE_BITS = 1.0
+"""A program within so many bits of the best may be an alternative, even if the population does not keep it."""
 GRACE_SECONDS = 1.0
 """How long past the deadline the observations outside the sample may take to fit."""
 
@@ -34,6 +36,8 @@ class Reporter:
         """The distinct observations' numbers. Commoner ones tend to come first, and every island has the same order."""
         self._examples: dict[int, Example] = {}
         self._best: Member | None = None
+        self._ties: dict[Tree, Member] = {}
+        """By form, programs about as good as the best. The population keeps one of those that fit equally well."""
 
     def example(self, rank: int) -> Example:
         if rank not in self._examples:
@@ -51,6 +55,9 @@ class Reporter:
             self._best = member
             if len(member.fits) == len(self.order) and member.total < min(self._work.best, self._tracker.target):
                 self.offer(member.tree, member.fits)
+        if self._work.top > 1 and self._best and member.possible and member.total < self._best.total + TIE_BITS:
+            form = self._runner.trees.without_reals(member.tree)
+            self._ties[form] = min(self._ties.get(form, member), member, key=lambda tied: tied.total)
 
     def publish(self, population: Population, offered: dict[Tree, float]) -> None:
         """At the end of a round, offers the best programs that behave differently, unless they have been `offered`.
@@ -58,7 +65,9 @@ class Reporter:
         Where alternatives are wanted, it also offers the best of each shorter length, for a domain that prefers those.
         """
         work = self._work
-        members = [member for member in [self._best, *population.ranked()] if member and member.possible]
+        members = [
+            member for member in [self._best, *population.ranked(), *self._ties.values()] if member and member.possible
+        ]
         members.sort(key=lambda member: member.total)
         behaviours: set[bytes] = set()
         for member in members[: CANDIDATES_AN_ALTERNATIVE * work.top]:
