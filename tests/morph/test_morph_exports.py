@@ -160,6 +160,13 @@ def test_letters_stay_letters_in_foma(saved, tmp_path, stems, ending, sounds):
 
 
 @needs_foma
+def test_a_no_break_space_is_generated_as_typed(saved, tmp_path):
+    model = quickly_learned(saved("go\twas\u00a0 going\tV;PST\ndo\twas doing\tV;PST\n"))
+    found = lookup(export(model, "foma"), ["go+V+PST", "do+V+PST"], tmp_path, "-i")
+    assert found == {("go+V+PST", "was\u00a0 going"), ("do+V+PST", "was doing")}
+
+
+@needs_foma
 def test_exceptions_and_variants_are_listed(saved, tmp_path):
     regular = "".join(f"{verb}\t{verb}ed\tV;PST\n{verb}\t{verb}s\tV;3\n" for verb in ("walk", "jump", "dream", "kill"))
     model = quickly_learned(saved(regular + "go\twent\tV;PST\ndream\tdreamt\tV;PST\n"))

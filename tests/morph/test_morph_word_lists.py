@@ -81,11 +81,17 @@ def test_a_list_with_glosses_a_frame_and_values_in_memory(saved):
         "sg,pl\ncat,\ndog,\ncow,\npig,\nhen,\nrat,\nbat,\nant,\nbee,\nelk,\n",
         "ich gehe weg,du gehst weg\nich sehe zu,du siehst zu\n",
         "walk\twalked\tV;PST\n",
+        "Some verbs\n\nbase, past, third, present\nwalk, walked, walks, walking\njump, jumped, jumps, jumping\n",
     ],
 )
 def test_a_table_is_not_taken_for_a_list(saved, text):
     dataset = upsynth.read("morph", saved(text, "table.txt"))
     assert not any("list of words" in note or "running text" in note for note in dataset.notes)
+
+
+def test_short_sentences_are_running_text_if_the_user_says_so(saved):
+    dataset = upsynth.read("morph", saved("Dogs bark.\nCats purr.\n", "text.txt"), {"layout": "words"})
+    assert names(dataset) == ["dogs", "bark", "cats", "purr"]
 
 
 def test_a_saved_model_cuts_new_words(saved, tmp_path):

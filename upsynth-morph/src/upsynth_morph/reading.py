@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
@@ -39,6 +39,7 @@ LONGEST_FORM = 100
 MOST_VARIANTS = 10
 
 _VARIED = re.compile(r"[/,;~[]")
+_SPECIAL_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _METADATA_TABLE = re.compile(
     r"(.*[_-])?(cells|lexemes|sounds|graphemes|features?(.values)?|tags|frequencies|languages|parameters|cognates)",
     re.IGNORECASE,
@@ -73,7 +74,8 @@ def read(paths: Sequence[Any], settings: Settings, model: Lexicon | None) -> Dat
     is_glossed_list = layouts[0].kind == "wide" and len(columns) == 1 and _may_be_word_list(settings, model)
     kind = WORD_LIST if lacks_tags or is_glossed_list else layouts[0].kind
     source = evolve(lexicon, columns=columns, layout=kind, headings=layouts[0].headings, unknown=tuple(reader.unknown))
-    return Dataset(_named(lexemes), notes, {"sounds": reader.sounds}, source)
+    implied = {"sounds": reader.sounds, **({"layout": WORD_LIST} if kind == WORD_LIST else {})}
+    return Dataset(_named(lexemes), notes, implied, source)
 
 
 def suit_a_word_list(settings: Settings) -> bool:
@@ -99,12 +101,11 @@ def _layouts(paths: Sequence[Any], settings: Settings, model: Lexicon | None) ->
     may_be_words, sounds = _may_be_word_list(settings, model), settings["sounds"] or "letters"
     if may_be_words and sounds != "arpabet" and all(isinstance(path, str | Path) for path in paths):
         files, notes = find_files((Path(path) if isinstance(path, str) else path for path in paths), _FILE_SUFFIXES)
-        if all(map(is_running_text, files)):
+        if all(is_running_text(file, settings["layout"] == WORD_LIST) for file in files):
             return [text_layout(file, settings["encoding"], sounds != "ipa") for file in files], notes, files[0]
     tables, notes = read_tables(paths, settings, is_new=model is not None)
     if may_be_words and sounds != "arpabet":
-        is_certain = model is not None or settings["layout"] == WORD_LIST
-        lists = [layout for table in tables if (layout := list_layout(table, settings["header"], is_certain))]
+        lists = [layout for table in tables if (layout := list_layout(table, settings["header"]))]
         if len(lists) == len(tables):
             return lists, notes, tables[0].path
     kept = [table for table in tables if not _METADATA_TABLE.fullmatch(table.path.stem)]
@@ -154,6 +155,7 @@ class LexemeReader:
         self._spaced = {layout.entries[0].path for layout in layouts if not is_phonemic(sounds) and _is_spaced(layout)}
         self._spelling = {standard(segment): segment for segment in model.alphabet} if model else {}
         self._usual = cache(self._usual_spelling)
+        self._typed = dict(pair for layout in layouts for pair in _with_special_spaces(layout))
         self._repeats = 0
         self._varied: list[str] = []
 
@@ -185,7 +187,9 @@ class LexemeReader:
         is_spaced = bool(self._spaced) and entries[0].path in self._spaced
         citations = self._citations(lemma if variants(lemma)[1:] else variants(lemma)[0]) if self._has_lemma else []
         if self.sounds == "letters" and not is_spaced and _are_letters(row.values()):  # Most are, and may be millions.
-            return Lexeme(lemma, dict(zip(row, map(letters, row.values()), strict=True)), next(iter(citations), None))
+            typed = {tag: self._typed[text] for tag, text in row.items() if text in self._typed} if self._typed else {}
+            forms = dict(zip(row, map(letters, row.values()), strict=True))
+            return Lexeme(lemma, forms, next(iter(citations), None), typed)
         texts = {tag: unspaced(text) for tag, text in row.items()} if is_spaced else row
         options = {tag: found for tag, text in texts.items() if (found := self._readings(text, entries))}
         readings = [citations, *options.values()] if citations else list(options.values())
@@ -237,6 +241,14 @@ class LexemeReader:
             (self.unknown, f"{lacking}: {some(list(self.unknown), 40)}"),
         ]
         return [note for reason, note in said if reason]
+
+
+def _with_special_spaces(layout: Layout) -> Iterator[tuple[str, str]]:
+    """Yields each cell that was typed with a no-break space or the like between its words: as read, and as typed."""
+    for row in (row for row in layout.body if row.cells is not row.typed):
+        for cell, typed in zip(row.cells, map(str.strip, row.typed), strict=False):
+            if _SPECIAL_SPACE.search(typed) and typed.split() == cell.split():
+                yield cell, typed
 
 
 def _some_texts(entries: Sequence[Entry]) -> list[str]:

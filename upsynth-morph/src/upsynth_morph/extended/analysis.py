@@ -22,8 +22,8 @@ STEMS_TRIED = 40
 
 class Analyser:
     def __init__(self, tags: Sequence[str], learned: Sequence[tuple[Lexeme, Paradigm]]) -> None:
-        alphabet, bases = learned[0][1].alphabet, [paradigm.base for _, paradigm in learned]
-        self._spelling, self._classes = SpellingModel(alphabet, bases), ClassModel(alphabet, bases)
+        (morphology, _, alphabet), bases = learned[0][1], [paradigm.base for _, paradigm in learned]
+        self._spelling, self._classes = SpellingModel(alphabet, bases), ClassModel(alphabet, morphology, bases)
         self._tags, self._tags_by_edges = tags, defaultdict[tuple[Form, Form], set[str]](set)
         with_tag = defaultdict[str, list[Paradigm]](list)
         for lexeme, paradigm in learned:

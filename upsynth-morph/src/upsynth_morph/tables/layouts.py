@@ -117,6 +117,7 @@ def _wide(table: Table, rows: Sequence[Row], header: str, ignore: str, model: Le
         parted = sum(any(mark in row[used[0]] for mark in SEPARATORS) for row in body)
         if 2 * parted > len(body):
             advice = "put tabs, commas or semicolons between the forms or, if each line is one, add --set header=no"
+            advice += "; for running text, add --set layout=words"
             raise InputError(f"has one column; {advice}", table.path)
     headings = _headings(head, max(used, default=0) + 1, known, table.path)
     for row in body if used and used[-1] >= len(headings) else ():

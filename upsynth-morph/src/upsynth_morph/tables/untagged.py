@@ -21,8 +21,10 @@ MOST_WORDS = 200_000
 """The most distinct words in a text. A table may have as many rows."""
 WORDS_IN_A_LINE = 4
 """Running text has at least this many words in an average line."""
-REGULAR = 0.9
-"""A file is a list, or a table, if this share of its lines have the same shape."""
+REGULAR_LINES = 0.6
+"""A file is a table, not running text, if this share of its lines have equally many of some separator."""
+SINGLE_WORDS = 0.9
+"""A column is a list of words if this share of its cells have one word each."""
 _OPENING_BYTES = 8192
 """So much of a file shows whether it is running text."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
@@ -31,8 +33,11 @@ _COUNT = re.compile(r"\d[\d.,]*")
 _HEADING = re.compile(r"(word|form|token|type)s?|word ?(forms?|list)", re.IGNORECASE)
 
 
-def is_running_text(path: Path) -> bool:
-    """Whether a file's lines have many words, and no regular columns."""
+def is_running_text(path: Path, is_untagged: bool) -> bool:
+    """Whether a file's lines have many words, and no regular columns.
+
+    If the user has said that the words are untagged, two words in a line are enough.
+    """
     if path.suffix.lower() in _TABLE_SUFFIXES or not Path(str(path)).is_file():  # A DataFrame has only a name.
         return False
     try:
@@ -41,11 +46,12 @@ def is_running_text(path: Path) -> bool:
     except OSError:
         return False  # The table reader says why.
     lines = [line for line in opening.splitlines() if line.strip()]
-    if opening.startswith("{\\rt") or len(opening.split()) < WORDS_IN_A_LINE * max(1, len(lines)) or are_spaced(lines):
+    words_in_a_line = sum(not _COUNT.fullmatch(token) for token in opening.split()) / max(1, len(lines))
+    if opening.startswith("{\\rt") or words_in_a_line < (2 if is_untagged else WORDS_IN_A_LINE) or are_spaced(lines):
         return False
-    for separator in "\t,;| " if len(lines) > 1 else "\t":
+    for separator in "\t,;| " if len(lines) > 1 and not is_untagged else "\t":
         number, lines_with_it = Counter(line.count(separator) for line in lines).most_common(1)[0]
-        if number and lines_with_it >= (REGULAR if separator in ", " else 1 / 2) * len(lines):
+        if number and lines_with_it >= REGULAR_LINES * len(lines):
             return False
     return not opening.isupper()  # Capitals are ARPAbet.
 
@@ -57,30 +63,34 @@ def text_layout(path: Path, encoding: str | None, folds_case: bool) -> Layout:
     return _layout(path, ((word, number) for number, line in lines for word in _WORD.findall(line)), how, [])
 
 
-def list_layout(table: Table, header: str, is_certain: bool) -> Layout | None:
-    """None if the table is not a list of words, unless the user has said that it is."""
-    rows = [row for row in table.rows if any(row.typed) and not row[0].startswith("# ")]
-    found = [(row, words) for row in rows if (words := _words_in(row))]
-    shapes = Counter(words[0][0] for _, words in found if len(words) == 1)
-    if not found or not (is_certain or max(shapes.values(), default=0) >= REGULAR * len(found) - 1):
+def list_layout(table: Table, header: str) -> Layout | None:
+    """Returns None if the table is not a list of words."""
+    rows = [(row, words) for row in table.rows if (words := _words_in(row)) and not row[0].startswith("# ")]
+    if not rows:
         return None
-    first = found[0][1]
-    is_label = len(first) > 1 or _HEADING.fullmatch(first[0][1])
-    body = found[1:] if table.has_header or header == "yes" or (header == "auto" and is_label) else found
-    if not is_certain and (not body or len({column for _, words in body for column, _ in words}) > 1):
+    first_words = rows[0][1]
+    is_label = len(first_words) > 1 or _HEADING.fullmatch(first_words[0][1])
+    has_header = table.has_header or header == "yes" or (header == "auto" and bool(is_label))
+    body = rows[has_header:]
+    if not _is_one_column([words for _, words in body]):
         return None
-    if not is_certain and (
-        not shapes or len(first) > 1 + any(map(_COUNT.fullmatch, " ".join(body[0][0].cells).split()))
-    ):
-        return None  # A heading for a second column of forms, or a row of them.
-    notes = [f"passed over as a header: line {found[0][0].line} ({some(found[0][0].filled)})"] * (body is not found)
-    used = {row.line for row, _ in found}
-    if passed := [
+    has_counts = any(map(_COUNT.fullmatch, " ".join(body[0][0].cells).split()))
+    if has_header and len(first_words) > 1 + has_counts:
+        return None  # It names a second column of forms, or is a row of them.
+    used = {row.line for row, _ in body}
+    passed = [
         f"line {row.line} ({' '.join(row.filled)[:40]})" for row in table.rows if row.filled and row.line not in used
-    ]:
-        notes.append(f"passed over, as a comment or a number: {some(passed)}")
-    listed = ((word, row.line) for row, words in body for _, word in words)
-    return _layout(table.path, listed, "as a list of words", notes)
+    ]
+    notes = [f"passed over, as a header, a comment or a number: {some(passed)}"] * bool(passed)
+    return _layout(
+        table.path, ((word, row.line) for row, words in body for _, word in words), "as a list of words", notes
+    )
+
+
+def _is_one_column(rows: Sequence[Sequence[tuple[int, str]]]) -> bool:
+    """Whether all the words are in one column, and nearly every row has just one."""
+    columns = {column for words in rows for column, _ in words}
+    return len(columns) == 1 and sum(len(words) == 1 for words in rows) >= SINGLE_WORDS * len(rows)
 
 
 def _words_in(row: Row) -> list[tuple[int, str]]:

@@ -187,10 +187,16 @@ class FomaScript:
             for tag in dict.fromkeys(tag for lexeme, _ in rows for tag in lexeme.forms):
                 given = {lexeme.forms[tag] for lexeme, _ in rows if tag in lexeme.forms}
                 made = {self._surface(paradigm, tag) for lexeme, paradigm in rows if tag in self._tags_of[lexeme]}
-                if made != set(map(self._alphabet.read, given)):
+                texts = {self._text(lexeme, tag) for lexeme, _ in rows if tag in lexeme.forms}
+                is_respelled = texts != {sounds.join(form, self._inventory.sounds) for form in given}
+                if is_respelled or made != set(map(self._alphabet.read, given)):
                     upper = group(" ".join([string(clusters(lemma)), *_tag_symbols(tag)]), 2)
-                    texts = sorted(sounds.join(form, self._inventory.sounds) for form in given)
-                    yield from (f"{upper}:{string(clusters(text))}" for text in texts)
+                    yield from (f"{upper}:{string(clusters(text))}" for text in sorted(texts))
+
+    def _text(self, lexeme: Lexeme, tag: str) -> str:
+        """A form as its segments spell it, but with the kinds of space that the table has between its words."""
+        text, typed = sounds.join(lexeme.forms[tag], self._inventory.sounds), lexeme.written.get(tag, "")
+        return typed if typed.split() == text.split() else text
 
     def _surface(self, paradigm: Paradigm, tag: str) -> str | None:
         """The form that the exported rules give. None if a listed copy is that of another stem."""

@@ -75,7 +75,9 @@ class Predictor:
         if not self._objective.context.own.classes_follow_shape:
             return None
         bases = [Paradigm.of(self._morphology, self._alphabet, stem).base for _, stem in self._learned[:MOST_STEMS]]
-        return ClassModel(self._alphabet, bases) if any(base.lexical_class for base in bases) else None
+        return (
+            ClassModel(self._alphabet, self._morphology, bases) if any(base.lexical_class for base in bases) else None
+        )
 
     def _ranked(self, lexeme: Lexeme, stem_search: StemSearch, margin: float = 0.0) -> dict[Base, float]:
         """The likely stems with their bits, in which a class costs what the stem's shape suggests."""

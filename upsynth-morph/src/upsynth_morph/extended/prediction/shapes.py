@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from math import log2
 
 from upsynth_morph.extended.rules.affixes import Base, Features
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.segments.alphabet import EDGE, Alphabet
 
 ORDER = 3
@@ -56,19 +57,22 @@ class SpellingModel:
 class ClassModel:
     """Predicts a stem's inflection class from its last segments, its last vowels, its first segments, or nothing.
 
-    It takes the cue that best predicts each learned stem's class from the other stems.
+    It takes the cue that best predicts each learned stem's class from the other stems. A class that no affix
+    names only lists exceptions to a sound rule, such as loans. If all classes are such, shape is not used.
     """
 
-    def __init__(self, alphabet: Alphabet, bases: Sequence[Base]) -> None:
+    def __init__(self, alphabet: Alphabet, morphology: Morphology, bases: Sequence[Base]) -> None:
         bases, cues = bases[:MOST_STEMS], list[Callable[[Base], str]]()
         cues.append(lambda base: "")
         cues.append(lambda base: base.whole[::-1])
         cues.append(lambda base: "".join(segment for segment in base.text[::-1] if segment in alphabet.vowels))
         cues.append(lambda base: base.text)
         self.classes = list(dict.fromkeys(base.lexical_class for base in bases))
+        named = {name for slot in morphology.slots for affix in slot.affixes for name in affix.guard.features}
+        has_inflection_classes = any(names & named for names in self.classes)
         models = {
             cue: _WittenBell([(cue(base), base.lexical_class) for base in bases], len(self.classes))
-            for cue in (cues if len(self.classes) > 1 else cues[:1])
+            for cue in (cues if has_inflection_classes else cues[:1])
         }
 
         def held_out_bits(cue: Callable[[Base], str]) -> float:
