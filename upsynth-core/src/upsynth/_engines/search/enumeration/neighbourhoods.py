@@ -14,6 +14,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import nsmallest
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -146,10 +147,14 @@ class Neighbourhoods:
         return chosen
 
     def _inputs(self, parent: Member, varied_holes: Sequence[int]) -> Inputs:
-        """For each observation, the parent's input, and those that differ from it in one of the holes."""
+        """For each observation, the parent's input, and those that differ in one of the holes; or all, if few."""
         inputs = []
         for example, fit in zip(self._examples, parent.fits, strict=True):
             inputs.append([fit.values])
+            if varied_holes and example.input_count <= self._scorer.inputs_at_once:
+                every = product(*(hole.values() for hole in example.holes))
+                inputs[-1] += [values for values in every if values != fit.values]
+                continue
             for index, hole in enumerate(example.holes):
                 if index in varied_holes and hole.count() <= max(FEW, self._scorer.inputs_at_once):
                     others = (value for value in hole.values() if value != fit.values[index])
