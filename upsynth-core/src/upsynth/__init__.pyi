@@ -69,6 +69,7 @@ from ._model.learning import learn as learn
 from ._model.learning import read as read
 from ._model.library_learning import LearnedLibrary as LearnedLibrary
 from ._model.library_learning import learn_library as learn_library
+from ._model.mixtures.mixture import Mixture as Mixture
 from ._model.model import Alternative as Alternative
 from ._model.model import Model as Model
 from ._model.predicting import Comparison as Comparison

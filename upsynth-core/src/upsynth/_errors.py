@@ -6,6 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
+    from upsynth._model.mixtures.mixture import Mixture
     from upsynth._model.model import Model
 
 
@@ -50,6 +51,6 @@ class NoProgramError(UpsynthError):
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a search. `model` is the best one so far, if there was any."""
 
-    def __init__(self, model: Model | None = None) -> None:
+    def __init__(self, model: Model | Mixture | None = None) -> None:
         super().__init__()
         self.model = model

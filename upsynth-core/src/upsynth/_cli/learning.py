@@ -43,6 +43,9 @@ def learn(
     top: Annotated[
         int | None, Option(metavar="K", help="Also give the K shortest programs that behave differently.")
     ] = None,
+    programs: Annotated[
+        str | None, Option(metavar="N|auto", help="Sort the data among N programs, or among the best number.")
+    ] = None,
     start: Annotated[
         Path | None, Option(metavar="MODEL", help="Go on from this model; its data is the default.")
     ] = None,
@@ -75,6 +78,7 @@ def learn(
                 top=top,
                 start=upsynth.load(start, plugin, overrides or ()) if start else None,
                 library=library,
+                programs=programs,
             )
             signals.hold()
     except upsynth.Interrupted as stop:

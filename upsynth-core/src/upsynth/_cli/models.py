@@ -17,7 +17,7 @@ FEW_SAMPLES = 20
 Fewer are quick to draw, and are refused only if they would replace different files."""
 
 
-def present_model(model: "upsynth.Model", report: Path | None, as_json: bool) -> None:
+def present_model(model: "upsynth.Model | upsynth.Mixture", report: Path | None, as_json: bool) -> None:
     """Prints a model, and writes its report if one was asked for."""
     from upsynth._showing.text import summary
 
@@ -53,6 +53,7 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Find the hidden input behind each new observation, and what it costs."""
+    from upsynth._model.using import components_of
     from upsynth._showing.text import as_text, shown_input
 
     rows, lines = [], []
@@ -62,11 +63,18 @@ def explain(
         print_notes(dataset.notes)
         work.say(f"explaining {len(dataset.observations):,} observations")
         for observation, found in zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True):
-            shown = None if found.bits is None else shown_input(loaded, observation.value, found.input)
+            source = components_of(loaded)[found.component or 0]
+            shown = None if found.bits is None else shown_input(source, observation.value, found.input)
             rows.append({"name": found.name, "input": shown, "bits": found.bits})
             cells = (
                 ["the program cannot produce it"] if found.bits is None else [f"{found.bits:.2f} bits", as_text(shown)]
             )
+            if isinstance(loaded, upsynth.Mixture):
+                rows[-1] |= {"component": found.component, "program": None if found.bits is None else source.text}
+                if found.bits is None:
+                    cells = ["no program can produce it"]
+                else:
+                    cells.insert(1, f"[{found.component}] {source.text}")
             lines.append(plain_row([found.name, *cells]))
     print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
 

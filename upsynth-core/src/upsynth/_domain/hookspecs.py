@@ -62,7 +62,7 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @_hook
 def upsynth_defaults(settings: Settings) -> Mapping[str, Any]:
-    """The domain's own defaults for options of `learn`, by name. Only `top` can be given."""
+    """The domain's own defaults for options of `learn`, by name. Only `top` and `programs` can be given."""
 
 
 @_gathering_hook
@@ -91,6 +91,14 @@ def upsynth_example(settings: Settings) -> Dataset:
 @_hook
 def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
     """What the four hooks need to know about the whole data, such as its alphabet. A model keeps it."""
+
+
+@_hook
+def upsynth_groups(dataset: Dataset, settings: Settings) -> Iterable[Iterable[int]] | None:
+    """For `programs="auto"`, the observations' positions divided into groups, each of which gets one program.
+
+    None leaves the groups to the core's search, which suits only a few of them.
+    """
 
 
 @_hook

@@ -19,8 +19,10 @@ from upsynth._errors import InputError
 from upsynth._language.holes import Opaque
 from upsynth._language.spaces import fill, holes_of
 from upsynth._model.learning import Data
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 from upsynth._model.using import inference_of, read_for
+from upsynth._objective.bits import Bits
 
 MOST_INPUTS = 20_000
 """So many hidden inputs are summed over. Where there are more, the likeliest stands for them all."""
@@ -44,18 +46,15 @@ class Completion:
     answers: tuple[Answer, ...]
 
 
-def complete(model: Model, data: Data) -> list[Completion]:
+def complete(model: Model | Mixture, data: Data) -> list[Completion]:
     """Fills in each observation's missing parts, which are None, averaging over the model's programs.
 
     Where one field of an observation is the program's output, as in a pair of an input and an output, an answer is that
     field. Otherwise it is the whole observation.
     """
-    field = _output_field(model)
-    programs = [
-        evolve(model, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
-        for other in model.alternatives
-    ]
-    completers = [_Completer(program, field) for program in programs or [model]]
+    programs = _weighted_programs(model)
+    field = _output_field(programs[0])
+    completers = [_Completer(program, field) for program in programs]
     completions = []
     for observation in read_for(model, data).observations:
         if field is not None and field not in _fields(observation.value):
@@ -65,6 +64,17 @@ def complete(model: Model, data: Data) -> list[Completion]:
         answers = (answer for completer in completers for answer in completer.answers(observation.value))
         completions.append(Completion(observation.name, _normalised(answers)))
     return completions
+
+
+def _weighted_programs(model: Model | Mixture) -> list[Model]:
+    """Returns a model for each program to average over, whose weight is 2 ** -bits."""
+    if isinstance(model, Mixture):
+        pairs = zip(model.components, model.shares, strict=True)
+        return [evolve(component, bits=Bits(-math.log2(share), 0.0, 0.0)) for component, share in pairs]
+    return [
+        evolve(model, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
+        for other in model.alternatives
+    ] or [model]
 
 
 def _is_missing(value: Any) -> bool:

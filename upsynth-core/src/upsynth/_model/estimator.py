@@ -20,8 +20,9 @@ from upsynth._data.frames import is_frame
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError
 from upsynth._model.learning import learn, read
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.predicting import Prediction, predict
-from upsynth._model.using import Explanation, explain, read_for
+from upsynth._model.using import Explanation, components_of, explain, read_for
 from upsynth._scheduling.waves import Ransac
 
 NO_CLASS = -1
@@ -32,7 +33,8 @@ class Estimator:
     """Learns one program or, given labels, one for each class. The parameters are `learn`'s.
 
     `X` holds an observation's value in each row, or a `pathlib.Path` to a file of one observation. With
-    `per_class=False` labels are ignored, which suits a step that only makes features for a later one.
+    `per_class=False` labels are ignored, which suits a step that only makes features for a later one. With `programs`
+    and no labels, it clusters: `labels_` and `predict` give the index of each observation's program.
     """
 
     def __init__(
@@ -47,9 +49,11 @@ class Estimator:
         seed: int = 0,
         ransac: Ransac | None = None,
         overrides: Iterable[Any] = (),
+        programs: int | str | None = None,
     ) -> None:
         self.domain, self.per_class, self.settings, self.overrides = domain, per_class, settings, overrides
         self.engine, self.timeout, self.jobs, self.seed, self.ransac = engine, timeout, jobs, seed, ransac
+        self.programs = programs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Sets `models_`, and with labels `classes_`, in the same order."""
@@ -58,12 +62,15 @@ class Estimator:
         dataset = read(domain, _data(X), self.settings)
         groups = [dataset]
         vars(self).pop("classes_", None)
+        vars(self).pop("labels_", None)
         if options.pop("per_class") and y is not None:
             labels = _labels(y, len(dataset.observations))
             self.classes_ = np.unique(labels)
             members = (np.flatnonzero(labels == label) for label in self.classes_)
             groups = [evolve(dataset, observations=[dataset.observations[i] for i in rows]) for rows in members]
         self.models_ = [learn(domain, group, **options) for group in groups]
+        if isinstance(mixture := self.models_[0], Mixture) and not hasattr(self, "classes_"):
+            self.labels_ = _cluster_labels(mixture.assignments)
         self._explained: dict[bytes, list[tuple[Explanation, ...]]] = {}
         return self
 
@@ -74,7 +81,7 @@ class Estimator:
         column of objects. An observation that no model can produce has NaN or None.
         """
         best = [min(row, key=_bits) for row in self._explanations(X)]
-        training_inputs = [hidden for model in self.models_ for hidden in model.inputs]
+        training_inputs = [hidden for model in self.models_ for part in components_of(model) for hidden in part.inputs]
         new_inputs = [found.input for found in best if found.bits is not None]
         flattened = [list(_leaves(hidden)) for hidden in training_inputs + new_inputs]
         width = len(flattened[0])
@@ -93,12 +100,16 @@ class Estimator:
     def predict(self, X: Any) -> NDArray[Any]:
         """Returns the class whose program describes each observation best, or the first of those that tie.
 
-        An observation that no model can produce gets None, in an array of objects.
+        An observation that no model can produce gets None, in an array of objects. For a mixture that was fitted
+        without labels, it returns the index of each observation's program, or -1.
         """
+        if hasattr(self, "labels_"):
+            return _cluster_labels(found.component for (found,) in self._explanations(X))
         if not hasattr(self, "classes_"):
             raise InputError("predict needs classes; call fit(X, y) first")
         models = {str(i): model for i, model in enumerate(self.models_)}
-        if any(map(self.models_[0].domain.has, ("upsynth_compare", "upsynth_predict"))):
+        has_classifier = any(map(self.models_[0].domain.has, ("upsynth_compare", "upsynth_predict")))
+        if has_classifier and not isinstance(self.models_[0], Mixture):
             predictions = list(predict(models, self._read(X)))
         else:
             rows = ([found.bits for found in row] for row in self._explanations(X))
@@ -179,6 +190,10 @@ def _labels(y: Any, count: int) -> NDArray[Any]:
     if labels.shape not in ((count,), (count, 1)):
         raise InputError(f"y must have one label for each of the {count} observations")
     return labels.ravel()
+
+
+def _cluster_labels(components: Iterable[int | None]) -> NDArray[Any]:
+    return np.array([NO_CLASS if component is None else component for component in components])
 
 
 def _class_index(prediction: Prediction) -> int:

@@ -6,7 +6,8 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cache, partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -23,6 +24,8 @@ from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
 from upsynth._language.spaces import are_same
 from upsynth._libraries.extended import LibrarySource, library_of, starting_program, unfit, with_library
+from upsynth._model.mixtures.mixture import Mixture
+from upsynth._model.mixtures.search import MixtureSearch, fit_proposed
 from upsynth._model.model import Alternative, Model
 from upsynth._model.verifying import refutation, scores_differently, unproven
 from upsynth._objective.description_length import Settings
@@ -44,7 +47,8 @@ _IN_THIS_PROCESS = (
     "so the search ran in the calling process. To use workers, pass what varies as a setting, and sort sets before "
     "looping over them."
 )
-DEFAULT_OPTIONS = {"top": 1}
+DEFAULT_OPTIONS = {"top": 1, "programs": 1}
+_installed_version = cache(version)
 
 
 @frozen(kw_only=True)
@@ -94,18 +98,24 @@ def learn(
     top: int | None = None,
     start: Model | None = None,
     library: LibrarySource = None,
-) -> Model:
+    programs: int | str | None = None,
+) -> Model | Any:
     """Finds the program and the inputs that best compress `data`, or the domain's example if there is none.
 
     `domain` and `overrides` are what `load_domain` takes. `jobs=0` solves in this process, which suits debugging but
     cannot stop a solver that overruns. `budget` stops the general search after about so many programs, and gives one
-    result on any machine and any number of jobs. `top` asks for so many alternatives.
-    `start` is a model to go on from, whose
+    result on any machine and any number of jobs. `top` asks for so many alternatives. With `programs` above 1, or
+    "auto" for the best number, the result is a `Mixture` and not a `Model`. `start` is a model to go on from, whose
     data and library are the defaults. `library` is one that `learn_library` found, or its file. Raises
     `NoProgramError` if nothing is found, and `Interrupted` on Ctrl-C.
     """
     loaded = load_domain(domain, overrides)
     defaults = _default_options(loaded, loaded.resolve(settings or {}))
+    count = _program_count(defaults["programs"] if programs is None else programs)
+    if count != 1 and (top not in (None, 1) or start):
+        raise InputError("a mixture has no alternatives and cannot go on from a model; leave out --top and --start")
+    if isinstance(start, Mixture):
+        raise InputError("the model to start from is a mixture; give a model of one program")
     effort = Effort(
         engine=engine,
         timeout=timeout,
@@ -125,15 +135,84 @@ def learn(
         library = library_of(start.domain) if library is None else library
     if library is not None:
         loaded = with_library(loaded, library)
-    models: list[Model] = []
+    models: list[Model | Mixture] = []
     try:
         with closing(start_workers(jobs, scheduler, loaded)) as workers:
-            models += learn_each(loaded, [read(loaded, data, settings)], settings or {}, effort, workers)
+            dataset = read(loaded, data, settings)
+            if count == 1:
+                models += learn_each(loaded, [dataset], settings or {}, effort, workers)
+            else:
+                models.append(_learn_mixture(loaded, dataset, count, settings or {}, effort, workers))
     except KeyboardInterrupt as stop:
         # Ctrl-C may also come while the workers are being closed.
         first = next((error for error in (stop, stop.__context__) if isinstance(error, Interrupted)), None)
         raise first or Interrupted(*models) from None
     return models[0]
+
+
+def _program_count(programs: int | str) -> int | None:
+    """Returns the number of programs that the option `programs` asks for, or None for "auto"."""
+    if programs == "auto":
+        return None
+    if not str(programs).isdecimal() or int(programs) < 1:
+        raise InputError(f"the number of programs must be 1 or more, or auto, and not {programs}")
+    return int(programs)
+
+
+def _learn_mixture(
+    domain: Domain, dataset: Dataset, count: int | None, given: Mapping[str, Any], effort: Effort, workers: Workers
+) -> Mixture:
+    """Returns a mixture of `count` programs or, if that is None, of the best number."""
+    if count and count > len(dataset.observations):
+        raise InputError(f"{count} programs are more than the {len(dataset.observations)} observations")
+    workers.wait_until_ready()
+    if changed := _changed_in_workers(Fingerprint(domain), workers):
+        workers, dataset = Workers(), evolve(dataset, notes=(*dataset.notes, changed))
+    fit = partial(_fit_groups, domain, given, effort, workers)
+    if count is None and domain.has("upsynth_groups"):
+        start = time.monotonic()
+        settings = domain.resolve({**dataset.settings, **given})
+        if (groups := domain.call("upsynth_groups", dataset=dataset, settings=settings)) is not None:
+            return fit_proposed(dataset, groups, fit, start, effort.timeout, effort.seed)
+    return MixtureSearch(dataset, count, fit, workers, effort.timeout, effort.seed).run(effort.progress)
+
+
+def _fit_groups(
+    domain: Domain,
+    given: Mapping[str, Any],
+    effort: Effort,
+    workers: Workers,
+    tasks: Sequence[tuple[Dataset, Model | None]],
+    seconds: float,
+    seed: int,
+    plain: bool,
+) -> list[Model | None]:
+    """Learns a model of each group of a mixture, or None. Proofs are not verified, since a mixture keeps none."""
+    workers.wait_until_ready()
+    start = time.monotonic()
+    effort = evolve(effort, engine="search" if plain and effort.engine == "auto" else effort.engine, seed=seed, top=1)
+    searches = {}
+    for i, (dataset, model) in enumerate(tasks):
+        try:
+            job = _job(domain, dataset, given, evolve(effort, start=model))
+        except InputError:
+            # A domain may refuse a part of the data, such as blank pictures. All of it is fitted first, and alone.
+            if len(tasks) == 1:
+                raise
+        else:
+            searches[i] = _new_search(job, effort, workers)
+    run_searches(list(searches.values()), workers, start, max(seconds, time.monotonic() - start + seconds / 2), None)
+    models: list[Model | None] = [None] * len(tasks)
+    for i, search in searches.items():
+        with suppress(NoProgramError):
+            models[i] = _model(search, tasks[i][0])
+    return models
+
+
+def _changed_in_workers(fingerprint: Fingerprint, workers: Workers) -> str | None:
+    """Returns a note if one of the domain's variables has another value in a worker."""
+    changed = [name for digests in workers.digests for name in fingerprint.differences(digests)]
+    return f"{changed[0]} has another value in a worker, {_IN_THIS_PROCESS}" if changed else None
 
 
 def _default_options(domain: Domain, settings: Settings) -> dict[str, Any]:
@@ -197,8 +276,7 @@ def learn_each(
     start = time.monotonic()
     jobs = [_job(domain, dataset, given, effort) for dataset in datasets]
     fingerprint = Fingerprint(domain)
-    if changed := [name for digests in workers.digests for name in fingerprint.differences(digests)]:
-        note = f"{changed[0]} has another value in a worker, {_IN_THIS_PROCESS}"
+    if note := _changed_in_workers(fingerprint, workers):
         workers, datasets = Workers(), [evolve(dataset, notes=(*dataset.notes, note)) for dataset in datasets]
     models = _search(jobs, datasets, effort, workers, start)
     for i, (job, dataset) in enumerate(zip(jobs, datasets, strict=True)):
@@ -222,20 +300,24 @@ def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Eff
     return job
 
 
+def _new_search(job: Job, effort: Effort, workers: Workers) -> Search:
+    """Returns a job's search, which has not started, with notes on what of the job does not fit its grammar."""
+    if type(workers) is not Workers:
+        job.values.pack()
+    sketches = job.domain.sketches(job.settings, job.context)
+    search = Search(job, sketches, effort.ransac, workers.count)
+    if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
+        search.findings.note("The program to start from is not in this data's grammar, so it was not used.")
+    if names := unfit(job.domain, sketches):
+        search.findings.note(f"These subroutines do not fit this data's grammar: {', '.join(names)}.")
+    return search
+
+
 def _search(
     jobs: Sequence[Job], datasets: Sequence[Dataset], effort: Effort, workers: Workers, start: float
 ) -> list[Model]:
     """Runs a search for each job on shared workers, and returns their models, which are not yet verified."""
-    searches = []
-    for job in jobs:
-        if type(workers) is not Workers:
-            job.values.pack()
-        sketches = job.domain.sketches(job.settings, job.context)
-        searches.append(Search(job, sketches, effort.ransac, workers.count))
-        if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
-            searches[-1].findings.note("The program to start from is not in this data's grammar, so it was not used.")
-        if names := unfit(job.domain, sketches):
-            searches[-1].findings.note(f"These subroutines do not fit this data's grammar: {', '.join(names)}.")
+    searches = [_new_search(job, effort, workers) for job in jobs]
     try:
         # Preparing large data cannot be cut short, and must not leave the search with nothing. Nor must a first search.
         timeout = max(effort.timeout, time.monotonic() - start + effort.timeout / 2)
@@ -321,7 +403,7 @@ def _model(search: Search, dataset: Dataset) -> Model:
         trace=found.traces.get(best.sketch),
         versions={
             "python": sys.version.split()[0],
-            **{name: version(name) for name in ("upsynth-core", "z3-solver", "highspy")},
+            **{name: _installed_version(name) for name in ("upsynth-core", "z3-solver", "highspy")},
             **{name: release for name, release in packages.items() if name and release},
         },
     )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import entry_points
 from os import PathLike
@@ -25,6 +26,7 @@ from upsynth._domain.plugins import DOMAINS, OVERRIDES, load_domain
 from upsynth._errors import DomainError, InputError, UpsynthError
 from upsynth._libraries.extended import library_of, with_library
 from upsynth._libraries.library import Library
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Alternative, Model
 from upsynth._model.sealing import scored_again, seal
 from upsynth._objective.bits import TOLERANCE, Bits
@@ -35,19 +37,20 @@ LARGE_FILE_CHARACTERS = 10_000_000
 """Observations that take more space than this take seconds to score again, so their file stores the printed result."""
 
 _BEFORE_ROWS, _AFTER_ROWS, _BEFORE_SEAL = b'\n"observations": [\n', b'\n],\n"shown": ', b',\n"seal": '
+_SHARED_KEYS = ("format", "format_version", "domain", "overrides", "library", "versions", "settings")
+"""What a mixture's file states once for all its programs."""
+_RESCORED = "The mixture was scored again, and its bits have changed since it was saved."
 _as_json = json.JSONEncoder(allow_nan=False).encode
 
 
 @seldom_collecting()
-def save(model: Model, path: str | PathLike[str]) -> None:
+def save(model: Model | Mixture, path: str | PathLike[str]) -> None:
     """Writes a model to a file. A file that is already there is replaced completely or not at all."""
-    types = model.domain.types
+    if isinstance(model, Mixture):
+        write_atomically(Path(path), _as_json(_mixture_document(model)).encode() + b"\n")
+        return
     texts = {key: _as_json(value) for key, value in _header(model).items()}
-    rows = (
-        _as_json({"name": seen.name, "value": encode(seen.value, types), "input": encode(hidden, types)})
-        for seen, hidden in zip(model.observations, model.inputs, strict=True)
-    )
-    texts["observations"] = "[\n{}\n]".format(",\n".join(rows))
+    texts["observations"] = "[\n{}\n]".format(",\n".join(map(_as_json, _rows(model))))
     # A model with a bound is always scored again. The seal covers the printing hooks only for an installed domain.
     may_store_result = model.lower_bound is None and model.domain.plugin.distribution and not model.domain.overrides
     if may_store_result and len(texts["observations"]) > LARGE_FILE_CHARACTERS:
@@ -58,6 +61,70 @@ def save(model: Model, path: str | PathLike[str]) -> None:
     content = _digest(head) if stores_result else json.dumps(json.loads(head + b"}"), sort_keys=True)
     write_atomically(
         Path(path), head + (_BEFORE_SEAL + f"{_as_json(seal(model, content, stores_result))}\n}}\n".encode())
+    )
+
+
+def _rows(model: Model) -> Iterator[dict[str, Any]]:
+    """Yields each observation with its input, as JSON values."""
+    types = model.domain.types
+    for seen, hidden in zip(model.observations, model.inputs, strict=True):
+        yield {"name": seen.name, "value": encode(seen.value, types), "input": encode(hidden, types)}
+
+
+def _mixture_document(mixture: Mixture) -> dict[str, Any]:
+    """Returns a mixture's file as JSON values. It needs no seal, because it claims no proof and is scored on opening.
+
+    Each program is stored as a model of its own observations. `groups` tells how those interleave.
+    """
+
+    def document(model: Model) -> dict[str, Any]:
+        own = {key: value for key, value in _header(model).items() if key not in _SHARED_KEYS}
+        return own | {"observations": list(_rows(model))}
+
+    pairs = zip(mixture.observations, mixture.groups, strict=True)
+    impossible = [seen for seen, group in pairs if group is None]
+    return {
+        **{key: value for key, value in _header(mixture.components[0]).items() if key in _SHARED_KEYS},
+        "stopped": mixture.stopped,
+        "seconds": mixture.seconds,
+        "programs_tried": mixture.programs_tried,
+        "notes": mixture.notes,
+        "components": list(map(document, mixture.components)),
+        "strays": list(map(document, mixture.strays)),
+        "impossible": [{"name": seen.name, "value": encode(seen.value, mixture.domain.types)} for seen in impossible],
+        "groups": mixture.groups,
+    }
+
+
+def _mixture(document: dict[str, Any], domain: Domain) -> Mixture:
+    """Decodes a mixture, and scores each of its programs again. Raises ValueError if its parts do not fit together."""
+    shared = {key: document[key] for key in _SHARED_KEYS if key in document}
+    models, notes = [], [str(note) for note in document["notes"]]
+    for part in (*document["components"], *document["strays"]):
+        unproven = _model(shared | part | {"status": "best-found", "lower_bound": None}, domain)
+        models.append(scored_again(unproven, "", seal(unproven, ""), VERSION))
+        _ = models[-1].text
+    if any(model.notes for model in models) and _RESCORED not in notes:
+        notes.append(_RESCORED)
+    impossible = [Observation(str(row["name"]), decode(row["value"], domain.types)) for row in document["impossible"]]
+    members = {None: impossible} | {index: list(model.observations) for index, model in enumerate(models)}
+    groups, count = tuple(document["groups"]), len(document["components"])
+    if not count or Counter(groups) != {
+        group: len(seen) for group, seen in members.items() if seen or group is not None
+    }:
+        raise ValueError("its groups do not match its programs")
+    if document["stopped"] not in get_args(Stopped):
+        raise ValueError("its status is unknown")
+    remaining = {group: iter(seen) for group, seen in members.items()}
+    return Mixture(
+        components=tuple(models[:count]),
+        strays=tuple(models[count:]),
+        observations=tuple([next(remaining[group]) for group in groups]),
+        groups=groups,
+        seconds=_number(document["seconds"]),
+        stopped=document["stopped"],
+        notes=tuple(notes),
+        programs_tried=int(document["programs_tried"]),
     )
 
 
@@ -122,8 +189,11 @@ def _digest(head: bytes) -> str:
 
 
 @seldom_collecting()
-def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any] = ()) -> Model:
-    """Opens a saved model. Give `domain` and `overrides` only if they are not installed: the file holds no code."""
+def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any] = ()) -> Model | Any:
+    """Opens a saved `Model` or `Mixture`.
+
+    Give `domain` and `overrides` only if they are not installed: the file holds no code.
+    """
     try:
         document = _parsed(written := read_bytes(Path(path)))
     except json.JSONDecodeError as error:
@@ -137,6 +207,8 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
             f"has format version {version}, and this release reads up to {VERSION}; upgrade upsynth-core", path
         )
     try:
+        if "components" in document:
+            return _mixture(document, _domain(document, path, domain, list(overrides)))
         sealed = {} if version == 1 else dict(document.pop("seal"))
         model = _model(document, _domain(document, path, domain, list(overrides)))
         stores_result = "shown" in document

@@ -22,6 +22,7 @@ from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import DomainError, InputError, NoProgramError
 from upsynth._language.spaces import fill, holes_of
 from upsynth._model.learning import Data, read_in_context
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 
 if TYPE_CHECKING:
@@ -34,11 +35,15 @@ MOST_SAMPLES = 1_000_000
 
 @frozen
 class Explanation:
-    """An observation's best input under a fixed program. `bits` is None if the program cannot produce it."""
+    """An observation's best input under a fixed program. `bits` is None if the program cannot produce it.
+
+    For a mixture, `component` is the index of the program that explains it best, and `bits` include that one's share.
+    """
 
     name: str
     input: Any
     bits: float | None
+    component: int | None = None
 
 
 class Explanations(list[Explanation]):
@@ -58,6 +63,9 @@ class Explanations(list[Explanation]):
         ]
         frame = pandas.DataFrame(rows, pandas.Index([found.name for found in self], name="name"))
         frame = frame.rename(columns={"bits": "input.bits"})
+        if any(found.component is not None for found in self):
+            frame = frame.rename(columns={"component": "input.component"})
+            frame = frame.assign(component=pandas.array([found.component for found in self], "Int64"))
         return frame.assign(bits=[math.nan if found.bits is None else found.bits for found in self])
 
 
@@ -71,8 +79,14 @@ def _parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tupl
         yield ".".join(map(str, path)) or "input", hidden
 
 
-def read_for(model: Model, data: Data) -> Dataset:
+def components_of(model: Model | Mixture) -> tuple[Model, ...]:
+    """Returns a mixture's components, largest first, or else the model alone."""
+    return model.components if isinstance(model, Mixture) else (model,)
+
+
+def read_for(model: Model | Mixture, data: Data) -> Dataset:
     """Returns `data` as a data set, read with the model's settings and context."""
+    model = components_of(model)[0]
     return read_in_context(model.domain, data, model.settings, model.context)
 
 
@@ -84,8 +98,10 @@ def inference_of(model: Model) -> Inference:
     return Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
 
 
-def explain(model: Model, data: Data) -> Explanations:
+def explain(model: Model | Mixture, data: Data) -> Explanations:
     """Returns each observation's best hidden input under the model, and the bits of that input and the noise."""
+    if isinstance(model, Mixture):
+        return _explain_by_best_component(model, read_for(model, data))
     infer = inference_of(model)
     observations = read_for(model, data).observations
     with hook_watchdog(hook_seconds(model.domain)):
@@ -94,15 +110,31 @@ def explain(model: Model, data: Data) -> Explanations:
     return Explanations(found, [model.objective.prior.space_for(observation.value) for observation in observations])
 
 
-def sample(model: Model, n: int, *, seed: int = 0) -> list[Any]:
+def _explain_by_best_component(mixture: Mixture, dataset: Dataset) -> Explanations:
+    best = [Explanation(observation.name, None, None) for observation in dataset.observations]
+    for index, (component, share) in enumerate(zip(mixture.components, mixture.shares, strict=True)):
+        infer = inference_of(component)
+        with hook_watchdog(hook_seconds(mixture.domain)):
+            for i, observation in enumerate(dataset.observations):
+                hidden, bits = infer(observation.value)
+                bits -= math.log2(share)
+                if bits < (math.inf if (least := best[i].bits) is None else least):
+                    best[i] = Explanation(observation.name, hidden, bits, index)
+    priors = (mixture.components[found.component or 0].objective.prior for found in best)
+    spaces = [prior.space_for(seen.value) for prior, seen in zip(priors, dataset.observations, strict=True)]
+    return Explanations(best, spaces)
+
+
+def sample(model: Model | Mixture, n: int, *, seed: int = 0) -> list[Any]:
     """Returns the values of `n` new observations."""
     if not 0 < n <= MOST_SAMPLES:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {n}")
     rng = Random(seed)
-    drawn = (model.domain.call("upsynth_sample", model=model, rng=rng) for _ in range(n))
+    sources = rng.choices(model.components, model.shares, k=n) if isinstance(model, Mixture) else [model] * n
+    drawn = ((source, model.domain.call("upsynth_sample", model=source, rng=rng)) for source in sources)
     try:
         with hook_watchdog(hook_seconds(model.domain)):
-            return [_run_on_random_input(model, rng) if value is None else value for value in drawn]
+            return [_run_on_random_input(source, rng) if value is None else value for source, value in drawn]
     except OverrunError as error:
         raise DomainError(f"the program did not return on a random input{place_of(error)}; bound its loops") from None
 
@@ -123,12 +155,12 @@ def _run_on_random_input(model: Model, rng: Random) -> Any:
     )
 
 
-def write_samples(model: Model, values: Sequence[Any], folder: str | PathLike[str]) -> list[Path]:
+def write_samples(model: Model | Mixture, values: Sequence[Any], folder: str | PathLike[str]) -> list[Path]:
     """Writes sampled values in the domain's own format. No file is replaced."""
     return write_new_files(Path(folder), _files(model, values))
 
 
-def check_free_of_samples(model: Model, folder: Path) -> None:
+def check_free_of_samples(model: Model | Mixture, folder: Path) -> None:
     """Raises InputError if the folder has a file whose name is a sample's, apart from its digits."""
     for name in _files(model, sample(model, 1)) if folder.is_dir() else ():
         path = folder / name
@@ -137,8 +169,9 @@ def check_free_of_samples(model: Model, folder: Path) -> None:
             raise InputError("exists already; choose another folder, or remove it", min(taken))
 
 
-def _files(model: Model, values: Sequence[Any]) -> Mapping[str, bytes]:
+def _files(model: Model | Mixture, values: Sequence[Any]) -> Mapping[str, bytes]:
     """Returns sampled values as file contents by name: the domain's own format, or else JSON Lines."""
+    model = components_of(model)[0]
     files: Mapping[str, bytes] | None = model.domain.call("upsynth_write", model=model, values=values)
     if files is None:
         return {"samples.jsonl": "".join(json.dumps(readable(value)) + "\n" for value in values).encode()}

@@ -118,6 +118,8 @@ def _resume(job: Job, tracker: Tracker) -> None:
         tracker.objective.input_bits(*pair) < math.inf for pair in zip(tracker.observed, inputs, strict=True)
     ):
         tracker.offer_all(program, inputs)
+        if job.engine == "search":  # The general search improves the inputs as it goes.
+            return
     complete(job.domain, tracker, program, job.engine == "search")
 
 

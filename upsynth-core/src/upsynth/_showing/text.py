@@ -7,10 +7,15 @@ from typing import Any
 
 from upsynth._data.codec import readable
 from upsynth._data.escaping import one_line, plain
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 
+MOST_UNEXPLAINED_SHOWN = 10
+LONGEST_VALUE_SHOWN = 100
+"""In characters."""
 
-def verdict(model: Model) -> str:
+
+def verdict(model: Model | Mixture) -> str:
     """Returns a line that says whether the program is proven."""
     if model.status == "optimal":
         return "optimal: proven that no description within the grammar's bounds is shorter"
@@ -27,7 +32,7 @@ ENDINGS = {
 """The wording for each value of `Model.stopped`."""
 
 
-def ending(model: Model) -> str:
+def ending(model: Model | Mixture) -> str:
     """Returns a line on how the answer was found and why the search stopped, or "" if that is unknown."""
     return f"route: {model.route}; {ENDINGS[model.stopped]}" if model.stopped else ""
 
@@ -41,7 +46,18 @@ def _alternatives(model: Model) -> str:
     return "\n".join(lines) if model.alternatives else ""
 
 
-def show(model: Model) -> str:
+def _unexplained(mixture: Mixture) -> str:
+    """Returns a list of the first observations that no program of a mixture explains, or "" if there are none."""
+    count = len(mixture.unexplained)
+    lines = [f"No program explains {count:,} observation{'s' * (count != 1)}:"]
+    for observation in mixture.unexplained[:MOST_UNEXPLAINED_SHOWN]:
+        lines.append(one_line(f"{observation.name}  {as_text(readable(observation.value))[:LONGEST_VALUE_SHOWN]}"))
+    if count > MOST_UNEXPLAINED_SHOWN:
+        lines.append(f"and {count - MOST_UNEXPLAINED_SHOWN:,} more; --json and --report list them")
+    return "\n".join(lines) if count else ""
+
+
+def show(model: Model | Mixture) -> str:
     """Returns a model as text: its program, what its domain says about it, and where the bits go."""
     bits, count = model.bits, len(model.observations)
     tried = f", {model.programs_tried:,} programs tried" if model.programs_tried else ""
@@ -53,19 +69,31 @@ def show(model: Model) -> str:
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
     notes = "\n".join(map(one_line, model.notes))
-    blocks = [model.text, model.details.text, _alternatives(model), notes, "\n".join(filter(None, footer))]
+    extras = [_unexplained(model)] if isinstance(model, Mixture) else [model.details.text, _alternatives(model)]
+    blocks = [model.text, *extras, notes, "\n".join(filter(None, footer))]
     return plain("\n\n".join(block.rstrip() for block in blocks if block))
 
 
-def summary(model: Model) -> dict[str, Any]:
-    """Returns a model as the JSON object that `--json` prints."""
+def _own_keys(model: Model | Mixture) -> dict[str, Any]:
+    """Returns the keys of `--json` that depend on the domain, or on the kind of model."""
+    if isinstance(model, Mixture):
+        programs = [
+            {**part.details.json, "program": part.text, "observations": len(part.observations), "bits": part.bits.total}
+            for part in model.components
+        ]
+        return {"programs": programs, "assignments": model.assignments}
     alternatives = [
         {"program": alternative.text, "bits": alternative.bits.total, "weight": alternative.weight}
         for alternative in model.alternatives
     ]
+    return {**model.details.json, **({"alternatives": alternatives} if alternatives else {})}
+
+
+def summary(model: Model | Mixture) -> dict[str, Any]:
+    """Returns a model as the JSON object that `--json` prints."""
     bits = model.bits
     return {
-        **model.details.json,
+        **_own_keys(model),
         "domain": model.domain.name,
         "program": model.text,
         "status": model.status,
@@ -84,7 +112,6 @@ def summary(model: Model) -> dict[str, Any]:
         "settings": readable(model.settings),
         "overrides": [override.name for override in model.domain.overrides],
         "notes": list(model.notes),
-        **({"alternatives": alternatives} if alternatives else {}),
     }
 
 

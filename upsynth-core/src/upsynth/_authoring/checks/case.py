@@ -73,7 +73,7 @@ class Case:
         }
         with blaming(f"the domain, under the {engine} engine"):
             try:
-                return learn(self.domain, self.dataset, settings=self.settings, engine=engine, **options)
+                return learn(self.domain, self.dataset, settings=self.settings, engine=engine, programs=1, **options)
             except NoProgramError as error:
                 return error
 

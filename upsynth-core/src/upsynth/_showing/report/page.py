@@ -13,24 +13,29 @@ from upsynth._data.escaping import plain
 from upsynth._data.files import write_atomically
 from upsynth._domain.widgets import Picture
 from upsynth._model.classifying import Classification
+from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 from upsynth._showing.report.classification import overview
 from upsynth._showing.report.direction import is_rule, isolated
 from upsynth._showing.report.figure import data_url
+from upsynth._showing.report.mixture import mixture_overview
 from upsynth._showing.report.plot import alternatives_plot, progress_plot
 from upsynth._showing.report.sections import capped, sections_of
 from upsynth._showing.text import ending, verdict
 
 
-def report(result: Model | Classification) -> str:
+def report(result: Model | Mixture | Classification) -> str:
     """The result as a web page that needs no other file and no network."""
+    if isinstance(result, Mixture):
+        head = mixture_overview(result)
+        return _template().render(domain=result.domain.name, models=head.models, overview=None, mixture=head)
     if isinstance(result, Model):
         return _template().render(domain=result.domain.name, models={"": result}, overview=None)
     domain = next(iter(result.models.values())).domain.name
     return _template().render(domain=domain, models=result.models, overview=overview(result))
 
 
-def write_report(result: Model | Classification, path: str | PathLike[str]) -> None:
+def write_report(result: Model | Mixture | Classification, path: str | PathLike[str]) -> None:
     """Writes `report(result)` to a file."""
     write_atomically(Path(path), report(result).encode(errors="backslashreplace"))
 
@@ -54,5 +59,6 @@ def _template() -> jinja2.Template:
         "progress_plot": progress_plot,
         "alternatives_plot": alternatives_plot,
         "ending": ending,
+        "mixture": None,
     }
     return environment.get_template("page.html")

@@ -16,10 +16,10 @@ from upsynth._showing.text import as_text, shown_input
 MOST_CELLS = 100_000
 
 
-def capped(section: Section) -> Section:
+def capped(section: Section, most_rows: int = MOST_ROWS) -> Section:
     """The section's first rows, or a gallery's first cells, with a note if there are more."""
     rows = section.rows if section.columns else [(cell,) for row in section.rows for cell in row]
-    most = min(MOST_ROWS, max(MOST_CELLS // (len(section.columns) or 1), 1))
+    most = min(most_rows, max(MOST_CELLS // (len(section.columns) or 1), 1))
     if len(rows) <= most:
         return section
     of_all = "" if len(section.rows) == MOST_ROWS + 1 else f" of {len(rows):,}"

@@ -1,0 +1,1 @@
+"""Mixtures: several programs, each of which explains a part of the data."""
