@@ -121,7 +121,7 @@ class MixtureSearch:
         self._start = time.monotonic()
         self._candidates: list[Candidate] = []
         self._best = Selection(frozenset(), np.full(len(self._values), NO_PROGRAM), (count or 0, len(self._values)), 0)
-        self._fitted: set[tuple[int, ...]] = set()
+        self._fitted: set[Group] = set()
         self._settled: set[tuple[int, ...]] = set()
         """The groups whose fit ended before its time did, so that another would gain nothing."""
         self._promising: list[Group] = []
@@ -169,7 +169,7 @@ class MixtureSearch:
         tasks = [(_subset(self._dataset, group.members), self._starting_model(group)) for group in groups]
         models = self._fit(tasks, seconds, self._rng.randrange(2**31), self._plain)
         known = len(self._candidates)
-        self._fitted.update(group.members for group in groups)
+        self._fitted.update(groups)
         fitted = [(group, self._keep(group, model)) for group, model in zip(groups, models, strict=True) if model]
         if not fitted:
             return
@@ -209,13 +209,13 @@ class MixtureSearch:
         )
 
     def _next_groups(self) -> list[Group]:
-        """Returns a round's groups: components that changed, then promising groups, and then new ones."""
+        """Returns a round's groups: first some that go on from a known program, and then new ones."""
         components = [Group(self._best.members(index), index) for index in sorted(self._best.chosen)]
         self._rng.shuffle(components)
-        changed = [group for group in (*components, *self._promising) if group.members not in self._fitted]
-        unfinished = [group for group in components if group.members not in self._settled]
-        refits = list(dict.fromkeys([*changed[:1], *unfinished, *changed]))[: SCHEDULE.refits]
-        groups = {group.members: group for group in refits}
+        merged = [self._merged()] if len(components) > 2 else []
+        untried = [group for group in (*merged, *components, *self._promising) if group not in self._fitted]
+        refits = [group for group in (*untried, *components) if group.members not in self._settled]
+        groups = {group.members: group for group in refits[: SCHEDULE.refits]}
         # Small data has few groups, so the number of draws is limited.
         for group in islice(self._new_groups(), 5 * SCHEDULE.fits):
             if group.members and group.members not in self._settled:
@@ -245,11 +245,22 @@ class MixtureSearch:
         return Group(tuple(sorted(members[:size])))
 
     def _merged(self) -> Group:
-        """Returns the members of two components, or of none if there is only one."""
+        """Returns the members of two components that lose little by sharing a program, or none if there is only one.
+
+        Two components are drawn at random, and the one that another's program explains better gives up its own.
+        """
         if len(self._best.chosen) < 2:
             return Group(())
-        first, second = self._rng.sample(sorted(self._best.chosen), 2)
-        return Group(tuple(sorted(self._best.members(first) + self._best.members(second))), first)
+        members = {index: list(self._best.members(index)) for index in sorted(self._best.chosen)}
+        costs = self._costs()
+
+        def loss(pair: tuple[int, int]) -> float:
+            kept, lost = pair
+            return float((costs[kept, members[lost]] - costs[lost, members[lost]]).sum())
+
+        pairs = [(kept, lost) for lost in self._rng.sample(list(members), 2) for kept in members if kept != lost]
+        kept, lost = min(pairs, key=loss)
+        return Group(tuple(sorted(members[kept] + members[lost])), kept)
 
     def _sample(self) -> Group:
         """Returns an observation and its nearest neighbours: those that the candidates so far rank as they rank it.
