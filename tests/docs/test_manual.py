@@ -37,7 +37,7 @@ def run_command(command, shown):
 
 @each_page
 def test_commands_and_snippets(page, tmp_path, monkeypatch):
-    for example in set(re.findall(r"upsynth learn (regression|templates|laws|lists)", page.read_text("utf-8"))):
+    for example in set(re.findall(r"upsynth learn (regression|templates|laws|lists|logs)", page.read_text("utf-8"))):
         pytest.importorskip(f"upsynth_{example}", reason=f"install docs/examples/upsynth-{example}")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

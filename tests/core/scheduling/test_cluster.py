@@ -63,6 +63,15 @@ def pid_in(path, search):
     return int(path.read_text())
 
 
+@pytest.mark.long
+def test_a_cluster_learns_a_mixture(cluster):
+    cluster.add_workers(1)
+    data = Dataset.of([48, 56, 64, 72, 51, 59, 67, 75])
+    mixture = upsynth.learn(PLUGIN, data, programs="auto", scheduler=cluster.address, timeout=600)
+    assert mixture.assignments == (0, 0, 0, 0, 1, 1, 1, 1)
+    assert mixture.bits.total < upsynth.learn(PLUGIN, data, jobs=0).bits.total
+
+
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tmp_path):
     with pytest.raises(upsynth.InputError, match="has no workers"):
         upsynth.learn(PLUGIN, scheduler=cluster.address)

@@ -11,6 +11,7 @@ from upsynth_baselines.tasks import (
     FewShot,
     Formula,
     Inflection,
+    Log,
     ManyShot,
     Segmentation,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "FewShot",
     "Formula",
     "Inflection",
+    "Log",
     "ManyShot",
     "Report",
     "Rival",

@@ -26,6 +26,8 @@ SUITES = {
     "phonology": "morph",
     "library": "library",
     "search": None,
+    "mixtures": None,
+    "logs": None,
     "engine": None,
 }
 """The name of each suite's module in `suites`, and the domain package that the suite needs, if any."""

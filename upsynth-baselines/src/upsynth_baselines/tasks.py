@@ -97,6 +97,13 @@ class Compressed:
     seconds: float | None = None
 
 
+@frozen
+class Log:
+    """The lines of a log. The answer is a label for each, which is equal for the lines of one template."""
+
+    lines: Sequence[str]
+
+
 Group = tuple[Sequence[float], Sequence[float]]
 """One curve's x values and y values."""
 

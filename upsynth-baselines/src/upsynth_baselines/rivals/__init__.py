@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from upsynth_baselines import Compression, Curves, FewShot, Inflection, ManyShot, Rival, Segmentation
+from upsynth_baselines import Compression, Curves, FewShot, Inflection, Log, ManyShot, Rival, Segmentation
 
 NEURAL = ("torch",), "pip install 'upsynth-baselines[neural]'"
 STITCH = ("stitch_core",), "pip install 'upsynth-baselines[stitch]'"
+DRAIN = ("drain3",), "pip install 'upsynth-baselines[drain]'"
 EGGP = ("eggp",), "pip install 'upsynth-baselines[eggp]'"
 
 
@@ -33,4 +34,5 @@ morfessor_tuned = Rival(
 )
 affix_rules = Rival(Inflection, _lazy("affixes:inflect"), "prefix and suffix rewrites for each tag bundle.")
 stitch = Rival(Compression, _lazy("stitch_library:compress"), "Stitch, with up to three parameters.", *STITCH)
+drain3 = Rival(Log, _lazy("drain_templates:groups"), "Drain3 at its defaults, with numbers masked.", *DRAIN)
 eggp = Rival(Curves, _lazy("eggp_laws:formulas"), "eggp's multi-view regression, with four parameters.", *EGGP)

@@ -1,0 +1,61 @@
+"""Templates. A template is a tuple of fixed texts, with a slot between each two."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+from os.path import commonprefix
+
+from upsynth_logs.grouping import DELIMITERS, SLOT, WORD, fixed_words, skeleton
+
+WHOLE_WORDS = re.compile(rf"(?:.*[{DELIMITERS}])?", re.DOTALL)
+"""Matches a text up to its last delimiter."""
+
+
+def template_of(lines):
+    """Returns a template that matches all the lines: the words that they share, and what they share between those."""
+    skeletons = sorted(set(map(skeleton, lines)))
+    shared, *others = sorted({fixed_words(WORD.findall(text)) for text in skeletons})
+    for words in others:
+        blocks = SequenceMatcher(None, shared, words, autojunk=False).get_matching_blocks()
+        shared = [word for block in blocks for word in shared[block.a : block.a + block.size]]
+    columns = zip(*(_gaps(text, shared) for text in skeletons), strict=True)
+    text = "".join(_generalised(set(gaps)) + word for gaps, word in zip(columns, [*shared, ""], strict=True))
+    return tuple(re.split(f"{SLOT}+", text))
+
+
+def _gaps(text, words):
+    """Returns the pieces of a text before, between and after the words, which it has in this order."""
+    gaps, start, matches = [], 0, WORD.finditer(text)
+    for word in words:
+        found = next(match for match in matches if match[0] == word)
+        gaps.append(text[start : found.start()])
+        start = found.end()
+    return [*gaps, text[start:]]
+
+
+def _generalised(gaps):
+    """Returns the gaps' common start and end, in whole words, with a slot between them if they differ."""
+    if len(gaps) == 1:
+        return gaps.pop()
+    start = WHOLE_WORDS.match(commonprefix(list(gaps)))[0]  # noqa: RUF071
+    end = WHOLE_WORDS.match(commonprefix([gap[len(start) :][::-1] for gap in gaps]))[0][::-1]  # noqa: RUF071
+    return start + SLOT + end
+
+
+@lru_cache(maxsize=10_000)
+def pattern_of(template):
+    """Returns a regular expression with a group for each slot. Its atomic groups keep a failed match quick."""
+    first, *rest = map(re.escape, template)
+    middle = "".join(f"(?>(.*?){text})" for text in rest[:-1])
+    return re.compile(first + middle + (f"(.*){rest[-1]}" if rest else ""), re.DOTALL)
+
+
+@lru_cache(maxsize=10_000)
+def format_of(template):
+    """Returns the template as a format for the operator %."""
+    return "%s".join(text.replace("%", "%%") for text in template)
+
+
+def spelling_bits(texts):
+    """Returns the bits of some texts: a byte for each of their bytes in UTF-8, and one to end each."""
+    return 8.0 * (len("".join(texts).encode(errors="surrogatepass")) + len(texts))
