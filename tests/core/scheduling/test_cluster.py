@@ -69,7 +69,7 @@ def test_a_cluster_learns_a_mixture(cluster):
     data = Dataset.of([48, 56, 64, 72, 51, 59, 67, 75])
     mixture = upsynth.learn(PLUGIN, data, programs="auto", scheduler=cluster.address, timeout=600)
     assert mixture.assignments == (0, 0, 0, 0, 1, 1, 1, 1)
-    assert mixture.bits.total < upsynth.learn(PLUGIN, data, jobs=0).bits.total
+    assert [component.text for component in mixture.components] == ["8 * n + 0", "8 * n + 3"]
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tmp_path):

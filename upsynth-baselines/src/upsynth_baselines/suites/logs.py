@@ -93,6 +93,7 @@ def _generated(count: int, seed: int) -> Labelled:
 def _upsynth_groups(options: Options, task: Log) -> list[Hashable]:
     """A line that no template explains is a group of its own."""
     mixture = upsynth.learn("logs", upsynth.Dataset.of(task.lines), **options.effort)
+    assert isinstance(mixture, upsynth.Mixture)
     return [-1 - line if group is None else group for line, group in enumerate(mixture.assignments)]
 
 

@@ -37,6 +37,7 @@ def _sort(family: str, count: int, options: Options) -> Scores:
     Random(options.seed).shuffle(rows)
     sources, values = zip(*rows, strict=True)
     mixture = upsynth.learn(cases[0].family, upsynth.Dataset.of(values), programs="auto", **options.effort)
+    assert isinstance(mixture, upsynth.Mixture)
     accuracy, found = sorted_share(sources, mixture.assignments), len(mixture.components)
     is_right = found == count and accuracy >= SORTED
     return {"accuracy": accuracy, "bits": mixture.bits.total, "programs": found, "right": is_right}

@@ -62,7 +62,7 @@ def learn(
     check_outputs(model=output, report=report)
     try:
         with head_start(jobs, scheduler), progress_display() as progress:
-            model = upsynth.learn(
+            model: upsynth.Model | upsynth.Mixture = upsynth.learn(
                 options.domain_source(domain, plugin),
                 data or None,
                 settings=options.parse_settings(settings),

@@ -6,6 +6,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from upsynth._domain.blame import described
@@ -54,10 +55,20 @@ class Tracker:
         self.hurried = False
         """Whether the clock has cut a part of the work short."""
         self.on_offer: Callable[[Solution], None] = lambda solution: None
-        self.places = places_of(observed) if merge else list(range(len(observed)))
-        """For each of `observed`, its index in `values`."""
-        self.values: list[Any] = list(dict(zip(self.places, observed, strict=True)).values())
-        self.weights: list[int] = list(Counter(self.places).values())
+        self._merge = merge
+
+    @cached_property
+    def places(self) -> list[int]:
+        """For each of `observed`, its index in `values`. A search that only scores proposals never needs them."""
+        return places_of(self.observed) if self._merge else list(range(len(self.observed)))
+
+    @cached_property
+    def values(self) -> list[Any]:
+        return list(dict(zip(self.places, self.observed, strict=True)).values())
+
+    @cached_property
+    def weights(self) -> list[int]:
+        return list(Counter(self.places).values())
 
     def check_time(self) -> None:
         """Raises TimeoutError if the deadline has passed."""

@@ -33,17 +33,18 @@ LEAST_FIXED_WORDS = 2
 MOST_WORDS = 200
 """The plain words of a longer line are all kept, because masking takes time that is quadratic in their number."""
 
-_ZEROS = str.maketrans("123456789", "0" * 9)
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def skeleton(line):
     """Returns the line with a `SLOT` for each word that looks like a value."""
-    return _masked(line.translate(_ZEROS))  # Lines that differ only in digits share an entry of the cache.
+    # Lines that differ only in digits share an entry of the cache. Bytes translate much faster than text.
+    return _masked(line.encode(errors="surrogatepass").translate(_ZEROS))
 
 
 @lru_cache(maxsize=100_000)
-def _masked(line):
-    return VALUE.sub(SLOT, line)
+def _masked(encoded):
+    return VALUE.sub(SLOT, encoded.decode(errors="surrogatepass"))
 
 
 def fixed_words(words):

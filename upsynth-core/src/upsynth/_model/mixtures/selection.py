@@ -78,7 +78,7 @@ class Selector:
             cheapest = (costs + share_bits[:, None]).argmin(axis=0)
             sizes = np.bincount(cheapest, minlength=len(rows))
             share_bits = np.where(sizes > 0, -np.log2(np.maximum(sizes, 1)), np.inf)
-        owners = np.full(len(possible), NO_PROGRAM, dtype=np.intp)
+        owners = np.full(self.costs.shape[1], NO_PROGRAM, dtype=np.intp)
         owners[possible] = rows[cheapest]
         used, used_sizes = rows[sizes > 0], sizes[sizes > 0].tolist()
         bits = self.program_bits[used].sum() + costs[cheapest, np.arange(len(cheapest))].sum()
