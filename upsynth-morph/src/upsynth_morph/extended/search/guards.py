@@ -20,7 +20,7 @@ from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, TARGET
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.state.data import Booleans, Floats, Integers, TrainingData
 from upsynth_morph.extended.search.state.hypothesis import CellFeatures
-from upsynth_morph.extended.search.tuning import Guards
+from upsynth_morph.extended.search.tuning import Evidence, Guards
 from upsynth_morph.extended.segments.alphabet import EDGE, SUFFIX, SegmentSet
 
 FORBIDDEN = Pricing.FORBIDDEN
@@ -178,6 +178,15 @@ class GuardSearch:
         for test in tests:
             rows = rows[test.allowed[items[rows, test.column]]]
         return rows
+
+    def without_coincidences(self, items: Integers, gains: Floats, tests: tuple[Test, ...]) -> tuple[Test, ...]:
+        """Drops each test of segments that keeps out too few lexemes for its bits. The items must be the cells."""
+        for test in [test for test in reversed(tests) if test.column < self.places]:
+            rows = self.admitted(items, others := tuple(other for other in tests if other is not test))
+            kept_out = rows[(gains[rows] < 0) & ~test.allowed[items[rows, test.column]]]
+            if not self._data.is_general(kept_out[:200].tolist(), test.bits * Evidence.EXCLUSION_FACTOR):
+                tests = others
+        return tests
 
     def guard(self, tests: Sequence[Test]) -> Guard:
         conditions: dict[int, SegmentSet] = {}

@@ -23,10 +23,11 @@ class LocalSearch:
         """Reconsiders every affix, class and stem once, and the sound rules too unless told not to."""
         affixes = self._affixes
         affixes.forget()
-        hypothesis = affixes.reguard(affixes.respell(mark_disharmonic_stems(hypothesis)))
+        hypothesis = affixes.relearn_guards(mark_disharmonic_stems(hypothesis))
+        hypothesis = affixes.add(hypothesis)
         if sound_rules:
             hypothesis = improve_sound_rules(hypothesis, self._inducer)
-        hypothesis = add_classes(affixes.add(hypothesis), affixes)
+        hypothesis = add_classes(hypothesis, affixes)
         rows = set(range(len(hypothesis.bases)))
         if self._data.has_lemmas:  # A stem that is its lemma, and gives every form, can hardly get shorter.
             rows = {row for row in rows if hypothesis.bases[row].lexical_class}.union(hypothesis.wrong_rows)

@@ -61,10 +61,10 @@ def transfer(hypothesis: Hypothesis, data: TrainingData) -> Hypothesis:
         known.get(lexeme) or stems.quick([data.cells[cell] for cell in row], unchecked=data.has_lemmas)
         for lexeme, row in zip(data.lexemes, data.rows, strict=True)
     ]
-    # More rows may show that a sound rule reaches too far, or that it held by chance.
-    whole = improve_sound_rules(Hypothesis.of(data, hypothesis.morphology, bases), RuleInducer(data), add=False)
-    whole = improve_stems(whole, [row for row in whole.wrong_rows if data.lexemes[row] not in known])
-    return without_coincidences(whole)
+    # More rows may show that a sound rule held by chance. It must go before their stems are bent to suit it.
+    whole = without_coincidences(Hypothesis.of(data, hypothesis.morphology, bases))
+    whole = improve_sound_rules(whole, RuleInducer(data), add=False)
+    return improve_stems(whole, [row for row in whole.wrong_rows if data.lexemes[row] not in known])
 
 
 class _Runs:
@@ -81,7 +81,9 @@ class _Runs:
         for hypothesis in chain(self._from_given_rules(), self._from_columns(), self._from_lemmas()):
             self._found.append(hypothesis := restack(hypothesis))
             yield hypothesis
-        best = without_coincidences(self._local.descend(shortest(self._found), self._work_limit))
+        best = shortest(self._found)
+        if self._work_left > 0 or not self._data.has_paradigms:  # The columns' result has had its local search.
+            best = without_coincidences(self._local.descend(best, self._work_limit))
         # The search prices exceptions as rare, so some rules may not pay at the true rate.
         yield restack(prune(best.with_best_rates))
 
@@ -97,13 +99,14 @@ class _Runs:
         if not data.has_paradigms or len(data.columns) > Columns.MOST_COLUMNS or data.encoder.given.slots:
             return
         sample = data.sample(Columns.SAMPLE_CELLS, self._rng)
-        share = Columns.WORK_SHARE * len(sample.cells) / len(data.cells)
-        if not data.alphabet.segments_with:  # Without features, a long search finds only lists of letters.
-            share = min(share, Columns.WORK_SHARE_FOR_LETTERS)
+        share = Columns.LEAST_WORK_SHARE
+        if data.alphabet.segments_with:  # Without features, a long search finds only lists of letters.
+            share = max(share, Columns.WORK_SHARE * (len(sample.cells) / len(data.cells)) ** 2)
         columns = ColumnSearch(sample, self._rng, share * self._work)
         yield (found := transfer(columns.run(self._lane), data))
         yield without_coincidences(self._local.descend(found, self._work_limit))
-        yield self._local.with_classes(transfer(columns.without_rules(), data))
+        if sample is data or self._work_left > self._work * Schedule.WORK_FOR_CLASSES:
+            yield self._local.with_classes(transfer(columns.without_rules(), data))
 
     def _from_lemmas(self) -> Iterator[Hypothesis]:
         """Constructions from each start in turn. They go on while they lead, and leave work for the local search."""

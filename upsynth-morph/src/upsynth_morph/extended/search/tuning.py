@@ -30,6 +30,8 @@ class Schedule:
     """Another construction is made if the work left is this many times the cost of the last."""
     COST_TO_SWEEP = 10
     """A construction gets its own sweep of local search if the work left is this many times its cost."""
+    WORK_FOR_CLASSES = 0.2
+    """Classes are tried instead of a sample's sound rules if this share of the work is left."""
     LEAST_GAIN = 0.01
     """Local search stops when a sweep saves less than this share of the bits of program and noise."""
     NEXT_SWEEP = 0.75
@@ -47,6 +49,8 @@ class Evidence:
     """But a sound rule need never help more than one lexeme for every so many that have exceptions."""
     BITS_PER_LEXEME = 5.5
     """About what it costs to single out one lexeme. A context that costs more for each that it helps is a list."""
+    EXCLUSION_FACTOR = 1.6
+    """Among so many tests, some keep out a few exceptions by chance. So a test's bits count this many times."""
 
 
 class Guards:
@@ -95,6 +99,10 @@ class Construction:
     LONGEST_SUFFIX = 8
     MISS_PENALTY = 1.5
     """The number of words with a suffix that make up for one word that has its features but lacks it."""
+    ALLOMORPH_SHARE = 0.2
+    """The share of that penalty for a word that has all of the suffix but its first segment."""
+    FINAL_SHARE = 0.6
+    """A suffix counts as word-final if it is so in this share of its words."""
     ONE_EDGE_DISCOUNT = 0.35
     """The segments by which a substring is worth less if it touches only one edge of its gap."""
     RAREST_ORDER = 20
@@ -181,8 +189,8 @@ class Columns:
     """With more columns for each feature, tags are combinations, and affixes should belong to features instead."""
     SAMPLE_CELLS = 400
     """It runs on a sample with this many forms and lemmas."""
-    WORK_SHARE, WORK_SHARE_FOR_LETTERS = 2.7, 1 / 3
-    """Its work, as a multiple of the lane's, if the sample is the whole table; and the most without features."""
+    WORK_SHARE, LEAST_WORK_SHARE = 2.7, 1 / 3
+    """Its work, as a multiple of the lane's. It falls from the first to the second as the sample covers less."""
     PATIENCE, MOST_ERRORS = 10, 8
     """It stops after this many fruitless steps for each rule or error of the best analysis, up to so many errors."""
 

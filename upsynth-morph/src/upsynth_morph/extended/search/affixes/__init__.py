@@ -3,7 +3,7 @@
 | Module | Job |
 |---|---|
 | `construction` | builds every slot at once, from `segmentation` of the forms and `decision_lists` for the slots |
-| `moves` | adds, respells, moves and removes affixes, from the `repairs` that wrong cells ask for and their `placing` |
+| `moves` | adds, revises and removes affixes, from the `repairs` that wrong cells ask for and their `placing` |
 | `classes`, `stacking` | further moves: add an inflection class, and move an affix to where it can combine |
 | `edits` | the ways in which the grammar can write one change to a word |
 """

@@ -1,24 +1,20 @@
-"""The moves that add, respell, move and remove affixes. Each is kept only if it shortens the description."""
+"""The moves that add affixes, relearn their guards, and remove them. Each must shorten the description."""
 
 from __future__ import annotations
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.rules.affixes import Affix, Edit
-from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.search.affixes.placing import AffixPlacer, NewAffix, Placement
-from upsynth_morph.extended.search.affixes.repairs import Candidate, Position, Voters, Votes, best_gain, slots_of_kind
+from upsynth_morph.extended.search.affixes.repairs import Candidate, Position, Voters, Votes, best_gain
 from upsynth_morph.extended.search.guards import GuardSearch
-from upsynth_morph.extended.search.sound_rules.harmony import harmony_rules
 from upsynth_morph.extended.search.state.data import TrainingData
 from upsynth_morph.extended.search.state.hypothesis import TOLERANCE, Hypothesis
 from upsynth_morph.extended.search.tuning import Affixes
-from upsynth_morph.extended.segments.alphabet import ANY
 
 
 class _Attempt(NamedTuple):
@@ -114,78 +110,24 @@ class AffixMoves:
             best = self._placer.place(hypothesis, edit, placement, votes, floor, exact=exact) or best
         return best
 
-    def respell(self, hypothesis: Hypothesis) -> Hypothesis:
-        """Tries for each affix the edits that its wrong cells vote for, and those that sound rules could hide."""
-        voted = self._votes_by_affix(hypothesis)
-        for index, affix in self._data.work.budget.iterate(hypothesis.free_affixes):
-            (old, new, anchor), users = affix.edit, len(hypothesis.users(index, affix))
-            favoured = [edit for edit, gain in voted[index, affix].most_common(3) if gain > 3 * users]
-            harmonising = [Edit(old, text, anchor) for text in _before_harmony(hypothesis.morphology, new)]
-            hidden = [Edit(old, text, anchor) for text in _before_a_rule(hypothesis.morphology, new) if favoured]
-            for edit in dict.fromkeys([*harmonising, *hidden, *favoured, Edit(ANY * len(old), new, anchor)]):
-                # Of two spellings that fit equally well, the one that harmonises will fit more new stems.
-                margin = -TOLERANCE if edit == harmonising[0] else TOLERANCE
-                if edit != affix.edit:
-                    trial = hypothesis.replacing(index, affix, respelled := Affix(affix.guard, edit))
-                    if trial.total < hypothesis.total - margin:
-                        hypothesis, affix = trial, respelled
-        return hypothesis
-
-    def _votes_by_affix(self, hypothesis: Hypothesis) -> dict[tuple[int, Affix | None], Counter[Edit]]:
-        """For each affix in its slot, the edits that its cells would rather have there."""
-        self.votes.update(hypothesis)
-        voted: dict[tuple[int, Affix | None], Counter[Edit]] = defaultdict(Counter)
-        for derivation, votes in zip(hypothesis.derivations, self.votes.by_cell, strict=False):
-            for (_, edit), repairs in votes.items():
-                for (index, is_new), gain in ((repair.positions[0], repair.gain) for repair in repairs):
-                    if not is_new:
-                        voted[index, derivation.affixes[index]][edit] += round(gain)
-        return voted
-
-    def reguard(self, hypothesis: Hypothesis) -> Hypothesis:
-        """Takes out each affix in turn, and puts it back with its best guard in its best slot, if it still pays."""
+    def relearn_guards(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Takes out each affix in turn, and puts it back with its best guard and rank if it still pays."""
         self.votes.update(start := hypothesis)
-        for first_index, affix in self._data.work.budget.iterate(reversed(start.free_affixes)):
-            slots = hypothesis.morphology.slots  # New slots may have pushed the affix outward.
-            index = next((i for i in range(first_index, len(slots)) if affix in slots[i].affixes), None)
-            if index is None:
-                continue
-            without = hypothesis.replacing(index, affix)
+        for index, affix in self._data.work.budget.iterate(reversed(start.free_affixes)):
+            slot, without = hypothesis.morphology.slots[index], hypothesis.replacing(index, affix)
             if not hypothesis.beats(without):
                 hypothesis = without
-            elif merged := self._merged(hypothesis, without, index, affix):
-                hypothesis = merged
-            else:
-                own = _losses(hypothesis, without)
-                voters = self._current_voters((slots[index].kind, affix.edit), hypothesis, start)
-                votes = own | {cell: best_gain(repairs) for cell, repairs in voters.items()}
-                for placement in _nearby_placements(
-                    without, index, slots[index].affixes.index(affix), own, len(voters) > 1
-                ):
-                    hypothesis = self._put_back(hypothesis, without, affix.edit, placement, votes) or hypothesis
+                continue
+            losses = without.noise - hypothesis.noise
+            votes = {cell: float(losses[cell]) for cell in np.flatnonzero(losses > 0).tolist()}
+            voters = self._current_voters((slot.kind, affix.edit), hypothesis, start)
+            votes |= {cell: best_gain(repairs) for cell, repairs in voters.items()}
+            for rank in dict.fromkeys((slot.affixes.index(affix), 0, len(slot.affixes) - 1)):
+                placement = Placement(slot.kind, Position(index, False), rank)
+                new = self._placer.place(without, affix.edit, placement, votes, without.total - hypothesis.total)
+                if new and (trial := new.added_to(without)).beats(hypothesis):
+                    hypothesis = trial
         return hypothesis.without_empty_slots()
-
-    def _merged(self, hypothesis: Hypothesis, without: Hypothesis, index: int, affix: Affix) -> Hypothesis | None:
-        """Tries one guard for this affix and another of its slot that has the same edit."""
-        slot = hypothesis.morphology.slots[index]
-        for other in (other for other in slot.affixes if other.edit == affix.edit and other != affix):
-            if not self._data.is_fixed(slot.kind, other):
-                neither, rank = without.replacing(index, other), min(map(slot.affixes.index, (affix, other)))
-                here, votes = Placement(slot.kind, Position(index, False), rank), _losses(hypothesis, neither)
-                if merged := self._put_back(hypothesis, neither, affix.edit, here, votes):
-                    return merged
-        return None
-
-    def _put_back(
-        self,
-        to_beat: Hypothesis,
-        without: Hypothesis,
-        edit: Edit,
-        placement: Placement,
-        votes: Mapping[int, float],
-    ) -> Hypothesis | None:
-        new = self._placer.place(without, edit, placement, votes, without.total - to_beat.total)
-        return trial if new and (trial := new.added_to(without)).beats(to_beat) else None
 
 
 def prune_affixes(hypothesis: Hypothesis) -> Hypothesis:
@@ -212,12 +154,6 @@ def without_idle_affixes(hypothesis: Hypothesis) -> Hypothesis:
             return hypothesis.without_empty_slots()
 
 
-def _losses(hypothesis: Hypothesis, without: Hypothesis) -> dict[int, float]:
-    """The cells that cost more without some affix, and how much more."""
-    losses = without.noise - hypothesis.noise
-    return {cell: float(losses[cell]) for cell in np.flatnonzero(losses > 0).tolist()}
-
-
 def _voted_placements(hypothesis: Hypothesis, kind: str, voters: Voters) -> Iterator[Placement]:
     """The top of the existing slot with most votes, its bottom, and the new slot with most votes."""
     by_group: dict[tuple[Position, ...], float] = defaultdict(float)
@@ -238,33 +174,3 @@ def _voted_placements(hypothesis: Hypothesis, kind: str, voters: Voters) -> Iter
         best = max(new, key=lambda position: (round(tally[position]), position.slot))
         if not existing or tally[best] > max(map(tally.__getitem__, existing)) + Affixes.NEW_SLOT_MARGIN:
             yield Placement(kind, best)
-
-
-def _nearby_placements(
-    without: Hypothesis, index: int, rank: int, cells: Collection[int], has_voters: bool
-) -> Iterator[Placement]:
-    """For a removed affix: its own slot, a neighbour that its `cells` seldom use, or a new slot beside it."""
-    slots = without.morphology.slots
-    kind = slots[index].kind
-    for other_rank in dict.fromkeys((rank, 0, len(slots[index].affixes))):
-        yield Placement(kind, Position(index, False), other_rank)
-    for other in (other for other in (index - 1, index + 1) if other in slots_of_kind(without.morphology, kind)):
-        if sum(without.derivations[cell].affixes[other] is not None for cell in cells) <= len(cells) / 4:
-            yield Placement(kind, Position(other, False), len(slots[other].affixes))
-    if has_voters and slots[index].affixes:
-        yield from (Placement(kind, Position(other, True)) for other in (index, index + 1))
-
-
-def _before_harmony(morphology: Morphology, text: str) -> Iterator[str]:
-    """`text` with vowels that harmony would turn into its own. Where two would, it yields both choices."""
-    for order in (-1, 1):
-        spelling = text
-        for rule in reversed(harmony_rules(morphology.sound_rules)):
-            spelling = spelling.translate({ord(new): old for old, new in rule.changes[::order]})
-        yield spelling
-
-
-def _before_a_rule(morphology: Morphology, text: str) -> Iterator[str]:
-    """`text` with one substitution of some sound rule undone."""
-    for old, new in (pair for rule in morphology.sound_rules for pair in rule.changes if all(pair)):
-        yield from (text[:i] + old + text[i + 1 :] for i, segment in enumerate(text) if segment == new)

@@ -94,7 +94,7 @@ class AffixPlacer:
             found = guards.best(items, gains, floor + bits, no_feature_bits=encoder.any_cell_bits)
             if found is None:
                 break
-            tests = found.tests
+            tests = guards.without_coincidences(items, gains, found.tests)
             affix, cells = Affix(guard := guards.guard(tests), edit), guards.admitted(items, tests)
             if not exact:
                 return NewAffix(found.net_gain - bits, affix, placement, cells)

@@ -129,6 +129,8 @@ class SuffixCover:
         """What a suffix would save under its best conjunction of features, and the words that this admits."""
         data, explained = self._data, self._words_with[text]
         gains = np.full(len(self._words), -Construction.MISS_PENALTY * len(text))
+        if len(text) > 1:  # A word may have the suffix with another first segment, or without it.
+            gains[list(self._words_with.get(text[1:], ()))] *= Construction.ALLOMORPH_SHARE
         gains[list(explained)] = list(explained.values())
         data.work.spent += 5 + len(self._words) / 300
         gain, words = self._conjunctions.best(gains * self._weights * data.prices.edit_bits)
@@ -155,15 +157,22 @@ class SuffixCover:
         ]
 
     def _claim(self, text: str, words: Sequence[int], label: int) -> None:
-        """Claims the last occurrence of a suffix in each word, or else that of all but its first segment."""
+        """Claims a suffix, or else all but its first segment. Of two occurrences, a final suffix takes the last."""
+        occurrences = {word: self._occurrences(word, text) for word in words if word in self._words_with[text]}
+        are_final = [
+            starts[0] + len(text) == len(self._words[word].spellings[0])
+            for word, starts in occurrences.items()
+            if len(starts) == 1
+        ]
+        is_final = sum(are_final) >= len(are_final) * Construction.FINAL_SHARE
         for word in words:
-            for part in filter(None, (text, text[1:])):
-                if starts := self._occurrences(word, part):
-                    self._claimed[word] = sorted(
-                        [*self._claimed[word], Span(starts[-1], starts[-1] + len(part), label)]
-                    )
-                    self._index(word)
-                    break
+            size, starts, stem_end = len(text), occurrences.get(word), self._words[word].stem_end
+            if not starts and size > 1:
+                size, starts = size - 1, self._occurrences(word, text[1:])
+            if starts:
+                start = starts[-1] if is_final else next((at for at in starts if at >= stem_end), starts[0])
+                self._claimed[word] = sorted([*self._claimed[word], Span(start, start + size, label)])
+                self._index(word)
 
     def _index(self, word: int) -> None:
         """Brings a word's unclaimed substrings up to date."""
