@@ -248,7 +248,13 @@ class ArrangementSearch:
         probabilities = test.probability_given(test.narrow.savings, test.broad.savings)
         log_likelihoods = self._examples.log_likelihoods(probabilities)[list(used)]
         scenes = self._examples.scenes
-        broken = sum(program.breaks(i, scenes[i]) for program, own in zip(programs, members, strict=True) for i in own)
+        # An example that is clearly mislabelled has paid already, and is not charged again for being an exception.
+        unpaid = {i for i, log_likelihood in zip(used, log_likelihoods, strict=True) if log_likelihood > -1}
+        broken = sum(
+            program.breaks(i, scenes[i])
+            for program, own in zip(programs, members, strict=True)
+            for i in unpaid.intersection(own)
+        )
         log_odds = float(log_likelihoods.sum()) - PRIOR_BITS - BROKEN_BITS * broken
         if first.constraints[:2] != second.constraints[:2]:
             log_odds -= RESTATING_BITS

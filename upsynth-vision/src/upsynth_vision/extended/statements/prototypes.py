@@ -25,6 +25,8 @@ SHARE = 0.15
 """These statements' share of the prior."""
 PLAIN_BITS = 4
 """The further cost of a prototype whose kind has a name, since the name says nearly as much, and more clearly."""
+LOOSEST_BITS = 2
+"""The further cost of the loosest tolerance, which unrelated figures often meet."""
 TOLERANCES = {0.03: 2.0**-8, 0.05: 2.0**-6, 0.07: 2.0**-4, 0.1: 2.0**-2, 0.15: 2.0**-1}
 """The distortions that a statement may allow, as shares of the radius, and the chance that a figure meets each."""
 SOFTNESS = 1.25
@@ -69,7 +71,8 @@ class Prototype(NamedTuple):
     @property
     def choice_bits(self) -> float:
         """The cost of choosing a source, a tolerance and whether it is upright."""
-        return math.log2(MOST_SOURCES * len(TOLERANCES) * 2 / SHARE) + PLAIN_BITS * self.plain
+        surcharge = PLAIN_BITS * self.plain + LOOSEST_BITS * (self.tolerance == max(TOLERANCES))
+        return math.log2(MOST_SOURCES * len(TOLERANCES) * 2 / SHARE) + surcharge
 
     @property
     def bits(self) -> float:
