@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import upsynth
-from upsynth import Dataset, Grammar, Integer, Prior, Rule, hookimpl
+from upsynth import Dataset, Grammar, Integer, Prior, Rule, Sketch, hookimpl
 from upsynth._model.mixtures.selection import Selector
 
 
@@ -47,6 +47,15 @@ class Grouped(Progressions):
     @hookimpl
     def upsynth_groups(self):
         return self.groups
+
+
+class WithCases(Grouped):
+    """The same, with a second sketch whose programs are cheaper."""
+
+    @hookimpl
+    def upsynth_grammar(self):
+        cheap = Grammar(row=Rule("step", Integer(0, 7, bits=1)))
+        return [Sketch(super().upsynth_grammar(), name="plain"), Sketch(cheap, name="cases", is_mixture=True)]
 
 
 def row(start, step):
@@ -159,6 +168,12 @@ def test_a_domain_may_propose_the_groups_and_make_a_mixture_its_default():
     assert found.assignments == ASSIGNMENTS
     with pytest.raises(upsynth.DomainError, match="exactly one group"):
         upsynth.learn(Grouped([[0, 1]]), Dataset.of(ROWS), jobs=0)
+
+
+def test_a_sketch_that_is_itself_a_mixture_serves_only_a_single_program():
+    domain, data = WithCases([[0, 1]]), Dataset.of([row(1, 2), row(3, 2)])
+    assert upsynth.learn(domain, data, programs=1, jobs=0).sketch == "cases"
+    assert upsynth.learn(domain, data, jobs=0).components[0].sketch == "plain"
 
 
 def test_the_estimator_clusters():

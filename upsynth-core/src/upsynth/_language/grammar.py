@@ -134,6 +134,8 @@ class Sketch:
     domain's sketches apart, and `bounds` is anything that the other hooks need to know about this one. `floor` promises
     that no description in the sketch has fewer bits, which lets the search skip it. A `concrete_only` sketch is never
     compiled: `upsynth_propose` supplies its programs. `solver` overrules the `auto` engine's choice of back end.
+    `is_mixture` says that its programs choose between cases for each observation. The search for a mixture leaves such
+    a sketch out, so that each case gets a program of its own.
     """
 
     grammar: Grammar
@@ -143,6 +145,7 @@ class Sketch:
     floor: float = 0.0
     concrete_only: bool = False
     solver: Literal["smt", "stepwise"] | None = None
+    is_mixture: bool = False
 
     @depth.default
     def _default_depth(self) -> int:

@@ -200,7 +200,7 @@ def _fit_groups(
             if len(tasks) == 1:
                 raise
         else:
-            searches[i] = _new_search(job, effort, workers)
+            searches[i] = _new_search(job, effort, workers, is_component=True)
     run_searches(list(searches.values()), workers, start, max(seconds, time.monotonic() - start + seconds / 2), None)
     models: list[Model | None] = [None] * len(tasks)
     for i, search in searches.items():
@@ -300,11 +300,13 @@ def _job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: Eff
     return job
 
 
-def _new_search(job: Job, effort: Effort, workers: Workers) -> Search:
+def _new_search(job: Job, effort: Effort, workers: Workers, is_component: bool = False) -> Search:
     """Returns a job's search, which has not started, with notes on what of the job does not fit its grammar."""
     if type(workers) is not Workers:
         job.values.pack()
     sketches = job.domain.sketches(job.settings, job.context)
+    if is_component:
+        sketches = [sketch for sketch in sketches if not sketch.is_mixture] or sketches
     search = Search(job, sketches, effort.ransac, workers.count)
     if job.start and not any(sketch.has(job.start[0]) for sketch in sketches):
         search.findings.note("The program to start from is not in this data's grammar, so it was not used.")

@@ -98,7 +98,7 @@ def _sketch(bounds: Bounds, least: int, most: int, offers: tuple[Offer, ...]) ->
         place=_places(bounds),
     )
     name = STATEMENTS if bounds.unplaced else f"{bounds.named} named" + ", either" * either
-    return Sketch(grammar, name=name, bounds=bounds, solver="stepwise")
+    return Sketch(grammar, name=name, bounds=bounds, solver="stepwise", is_mixture=either)
 
 
 def _favouring(options: Iterable[Any]) -> Choice:
