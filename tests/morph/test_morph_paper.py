@@ -183,7 +183,7 @@ def test_a_sparse_table_of_many_columns(learn_paper):
 
 def test_the_first_guess_at_the_example_is_already_best(english_by_paper):
     objective, values = english_by_paper.objective, [each.value for each in english_by_paper.observations]
-    *_, guess = propose(objective, values, seconds=10, seed=0, lane=0, lanes=1)
+    *_, guess = propose(objective, values, upsynth.TimeBudget(), seed=0, lane=0)
     assert objective.score(guess.program, guess.inputs, values).total == pytest.approx(english_by_paper.bits.total)
 
 

@@ -57,7 +57,7 @@ def _visible_parts(value: Any) -> list[Any]:
 def is_immutable(value: Any, copying: bool = False) -> bool:
     """Whether nothing in it can be changed in place; with `copying`, once it has been `copied`."""
     kind: Any = type(value)
-    if kind in faithful.SCALARS or isinstance(value, Term | Enum | type | ModuleType):
+    if kind in faithful.SCALARS or isinstance(value, Term | Enum | type | ModuleType) or _is_bare_scalar(value):
         return True
     if isinstance(value, tuple | frozenset) or (copying and kind in (list, dict)):
         return all(is_immutable(item, copying) for item in (value.values() if kind is dict else value))
@@ -67,6 +67,11 @@ def is_immutable(value: Any, copying: bool = False) -> bool:
     if faithful.is_written_in_c(kind):
         return not callable(value) or isinstance(getattr(value, "__self__", None), ModuleType)
     return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, parts_of(value)))
+
+
+def _is_bare_scalar(value: Any) -> bool:
+    """Whether it is of a subclass of a scalar and has no attributes, as the hash that attrs caches in a record is."""
+    return isinstance(value, int | float | str) and not getattr(value, "__dict__", None)
 
 
 def copied(value: Any) -> Any:
