@@ -72,6 +72,7 @@ def mixture():
     return upsynth.learn(Progressions(), Dataset.of(ROWS), programs="auto", jobs=0, timeout=600)
 
 
+@pytest.mark.long
 def test_the_rows_are_sorted_among_their_programs(mixture):
     assert [component.text for component in mixture.components] == ["step 2", "step 5"]
     assert mixture.assignments == ASSIGNMENTS
@@ -79,6 +80,7 @@ def test_the_rows_are_sorted_among_their_programs(mixture):
     assert (mixture.status, mixture.lower_bound, mixture.stopped) == ("best-found", None, "finished")
 
 
+@pytest.mark.long
 def test_the_bits_count_programs_shares_choices_and_inputs(mixture):
     choices = 4 * math.log2(7 / 4) + 2 * math.log2(7 / 2) + math.log2(7)
     assert mixture.bits.program == pytest.approx(3 * 3 + 2 * (1 + math.log2(7) / 2))
@@ -86,6 +88,7 @@ def test_the_bits_count_programs_shares_choices_and_inputs(mixture):
     assert "No program was found for 1 of the observations" in mixture.notes[0]
 
 
+@pytest.mark.long
 def test_data_from_one_program_stays_whole_at_the_same_bits():
     data = Dataset.of([row(start, 3) for start in range(5)])
     whole = upsynth.learn(Progressions(), data, programs="auto", jobs=0, timeout=600)
@@ -113,6 +116,7 @@ def test_selection_finds_the_cheapest_assignment():
         assert found.bits == pytest.approx(min(map(bits, product(range(3), repeat=6))), abs=1)
 
 
+@pytest.mark.long
 def test_explain_names_the_best_program_and_pays_for_its_share(mixture):
     found = upsynth.explain(mixture, Dataset.of([row(6, 5), row(6, 1)]))
     assert [(explanation.component, explanation.input) for explanation in found] == [(1, 6), (None, None)]
@@ -120,12 +124,14 @@ def test_explain_names_the_best_program_and_pays_for_its_share(mixture):
     assert found.to_frame()["component"].tolist()[0] == 1
 
 
+@pytest.mark.long
 def test_samples_come_from_each_program_by_its_share(mixture):
     steps = [values[1] - values[0] for values in upsynth.sample(mixture, 600)]
     assert set(steps) == {2, 5}
     assert steps.count(2) / 600 == pytest.approx(2 / 3, abs=0.06)
 
 
+@pytest.mark.long
 def test_complete_averages_over_the_programs(mixture):
     vague, clear = upsynth.complete(mixture, Dataset.of([(1, None, None, None), (1, 6, None, None)]))
     assert [(tuple(answer.value), round(answer.probability, 3)) for answer in vague.answers] == [
@@ -135,6 +141,7 @@ def test_complete_averages_over_the_programs(mixture):
     assert [tuple(answer.value) for answer in clear.answers] == [row(1, 5)]
 
 
+@pytest.mark.long
 def test_a_saved_mixture_opens_whole(mixture, tmp_path):
     upsynth.save(mixture, tmp_path / "model.json")
     opened = upsynth.load(tmp_path / "model.json", Progressions())
@@ -143,6 +150,7 @@ def test_a_saved_mixture_opens_whole(mixture, tmp_path):
 
 
 @pytest.mark.parametrize("damage", [{"groups": [0] * 8}, {"components": []}, {"stopped": "proven"}])
+@pytest.mark.long
 def test_a_damaged_mixture_is_refused(mixture, tmp_path, damage):
     upsynth.save(mixture, path := tmp_path / "model.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | damage))
@@ -150,6 +158,7 @@ def test_a_damaged_mixture_is_refused(mixture, tmp_path, damage):
         upsynth.load(path, Progressions())
 
 
+@pytest.mark.long
 def test_the_report_has_each_program_and_what_none_explains(mixture):
     page = upsynth.report(mixture)
     head, first, second = page.split("<h2 ")
@@ -158,6 +167,7 @@ def test_the_report_has_each_program_and_what_none_explains(mixture):
     assert "[9, 14, 19, 24]" in second
 
 
+@pytest.mark.long
 def test_code_for_one_program_gets_a_clear_error(mixture):
     with pytest.raises(upsynth.InputError, match="not a mixture"):
         _ = mixture.program

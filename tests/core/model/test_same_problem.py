@@ -148,6 +148,7 @@ def test_top_keeps_programs_that_differ_on_one_observation():
     assert sorted(other.text for other in model.alternatives) == ["above(69)", "above(70)", "above(71)"]
 
 
+@pytest.mark.long
 def test_top_keeps_different_laws_that_fit_alike_and_one_form_of_each():
     meanings = {"line": lambda x, a: a * x, "again": lambda x, a: x * a / 2, "square": lambda x, a: a * x * x}
     grammar = Grammar(s=[Rule(name, Real(0, 9)) for name in meanings])
