@@ -46,7 +46,7 @@ def bytecode(code: CodeType) -> str:
         bytecode(constant) if isinstance(constant, CodeType) else _constant_text(constant)
         for constant in code.co_consts
     ]
-    return _digest((code.co_code, code.co_names, constants))
+    return short_digest((code.co_code, code.co_names, constants))
 
 
 def source(code: CodeType) -> str:
@@ -71,7 +71,7 @@ class Fingerprint:
         while self._pending:
             path, value = self._pending.popleft()
             if path not in self.digests:
-                self.digests[path] = _digest(self._described(value, path))
+                self.digests[path] = short_digest(self._described(value, path))
         self._seen.clear()
 
     def differences(self, others: Mapping[VariablePath, str]) -> list[str]:
@@ -81,7 +81,9 @@ class Fingerprint:
 
     def total(self) -> str:
         """One digest of it all, which does not depend on the names under which files were imported."""
-        return _digest(sorted((path[1:], digest) for path, digest in self.digests.items() if self._is_steady(path)))
+        return short_digest(
+            sorted((path[1:], digest) for path, digest in self.digests.items() if self._is_steady(path))
+        )
 
     def _is_steady(self, path: VariablePath) -> bool:
         """False for a cache or a counter, which the hooks themselves change."""
@@ -179,7 +181,8 @@ def _package(module: str) -> str:
     return module.partition(".")[0]
 
 
-def _digest(description: Any) -> str:
+def short_digest(description: Any) -> str:
+    """Returns a hash of plain data. Saved models hold these, so it must not change."""
     return hashlib.sha256(repr(description).encode()).hexdigest()[:16]
 
 

@@ -5,7 +5,6 @@ An opened model is scored again. It keeps its proof only if the file, the gramma
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import math
 import sys
@@ -17,7 +16,7 @@ from typing import Any
 from attrs import evolve
 
 from upsynth._domain.domain import hooks_of
-from upsynth._domain.fingerprint import Fingerprint, source
+from upsynth._domain.fingerprint import Fingerprint, short_digest, source
 from upsynth._domain.hookspecs import REQUIRED
 from upsynth._domain.plugin_files import neighbours
 from upsynth._language.grammar import Part
@@ -39,16 +38,20 @@ REASONS = {
 }
 
 
-def seal(model: Model, content: str, stores_result: bool = False) -> dict[str, str]:
-    """Returns hashes of the file's `content` and, if it has a bound or a stored result, of the grammar and hooks."""
+def seal(model: Model, content: str, stores_result: bool = False, with_source: bool = True) -> dict[str, str]:
+    """Returns hashes of the file's `content` and, if it has a bound or a stored result, of the grammar and hooks.
+
+    Without `with_source`, it leaves out the hash for which the source of every reachable function must be read.
+    """
     parts: dict[str, Any] = {"file": [content]}
     if stores_result or model.lower_bound is not None:
         parts |= {"grammar": _grammar(model), "hooks": _hooks(model)}
-    digests = {name: hashlib.sha256(repr(list(part)).encode()).hexdigest()[:16] for name, part in parts.items()}
+    digests = {name: short_digest(list(part)) for name, part in parts.items()}
     if model.lower_bound is not None:
         # Bytecode is what really ran, but only the source can be compared under another release of Python.
         digests[_BYTECODE] = model.fingerprint or Fingerprint(model.domain).total()
-        digests["source"] = Fingerprint(model.domain, source).total()
+        if with_source:
+            digests["source"] = Fingerprint(model.domain, source).total()
     return digests
 
 
@@ -62,9 +65,10 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
     for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
         if cost == math.inf:
             raise ValueError(f"the program {cause}")
-    today = seal(model, content)
-    compared = ["file", "grammar", "hooks"][: 3 if version > 1 else 0]
-    compared += [_BYTECODE if _BYTECODE in sealed else "source"] if version >= VERIFIED_SINCE else []
+    compared = ["file", "grammar", "hooks"] if version > 1 else []
+    if version >= VERIFIED_SINCE:
+        compared.append(_BYTECODE if _BYTECODE in sealed else "source")
+    today = seal(model, content, with_source="source" in compared)
     reasons = list(
         dict.fromkeys(REASONS[name] for name in compared if name in today and sealed.get(name) != today[name])
     )

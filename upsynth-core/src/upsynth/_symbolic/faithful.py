@@ -57,6 +57,7 @@ _ITERATORS = {enumerate, filter, map, range, reversed, slice, zip, types.Generat
     kind for name, kind in vars(itertools).items() if isinstance(kind, type) and not name.startswith("__")
 }
 _VIEWS = {type({0: 0}.keys()), type({0: 0}.values()), type({0: 0}.items()), types.MappingProxyType}
+CACHE: Any = type(functools.cache(len))
 _WRAPPERS = {
     classmethod,
     functools.partial,
@@ -64,7 +65,7 @@ _WRAPPERS = {
     property,
     staticmethod,
     super,
-    type(functools.cache(len)),
+    CACHE,
     types.CellType,
     types.MethodType,
 }

@@ -7,7 +7,7 @@ import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -51,13 +51,10 @@ def parts_of(value: Any) -> Sequence[Any]:
             return value.ravel().tolist() if value.dtype.hasobject else ()
         if isinstance(value, _LEAVES):
             return ()
-        if kind is _CACHE:
+        if kind is faithful.CACHE:
             return (value.__wrapped__,)
     parts = gc.get_referents(value)
     return () if faithful.SCALARS.issuperset(map(type, parts)) else parts
-
-
-_CACHE: Any = type(cache(len))
 
 
 def contents(roots: Iterable[Any], descend: Callable[[Any], bool]) -> Iterator[Any]:
