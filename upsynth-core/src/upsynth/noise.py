@@ -14,6 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from upsynth._errors import DomainError
+from upsynth._language.spaces import is_missing
 from upsynth._objective.description_length import NoiseModel, ResidualBits
 from upsynth._symbolic.cases import tabulate
 from upsynth._symbolic.numbers import total
@@ -185,15 +186,11 @@ def _unless_missing(model: NoiseModel) -> NoiseModel:
     """Returns `model`, changed so that an observed None or NaN costs nothing."""
 
     def bits(observed: Any, output: Any) -> Any:
-        if type(observed) is Cases and any(map(_is_missing, observed.guards)):
+        if type(observed) is Cases and any(map(is_missing, observed.guards)):
             return tabulate(bits, (observed, output))
-        return 0.0 if _is_missing(observed) else model(observed, output)
+        return 0.0 if is_missing(observed) else model(observed, output)
 
     return bits
-
-
-def _is_missing(observed: Any) -> bool:
-    return observed is None or (isinstance(observed, float) and math.isnan(observed))
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:

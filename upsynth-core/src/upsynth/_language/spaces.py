@@ -66,6 +66,11 @@ def space_bits(space: Any, value: Any) -> float:
     return 0.0 if are_same(space, value) else math.inf
 
 
+def is_missing(value: Any) -> bool:
+    """Whether a value was not observed, which None and NaN both say."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
 def are_same(a: Any, b: Any) -> bool:
     """Like `a == b`, but it compares arrays whole, takes lists for tuples, and takes NaN to equal NaN."""
     if a is b:

@@ -17,7 +17,7 @@ from attrs import evolve, frozen
 from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
 from upsynth._errors import InputError
 from upsynth._language.holes import Opaque
-from upsynth._language.spaces import fill, holes_of
+from upsynth._language.spaces import fill, holes_of, is_missing
 from upsynth._model.learning import Data
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
@@ -77,10 +77,6 @@ def _weighted_programs(model: Model | Mixture) -> list[Model]:
     ] or [model]
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
 def _fields(value: Any) -> Mapping[Any, Any]:
     return value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, tuple | list) else {}
 
@@ -117,7 +113,7 @@ class _Completer:
             for hidden in inputs:
                 with suppress(Exception):  # A run that raises is impossible.
                     if (result := self._run(hidden)).condition:
-                        noise = 0.0 if _is_missing(observed) else objective.noise_bits(value, result)
+                        noise = 0.0 if is_missing(observed) else objective.noise_bits(value, result)
                         bits = self._model.bits.total + objective.input_bits(value, hidden) + noise
                         found.append((_filled(observed, result.value), bits))
         return found
@@ -134,7 +130,7 @@ class _Completer:
 def _filled(observed: Any, output: Any) -> Any:
     """The observed value, with the output's part in place of each that is missing."""
     output = output.tolist() if hasattr(output, "tolist") else output
-    if _is_missing(observed):
+    if is_missing(observed):
         return output
     made = dict(enumerate(output)) if isinstance(output, str) else _fields(output)
     parts = {key: _filled(part, made.get(key)) for key, part in _fields(observed).items()}

@@ -24,7 +24,7 @@ from upsynth._language.holes import Choice, Opaque, Subset
 from upsynth._language.spaces import holes_of
 from upsynth._model.model import Model, weighted
 from upsynth._model.verifying import unproven
-from upsynth._objective.bits import TOLERANCE
+from upsynth._objective.bits import TOLERANCE, is_same_total
 
 PROBES = 4
 """Observations on which the noise model is asked about each other's outputs."""
@@ -72,7 +72,7 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
     reasons = list(
         dict.fromkeys(REASONS[name] for name in compared if name in today and sealed.get(name) != today[name])
     )
-    if not math.isclose(bits.total, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
+    if not is_same_total(bits.total, model.bits.total):
         reasons.append(f"it was saved at {model.bits.total:,.2f} bits")
     elif model.status == "optimal" and not (model.lower_bound or 0) >= bits.total - 2 * TOLERANCE:
         reasons.append("the file has no bound to back its status")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from upsynth._domain.blame import described
 from upsynth._model.model import Model
-from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._objective.bits import Solution, is_same_total
 
 if TYPE_CHECKING:
     from upsynth._engines.refuting import Refutation
@@ -25,7 +24,7 @@ def scores_differently(model: Model) -> str | None:
         bits = model.objective.score(model.program, model.inputs, values).total
     except Exception as error:
         return f"raises {described(error)}"
-    if math.isclose(bits, model.bits.total, rel_tol=1e-9, abs_tol=TOLERANCE):
+    if is_same_total(bits, model.bits.total):
         return None
     return f"costs {bits:,.2f} bits, and not {model.bits.total:,.2f}"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from attrs import frozen
@@ -10,6 +11,11 @@ from upsynth._language.programs import Node
 
 TOLERANCE = 1e-3
 """`optimal` means that no description is shorter by more than this many bits."""
+
+
+def is_same_total(a: float, b: float) -> bool:
+    """Whether two scorings of one description agree, up to the tolerance or the rounding of a huge total."""
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=TOLERANCE)
 
 
 @frozen
