@@ -12,7 +12,7 @@ import upsynth
 from sample_domains import Suffixes, Sums
 from upsynth import Choice, Dataset, Grammar, Integer, Node, Prior, Ransac, Real, Rule, Sketch, hookimpl
 from upsynth._domain.plugins import load_domain
-from upsynth._model.learning import Effort, learn_each
+from upsynth._model.fitting import Effort, learn_each
 from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.workers import Workers
 

@@ -66,7 +66,6 @@ from ._model.completing import Completion as Completion
 from ._model.completing import complete as complete
 from ._model.estimator import Estimator as Estimator
 from ._model.learning import learn as learn
-from ._model.learning import read as read
 from ._model.library_learning import LearnedLibrary as LearnedLibrary
 from ._model.library_learning import learn_library as learn_library
 from ._model.mixtures.mixture import Mixture as Mixture
@@ -75,6 +74,7 @@ from ._model.model import Model as Model
 from ._model.predicting import Comparison as Comparison
 from ._model.predicting import Prediction as Prediction
 from ._model.predicting import predict as predict
+from ._model.reading import read as read
 from ._model.saving import load as load
 from ._model.saving import save as save
 from ._model.steps import Steps as Steps

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from upsynth._authoring.checks.runner import Finding, check
-from upsynth._model.learning import Data
+from upsynth._model.reading import Data
 
 __all__ = ["assert_contracts_hold"]
 

@@ -19,9 +19,10 @@ from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._domain.widgets import Cell
 from upsynth._errors import InputError, NoProgramError
-from upsynth._model.learning import Data, Effort, learn_each, read, read_in_context
+from upsynth._model.fitting import Effort, learn_each
 from upsynth._model.model import Model, framed
 from upsynth._model.predicting import Prediction, compare
+from upsynth._model.reading import Data, read, read_in_context
 from upsynth._scheduling.findings import Progress
 from upsynth._scheduling.starting import start_workers
 

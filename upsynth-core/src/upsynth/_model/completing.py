@@ -18,9 +18,9 @@ from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
 from upsynth._errors import InputError
 from upsynth._language.holes import Opaque
 from upsynth._language.spaces import fill, holes_of, is_missing
-from upsynth._model.learning import Data
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._model.reading import Data
 from upsynth._model.using import inference_of, read_for
 from upsynth._objective.bits import Bits
 

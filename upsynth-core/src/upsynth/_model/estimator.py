@@ -19,9 +19,10 @@ from upsynth._data.datasets import Dataset
 from upsynth._data.frames import is_frame
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import InputError
-from upsynth._model.learning import learn, read
+from upsynth._model.learning import learn
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.predicting import Prediction, predict
+from upsynth._model.reading import read
 from upsynth._model.using import Explanation, components_of, explain, read_for
 from upsynth._scheduling.waves import Ransac
 

@@ -30,8 +30,9 @@ from upsynth._libraries.extended import LibrarySource, expanded, library_of, wit
 from upsynth._libraries.factoring import factor, rewrite
 from upsynth._libraries.library import Entry, Library
 from upsynth._libraries.subroutines import Extension, Subroutine
-from upsynth._model.learning import Data, Effort, learn_each, read
+from upsynth._model.fitting import Effort, learn_each
 from upsynth._model.model import Model
+from upsynth._model.reading import Data, read
 from upsynth._objective.bits import Solution
 from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.workers import Workers

@@ -21,9 +21,9 @@ from upsynth._domain.blame import place_of
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import DomainError, InputError, NoProgramError
 from upsynth._language.spaces import fill, holes_of
-from upsynth._model.learning import Data, read_in_context
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._model.reading import Data, read_in_context
 
 if TYPE_CHECKING:
     from upsynth._engines.inference import Inference

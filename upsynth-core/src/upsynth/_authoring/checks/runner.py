@@ -18,7 +18,7 @@ from upsynth._domain.blame import blaming
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError
-from upsynth._model.learning import Data, read
+from upsynth._model.reading import Data, read
 
 CHECKS: dict[str, Check] = {
     "grammar": check_grammar,
