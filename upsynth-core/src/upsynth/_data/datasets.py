@@ -5,19 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from upsynth._data.frames import DataFrame, is_frame, rows_of
+from upsynth._errors import InputError
 from upsynth._language.programs import as_tuple
 from upsynth._objective.description_length import Settings
 
 
 @frozen
 class Observation:
-    """One item of data. The hooks see `value`; users see `name`."""
+    """One item of data. The hooks see `value`; users see `name`.
+
+    `count` is how often it was observed. Its bits are multiplied by that, so a large count takes no more time.
+    """
 
     name: str
     value: Any
+    count: int = 1
 
 
 @frozen
@@ -34,11 +39,17 @@ class Dataset:
     source: Any = None
 
     @classmethod
-    def of(cls, values: Iterable[Any] | DataFrame) -> Dataset:
+    def of(cls, values: Iterable[Any] | DataFrame, counts: Iterable[int] | None = None) -> Dataset:
         """Returns a data set of values in memory, named by their positions. Lists and arrays become tuples.
 
-        A DataFrame gives its rows, named by its index, with None for each value that is missing.
+        A DataFrame gives its rows, named by its index, with None for each value that is missing. `counts` says how
+        often each value was observed.
         """
+        if counts is not None:
+            observations, counts = cls.of(values).observations, list(counts)
+            if len(counts) != len(observations):
+                raise InputError(f"there are {len(counts):,} counts for {len(observations):,} values")
+            return cls([evolve(seen, count=count) for seen, count in zip(observations, counts, strict=True)])
         if is_frame(values):
             frame: Any = values
             rows = zip(frame.index, rows_of(frame), strict=True)

@@ -14,6 +14,7 @@ from upsynth._errors import TermError, UpsynthError
 from upsynth._language.equality import places_of
 from upsynth._language.programs import Node
 from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._objective.counts import counts_of
 from upsynth._objective.description_length import Objective
 
 Post = Callable[[str, Any], None]
@@ -68,7 +69,10 @@ class Tracker:
 
     @cached_property
     def weights(self) -> list[int]:
-        return list(Counter(self.places).values())
+        weights = Counter[int]()
+        for place, count in zip(self.places, counts_of(self.observed), strict=True):
+            weights[place] += count
+        return list(weights.values())
 
     def check_time(self) -> None:
         """Raises TimeoutError if the deadline has passed."""

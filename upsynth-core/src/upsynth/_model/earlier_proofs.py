@@ -10,6 +10,7 @@ from upsynth._errors import TermError
 from upsynth._language.equality import places_of
 from upsynth._model.model import Model
 from upsynth._model.verifying import refutation
+from upsynth._objective.counts import CountedValues
 
 SECONDS = 0.1
 """For each attempt to refute the proof. It is longer than for a new one, whose terms have fewer faults."""
@@ -19,7 +20,7 @@ MOST_BITS = 1e12
 
 def objection(model: Model) -> str | None:
     """Returns why the model's bound can no longer be trusted, or None if it can."""
-    values = [observation.value for observation in model.observations]
+    values = CountedValues.of(model.observations)
     if model.bits.total >= MOST_BITS:
         return "the release that saved it could not compare costs so large"
     if _has_equal_values_that_differ(values):

@@ -105,7 +105,7 @@ def new_job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: 
     """Returns the job for one data set. The `given` settings take precedence over those that the data implies."""
     settings = domain.resolve({**dataset.settings, **given})
     context = domain.call("upsynth_context", dataset=dataset, settings=settings)
-    values = Values(observation.value for observation in dataset.observations)
+    values = Values.of(dataset.observations)
     job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top, budget=effort.budget)
     if model := effort.start:
         same = are_same(values, [observation.value for observation in model.observations])

@@ -34,6 +34,7 @@ from upsynth._model.fitting import Effort, learn_each
 from upsynth._model.model import Model
 from upsynth._model.reading import Data, read
 from upsynth._objective.bits import Solution
+from upsynth._objective.counts import CountedValues
 from upsynth._scheduling.starting import start_workers
 from upsynth._scheduling.workers import Workers
 
@@ -139,7 +140,7 @@ class _Attempt:
     @classmethod
     def of(cls, model: Model) -> _Attempt:
         sketch = with_library(model.domain, None).objective(model.settings, model.context, model.sketch).sketch
-        values = [observation.value for observation in model.observations]
+        values = CountedValues.of(model.observations)
         noise_share = unexplained_by(model.objective, Solution(model.program, model.inputs, model.bits), values)
         return cls(model, sketch, expanded(model), noise_share)
 

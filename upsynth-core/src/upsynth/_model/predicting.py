@@ -17,6 +17,7 @@ from upsynth._language.programs import as_tuple
 from upsynth._model.model import Model
 from upsynth._model.using import explain, inference_of
 from upsynth._objective.bits import TOLERANCE
+from upsynth._objective.counts import CountedValues
 
 if TYPE_CHECKING:
     from upsynth._engines.inference import Inference
@@ -106,7 +107,7 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
     plain = evolve(model, domain=Domain(model.domain.plugin))
     if model.sketch not in [sketch.name for sketch in plain.domain.sketches(model.settings, model.context)]:
         return False
-    values = [observation.value for observation in model.observations]
+    values = CountedValues.of(model.observations)
     if plain.objective.score(model.program, model.inputs, values) != model.bits:
         return False
     before, after = (

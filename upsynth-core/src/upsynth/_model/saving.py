@@ -68,7 +68,16 @@ def _rows(model: Model) -> Iterator[dict[str, Any]]:
     """Yields each observation with its input, as JSON values."""
     types = model.domain.types
     for seen, hidden in zip(model.observations, model.inputs, strict=True):
-        yield {"name": seen.name, "value": encode(seen.value, types), "input": encode(hidden, types)}
+        yield _row(seen, types) | {"input": encode(hidden, types)}
+
+
+def _row(observation: Observation, types: dict[str, type]) -> dict[str, Any]:
+    row = {"name": observation.name, "value": encode(observation.value, types)}
+    return row if observation.count == 1 else row | {"count": observation.count}
+
+
+def _observation(row: dict[str, Any], types: dict[str, type]) -> Observation:
+    return Observation(str(row["name"]), decode(row["value"], types), row.get("count", 1))
 
 
 def _mixture_document(mixture: Mixture) -> dict[str, Any]:
@@ -91,7 +100,7 @@ def _mixture_document(mixture: Mixture) -> dict[str, Any]:
         "notes": mixture.notes,
         "components": list(map(document, mixture.components)),
         "strays": list(map(document, mixture.strays)),
-        "impossible": [{"name": seen.name, "value": encode(seen.value, mixture.domain.types)} for seen in impossible],
+        "impossible": [_row(seen, mixture.domain.types) for seen in impossible],
         "groups": mixture.groups,
     }
 
@@ -106,7 +115,7 @@ def _mixture(document: dict[str, Any], domain: Domain) -> Mixture:
         _ = models[-1].text
     if any(model.notes for model in models) and _RESCORED not in notes:
         notes.append(_RESCORED)
-    impossible = [Observation(str(row["name"]), decode(row["value"], domain.types)) for row in document["impossible"]]
+    impossible = [_observation(row, domain.types) for row in document["impossible"]]
     members = {None: impossible} | {index: list(model.observations) for index, model in enumerate(models)}
     groups, count = tuple(document["groups"]), len(document["components"])
     if not count or Counter(groups) != {
@@ -258,10 +267,7 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
 def _model(document: dict[str, Any], domain: Domain) -> Model:
     """Decodes a model, and lets its domain migrate it. The result is not yet scored again."""
     types, bound = domain.types, document["lower_bound"]
-    rows = [
-        (Observation(str(row["name"]), decode(row["value"], types)), decode(row["input"], types))
-        for row in document["observations"]
-    ]
+    rows = [(_observation(row, types), decode(row["input"], types)) for row in document["observations"]]
     if document["status"] not in ("optimal", "best-found") or document.get("stopped") not in (None, *get_args(Stopped)):
         raise ValueError("its status is unknown")
     model = Model(

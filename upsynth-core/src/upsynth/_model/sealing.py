@@ -25,6 +25,7 @@ from upsynth._language.spaces import holes_of
 from upsynth._model.model import Model, weighted
 from upsynth._model.verifying import unproven
 from upsynth._objective.bits import TOLERANCE, is_same_total
+from upsynth._objective.counts import CountedValues
 
 PROBES = 4
 """Observations on which the noise model is asked about each other's outputs."""
@@ -60,7 +61,7 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
 
     `sealed` is empty for a file of format 1. Raises ValueError if the model no longer fits its domain.
     """
-    values = [observation.value for observation in model.observations]
+    values = CountedValues.of(model.observations)
     bits = model.objective.score(model.program, model.inputs, values)
     for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
         if cost == math.inf:

@@ -9,6 +9,7 @@ from attrs import evolve
 from upsynth._domain.blame import described
 from upsynth._model.model import Model
 from upsynth._objective.bits import Solution, is_same_total
+from upsynth._objective.counts import CountedValues
 
 if TYPE_CHECKING:
     from upsynth._engines.refuting import Refutation
@@ -19,7 +20,7 @@ REFUTING_SHARE, LEAST_REFUTING_SECONDS, MOST_REFUTING_SECONDS = 0.02, 0.004, 0.2
 
 def scores_differently(model: Model) -> str | None:
     """Scores the model's description here. Returns how that differs from the search's score, if it does."""
-    values = [observation.value for observation in model.observations]
+    values = CountedValues.of(model.observations)
     try:
         bits = model.objective.score(model.program, model.inputs, values).total
     except Exception as error:
@@ -35,7 +36,7 @@ def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
         return None
     from upsynth._engines.refuting import refute  # Other callers need none of the search's modules.
 
-    values = [observation.value for observation in model.observations]
+    values = CountedValues.of(model.observations)
     seconds = seconds or max(LEAST_REFUTING_SECONDS, min(MOST_REFUTING_SECONDS, REFUTING_SHARE * model.seconds))
     return refute(
         model.objective, Solution(model.program, model.inputs, model.bits), values, model.lower_bound, seconds

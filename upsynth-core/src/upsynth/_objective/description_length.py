@@ -16,6 +16,7 @@ from upsynth._language.holes import Subset
 from upsynth._language.programs import Node
 from upsynth._language.spaces import Prior, space_bits
 from upsynth._objective.bits import Bits
+from upsynth._objective.counts import counts_of
 from upsynth._objective.running import Machine
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.numbers import total
@@ -91,22 +92,20 @@ class Objective:
         return bits if output.condition is True else total((bits, ite(output.condition, 0.0, math.inf)))
 
     def score(self, program: Node, inputs: Sequence[Any], values: Sequence[Any]) -> Bits:
-        """Runs the program on each input, and counts every bit."""
+        """Runs the program on each input, and counts every bit. A value that carries a count pays that many times."""
         length = _checked("upsynth_grammar", self.sketch.program_bits(program))
         if length == math.inf:
             return Bits(length, 0.0, 0.0)
         run = self.runner(program)
-        pairs = list(zip(values, inputs, strict=True))
-        outputs = [(value, run(hidden)) for value, hidden in pairs]
-        latent = [self.input_bits(*pair) for pair in pairs]
-        if self.prior.drawn is not None:
-            latent += [self.prior.drawn(x, output.value) for x, output in outputs if output.condition]
-        noise = [self.noise(x, output.value) if output.condition else math.inf for x, output in outputs]
-        return Bits(
-            length,
-            math.fsum(_checked("upsynth_input_prior", bits) for bits in latent),
-            math.fsum(_checked("upsynth_noise_model", bits) for bits in noise),
-        )
+        latent, noise = [], []
+        for value, hidden, count in zip(values, inputs, counts_of(values), strict=True):
+            output = run(hidden)
+            latent.append(count * _checked("upsynth_input_prior", self.input_bits(value, hidden)))
+            if self.prior.drawn is not None and output.condition:
+                latent.append(count * _checked("upsynth_input_prior", self.prior.drawn(value, output.value)))
+            bits = self.noise(value, output.value) if output.condition else math.inf
+            noise.append(count * _checked("upsynth_noise_model", bits))
+        return Bits(length, math.fsum(latent), math.fsum(noise))
 
 
 def _checked(hook: str, bits: Any) -> float:

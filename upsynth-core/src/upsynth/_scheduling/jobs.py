@@ -13,25 +13,28 @@ from upsynth._domain.domain import Domain
 from upsynth._engines.search.campaign import Outcome, Round
 from upsynth._errors import InputError
 from upsynth._language.programs import Node
+from upsynth._objective.counts import CountedValues
 from upsynth._objective.description_length import Settings
 
 LOST = "A worker died or was cut off, so a part of the search was lost."
 
 
-class Values(tuple[Any, ...]):
-    """The observed values, which every job of a search takes along. They are pickled once, and arrive as a tuple."""
+class Values(CountedValues):
+    """The observed values, which every job of a search takes along. They are pickled only once."""
 
     packed = b""
     """Empty while they stay in this process."""
 
     def pack(self) -> None:
         try:
-            self.packed = cloudpickle.dumps(tuple(self))
+            self.packed = cloudpickle.dumps(self)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"the observations cannot be sent to a worker ({error}); use --jobs 0") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (pickle.loads, (self.packed,)) if self.packed else (tuple, (tuple(self),))
+        if self.packed:
+            return pickle.loads, (self.packed,)
+        return CountedValues, (tuple(self),), {"counts": self.counts}
 
 
 @frozen(eq=False)

@@ -9,6 +9,7 @@ from upsynth._data.codec import readable
 from upsynth._data.escaping import one_line, plain
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._objective.counts import total_count
 
 MOST_UNEXPLAINED_SHOWN = 10
 LONGEST_VALUE_SHOWN = 100
@@ -59,7 +60,7 @@ def _unexplained(mixture: Mixture) -> str:
 
 def show(model: Model | Mixture) -> str:
     """Returns a model as text: its program, what its domain says about it, and where the bits go."""
-    bits, count = model.bits, len(model.observations)
+    bits, count = model.bits, total_count(model.observations)
     tried = f", {model.programs_tried:,} programs tried" if model.programs_tried else ""
     footer = [
         f"{bits.total:,.2f} bits = {bits.program:,.2f} program + {bits.inputs:,.2f} inputs + {bits.noise:,.2f} noise",
@@ -99,7 +100,7 @@ def summary(model: Model | Mixture) -> dict[str, Any]:
         "status": model.status,
         "stopped": model.stopped,
         "route": model.route,
-        "observations": len(model.observations),
+        "observations": total_count(model.observations),
         "seconds": model.seconds,
         "programs_tried": model.programs_tried,
         "bits": {

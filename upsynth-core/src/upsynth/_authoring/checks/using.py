@@ -16,6 +16,7 @@ from upsynth._model.model import Model
 from upsynth._model.saving import load, save
 from upsynth._model.using import explain, sample, write_samples
 from upsynth._objective.bits import TOLERANCE
+from upsynth._objective.counts import CountedValues
 from upsynth._showing.report.page import report
 from upsynth._showing.text import shown_input, summary
 
@@ -30,7 +31,7 @@ def check_saving(case: Case) -> str:
     with tempfile.TemporaryDirectory() as folder, blaming("upsynth_types"):
         save(model, path := Path(folder, "model.json"))
         again = load(path, case.domain)
-        bits = again.objective.score(again.program, again.inputs, [item.value for item in again.observations]).total
+        bits = again.objective.score(again.program, again.inputs, CountedValues.of(again.observations)).total
         if not math.isclose(bits, model.bits.total, abs_tol=TOLERANCE) or str(again) != shown:
             raise DomainError(
                 f"upsynth_types: a model of {model.bits.total:.2f} bits scores {bits:.2f} or prints differently once "

@@ -16,6 +16,7 @@ from upsynth._data.datasets import Observation
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._language.spaces import are_same
 from upsynth._model.model import Model
+from upsynth._objective.counts import CountedValues
 from upsynth._scheduling.dispatching import GRACE
 from upsynth._scheduling.workers import Workers
 
@@ -50,7 +51,7 @@ class Candidate:
         """Returns the program as a model of these observations, which it must be able to produce."""
         observations = tuple(self._observations[member] for member in members)
         inputs = tuple(self.inputs[member] for member in members)
-        bits = self.model.objective.score(self.model.program, inputs, [seen.value for seen in observations])
+        bits = self.model.objective.score(self.model.program, inputs, CountedValues.of(observations))
         return evolve(self.model, observations=observations, inputs=inputs, bits=bits, history=())
 
 
