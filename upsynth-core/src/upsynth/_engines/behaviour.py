@@ -1,11 +1,12 @@
-"""A digest of what a program does, so that `top` lists one program for each behaviour."""
+"""Observational equivalence: a digest of what a program does, by which `top` groups equivalent programs."""
 
 from __future__ import annotations
 
 import marshal
+import math
 from collections.abc import Sequence
 from hashlib import blake2b
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from random import Random
 from typing import Any
 
@@ -18,35 +19,54 @@ from upsynth._language.spaces import fill, holes_of, rebuild
 from upsynth._objective.description_length import Objective
 
 PROBES = 48
-"""Besides the training inputs, programs are compared on so many others."""
+"""Besides the training inputs, programs are compared on so many random ones."""
+MOST_LISTED_PROBES = 256
+"""If the first observation has at most so many possible inputs, programs are also compared on all of those."""
 FITTED_DIGITS = 3
 """Real numbers are never fitted alike twice, so outputs that rest on them are compared to so many digits."""
 STRETCH, SHIFT = 1.37, 0.11
 """How given numbers are moved, to compare laws between the measured points. Any values with no pattern would do."""
 
 
+class Behaviours:
+    """Compares programs by their outputs on their inputs for the observed `values`, and on other inputs."""
+
+    def __init__(self, objective: Objective, values: Sequence[Any]) -> None:
+        self._objective = objective
+        self._spaces = [objective.prior.space_for(value) for value in values[:PROBES]]
+        parts = [part for rule in objective.sketch.grammar.rules.values() for part in rule.parts]
+        self._is_fitted = any(isinstance(part, Real) for part in [*parts, *holes_of(self._spaces[0])])
+        self._probes = [] if self._is_fitted else _other_inputs(self._spaces)
+
+    def of(self, program: Node, inputs: Sequence[Any]) -> bytes:
+        """Returns a digest that is equal for programs whose outputs are. `inputs` has one for each of the values."""
+        probes = map(_with_given_numbers_moved, self._spaces, inputs) if self._is_fitted else self._probes
+        run, outputs = self._objective.runner(program), blake2b()
+        for hidden in [*inputs, *probes]:
+            try:
+                result = run(hidden)
+                output = result.value if result.condition else None
+            except Exception:  # A run that raises is impossible.
+                output = None
+            outputs.update(digest(_rounded(output) if self._is_fitted else output))
+        return outputs.digest()
+
+
 def behaviour(objective: Objective, program: Node, inputs: Sequence[Any], values: Sequence[Any]) -> bytes:
-    """Equal for programs that give the same outputs on their inputs for the observed `values`, and on other inputs."""
-    spaces = [objective.prior.space_for(value) for value in values]
-    parts = [part for rule in objective.sketch.grammar.rules.values() for part in rule.parts]
-    is_fitted = any(isinstance(part, Real) for part in [*parts, *holes_of(spaces[0])])
-    probes = list(map(_with_given_numbers_moved, spaces[:PROBES], inputs)) if is_fitted else _random_inputs(spaces)
-    run, outputs = objective.runner(program), blake2b()
-    for hidden in [*inputs, *probes]:
-        try:
-            result = run(hidden)
-            output = result.value if result.condition else None
-        except Exception:  # A run that raises is impossible.
-            output = None
-        outputs.update(digest(_rounded(output) if is_fitted else output))
-    return outputs.digest()
+    """Returns the digest of one program, as `Behaviours.of` does."""
+    return Behaviours(objective, values).of(program, inputs)
 
 
-def _random_inputs(spaces: Sequence[Any]) -> list[Any]:
-    rng, holes = Random(0), [hole for space in spaces[:PROBES] for hole in holes_of(space)]
+def _other_inputs(spaces: Sequence[Any]) -> list[Any]:
+    """Returns inputs from these spaces, which are the same for every program."""
+    rng, holes = Random(0), [hole for space in spaces for hole in holes_of(space)]
     if not holes or any(isinstance(hole, Opaque) or not hole.count() for hole in holes):
         return []
-    return [fill(space, (hole.draw(rng) for hole in holes_of(space))) for space in islice(cycle(spaces), PROBES)]
+    inputs = [fill(space, (hole.draw(rng) for hole in holes_of(space))) for space in islice(cycle(spaces), PROBES)]
+    first_holes = list(holes_of(spaces[0]))
+    if math.prod(hole.count() for hole in first_holes) <= MOST_LISTED_PROBES:
+        inputs += [fill(spaces[0], iter(values)) for values in product(*(hole.values() for hole in first_holes))]
+    return inputs
 
 
 def _with_given_numbers_moved(space: Any, hidden: Any) -> Any:

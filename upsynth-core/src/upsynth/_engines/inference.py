@@ -15,6 +15,7 @@ from upsynth._domain.domain import Domain
 from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
+from upsynth._engines.compiling.unknowns import Unknown
 from upsynth._engines.routes import solve_whole
 from upsynth._engines.search.inputs import InputFitter, Thoroughness
 from upsynth._engines.search.running import Example, Runner, guarded
@@ -25,7 +26,7 @@ from upsynth._engines.watchdog import OverrunError
 from upsynth._errors import DomainError
 from upsynth._language.holes import Opaque
 from upsynth._language.programs import Node
-from upsynth._language.spaces import holes_of
+from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
@@ -56,15 +57,27 @@ class Inference:
         self._domain, self._objective, self._program, self._others = domain, objective, program, known[:8]
         self._plain = plain or objective.sketch.concrete_only
         self._run = objective.runner(program)
-        self._known, self._pool = known_program(objective, program), Pool()
-        self._narrower = Narrower(objective, self._known, self._pool)
         self._agreed = False
+
+    @cached_property
+    def _known(self) -> Unknown:
+        return known_program(self._objective, self._program)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return Pool()
+
+    @cached_property
+    def _narrower(self) -> Narrower:
+        return Narrower(self._objective, self._known, self._pool)
 
     def __call__(self, value: Any, seconds: float = MOST_SECONDS) -> tuple[Any, float]:
         objective, candidates, seconds = self._objective, None, min(seconds, MOST_SECONDS)
         # The domain's shortlist is made for its own hooks, and an override may prefer other inputs.
-        if objective.sketch.concrete_only or not self._domain.overrides:
+        if self._domain.has("upsynth_infer") and (objective.sketch.concrete_only or not self._domain.overrides):
             candidates = self._domain.call("upsynth_infer", objective=objective, program=self._program, value=value)
+        if candidates is None and not any(holes_of(space := objective.prior.space_for(value))):
+            candidates = [fill(space, iter(()))]
         if candidates is None and not self._plain:
             try:
                 candidates = self._with_terms(value, seconds)
@@ -105,8 +118,8 @@ class Inference:
         example, fitter = Example(self._objective, value), self._fitter
         if any(isinstance(hole, Opaque) for hole in example.holes):
             raise DomainError("an input with an Opaque hole needs upsynth_infer; add it")
-        if not example.holes or not example.input_count:
-            return [example.build(())] if example.input_count else []
+        if not example.input_count:
+            return []
         fitter.rng.seed(0)  # An observation's input does not depend on which others are asked about.
         fitter.runner.deadline = time.monotonic() + seconds
         fitter.load(fitter.runner.trees.tree(self._program))

@@ -18,7 +18,7 @@ from upsynth._objective.counts import counts_of
 from upsynth._objective.description_length import Objective
 
 Post = Callable[[str, Any], None]
-"""Sends a message to the main process. Its topic is solution, alternative, bound, retraction, trace or note."""
+"""Sends a message to the main process. The topic is solution, alternatives, bound, retraction, trace or note."""
 
 BOUND_POST_SECONDS = 0.2
 """The least interval between messages about the lower bound, which some solvers raise very often."""

@@ -12,9 +12,10 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
+from upsynth._engines.behaviour import digest
+from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import InputError
 from upsynth._language.holes import Opaque
 from upsynth._language.spaces import fill, holes_of, is_missing
@@ -22,7 +23,6 @@ from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 from upsynth._model.reading import Data
 from upsynth._model.using import inference_of, read_for
-from upsynth._objective.bits import Bits
 
 MOST_INPUTS = 20_000
 """So many hidden inputs are summed over. Where there are more, the likeliest stands for them all."""
@@ -53,28 +53,25 @@ def complete(model: Model | Mixture, data: Data) -> list[Completion]:
     field. Otherwise it is the whole observation.
     """
     programs = _weighted_programs(model)
-    field = _output_field(programs[0])
-    completers = [_Completer(program, field) for program in programs]
+    field = _output_field(programs[0][0])
+    completers = [_Completer(program, prior_bits, field) for program, prior_bits in programs]
     completions = []
     for observation in read_for(model, data).observations:
         if field is not None and field not in _fields(observation.value):
             raise InputError(
                 f"observation {observation.name} has another form than the model's; write None for the output"
             )
-        answers = (answer for completer in completers for answer in completer.answers(observation.value))
+        with hook_watchdog(hook_seconds(model.domain)):
+            answers = [answer for completer in completers for answer in completer.answers(observation.value)]
         completions.append(Completion(observation.name, _normalised(answers)))
     return completions
 
 
-def _weighted_programs(model: Model | Mixture) -> list[Model]:
-    """Returns a model for each program to average over, whose weight is 2 ** -bits."""
+def _weighted_programs(model: Model | Mixture) -> list[tuple[Model, float]]:
+    """Returns a model for each program to average over, with -log2 of its probability."""
     if isinstance(model, Mixture):
-        pairs = zip(model.components, model.shares, strict=True)
-        return [evolve(component, bits=Bits(-math.log2(share), 0.0, 0.0)) for component, share in pairs]
-    return [
-        evolve(model, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
-        for other in model.alternatives
-    ] or [model]
+        return [(part, -math.log2(share)) for part, share in zip(model.components, model.shares, strict=True)]
+    return model.posterior()
 
 
 def _fields(value: Any) -> Mapping[Any, Any]:
@@ -98,10 +95,10 @@ def _output_field(model: Model) -> Any:
 
 
 class _Completer:
-    """Completes observations with one program."""
+    """Completes observations with one program, whose probability is 2 ** -prior_bits."""
 
-    def __init__(self, model: Model, field: Any) -> None:
-        self._model, self._field = model, field
+    def __init__(self, model: Model, prior_bits: float, field: Any) -> None:
+        self._model, self._prior_bits, self._field = model, prior_bits, field
         self._run = model.objective.runner(model.program)
 
     def answers(self, value: Any) -> list[tuple[Any, float]]:
@@ -109,12 +106,12 @@ class _Completer:
         objective = self._model.objective
         observed = value if self._field is None else value[self._field]
         inputs, found = self._inputs(value), []
-        with suppress(OverrunError), hook_watchdog(HOOK_SECONDS):
+        with suppress(OverrunError):
             for hidden in inputs:
                 with suppress(Exception):  # A run that raises is impossible.
                     if (result := self._run(hidden)).condition:
                         noise = 0.0 if is_missing(observed) else objective.noise_bits(value, result)
-                        bits = self._model.bits.total + objective.input_bits(value, hidden) + noise
+                        bits = self._prior_bits + objective.input_bits(value, hidden) + noise
                         found.append((_filled(observed, result.value), bits))
         return found
 
@@ -143,9 +140,9 @@ def _normalised(answers: Iterable[tuple[Any, float]]) -> tuple[Answer, ...]:
     """Equal answers' probabilities are added."""
     possible = [(value, bits) for value, bits in answers if bits < math.inf]
     least = min((bits for _, bits in possible), default=0.0)
-    groups: dict[str, list[Answer]] = {}
+    groups: dict[bytes, list[Answer]] = {}
     for value, bits in possible:
-        groups.setdefault(repr(value), []).append(Answer(value, 2 ** (least - bits)))
+        groups.setdefault(digest(value), []).append(Answer(value, 2 ** (least - bits)))
     weights = [Answer(group[0].value, math.fsum(answer.probability for answer in group)) for group in groups.values()]
     total = math.fsum(answer.probability for answer in weights)
     shares = (Answer(answer.value, answer.probability / total) for answer in weights)

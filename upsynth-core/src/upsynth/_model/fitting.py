@@ -18,7 +18,8 @@ from upsynth._domain.fingerprint import Fingerprint
 from upsynth._errors import DomainError, InputError, Interrupted, NoProgramError
 from upsynth._language.spaces import are_same
 from upsynth._libraries.extended import starting_program, unfit
-from upsynth._model.model import Alternative, Model
+from upsynth._model.model import Model
+from upsynth._model.posterior import with_posterior
 from upsynth._model.verifying import refutation, scores_differently, unproven
 from upsynth._scheduling.dispatching import run_searches
 from upsynth._scheduling.findings import Findings, Progress
@@ -27,7 +28,6 @@ from upsynth._scheduling.waves import Ransac, Search
 from upsynth._scheduling.workers import Workers
 
 ENGINES = ("auto", "search", "reference")
-MOST_ALTERNATIVES = 100
 MOST_RESCORED_BYTES = 10_000_000
 """Scoring larger data takes seconds, so the calling process repeats it only where something is claimed to be proven."""
 _IN_THIS_PROCESS = (
@@ -61,8 +61,8 @@ class Effort:
             raise InputError(f"the number of jobs cannot be {self.jobs}")
         if self.budget is not None and self.budget < 1:
             raise InputError(f"the budget must be 1 program or more, not {self.budget}")
-        if not 1 <= self.top <= MOST_ALTERNATIVES:
-            raise InputError(f"the number of alternatives must be from 1 to {MOST_ALTERNATIVES}, not {self.top}")
+        if self.top < 1:
+            raise InputError(f"the number of alternatives must be 1 or more, not {self.top}")
         if self.ransac and min(self.ransac.size, self.ransac.rounds) < 1:
             raise InputError("RANSAC needs a sample size and a number of rounds of 1 or more")
 
@@ -231,12 +231,4 @@ def found_model(search: Search, dataset: Dataset) -> Model:
             **{name: release for name, release in packages.items() if name and release},
         },
     )
-    return model.with_alternatives(_alternatives(job, found)) if job.top > 1 else model
-
-
-def _alternatives(job: Job, found: Findings) -> list[Alternative]:
-    """Returns the best program and its `top - 1` runners-up, which the domain may choose among all that were found."""
-    pairs = found.reported if job.domain.has("upsynth_alternatives") else found.alternatives
-    best, *others = (Alternative(known.program, known.inputs, sketch, known.bits) for sketch, known in pairs)
-    chosen = job.domain.call("upsynth_alternatives", best=best, others=others)
-    return [best, *(others if chosen is None else chosen)][: job.top]
+    return with_posterior(model, found, job.top) if job.top > 1 else model

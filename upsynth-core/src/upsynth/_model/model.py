@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
@@ -20,9 +20,21 @@ from upsynth._objective.description_length import Objective, Settings
 from upsynth._scheduling.findings import Progress, Stopped
 
 
+class Equivalent(NamedTuple):
+    """A further program that behaves as an alternative does, and the total bits of its description."""
+
+    program: Node
+    sketch: str
+    total: float
+
+
 @frozen
 class Alternative:
-    """One of the shortest programs found. `weight` is its share of their probability, which is 2 ** -bits."""
+    """The shortest program found that has one behaviour.
+
+    `equivalents` are the other programs found with that behaviour. A program's probability is proportional to
+    2 ** -bits. `weight` is the sum over this program and its equivalents, as a share of that of all the alternatives.
+    """
 
     program: Node
     inputs: tuple[Any, ...] = field(repr=False)
@@ -30,14 +42,20 @@ class Alternative:
     bits: Bits
     text: str = ""
     weight: float = 0.0
+    equivalents: tuple[Equivalent, ...] = field(default=(), repr=False)
+
+    def odds(self, total: float) -> float:
+        """Returns the probability of the program and its equivalents, relative to a description of `total` bits."""
+        return math.fsum(2 ** (total - own) for own in [self.bits.total, *(other.total for other in self.equivalents)])
 
 
 def weighted(alternatives: Iterable[Alternative]) -> tuple[Alternative, ...]:
     """Returns the alternatives that have finite bits, shortest first, each with its weight."""
     possible = [alternative for alternative in alternatives if alternative.bits.total < math.inf]
     possible.sort(key=lambda alternative: round(alternative.bits.total, 6))
-    odds = [2 ** (possible[0].bits.total - alternative.bits.total) for alternative in possible]
-    return tuple(evolve(other, weight=share / sum(odds)) for other, share in zip(possible, odds, strict=True))
+    odds = [alternative.odds(possible[0].bits.total) for alternative in possible]
+    all_odds = math.fsum(odds)
+    return tuple(evolve(other, weight=share / all_odds) for other, share in zip(possible, odds, strict=True))
 
 
 @frozen(repr=False)
@@ -66,6 +84,8 @@ class Model:
     route: str | None = None
     alternatives: tuple[Alternative, ...] = ()
     """Empty unless `learn` was given a `top` above 1."""
+    coverage: float | None = None
+    """A proven lower bound on the alternatives' share of the posterior. None if they are only those that were met."""
     fingerprint: str | None = field(default=None, eq=False)
     """A digest of the code and the variables that the hooks had when the bound was proven."""
     programs_tried: int = 0
@@ -77,13 +97,38 @@ class Model:
         """Returns the model with these alternatives, after giving each its text and its weight."""
         with_texts = []
         for other in alternatives:
-            as_model = evolve(self, sketch=other.sketch, program=other.program, inputs=other.inputs, bits=other.bits)
-            with_texts.append(Alternative(other.program, other.inputs, other.sketch, other.bits, as_model.text))
+            with_texts.append(evolve(other, text=self._with_program(other, other.sketch, other.program).text))
         return evolve(self, alternatives=weighted(with_texts))
+
+    def posterior(self) -> list[tuple[Model, float]]:
+        """Returns a model for each program to average over, with -log2 of its probability. Without `top`, there is one.
+
+        Equivalent programs are listed apart, since they may differ on inputs on which they were not compared. Each has
+        the inputs and the bits of its alternative.
+        """
+        if not self.alternatives:
+            return [(self, 0.0)]
+        least = self.alternatives[0].bits.total
+        evidence_bits = least - math.log2(math.fsum(alternative.odds(least) for alternative in self.alternatives))
+        return [
+            (self._with_program(other, sketch, program), total - evidence_bits)
+            for other in self.alternatives
+            for program, sketch, total in [(other.program, other.sketch, other.bits.total), *other.equivalents]
+        ]
+
+    def _with_program(self, alternative: Alternative, sketch: str, program: Node) -> Model:
+        model = evolve(self, sketch=sketch, program=program, inputs=alternative.inputs, bits=alternative.bits)
+        object.__setattr__(model, "objective", self.objective_of(sketch))
+        return model
+
+    @cached_property
+    def objective_of(self) -> Callable[[str], Objective]:
+        """A function from a sketch's name to its objective, which asks the hooks only once for each."""
+        return cache(partial(self.domain.objective, self.settings, self.context))
 
     @cached_property
     def objective(self) -> Objective:
-        return self.domain.objective(self.settings, self.context, self.sketch)
+        return self.objective_of(self.sketch)
 
     @cached_property
     def text(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import evolve, field, frozen
 
@@ -18,9 +18,6 @@ from upsynth._model.model import Model
 from upsynth._model.using import explain, inference_of
 from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.counts import CountedValues
-
-if TYPE_CHECKING:
-    from upsynth._engines.inference import Inference
 
 MOST_LINES = 3
 """The most lines of one program that are quoted in the sentence on how the programs differ."""
@@ -117,8 +114,11 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
 
 
 def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
-    """Yields each query's prediction from its bits under each label, as a mixture over that model's alternatives."""
-    inferences = {label: _weighted_inferences(model) for label, model in models.items()}
+    """Yields each query's prediction from its bits under each label, averaged over that model's posterior."""
+    inferences = {
+        label: [(inference_of(version), prior_bits) for version, prior_bits in model.posterior()]
+        for label, model in models.items()
+    }
 
     def bits(label: str, value: Any) -> float | None:
         seconds = max(0.01, deadline - time.monotonic())
@@ -129,20 +129,6 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
 
     for query in queries.observations:
         yield Prediction.of(query.name, {label: bits(label, query.value) for label in models})
-
-
-def _weighted_inferences(model: Model) -> list[tuple[Inference, float]]:
-    """Returns, for each of a model's programs, a way to infer inputs under it and the bits of choosing it."""
-    likely = [alternative for alternative in model.alternatives if alternative.weight]
-    return [
-        (
-            inference_of(
-                evolve(model, sketch=alternative.sketch, program=alternative.program, inputs=alternative.inputs)
-            ),
-            -math.log2(alternative.weight),
-        )
-        for alternative in likely
-    ] or [(inference_of(model), 0.0)]
 
 
 def _difference(models: Mapping[str, Model]) -> str | None:

@@ -27,7 +27,7 @@ from upsynth._errors import DomainError, InputError, UpsynthError
 from upsynth._libraries.extended import library_of, with_library
 from upsynth._libraries.library import Library
 from upsynth._model.mixtures.mixture import Mixture
-from upsynth._model.model import Alternative, Model
+from upsynth._model.model import Alternative, Equivalent, Model
 from upsynth._model.sealing import scored_again, seal
 from upsynth._objective.bits import TOLERANCE, Bits
 from upsynth._scheduling.findings import Progress, Stopped
@@ -164,12 +164,17 @@ def _header(model: Model) -> dict[str, Any]:
         "program": encode(model.program, types),
         "context": encode(model.context, types),
         "trace": encode(model.trace, types),
+        "coverage": model.coverage,
         "alternatives": [
             {
                 "sketch": alternative.sketch,
                 "program": encode(alternative.program, types),
                 "inputs": encode(alternative.inputs, types),
                 "bits": asdict(alternative.bits),
+                "equivalents": [
+                    {"sketch": other.sketch, "program": encode(other.program, types), "bits": other.total}
+                    for other in alternative.equivalents
+                ],
             }
             for alternative in model.alternatives
         ],
@@ -291,16 +296,21 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
         versions=dict(document["versions"]),
         programs_tried=int(document.get("programs_tried", 0)),
         runs=int(document.get("runs", 0)),
+        coverage=None if document.get("coverage") is None else min(1.0, _number(document["coverage"])),
         stopped=document.get("stopped"),
         route=document.get("route") and str(document["route"]),
     )
     model = domain.call("upsynth_migrate", model=model) or model
-    return model.with_alternatives(
-        Alternative(
-            decode(saved["program"], types), decode(saved["inputs"], types), saved["sketch"], _bits(saved["bits"])
-        )
-        for saved in document.get("alternatives", ())
+    return model.with_alternatives(_alternative(saved, types) for saved in document.get("alternatives", ()))
+
+
+def _alternative(saved: dict[str, Any], types: dict[str, type]) -> Alternative:
+    equivalents = tuple(
+        Equivalent(decode(other["program"], types), other["sketch"], _number(other["bits"]))
+        for other in saved.get("equivalents", ())
     )
+    program, inputs = decode(saved["program"], types), decode(saved["inputs"], types)
+    return Alternative(program, inputs, saved["sketch"], _bits(saved["bits"]), equivalents=equivalents)
 
 
 def _number(value: Any) -> float:

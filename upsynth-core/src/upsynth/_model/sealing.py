@@ -22,7 +22,7 @@ from upsynth._domain.plugin_files import neighbours
 from upsynth._language.grammar import Part
 from upsynth._language.holes import Choice, Opaque, Subset
 from upsynth._language.spaces import holes_of
-from upsynth._model.model import Model, weighted
+from upsynth._model.model import Alternative, Model, weighted
 from upsynth._model.verifying import unproven
 from upsynth._objective.bits import TOLERANCE, is_same_total
 from upsynth._objective.counts import CountedValues
@@ -86,10 +86,20 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
     others = []
     for other in model.alternatives:
         with suppress(Exception):  # An alternative that no longer fits is left out.
-            objective = model.domain.objective(model.settings, model.context, other.sketch)
-            others.append(evolve(other, bits=objective.score(other.program, other.inputs, values)))
+            others.append(_alternative_scored_again(model, other, values))
     note = f"The model was scored again, and nothing is proven of it: {'; '.join(reasons)}."
     return unproven(evolve(model, bits=bits, alternatives=weighted(others)), note)
+
+
+def _alternative_scored_again(model: Model, alternative: Alternative, values: list[Any]) -> Alternative:
+    """Its equivalents are scored on its own inputs, as theirs are not saved. Those that no longer fit are left out."""
+    equivalents = []
+    for other in alternative.equivalents:
+        with suppress(Exception):
+            total = model.objective_of(other.sketch).score(other.program, alternative.inputs, values).total
+            equivalents += [other._replace(total=total)] if total < math.inf else []
+    bits = model.objective_of(alternative.sketch).score(alternative.program, alternative.inputs, values)
+    return evolve(alternative, bits=bits, equivalents=tuple(equivalents))
 
 
 def _grammar(model: Model) -> Iterator[Any]:

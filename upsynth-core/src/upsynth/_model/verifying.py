@@ -44,4 +44,4 @@ def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
 
 
 def unproven(model: Model, note: str) -> Model:
-    return evolve(model, status="best-found", lower_bound=None, notes=(*model.notes, note))
+    return evolve(model, status="best-found", lower_bound=None, coverage=None, notes=(*model.notes, note))

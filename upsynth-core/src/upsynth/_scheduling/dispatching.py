@@ -149,7 +149,7 @@ class _Dispatcher:
                     raise error
                 del self._running[key]
                 assignment = self._submitted[key]
-                if assignment.job.round and not assignment.job.isolated and self._workers.can_isolate:
+                if assignment.attempt.kind != "solve" and not assignment.job.isolated and self._workers.can_isolate:
                     assignment.search.job = evolve(assignment.search.job, isolated=True)
                     self._queued.append(evolve(assignment, job=evolve(assignment.job, isolated=True)))
                 else:

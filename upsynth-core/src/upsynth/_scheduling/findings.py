@@ -8,11 +8,13 @@ from typing import Any, Literal
 from attrs import define, field, frozen
 
 from upsynth._engines.search.campaign import Errors
-from upsynth._language.equality import indistinguishable
 from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._scheduling.alternatives import ReportedPrograms
 from upsynth._scheduling.jobs import Ending
 
 Stopped = Literal["finished", "time-out", "interrupt", "failure"]
+KINDS = ("solve", "search", "enumeration", "beside")
+"""The kinds of attempt. Among equally short descriptions, that of the earliest kind is the answer."""
 
 
 @frozen
@@ -28,8 +30,9 @@ class Progress:
 class Attempt:
     """One line of work on a sketch, and the best description that it has reported.
 
-    Its `kind` is "solve" for a job that proposes and compiles, "search" for a part of the general search, and "beside"
-    for a part of the general search that runs while solves do. `hurried` says that the clock cut it short.
+    Its `kind` is "solve" for a job that proposes and compiles, "search" for a part of the general search, "beside" for
+    a part of the general search that runs while solves do, and "enumeration" for a job that lists the runners-up.
+    `hurried` says that the clock cut it short.
     """
 
     sketch: str
@@ -50,12 +53,12 @@ class Attempt:
 class Findings:
     """The results so far of one data set's search: its attempts, and a lower bound for each sketch by name.
 
-    `floors` has the bounds that the domain promised, and `top` is the number of alternatives that are wanted.
+    `floors` has the bounds that the domain promised, and `programs` the candidates for alternatives.
     """
 
     floors: dict[str, float]
     solves: list[Attempt]
-    top: int
+    programs: ReportedPrograms
     notes: list[str] = field(factory=list)
     history: list[Progress] = field(factory=list)
     seconds: float = 0.0
@@ -66,20 +69,18 @@ class Findings:
     hurried: bool = False
     failed: bool = False
     interrupted: bool = False
+    unreported: dict[str, float] = field(factory=dict)
+    """For each enumerated sketch, a bound on the probability of the programs not reported, relative to the best's."""
     bounds: dict[str, float] = field()
     _provers: dict[str, str] = field(factory=dict)
-    _islands: dict[tuple[bool, str, int], Attempt] = field(factory=dict)
-    _alternatives: dict[bytes, tuple[str, Solution]] = field(factory=dict)
-    """The shortest description of each behaviour, with its sketch."""
-    _leaders: list[tuple[bytes, Solution]] = field(factory=list)
-    """Each description that was among the shortest when it was reported, with its behaviour."""
+    _islands: dict[tuple[int, str, int], Attempt] = field(factory=dict)
 
     @bounds.default
     def _floors(self) -> dict[str, float]:
         return dict(self.floors)
 
     def island(self, kind: str, sketch: str, number: int) -> Attempt:
-        return self._islands.setdefault((kind == "beside", sketch, number), Attempt(sketch, kind=kind))
+        return self._islands.setdefault((KINDS.index(kind), sketch, number), Attempt(sketch, kind=kind))
 
     @property
     def _attempts(self) -> list[Attempt]:
@@ -132,35 +133,6 @@ class Findings:
         could_improve = any(bound < self.total - TOLERANCE for bound in bounds_of_hurried)
         return "time-out" if self.hurried or could_improve else "finished"
 
-    @property
-    def reported(self) -> list[tuple[str, Solution]]:
-        """One description for each behaviour that was reported, with its sketch, the best first."""
-        if not (best := self.best) or not best.solution:
-            return []
-        own = next((key for key, solution in self._leaders if _have_one_program(solution, best.solution)), None)
-        others = [pair for key, pair in self._alternatives.items() if key != own]
-        others.sort(key=lambda pair: pair[1].bits.total)
-        return [(best.sketch, best.solution), *others]
-
-    @property
-    def alternatives(self) -> list[tuple[str, Solution]]:
-        """The first `top` different programs among those reported."""
-        kept: list[tuple[str, Solution]] = []
-        for pair in self.reported:
-            if len(kept) < self.top and not any(_have_one_program(pair[1], other) for _, other in kept):
-                kept.append(pair)
-        return kept
-
-    @property
-    def bar(self) -> float:
-        """The total that a further alternative must beat."""
-        found = self.alternatives
-        return found[-1][1].bits.total if len(found) == self.top else math.inf
-
-    def wants_alternatives(self, sketch: str) -> bool:
-        """Whether a sketch may still hold a program that belongs among the alternatives."""
-        return self.top > 1 and self.bounds[sketch] < self.bar
-
     def prove(self, sketch: str, bound: float, route: str) -> None:
         """Records a lower bound for a sketch, and the route that proved it."""
         if bound > self.bounds[sketch] + TOLERANCE:
@@ -182,13 +154,9 @@ class Findings:
         elif topic == "trace":
             old = self.traces.get(attempt.sketch)
             self.traces[attempt.sketch] = old | news if attempt.kind == "solve" and _both_dicts(old, news) else news
-        elif topic == "alternative":
-            behaviour, solution = news
-            if solution.bits.total < self.total + TOLERANCE:
-                self._leaders.insert(0, news)
-            known = self._alternatives.get(behaviour)
-            if solution.bits.total < (known[1].bits.total - TOLERANCE if known else math.inf):
-                self._alternatives[behaviour] = attempt.sketch, solution
+        elif topic == "alternatives":
+            for behaviour, solution in news:
+                self.programs.add(attempt.sketch, behaviour, solution)
         elif news[0].bits.total <= attempt.total:  # A job that is run again, after its worker died, starts worse.
             attempt.solution, attempt.route = news
 
@@ -208,10 +176,6 @@ class Findings:
         if (now.best, now.bound) != (previous.best, previous.bound):
             self.history.append(now)
         return now
-
-
-def _have_one_program(a: Solution, b: Solution) -> bool:
-    return a.program == b.program and indistinguishable(a.program, b.program)
 
 
 def _both_dicts(a: Any, b: Any) -> bool:

@@ -10,6 +10,7 @@ import cloudpickle
 from attrs import define, frozen
 
 from upsynth._domain.domain import Domain
+from upsynth._engines.runners_up.request import Request
 from upsynth._engines.search.campaign import Outcome, Round
 from upsynth._errors import InputError
 from upsynth._language.programs import Node
@@ -61,8 +62,10 @@ class Job:
     cores: int = 1
     round: Round | None = None
     """If there is one, the job is that round of the general search."""
+    request: Request | None = None
+    """If there is one, the job enumerates the runners-up."""
     isolated: bool = False
-    """Whether the round is to be guarded against calls that never return, because one has ended a worker."""
+    """Whether the round or enumeration is guarded against calls that never return, as one has ended a worker."""
 
 
 @define(eq=False)
@@ -79,3 +82,5 @@ class Ending:
     alone: bool = False
     """Whether the domain's proposals are the whole search."""
     outcome: Outcome | None = None
+    unreported: float = math.inf
+    """After an enumeration, a bound on the probability of the sketch's other programs, relative to the best's."""

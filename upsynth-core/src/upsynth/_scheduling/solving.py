@@ -12,6 +12,7 @@ from upsynth._engines import reference, routes, warm_start, watchdog
 from upsynth._engines.behaviour import behaviour
 from upsynth._engines.deepening import solve_within_bounds
 from upsynth._engines.inference import complete
+from upsynth._engines.runners_up.enumeration import enumerate_runners_up
 from upsynth._engines.search.rounds import run_round
 from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
@@ -35,9 +36,9 @@ ALMOST_NO_SECONDS = 0.1
 def run(job: Job, post: Post) -> Ending:
     """Runs a job, sends its results through `post` as they come, and returns how it ended."""
     objective = job.domain.objective(job.settings, job.context, job.sketch)
-    if job.round and job.isolated and watchdog.stuck_seconds:
-        return run_isolated(objective, job.seconds, partial(_search, job, post)) or Ending(failure=LOST)
-    if job.round:
+    if job.round or job.request:
+        if job.isolated and watchdog.stuck_seconds:
+            return run_isolated(objective, job.seconds, partial(_search, job, post)) or Ending(failure=LOST)
         return _search(job, post, objective, job.seconds)
     tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
     ending = Ending(
@@ -60,10 +61,16 @@ def run(job: Job, post: Post) -> Ending:
 
 
 def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Ending:
-    assert job.round
+    """Runs a job that only uses plain values: a round of the general search, or an enumeration."""
     tracker = Tracker(objective, job.values, seconds, job.cutoff, post)
     tracker.route = "search"
-    return Ending(outcome=run_round(job.round, tracker))
+    if job.round:
+        return Ending(outcome=run_round(job.round, tracker))
+    assert job.request
+    try:
+        return Ending(unreported=enumerate_runners_up(job.request, tracker))
+    except TimeoutError:
+        return Ending(hurried=True)
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
@@ -173,7 +180,7 @@ def _train(job: Job, tracker: Tracker, trace: Any, budget: TimeBudget) -> None:
 
 def _post_alternative(tracker: Tracker, solution: Solution) -> None:
     inputs = list(dict(zip(tracker.places, solution.inputs, strict=True)).values())
-    tracker.post("alternative", (behaviour(tracker.objective, solution.program, inputs, tracker.values), solution))
+    tracker.post("alternatives", [(behaviour(tracker.objective, solution.program, inputs, tracker.values), solution)])
 
 
 def _compile(job: Job, tracker: Tracker) -> None:

@@ -1,4 +1,7 @@
-"""What to run next for one data set: waves of solves, and then rounds of the general search on what they left open."""
+"""What to run next for one data set: waves of solves, and then rounds of the general search on what they left open.
+
+If alternatives are wanted, an enumeration of each sketch comes last.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +11,14 @@ from random import Random
 
 from attrs import evolve, frozen
 
+from upsynth._engines.runners_up.request import Request, allowed_runs
 from upsynth._engines.search.campaign import Campaign, Outcome, Round, Seed
 from upsynth._engines.search.trees import is_searchable
 from upsynth._errors import DomainError, InputError
 from upsynth._language.equality import places_of
 from upsynth._language.grammar import SHALLOW, Sketch
 from upsynth._objective.bits import TOLERANCE
+from upsynth._scheduling.alternatives import ReportedPrograms
 from upsynth._scheduling.findings import Attempt, Findings
 from upsynth._scheduling.jobs import Ending, Job
 
@@ -69,7 +74,8 @@ class Search:
             for sample in samples
             for lane in range(self._lanes if sketch.concrete_only else 1)
         ]
-        self.findings = Findings({sketch.name: sketch.floor for sketch in sketches}, list(self._waiting), job.top)
+        programs = ReportedPrograms({sketch.name: sketch.grammar for sketch in sketches})
+        self.findings = Findings({sketch.name: sketch.floor for sketch in sketches}, list(self._waiting), programs)
         self._wave_size = max(len(samples), self._lanes if sketches[0].concrete_only else 1)
         self._open = [name for name, sketch in self._sketches.items() if is_searchable(sketch) and samples == [None]]
         if job.engine == "reference":
@@ -78,13 +84,16 @@ class Search:
         self._campaign: Campaign | None = None
         self._beside: Campaign | None = None
         self._outcomes: dict[Attempt, tuple[Round, Outcome | None]] = {}
+        self._has_enumerated = False
         self._reserve = 0.0
         """The seconds that the campaign must leave for solves that are to be tried again."""
 
     def next_wave(self, seconds: float) -> list[Task]:
         """Returns the jobs to run next, or none if the search is over. Call it once the last wave has ended."""
+        if self._has_enumerated:
+            return []
         self._hear_rounds()
-        return self._solves(seconds) or self._rounds(seconds) or self._retries(seconds)
+        return self._solves(seconds) or self._rounds(seconds) or self._retries(seconds) or self._enumerations(seconds)
 
     @property
     def exhausted(self) -> bool:
@@ -156,8 +165,9 @@ class Search:
             self._reserve = (
                 seconds * RETRY_SHARE if any(seconds > attempt.seconds / 2 for attempt in self._unfinished) else 0.0
             )
+        bar = findings.total - TOLERANCE if self.job.top == 1 else findings.programs.last_total(self.job.top)
         for name in self._open:
-            if findings.bounds[name] >= findings.total - TOLERANCE and not findings.wants_alternatives(name):
+            if findings.bounds[name] >= bar:
                 self._campaign.drop(name)
         tasks = self._play(self._campaign, seconds - self._reserve, "search")
         if self._campaign.is_over_budget and not findings.proven:
@@ -166,6 +176,24 @@ class Search:
             findings.hurried = True
             return []
         return tasks
+
+    def _enumerations(self, seconds: float) -> list[Task]:
+        """Returns a job for each sketch that lists its runners-up, if alternatives are wanted."""
+        findings, job = self.findings, self.job
+        self._has_enumerated = True
+        runs = min(allowed_runs(job.top), (job.budget or math.inf) - findings.programs_tried)
+        if job.top == 1 or not self._open or runs <= 0 or seconds <= 0 or not findings.best:
+            return []
+        assert findings.best.solution
+        request = Request(
+            top=job.top,
+            best_total=findings.total,
+            best_length=findings.best.solution.bits.program,
+            last_total=findings.programs.last_total(job.top),
+            runs=runs / len(self._open),
+        )
+        job = evolve(job, request=request, cutoff=findings.total, seconds=seconds)
+        return [(findings.island("enumeration", name, 0), evolve(job, sketch=name)) for name in self._open]
 
     def beside(self, elapsed: float, seconds: float, idle: int) -> list[Task]:
         """Rounds for idle workers, while solves are running."""
@@ -199,7 +227,7 @@ class Search:
     def _play(self, campaign: Campaign, seconds: float, kind: str) -> list[Task]:
         best = self.findings.total if kind == "beside" else self.findings.steady_total
         tasks = []
-        for work in campaign.next_rounds(best, self.findings.bar if self.job.top > 1 else best):
+        for work in campaign.next_rounds(best, best):
             attempt = self.findings.island(kind, work.sketch, work.island)
             self._outcomes[attempt] = work, None
             tasks.append((attempt, evolve(self.job, sketch=work.sketch, round=work, cutoff=best, seconds=seconds)))
@@ -227,7 +255,11 @@ class Search:
 
     def ended(self, attempt: Attempt, ending: Ending) -> None:
         """Records that an attempt's job has ended."""
-        if attempt.kind != "solve":
+        if attempt.kind == "enumeration":
+            self.findings.unreported[attempt.sketch] = ending.unreported
+            if ending.hurried:
+                self.findings.note("Time ran out while the alternatives were being listed; try a longer --timeout.")
+        elif attempt.kind != "solve":
             # A round that was lost ends its campaign.
             self._outcomes[attempt] = self._outcomes[attempt][0], (outcome := ending.outcome or Outcome())
             self.findings.programs_tried += outcome.programs

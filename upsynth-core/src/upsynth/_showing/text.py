@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import Any
 
 from upsynth._data.codec import readable
@@ -12,6 +13,7 @@ from upsynth._model.model import Model
 from upsynth._objective.counts import total_count
 
 MOST_UNEXPLAINED_SHOWN = 10
+MOST_ALTERNATIVES_SHOWN = 100
 LONGEST_VALUE_SHOWN = 100
 """In characters."""
 
@@ -38,13 +40,25 @@ def ending(model: Model | Mixture) -> str:
     return f"route: {model.route}; {ENDINGS[model.stopped]}" if model.stopped else ""
 
 
+def coverage(model: Model) -> str:
+    """Returns a sentence on how much of the posterior the model's alternatives hold."""
+    count = len(model.alternatives)
+    unshown = f"Only the first {MOST_ALTERNATIVES_SHOWN} of {count:,} are shown; --json lists them all. "
+    if model.coverage is None:
+        held = "The shares are among the programs that the search met. It may have missed likely ones."
+    else:
+        held = f"The alternatives hold at least {math.floor(1000 * model.coverage) / 1000:.1%} of the posterior."
+    return unshown * (count > MOST_ALTERNATIVES_SHOWN) + held
+
+
 def _alternatives(model: Model) -> str:
     """Returns the model's alternative programs as a table, or "" if it has none."""
     lines = ["The shortest programs that behave differently, with their shares of the probability:"]
-    for alternative in model.alternatives:
+    for alternative in model.alternatives[:MOST_ALTERNATIVES_SHOWN]:
         figures = f"{alternative.weight:7.1%} {alternative.bits.total:10,.2f} bits  "
-        lines.append(figures + alternative.text.replace("\n", "\n" + " " * len(figures)))
-    return "\n".join(lines) if model.alternatives else ""
+        equivalents = f"  (and {len(alternative.equivalents):,} equivalent)" if alternative.equivalents else ""
+        lines.append(figures + alternative.text.replace("\n", "\n" + " " * len(figures)) + equivalents)
+    return "\n".join([*lines, coverage(model)]) if model.alternatives else ""
 
 
 def _unexplained(mixture: Mixture) -> str:
@@ -87,7 +101,10 @@ def _own_keys(model: Model | Mixture) -> dict[str, Any]:
         {"program": alternative.text, "bits": alternative.bits.total, "weight": alternative.weight}
         for alternative in model.alternatives
     ]
-    return {**model.details.json, **({"alternatives": alternatives} if alternatives else {})}
+    return {
+        **model.details.json,
+        **({"alternatives": alternatives, "coverage": model.coverage} if alternatives else {}),
+    }
 
 
 def summary(model: Model | Mixture) -> dict[str, Any]:

@@ -51,10 +51,12 @@ def exhaust(
     share: slice,
     most_runs: float,
     found: Callable[[Tree, list[Fit]], float],
+    longest: float = math.inf,
 ) -> bool:
     """Tells `found` of each description below the bar in a `share` of the programs. It answers with the new bar.
 
-    Returns whether all were tried. The shares fit together only if they start from one bar.
+    Returns whether all were tried. The shares fit together only if they start from one bar. Programs of more
+    than `longest` bits are left out.
     """
     floor = sum(example.least * example.weight for example in examples)
     order, end = list(range(len(examples))), runner.runs + most_runs
@@ -69,7 +71,7 @@ def exhaust(
         unlisted.append(hole)
         return ()
 
-    programs = runner.trees.within(bar - floor - TOLERANCE / 2, affordable)
+    programs = runner.trees.within(min(longest, bar - floor - TOLERANCE / 2), affordable)
     for tree, bits in islice(programs, share.start, None, share.step):
         runner.check_time()
         runner.runs += 1

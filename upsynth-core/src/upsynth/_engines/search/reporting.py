@@ -116,7 +116,7 @@ class Reporter:
         solution = Solution(program, inputs, tracker.objective.score(program, inputs, tracker.observed))
         tracker.keep(solution)
         if self._work.top > 1:
-            tracker.post("alternative", (self.behaviour(tree, fits), solution))
+            tracker.post("alternatives", [(self.behaviour(tree, fits), solution)])
         return solution.bits.total
 
     def behaviour(self, tree: Tree, fits: Sequence[Fit]) -> bytes:

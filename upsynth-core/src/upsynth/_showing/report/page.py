@@ -21,7 +21,7 @@ from upsynth._showing.report.figure import data_url
 from upsynth._showing.report.mixture import mixture_overview
 from upsynth._showing.report.plot import alternatives_plot, progress_plot
 from upsynth._showing.report.sections import capped, sections_of
-from upsynth._showing.text import ending, verdict
+from upsynth._showing.text import MOST_ALTERNATIVES_SHOWN, coverage, ending, verdict
 
 
 def report(result: Model | Mixture | Classification) -> str:
@@ -58,6 +58,8 @@ def _template() -> jinja2.Template:
         "sections_of": sections_of,
         "progress_plot": progress_plot,
         "alternatives_plot": alternatives_plot,
+        "coverage": coverage,
+        "MOST_ALTERNATIVES_SHOWN": MOST_ALTERNATIVES_SHOWN,
         "ending": ending,
         "mixture": None,
     }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from upsynth._model.model import Model
+from upsynth._model.model import Alternative, Model
 
 WIDTH, HEIGHT = 400, 130
 
@@ -56,10 +56,9 @@ class Scatter:
     height: int = HEIGHT
 
 
-def alternatives_plot(model: Model) -> Scatter:
+def alternatives_plot(alternatives: Sequence[Alternative]) -> Scatter:
     pairs = [
-        (alternative.bits.program, alternative.bits.inputs + alternative.bits.noise)
-        for alternative in model.alternatives
+        (alternative.bits.program, alternative.bits.inputs + alternative.bits.noise) for alternative in alternatives
     ]
     (left, right), (low, high) = ((min(axis) - 1, max(axis) + 1) for axis in zip(*pairs, strict=True))
     points = [

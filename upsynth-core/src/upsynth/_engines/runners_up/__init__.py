@@ -1,0 +1,1 @@
+"""Lists the programs that come close to the best, for the option `top`."""

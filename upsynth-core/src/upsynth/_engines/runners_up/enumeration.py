@@ -1,0 +1,122 @@
+"""Enumerates the programs that come close to the best, so that their posterior probabilities can be added up.
+
+A program's unnormalised probability is 2 ** -bits. Where the grammar is small enough, every program that could matter
+is scored, and the probability of all the others is bounded. Otherwise only the shortest programs are scored.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from bisect import bisect
+from collections.abc import Sequence
+from heapq import nsmallest
+
+from upsynth._engines.behaviour import Behaviours
+from upsynth._engines.runners_up.request import LIMITS, Request
+from upsynth._engines.search.exhaustion import HOPELESS, exhaust, runs_needed
+from upsynth._engines.search.inputs import Fit
+from upsynth._engines.search.running import Example, Runner, guarded
+from upsynth._engines.search.trees import Tree
+from upsynth._engines.tracker import Tracker
+from upsynth._engines.watchdog import OverrunError
+from upsynth._objective.bits import TOLERANCE, Solution
+
+
+def enumerate_runners_up(request: Request, tracker: Tracker) -> float:
+    """Posts the programs as alternatives. Raises TimeoutError at the deadline, after posting those found so far.
+
+    Returns a bound on the probability of all the sketch's other programs, as a multiple of the best program's. It is
+    infinite if nothing is known about them.
+    """
+    enumeration = _Enumeration(request, tracker)
+    try:
+        return enumeration.run()
+    finally:
+        enumeration.post_batch()
+
+
+class _Enumeration:
+    def __init__(self, request: Request, tracker: Tracker) -> None:
+        self._request, self._tracker = request, tracker
+        objective = tracker.objective
+        self._runner = Runner(objective, time.monotonic() + tracker.seconds)
+        self._examples = [Example(objective, *pair) for pair in zip(tracker.values, tracker.weights, strict=True)]
+        self._floor = sum(example.least * example.weight for example in self._examples)
+        """The fewest bits that the data costs under any program."""
+        self._behaviours = Behaviours(objective, tracker.values)
+        self._shortest_totals: dict[bytes, float] = {}
+        """For each behaviour that was found, the least total."""
+        self._batch: list[tuple[bytes, Solution]] = []
+        self._last_total = request.last_total
+        self._most_programs = self._runs_up_to(math.inf)
+        """Each program takes at least one run, so this is an upper bound on their number."""
+
+    @property
+    def _bar(self) -> float:
+        """The total from which a program is neither one of the alternatives nor adds much to the weight of one."""
+        margin = LIMITS.negligible_bits + math.log2(1 + min(self._most_programs, HOPELESS))
+        return max(self._last_total + TOLERANCE, self._request.best_total + margin)
+
+    def run(self) -> float:
+        request = self._request
+        if self._runner.trees.has_reals:
+            return math.inf
+        is_complete = self._runs_up_to(self._bar - self._floor) <= request.runs
+        longest = math.inf if is_complete else self._affordable_length()
+        if longest < request.best_length:
+            return math.inf
+        with guarded(self._runner):
+            # The estimate of the runs may be too low, as it assumes that a program loses on its first observations.
+            most_runs = request.runs * len(self._examples)
+            is_complete &= exhaust(
+                self._runner, self._examples, self._bar, slice(0, None), most_runs, self._found, longest
+            )
+        if not is_complete or self._most_programs > HOPELESS:
+            return math.inf
+        return self._most_programs * 2 ** (request.best_total - self._bar + TOLERANCE)
+
+    def _runs_up_to(self, length: float) -> float:
+        """Returns about how many runs it takes to score the programs of at most so many bits."""
+        return runs_needed(self._runner, self._examples, self._floor + length)
+
+    def _affordable_length(self) -> float:
+        """Returns the bits of the longest programs that an incomplete enumeration includes.
+
+        If it can, it includes all that could be among the alternatives, though not all their equivalents.
+        """
+        request = self._request
+        lengths = [request.best_length + 2 * TOLERANCE + extra for extra in range(2 * int(LIMITS.negligible_bits))]
+        affordable = lengths[: bisect(lengths, LIMITS.partial_share * request.runs, key=self._runs_up_to)]
+        last_length = request.last_total + TOLERANCE - self._floor
+        if self._runs_up_to(last_length) <= request.runs:
+            affordable.append(last_length)
+        return max(affordable, default=-math.inf)
+
+    def _found(self, tree: Tree, fits: Sequence[Fit]) -> float:
+        """Scores a program through the hooks and records it. Returns the new bar."""
+        tracker, program = self._tracker, self._runner.trees.node(tree)
+        distinct_inputs = [example.build(fit.values) for example, fit in zip(self._examples, fits, strict=True)]
+        inputs = tuple(distinct_inputs[place] for place in tracker.places)
+        solution = Solution(program, inputs, tracker.objective.score(program, inputs, tracker.observed))
+        tracker.keep(solution)
+        try:
+            with self._runner.running_candidates():
+                behaviour = self._behaviours.of(program, distinct_inputs)
+        except OverrunError:  # It does not return on some other input, so it is equivalent to none that does.
+            behaviour = repr(tree).encode()
+        self._shortest_totals[behaviour] = min(solution.bits.total, self._shortest_totals.get(behaviour, math.inf))
+        self._batch.append((behaviour, solution))
+        if len(self._batch) == LIMITS.batch:
+            self.post_batch()
+            self._lower_last_total()
+        return self._bar
+
+    def _lower_last_total(self) -> None:
+        if len(self._shortest_totals) >= self._request.top:
+            last_total = nsmallest(self._request.top, self._shortest_totals.values())[-1]
+            self._last_total = min(self._last_total, last_total)
+
+    def post_batch(self) -> None:
+        self._tracker.post("alternatives", self._batch)
+        self._batch = []

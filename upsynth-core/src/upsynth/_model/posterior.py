@@ -1,0 +1,40 @@
+"""Turns the programs that a search reported into a model's alternatives, and bounds their share of the posterior."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from upsynth._model.model import Alternative, Equivalent, Model
+from upsynth._objective.bits import Solution
+from upsynth._scheduling.alternatives import Report
+from upsynth._scheduling.findings import Findings
+
+NEGLIGIBLE_SHARE = 1e-4
+"""An alternative's longest equivalents are left out while they add up to less than this share of its weight."""
+
+
+def with_posterior(model: Model, found: Findings, top: int) -> Model:
+    """Returns the model with its best program and `top - 1` runners-up, which the domain may choose."""
+    classes = found.programs.classes(model.sketch, Solution(model.program, model.inputs, model.bits))
+    best, *others = map(_alternative, classes)
+    chosen = model.domain.call("upsynth_alternatives", best=best, others=others)
+    listed = [best, *(others if chosen is None else chosen)][:top]
+    least = model.bits.total
+    reported = math.fsum(2 ** (least - report.solution.bits.total) for members in classes for report in members)
+    unreported = sum(found.unreported.get(sketch, math.inf) for sketch in found.bounds)
+    share = math.fsum(alternative.odds(least) for alternative in listed) / (reported + unreported)
+    return evolve(model, coverage=min(1.0, share) if unreported < math.inf else None).with_alternatives(listed)
+
+
+def _alternative(members: Sequence[Report]) -> Alternative:
+    """Returns the alternative for a class of equivalent programs, which are given shortest first."""
+    first, *others = members
+    equivalents = [Equivalent(other.solution.program, other.sketch, other.solution.bits.total) for other in others]
+    spare_odds = NEGLIGIBLE_SHARE
+    while equivalents and (spare_odds := spare_odds - 2 ** (first.solution.bits.total - equivalents[-1].total)) > 0:
+        equivalents.pop()
+    solution = first.solution
+    return Alternative(solution.program, solution.inputs, first.sketch, solution.bits, equivalents=tuple(equivalents))
