@@ -12,7 +12,7 @@ from itertools import accumulate, product
 from random import Random
 from typing import Any
 
-from upsynth._engines.search.trees import Site, Tree, TreeGrammar, hashable, replaced
+from upsynth._engines.search.trees import Tree, TreeGrammar, TreeSite, hashable, replaced
 from upsynth._engines.search.values import FEW, Hints, draw, nearby_values
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole, Integer, Real, Text
@@ -53,7 +53,7 @@ class Mutator:
             weights.append(2 ** -min(production.bits / 2, 6) * growth_factor ** min(extra_rules, 4))
         return list(accumulate(weights))
 
-    def borrow_from(self, sites: Sequence[Site], numbers: Sequence[float] = ()) -> None:
+    def borrow_from(self, sites: Sequence[TreeSite], numbers: Sequence[float] = ()) -> None:
         """Later children may copy from these subtrees, and start real holes at these numbers."""
         self._donated, self._numbers = {}, numbers
         for site in sites:
@@ -79,7 +79,7 @@ class Mutator:
         below = level if len(options) == 1 and rng.random() < 0.7 else max(0, level - rng.randint(1, 2))
         return number, *(self.grown(child, below) for child in self._trees.productions[number].parts)
 
-    def child(self, tree: Tree, sites: Sequence[Site], boldness: int = 0) -> Tree:
+    def child(self, tree: Tree, sites: Sequence[TreeSite], boldness: int = 0) -> Tree:
         """The tree with a random change at one of its sites. A `boldness` of 1 or 2 makes the change larger."""
         self._boldness = boldness
         weights = [self._site_weight(site) for site in sites]
@@ -93,14 +93,14 @@ class Mutator:
             else changed
         )
 
-    def _site_weight(self, site: Site) -> float:
+    def _site_weight(self, site: TreeSite) -> float:
         if isinstance(site.part, Repeat):
             return len(site.value) + 2
         if isinstance(site.part, str):
             return 1.0 if len(self._trees.of[site.part]) > 1 else FIXED_RULE_WEIGHT
         return HOLE_WEIGHT
 
-    def _changed(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree | None:
+    def _changed(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite) -> Tree | None:
         """None if the operator that was drawn does not apply there. One that is listed twice is twice as likely."""
         operators: Sequence[Callable[[Any, Any], Any]]
         if isinstance(site.part, Hole):
@@ -114,7 +114,7 @@ class Mutator:
         value = self._rng.choice(operators)(site.part, site.value)
         return None if value is None else replaced(tree, site.path, value)
 
-    def _with_hole_changed(self, tree: Tree, sites: Sequence[Site], site: Site, hole: Hole) -> Tree:
+    def _with_hole_changed(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite, hole: Hole) -> Tree:
         rng = self._rng
         if isinstance(hole, Integer) and rng.random() < 0.15:
             return self._shifted(tree, sites, site)
@@ -158,7 +158,7 @@ class Mutator:
         inner = [site.value for site in self._trees.sites(tree)[1:] if site.part == symbol]
         return self._rng.choice(inner) if inner else None
 
-    def _exchanged(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree:
+    def _exchanged(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite) -> Tree:
         """Two subtrees change places, or two rules do so throughout."""
         productions = self._trees.productions
         if self._rng.random() < 0.5:
@@ -174,7 +174,7 @@ class Mutator:
                 tree = replaced(tree, (*other.path, 0), a + b - other.value[0])
         return tree
 
-    def _shifted(self, tree: Tree, sites: Sequence[Site], site: Site) -> Tree:
+    def _shifted(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite) -> Tree:
         """Moves a number in every use of its rule, as a shift of the hidden input would make up for."""
         owners = {other.path: other.value[0] for other in sites if isinstance(other.part, str)}
         step = self._rng.choice((-2, -1, -1, 1, 1, 2))
@@ -260,12 +260,12 @@ class Mutator:
         def is_leaf(number: int) -> bool:
             return all(isinstance(part, Hole) for part in productions[number].parts)
 
-        def values(site: Site) -> Iterator[Tree]:
+        def values(site: TreeSite) -> Iterator[Tree]:
             assert isinstance(site.part, Hole)
             for value in nearby_values(site.part, site.value, self._hints, self._rng, thorough=True):
                 yield replaced(tree, site.path, hashable(value))
 
-        def leaves(site: Site) -> Iterator[Tree]:
+        def leaves(site: TreeSite) -> Iterator[Tree]:
             assert isinstance(site.part, str)
             for number in (n for n in self._trees.of[site.part] if is_leaf(n) and n != site.value[0]):
                 holes: Any = productions[number].parts

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
-from upsynth._engines.search.trees import Site, Tree, replaced
+from upsynth._engines.search.trees import Tree, TreeSite, replaced
 from upsynth._engines.search.values import draw
 from upsynth._language.holes import Real
 from upsynth._objective.description_length import ResidualBits
@@ -49,7 +49,7 @@ class _Block(NamedTuple):
 class _LeastSquares:
     """The layout of a problem whose unknowns are the program's real holes, and then each observation's."""
 
-    def __init__(self, tree: Any, sites: Sequence[Site], blocks: Sequence[_Block]) -> None:
+    def __init__(self, tree: Any, sites: Sequence[TreeSite], blocks: Sequence[_Block]) -> None:
         self._tree, self._sites, self._blocks = tree, sites, blocks
         holes: list[Any] = [site.part for site in sites] + [b.example.holes[i] for b in blocks for i in b.holes]
         self.start = [float(site.value) for site in sites] + [b.values[i] for b in blocks for i in b.holes]
@@ -133,7 +133,7 @@ class RealFitter:
     def fit_program(
         self,
         tree: Tree,
-        sites: Sequence[Site],
+        sites: Sequence[TreeSite],
         examples: Sequence[Example],
         inputs: Sequence[Values],
         thoroughness: int,
@@ -143,7 +143,7 @@ class RealFitter:
             tree, self._sites_that_move_residuals(tree, sites, examples, inputs), examples, inputs, thoroughness
         )
 
-    def fit_constants(self, tree: Tree, sites: Sequence[Site], example: Example, values: Values) -> Tree:
+    def fit_constants(self, tree: Tree, sites: Sequence[TreeSite], example: Example, values: Values) -> Tree:
         """Fits the program's real holes on one observation, and holds its input, which a new number would drag away."""
         read, self._is_read = self._is_read, dict.fromkeys(example.real_holes, False)
         found, _ = self.fit_program(tree, sites, [example], [values], 1)
@@ -154,7 +154,7 @@ class RealFitter:
     def fit_separately(
         self,
         tree: Tree,
-        sites: Sequence[Site],
+        sites: Sequence[TreeSite],
         examples: Sequence[Example],
         inputs: Sequence[Values],
         thoroughness: int,
@@ -167,7 +167,7 @@ class RealFitter:
             unit = hole.low if hole.low > 0 else min(1.0, hole.high - hole.low) or 1.0
 
             def bits(
-                place: float, site: Site = site, hole: Real = hole, unit: float = unit, tree: Tree = tree
+                place: float, site: TreeSite = site, hole: Real = hole, unit: float = unit, tree: Tree = tree
             ) -> float:
                 self._runner.load(replaced(tree, site.path, _clipped(hole, unit * math.sinh(place))), is_new=False)
                 return sum(self._runner.cost(*pair) * pair[0].weight for pair in zip(examples, inputs, strict=True))
@@ -181,8 +181,8 @@ class RealFitter:
         return tree, inputs
 
     def _sites_that_move_residuals(
-        self, tree: Tree, sites: Sequence[Site], examples: Sequence[Example], inputs: Sequence[Values]
-    ) -> list[Site]:
+        self, tree: Tree, sites: Sequence[TreeSite], examples: Sequence[Example], inputs: Sequence[Values]
+    ) -> list[TreeSite]:
         """Least squares can fit only these."""
 
         def residuals(tree: Tree) -> list[bytes | None]:
@@ -214,7 +214,12 @@ class RealFitter:
             return None
 
     def _fit_least_squares(
-        self, tree: Any, sites: Sequence[Site], examples: Sequence[Example], inputs: Sequence[Values], thoroughness: int
+        self,
+        tree: Any,
+        sites: Sequence[TreeSite],
+        examples: Sequence[Example],
+        inputs: Sequence[Values],
+        thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
         """Least squares over the program's `sites`, and each example's live holes."""
         blocks = self._blocks(examples, inputs, len(sites)) if tree is None or sites else None

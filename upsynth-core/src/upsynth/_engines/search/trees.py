@@ -29,7 +29,7 @@ class Production(NamedTuple):
     parts: tuple[Part, ...]
 
 
-class Site(NamedTuple):
+class TreeSite(NamedTuple):
     """A place in a tree, the part of the grammar that it fills, and what is there."""
 
     path: Path
@@ -146,7 +146,7 @@ class TreeGrammar:
     def productions_in(self, tree: Tree) -> list[int]:
         return [site.value[0] for site in self.sites(tree) if isinstance(site.part, str)]
 
-    def real_sites(self, tree: Tree) -> list[Site]:
+    def real_sites(self, tree: Tree) -> list[TreeSite]:
         return [site for site in self.sites(tree) if isinstance(site.part, Real)] if self.has_reals else []
 
     def without_reals(self, tree: Tree) -> Tree:
@@ -155,15 +155,15 @@ class TreeGrammar:
             tree = replaced(tree, site.path, None)
         return tree
 
-    def sites(self, tree: Tree, path: Path = ()) -> list[Site]:
+    def sites(self, tree: Tree, path: Path = ()) -> list[TreeSite]:
         """Every subtree, `Repeat` and hole, the whole tree first."""
         production = self.productions[tree[0]]
-        found = [Site(path, production.symbol, tree)]
+        found = [TreeSite(path, production.symbol, tree)]
         for i, part in enumerate(production.parts, 1):
             if isinstance(part, str):
                 found += self.sites(tree[i], (*path, i))
                 continue
-            found.append(Site((*path, i), part, tree[i]))
+            found.append(TreeSite((*path, i), part, tree[i]))
             if isinstance(part, Repeat):
                 for place, item in enumerate(tree[i]):
                     found += self.sites(item, (*path, i, place))

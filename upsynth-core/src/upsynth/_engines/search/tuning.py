@@ -6,7 +6,7 @@ from attrs import frozen
 
 
 @frozen
-class Tuning:
+class IslandTuning:
     """How an island divides its work, and how its genetic programming selects."""
 
     # Shares of the work. What is left goes to mutation.
@@ -84,4 +84,4 @@ class Tuning:
     """How many programs are kept when the sample of observations grows."""
 
 
-TUNING = Tuning()
+TUNING = IslandTuning()

@@ -48,7 +48,7 @@ ENTRY_BYTES, BYTES_A_DIGEST_BYTE = 400, 5
 """For estimating the bank's memory."""
 
 
-class Entry:
+class BankEntry:
     """A subprogram, a tuple of them or a hole's value. `values` are a subprogram's results on the probes."""
 
     __slots__ = ("bits", "function", "tree", "values")
@@ -57,12 +57,12 @@ class Entry:
         self.tree, self.bits, self.function, self.values = tree, bits, function, values
 
 
-class Pool:
+class BankPool:
     """The entries for one part of the grammar, cheapest first."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.levels: list[list[Entry]] = []
+        self.entries: list[BankEntry] = []
+        self.levels: list[list[BankEntry]] = []
         """The entries of each cost."""
         self.starts = [0]
         """Where each level begins in `entries`."""
@@ -81,7 +81,7 @@ class Pool:
         self.tables: dict[bytes, Any] = {}
         """What has been computed about the entries on some states, by the state's digest."""
 
-    def add_level(self, entries: list[Entry], tried: int = 0, work: float = 0.0) -> None:
+    def add_level(self, entries: list[BankEntry], tried: int = 0, work: float = 0.0) -> None:
         self.entries += entries
         self.levels.append(entries)
         self.starts.append(len(self.entries))
@@ -116,7 +116,7 @@ class Bank:
         self._level_works: dict[tuple[str, int], float] = {}
         self._needs: dict[Part, int] = {}
         """Those of the level that is being listed."""
-        self._pools: dict[Part, Pool] = {}
+        self._pools: dict[Part, BankPool] = {}
         self._largest = LARGEST_FACTOR * max([10, *map(abs, hints.numbers)])
         self._longest = max(MOST_BYTES_A_PROBE, 2 * hints.largest_digest)
 
@@ -124,9 +124,9 @@ class Bank:
     def probes(self) -> Probes:
         return Probes(self.runner, self._hints, self._inputs, self._has_reals)
 
-    def pool(self, part: Part, cost: int) -> Pool:
+    def pool(self, part: Part, cost: int) -> BankPool:
         """The part's pool, with every level up to `cost`."""
-        pool = self._pools.get(part) or self._pools.setdefault(part, Pool())
+        pool = self._pools.get(part) or self._pools.setdefault(part, BankPool())
         while (level := len(pool.levels)) <= cost:
             outer_needs, self._needs = self._needs, dict(pool.needs[-1]) if pool.needs else {}
             try:
@@ -160,7 +160,7 @@ class Bank:
             self._level_works[part, cost] = values and values * len(self.probes.of(self.runner, part))
         return self._level_works[part, cost]
 
-    def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[list[list[Entry]]]]]:
+    def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[list[list[BankEntry]]]]]:
         """Each production that a level can use, with the blocks of entries for its parts."""
         trees = self.runner.trees
         return [
@@ -181,26 +181,26 @@ class Bank:
             if self.pool(first, share).levels[share]:
                 yield from ((share, *others) for others in self._splits(rest, cost - share))
 
-    def _blocks(self, parts: Sequence[Part], cost: int) -> list[list[list[Entry]]]:
+    def _blocks(self, parts: Sequence[Part], cost: int) -> list[list[list[BankEntry]]]:
         """For each split of the cost, a level for each part."""
         return [
             [self._pools[part].levels[share] for part, share in zip(parts, shares, strict=True)]
             for shares in self._splits(parts, cost)
         ]
 
-    def _add_level(self, part: Part, pool: Pool, cost: int) -> None:
+    def _add_level(self, part: Part, pool: BankPool, cost: int) -> None:
         if pool.is_closed:
             pool.add_level([])
         elif isinstance(part, Hole):
             values = (value for value, own in ranked_constants(part, self._hints) if own == cost)
-            entries = [Entry(hashable(v), part.cost(v), dict(v) if type(part) is Subset else v) for v in values]
+            entries = [BankEntry(hashable(v), part.cost(v), dict(v) if type(part) is Subset else v) for v in values]
             pool.add_level(entries)
         elif isinstance(part, Repeat):
             pool.add_level(self._sequences(part, pool, cost))
         else:
             pool.add_level(*self._subprograms(part, pool, cost))
 
-    def _sequences(self, part: Repeat, pool: Pool, cost: int) -> list[Entry]:
+    def _sequences(self, part: Repeat, pool: BankPool, cost: int) -> list[BankEntry]:
         left = cost - round(part.bits)
         lengths = range(part.shortest, min(part.longest, left) + 1)
         blocks = []
@@ -211,7 +211,7 @@ class Bank:
                 return []
         self.bytes += ENTRY_BYTES * _count(blocks)
         return [
-            Entry(
+            BankEntry(
                 tuple(item.tree for item in items),
                 part.bits + sum(item.bits for item in items),
                 Thread([item.function for item in items]),
@@ -220,7 +220,7 @@ class Bank:
             for items in product(*block)
         ]
 
-    def _subprograms(self, symbol: str, pool: Pool, cost: int) -> tuple[list[Entry], int, float]:
+    def _subprograms(self, symbol: str, pool: BankPool, cost: int) -> tuple[list[BankEntry], int, float]:
         """The new behaviours of one cost, the subprograms tried, and the work. An interrupted level leaves no trace."""
         recipes = self._recipes(symbol, cost)
         tried = sum(_count(blocks) for _, blocks in recipes)
@@ -229,7 +229,7 @@ class Bank:
             return [], 0, 0.0
         states = self.probes.of(self.runner, symbol) if tried else []
         pool.is_closed = bool(tried and not states)
-        found: dict[int, Entry] = {}
+        found: dict[int, BankEntry] = {}
         for number, blocks in recipes if states else ():
             for block in blocks:
                 with self.runner.running_candidates():
@@ -243,7 +243,7 @@ class Bank:
         return CALLS_A_RUN if not operation else VALUES_A_RUN if operation.is_first_order else LAMBDA_CALLS_A_RUN
 
     def _try_block(
-        self, number: int, block: list[list[Entry]], states: list[Any], known: set[int], found: dict[int, Entry]
+        self, number: int, block: list[list[BankEntry]], states: list[Any], known: set[int], found: dict[int, BankEntry]
     ) -> None:
         """Applies one production to every combination of the entries. This is the enumeration's inner loop."""
         runner = self.runner
@@ -279,7 +279,7 @@ class Bank:
             if type(values[0]) is int and not all(type(v) is not int or abs(v) <= self._largest for v in values):
                 continue
             tree = (number, *[part.tree for part in parts])
-            found[behaviour] = Entry(tree, bits, bind(tuple([part.function for part in parts])), values)
+            found[behaviour] = BankEntry(tree, bits, bind(tuple([part.function for part in parts])), values)
             self.bytes += ENTRY_BYTES + BYTES_A_DIGEST_BYTE * len(text)
 
 
@@ -306,5 +306,5 @@ def shared_bank(key: Hashable, runner: Runner, examples: Sequence[Example]) -> B
     return bank
 
 
-def _count(blocks: list[list[list[Entry]]]) -> int:
+def _count(blocks: list[list[list[BankEntry]]]) -> int:
     return sum(math.prod(map(len, block)) for block in blocks)

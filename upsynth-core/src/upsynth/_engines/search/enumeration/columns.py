@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
-from upsynth._engines.search.enumeration.bank import Bank, Pool
+from upsynth._engines.search.enumeration.bank import Bank, BankPool
 from upsynth._engines.search.enumeration.scoring import Candidates, Costs, template_binder
 from upsynth._engines.search.enumeration.templates import Blank, has_blank
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
@@ -65,7 +65,7 @@ def _mapped(runner: Runner, function: Callable[..., Any], *columns: Iterable[Any
 class _Table:
     """The values of a pool's entries on one state, computed as they are needed."""
 
-    def __init__(self, pool: Pool, state: State, probe: int | None) -> None:
+    def __init__(self, pool: BankPool, state: State, probe: int | None) -> None:
         self._pool, self._state, self._probe = pool, state, probe
         self._numbers: NDArray[np.intp] = np.zeros(0, dtype=np.intp)
         self._by_digest: dict[bytes, int] = {}

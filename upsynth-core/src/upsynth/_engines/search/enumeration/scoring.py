@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth._engines.search.enumeration.bank import Entry, Pool
+from upsynth._engines.search.enumeration.bank import BankEntry, BankPool
 from upsynth._engines.search.enumeration.templates import Blank, Template, has_blank
 from upsynth._engines.search.running import Example, Runner, Values
 from upsynth._engines.search.trees import Tree
@@ -22,10 +22,10 @@ class Candidates(NamedTuple):
     """Some ways to fill one template. Each row of `choices` has an index into each blank's pool."""
 
     template: Template
-    pools: list[Pool]
+    pools: list[BankPool]
     choices: NDArray[np.intp]
 
-    def entries(self) -> list[list[Entry]]:
+    def entries(self) -> list[list[BankEntry]]:
         return [
             [pool.entries[index] for pool, index in zip(self.pools, row, strict=True)] for row in self.choices.tolist()
         ]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from upsynth._engines.search.trees import Path, Site, Tree, TreeGrammar, replaced
+from upsynth._engines.search.trees import Path, Tree, TreeGrammar, TreeSite, replaced
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole
 
@@ -118,7 +118,7 @@ class Templates:
     def _has_choice(self, part: Part) -> bool:
         return not isinstance(part, str) or len(self._trees.of[part]) > 1
 
-    def _placed(self, site: Site, fragments: Iterator[_Fragment]) -> Iterator[Template]:
+    def _placed(self, site: TreeSite, fragments: Iterator[_Fragment]) -> Iterator[Template]:
         outside = self._bits - self._trees.part_bits(site.part, site.value)
         for tree, blanks, cost, bits in fragments:
             yield Template(self._parent, site.path, tree, blanks, cost, outside + bits)
