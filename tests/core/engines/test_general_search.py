@@ -156,16 +156,18 @@ def test_alternatives_are_the_shortest_that_behave_differently():
     meanings = {"line": lambda n, a, b: int(a) * n + b, "twice": lambda n: 2 * n}
     grammar = Grammar(E=[Rule("line", Integer(0, 3), Choice(range(4), bits=lambda b: 1 + b)), Rule("twice")])
     domain, values = Custom(grammar, meanings, lambda seen, made: abs(seen - made), Prior(Integer(0, 3))), [0, 2, 4, 7]
-    objective, best = upsynth.load_domain(domain).objective({}, None, ""), {}
+    objective, totals = upsynth.load_domain(domain).objective({}, None, ""), {}
     for program in programs(objective.sketch, "E"):
         outputs = tuple(objective.run(program, n) for n in range(4))
         bits = objective.sketch.program_bits(program) + sum(2 + min(abs(x - z) for z in outputs) for x in values)
-        best[outputs] = min(bits, best.get(outputs, math.inf))
+        totals.setdefault(outputs, []).append(bits)
     found = learn(domain, values, top=5)
-    expected = sorted(best.values())[:5]
+    classes = sorted(totals.values(), key=min)[:5]
+    expected = list(map(min, classes))
     assert [each.bits.total for each in found.alternatives] == pytest.approx(expected)
     assert found.alternatives[0].program == found.program
-    shares = [2**-bits / sum(2**-each for each in expected) for bits in expected]
+    odds = [sum(2**-bits for bits in equivalent) for equivalent in classes]
+    shares = [own / sum(odds) for own in odds]
     assert [each["weight"] for each in json.loads(json.dumps(summary(found)))["alternatives"]] == pytest.approx(shares)
 
 

@@ -152,7 +152,7 @@ def upsynth_compare(models: Mapping[str, Model], queries: Dataset, seconds: floa
 def upsynth_alternatives(best: Alternative, others: Sequence[Alternative]) -> Iterable[Alternative] | None:
     """Those of `others` to list after the best program, if `top` is above 1. By default, the ones with the fewest bits.
 
-    `others` are all that the search reported, fewest bits first. They have no `text` or `weight` yet.
+    `others` has one for each behaviour found, fewest bits first. They have no `text` or `weight` yet.
     """
 
 

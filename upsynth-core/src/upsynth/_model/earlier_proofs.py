@@ -43,7 +43,7 @@ def objection(model: Model) -> str | None:
     return refuted.reason if refuted else None
 
 
-def _has_equal_values_that_differ(values: list[object]) -> bool:
+def _has_equal_values_that_differ(values: CountedValues) -> bool:
     try:
         return len(set(places_of(values))) > len(set(values))
     except TypeError:  # Unhashable values were never merged.

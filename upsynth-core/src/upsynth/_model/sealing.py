@@ -91,7 +91,7 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
     return unproven(evolve(model, bits=bits, alternatives=weighted(others)), note)
 
 
-def _alternative_scored_again(model: Model, alternative: Alternative, values: list[Any]) -> Alternative:
+def _alternative_scored_again(model: Model, alternative: Alternative, values: CountedValues) -> Alternative:
     """Its equivalents are scored on its own inputs, as theirs are not saved. Those that no longer fit are left out."""
     equivalents = []
     for other in alternative.equivalents:

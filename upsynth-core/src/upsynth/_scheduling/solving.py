@@ -68,9 +68,10 @@ def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Endin
         return Ending(outcome=run_round(job.round, tracker))
     assert job.request
     try:
-        return Ending(unreported=enumerate_runners_up(job.request, tracker))
+        unreported = enumerate_runners_up(job.request, tracker)
     except TimeoutError:
         return Ending(hurried=True)
+    return Ending(bound=tracker.bound, route=tracker.route, unreported=unreported)
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:

@@ -72,6 +72,8 @@ class _Enumeration:
             is_complete &= exhaust(
                 self._runner, self._examples, self._bar, slice(0, None), most_runs, self._found, longest
             )
+        if is_complete:
+            self._tracker.prove(self._tracker.target)
         if not is_complete or self._most_programs > HOPELESS:
             return math.inf
         return self._most_programs * 2 ** (request.best_total - self._bar + TOLERANCE)
