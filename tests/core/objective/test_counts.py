@@ -34,7 +34,7 @@ def test_counts_give_the_result_of_copies(engine):
     copied = upsynth.learn(Constant(), Dataset.of(copies), engine=engine, jobs=0)
     assert counted.program.args[0] in (5, 6)
     assert counted.bits.total == pytest.approx(copied.bits.total)
-    assert counted.status == "optimal"
+    assert counted.status == "optimal", str(counted)
 
 
 def test_huge_counts_reach_a_worker_and_a_saved_model(tmp_path):

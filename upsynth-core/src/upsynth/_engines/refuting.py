@@ -23,6 +23,7 @@ from upsynth._engines.watchdog import HOOK_SECONDS, OverrunError, hook_watchdog
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.bits import TOLERANCE, Solution
+from upsynth._objective.counts import counts_of
 from upsynth._objective.description_length import Objective
 from upsynth._symbolic.constraints import Constrained
 
@@ -65,6 +66,7 @@ class _Refuter:
         self, objective: Objective, solution: Solution, values: Sequence[Any], bound: float, seconds: float
     ) -> None:
         self._objective, self._solution, self._values, self._bound = objective, solution, values, bound
+        self._counts = counts_of(values)
         self._rng, self._deadline = random.Random(0), time.process_time() + seconds
 
     def shorter_neighbour(self) -> Node | None:
@@ -85,8 +87,8 @@ class _Refuter:
     def _is_shorter(self, program: Node, total: float) -> bool:
         """With the solution's own inputs."""
         run = self._objective.runner(program)
-        for value, hidden in zip(self._values, self._solution.inputs, strict=True):
-            total += self._bits(run, value, hidden)
+        for value, hidden, count in zip(self._values, self._solution.inputs, self._counts, strict=True):
+            total += count * self._bits(run, value, hidden)
             if not total < self._bound or time.process_time() > self._deadline:
                 return False
         return True
