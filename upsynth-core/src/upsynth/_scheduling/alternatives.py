@@ -77,4 +77,4 @@ def _form(grammar: Grammar, part: Part, value: Any, reals: list[float]) -> Hasha
         return None
     if isinstance(part, Subset):
         return frozenset(option for option, is_member in value.items() if is_member)
-    return type(value), digest(value) if isinstance(part, Opaque) else value
+    return type(value).__name__, digest(value) if isinstance(part, Opaque) else value
