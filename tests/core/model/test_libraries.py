@@ -136,7 +136,7 @@ def test_every_engine_finds_the_optimum_with_a_library(engine, sums):
 
 def test_a_library_brings_a_new_task_within_the_depth(sums):
     # With k = 1 there are two shortest programs, and only one of them has the shared part.
-    tasks = {k: rows(lambda x, k=k: 3 * (3 * x + 4) + k) for k in (0, 2, 3, 4)}
+    tasks = {k: rows(lambda x, k=k: 3 * (3 * x + 4) + k) for k in range(5)}
     learned = upsynth.learn_library(sums, tasks, **DEEP)
     assert learned.library.entries and learned.totals[-1] < learned.totals[0] - 5
     assert learned.totals[-1] == pytest.approx(learned.bits + sum(each.bits.total for each in learned.models.values()))

@@ -26,12 +26,14 @@ from upsynth._engines.search.unexplained import unexplained_by
 from upsynth._errors import InputError, NoProgramError
 from upsynth._language.grammar import Sketch
 from upsynth._language.programs import Node
+from upsynth._libraries.consensus import most_typical
 from upsynth._libraries.extended import LibrarySource, expanded, library_of, with_library
 from upsynth._libraries.factoring import factor, rewrite
 from upsynth._libraries.library import Entry, Library
 from upsynth._libraries.subroutines import Extension, Subroutine
 from upsynth._model.fitting import Effort, learn_each
 from upsynth._model.model import Model
+from upsynth._model.posterior import tied_models
 from upsynth._model.reading import Data, read
 from upsynth._objective.bits import Solution
 from upsynth._objective.counts import CountedValues
@@ -51,6 +53,8 @@ class RoundTuning:
     """A round has stalled if it lowers the total by a smaller share than this."""
     tie: float = 0.001
     """Totals that differ by fewer bits than this are equal."""
+    tie_runs: int = 100_000
+    """A proven program's equally good rivals are listed if that takes at most so many runs of the hooks."""
     overheads: tuple[float, ...] = (32.0, 16.0, 8.0, 4.0, 0.0)
     """A subroutine makes every other rule dearer, which the compressor cannot see. A library is made with each of these
     charges for a subroutine, in bits, and the one with the least true total is kept."""
@@ -150,6 +154,11 @@ class _Attempt:
         is_done = self.model.stopped == "finished" or self.noise_share < TUNING.exact_noise
         return self.model.status == "best-found" and is_done
 
+    def rivals(self, seconds: float) -> list[_Attempt]:
+        """Returns the other programs that are just as good. Without a proof, there would be too many to try."""
+        tied = tied_models(self.model, TUNING.tie_runs, seconds) if self.model.status == "optimal" else []
+        return [evolve(self, model=model, program=expanded(model)) for model in tied]
+
     def rewritten(self, domain: Domain) -> Model | None:
         """Returns the model with the domain's library, or None if the sketch then has no room for its program."""
         sketch, program = self.sketch, self.program
@@ -173,6 +182,8 @@ class _Task:
     """The best model that the current library can write."""
     speculated_from: int = 0
     """The number of explained tasks behind the speculative library of its last search, or 0 if it had none."""
+    ties: list[_Attempt] = field(factory=list)
+    """The last attempt, and then one for each other program that is known to be just as good."""
 
     @property
     def is_explained(self) -> bool:
@@ -191,10 +202,11 @@ class _Task:
         programs = [attempt.program for attempt in self.attempts[-2:] if attempt.is_conclusive]
         return len(programs) == 2 and programs[0] == programs[1]
 
-    def record(self, attempt: _Attempt, with_current_library: Model | None) -> None:
+    def record(self, attempt: _Attempt, with_current_library: Model | None, seconds: float) -> None:
         """Keeps a search's result, unless it is worse than the model that the search started from.
 
-        That happens if the search runs out of time before it has scored that model.
+        That happens if the search runs out of time before it has scored that model. Listing the result's ties may
+        take `seconds`.
         """
         total = (with_current_library or attempt.model).bits.total
         if self.model and self.model.bits.total < total - TUNING.tie:
@@ -202,6 +214,7 @@ class _Task:
         else:
             self.attempts.append(attempt)
             self.model = with_current_library or self.model
+            self.ties = [attempt, *attempt.rivals(seconds)]
 
     def rewritten(self, domain: Domain) -> Model | None:
         """Returns the latest model that the domain's library can write within the sketch's limits."""
@@ -289,7 +302,7 @@ class _Learner:
         except NoProgramError:
             return
         attempt = _Attempt.of(model)
-        task.record(attempt, model if domain is self._current else attempt.rewritten(self._current))
+        task.record(attempt, model if domain is self._current else attempt.rewritten(self._current), effort.timeout)
 
     def _engine(self) -> str:
         """If the general search has finished every search so far, a compiled route would only delay the next."""
@@ -308,11 +321,7 @@ class _Learner:
 
         After a round that has stalled, a small saving is not worth another round.
         """
-        libraries: list[list[Subroutine]] = []
-        for overhead in TUNING.overheads:
-            previous = libraries[-1] if libraries else []
-            libraries.append(factor(_programs(self._tasks), previous, overhead, self._effort.seed))
-        best = min(map(self._rewrite_all, [*libraries, self._speculate()]), key=lambda rewriting: rewriting.total)
+        best = self._best_over_ties()
         if best.total >= self._totals[-1] - TUNING.least_saving:
             return False
         if has_stalled and not self._is_clear_fall(self._totals[-1], best.total):
@@ -321,6 +330,33 @@ class _Learner:
         for task, model in zip(self._tasks, best.models, strict=True):
             task.model = model
         return True
+
+    def _best_over_ties(self) -> _Rewriting:
+        """Returns the better library of two: for the programs as they were found, and for the most typical ties.
+
+        The tasks keep the programs that gave it.
+        """
+        tasks = [task for task in self._tasks if task.ties]
+
+        def choose(choices: Sequence[int]) -> None:
+            for task, choice in zip(tasks, choices, strict=True):
+                task.attempts[-1] = task.ties[choice]
+
+        typical = most_typical([[attempt.program for attempt in task.ties] for task in tasks])
+        rewritings = {}
+        for choices in dict.fromkeys([(0,) * len(tasks), tuple(typical)]):
+            choose(choices)
+            rewritings[choices] = self._best_rewriting()
+        choose(best_choices := min(rewritings, key=lambda choices: rewritings[choices].total))
+        return rewritings[best_choices]
+
+    def _best_rewriting(self) -> _Rewriting:
+        """Makes several libraries for the latest programs, and returns the one with the least true total."""
+        libraries: list[list[Subroutine]] = []
+        for overhead in TUNING.overheads:
+            previous = libraries[-1] if libraries else []
+            libraries.append(factor(_programs(self._tasks), previous, overhead, self._effort.seed))
+        return min(map(self._rewrite_all, [*libraries, self._speculate()]), key=lambda rewriting: rewriting.total)
 
     def _speculate(self, existing: Sequence[Subroutine] = ()) -> list[Subroutine]:
         """Returns a speculative library: the parts of the explained tasks' programs, even those that do not pay yet."""

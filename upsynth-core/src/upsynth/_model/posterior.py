@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from attrs import evolve
 
+from upsynth._engines.runners_up.request import Request
+from upsynth._engines.tracker import Tracker
 from upsynth._model.model import Alternative, Equivalent, Model
-from upsynth._objective.bits import Solution
+from upsynth._objective.bits import Solution, is_same_total
+from upsynth._objective.counts import CountedValues
 from upsynth._scheduling.alternatives import Report
 from upsynth._scheduling.findings import Findings
 
@@ -27,6 +31,34 @@ def with_posterior(model: Model, found: Findings, top: int) -> Model:
     unreported = sum(found.unreported.get(sketch, math.inf) for sketch in found.bounds)
     share = math.fsum(alternative.odds(least) for alternative in listed) / (reported + unreported)
     return evolve(model, coverage=min(1.0, share) if unreported < math.inf else None).with_alternatives(listed)
+
+
+def tied_models(model: Model, runs: float, seconds: float) -> list[Model]:
+    """Returns a model for each other program of the sketch that is just as short and fits just as well.
+
+    They are enumerated in this process, if that takes at most about so many `runs` of the hooks.
+    """
+    from upsynth._engines.runners_up.enumeration import enumerate_runners_up  # Only workers need it otherwise.
+
+    found: list[Solution] = []
+
+    def collect(topic: str, news: Any) -> None:
+        if topic == "alternatives":
+            found.extend(solution for _, solution in news)
+
+    bits = model.bits
+    tracker = Tracker(model.objective, CountedValues.of(model.observations), seconds, bits.total, collect)
+    request = Request(
+        top=1, best_total=bits.total, best_length=bits.program, last_total=bits.total, runs=runs, with_longer=False
+    )
+    enumerate_runners_up(request, tracker)
+    return [
+        evolve(model, program=other.program, inputs=other.inputs, bits=other.bits)
+        for other in found
+        if is_same_total(other.bits.total, bits.total)
+        and is_same_total(other.bits.program, bits.program)
+        and other.program != model.program
+    ]
 
 
 def _alternative(members: Sequence[Report]) -> Alternative:

@@ -67,11 +67,8 @@ def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Endin
     if job.round:
         return Ending(outcome=run_round(job.round, tracker))
     assert job.request
-    try:
-        unreported = enumerate_runners_up(job.request, tracker)
-    except TimeoutError:
-        return Ending(hurried=True)
-    return Ending(bound=tracker.bound, route=tracker.route, unreported=unreported)
+    unreported, outcome = enumerate_runners_up(job.request, tracker)
+    return Ending(tracker.bound, tracker.route, tracker.hurried, outcome=outcome, unreported=unreported)
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:

@@ -255,15 +255,16 @@ class Search:
 
     def ended(self, attempt: Attempt, ending: Ending) -> None:
         """Records that an attempt's job has ended."""
+        outcome = ending.outcome or Outcome()
+        self.findings.programs_tried += outcome.programs
+        self.findings.runs += outcome.evaluations
         if attempt.kind == "enumeration":
             self.findings.unreported[attempt.sketch] = ending.unreported
+            self.findings.errors += outcome.errors
             if ending.hurried:
                 self.findings.note("Time ran out while the alternatives were being listed; try a longer --timeout.")
         elif attempt.kind != "solve":
-            # A round that was lost ends its campaign.
-            self._outcomes[attempt] = self._outcomes[attempt][0], (outcome := ending.outcome or Outcome())
-            self.findings.programs_tried += outcome.programs
-            self.findings.runs += outcome.evaluations
+            self._outcomes[attempt] = self._outcomes[attempt][0], outcome  # A round that was lost ends its campaign.
         elif ending.hurried and attempt.sample is None and ending.compiled:
             self._unfinished.append(attempt)
         if ending.alone and attempt.sketch in self._open:

@@ -14,6 +14,7 @@ from heapq import nsmallest
 
 from upsynth._engines.behaviour import Behaviours
 from upsynth._engines.runners_up.request import LIMITS, Request
+from upsynth._engines.search.campaign import Outcome
 from upsynth._engines.search.exhaustion import HOPELESS, exhaust, runs_needed
 from upsynth._engines.search.inputs import Fit
 from upsynth._engines.search.running import Example, Runner, guarded
@@ -23,24 +24,26 @@ from upsynth._engines.watchdog import OverrunError
 from upsynth._objective.bits import TOLERANCE, Solution
 
 
-def enumerate_runners_up(request: Request, tracker: Tracker) -> float:
-    """Posts the programs as alternatives. Raises TimeoutError at the deadline, after posting those found so far.
+def enumerate_runners_up(request: Request, tracker: Tracker) -> tuple[float, Outcome]:
+    """Posts the programs as alternatives, until the tracker's deadline.
 
-    Returns a bound on the probability of all the sketch's other programs, as a multiple of the best program's. It is
-    infinite if nothing is known about them.
+    Returns a bound on the probability of all the sketch's other programs, as a multiple of the best program's, and the
+    work that was done. The bound is infinite if nothing is known about those programs.
     """
-    enumeration = _Enumeration(request, tracker)
+    runner = Runner(tracker.objective, time.monotonic() + tracker.seconds)
+    enumeration, unreported = _Enumeration(request, tracker, runner), math.inf
     try:
-        return enumeration.run()
-    finally:
-        enumeration.post_batch()
+        unreported = enumeration.run()
+    except TimeoutError:
+        tracker.hurried = True
+    enumeration.post_batch()
+    return unreported, Outcome(programs=runner.programs, evaluations=runner.evaluations, errors=runner.errors)
 
 
 class _Enumeration:
-    def __init__(self, request: Request, tracker: Tracker) -> None:
-        self._request, self._tracker = request, tracker
+    def __init__(self, request: Request, tracker: Tracker, runner: Runner) -> None:
+        self._request, self._tracker, self._runner = request, tracker, runner
         objective = tracker.objective
-        self._runner = Runner(objective, time.monotonic() + tracker.seconds)
         self._examples = [Example(objective, *pair) for pair in zip(tracker.values, tracker.weights, strict=True)]
         self._floor = sum(example.least * example.weight for example in self._examples)
         """The fewest bits that the data costs under any program."""
@@ -55,6 +58,8 @@ class _Enumeration:
     @property
     def _bar(self) -> float:
         """The total from which a program is neither one of the alternatives nor adds much to the weight of one."""
+        if not self._request.with_longer:
+            return self._last_total + TOLERANCE
         margin = LIMITS.negligible_bits + math.log2(1 + min(self._most_programs, HOPELESS))
         return max(self._last_total + TOLERANCE, self._request.best_total + margin)
 

@@ -36,6 +36,8 @@ class Request:
     last_total: float
     """The total of the last of the `top` alternatives so far, or infinity if fewer are known."""
     runs: float
+    with_longer: bool = True
+    """Whether to go past `last_total`, to the programs that only add to an alternative's weight."""
 
 
 def allowed_runs(top: int) -> int:
