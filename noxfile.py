@@ -20,6 +20,10 @@ HEAVY = ("torch", "eggp")
 
 SLICE = {"core": "3.14", "morph": "3.12", "vision": "3.14", "library": "3.13", "baselines": "3.11"}
 """Every package once, and every Python."""
+SOUNDNESS = "tests/core/engines/test_soundness.py"
+"""The allow-list depends on each release's bytecode, so the slice runs these tests on every Python."""
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+"""The tests already use every core. A library's threads would spin while they wait for one, and slow all of them."""
 
 
 def group(name: str) -> tuple[str, ...]:
@@ -46,7 +50,7 @@ def pytest(session: nox.Session, *paths: str) -> None:
     """Arguments after `--` go to pytest."""
     chosen = any(Path(argument.partition("::")[0]).exists() for argument in session.posargs)
     flags = "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
-    session.run("pytest", *flags, *session.posargs, *(() if chosen else paths))
+    session.run("pytest", *flags, *session.posargs, *(() if chosen else paths), env=ONE_THREAD)
 
 
 @nox.session
@@ -94,14 +98,9 @@ def wheels(session: nox.Session, package: str) -> None:
     for name in {"core", package}:
         uv(session, "build", "--wheel", f"--out-dir={dist}", f"upsynth-{name}")
     session.install(*map(str, dist.glob("*.whl")), *group("test"))
-    pytest(session, f"tests/{package}")
-
-
-@nox.session(python=[python for python in PYTHONS[1:] if python != SLICE["core"]], tags=["slice"])
-def soundness(session: nox.Session) -> None:
-    """The allow-list depends on each release's bytecode. This tests it where the slice does not test the whole core."""
-    session.install("-e", "./upsynth-core", *group("test"))
-    pytest(session, "tests/core/engines/test_soundness.py")
+    # `tests` covers the first Python, and the core's own session covers another.
+    lacks_soundness = SLICE[package] == session.python and session.python not in (PYTHONS[0], SLICE["core"])
+    pytest(session, f"tests/{package}", *[SOUNDNESS] * lacks_soundness)
 
 
 @nox.session(python=PYTHONS[0])

@@ -60,7 +60,8 @@ def unsupported(*args):
     raise UnsupportedError
 
 
-def learned_bits(domain, values, route):
+def learned(domain, values, route):
+    """Returns the total bits, and the route that proved them."""
     with pytest.MonkeyPatch.context() as patch:
         for module, name in ROUTES[route]:
             patch.setattr(module, name, unsupported)
@@ -70,15 +71,19 @@ def learned_bits(domain, values, route):
             )
         except upsynth.NoProgramError as error:
             assert "no program in the grammar" in str(error)
-            return math.inf
+            return math.inf, None
     assert model.status == "optimal" and model.route in EXPECTED[route]
-    return model.bits.total
+    return model.bits.total, model.route
 
 
 def assert_all_agree(domain, values):
-    expected = shortest(domain, values)
-    found = {route: learned_bits(domain, values, route) for route in ROUTES}
-    assert found == pytest.approx(dict.fromkeys(ROUTES, expected), abs=upsynth.TOLERANCE)
+    expected = pytest.approx(shortest(domain, values), abs=upsynth.TOLERANCE)
+    bits, answered = learned(domain, values, "auto")
+    assert bits == expected
+    # Where no table is made, switching off a part of the table route would only repeat the same solve.
+    repeats = ("auto", "pricing", "table", "linear") if answered in ("zero-one", "smt") else ("auto",)
+    others = [route for route in ROUTES if route not in repeats]
+    assert {route: learned(domain, values, route)[0] for route in others} == dict.fromkeys(others, expected)
 
 
 class Swap:
@@ -191,7 +196,7 @@ def test_the_price_bound_agrees_with_the_linear_program_past_brute_force(seed):
         return tuple(stem + ending if rng.random() < 0.7 else stem[0] + rng.choice("abcd") for ending in endings)
 
     domain, values = Suffixes("abcd", 3, 5), [row() for _ in range(8)]
-    assert learned_bits(domain, values, "auto") == pytest.approx(learned_bits(domain, values, "table"), abs=1e-3)
+    assert learned(domain, values, "auto")[0] == pytest.approx(learned(domain, values, "table")[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("values", [["aba", "aa"], ["bab", "ab", "bb"], ["ba", "ba", "bba", "aba"]])

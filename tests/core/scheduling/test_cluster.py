@@ -72,8 +72,9 @@ def test_a_cluster_learns_a_mixture(cluster):
     assert [component.text for component in mixture.components] == ["8 * n + 0", "8 * n + 3"]
 
 
-def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tmp_path):
-    with pytest.raises(upsynth.InputError, match="has no workers"):
+def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(upsynth.InputError, match="has no workers"):
+        patch.setattr("upsynth._scheduling.cluster.CONNECT_SECONDS", 1.5)
         upsynth.learn(PLUGIN, scheduler=cluster.address)
     cluster.add_workers(2)
     local = outcome(upsynth.learn(PLUGIN, jobs=0))
@@ -118,7 +119,8 @@ def test_a_lost_scheduler_leaves_the_best_so_far(cluster, tmp_path):
     assert (model.status, model.text) == ("best-found", "1 * n + 0")
 
 
-def test_an_unreachable_scheduler_is_a_clear_error():
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("upsynth._scheduling.cluster.CONNECT_SECONDS", 0.1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "carrier-pigeon://127.0.0.1"):
