@@ -22,6 +22,7 @@ from brute_force import shortest
 from sample_domains import Custom
 from upsynth import Choice, Dataset, Grammar, Integer, Prior, Real, Repeat, Rule, Sketch, Subset, Text, ite, noise
 from upsynth import tabulated as tab
+from upsynth._engines.refuting_budgets import RefutingBudgets
 
 MIXED = Choice([1, 2, "x", None, (1, 2), 2.5])
 SMALL, TENTHS = Integer(0, 6), Choice([i / 10 for i in range(1, 10)])
@@ -291,8 +292,9 @@ def test_an_untested_python_gets_the_general_search(monkeypatch):
 def test_each_plain_check_catches_a_wrong_term_alone(defence, monkeypatch):
     """The term library is given a fault: to it, every remainder is 0."""
     monkeypatch.setattr("upsynth._symbolic.terms.Term.__mod__", lambda term, divisor: 0)
-    monkeypatch.setattr("upsynth._engines.warm_start.LEAST_REFUTING_SECONDS", 5)
-    monkeypatch.setattr("upsynth._model.verifying.LEAST_REFUTING_SECONDS", 0.1)
+    budgets = RefutingBudgets(least_search_seconds=5, least_neighbours_seconds=0.1)
+    monkeypatch.setattr("upsynth._engines.warm_start.REFUTING", budgets)
+    monkeypatch.setattr("upsynth._model.verifying.REFUTING", budgets)
     with first_defence_alone(keeping=defence):
         model = upsynth.learn(one_hole(SMALL, lambda c: c % 5), Dataset.of([4, 4]), jobs=0)
     assert (model.status, model.route, model.program.args) == ("optimal", "search", (4,))

@@ -13,6 +13,7 @@ from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
+from upsynth._engines.refuting_budgets import REFUTING
 from upsynth._engines.search.campaign import SCHEDULE, Campaign
 from upsynth._engines.search.rounds import run_round
 from upsynth._engines.search.trees import is_searchable
@@ -25,8 +26,6 @@ from upsynth._objective.description_length import Objective
 
 SAMPLE_SIZE, ROUNDS = 3, 4
 """RANSAC's sample size and rounds."""
-LEAST_REFUTING_SECONDS = 0.01
-"""Enough for a few hundred runs of simple hooks."""
 NO_LIBRARY_SHARE = 0.1
 """The share of the time that is given to a first solve without the library."""
 
@@ -51,8 +50,7 @@ def search_below_bound(tracker: Tracker, seed: int, seconds: float) -> None:
     """
     if not tracker.bound or len(tracker.values) > SCHEDULE.first_sample or not is_searchable(tracker.objective.sketch):
         return
-    # A claim that there is no program leaves the caller nothing to check, so it gets longer here.
-    least = LEAST_REFUTING_SECONDS * (1 if tracker.bound < math.inf else 50)
+    least = REFUTING.least_search_seconds if tracker.bound < math.inf else REFUTING.no_program_seconds
     plain = Tracker(tracker.objective, tracker.observed, max(least, seconds), tracker.bound - 2 * TOLERANCE)
     search_briefly(plain, seed)
     if plain.best:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from upsynth._domain.blame import obstacle
 from upsynth._engines import routes, warm_start
+from upsynth._engines.refuting_budgets import REFUTING
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import TermError
@@ -12,8 +13,6 @@ from upsynth._model.model import Model
 from upsynth._model.verifying import refutation
 from upsynth._objective.counts import CountedValues
 
-SECONDS = 0.1
-"""For each attempt to refute the proof. It is longer than for a new one, whose terms have fewer faults."""
 MOST_BITS = 1e12
 """Those releases' search took any greater cost for this one."""
 
@@ -27,7 +26,7 @@ def objection(model: Model) -> str | None:
         return "the release that saved it took observations that are equal, but differ, for one"
     for sketch in model.domain.sketches(model.settings, model.context):
         objective = model.domain.objective(model.settings, model.context, sketch)
-        tracker = Tracker(objective, values, SECONDS)
+        tracker = Tracker(objective, values, REFUTING.earlier_proof_seconds)
         tracker.prove(model.lower_bound or 0.0)
         try:
             if model.route != "search" and not sketch.concrete_only and sketch.floor < model.bits.total:
@@ -36,10 +35,10 @@ def objection(model: Model) -> str | None:
         except (Exception, OverrunError) as error:
             return f"it was proven on terms, which these hooks no longer get, because {obstacle(error)}"
         try:
-            warm_start.search_below_bound(tracker, model.seed, SECONDS)
+            warm_start.search_below_bound(tracker, model.seed, REFUTING.earlier_proof_seconds)
         except TermError:
             return f"the general search finds a description of {tracker.target:,.2f} bits"
-    refuted = refutation(model, SECONDS)
+    refuted = refutation(model, REFUTING.earlier_proof_seconds)
     return refuted.reason if refuted else None
 
 

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from upsynth._domain.blame import described
+from upsynth._engines.refuting_budgets import REFUTING
 from upsynth._model.model import Model
 from upsynth._objective.bits import Solution, is_same_total
 from upsynth._objective.counts import CountedValues
 
 if TYPE_CHECKING:
     from upsynth._engines.refuting import Refutation
-
-REFUTING_SHARE, LEAST_REFUTING_SECONDS, MOST_REFUTING_SECONDS = 0.02, 0.004, 0.25
-"""The CPU time for trying to refute a bound: this share of the search's time, within these limits."""
 
 
 def scores_differently(model: Model) -> str | None:
@@ -37,7 +35,7 @@ def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
     from upsynth._engines.refuting import refute  # Other callers need none of the search's modules.
 
     values = CountedValues.of(model.observations)
-    seconds = seconds or max(LEAST_REFUTING_SECONDS, min(MOST_REFUTING_SECONDS, REFUTING_SHARE * model.seconds))
+    seconds = seconds or REFUTING.neighbours_seconds(model.seconds)
     return refute(
         model.objective, Solution(model.program, model.inputs, model.bits), values, model.lower_bound, seconds
     )

@@ -12,6 +12,7 @@ from upsynth._engines import reference, routes, warm_start, watchdog
 from upsynth._engines.behaviour import behaviour
 from upsynth._engines.deepening import solve_within_bounds
 from upsynth._engines.inference import complete
+from upsynth._engines.refuting_budgets import REFUTING
 from upsynth._engines.runners_up.enumeration import enumerate_runners_up
 from upsynth._engines.search.rounds import run_round
 from upsynth._engines.search.trees import is_searchable
@@ -27,8 +28,6 @@ from upsynth._scheduling.jobs import LOST, Ending, Job
 
 PROPOSAL_SHARE = 0.9
 """A domain's own search that takes this share of its time has been stopped by it. Its `budget` ends there."""
-REFUTING_SHARE = 0.1
-"""After a solve, the general search tries to beat its bound for this share of the time that it took."""
 ALMOST_NO_SECONDS = 0.1
 """A job that ends with less time left than this is taken to have been stopped by its time-out."""
 
@@ -103,7 +102,7 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
         with hook_watchdog(hook_seconds(job.domain)):
             solve_within_bounds(tracker, partial(_compile, job))
         if tracker.route != "stepwise":  # That route runs the meanings on plain values.
-            warm_start.search_below_bound(tracker, job.seed, REFUTING_SHARE * (before - tracker.seconds))
+            warm_start.search_below_bound(tracker, job.seed, REFUTING.search_share * (before - tracker.seconds))
     except (Exception, OverrunError) as error:
         if not routes.is_obstacle(error, sketch):
             raise

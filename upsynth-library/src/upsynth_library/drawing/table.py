@@ -36,7 +36,13 @@ class Command(NamedTuple):
 
     @property
     def strokes(self) -> Drawing:
-        return run([self.statement], {})
+        return _strokes(self)
+
+
+@lru_cache(maxsize=4096)
+def _strokes(command: Command) -> Drawing:
+    """Every description that a solver offers is run again, and most of its commands have been run before."""
+    return run([command.statement], {})
 
 
 def in_order(commands: Iterable[Command]) -> tuple[Command, ...]:

@@ -19,6 +19,8 @@ from upsynth._symbolic import faithful
 from upsynth._symbolic.survey import is_core, parts_of
 from upsynth._symbolic.terms import Term
 
+_SCALAR_TYPES: tuple[Any, ...] = tuple(faithful.SCALARS)
+
 
 class Snapshot(NamedTuple):
     """`marks` differ once a state has been changed. `held` keeps its parts alive, so that their ids stay theirs."""
@@ -57,7 +59,9 @@ def _visible_parts(value: Any) -> list[Any]:
 def is_immutable(value: Any, copying: bool = False) -> bool:
     """Whether nothing in it can be changed in place; with `copying`, once it has been `copied`."""
     kind: Any = type(value)
-    if kind in faithful.SCALARS or isinstance(value, Term | Enum | type | ModuleType) or _is_bare_scalar(value):
+    # A subclass counts as a scalar if it has no attributes, like the hash that attrs caches in a record.
+    is_scalar = isinstance(value, _SCALAR_TYPES) and not getattr(value, "__dict__", None)
+    if is_scalar or isinstance(value, Term | Enum | type | ModuleType):
         return True
     if isinstance(value, tuple | frozenset) or (copying and kind in (list, dict)):
         return all(is_immutable(item, copying) for item in (value.values() if kind is dict else value))
@@ -67,11 +71,6 @@ def is_immutable(value: Any, copying: bool = False) -> bool:
     if faithful.is_written_in_c(kind):
         return not callable(value) or isinstance(getattr(value, "__self__", None), ModuleType)
     return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, parts_of(value)))
-
-
-def _is_bare_scalar(value: Any) -> bool:
-    """Whether it is of a subclass of a scalar and has no attributes, as the hash that attrs caches in a record is."""
-    return isinstance(value, int | float | str) and not getattr(value, "__dict__", None)
 
 
 def copied(value: Any) -> Any:

@@ -1,0 +1,33 @@
+"""How long each attempt to refute a proof with plain runs may take. `docs/architecture.md` describes the attempts."""
+
+from __future__ import annotations
+
+from attrs import frozen
+
+
+@frozen
+class RefutingBudgets:
+    """Each budget is a share of the time that the proof took, within limits in seconds."""
+
+    search_share: float = 0.1
+    """After a solve, the general search tries to beat its bound for this share of the solve's time."""
+    least_search_seconds: float = 0.01
+    """Enough for a few hundred runs of simple hooks."""
+    no_program_seconds: float = 0.5
+    """The least time against a claim that there is no program, which leaves the calling process nothing to check."""
+
+    neighbours_share: float = 0.02
+    """The calling process then tries the answer's neighbours, for this share of the search's time, in CPU time."""
+    least_neighbours_seconds: float = 0.004
+    most_neighbours_seconds: float = 0.25
+
+    earlier_proof_seconds: float = 0.1
+    """For each of those two attempts on a proof that release 0.1 or 0.2 saved, since their terms had more faults."""
+
+    def neighbours_seconds(self, search_seconds: float) -> float:
+        """Returns the time for trying an answer's neighbours, after a search of so many seconds."""
+        wanted = self.neighbours_share * search_seconds
+        return max(self.least_neighbours_seconds, min(self.most_neighbours_seconds, wanted))
+
+
+REFUTING = RefutingBudgets()
