@@ -48,11 +48,19 @@ class Place:
     common: bool = False
 
 
-def _offset_variance(layout: Layout, a: Index, b: Index) -> Any:
-    """The variance of each coordinate of the offset between two shapes. Identical shapes drift alike."""
-    alike = (layout.kind[a] == layout.kind[b]) & (layout.radius[a] == layout.radius[b])
-    alike &= (layout.rotation[a] == layout.rotation[b]) & (layout.mirrored[a] == layout.mirrored[b])
-    return 2 * PIXEL_ERROR**2 + ~alike * CENTROID_ERROR**2 * (layout.radius[a] ** 2 + layout.radius[b] ** 2)
+def _are_identical(layout: Layout, a: Index, b: Index) -> Any:
+    same_form = (layout.kind[a] == layout.kind[b]) & (layout.radius[a] == layout.radius[b])
+    return same_form & (layout.rotation[a] == layout.rotation[b]) & (layout.mirrored[a] == layout.mirrored[b])
+
+
+def _offset_variance(layout: Layout, a: Index, b: Index, sign: int = 1) -> Any:
+    """Returns the variance of each coordinate of the place of `b`, less `sign` times that of `a`.
+
+    The centroids of identical shapes are off in the same way, so their errors cancel in a difference and add in a sum.
+    """
+    first, second = layout.radius[a], layout.radius[b]
+    drift = np.where(_are_identical(layout, a, b), (second - sign * first) ** 2, first**2 + second**2)
+    return 2 * PIXEL_ERROR**2 + CENTROID_ERROR**2 * drift
 
 
 def _linear_combination(layout: Layout, *terms: tuple[Any, Index]) -> tuple[Any, Any]:
@@ -141,9 +149,7 @@ def _opposite(x: int, y: int) -> Callable[..., Array]:
     """The place of `a` with its coordinates multiplied by these signs."""
 
     def odds(layout: Layout, a: Index, shape: Index) -> Any:
-        # The drifts of copies add up along a flipped axis, where they would otherwise cancel.
-        flipped = _offset_variance(layout, a, shape) + 2 * CENTROID_ERROR**2 * layout.radius[a] * layout.radius[shape]
-        across, down = (flipped if sign < 0 else _offset_variance(layout, a, shape) for sign in (x, y))
+        across, down = (_offset_variance(layout, a, shape, sign) for sign in (x, y))
         here, there = layout.place[shape], layout.place[a]
         return _on_curve(here.real - x * there.real, across, SPAN) * _on_curve(here.imag - y * there.imag, down, SPAN)
 
