@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,10 +113,12 @@ def gap(a: Curve, b: Curve) -> float:
     return float(np.abs(a[:, None] - b).min())
 
 
-def encloses(outer: Curve, point: complex) -> bool:
-    """Whether the curve winds round the point."""
-    rays = outer - point
-    return bool(abs(np.angle(rolled(rays, -1) * rays.conj()).sum()) > np.pi)
+def encloses(outer: Curve, points: Any) -> Any:
+    """Whether a point lies inside the curve; or, for an array of points, whether each does."""
+    from skimage.measure import points_in_poly
+
+    pairs = (np.column_stack([np.real(z), np.imag(z)]) for z in (points, outer))
+    return points_in_poly(*pairs).reshape(np.shape(points))  # type: ignore[no-untyped-call]
 
 
 def from_outline(outline: Outline) -> Curve:

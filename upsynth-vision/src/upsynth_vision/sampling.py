@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 from scipy.ndimage import distance_transform_edt
-from skimage.measure import points_in_poly
 
 from upsynth import NoProgramError
 from upsynth_vision import curves, rendering
@@ -19,14 +18,39 @@ from upsynth_vision.generator import random_outline
 from upsynth_vision.layout import SIDE, Array, Index, Layout, layout_of, middle_of
 from upsynth_vision.scene import Outline, Scene, Shape, Traits
 
-ATTEMPTS = 400
-SHARPNESS = 3
-"""Bits count this many times over, so that samples are typical of the concept."""
-UNASKED = 2.0**-10
-"""The weight of a copy, a contact or a nesting, before any statement asks for it."""
 APART = 3.5
 """Outlines touch or are this far apart, so that the parser reads a sample as it was meant."""
 MARGIN = 2
+"""The pixels that a sample leaves free along each edge."""
+
+
+@frozen
+class SamplerTuning:
+    """The constants of the search for a new picture."""
+
+    attempts: int = 400
+    """How often a picture is started again when its shapes leave no room for the next."""
+    sharpness: float = 3
+    """Bits count this many times over, so that samples are typical of the concept."""
+    unasked_weight: float = 2.0**-10
+    """The weight of a copy, a contact or a nesting, before any constraint asks for it."""
+    slack_bits: float = 2.0
+    """A sample meets each constraint to within this many bits of how well an example does."""
+
+    # For a program with statements, whose samples are perturbed examples
+    perturbations: int = 120
+    """How many are tried, until one meets the statements."""
+    caution: float = 0.93
+    """Each strays this much less far from the example than the one before."""
+    stretch: float = 0.25
+    """The standard deviation of the logarithm of a shape's stretch, at the first try."""
+    growth: float = 0.15
+    """The same for its size."""
+    stray: float = 10
+    """The standard deviation of its place, in pixels."""
+
+
+SAMPLER_TUNING = SamplerTuning()
 
 Bits = Callable[[Layout, tuple[Index, ...]], Any]
 """From a layout and its shapes in drawing order, the last an array of candidates, to their bits; infinite to forbid."""
@@ -46,7 +70,9 @@ class _MisfitError(Exception):
     """The shapes so far leave no room for the next."""
 
 
-def draw_scene(plans: Callable[[Random], tuple[Scene, Sequence[Plan]]], rng: Random, attempts: int = ATTEMPTS) -> Scene:
+def draw_scene(
+    plans: Callable[[Random], tuple[Scene, Sequence[Plan]]], rng: Random, attempts: int = SAMPLER_TUNING.attempts
+) -> Scene:
     """`plans` gives an example to take sizes from, and the shapes to draw."""
     for attempt in range(attempts):
         example, wanted = plans(rng)
@@ -66,7 +92,7 @@ def _choose(weights: Array, bits: Bits, layout: Layout, count: int, rng: Random)
     costs = np.where(weights > 0, bits(layout, (*range(count), count + np.arange(len(weights)))), np.inf)
     if costs.min(initial=np.inf) == np.inf:
         raise _MisfitError
-    totals = np.cumsum(weights * np.exp2(SHARPNESS * (costs.min() - costs)))
+    totals = np.cumsum(weights * np.exp2(SAMPLER_TUNING.sharpness * (costs.min() - costs)))
     return int(totals.searchsorted(rng.random() * totals[-1], "right"))
 
 
@@ -85,7 +111,10 @@ def _formed(shapes: Sequence[Shape], plan: Plan, zoom: float, rng: Random) -> Sh
             original, filled=filled, colour=plan.like.colour, rotation=rotation, mirrored=mirrored, outline=posed
         )
         scaled = [(size, weight) for size, weight in sizes if abs(math.log(size / copy.radius)) > 0.15]
-        options += [(evolve(copy, radius=size), weight * UNASKED) for size, weight in [(copy.radius, 1e3), *scaled]]
+        options += [
+            (evolve(copy, radius=size), weight * SAMPLER_TUNING.unasked_weight)
+            for size, weight in [(copy.radius, 1e3), *scaled]
+        ]
     layout = layout_of(Scene(SIDE, SIDE, (*shapes, *(shape for shape, _ in options))))
     weights = np.array([weight * (shape.radius >= min(3, plan.like.radius * zoom)) for shape, weight in options])
     return options[_choose(weights, plan.form, layout, len(shapes), rng)][0]
@@ -114,10 +143,18 @@ class _Pairs:
 
 def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> Shape:
     """Tries every pixel at which the shape lies within the picture and crosses no other."""
-    count, curve = len(shapes), rendering.trace(evolve(shape, x=0, y=0))
+    curve = rendering.trace(evolve(shape, x=0, y=0))
     ink = np.unique(_ink(curve).round())
     xs, ys = (np.arange(MARGIN - part.min(), SIDE - MARGIN - part.max()) for part in (ink.real, ink.imag))
     spots = (xs[:, None] + 1j * ys).ravel()
+    layout, weights = _candidates(shapes, shape, curve, ink, spots)
+    spot = spots[_choose(weights, bits, layout, len(shapes), rng)]
+    return evolve(shape, x=float(spot.real), y=float(spot.imag))
+
+
+def _candidates(shapes: Sequence[Shape], shape: Shape, curve: Array, ink: Array, spots: Array) -> tuple[Layout, Array]:
+    """Returns a layout of the placed shapes, followed by `shape` at each spot, and each spot's prior weight."""
+    count = len(shapes)
     pixels = (spots.imag * SIDE + spots.real).astype(int)[:, None] + (ink.imag * SIDE + ink.real).astype(int)
     gap = np.zeros((count, count + len(spots)))
     holds, held, touches = np.zeros((3, *gap.shape), bool)
@@ -127,10 +164,10 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
         nearest, farthest = distances.min(1), distances.max(1)
         gap[i, count:] = np.maximum(0, np.maximum(nearest, -farthest))
         holds[i, count:] = farthest < 0
-        held[i, count:] = (nearest > 0) & _enclosed(curve, rendering.trace(other)[0] - spots)
+        held[i, count:] = (nearest > 0) & curves.encloses(curve, rendering.trace(other)[0] - spots)
         touches[i, count:] = (nearest == 1) & ~held[i, count:]
         weights *= touches[i, count:] | (gap[i, count:] >= APART)
-    weights *= UNASKED ** (holds | held | touches)[:, count:].sum(0)
+    weights *= SAMPLER_TUNING.unasked_weight ** (holds | held | touches)[:, count:].sum(0)
     scene = Scene(SIDE, SIDE, (*shapes, shape), _scene(tuple(shapes)).contains)
     known, who = layout_of(scene), np.minimum(np.arange(gap.shape[1]), count)
     layout = Layout(
@@ -144,17 +181,12 @@ def _placed(shapes: Sequence[Shape], shape: Shape, bits: Bits, rng: Random) -> S
         holds=_Pairs(holds, held),
         touches=_Pairs(touches, touches),
     )
-    spot = spots[_choose(weights, bits, layout, count, rng)]
-    return evolve(shape, x=float(spot.real), y=float(spot.imag))
+    return layout, weights
 
 
 def _ink(curve: Array) -> Array:
     """Points about a pixel apart, along the curve as it is drawn."""
     return curves.resample(curve.round(), math.ceil(curves.length(curve)))
-
-
-def _enclosed(curve: Array, points: Array) -> Any:
-    return points_in_poly(*(np.column_stack([z.real, z.imag]) for z in (points, curve)))  # type: ignore[no-untyped-call]
 
 
 def _signed_distances(shape: Shape) -> Array:
@@ -183,5 +215,5 @@ def _scene(shapes: tuple[Shape, ...]) -> Scene:
     gaps = tuple(tuple(round(curves.gap(a, b), 2) for b in lines) for a in lines)
     pairs = list(permutations(range(len(shapes)), 2))
     borders = tuple((a, b) for a, b in pairs if a < b and gaps[a][b] < APART - 1)
-    inside = tuple((a, b) for a, b in pairs if gaps[a][b] >= APART - 1 and _enclosed(lines[a], lines[b][:1])[0])
+    inside = tuple((a, b) for a, b in pairs if gaps[a][b] >= APART - 1 and curves.encloses(lines[a], lines[b][0]))
     return Scene(SIDE, SIDE, shapes, inside, borders, gaps)

@@ -15,11 +15,8 @@ from upsynth_vision.extended.forms import counts_allowed
 from upsynth_vision.extended.noise import SceneCosts, shape_bits, unconstrained_bits
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Index, Layout
-from upsynth_vision.sampling import Bits, Plan
+from upsynth_vision.sampling import SAMPLER_TUNING, Bits, Plan
 from upsynth_vision.scene import Scene, Shape
-
-SLACK = 2.0
-"""A sample meets each constraint to within this many bits of how well an example does."""
 
 
 def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | None = None) -> tuple[Scene, list[Plan]]:
@@ -40,7 +37,7 @@ def plans(model: Model, rng: Random, vary: Callable[[Shape, Random], Shape] | No
     def asked(constraint: Constraint) -> Bits:
         most = unconstrained_bits(constraint) + 0.1
         if not constraint.mutual and (subjects := costs.players(constraint.roles[-1], casting.shapes)):
-            most = min(most, costs.bits(constraint, casting.shapes) / subjects + SLACK)
+            most = min(most, costs.bits(constraint, casting.shapes) / subjects + SAMPLER_TUNING.slack_bits)
         return partial(_bits, constraint, most, count)
 
     wanted = [*named, *[others] * count][:count]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -65,11 +66,24 @@ def _checked(phrase: Phrase, examples: Sequence[tuple[Scene, Casting]]) -> str:
     return phrase.text + remark
 
 
-def program_lines(constraints: Constraints) -> list[str]:
-    """Returns the lines of a program with one alternative, without those of roles that it says nothing about."""
-    used = used_roles(constraints)
-    role_lines = [line for number, line in enumerate(_role_lines(constraints)) if number in used]
-    return [line.text for line in (*_picture_lines(constraints), *role_lines)]
+def weighted_lines(steps: Sequence[Mapping[Constraint, float]], named: int) -> list[str]:
+    """Returns a line for each role of a program whose steps each have some constraints, with their probabilities."""
+    parts: dict[int, list[str]] = defaultdict(list)
+    for weights in filter(None, steps):
+        first = next(iter(weights))
+        options = [f"{_constraint_words(constraint)} ({weight:.0%})" for constraint, weight in weights.items()]
+        parts[0 if first.mutual else first.roles[-1]].append(" or ".join(options))
+    return [f"{_role_name(role, named)}: {'; '.join(parts[role])}" for role in sorted(parts)]
+
+
+def _constraint_words(constraint: Constraint) -> str:
+    return _place(constraint) if constraint.rule in PLACES else _form(constraint).removeprefix("new, ")
+
+
+def _role_name(role: int, named: int) -> str:
+    if role < named:
+        return ascii_lowercase[role]
+    return "each other shape" if named else "each shape"
 
 
 def used_roles(constraints: Constraints) -> set[int]:
@@ -91,18 +105,17 @@ def reading(model: Model) -> str:
     return f"A picture has {sentence}{exceptions(failed, len(model.observations))}."
 
 
-def arrangement(alternatives: Sequence[Constraints], *, with_scale: bool = False) -> str:
+def arrangement(alternatives: Sequence[Constraints]) -> str:
     """Returns what a picture has, less the statements, as the rest of a sentence."""
     first, clauses = alternatives[0], list(map(_clause, alternatives))
-    scale = _scale(first) * with_scale
     if not any(clauses):
-        return _count(first) + " in no pattern" * (first[0].options not in ((0,), (1,))) + scale
+        return _count(first) + " in no pattern" * (first[0].options not in ((0,), (1,)))
     described = _roles(first)
     used = set().union(*map(used_roles, alternatives))
     names = [role.name for number, role in enumerate(described) if len(role.name) == 1 and number in used]
     named = f", {'including ' * (len(names) < len(described))}{listed(names)}" if names else ""
     where = "; or ".join(clause or "they are in no pattern" for clause in clauses)
-    return f"{_count(first)}{named}{scale}, where {'either ' * (len(clauses) > 1)}{where}"
+    return f"{_count(first)}{named}, where {'either ' * (len(clauses) > 1)}{where}"
 
 
 def parts(model: Model, scene: Scene, casting: Casting) -> list[str]:
@@ -162,7 +175,7 @@ def _roles(constraints: Constraints) -> list[Role]:
         return found
     if counts == (len(named) + 1,):
         return [*found, Role(ascii_lowercase[len(named)], *others)]
-    return [*found, Role("each other shape" if named else "each shape", *others)]
+    return [*found, Role(_role_name(len(named), len(named)), *others)]
 
 
 def _says_something(constraint: Constraint) -> bool:

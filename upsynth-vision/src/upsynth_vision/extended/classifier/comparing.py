@@ -14,15 +14,9 @@ from upsynth import Comparison, Dataset, Model, Picture, Prediction, TimeBudget
 from upsynth_vision.extended.classifier.arrangements import ArrangementSearch
 from upsynth_vision.extended.classifier.rules import Examples, HooksNotStepwiseError, Labels, Rule
 from upsynth_vision.extended.classifier.statements import StatementSearch
+from upsynth_vision.extended.classifier.tuning import TUNING
 from upsynth_vision.rendering import marked
 from upsynth_vision.scene import Scene
-
-ARRANGEMENT_SHARE = 0.5
-"""The share of the remaining time that the search for arrangements may take. After it, statements alone decide."""
-CONVINCING_LOG_ODDS = -6.0
-"""A test with lower odds is not reported as a difference: chance gives such tests too often."""
-MOST_LEFT_OUT = 12
-"""The most examples of one class that validation leaves out in turn."""
 
 
 def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
@@ -58,7 +52,7 @@ def _view(rules: Mapping[Labels, Rule], scene: Scene) -> Picture:
 def _left_out(model: Model) -> range:
     """Returns the numbers of the examples that validation leaves out, spread evenly over the class."""
     count = len(model.observations)
-    return range(0, count if count > 1 else 0, math.ceil(count / MOST_LEFT_OUT))
+    return range(0, count if count > 1 else 0, math.ceil(count / TUNING.most_left_out))
 
 
 def _predict(name: str, scene: Scene, rules: Mapping[Labels, Rule]) -> Prediction:
@@ -84,13 +78,13 @@ class Contrast:
         self._statements = StatementSearch(first, self.examples, labels, left_out, budget)
         self._arrangements: ArrangementSearch | None = None
         with suppress(TimeoutError):
-            self._arrangements = ArrangementSearch(first, self.examples, budget.share(ARRANGEMENT_SHARE))
+            self._arrangements = ArrangementSearch(first, self.examples, budget.share(TUNING.arrangement_time_share))
         self.rule = self._rule(None)
 
     def _rule(self, left_out: int | None) -> Rule:
         candidates = self._statements.candidates(left_out)
         if self._arrangements:
-            candidates += self._arrangements.candidates([i for i in range(len(self.examples.scenes)) if i != left_out])
+            candidates += self._arrangements.candidates(left_out)
         return Rule.of(candidates)
 
     def rule_without(self, label: str, number: int) -> Rule:
@@ -99,5 +93,5 @@ class Contrast:
 
     def difference(self) -> str | None:
         """Returns the best test as a sentence, or None if chance could have given it."""
-        is_convincing = self.rule.voters[0].log_odds > CONVINCING_LOG_ODDS
+        is_convincing = self.rule.voters[0].log_odds > TUNING.convincing_log_odds
         return self.rule.difference(self.labels, self.examples) if is_convincing else None

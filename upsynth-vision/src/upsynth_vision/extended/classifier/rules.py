@@ -9,15 +9,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from attrs import frozen
 
+from upsynth_vision.extended.classifier.tuning import TUNING
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene, Shape
-
-MISREAD = 0.03
-"""The probability that a picture is misparsed or mislabelled, however clearly it seems to belong to a class."""
-MOST_TESTS = 5
-"""The most tests in a vote. A reader must be able to take in all of them."""
-LEAST_SHARE = 0.05
-"""A test is left out of the vote if its posterior is under this share of the best test's."""
 
 Labels = tuple[str, str]
 
@@ -51,6 +45,10 @@ class Examples(NamedTuple):
     scenes: Sequence[Scene]
     is_first: Array
 
+    def members(self, is_first: bool, left_out: int | None = None) -> list[int]:
+        """Returns the numbers of one class's examples."""
+        return [example for example, answer in enumerate(self.is_first) if answer == is_first and example != left_out]
+
     def log_likelihoods(self, probabilities: Array) -> Array:
         """Returns log2 of how much likelier each example's label is than under a coin toss.
 
@@ -66,6 +64,11 @@ class Candidate(NamedTuple):
     log_odds: float
     errors: int
 
+    @classmethod
+    def of(cls, test: Test, log_prior: float, log_likelihoods: Array) -> Candidate:
+        """Applies Bayes' rule to the results of `Examples.log_likelihoods`."""
+        return cls(test, log_prior + float(log_likelihoods.sum()), int((log_likelihoods <= 0).sum()))
+
 
 @frozen
 class Rule:
@@ -76,8 +79,8 @@ class Rule:
     @classmethod
     def of(cls, candidates: Sequence[Candidate]) -> Rule:
         """Returns the vote of the best candidates. The runner-up always votes, since the best may have no answer."""
-        ranked = sorted(candidates, key=lambda candidate: -candidate.log_odds)[:MOST_TESTS]
-        least = ranked[0].log_odds + np.log2(LEAST_SHARE)
+        ranked = sorted(candidates, key=lambda candidate: -candidate.log_odds)[: TUNING.most_tests]
+        least = ranked[0].log_odds + np.log2(TUNING.least_test_share)
         return cls(tuple(voter for rank, voter in enumerate(ranked) if rank < 2 or voter.log_odds > least))
 
     @property
@@ -116,4 +119,9 @@ def probability_from(lead: Array | float, temperature: float) -> Array:
 
     A lead of `temperature` bits makes the class twice as likely.
     """
-    return np.asarray(MISREAD + (1 - 2 * MISREAD) / (1 + np.exp2(np.clip(-lead / temperature, -60, 60))))
+    return allowing_misreads(1 / (1 + np.exp2(np.clip(-lead / temperature, -60, 60))))
+
+
+def allowing_misreads(probability: Array) -> Array:
+    """Returns a probability moved away from 0 and 1, since any picture may be misread."""
+    return np.asarray(TUNING.misread_chance + (1 - 2 * TUNING.misread_chance) * probability)

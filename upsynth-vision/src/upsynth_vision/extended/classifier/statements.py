@@ -14,31 +14,24 @@ from attrs import frozen
 
 from upsynth import Model, Steps, TimeBudget
 from upsynth_vision.extended.classifier.rules import (
-    MISREAD,
     Candidate,
     Examples,
     HooksNotStepwiseError,
     Labels,
+    allowing_misreads,
     probability_from,
 )
+from upsynth_vision.extended.classifier.tuning import TUNING
 from upsynth_vision.extended.denotation import Constraint
 from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
 from upsynth_vision.extended.statements import prices
-from upsynth_vision.extended.statements.prototypes import SCREENING_EXAMPLES, Prototype, prototypes
+from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
 from upsynth_vision.extended.statements.statement import Proposition
+from upsynth_vision.extended.statements.tuning import STATEMENT_TUNING
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
 from upsynth_vision.phrases import exceptions
 from upsynth_vision.scene import Scene, Shape
-
-SHORTLIST = 30
-"""How many statements are priced by the hooks."""
-PROTOTYPES_PER_SOURCE = 2
-"""How many statements about one example's figures are priced by the hooks."""
-HOPELESS_BITS = -0.5
-"""A prototype that loses more than this on each example's label, against a coin toss, is dropped."""
-TEMPERATURE = 1.5
-"""The lead, in bits, that makes a class twice as likely. The noise model is surer than its parses deserve."""
 
 Shortlists = dict[int | None, list[Proposition]]
 """By the number of the example that is left out, or None."""
@@ -59,7 +52,7 @@ class StatementCosts:
         cost = costs.steps[STATING_STEP]
         pairs = [[cost(_stating(said))[0] for said in (statement, statement.denial)] for statement in statements]
         stated, denied = np.minimum(pairs, 1e3).T
-        return probability_from(denied - stated, TEMPERATURE)
+        return probability_from(denied - stated, TUNING.statement_temperature)
 
     def price(self, statement: Proposition) -> float:
         """Returns the bits of saying the statement or its denial, plus one for which class it holds in."""
@@ -89,7 +82,7 @@ class StatementTest:
 
     def description(self, is_first: bool, examples: Examples) -> str:
         said = self.statement if is_first else self.statement.denial
-        own = np.flatnonzero(examples.is_first == is_first).tolist()
+        own = examples.members(is_first)
         return said.words + exceptions(sum(said.truth(examples.scenes[i]) <= 0.5 for i in own), len(own))
 
     def affirms(self, is_first: bool) -> bool:
@@ -126,14 +119,12 @@ class StatementSearch:
         for statement in self._shortlists[left_out]:
             if self._repeats_shapes(statement):
                 continue
-            log_likelihoods = self._log_likelihoods[statement][used]
-            log_odds = float(log_likelihoods.sum()) - self._costs.price(statement)
+            log_likelihoods = self._log_likelihoods[statement]
+            log_prior = -self._costs.price(statement)
             if isinstance(statement, Prototype):
                 # Its outline is given, like the pictures, and so is free. But its source's label is no evidence.
-                log_odds += (
-                    statement.bits - statement.choice_bits - self._log_likelihoods[statement][self._sources[statement]]
-                )
-            found.append(Candidate(StatementTest(statement, self._costs), log_odds, int((log_likelihoods <= 0).sum())))
+                log_prior += statement.bits - statement.choice_bits - log_likelihoods[self._sources[statement]]
+            found.append(Candidate.of(StatementTest(statement, self._costs), log_prior, log_likelihoods[used]))
         return found
 
     def _repeats_shapes(self, statement: Proposition) -> bool:
@@ -151,11 +142,12 @@ def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget)
     def log_likelihoods(example: int) -> Array:
         budget.raise_if_expired()
         truths = np.array([prices.all_truths(examples.scenes[example], of_figures) for of_figures in levels])
-        holds = _probability(truths if examples.is_first[example] else 1 - truths)
+        holds = allowing_misreads(truths if examples.is_first[example] else 1 - truths)
         return np.ravel(np.log2(np.stack([holds, 1 - holds], axis=1)))
 
     def best(scores: Array) -> list[Proposition]:
-        return [prices.statement_at(number) for number in np.sort(np.argpartition(-scores, SHORTLIST)[:SHORTLIST])]
+        numbers = np.argpartition(-scores, TUNING.shortlist)[: TUNING.shortlist]
+        return [prices.statement_at(number) for number in np.sort(numbers)]
 
     total = sum(map(log_likelihoods, range(len(examples.scenes))), prices.log_priors(examples.scenes).ravel())
     return {None: best(total), **{example: best(total - log_likelihoods(example)) for example in left_out}}
@@ -164,8 +156,8 @@ def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget)
 def _prototype_sources(examples: Examples, labels: Labels, budget: TimeBudget) -> dict[Proposition, int]:
     """Returns the prototypes that best fit the labels, a few from each source, with the source's number."""
     sources: dict[Proposition, int] = {}
-    members = [np.flatnonzero(examples.is_first == is_first).tolist() for is_first in (True, False)]
-    screened = [i for own in members for i in own[:SCREENING_EXAMPLES]]
+    members = [examples.members(is_first) for is_first in (True, False)]
+    screened = [i for own in members for i in own[: STATEMENT_TUNING.screening_examples]]
     sample = Examples([examples.scenes[i] for i in screened], examples.is_first[screened])
     for label, is_first, own in zip(labels, (True, False), members, strict=True):
         scores: dict[int, dict[Proposition, float]] = {}
@@ -173,13 +165,9 @@ def _prototype_sources(examples: Examples, labels: Labels, budget: TimeBudget) -
             budget.raise_if_expired()
             statement = prototype if is_first else prototype.denial
             truths = np.array([statement.truth(scene) for scene in sample.scenes])
-            log_likelihood = sample.log_likelihoods(_probability(truths)).sum()
-            if log_likelihood > HOPELESS_BITS * len(screened):
+            log_likelihood = sample.log_likelihoods(allowing_misreads(truths)).sum()
+            if log_likelihood > TUNING.hopeless_bits * len(screened):
                 scores.setdefault(own[position], {})[statement] = log_likelihood - prototype.choice_bits
         for example, scored in scores.items():
-            sources |= dict.fromkeys(nlargest(PROTOTYPES_PER_SOURCE, scored, key=scored.__getitem__), example)
+            sources |= dict.fromkeys(nlargest(TUNING.prototypes_per_source, scored, key=scored.__getitem__), example)
     return sources
-
-
-def _probability(truth: Array) -> Array:
-    return np.asarray(MISREAD + (1 - 2 * MISREAD) * truth)

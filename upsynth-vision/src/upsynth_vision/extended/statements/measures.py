@@ -21,14 +21,13 @@ class Measure:
     """A quantity, and the `thresholds` that a statement may compare it with.
 
     By chance it is taken to lie between any two neighbouring thresholds equally often.
-    `words` has a place for "over 3" or "under 3", and `weight` is the measure's share of the prior.
+    `words` has a place for "over 3" or "under 3".
     """
 
     words: str
     aspect: Aspect
     value: Callable[[Any], Array]
     thresholds: tuple[float, ...]
-    weight: float = 1
 
     def margins(self, of: Any) -> Array:
         """By how many gaps each value is over each threshold, with those along a new last axis."""
@@ -64,18 +63,10 @@ _AREAS = (0.4, 0.8, 1.5, 2.5, 4, 6.5, 10, 15, 22, 32)
 
 OF_SHAPE = {
     "size": Measure(
-        "spans {}% of the picture",
-        SIZE,
-        lambda features: 2 * features.radius,
-        (6, 8, 11, 14, 18, 23, 29, 36, 45, 56),
-        4,
+        "spans {}% of the picture", SIZE, lambda features: 2 * features.radius, (6, 8, 11, 14, 18, 23, 29, 36, 45, 56)
     ),
     "area": Measure(
-        "covers {}% of the picture",
-        SIZE,
-        lambda features: features.trait("area") * features.per_cent**2 / 100,
-        _AREAS,
-        2,
+        "covers {}% of the picture", SIZE, lambda features: features.trait("area") * features.per_cent**2 / 100, _AREAS
     ),
     "length": Measure(
         "has a line {}% as long as the picture",
@@ -88,14 +79,12 @@ OF_SHAPE = {
         Aspect.FILL,
         lambda features: features.trait("line_width") * features.per_cent,
         (1.5, 2.5, 3.5, 5),
-        0.5,
     ),
     "elongation": Measure(
         "is {} times as long as wide",
         OUTLINE,
         lambda features: features.trait("elongation"),
         (1.2, 1.4, 1.7, 2, 2.5, 3.2, 4.5),
-        2,
     ),
     "thinness": Measure("has a thinness of {}", OUTLINE, _thinness, (1.15, 1.35, 1.6, 2, 2.6, 3.5, 5)),
     "dent": Measure(
@@ -129,14 +118,10 @@ OF_SHAPE = {
         "has a least angle of {} degrees", OUTLINE, lambda features: features.angle(min), (30, 45, 60, 75, 90, 110, 140)
     ),
     "inward": Measure(
-        "has a greatest angle of {} degrees", OUTLINE, lambda features: features.angle(max), (210, 240, 270, 300), 0.5
+        "has a greatest angle of {} degrees", OUTLINE, lambda features: features.angle(max), (210, 240, 270, 300)
     ),
     "sides": Measure(
-        "has {} sides",
-        OUTLINE,
-        lambda features: features.trait("sides"),
-        (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 12.5),
-        1.5,
+        "has {} sides", OUTLINE, lambda features: features.trait("sides"), (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 12.5)
     ),
     "regions": Measure(
         "encloses {} regions", OUTLINE, lambda features: features.trait("regions"), (0.5, 1.5, 2.5, 3.5)
@@ -150,12 +135,12 @@ OF_SHAPE = {
     "x": Measure("lies {}% right of the middle", PLACE, lambda features: features.place.real, _PLACES),
     "y": Measure("lies {}% below the middle", PLACE, lambda features: features.place.imag, _PLACES),
     "off-centre": Measure(
-        "lies {}% from the middle", PLACE, lambda features: np.abs(features.place), (8, 14, 20, 27, 35), 0.5
+        "lies {}% from the middle", PLACE, lambda features: np.abs(features.place), (8, 14, 20, 27, 35)
     ),
     "slope": Measure("slopes by {} degrees", POSE, _slope, _SLOPES),
-    "neck-slope": Measure("has a neck that slopes by {} degrees", POSE, _neck_slope, _SLOPES, 0.5),
-    "taper-x": Measure("widens to the right by {}", POSE, lambda features: features.taper(1), _TAPERS, 0.7),
-    "taper-y": Measure("widens downward by {}", POSE, lambda features: features.taper(1j), _TAPERS, 0.7),
+    "neck-slope": Measure("has a neck that slopes by {} degrees", POSE, _neck_slope, _SLOPES),
+    "taper-x": Measure("widens to the right by {}", POSE, lambda features: features.taper(1), _TAPERS),
+    "taper-y": Measure("widens downward by {}", POSE, lambda features: features.taper(1j), _TAPERS),
 }
 
 
@@ -167,7 +152,6 @@ class Condition:
     aspect: Aspect
     test: Callable[[Any], Array]
     chance: float
-    weight: float = 1
 
 
 def _differences(values: Array) -> Array:
@@ -186,21 +170,19 @@ def _aimed(features: Features) -> Array:
 
 
 RELATIONS = {
-    "above": Condition("above", PLACE, lambda features: ramp(_differences(features.place.imag), 2, -4), 0.5, 3),
-    "left": Condition("left of", PLACE, lambda features: ramp(_differences(features.place.real), 2, -4), 0.5, 2),
+    "above": Condition("above", PLACE, lambda features: ramp(_differences(features.place.imag), 2, -4), 0.5),
+    "left": Condition("left of", PLACE, lambda features: ramp(_differences(features.place.real), 2, -4), 0.5),
     "larger": Condition(
-        "larger than", SIZE, lambda features: ramp(_differences(np.log(features.radius)), 0, 0.15), 0.45, 3
+        "larger than", SIZE, lambda features: ramp(_differences(np.log(features.radius)), 0, 0.15), 0.45
     ),
-    "inside": Condition("inside", PLACE, lambda features: features.holds.T, 0.06, 3),
+    "inside": Condition("inside", PLACE, lambda features: features.holds.T, 0.06),
     "touching": Condition("touching", PLACE, lambda features: features.touches, 0.05),
-    "on": Condition("on top of", PLACE, lambda features: features.covers, 0.03, 2),
+    "on": Condition("on top of", PLACE, lambda features: features.covers, 0.03),
     "near": Condition("near", PLACE, lambda features: ramp(features.gap, 12, 6), 0.2),
-    "parallel": Condition("parallel to", POSE, lambda features: _turned(features, 1), 0.1, 1.5),
-    "perpendicular": Condition("perpendicular to", POSE, lambda features: _turned(features, -1), 0.1, 1.5),
-    "aimed": Condition("aimed at", POSE | PLACE, _aimed, 0.1, 0.5),
-    "corners": Condition(
-        "richer in corners than", OUTLINE, lambda features: _differences(features.corners) > 0, 0.4, 1.5
-    ),
+    "parallel": Condition("parallel to", POSE, lambda features: _turned(features, 1), 0.1),
+    "perpendicular": Condition("perpendicular to", POSE, lambda features: _turned(features, -1), 0.1),
+    "aimed": Condition("aimed at", POSE | PLACE, _aimed, 0.1),
+    "corners": Condition("richer in corners than", OUTLINE, lambda features: _differences(features.corners) > 0, 0.4),
     "alike": Condition("a lookalike of", OUTLINE | PLACE, lambda features: features.alike, 0.15),
 }
 
@@ -298,7 +280,7 @@ OF_GROUP = {
         "stray from a line by {} of its length", PLACE, lambda groups: groups.width, (0.04, 0.09, 0.16, 0.27, 0.42, 0.6)
     ),
     "bend": Measure(
-        "have three that miss a line by {}", PLACE, lambda groups: groups.bend, (0.015, 0.03, 0.06, 0.11, 0.2), 0.5
+        "have three that miss a line by {}", PLACE, lambda groups: groups.bend, (0.015, 0.03, 0.06, 0.11, 0.2)
     ),
     "slope": Measure("lie along a slope of {} degrees", PLACE, lambda groups: groups.slope, _SLOPES),
     "spread": Measure(
@@ -317,7 +299,7 @@ OF_GROUP = {
         (3, 6, 10, 15, 22, 32),
     ),
     "ratio": Measure(
-        "differ in size by a factor of {}", SIZE, lambda groups: groups.ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4), 2
+        "differ in size by a factor of {}", SIZE, lambda groups: groups.ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4)
     ),
     "fan": Measure("differ in direction by {} degrees", POSE, lambda groups: groups.fan, (10, 20, 32, 46, 62, 77)),
     "length": Measure(
@@ -325,7 +307,6 @@ OF_GROUP = {
         SIZE,
         lambda groups: groups.given(1, groups.total(groups.features.trait("length") * groups.features.per_cent)),
         (*_LENGTHS, 480),
-        1.5,
     ),
     "area": Measure(
         "cover {}% of the picture in all",
@@ -338,17 +319,16 @@ OF_GROUP = {
         OUTLINE,
         lambda groups: groups.given(1, groups.total(groups.features.trait("sides"))),
         (2.5, 3.5, 4.5, 5.5, 7.5, 10.5),
-        0.5,
     ),
 }
 
 
 PATTERNS = {
-    "line": Condition("lie in a line", PLACE, lambda groups: ramp(groups.width, 0.16, 0.08), 0.03, 3),
+    "line": Condition("lie in a line", PLACE, lambda groups: ramp(groups.width, 0.16, 0.08), 0.03),
     "three": Condition("have three in a line", PLACE, lambda groups: ramp(groups.bend, 0.06, 0.025), 0.25),
-    "row": Condition("lie side by side", PLACE, lambda groups: ramp(groups.slope, 40, 25), 0.35, 0.5),
-    "column": Condition("lie one over another", PLACE, lambda groups: ramp(groups.slope, 50, 65), 0.35, 0.5),
-    "size": Condition("are of one size", SIZE, lambda groups: ramp(groups.ratio, 1.45, 1.2), 0.2, 2),
+    "row": Condition("lie side by side", PLACE, lambda groups: ramp(groups.slope, 40, 25), 0.35),
+    "column": Condition("lie one over another", PLACE, lambda groups: ramp(groups.slope, 50, 65), 0.35),
+    "size": Condition("are of one size", SIZE, lambda groups: ramp(groups.ratio, 1.45, 1.2), 0.2),
     "kind": Condition(
         "are of one kind", OUTLINE | PLACE, lambda groups: ramp(groups.least(groups.features.same_kind), 0, 1), 0.15
     ),
@@ -356,7 +336,7 @@ PATTERNS = {
         "are filled alike", Aspect.FILL, lambda groups: groups.most(_differences(groups.features.filled)) == 0, 0.6
     ),
     "alike": Condition(
-        "look alike", OUTLINE | PLACE, lambda groups: ramp(groups.least(groups.features.alike), 0, 1), 0.08, 1.5
+        "look alike", OUTLINE | PLACE, lambda groups: ramp(groups.least(groups.features.alike), 0, 1), 0.08
     ),
     "colour": Condition(
         "are of one colour", Aspect.COLOUR, lambda groups: groups.least(groups.features.same_colour) == 1, 0.7
@@ -367,5 +347,5 @@ PATTERNS = {
         lambda groups: ramp(groups.least(groups.features.alike), 0, 1) * ramp(groups.ratio, 1.3, 1.12),
         0.04,
     ),
-    "parallel": Condition("are parallel", POSE, lambda groups: ramp(groups.fan, 30, 15), 0.08, 1.5),
+    "parallel": Condition("are parallel", POSE, lambda groups: ramp(groups.fan, 30, 15), 0.08),
 }

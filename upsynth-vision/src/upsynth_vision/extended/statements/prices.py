@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upsynth_vision.extended.statements.properties import Aspect
-from upsynth_vision.extended.statements.prototypes import SCREENING_EXAMPLES, Prototype, prototypes
+from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
 from upsynth_vision.extended.statements.statement import LEVEL_SHARES, Proposition, Statement, truth_table
 from upsynth_vision.extended.statements.templates import TEMPLATES, chances
+from upsynth_vision.extended.statements.tuning import STATEMENT_TUNING
 from upsynth_vision.layout import Array
 from upsynth_vision.scene import Scene
 
@@ -27,8 +28,6 @@ DENIED = 0.2
 """The prior probability that a statement is a denial."""
 LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE | Aspect.COLOUR | Aspect.TEXTURE
 """What a program with named shapes says nothing about, and so leaves to statements."""
-RUNNERS_UP = 3
-"""How many of the best statements are offered to each kind of sketch."""
 
 
 def price(statement: Proposition) -> float:
@@ -119,7 +118,9 @@ def best_statements(scenes: Sequence[Scene]) -> tuple[tuple[Proposition, ...], .
     ranked = sorted(singles + pairs, key=lambda scored: -scored.worth)
     kept = []
     for allowed in (~Aspect(0), LOOKS, LOOKS & ~Aspect.FILL, ~Aspect.FILL):
-        kept += [scored.statements for scored in ranked if not scored.aspects & ~int(allowed)][:RUNNERS_UP]
+        kept += [scored.statements for scored in ranked if not scored.aspects & ~int(allowed)][
+            : STATEMENT_TUNING.runners_up
+        ]
     return tuple(dict.fromkeys(kept))
 
 
@@ -137,7 +138,7 @@ def _best_of_templates(scenes: Sequence[Scene]) -> list[_Scored]:
     useful = np.flatnonzero((worth > 0) & (aspects & Aspect.COUNT == 0))
     useful = useful[np.argsort(-worth[useful], kind="stable")]
     leaders = useful[np.unique(aspects[useful], return_index=True)[1]]
-    chosen = dict.fromkeys([*useful[:RUNNERS_UP].tolist(), *leaders.tolist()])
+    chosen = dict.fromkeys([*useful[: STATEMENT_TUNING.runners_up].tolist(), *leaders.tolist()])
     return [_Scored((statement_at(i),), int(aspects[i]), float(worth[i])) for i in chosen]
 
 
@@ -146,7 +147,8 @@ def _best_prototypes(scenes: Sequence[Scene]) -> list[_Scored]:
     candidates = [
         prototype
         for _, prototype in prototypes(scenes[:1])
-        if not prototype.plain and sum(saving(scene, prototype) for scene in scenes[:SCREENING_EXAMPLES]) > 0
+        if not prototype.plain
+        and sum(saving(scene, prototype) for scene in scenes[: STATEMENT_TUNING.screening_examples]) > 0
     ]
 
     def scored(prototype: Prototype) -> _Scored:

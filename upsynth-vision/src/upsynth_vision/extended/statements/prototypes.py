@@ -17,6 +17,7 @@ from upsynth_vision import curves
 from upsynth_vision.curves import Curve
 from upsynth_vision.extended.statements.features import ramp
 from upsynth_vision.extended.statements.properties import Aspect
+from upsynth_vision.extended.statements.tuning import STATEMENT_TUNING
 from upsynth_vision.layout import Array
 from upsynth_vision.phrases import listed
 from upsynth_vision.scene import Outline, Scene, Shape
@@ -25,25 +26,16 @@ SHARE = 0.15
 """These statements' share of the prior."""
 PLAIN_BITS = 4
 """The further cost of a prototype whose kind has a name, since the name says nearly as much, and more clearly."""
-LOOSEST_BITS = 2
-"""The further cost of the loosest tolerance, which unrelated figures often meet."""
 TOLERANCES = {0.03: 2.0**-8, 0.05: 2.0**-6, 0.07: 2.0**-4, 0.1: 2.0**-2, 0.15: 2.0**-1}
 """The distortions that a statement may allow, as shares of the radius, and the chance that a figure meets each."""
 SOFTNESS = 1.25
 """A figure matches fully below the tolerance divided by this, and not at all above the tolerance times this."""
-MOST_SOURCES, MOST_FIGURES = 3, 4
-"""Prototypes come from so many examples of a class, and from so many different figures of each, largest first."""
-MOST_COMPARED = 12
-"""Only so many of a picture's figures, the largest, may match a prototype."""
-SCREENING_EXAMPLES = 8
-"""Prototypes are first tried on so many examples of a class, and only the promising ones on the rest."""
-MOST_POINTS, HARMONICS, RINGS = 100, 12, np.linspace(0.2, 1.8, 7)
-"""The rings' radii are shares of the figure's."""
-TURNS_TRIED, ITERATIONS = 3, 4
-LEAST_CORRELATION = 0.8
-"""Figures whose harmonics agree less than this, at every turn, are too unlike to be worth aligning."""
+MOST_SOURCES = 3
+"""Prototypes come from so many examples of a class. The price of a prototype includes the choice among them."""
+HARMONICS, RINGS = 12, np.linspace(0.2, 1.8, 7)
+"""How many circular harmonics describe a figure, and on which rings. The rings' radii are shares of the figure's."""
 UNLIKE = 1.0
-"""The distortion that is reported for those."""
+"""The distortion that is reported for figures that are too unlike to align."""
 
 
 class Prototype(NamedTuple):
@@ -71,8 +63,7 @@ class Prototype(NamedTuple):
     @property
     def choice_bits(self) -> float:
         """The cost of choosing a source, a tolerance and whether it is upright."""
-        surcharge = PLAIN_BITS * self.plain + LOOSEST_BITS * (self.tolerance == max(TOLERANCES))
-        return math.log2(MOST_SOURCES * len(TOLERANCES) * 2 / SHARE) + surcharge
+        return math.log2(MOST_SOURCES * len(TOLERANCES) * 2 / SHARE) + PLAIN_BITS * self.plain
 
     @property
     def bits(self) -> float:
@@ -117,8 +108,8 @@ def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple
         for shape in _figures(scene):
             if shape.outline:
                 originals.setdefault(shape.id, shape)
-        choices = [[shape] for shape in list(originals.values())[:MOST_FIGURES]]
-        if 1 < len(originals) < MOST_FIGURES:
+        choices = [[shape] for shape in list(originals.values())[: STATEMENT_TUNING.figures_per_source]]
+        if 1 < len(originals) < STATEMENT_TUNING.figures_per_source:
             choices.append(list(originals.values()))
         for shapes in choices:
             places = listed([f"({shape.x:.0f}, {shape.y:.0f})" for shape in shapes])
@@ -130,7 +121,7 @@ def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple
 
 
 def _figures(scene: Scene) -> Sequence[Shape]:
-    return (scene.figures or scene).shapes[:MOST_COMPARED]
+    return (scene.figures or scene).shapes[: STATEMENT_TUNING.most_compared]
 
 
 def _points(shape: Shape) -> Outline:
@@ -145,8 +136,10 @@ def distortion(prototype: Outline, figure: Outline, upright: bool) -> float:
     (a, a_harmonics), (b, b_harmonics) = _normalised(prototype), _normalised(figure)
     correlations = np.fft.irfft((b_harmonics * a_harmonics.conj()).sum(0), 120) * 120
     is_peak = (correlations >= np.roll(correlations, 1)) & (correlations >= np.roll(correlations, -1))
-    turns = [0] if upright else np.argsort(-correlations * is_peak)[:TURNS_TRIED]
-    starts = [np.exp(2j * np.pi * turn / 120) for turn in turns if correlations[turn] > LEAST_CORRELATION]
+    turns = [0] if upright else np.argsort(-correlations * is_peak)[: STATEMENT_TUNING.turns_tried]
+    starts = [
+        np.exp(2j * np.pi * turn / 120) for turn in turns if correlations[turn] > STATEMENT_TUNING.least_correlation
+    ]
     return min((_aligned_distance(a * start, b, turning=not upright) for start in starts), default=UNLIKE)
 
 
@@ -154,7 +147,7 @@ def distortion(prototype: Outline, figure: Outline, upright: bool) -> float:
 def _normalised(outline: Outline) -> tuple[Curve, Array]:
     """Returns the points about their mean at unit radius, and their circular harmonics on several rings."""
     points = curves.from_outline(outline)
-    points = points[:: math.ceil(len(points) / MOST_POINTS)]
+    points = points[:: math.ceil(len(points) / STATEMENT_TUNING.most_points)]
     points = (points - points.mean()) / (curves.radius(points - points.mean()) or 1)
     on_ring = np.exp(-((np.abs(points) - RINGS[:, None]) ** 2) / (2 * 0.2**2))
     orders = np.arange(HARMONICS)
@@ -165,7 +158,7 @@ def _normalised(outline: Outline) -> tuple[Curve, Array]:
 
 def _aligned_distance(moved: Curve, fixed: Curve, *, turning: bool) -> float:
     """Runs iterative closest points, pairing points both ways. Returns a mean distance that stresses the worst."""
-    for _ in range(ITERATIONS):
+    for _ in range(STATEMENT_TUNING.iterations):
         distances = np.abs(moved[:, None] - fixed)
         sources = np.append(moved, moved[distances.argmin(0)])
         targets = np.append(fixed[distances.argmin(1)], fixed)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
@@ -32,10 +31,6 @@ from upsynth_vision.extended.statements.properties import (
     aspect_of,
     chance_of,
 )
-from upsynth_vision.layout import Array
-
-CONTRAST = 12
-"""Two categories are so many times likelier to be compared if they differ in one respect, such as their fill."""
 
 
 class Slot:
@@ -63,21 +58,9 @@ class CategorySlot(Slot):
         rows = {name: i for i, name in enumerate(PROPERTIES)}
         self.rows = np.array([[*(rows[name] for name in category), -1, -1][:2] for category in self.options]).T
 
-    @cached_property
-    def contrasts(self) -> Array:
-        """How much likelier each pair of categories is to be compared."""
-        aspects = np.array([*(prop.aspect for prop in PROPERTIES.values()), 0])[self.rows]
-        differ = (self.rows[:, :, None] != self.rows[:, None]).sum(0)
-        alike = (aspects[:, :, None] == aspects[:, None]).all(0)
-        return np.where(alike & (differ == 1), CONTRAST, 1.0)
-
 
 def _named(table: Mapping[str, Any]) -> Slot:
-    return Slot(
-        {name: condition.weight for name, condition in table.items()},
-        lambda n: table[n].aspect,
-        lambda n: table[n].chance,
-    )
+    return Slot(dict.fromkeys(table, 1), lambda name: table[name].aspect, lambda name: table[name].chance)
 
 
 def _thresholds(table: Mapping[str, Measure]) -> Slot:
@@ -89,10 +72,10 @@ def _thresholds(table: Mapping[str, Measure]) -> Slot:
         return under if option[1] == "under" else 1 - under
 
     weights = {
-        (n, side, x): m.weight / len(m.thresholds)
+        (name, side, threshold): 1 / len(measure.thresholds)
         for side in ("over", "under")
-        for n, m in table.items()
-        for x in m.thresholds
+        for name, measure in table.items()
+        for threshold in measure.thresholds
     }
     return Slot(weights, lambda option: table[option[0]].aspect, chance)
 

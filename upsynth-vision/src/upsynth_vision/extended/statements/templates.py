@@ -204,7 +204,9 @@ def _equivalent_chance(n: int) -> Array:
 
 @frozen(eq=False, slots=False)
 class Template:
-    """`share` is its part of the prior, which `tilt` may tilt between the fillings of its blanks.
+    """A sentence with blanks. `share` is its part of the prior.
+
+    The fillings of the blanks divide that by their options' weights, times the grid that `weights` returns.
 
     `truth` gives the grid for a picture. `chance` gives it for any picture with so many shapes, and so many outlines.
     `words` gives the statement and its denial, from the blanks. The statement is at least as likely as `rarest`.
@@ -216,7 +218,7 @@ class Template:
     chance: Callable[[int, int], Any]
     words: Callable[..., Sequence[str]]
     aspect: int = 0
-    tilt: Callable[[], Any] = lambda: 1
+    weights: Callable[[], Any] = lambda: 1
     rarest: float = RAREST
 
     @cached_property
@@ -228,7 +230,7 @@ class Template:
 
     @cached_property
     def bits(self) -> Array:
-        weights = reduce(np.multiply.outer, (slot.weights for slot in self.slots), np.ones(())) * self.tilt()
+        weights = reduce(np.multiply.outer, (slot.weights for slot in self.slots), np.ones(())) * self.weights()
         return np.asarray(-np.log2(weights / weights.sum() * self.share + 1e-30))
 
     @cached_property
@@ -260,9 +262,9 @@ def _relation_chances() -> Array:
     )
 
 
-def _relation_tilt(contrast: float) -> Array:
-    obvious = ~_independent(RELATION_NAMES, RELATED, RELATED) & (RELATION_NAMES.chances < 0.5)[:, None, None]
-    return np.asarray(RELATED.contrasts**contrast * np.where(obvious, OBVIOUS, 1))
+def _relation_weights() -> Array:
+    is_obvious = ~_independent(RELATION_NAMES, RELATED, RELATED) & (RELATION_NAMES.chances < 0.5)[:, None, None]
+    return np.where(is_obvious, OBVIOUS, 1)
 
 
 def _not(said: str) -> tuple[str, str]:
@@ -293,7 +295,7 @@ def _paired(names: tuple[str, ...]) -> str:
 
 
 def _distinct(categories: CategorySlot) -> Array:
-    return categories.contrasts * (1 - np.eye(len(categories.options)))
+    return ~np.eye(len(categories.options), dtype=bool)
 
 
 TEMPLATES = {
@@ -317,7 +319,7 @@ TEMPLATES = {
         lambda table: _every(table.of(BASICS), table.of(PREDICATES)),
         lambda n, _: _every_chance(BASICS, PREDICATES, n),
         lambda subject, category: _quantified("every", f"{noun(subject)} {predicate(category)}"),
-        tilt=lambda: BASICS.aspects[:, None] & PREDICATES.aspects == 0,
+        weights=lambda: BASICS.aspects[:, None] & PREDICATES.aspects == 0,
     ),
     "count": Template(
         0.04,
@@ -355,7 +357,7 @@ TEMPLATES = {
         _more,
         lambda n, _: _more_chance(n),
         lambda a, b: [f"there are {no}more {_many(a)} than {_many(b)}" for no in ("", "no ")],
-        tilt=lambda: _distinct(COMPARED),
+        weights=lambda: _distinct(COMPARED),
     ),
     "related": Template(
         0.06,
@@ -366,7 +368,7 @@ TEMPLATES = {
             np.maximum(0, 2 * _tries(RELATION_NAMES, n, outlines) - 2)[:, None, None],
         ),
         lambda how, a, b: _quantified("some", f"{noun(a)} is {RELATIONS[how].words} {one(b) if a != b else 'another'}"),
-        tilt=lambda: _relation_tilt(0.5),
+        weights=_relation_weights,
         rarest=2.0**-6,
     ),
     "all-related": Template(
@@ -377,7 +379,7 @@ TEMPLATES = {
         lambda how, a, b: _quantified(
             "every", f"{noun(a)} is {RELATIONS[how].words} every {'other ' * (a == b or not b)}{noun(b)}"
         ),
-        tilt=lambda: _relation_tilt(1),
+        weights=_relation_weights,
         rarest=2.0**-7,
     ),
     "pair": Template(
@@ -466,7 +468,7 @@ TEMPLATES = {
         _equivalent,
         lambda n, _: _equivalent_chance(n),
         lambda a, b: _not(f"a shape {predicate(a)} just when it {predicate(b)}"),
-        tilt=lambda: np.triu(EQUATED.aspects[:, None] & EQUATED.aspects == 0),
+        weights=lambda: np.triu(EQUATED.aspects[:, None] & EQUATED.aspects == 0),
         rarest=0.5,
     ),
     "mirrored": Template(
