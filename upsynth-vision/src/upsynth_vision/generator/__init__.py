@@ -8,12 +8,13 @@ from random import Random
 from PIL import Image
 
 from upsynth import InputError
-from upsynth_vision.generator.canvas import SIDE, Canvas, Misfit
+from upsynth_vision.generator.canvas import Canvas, Misfit
 from upsynth_vision.generator.concepts import CONCEPTS
 from upsynth_vision.generator.held_out import HELD_OUT
 from upsynth_vision.generator.outlines import random_outline
 from upsynth_vision.generator.page import Page
 from upsynth_vision.generator.problems import PROBLEMS
+from upsynth_vision.layout import SIDE
 from upsynth_vision.rendering import draw
 
 __all__ = ["CONCEPTS", "HELD_OUT", "PROBLEMS", "generate", "random_outline"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -11,9 +10,10 @@ import numpy as np
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
+from upsynth_vision.generator.figures import heading
 from upsynth_vision.generator.outlines import random_curve
+from upsynth_vision.layout import SIDE
 
-SIDE = 128
 CLEARANCE = 3.5
 """Between outlines that do not touch. Rounding to pixels leaves paper between them."""
 TRIES = 30
@@ -55,7 +55,7 @@ class Canvas:
         return random_curve(self.rng, radius * self.rng.uniform(0.88, 1.12))
 
     def heading(self) -> complex:
-        return cmath.rect(1, self.rng.uniform(0, math.tau))
+        return heading(self.rng)
 
     def step(self, least: float, most: float) -> complex:
         """An offset in any direction."""
@@ -97,8 +97,8 @@ class Canvas:
 
     def against(self, fixed: Curve, moving: Curve) -> Curve:
         """`moving` slid toward `fixed`, from any side, until they touch."""
-        heading = self.heading()
-        moved: Curve = moving + fixed.mean() + SIDE * heading
+        direction = self.heading()
+        moved: Curve = moving + fixed.mean() + SIDE * direction
         while (gap := distance(fixed, moved)) > 0.7:
-            moved -= heading * max(gap - 0.5, 0.3)
+            moved -= direction * max(gap - 0.5, 0.3)
         return moved

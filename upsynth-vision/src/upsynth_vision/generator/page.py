@@ -16,7 +16,6 @@ from upsynth_vision.generator.figures import Drawn, Maker, circle, heading
 from upsynth_vision.layout import Array
 
 SIDE = 100
-MIDDLE = complex(SIDE, SIDE) / 2
 MARGIN, CLEARANCE = 6, 5.5
 """From the edge, and between lines that do not touch."""
 FINE = 4

@@ -7,7 +7,6 @@ contour's *grain* is the finest detail that it can show: its line's width, but a
 from __future__ import annotations
 
 import cmath
-import io
 import math
 from collections.abc import Callable
 from functools import cache, partial
@@ -25,12 +24,13 @@ from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
 from upsynth_vision.parsing.measuring import measure
 from upsynth_vision.parsing.occlusion import complete_occluded
+from upsynth_vision.rendering import to_png
 from upsynth_vision.scene import Scene, Shape, Traits
 
 UNIT_SIDE = 128
 """The number of units in a picture's longer side."""
 THUMBNAIL_SIDE = 256
-ROUND = 1.15
+POSELESS_ELONGATION = 1.15
 """A circle that is less elongated than this has no pose."""
 OUTLINE_POINTS = (48, 200)
 """The fewest and the most. Between them, an outline has a point to each two units of its length."""
@@ -80,7 +80,7 @@ def _shape(contour: Contour, traits: Traits, originals: list[Contour], unit: flo
     if not fits:
         originals.append(contour)
     fit = fits.get(outline_id, Fit())
-    if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < ROUND):
+    if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < POSELESS_ELONGATION):
         fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
     points = int(np.clip(curves.length(contour.curve) / unit / 2, *OUTLINE_POINTS))
     centre = contour.centre + fit.shift
@@ -134,6 +134,4 @@ def _contains(outer: Contour, inner: Contour) -> bool:
 
 def _thumbnail(image: Image.Image) -> bytes:
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return file.getvalue()
+    return to_png(image)

@@ -6,6 +6,8 @@ outside is a shape. Any other is a shape inside one, or else lies between two, a
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -131,11 +133,7 @@ def _separate(regions: Labels, component: Mask, stroke: float, grain: float, fir
     outer, inner, between = _roles(walls / np.maximum(1, walls.sum(axis=1, keepdims=True)))
     refuse_crowd(len(outer) + len(inner))
 
-    def walled(label: int) -> Mask:
-        """A region of paper with the line round it, which it may share with a neighbour."""
-        mask: Mask = (regions == label) | (component & (masks.depths(regions != label) <= stroke + 0.45))
-        return mask
-
+    walled = partial(_walled, regions, component, stroke)
     tips = {region for region in outer if region < first_fill and _is_pinched(region, regions, outer, grain)}
     owners = [region for region in outer if region not in tips] or outer[:1]
     owner = masks.spread(regions * np.isin(regions, owners))
@@ -155,6 +153,11 @@ def _separate(regions: Labels, component: Mask, stroke: float, grain: float, fir
             Body(ndimage.binary_fill_holes(mask), stroke * is_outline, hole=region < first_fill and not is_outline)
         )
     return found
+
+
+def _walled(regions: Labels, component: Mask, stroke: float, label: int) -> Mask:
+    """Returns a region of paper with the line round it, which it may share with a neighbour."""
+    return np.asarray((regions == label) | (component & (masks.depths(regions != label) <= stroke + 0.45)))
 
 
 def _roles(share: NDArray[np.float64]) -> tuple[list[int], list[int], dict[int, list[int]]]:

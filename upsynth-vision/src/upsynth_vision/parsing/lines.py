@@ -18,7 +18,7 @@ MARK = 20
 """In units. Lines that cross within this span are one mark, such as a cross."""
 JAGGED = 0.092
 """In radians. Lines that stray further from their course, as a rule, give no clue where they go at a junction."""
-ROUND = 0.07
+CIRCLE_ERROR = 0.07
 """A ring that keeps within this share of its radius from a circle was not followed by accident."""
 SPIKE, JAGGED_SPIKE = 7, 40
 """In units. A free end that is shorter may be an outline's spike, whose two sides ran together."""
@@ -51,7 +51,7 @@ def is_jagged(lines: list[Curve], width: float) -> bool:
 
 def _is_round(ring: Stroke) -> bool:
     _, radius, error = curves.circle_fit(ring.line)
-    return error < ROUND * radius
+    return error < CIRCLE_ERROR * radius
 
 
 def _joined(strokes: list[Stroke]) -> list[list[Stroke]]:

@@ -16,7 +16,7 @@ from upsynth_vision.scene import Traits
 
 DOT = 3.2
 """In units. A filled shape of a smaller radius is a dot."""
-ROUND = 1.33
+CIRCLE_ELONGATION = 1.33
 """An ellipse that is less elongated than this is a circle."""
 DETAIL, COURSE = 0.8, 4.5
 """In grains: the blurs that leave a line's wiggles, and only its course."""
@@ -124,7 +124,7 @@ def _below(value: float, limit: float, power: float) -> float:
 
 
 def _closed_kinds(fits: dict[int, float], straight: float, elongation: float) -> dict[str, float]:
-    circle, angular = _below(elongation, ROUND, 30), 1 - _below(straight, 0.75, 16)
+    circle, angular = _below(elongation, CIRCLE_ELONGATION, 30), 1 - _below(straight, 0.75, 16)
     other = 1 - sum(fits.get(sides, 0) for sides in (0, *NAMES))
     return {
         "circle": fits.get(0, 0) * circle,

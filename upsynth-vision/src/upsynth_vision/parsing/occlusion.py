@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 from attrs import evolve
-from skimage.measure import points_in_poly
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
@@ -14,7 +13,7 @@ from upsynth_vision.parsing.contours import Contour
 from upsynth_vision.parsing.lines import is_jagged
 
 POINTS = 120
-SHARED = 0.11
+LEAST_SHARED_EDGE = 0.11
 """The least share of a lower shape's outline that runs along the shape on top."""
 BITE, KINK = 0.03, 1.0
 """What shows that a shape lies lower: to have lost this share of its area, or to turn so many radians more."""
@@ -31,22 +30,18 @@ def complete_occluded(contours: list[Contour]) -> tuple[list[Contour], list[tupl
         if a.patch is not b.patch or a.body.open or b.body.open or a.body.lines or b.body.lines:
             continue
         walls = _shared_edge(a, b), _shared_edge(b, a)
-        if any(_inside(x.curve + x.centre, y.curve + y.centre).mean() > 0.6 for x, y in ((a, b), (b, a))):
+        if any(curves.encloses(y.curve + y.centre, x.curve + x.centre).mean() > 0.6 for x, y in ((a, b), (b, a))):
             continue
         lead = _occlusion_cue(*walls[0]) - _occlusion_cue(*walls[1])
         if (
             abs(lead) > 1
-            and SHARED < walls[int(lead < 0)][1] / POINTS < 0.6
+            and LEAST_SHARED_EDGE < walls[int(lead < 0)][1] / POINTS < 0.6
             and not is_jagged([a.curve, b.curve], a.grain)
         ):
             upper, lower = pair if lead > 0 else pair[::-1]
             covers.append((upper, lower))
             whole[lower] = _completed(contours[upper], whole[lower], _shared_edge(contours[upper], whole[lower]))
     return whole, covers
-
-
-def _inside(points: Curve, outline: Curve) -> np.ndarray:
-    return np.asarray(points_in_poly(*(np.column_stack([z.real, z.imag]) for z in (points, outline))))  # type: ignore[no-untyped-call]
 
 
 def _shared_edge(other: Contour, contour: Contour) -> tuple[Curve, int]:

@@ -18,7 +18,7 @@ from upsynth_vision.parsing.masks import Mask
 
 TANGENT_REACH = 6
 """In line widths: how much of each line, past a junction, shows which way it runs."""
-SHARED = 14
+LONGEST_GRAZE = 14
 """In line widths: the longest stretch over which two lines that graze each other run as one."""
 FORK = (0.55, 0.8)
 """The cosines of the widest angles at which the two lines leave such a stretch."""
@@ -162,7 +162,7 @@ def _contract(graph: Graph, width: float) -> None:
     def is_bridge(edge: _HalfEdge) -> bool:
         if edge.node == edge.back.node or min(len(graph[edge.node]), len(graph[edge.back.node])) < 3:
             return False
-        return edge.length < 2 * width + 2 or (edge.length < SHARED * width and forks(edge) and forks(edge.back))
+        return edge.length < 2 * width + 2 or (edge.length < LONGEST_GRAZE * width and forks(edge) and forks(edge.back))
 
     for serial in count():
         bridges = [edge for edges in graph.values() for edge in edges if is_bridge(edge)]
