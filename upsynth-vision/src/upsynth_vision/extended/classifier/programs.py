@@ -69,7 +69,7 @@ class CostTables:
         return tuple(self._costs.input(int(bits.argmin())).shapes)
 
     def _bits(self, steps: Sequence[Weights]) -> Array:
-        bits: Array = self.blank
+        bits = self.blank
         for step, weights in enumerate(steps):
             if weights:
                 extras = np.vstack([self._extra_bits(step, weights), np.zeros_like(bits)])
@@ -79,7 +79,7 @@ class CostTables:
 
     def _extra_bits(self, step: int, constraints: Iterable[Constraint]) -> Array:
         bits = np.array(list(map(self._costs.steps[step], constraints)))
-        return np.minimum(bits - self._blank_steps[step], FORBIDDEN_BITS, dtype=np.float32)
+        return np.asarray(np.minimum(bits - self._blank_steps[step], FORBIDDEN_BITS), np.float32)
 
 
 class ProgramSpace:
