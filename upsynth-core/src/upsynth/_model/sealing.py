@@ -92,13 +92,14 @@ def scored_again(model: Model, content: str, sealed: dict[str, str], version: in
 
 
 def _alternative_scored_again(model: Model, alternative: Alternative, values: CountedValues) -> Alternative:
-    """Its equivalents are scored on its own inputs, as theirs are not saved. Those that no longer fit are left out."""
+    """Its equivalents are scored on its own inputs, as theirs are not saved, and are dropped if they fit otherwise."""
+    bits = model.objective_of(alternative.sketch).score(alternative.program, alternative.inputs, values)
     equivalents = []
     for other in alternative.equivalents:
         with suppress(Exception):
-            total = model.objective_of(other.sketch).score(other.program, alternative.inputs, values).total
-            equivalents += [other._replace(total=total)] if total < math.inf else []
-    bits = model.objective_of(alternative.sketch).score(alternative.program, alternative.inputs, values)
+            scored = model.objective_of(other.sketch).score(other.program, alternative.inputs, values)
+            if is_same_total(scored.noise, bits.noise) and scored.total < math.inf:
+                equivalents.append(other._replace(total=scored.total))
     return evolve(alternative, bits=bits, equivalents=tuple(equivalents))
 
 

@@ -30,10 +30,12 @@ class ReportedPrograms:
         self._reports: dict[Hashable, Report] = {}
 
     def add(self, sketch: str, behaviour: bytes, solution: Solution) -> None:
+        if solution.bits.total == math.inf:  # A domain may propose a program that is not even of the grammar.
+            return
         key, form = self._identify(sketch, solution)
         known = self._reports.get(key)
         # On a tie the later report wins. An enumeration comes last, and picks the same inputs for equivalent programs.
-        if solution.bits.total < (known.solution.bits.total + TOLERANCE if known else math.inf):
+        if known is None or solution.bits.total < known.solution.bits.total + TOLERANCE:
             self._reports[key] = Report(sketch, solution, behaviour, form)
 
     def last_total(self, top: int) -> float:
