@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -38,11 +37,11 @@ def read_lines(
         text, used_encoding = _read_text_or_frame(path, encoding)
         if not is_default_encoding(used_encoding):
             notes.append(f"{path.name}: read as {used_encoding}")
-        earlier_count = len(observations)
-        for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        earlier_count, file_name = len(observations), str(path)
+        for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
             try:
-                if not line.isspace() and (value := parse(line.rstrip().lstrip(" "))) is not None:
-                    observations.append(Observation(f"{path}:{number}", value))
+                if (stripped := line.rstrip().lstrip(" ")) and (value := parse(stripped)) is not None:
+                    observations.append(Observation(f"{file_name}:{number}", value))
             except ValueError as error:
                 if not isinstance(error, _HeadingError) or len(observations) > earlier_count:
                     raise InputError(str(error), path, number) from error

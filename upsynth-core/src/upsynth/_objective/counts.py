@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from numbers import Real
+from operator import attrgetter
 from typing import Any, Self
 
 from upsynth._errors import InputError
@@ -41,4 +42,4 @@ def counts_of(values: Sequence[Any]) -> Sequence[int]:
 
 def total_count(observations: Iterable[Any]) -> int:
     """Returns the sum of some `Observation`s' counts."""
-    return int(sum(observation.count for observation in observations))
+    return int(sum(map(attrgetter("count"), observations)))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
+from operator import mul
 from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Sketch
-from upsynth._language.holes import Subset
+from upsynth._language.holes import Hole, Subset
 from upsynth._language.programs import Node
 from upsynth._language.spaces import Prior, space_bits
 from upsynth._objective.bits import Bits
@@ -96,19 +97,33 @@ class Objective:
         length = _checked("upsynth_grammar", self.sketch.program_bits(program))
         if length == math.inf:
             return Bits(length, 0.0, 0.0)
-        run = self.runner(program)
-        latent, noise = [], []
-        for value, hidden, count in zip(values, inputs, counts_of(values), strict=True):
+        run, counts = self.runner(program), counts_of(values)
+        drawn, noise = [], []
+        for value, hidden in zip(values, inputs, strict=True):
             output = run(hidden)
-            latent.append(count * _checked("upsynth_input_prior", self.input_bits(value, hidden)))
-            if self.prior.drawn is not None and output.condition:
-                latent.append(count * _checked("upsynth_input_prior", self.prior.drawn(value, output.value)))
-            bits = self.noise(value, output.value) if output.condition else math.inf
-            noise.append(count * _checked("upsynth_noise_model", bits))
-        return Bits(length, math.fsum(latent), math.fsum(noise))
+            if self.prior.drawn is not None:
+                drawn.append(self.prior.drawn(value, output.value) if output.condition else 0.0)
+            noise.append(self.noise(value, output.value) if output.condition else math.inf)
+        latent = _checked_total("upsynth_input_prior", self._bits_of_inputs(values, inputs), counts)
+        latent += _checked_total("upsynth_input_prior", drawn, counts)
+        return Bits(length, latent, _checked_total("upsynth_noise_model", noise, counts))
+
+    def _bits_of_inputs(self, values: Sequence[Any], inputs: Sequence[Any]) -> Iterable[float]:
+        """`input_bits` for each pair. A space that is one hole is asked directly, which matters on large data."""
+        if isinstance(self.prior.space, Hole) and self.prior.bits is None:
+            return map(self.prior.space.cost, inputs)
+        return map(self.input_bits, values, inputs)
 
 
 def _checked(hook: str, bits: Any) -> float:
     if not bits >= -1e-9:
         raise DomainError(f"{hook} gave a cost of {bits} bits; a cost is zero or more, or math.inf to forbid")
     return float(bits)
+
+
+def _checked_total(hook: str, costs: Iterable[Any], counts: Iterable[int]) -> float:
+    """Returns the sum of a hook's costs, each times its count. Equal costs are checked only once."""
+    floats = list(map(float, costs))
+    for bits in set(floats):
+        _checked(hook, bits)
+    return math.fsum(map(mul, floats, counts))

@@ -218,8 +218,8 @@ class Search:
         )
 
     def _new_campaign(self, sketches: Sequence[str], islands: int) -> Campaign:
-        places = places_of(self.job.values) if sketches else range(len(self.job.values))
-        solved = [attempt.solution for attempt in self.findings.solves if attempt.solution]
+        places = places_of(self.job.values) if sketches else []
+        solved = [attempt.solution for attempt in self.findings.solves if attempt.solution and sketches]
         seeds = [Seed(found.program, dict(zip(places, found.inputs, strict=True))) for found in solved]
         seeds += [Seed(self.job.start[0])] if self.job.start else []
         return Campaign(dict.fromkeys(sketches, seeds), islands, self.job.seed, self.job.top, self.job.budget)
