@@ -137,11 +137,13 @@ class InputFitter:
         return best
 
     def best_of_all(self, example: Example, best: Fit) -> Fit:
-        """Tries every input."""
+        """Tries every input, or as many as there is time for."""
         runner = self.runner
         for values in product(*(hole.values() for hole in example.holes)):
             if (cost := runner.cost(example, values)) < best.cost - ROUNDING or runner.possible > best.possible:
                 best = _better(best, Fit(values, cost, runner.possible))
+            if runner.is_late:
+                break
         return best
 
     def fit_program_reals(
@@ -199,7 +201,7 @@ class InputFitter:
         settled, changed = 0, set()
         for turn, index in enumerate(holes * INPUT_TUNING.sweeps):
             has_lost = is_quick and turn >= len(holes) and best.cost > rival
-            if settled >= len(holes) or has_lost or _is_perfect(example, best):
+            if settled >= len(holes) or has_lost or _is_perfect(example, best) or self.runner.is_late:
                 break
             before = self.runner.runs
             scanned = self._scan(example, best, index, thoroughness)

@@ -231,8 +231,12 @@ class Runner:
         apart = LEAF_BITS * distance(example.ideal, output) if example.has_ideal else 0.0
         return example.ideal_bits + apart + (MISS_BITS if self.all_or_nothing else IMPOSSIBLE)
 
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
+
     def check_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if self.is_late:
             raise TimeoutError
 
     def cost(self, example: Example, values: Values, score: bool = True) -> float:
