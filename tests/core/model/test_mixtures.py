@@ -9,7 +9,9 @@ import pytest
 
 import upsynth
 from upsynth import Dataset, Grammar, Integer, Prior, Rule, Sketch, hookimpl
+from upsynth._model.mixtures.groups import otsu_split
 from upsynth._model.mixtures.selection import Selector
+from upsynth._showing.text import summary
 
 
 class Progressions:
@@ -69,7 +71,7 @@ ASSIGNMENTS = (0, 1, 0, None, 0, 1, None, 0)
 
 @pytest.fixture(scope="module")
 def mixture():
-    return upsynth.learn(Progressions(), Dataset.of(ROWS), programs="auto", jobs=0, timeout=600)
+    return upsynth.learn(Progressions(), Dataset.of(ROWS), programs="auto", jobs=0, engine="search", timeout=600)
 
 
 @pytest.mark.long
@@ -91,14 +93,14 @@ def test_the_bits_count_programs_shares_choices_and_inputs(mixture):
 @pytest.mark.long
 def test_data_from_one_program_stays_whole_at_the_same_bits():
     data = Dataset.of([row(start, 3) for start in range(5)])
-    whole = upsynth.learn(Progressions(), data, programs="auto", jobs=0, timeout=600)
+    whole = upsynth.learn(Progressions(), data, programs="auto", jobs=0, engine="search", timeout=600)
     assert whole.assignments == (0,) * 5
     assert whole.bits == upsynth.learn(Progressions(), data, jobs=0).bits
 
 
 @pytest.mark.long
 def test_a_fixed_number_of_programs_is_kept_to_on_workers():
-    found = upsynth.learn(Progressions(), Dataset.of(ROWS[:6]), programs=2, jobs=1, timeout=600)
+    found = upsynth.learn(Progressions(), Dataset.of(ROWS[:6]), programs=2, jobs=1, engine="search", timeout=600)
     assert (found.assignments, found.strays) == (ASSIGNMENTS[:6], ())
 
 
@@ -106,14 +108,67 @@ def test_selection_finds_the_cheapest_assignment():
     rng = np.random.default_rng(0)
     for _ in range(5):
         program_bits, costs = rng.uniform(5, 20, 3), rng.uniform(0, 60, (3, 6))
+        counts = [1, 1, 3, 1, 2, 1]
 
-        def bits(owners, program_bits=program_bits, costs=costs):
-            data = sum(costs[owner, i] - math.log2(owners.count(owner) / 6) for i, owner in enumerate(owners))
-            return data + program_bits[list(set(owners))].sum() + (len(set(owners)) - 1) * (1 + math.log2(6) / 2)
+        def bits(owners, program_bits=program_bits, costs=costs, counts=counts):
+            repeated = np.repeat(owners, counts).tolist()
+            pairs = zip(repeated, np.repeat(range(6), counts), strict=True)
+            data = sum(costs[owner, i] - math.log2(repeated.count(owner) / 9) for owner, i in pairs)
+            return data + program_bits[list(set(owners))].sum() + (len(set(owners)) - 1) * (1 + math.log2(9) / 2)
 
-        found = Selector(program_bits, costs, None).best(frozenset(), [0, 1, 2])
+        found = Selector(program_bits, costs, np.array(counts, dtype=float), None).best(frozenset(), [0, 1, 2])
         assert found.bits == pytest.approx(bits(found.owners.tolist()))
         assert found.bits == pytest.approx(min(map(bits, product(range(3), repeat=6))), abs=1)
+
+
+def test_otsus_threshold_leaves_the_least_variance():
+    for numbers in np.sort(np.random.default_rng(0).exponential(size=(20, 9))):
+        within = {cut: cut * numbers[:cut].var() + (9 - cut) * numbers[cut:].var() for cut in range(1, 9)}
+        assert otsu_split(numbers) == min(within, key=within.get)
+
+
+def test_a_count_weighs_as_much_as_copies_do():
+    rows, counts = [row(1, 2), row(3, 2), row(0, 5), STRAY], [2, 1, 4, 1]
+    counted = upsynth.learn(
+        Progressions(), Dataset.of(rows, counts), programs="auto", jobs=0, engine="search", timeout=600
+    )
+    copies = Dataset.of([values for values, count in zip(rows, counts, strict=True) for _ in range(count)])
+    copied = upsynth.learn(Grouped([[0, 1, 2], [3, 4, 5, 6], [7]]), copies, jobs=0)
+    assert counted.assignments == (1, 1, 0, None)
+    assert (counted.text, counted.shares) == (copied.text, (4 / 7, 3 / 7))
+    assert counted.bits.total == pytest.approx(copied.bits.total)
+
+
+def test_one_program_has_a_mixtures_keys_only_if_that_number_is_asked_for(tmp_path):
+    data = Dataset.of([row(1, 2), row(3, 2)])
+    model = upsynth.learn(Progressions(), data, programs=1, jobs=0)
+    upsynth.save(model, tmp_path / "model.json")
+    for found in map(summary, (model, upsynth.load(tmp_path / "model.json", Progressions()))):
+        assert found["programs"] == [{"program": "step 2", "observations": 2, "bits": 11.0}]
+        assert (found["assignments"], found["status"]) == ([0, 0], "optimal")
+    assert "assignments" not in summary(upsynth.learn(Progressions(), data, jobs=0))
+
+
+def test_an_interrupt_leaves_the_best_mixture_so_far():
+    def interrupt(progress):
+        if progress.best is not None:
+            raise KeyboardInterrupt
+
+    with pytest.raises(upsynth.Interrupted) as stop:
+        upsynth.learn(Progressions(), Dataset.of(ROWS[:2]), programs="auto", jobs=0, progress=interrupt)
+    assert stop.value.model.stopped == "interrupt"
+    assert {component.text for component in stop.value.model.components} <= {"step 2", "step 5"}
+
+
+def test_explain_tries_only_the_values_on_the_domains_shortlist():
+    class Shortlisting(Grouped):
+        @hookimpl
+        def upsynth_shortlist(self, values):
+            return [position for position, value in enumerate(values) if value[0] != 6]
+
+    found = upsynth.learn(Shortlisting([[0, 2], [1]]), Dataset.of(ROWS[:3]), jobs=0)
+    explanations = upsynth.explain(found, Dataset.of([row(6, 2), row(5, 2)]))
+    assert [explanation.input for explanation in explanations] == [None, 5]
 
 
 @pytest.mark.long

@@ -67,7 +67,7 @@ def pid_in(path, search):
 def test_a_cluster_learns_a_mixture(cluster):
     cluster.add_workers(1)
     data = Dataset.of([48, 56, 64, 72, 51, 59, 67, 75])
-    mixture = upsynth.learn(PLUGIN, data, programs="auto", scheduler=cluster.address, timeout=600)
+    mixture = upsynth.learn(PLUGIN, data, programs="auto", scheduler=cluster.address, engine="search", timeout=600)
     assert mixture.assignments == (0, 0, 0, 0, 1, 1, 1, 1)
     assert [component.text for component in mixture.components] == ["8 * n + 0", "8 * n + 3"]
 

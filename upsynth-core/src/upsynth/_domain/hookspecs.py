@@ -136,6 +136,11 @@ def upsynth_infer(objective: Objective, program: Node, value: Any) -> Iterable[A
 
 
 @_hook
+def upsynth_shortlist(program: Node, values: Sequence[Any]) -> Iterable[int] | None:
+    """The positions of the `values` that a mixture's program may be able to produce. `explain` skips the others."""
+
+
+@_hook
 def upsynth_predict(models: Mapping[str, Model], queries: Dataset) -> Iterable[Prediction] | None:
     """A prediction for each query, from each label's model. None leaves it to the bits under the fixed programs."""
 

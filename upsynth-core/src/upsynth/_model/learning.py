@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
+from attrs import evolve
+
 from upsynth._data.datasets import Dataset
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
@@ -83,13 +85,17 @@ def learn(
         with closing(start_workers(jobs, scheduler, loaded)) as workers:
             dataset = read(loaded, data, settings)
             if count == 1:
-                models += learn_each(loaded, [dataset], settings or {}, effort, workers)
+                (model,) = learn_each(loaded, [dataset], settings or {}, effort, workers)
+                models.append(evolve(model, is_mixture_of_one=programs is not None))
             else:
                 models.append(learn_mixture(loaded, dataset, count, settings or {}, effort, workers))
     except KeyboardInterrupt as stop:
         # Ctrl-C may also come while the workers are being closed.
         first = next((error for error in (stop, stop.__context__) if isinstance(error, Interrupted)), None)
-        raise first or Interrupted(*models) from None
+        interrupt = first or Interrupted(*models)
+        if isinstance(interrupt.model, Model):
+            interrupt.model = evolve(interrupt.model, is_mixture_of_one=programs is not None)
+        raise interrupt from None
     return models[0]
 
 

@@ -92,6 +92,8 @@ class Model:
     """By the general search. A compiled route tries none one by one."""
     runs: int = 0
     """How often the general search scored a program on one input."""
+    is_mixture_of_one: bool = False
+    """Whether `programs=1` was asked for, so that `--json` has the keys of a mixture too."""
 
     def with_alternatives(self, alternatives: Iterable[Alternative]) -> Model:
         """Returns the model with these alternatives, after giving each its text and its weight."""

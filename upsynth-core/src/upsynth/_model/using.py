@@ -17,6 +17,7 @@ from attrs import frozen
 from upsynth._data.codec import readable
 from upsynth._data.datasets import Dataset
 from upsynth._data.files import write_new_files
+from upsynth._data.memory import seldom_collecting
 from upsynth._domain.blame import place_of
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import DomainError, InputError, NoProgramError
@@ -110,19 +111,30 @@ def explain(model: Model | Mixture, data: Data) -> Explanations:
     return Explanations(found, [model.objective.prior.space_for(observation.value) for observation in observations])
 
 
+@seldom_collecting()
 def _explain_by_best_component(mixture: Mixture, dataset: Dataset) -> Explanations:
+    values = [observation.value for observation in dataset.observations]
     best = [Explanation(observation.name, None, None) for observation in dataset.observations]
+    least_bits = [math.inf] * len(values)
     for index, (component, share) in enumerate(zip(mixture.components, mixture.shares, strict=True)):
         infer = inference_of(component)
+        positions = _shortlist(component, values)
         with hook_watchdog(hook_seconds(mixture.domain)):
-            for i, observation in enumerate(dataset.observations):
-                hidden, bits = infer(observation.value)
-                bits -= math.log2(share)
-                if bits < (math.inf if (least := best[i].bits) is None else least):
-                    best[i] = Explanation(observation.name, hidden, bits, index)
-    priors = (mixture.components[found.component or 0].objective.prior for found in best)
-    spaces = [prior.space_for(seen.value) for prior, seen in zip(priors, dataset.observations, strict=True)]
+            for i in positions:
+                hidden, bits = infer(values[i])
+                if (bits := bits - math.log2(share)) < least_bits[i]:
+                    best[i], least_bits[i] = Explanation(best[i].name, hidden, bits, index), bits
+    priors = [component.objective.prior for component in mixture.components]
+    spaces = [priors[found.component or 0].space_for(value) for found, value in zip(best, values, strict=True)]
     return Explanations(best, spaces)
+
+
+def _shortlist(model: Model, values: Sequence[Any]) -> Iterable[int]:
+    """Returns the positions of the values that the model may produce. An override may allow more than the domain."""
+    positions: Iterable[int] | None = None
+    if not model.domain.overrides:
+        positions = model.domain.call("upsynth_shortlist", program=model.program, values=values)
+    return range(len(values)) if positions is None else positions
 
 
 def sample(model: Model | Mixture, n: int, *, seed: int = 0) -> list[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from upsynth._data.codec import readable
@@ -89,21 +90,31 @@ def show(model: Model | Mixture) -> str:
     return plain("\n\n".join(block.rstrip() for block in blocks if block))
 
 
+def _mixture_keys(
+    components: Sequence[Model], sizes: Sequence[int], assignments: Sequence[int | None]
+) -> dict[str, Any]:
+    programs = [
+        {**part.details.json, "program": part.text, "observations": size, "bits": part.bits.total}
+        for part, size in zip(components, sizes, strict=True)
+    ]
+    return {"programs": programs, "assignments": assignments}
+
+
 def _own_keys(model: Model | Mixture) -> dict[str, Any]:
     """Returns the keys of `--json` that depend on the domain, or on the kind of model."""
     if isinstance(model, Mixture):
-        programs = [
-            {**part.details.json, "program": part.text, "observations": len(part.observations), "bits": part.bits.total}
-            for part in model.components
-        ]
-        return {"programs": programs, "assignments": model.assignments}
+        return _mixture_keys(model.components, model.sizes, model.assignments)
     alternatives = [
         {"program": alternative.text, "bits": alternative.bits.total, "weight": alternative.weight}
         for alternative in model.alternatives
     ]
+    as_mixture = {}
+    if model.is_mixture_of_one:
+        as_mixture = _mixture_keys([model], [total_count(model.observations)], [0] * len(model.observations))
     return {
         **model.details.json,
         **({"alternatives": alternatives, "coverage": model.coverage} if alternatives else {}),
+        **as_mixture,
     }
 
 

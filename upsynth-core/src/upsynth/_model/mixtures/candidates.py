@@ -16,15 +16,16 @@ from upsynth._data.datasets import Observation
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._language.spaces import are_same
 from upsynth._model.model import Model
+from upsynth._objective.bits import Solution
 from upsynth._objective.counts import CountedValues
 from upsynth._scheduling.dispatching import GRACE
 from upsynth._scheduling.workers import Workers
 
-LEAST_INFERENCE_SECONDS = 0.05
+LEAST_INFERENCE_SECONDS = 0.02
 """However many observations there are, the search for one input may take this long."""
 
 
-class Candidate:
+class CandidateProgram:
     """The program of `model`, which was fitted to some of the `observations`. `costs` is infinite where not known."""
 
     def __init__(self, model: Model, observations: Sequence[Observation]) -> None:
@@ -54,9 +55,18 @@ class Candidate:
         bits = self.model.objective.score(self.model.program, inputs, CountedValues.of(observations))
         return evolve(self.model, observations=observations, inputs=inputs, bits=bits, history=())
 
+    def unexplained_share(self, members: Sequence[int]) -> float:
+        """Estimates the share of these observations' bits that is noise which a perfect fit would not have."""
+        from upsynth._engines.search.unexplained import unexplained_by  # Only a search for groups needs this module.
+
+        objective, program = self.model.objective, self.model.program
+        values = [self._observations[member].value for member in members]
+        inputs = tuple(self.inputs[member] for member in members)
+        return unexplained_by(objective, Solution(program, inputs, objective.score(program, inputs, values)), values)
+
 
 def infer_missing(
-    candidates: Sequence[Candidate], values: Sequence[Any], workers: Workers, seconds: float, deadline: float
+    candidates: Sequence[CandidateProgram], values: Sequence[Any], workers: Workers, seconds: float, deadline: float
 ) -> None:
     """Infers, on the workers, the candidates' inputs for the observations that they have none for.
 

@@ -10,22 +10,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from attrs import evolve, fields_dict, frozen
 
 import upsynth
-from upsynth._data.datasets import Observation
+from upsynth._data.datasets import Dataset, Observation
 from upsynth._domain.domain import Domain
 from upsynth._errors import InputError
 from upsynth._model.model import Model, framed
 from upsynth._objective.bits import Bits
+from upsynth._objective.counts import total_count
 from upsynth._objective.description_length import Settings
 from upsynth._scheduling.findings import Stopped
 
 
-def assignment_bits(sizes: Collection[int]) -> float:
+def assignment_bits(sizes: Collection[float]) -> float:
     """Returns the bits that say which group each observation is in: -log2 of its group's share, for each."""
     total = sum(sizes)
     return math.fsum(size * math.log2(total / size) for size in sizes)
 
 
-def structure_bits(sizes: Collection[int]) -> float:
+def structure_bits(sizes: Collection[float]) -> float:
     """Returns the bits of the number of groups and their shares. A single group costs nothing.
 
     Each further group costs one bit to announce, and half of log2(observations) for its share, as in BIC.
@@ -81,16 +82,21 @@ class Mixture:
         return tuple(observation for observation, component in pairs if component is None)
 
     @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of each component's observations, by their counts."""
+        return tuple(total_count(component.observations) for component in self.components)
+
+    @cached_property
     def shares(self) -> tuple[float, ...]:
         """Each component's share of the observations that the components explain."""
-        explained = sum(len(component.observations) for component in self.components)
-        return tuple(len(component.observations) / explained for component in self.components)
+        explained = sum(self.sizes)
+        return tuple(size / explained for size in self.sizes)
 
     @cached_property
     def bits(self) -> Bits:
         """The sum over all programs. The shares count as program, and the choice of a program as input."""
         models = (*self.components, *self.strays)
-        sizes = [len(model.observations) for model in models]
+        sizes = [*self.sizes, *(total_count(stray.observations) for stray in self.strays)]
         return Bits(
             math.fsum(model.bits.program for model in models) + structure_bits(sizes),
             math.fsum(model.bits.inputs for model in models) + assignment_bits(sizes),
@@ -100,7 +106,7 @@ class Mixture:
     @cached_property
     def text(self) -> str:
         """Each program, after its index and the number of its observations."""
-        heads = [f"[{index}] {len(model.observations):,} x " for index, model in enumerate(self.components)]
+        heads = [f"[{index}] {size:,} x " for index, size in enumerate(self.sizes)]
         width = max(map(len, heads))
         return "\n".join(
             head.ljust(width) + model.text.replace("\n", "\n" + " " * width)
@@ -130,19 +136,28 @@ class _NotOneProgramError(InputError, AttributeError):
 
 
 def mixture_of(
-    observations: tuple[Observation, ...],
+    dataset: Dataset,
     parts: Sequence[tuple[Sequence[int], Model]],
     *,
     separate_strays: bool,
+    notes: Sequence[str] = (),
     **facts: Any,
 ) -> Mixture:
-    """Returns the mixture of `parts`, each of which is some observations' positions, in order, and their model."""
-    parts = sorted(parts, key=lambda part: (-len(part[0]), part[0][0]))
-    groups: list[int | None] = [None] * len(observations)
+    """Returns the mixture of `parts`, each of which is some observations' positions, in order, and their model.
+
+    With `separate_strays`, a part that was observed only once is a stray, unless all of them were.
+    """
+    sizes = {members[0]: total_count(model.observations) for members, model in parts}
+    parts = sorted(parts, key=lambda part: (-sizes[part[0][0]], part[0][0]))
+    groups: list[int | None] = [None] * len(dataset.observations)
     for index, (members, _) in enumerate(parts):
         for member in members:
             groups[member] = index
+    if missing := groups.count(None):
+        notes = [f"No program was found for {missing:,} of the observations. The bits leave them out.", *notes]
     models = tuple(evolve(model, status="best-found", lower_bound=None, notes=()) for _, model in parts)
-    count = sum(len(members) > 1 for members, _ in parts) if separate_strays else 0
+    count = sum(size > 1 for size in sizes.values()) if separate_strays else 0
     count = count or len(parts)
-    return Mixture(models[:count], models[count:], observations, tuple(groups), **facts)
+    return Mixture(
+        models[:count], models[count:], dataset.observations, tuple(groups), notes=(*dataset.notes, *notes), **facts
+    )

@@ -1,185 +1,230 @@
-"""Learns a mixture by sampling, splitting and merging groups of observations.
+"""Learns a mixture by sampling, splitting, merging and refitting groups of observations.
 
 The method follows multi-model fitting, such as PEARL (Isack and Boykov, 2012). Each round fits a program to each of a
 few groups, by an ordinary solve, and scores it on all the data. The mixture is the cheapest selection from all the
-programs so far. It suggests the next round's groups.
+programs so far, and it suggests the next round's groups.
+
+There are two kinds of round. An exploring round gives a short fit to each of several new groups: even a poor program
+tends to tell the sources apart. A refining round gives a long fit to the components that are still mostly noise.
 """
 
 from __future__ import annotations
 
-import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import cycle, islice
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from random import Random
-from typing import NamedTuple, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
 
-from upsynth._data.datasets import Dataset
-from upsynth._errors import DomainError, Interrupted, NoProgramError
-from upsynth._model.mixtures.candidates import Candidate, infer_missing
+from upsynth._errors import Interrupted, NoProgramError
+from upsynth._model.mixtures.candidates import CandidateProgram, infer_missing
+from upsynth._model.mixtures.fitting import NOTHING_FOUND, GroupFitter
+from upsynth._model.mixtures.groups import Group, Moves
 from upsynth._model.mixtures.mixture import Mixture, mixture_of
 from upsynth._model.mixtures.selection import NO_PROGRAM, Selection, Selector
 from upsynth._model.model import Model
+from upsynth._objective.counts import CountedValues, counts_of
 from upsynth._scheduling.findings import Progress, Stopped
-from upsynth._scheduling.workers import Workers
 
 
 @frozen
 class MixtureSchedule:
-    """The constants of the search. Shares are of the whole time-out."""
+    """The constants of the search. A share is one of the whole time-out, unless it is said to be one of noise."""
 
-    first_share: float = 0.12
+    first_share: float = 0.1
     """For the first fit, of one program to all the data."""
-    round_share: float = 0.08
-    """For the fits of one round."""
-    inference_share: float = 0.02
+    inference_share: float = 0.015
     """For scoring one round's programs on the observations that they were not fitted to."""
-    refits: int = 2
-    """The most fits in a round that go on from a known program."""
-    fits: int = 4
-    """All the fits in a round. It does not depend on the number of workers, so neither do the groups."""
-    sample_sizes: tuple[int, ...] = (3, 1, 5, 2)
-    """Taken in turn. A small sample is more often from one source, and a large one says more about it."""
-    patience: int = 6
-    """The search ends after so many rounds in a row with no gain."""
-    proposed_at_once: int = 16
-    """So many of the groups that a domain proposes are fitted side by side."""
+
+    exploring_fits: int = 4
+    """The fits of an exploring round. It does not depend on the number of workers, so neither do the groups."""
+    continued_fits: int = 2
+    """The most of those that go on from a known program, or are of an observation that has none."""
+    exploring_share: float = 0.04
+    """For those fits, by the general search, which uses all the time that it gets."""
+    solver_exploring_share: float = 0.1
+    """For those fits by a solver, which usually ends sooner."""
+    solver_samples: int = 4
+    """While a component is mostly noise, a solver fits so many more samples a round. It is quick on a small one."""
+
+    refining_fits: int = 2
+    refining_share: float = 0.1
+    """For the fits of the first refining round."""
+    refining_growth: float = 1.3
+    """Each later one is this many times as long as the last, since a hard program needs one long search."""
+    explained_noise: float = 0.4
+    """A component whose bits have a smaller share of excess noise is not refined."""
+    unexplained_noise: float = 0.55
+    """One with a larger share is refined until its search ends. In between, it is refined for as long as it gains."""
+
+    least_gain: float = 1.0
+    """A gain of fewer bits does not count as progress."""
+    patience: int = 8
+    """With nothing to refine, the search ends after so many rounds with no gain."""
+    patience_share: float = 0.2
+    """It also ends after this share of the time with no gain."""
+    explained_patience: int = 2
+    """If every component is explained, it ends after so many rounds with no gain."""
 
 
 SCHEDULE = MixtureSchedule()
-NOTHING_FOUND = "no program was found for any group of the observations; try a longer --timeout or looser noise"
-
-
-class Group(NamedTuple):
-    """The positions of some observations, in order, and the candidate from which their fit starts, if any."""
-
-    members: tuple[int, ...]
-    start: int | None = None
-
-
-class Fit(Protocol):
-    """Learns a model of each data set, from the model beside it if there is one. None means that none was found."""
-
-    def __call__(
-        self, tasks: Sequence[tuple[Dataset, Model | None]], seconds: float, seed: int, plain: bool
-    ) -> list[Model | None]:
-        """With `plain`, only the general search is used."""
-
-
-def _subset(dataset: Dataset, members: Iterable[int]) -> Dataset:
-    return evolve(dataset, observations=[dataset.observations[member] for member in members], notes=())
-
-
-def _notes(dataset: Dataset, parts: Sequence[tuple[Sequence[int], Model]]) -> tuple[str, ...]:
-    """Returns the data's notes, and one more if some observations are in no part."""
-    if missing := len(dataset.observations) - sum(len(members) for members, _ in parts):
-        return (*dataset.notes, f"No program was found for {missing:,} of the observations. The bits leave them out.")
-    return dataset.notes
-
-
-def fit_proposed(
-    dataset: Dataset, groups: Iterable[Iterable[int]], fit: Fit, start: float, timeout: float, seed: int
-) -> Mixture:
-    """Returns the mixture with a program for each group that a domain proposed. `start` is on `time.monotonic`."""
-    waiting = sorted(filter(None, map(sorted, groups)), key=len, reverse=True)
-    if sorted(member for members in waiting for member in members) != list(range(len(dataset.observations))):
-        raise DomainError("upsynth_groups must put each observation's position in exactly one group")
-    parts: list[tuple[Sequence[int], Model]] = []
-    stopped: Stopped = "finished"
-    try:
-        while waiting and (seconds_left := start + timeout - time.monotonic()) > 0:
-            batch = waiting[: SCHEDULE.proposed_at_once]
-            seconds = seconds_left * sum(map(len, batch)) / sum(map(len, waiting))
-            models = fit([(_subset(dataset, members), None) for members in batch], seconds, seed, False)
-            parts += [(members, model) for members, model in zip(batch, models, strict=True) if model]
-            del waiting[: len(batch)]
-    except KeyboardInterrupt:
-        stopped = "interrupt"
-    if stopped == "finished" and (waiting or any(model.stopped == "time-out" for _, model in parts)):
-        stopped = "time-out"
-    if not parts:
-        raise Interrupted if stopped == "interrupt" else NoProgramError(NOTHING_FOUND, timed_out=stopped == "time-out")
-    facts = {"seconds": time.monotonic() - start, "stopped": stopped, "notes": _notes(dataset, parts)}
-    mixture = mixture_of(dataset.observations, parts, separate_strays=True, **facts)
-    if stopped == "interrupt":
-        raise Interrupted(mixture)
-    return mixture
+DRAWS_PER_GROUP = 5
+"""Small data has few different groups, so the number of tries to find a new one is limited."""
 
 
 class MixtureSearch:
     """The search for one data set's mixture, of `count` programs or, if that is None, of the best number."""
 
-    def __init__(
-        self, dataset: Dataset, count: int | None, fit: Fit, workers: Workers, timeout: float, seed: int
-    ) -> None:
-        self._dataset, self._count, self._fit, self._workers, self._timeout = dataset, count, fit, workers, timeout
-        self._values = [observation.value for observation in dataset.observations]
-        self._rng = Random(seed)
-        self._start = time.monotonic()
-        self._candidates: list[Candidate] = []
+    def __init__(self, fitter: GroupFitter, count: int | None) -> None:
+        self._fitter, self._count, self._timeout = fitter, count, fitter.effort.timeout
+        self._values = CountedValues.of(fitter.dataset.observations)
+        self._rng = Random(fitter.effort.seed)
+        self._start = self._time_of_gain = time.monotonic()
+        self._idle_rounds = 0
+        self._programs_tried = 0
+        self._refining_share = SCHEDULE.refining_share
+        self._candidates: list[CandidateProgram] = []
         self._best = Selection(frozenset(), np.full(len(self._values), NO_PROGRAM), (count or 0, len(self._values)), 0)
+        self._moves = Moves(self._best, self._rng)
         self._fitted: set[Group] = set()
         self._settled: set[tuple[int, ...]] = set()
         """The groups whose fit ended before its time did, so that another would gain nothing."""
+        self._impossible: list[set[int]] = []
+        """The groups that no program can produce, as has been proven."""
+        self._refinements = Counter[Group]()
+        """How often each component was refined. One that gains has another program, and so starts again from 0."""
+        self._noise_shares: dict[Group, float] = {}
+        """For each component of the mixture, the share of its bits that is excess noise."""
         self._promising: list[Group] = []
         """For each new program that was not selected, a larger group that it may suit."""
-        self._plain = False
-        self._programs_tried = 0
-        self._sample_sizes = cycle(SCHEDULE.sample_sizes)
-        self._moves = cycle([self._worst_part, self._sample, self._best_part, self._sample, self._merged])
 
-    def run(self, report: Callable[[Progress], None] | None) -> Mixture:
+    def run(self) -> Mixture:
         """Returns the best mixture. Raises NoProgramError if there is none, and Interrupted on Ctrl-C."""
         try:
-            self._round([Group(tuple(range(len(self._values))))], SCHEDULE.first_share)
-            self._plain = self._solvers_are_slow()
-            idle_rounds = 0
-            while idle_rounds < SCHEDULE.patience and self._seconds_left() > SCHEDULE.inference_share * self._timeout:
-                before = self._best
-                if report:
-                    report(Progress(time.monotonic() - self._start, before.bits if before.chosen else None, None))
-                self._round(self._next_groups(), SCHEDULE.round_share)
-                idle_rounds = 0 if self._best.beats(before) else idle_rounds + 1
+            self._fit_whole()
+            while self._has_time() and not self._has_converged():
+                share = SCHEDULE.solver_exploring_share if self._uses_solver else SCHEDULE.exploring_share
+                self._round(self._groups_to_explore(), share)
+                if self._has_time() and (groups := self._groups_to_refine()):
+                    self._refinements.update(groups)
+                    self._round(groups, self._refining_share)
+                    self._refining_share *= SCHEDULE.refining_growth
         except KeyboardInterrupt:
             raise Interrupted(self._mixture("interrupt") if self._best.chosen else None) from None
-        timed_out = idle_rounds < SCHEDULE.patience
         if not self._best.chosen:
-            raise NoProgramError(NOTHING_FOUND, timed_out=timed_out)
-        return self._mixture("time-out" if timed_out else "finished")
+            raise NoProgramError(NOTHING_FOUND, timed_out=not self._has_converged())
+        return self._mixture("finished" if self._has_converged() else "time-out")
 
-    def _seconds_left(self) -> float:
-        return self._start + self._timeout - time.monotonic()
-
-    def _solvers_are_slow(self) -> bool:
-        """Whether the first fit came from the general search, or found nothing in its time.
-
-        The later fits are shorter still, and then should not wait for a solver.
-        """
+    def _fit_whole(self) -> None:
+        """Fits one program to all the data. If no solver does that in time, the shorter fits will not wait for one."""
+        self._round([Group(tuple(range(len(self._values))))], SCHEDULE.first_share)
         if self._candidates:
-            return self._candidates[0].model.route == "search"
-        return time.monotonic() - self._start >= SCHEDULE.first_share * self._timeout
+            needs_search = self._candidates[0].model.route == "search"
+        else:
+            needs_search = self._elapsed() >= SCHEDULE.first_share * self._timeout
+        if needs_search and self._fitter.effort.engine != "reference":
+            self._fitter = evolve(self._fitter, effort=evolve(self._fitter.effort, engine="search"))
+
+    @property
+    def _uses_solver(self) -> bool:
+        return self._fitter.effort.engine != "search"
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    def _has_time(self) -> bool:
+        return self._elapsed() < (1 - 2 * SCHEDULE.inference_share) * self._timeout
+
+    def _has_converged(self) -> bool:
+        if self._groups_to_refine():
+            return False
+        if self._idle_rounds >= SCHEDULE.patience:
+            return True
+        missing_programs, _ = self._best.shortfall
+        if missing_programs or self._uncovered() or self._idle_rounds < SCHEDULE.explained_patience:
+            return False
+        return self._is_explained() or time.monotonic() - self._time_of_gain > SCHEDULE.patience_share * self._timeout
+
+    def _is_explained(self) -> bool:
+        return all(share < SCHEDULE.explained_noise for share in self._noise_shares.values())
+
+    def _is_open(self, group: Group) -> bool:
+        """Whether a fit to the group may still find something."""
+        is_impossible = any(part.issubset(group.members) for part in self._impossible)
+        return bool(group.members) and group.members not in self._settled and not is_impossible
+
+    def _uncovered(self) -> list[Group]:
+        """Returns a group for each observation that has no program, unless it has been fitted alone."""
+        return list(filter(self._is_open, (Group((position,)) for position in self._best.members(NO_PROGRAM))))
+
+    def _groups_to_refine(self) -> list[Group]:
+        """Returns the components that a long fit may improve, the largest first, unless they have had their turn."""
+
+        def is_doubtful(group: Group) -> bool:
+            noise_limit = SCHEDULE.unexplained_noise if self._refinements[group] else SCHEDULE.explained_noise
+            return self._is_open(group) and self._noise_shares[group] >= noise_limit
+
+        doubtful = filter(is_doubtful, self._noise_shares)
+        ranked = sorted(doubtful, key=lambda group: (1 + self._refinements[group]) / len(group.members))
+        return ranked[: SCHEDULE.refining_fits]
+
+    def _groups_to_explore(self) -> list[Group]:
+        """Returns a round's groups: first some that go on from a known program, and then new ones."""
+        to_refine = self._groups_to_refine()
+        components = [group for group in self._noise_shares if group not in to_refine]
+        self._rng.shuffle(components)
+        merged = [self._moves.merged()] if len(self._best.chosen) > 2 else []
+        continued = [
+            group
+            for group in (*merged, *components, *self._promising, *self._uncovered())
+            if group not in self._fitted and self._is_open(group)
+        ]
+        draws = islice(self._moves.new_groups(), DRAWS_PER_GROUP * SCHEDULE.exploring_fits)
+        groups = self._open_groups(chain(continued[: SCHEDULE.continued_fits], draws), SCHEDULE.exploring_fits)
+        if not self._uses_solver or self._is_explained():
+            return groups
+        samples = (self._moves.sample() for _ in range(DRAWS_PER_GROUP * SCHEDULE.solver_samples))
+        return self._open_groups(chain(groups, samples), SCHEDULE.exploring_fits + SCHEDULE.solver_samples)
+
+    def _open_groups(self, groups: Iterable[Group], most: int) -> list[Group]:
+        """Returns the first groups that have different members, and for which another fit may find something."""
+        kept: dict[tuple[int, ...], Group] = {}
+        for group in groups:
+            if self._is_open(group):
+                kept.setdefault(group.members, group)
+            if len(kept) == most:
+                break
+        return list(kept.values())
 
     def _round(self, groups: Sequence[Group], share: float) -> None:
         """Fits a program to each group, scores the new ones on all the data, and selects the mixture again."""
+        before, known = self._best, len(self._candidates)
+        if report := self._fitter.effort.progress:
+            report(Progress(self._elapsed(), before.bits if before.chosen else None, None))
         inference_seconds = SCHEDULE.inference_share * self._timeout
-        seconds = min(share * self._timeout, self._seconds_left() - inference_seconds / 2)
-        tasks = [(_subset(self._dataset, group.members), self._starting_model(group)) for group in groups]
-        models = self._fit(tasks, seconds, self._rng.randrange(2**31), self._plain)
-        known = len(self._candidates)
+        seconds = min(share * self._timeout, self._timeout - self._elapsed() - inference_seconds)
+        tasks = [(group.members, self._starting_model(group)) for group in groups]
+        results = self._fitter.fit(tasks, max(seconds, inference_seconds), self._rng.randrange(2**31))
         self._fitted.update(groups)
-        fitted = [(group, self._keep(group, model)) for group, model in zip(groups, models, strict=True) if model]
-        if not fitted:
-            return
-        deadline = self._start + self._timeout
-        infer_missing(self._candidates[known:], self._values, self._workers, inference_seconds, deadline)
-        program_bits = np.array([candidate.model.bits.program for candidate in self._candidates])
-        selector = Selector(program_bits, self._costs(), self._count)
-        self._best = selector.best(self._best.chosen, [index for _, index in fitted])
-        rejected = [(group, index) for group, index in fitted if index >= known and index not in self._best.chosen]
-        self._promising = [self._grown(group, index) for group, index in rejected] if self._best.chosen else []
+        fitted = {}
+        for group, result in zip(groups, results, strict=True):
+            if isinstance(result, Model):
+                fitted[group] = self._keep(group, result)
+            elif result.proven:
+                self._impossible.append(set(group.members))
+        if fitted:
+            deadline = self._start + self._timeout
+            infer_missing(self._candidates[known:], self._values, self._fitter.workers, inference_seconds, deadline)
+            self._select(list(fitted.values()))
+            rejected = set(range(known, len(self._candidates))) - self._best.chosen
+            self._promising = self._moves.grown({group: index for group, index in fitted.items() if index in rejected})
+        if self._best.beats(before, SCHEDULE.least_gain):
+            self._idle_rounds, self._time_of_gain = 0, time.monotonic()
+        else:
+            self._idle_rounds += 1
 
     def _starting_model(self, group: Group) -> Model | None:
         if group.start is None or np.isinf(self._candidates[group.start].costs[list(group.members)]).any():
@@ -194,110 +239,32 @@ class MixtureSearch:
         same = (index for index, candidate in enumerate(self._candidates) if candidate.has_program_of(model))
         index = next(same, len(self._candidates))
         if index == len(self._candidates):
-            self._candidates.append(Candidate(model, self._dataset.observations))
+            self._candidates.append(CandidateProgram(model, self._fitter.dataset.observations))
         self._candidates[index].offer(group.members, model.inputs)
         return index
 
-    def _costs(self) -> np.ndarray:
-        return np.array([candidate.costs for candidate in self._candidates])
-
-    def _current_costs(self) -> np.ndarray:
-        """Returns each observation's bits under its program in the mixture, which are infinite if it has none."""
-        owners = self._best.owners.tolist()
-        return np.array(
-            [math.inf if owner == NO_PROGRAM else self._candidates[owner].costs[i] for i, owner in enumerate(owners)]
-        )
-
-    def _next_groups(self) -> list[Group]:
-        """Returns a round's groups: first some that go on from a known program, and then new ones."""
-        components = [Group(self._best.members(index), index) for index in sorted(self._best.chosen)]
-        self._rng.shuffle(components)
-        merged = [self._merged()] if len(components) > 2 else []
-        untried = [group for group in (*merged, *components, *self._promising) if group not in self._fitted]
-        refits = [group for group in (*untried, *components) if group.members not in self._settled]
-        groups = {group.members: group for group in refits[: SCHEDULE.refits]}
-        # Small data has few groups, so the number of draws is limited.
-        for group in islice(self._new_groups(), 5 * SCHEDULE.fits):
-            if group.members and group.members not in self._settled:
-                groups.setdefault(group.members, group)
-            if len(groups) == SCHEDULE.fits:
-                break
-        return list(groups.values())
-
-    def _new_groups(self) -> Iterator[Group]:
-        for move in self._moves:
-            yield move() if self._best.chosen else self._sample()
-
-    def _ranked_members(self) -> tuple[list[int], int]:
-        """Returns the members of a random observation's group, cheapest first, and the size of a part to split off."""
-        members = self._best.members(int(self._rng.choice(self._best.owners.tolist())))
-        size = math.ceil(len(members) * self._rng.uniform(1 / 4, 1 / 2))
-        return sorted(members, key=self._current_costs().__getitem__), size
-
-    def _worst_part(self) -> Group:
-        """Returns the members of a component that it explains worst."""
-        members, size = self._ranked_members()
-        return Group(tuple(sorted(members[-size:])))
-
-    def _best_part(self) -> Group:
-        """Returns the members of a component that it explains best, whose program the others may have distorted."""
-        members, size = self._ranked_members()
-        return Group(tuple(sorted(members[:size])))
-
-    def _merged(self) -> Group:
-        """Returns the members of two components that lose little by sharing a program, or none if there is only one.
-
-        Two components are drawn at random, and the one that another's program explains better gives up its own.
-        """
-        if len(self._best.chosen) < 2:
-            return Group(())
-        members = {index: list(self._best.members(index)) for index in sorted(self._best.chosen)}
-        costs = self._costs()
-
-        def loss(pair: tuple[int, int]) -> float:
-            kept, lost = pair
-            return float((costs[kept, members[lost]] - costs[lost, members[lost]]).sum())
-
-        pairs = [(kept, lost) for lost in self._rng.sample(list(members), 2) for kept in members if kept != lost]
-        kept, lost = min(pairs, key=loss)
-        return Group(tuple(sorted(members[kept] + members[lost])), kept)
-
-    def _sample(self) -> Group:
-        """Returns an observation and its nearest neighbours: those that the candidates so far rank as they rank it.
-
-        The observation is the worse explained of two random ones, or one that has no program.
-        """
-        positions = list(range(len(self._values)))
-        self._rng.shuffle(positions)  # This breaks ties.
-        if self._candidates:
-            impossible = self._best.members(NO_PROGRAM)
-            centre = max(positions[:2], key=self._current_costs().__getitem__)
-            centre = self._rng.choice(impossible) if impossible else centre
-            costs = self._costs()
-            ranks = np.array([np.searchsorted(np.sort(row), row) for row in costs], dtype=float)
-            distances = np.abs(ranks - ranks[:, [centre]]).sum(axis=0)
-            positions.sort(key=lambda position: (position != centre, distances[position]))
-        return Group(tuple(sorted(positions[: next(self._sample_sizes)])))
-
-    def _grown(self, group: Group, index: int) -> Group:
-        """Returns the observations that lose least by a candidate: twice its group, or all that gain if more do."""
-        costs = self._candidates[index].costs
-        possible = np.flatnonzero(np.isfinite(costs))
-        losses = costs[possible] - self._current_costs()[possible]
-        size = max(min(2 * len(group.members), len(costs) // 2), int((losses < 0).sum()), 1)
-        return Group(tuple(sorted(possible[np.argsort(losses, kind="stable")[:size]].tolist())), index)
+    def _select(self, fresh: Sequence[int]) -> None:
+        """Selects the cheapest mixture again, now that the candidates `fresh` are new or have better inputs."""
+        program_bits = np.array([candidate.model.bits.program for candidate in self._candidates])
+        costs = np.array([candidate.costs for candidate in self._candidates])
+        selector = Selector(program_bits, costs, np.array(counts_of(self._values), dtype=float), self._count)
+        self._best = selector.best(self._best.chosen, fresh)
+        self._moves.update(self._best, costs)
+        self._noise_shares = {
+            Group(members, index): self._candidates[index].unexplained_share(members)
+            for index, members in self._best.groups().items()
+        }
 
     def _mixture(self, stopped: Stopped) -> Mixture:
-        members = {index: self._best.members(index) for index in self._best.chosen}
-        parts = [(positions, self._candidates[index].model_of(positions)) for index, positions in members.items()]
-        notes = _notes(self._dataset, parts)
+        parts = [(members, self._candidates[index].model_of(members)) for index, members in self._best.groups().items()]
+        notes = []
         if self._count and len(parts) < self._count:
-            notes += (f"Of the {self._count} programs asked for, only {len(parts)} suited any observation best.",)
+            notes.append(f"Of the {self._count} programs asked for, only {len(parts)} suited any observation best.")
         return mixture_of(
-            self._dataset.observations,
+            self._fitter.dataset,
             parts,
             separate_strays=self._count is None,
-            seconds=time.monotonic() - self._start,
+            seconds=self._elapsed(),
             stopped=stopped,
             notes=notes,
             programs_tried=self._programs_tried,

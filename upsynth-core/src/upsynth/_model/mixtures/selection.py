@@ -33,20 +33,28 @@ class Selection:
     shortfall: tuple[int, int]
     bits: float
 
-    def beats(self, other: Selection) -> bool:
-        return (self.shortfall, self.bits + TOLERANCE) < (other.shortfall, other.bits)
+    def beats(self, other: Selection, margin: float = TOLERANCE) -> bool:
+        return (self.shortfall, self.bits + margin) < (other.shortfall, other.bits)
 
     def members(self, candidate: int) -> tuple[int, ...]:
         """Returns the positions of a candidate's observations."""
         return tuple(np.flatnonzero(self.owners == candidate).tolist())
 
+    def groups(self) -> dict[int, tuple[int, ...]]:
+        """Returns the positions of each chosen candidate's observations."""
+        return {candidate: self.members(candidate) for candidate in sorted(self.chosen)}
+
 
 @frozen(eq=False)
 class Selector:
-    """`costs[c, i]` is the bits of observation i under candidate c. `count` is the number of programs, if fixed."""
+    """`costs[c, i]` is the bits of observation i under candidate c, and `weights[i]` is how often it was observed.
+
+    `count` is the number of programs, if that is fixed.
+    """
 
     program_bits: NDArray[np.float64]
     costs: NDArray[np.float64]
+    weights: NDArray[np.float64]
     count: int | None
 
     def best(self, start: frozenset[int], fresh: Sequence[int]) -> Selection:
@@ -72,16 +80,16 @@ class Selector:
         """Gives each observation to the cheapest of the chosen candidates, and drops those that get none."""
         rows = np.array(sorted(chosen), dtype=np.intp)
         possible = np.isfinite(self.costs[rows]).any(axis=0)
-        costs = self.costs[rows][:, possible]
+        costs, weights = self.costs[rows][:, possible], self.weights[possible]
         share_bits = np.zeros(len(rows))
         for _ in range(EM_STEPS):
             cheapest = (costs + share_bits[:, None]).argmin(axis=0)
-            sizes = np.bincount(cheapest, minlength=len(rows))
+            sizes = np.bincount(cheapest, weights, minlength=len(rows))
             share_bits = np.where(sizes > 0, -np.log2(np.maximum(sizes, 1)), np.inf)
         owners = np.full(self.costs.shape[1], NO_PROGRAM, dtype=np.intp)
         owners[possible] = rows[cheapest]
         used, used_sizes = rows[sizes > 0], sizes[sizes > 0].tolist()
-        bits = self.program_bits[used].sum() + costs[cheapest, np.arange(len(cheapest))].sum()
+        bits = self.program_bits[used].sum() + costs[cheapest, np.arange(len(cheapest))] @ weights
         if used_sizes:
             bits += assignment_bits(used_sizes) + structure_bits(used_sizes)
         shortfall = (self.count or len(used)) - len(used), int((~possible).sum())

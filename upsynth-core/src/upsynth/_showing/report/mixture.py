@@ -12,6 +12,7 @@ from upsynth._data.datasets import Observation
 from upsynth._domain.widgets import MOST_ROWS, Cell, Section, Span
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._objective.counts import total_count
 from upsynth._showing.report.classification import LONGEST_VALUE
 from upsynth._showing.text import as_text, ending, verdict
 
@@ -35,7 +36,7 @@ def mixture_overview(mixture: Mixture) -> MixtureOverview:
         (
             (Span(str(index), link=str(index) if index < len(models) else ""),),
             model.text,
-            f"{len(model.observations):,}",
+            f"{mixture.sizes[index]:,}",
             f"{model.bits.total:,.2f}",
         )
         for index, model in enumerate(mixture.components)
@@ -44,7 +45,7 @@ def mixture_overview(mixture: Mixture) -> MixtureOverview:
     if mixture.unexplained:
         unexplained = ((observation.name, _cell(mixture, observation)) for observation in mixture.unexplained)
         sections.append(Section("Observations that no program explains", unexplained, ("Name", "Observed")))
-    total = f"{mixture.bits.total:,.2f} bits for {len(mixture.observations):,} observations"
+    total = f"{mixture.bits.total:,.2f} bits for {total_count(mixture.observations):,} observations"
     findings = [f"{total}; {verdict(mixture)}; {ending(mixture)}.", *mixture.notes]
     return MixtureOverview(findings, sections, models, MOST_ROWS // len(models))
 
