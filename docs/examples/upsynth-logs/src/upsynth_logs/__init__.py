@@ -40,14 +40,14 @@ def upsynth_defaults():
 
 @hookimpl
 def upsynth_groups(dataset):
-    return groups_of(observation.value for observation in dataset.observations)
+    return groups_of([observation.value for observation in dataset.observations])
 
 
 @hookimpl
 def upsynth_propose(values):
     template = template_of(values)
     match = pattern_of(template).fullmatch
-    yield Proposal(Node("template", template), tuple(match(line).groups() for line in values))
+    yield Proposal(Node("template", template), tuple([match(line).groups() for line in values]))
 
 
 @hookimpl
@@ -57,13 +57,14 @@ def upsynth_infer(program, value):
 
 
 @hookimpl
-def upsynth_show(model):
-    return "<*>".join(model.program.args[0])
+def upsynth_shortlist(program, values):
+    longest_text = max(program.args[0], key=len)
+    return [position for position, line in enumerate(values) if longest_text in line]
 
 
 @hookimpl
-def upsynth_show_input(hidden):
-    return list(hidden)
+def upsynth_show(model):
+    return "<*>".join(model.program.args[0])
 
 
 @hookimpl

@@ -1,69 +1,61 @@
-"""Groups the lines of a log by the statement that printed them.
+"""Groups the lines of a log by the statement that printed them, or a column of strings by their format.
 
 The method rests on a prior: a word with a digit is seldom fixed text, and any other word seldom varies. So words that
 look like values are masked first. A plain word is then masked only where the lines show that it varies. Lines whose
 remaining words are the same form a group.
 """
 
-import re
 from collections import defaultdict
-from functools import lru_cache
+from itertools import compress
 
-SLOT = "\0"
-"""Stands for a value in a skeleton, which is a line with its values masked."""
-DELIMITERS = r"""\s=,;:()\[\]{}<>"'|"""
-WORD = re.compile(rf"[^{DELIMITERS}]+")
-UNITS = r"[kKMGT]i?B|[mun]?s|secs?"
-NAMED_VALUES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|true|false|null"
-VALUE = re.compile(
-    rf"""(?<![^{DELIMITERS}])
-    (?: (?:[a-z]++:)? / [^\s"'()<>\[\],;]*+  # a path or a URL, with its query
-      | [^{DELIMITERS}\d/\\@\x00]*+ [\d/\\@\x00] [^{DELIMITERS}]*+ (?:\ (?:{UNITS})(?![^{DELIMITERS}]))?  # 4 KB, eth0
-      | [a-z_-]++ (?:\.[a-z_-]++)++ \.?  # a host or a file
-      | {NAMED_VALUES}
-    ) (?![^{DELIMITERS}])""",
-    re.VERBOSE,
-)
+from upsynth_logs.words import SLOT, WORD, fields_of, fixed_words, shapes_of, skeleton
+
 EVENT_ENDINGS = ("ed", "ing")
 """A word such as `started` or `stopping` names the event, so it is not a value however many others take its place."""
 LEAST_VARIANTS = 3
 """So many different words in one place, in lines that are otherwise alike, make it a slot. Two are often opposites."""
-LEAST_FIXED_WORDS = 2
-"""With fewer other words than this, lines that differ in one word have too little in common."""
+FEW_WORDS = 2
+"""Lines with no more plain words than this have too little in common if they differ in one."""
 MOST_WORDS = 200
 """The plain words of a longer line are all kept, because masking takes time that is quadratic in their number."""
-
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-
-
-def skeleton(line):
-    """Returns the line with a `SLOT` for each word that looks like a value."""
-    # Lines that differ only in digits share an entry of the cache. Bytes translate much faster than text.
-    return _masked(line.encode(errors="surrogatepass").translate(_ZEROS))
-
-
-@lru_cache(maxsize=100_000)
-def _masked(encoded):
-    return VALUE.sub(SLOT, encoded.decode(errors="surrogatepass"))
-
-
-def fixed_words(words):
-    return tuple(word for word in words if word != SLOT)
 
 
 def groups_of(lines):
     """Returns lists of the positions of lines that seem to share a template."""
-    by_skeleton = defaultdict(list)
-    for position, line in enumerate(lines):
-        by_skeleton[skeleton(line)].append(position)
-    by_words = defaultdict(list)
-    for text, positions in by_skeleton.items():
-        by_words[tuple(WORD.findall(text))] += positions
+    by_shape = defaultdict(list)
+    for position, shape in enumerate(shapes_of(lines)):
+        by_shape[shape].append(position)
+    by_words = _merged(_merged(by_shape, skeleton), lambda text: tuple(WORD.findall(text)))
+    if 2 * sum(len(positions) for words, positions in by_words.items() if _is_bare(words)) > len(lines):
+        return _groups_by_format(_merged(by_shape, fields_of))
     while _mask_varying_words(by_words):
         pass
+    return list(_merged(by_words, fixed_words).values())
+
+
+def _merged(groups, key):
+    """Joins the groups, which map something to a list of positions, for which `key` gives the same result."""
+    merged = defaultdict(list)
+    for old_key, positions in groups.items():
+        merged[key(old_key)] += positions
+    return merged
+
+
+def _is_bare(words):
+    """Whether a line has only values, or only a few plain words, so that its words tell nothing of its format."""
+    return not fixed_words(words) or (len(words) <= FEW_WORDS and SLOT not in words)
+
+
+def _groups_by_format(by_fields):
+    """Groups strings that have the same punctuation, and that agree in each field which has few variants."""
+    alike = defaultdict(list)
+    for fields in by_fields:
+        alike[fields[::2]].append(fields)
     groups = defaultdict(list)
-    for words, positions in by_words.items():
-        groups[fixed_words(words)] += positions
+    for punctuation, rows in alike.items():
+        is_fixed = [len(set(column)) < LEAST_VARIANTS for column in zip(*rows, strict=True)]
+        for fields in rows:
+            groups[punctuation, *compress(fields, is_fixed)] += by_fields[fields]
     return list(groups.values())
 
 
@@ -71,8 +63,10 @@ def _mask_varying_words(by_words):
     """Merges the entries that differ in one word, if that word varies. Returns whether any were merged."""
     variants = defaultdict(list)
     for words in by_words:
-        for place in _maskable_places(words):
-            variants[(*words[:place], SLOT, *words[place + 1 :])].append(words)
+        if len(fixed_words(words)) > FEW_WORDS and len(words) <= MOST_WORDS:
+            for place, word in enumerate(words):
+                if word != SLOT and not word.endswith(EVENT_ENDINGS):
+                    variants[(*words[:place], SLOT, *words[place + 1 :])].append(words)
     has_merged = False
     for masked, alike in sorted(variants.items(), key=lambda entry: -len(entry[1])):
         for words in _values_among([words for words in alike if words in by_words], masked, by_words):
@@ -92,11 +86,3 @@ def _values_among(alike, masked, by_words):
     if share_first_word and len(alike) + bool(value_count) >= LEAST_VARIANTS:
         return alike
     return [words for words in alike if LEAST_VARIANTS * len(by_words[words]) <= value_count]
-
-
-def _maskable_places(words):
-    """Returns the places of the plain words that may be values."""
-    places = [place for place, word in enumerate(words) if word != SLOT]
-    if len(places) <= LEAST_FIXED_WORDS or len(words) > MOST_WORDS:
-        return []
-    return [place for place in places if not words[place].endswith(EVENT_ENDINGS)]

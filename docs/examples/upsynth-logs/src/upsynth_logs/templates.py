@@ -5,21 +5,29 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from os.path import commonprefix
 
-from upsynth_logs.grouping import DELIMITERS, SLOT, WORD, fixed_words, skeleton
+from upsynth_logs.words import DELIMITERS, SLOT, WORD, fields_of, fixed_words, shapes_of, skeleton
 
 WHOLE_WORDS = re.compile(rf"(?:.*[{DELIMITERS}])?", re.DOTALL)
 """Matches a text up to its last delimiter."""
 
 
 def template_of(lines):
-    """Returns a template that matches all the lines: the words that they share, and what they share between those."""
-    skeletons = sorted(set(map(skeleton, lines)))
+    """Returns a template that matches all the lines: the words that they share, and what they share between those.
+
+    If they share no word but have the same punctuation, it is that and the fields which they share.
+    """
+    shapes = set(shapes_of(lines))
+    skeletons = sorted(set(map(skeleton, shapes)))
     shared, *others = sorted({fixed_words(WORD.findall(text)) for text in skeletons})
     for words in others:
         blocks = SequenceMatcher(None, shared, words, autojunk=False).get_matching_blocks()
         shared = [word for block in blocks for word in shared[block.a : block.a + block.size]]
-    columns = zip(*(_gaps(text, shared) for text in skeletons), strict=True)
-    text = "".join(_generalised(set(gaps)) + word for gaps, word in zip(columns, [*shared, ""], strict=True))
+    if not shared and len({fields[::2] for fields in map(fields_of, shapes)}) == 1:
+        columns = zip(*set(map(fields_of, shapes)), strict=True)
+        text = "".join(column[0].replace("0", SLOT) if len(set(column)) == 1 else SLOT for column in columns)
+    else:
+        columns = zip(*(_gaps(text, shared) for text in skeletons), strict=True)
+        text = "".join(_generalised(set(gaps)) + word for gaps, word in zip(columns, [*shared, ""], strict=True))
     return tuple(re.split(f"{SLOT}+", text))
 
 
@@ -44,10 +52,13 @@ def _generalised(gaps):
 
 @lru_cache(maxsize=10_000)
 def pattern_of(template):
-    """Returns a regular expression with a group for each slot. Its atomic groups keep a failed match quick."""
-    first, *rest = map(re.escape, template)
-    middle = "".join(f"(?>(.*?){text})" for text in rest[:-1])
-    return re.compile(first + middle + (f"(.*){rest[-1]}" if rest else ""), re.DOTALL)
+    """Returns a regular expression with a group for each slot.
+
+    A slot skips to the next text's first character, which is quick, and its atomic group keeps a failed match quick.
+    """
+    first, *rest = template
+    middle = "".join(f"(?>([^{re.escape(text[0])}]*+.*?){re.escape(text)})" for text in rest[:-1])
+    return re.compile(re.escape(first) + middle + (f"(.*){re.escape(rest[-1])}" if rest else ""), re.DOTALL)
 
 
 @lru_cache(maxsize=10_000)
@@ -58,4 +69,4 @@ def format_of(template):
 
 def spelling_bits(texts):
     """Returns the bits of some texts: a byte for each of their bytes in UTF-8, and one to end each."""
-    return 8.0 * (len("".join(texts).encode(errors="surrogatepass")) + len(texts))
+    return 8.0 * (len("".join(texts).encode("utf-8", "surrogatepass")) + len(texts))

@@ -1,0 +1,49 @@
+"""Cuts lines into words or fields, and masks those that look like values."""
+
+import re
+from functools import lru_cache
+
+SLOT = "\0"
+"""Stands for a value in a line's skeleton."""
+DELIMITERS = r"""\s=,;:()\[\]{}<>"'|"""
+WORD = re.compile(rf"[^{DELIMITERS}]+")
+FIELD = re.compile(r"([^\W_]+)")
+UNITS = r"(?:[kKMGT]i?)?B|[mun]?s|secs?"
+NAMED_VALUES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|true|false|null"
+VALUE = re.compile(
+    rf"""(?<![^{DELIMITERS}])
+    (?: (?:[a-z]++:)? / [^\s"'()<>\[\],;]*+  # a path or a URL, with its query
+      | [^{DELIMITERS}\d/\\@\x00]*+ [\d/\\@\x00] [^{DELIMITERS}]*+ (?:\ (?:{UNITS})(?![^{DELIMITERS}]))?  # 4 KB, eth0
+      | [a-z_-]++ (?:\.[a-z_-]++)++ \.?  # a host or a file
+      | {NAMED_VALUES}
+    ) (?![^{DELIMITERS}])""",
+    re.VERBOSE,
+)
+_WORD_FROM_DIGIT = re.compile(rf"0[^{DELIMITERS}]*+(?::0[^{DELIMITERS}]*+)*+")
+"""In a shape, the rest of a word from its first digit. It takes in the parts of a time, or an address and its port."""
+_FIELD_FROM_DIGIT = re.compile(r"0[^\W_]*")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+
+
+def shapes_of(lines):
+    """Yields each line as bytes, with 0 for each digit. A log has few such shapes, and bytes translate quickly."""
+    return (line.encode("utf-8", "surrogatepass").translate(_ZEROS) for line in lines)
+
+
+def skeleton(shape):
+    """Returns a shape as text, with a `SLOT` for each word that looks like a value."""
+    return _masked(_WORD_FROM_DIGIT.sub("0", shape.decode("utf-8", "surrogatepass")))
+
+
+@lru_cache(maxsize=100_000)
+def _masked(text):
+    return VALUE.sub(SLOT, text)
+
+
+def fixed_words(words):
+    return tuple(word for word in words if word != SLOT)
+
+
+def fields_of(shape):
+    """Returns a shape's punctuation and its fields, alternately. A field is a run of letters and digits, up to a 0."""
+    return tuple(FIELD.split(_FIELD_FROM_DIGIT.sub("0", shape.decode("utf-8", "surrogatepass"))))
