@@ -27,7 +27,7 @@ def test_the_command_matches_new_lines_to_a_saved_model(tmp_path):
         command = [sys.executable, "-m", "upsynth", *args, "--json"]
         return json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
 
-    (tmp_path / "old.log").write_text("copied 3 files (100%)\nhalt\ncopied 41 files (7%)\n")
+    (tmp_path / "old.log").write_text("copied 3\xa0files (100%)\nhalt\n\x1b[32mcopied\x1b[0m 41 files (7%)\n", "utf-8")
     (tmp_path / "new.log").write_text("copied no files (0%)\nreboot\n")
     learned = run("learn", "logs", "old.log", "-o", "model.json", "--report", "report.html", "--jobs", "0")
     assert learned["assignments"] == [0, None, 0]

@@ -11,6 +11,7 @@ import upsynth
 from upsynth import Dataset, Grammar, Node, Opaque, Prior, Proposal, Rule, Section, Sketch, hookimpl
 from upsynth_logs.grouping import groups_of
 from upsynth_logs.templates import format_of, pattern_of, spelling_bits, template_of
+from upsynth_logs.words import as_displayed
 
 
 @hookimpl
@@ -93,7 +94,7 @@ def upsynth_settings():
 
 @hookimpl
 def upsynth_read(paths, settings):
-    return upsynth.read_lines(paths, suffixes=(".log", ".txt"), encoding=settings["encoding"])
+    return upsynth.read_lines(paths, as_displayed, suffixes=(".log", ".txt"), encoding=settings["encoding"])
 
 
 @hookimpl

@@ -23,6 +23,12 @@ _WORD_FROM_DIGIT = re.compile(rf"0[^{DELIMITERS}]*+(?::0[^{DELIMITERS}]*+)*+")
 """In a shape, the rest of a word from its first digit. It takes in the parts of a time, or an address and its port."""
 _FIELD_FROM_DIGIT = re.compile(r"0[^\W_]*")
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def as_displayed(line):
+    """Returns a line without a terminal's colour codes or non-breaking spaces, or None if that leaves nothing."""
+    return (_COLOUR.sub("", line).strip() if "\x1b" in line else line).replace("\xa0", " ") or None
 
 
 def shapes_of(lines):
