@@ -15,6 +15,7 @@ from random import Random
 
 import numpy as np
 
+from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_rules
 from upsynth_morph.extended.search.affixes.construction import ConstructionOptions, construct_affixes, is_templatic
 from upsynth_morph.extended.search.affixes.moves import without_idle_affixes
 from upsynth_morph.extended.search.affixes.stacking import restack
@@ -104,7 +105,7 @@ class _Runs:
             share = max(share, Columns.WORK_SHARE * (len(sample.cells) / len(data.cells)) ** 2)
         columns = ColumnSearch(sample, self._rng, share * self._work)
         yield (found := transfer(columns.run(self._lane), data))
-        yield without_coincidences(self._local.descend(found, self._work_limit))
+        yield without_coincidences(self._local.descend(exceptions_instead_of_rules(found), self._work_limit))
         if sample is data or self._work_left > self._work * Schedule.WORK_FOR_CLASSES:
             yield self._local.with_classes(transfer(columns.without_rules(), data))
 

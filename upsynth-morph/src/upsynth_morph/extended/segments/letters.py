@@ -1,6 +1,6 @@
 """Finds the vowels of a spelling.
 
-Most Latin, Greek and Cyrillic letters have a known value. Any other letter is classified by its neighbours: vowels and
+Most letters of the common scripts have a known value. Any other letter is classified by its neighbours: vowels and
 consonants alternate, so they are the two sides of a maximum cut, which spectral partitioning approximates.
 """
 
@@ -21,9 +21,18 @@ RARE_LETTER = 10
 MOST_LETTERS = 1000
 """A script with more signs than this does not write single sounds, so it has no vowels."""
 
-_VOWELS = frozenset("aeiouæøœıəɛɔɨʉɪʊ" + "αεηιουω" + "аеиоуыэюяієәөүұ")
-_CONSONANTS = frozenset("bcdfghjklmnpqrstvxzßðþłđħŋ" + "βγδζθκλμνξπρσςτφχψ" + "бвгджзйклмнпрстфхцчшщўґђјљњћџғқңһҗ")
-"""Letters such as y, w and ъ are in neither set, since their value depends on the language."""
+_LETTERS = {
+    "Latin": ("aeiouæøœıəɛɔɨʉɪʊ", "bcdfghjklmnpqrstvxzßðþłđħŋ"),
+    "Greek": ("αεηιουω", "βγδζθκλμνξπρσςτφχψ"),
+    "Cyrillic": ("аеиоуыэюяієәөүұ", "бвгджзйклмнпрстфхцчшщўґђјљњћџғқңһҗ"),
+    "Hebrew": ("וי", "אבגדהזחטךכלםמןנסעףפץצקרשת"),
+    "Arabic": ("اويىیێۆە", "ءبتثجحخدذرزسشصضطظعغفقكلمنهپچژکگڕڵڤھ"),
+}
+"""The vowels and the consonants of each script. The vowels of Hebrew and Arabic are their matres lectionis.
+
+Letters such as y, w and ъ are in neither list, since their value depends on the language.
+"""
+_VOWELS, _CONSONANTS = (frozenset("".join(letters)) for letters in zip(*_LETTERS.values(), strict=True))
 
 
 def known_value(letter: str) -> bool | None:

@@ -12,6 +12,7 @@ from upsynth_morph.extended.rules.morphology import CLASSES, class_feature
 from upsynth_morph.extended.rules.sound_rules import SOUND_PLACES, VOWEL_PLACES
 from upsynth_morph.extended.search.affixes.moves import AffixMoves
 from upsynth_morph.extended.search.affixes.repairs import Candidate
+from upsynth_morph.extended.search.sound_rules.descent import prune_sound_rules
 from upsynth_morph.extended.search.sound_rules.harmony import harmony_rules
 from upsynth_morph.extended.search.state.data import TrainingData
 from upsynth_morph.extended.search.state.hypothesis import Hypothesis
@@ -66,6 +67,22 @@ def mark_disharmonic_stems(hypothesis: Hypothesis) -> Hypothesis:
                 new for old in hypothesis.morphology.sound_rules for new in (replacement if old == harmony else [old])
             ]
             trial = _with_class_where_it_pays(hypothesis.with_sound_rules(rules), name)
+            hypothesis = trial if trial.beats(hypothesis) else hypothesis
+    return hypothesis
+
+
+def exceptions_instead_of_rules(hypothesis: Hypothesis) -> Hypothesis:
+    """Tries each sound rule's removal, with marks on the disharmonic stems in its place.
+
+    A search that has no classes can exempt loans from harmony only by further rules, which single them out by
+    accidents of their shape or by segments that never surface.
+    """
+    data = hypothesis.data
+    for rule in data.work.budget.iterate(hypothesis.morphology.sound_rules):
+        others = [other for other in hypothesis.morphology.sound_rules if other != rule]
+        if harmony_rules(others) and not data.encoder.is_given(rule):
+            trial = hypothesis.with_sound_rules(others)
+            trial = prune_sound_rules(mark_disharmonic_stems(improve_stems(trial, trial.wrong_rows)))
             hypothesis = trial if trial.beats(hypothesis) else hypothesis
     return hypothesis
 

@@ -44,7 +44,7 @@ def edge_edits(
 
 @lru_cache(1 << 14)
 def internal_edits(alphabet: Alphabet, before: str, after: str) -> tuple[Edit, ...]:
-    """The edits at an anchor that turn one stem into another."""
+    """The edits that turn one stem into another: at an anchor, or by putting its consonants into a new pattern."""
     edits = []
     for anchor in ANCHORS:
         direction = 1 if anchor.origin == "end" else -1
@@ -62,6 +62,8 @@ def internal_edits(alphabet: Alphabet, before: str, after: str) -> tuple[Edit, .
         if same and not (old and new):  # An insertion or deletion may name its neighbour, to say where it fits.
             pairs.append((word[same - 1] + old, word[same - 1] + new))
         edits += [Edit(source[::direction], target[::direction], anchor) for source, target in pairs]
+    if (pattern := root_pattern(before, after, alphabet.vowels)) and pattern[1] == after:
+        edits.append(pattern[0])
     return tuple(edits)
 
 

@@ -51,7 +51,10 @@ class _MinorHarmony(NamedTuple):
 
 
 def guess_harmony(start: Hypothesis, endings: Sequence[str]) -> tuple[SoundRule, ...]:
-    """A rule between the alphabet's two harmony sets, after at most one rule within each set."""
+    """A rule between the alphabet's two harmony sets, and then at most one rule within each set.
+
+    The order matters: the vowel that triggers a rule within a set may be one that the first rule made.
+    """
     alphabet = start.data.alphabet
     if not alphabet.harmony:
         return ()
@@ -65,11 +68,7 @@ def guess_harmony(start: Hypothesis, endings: Sequence[str]) -> tuple[SoundRule,
         ]
     pairs, triggers = _between_sets(tokens, alphabet)
     rules = [_harmony_rule(alphabet, pairs, PREVIOUS_HARMONIC, triggers)] if pairs else []
-    for old, new, triggers in minor:  # It applies first, so its target is the vowel that the main rule makes `old` of.
-        own = _frames(token for token in tokens if token.vowel == old and token.previous in triggers)
-        sources = {a: _frames(token for token in tokens if token.vowel == a) for a, b in pairs.items() if b == old}
-        source = max(sources, key=lambda a: _coverage(own, sources[a]) + _coverage(sources[a], own), default=old)
-        rules.insert(0, _harmony_rule(alphabet, {source: new}, PREVIOUS_VOWEL, triggers))
+    rules += [_harmony_rule(alphabet, {old: new}, PREVIOUS_VOWEL, triggers) for old, new, triggers in minor]
     return tuple(rules)
 
 

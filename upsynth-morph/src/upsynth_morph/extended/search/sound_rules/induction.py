@@ -88,7 +88,8 @@ class RuleInducer:
         if not old:
             return [self._change((pair,))]
         tier = alphabet.tiers["vowel" if old in alphabet.vowels else "consonant"]
-        changes = [self._change_all(tier, new)]
+        # One consonant may become a vowel, or the reverse. But if all did, the rule would only spell out an affix.
+        changes = [self._change_all(tier, new)] if new <= MOVED or new in tier else []
         if new > MOVED:
             changes += [*self._feature_changes(old, new), *self._assimilations(old, new, tier)]
         return [change for change in changes if pair in pairs_of(change)]
