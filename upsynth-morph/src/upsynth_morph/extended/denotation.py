@@ -152,6 +152,10 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         return Morphology(_value(slots), _value(sound_rules), _value(endings), Rates(*rates))
 
     @lru_cache(1)
+    def prefixed_lemmas(prefix: Any, *parts: Any) -> Morphology:
+        return evolve(inflection(*parts), lemma_prefix=encode(prefix))
+
+    @lru_cache(1)
     def concatenation(*parts: Any) -> Morphology:
         """The cheaper kind of program. It ignores all but plain affixes, and sound rules that apply in every cell."""
         *rates, slots, sound_rules = parts
@@ -168,5 +172,6 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
     return {
         "concatenation": program(concatenation),
         "inflection": program(inflection),
+        "prefixed lemmas": program(prefixed_lemmas),
         **{name: meaning(piece) for name, piece in pieces.items()},
     }

@@ -15,7 +15,7 @@ from upsynth import Node, Objective, Pricing
 from upsynth_morph.extended.grammar import MOST_RULES, MOST_SLOTS
 from upsynth_morph.extended.rule_files.parsing import constraints_of
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, SLOT_KINDS, Affix, Edit, Guard, Slot
-from upsynth_morph.extended.rules.morphology import Morphology, Rates
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.rules.processes import context_weights, guard_of, processes
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, SOUND_PLACES, Agreement, SegmentPairs, SoundRule
 from upsynth_morph.extended.saved import SegmentInventory
@@ -39,7 +39,7 @@ class ProgramEncoder:
         self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
         self.edit_bits = lru_cache(1 << 16)(self._edit_bits)
         self._slot = lru_cache(1 << 8)(self._slot_summary)
-        self._head_bits = cache(lambda *head: self.bits("program", Node(*self._head(*head), (), ())))
+        self._head_bits = cache(lambda head: self.bits("program", Node(*head, (), ())))
         self.slot_bits = self.bits("slot", Node("slot", SLOT_KINDS[1], ()))
         self.any_cell_bits = self.bits("cells", Node("any cell")) - self.bits("cells", Node("cells with", (...,)))
         """What an affix that tests no feature pays instead of its tests."""
@@ -54,7 +54,7 @@ class ProgramEncoder:
         """What each segment adds to an affix."""
 
     def program_bits(self, morphology: Morphology) -> float:
-        bits = self._head_bits(self._is_plain(morphology), morphology.rates, morphology.endings)
+        bits = self._head_bits(self._head(morphology))
         bits += sum([self._slot(slot)[0] for slot in morphology.slots]) + sum(
             map(self.rule_bits, morphology.sound_rules)
         )
@@ -71,11 +71,14 @@ class ProgramEncoder:
         is_plain = not morphology.endings and all(self._slot(slot)[1] for slot in morphology.slots)
         return is_plain and not any(rule.guard.features for rule in morphology.sound_rules)
 
-    def _head(self, is_plain: bool, rates: Rates, endings: tuple[str, ...]) -> tuple[Any, ...]:
+    def _head(self, morphology: Morphology) -> tuple[Any, ...]:
         """The name of the program's top rule, and its parts before the slots."""
-        if is_plain:
-            return "concatenation", *rates
-        return "inflection", *rates, tuple(Node("lemma ending", self.alphabet.decode(text)) for text in endings)
+        endings = tuple(Node("lemma ending", self.alphabet.decode(text)) for text in morphology.endings)
+        if morphology.lemma_prefix:
+            return "prefixed lemmas", self.alphabet.decode(morphology.lemma_prefix), *morphology.rates, endings
+        if self._is_plain(morphology):
+            return "concatenation", *morphology.rates
+        return "inflection", *morphology.rates, endings
 
     def _edit_bits(self, edit: Edit) -> float:
         """The bits of an affix with this edit, apart from the tests and conditions in its guard."""
@@ -92,8 +95,7 @@ class ProgramEncoder:
 
     def program(self, morphology: Morphology) -> Node:
         slots = tuple(Node("slot", slot.kind, tuple(map(self.affix, slot.affixes))) for slot in morphology.slots)
-        head = self._head(self._is_plain(morphology), morphology.rates, morphology.endings)
-        return Node(*head, slots, tuple(map(self.sound_rule, morphology.sound_rules)))
+        return Node(*self._head(morphology), slots, tuple(map(self.sound_rule, morphology.sound_rules)))
 
     def affix(self, affix: Affix) -> Node:
         guard = affix.guard

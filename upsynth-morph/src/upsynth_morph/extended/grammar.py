@@ -30,7 +30,7 @@ MOST_SLOTS = 24
 MOST_RULES = 2000
 """The most affixes in one slot, and the most sound rules."""
 LONGEST_ENDING = 8
-"""The most segments in a lemma's ending, or in what an affix replaces."""
+"""The most segments in a lemma's ending or prefix, or in what an affix replaces."""
 SMALL_RATES = tuple(2.0**-n for n in range(1, 21))
 """The rates that a program may state for exceptions, and for stems with a class."""
 VOWEL_FINAL_RATES = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
@@ -115,10 +115,12 @@ def grammar_of(inventory: SegmentInventory) -> Grammar:
         min(SMALL_RATES): NO_EXCEPTIONS
     }
     rates = _weighted(exceptions), Choice(VOWEL_FINAL_RATES), Choice(SMALL_RATES)
+    endings = _list("lemma ending", len(ENDING_CLASSES))
     productions: dict[str, list[Production]] = {
         "program": [
             (1, "concatenation", *rates, slots, rules),
-            (NON_CONCATENATIVE, "inflection", *rates, _list("lemma ending", len(ENDING_CLASSES)), slots, rules),
+            (NON_CONCATENATIVE, "inflection", *rates, endings, slots, rules),
+            (NON_CONCATENATIVE, "prefixed lemmas", _text(segments, LONGEST_ENDING, 1), *rates, endings, slots, rules),
         ],
         "lemma ending": [(1, "lemma ending", _text(segments, LONGEST_ENDING, 1))],
         "slot": [(1, "slot", Choice(SLOT_KINDS), _list("affix", MOST_RULES))],

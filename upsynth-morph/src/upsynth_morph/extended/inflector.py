@@ -16,7 +16,7 @@ from upsynth_morph.extended.class_table import class_table
 from upsynth_morph.extended.denotation import Paradigm, morphology_of, stem_of
 from upsynth_morph.extended.encoding import ProgramEncoder
 from upsynth_morph.extended.prediction.predictor import Predictor
-from upsynth_morph.extended.printing import Printer, Use
+from upsynth_morph.extended.printing import LEMMA_PREFIX, Printer, Use
 from upsynth_morph.extended.rule_files.layout import baseline_line
 from upsynth_morph.extended.rule_files.writing import rule_file_text
 from upsynth_morph.extended.saved import PredictorParts, SegmentInventory, Stem
@@ -99,7 +99,8 @@ class ExtendedInflector:
             examples.setdefault(paradigm.base.ending, lexeme.lemma)
             for tag, form in [*lexeme.forms.items(), (None, lexeme.citation)]:
                 if form and (derivation := paradigm.derive(tag)).surface == self._alphabet.read(form):
-                    affixes = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
+                    affixes: list[object] = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
+                    affixes += [LEMMA_PREFIX] if tag is None else []
                     for rule in (*affixes, *derivation.applied_rules):
                         used.add(rule)
                         if rule not in examples:

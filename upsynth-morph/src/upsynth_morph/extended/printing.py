@@ -52,6 +52,8 @@ TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harm
 NOTES = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
 _RESERVED = re.compile(r"[][\\#+_/,{}()<>=∖∅␣*|;:→XCVH-]")
 """The characters that mean something in the notation."""
+LEMMA_PREFIX = object()
+"""The key under which the uses of the lemma's prefix are counted."""
 WIDEST_COLUMN = 40
 MOST_GROUPED = 30
 """With no more tags and affixes than this, affixes are sorted by tag, and a tag may be printed whole."""
@@ -77,13 +79,16 @@ class Printer:
         self.step, self.sound_rule = cache(self._step), cache(self._sound_rule)
 
     def rules(self, uses: Mapping[object, Use]) -> list[str]:
-        """The keys of `uses` are endings, sound rules, and affixes with the index of their slot."""
+        """The keys of `uses` are endings, sound rules, affixes with the index of their slot, and `LEMMA_PREFIX`."""
         lines, morphology = [], self._morphology
 
         def count(key: object) -> tuple[str, str]:
             lexemes, example = uses.get(key, Use())
             return f"({counted(lexemes, 'lexeme')})", example and f"as in {example}"
 
+        if morphology.lemma_prefix:
+            lines += ["the lemma's prefix, which other forms drop"]
+            lines += aligned([(self.text(morphology.lemma_prefix) + "-", *count(LEMMA_PREFIX))])
         if morphology.endings:
             lines += ["classes, by the lemma's ending, which other forms drop"]
             lines += aligned([("-" + self.text(ending), *count(ending)) for ending in morphology.endings])

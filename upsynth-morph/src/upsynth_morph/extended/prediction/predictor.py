@@ -142,7 +142,7 @@ class Predictor:
 
         own_misses = misses(best)
         for weight, rival in self._rivals:
-            paradigm = Paradigm(rival, Base.of(self._alphabet, lemma, endings=rival.endings), self._alphabet)
+            paradigm = Paradigm(rival, rival.base_of(self._alphabet, lemma), self._alphabet)
             yield _Voter(weight * MISS_PENALTY ** (misses(paradigm) - own_misses), paradigm, rival)
 
     def _vote(self, voters: Sequence[_Voter], lemma: str, tag: str) -> list[Guess]:
@@ -172,7 +172,7 @@ class Predictor:
             base = Paradigm.of(self._morphology, self._alphabet, stem).base
             if program is not self._morphology:
                 whole = self._alphabet.read(lexeme.citation) if lexeme.citation else base.whole
-                base = Base.of(self._alphabet, whole, endings=program.endings)
+                base = program.base_of(self._alphabet, whole)
             for tag, form in lexeme.forms.items():
                 features = self._alphabet.features_of(tag)
                 derivation = program.derive(base, with_class(features, base))

@@ -19,6 +19,7 @@ SEGMENT_DECLARATIONS = ("digraphs", "segments")
 """Either name declares segments beyond the table's letters."""
 
 _HEADINGS = {
+    "lemma prefix": r"(the )?lemma(.s)? prefix(, which .*)?",
     "endings": r"classes(, by the lemma.s ending.*)?",
     "stem": r"stem changes?( \d+)?",
     "suffix": r"suffix(es)?( \d+)?",
@@ -90,7 +91,7 @@ def _add_line(layout: Layout, line: Line) -> None:
     elif not layout.sections or layout.sections[-1].kind == "where":
         raise NotationError(
             f"{line.text!r} is neither a declaration, such as V = {{a e i}}, nor under a heading: "
-            "stem change, suffix, prefix, sound rules, classes or forbidden"
+            "stem change, suffix, prefix, sound rules, classes, lemma prefix or forbidden"
         )
     else:
         layout.sections[-1].lines.append(line)

@@ -37,7 +37,8 @@ class _Parser:
                 raise NotationError(f"a program has at most {MOST_SLOTS} slots")
         slots = tuple(Slot(self._terms.alphabet, kind, tuple(self._affixes(kind, lines))) for kind, lines in sections)
         rules = tuple(map(self._sound_rule, self._limited(self._lines("sounds"))))
-        return Constraints(Morphology(slots, rules, tuple(self._terms.endings)), *self._forbidden())
+        given = Morphology(slots, rules, tuple(self._terms.endings), lemma_prefix=self._lemma_prefix())
+        return Constraints(given, *self._forbidden())
 
     def _lines(self, kind: str) -> list[Line]:
         return [line for section in self._layout.sections if section.kind == kind for line in section.lines]
@@ -68,6 +69,15 @@ class _Parser:
                         f"list at most {len(ENDING_CLASSES)} endings of up to {LONGEST_ENDING} segments"
                     )
                 self._terms.endings.append(ending)
+
+    def _lemma_prefix(self) -> str:
+        prefix = ""
+        for number, line in enumerate(self._lines("lemma prefix")):
+            with on_line(self._file, line):
+                prefix = self._terms.word(hide_escapes(line.text).removesuffix("-"), {})
+                if number or not 0 < len(prefix) <= LONGEST_ENDING:
+                    raise NotationError(f"give one prefix of up to {LONGEST_ENDING} segments")
+        return prefix
 
     def _affixes(self, kind: str, lines: Sequence[Line]) -> Iterator[Affix]:
         """A line with no features has those of the line above."""

@@ -34,6 +34,7 @@ class Constraints(NamedTuple):
         given, slots_left = self.given, iter(morphology.slots)
         return (
             morphology.endings[: len(given.endings)] == given.endings
+            and given.lemma_prefix in ("", morphology.lemma_prefix)
             and _is_subsequence(given.sound_rules, morphology.sound_rules)
             and all(
                 any(slot.kind == own.kind and _is_subsequence(own.affixes, slot.affixes) for slot in slots_left)

@@ -9,11 +9,12 @@ from attrs import field, frozen
 
 from upsynth_morph.extended.rules.affixes import Affix, Base, Features, Slot, strip_boundaries
 from upsynth_morph.extended.rules.sound_rules import PADDING, SoundRule
+from upsynth_morph.extended.segments.alphabet import PREFIX, Alphabet
 
 CLASSES = tuple("ABCDEFGHIJKLMNOP")
 """The names of the arbitrary inflection classes."""
 LEMMA: Features = frozenset()
-"""The lemma is the cell with no features. It takes no affix."""
+"""The lemma is the cell with no features. It takes no affix from the slots."""
 
 
 def class_feature(name: str) -> str:
@@ -68,7 +69,19 @@ class Morphology:
     sound_rules: tuple[SoundRule, ...] = ()
     endings: tuple[str, ...] = ()
     rates: Rates = field(factory=Rates)
+    lemma_prefix: str = ""
+    """What the lemma has before its stem, such as the ku- of a Swahili infinitive."""
     _admitted_rules: dict[Features, list[SoundRule]] = field(factory=dict)
+
+    def base_of(self, alphabet: Alphabet, lemma: str) -> Base:
+        """The stem that a lemma shows: what is left without its prefix and its ending."""
+        return Base.of(alphabet, self.unprefixed(lemma), endings=self.endings)
+
+    def unprefixed(self, lemma: str) -> str:
+        return lemma.removeprefix(self.lemma_prefix) or lemma
+
+    def _underlying_lemma(self, base: Base) -> str:
+        return self.lemma_prefix + PREFIX + base.whole if self.lemma_prefix else base.whole
 
     def _rules_for(self, features: Features) -> list[SoundRule]:
         if (rules := self._admitted_rules.get(features)) is None:
@@ -78,7 +91,8 @@ class Morphology:
     def derive(self, base: Base, features: Features) -> Derivation:
         """Derives one cell. `features` must include the stem's class, which `with_class` adds."""
         if not features:
-            return self.pronounce((base.whole,) * (len(self.slots) + 1), (None,) * len(self.slots), features)
+            stages = (self._underlying_lemma(base),) * (len(self.slots) + 1)
+            return self.pronounce(stages, (None,) * len(self.slots), features)
         words, affixes = [word := base.text], []
         for slot in self.slots:
             word, affix = slot.apply(word, base, features) if slot.admitted[features] else (word, None)
@@ -110,14 +124,14 @@ class Morphology:
         """The same as `derive(base, features).surface`, but quicker."""
         if features:
             return self.finish(base.text, base, features, 0)
-        return self.finish(base.whole, base, features, len(self.slots))
+        return self.finish(self._underlying_lemma(base), base, features, len(self.slots))
 
     def with_slots(self, start: int, stop: int, *slots: Slot) -> Morphology:
         """A copy in which `slots` replace those from `start` to `stop`."""
         slots = (*self.slots[:start], *slots, *self.slots[stop:])
-        return Morphology(slots, self.sound_rules, self.endings, self.rates, self._admitted_rules)
+        return Morphology(slots, self.sound_rules, self.endings, self.rates, self.lemma_prefix, self._admitted_rules)
 
     def with_sound_rules(self, start: int, stop: int, *rules: SoundRule) -> Morphology:
         """A copy in which `rules` replace the sound rules from `start` to `stop`."""
         rules = (*self.sound_rules[:start], *rules, *self.sound_rules[stop:])
-        return Morphology(self.slots, rules, self.endings, self.rates)
+        return Morphology(self.slots, rules, self.endings, self.rates, self.lemma_prefix)

@@ -24,6 +24,7 @@ from upsynth_morph.extended.search.local_search import LocalSearch, prune
 from upsynth_morph.extended.search.sound_rules.descent import improve_sound_rules, without_coincidences
 from upsynth_morph.extended.search.sound_rules.harmony import guess_harmony
 from upsynth_morph.extended.search.sound_rules.induction import RuleInducer
+from upsynth_morph.extended.search.sound_rules.tone_shift import tone_shifts
 from upsynth_morph.extended.search.state.data import TrainingData
 from upsynth_morph.extended.search.state.hypothesis import Hypothesis
 from upsynth_morph.extended.search.state.starts import first_hypothesis, lemma_endings
@@ -95,7 +96,7 @@ class _Runs:
             yield self._local.descend(start, self._work_limit)
 
     def _from_columns(self) -> Iterator[Hypothesis]:
-        """The column search's result after local search; and its best affixes with classes instead of sound rules."""
+        """The column search's result, also after local search and with a tone shift; and classes instead of rules."""
         data = self._data
         if not data.has_paradigms or len(data.columns) > Columns.MOST_COLUMNS or data.encoder.given.slots:
             return
@@ -106,6 +107,11 @@ class _Runs:
         columns = ColumnSearch(sample, self._rng, share * self._work)
         yield (found := transfer(columns.run(self._lane), data))
         yield without_coincidences(self._local.descend(exceptions_instead_of_rules(found), self._work_limit))
+        for shift in tone_shifts(data.alphabet):
+            unshifted = ColumnSearch(sample.with_forms(shift.undo), self._rng, share * self._work)
+            if shift.applied_to(unshifted.without_rules(), sample).beats(columns.without_rules()):
+                found = transfer(shift.applied_to(unshifted.run(self._lane), sample), data)
+                yield without_coincidences(self._local.descend(found, self._work_limit))
         if sample is data or self._work_left > self._work * Schedule.WORK_FOR_CLASSES:
             yield self._local.with_classes(transfer(columns.without_rules(), data))
 

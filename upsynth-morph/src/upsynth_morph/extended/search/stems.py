@@ -105,7 +105,7 @@ class StemSearch:
     def _first_guesses(self, cells: Sequence[Cell], thorough: bool) -> Iterator[str]:
         if cells and cells[0].lexeme in self._prices.fixed_stems:
             yield self._prices.fixed_stems[cells[0].lexeme]
-        yield from (lemmas := [cell.form for cell in cells if not cell.features])
+        yield from (lemmas := [self.morphology.unprefixed(cell.form) for cell in cells if not cell.features])
         if thorough and (not lemmas or self._is_overruled(lemmas[0], cells)):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             for text in (text for cell in forms[: Stems.FORMS_STRIPPED] for text in self._stripped(cell)):

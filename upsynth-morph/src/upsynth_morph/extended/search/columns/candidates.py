@@ -145,11 +145,12 @@ class ColumnLattice(Lattice):
 
     def _decision_list(self, texts: dict[Features, str]) -> tuple[Affix, ...]:
         """One slot's affixes. A column with no affix gets a line only to block that of a column with fewer features."""
+        texts = {features: text for features, text in texts.items() if features}  # The lemma takes none of them.
         if len(texts) > 1 and len(shared := set(texts.values())) == 1 and all(shared):
             return (Affix(Guard(), Edit("", shared.pop())),)
         return tuple(
             Affix(self._data.guard_for(features), Edit("", texts[features]))
-            for features in sorted(filter(None, texts), key=len, reverse=True)
+            for features in sorted(texts, key=len, reverse=True)
             if texts[features] or any(text and other < features for other, text in texts.items())
         )
 
@@ -165,7 +166,7 @@ class ColumnLattice(Lattice):
             if affixes := self._decision_list(texts):
                 slots.append(Slot(data.alphabet, kind, affixes))
         bases = [Base.of(data.alphabet, self.stems[stem]) for stem in analysis.stems]
-        return Hypothesis.of(data, Morphology(tuple(slots), analysis.rules), bases)
+        return Hypothesis.of(data, Morphology(tuple(slots), analysis.rules, lemma_prefix=data.lemma_prefix), bases)
 
 
 def _composites(alphabet: Alphabet, undone: frozenset[SegmentPair], first: str, second: str) -> Iterator[str]:

@@ -108,7 +108,9 @@ class CutSearch:
 
 
 def fixed_affix(data: TrainingData, column: Features, side: int) -> str | None:
-    """A column's prefix or suffix if the user fixed it, or "" for the lemma's column. None if it is to be learned."""
+    """A column's prefix or suffix if it is the lemma's column or the user fixed it. None if it is to be learned."""
+    if not column:
+        return data.lemma_prefix if side == PREFIX_SIDE else ""
     kind = "suffix" if side == SUFFIX_SIDE else "prefix"
     texts = [affix.edit.new for own, affix in data.fixed_affixes if own == kind and affix.guard.admits(column)]
-    return "".join(texts if side == SUFFIX_SIDE else texts[::-1]) if texts or not column else None
+    return "".join(texts if side == SUFFIX_SIDE else texts[::-1]) if texts else None

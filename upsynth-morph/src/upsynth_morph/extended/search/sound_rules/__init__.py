@@ -9,6 +9,7 @@ on a `Hypothesis` itself, but on a `lattice` of candidate underlying forms, from
 | `words` | caches what each rule makes of each candidate word |
 | `relaxation` | finds the changes that would save most if they needed no context |
 | `sites`, `induction` | learn the context of one change |
-| `moves` | the moves themselves, and a greedy descent |
-| `harmony` | guesses vowel harmony before any affix is known |
+| `moves` | the moves themselves |
+| `descent` | applies those moves to a `Hypothesis` |
+| `harmony`, `tone_shift` | guess the rules that hide the affixes, before any affix is known |
 """

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from random import Random
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 
 from upsynth import Objective, TimeBudget
 from upsynth_morph.extended.encoding import ProgramEncoder
-from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Affix, Edit, Features, Guard, Slot
-from upsynth_morph.extended.rules.morphology import Rates
-from upsynth_morph.extended.search.state.prices import Prices, cells_of
+from upsynth_morph.extended.grammar import LONGEST_ENDING
+from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Affix, Base, Edit, Features, Guard, Slot
+from upsynth_morph.extended.rules.morphology import Morphology, Rates
+from upsynth_morph.extended.search.state.prices import Cell, Prices, cells_of
 from upsynth_morph.extended.search.tuning import Columns, Evidence, Schedule
 from upsynth_morph.lexicon import Lexeme
 
@@ -87,6 +89,12 @@ class TrainingData:
         other.prices = Prices(self.prices.objective, rates)
         return other
 
+    def with_forms(self, change: Callable[[str], str]) -> TrainingData:
+        """The same table with every form and lemma changed."""
+        other = TrainingData(self.encoder, self.prices, self.lexemes, self.work)
+        other.cells = [cell._replace(form=change(cell.form)) for cell in self.cells]
+        return other
+
     def sample(self, cells: int, rng: Random) -> TrainingData:
         """About so many cells of this table, or the table itself if it has no more."""
         lexemes = sample_of(self.lexemes, cells, rng)
@@ -112,6 +120,33 @@ class TrainingData:
         has_several_forms = sum(len(lexeme.forms) > 1 for lexeme in self.lexemes) > len(self.lexemes) / 2
         most_columns = len(self.encoder.inventory.features) * Columns.COLUMNS_PER_FEATURE
         return not self.has_lemmas or (has_several_forms and sum(map(bool, self.columns)) <= most_columns)
+
+    @cached_property
+    def lemma_prefix(self) -> str:
+        """The start of the lemmas that saves most bits if it is taken out of their stems, or "" if none saves any.
+
+        It is paid for twice, since the other forms may have it too. A lemma that lacks it is an exception.
+        """
+        given, prices, lemmas = self.encoder.given, self.prices, self.cells[self.inflected :]
+        if given.lemma_prefix or given.slots or prices.fixed_stems:
+            return given.lemma_prefix
+
+        def stem_bits(lemma: Cell, start: int) -> float:
+            return prices.stem_bits(lemma.lexeme, Base.of(self.alphabet, lemma.form[start:]))
+
+        def saving(prefix: str) -> float:
+            bits = self.encoder.program_bits(Morphology()) - self.encoder.program_bits(Morphology(lemma_prefix=prefix))
+            bits -= self.encoder.slot_bits + self.encoder.edit_bits(Edit("", prefix))
+            for lemma in lemmas:
+                if lemma.form[:-1].startswith(prefix):
+                    bits += stem_bits(lemma, 0) - stem_bits(lemma, len(prefix))
+                else:
+                    bits -= prices.form_bits(lemma, prefix + lemma.form)
+            return bits
+
+        starts = Counter(lemma.form[:size] for lemma in lemmas for size in range(1, len(lemma.form[:LONGEST_ENDING])))
+        savings = {start: saving(start) for start, count in starts.items() if count > len(lemmas) / 2}
+        return max((start for start in savings if savings[start] > 0), key=savings.__getitem__, default="")
 
     @cached_property
     def fewest_lexemes(self) -> int:

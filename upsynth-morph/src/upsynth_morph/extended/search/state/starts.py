@@ -22,13 +22,14 @@ def first_hypothesis(data: TrainingData, endings: tuple[str, ...] = ()) -> Hypot
     given, bases = data.encoder.given, []
     endings = given.endings if given.slots or given.endings else endings
     slots = sorted([*data.fixed_slots, *given.slots], key=lambda slot: SLOT_KINDS.index(slot.kind))
+    morphology = Morphology(tuple(slots), given.sound_rules, endings, lemma_prefix=data.lemma_prefix)
     for lexeme, row in zip(data.lexemes, data.rows, strict=True):
         cells = [data.cells[cell] for cell in row]
-        stem = "".join(cell.form for cell in cells if not cell.features)
+        stem = "".join(morphology.unprefixed(cell.form) for cell in cells if not cell.features)
         if (fixed := data.prices.fixed_stems.get(lexeme)) and stem.removeprefix(fixed) not in endings:
             stem = fixed
         bases.append(Base.of(data.alphabet, stem or _common_substring([cell.form for cell in cells]), endings=endings))
-    return Hypothesis.of(data, Morphology(tuple(slots), given.sound_rules, endings), bases)
+    return Hypothesis.of(data, morphology, bases)
 
 
 def _common_substring(forms: Sequence[str]) -> str:
