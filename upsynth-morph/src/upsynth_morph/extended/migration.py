@@ -14,6 +14,7 @@ from upsynth_morph.lexicon import Form
 
 FIRST_EDITION_RATES = (2**-14, 1 / 2, 1 / 16)
 """Release 0.1 did not learn the rates of exceptions, of vowel-final stems and of stems with a class."""
+SECOND_EDITION_RIVALS = 11
 
 
 class Inventory(NamedTuple):
@@ -72,7 +73,8 @@ def migrate(model: Model) -> Model:
         tag_separator=";" if is_first_edition else None,
         classes_follow_shape=False,
     )
-    trace = {lane: _predictor_parts(findings) for lane, findings in (model.trace or {}).items()}
+    voting = _voting_rivals(model)
+    trace = {lane: _predictor_parts(findings, voting) for lane, findings in (model.trace or {}).items()}
     model = evolve(
         model,
         context=evolve(model.context, own=inventory),
@@ -82,12 +84,20 @@ def migrate(model: Model) -> Model:
     return evolve(model, program=_with_first_edition_changes(model)) if is_first_edition else model
 
 
-def _predictor_parts(findings: Findings) -> PredictorParts:
+def _voting_rivals(model: Model) -> list[Node]:
+    """Release 0.2 saved every rival program, but let only the shortest vote."""
+    lanes = (findings for _, findings in sorted((model.trace or {}).items()))
+    bits = {rival: own for findings in lanes for own, rival in findings.rivals if rival != model.program}
+    return sorted(bits, key=bits.__getitem__)[:SECOND_EDITION_RIVALS]
+
+
+def _predictor_parts(findings: Findings, voting: list[Node]) -> PredictorParts:
     transducers = tuple(
         SavedTransducer(*saved[:-1], tuple(QuantizedMatrix(*matrix) for matrix in saved.weights))
         for saved in findings.habits
     )
-    return PredictorParts(findings.rivals, transducers, findings.folds)
+    rivals = tuple((bits, rival) for bits, rival in findings.rivals if rival in voting)
+    return PredictorParts(rivals, transducers, findings.folds)
 
 
 def _with_rates(program: Node) -> Node:

@@ -25,7 +25,8 @@ STEM_MARGIN = 7.0
 """A stem that costs this many bits more than the best one gets no vote."""
 TIE_BREAK_LENGTH = 3
 """A tie between stems is broken by comparing this many final segments with those of the learned stems."""
-MOST_RIVALS = 11
+MOST_RIVALS = 25
+"""All the runs of two workers. The shortest programs alone are too much alike to make a good vote."""
 RIVAL_HALF_LIFE = 0.2
 """A rival's weight halves each time that its bits of program and noise exceed the model's by this share."""
 MISS_PENALTY, MOST_GIVEN_FORMS = 0.5, 12

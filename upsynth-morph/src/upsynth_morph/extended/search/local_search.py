@@ -28,10 +28,25 @@ class LocalSearch:
         if sound_rules:
             hypothesis = improve_sound_rules(hypothesis, self._inducer)
         hypothesis = add_classes(hypothesis, affixes)
-        rows = set(range(len(hypothesis.bases)))
-        if self._data.has_lemmas:  # A stem that is its lemma, and gives every form, can hardly get shorter.
-            rows = {row for row in rows if hypothesis.bases[row].lexical_class}.union(hypothesis.wrong_rows)
-        return prune_affixes(improve_stems(hypothesis, sorted(rows)))
+        # A stem that is its lemma, has no class and gives every form can hardly get shorter.
+        stems = enumerate(zip(self._data.lexemes, hypothesis.bases, strict=True))
+        rows = {row for row, (lexeme, base) in stems if base.lexical_class or not lexeme.citation}
+        return prune_affixes(improve_stems(hypothesis, sorted(rows.union(hypothesis.wrong_rows))))
+
+    def sound_rules_instead_of_allomorphs(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Learns sound rules as if no affix depended on the stem, and then drops the affixes that they make needless.
+
+        Once an alternation has been written into several affixes, no error is left that would suggest the sound rule.
+        """
+        bare = hypothesis
+        for index, affix in hypothesis.free_affixes:
+            if affix.guard.conditions or affix.edit.old:
+                bare = bare.replacing(index, affix)
+        rules = improve_sound_rules(bare.without_empty_slots(), self._inducer).morphology.sound_rules
+        if set(rules) <= set(hypothesis.morphology.sound_rules):
+            return hypothesis
+        trial = self.sweep(prune(hypothesis.with_sound_rules(rules)), sound_rules=False)
+        return trial if trial.beats(hypothesis) else hypothesis
 
     def descend(self, hypothesis: Hypothesis, work_limit: float) -> Hypothesis:
         """Sweeps at least once. It stops when a sweep saves little, or another would pass the limit on the work."""

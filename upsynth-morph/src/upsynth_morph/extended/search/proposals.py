@@ -68,7 +68,7 @@ def _improvements(
     objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int, share: float = 1.0
 ) -> Iterator[Proposal]:
     data, rivals = TrainingData.of(objective, lexemes, budget), []
-    has_rivals = not data.has_paradigms  # A rival takes the lemma as its stem, and transducers need lemmas too.
+    has_rivals = data.suits_columns < Schedule.MOST_SUITED_FOR_RIVALS
     if has_rivals:
         data.work.budget = budget.share(Schedule.RULES_TIME_SHARE)
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.

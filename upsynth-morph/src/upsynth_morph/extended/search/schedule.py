@@ -1,6 +1,7 @@
 """The whole search: several starting points, each improved by local search, within a fixed amount of work.
 
-1. If the table has paradigms, the column search finds stems and sound rules for one affix in each column.
+1. The column search finds stems and sound rules for one affix in each column. It gets work in so far as that suits
+   the table.
 2. The constructive heuristic builds affixes around the lemmas, several times with random variations.
 3. Local search improves the best of these.
 
@@ -15,7 +16,7 @@ from random import Random
 
 import numpy as np
 
-from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_rules
+from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_rules, mark_disharmonic_stems
 from upsynth_morph.extended.search.affixes.construction import ConstructionOptions, construct_affixes, is_templatic
 from upsynth_morph.extended.search.affixes.moves import without_idle_affixes
 from upsynth_morph.extended.search.affixes.stacking import restack
@@ -34,9 +35,8 @@ from upsynth_morph.extended.search.tuning import Columns, Construction, Schedule
 
 def search(data: TrainingData, rng: Random, lane: int = 0, share: float = 1.0) -> Iterator[Hypothesis]:
     """Yields the outcome of each run. Lanes make different runs, and `share` scales the work."""
-    sample = data
-    if data.has_paradigms:  # A few irregular lexemes agree by chance, so more rows would add little but such rules.
-        sample = data.sample(len(data.cells) * Schedule.MOST_PARADIGMS // len(data.rows), rng)
+    # A few irregular lexemes agree by chance, so more paradigms would add little but such rules.
+    sample = data.sample(int(len(data.cells) * Schedule.MOST_PARADIGMS / max(1, data.paradigms)), rng)
     work = share * max(Schedule.LEAST_WORK, len(sample.cells) * Schedule.WORK_PER_CELL)
     if sample is data:
         yield from _Runs(data, rng, lane, work)
@@ -60,7 +60,7 @@ def transfer(hypothesis: Hypothesis, data: TrainingData) -> Hypothesis:
     known = dict(zip(hypothesis.data.lexemes, hypothesis.bases, strict=True))
     stems = StemSearch(hypothesis.morphology, data.alphabet, data.prices)
     bases = [
-        known.get(lexeme) or stems.quick([data.cells[cell] for cell in row], unchecked=data.has_lemmas)
+        known.get(lexeme) or stems.quick([data.cells[cell] for cell in row], unchecked=bool(lexeme.citation))
         for lexeme, row in zip(data.lexemes, data.rows, strict=True)
     ]
     # More rows may show that a sound rule held by chance. It must go before their stems are bent to suit it.
@@ -80,14 +80,18 @@ class _Runs:
         return 0.0 if self._data.work.is_out_of_time else self._work_limit - self._data.work.spent
 
     def __iter__(self) -> Iterator[Hypothesis]:
-        for hypothesis in chain(self._from_given_rules(), self._from_columns(), self._from_lemmas()):
-            self._found.append(hypothesis := restack(hypothesis))
-            yield hypothesis
+        yield from map(self._record, chain(self._from_given_rules(), self._from_columns()))
+        descended = len(self._found)
+        yield from map(self._record, self._from_lemmas())
         best = shortest(self._found)
-        if self._work_left > 0 or not self._data.has_paradigms:  # The columns' result has had its local search.
+        if self._work_left > 0 or best not in self._found[:descended]:
             best = without_coincidences(self._local.descend(best, self._work_limit))
         # The search prices exceptions as rare, so some rules may not pay at the true rate.
         yield restack(prune(best.with_best_rates))
+
+    def _record(self, hypothesis: Hypothesis) -> Hypothesis:
+        self._found.append(restack(hypothesis))
+        return self._found[-1]
 
     def _from_given_rules(self) -> Iterator[Hypothesis]:
         """The rules of the user's file, with the stems that suit them, and then with whatever they lack."""
@@ -97,21 +101,27 @@ class _Runs:
 
     def _from_columns(self) -> Iterator[Hypothesis]:
         """The column search's result, also after local search and with a tone shift; and classes instead of rules."""
-        data = self._data
-        if not data.has_paradigms or len(data.columns) > Columns.MOST_COLUMNS or data.encoder.given.slots:
+        data, work = self._data, self._work * self._data.suits_columns
+        is_affordable = (
+            work * Columns.LEAST_WORK_SHARE > Columns.LEAST_WORK and len(data.columns) <= Columns.MOST_COLUMNS
+        )
+        if data.encoder.given.slots or not is_affordable:
             return
-        sample = data.sample(Columns.SAMPLE_CELLS, self._rng)
+        sample, work_limit = data.sample(Columns.SAMPLE_CELLS, self._rng), self._work_limit - self._work + work
         share = Columns.LEAST_WORK_SHARE
         if data.alphabet.segments_with:  # Without features, a long search finds only lists of letters.
             share = max(share, Columns.WORK_SHARE * (len(sample.cells) / len(data.cells)) ** 2)
-        columns = ColumnSearch(sample, self._rng, share * self._work)
+
+        def descended(hypothesis: Hypothesis) -> Hypothesis:
+            return without_coincidences(self._local.descend(exceptions_instead_of_rules(hypothesis), work_limit))
+
+        columns = ColumnSearch(sample, self._rng, share * work)
         yield (found := transfer(columns.run(self._lane), data))
-        yield without_coincidences(self._local.descend(exceptions_instead_of_rules(found), self._work_limit))
+        yield descended(found)
         for shift in tone_shifts(data.alphabet):
-            unshifted = ColumnSearch(sample.with_forms(shift.undo), self._rng, share * self._work)
+            unshifted = ColumnSearch(sample.with_forms(shift.undo), self._rng, share * work)
             if shift.applied_to(unshifted.without_rules(), sample).beats(columns.without_rules()):
-                found = transfer(shift.applied_to(unshifted.run(self._lane), sample), data)
-                yield without_coincidences(self._local.descend(found, self._work_limit))
+                yield descended(transfer(shift.applied_to(unshifted.run(self._lane), sample), data))
         if sample is data or self._work_left > self._work * Schedule.WORK_FOR_CLASSES:
             yield self._local.with_classes(transfer(columns.without_rules(), data))
 
@@ -120,25 +130,27 @@ class _Runs:
         data, endings, earlier = self._data, lemma_endings(self._data), len(self._found)
         starts, root_patterns = self._starts(endings), False
         for run, start in enumerate(islice(cycle(starts), self._lane, self._lane + Schedule.MOST_RUNS)):
-            options = self._options(is_varied=self._lane > 0 or run >= len(starts))._replace(
-                root_patterns=root_patterns
-            )
+            rounds = run // len(starts)
+            options = self._options(is_varied=self._lane > 0 or rounds > 0)._replace(root_patterns=root_patterns)
             spent = data.work.spent
             built = [construct_affixes(start, self._local.affix_guards, endings, options)]
             cost = data.work.spent - spent
-            if run < len(starts) and not root_patterns and not start.morphology.endings and is_templatic(start):
+            if rounds == 0 and not root_patterns and not start.morphology.endings and is_templatic(start):
                 options = options._replace(root_patterns=True)
                 built.append(construct_affixes(start, self._local.affix_guards, endings, options))
                 root_patterns = built[1].beats(built[0])
             for hypothesis in built:
-                # In paradigms, a harmony rule looks worse than it is until its exceptions have been marked.
-                has_harmony = data.has_paradigms and bool(start.morphology.sound_rules)
-                can_sweep = has_harmony or self._work_left > cost * Schedule.COST_TO_SWEEP
-                yield self._local.sweep(hypothesis, sound_rules=False) if can_sweep else hypothesis
-            if self._work_left < cost * Schedule.COST_TO_GO_ON or (
-                run + 1 >= len(starts) and self._is_settled(earlier)
-            ):
+                yield self._improved(hypothesis, cost, sound_rules=rounds % 2 == 0)
+            has_tried_all = run + 1 >= len(starts)
+            if self._work_left < cost * Schedule.COST_TO_GO_ON or (has_tried_all and self._is_settled(earlier)):
                 return
+
+    def _improved(self, built: Hypothesis, cost: float, *, sound_rules: bool) -> Hypothesis:
+        """A construction of this cost after as much local search as the work allows."""
+        if self._work_left <= cost * Schedule.COST_TO_SWEEP:
+            return mark_disharmonic_stems(built)  # Until then, a harmony rule looks worse than it is.
+        swept = self._local.sweep(built, sound_rules=False)
+        return self._local.sound_rules_instead_of_allomorphs(swept) if sound_rules else swept
 
     def _is_settled(self, earlier: int) -> bool:
         """Whether several runs have reached the best total, or no construction can match one of the `earlier` runs."""

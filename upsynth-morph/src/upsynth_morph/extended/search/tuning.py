@@ -22,6 +22,8 @@ class Schedule:
     """The share of the time for the search of a large table's sample. The rest is for finding all the stems."""
     RULES_TIME_SHARE = 0.75
     """The search's share of the time, if neural transducers may be trained after it."""
+    MOST_SUITED_FOR_RIVALS = 0.5
+    """A table that suits the column search better is predicted by its rules, with no rival programs or transducers."""
     MOST_RUNS = 12
     """The most constructions in one lane."""
     REPEATS = 3
@@ -43,8 +45,8 @@ class Evidence:
 
     FEWEST_LEXEMES = 2
     """A rule that depends on the stem must help at least this many lexemes."""
-    LEXEMES_PER_COINCIDENCE = 40
-    """In a table of paradigms, it must also help one in every so many lexemes."""
+    PARADIGMS_PER_COINCIDENCE = 40
+    """It must also help one lexeme for every so many complete paradigms."""
     IRREGULARS_PER_COINCIDENCE = 6
     """But a sound rule need never help more than one lexeme for every so many that have exceptions."""
     BITS_PER_LEXEME = 5.5
@@ -191,6 +193,8 @@ class Columns:
     """It runs on a sample with this many forms and lemmas."""
     WORK_SHARE, LEAST_WORK_SHARE = 2.7, 1 / 3
     """Its work, as a multiple of the lane's. It falls from the first to the second as the sample covers less."""
+    LEAST_WORK = 4_000
+    """About what it costs to cut the forms and build a first lattice. It is not run with less work than this."""
     PATIENCE, MOST_ERRORS = 10, 8
     """It stops after this many fruitless steps for each rule or error of the best analysis, up to so many errors."""
 

@@ -105,21 +105,27 @@ class TrainingData:
         """The features of each tag, and last the lemma's if there are lemmas."""
         return list(dict.fromkeys(cell.features for cell in self.cells))
 
-    @property
-    def has_lemmas(self) -> bool:
-        """Whether most lexemes come with a lemma, which is then a good guess at the stem."""
-        return len(self.cells) - self.inflected > len(self.lexemes) / 2
+    @cached_property
+    def paradigms(self) -> float:
+        """The number of complete paradigms that the table amounts to, whose forms can be compared with each other.
+
+        A lemma with one form counts 0, and one with every form counts 1. So does any lexeme that has no lemma, since
+        only its forms can show its stem.
+        """
+        further_columns = max(1, sum(map(bool, self.columns)) - 1)
+        further_forms = (max(0, len(lexeme.forms) - 1) for lexeme in self.lexemes if lexeme.citation)
+        return sum(further_forms) / further_columns + sum(not lexeme.citation for lexeme in self.lexemes)
 
     @cached_property
-    def has_paradigms(self) -> bool:
-        """Whether stems should be inferred by comparing a lexeme's forms, and affixes by comparing a column's.
+    def suits_columns(self) -> float:
+        """From 0 to 1, how well one affix for each column could describe the table.
 
-        Without lemmas there is no other way. With them, most lexemes must have several forms, and the columns
-        must not be just the many combinations of a few features.
+        It is lower if the paradigms have gaps, or if the tags are the many combinations of a few features.
         """
-        has_several_forms = sum(len(lexeme.forms) > 1 for lexeme in self.lexemes) > len(self.lexemes) / 2
-        most_columns = len(self.encoder.inventory.features) * Columns.COLUMNS_PER_FEATURE
-        return not self.has_lemmas or (has_several_forms and sum(map(bool, self.columns)) <= most_columns)
+        features, tags = len(self.encoder.inventory.features), sum(map(bool, self.columns))
+        uncombined = min(1.0, Columns.COLUMNS_PER_FEATURE * features / max(1, tags)) ** 2
+        lemmas = len(self.cells) - self.inflected
+        return max(self.paradigms * uncombined, len(self.lexemes) - lemmas) / len(self.lexemes)
 
     @cached_property
     def lemma_prefix(self) -> str:
@@ -154,8 +160,7 @@ class TrainingData:
 
         In a paradigm an irregular lexeme has several exceptions, so a few that agree by chance can pay for a rule.
         """
-        by_chance = len(self.lexemes) // Evidence.LEXEMES_PER_COINCIDENCE if self.has_paradigms else 0
-        return max(Evidence.FEWEST_LEXEMES, by_chance)
+        return max(Evidence.FEWEST_LEXEMES, int(self.paradigms / Evidence.PARADIGMS_PER_COINCIDENCE))
 
     def is_general(self, helped: Iterable[int], bits: float) -> bool:
         """Whether a context of so many bits is more than a disguised list of the lexemes whose cells it helps."""
