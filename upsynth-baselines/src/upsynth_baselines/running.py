@@ -26,6 +26,7 @@ SUITES = {
     "phonology": "morph",
     "library": "library",
     "search": None,
+    "languages": None,
     "mixtures": None,
     "logs": None,
     "engine": None,

@@ -85,6 +85,8 @@ from ._model.using import sample as sample
 from ._model.using import write_samples as write_samples
 from ._objective.bits import TOLERANCE as TOLERANCE
 from ._objective.bits import Bits as Bits
+from ._objective.choices import choose as choose
+from ._objective.choices import flip as flip
 from ._objective.description_length import NoiseModel as NoiseModel
 from ._objective.description_length import Objective as Objective
 from ._objective.description_length import Settings as Settings

@@ -7,11 +7,12 @@ the bits that the observation costs. A missing value, which is None or NaN, cost
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Prefix
+from rapidfuzz.process import cdist
 
 from upsynth._errors import DomainError
 from upsynth._language.spaces import is_missing
@@ -22,10 +23,12 @@ from upsynth._symbolic.operators import equal, ite
 from upsynth._symbolic.terms import Cases, Word
 from upsynth._symbolic.words import length, symbol_at
 
-__all__ = ["absolute_error", "each", "edits", "exact", "exceptions", "gaussian", "student", "within"]
+__all__ = ["absolute_error", "each", "edits", "exact", "exceptions", "gaussian", "prefix", "student", "within"]
 
 _TOLERANCE_SLACK = 1e-6
 """A tolerance is widened by this share, so that rounding does not put 0.8 more than 0.1 from 0.7."""
+_ROUNDING = 1e-6
+"""Fewer bits than this are rounding."""
 _GAP_SHARE = 0.1
 """Under `edits`, this share of the errors are insertions, and as many are deletions."""
 _STEPS_PER_BIT = 1 << 16
@@ -86,6 +89,35 @@ def edits(rate: float, bits: float) -> NoiseModel:
         )
 
     return _unless_missing(model)
+
+
+def prefix(rate: float, bits: float) -> NoiseModel:
+    """The observation equals the output, except that with probability `rate` its end has been rewritten.
+
+    Each item that was deleted from the output's end then costs 1 bit, and each that was appended costs `bits`. So an
+    output that starts correctly earns credit, as in Yang and Piantadosi (2022). For n different items, `bits` should be
+    log2(n + 1), since the end of the observation is a choice too.
+    """
+    _require(0 < rate < 1, "the rate of rewritten ends must be between 0 and 1")
+    _require(0 <= bits < math.inf, "the bits of an item must be zero or more")
+    copied, rewritten = -math.log2(1 - rate), -math.log2(rate) + 1 + bits
+
+    def model(observed: Any, output: Any) -> float:
+        if not (type(observed) is type(output) is str):
+            observed, output = _numbered(observed, output)
+        kept = Prefix.similarity(observed, output)
+        return copied if observed == output else rewritten + len(output) - kept + bits * (len(observed) - kept)
+
+    def bulk(observed: Sequence[Any], outputs: Sequence[Any]) -> Any:
+        if not {*map(type, observed), *map(type, outputs)} <= {str}:
+            return None
+        kept = cdist(outputs, observed, scorer=Prefix.similarity, dtype=np.float64)
+        changes = np.add.outer(list(map(len, outputs)), [bits * len(text) for text in observed]) - (1 + bits) * kept
+        return np.where(changes > _ROUNDING, rewritten + changes, copied) if bits > _ROUNDING else None
+
+    checked = _unless_missing(model)
+    vars(checked)["upsynth_bulk"] = bulk  # A random program has many outputs to compare with each observation.
+    return checked
 
 
 def _numbered(observed: Any, output: Any) -> tuple[list[int], list[int]]:

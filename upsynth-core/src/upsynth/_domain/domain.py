@@ -14,10 +14,12 @@ from attrs import evolve, frozen
 
 from upsynth._domain import hookspecs
 from upsynth._domain.answers import Setting
+from upsynth._domain.randomness import makes_choices
 from upsynth._errors import DomainError, InputError
 from upsynth._language.grammar import Grammar, Sketch
 from upsynth._language.spaces import Prior
 from upsynth._objective.description_length import Objective, Settings
+from upsynth._objective.distributions import SummedNoise
 from upsynth._objective.running import Machine
 
 
@@ -220,4 +222,8 @@ class Domain:
             raise DomainError("upsynth_noise_model must return a function of an observed value and an output")
         if not isinstance(prior, Prior):
             raise DomainError("upsynth_input_prior must return a Prior; Prior() means that there is no hidden input")
-        return Objective(sketch, Machine(sketch.grammar, denotation), noise, prior, settings, context)
+        machine = Machine(sketch.grammar, denotation)
+        if not makes_choices(denotation[name] for name in sketch.grammar.rules):
+            return Objective(sketch, machine, noise, prior, settings, context)
+        noise, prior = SummedNoise(noise, prior.drawn), evolve(prior, drawn=None)
+        return Objective(evolve(sketch, concrete_only=True), machine, noise, prior, settings, context, is_random=True)

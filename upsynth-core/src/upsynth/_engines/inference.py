@@ -16,6 +16,7 @@ from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
 from upsynth._engines.compiling.unknowns import Unknown
+from upsynth._engines.rare_traces import bits_with_rare_traces
 from upsynth._engines.routes import solve_whole
 from upsynth._engines.search.inputs import InputFitter, Thoroughness
 from upsynth._engines.search.running import Example, Runner, guarded
@@ -44,6 +45,7 @@ class Inference:
     """Call it with an observed value to get the input and its bits with the noise's; infinite if there is none.
 
     With `plain`, the hooks never get a term. `known` are other observations with their inputs, to start from.
+    With `seeks_rare_traces`, a random program's bits may be lower than those that `Objective.score` counts.
     """
 
     def __init__(
@@ -53,10 +55,11 @@ class Inference:
         program: Node,
         plain: bool = False,
         known: Sequence[tuple[Any, Any]] = (),
+        seeks_rare_traces: bool = False,
     ) -> None:
         self._domain, self._objective, self._program, self._others = domain, objective, program, known[:8]
         self._plain = plain or objective.sketch.concrete_only
-        self._run = objective.runner(program)
+        self._run, self._seeks_rare_traces = objective.runner(program), seeks_rare_traces and objective.is_random
         self._agreed = False
 
     @cached_property
@@ -149,9 +152,15 @@ class Inference:
         for hidden in candidates:
             if (bits := self._objective.input_bits(value, hidden)) < least:
                 with suppress(Exception, OverrunError):  # A run that raises, or does not return, is impossible.
-                    if (bits := bits + self._objective.noise_bits(value, self._run(hidden))) < least:
+                    if (bits := bits + self._noise_bits(value, hidden)) < least:
                         best, least = hidden, bits
         return best, float(least)
+
+    def _noise_bits(self, value: Any, hidden: Any) -> Any:
+        objective, result = self._objective, self._run(hidden)
+        if not self._seeks_rare_traces:
+            return objective.noise_bits(value, result)
+        return bits_with_rare_traces(objective, objective.trace_runner(self._program), hidden, result.value, value)
 
 
 def complete(domain: Domain, tracker: Tracker, program: Node, plain: bool = False) -> list[int]:

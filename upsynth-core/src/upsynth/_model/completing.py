@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
 from upsynth._engines.behaviour import digest
@@ -23,6 +24,8 @@ from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 from upsynth._model.reading import Data
 from upsynth._model.using import inference_of, read_for
+from upsynth._objective.distributions import Distribution
+from upsynth._symbolic.constraints import Constrained
 
 MOST_INPUTS = 20_000
 """So many hidden inputs are summed over. Where there are more, the likeliest stands for them all."""
@@ -84,7 +87,7 @@ def _output_field(model: Model) -> Any:
     It is the one that costs least when the noise model is given it as the output. On a tie, it is the last.
     """
     objective, value = model.objective, model.observations[0].value
-    output = objective.run(model.program, model.inputs[0])
+    output, _ = _outputs(objective.runner(model.program)(model.inputs[0]))[0]
     bits = {}
     for key, candidate in {None: value, **_fields(value)}.items():
         with suppress(Exception):  # Most fields do not have the output's form.
@@ -109,10 +112,10 @@ class _Completer:
         with suppress(OverrunError):
             for hidden in inputs:
                 with suppress(Exception):  # A run that raises is impossible.
-                    if (result := self._run(hidden)).condition:
-                        noise = 0.0 if is_missing(observed) else objective.noise_bits(value, result)
-                        bits = self._prior_bits + objective.input_bits(value, hidden) + noise
-                        found.append((_filled(observed, result.value), bits))
+                    for output, bits in _outputs(self._run(hidden)):
+                        bits += 0.0 if is_missing(observed) else objective.noise_bits(value, Constrained(output, True))
+                        bits += self._prior_bits + objective.input_bits(value, hidden)
+                        found.append((_filled(observed, output), bits))
         return found
 
     def _inputs(self, value: Any) -> Iterable[Any]:
@@ -122,6 +125,13 @@ class _Completer:
             return (fill(space, iter(values)) for values in product(*(hole.values() for hole in holes)))
         hidden, bits = inference_of(self._model)(value)
         return [hidden] if bits < math.inf else []
+
+
+def _outputs(result: Constrained) -> list[tuple[Any, float]]:
+    """Returns a run's possible outputs, each with the bits of the random choices that lead to it."""
+    if type(result.value) is Distribution:
+        return list(zip(result.value.outputs, map(float, -np.log2(result.value.probabilities)), strict=True))
+    return [(result.value, 0.0)] if result.condition else []
 
 
 def _filled(observed: Any, output: Any) -> Any:

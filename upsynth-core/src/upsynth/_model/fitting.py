@@ -161,7 +161,8 @@ def _verified(model: Model, job: Job, dataset: Dataset, effort: Effort, workers:
         if type(workers) is Workers:
             raise DomainError(
                 f"the hooks are not pure: scored again, the best description {difference}; they must give the same "
-                "answer each time, so take any random numbers from the hidden input, and change no value in place"
+                "answer each time, so make random choices with upsynth.flip or upsynth.choose, and change no value "
+                "in place"
             )
         workers, note = Workers(), f"A worker's best description {difference} here, {_IN_THIS_PROCESS}"
     elif not (refuted := refutation(model)):

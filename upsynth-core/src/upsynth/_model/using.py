@@ -25,6 +25,7 @@ from upsynth._language.spaces import fill, holes_of
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
 from upsynth._model.reading import Data, read_in_context
+from upsynth._objective.choices import choosing_with, drawing_from
 
 if TYPE_CHECKING:
     from upsynth._engines.inference import Inference
@@ -96,7 +97,8 @@ def inference_of(model: Model) -> Inference:
     from upsynth._engines.inference import Inference  # This loads every engine, which only workers need otherwise.
 
     known = [(seen.value, hidden) for seen, hidden in zip(model.observations, model.inputs, strict=True)]
-    return Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
+    plain = "search" in (model.route, model.engine)
+    return Inference(model.domain, model.objective, model.program, plain, known, seeks_rare_traces=True)
 
 
 def explain(model: Model | Mixture, data: Data) -> Explanations:
@@ -145,7 +147,7 @@ def sample(model: Model | Mixture, n: int, *, seed: int = 0) -> list[Any]:
     sources = rng.choices(model.components, model.shares, k=n) if isinstance(model, Mixture) else [model] * n
     drawn = ((source, model.domain.call("upsynth_sample", model=source, rng=rng)) for source in sources)
     try:
-        with hook_watchdog(hook_seconds(model.domain)):
+        with hook_watchdog(hook_seconds(model.domain)), choosing_with(drawing_from(rng)):
             return [_run_on_random_input(source, rng) if value is None else value for source, value in drawn]
     except OverrunError as error:
         raise DomainError(f"the program did not return on a random input{place_of(error)}; bound its loops") from None
@@ -154,7 +156,7 @@ def sample(model: Model | Mixture, n: int, *, seed: int = 0) -> list[Any]:
 def _run_on_random_input(model: Model, rng: Random) -> Any:
     """Returns the program's output on an input drawn, by rejection sampling, from a random observation's space."""
     objective = model.objective
-    run = objective.runner(model.program)
+    run = objective.trace_runner(model.program)
     for _ in range(MOST_REJECTIONS):
         template = rng.choice(model.observations).value
         space = objective.prior.space_for(template)

@@ -18,7 +18,9 @@ from upsynth._language.programs import Node
 from upsynth._language.spaces import Prior, space_bits
 from upsynth._objective.bits import Bits
 from upsynth._objective.counts import counts_of
+from upsynth._objective.distributions import Enumerator, deepened, once_for_each_input, replayed
 from upsynth._objective.running import Machine
+from upsynth._objective.traces import Replay
 from upsynth._symbolic.constraints import Constrained
 from upsynth._symbolic.numbers import total
 from upsynth._symbolic.operators import ite
@@ -51,6 +53,8 @@ class Objective:
     prior: Prior
     settings: Settings
     context: Any
+    is_random: bool = False
+    """Whether the meanings call `flip` or `choose`."""
 
     @cached_property
     def _watch(self) -> Watch:
@@ -67,12 +71,40 @@ class Objective:
         return self._watch.over(values)
 
     def runner(self, program: Node) -> Callable[[Any], Constrained]:
-        """The program as a function from an input to its output and whether its side constraints hold."""
+        """The program as a function from an input to its output and whether its side constraints hold.
+
+        Where the meanings make random choices, the output is a distribution, which `noise` accepts.
+        """
+        if not self.is_random:
+            return self.trace_runner(program)
+        distribution_of = once_for_each_input(partial(deepened, self.enumerator(program)))
+        return lambda hidden: Constrained(distribution_of(hidden), True)
+
+    def trace_runner(self, program: Node) -> Callable[[Any], Constrained]:
+        """Like `runner`, but the program makes its random choices as it runs, and gives one output."""
         return partial(self.machine.run, self.machine.function(program))
 
     def run(self, program: Node, hidden: Any) -> Any:
-        """The program's output on one input."""
-        return self.runner(program)(hidden).value
+        """The program's output on one input. If it makes random choices, they are drawn."""
+        return self.trace_runner(program)(hidden).value
+
+    def lifter(self) -> Any:
+        """Returns a typed language's `Lifter`, which runs random programs faster than replay does, or else None."""
+        grammar, denotation = self.sketch.grammar, self.machine.denotation
+        start_rule, *_ = grammar.productions[grammar.start]
+        make_lifter = getattr(denotation.get(start_rule.name), "upsynth_lifter", None)
+        return make_lifter(denotation) if make_lifter and type(self.machine) is Machine else None
+
+    def enumerator(self, program: Node) -> Enumerator:
+        """Returns a function that lists a random program's outputs with their probabilities."""
+        if lifter := self.lifter():
+
+            def lifted(node: Node) -> Any:
+                return lifter.bind(node.rule, [lifted(arg) if type(arg) is Node else arg for arg in node.args])
+
+            return partial(lifter.outcomes, lifted(program))
+        run = self.trace_runner(program)
+        return lambda hidden, least, work: replayed(run, hidden, Replay(least, work))
 
     def input_bits(self, value: Any, hidden: Any) -> float:
         """The cost of `hidden` as the input behind the observed `value`."""

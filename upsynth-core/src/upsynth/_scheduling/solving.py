@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
@@ -19,9 +20,10 @@ from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Post, Tracker
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
-from upsynth._errors import DomainError
+from upsynth._errors import DomainError, InputError
 from upsynth._libraries.extended import Extended
 from upsynth._objective.bits import Solution
+from upsynth._objective.choices import choosing_with
 from upsynth._objective.description_length import Objective
 from upsynth._scheduling.isolation import run_isolated
 from upsynth._scheduling.jobs import LOST, Ending, Job
@@ -32,6 +34,14 @@ ALMOST_NO_SECONDS = 0.1
 """A job that ends with less time left than this is taken to have been stopped by its time-out."""
 
 
+def _unforeseen_choice(probabilities: Sequence[float]) -> NoReturn:
+    raise DomainError(
+        "upsynth_denotation: a random choice was made that upsynth cannot sum over; call flip or choose by name, from "
+        "a meaning or a function that it names, and not from the noise model or the prior"
+    )
+
+
+@choosing_with(_unforeseen_choice)
 def run(job: Job, post: Post) -> Ending:
     """Runs a job, sends its results through `post` as they come, and returns how it ended."""
     objective = job.domain.objective(job.settings, job.context, job.sketch)
@@ -71,6 +81,8 @@ def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Endin
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
+    if job.engine == "reference" and tracker.objective.is_random:
+        raise InputError("the reference engine cannot sum over random choices; leave out --engine")
     if job.sample is not None:
         values = [job.values[i] for i in job.sample]
         warm_start.generalise(job.domain, tracker, values, partial(_solve_sample, job), tracker.seconds / 2)

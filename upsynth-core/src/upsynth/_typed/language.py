@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -15,17 +16,20 @@ from upsynth._data.datasets import Dataset
 from upsynth._data.lines import read_lines
 from upsynth._domain.domain import HookProvider, suggestion
 from upsynth._domain.hookspecs import hookimpl
+from upsynth._domain.randomness import makes_choices
 from upsynth._errors import DomainError, InputError
 from upsynth._language.grammar import Sketch
 from upsynth._language.holes import Choice, Hole
 from upsynth._language.programs import Node
 from upsynth._language.spaces import Prior, fill, holes_of
 from upsynth._objective.description_length import NoiseModel
+from upsynth._objective.distributions import bulk_bits
 from upsynth._objective.running import Denotation, Machine
+from upsynth._typed.lifting import Lifter
 from upsynth._typed.meanings import derive_denotation
 from upsynth._typed.parsing import as_tuples, parse
-from upsynth._typed.rules import CONDITIONAL, RECURSE, Specification, derive_grammar
-from upsynth._typed.signatures import annotated_hole, is_name, read_signature
+from upsynth._typed.rules import CONDITIONAL, RECURSE, START, Specification, derive_grammar
+from upsynth._typed.signatures import Signature, annotated_hole, is_name, read_signature
 from upsynth._typed.types import Type, converter, is_value_of, read_type, type_of_hole
 
 if TYPE_CHECKING:
@@ -43,9 +47,11 @@ class Language(HookProvider):
 
     An observation is a pair of an input and an output, or only an output if the language has no `input`.
 
-    - `functions` are pure functions with annotations, or a dict from names to such functions.
+    - `functions` are pure functions with annotations, or a dict from names to such functions. They may call `flip`
+      and `choose`.
     - `input` is the type of the known input, or a dict from several inputs' names to their types.
     - `hidden` maps names to holes: further inputs, whose values for each observation are inferred.
+    - `definitions` maps names to functions. A program first calls each, and its body may use the result many times.
     - `constants` maps a type to a hole, or to a list of values.
     - `weights` maps a function, or its name, to how likely it is beside others of its type. The default is 1.
     - `noise` compares an observed output with the program's. By default lists and strings get `noise.edits`, and
@@ -62,6 +68,7 @@ class Language(HookProvider):
         output: Any,
         input: Any = None,
         hidden: Mapping[str, Any] | None = None,
+        definitions: Mapping[str, Callable[..., Any]] | None = None,
         constants: Mapping[Any, Hole | Iterable[Any]] | None = None,
         weights: Mapping[Any, float] | None = None,
         noise: NoiseModel | None = None,
@@ -69,7 +76,8 @@ class Language(HookProvider):
         nesting: int = 2,
         variables: int = 3,
     ) -> None:
-        self.functions = _by_name(functions)
+        callable_anywhere, definitions = _by_name(functions), definitions or {}
+        self.functions = _by_name(definitions.values(), callable_anywhere)
         """Each function by its name. A printed program runs in a copy of this dict."""
         self._has_named_inputs = isinstance(input, Mapping)
         inputs = input if self._has_named_inputs else {} if input is None else {DEFAULT_INPUT_NAME: input}
@@ -77,9 +85,10 @@ class Language(HookProvider):
         self._holes = {name: annotated_hole(hole) or hole for name, hole in hidden.items()}
         self._noise, self._recursion = noise, recursion
         self._specification = Specification(
-            signatures=tuple(read_signature(name, function) for name, function in self.functions.items()),
+            signatures=tuple(read_signature(name, function) for name, function in callable_anywhere.items()),
             inputs=tuple((name, _data_type(f"the input {name!r}", kind)) for name, kind in inputs.items()),
             hidden=tuple((name, _data_type(f"the hidden input {name!r}", hole, True)) for name, hole in hidden.items()),
+            definitions=tuple((name, _definition(function)) for name, function in definitions.items()),
             output=_data_type("the output", output),
             constants=tuple(_constants(kind, values) for kind, values in (constants or {}).items()),
             weights=tuple(self._weight(function, weight) for function, weight in (weights or {}).items()),
@@ -110,7 +119,9 @@ class Language(HookProvider):
 
     @hookimpl
     def upsynth_denotation(self) -> Denotation:
-        return derive_denotation(self._specification, self.functions, self._recursion)
+        denotation = derive_denotation(self._specification, self.functions, self._recursion)
+        vars(denotation[START])["upsynth_lifter"] = partial(Lifter.for_language, self._specification, self._recursion)
+        return denotation
 
     @hookimpl
     def upsynth_noise_model(self, context: Any) -> NoiseModel:
@@ -122,6 +133,10 @@ class Language(HookProvider):
             observed = value[1] if has_input else value
             return 0.0 if observed is None else compare(convert(observed), output)
 
+        def bulk(values: Sequence[Any], outputs: Sequence[Any]) -> Any:
+            return bulk_bits(compare, list(map(self._output_of, values)), outputs)
+
+        vars(bits)["upsynth_bulk"] = bulk
         return bits
 
     @hookimpl
@@ -230,20 +245,28 @@ class Language(HookProvider):
     def _require_sound_arguments(self) -> None:
         specification = self._specification
         taken = [*self.functions, *[RECURSE] * specification.recursive]
-        names = [*taken, *(name for name, _ in specification.arguments)]
+        names = [*taken, *(name for name, _ in (*specification.arguments, *specification.definitions))]
         for name in names:
             if not is_name(name) or names.count(name) > 1:
                 raise DomainError(f"Language: {name!r} is not a Python name, or names two things; rename one")
-        if specification.recursive and not specification.inputs:
-            raise DomainError("Language: recursion needs an `input`, for the program to call itself on")
+        if specification.recursive and not specification.inputs and not makes_choices(self.functions.values()):
+            raise DomainError("Language: recursion needs an `input` for the program to call itself on, or a `flip`")
         if self._noise is None and any(part.origin is float for part in specification.output.walk()):
             raise DomainError("Language: an output of floats needs a noise model, such as noise=noise.gaussian(0.1)")
 
 
-def _by_name(functions: Any) -> dict[str, Callable[..., Any]]:
+def _definition(function: Callable[..., Any]) -> Signature:
+    signature = read_signature(getattr(function, "__name__", repr(function)), function)
+    if any(kind.variables for kind in signature.types):
+        raise DomainError(f"Language: the function {signature.name!r} defines a name, so it can have no type variable")
+    return signature
+
+
+def _by_name(functions: Any, known: Mapping[str, Callable[..., Any]] = {}) -> dict[str, Callable[..., Any]]:
+    """Returns the functions by their names, after those that are `known`."""
     if isinstance(functions, Mapping):
         return dict(functions)
-    named: dict[str, Callable[..., Any]] = {}
+    named = dict(known)
     for function in functions:
         name = getattr(function, "__name__", repr(function))
         if named.setdefault(name, function) is not function:

@@ -1,8 +1,8 @@
 """The denotation of a typed language.
 
 A state is a tuple: the values of the program's arguments, then the recursion's frame if the language has recursion, and
-then the values of the lambda variables in scope. Each meaning carries an `Operation`, which tells the search that
-the rule is a function of its parts' values. Enumeration and batches rely on that.
+then the values of the defined names and of the lambda variables in scope. Each meaning carries an `Operation`, which
+tells the search that the rule is a function of its parts' values. Enumeration and batches rely on that.
 """
 
 from __future__ import annotations
@@ -84,11 +84,17 @@ def _program(specification: Specification, recursion: int) -> Meaning:
     def program(hidden: Mapping[str, Any], body: Function) -> Any:
         return body(initial_state(hidden))
 
-    def recursive_program(hidden: Mapping[str, Any], body: Function) -> Any:
-        return body((*initial_state(hidden), (body, recursion)))
+    def general_program(hidden: Mapping[str, Any], *parts: Function) -> Any:
+        *definitions, last = parts
 
-    if specification.recursive:
-        return recursive_program  # A part then runs on many states, so it has no one value for an observation.
+        def with_definitions(state: State) -> Any:
+            return last(state + tuple([definition(state) for definition in definitions]))
+
+        body = with_definitions if definitions else last
+        return body((*initial_state(hidden), (body, recursion)) if specification.recursive else initial_state(hidden))
+
+    if specification.recursive or specification.definitions:
+        return general_program  # It is no function of its parts' values on one state, so it has no `Operation`.
     output = specification.output
     return _marked(program, Operation("program", initial_state, (Parameter(output),), output))
 

@@ -30,12 +30,26 @@ def parse(specification: Specification, text: str) -> Node:
                 raise InputError(f"a program of this language takes these arguments: {', '.join(names) or 'none'}")
             names, expression = _parameters(expression), expression.body
         parser = _Parser(specification)
-        _, body = parser.subprogram(expression, Symbol(specification.output), names)
+        defined, expressions = _definitions(expression, len(specification.definitions))
+        scopes = [*[names] * len(defined), names + defined]
+        parts = [parser.subprogram(*part)[1] for part in zip(expressions, specification.parts, scopes, strict=True)]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"the program is not a Python expression, or is nested too deeply: {error}") from error
-    if body is None:
+    if None in parts:
         raise InputError(f"the program is not in the language: {parser.fault}")
-    return Node(START, body)
+    return Node(START, *parts)
+
+
+def _definitions(expression: ast.expr, count: int) -> tuple[Names, list[ast.expr]]:
+    """Splits `(a := A, b := B, BODY)[-1]` into the names that it defines, and the expressions A, B and BODY."""
+    match expression:
+        case _ if not count:
+            return (), [expression]
+        case ast.Subscript(value=ast.Tuple(elts=[*items, body]), slice=index) if ast.unparse(index) == "-1":
+            assignments = [item for item in items if isinstance(item, ast.NamedExpr)]
+            if len(assignments) == len(items) == count:
+                return tuple(item.target.id for item in assignments), [*(item.value for item in assignments), body]
+    raise InputError(f"a program of this language starts with {count} definitions, as in (n := ..., BODY)[-1]")
 
 
 def _parameters(function: ast.Lambda) -> Names:

@@ -10,7 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from string import ascii_lowercase
 from typing import Any, Literal, NamedTuple
 
@@ -31,6 +31,8 @@ CONDITIONAL, RECURSE = "if", "recurse"
 SHARES = {"variable": 2.0, "constant": 1.0, "function": 2.0}
 """How a non-terminal's probability is divided among the kinds of rule that it has. Most nodes of a tree are leaves, so
 leaves keep their share however many functions there are."""
+LONE_CONDITIONAL_SHARE = 0.05
+"""The functions' share where the conditional is the only one. It would otherwise be the likeliest rule of its type."""
 NESTED_INSTANCE_WEIGHT = 0.25
 """Among one function's instances, each level of nesting in a type variable multiplies the weight by this."""
 MOST_RULES = 50_000
@@ -44,6 +46,7 @@ class Specification:
     signatures: tuple[Signature, ...]
     inputs: tuple[tuple[str, Type], ...]
     hidden: tuple[tuple[str, Type], ...]
+    definitions: tuple[tuple[str, Signature], ...]
     output: Type
     constants: tuple[tuple[Type, Hole], ...]
     weights: tuple[tuple[str, float], ...]
@@ -56,11 +59,19 @@ class Specification:
         """The program's own parameters."""
         return self.inputs + self.hidden
 
+    @property
+    def parts(self) -> list[Symbol]:
+        """The parts of a whole program: a subprogram for each definition, and then the body, which can use them."""
+        defined = [Symbol(signature.result, (), name) for name, signature in self.definitions]
+        return [*defined, Symbol(self.output, tuple(symbol.type for symbol in defined))]
+
     def lambda_names(self, bound: int, added: int) -> list[str]:
-        """The names of `added` further lambda variables, where `bound` are in scope already."""
-        taken = {name for name, _ in self.arguments} | {signature.name for signature in self.signatures}
-        names = (letter + str(lap or "") for lap in count() for letter in ascii_lowercase)
-        return list(islice((name for name in names if name not in taken), bound, bound + added))
+        """The names of `added` further variables, where `bound` are in scope already. Defined names come first."""
+        defined = [name for name, _ in self.definitions]
+        signatures = [*self.signatures, *(signature for _, signature in self.definitions)]
+        taken = {*defined, *(name for name, _ in self.arguments), *(signature.name for signature in signatures)}
+        letters = (letter + str(lap or "") for lap in count() for letter in ascii_lowercase)
+        return list(islice(chain(defined, (name for name in letters if name not in taken)), bound, bound + added))
 
 
 class Symbol(NamedTuple):
@@ -68,9 +79,11 @@ class Symbol(NamedTuple):
 
     type: Type
     scope: tuple[Type, ...] = ()
+    defines: str = ""
+    """If it is a definition's, the name that it defines. Its only rule then calls that definition's function."""
 
     def __str__(self) -> str:
-        return _in_scope(f"<{self.type}>", self.scope)
+        return f"<{self.defines} :=>" if self.defines else _in_scope(f"<{self.type}>", self.scope)
 
 
 class TypedRule(NamedTuple):
@@ -84,6 +97,8 @@ class TypedRule(NamedTuple):
 
     @property
     def name(self) -> str:
+        if self.symbol.defines:
+            return f"{self.symbol.defines} := {self.signature.name}"
         bindings = ", ".join(map(str, self.signature.bindings))
         return _in_scope(self.signature.name + (f"[{bindings}]" if bindings else ""), self.symbol.scope)
 
@@ -104,26 +119,39 @@ def _in_scope(name: str, scope: tuple[Type, ...]) -> str:
 def derive_grammar(specification: Specification) -> TypedGrammar:
     """Raises `DomainError` if no program has the output's type, or if some function can be in no program."""
     data_types = [specification.output, *(kind for _, kind in specification.arguments)]
+    data_types += [signature.result for _, signature in specification.definitions]
     data_types += [kind for kind, _ in specification.constants]
     instances = instantiate(specification.signatures, data_types, specification.nesting)
-    top = Symbol(specification.output)
-    every_rule = _reachable(top, partial(_rules_for, specification, instances))
+    tops = specification.parts
+    every_rule = _reachable(tops, partial(_rules_for, specification, instances))
     finite_rules = _finite(every_rule)
-    if top not in finite_rules:
-        raise DomainError(f"Language: nothing makes the output's type, {top.type}; add a function or a constant")
-    rules = _reachable(top, finite_rules.__getitem__)
+    for top in (top for top in tops if top not in finite_rules):
+        lacking = f"the arguments that define {top.defines!r}" if top.defines else f"the output's type, {top.type}"
+        raise DomainError(f"Language: nothing makes {lacking}; add a function or a constant")
+    rules = _reachable(tops, finite_rules.__getitem__)
     _require_every_function(specification, rules, every_rule, finite_rules)
 
-    header = f"lambda {', '.join(name for name, _ in specification.arguments)}".strip() + ": {}"
-    start = Rule(START, str(top), show=f"({RECURSE} := {header})" if specification.recursive else header)
+    start = Rule(START, *map(str, tops), show=_program_format(specification))
     productions = {str(symbol): _priced(specification, own_rules) for symbol, own_rules in rules.items()}
     if len(productions) < len(rules):
         raise DomainError("Language: two different types have the same name; rename one")
     return TypedGrammar(Grammar(**{START: start}, **productions), rules)
 
 
+def _program_format(specification: Specification) -> str:
+    """The format string that prints a whole program from its parts."""
+    assignments = [f"{name} := {{}}" for name, _ in specification.definitions]
+    body = f"({', '.join(assignments)}, {{}})[-1]" if assignments else "{}"
+    function = f"lambda {', '.join(name for name, _ in specification.arguments)}".strip() + f": {body}"
+    return f"({RECURSE} := {function})" if specification.recursive else function
+
+
 def _rules_for(specification: Specification, instances: list[Signature], symbol: Symbol) -> Iterator[TypedRule]:
-    wanted, scope = symbol
+    wanted, scope, defines = symbol
+    if defines:
+        signature = dict(specification.definitions)[defines]
+        yield TypedRule(symbol, "call", signature, tuple(_part(parameter, ()) for parameter in signature.parameters))
+        return
     bound = zip(specification.lambda_names(0, len(scope)), scope, strict=True)
     for position, (name, kind) in enumerate([*specification.arguments, *bound]):
         if kind == wanted:
@@ -145,7 +173,8 @@ def _rules_for(specification: Specification, instances: list[Signature], symbol:
         parts = tuple(_part(parameter, scope) for parameter in signature.parameters)
         widest = max((len(part.scope) for part in parts if isinstance(part, Symbol)), default=0)
         # An outermost lambda is always allowed, however many parameters it has.
-        has_room = not scope or widest <= max(len(scope), specification.most_variables)
+        defined = len(specification.definitions)
+        has_room = len(scope) in (0, defined) or widest <= max(len(scope), defined + specification.most_variables)
         if has_room and weights.get(signature.name, 1.0) > 0:
             yield TypedRule(symbol, form, signature, parts)
 
@@ -163,10 +192,10 @@ def _subprograms(rule: TypedRule) -> list[Symbol]:
     return [part for part in rule.parts if isinstance(part, Symbol)]
 
 
-def _reachable(top: Symbol, rules_for: Any) -> dict[Symbol, list[TypedRule]]:
-    """The rules of each non-terminal that can be reached from `top`, breadth first."""
+def _reachable(tops: list[Symbol], rules_for: Any) -> dict[Symbol, list[TypedRule]]:
+    """The rules of each non-terminal that can be reached from `tops`, breadth first."""
     rules: dict[Symbol, list[TypedRule]] = {}
-    queue, total = [top], 0
+    queue, total = list(tops), 0
     for symbol in queue:
         if symbol not in rules:
             rules[symbol] = list(rules_for(symbol))
@@ -220,17 +249,19 @@ def _priced(specification: Specification, rules: list[TypedRule]) -> list[Rule]:
     preferences = [NESTED_INSTANCE_WEIGHT ** sum(kind.nesting for kind in rule.signature.bindings) for rule in rules]
     by_function = _sums((rule.signature.name for rule in rules), preferences)
     weights = [
-        given.get(rule.signature.name, 1.0) * preference / by_function[rule.signature.name]
+        (given.get(rule.signature.name) or 1.0) * preference / by_function[rule.signature.name]
         for rule, preference in zip(rules, preferences, strict=True)
     ]
     groups = [rule.kind if rule.kind in SHARES else "function" for rule in rules]
     by_group = _sums(groups, weights)
-    all_shares = sum(SHARES[group] for group in by_group)
+    has_calls = any(rule.kind in ("call", "recursion") for rule in rules)
+    shares = SHARES if has_calls else SHARES | {"function": LONE_CONDITIONAL_SHARE}
+    all_shares = sum(shares[group] for group in by_group)
     return [
         Rule(
             rule.name,
             *(str(part) if isinstance(part, Symbol) else part for part in rule.parts),
-            bits=math.log2(all_shares / SHARES[group] * by_group[group] / weight),
+            bits=math.log2(all_shares / shares[group] * by_group[group] / weight),
             show=partial(_show, specification, rule),
         )
         for rule, group, weight in zip(rules, groups, weights, strict=True)

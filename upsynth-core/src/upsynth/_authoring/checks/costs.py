@@ -24,6 +24,7 @@ from upsynth._language.grammar import Grammar, Sketch
 from upsynth._language.holes import Hole, Opaque
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
+from upsynth._objective.choices import choosing_with, drawing_from
 from upsynth._objective.description_length import Objective
 from upsynth._symbolic.survey import contents
 
@@ -131,8 +132,8 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
         hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
         require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
     try:
-        with blaming("upsynth_denotation"):
-            output = objective.runner(program)(hidden)
+        with blaming("upsynth_denotation"), choosing_with(drawing_from(rng)):
+            output = objective.trace_runner(program)(hidden)
         if not output.condition:
             return
         if any(map(callable, contents([output.value], lambda part: isinstance(part, tuple)))):

@@ -37,6 +37,8 @@ def check_route(case: Case) -> str:
     route = getattr(case.learned, "route", "")
     if case.obstacles:
         return f"search, which runs the hooks as they are. A compiled route could prove more, but {case.obstacles[0]}"
+    if all(objective.is_random for objective in case.objectives):
+        return "search, since the programs make random choices"
     if all(sketch.concrete_only for sketch in case.sketches):
         return (
             f"{'search' if all(map(is_searchable, case.sketches)) else 'proposal'}, since the grammar is concrete only"

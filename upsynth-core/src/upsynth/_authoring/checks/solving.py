@@ -13,7 +13,7 @@ from upsynth._objective.bits import TOLERANCE
 
 def check_engines(case: Case) -> str:
     """Checks that the engines `auto` and `reference` do not contradict each other about the optimum."""
-    if any(sketch.concrete_only for sketch in case.sketches):
+    if any(objective.sketch.concrete_only for objective in case.objectives):
         raise NotApplicableError("the grammar is concrete only")
     if case.obstacles:
         raise NotApplicableError("the reference engine needs hooks that run on terms")

@@ -18,6 +18,7 @@ from upsynth._engines.search.trees import Tree, TreeGrammar
 from upsynth._language.grammar import DEEPEST, Part, Repeat
 from upsynth._language.holes import Choice, Hole, Text
 from upsynth._objective.bits import TOLERANCE
+from upsynth._objective.distributions import THRESHOLDS
 
 BINS = 128
 """Programs are counted by their bits, in so many steps up to the limit."""
@@ -61,6 +62,7 @@ def exhaust(
     floor = sum(example.least * example.weight for example in examples)
     order, end = list(range(len(examples))), runner.runs + most_runs
     unlisted: list[Hole] = []
+    runner.least_trace = THRESHOLDS[-1]
 
     def affordable(hole: Hole, most: float) -> Iterable[Any]:
         if isinstance(hole, Text):
@@ -83,7 +85,7 @@ def exhaust(
                 break
             fits[i] = fit = _best_fit(runner, examples[i])
             total += (fit.cost - examples[i].least) * examples[i].weight
-        if runner.runs > end:
+        if runner.runs > end or runner.has_dropped_traces:  # A dropped trace might have made the program win.
             return False
         if total < bar - TOLERANCE / 2:
             bar = found(tree, [fits[i] for i in range(len(examples))])

@@ -16,6 +16,7 @@ from attrs import define, field
 from upsynth._engines.search.campaign import Outcome, Round, Seed
 from upsynth._engines.search.enumeration.bank import shared_bank
 from upsynth._engines.search.exhaustion import exhaust, runs_needed
+from upsynth._engines.search.generative.rounds import GenerativeRound
 from upsynth._engines.search.inputs import Fit, InputFitter, Thoroughness
 from upsynth._engines.search.island import Island
 from upsynth._engines.search.mutations import Mutator
@@ -44,6 +45,8 @@ def run_round(work: Round, tracker: Tracker) -> Outcome:
                 outcome.proven, outcome.complete = math.inf, True
             elif work.exhausting:
                 worker.exhaust()
+            elif tracker.objective.is_random and not first_example.holes:
+                worker.search_generatively()
             else:
                 worker.search()
         except TimeoutError:
@@ -92,6 +95,12 @@ class _RoundWorker:
         if exhaust(self.runner, self.reporter.all_examples, work.bar, self._share, work.runs, lower_bar):
             self.outcome.proven = min(work.bar, tracker.target)
         self.outcome.complete = True
+
+    def search_generatively(self) -> None:
+        GenerativeRound(self.work, self.runner, self.reporter).run(self.outcome)
+        if not self.work.island:
+            bar = min(self.work.best, self.tracker.target)
+            self.outcome.proof_runs = runs_needed(self.runner, self.reporter.all_examples, bar)
 
     def search(self) -> None:
         work = self.work

@@ -25,7 +25,9 @@ from upsynth._language.holes import Choice, Hole, Integer, Permutation, Real, Su
 from upsynth._language.spaces import holes_of, rebuild
 from upsynth._libraries.subroutines import Inlining
 from upsynth._objective.description_length import Objective
+from upsynth._objective.distributions import Distribution, once_for_each_input, replayed
 from upsynth._objective.running import Function, Thread
+from upsynth._objective.traces import Replay, TooMuchWorkError, Work
 from upsynth._symbolic import constraints
 from upsynth._typed.meanings import operation_of
 
@@ -42,6 +44,8 @@ MISS_BITS, LEAF_BITS = 8.0, 8.0
 """Under a noise model that allows no error, what the search pretends that a miss costs, and each wrong leaf."""
 FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
 """A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
+LEAST_TRACE, MOST_TRACES = 2**-10, 2000
+"""The search drops a random program's less likely traces, and gives up on one that has more on one input."""
 SHORT_LIMIT, SLOWEST = 0.004, 100
 """Once a program has been stopped, more will follow. A run then gets this long, or this many usual runs."""
 
@@ -161,6 +165,9 @@ class Runner:
         """Whether a run of this search has had to be stopped."""
         self.endless: set[Tree] = set()
         """The programs that had to be stopped, and are not run again."""
+        self.least_trace = LEAST_TRACE
+        """A random program's traces are dropped if they are less likely than this."""
+        self.has_dropped_traces = False
         self._noise, self._prior = objective.noise, objective.prior
         machine, rules = objective.machine, objective.sketch.grammar.rules
         binders = {name: _binder(machine.denotation[name], len(rule.parts)) for name, rule in rules.items()}
@@ -168,8 +175,9 @@ class Runner:
             binders |= machine.binders(binders)
         self.binders = [binders[production.rule] for production in self.trees.productions]
         """For each production, a function from what its parts mean to a function of the state."""
-        self.operations = [operation_of(machine.denotation[production.rule]) for production in self.trees.productions]
-        """For each production of a typed language, what it does; otherwise None."""
+        meanings = [machine.denotation[production.rule] for production in self.trees.productions]
+        self.operations = [None if objective.is_random else operation_of(meaning) for meaning in meanings]
+        """For each production of a typed language that makes no random choices, what it does; otherwise None."""
 
     def load(self, tree: Tree, is_new: bool = True, function: Function | None = None) -> None:
         """Makes a tree the one that `cost` runs.
@@ -181,10 +189,25 @@ class Runner:
             self._raised = False
         if self.endless and tree in self.endless:
             self._function: Function = _refused
+        elif self.objective.is_random:
+            run = self.objective.trace_runner(self.trees.node(tree))
+            self._function = once_for_each_input(partial(self._replayed, run))
         elif self._checks_constraints:
             self._function = partial(_checked, self.objective.runner(self.trees.node(tree)))
         else:
             self._function = function or self._bound(tree)
+
+    def _replayed(self, run: Callable[[Any], constraints.Constrained], hidden: Any) -> Distribution:
+        work = Work(MOST_TRACES)
+        replay = Replay(self.least_trace, work)
+        try:
+            return Distribution.of(replayed(run, hidden, replay))
+        except TooMuchWorkError:
+            replay.has_dropped = True
+            return Distribution.of([])
+        finally:
+            self.runs += work.done
+            self.has_dropped_traces |= replay.has_dropped
 
     def _bound(self, tree: Tree) -> Function:
         parts = self.trees.productions[tree[0]].parts
@@ -228,6 +251,7 @@ class Runner:
             return float(bits)
         if bits < math.inf:
             return HUGE * (1 + math.log(bits / HUGE))
+        output = next(iter(output.outputs), None) if type(output) is Distribution else output
         apart = LEAF_BITS * distance(example.ideal, output) if example.has_ideal else 0.0
         return example.ideal_bits + apart + (MISS_BITS if self.all_or_nothing else IMPOSSIBLE)
 

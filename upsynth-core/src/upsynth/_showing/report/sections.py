@@ -11,6 +11,7 @@ from upsynth._data.codec import readable
 from upsynth._data.datasets import Observation
 from upsynth._domain.widgets import MOST_ROWS, Cell, Section
 from upsynth._model.model import Model
+from upsynth._objective.distributions import likeliest_output
 from upsynth._showing.text import as_text, shown_input
 
 MOST_CELLS = 100_000
@@ -38,7 +39,8 @@ def _plain_table(model: Model) -> Section:
 
     def row(observation: Observation, hidden: Any) -> tuple[Cell, ...]:
         value, output = observation.value, run(hidden)
-        shown = readable(value), readable(output.value), shown_input(model, value, hidden)
+        reconstructed = likeliest_output(objective.noise, value, output.value)
+        shown = readable(value), readable(reconstructed), shown_input(model, value, hidden)
         bits = objective.input_bits(value, hidden), objective.noise_bits(value, output)
         return observation.name, *map(as_text, shown), *(f"{part:.2f}" for part in bits)
 

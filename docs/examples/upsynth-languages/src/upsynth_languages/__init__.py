@@ -1,0 +1,101 @@
+"""A program that generates a formal language, learned from some of its strings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from attrs import evolve
+
+import upsynth
+from upsynth import Dataset, Language, Setting, Text, hookimpl
+from upsynth_languages.primitives import ADDED, LONGEST, PAPER, count, sampler
+
+DEEPEST = 50
+"""How deeply a program may call itself."""
+WEIGHTS = {"append": 6, "if": 2, "flip": 64, "repeat": 4, "sample": 2, "several": 2, "head": 0.25, "tail": 0.25}
+"""How likely a function is beside others of its type, where that is not 1."""
+REWRITE_RATE = 0.01
+"""The probability that a string ends otherwise than the program's output."""
+MOST_SYMBOLS = 1000
+
+
+@cache
+def language(alphabet: str, primitives: str) -> Language:
+    """A program's argument `x` is empty at first, and holds whatever a recursive call passes on."""
+    bits_each = math.log2(len(alphabet)) + 1  # One bit says that another symbol follows.
+    sample = sampler(Text(alphabet, len(alphabet) + 2, 1, 0, bits_each))
+    functions = [*PAPER, sample, *(ADDED if primitives == "extended" else [])]
+    return Language(
+        functions,
+        input=str,
+        output=str,
+        definitions=dict.fromkeys("nmk", count) if primitives == "extended" else {},
+        constants={str: Text(alphabet, 12 if primitives == "extended" else 1, 0, 1, bits_each)},
+        weights={name: WEIGHTS[name] for name in ["if", *(f.__name__ for f in functions)] if name in WEIGHTS},
+        recursion=DEEPEST,
+    )
+
+
+@hookimpl
+def upsynth_settings() -> list[Setting]:
+    return [
+        Setting("primitives", "extended", "The paper's alone, or with counts and repetition.", ("extended", "paper")),
+        Setting("encoding", None, "The text encoding, such as cp1252, if it cannot be told from the file."),
+    ]
+
+
+@hookimpl
+def upsynth_context(dataset: Dataset) -> str:
+    """The alphabet."""
+    alphabet = "".join(sorted({symbol for observation in dataset.observations for symbol in observation.value}))
+    if not 0 < len(alphabet) <= MOST_SYMBOLS:
+        raise upsynth.InputError(f"the strings need 1 to {MOST_SYMBOLS:,} different symbols, not {len(alphabet):,}")
+    return alphabet
+
+
+@hookimpl
+def upsynth_grammar(settings: upsynth.Settings, context: str) -> upsynth.Sketch:
+    return language(context, settings["primitives"]).upsynth_grammar()
+
+
+@hookimpl
+def upsynth_denotation(settings: upsynth.Settings, context: str) -> upsynth.Denotation:
+    return language(context, settings["primitives"]).upsynth_denotation()
+
+
+@hookimpl
+def upsynth_noise_model(context: str) -> upsynth.NoiseModel:
+    return upsynth.noise.prefix(REWRITE_RATE, math.log2(len(context) + 1))
+
+
+@hookimpl
+def upsynth_input_prior() -> upsynth.Prior:
+    return upsynth.Prior({"x": ""})
+
+
+def _string_and_count(line: str) -> tuple[str, int]:
+    text, tab, count = line.partition("\t")
+    if tab and not (count.strip().isdecimal() and int(count) > 0):
+        raise ValueError(f"after the tab comes the string's count, from 1 up, and not {count[:40]!r}")
+    if len(text) > LONGEST:
+        raise ValueError(f"the string has over {LONGEST:,} symbols")
+    return text.strip(), int(count) if tab else 1
+
+
+@hookimpl
+def upsynth_read(paths: Sequence[Path], settings: upsynth.Settings) -> Dataset:
+    """Reads a string on each line, and perhaps a tab and its count."""
+    lines = upsynth.read_lines(paths, _string_and_count, encoding=settings["encoding"])
+    return evolve(lines, observations=[upsynth.Observation(line.name, *line.value) for line in lines.observations])
+
+
+@hookimpl
+def upsynth_example() -> Dataset:
+    """a^n b^n c^n."""
+    return Dataset.of(["a" * n + "b" * n + "c" * n for n in range(1, 7)], [32, 16, 8, 4, 2, 1])
+
+
+@hookimpl
+def upsynth_write(values: Sequence[str]) -> Mapping[str, bytes]:
+    return {"samples.txt": "".join(f"{text}\n" for text in values).encode()}

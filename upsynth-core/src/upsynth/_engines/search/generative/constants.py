@@ -1,0 +1,38 @@
+"""The pieces of text that are worth trying as a random program's constants."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from upsynth._engines.search.generative.tuning import TUNING
+from upsynth._engines.search.values import Hints
+from upsynth._language.holes import Text
+
+ALPHABET_RANK = 3
+"""The whole alphabet comes after so many of the commonest pieces, for a function that picks one of its symbols."""
+
+
+class CommonPieces(Hints):
+    """Hints whose pieces of text are the commonest short ones, since a random program's outputs need share none."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        super().__init__(values)
+        self._common: dict[Text, list[Any]] = {}
+
+    def pieces(self, hole: Text, every: bool = False) -> list[Any]:
+        if hole not in self._common:
+            counts = Counter(piece for strings in self.strings for string in strings for piece in _short_pieces(string))
+            ranked = sorted(counts, key=lambda piece: -counts[piece] / len(piece))
+            ranked.insert(min(len(hole.alphabet), ALPHABET_RANK), hole.alphabet)
+            possible = (piece for piece in ranked if hole.symbols.issuperset(piece))
+            spelled = dict.fromkeys(map(hole.spell, possible))
+            self._common[hole] = [piece for piece in spelled if hole.cost(piece) < math.inf][: TUNING.pieces]
+        return self._common[hole]
+
+
+def _short_pieces(string: Any) -> dict[Any, None]:
+    lengths = range(1, TUNING.longest_piece + 1)
+    return {string[start : start + length]: None for length in lengths for start in range(len(string) - length + 1)}

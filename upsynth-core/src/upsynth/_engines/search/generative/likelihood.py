@@ -1,0 +1,176 @@
+"""Estimates the likelihood of random programs, on many observations at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from upsynth._engines.behaviour import digest
+from upsynth._engines.search.generative.tuning import TUNING, Fidelity
+from upsynth._engines.search.running import Example, Runner
+from upsynth._engines.search.trees import Tree
+from upsynth._engines.watchdog import OverrunError
+from upsynth._objective.distributions import Enumerator, Floats, bulk_bits, summed_bits
+from upsynth._objective.traces import TooMuchWorkError, Work
+
+LEAST_REST = 1e-9
+"""The least probability that a program is taken to leave for the rare values."""
+MOST_CACHED_ROWS = 20_000
+"""The noise of so many outputs is kept for each input, which bounds the memory."""
+
+
+class Enumerators:
+    """Turns trees into functions that list their outcomes. In a typed language, trees share their common parts."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._objective, self._trees = runner.objective, runner.trees
+        self._lifter = runner.objective.lifter()
+        self._known: dict[Tree, Any] = {}
+
+    def of(self, tree: Tree) -> Enumerator:
+        if self._lifter:
+            return partial(self._lifter.outcomes, self._lifted(tree))
+        return self._objective.enumerator(self._trees.node(tree))
+
+    def _lifted(self, tree: Tree) -> Any:
+        if (lifted := self._known.get(tree)) is None:
+            production = self._trees.productions[tree[0]]
+            pairs = zip(production.parts, tree[1:], strict=True)
+            parts = [self._lifted(value) if type(part) is str else value for part, value in pairs]
+            lifted = self._known[tree] = self._lifter.bind(production.rule, parts)
+        return lifted
+
+
+class _Group:
+    """The observations of a sample that have the same known input, and so the same distribution.
+
+    `weights` has a row for each temperature and a column for each observation. `rest` is the weight, at each
+    temperature, of the observations with this input that were left out for being rare.
+    """
+
+    def __init__(self, runner: Runner, examples: Sequence[Example], weights: Floats, rest: Floats) -> None:
+        self._runner, self._examples, self.weights, self.rest = runner, examples, weights, rest
+        self.hidden = examples[0].build(())
+        self._values = [example.value for example in examples]
+        self._rows: dict[str, list[float]] = {}
+
+    def noise(self, outputs: Sequence[Any]) -> Floats:
+        """Returns a row of bits for each output. An impossible output gets finite bits that grow with its errors."""
+        runner = self._runner
+        runner.runs += round(len(outputs) * len(self._values) / TUNING.cells_a_run)
+        if (bits := bulk_bits(runner.objective.noise, self._values, outputs)) is not None:
+            return bits
+        if len(self._rows) > MOST_CACHED_ROWS:
+            self._rows.clear()
+        keys = list(map(repr, outputs))
+        for key, output in zip(keys, outputs, strict=True):
+            if key not in self._rows:
+                runner.runs += 1 + len(self._values) // 8
+                self._rows[key] = [runner.noise_bits(example, output) for example in self._examples]
+        return np.array([self._rows[key] for key in keys])
+
+
+class Likelihood:
+    """Estimates the data's bits at each temperature, from its commonest values and a program's likeliest traces.
+
+    The rarer values are censored: they count only as some value other than the common ones. Scoring them would favour
+    wrong programs, because even the right one produces them only in traces that are dropped.
+    """
+
+    def __init__(self, runner: Runner, examples: Sequence[Example], fidelity: Fidelity) -> None:
+        self._runner, self._most_work = runner, fidelity.work
+        groups = by_input(examples)
+        surprises = {example: bits for group in groups for example, bits in _surprises(group)}
+        bits = max(fidelity.bits, _quantile(surprises, fidelity.coverage))
+        self._least = 2 ** -(min(bits, TUNING.most_bits) + fidelity.margin_bits)
+        common = sorted((example for example in examples if surprises[example] <= bits), key=lambda seen: -seen.weight)
+        sample = by_input(common[: fidelity.observations])[: fidelity.inputs]
+        chosen = [example for group in sample for example in group]
+        rare = {repr(group[0].space): _size(seen for seen in group if surprises[seen] > bits) for group in groups}
+        temperatures = [*TUNING.temperatures, (math.inf, 1.0)]
+        sizes = np.minimum([size for size, _ in temperatures], _size(examples)) * _size(common) / _size(examples)
+        powers = np.array([[power] for _, power in temperatures])
+        scales = sizes / (np.array([example.weight for example in chosen]) ** powers).sum(axis=1)
+        self._groups = [
+            _Group(
+                runner,
+                group,
+                scales[:, None] * np.array([example.weight for example in group]) ** powers,
+                sizes * rare[repr(group[0].space)] / _size(common),
+            )
+            for group in sample
+        ]
+
+    def score(self, enumerator: Enumerator) -> tuple[Floats, bytes] | None:
+        """Returns the data's bits at each temperature; None if the program has no output, or takes too much work.
+
+        It also returns the program's niche: how close its closest output comes to each of the commonest observations.
+        """
+        total, closest = np.zeros(len(TUNING.temperatures) + 1), []
+        for group in self._groups:
+            if (scored := self._scored(enumerator, group)) is None:
+                return None
+            bits = summed_bits(*scored)
+            total += group.weights @ bits - group.rest * math.log2(max(LEAST_REST, 1 - np.exp2(-bits).sum()))
+            closest += scored[0][:, : TUNING.niche_observations].min(axis=0).tolist()
+        return total, digest(closest[: TUNING.niche_observations])
+
+    def _scored(self, enumerator: Enumerator, group: _Group) -> tuple[Floats, Floats] | None:
+        """Returns the noise of each output on each of the group's observations, and the outputs' probabilities."""
+        runner, work = self._runner, Work(self._most_work)
+        try:
+            with runner.running_candidates():
+                outcomes = enumerator(group.hidden, self._least, work)
+                if not outcomes:
+                    return None
+                outputs, probabilities = zip(*outcomes, strict=True)
+                runner.errors.fine = True
+                runner.evaluations += group.weights.shape[1]
+                return group.noise(outputs), np.array(probabilities)
+        except (TooMuchWorkError, OverrunError, Exception) as error:
+            runner.note_failure(error)
+            return None
+        finally:
+            runner.runs += round(work.done / TUNING.steps_a_run)
+
+
+def behaviours(runner: Runner, example: Example, trees: Sequence[Tree]) -> list[bytes]:
+    """Returns a digest of each program's likeliest outputs on an observation's input. It is empty if there are none."""
+    enumerators, digests = Enumerators(runner), []
+    for tree in trees:
+        runner.check_time()
+        digests.append(b"")
+        with suppress(TooMuchWorkError, OverrunError, Exception), runner.running_candidates():
+            outcomes = enumerators.of(tree)(example.build(()), 2**-TUNING.context_bits, Work(TUNING.context_work))
+            digests[-1] = digest(sorted((repr(output), round(probability, 6)) for output, probability in outcomes))
+    return digests
+
+
+def by_input(examples: Iterable[Example]) -> list[list[Example]]:
+    """Groups observations by their known input."""
+    groups: dict[str, list[Example]] = {}
+    for example in examples:
+        groups.setdefault(repr(example.space), []).append(example)
+    return list(groups.values())
+
+
+def _size(examples: Iterable[Example]) -> float:
+    return sum(example.weight for example in examples)
+
+
+def _surprises(group: Sequence[Example]) -> list[tuple[Example, float]]:
+    """Returns each observation with -log2 of its frequency in the group."""
+    size = _size(group)
+    return [(example, math.log2(size / example.weight)) for example in group]
+
+
+def _quantile(surprises: Mapping[Example, float], share: float) -> float:
+    """Returns the least surprise that this share of the data does not exceed."""
+    ranked = sorted(surprises, key=surprises.__getitem__)
+    ends = np.cumsum([example.weight for example in ranked])
+    return surprises[ranked[np.searchsorted(ends, share * ends[-1])]]

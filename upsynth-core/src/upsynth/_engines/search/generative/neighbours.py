@@ -1,0 +1,171 @@
+"""Lists the neighbours of a random program, simplest change first.
+
+A neighbour is one of the program's templates, with each blank filled by a constant, a small subprogram, or a part of
+the program itself. The small subprograms are enumerated bottom up. One is left out if it gives the same distributions
+as a cheaper one when both are put into a few fixed programs, its contexts.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from heapq import heapify, heappop, heappush, nlargest
+from itertools import islice
+from operator import itemgetter
+from random import Random
+from typing import Any
+
+from attrs import define, field
+
+from upsynth._engines.search.enumeration.templates import Blank, Template, Templates
+from upsynth._engines.search.generative.tuning import TUNING
+from upsynth._engines.search.mutations import Mutator
+from upsynth._engines.search.trees import Path, Tree, TreeGrammar, hashable, replaced
+from upsynth._engines.search.values import Hints, nearby_values, ranked_constants
+from upsynth._language.grammar import Part, Repeat
+from upsynth._language.holes import Hole, Text
+
+Priced = list[tuple[float, Any]]
+"""Values with their costs, cheapest first. A cost orders the search, and need not be the value's bits."""
+
+
+@define
+class Fillings:
+    """The small subprograms that have been listed for one search, by part and height, and each symbol's contexts."""
+
+    small: dict[tuple[Part, int], Priced] = field(factory=dict)
+    contexts: dict[str, list[tuple[Tree, Path]]] = field(factory=dict)
+
+
+class Neighbours:
+    """`behaviours` returns a digest of what each of some whole programs does."""
+
+    def __init__(
+        self, trees: TreeGrammar, hints: Hints, behaviours: Callable[[Sequence[Tree]], list[bytes]], known: Fillings
+    ) -> None:
+        self._trees, self.hints, self._behaviours, self._known = trees, hints, behaviours, known
+        self._rule_costs = [round(production.bits) for production in trees.productions]
+
+    def of(self, allowed: TreeGrammar, tree: Tree, skipped: int) -> Iterator[Tree]:
+        """Yields a program's neighbours after the first `skipped`. The templates use only the `allowed` rules."""
+        templates = list(Templates(allowed, self._rule_costs, tree, allowed.bits(tree)).neighbourhood())
+        templates = [template for template in templates if not _replaces_a_hole(template)]
+        sites = self._trees.sites(tree)
+        fillings = {
+            part: self._fillings(part, [site.value for site in sites if site.part == part])
+            for part in dict.fromkeys(part for template in templates for part in template.blanks)
+        }
+        forms = [(_cost(template), [fillings[part] for part in template.blanks]) for template in templates]
+        for _, number, values in islice(_cheapest_combinations(forms), skipped, None):
+            yield templates[number].fill(values)
+
+    def constants_near(self, hole: Hole, value: Any, rng: Random) -> list[Any]:
+        """Returns other values for a hole. A text loses a symbol, or gains one at either end."""
+        if not isinstance(hole, Text):
+            return list(map(hashable, nearby_values(hole, value, self.hints, rng)))
+        symbols = [piece for piece in self.hints.pieces(hole) if len(piece) == 1]
+        texts = [value[:place] + value[place + 1 :] for place in range(len(value))]
+        texts += [text for symbol in symbols for text in (value + symbol, symbol + value)]
+        return [text for text in dict.fromkeys(texts) if hole.cost(text) < math.inf]
+
+    def _fillings(self, part: Part, own: Sequence[Any]) -> Priced:
+        """Returns the small fillings of a part together with the program's `own`, at costs that grow with rank."""
+        copies: Priced = [(0.0, value) for value in own]
+        if isinstance(part, str):
+            copies += [(cost / 2, variant) for tree in own for cost, variant in self._variants(tree)]
+        copies = [(cost + TUNING.copy_cost + math.log2(len(own)), value) for cost, value in copies]
+        priced = sorted([*self._small(part, TUNING.filling_height), *copies], key=itemgetter(0))
+        return _priced_by_rank(list(dict.fromkeys(value for _, value in priced)), TUNING.rank_cost)
+
+    def _variants(self, tree: Tree) -> Priced:
+        """Returns the subprogram with each likely value in place of its constant, if it has exactly one."""
+        holes = [site for site in self._trees.sites(tree) if isinstance(site.part, Hole)]
+        if len(holes) != 1:
+            return []
+        constants = self._small(holes[0].part, 0)[: TUNING.varied_constants]
+        return [(cost, replaced(tree, holes[0].path, value)) for cost, value in constants]
+
+    def _small(self, part: Part, height: int) -> Priced:
+        """Returns the cheapest fillings of a part in which rules nest at most `height` deep."""
+        if (part, height) not in self._known.small:
+            if isinstance(part, Hole):
+                found = self._constants(part)
+            elif isinstance(part, Repeat):
+                items = self._small(part.item, height)
+                found = [(cost, (item,) * max(1, part.shortest)) for cost, item in items]
+            else:
+                found = self._distinct(part, self._combined(part, height)) if height else []
+            self._known.small[part, height] = found
+        return self._known.small[part, height]
+
+    def _combined(self, symbol: str, height: int) -> Priced:
+        numbers = self._trees.of[symbol]
+        productions = [self._trees.productions[number] for number in numbers]
+        forms = [(rule.bits, [self._small(part, height - 1) for part in rule.parts]) for rule in productions]
+        combinations = islice(_cheapest_combinations(forms), TUNING.fillings)
+        return [(cost, (numbers[index], *values)) for cost, index, values in combinations]
+
+    def _distinct(self, symbol: str, subprograms: Priced) -> Priced:
+        """Returns the first of the subprograms with each behaviour."""
+        if symbol not in self._known.contexts:
+            self._known.contexts[symbol] = self._telling_contexts(symbol)
+        subtrees = [subtree for _, subtree in subprograms]
+        columns = [self._behaviours_in(context, subtrees) for context in self._known.contexts[symbol]]
+        firsts: dict[Any, tuple[float, Any]] = {}
+        for key, priced in zip(zip(*columns or [subtrees], strict=True), subprograms, strict=True):
+            firsts.setdefault(key, priced)
+        return list(firsts.values())
+
+    def _behaviours_in(self, context: tuple[Tree, Path], subtrees: Sequence[Tree]) -> list[bytes]:
+        return self._behaviours([replaced(*context, subtree) for subtree in subtrees])
+
+    def _telling_contexts(self, symbol: str) -> list[tuple[Tree, Path]]:
+        """Returns the places in some random programs at which random subprograms differ most."""
+        mutator, trees = Mutator(self._trees, self.hints, Random(0)), self._trees
+        programs = [mutator.grown(trees.start, 2) for _ in range(TUNING.context_programs)]
+        places = [(tree, site.path) for tree in programs for site in trees.sites(tree) if site.part == symbol]
+        probes = [mutator.grown(symbol, 2) for _ in range(TUNING.context_probes)]
+
+        def distinctions(place: tuple[Tree, Path]) -> int:
+            return len(set(self._behaviours_in(place, probes)))
+
+        return nlargest(TUNING.contexts, places[: TUNING.context_places], key=distinctions)
+
+    def _constants(self, hole: Hole) -> Priced:
+        if isinstance(hole, Text):
+            return _priced_by_rank(self.hints.pieces(hole), TUNING.piece_rank_cost)
+        priced = [(float(cost), hashable(value)) for value, cost in ranked_constants(hole, self.hints)]
+        return sorted(priced, key=itemgetter(0))[: TUNING.fillings]
+
+
+def _cost(template: Template) -> float:
+    return max(template.cost, TUNING.least_change_cost) + TUNING.blank_cost * len(template.blanks)
+
+
+def _replaces_a_hole(template: Template) -> bool:
+    return type(template.subtree) is Blank and isinstance(template.subtree.part, Hole)
+
+
+def _priced_by_rank(values: Sequence[Any], rank_cost: float) -> Priced:
+    return [(rank_cost * math.log2(rank), value) for rank, value in enumerate(values, 1)]
+
+
+def _cheapest_combinations(forms: Sequence[tuple[float, list[Priced]]]) -> Iterator[tuple[float, int, list[Any]]]:
+    """Yields every way to fill each form, by rising cost: the cost, the form's number, and a value for each blank.
+
+    A form is its own cost, and the options for each of its blanks.
+    """
+    heap = [
+        (cost + sum(options[0][0] for options in blanks), number, (0,) * len(blanks), 0)
+        for number, (cost, blanks) in enumerate(forms)
+        if all(blanks)
+    ]
+    heapify(heap)
+    while heap:
+        cost, number, ranks, first_free = heappop(heap)
+        blanks = forms[number][1]
+        yield cost, number, [options[rank][1] for options, rank in zip(blanks, ranks, strict=True)]
+        for place in range(first_free, len(ranks)):  # Earlier places stay, so that each combination comes once.
+            if (rank := ranks[place] + 1) < len(options := blanks[place]):
+                dearer = cost + options[rank][0] - options[rank - 1][0]
+                heappush(heap, (dearer, number, (*ranks[:place], rank, *ranks[place + 1 :]), place))

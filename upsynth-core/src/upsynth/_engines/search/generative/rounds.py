@@ -1,0 +1,115 @@
+"""Does one round of one island: restores its archive, restarts it if it has stalled, evolves it and reports."""
+
+from __future__ import annotations
+
+import math
+import pickle
+from contextlib import suppress
+from functools import partial
+from random import Random
+
+import cloudpickle
+from attrs import define, field
+
+from upsynth._engines.search.campaign import Outcome, Round, Seed
+from upsynth._engines.search.generative.archive import Archive, Scored
+from upsynth._engines.search.generative.constants import CommonPieces
+from upsynth._engines.search.generative.evolution import Evolution
+from upsynth._engines.search.generative.goodness_of_fit import fits_well
+from upsynth._engines.search.generative.likelihood import behaviours
+from upsynth._engines.search.generative.neighbours import Fillings, Neighbours
+from upsynth._engines.search.generative.tuning import TUNING
+from upsynth._engines.search.inputs import Fit
+from upsynth._engines.search.reporting import Reporter
+from upsynth._engines.search.running import Runner
+from upsynth._engines.search.trees import Tree, tree_grammar
+
+HINTED_OBSERVATIONS = 128
+"""Constants are taken from so many distinct observations."""
+
+_fillings: dict[tuple[str, str], Fillings] = {}
+"""Those of the latest campaign and sketch in this process. They take longer to list than a round does."""
+
+
+@define(slots=False)
+class _IslandState:
+    """What an island hands to its next round."""
+
+    archive: Archive
+    start: int = 0
+    """How often the island has started afresh."""
+    migrants: set[Tree] = field(factory=set)
+    """The programs that came from other islands."""
+    fitting: dict[Tree, bool] = field(factory=dict)
+    """For each program that has been offered, whether it fits well."""
+
+
+class GenerativeRound:
+    def __init__(self, work: Round, runner: Runner, reporter: Reporter) -> None:
+        self._work, self._runner, self._reporter, self._examples = work, runner, reporter, reporter.all_examples
+        runner.all_or_nothing = True  # Where the noise model allows no error, a near miss still has to score better.
+        # Only this search's own workers write the state.
+        restored = pickle.loads(work.state) if work.state else None
+        self._state: _IslandState = restored or _IslandState(Archive(Random(f"{work.seed} {work.island}")))
+
+    def run(self, outcome: Outcome) -> None:
+        """Searches, offers the best programs, and fills in the outcome."""
+        work, runner, state = self._work, self._runner, self._state
+        self._restart_if_stalled()
+        evolution = Evolution(runner, self._examples, state.archive, self._neighbours())
+        with suppress(TimeoutError):
+            for seed in work.seeds:
+                if runner.objective.sketch.has(seed.program):
+                    tree = runner.trees.tree(seed.program)
+                    state.migrants |= {tree} if evolution.try_program(tree) else set()
+            evolution.run(work.runs)
+            outcome.complete = True
+        if state.archive.best:
+            leader = state.archive.best[0]
+            self._offer_some()
+            outcome.leader, outcome.total = Seed(runner.trees.node(leader.tree)), leader.total
+            outcome.start = None if leader.tree in state.migrants else state.start
+            outcome.novelty = runner.programs / work.runs
+            if state.fitting[leader.tree]:
+                outcome.unexplained, outcome.room = 0.0, leader.bits + TUNING.misfit_bits
+        outcome.has_all_data, outcome.state = True, cloudpickle.dumps(state)
+
+    def _neighbours(self) -> Neighbours:
+        hints = CommonPieces([example.value for example in self._examples[:HINTED_OBSERVATIONS]])
+        if (key := (self._work.campaign, self._work.sketch)) not in _fillings:
+            _fillings.clear()
+        known = _fillings.setdefault(key, Fillings())
+        return Neighbours(self._runner.trees, hints, partial(behaviours, self._runner, self._examples[0]), known)
+
+    def _restart_if_stalled(self) -> None:
+        """The first island never restarts. Any other first gets its banned rules back, and then starts afresh."""
+        state, old = self._state, self._state.archive
+        if not self._work.island or old.work - old.work_at_gain <= max(TUNING.stall_runs, old.work_at_gain / 2):
+            return
+        if old.banned and old.best:
+            old.lifted_bans, old.banned, old.work_at_gain = old.banned, frozenset(), old.work
+            for leader in old.leaders:
+                leader.children = leader.neighbours = 0
+            return
+        kept = old.lifted_bans if old.rng.random() < TUNING.keep_bans_chance else frozenset()
+        state.archive = Archive(old.rng, self._bans(old.best[0], kept) if old.best else frozenset())
+        state.start += 1
+
+    def _bans(self, leader: Scored, kept: frozenset[int]) -> frozenset[int]:
+        """Returns `kept` and one of the leader's rules that have subprograms, if the grammar can do without them."""
+        trees, sketch = self._runner.trees, self._runner.objective.sketch
+        used = dict.fromkeys(trees.productions_in(leader.tree))
+        inner = [number for number in used if any(isinstance(part, str) for part in trees.productions[number].parts)]
+        for number in self._state.archive.rng.sample(inner, len(inner)):
+            if tree_grammar(sketch.grammar, sketch.depth, kept | {number}).least(trees.start) < math.inf:
+                return kept | {number}
+        return frozenset()
+
+    def _offer_some(self) -> None:
+        """Offers the leader, or else one runner-up, since the search's scores are only estimates of the true ones."""
+        archive, fitting, objective = self._state.archive, self._state.fitting, self._runner.objective
+        ranked = dict.fromkeys(program.tree for program in [*archive.best[: self._work.top + 1], *archive.leaders])
+        for tree in [tree for tree in ranked if tree not in fitting][: self._work.top]:
+            is_leader = tree == archive.best[0].tree
+            self._reporter.offer(tree, [Fit((), 0.0, True)] * len(self._examples))
+            fitting[tree] = is_leader and fits_well(objective, self._runner.trees.node(tree), self._examples)
