@@ -1,4 +1,4 @@
-"""Concepts for validation. Change no constant to suit them: docs/benchmarks-vision.md names the one that was."""
+"""Concepts for validation. Change no constant to suit them. docs/benchmarks-vision.md says how they were used."""
 
 from __future__ import annotations
 
