@@ -128,6 +128,20 @@ def test_the_game_as_typed_functions(examples):
         assert found.get(concept, 0) == pytest.approx(probability, abs=TOLERANCE)
 
 
+def test_the_game_with_a_random_choice():
+    def one_of(concept: frozenset[int]) -> int:
+        return upsynth.choose(concept)
+
+    language = Language([one_of, multiples, powers, ending, even], output=int, noise=upsynth.noise.exact())
+    model, posterior = learn(language, [60]), exact_posterior([60], HYPOTHESES[:31])
+    expected = {n: sum(weight / len(concept) for concept, weight in posterior.items() if n in concept) for n in NUMBERS}
+    (completion,) = upsynth.complete(model, Dataset.of([None]))
+    found = {answer.value: answer.probability for answer in completion.answers}
+    assert model.coverage > 1 - TOLERANCE and found == pytest.approx({n: p for n, p in expected.items() if p})
+    predictions = upsynth.predict({"sixty": model}, Dataset.of([7, 9]))
+    assert [prediction.bits["sixty"] for prediction in predictions] == [None, pytest.approx(-math.log2(expected[9]))]
+
+
 def test_a_short_list_states_its_share(sixty):
     exact, model = exact_posterior([60]), learn(Game(), [60], top=5)
     share = sum(exact[concept] for concept in listed(model))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product, takewhile
 from random import Random
 from typing import Any
@@ -29,6 +29,7 @@ from upsynth._language.holes import Opaque
 from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.description_length import Objective
+from upsynth._objective.distributions import NEGLIGIBLE, has_few_traces, once_for_each_input
 from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
 MOST_CANDIDATES = 50_000
@@ -61,6 +62,10 @@ class Inference:
         self._plain = plain or objective.sketch.concrete_only
         self._run, self._seeks_rare_traces = objective.runner(program), seeks_rare_traces and objective.is_random
         self._agreed = False
+
+    @cached_property
+    def _has_few_traces(self) -> Callable[[Any], bool]:
+        return once_for_each_input(partial(has_few_traces, self._objective.trace_runner(self._program)))
 
     @cached_property
     def _known(self) -> Unknown:
@@ -158,7 +163,7 @@ class Inference:
 
     def _noise_bits(self, value: Any, hidden: Any) -> Any:
         objective, result = self._objective, self._run(hidden)
-        if not self._seeks_rare_traces:
+        if not self._seeks_rare_traces or (result.value.missing < NEGLIGIBLE and self._has_few_traces(hidden)):
             return objective.noise_bits(value, result)
         return bits_with_rare_traces(objective, objective.trace_runner(self._program), hidden, result.value, value)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -19,6 +19,7 @@ from upsynth._language.equality import indistinguishable
 from upsynth._objective.traces import Replay, TooMuchWorkError, Work
 from upsynth._symbolic.constraints import Constrained
 
+T = TypeVar("T")
 Floats = NDArray[np.float64]
 Outcomes = Sequence[tuple[Any, float]]
 """Pairs of an output and its probability."""
@@ -101,15 +102,25 @@ def deepened(enumerate_outcomes: Enumerator, hidden: Any) -> Distribution:
     return distribution
 
 
-def once_for_each_input(distribution_of: Callable[[Any], Distribution]) -> Callable[[Any], Distribution]:
-    """Returns the function with a cache, which needs no input to be hashable."""
-    known: dict[str, tuple[Any, Distribution]] = {}
+def has_few_traces(run: Callable[[Any], Constrained], hidden: Any) -> bool:
+    """Whether every trace of a run on this input is listed, with none dropped, in `ENOUGH_WORK` steps."""
+    replay = Replay(THRESHOLDS[-1], Work(ENOUGH_WORK))
+    try:
+        replay.outcomes(lambda: run(hidden))
+    except TooMuchWorkError:
+        return False
+    return not replay.has_dropped
 
-    def cached(hidden: Any) -> Distribution:
+
+def once_for_each_input(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Returns the function with a cache, which needs no input to be hashable."""
+    known: dict[str, tuple[Any, T]] = {}
+
+    def cached(hidden: Any) -> T:
         if (key := repr(hidden)) not in known or not indistinguishable(known[key][0], hidden):
             if len(known) > MOST_KNOWN_INPUTS:
                 known.clear()
-            known[key] = hidden, distribution_of(hidden)
+            known[key] = hidden, function(hidden)
         return known[key][1]
 
     return cached
