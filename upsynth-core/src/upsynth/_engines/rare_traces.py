@@ -25,7 +25,7 @@ Trace = tuple[int, ...]
 
 PATIENCE, PATIENCE_A_CHOICE = 200, 30
 """The search stops after so many runs without a gain, and so many more for each choice of the best trace."""
-MOST_CHOICES, MOST_RUN_CHOICES = 3_000_000, 20_000
+MOST_CHOICES, MOST_RUN_CHOICES = 1_000_000, 20_000
 """The limits on the choices of all the runs together, and of one."""
 NEGLIGIBLE_BITS = 10.0
 """The dropped traces are not searched if even all of them would be so many bits less likely than what was found."""
@@ -77,14 +77,14 @@ class _TraceSearch:
     def closest(self) -> list[tuple[float, Any]]:
         """Returns the bits and the output of each trace that came as close to the observation as any did."""
         current: Trace = ()
-        least, closest, idle = math.inf, dict[Trace, tuple[float, Any]](), 0
-        while idle < PATIENCE + PATIENCE_A_CHOICE * len(current) and self._choices_made < MOST_CHOICES:
-            idle += 1
+        least, closest, runs_left = math.inf, dict[Trace, tuple[float, Any]](), PATIENCE
+        while runs_left and self._choices_made < MOST_CHOICES:
+            runs_left -= 1
             trace, bits, result = self._followed(self._changed(current))
             if result is None or not result.condition or (miss := self._miss(result.value)) > least:
                 continue
             if miss < least:
-                least, closest, idle = miss, {}, 0
+                least, closest, runs_left = miss, {}, PATIENCE + PATIENCE_A_CHOICE * len(trace)
             current, closest[trace] = trace, (bits, result.value)
         return list(closest.values())
 

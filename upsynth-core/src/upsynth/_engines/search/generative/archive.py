@@ -29,7 +29,8 @@ class Scored:
     niche: bytes
     shape: Tree = ()
     """The tree without its holes' values."""
-    children: int = 0
+    runs: int = 0
+    """The work that its children have taken."""
     neighbours: int = 0
     """How many of its neighbours have been listed."""
     is_tuned: bool = False
@@ -104,9 +105,9 @@ class Archive:
         return bool(rankings)
 
     def parent(self) -> Scored:
-        """Returns the program that ranks best, in a random ranking, for the number of children that it has had."""
+        """Returns the program that ranks best, in a random ranking, for the work that its children have taken."""
         ranked = enumerate(self.rng.choice(self._rankings).programs, 1)
-        return min(ranked, key=lambda pair: pair[0] * (pair[1].children + TUNING.children_to_halve))[1]
+        return min(ranked, key=lambda pair: pair[0] * (pair[1].runs + TUNING.runs_to_halve))[1]
 
     def donor(self) -> Scored:
         """Returns a random program, for a child to copy parts from."""

@@ -43,23 +43,26 @@ class Evolution:
         end = runner.runs + runs
         while runner.runs < end and runner.programs < runner.program_limit:
             before = runner.runs
-            if not archive.best:
-                self.try_program(self._mutator.grown(self._trees.start, self._rng.randrange(3)))
-            elif not (parent := archive.parent()).is_tuned:
-                self._tune(parent)
-            elif self._rng.random() < TUNING.mutating_share:
-                self._mutate(parent)
+            if archive.best:
+                self._breed(archive.parent())
             else:
-                self._list_neighbours(parent)
+                self.try_program(self._mutator.grown(self._trees.start, self._rng.randrange(3)))
             runner.runs += 1
             archive.work += runner.runs - before
         if len(archive.seen) > TUNING.remembered_programs:
             archive.seen.clear()
 
+    def _breed(self, parent: Scored) -> None:
+        if not parent.is_tuned:
+            return self._tune(parent)
+        before = self._runner.runs
+        (self._mutate if self._rng.random() < TUNING.mutating_share else self._list_neighbours)(parent)
+        parent.runs += self._runner.runs - before + TUNING.children_at_once
+        return None
+
     def _list_neighbours(self, parent: Scored) -> None:
         if parent not in self._listings:
             self._listings[parent] = self._neighbours.of(self._trees, parent.tree, parent.neighbours)
-        parent.children += TUNING.children_at_once
         for tree in islice(self._listings[parent], TUNING.children_at_once):
             parent.neighbours += 1
             self.try_program(tree, parent)
@@ -67,7 +70,6 @@ class Evolution:
     def _mutate(self, parent: Scored) -> None:
         sites = self._trees.sites(parent.tree)
         self._mutator.borrow_from(sites + self._trees.sites(self._archive.donor().tree))
-        parent.children += TUNING.children_at_once
         for _ in range(TUNING.children_at_once):
             self.try_program(self._mutator.child(parent.tree, sites, self._rng.randrange(3)), parent)
 

@@ -12,16 +12,20 @@ from upsynth._engines.search.generative.tuning import TUNING
 from upsynth._engines.search.running import ROUNDING, Example
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Objective
-from upsynth._objective.distributions import SummedNoise, summed_bits
+from upsynth._objective.distributions import MOST_WORK, Distribution, SummedNoise, summed_bits
+from upsynth._objective.traces import TooMuchWorkError, Work
 
 
 def fits_well(objective: Objective, program: Node, examples: Sequence[Example]) -> bool:
     """Whether the program produces most of the data exactly, and passes a G-test of the counts that it predicts."""
     assert isinstance(objective.noise, SummedNoise)
-    run, missed, lost_bits, classes = objective.runner(program), 0.0, 0.0, 0
+    enumerator, missed, lost_bits, classes = objective.enumerator(program), 0.0, 0.0, 0
     groups = by_input(examples)[: TUNING.fine.inputs]
     for group in groups:
-        distribution = run(group[0].build(())).value
+        try:
+            distribution = Distribution.of(enumerator(group[0].build(()), 2**-TUNING.fit_bits, Work(MOST_WORK)))
+        except (TooMuchWorkError, RecursionError):
+            return False
         ranked = sorted(group, key=lambda example: -example.weight)[: TUNING.fine.observations]
         counts, size = np.array([example.weight for example in ranked]), sum(example.weight for example in group)
         noise = objective.noise.table([example.value for example in ranked], distribution.outputs)

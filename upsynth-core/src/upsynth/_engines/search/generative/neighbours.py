@@ -15,7 +15,7 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from upsynth._engines.search.enumeration.templates import Blank, Template, Templates
 from upsynth._engines.search.generative.tuning import TUNING
@@ -48,9 +48,15 @@ class Neighbours:
 
     def of(self, allowed: TreeGrammar, tree: Tree, skipped: int) -> Iterator[Tree]:
         """Yields a program's neighbours after the first `skipped`. The templates use only the `allowed` rules."""
-        templates = list(Templates(allowed, self._rule_costs, tree, allowed.bits(tree)).neighbourhood())
-        templates = [template for template in templates if not _replaces_a_hole(template)]
         sites = self._trees.sites(tree)
+        templates = self._templates(allowed, tree)
+        # A constant may have taken over a symbol that a new part beside it should produce.
+        for path, _, text in (site for site in sites if isinstance(site.part, Text) and len(site.value) > 1):
+            for trimmed in text[1:], text[:-1]:
+                others = self._templates(allowed, replaced(tree, path, trimmed))
+                templates += [
+                    evolve(other, cost=other.cost + TUNING.trim_cost) for other in others if _wraps(other, path[:-1])
+                ]
         fillings = {
             part: self._fillings(part, [site.value for site in sites if site.part == part])
             for part in dict.fromkeys(part for template in templates for part in template.blanks)
@@ -58,6 +64,11 @@ class Neighbours:
         forms = [(_cost(template), [fillings[part] for part in template.blanks]) for template in templates]
         for _, number, values in islice(_cheapest_combinations(forms), skipped, None):
             yield templates[number].fill(values)
+
+    def _templates(self, allowed: TreeGrammar, tree: Tree) -> list[Template]:
+        """Returns the program's templates, without those that only change a hole's value."""
+        templates = Templates(allowed, self._rule_costs, tree, allowed.bits(tree)).neighbourhood()
+        return [template for template in templates if not _replaces_a_hole(template)]
 
     def constants_near(self, hole: Hole, value: Any, rng: Random) -> list[Any]:
         """Returns other values for a hole. A text loses a symbol, or gains one at either end."""
@@ -78,12 +89,13 @@ class Neighbours:
         return _priced_by_rank(list(dict.fromkeys(value for _, value in priced)), TUNING.rank_cost)
 
     def _variants(self, tree: Tree) -> Priced:
-        """Returns the subprogram with each likely value in place of its constant, if it has exactly one."""
+        """Returns the subprogram with each likely value in place of each of its constants."""
         holes = [site for site in self._trees.sites(tree) if isinstance(site.part, Hole)]
-        if len(holes) != 1:
-            return []
-        constants = self._small(holes[0].part, 0)[: TUNING.varied_constants]
-        return [(cost, replaced(tree, holes[0].path, value)) for cost, value in constants]
+        return [
+            (cost + 2 * math.log2(len(holes)), replaced(tree, hole.path, value))
+            for hole in holes
+            for cost, value in self._small(hole.part, 0)[: TUNING.varied_constants]
+        ]
 
     def _small(self, part: Part, height: int) -> Priced:
         """Returns the cheapest fillings of a part in which rules nest at most `height` deep."""
@@ -140,6 +152,11 @@ class Neighbours:
 
 def _cost(template: Template) -> float:
     return max(template.cost, TUNING.least_change_cost) + TUNING.blank_cost * len(template.blanks)
+
+
+def _wraps(template: Template, path: Path) -> bool:
+    """Whether the template puts a rule around the subprogram at the path, beside at least one blank."""
+    return template.path == path and type(template.subtree) is not Blank and bool(template.blanks)
 
 
 def _replaces_a_hole(template: Template) -> bool:

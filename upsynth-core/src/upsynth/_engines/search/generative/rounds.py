@@ -89,7 +89,7 @@ class GenerativeRound:
         if old.banned and old.best:
             old.lifted_bans, old.banned, old.work_at_gain = old.banned, frozenset(), old.work
             for leader in old.leaders:
-                leader.children = leader.neighbours = 0
+                leader.runs = leader.neighbours = 0
             return
         kept = old.lifted_bans if old.rng.random() < TUNING.keep_bans_chance else frozenset()
         state.archive = Archive(old.rng, self._bans(old.best[0], kept) if old.best else frozenset())

@@ -46,8 +46,8 @@ class GenerativeTuning:
     detour_bits: float = 2.0
     """A child that is no shorter than its parent is kept only if it scores at most so much worse."""
     children_at_once: int = 24
-    children_to_halve: int = 150
-    """A parent that has had so many children counts as if its rank were twice what it is."""
+    runs_to_halve: int = 3000
+    """A parent whose children have taken so much work counts as if its rank were twice what it is."""
     remembered_programs: int = 200_000
 
     # Children.
@@ -69,6 +69,8 @@ class GenerativeTuning:
     """Replacing a part costs as much as adding a likely rule."""
     blank_cost: float = 2.5
     """Each blank multiplies the number of candidates."""
+    trim_cost: int = 1
+    """What it adds that a text constant loses a symbol at one end as a rule is put around it."""
     copy_cost: float = 3.0
     """A copy ranks among the small subprograms as one of so many bits would, beyond those that pick the part."""
     rank_cost: float = 1.3
@@ -93,6 +95,8 @@ class GenerativeTuning:
     """An island starts afresh after so many runs without progress, or half as many as its progress took."""
     keep_bans_chance: float = 0.5
     """A fresh start does without one of the last leader's rules, and with this chance without the earlier ones too."""
+    fit_bits: float = 11.0
+    """The threshold for traces in the test of fit."""
     common_count: float = 5.0
     """The test of fit has a class for each value that is observed or expected this often, and one for the rest."""
     misfit_bits_a_class: float = 1.5
