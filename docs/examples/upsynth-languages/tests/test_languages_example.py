@@ -28,3 +28,6 @@ def test_a_line_has_a_string_and_perhaps_a_count(tmp_path):
     path.write_text("ab\t3\naabb\tmany\n")
     with pytest.raises(InputError, match=r"2.*count"):
         upsynth.read("languages", path)
+    path.write_text("ab,3\naabb,1\n")
+    with pytest.raises(InputError, match="tab before"):
+        upsynth.read("languages", path)

@@ -1,11 +1,10 @@
 """A program that generates a formal language, learned from some of its strings."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-
-from attrs import evolve
 
 import upsynth
 from upsynth import Dataset, Language, Setting, Text, hookimpl
@@ -48,6 +47,8 @@ def upsynth_settings() -> list[Setting]:
 @hookimpl
 def upsynth_context(dataset: Dataset) -> str:
     """The alphabet."""
+    if not all(isinstance(observation.value, str) for observation in dataset.observations):
+        raise upsynth.InputError("each observation must be a string")
     alphabet = "".join(sorted({symbol for observation in dataset.observations for symbol in observation.value}))
     if not 0 < len(alphabet) <= MOST_SYMBOLS:
         raise upsynth.InputError(f"the strings need 1 to {MOST_SYMBOLS:,} different symbols, not {len(alphabet):,}")
@@ -74,20 +75,26 @@ def upsynth_input_prior() -> upsynth.Prior:
     return upsynth.Prior({"x": ""})
 
 
-def _string_and_count(line: str) -> tuple[str, int]:
+def _string_and_count(line: str) -> tuple[str, int | None]:
     text, tab, count = line.partition("\t")
-    if tab and not (count.strip().isdecimal() and int(count) > 0):
-        raise ValueError(f"after the tab comes the string's count, from 1 up, and not {count[:40]!r}")
+    if tab and not re.fullmatch(r"0*[1-9]\d{0,9}(\.0*)?", count.strip()):
+        raise ValueError(f"after the tab comes the string's count, such as 12, and not {count[:40]!r}")
     if len(text) > LONGEST:
         raise ValueError(f"the string has over {LONGEST:,} symbols")
-    return text.strip(), int(count) if tab else 1
+    return text.strip(), int(float(count)) if tab else None
 
 
 @hookimpl
-def upsynth_read(paths: Sequence[Path], settings: upsynth.Settings) -> Dataset:
+def upsynth_read(paths: Sequence[Path], settings: upsynth.Settings, context: str | None) -> Dataset:
     """Reads a string on each line, and perhaps a tab and its count."""
     lines = upsynth.read_lines(paths, _string_and_count, encoding=settings["encoding"])
-    return evolve(lines, observations=[upsynth.Observation(line.name, *line.value) for line in lines.observations])
+    rows, notes = [(line.name, *line.value) for line in lines.observations], list(lines.notes)
+    uncounted = [text for _, text, count in rows if count is None]
+    if 0 < len(uncounted) < len(rows):
+        notes.append(f"Lines with no count, such as {uncounted[0][:40]!r}, are strings that were seen once.")
+    elif uncounted and context is None and all(re.fullmatch(r"[^,;]*[,;] *\d+", text) for text in uncounted):
+        raise upsynth.InputError("every line ends in a number, which may be a count; put a tab before each count")
+    return Dataset([upsynth.Observation(name, text, count or 1) for name, text, count in rows], notes)
 
 
 @hookimpl
