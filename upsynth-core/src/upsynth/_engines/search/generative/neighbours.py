@@ -20,7 +20,7 @@ from attrs import define, evolve, field
 from upsynth._engines.search.enumeration.templates import Blank, Template, Templates
 from upsynth._engines.search.generative.tuning import TUNING
 from upsynth._engines.search.mutations import Mutator
-from upsynth._engines.search.trees import Path, Tree, TreeGrammar, hashable, replaced
+from upsynth._engines.search.trees import Path, Tree, TreeGrammar, TreeSite, hashable, replaced
 from upsynth._engines.search.values import Hints, nearby_values, ranked_constants
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole, Text
@@ -89,12 +89,12 @@ class Neighbours:
         return _priced_by_rank(list(dict.fromkeys(value for _, value in priced)), TUNING.rank_cost)
 
     def _variants(self, tree: Tree) -> Priced:
-        """Returns the subprogram with each likely value in place of each of its constants."""
-        holes = [site for site in self._trees.sites(tree) if isinstance(site.part, Hole)]
+        """Returns the subprogram with each likely value in place of each of its constants and variables."""
+        leaves = [site for site in self._trees.sites(tree)[1:] if _is_leaf(site)]
         return [
-            (cost + 2 * math.log2(len(holes)), replaced(tree, hole.path, value))
-            for hole in holes
-            for cost, value in self._small(hole.part, 0)[: TUNING.varied_constants]
+            (cost + 2 * math.log2(len(leaves)), replaced(tree, leaf.path, value))
+            for leaf in leaves
+            for cost, value in self._small(leaf.part, 1)[: TUNING.varied_constants]
         ]
 
     def _small(self, part: Part, height: int) -> Priced:
@@ -152,6 +152,11 @@ class Neighbours:
 
 def _cost(template: Template) -> float:
     return max(template.cost, TUNING.least_change_cost) + TUNING.blank_cost * len(template.blanks)
+
+
+def _is_leaf(site: TreeSite) -> bool:
+    """Whether the site has a hole's value, or a rule with no parts."""
+    return isinstance(site.part, Hole) or (isinstance(site.part, str) and len(site.value) == 1)
 
 
 def _wraps(template: Template, path: Path) -> bool:

@@ -58,7 +58,7 @@ class GenerativeRound:
         self._restart_if_stalled()
         evolution = Evolution(runner, self._examples, state.archive, self._neighbours())
         with suppress(TimeoutError):
-            for seed in work.seeds:
+            for seed in () if state.start else work.seeds:
                 if runner.objective.sketch.has(seed.program):
                     tree = runner.trees.tree(seed.program)
                     state.migrants |= {tree} if evolution.try_program(tree) else set()
@@ -82,9 +82,10 @@ class GenerativeRound:
         return Neighbours(self._runner.trees, hints, partial(behaviours, self._runner, self._examples[0]), known)
 
     def _restart_if_stalled(self) -> None:
-        """The first island never restarts. Any other first gets its banned rules back, and then starts afresh."""
+        """An island that stalls first gets its banned rules back. The next time, it starts afresh."""
         state, old = self._state, self._state.archive
-        if not self._work.island or old.work - old.work_at_gain <= max(TUNING.stall_runs, old.work_at_gain / 2):
+        patience = TUNING.stall_runs * (1 if self._work.island or state.start else TUNING.first_island_patience)
+        if old.work - old.work_at_gain <= max(patience, old.work_at_gain / 2):
             return
         if old.banned and old.best:
             old.lifted_bans, old.banned, old.work_at_gain = old.banned, frozenset(), old.work
@@ -96,11 +97,10 @@ class GenerativeRound:
         state.start += 1
 
     def _bans(self, leader: Scored, kept: frozenset[int]) -> frozenset[int]:
-        """Returns `kept` and one of the leader's rules that have subprograms, if the grammar can do without them."""
-        trees, sketch = self._runner.trees, self._runner.objective.sketch
-        used = dict.fromkeys(trees.productions_in(leader.tree))
-        inner = [number for number in used if any(isinstance(part, str) for part in trees.productions[number].parts)]
-        for number in self._state.archive.rng.sample(inner, len(inner)):
+        """Returns `kept` and one of the leader's rules, more often an unlikely one, that the grammar can do without."""
+        trees, sketch, rng = self._runner.trees, self._runner.objective.sketch, self._state.archive.rng
+        used = dict.fromkeys(number for number in trees.productions_in(leader.tree) if trees.productions[number].parts)
+        for number in sorted(used, key=lambda number: -rng.random() * trees.productions[number].bits):
             if tree_grammar(sketch.grammar, sketch.depth, kept | {number}).least(trees.start) < math.inf:
                 return kept | {number}
         return frozenset()

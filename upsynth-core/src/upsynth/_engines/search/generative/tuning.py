@@ -62,7 +62,7 @@ class GenerativeTuning:
     filling_height: int = 3
     """A neighbour's new parts are among so many small subprograms, in which rules nest at most so deep."""
     varied_constants: int = 5
-    """Or they are copied from the parent, perhaps with one of so many other constants."""
+    """Or they are copied from the parent, perhaps with one of so many other constants or variables in one place."""
 
     # The costs that order a program's neighbours.
     least_change_cost: int = 3
@@ -93,6 +93,8 @@ class GenerativeTuning:
     """A gain of a smaller share of the total does not count as progress."""
     stall_runs: int = 45_000
     """An island starts afresh after so many runs without progress, or half as many as its progress took."""
+    first_island_patience: float = 3.0
+    """The first island's first start waits so many times as long, since it also goes on from the others' programs."""
     keep_bans_chance: float = 0.5
     """A fresh start does without one of the last leader's rules, and with this chance without the earlier ones too."""
     fit_bits: float = 11.0
