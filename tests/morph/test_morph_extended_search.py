@@ -7,15 +7,20 @@ import pytest
 import upsynth
 from upsynth_morph import Lexeme, inflect
 from upsynth_morph.extended.denotation import morphology_of, stem_of
+from upsynth_morph.extended.rule_files.sound_rules import parse_sound_rule
+from upsynth_morph.extended.rule_files.terms import Terms
 from upsynth_morph.extended.rules.affixes import Guard
+from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, PRESENT, SOUND_PLACES, SoundRule
+from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_rules
 from upsynth_morph.extended.search.schedule import search
+from upsynth_morph.extended.search.sound_rules.harmony import guess_harmony
 from upsynth_morph.extended.search.sound_rules.lattice import Lattice, Scorer
 from upsynth_morph.extended.search.sound_rules.sites import Sites
 from upsynth_morph.extended.search.state.data import TrainingData
 from upsynth_morph.extended.search.state.starts import first_hypothesis
 from upsynth_morph.extended.search.tuning import Schedule
-from upsynth_morph.extended.segments.alphabet import EDGE
+from upsynth_morph.extended.segments.alphabet import EDGE, SUFFIX
 
 
 def noisy_language(seed, count=24):
@@ -113,6 +118,48 @@ def test_loans_that_break_harmony_are_marked_and_the_rule_is_kept(saved):
     new = [line for lemma in back[-2:] + front[-2:] for line in lines(lemma)]
     filled = inflect(model, saved("".join(f"{lemma}\t\t{tag}\n" for lemma, _, tag in new), "new.tsv"))
     assert [cell["form"] for cell in filled.cells] == [form for _, form, _ in new]
+
+
+def test_a_rule_that_singles_out_loans_by_their_shape_gives_way_to_marks():
+    back, front, unrounded = nouns(12, "aou", 0), nouns(12, "öy", 1), nouns(12, "ei", 2)
+    loans, suffixes = unrounded[:8], {"INE": "ssa", "ELA": "sta", "TRA": "ko"}
+    lexemes = []
+    for lemma in back + front + unrounded:
+        harmony = {} if lemma in back or lemma in loans else str.maketrans("ao", "eö")
+        forms = {case: tuple(lemma + suffix.translate(harmony)) for case, suffix in suffixes.items()}
+        lexemes.append(Lexeme(lemma, forms, tuple(lemma)))
+    settings = {"affixes": ",".join(f"{case}=-{suffix}" for case, suffix in suffixes.items())}
+    objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), settings=settings, jobs=0, timeout=600).objective
+    texts = "a, o -> e, ö / {e i ö y} C* _", "e, ö -> a, o / {e i} C* {e i} C* _, in a suffix"
+    rules = [parse_sound_rule(Terms(objective.context.own), text) for text in texts]
+    start = first_hypothesis(TrainingData.of(objective, lexemes, upsynth.TimeBudget())).with_sound_rules(rules)
+
+    marked = exceptions_instead_of_rules(start)
+    assert (len(marked.morphology.sound_rules), marked.wrong_cells) == (1, [])
+    assert [lexeme.lemma for lexeme, base in zip(lexemes, marked.bases, strict=True) if base.lexical_class] == loans
+
+
+def test_the_guess_at_harmony_gives_each_suffix_one_underlying_form():
+    """Rounding depends on the vowel before, which may itself have been fronted."""
+
+    def harmonised(word, suffix):
+        for segment in suffix:
+            last = [vowel for vowel in word if vowel in "aeıiöü"][-1]
+            high = {"a": "ı", "ı": "ı", "ö": "ü", "ü": "ü"}.get(last, "i")
+            word += {"A": "a" if last in "aı" else "e", "I": high}.get(segment, segment)
+        return tuple(word)
+
+    cells = {"PL": "lAr", "GEN": "nIn", "PL;GEN": "lArnIn", "P1": "mIz", "P2": "sIz"}
+    lexemes = [
+        Lexeme(lemma, {tag: harmonised(lemma, suffix) for tag, suffix in cells.items()}, tuple(lemma))
+        for lemma in nouns(20, "aı", 0) + nouns(15, "öü", 1) + nouns(16, "ei", 2)
+    ]
+    objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
+    data = TrainingData.of(objective, lexemes, upsynth.TimeBudget())
+    encode, harmony = data.alphabet.encode, Morphology(sound_rules=guess_harmony(first_hypothesis(data), ()))
+    for lexeme in lexemes:
+        word = encode(lexeme.lemma) + SUFFIX + encode("larnın")
+        assert harmony.pronounce((word,), (), frozenset()).surface == encode(lexeme.forms["PL;GEN"])
 
 
 def test_a_suppletive_form_is_an_exception_and_not_a_rule(saved):

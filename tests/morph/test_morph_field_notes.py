@@ -60,6 +60,8 @@ def test_tone_numerals_have_features(saved):
         ("май мой дом тайна", "ао"),
         ("syty kyky talo kota tyly sala", "aoy"),
         ("yaka kaya oya tayo sata", "ao"),
+        ("כתב כותב יכתבו למד לומד", "וי"),
+        ("كتب كاتب يكتبون", "اوي"),
     ],
 )
 def test_known_letters_have_known_values(words, vowels):

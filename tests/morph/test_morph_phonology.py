@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import upsynth
-from upsynth_morph import Lexeme, inflect
+from upsynth_morph import Lexeme, export, inflect
 
 
 def words(count, shapes, consonants="ptkbdmnsl", vowels="aiu"):
@@ -140,3 +140,71 @@ def test_a_root_goes_into_a_pattern(saved):
     new = [cell for row in rows[-4:] for cell in row]
     filled = inflect(model, saved("".join(f"{lemma}\t\t{tag}\n" for lemma, _, tag in new), "new.tsv"))
     assert filled.text.splitlines() == ["\t".join(cell) for cell in new]
+
+
+def test_a_root_goes_into_a_pattern_in_a_script_that_writes_few_vowels(saved):
+    lemmas = words(40, ["CCC", "CCC", "CCCC"], "בגדלסקרת")
+    rows = [(lemma, lemma + "תי", "PST") for lemma in lemmas[::2]]
+    rows += [(lemma, f"{lemma[0]}ו{lemma[1:]}" if len(lemma) == 3 else lemma, "PRS") for lemma in lemmas[1::2]]
+    model = upsynth.learn("morph", saved("".join("\t".join(row) + "\n" for row in rows)), jobs=0)
+    assert "root in the pattern CוCC" in model.text, model.text
+    assert model.details.json["exceptions"] == []
+
+
+def test_a_prefix_that_the_lemmas_share_is_not_part_of_their_stems(saved):
+    stems, prefixes = words(15, ["CVC", "CVCVC"]), {"INF": "oku", "1SG": "ni", "1PL": "tu"}
+    rows = [[(f"oku{stem}", prefix + stem, tag) for tag, prefix in prefixes.items()] for stem in stems]
+    table = saved("".join("\t".join(cell) + "\n" for row in rows[1:] for cell in row))
+    model = upsynth.learn("morph", table, jobs=0)
+    assert ["".join(stem.segments) for stem in model.inputs] == stems[1:]
+    assert re.search("lemma's prefix.*\n +oku- +.14 lexemes", model.text), model.text
+
+    upsynth.save(model, path := saved("", "model.json"))
+    filled = inflect(upsynth.load(path), saved("".join(f"{lemma}\t\t{tag}\n" for lemma, _, tag in rows[0]), "new.tsv"))
+    assert filled.text.splitlines() == ["\t".join(cell) for cell in rows[0]]
+    again = upsynth.learn("morph", table, settings={"rules": saved(export(model, "rules"), "rules.txt")}, jobs=0)
+    assert again.bits.total == pytest.approx(model.bits.total)
+
+
+def shifted(word):
+    """Each vowel has the tone of the vowel before it."""
+    segments, was_high = [], False
+    for segment in word:
+        plain = unicodedata.normalize("NFD", segment)[0]
+        segments.append(accented(plain) if was_high else plain)
+        was_high = segment != plain if plain in "aiu" else was_high
+    return segments
+
+
+@pytest.mark.long
+def test_a_tone_that_always_shifts_is_found_on_its_own_morpheme(saved):
+    stems = [accented(stem[:2]) + stem[2:] if i % 2 else stem for i, stem in enumerate(words(14, ["CVC", "CVCVC"]))]
+    affixes = {"we": ("tu", "a"), "they": ("bá", "a"), "for": ("ku", "ila"), "them": ("kubá", "ila")}
+    rows = [
+        Lexeme(stem, {tag: tuple(shifted(prefix + stem + suffix)) for tag, (prefix, suffix) in affixes.items()})
+        for stem in stems
+    ]
+    model = upsynth.learn("morph", upsynth.Dataset.of(rows), settings={"sounds": "ipa"}, jobs=0)
+    assert model.details.json["exceptions"] == []
+    assert ["".join(stem.segments) for stem in model.inputs] == stems
+    assert " bá- " in model.text, model.text
+
+
+def test_an_assimilating_nasal_belongs_to_its_prefix(saved):
+    """A rule that turns the nasals into a vowel would be shorter, but it only spells out the other prefix."""
+    stems = {"pukul": "m", "palo": "m", "tulis": "n", "tari": "n", "sapu": "n", "kirim": "ŋ", "kata": "ŋ"}
+    table = "agent,patient\n" + "".join(f"we{nasal}{stem},hi{stem}\n" for stem, nasal in stems.items())
+    model = upsynth.learn("morph", saved(table), settings={"header": "yes"}, jobs=0)
+    assert re.search("patient +hi- ", model.text), model.text
+
+
+def test_classes_are_printed_as_a_table_of_endings(saved):
+    endings = {"os": ["u", "on", "oi", "ebus"], "a": ["ir", "em", "at", "ok"], "e": ["ul", "it", "om", "ar"]}
+    rows = [
+        (stem + lemma, stem + ending, tag)
+        for stem, lemma in zip(words(15, ["CVC"]), list(endings) * 5, strict=True)
+        for ending, tag in zip([lemma, *endings[lemma]], ["NOM", "GEN", "ACC", "PL", "DAT"], strict=True)
+    ]
+    model = upsynth.learn("morph", saved("".join("\t".join(row) + "\n" for row in rows)), jobs=0)
+    lines = [line.split()[1:] for line in model.text.split("endings by class")[1].splitlines()[3:8]]
+    assert set(zip(*lines, strict=True)) == {tuple(f"-{text}" for text in (a, *rest)) for a, rest in endings.items()}

@@ -86,3 +86,7 @@ def mark_in(row: Row, column: int) -> str:
     """The word that the table reader took for a missing value, if it did."""
     typed = row.typed[column].strip() if column < len(row.typed) else ""
     return typed if typed in _MARKS else ""
+
+
+def is_comment(row: Row) -> bool:
+    return row[0].startswith(("# ", "// ", "sep=", "```")) or (len(cells := row.filled) == 1 and cells[0][0] == "#")

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from upsynth import InputError, Row, Settings, Table
 from upsynth_morph.lexicon import Lexicon
-from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, mark_in, used_columns
+from upsynth_morph.tables.entries import Entry, Layout, forms_in, header_note, is_comment, mark_in, used_columns
 from upsynth_morph.tables.headers import find_captions, find_header, stacked
 from upsynth_morph.tables.long_tables import LongColumns, find_columns, long_layout, rejoin_tags
 from upsynth_morph.tables.remarks import check_forms, named_remarks, plain_remarks
@@ -68,7 +68,7 @@ def _case_counts(layouts: Sequence[Layout], known: Sequence[str]) -> bool:
 def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
     """Finds one table's layout. Every row that is not blank either gives an entry or is named in a note."""
     filled = [row for row in table.rows if any(row.cells)]
-    rows = [row for row in filled if not _is_comment(row)]
+    rows = [row for row in filled if not is_comment(row)]
     if not rows:
         raise InputError("holds only comments" if filled else "is empty", table.path)
     if table.separator == ";" and settings["layout"] != "wide":
@@ -95,10 +95,6 @@ def _lay_out(table: Table, settings: Settings, model: Lexicon | None) -> Layout:
 
 def _lines(rows: Sequence[Row]) -> str:
     return some([f"line {row.line} ({' '.join(row.filled)[:40]})" for row in rows])
-
-
-def _is_comment(row: Row) -> bool:
-    return row[0].startswith(("# ", "// ", "sep=", "```")) or (len(cells := row.filled) == 1 and cells[0][0] == "#")
 
 
 def _wide(table: Table, rows: Sequence[Row], header: str, ignore: str, model: Lexicon | None) -> Layout:

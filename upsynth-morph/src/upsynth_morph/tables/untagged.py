@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import starmap, takewhile
 from pathlib import Path
 
 import regex
@@ -13,7 +14,7 @@ import regex
 from upsynth import InputError, Row, Table, read_text
 from upsynth_morph.lexicon import WORD_LIST
 from upsynth_morph.sounds import are_spaced
-from upsynth_morph.tables.entries import Entry, Layout
+from upsynth_morph.tables.entries import Entry, Layout, is_comment
 from upsynth_morph.wording import counted, some
 
 TAG = "word"
@@ -25,12 +26,17 @@ REGULAR_LINES = 0.6
 """A file is a table, not running text, if this share of its lines have equally many of some separator."""
 SINGLE_WORDS = 0.9
 """A column is a list of words if this share of its cells have one word each."""
+MOST_LABEL_ROWS = 2
+"""A list may have a title and a header."""
 _OPENING_BYTES = 8192
 """So much of a file shows whether it is running text."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
 _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’\u200c\u200d-][\p{L}\p{M}]+)*")
-_COUNT = re.compile(r"\d[\d.,]*")
+_COUNT = re.compile(r"\d[\d.,\s]*([eE][+-]?\d+)?")
 _HEADING = re.compile(r"(word|form|token|type)s?|word ?(forms?|list)", re.IGNORECASE)
+
+Words = list[tuple[int, str]]
+"""The words of one row, each with its column."""
 
 
 def is_running_text(path: Path, is_untagged: bool) -> bool:
@@ -65,38 +71,54 @@ def text_layout(path: Path, encoding: str | None, folds_case: bool) -> Layout:
 
 def list_layout(table: Table, header: str) -> Layout | None:
     """Returns None if the table is not a list of words."""
-    rows = [(row, words) for row in table.rows if (words := _words_in(row)) and not row[0].startswith("# ")]
-    if not rows:
+    filled = [row for row in table.rows if any(row.typed) and not is_comment(row)]
+    counts = _count_columns(filled)
+    rows = [(row, words) for row in filled if (words := _words_in(row, counts))]
+    rows = rows[_label_rows(rows, counts, "yes" if table.has_header else header) :]
+    if not _is_one_column([words for _, words in rows], has_counts=bool(counts)):
         return None
-    first_words = rows[0][1]
-    is_label = len(first_words) > 1 or _HEADING.fullmatch(first_words[0][1])
-    has_header = table.has_header or header == "yes" or (header == "auto" and bool(is_label))
-    body = rows[has_header:]
-    if not _is_one_column([words for _, words in body]):
-        return None
-    has_counts = any(map(_COUNT.fullmatch, " ".join(body[0][0].cells).split()))
-    if has_header and len(first_words) > 1 + has_counts:
-        return None  # It names a second column of forms, or is a row of them.
-    used = {row.line for row, _ in body}
+    used, column = {row.line for row, _ in rows}, rows[0][1][0][0]
+    above = [row for row in filled if row.line not in used]
+    if not counts and any(len({own for own, _ in _words_in(row, ())} | {column}) > 1 for row in above):
+        return None  # A header names a second column of forms, or is a row of them.
     passed = [
         f"line {row.line} ({' '.join(row.filled)[:40]})" for row in table.rows if row.filled and row.line not in used
     ]
     notes = [f"passed over, as a header, a comment or a number: {some(passed)}"] * bool(passed)
     return _layout(
-        table.path, ((word, row.line) for row, words in body for _, word in words), "as a list of words", notes
+        table.path, ((word, row.line) for row, words in rows for _, word in words), "as a list of words", notes
     )
 
 
-def _is_one_column(rows: Sequence[Sequence[tuple[int, str]]]) -> bool:
-    """Whether all the words are in one column, and nearly every row has just one."""
+def _count_columns(rows: Sequence[Row]) -> set[int]:
+    """The columns in which most rows have a number. Nothing in them is a word, not even a heading or n/a."""
+    numbers = Counter(column for row in rows for column, cell in enumerate(row.cells) if _COUNT.fullmatch(cell))
+    return {column for column, count in numbers.items() if count > len(rows) / 2}
+
+
+def _label_rows(rows: Sequence[tuple[Row, Words]], counts: Collection[int], header: str) -> int:
+    """The number of rows at the top that are a title or a header."""
+
+    def is_label(row: Row, words: Words) -> bool:
+        if any(character.isdigit() for column in counts for character in row[column]):
+            return False
+        return len(words) > 1 or bool(_HEADING.fullmatch(words[0][1])) or any(row[column] for column in counts)
+
+    labels = list(takewhile(bool, starmap(is_label, rows[:MOST_LABEL_ROWS])))
+    return 0 if header == "no" else max(len(labels), int(header == "yes"))
+
+
+def _is_one_column(rows: Sequence[Words], has_counts: bool) -> bool:
+    """Whether all the words are in one column and, unless they have counts, nearly every row has just one."""
     columns = {column for words in rows for column, _ in words}
-    return len(columns) == 1 and sum(len(words) == 1 for words in rows) >= SINGLE_WORDS * len(rows)
+    return len(columns) == 1 and (has_counts or sum(len(words) == 1 for words in rows) >= SINGLE_WORDS * len(rows))
 
 
-def _words_in(row: Row) -> list[tuple[int, str]]:
-    """A row's words, each with its column. A word such as null, which a table would take for a gap, is kept."""
+def _words_in(row: Row, counts: Collection[int]) -> Words:
+    """A row's words outside the columns of counts. A word such as null, which a table would take for a gap, is kept."""
     cells = (cell or typed.strip() * typed.strip().isalpha() for cell, typed in zip(row.cells, row.typed, strict=False))
-    return [(column, word) for column, cell in enumerate(cells) for word in cell.split() if not _COUNT.fullmatch(word)]
+    outside = ((column, cell) for column, cell in enumerate(cells) if column not in counts)
+    return [(column, word) for column, cell in outside for word in cell.split() if not _COUNT.fullmatch(word)]
 
 
 def _layout(path: Path, words: Iterable[tuple[str, int]], how: str, notes: Sequence[str]) -> Layout:
