@@ -1,5 +1,6 @@
 """The search scores its moves by shortcuts. These tests check them against the four hooks, and against plain runs."""
 
+from itertools import product
 from random import Random
 
 import pytest
@@ -152,7 +153,8 @@ def test_the_guess_at_harmony_gives_each_suffix_one_underlying_form():
     cells = {"PL": "lAr", "GEN": "nIn", "PL;GEN": "lArnIn", "P1": "mIz", "P2": "sIz"}
     lexemes = [
         Lexeme(lemma, {tag: harmonised(lemma, suffix) for tag, suffix in cells.items()}, tuple(lemma))
-        for lemma in nouns(20, "aı", 0) + nouns(15, "öü", 1) + nouns(16, "ei", 2)
+        for vowels, onsets in (("aı", "ptks"), ("öüei", "p"))
+        for lemma in map("".join, product(onsets, vowels, "k", vowels, "s"))
     ]
     objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600).objective
     data = TrainingData.of(objective, lexemes, upsynth.TimeBudget())
