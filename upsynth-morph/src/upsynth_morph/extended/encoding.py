@@ -43,10 +43,6 @@ class ProgramEncoder:
         self.slot_bits = self.bits("slot", Node("slot", SLOT_KINDS[1], ()))
         self.any_cell_bits = self.bits("cells", Node("any cell")) - self.bits("cells", Node("cells with", (...,)))
         """What an affix that tests no feature pays instead of its tests."""
-        self.some_cells_bits = self.bits("domain", Node("in some cells", (...,))) - self.bits(
-            "domain", Node("everywhere")
-        )
-        """What a sound rule pays to test features at all, apart from the tests themselves."""
         test_bits = self.bits("test", Node("has", self.inventory.features[0]))
         self.least_affix_bits = self.edit_bits(Edit("", "")) + test_bits / 2
         """A rough lower bound on the bits of an affix."""
