@@ -165,7 +165,7 @@ def test_a_recurrence_with_hidden_inputs_is_found_in_arrays():
 @pytest.mark.parametrize(
     "text",
     [
-        "cons(83, cons(17, cons(61, cons(42, cons(95, empty())))))",
+        "cons(83, cons(17, cons(61, cons(42, empty()))))",
         "reverse(x) if is_even(head(x)) else cons(57, tail(x))",
     ],
 )

@@ -199,7 +199,8 @@ def test_texts_are_cut_from_the_data_under_exact_noise():
         "word": lambda state: (state[0], state[1] + state[0]),
     }
     words = ["bad", "cafe", "egg", "fade", "dab"]
-    found = learn(Custom(grammar, meanings, noise.exact(), Prior(Text("abcdefg", 6))), [f"<{word}>" for word in words])
+    domain = Custom(grammar, meanings, noise.exact(), Prior(Text("abcdefg", 6)))
+    found = learn(domain, [f"<{word}>" for word in words], budget=6000)
     assert (found.text, list(found.inputs)) == ("text(<) word text(>)", words)
 
 

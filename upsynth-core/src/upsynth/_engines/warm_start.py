@@ -33,13 +33,13 @@ NO_LIBRARY_SHARE = 0.1
 def search_here(tracker: Tracker, seed: int) -> None:
     """The general search on one island, in this process."""
     campaign = _campaign(tracker, seed)
-    while rounds := campaign.next_rounds(tracker.target, tracker.target):
+    while rounds := campaign.next_rounds(tracker.target):
         campaign.record([(work, run_round(work, tracker)) for work in rounds])
 
 
 def search_briefly(tracker: Tracker, seed: int) -> float:
     """One round of it. Returns the runs that it would take to try every program that could still win."""
-    (work,) = _campaign(tracker, seed).next_rounds(tracker.target, tracker.target)
+    (work,) = _campaign(tracker, seed).next_rounds(tracker.target)
     return run_round(work, tracker).proof_runs
 
 

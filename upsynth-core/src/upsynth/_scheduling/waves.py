@@ -227,7 +227,7 @@ class Search:
     def _play(self, campaign: Campaign, seconds: float, kind: str) -> list[Task]:
         best = self.findings.total if kind == "beside" else self.findings.steady_total
         tasks = []
-        for work in campaign.next_rounds(best, best):
+        for work in campaign.next_rounds(best):
             attempt = self.findings.island(kind, work.sketch, work.island)
             self._outcomes[attempt] = work, None
             tasks.append((attempt, evolve(self.job, sketch=work.sketch, round=work, cutoff=best, seconds=seconds)))

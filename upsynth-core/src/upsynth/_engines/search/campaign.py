@@ -26,6 +26,8 @@ class Schedule:
     sample_growth: int = 8
     """The sample grows by this factor each time that the search stops gaining on it."""
     first_round: int = 2000
+    round_growth: float = 1.5
+    """A round is at most this many times as long as all before it, so that a quick answer is noticed soon."""
     usual_round: int = 15_000
     longest_round: int = 40_000
     """Later rounds are longer, because passing the islands' state around takes time."""
@@ -103,8 +105,6 @@ class Round:
     """The most that it may try."""
     best: float
     """The total to beat."""
-    bar: float
-    """The total that the last of the `top` alternatives must beat."""
     sample_best: float
     exhausting: bool = False
     expects_overruns: bool = False
@@ -149,7 +149,7 @@ class _SketchProgress:
     """For each island, the total of the last program that it passed on."""
     proof_runs: float = math.inf
     failed_proof_bar: float | None = None
-    """The bar at which a proof took more than was allowed."""
+    """The best total at which a proof took more than was allowed."""
 
 
 class Campaign:
@@ -187,7 +187,7 @@ class Campaign:
     def drop(self, sketch: str) -> None:
         self._sketches.pop(sketch, None)
 
-    def next_rounds(self, best: float, bar: float) -> list[Round]:
+    def next_rounds(self, best: float) -> list[Round]:
         """A round for each island of each open sketch: of a proof if one is affordable, and otherwise of search."""
         if self.cut_short or self.is_over_budget:
             return []
@@ -200,7 +200,7 @@ class Campaign:
         provable = [
             name
             for name, progress in self._sketches.items()
-            if progress.proof_runs <= min(allowed, self._programs_left) and progress.failed_proof_bar != bar
+            if progress.proof_runs <= min(allowed, self._programs_left) and progress.failed_proof_bar != best
         ]
         if settled and not provable:
             return []
@@ -217,7 +217,6 @@ class Campaign:
                 runs=SCHEDULE.proof_overrun * allowed if provable else self._round_length(patience_left),
                 programs=self._programs_left / (self._islands * len(sketches)),
                 best=best,
-                bar=bar,
                 sample_best=self._best.total,
                 exhausting=bool(provable),
                 expects_overruns=self.errors.overran,
@@ -229,10 +228,8 @@ class Campaign:
         ]
 
     def _round_length(self, patience_left: float) -> float:
-        if not self.spent:
-            return SCHEDULE.first_round
         usual = min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent / 8))
-        return max(SCHEDULE.first_round, min(usual, patience_left + 1))
+        return max(SCHEDULE.first_round, min(usual, SCHEDULE.round_growth * self.spent, patience_left + 1))
 
     def _grow_sample(self, best: float) -> None:
         self._sample_size *= SCHEDULE.sample_growth
@@ -282,7 +279,7 @@ class Campaign:
         if bound or not first_outcome.searchable:
             self.drop(sketch)
         elif (progress := self._sketches.get(sketch)) and first_round.exhausting:
-            progress.failed_proof_bar = first_round.bar
+            progress.failed_proof_bar = first_round.best
         elif progress:
             progress.seeds, progress.proof_runs = [], first_outcome.proof_runs
             progress.states |= {work.island: outcome.state for work, outcome in results if outcome.state}

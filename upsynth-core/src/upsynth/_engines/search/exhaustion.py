@@ -26,6 +26,8 @@ ENDLESS = 1e30
 """Stands for any count that is far too large."""
 HOPELESS = 1e9
 """Counting stops at so many programs."""
+SETTLED_GROWTH = 1.02
+"""Counting also stops when taller trees raise no non-terminal's count by more than this factor."""
 MOST_STATES = 2000
 """Combinations of depths, past which the programs are not worth counting."""
 BUILDING_RUNS, TYPED_BUILDING_RUNS = 2, 20
@@ -145,7 +147,7 @@ class _ProgramCounter:
         return counted(trees.start, ())
 
     def at_any_depth(self) -> Histogram:
-        """Allows taller and taller trees, until that adds none."""
+        """Allows taller and taller trees, until that adds hardly any."""
         start, counts = self._trees.start, dict.fromkeys(self._trees.of, self._histogram())
         for _ in range(DEEPEST * len(counts)):
             before = dict(counts)
@@ -153,7 +155,7 @@ class _ProgramCounter:
                 counts[symbol] = self._non_terminal(symbol, counts.__getitem__)
             if counts[start].sum() > HOPELESS:
                 return self._histogram((0, ENDLESS))
-            if all(np.array_equal(counts[symbol], before[symbol]) for symbol in counts):
+            if all(counts[symbol].sum() <= SETTLED_GROWTH * before[symbol].sum() for symbol in counts):
                 break
         return counts[start]
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import reduce
-from itertools import islice, product
+from itertools import combinations, islice, product
 from operator import ne
 from random import Random
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from upsynth._engines.search.reals import RealFitter
 from upsynth._engines.search.running import ROUNDING, Example, Runner, Values
 from upsynth._engines.search.trees import Tree
 from upsynth._engines.search.values import FEW, draw, nearby_values
+from upsynth._language.holes import Hole
 
 
 @frozen
@@ -33,6 +34,8 @@ class InputTuning:
     """The most sweeps of coordinate descent."""
     listed_inputs: tuple[int, int] = (4 * FEW, 32 * FEW)
     """A full search, and a thorough one, try every input if there are at most so many."""
+    listed_pairs: int = 16 * FEW
+    """A thorough search tries every pair of values for two holes that have at most so many."""
     kept_on_restart: tuple[float, ...] = (0.7, 0.7, 0.4, 0.0)
     """For each restart of a thorough search, the chance that a hole keeps its value."""
     decay: float = 0.95
@@ -164,21 +167,50 @@ class InputFitter:
         return tree, fits
 
     def _restart(self, example: Example, best: Fit, thoroughness: Thoroughness) -> Fit:
+        """Looks for a better local optimum than the one that coordinate descent has reached."""
         is_thorough = thoroughness is Thoroughness.THOROUGH
         if example.input_count <= INPUT_TUNING.listed_inputs[is_thorough]:
             return best if _is_perfect(example, best) else self.best_of_all(example, best)
+        if is_thorough and not _is_perfect(example, best):
+            best = self._scan_pairs(example, best)
         for kept in INPUT_TUNING.kept_on_restart if is_thorough else (0.0,):
             if _is_perfect(example, best):
                 break
             pairs = zip(best.values, self.random_input(example), strict=True)
-            start = self.evaluate(example, tuple(old if self.rng.random() < kept else new for old, new in pairs))
-            best = _better(best, self._descend(example, start, Thoroughness.FULL, -math.inf))
+            values = tuple(old if self.rng.random() < kept else new for old, new in pairs)
+            if len(example.holes) < INPUT_TUNING.many_holes and not kept:
+                values = self._copied_from_output(example, values)
+            best = _better(best, self._descend(example, self.evaluate(example, values), Thoroughness.FULL, -math.inf))
+        return best
+
+    def _copied_from_output(self, example: Example, values: Values) -> Values:
+        """A hole whose value the output repeats, as a sequence does its first terms, gets the observed value."""
+        self.runner.cost(example, values, score=False)
+        pairs = list(zip(leaves(self.runner.output), example.ideal_leaves, strict=False))
+
+        def copied(hole: Hole, value: Any) -> Any:
+            observed = (wanted for made, wanted in pairs if type(made) is type(wanted) is type(value) and made == value)
+            return next((wanted for wanted in observed if hole.cost(wanted) < math.inf), value)
+
+        return tuple(map(copied, example.holes, values))
+
+    def _scan_pairs(self, example: Example, best: Fit) -> Fit:
+        """Tries all the values of two holes at once, for each pair that has few enough."""
+        holes = list(enumerate(example.holes)) if len(example.holes) < INPUT_TUNING.many_holes else []
+        for (first, first_hole), (second, second_hole) in combinations(holes, 2):
+            if first_hole.count() * second_hole.count() <= INPUT_TUNING.listed_pairs:
+                values = list(best.values)
+                for pair in product(first_hole.values(), second_hole.values()):
+                    values[first], values[second] = pair
+                    best = _better(best, self.evaluate(example, tuple(values)))
         return best
 
     def _descend(self, example: Example, best: Fit, thoroughness: Thoroughness, rival: float) -> Fit:
         is_quick, is_thorough = thoroughness is Thoroughness.QUICK, thoroughness is Thoroughness.THOROUGH
         if example.real_holes:
-            best = _better(best, self.evaluate(example, self.reals.fit_input(example, best.values, thoroughness)))
+            best = _better(
+                best, self.evaluate(example, self.reals.fit_input(example, best.values, best.cost, thoroughness))
+            )
         holes = [index for index in range(len(example.holes)) if index not in example.real_holes or is_thorough]
         has_long_output = len(example.ideal_leaves) > 2 * len(holes)
         if len(holes) >= INPUT_TUNING.many_holes and has_long_output and example.input_count <= 4 ** len(holes):

@@ -1,37 +1,43 @@
-"""One island: a population of programs, and the steps that improve it.
+"""One island: a population of programs, and the steps that improve it. Each kind of step gets a share of the work.
 
-The work is divided among the kinds of step in fixed shares. Enumerating tries whole programs in order of cost, and
-exploring does so in a good program's neighbourhood. Mutating is genetic programming. Polishing spends more effort on a
-good program's inputs and constants. Where a parent's inputs say little about a child's, as with real numbers, listing
-replaces the first two: it fits programs one at a time, in the order of enumeration.
+- Enumerating scores whole programs in bulk, in order of cost, and exploring does so in a good program's neighbourhood.
+- Repairing leaves out a part of the best program, and explores what remains.
+- Racing takes the same candidates one at a time, and infers new inputs for each.
+- Drafting fits a program to one observation, and then generalises it.
+- Mutating is genetic programming.
+- Polishing spends more effort on a good program's inputs and constants.
+
+Scoring in bulk relies on the parent's inputs. Where those say little about a child's, as with real numbers or many
+holes, only racing, mutating and polishing are used.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from statistics import median
 
 from upsynth._engines.search.enumeration.bank import Bank
 from upsynth._engines.search.enumeration.neighbourhoods import Neighbourhoods
 from upsynth._engines.search.inputs import INPUT_TUNING, Fit, InputFitter, Thoroughness, weighted_cost
 from upsynth._engines.search.mutations import Mutator
-from upsynth._engines.search.population import Member, Population
+from upsynth._engines.search.population import Draft, Listing, Member, Population
 from upsynth._engines.search.racing import Race
 from upsynth._engines.search.running import ROUNDING, Example, Runner, Values
-from upsynth._engines.search.trees import Tree, hashable, replaced, tree_grammar
-from upsynth._engines.search.tuning import TUNING
-from upsynth._engines.search.values import FEW, MANY, Hints
+from upsynth._engines.search.surrogates.generalising import Generaliser
+from upsynth._engines.search.trees import Tree, replaced, tree_grammar
+from upsynth._engines.search.tuning import TUNING, Shares
+from upsynth._engines.search.values import FEW, MANY, Hints, placeholder
 from upsynth._engines.watchdog import OverrunError
 from upsynth._language.holes import Real
 
+Step = Callable[[], None]
+
 IDLE_RUNS = 1000
 """What a step counts as when it has nothing left to try, so that the other steps get their turn."""
-CAREFULLY_LISTED = 100
-"""The first so many listed programs get the largest budget for their inputs."""
 THOROUGH_POLISHINGS = (4, 16, 64)
 """The polishings of a member at which its own real numbers are fitted again from the start."""
 
@@ -59,46 +65,98 @@ class Island:
         self._fitter = InputFitter(runner, self._rng, population.hole_statistics)
         self._mutator = Mutator(self._trees, Hints([example.value for example in examples[:FEW]]), self._rng)
         self._race = Race(runner, self._fitter, examples, population)
-        self._simplifications: Iterator[tuple[Tree, Member]] = iter(())
+        self._has_reals = self._trees.has_reals or bool(examples[0].real_holes)
+        self._scores_in_bulk = not self._has_reals and len(examples[0].holes) < INPUT_TUNING.many_holes
+        self._variants: Iterator[tuple[Tree, Member]] = iter(())
+        """The simplifications and shifts of a new leader, which are tried before the next step."""
 
     @cached_property
     def _neighbourhoods(self) -> Neighbourhoods:
         return Neighbourhoods(self._runner, self._bank, self._trees, self.examples, self.population)
 
-    def run(self, runs: float) -> None:
-        """Takes steps until so many runs have been spent, or the runner's limit on programs is reached."""
+    @cached_property
+    def _generaliser(self) -> Generaliser:
+        return Generaliser(self._runner, self._bank, self._trees, self._mutator, self.examples, self._rng)
+
+    @cached_property
+    def _uses_arrays(self) -> bool:
+        return self._scores_in_bulk and self._neighbourhoods.uses_arrays
+
+    def run(self, runs: float, shares: Shares | None = None) -> None:
+        """Takes steps until so many runs have been spent, or the runner's limit on programs is reached.
+
+        Without `shares`, the work is divided as suits the domain.
+        """
         population, runner = self.population, self._runner
-        end, last_consensus, shares = runner.runs + runs, -math.inf, self._shares()
-        while population.leader is None:
-            runner.check_time()
-            runner.programs += 1
-            self.adopt(self._mutator.grown(self._trees.start, self._rng.randrange(2)), (), Thoroughness.QUICK)
+        end, last_consensus = runner.runs + runs, -math.inf
+        self._ensure_leader()
+        steps = self._steps(shares or self._usual_shares())
         while runner.runs < end and runner.programs < runner.program_limit:
             runner.check_time()
             before = runner.runs
             if before > last_consensus + TUNING.consensus_runs:
                 last_consensus, self._race.consensus_inputs = before, population.consensus_inputs()
                 population.hole_statistics.decay()
-            due = (step for step, share in shares if population.spent[step.__name__] <= share * population.work)
-            step = next(due, self._mutate)
+            step = self._next_step(steps)
             step()
-            while simplification := next(self._simplifications, None):
-                self._enter(*simplification, budget=math.inf)
+            self._try_variants()
             runner.runs += 1
             population.spent[step.__name__] += runner.runs - before
         self._race.forget_old_behaviours()
 
-    def _shares(self) -> list[tuple[Callable[[], None], float]]:
-        example = self.examples[0]
-        if self._trees.has_reals or example.real_holes or len(example.holes) >= INPUT_TUNING.many_holes:
-            return [(self._polish, TUNING.polishing_share), (self._fit_next_listed, TUNING.listing_share)]
-        exploring = TUNING.typed_exploring_share if any(self._runner.operations) else TUNING.exploring_share
-        exploring = TUNING.array_exploring_share if self._neighbourhoods.uses_arrays else exploring
-        return [
-            (self._enumerate, exploring * TUNING.whole_programs_share),
-            (self._explore, exploring * (1 - TUNING.whole_programs_share)),
-            (self._polish, TUNING.polishing_share * (1 - exploring)),
-        ]
+    def _ensure_leader(self) -> None:
+        population, runner = self.population, self._runner
+        while population.leader is None:
+            runner.check_time()
+            runner.programs += 1
+            self.adopt(self._mutator.grown(self._trees.start, self._rng.randrange(2)), (), Thoroughness.QUICK)
+        for example, fit in zip(self.examples, population.leader.fits, strict=True):
+            if fit.cost < example.floor - ROUNDING:  # An earlier round has shown that the guess is no floor.
+                example.forget_ideal()
+
+    def _usual_shares(self) -> Shares:
+        if not self._scores_in_bulk:
+            return TUNING.shares_with_reals if self._has_reals else TUNING.shares_with_many_holes
+        if any(self._runner.operations):
+            return TUNING.shares_with_arrays if self._uses_arrays else TUNING.shares_when_typed
+        is_restarting = self._share.start % 2 and self.examples[0].holes
+        return TUNING.shares_when_restarting if is_restarting else TUNING.shares_with_hooks
+
+    def _steps(self, shares: Shares) -> dict[Step, float]:
+        """The steps that apply, each with its share of the work. Mutating gets what they leave."""
+        steps: dict[Step, float] = {
+            self._enumerate: shares.enumerating,
+            self._explore: shares.exploring,
+            self._simplify_and_repair: shares.repairing,
+            self._polish: shares.polishing,
+            self._race_whole_programs: shares.racing_whole_programs,
+        }
+        if self.examples[0].holes or self._has_reals:
+            steps[self._race_neighbours] = shares.racing_neighbours
+        if self.examples[0].holes:
+            steps[self._draft] = shares.drafting
+        steps[self._mutate] = 1 - sum(steps.values())
+        return {step: share for step, share in steps.items() if share > 0}
+
+    def _next_step(self, shares: dict[Step, float]) -> Step:
+        """The one that is furthest behind its share, unless the leader's inputs are in urgent need of polishing."""
+        population, spent = self.population, self.population.spent
+        if spent[self._polish.__name__] < TUNING.urgent_polishing_share * population.work and self._needs_polishing():
+            return self._polish
+
+        def shares_used(step: Step) -> float:
+            return (spent[step.__name__] + (population.drafting_penalty if step == self._draft else 0)) / shares[step]
+
+        return min(shares, key=shares_used)
+
+    def _try_variants(self) -> None:
+        """Tries the simplifications and shifts of a new leader, and of each further leader that they lead to."""
+        while variant := next(self._variants, None):
+            tree, leader = variant
+            if self._uses_arrays:
+                self._adopt_neighbours([tree, *(other for other, _ in self._variants)], leader)
+            else:
+                self._enter(tree, leader, budget=math.inf)
 
     def adopt(self, tree: Tree, inputs: Sequence[Values], thoroughness: Thoroughness) -> None:
         """Fits a program to every observation, starting from `inputs` for the first ones, and offers it a place."""
@@ -119,14 +177,15 @@ class Island:
         return Member(tree, bits, fits, weighted_cost(fits, self.examples))
 
     def _admit(self, member: Member) -> None:
-        """The member's program must be the loaded one. A new leader's simplifications are raced next."""
+        """The member's program must be the loaded one."""
         form = self._trees.without_reals(member.tree)
         # Fitted real numbers are never alike twice, so such programs count as one if they fit equally well.
         is_fitted = form is not member.tree or self.examples[0].real_holes
         behaviour = None if is_fitted else self._race.behaviour(), f"{member.data:.5g}"
         self._report(member)
         if self.population.admit(member, behaviour, form):
-            self._simplifications = ((tree, member) for tree in self._mutator.simplifications(member.tree))
+            shifts = self._mutator.shifts(member.tree) if self.examples[0].holes else ()
+            self._variants = ((tree, member) for tree in chain(self._mutator.simplifications(member.tree), shifts))
 
     def _enter(self, tree: Tree, parent: Member, budget: float | None = None) -> bool:
         """Races a program, and returns whether it was new enough to race."""
@@ -144,7 +203,9 @@ class Island:
             return
         try:
             parent = self._with_better_inputs(population.leader)
-            self._adopt_neighbours(self._neighbourhoods.enumerate_whole(parent, self._share), parent)
+            trees = self._neighbourhoods.enumerate_whole(parent, self._share)
+            population.spent[self._enumerate.__name__] += 0 if trees else IDLE_RUNS
+            self._adopt_neighbours(trees, parent)
         except OverrunError:
             population.enumerated_cost = math.inf
 
@@ -155,13 +216,11 @@ class Island:
             return
         try:
             is_first = not parent.explorations
-            if is_first:
+            if is_first and (parent is self.population.leader or self._uses_arrays):
                 parent = self._with_better_inputs(parent)
-            self._adopt_neighbours(self._neighbourhoods.explore(parent, parsimony), parent)
-            if is_first and parent.total < self.population.ranked()[0].total * TUNING.freeing_margin:
-                self._free_constant_holes(parent)
-            elif parent is self.population.leader:
-                self._simplify_and_repair(parent)
+            trees = self._neighbourhoods.explore(parent, parsimony)
+            self.population.spent[self._explore.__name__] += 0 if trees else IDLE_RUNS / 10
+            self._adopt_neighbours(trees, parent)
         except OverrunError:
             parent.explored_cost = math.inf
 
@@ -172,7 +231,7 @@ class Island:
         refitted = member
         for _ in self.examples[0].holes:  # Arrays change one hole at a time.
             before, (refitted,) = refitted, self._refitted([member.tree], refitted, math.inf)
-            if refitted.total > before.total - TUNING.leader_gain or not self._neighbourhoods.uses_arrays:
+            if refitted.total > before.total - TUNING.leader_gain or not self._uses_arrays:
                 break
         if refitted.total > member.total - TUNING.leader_gain:
             return member
@@ -202,42 +261,49 @@ class Island:
         has_banned_rule = not self.population.banned.isdisjoint(self._trees.productions_in(tree))
         return self._trees.bits(tree) < self.population.longest and not has_banned_rule
 
-    def _simplify_and_repair(self, member: Member) -> None:
-        """Leaves out a random part, and looks for a change that makes up for it in fewer bits."""
-        simpler = [tree for tree in self._mutator.simplifications(member.tree) if self._is_allowed(tree)]
-        # Those that leave out least are the likeliest to need only one repair.
-        simpler.sort(key=self._trees.bits, reverse=True)
-        if simpler:
-            (ruined,) = self._refitted(
-                [simpler[int(len(simpler) * self._rng.random() ** 2)]], member, TUNING.input_budgets[1]
-            )
-            self._adopt_neighbours(self._neighbourhoods.explore(ruined, 1.0, varied_holes=[]), ruined)
-
-    def _free_constant_holes(self, member: Member) -> None:
-        """Escapes the local optimum in which a hidden value does the work of a constant, and so is not free for its
-        own.
-
-        With that hole's value spoiled, the best neighbour is one that has the constant. That neighbour fits no better
-        than the member, so it would hardly be chosen, but its own neighbours may use the hole well.
-        """
-        holes = self.examples[0].holes
-        if any(example.holes != holes for example in self.examples):
+    def _simplify_and_repair(self) -> None:
+        """Leaves out a part of the leader, and looks for a change that makes up for it in fewer bits."""
+        leader = self.population.leader
+        assert leader
+        # Those that leave out least come first, since they are the likeliest to need only one repair.
+        simpler = {tree: self._trees.bits(tree) for tree in self._mutator.simplifications(leader.tree)}
+        trees = sorted(
+            (tree for tree in simpler if simpler[tree] < leader.bits - 1), key=simpler.__getitem__, reverse=True
+        )
+        if not leader.explorations or leader.repairs >= len(trees):
+            self.population.spent[self._simplify_and_repair.__name__] += IDLE_RUNS / 10
             return
-        for index, hole in enumerate(holes):
-            ((commonest, count),) = Counter(hashable(fit.values[index]) for fit in member.fits).most_common(1)
-            if not 3 < hole.count() <= FEW or count <= max(2, TUNING.constant_input_share * len(member.fits)):
-                continue
-            others = [value for value in hole.values() if hashable(value) != commonest]
-            self._fitter.load(member.tree)
-            spoiled_fits = [
-                self._fitter.evaluate(example, replaced(fit.values, (index,), self._rng.choice(others)))
-                for example, fit in zip(self.examples, member.fits, strict=True)
-            ]
-            spoiled = self._member(member.tree, member.bits, spoiled_fits)
-            if spoiled.total > member.total + 1:
-                for tree in self._neighbourhoods.explore(spoiled, 1.0, varied_holes=[])[:1]:
-                    (freed,) = self._refitted([tree], member, 0)
-                    self._adopt_neighbours(self._neighbourhoods.explore(freed, 1.0, varied_holes=[index]), freed)
+        leader.repairs += 1
+        with suppress(OverrunError):
+            (ruined,) = self._refitted([trees[leader.repairs - 1]], leader, 0)
+            self._adopt_neighbours(self._neighbourhoods.explore(ruined, 1.0, varied_holes=[])[:2], ruined)
+
+    # Drafting
+
+    def _draft(self) -> None:
+        """Starts, improves or finishes the draft. Each draft that leads to no gain lowers the share of the next."""
+        population, leader, before = self.population, self.population.leader, self._runner.runs
+        assert leader
+        if population.draft is None and population.runs_without_gain < TUNING.drafting_stall:
+            population.drafting_penalty += IDLE_RUNS / 10
+        elif population.draft is None:
+            is_fresh = self._rng.random() < TUNING.fresh_draft_chance
+            tree = self._mutator.grown(self._trees.start, 0) if is_fresh else leader.tree
+            population.draft = self._generaliser.start(tree, leader.fits)
+        elif not self._generaliser.specialise(population.draft):
+            draft, population.draft = population.draft, None
+            gain = leader.fits[draft.observation].cost - draft.fit.cost
+            # Even the leader itself may generalise better a second time, as its inputs are then inferred afresh.
+            if gain > TUNING.leader_gain or (gain > -ROUNDING and not leader.has_been_drafted):
+                leader.has_been_drafted = True
+                self._adopt_generalised(draft, leader)
+                population.failed_drafts = population.failed_drafts + 1 if population.leader is leader else 0
+        population.drafting_penalty += (self._runner.runs - before) * population.failed_drafts * TUNING.draft_backoff
+
+    def _adopt_generalised(self, draft: Draft, leader: Member) -> None:
+        tree, fits = self._generaliser.generalise(draft, leader.fits)
+        is_promising = weighted_cost(fits, self.examples) < leader.data
+        self.adopt(tree, [fit.values for fit in fits], Thoroughness.FULL if is_promising else Thoroughness.QUICK)
 
     # Mutating
 
@@ -253,36 +319,69 @@ class Island:
                 if self._enter(self._mutator.child(parent.tree, sites, boldness), parent):
                     break
 
-    # Listing
+    # Racing
 
-    def _fit_next_listed(self) -> None:
+    def _race_whole_programs(self) -> None:
+        """The next program starts from the inputs of the best member that is about as short as it is."""
         population, leader = self.population, self.population.leader
         assert leader
-        place = self._share.start + population.listed * self._share.step
-        population.listed += 1
-        try:
-            is_listed = self._neighbourhoods.order.listed(self._trees.start, place + 1) > place
-        except OverrunError:
-            is_listed = False
-        tree = self._bank.pool(self._trees.start, 0).entries[place].tree if is_listed else None
-        if tree is None or not self._is_allowed(tree):
-            tree = self._mutator.grown(self._trees.start, 2)
+        listing = population.whole_programs
+        if not self._has_waiting(listing, lambda: self._neighbourhoods.list_whole_programs(leader, self._share)):
+            self._mutate()
+        elif self._is_allowed(tree := listing.waiting.pop()):
+            longest = self._trees.bits(tree) + 2
+            rival = min(population.members.values(), key=lambda member: (member.bits > longest, member.total))
+            self._enter(self._with_random_reals(tree), rival, TUNING.input_budgets[-1])
+
+    def _race_neighbours(self) -> None:
+        parent, example = self.population.parent_to_mutate(), self.examples[0]
+        listing, screens = parent.neighbours, self._scores_in_bulk and example.input_count > FEW
+        if not self._has_waiting(listing, lambda: self._neighbourhoods.list_neighbours(parent, screens)):
+            self._mutate()
+        for _ in range(min(len(listing.waiting), TUNING.children_at_once)):
+            if self._is_allowed(tree := listing.waiting.pop()):
+                parent.children += self._enter(self._with_random_reals(tree), parent, TUNING.input_budgets[-1])
+
+    def _with_random_reals(self, tree: Tree) -> Tree:
+        """The bank gives every real hole one placeholder value. A random one is a better start for a fit."""
         for site in self._trees.real_sites(tree):
-            tree = replaced(tree, site.path, self._mutator.grown(site.part, 0))
-        if tree[0] == leader.tree[0]:  # A number that every program has, such as the scale of the noise, is known.
-            for index, part in enumerate(self._trees.productions[tree[0]].parts, 1):
-                tree = replaced(tree, (index,), leader.tree[index]) if isinstance(part, Real) else tree
-        longest = self._trees.bits(tree) + 2
-        rival = min(population.members.values(), key=lambda member: (member.bits > longest, member.total))
-        self._enter(tree, rival, TUNING.input_budgets[-1 if population.listed < CAREFULLY_LISTED else -2])
+            assert isinstance(site.part, Real)
+            if site.value == placeholder(site.part):
+                tree = replaced(tree, site.path, self._mutator.grown(site.part, 0))
+        return tree
+
+    def _has_waiting(self, listing: Listing, list_more: Callable[[], None]) -> bool:
+        if not listing.waiting and listing.cost < math.inf:
+            try:
+                list_more()
+            except OverrunError:
+                listing.cost = math.inf
+        return bool(listing.waiting)
 
     # Polishing
+
+    def _needs_polishing(self) -> bool:
+        """Whether the leader may be the right program with some wrong inputs."""
+        leader = self.population.leader
+        if not leader or not self.examples[0].holes or self._has_reals or self._uses_arrays:
+            return False
+        if not leader.polishings:  # A leader that is replaced at once is not worth it.
+            return leader.children >= TUNING.children_at_once
+        return leader.idle_polishings < TUNING.urgent_polishings or bool(self._outliers(leader))
+
+    def _outliers(self, member: Member) -> list[int]:
+        """The observations that fit far worse than most, and whose inputs have not been searched to the end."""
+        excess = [fit.cost - example.floor for fit, example in zip(member.fits, self.examples, strict=True)]
+        mark = TUNING.outlier_factor * median(excess) + TUNING.outlier_bits
+        return [index for index, bits in enumerate(excess) if bits > mark and 0 <= member.refits[index] < 2]
 
     def _polish(self) -> None:
         """The first time, all a member's inputs are searched again. Later, by turns, one input or one constant is."""
         ranked = self.population.ranked()
         member = min(enumerate(ranked, 1), key=lambda pair: pair[0] ** 3 * (2 + pair[1].polishings))[1]
+        member = ranked[0] if self._needs_polishing() else member
         member.polishings += 1
+        member.idle_polishings += 1
         is_leader, inputs = member is ranked[0], [fit.values for fit in member.fits]
         if member.polishings == 1:
             self.adopt(member.tree, inputs, Thoroughness.FULL)
@@ -310,9 +409,9 @@ class Island:
         if index is None or excess[index] < ROUNDING:
             return False
         old, example = member.fits[index], self.examples[index]
+        is_outlier = is_leader and member.refits[index] > 0 and index in self._outliers(member)
         member.refits[index] += 1
         self._fitter.load(member.tree)
-        is_outlier = is_leader and member.refits[index] > 1 and excess[index] > 2 * median(excess.values()) + 10
         if example.input_count <= (TUNING.most_listed_inputs if is_outlier else 8 * FEW):
             fit, member.refits[index] = self._fitter.best_of_all(example, old), -1
         else:

@@ -6,6 +6,7 @@ A child may be outside the sketch. Its bits are then infinite.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, product
@@ -117,7 +118,7 @@ class Mutator:
     def _with_hole_changed(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite, hole: Hole) -> Tree:
         rng = self._rng
         if isinstance(hole, Integer) and rng.random() < 0.15:
-            return self._shifted(tree, sites, site)
+            return rng.choice(list(self.shifts(tree)))
         options = nearby_values(hole, site.value, self._hints, rng) if rng.random() < 0.6 else ()
         if isinstance(hole, Integer) and rng.random() < 0.4:
             options = [site.value - 1, site.value + 1]
@@ -174,14 +175,19 @@ class Mutator:
                 tree = replaced(tree, (*other.path, 0), a + b - other.value[0])
         return tree
 
-    def _shifted(self, tree: Tree, sites: Sequence[TreeSite], site: TreeSite) -> Tree:
-        """Moves a number in every use of its rule, as a shift of the hidden input would make up for."""
-        owners = {other.path: other.value[0] for other in sites if isinstance(other.part, str)}
-        step = self._rng.choice((-2, -1, -1, 1, 1, 2))
-        for other in sites:
-            if other.part is site.part and owners[other.path[:-1]] == owners[site.path[:-1]]:
-                tree = replaced(tree, other.path, other.value + step)
-        return tree
+    def shifts(self, tree: Tree) -> Iterator[Tree]:
+        """Moves a number by 1 in every use of its rule, as a shift of the hidden input would make up for."""
+        sites = self._trees.sites(tree)
+        owners = {site.path: site.value[0] for site in sites if isinstance(site.part, str)}
+        uses = defaultdict(list)
+        for site in sites:
+            if isinstance(site.part, Integer):
+                uses[owners[site.path[:-1]], site.path[-1]].append(site)
+        for alike, step in product(uses.values(), (-1, 1)):
+            shifted = tree
+            for site in alike:
+                shifted = replaced(shifted, site.path, site.value + step)
+            yield shifted
 
     def _slice(self, items: Tree) -> tuple[int, int]:
         start = self._rng.randrange(len(items) or 1) if self._rng.random() < 0.7 else 0
@@ -275,6 +281,6 @@ class Mutator:
 
         sites = self._trees.sites(tree)
         return [
-            *(values(site) for site in sites if isinstance(site.part, Hole)),
+            *(values(site) for site in sites if isinstance(site.part, Hole) and not isinstance(site.part, Real)),
             *(leaves(site) for site in sites if isinstance(site.part, str) and is_leaf(site.value[0])),
         ]

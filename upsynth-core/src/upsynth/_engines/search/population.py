@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, insort
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from itertools import accumulate
 from random import Random
 from statistics import mode
@@ -24,6 +24,26 @@ CONSENSUS_MEMBERS = 40
 
 
 @define(eq=False)
+class Listing:
+    """How far some candidates have been listed, and those of them that are still to be raced."""
+
+    cost: float = -1
+    waiting: list[Tree] = field(factory=list)
+
+
+@define(eq=False)
+class Draft:
+    """A program that is being fitted to one observation."""
+
+    tree: Tree
+    observation: int
+    fit: Fit
+    runs_without_gain: int = 0
+    tries: Counter[Tree] = field(factory=Counter)
+    """How often each change of structure has been tried."""
+
+
+@define(eq=False)
 class Member:
     """A program with a fit for each observation of the sample. `bits` are its own, and `data` are the fits'."""
 
@@ -33,11 +53,19 @@ class Member:
     data: float
     children: int = 0
     polishings: int = 0
+    idle_polishings: int = 0
+    """Those since its fits last improved."""
     refits: Counter[int] = field(factory=Counter)
     """How often each observation's input has been searched again; -1 once all its inputs have been tried."""
+    has_been_drafted: bool = False
+    """Whether a draft has been generalised while this was the leader."""
+    repairs: int = 0
+    """How many of its simplifications have had their neighbourhood searched."""
     explorations: int = 0
     explored_cost: float = -1
     """Its neighbourhood has been searched up to this cost, which is infinite once there is no more of it."""
+    neighbours: Listing = field(factory=Listing)
+    """Its neighbours that are raced one at a time."""
 
     @property
     def total(self) -> float:
@@ -63,11 +91,16 @@ class Population:
     """The productions that this start does without."""
     longest: float = math.inf
     """The most bits that a program of this start may have."""
+    whole_programs: Listing = field(factory=Listing)
+    """Those that are raced one at a time."""
     members: dict[tuple[Any, Tree], Member] = field(factory=dict)
     """By behaviour and by form, which is the tree without its real numbers."""
     leader: Member | None = None
-    listed: int = 0
-    """How many programs have been taken in the order of enumeration."""
+    draft: Draft | None = None
+    failed_drafts: int = 0
+    """How many drafts in a row have been generalised in vain."""
+    drafting_penalty: float = 0.0
+    """Runs that count against the share of drafting, although they were never made."""
     seen: dict[int, tuple[float, float]] = field(factory=dict)
     """For each behaviour that has raced: the fewest bits that it was written in, and its largest budget for inputs."""
     shortest_by_fit: dict[tuple[int, int, float], float] = field(factory=dict)
@@ -76,14 +109,18 @@ class Population:
     """For each stage of a race, how the latest children compared with their parents."""
     enumerated: int = 0
     """How many candidates enumeration has scored."""
-    spent: Counter[str] = field(factory=Counter)
+    spent: defaultdict[str, float] = field(factory=lambda: defaultdict(float))
     """Runs, by the kind of work."""
     work_at_gain: float = 0.0
     """The `work` that had been done when the leader last gained."""
 
     @property
     def work(self) -> float:
-        return self.spent.total()
+        return sum(self.spent.values())
+
+    @property
+    def runs_without_gain(self) -> float:
+        return self.work - self.work_at_gain
 
     @property
     def novel_programs(self) -> int:
@@ -93,7 +130,14 @@ class Population:
     def successor(self, banned: frozenset[int] = frozenset(), longest: float = math.inf) -> Population:
         """A fresh start, which keeps only what has been learned about the input's holes."""
         return Population(
-            self.rng, self.hole_statistics, self.paid_levels, self.enumerations, self.enumerated_cost, banned, longest
+            self.rng,
+            self.hole_statistics,
+            self.paid_levels,
+            self.enumerations,
+            self.enumerated_cost,
+            banned,
+            longest,
+            self.whole_programs,
         )
 
     def ranked(self) -> list[Member]:
@@ -108,6 +152,7 @@ class Population:
             old = self.members.pop(key)
             if key[1] == form:
                 new.children, new.polishings, new.refits = old.children // 2, old.polishings, old.refits
+                new.neighbours = old.neighbours if old.total - new.total < 1 else new.neighbours
         self.members[behaviour, form] = new
         gain = self.leader.total - new.total if self.leader else math.inf
         if gain > ROUNDING:

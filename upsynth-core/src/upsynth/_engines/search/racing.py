@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from hashlib import blake2b
 from itertools import islice
 from random import Random
@@ -41,6 +41,8 @@ class _Entrant:
     tree: Tree
     bits: float
     parent: Member
+    is_favoured: bool
+    """Whether it is a close variant of the leader, which gets more effort and may fall a little behind."""
     examples: list[Example] = field(factory=list)
     fits: list[Fit] = field(factory=list)
     parent_cost: float = 0.0
@@ -66,7 +68,8 @@ class Race:
         self.consensus_inputs: list[Values] = []
         self._raced_budgets: dict[Tree, float] = {}
         self._has_reals = self._trees.has_reals or bool(examples[0].real_holes)
-        count = max(FEWEST_PROBES, min(MOST_PROBES, PROBE_LEAVES // (len(examples[0].ideal_leaves) or PROBE_LEAVES)))
+        size = sum(len(leaf) if isinstance(leaf, Sized) else 1 for leaf in examples[0].ideal_leaves)
+        count = max(FEWEST_PROBES, min(MOST_PROBES, PROBE_LEAVES // (size or PROBE_LEAVES)))
         rng, probed = Random(0), [examples[index % len(examples)] for index in range(count)]
         self._probes = [
             (example, tuple(draw(hole, example.hints, rng) for hole in example.holes)) for example in probed
@@ -107,22 +110,23 @@ class Race:
             return False, None
         runner.programs += 1
         self._fitter.load(tree, min(budget, TUNING.input_budgets[-1]))
-        behaviour = self.behaviour() if form is tree else _stable_hash([digest(form)])
+        behaviour = (
+            _stable_hash(self._fitter.reals.behaviour(tree, self._probes)) if self._has_reals else self.behaviour()
+        )
         shortest, largest_budget = population.seen.get(behaviour, (math.inf, -1))
         if bits >= shortest - ROUNDING and budget <= largest_budget and not insists:
             return False, None
         population.seen[behaviour] = min(bits, shortest), max(budget, largest_budget)
         # A budget or a real number to fit gives a head start, so such children are compared only with each other.
         bracket = form is tree, not budget
-        margin = TUNING.simplification_margin if budget == math.inf else 1.0
-        return True, self._race(_Entrant(tree, bits, parent), bracket, margin)
+        return True, self._race(_Entrant(tree, bits, parent, is_favoured=budget == math.inf), bracket)
 
-    def _race(self, entrant: _Entrant, bracket: Any, margin: float) -> Member | None:
+    def _race(self, entrant: _Entrant, bracket: Any) -> Member | None:
         examples, count = self._examples, len(self._examples)
         # Formulas that fit the same observations equally well are nearly always one formula, rearranged.
-        merges_equal_fits = self._has_reals and len(examples[0].hints.numbers) > 5 and margin == 1
+        merges_equal_fits = self._has_reals and len(examples[0].hints.numbers) > 5 and not entrant.is_favoured
         first = self._first_observation(entrant.parent, min(count, 3) if merges_equal_fits else count)
-        self._refit_constants(entrant, first, always=margin > 1)
+        self._refit_constants(entrant, first, always=entrant.is_favoured)
         for done in range(1, count + 1):
             self._fit_next(entrant, (first + done - 1) % count)
             if done & (done - 1) and done < count:  # Stages end at powers of two.
@@ -130,9 +134,13 @@ class Race:
             entrant.tree, entrant.fits = self._fitter.fit_program_reals(
                 entrant.tree, entrant.examples, entrant.fits, Thoroughness.QUICK, is_last=done == count
             )
-            if merges_equal_fits and done <= 2 and self._repeats_a_fit(entrant, first):
+            if (
+                merges_equal_fits
+                and (done == 2 or (done == 1 and not self._fitter.reals.has_fitted_constants))
+                and self._repeats_a_fit(entrant, first)
+            ):
                 return None
-            if done < count and not self._goes_on(entrant, bracket, margin):
+            if done < count and not self._goes_on(entrant, bracket):
                 return None
         fits = entrant.fits[count - first :] + entrant.fits[: count - first]
         return Member(entrant.tree, entrant.bits, fits, weighted_cost(fits, examples))
@@ -144,8 +152,8 @@ class Race:
 
     def _refit_constants(self, entrant: _Entrant, index: int, always: bool) -> None:
         example, sites = self._examples[index], self._trees.real_sites(entrant.tree)
+        values = entrant.parent.fits[index].values
         if example.real_holes and sites and (always or self._rng.random() < REFIT_CONSTANTS_CHANCE):
-            values = entrant.parent.fits[index].values
             entrant.tree = self._fitter.reals.fit_constants(entrant.tree, sites, example, values)
 
     def _fit_next(self, entrant: _Entrant, index: int) -> None:
@@ -153,7 +161,7 @@ class Race:
         leader = self._population.leader
         assert leader
         example, parent_fit, leader_cost = self._examples[index], entrant.parent.fits[index], leader.fits[index].cost
-        starts = [*self.consensus_inputs[index : index + 1], parent_fit.values]
+        starts = [*self.consensus_inputs[index : index + (not example.real_holes)], parent_fit.values]
         fit = self._fitter.fit(example, starts, Thoroughness.QUICK, parent_fit.cost)
         mark = example.floor + (leader_cost - example.floor) * TUNING.breakthrough_noise
         if entrant.breakthroughs and fit.cost >= mark > example.floor + 1:
@@ -176,7 +184,7 @@ class Race:
         shortest[key] = entrant.bits
         return False
 
-    def _goes_on(self, entrant: _Entrant, bracket: Any, margin: float) -> bool:
+    def _goes_on(self, entrant: _Entrant, bracket: Any) -> bool:
         leader, share, done = self._population.leader, entrant.data_share, len(entrant.fits)
         assert leader
         cost = entrant.data_cost + entrant.bits * share
@@ -184,9 +192,10 @@ class Race:
         recent = self._population.race_scores.setdefault((bracket, done), deque(maxlen=RECENT_CHILDREN))
         better_children: int = sum(map(score.__ge__, recent))
         recent.append(score)
+        lead = entrant.leader_cost + leader.bits * share - cost
         return (
-            better_children <= TUNING.promoted_share * len(recent)
-            or cost < margin * (entrant.leader_cost + leader.bits * share)
+            better_children <= (TUNING.ahead_share if lead > 0 else TUNING.promoted_share) * len(recent)
+            or (entrant.is_favoured and lead > -TUNING.simplification_slack)
             or (entrant.breakthroughs > 0 and done < BREAKTHROUGH_OBSERVATIONS)
         )
 

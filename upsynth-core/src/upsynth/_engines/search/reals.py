@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import itemgetter
 from random import Random
 from typing import Any, NamedTuple
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
-from upsynth._engines.search.trees import Tree, TreeSite, replaced
-from upsynth._engines.search.values import draw
+from upsynth._engines.search.trees import Path, Tree, TreeSite, replaced
+from upsynth._engines.search.values import PLACEHOLDER, draw
 from upsynth._language.holes import Real
 from upsynth._objective.description_length import ResidualBits
 
@@ -23,7 +24,7 @@ scipy = lazy_loader.load("scipy")  # Most searches have no real numbers.
 
 Floats = NDArray[np.float64]
 
-STARTS = 6
+STARTS = 4
 """Random points tried on a program's first observation, for each unit of thoroughness."""
 STEPS = 8
 """Steps of Levenberg-Marquardt, for each unit of thoroughness."""
@@ -44,6 +45,7 @@ class _Block(NamedTuple):
     rows: slice
     columns: slice
     weights: Any
+    first_residuals: Floats
 
 
 class _LeastSquares:
@@ -69,6 +71,16 @@ class _LeastSquares:
             inputs.append(tuple(values))
         return program, inputs
 
+    def stacked(self, residuals: Sequence[Floats | None]) -> Floats:
+        """The weighted residuals of all the observations, as finite numbers."""
+        stacked = np.zeros(self.rows)
+        for block, own in zip(self._blocks, residuals, strict=True):
+            is_valid = own is not None and len(own) == len(block.first_residuals)
+            stacked[block.rows] = own * block.weights if is_valid else NOT_A_NUMBER
+        return (
+            stacked if stacked.dot(stacked) < NOT_A_NUMBER else np.fmin(np.fmax(stacked, -NOT_A_NUMBER), NOT_A_NUMBER)
+        )
+
     def batches(self) -> list[list[tuple[int, slice]]]:
         """Groups of columns, with their rows, whose derivatives one run can give: the k-th holes of all the inputs."""
         batches = [[(column, slice(0, self.rows))] for column in range(len(self._sites))]
@@ -89,46 +101,98 @@ class RealFitter:
         """Forgets which holes the last program read, and their last values. Call it for each new program."""
         self._is_read: dict[int, bool] = {}
         self._last_values: dict[int, float] = {}
+        self._moving_paths: set[Path] | None = None
 
-    def fit_input(self, example: Example, values: Values, thoroughness: int) -> Values:
-        """Better values for the input's real holes."""
-        runner, rng = self._runner, self._rng
+    @property
+    def has_fitted_constants(self) -> bool:
+        """Whether least squares has been fitting real numbers of the program's own."""
+        return bool(self._moving_paths)
+
+    def fit_input(self, example: Example, values: Values, cost: float, thoroughness: int) -> Values:
+        """Values for the input's real holes that are likely to be better than `values`, which have that `cost`."""
+        runner = self._runner
         if len(self._is_read) < len(example.real_holes):
             self._find_read(example, values)
         if not (live := [i for i in example.real_holes if self._is_read.get(i, True)]):
             return values
-        starts = [values, _with_reals(example, values, self._last_values)] if self._last_values else [values]
-        for _ in range(STARTS * thoroughness if not self._last_values or thoroughness > 1 else 0):
-            changed = [i for i in live if rng.random() < 0.5] or [rng.choice(live)]
-            starts.append(
-                _with_reals(example, values, {i: draw(example.holes[i], example.hints, rng) for i in changed})
-            )
-        priced = sorted(((runner.cost(example, start), start) for start in starts), key=itemgetter(0))
-        least, best = priced[0]
-        for _, start in priced[:thoroughness] if least < IMPOSSIBLE else ():
-            found = self._fit_least_squares(None, [], [example], [start], thoroughness)[1][0]
-            if found is not start and (cost := runner.cost(example, found)) < least:
-                least, best = cost, found
+        priced = [
+            (runner.cost(example, start), start) for start in self._other_starts(example, values, live, thoroughness)
+        ]
+        priced = sorted([(cost, values), *priced], key=itemgetter(0))[:thoroughness]
+        best = priced[0][1]
+        if priced[0][0] < IMPOSSIBLE:
+            found = [self._fit_least_squares(None, [], [example], [start], thoroughness)[1][0] for _, start in priced]
+            best = min([best, *found], key=partial(runner.cost, example)) if len(found) > 1 else found[0]
         if thoroughness > 2 or not self._has_residuals:
             best = self._nelder_mead(example, best, live, thoroughness)
         self._last_values = {i: best[i] for i in live}
         return best
 
+    def _other_starts(self, example: Example, values: Values, live: Sequence[int], thoroughness: int) -> list[Values]:
+        """The last observation's numbers, and random ones if there was none or the fit is more than a quick one."""
+        rng = self._rng
+        starts = [_with_reals(example, values, self._last_values)] if self._last_values else []
+        for _ in range(STARTS * thoroughness if not self._last_values or thoroughness > 1 else 0):
+            changed = [i for i in live if rng.random() < 0.5] or [rng.choice(live)]
+            starts.append(
+                _with_reals(example, values, {i: draw(example.holes[i], example.hints, rng) for i in changed})
+            )
+        return starts
+
+    def behaviour(self, tree: Tree, probes: Sequence[tuple[Example, Values]]) -> list[bytes]:
+        """Digests that are equal for programs which a fit would make equal. The tree is left loaded.
+
+        The program's own real numbers are given fixed values. Real holes of the input that have the same range get
+        the same value, and are then moved one at a time, so that it does not matter which of them the program uses.
+        """
+        sites, fixed = self._runner.trees.real_sites(tree), tree
+        for count, site in enumerate(sites):
+            fixed = replaced(fixed, site.path, _clipped(site.part, PLACEHOLDER / (1 + count / PLACEHOLDER)))
+        example, values = probes[0]
+        values = _with_reals(example, values, dict.fromkeys(example.real_holes, 1 / PLACEHOLDER))
+        has_silent_site = self._has_silent_site(fixed, example, values)
+        digests = [self._digest(example, values)]
+        digests += [self._digest(other, _with_equal_reals(other, drawn)) for other, drawn in probes[1:]]
+        moved = {i: self._digest(example, _with_nudged_reals(example, values, [i])) for i in example.real_holes}
+        self._is_read = {i: True for i in moved if moved[i] != digests[0]}
+        self._runner.load(tree, is_new=False)
+        if has_silent_site or not any(digests):  # Other numbers might show what the probes have not.
+            return [digest(fixed)]
+        return [digest(len(sites)), *digests, *sorted(digest(repr(example.holes[i])) + moved[i] for i in self._is_read)]
+
+    def _has_silent_site(self, tree: Tree, example: Example, values: Values) -> bool:
+        """Whether a small change to one of the tree's numbers, such as a threshold, does nothing. It is left loaded."""
+        runner, outputs = self._runner, []
+        sites = runner.trees.real_sites(tree)
+        for site in sites:
+            runner.load(replaced(tree, site.path, _nudged(site.part, site.value, 0.1)), is_new=False)
+            runner.cost(example, values, score=False)
+            outputs.append(digest(runner.output))
+        runner.load(tree, is_new=False)
+        if sites:
+            runner.cost(example, values, score=False)
+        return digest(runner.output) in outputs
+
+    def _digest(self, example: Example, values: Values) -> bytes:
+        """Of the residuals or else the output, without rounding errors. It is empty if the output is not a number."""
+        residuals = self._residuals(example, values)
+        if residuals is None:
+            return b"" if self._runner.output is None else digest(self._runner.output)
+        return b"" if math.isnan(residuals.sum()) else residuals.astype(np.float32).tobytes()
+
     def _find_read(self, example: Example, values: Values) -> None:
-        """Which of the input's real holes the program reads. One whose output is no number may read any."""
+        """Which of the input's other real holes the program reads. One whose output is no number may read any."""
+        unknown = [i for i in example.real_holes if i not in self._is_read]
+        if not (base := self._digest(example, values)):
+            return
 
-        def output(values: Values) -> bytes:
-            self._runner.cost(example, values, score=False)
-            return digest(self._runner.output)
+        def changes_output(holes: list[int]) -> bool:
+            drawn = {i: draw(example.holes[i], example.hints, self._rng) for i in holes}
+            changes = _with_reals(example, values, drawn), _with_nudged_reals(example, values, holes)
+            return any(self._digest(example, changed) != base for changed in changes)
 
-        if self._runner.cost(example, values) < IMPOSSIBLE:
-            base = digest(self._runner.output)
-            for i in example.real_holes:
-                self._is_read[i] = output(
-                    _with_reals(example, values, {i: draw(example.holes[i], example.hints, self._rng)})
-                ) != base or (
-                    output(_with_reals(example, values, {i: _nudged(example.holes[i], values[i], 0.3)})) != base
-                )
+        reads_any = changes_output(unknown)
+        self._is_read |= {i: reads_any and changes_output([i]) for i in unknown}
 
     def fit_program(
         self,
@@ -190,9 +254,11 @@ class RealFitter:
             found = map(self._residuals, examples[: 3 if len(examples[0].hints.numbers) < 4 else 1], inputs)
             return [None if errors is None else errors.tobytes() for errors in found]
 
-        moved = [residuals(replaced(tree, site.path, _nudged(site.part, site.value, 0.1))) for site in sites]
-        base = residuals(tree)
-        return [site for site, nudged in zip(sites, moved, strict=True) if nudged != base]
+        if self._moving_paths is None:
+            moved = [residuals(replaced(tree, site.path, _nudged(site.part, site.value, 0.1))) for site in sites]
+            base = residuals(tree)
+            self._moving_paths = {site.path for site, nudged in zip(sites, moved, strict=True) if nudged != base}
+        return [site for site in sites if site.path in self._moving_paths]
 
     def _residuals(self, example: Example, values: Values) -> Floats | None:
         """The noise model's residuals, or else the output's errors; None if the output is not numbers."""
@@ -227,21 +293,20 @@ class RealFitter:
             return tree, inputs
         problem = _LeastSquares(tree, sites, blocks)
 
-        def residuals(point: Floats) -> Floats:
-            self._runner.check_time()
-            program, filled = problem.unpacked(point)
-            if sites:
-                self._runner.load(program, is_new=False)
-            stacked = np.zeros(problem.rows)
-            for block, values in zip(blocks, filled, strict=True):
-                own = self._residuals(block.example, values)
-                is_valid = own is not None and len(own) == block.rows.stop - block.rows.start
-                stacked[block.rows] = own * block.weights if is_valid else NOT_A_NUMBER
-            return (
-                stacked if stacked @ stacked < NOT_A_NUMBER else np.fmin(np.fmax(stacked, -NOT_A_NUMBER), NOT_A_NUMBER)
-            )
-
         start, high = np.array(problem.start), np.array(problem.high)
+        known = {start.tobytes(): problem.stacked([block.first_residuals for block in blocks])}
+
+        def residuals(point: Floats) -> Floats:
+            if (key := point.tobytes()) not in known:  # SciPy asks for some points more than once.
+                self._runner.check_time()
+                program, filled = problem.unpacked(point)
+                if sites:
+                    self._runner.load(program, is_new=False)
+                if len(known) > len(start):
+                    known.clear()
+                known[key] = problem.stacked(list(map(self._residuals, examples, filled)))
+            return known[key].copy()
+
         return problem.unpacked(_least_squares(residuals, start, high, problem.rows, problem.batches(), thoroughness))
 
     def _blocks(self, examples: Sequence[Example], inputs: Sequence[Values], columns: int) -> list[_Block] | None:
@@ -254,7 +319,7 @@ class RealFitter:
             weights = math.sqrt(example.weight) * getattr(self._runner.noise, "weights", 1.0)
             holes = [i for i in example.real_holes if self._is_read.get(i, True)]
             own_rows, own_columns = slice(rows, rows + len(residuals)), slice(columns, columns + len(holes))
-            blocks.append(_Block(example, values, holes, own_rows, own_columns, weights))
+            blocks.append(_Block(example, values, holes, own_rows, own_columns, weights, residuals))
             rows, columns = own_rows.stop, own_columns.stop
         return blocks
 
@@ -321,6 +386,15 @@ def _clipped(hole: Any, value: float) -> float:
 def _nudged(hole: Any, value: float, share: float) -> float:
     step = share * (abs(value) or 1.0)
     return _clipped(hole, value + step if value < hole.high else value - step)
+
+
+def _with_nudged_reals(example: Example, values: Values, holes: Sequence[int]) -> Values:
+    return _with_reals(example, values, {i: _nudged(example.holes[i], values[i], 0.3) for i in holes})
+
+
+def _with_equal_reals(example: Example, values: Values) -> Values:
+    """Each real hole gets the value of the first hole that has the same range."""
+    return _with_reals(example, values, {i: values[example.holes.index(example.holes[i])] for i in example.real_holes})
 
 
 def _with_reals(example: Example, values: Values, changes: dict[int, float]) -> Values:

@@ -23,6 +23,7 @@ from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.reporting import Reporter
 from upsynth._engines.search.running import ROUNDING, Example, Runner, guarded
+from upsynth._engines.search.surrogates.forcing import forced_problem
 from upsynth._engines.search.trees import Tree, is_searchable, tree_grammar
 from upsynth._engines.search.tuning import TUNING
 from upsynth._engines.search.unexplained import unexplained_share
@@ -67,8 +68,15 @@ class _IslandState:
     """How often the island has started afresh."""
     leader_migrated: bool = False
     """Whether its leader came from another island."""
+    forced: Population | None = None
+    """Its population under teacher forcing."""
+    forced_stalls: int = 0
     endless: set[Tree] = field(factory=set)
     offered: dict[Tree, float] = field(factory=dict)
+
+    @property
+    def novel_programs(self) -> int:
+        return self.population.novel_programs + (self.forced.novel_programs if self.forced else 0)
 
 
 class _RoundWorker:
@@ -81,19 +89,15 @@ class _RoundWorker:
         """This island's part of any list of programs."""
 
     def exhaust(self) -> None:
-        """Tries this island's share of the programs that could beat the bar."""
-        work, tracker, totals = self.work, self.tracker, dict[bytes, float]()
+        """Tries this island's share of the programs that could beat the best."""
+        work, tracker = self.work, self.tracker
 
         def lower_bar(tree: Tree, fits: list[Fit]) -> float:
-            total = self.reporter.offer(tree, fits)
-            if work.top == 1:
-                return min(work.bar, tracker.target)
-            behaviour = self.reporter.behaviour(tree, fits)
-            totals[behaviour] = min(total, totals.get(behaviour, math.inf))
-            return min([work.bar, *sorted(totals.values())[work.top - 1 :]])
+            self.reporter.offer(tree, fits)
+            return min(work.best, tracker.target)
 
-        if exhaust(self.runner, self.reporter.all_examples, work.bar, self._share, work.runs, lower_bar):
-            self.outcome.proven = min(work.bar, tracker.target)
+        if exhaust(self.runner, self.reporter.all_examples, work.best, self._share, work.runs, lower_bar):
+            self.outcome.proven = min(work.best, tracker.target)
         self.outcome.complete = True
 
     def search_generatively(self) -> None:
@@ -110,20 +114,50 @@ class _RoundWorker:
         population = state.population
         bank = shared_bank((work.campaign, work.sketch), self.runner, examples)
         island = Island(self.runner, examples, population, bank, self.reporter.consider, self._share)
-        old_leader, behaviours = population.leader, population.novel_programs
+        old_leader, behaviours = population.leader, state.novel_programs
         with suppress(TimeoutError):
             for member in carried:
                 island.adopt(member.tree, [fit.values for fit in member.fits], Thoroughness.QUICK)
             for seed in work.seeds:
                 state.leader_migrated |= self._adopt_seed(island, seed)
             old_leader = population.leader
-            island.run(work.runs)
+            forced_runs = self._search_forced(state, island)
+            island.run(work.runs - forced_runs, TUNING.shares_beside_forcing if forced_runs else None)
             self.outcome.complete = True
         if leader := population.leader:
             self.reporter.publish(population, state.offered)
             state.leader_migrated &= bool(old_leader and leader.total > old_leader.total - TUNING.leader_gain)
-            self.outcome.novelty = abs(population.novel_programs - behaviours) / work.runs
+            self.outcome.novelty = abs(state.novel_programs - behaviours) / work.runs
             self._report(state, leader, examples)
+
+    def _search_forced(self, state: _IslandState, island: Island) -> float:
+        """Spends a share of the round under teacher forcing, if that suits the domain, and returns those runs."""
+        work, leader = self.work, island.population.leader
+        if not leader or state.forced_stalls >= TUNING.most_forced_stalls:
+            return 0
+        if not (problem := forced_problem(self.runner, island.examples)):
+            return 0
+        objective, examples = problem
+        population = state.forced or Population(island.population.rng)
+        if population.runs_without_gain > max(TUNING.forced_stall_runs, population.work_at_gain):
+            population = population.successor()
+            state.forced_stalls += 1
+        state.forced, old_leader = population, population.leader
+        is_gaining = population.runs_without_gain < TUNING.forced_stall_runs / 2
+        is_adopted = old_leader and old_leader.tree == leader.tree
+        share = TUNING.forcing_share if is_gaining and not is_adopted else TUNING.idle_forcing_share
+        runner = Runner(objective, self.runner.deadline)
+        runner.expects_overruns, runner.program_limit = self.runner.expects_overruns, share * work.programs
+        bank = shared_bank((work.campaign, work.sketch, "forced"), runner, examples)
+        try:
+            with guarded(runner):
+                Island(runner, examples, population, bank, lambda member: None, self._share).run(share * work.runs)
+        finally:
+            self.runner.programs += runner.programs
+            self.runner.evaluations += runner.evaluations
+        if population.leader and population.leader is not old_leader:
+            island.adopt(population.leader.tree, (), Thoroughness.FULL)
+        return share * work.runs
 
     def _restored(self, examples: Sequence[Example]) -> _IslandState:
         work = self.work
@@ -139,11 +173,12 @@ class _RoundWorker:
     def _restart_if_due(self, state: _IslandState, sample_size: int) -> list[Member]:
         """Replaces the population if the sample has grown or the island has stalled. Returns the members to keep."""
         old, carried = state.population, []
-        stall_runs = max(TUNING.stall_runs * TUNING.stall_growth**state.start, old.work_at_gain / 2)
+        first_stall_runs = TUNING.real_stall_runs if self.runner.trees.has_reals else TUNING.stall_runs
+        stall_runs = max(first_stall_runs * TUNING.stall_growth**state.start, old.work_at_gain / 2)
         if state.sample_size < sample_size:
-            state.population, state.sample_size = old.successor(), sample_size
+            state.population, state.forced, state.sample_size = old.successor(), None, sample_size
             carried = old.ranked()[: TUNING.carried_members]
-        elif not self.work.island or old.work - old.work_at_gain <= stall_runs:
+        elif not self.work.island or old.runs_without_gain <= stall_runs:
             return []
         elif old.banned or old.longest < math.inf:
             old.banned, old.longest, old.work_at_gain = frozenset(), math.inf, old.work
@@ -208,6 +243,6 @@ class _RoundWorker:
             outcome.room = leader.total - sum(example.floor * example.weight for example in examples)
         outcome.has_all_data = len(examples) == len(self.reporter.order)
         if not work.island and examples[0].input_count < math.inf:
-            bar = work.bar if work.top > 1 else min(work.bar, self.tracker.target)
+            bar = min(work.best, self.tracker.target)
             outcome.proof_runs = runs_needed(self.runner, self.reporter.all_examples, bar)
         outcome.state = cloudpickle.dumps(state)

@@ -5,32 +5,86 @@ from __future__ import annotations
 from attrs import frozen
 
 
+@frozen(kw_only=True)
+class Shares:
+    """The share of an island's work that each kind of step gets. What is left goes to mutation."""
+
+    enumerating: float = 0.0
+    exploring: float = 0.0
+    repairing: float = 0.0
+    racing_whole_programs: float = 0.0
+    racing_neighbours: float = 0.0
+    """Only where there are hidden inputs or real numbers to fit."""
+    drafting: float = 0.0
+    """Only where there are hidden inputs."""
+    polishing: float = 0.0
+
+
 @frozen
 class IslandTuning:
     """How an island divides its work, and how its genetic programming selects."""
 
-    # Shares of the work. What is left goes to mutation.
-    array_exploring_share: float = 0.95
-    """Neighbourhood search where it runs in arrays, which is many times faster than mutation."""
-    typed_exploring_share: float = 0.85
-    """Neighbourhood search in other typed languages, where it scores candidates several times faster than mutation."""
-    exploring_share: float = 0.4
-    """Neighbourhood search in other domains."""
-    whole_programs_share: float = 0.3
-    """Of either of those, the enumeration of whole programs."""
-    listing_share: float = 0.15
-    """Where each program needs a fit of its own, this share fits programs in the order of enumeration."""
-    polishing_share: float = 0.15
-    """Of the work that is not neighbourhood search: more effort on the best programs' inputs and constants."""
+    # Shares of the work.
+    shares_with_hooks: Shares = Shares(
+        enumerating=0.08, exploring=0.18, repairing=0.06, racing_neighbours=0.12, drafting=0.25, polishing=0.06
+    )
+    shares_when_typed: Shares = Shares(
+        enumerating=0.25, exploring=0.52, repairing=0.08, racing_neighbours=0.03, drafting=0.06, polishing=0.02
+    )
+    """Scoring a typed language's candidates in bulk is several times as fast as racing them."""
+    shares_with_arrays: Shares = Shares(enumerating=0.27, exploring=0.6, repairing=0.05, drafting=0.04, polishing=0.01)
+    """In arrays it is faster still."""
+    shares_with_reals: Shares = Shares(racing_whole_programs=0.15, racing_neighbours=0.25, polishing=0.08)
+    shares_with_many_holes: Shares = Shares(racing_whole_programs=0.15, racing_neighbours=0.25, polishing=0.25)
+    shares_beside_forcing: Shares = Shares(polishing=0.7)
+    """Teacher forcing finds the programs, which leaves mostly their inputs to find."""
+    shares_when_restarting: Shares = Shares(
+        enumerating=0.05, exploring=0.08, repairing=0.02, racing_neighbours=0.06, drafting=0.55, polishing=0.04
+    )
+    """For every second island, in place of `shares_with_hooks`. Drafts reach programs far from the first island's."""
+    urgent_polishing_share: float = 0.3
+    """Polishing may take this much while it is improving the leader's inputs, or some of them fit very badly."""
+    urgent_polishings: int = 3
+    """It counts as improving them until so many tries in a row have failed."""
 
     # Neighbourhood search.
     parsimonies: tuple[float, ...] = (1.0, 1.5, 2.5, 5.0, 10.0)
     """To choose a program to explore, its bits are multiplied by one of these. Parts that only memorise the data gain
     little more than they cost, so a higher weight prefers the programs without them."""
-    constant_input_share: float = 0.35
-    """A hidden value that this share of the observations have may be standing in for a constant of the program."""
-    freeing_margin: float = 1.1
-    """That is looked into for programs whose total is within this factor of the best."""
+
+    # Drafting.
+    drafting_stall: int = 3000
+    """A draft is begun only after so many runs without progress."""
+    fresh_draft_chance: float = 0.35
+    """The chance that a draft starts from one of the smallest programs, and not from the leader."""
+    draft_backoff: float = 0.25
+    """After n drafts in a row that were generalised in vain, the share of drafting is divided by 1 + n times this."""
+    draft_patience: int = 3000
+    """A draft is done after so many runs without a gain."""
+    draft_parsimony: float = 0.5
+    """The weight of a draft's own bits. All the data will pay for them, but a low weight would memorise noise."""
+    variable_bits: float = 5.0
+    """What a variable counts for beyond its bits, so that a draft has one only where a constant will not do."""
+    draft_variables: int = 3
+    """So many variables are tried in a draft's leaf. On one observation, most only repeat the constants."""
+    draft_sweeps: int = 3
+    """The most sweeps of coordinate descent over a draft's leaves."""
+    draft_refit_chance: float = 0.5
+    """The chance that a changed draft also gets a new input."""
+    generalising_sample: int = 5
+    """How many observations a draft is generalised to, before it is fitted to all."""
+    generalising_slack: float = 10.0
+    """A change of a leaf is given up once it has lost so many bits on the observations so far."""
+
+    # Teacher forcing.
+    forcing_share: float = 0.85
+    """The share of a round that it gets while it is gaining, and its best program is not yet the island's."""
+    idle_forcing_share: float = 0.6
+    """The share that it gets otherwise."""
+    forced_stall_runs: int = 30_000
+    """It starts afresh after so many runs without progress, and counts as gaining for half as many."""
+    most_forced_stalls: int = 6
+    """It is then given up, since the best predictor of one step need not be the best program."""
 
     # The population.
     population: int = 200
@@ -51,25 +105,32 @@ class IslandTuning:
     input_budget_odds: tuple[int, ...] = (8, 5, 2, 1)
     promoted_share: float = 0.3
     """The share of children that go on to twice as many observations."""
+    ahead_share: float = 0.5
+    """A child that is ahead of the leader so far need only be in this share."""
     retry_chance: float = 0.03
     """The chance that a program which has lost is tried again, since its inputs may have been poor."""
-    retry_chance_with_reals: float = 0.1
+    retry_chance_with_reals: float = 0.15
     breakthrough_noise: float = 0.4
     """A child that leaves only this share of the leader's noise on one observation gets more effort afterwards."""
     breakthrough_bits: float = 4.0
     """It must be below that mark by so many bits."""
-    simplification_margin: float = 1.1
-    """A simplified leader goes on while its bits are within this factor of the leader's."""
+    simplification_slack: float = 5.0
+    """A simplified leader goes on while it is within so many bits of the leader."""
 
     # Polishing.
+    outlier_factor: float = 1.5
+    outlier_bits: float = 5.0
+    """An observation is an outlier if its noise is above the median times that factor, plus these bits."""
     most_listed_inputs: int = 20_000
-    """Where the leader fits one observation much worse than the others, so many inputs are all tried."""
+    """For an outlier of the leader, up to so many inputs are all tried."""
     consensus_runs: int = 5000
     """How often the population's commonest input for each observation is found again."""
 
     # Restarts, on every island but the first.
     stall_runs: int = 15_000
     """An island starts afresh after so many runs without progress."""
+    real_stall_runs: int = 30_000
+    """The same with real numbers, where each program takes more runs."""
     stall_growth: float = 1.1
     """Each start waits this many times as long as the last."""
     banned_shares: tuple[float, ...] = (0.0, 0.15, 0.3)

@@ -157,6 +157,10 @@ def draw(hole: Hole, hints: Hints, rng: Random) -> Any:
     return hole.draw(rng)
 
 
+def placeholder(hole: Real) -> float:
+    return min(hole.high, max(hole.low, PLACEHOLDER))
+
+
 def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
     """The values that enumeration tries in a hole, each with its cost there.
 
@@ -165,7 +169,7 @@ def ranked_constants(hole: Hole, hints: Hints) -> list[tuple[Any, int]]:
     if hole.count() <= FEW / 2:
         return [(value, round(hole.cost(value))) for value in hole.values() if hole.cost(value) < math.inf]
     if isinstance(hole, Real):  # It is fitted later, so one value stands for all.
-        return [(min(hole.high, max(hole.low, PLACEHOLDER)), round(hole.bits))]
+        return [(placeholder(hole), round(hole.bits))]
     if isinstance(hole, Text):
         pieces = hints.pieces(hole)
         symbols = [hole.spell(symbols) for symbols in [(), *((symbol,) for symbol in hole.alphabet[:MOST_CONSTANTS])]]
@@ -206,8 +210,7 @@ def nearby_values(
         found = [*hints.pieces(hole, thorough)[: MANY if thorough else FEW], *hints.extensions(hole, value)]
         cuts = range(1, len(value) + 1) if thorough else {1, rng.randint(1, len(value) or 1)}
         found += [piece for cut in cuts for piece in (value[cut:], value[:-cut])]
-        edits = _edits(hole, value)
-        found += edits if thorough else rng.sample(edits, min(1, len(edits)))
+        found += _edits(hole, value, None if thorough else rng)
     elif isinstance(hole, Subset):
         members, options = [option for option, there in value.items() if there], list(hole.costs)
         flips = [(option,) for option in (*members, *rng.sample(options, min(len(options), MANY if thorough else FEW)))]
@@ -225,11 +228,11 @@ def _toggled(members: Sequence[Any], change: tuple[Any, ...]) -> dict[Any, bool]
     return {option: True for option in (*members, *change) if (option in members) != (option in change)}
 
 
-def _edits(hole: Text, value: Any) -> list[Any]:
-    symbols = [value[:0], *(hole.spell([symbol]) for symbol in hole.alphabet)]
-    return [
-        value[:i] + symbol + value[i + gone :] for i in range(len(value) + 1) for symbol in symbols for gone in (0, 1)
-    ]
+def _edits(hole: Text, value: Any, rng: Random | None) -> list[Any]:
+    """Every way to insert, delete or replace one symbol; or with `rng`, one of them."""
+    options: list[Sequence[Any]] = [range(len(value) + 1), [(), *zip(hole.alphabet)], (0, 1)]
+    edits = [tuple(map(rng.choice, options))] if rng else product(*options)
+    return [value[:place] + hole.spell(new) + value[place + gone :] for place, new, gone in edits]
 
 
 def _reorderings(hole: Permutation, value: tuple[int, ...]) -> list[tuple[int, ...]]:

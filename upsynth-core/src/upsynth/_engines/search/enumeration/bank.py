@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import cycle, islice, product, repeat
 from random import Random
 from typing import Any
@@ -43,6 +43,8 @@ LARGEST_FACTOR = 1000
 """So is one that gives a whole number this many times the data's largest, which as a count could fill the memory."""
 MOST_BYTES, MOST_BANKS = 500_000_000, 8
 """The most memory of one bank at the start of a round, and how many banks a process keeps."""
+MOST_BYTES_IN_A_ROUND = 900_000_000
+"""Past this, a bank lists nothing more, which ends the neighbourhoods that ask it to."""
 MOST_PROBED_OBSERVATIONS = 32
 ENTRY_BYTES, BYTES_A_DIGEST_BYTE = 400, 5
 """For estimating the bank's memory."""
@@ -162,9 +164,9 @@ class Bank:
 
     def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[list[list[BankEntry]]]]]:
         """Each production that a level can use, with the blocks of entries for its parts."""
-        trees = self.runner.trees
+        trees, blocks = self.runner.trees, cache(self._blocks)  # Many rules have the same parts.
         return [
-            (number, self._blocks(trees.productions[number].parts, left))
+            (number, blocks(trees.productions[number].parts, left))
             for number in trees.of[symbol]
             if (left := cost - self.rule_costs[number]) >= 0
         ]
@@ -262,6 +264,8 @@ class Bank:
             runner.heartbeat += 1
             if not runner.heartbeat % 16:
                 runner.check_time()
+                if self.bytes > MOST_BYTES_IN_A_ROUND:
+                    raise OverrunError
             try:
                 if function:
                     values = list(map(function, *arguments))

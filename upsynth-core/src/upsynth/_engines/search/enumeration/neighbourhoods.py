@@ -57,11 +57,11 @@ class Neighbourhoods:
         self._examples, self._population = examples, population
         self._rng: Random = population.rng
         self._rule_costs = [
-            cost + (TUNING.lambda_rule_cost if operation and operation.has_lambda else TUNING.rule_cost)
+            cost + (TUNING.rule_cost if operation and not operation.has_lambda else 0)
             for cost, operation in zip(bank.rule_costs, runner.operations, strict=True)
         ]
         self._floor = sum(example.floor * example.weight for example in examples)
-        self.order = CandidateOrder(runner, bank, trees, population, self._floor)
+        self._order = CandidateOrder(runner, bank, trees, population, self._floor)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -99,6 +99,35 @@ class Neighbourhoods:
         finalists = self._halve(groups, parent, inputs)
         return self._best(finalists, templates, parent, inputs)
 
+    def list_neighbours(self, parent: Member, screens: bool) -> None:
+        """Lists the member's next neighbours to be raced. With `screens`, only the best on its own input are kept."""
+        templates = Templates(self._trees, self._rule_costs, parent.tree, parent.bits).neighbourhood()
+        count = TUNING.listed_at_once / (TUNING.screened_share if screens else 1)
+        groups, parent.neighbours.cost = self._order.next_candidates(
+            templates, parent.neighbours.cost, count, count, EVERY
+        )
+        if parent.neighbours.cost >= TUNING.highest_listed_cost:
+            parent.neighbours.cost = math.inf
+        if screens and groups:
+            index = self._observation_order(parent)[0]
+            costs = self._scorer.costs(groups, self._examples[index], [parent.fits[index].values])
+            # One that changes nothing here gives the input no reason to change either.
+            costs[np.abs(costs - parent.fits[index].cost) < 1e-6] = math.inf
+            groups = list(_selected(groups, _lowest(costs, math.ceil(TUNING.screened_share * len(costs)))))
+        parent.neighbours.waiting = self._shortest_last(groups)
+
+    def list_whole_programs(self, parent: Member, share: slice) -> None:
+        """Lists this island's share of the next whole programs. `parent` lends the parts that every program has."""
+        listing, count = self._population.whole_programs, TUNING.listed_at_once
+        templates = Templates(self._trees, self._rule_costs, parent.tree, parent.bits).whole_programs()
+        groups, listing.cost = self._order.next_candidates(templates, listing.cost, count, 10 * count, share)
+        listing.waiting = self._shortest_last(groups)
+
+    def _shortest_last(self, groups: Sequence[Candidates]) -> list[Tree]:
+        priced = [pair for group in groups for pair in zip(group.bits().tolist(), group.trees(), strict=True)]
+        self._rng.shuffle(priced)
+        return [tree for _, tree in sorted(priced, key=lambda pair: -pair[0])]
+
     def _look_runs(self, earlier_looks: int) -> float:
         """The first look is small, since a good neighbour is often a cheap one. Later looks double."""
         first = TUNING.first_runs_with_hooks if isinstance(self._scorer, HookScorer) else TUNING.first_runs
@@ -109,7 +138,7 @@ class Neighbourhoods:
     ) -> tuple[list[Candidates], float]:
         """The next candidates after the cost `done` that can be scored in about so many runs."""
         count = runs * self._scorer.candidates_a_run / len(inputs[0])
-        return self.order.next_candidates(templates, done, count, runs, share)
+        return self._order.next_candidates(templates, done, count, runs, share)
 
     def best_inputs(self, trees: Sequence[Tree], parent: Member) -> list[list[Values]] | None:
         """For each program and observation, the best input within one change of the parent's. None without arrays."""
@@ -125,6 +154,9 @@ class Neighbourhoods:
         count = TUNING.finalists_with_inputs if self._examples[0].holes else TUNING.finalists
         chosen = nsmallest(count, finalists, key=lambda finalist: finalist.total)
         chosen += nsmallest(count, finalists, key=lambda finalist: finalist.total + 2 * finalist.bits)
+        if self._examples[0].holes and not self.uses_arrays:  # Fitting each one's inputs takes as long as a look.
+            gaining = [f for f in chosen if f.total < parent.total - 1 or f.bits < parent.bits - 1]
+            chosen = gaining or chosen[:1]
         needed = max(TUNING.branch_gain, TUNING.branch_share * (parent.data - self._floor))
         mark = min([parent.total, *(finalist.total for finalist in chosen)]) - needed
         branches = (finalist for finalist in finalists if finalist.best_case < mark)

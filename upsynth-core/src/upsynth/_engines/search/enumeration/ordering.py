@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth._engines.search.enumeration.bank import Bank
+from upsynth._engines.search.enumeration.bank import WORK_EXPONENT, Bank
 from upsynth._engines.search.enumeration.scoring import Candidates
 from upsynth._engines.search.enumeration.templates import Template
 from upsynth._engines.search.enumeration.tuning import TUNING
@@ -50,7 +50,7 @@ class CandidateOrder:
         blocks: dict[Template, list[NDArray[np.intp]]] = defaultdict(list)
         wanted = min(count, runner.program_limit - runner.programs)
         last_run = runner.runs + 2 * runs
-        while wanted >= 1 and runner.runs < last_run:
+        while wanted >= 1 and runner.runs < last_run and done < self._affordable_cost():
             cost = math.floor(done) + 1
             band = self._band(by_shape, cost, longest, share)
             size = sum(map(len, band.values())) if band else 0
@@ -63,6 +63,13 @@ class CandidateOrder:
             done = cost - 1 + end
             wanted = wanted - size * (end - start) if end == 1 else 0
         return self._grouped(blocks, longest), done
+
+    def _affordable_cost(self) -> float:
+        """Through the hooks, one level of the bank can take longer than all the work so far. It then has to wait."""
+        if any(self._runner.operations):
+            return math.inf
+        doublings = math.log2(max(1.0, self._population.work / TUNING.work_for_higher_costs))
+        return TUNING.highest_listed_cost + math.floor(doublings / WORK_EXPONENT)
 
     def _band(
         self,

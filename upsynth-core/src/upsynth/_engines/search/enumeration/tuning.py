@@ -15,9 +15,8 @@ class NeighbourhoodTuning:
     most_candidates: int = 3_000_000
     """A neighbourhood ends before a cost that has more, which bounds the memory."""
     rule_cost: int = 2
-    """What a new rule adds to a template's cost beyond its bits. Replacing a part is likelier to help."""
-    lambda_rule_cost: int = 0
-    """The same for a rule that takes a lambda, whose candidates seldom behave alike."""
+    """What a new rule adds to a template's cost beyond its bits in a typed language, where replacing a part is likelier
+    to help. A rule that takes a lambda adds nothing, since its candidates seldom behave alike."""
     highest_cost: int = 34
     """A neighbourhood ends at this cost."""
     first_survivors: float = 0.1
@@ -43,6 +42,14 @@ class NeighbourhoodTuning:
     """It must also save this share of the parent's noise. One that saves less only memorises an observation."""
     join_share: float = 0.25
     """The work spent on finding each branch's test, as a share of a look's."""
+    listed_at_once: int = 60
+    """How many candidates are listed at a time to be raced."""
+    screened_share: float = 0.25
+    """Where they are first screened on their parent's input, the share that are raced."""
+    highest_listed_cost: int = 13
+    """Neighbours are raced only up to this cost. Past it there are so many that random mutation does as well."""
+    work_for_higher_costs: int = 60_000
+    """Outside typed languages, no listing goes past that cost until the island has done so many runs."""
 
 
 TUNING = NeighbourhoodTuning()
