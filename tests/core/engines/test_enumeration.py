@@ -187,6 +187,15 @@ def test_it_stops_soon_after_an_exact_fit():
     assert model.bits.noise < 2 and model.stopped == "finished" and 0 < model.programs_tried < 500_000
 
 
+def test_a_library_may_hold_a_whole_program():
+    language = Language([head, tail, reverse, cons], input=list[int], output=list[int], constants={})
+    tasks = [Dataset.of([(xs, xs[1:][::-1]) for xs in INPUTS[first::3]]) for first in range(3)]
+    library = upsynth.learn_library(language, tasks, jobs=0, rounds=2, timeout=80).library
+    model = learn(language, [(xs, xs[::-1][1:]) for xs in INPUTS], library=library, budget=20_000)
+    grammar = model.objective.sketch.grammar
+    assert len(grammar.productions[grammar.start]) > 1 and model.bits.noise < 2
+
+
 def test_a_budget_gives_one_result_on_any_number_of_workers():
     rng = Random(0)
     values = [(xs, rng.sample(xs, 2)) for xs in INPUTS]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.enumeration.bank import Bank, BankPool
-from upsynth._engines.search.enumeration.scoring import Candidates, Costs, template_binder
+from upsynth._engines.search.enumeration.scoring import Candidates, Costs, HookScorer, template_binder
 from upsynth._engines.search.enumeration.templates import Blank, has_blank
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
 from upsynth._engines.search.trees import Tree
@@ -117,9 +117,20 @@ class ColumnScorer:
             self._state: State = program.function(example.build(values))
             self._state_digest = digest(self._state)
             self._constants: dict[Tree, Any] = {}
-            noise = np.concatenate([self._noise_of(group, example) for group in groups])
-            least = np.minimum(least, noise + runner.input_bits(example, values))
+            input_bits = runner.input_bits(example, values)
+            costs = [
+                self._noise_of(group, example) + input_bits
+                if self._has_body(group)
+                else HookScorer(runner).costs([group], example, [values])
+                for group in groups
+            ]
+            least = np.minimum(least, np.concatenate(costs))
         return least
+
+    def _has_body(self, group: Candidates) -> bool:
+        """Whether the template starts with the language's own rule. A library's subroutine may be a whole program."""
+        tree = group.template.tree
+        return type(tree) is not Blank and self._runner.operations[tree[0]] is not None
 
     def _noise_of(self, group: Candidates, example: Example) -> Costs:
         self._runner.check_time()
