@@ -7,10 +7,12 @@ import pytest
 
 from upsynth_baselines import Formula
 from upsynth_baselines.rivals.metropolis import seconds_to_reach
+from upsynth_baselines.suites.search import plan
 from upsynth_baselines.suites.search.curves import bic
 from upsynth_baselines.suites.search.domains import FAMILIES
 from upsynth_baselines.suites.search.findings import findings
 from upsynth_baselines.suites.search.planting import plant, seconds_to_match
+from upsynth_baselines.trials import Options
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -33,6 +35,13 @@ def test_a_formula_is_judged_on_its_own_least_squares_fit():
     assert bic(Formula("a * x + b"), groups) == pytest.approx(12 * math.log(squares / 12) + (4 + 5) * math.log(12))
     with pytest.raises(ValueError, match="no part of a formula"):
         bic(Formula("print(x)"), groups)
+
+
+def test_data_may_hold_only_the_list_functions(tmp_path):
+    (tmp_path / "concepts.jsonl").write_text('{"number": 7, "pairs": [[[1], [1]], [[2], [2]]]}\n')
+    effort = {"seed": 0, "protocol": "quick", "timeout": 1, "jobs": 0, "scheduler": None}
+    tasks = {trial.task for trial in plan(Options(data=tmp_path, output=tmp_path, quick=True, **effort), []).trials}
+    assert {"lists-7", "curves-example"} <= tasks
 
 
 def test_speeds_are_compared_only_where_both_solve():

@@ -67,7 +67,10 @@ def _grown(size: int, options: Options) -> Scores:
 
 
 def _curve_trials(options: Options, rivals: Sequence[Installed]) -> Iterator[Trial]:
-    for name, (path, law) in _curve_sets(options.data_under("curves")).items():
+    folder = options.data_under("curves")
+    if folder and not (folder / "laws.csv").exists() and list_functions.concepts_file(options):
+        folder = None  # The data is only for the list functions.
+    for name, (path, law) in _curve_sets(folder).items():
         dataset = upsynth.read("laws", path)
         groups = [observation.value for observation in dataset.observations]
         task, inputs = f"curves-{name}", (digest(groups), options.timeout)

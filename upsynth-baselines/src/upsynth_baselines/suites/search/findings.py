@@ -28,7 +28,7 @@ def _planted(scores: Scored) -> Table:
     solved = [str(sum(times.get((task, system)) is not None for task in tasks)) for system in systems]
     pairs = [(times.get((task, "upsynth")), times.get((task, BASELINE))) for task in tasks]
     ratios = [theirs / ours for ours, theirs in pairs if ours and theirs]
-    note = "Seconds until a description is as short as the planted one, on one worker trial."
+    note = "Seconds until a description is as short as the planted one, on one worker."
     if ratios:
         note += f" On the {len(ratios)} that both solve, upsynth is {geometric_mean(ratios):.1f} times as fast."
     return Table("Planted programs", ["Case", *systems], [*lines, ["solved", *solved]] if tasks else [], note)

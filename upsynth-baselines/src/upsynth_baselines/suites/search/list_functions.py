@@ -16,10 +16,15 @@ QUICK_STEP = 25
 """A quick run takes every so-manyth concept."""
 
 
+def concepts_file(options: Options) -> Path | None:
+    """The file concepts.jsonl under `--data`, if there is one."""
+    folder = options.data_under("lists")
+    return path if folder and (path := folder / "concepts.jsonl").exists() else None
+
+
 def trials(options: Options) -> Iterator[Trial]:
     """One for each concept in concepts.jsonl, if `--data` has that file."""
-    folder = options.data_under("lists")
-    if folder and (path := folder / "concepts.jsonl").exists():
+    if path := concepts_file(options):
         for number, pairs in _concepts(path)[:: QUICK_STEP if options.quick else 1]:
             inputs = digest(pairs), options.timeout
             yield Trial(f"{PREFIX}{number}", "upsynth", inputs, partial(_learn_and_predict, pairs, options))
