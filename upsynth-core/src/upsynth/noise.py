@@ -2,6 +2,8 @@
 
 Each function here returns a noise model: a function that takes an observed value and the program's output, and returns
 the bits that the observation costs. A missing value, which is None or NaN, costs nothing.
+
+On a compiled route the output is a solver's term, so most models use `ite` and `equal` for `if` and `==`.
 """
 
 from __future__ import annotations
@@ -70,7 +72,7 @@ def edits(rate: float, bits: float) -> NoiseModel:
     `bits`. The cost is that of the likeliest alignment. An observed item that is None matches the output's item at the
     same position.
     """
-    _require(0 < rate < 0.5, "the rate of slips must be between 0 and 0.5")
+    _require(0 < rate < 0.5, "the rate of errors must be between 0 and 0.5")
     _require(0 <= bits < math.inf, "the bits of an item must be zero or more")
     copy, gap, change = -math.log2(1 - rate), -math.log2(rate * _GAP_SHARE), -math.log2(rate * (1 - 2 * _GAP_SHARE))
     # Every item of the output is charged as a copy, so a deletion or a replacement adds only the difference.
@@ -79,8 +81,8 @@ def edits(rate: float, bits: float) -> NoiseModel:
     )
 
     def model(observed: Any, output: Any) -> float:
-        copied = copy * (len(output) + 1)
-        if observed == output:
+        copied = copy * (len(output) + 1)  # The end of the sequence is copied too.
+        if type(observed) is type(output) in (str, list, tuple) and observed == output:
             return copied
         if not (type(observed) is type(output) is str):
             observed, output = _numbered(observed, output)
@@ -100,7 +102,8 @@ def prefix(rate: float, bits: float) -> NoiseModel:
     """
     _require(0 < rate < 1, "the rate of rewritten ends must be between 0 and 1")
     _require(0 <= bits < math.inf, "the bits of an item must be zero or more")
-    copied, rewritten = -math.log2(1 - rate), -math.log2(rate) + 1 + bits
+    copied = -math.log2(1 - rate)
+    rewritten = -math.log2(rate) + 1 + bits  # It takes 1 bit to stop deleting, and `bits` to stop appending.
 
     def model(observed: Any, output: Any) -> float:
         if not (type(observed) is type(output) is str):
@@ -109,6 +112,7 @@ def prefix(rate: float, bits: float) -> NoiseModel:
         return copied if observed == output else rewritten + len(output) - kept + bits * (len(observed) - kept)
 
     def bulk(observed: Sequence[Any], outputs: Sequence[Any]) -> Any:
+        """Returns a row of bits for each output and a column for each observation, or None unless all are strings."""
         if not {*map(type, observed), *map(type, outputs)} <= {str}:
             return None
         kept = cdist(outputs, observed, scorer=Prefix.similarity, dtype=np.float64)
@@ -121,7 +125,10 @@ def prefix(rate: float, bits: float) -> NoiseModel:
 
 
 def _numbered(observed: Any, output: Any) -> tuple[list[int], list[int]]:
-    """Returns both sequences with a number for each distinct item. The edit distance would compare only hashes."""
+    """Returns both sequences with a number for each distinct item, since RapidFuzz compares items only by hash.
+
+    An observed item that is None first takes the value of the output's item at that position.
+    """
     if not isinstance(observed, str) and None in observed:
         observed = [output[i] if item is None and i < len(output) else item for i, item in enumerate(observed)]
     try:
@@ -177,8 +184,8 @@ def _location_scale(
     _require(scale is None or 0 < scale < math.inf, "the scale must be above zero")
     _require(resolution is None or 0 < resolution < math.inf, "the resolution must be above zero")
     _require(bool(scale or resolution), "a scale that is fitted needs the resolution of the measurements, such as 0.01")
-    # Rounding blurs the numbers by this much, so no step of the resolution has a probability above 1.
-    blur = peak * (resolution or 0.0)
+    # At this width an exact hit has probability 1, so the distribution is never made narrower.
+    least_width = peak * (resolution or 0.0)
 
     def model(observed: Any, output: Any) -> float:
         numbers, current_scale = output if scale is None else (output, scale)
@@ -186,17 +193,17 @@ def _location_scale(
         if predicted.ndim and predicted.shape != measured.shape:
             return math.inf
         residuals = (measured - predicted).ravel()
-        width = math.hypot(current_scale, blur)
+        width = math.hypot(current_scale, least_width)
         nats, weights = loss(residuals / width)
         if not nats < math.inf:  # Some measurements may be missing. They are looked for only now, to save time.
             residuals = residuals[~np.isnan(measured).ravel()]
             nats, weights = loss(residuals / width)
-        nats += len(residuals) * math.log(width / blur) if blur else 0.0
+        nats += len(residuals) * math.log(width / least_width) if least_width else 0.0
         bits = ResidualBits(nats / math.log(2) if nats < math.inf else math.inf)
         bits.residuals, bits.weights = residuals, weights / width
         return bits
 
-    return model
+    return _unless_missing(model)
 
 
 def each(model: NoiseModel) -> NoiseModel:
@@ -206,6 +213,7 @@ def each(model: NoiseModel) -> NoiseModel:
         if isinstance(output, Word):
             symbols = total(model(symbol, symbol_at(output, i)) for i, symbol in enumerate(observed))
             return ite(length(output) == len(observed), symbols, math.inf)
+        # The output is one of several sequences, the keys of `guards`. If their lengths differ, each is scored apart.
         if isinstance(output, Cases) and len(set(map(len, output.guards))) > 1:
             return tabulate(summed, (observed, output))
         observed, output = list(observed), list(output)
@@ -226,7 +234,7 @@ def _unless_missing(model: NoiseModel) -> NoiseModel:
 
 
 def _near(observed: float, output: Any, tolerance: float) -> Any:
-    if isinstance(tolerance, float):
+    if isinstance(tolerance, float) or isinstance(observed, float):
         tolerance *= 1 + _TOLERANCE_SLACK
     return (output <= _number(observed) + tolerance) & (output >= observed - tolerance)
 

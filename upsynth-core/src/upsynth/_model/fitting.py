@@ -20,7 +20,7 @@ from upsynth._language.spaces import are_same
 from upsynth._libraries.extended import starting_program, unfit
 from upsynth._model.model import Model
 from upsynth._model.posterior import with_posterior
-from upsynth._model.verifying import refutation, scores_differently, unproven
+from upsynth._model.verifying import refutation, score_mismatch, unproven
 from upsynth._scheduling.dispatching import run_searches
 from upsynth._scheduling.findings import Findings, Progress
 from upsynth._scheduling.jobs import Job, Values
@@ -157,7 +157,7 @@ def _verified(model: Model, job: Job, dataset: Dataset, effort: Effort, workers:
     """Scores the answer again and tries to refute its bound. On a fault, searches again in a way that avoids it."""
     if model.lower_bound is None and len(job.values.packed) > MOST_RESCORED_BYTES:
         return model
-    if difference := scores_differently(model):
+    if difference := score_mismatch(model):
         if type(workers) is Workers:
             raise DomainError(
                 f"the hooks are not pure: scored again, the best description {difference}; they must give the same "

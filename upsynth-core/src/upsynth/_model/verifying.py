@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from upsynth._engines.refuting import Refutation
 
 
-def scores_differently(model: Model) -> str | None:
+def score_mismatch(model: Model) -> str | None:
     """Scores the model's description here. Returns how that differs from the search's score, if it does."""
     values = CountedValues.of(model.observations)
     try:
@@ -29,10 +29,10 @@ def scores_differently(model: Model) -> str | None:
 
 
 def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
-    """Tries to refute the model's lower bound, if it has one, with plain runs."""
+    """Runs nearby programs and inputs to beat the model's lower bound. Returns None if it has none, or it stands."""
     if model.lower_bound is None:
         return None
-    from upsynth._engines.refuting import refute  # Other callers need none of the search's modules.
+    from upsynth._engines.refuting import refute  # Imported late, since it loads the whole search.
 
     values = CountedValues.of(model.observations)
     seconds = seconds or REFUTING.neighbours_seconds(model.seconds)
@@ -42,4 +42,5 @@ def refutation(model: Model, seconds: float | None = None) -> Refutation | None:
 
 
 def unproven(model: Model, note: str) -> Model:
+    """Returns the model without its proof or its bound on the posterior's coverage, and with a note."""
     return evolve(model, status="best-found", lower_bound=None, coverage=None, notes=(*model.notes, note))

@@ -21,7 +21,10 @@ LOST = "A worker died or was cut off, so a part of the search was lost."
 
 
 class Values(CountedValues):
-    """The observed values, which every job of a search takes along. They are pickled only once."""
+    """The observed values, which every job of a search takes along. They are pickled only once.
+
+    A worker gets them as plain `CountedValues`.
+    """
 
     packed = b""
     """Empty while they stay in this process."""
@@ -40,11 +43,15 @@ class Values(CountedValues):
 
 @frozen(eq=False)
 class Job:
-    """Solve one sketch, on all the values or on a `sample` of their positions, for a total below `cutoff`."""
+    """A task on one sketch: a solve, a `round` of the general search, or a `request` for runners-up.
+
+    It is on all the values or on a `sample` of their positions, and only a total below `cutoff` is of use.
+    """
 
     domain: Domain  # First, so that a plugin file has run before its classes are unpickled.
     settings: Settings
     context: Any
+    """What the domain's `upsynth_context` returned."""
     values: Values
     engine: str
     seed: int
@@ -53,19 +60,22 @@ class Job:
     cutoff: float = math.inf
     seconds: float = math.inf
     top: int = 1
+    """How many of the best programs are wanted."""
     budget: int | None = None
     """How many programs the general search may try."""
     start: tuple[Node, tuple[Any, ...] | None] | None = None
     """A program to go on from, with its inputs if the values are the same."""
     lane: int = 0
     lanes: int = 1
+    """A domain's own search, `upsynth_propose`, runs as `lanes` parallel copies. This job is copy number `lane`."""
     cores: int = 1
+    """The number of workers, for a domain's own search that starts processes itself."""
     round: Round | None = None
     """If there is one, the job is that round of the general search."""
     request: Request | None = None
     """If there is one, the job enumerates the runners-up."""
     isolated: bool = False
-    """Whether the round or enumeration is guarded against calls that never return, as one has ended a worker."""
+    """Whether to guard against calls that never return. It is set after a worker has died on such a job."""
 
 
 @define(eq=False)
@@ -73,14 +83,18 @@ class Ending:
     """A job's last message."""
 
     bound: float = 0.0
+    """The lower bound that it proved on the sketch's totals."""
     route: str = ""
+    """The name of the method that it used, such as "table"."""
     hurried: bool = False
     """Whether the clock cut it short."""
     failure: str = ""
+    """A note for the user, if the solver gave up or the worker died."""
     compiled: bool = False
     """Whether a solver was at work, which more time may help."""
     alone: bool = False
     """Whether the domain's proposals are the whole search."""
     outcome: Outcome | None = None
+    """The result of a round of the general search, with its counts of work."""
     unreported: float = math.inf
     """After an enumeration, a bound on the probability of the sketch's other programs, relative to the best's."""

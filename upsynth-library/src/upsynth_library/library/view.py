@@ -20,12 +20,15 @@ PICTURED_USERS = 4
 """The drawings that are pictured beside a part. The rest are named."""
 _NAMES_A_LINE = 4
 _COLUMN, _ROW, _THUMB = 84, 72, 76
+"""In pixels: the width of a tree's column, the height of its row, and the side of a leaf's picture."""
+_LEAVES_A_CHOICE = 4
+"""An Or node with too many leaves shows only its commonest choices, with about so many leaves each."""
 
 
 def sections(model: Model) -> list[Section]:
     analysis = results.analysis_of(model)
     solution, painter, rng = analysis.solution, Painter(model.settings["y_axis"]), Random(0)
-    drawn = dict.fromkeys(solution.draw(analysis.sample(rng, 1.0)) for _ in range(SAMPLES))
+    drawn = dict.fromkeys(solution.draw(analysis.sample(rng, novelty=1.0)) for _ in range(SAMPLES))
     samples = tuple(painter.picture([(drawing, COLOURS[0])]) for drawing in drawn)
     picture = Picture(tree_svg(analysis.tree, solution, painter).encode(), "image/svg+xml")
     note = "An And node draws all of its parts, and an Or node one. Dots mark a branch that is cut short."
@@ -39,10 +42,11 @@ def sections(model: Model) -> list[Section]:
 
 def _parts(solution: Solution, painter: Painter) -> list[Section]:
     """Returns a gallery of the parts, the most used first, and a row for each with the drawings that use it."""
-    library, shown = solution.library, drawing_anchors(solution)
+    library, anchors = solution.library, drawing_anchors(solution)
     reachable: dict[str, set[str]] = {}
     for name, body in library.subroutines:
         reachable[name] = {name}.union(*(reachable.get(line.draw, ()) for line in body))
+    # For each part, the groups of identical drawings that use it. A group is a list of the drawings' names.
     users: dict[str, list[list[str]]] = {name: [] for name in reachable}
     for names in solution.name_groups:
         for name in set().union(*(reachable.get(line.draw, ()) for line in solution.programs[names[0]])):
@@ -54,30 +58,30 @@ def _parts(solution: Solution, painter: Painter) -> list[Section]:
         deeper = [inner for line in lines if line.draw != name for inner in library.inlined(line)]
         return (*(line for line in lines if line.draw == name), *(calls(tuple(deeper), name) if deeper else ()))
 
-    def user(names: list[str], name: str) -> Picture:
+    def part_in_drawing(names: list[str], name: str) -> Picture:
         part = run(calls(solution.programs[names[0]], name), library.shapes)
         picture = painter.picture([(solution.drawings[names[0]], FAINT), (part, COLOURS[1])], _THUMB)
-        return evolve(picture, link=shown.get(names[0], ""))
+        return evolve(picture, link=anchors.get(names[0], ""))
 
     gallery: list[Cell] = []
     rows: list[tuple[Cell, ...]] = []
     for name in sorted(users, key=lambda name: -sum(map(len, users[name]))):
-        count, listed = sum(map(len, users[name])), [names for names in users[name] if names[0] in shown]
+        count, listed = sum(map(len, users[name])), [names for names in users[name] if names[0] in anchors]
         caption = f"{name}: {count:,} drawing{'s' * (count != 1)}"
         picture = painter.picture([(library.shapes[name], COLOURS[1])], 96, caption)
         gallery.append(evolve(picture, link=name))
-        pictures = [user(names, name) for names in users[name][:PICTURED_USERS]]
+        pictures = [part_in_drawing(names, name) for names in users[name][:PICTURED_USERS]]
         links = [
             span
             for i, names in enumerate(listed, 1)
-            for span in (Span(group_label(names), link=shown[names[0]]), Span("   " if i % _NAMES_A_LINE else "\n"))
+            for span in (Span(group_label(names), link=anchors[names[0]]), Span("   " if i % _NAMES_A_LINE else "\n"))
         ]
         rows.append((evolve(picture, anchor=name), *pictures, *[""] * (PICTURED_USERS - len(pictures)), tuple(links)))
     note = "Each leads to the drawings that use it." if rows else "No subroutine pays for itself."
     uses = Section(
         "Where the parts are used", tuple(rows), ("Part", "In place", *[""] * (PICTURED_USERS - 1), "Drawings")
     )
-    return [Section("Parts", (tuple(gallery),), note=note, first=True), *[uses] * bool(rows)]
+    return [Section("Parts", (tuple(gallery),), note=note, first=True), *([uses] if rows else [])]
 
 
 def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
@@ -86,6 +90,7 @@ def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
     columns = rows = 0
 
     def place(node: Tree, level: int, room: int, around: tuple[Statement, ...]) -> float:
+        """Draws a subtree in at most `room` columns, and returns its x. `around` is what its And siblings draw."""
         nonlocal columns, rows
         below, y = _visible_children(node, room), 24 + level * _ROW
         if not below:
@@ -120,10 +125,13 @@ def tree_svg(tree: Tree, solution: Solution, painter: Painter) -> str:
 
 
 def _visible_children(node: Tree, room: int) -> list[tuple[str, Tree, int]]:
-    """Returns the children that fit in `room` leaves, each with its share of them. With none, the node is a leaf."""
+    """Returns the children that fit in `room` leaves: (percentage label, child, number of leaves) for each.
+
+    If there are none, the node is drawn as a leaf.
+    """
     below = children(node)
     if isinstance(node, Or) and room > 1 and _leaf_count(node) > room:
-        below = below[: max(2, room // 4)]
+        below = below[: max(2, room // _LEAVES_A_CHOICE)]
     if len(below) > room:
         return []
     rooms, wanted = [1] * len(below), [_leaf_count(child) for _, child in below]

@@ -2,6 +2,9 @@
 
 Two lengths recur in this package. A *unit* is 1/128 of the picture's longer side, or one pixel if that is more. A
 contour's *grain* is the finest detail that it can show: its line's width, but at most a unit.
+
+A picture has two readings. In the first, each contour is a *shape*. In the second, shapes that touch, and a row of
+marks such as beads or dashes, are one *figure*. `Scene.figures` is that second reading, if it differs.
 """
 
 from __future__ import annotations
@@ -33,7 +36,9 @@ THUMBNAIL_SIDE = 256
 POSELESS_ELONGATION = 1.15
 """A circle that is less elongated than this has no pose."""
 OUTLINE_POINTS = (48, 200)
-"""The fewest and the most. Between them, an outline has a point to each two units of its length."""
+"""The least and greatest number of points in an outline. Between them, it has one for every two units of length."""
+CONTAINED_SHARE = 0.9
+"""A contour is inside another if more than this share of its points are."""
 INK_POINTS = 96
 """How many points are kept of all of a figure's lines."""
 
@@ -43,7 +48,8 @@ def parse_image(image: Image.Image) -> Scene:
     small, zoom = shrink(image)
     unit = max(1, max(small.size) / UNIT_SIDE)
     contours = find_contours(np.asarray(small), unit)
-    scene_of = partial(_scene, image.size, unit, zoom, cache(partial(measure, unit=unit, zoom=zoom)))
+    traits_of = cache(partial(measure, unit=unit, zoom=zoom))  # The two readings share most contours.
+    scene_of = partial(_scene, image.size, unit, zoom, traits_of)
     figures = None if set(contours.figures) == set(contours.shapes) else scene_of(contours.figures, [])
     return evolve(scene_of(*complete_occluded(contours.shapes)), thumbnail=_thumbnail(small), figures=figures)
 
@@ -56,7 +62,11 @@ def _scene(
     found: list[Contour],
     covers: list[tuple[int, int]],
 ) -> Scene:
-    """`zoom` is how many of the given picture's pixels make one side of a pixel of the contours."""
+    """Returns the scene of some contours, largest first.
+
+    `covers` has pairs of indices into `found`, of an upper contour and one that it partly hides. `zoom` is how many of
+    the given picture's pixels make one side of a pixel of the contours.
+    """
     order = sorted(range(len(found)), key=lambda i: -round(found[i].radius, 6))
     contours = [found[i] for i in order]
     gaps = _gaps(contours)
@@ -81,7 +91,8 @@ def _shape(contour: Contour, traits: Traits, originals: list[Contour], unit: flo
         originals.append(contour)
     fit = fits.get(outline_id, Fit())
     if traits.kind == "dot" or (traits.kind == "circle" and traits.elongation < POSELESS_ELONGATION):
-        fit = Fit(abs(fit.factor), fit.shift)  # Any other pose is an accident of the pixels.
+        # The factor is complex, and holds a scale and a rotation. A round shape's rotation is an accident of pixels.
+        fit = Fit(abs(fit.factor), fit.shift)
     points = int(np.clip(curves.length(contour.curve) / unit / 2, *OUTLINE_POINTS))
     centre = contour.centre + fit.shift
     radius = originals[outline_id].radius * abs(fit.factor)
@@ -120,6 +131,7 @@ def _gaps(contours: list[Contour]) -> NDArray[np.float64]:
 
 
 def _borders(a: Contour, b: Contour, gap: float) -> bool:
+    """Whether two contours are in one connected patch of ink, and within about two line widths of each other."""
     return a.patch is b.patch and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
 
 
@@ -129,7 +141,7 @@ def _contains(outer: Contour, inner: Contour) -> bool:
     points = (inner.curve + inner.centre - outer.patch.corner).round()
     height, width = outer.body.mask.shape
     rows, columns = points.imag.astype(int).clip(0, height - 1), points.real.astype(int).clip(0, width - 1)
-    return bool(outer.body.mask[rows, columns].mean() > 0.9)
+    return bool(outer.body.mask[rows, columns].mean() > CONTAINED_SHARE)
 
 
 def _thumbnail(image: Image.Image) -> bytes:

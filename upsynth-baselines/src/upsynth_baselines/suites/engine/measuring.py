@@ -19,6 +19,8 @@ from upsynth_baselines.trials import Scores
 
 SAMPLING_SECONDS = 0.05
 """How often the processes' memory and CPU time are read."""
+NO_PROGRAM, BAD_INPUT = 1, 2
+"""The exit codes of `upsynth` for those two endings."""
 
 
 class CommandRun(NamedTuple):
@@ -42,8 +44,8 @@ def run(arguments: Sequence[str], folder: Path | None = None, limit: float = mat
                 with suppress(TimeoutExpired):
                     streams = process.communicate(timeout=SAMPLING_SECONDS)
         finally:
-            with suppress(psutil.NoSuchProcess):
-                for member in [*process.children(recursive=True), process]:
+            for member in _family(process):
+                with suppress(psutil.NoSuchProcess):
                     member.kill()
     cost = {"cpu_seconds": sum(cpu.values()), "peak_megabytes": peak / 1e6}
     if streams is None:
@@ -54,10 +56,10 @@ def run(arguments: Sequence[str], folder: Path | None = None, limit: float = mat
 
 
 def measure(arguments: Sequence[str], limit: float, may_refuse: bool = False) -> Scores:
-    """Runs `upsynth learn` with a time-out of `limit`, and returns its scores. `seconds` is the search alone.
+    """Runs the `upsynth learn` command in `arguments`, and returns its scores. `seconds` is the search alone.
 
     A search that timed out is counted as taking `limit`, which is a lower bound on what it needs. A search `gave_up`,
-    and has no time, if it ended earlier with no program, or if it refused the problem and `may_refuse` is set.
+    and has no time, if it ended earlier with no program, or with any other of upsynth's errors under `may_refuse`.
     """
     code, output, error_message, seconds, cost = run(["-m", "upsynth", *arguments, "--timeout", f"{limit:g}", "--json"])
     if code == 0:
@@ -70,22 +72,30 @@ def measure(arguments: Sequence[str], limit: float, may_refuse: bool = False) ->
             "proven": found["status"] == "optimal",
             **cost,
         }
-    if error_message.startswith("upsynth: ") and (code == 1 or may_refuse):
-        timed_out = code == 1 and seconds >= limit
+    if error_message.startswith("upsynth: ") and (code == NO_PROGRAM or may_refuse):
+        timed_out = code == NO_PROGRAM and seconds >= limit
         ending = {"seconds": limit if timed_out else None, "timed_out": timed_out, "gave_up": not timed_out}
         return {**ending, "bits": None, "proven": False, **cost}
     raise (
         InputError(error_message.removeprefix("upsynth: "))
-        if code == 2
+        if code == BAD_INPUT
         else RuntimeError(f"exit {code}: {error_message}")
     )
+
+
+def _family(root: psutil.Process) -> list[psutil.Process]:
+    """Returns a process's descendants and then the process itself; none if it has ended."""
+    try:
+        return [*root.children(recursive=True), root]
+    except psutil.NoSuchProcess:
+        return []
 
 
 def _sample(root: psutil.Process, cpu: dict[int, float]) -> int:
     """Notes each process's CPU time so far, and returns the memory that they hold together."""
     resident = 0
-    with suppress(psutil.NoSuchProcess):
-        for process in [root, *root.children(recursive=True)]:
+    for process in _family(root):
+        with suppress(psutil.NoSuchProcess):
             times = process.cpu_times()
             cpu[process.pid] = times.user + times.system
             resident += process.memory_info().rss

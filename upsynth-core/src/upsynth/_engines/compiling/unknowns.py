@@ -1,4 +1,7 @@
-"""Holes as variables."""
+"""Turns each kind of hole into solver variables, with its cost and a way to read its value from the solver's answer.
+
+A finite variable is an index. `among(variable, mask)` is true if the bit of `mask` at that index is set.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ MOST_LISTED = 256
 class Unknown:
     """A value to be solved for. It costs `least + excess` bits, and `read` finds it in a solver's answer.
 
-    A variable that an answer leaves out may take any value.
+    A solver leaves out a variable whose value does not matter, so `read` gives that one a default.
     """
 
     value: Any
@@ -37,7 +40,7 @@ class Unknown:
 
 
 def priced(variable: Variable, costs: list[float]) -> Any:
-    """The cost at the variable's index, above the least."""
+    """Returns a term for `costs[variable] - min(costs)`."""
     least = min(costs)
     masks: dict[float, int] = {}
     for i, cost in enumerate(costs):
@@ -67,13 +70,15 @@ def _number(hole: Integer | Real, pool: Pool) -> Unknown:
     if hole.count() <= MOST_LISTED:
         return unknown(Choice(hole.values(), hole.bits), pool)
     variable = pool.variable(hole)
-    value = as_number(pool.atom(Quantity, "real", variable))
+    value = as_number(pool.atom(Quantity, "real", variable))  # Also for an integer: the hole gives the type.
     default = min(max(0, hole.low), hole.high)
     return Unknown(value, hole.cost(default), 0.0, lambda answer: answer.get(variable, default))
 
 
 @unknown.register
 def _text(hole: Text, pool: Pool) -> Unknown:
+    if not hole.count():
+        return unknown(Choice(()), pool)
     variable = pool.variable(hole)
     value = pool.atom(Word, "text", variable)
     default = next(hole.of_length(hole.shortest))
@@ -81,14 +86,17 @@ def _text(hole: Text, pool: Pool) -> Unknown:
     return Unknown(value, hole.cost(default), excess, lambda answer: answer.get(variable, default))
 
 
-class _OpenSubset(dict[Any, Any]):
-    """It lists every option, and a plain subset may list only its members, so it refuses to show which it lists."""
+class _SymbolicSubset(dict[Any, Any]):
+    """A `Subset`'s value as terms. It has a key for every option, where a plain value may leave out non-members.
+
+    An operation that could tell the two apart raises.
+    """
 
     def _refuse(self, *args: Any) -> Any:
         raise TermError("a hook asked which options a Subset lists; use .get(option, False) or .items()")
 
     __contains__ = __iter__ = __len__ = __getitem__ = __eq__ = __ne__ = __or__ = __ror__ = __repr__ = _refuse
-    keys = copy = __reversed__ = __setitem__ = __delitem__ = __ior__ = _refuse
+    keys = values = copy = __reversed__ = __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse  # type: ignore[assignment]
 
     def get(self, option: Any, default: Any = None) -> Any:
@@ -98,10 +106,10 @@ class _OpenSubset(dict[Any, Any]):
 @unknown.register
 def _subset(hole: Subset, pool: Pool) -> Unknown:
     variables = {option: pool.variable(2) for option in hole.costs}
-    members = {option: among(variable, 0b10) for option, variable in variables.items()}
+    members = {option: among(variable, 1 << 1) for option, variable in variables.items()}
     excess = total(member * hole.costs[option] for option, member in members.items())
     return Unknown(
-        _OpenSubset(members), 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)}
+        _SymbolicSubset(members), 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)}
     )
 
 
@@ -121,6 +129,7 @@ def _permutation(hole: Permutation, pool: Pool) -> Unknown:
 
 
 def unknown_input(space: Any, pool: Pool) -> Unknown:
+    """Returns one `Unknown` for all the holes of an input space."""
     parts = [unknown(hole, pool) for hole in holes_of(space)]
     return Unknown(
         fill(space, (part.value for part in parts)),

@@ -3,6 +3,10 @@
 A pen stroke's error is its symmetric chamfer distance: the root mean square of the distances from it to the drawn ink,
 and from the drawn ink that is nearest to it back to the stroke. Each of its segments pays for that error under the
 cheaper of two Gaussians, a narrow one for strokes that are drawn exactly and a wide one whose deviation is learned.
+
+This domain measures a description in lines of program, and reports those as its bits. So every cost here is in nats
+divided by `nats_per_line`. Points are complex numbers, in units of the `size` that `pen_drawing` returns, which is
+about twice the extent of the drawing's largest stroke.
 """
 
 from __future__ import annotations
@@ -19,17 +23,21 @@ from upsynth_library.library.freehand.parameters import PARAMETERS
 from upsynth_library.library.freehand.pen_strokes import pen_drawing
 
 _ALONG = (np.arange(4) + 0.5) / 4
-"""Where each segment is sampled."""
+"""The fractions of its length at which each segment is sampled."""
 
 
 class ShakyInk(tuple[Stroke, ...]):
-    """A program's output: strokes, the tolerance with which a hand draws them, and the bits of naming their parts."""
+    """A program's output: strokes, and the tolerance with which a hand draws them.
+
+    `name_bits` is the cost of naming the library's parts that the program calls. The input prior charges it.
+    """
 
     tolerance: float
     name_bits: float
 
 
 def shaky_ink(program: Program, library: Library, tolerance: float, call_counts: Sequence[int]) -> ShakyInk:
+    """Runs a program. `call_counts` has how often each of `library.shapes` is called in all the data."""
     ink, counts = ShakyInk(run(program, library.shapes)), dict(zip(library.shapes, call_counts, strict=True))
     ink.tolerance = tolerance
     ink.name_bits = sum(name_bits(counts[line.draw], sum(call_counts)) for line in program if line.draw in counts)
@@ -42,6 +50,7 @@ def name_bits(calls: int, all_calls: int) -> float:
 
 
 def graded_noise(observed: Drawing, output: ShakyInk) -> float:
+    """Returns the cost of a drawing's pen strokes, given the ink that its program draws."""
     if not observed or not output:
         return math.inf if observed or output else 0.0
     strokes, size = pen_drawing(observed)
@@ -57,7 +66,11 @@ def segment_bits(squared_error: Floats, tolerance: float) -> Floats:
 
 
 def fitted_tolerance(squared_error: Floats, segments: Floats, tolerance: float) -> float:
-    """Returns the tolerance after one step of hard EM: the deviation of the errors that the wide Gaussian explains."""
+    """Returns the tolerance after one step of hard EM: the deviation of the errors that the wide Gaussian explains.
+
+    `segments` has each stroke's number of segments. At a tolerance of `precision` both Gaussians are narrow,
+    so the drawings count as exact, and the tolerance stays there.
+    """
     is_wide = segment_bits(squared_error, tolerance) < segment_bits(squared_error, PARAMETERS.precision)
     if not is_wide.any():
         return PARAMETERS.precision

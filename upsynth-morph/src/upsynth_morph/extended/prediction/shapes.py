@@ -1,6 +1,7 @@
 """What the learned stems say about a new one: how likely its spelling is, and which class its shape suggests.
 
-Both are Markov models with Witten-Bell smoothing.
+Both are Markov models with Witten-Bell smoothing. A `Base` has a lemma's segments twice: `whole` with the citation
+ending, as in hablar, and `text` without it, as in habl.
 """
 
 from __future__ import annotations
@@ -33,14 +34,16 @@ class _WittenBell:
         probability = self._uniform
         for size in range(min(len(context), ORDER) + 1):
             counts = self._counts.get(context[:size], Counter())
-            own = counts[outcome] - held_out
-            if kinds := len(counts) - (held_out and not own):
-                probability = (own + kinds * probability) / (counts.total() - held_out + kinds)
+            removed = 1 if held_out else 0
+            own = counts[outcome] - removed
+            # Holding out an outcome's only event removes that outcome too.
+            if distinct := len(counts) - (removed if own == 0 else 0):
+                probability = (own + distinct * probability) / (counts.total() - removed + distinct)
         return probability
 
 
 class SpellingModel:
-    """Writes a stem from its end, each segment given those that follow it."""
+    """Prices a whole lemma from right to left, each segment given those that follow it."""
 
     def __init__(self, alphabet: Alphabet, bases: Sequence[Base]) -> None:
         events = [event for base in bases[:MOST_STEMS] for event in self._events(base)]
@@ -57,20 +60,28 @@ class SpellingModel:
 class ClassModel:
     """Predicts a stem's inflection class from its last segments, its last vowels, its first segments, or nothing.
 
-    It takes the cue that best predicts each learned stem's class from the other stems. A class that no affix
-    names only lists exceptions to a sound rule, such as loans. If all classes are such, shape is not used.
+    It takes the cue that best predicts each learned stem's class from the other stems. If no affix depends on a
+    class, the classes only mark exceptions to sound rules, such as loans, and their frequencies alone are used.
     """
 
     def __init__(self, alphabet: Alphabet, morphology: Morphology, bases: Sequence[Base]) -> None:
-        bases, cues = bases[:MOST_STEMS], list[Callable[[Base], str]]()
-        cues.append(lambda base: "")
-        cues.append(lambda base: base.whole[::-1])
-        cues.append(lambda base: "".join(segment for segment in base.text[::-1] if segment in alphabet.vowels))
-        cues.append(lambda base: base.text)
+        def nothing(base: Base) -> str:
+            return ""
+
+        def last_segments(base: Base) -> str:
+            return base.whole[::-1]
+
+        def last_vowels(base: Base) -> str:
+            return "".join(segment for segment in base.text[::-1] if segment in alphabet.vowels)
+
+        def first_segments(base: Base) -> str:
+            return base.text
+
+        bases, cues = bases[:MOST_STEMS], [nothing, last_segments, last_vowels, first_segments]
         self.classes = list(dict.fromkeys(base.lexical_class for base in bases))
-        named = {name for slot in morphology.slots for affix in slot.affixes for name in affix.guard.features}
-        has_inflection_classes = any(names & named for names in self.classes)
-        models = {
+        tested = {name for slot in morphology.slots for affix in slot.affixes for name in affix.guard.features}
+        has_inflection_classes = any(features & tested for features in self.classes)
+        models: dict[Callable[[Base], str], _WittenBell] = {
             cue: _WittenBell([(cue(base), base.lexical_class) for base in bases], len(self.classes))
             for cue in (cues if has_inflection_classes else cues[:1])
         }

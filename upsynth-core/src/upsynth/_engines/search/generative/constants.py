@@ -11,6 +11,8 @@ from upsynth._engines.search.generative.tuning import TUNING
 from upsynth._engines.search.values import Hints
 from upsynth._language.holes import Text
 
+FRAGMENT_WEIGHT = 0.3
+"""What a piece counts for if it is always part of the same longer one, as a letter of a word may be."""
 ALPHABET_RANK = 3
 """The whole alphabet comes after so many of the commonest pieces, for a function that picks one of its symbols."""
 
@@ -25,7 +27,7 @@ class CommonPieces(Hints):
     def pieces(self, hole: Text, every: bool = False) -> list[Any]:
         if hole not in self._common:
             counts = Counter(piece for strings in self.strings for string in strings for piece in _short_pieces(string))
-            ranked = sorted(counts, key=lambda piece: -counts[piece] / len(piece))
+            ranked = _ranked(counts)
             ranked.insert(min(len(hole.alphabet), ALPHABET_RANK), hole.alphabet)
             possible = (piece for piece in ranked if hole.symbols.issuperset(piece))
             spelled = dict.fromkeys(map(hole.spell, possible))
@@ -33,6 +35,16 @@ class CommonPieces(Hints):
         return self._common[hole]
 
 
-def _short_pieces(string: Any) -> dict[Any, None]:
+def _short_pieces(string: Any) -> list[Any]:
     lengths = range(1, TUNING.longest_piece + 1)
-    return {string[start : start + length]: None for length in lengths for start in range(len(string) - length + 1)}
+    return [string[start : start + length] for length in lengths for start in range(len(string) - length + 1)]
+
+
+def _ranked(counts: Counter[Any]) -> list[Any]:
+    """Returns the pieces, common and short ones first. One that occurs only inside a longer one comes later."""
+    fragments = {part for piece in counts for part in (piece[1:], piece[:-1]) if counts[part] == counts[piece]}
+
+    def worth(piece: Any) -> float:
+        return counts[piece] / math.sqrt(len(piece)) * (FRAGMENT_WEIGHT if piece in fragments else 1)
+
+    return sorted(counts, key=worth, reverse=True)
