@@ -48,6 +48,10 @@ def test_a_forbidden_change_is_not_learned(learn):
     assert " -ni " not in model.text
 
 
+def test_an_empty_change_inside_the_stem_is_printed_as_nothing(learn):
+    assert "∅ -> ∅" not in learn("stem change\n    ACC   ∅ -> ∅ after last vowel\n").text
+
+
 @pytest.mark.parametrize(
     ("rules", "message"),
     [

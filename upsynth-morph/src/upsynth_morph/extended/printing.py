@@ -169,7 +169,7 @@ class Printer:
             return f"{dash(self.text(old))} -> -{self.text(new[:-1] + old)}"
         if anchor == ROOT:
             return "root in the pattern " + re.sub(r"(?<!\\)X", "C", self.text(new)).replace(MARKS[COPY_1], "ː")
-        if anchor is not None:
+        if anchor is not None and (old or new or self._exact):  # An empty edit only blocks the lines below.
             where = "at" if old else "after" if anchor.origin == "end" else "before"
             return f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
         return " -> ".join(dash(self.text(side)) if side else "∅" for side in ((old, new) if old else (new,)))
