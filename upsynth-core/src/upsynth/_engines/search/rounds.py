@@ -156,6 +156,8 @@ class _RoundWorker:
             self.runner.programs += runner.programs
             self.runner.evaluations += runner.evaluations
         if population.leader and population.leader is not old_leader:
+            # If it is only a shorter form of the island's leader, it needs that leader's polished inputs to show it.
+            island.adopt(population.leader.tree, [fit.values for fit in leader.fits], Thoroughness.QUICK)
             island.adopt(population.leader.tree, (), Thoroughness.FULL)
         return share * work.runs
 
