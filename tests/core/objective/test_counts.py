@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import upsynth
@@ -38,7 +39,7 @@ def test_counts_give_the_result_of_copies(engine):
 
 
 def test_huge_counts_reach_a_worker_and_a_saved_model(tmp_path):
-    model = upsynth.learn(Constant(), Dataset.of([1, 2, 6], [1, 1, 10**9]), jobs=1)
+    model = upsynth.learn(Constant(), Dataset.of([1, 2, 6], np.array([1, 1, 10**9])), jobs=1)
     upsynth.save(model, tmp_path / "model.json")
     again = upsynth.load(tmp_path / "model.json", Constant())
     assert again.observations == model.observations

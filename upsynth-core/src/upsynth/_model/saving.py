@@ -73,7 +73,7 @@ def _rows(model: Model) -> Iterator[dict[str, Any]]:
 
 def _row(observation: Observation, types: dict[str, type]) -> dict[str, Any]:
     row = {"name": observation.name, "value": encode(observation.value, types)}
-    return row if observation.count == 1 else row | {"count": observation.count}
+    return row if observation.count == 1 else row | {"count": int(observation.count)}
 
 
 def _observation(row: dict[str, Any], types: dict[str, type]) -> Observation:
