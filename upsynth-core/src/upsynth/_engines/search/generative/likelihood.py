@@ -22,6 +22,8 @@ LEAST_REST = 1e-9
 """The least probability that a program is taken to leave for the rare values."""
 MOST_CACHED_ROWS = 20_000
 """The noise of so many outputs is kept for each input, which bounds the memory."""
+_ASSUMED_SIZES, _POWERS = np.array([*TUNING.temperatures, (math.inf, 1.0)]).T
+"""The two numbers of each temperature. The last temperature is the true description length."""
 
 
 class Enumerators:
@@ -90,19 +92,13 @@ class Likelihood:
         self._least = 2 ** -(min(bits, TUNING.most_bits) + fidelity.margin_bits)
         common = sorted((example for example in examples if surprises[example] <= bits), key=lambda seen: -seen.weight)
         sample = by_input(common[: fidelity.observations])[: fidelity.inputs]
-        chosen = [example for group in sample for example in group]
-        rare = {repr(group[0].space): _size(seen for seen in group if surprises[seen] > bits) for group in groups}
-        temperatures = [*TUNING.temperatures, (math.inf, 1.0)]
-        sizes = np.minimum([size for size, _ in temperatures], _size(examples)) * _size(common) / _size(examples)
-        powers = np.array([[power] for _, power in temperatures])
-        scales = sizes / (np.array([example.weight for example in chosen]) ** powers).sum(axis=1)
+        rare_sizes = {repr(group[0].space): _size(seen for seen in group if surprises[seen] > bits) for group in groups}
+        # At each temperature, the sample's weights add up to what all the common values count for.
+        shrinkage = np.minimum(1.0, _ASSUMED_SIZES / _size(examples))
+        sample_weight = sum(_flattened_counts(group).sum(axis=1) for group in sample)
+        scales = (shrinkage * _size(common) / sample_weight)[:, None]
         self._groups = [
-            _Group(
-                runner,
-                group,
-                scales[:, None] * np.array([example.weight for example in group]) ** powers,
-                sizes * rare[repr(group[0].space)] / _size(common),
-            )
+            _Group(runner, group, scales * _flattened_counts(group), shrinkage * rare_sizes[repr(group[0].space)])
             for group in sample
         ]
 
@@ -111,7 +107,7 @@ class Likelihood:
 
         It also returns the program's niche: how close its closest output comes to each of the commonest observations.
         """
-        total, closest = np.zeros(len(TUNING.temperatures) + 1), []
+        total, closest = np.zeros(len(_POWERS)), []
         for group in self._groups:
             if (scored := self._scored(enumerator, group)) is None:
                 return None
@@ -161,6 +157,11 @@ def by_input(examples: Iterable[Example]) -> list[list[Example]]:
 
 def _size(examples: Iterable[Example]) -> float:
     return sum(example.weight for example in examples)
+
+
+def _flattened_counts(group: Sequence[Example]) -> Floats:
+    """Returns a row for each temperature, with the observations' counts raised to its power."""
+    return np.array([[example.weight**power for example in group] for power in _POWERS])
 
 
 def _surprises(group: Sequence[Example]) -> list[tuple[Example, float]]:
