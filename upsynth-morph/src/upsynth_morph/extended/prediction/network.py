@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,12 +56,6 @@ class Network(NamedTuple):
         scores = hidden @ self.classes + mask
         scores -= scores.max(axis=1, keepdims=True)
         return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)))
-
-    @classmethod
-    def averaging(cls, networks: Sequence[Network]) -> Network:
-        """One wider network whose scores are the mean of theirs."""
-        indicators, features, classes = zip(*networks, strict=True)
-        return cls(np.hstack(indicators), np.hstack(features), np.vstack(classes) / np.float32(len(networks)))
 
     def quantized(self) -> tuple[QuantizedMatrix, ...]:
         units = [float(np.abs(weights).max()) / 127 or 1.0 for weights in self]

@@ -40,8 +40,6 @@ COPY_WEIGHT = 0.3
 """Most actions copy a segment and teach little, so training draws them with this weight."""
 STEPS_PER_ROOT = 36
 """The number of training steps is this times the square root of the number of forms."""
-ENSEMBLE_STEPS, MOST_NETWORKS = 1200, 3
-"""Short training depends much on its seed, so as many networks as fit in these steps are averaged."""
 BEAM_WIDTH = 4
 MOST_INSERTIONS = 40
 """The most segments by which a generated form may be longer than its lemma."""
@@ -104,13 +102,7 @@ def train_transducer(
     keep_rates = np.where(is_essential, 1, KEEP_RATE + KEEP_RATE_PER_DECADE * log10(len(examples))).astype(np.float32)
     weights = np.where(labels == actions[COPY], COPY_WEIGHT, 1)
     steps = round(STEPS_PER_ROOT * share * len(examples) ** 0.5)
-    copies = max(1, min(MOST_NETWORKS, int(ENSEMBLE_STEPS * share / steps)))
-    network = Network.averaging(
-        [
-            train_network(inputs, labels, weights, keep_rates, steps, budget.share(1 / (copies - done)), seed + done)
-            for done in range(copies)
-        ]
-    )
+    network = train_network(inputs, labels, weights, keep_rates, steps, budget, seed)
     used = tuple(indicator for indicator, i in numbers.items() if is_used[i])
     return SavedTransducer(direction, len(examples), used, tuple(features), tuple(actions), network.quantized())
 
