@@ -20,6 +20,7 @@ from functools import cached_property
 from itertools import chain, islice
 from statistics import median
 
+from upsynth._engines.search.campaign import SCHEDULE
 from upsynth._engines.search.enumeration.bank import Bank
 from upsynth._engines.search.enumeration.neighbourhoods import Neighbourhoods
 from upsynth._engines.search.inputs import INPUT_TUNING, Fit, InputFitter, Thoroughness, weighted_cost
@@ -82,15 +83,15 @@ class Island:
     def _uses_arrays(self) -> bool:
         return self._scores_in_bulk and self._neighbourhoods.uses_arrays
 
-    def run(self, runs: float, shares: Shares | None = None) -> None:
+    def run(self, runs: float, is_beside_forcing: bool = False) -> None:
         """Takes steps until so many runs have been spent, or the runner's limit on programs is reached.
 
-        Without `shares`, the work is divided as suits the domain.
+        `is_beside_forcing` says that another population is looking for the program under teacher forcing.
         """
         population, runner = self.population, self._runner
         end, last_consensus = runner.runs + runs, -math.inf
         self._ensure_leader()
-        steps = self._steps(shares or self._usual_shares())
+        steps = self._steps(self._shares_beside_forcing() if is_beside_forcing else self._usual_shares())
         while runner.runs < end and runner.programs < runner.program_limit:
             runner.check_time()
             before = runner.runs
@@ -113,6 +114,13 @@ class Island:
         for example, fit in zip(self.examples, population.leader.fits, strict=True):
             if fit.cost < example.floor - ROUNDING:  # An earlier round has shown that the guess is no floor.
                 example.forget_ideal()
+
+    def _shares_beside_forcing(self) -> Shares:
+        leader = self.population.leader
+        assert leader
+        noise = leader.data - sum(example.floor * example.weight for example in self.examples)
+        is_explained = self._scores_in_bulk and noise < SCHEDULE.explained_share * leader.total
+        return TUNING.shares_after_forcing if is_explained else TUNING.shares_beside_forcing
 
     def _usual_shares(self) -> Shares:
         if not self._scores_in_bulk:

@@ -122,7 +122,7 @@ class _RoundWorker:
                 state.leader_migrated |= self._adopt_seed(island, seed)
             old_leader = population.leader
             forced_runs = self._search_forced(state, island)
-            island.run(work.runs - forced_runs, TUNING.shares_beside_forcing if forced_runs else None)
+            island.run(work.runs - forced_runs, is_beside_forcing=bool(forced_runs))
             self.outcome.complete = True
         if leader := population.leader:
             self.reporter.publish(population, state.offered)

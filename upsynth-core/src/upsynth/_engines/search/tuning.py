@@ -38,6 +38,8 @@ class IslandTuning:
     shares_with_many_holes: Shares = Shares(racing_whole_programs=0.15, racing_neighbours=0.25, polishing=0.25)
     shares_beside_forcing: Shares = Shares(polishing=0.7)
     """Teacher forcing finds the programs, which leaves mostly their inputs to find."""
+    shares_after_forcing: Shares = Shares(exploring=0.6, polishing=0.3)
+    """Once the data is explained, a shorter form of the leader shows best on the leader's own inputs."""
     shares_when_restarting: Shares = Shares(
         enumerating=0.05, exploring=0.08, repairing=0.02, racing_neighbours=0.06, drafting=0.55, polishing=0.04
     )
