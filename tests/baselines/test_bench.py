@@ -149,7 +149,7 @@ def test_an_unknown_suite_is_one_message():
     assert (done.returncode, done.stderr.count("\n")) == (
         2,
         1,
-    ) and "svrt, concepts, morph, phonology, library, search, mixtures, logs, engine" in done.stderr
+    ) and "svrt, concepts, morph, phonology, library, search, languages, mixtures, logs, engine" in done.stderr
 
 
 def test_a_users_names_stay_text():

@@ -163,15 +163,15 @@ def test_a_recurrence_with_hidden_inputs_is_found_in_arrays():
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "budget"),
     [
-        "cons(83, cons(17, cons(61, cons(42, empty()))))",
-        "reverse(x) if is_even(head(x)) else cons(57, tail(x))",
+        ("cons(83, cons(17, cons(61, cons(42, cons(95, empty())))))", 1_000_000),
+        ("reverse(x) if is_even(head(x)) else cons(57, tail(x))", 400_000),
     ],
 )
-def test_constants_come_from_the_outputs_and_conditionals_from_partial_programs(text):
+def test_constants_come_from_the_outputs_and_conditionals_from_partial_programs(text, budget):
     run = LISTS.function(text)
-    model = learn(LISTS, [(xs, run(xs)) for xs in INPUTS])
+    model = learn(LISTS, [(xs, run(xs)) for xs in INPUTS], budget=budget)
     assert model.bits.noise < 2 and model.bits.program <= LISTS.bits(text) + 1e-6
 
 

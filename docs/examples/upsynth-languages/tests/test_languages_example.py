@@ -10,7 +10,7 @@ def test_it_keeps_the_contracts():
 
 
 def test_the_example_generalises_to_long_strings(tmp_path):
-    model = upsynth.learn("languages", jobs=0, budget=4000)
+    model = upsynth.learn("languages", jobs=0)
     (found,) = upsynth.explain(model, Dataset.of(["a" * 80 + "b" * 80 + "c" * 80]))
     assert found.bits == pytest.approx(80, abs=0.1)
     (path,) = upsynth.write_samples(model, upsynth.sample(model, 50), tmp_path)

@@ -1,12 +1,14 @@
 """Looks for the traces that produce one observation, where they are too unlikely for enumeration to reach.
 
-It is a local search. A trace is changed at random, and the change is kept unless the output moves away from the
-observation. Any set of distinct traces gives a lower bound on the observation's probability.
+It is a local search. A trace is changed at random, and the change is likelier to be kept the closer the output comes to
+the observation, as in the Metropolis algorithm. Any set of distinct traces gives a lower bound on the observation's
+probability.
 """
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
@@ -22,11 +24,18 @@ from upsynth._symbolic.constraints import Constrained
 
 Trace = tuple[int, ...]
 """The index of the option that each choice took."""
+Plan = dict[tuple[int, int], list[int | None]]
+"""For each place in the code that makes choices, those that it is to make, in order. None is drawn afresh. A change at
+one place then leaves the others' choices aligned (Wingate and others, 2011)."""
 
 PATIENCE, PATIENCE_A_CHOICE = 200, 30
 """The search stops after so many runs without a gain, and so many more for each choice of the best trace."""
 MOST_CHOICES, MOST_RUN_CHOICES = 1_000_000, 20_000
 """The limits on the choices of all the runs together, and of one."""
+BITS_WEIGHT = 0.15
+"""Each bit of a trace counts as so many edits, so that choices which do not matter stay few."""
+TEMPERATURE = 0.7
+"""A change that adds so many edits is kept with probability 1 / e."""
 NEGLIGIBLE_BITS = 10.0
 """The dropped traces are not searched if even all of them would be so many bits less likely than what was found."""
 
@@ -76,49 +85,65 @@ class _TraceSearch:
 
     def closest(self) -> list[tuple[float, Any]]:
         """Returns the bits and the output of each trace that came as close to the observation as any did."""
-        current: Trace = ()
-        least, closest, runs_left = math.inf, dict[Trace, tuple[float, Any]](), PATIENCE
+        current: Plan = {}
+        current_score = least = math.inf
+        closest, runs_left = dict[Trace, tuple[float, Any]](), PATIENCE
         while runs_left and self._choices_made < MOST_CHOICES:
             runs_left -= 1
-            trace, bits, result = self._followed(self._changed(current))
-            if result is None or not result.condition or (miss := self._miss(result.value)) > least:
+            run = _PlannedRun(self._changed(current), self._rng)
+            result = run.result(self._run, self._hidden)
+            self._choices_made += len(run.trace) + 1
+            if result is None or not result.condition:
                 continue
-            if miss < least:
-                least, closest, runs_left = miss, {}, PATIENCE + PATIENCE_A_CHOICE * len(trace)
-            current, closest[trace] = trace, (bits, result.value)
+            if (miss := self._miss(result.value)) < least:
+                least, closest, runs_left = miss, {}, PATIENCE + PATIENCE_A_CHOICE * len(run.trace)
+            if miss == least:
+                closest[tuple(run.trace)] = run.bits, result.value
+            if (score := miss + BITS_WEIGHT * run.bits) < current_score + TEMPERATURE * self._rng.expovariate(1.0):
+                current, current_score = run.made, score
         return list(closest.values())
 
-    def _changed(self, trace: Trace) -> list[int | None]:
-        """Returns the trace with a few choices replaced, deleted, inserted or repeated. None is a new choice."""
+    def _changed(self, plan: Plan) -> Plan:
+        """Returns the plan with a few choices of one call site replaced, deleted, inserted or repeated."""
+        if not plan:
+            return plan
         rng = self._rng
-        start = rng.randint(0, len(trace))
-        end = min(len(trace), start + int(rng.expovariate(0.5)))
-        fresh: list[int | None] = [None] * int(rng.expovariate(0.5))
-        old: list[int | None] = list(trace[start:end])
+        site, choices = rng.choice(list(plan.items()))
+        start = rng.randint(0, len(choices))
+        end = start + int(rng.expovariate(1.0)) + (rng.random() < 0.5)
+        old = choices[start:end]
+        fresh: list[int | None] = [None] * int(rng.expovariate(0.7))
         middles: list[list[int | None]] = [fresh, [None] * len(old), old + fresh, old * 2]
-        middle = rng.choice(middles)
-        return [*trace[:start], *middle, *trace[end:]]
+        return plan | {site: choices[:start] + rng.choice(middles) + choices[end:]}
 
-    def _followed(self, plan: Sequence[int | None]) -> tuple[Trace, float, Constrained | None]:
-        """Runs the program on the planned choices, and draws any that is missing or impossible."""
-        made: list[int] = []
-        bits = 0.0
 
-        def chooser(probabilities: Sequence[float]) -> int:
-            nonlocal bits
-            if len(made) > MOST_RUN_CHOICES:
-                raise _EndlessRunError
-            choice = plan[len(made)] if len(made) < len(plan) else None
-            if choice is None or choice >= len(probabilities) or not probabilities[choice]:
-                (choice,) = self._rng.choices(range(len(probabilities)), [p**0.5 for p in probabilities])
-            made.append(choice)
-            bits -= math.log2(probabilities[choice])
-            return choice
+class _PlannedRun:
+    """One run that follows a plan, and draws any choice that the plan lacks or that is impossible."""
 
+    def __init__(self, plan: Plan, rng: Random) -> None:
+        self._plan, self._rng = plan, rng
+        self.made: Plan = {}
+        self.trace: list[int] = []
+        self.bits = 0.0
+
+    def result(self, run: Callable[[Any], Constrained], hidden: Any) -> Constrained | None:
         try:
-            with choosing_with(chooser):
-                result: Constrained | None = self._run(self._hidden)
+            with choosing_with(self._choose):
+                return run(hidden)
         except (_EndlessRunError, Exception):  # A run that raises is impossible.
-            result = None
-        self._choices_made += len(made) + 1
-        return tuple(made), bits, result
+            return None
+
+    def _choose(self, probabilities: Sequence[float]) -> int:
+        if len(self.trace) > MOST_RUN_CHOICES:
+            raise _EndlessRunError
+        caller = sys._getframe(2)  # The frame above `flip` or `choose`.
+        site = id(caller.f_code), caller.f_lasti
+        planned, made = self._plan.get(site, ()), self.made.setdefault(site, [])
+        choice = planned[len(made)] if len(made) < len(planned) else None
+        if choice is None or choice >= len(probabilities) or not probabilities[choice]:
+            # The square roots make unlikely options easier to find.
+            (choice,) = self._rng.choices(range(len(probabilities)), list(map(math.sqrt, probabilities)))
+        made.append(choice)
+        self.trace.append(choice)
+        self.bits -= math.log2(probabilities[choice])
+        return choice
