@@ -16,14 +16,14 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from upsynth._language.equality import indistinguishable
-from upsynth._objective.traces import Replay, TooMuchWorkError, Work
+from upsynth._objective.traces import Replay, StepCounter, TooMuchWorkError
 from upsynth._symbolic.constraints import Constrained
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
 Outcomes = Sequence[tuple[Any, float]]
 """Pairs of an output and its probability."""
-Enumerator = Callable[[Any, float, Work], Outcomes]
+Enumerator = Callable[[Any, float, StepCounter], Outcomes]
 """A program's outcomes, given its input, the least probability of a trace that must be kept, and a limit on work."""
 
 THRESHOLDS = tuple(2.0**-bits for bits in (8, 10, 12, 14, 16, 20, 24, 32, 48, 64))
@@ -95,7 +95,7 @@ def deepened(enumerate_outcomes: Enumerator, hidden: Any) -> Distribution:
     distribution = Distribution.of([])
     with suppress(TooMuchWorkError, RecursionError):
         for least in THRESHOLDS:
-            work = Work(MOST_WORK)
+            work = StepCounter(MOST_WORK)
             distribution = Distribution.of(enumerate_outcomes(hidden, least, work))
             if distribution.missing < (MOST_MISSING if work.done > ENOUGH_WORK else NEGLIGIBLE):
                 break
@@ -104,7 +104,7 @@ def deepened(enumerate_outcomes: Enumerator, hidden: Any) -> Distribution:
 
 def has_few_traces(run: Callable[[Any], Constrained], hidden: Any) -> bool:
     """Whether every trace of a run on this input is listed, with none dropped, in `ENOUGH_WORK` steps."""
-    replay = Replay(THRESHOLDS[-1], Work(ENOUGH_WORK))
+    replay = Replay(THRESHOLDS[-1], StepCounter(ENOUGH_WORK))
     try:
         replay.outcomes(lambda: run(hidden))
     except TooMuchWorkError:

@@ -16,14 +16,14 @@ MOST_CHOICES = 100_000
 
 
 class TooMuchWorkError(BaseException):
-    """An enumeration has used up its `Work`. It is no `Exception`, so that a meaning does not catch it."""
+    """An enumeration has used up its `StepCounter`. It is no `Exception`, so that a meaning does not catch it."""
 
 
 class _DroppedError(BaseException):
     """Ends a run whose probability has fallen below the threshold."""
 
 
-class Work:
+class StepCounter:
     """Counts the steps of an enumeration, and stops it at `limit`."""
 
     __slots__ = ("done", "limit")
@@ -42,7 +42,7 @@ class Replay:
 
     __slots__ = ("_choices", "_made", "_pending", "_work", "has_dropped", "least", "probability")
 
-    def __init__(self, least: float, work: Work) -> None:
+    def __init__(self, least: float, work: StepCounter) -> None:
         self.least, self._work = least, work
         self.has_dropped = False
         """Whether a trace has been left out. One that raises is impossible, and does not count as left out."""

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from upsynth._objective.choices import choosing_with
 from upsynth._objective.distributions import NEGLIGIBLE, Outcomes
 from upsynth._objective.running import Denotation
-from upsynth._objective.traces import Replay, Work
+from upsynth._objective.traces import Replay, StepCounter
 from upsynth._typed.meanings import Operation, State, operation_of
 from upsynth._typed.rules import START, Specification, TypedRule, derive_grammar
 from upsynth._typed.types import Type, converter
@@ -85,7 +85,7 @@ class Lifter:
         """The position of the first defined name or lambda variable."""
         self._freezers = [(name, _freezer(kind)) for name, kind in specification.arguments]
         self._definitions = cache(self._joint_definitions)
-        self._work = Work(math.inf)
+        self._work = StepCounter(math.inf)
         self._open_calls: set[Any] = set()
 
     @classmethod
@@ -101,7 +101,7 @@ class Lifter:
         is_liftable = all(_can_freeze(kind) for _, kind in specification.arguments)
         return cls(specification, recursion, operations) if is_liftable else None
 
-    def outcomes(self, program: Lifted, hidden: Mapping[str, Any], least: float, work: Work) -> Outcomes:
+    def outcomes(self, program: Lifted, hidden: Mapping[str, Any], least: float, work: StepCounter) -> Outcomes:
         """Returns the outputs of a whole program with their probabilities."""
         state = tuple([freeze(hidden[name]) for name, freeze in self._freezers])
         frame = ((program, self._recursion),) if self._specification.recursive else ()

@@ -27,7 +27,7 @@ from upsynth._libraries.subroutines import Inlining
 from upsynth._objective.description_length import Objective
 from upsynth._objective.distributions import Distribution, once_for_each_input, replayed
 from upsynth._objective.running import Function, Thread
-from upsynth._objective.traces import Replay, TooMuchWorkError, Work
+from upsynth._objective.traces import Replay, StepCounter, TooMuchWorkError
 from upsynth._symbolic import constraints
 from upsynth._typed.meanings import operation_of
 
@@ -198,7 +198,7 @@ class Runner:
             self._function = function or self._bound(tree)
 
     def _replayed(self, run: Callable[[Any], constraints.Constrained], hidden: Any) -> Distribution:
-        work = Work(MOST_TRACES)
+        work = StepCounter(MOST_TRACES)
         replay = Replay(self.least_trace, work)
         try:
             return Distribution.of(replayed(run, hidden, replay))

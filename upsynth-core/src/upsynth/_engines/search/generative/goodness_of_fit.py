@@ -13,7 +13,7 @@ from upsynth._engines.search.running import ROUNDING, Example
 from upsynth._language.programs import Node
 from upsynth._objective.description_length import Objective
 from upsynth._objective.distributions import MOST_WORK, Distribution, SummedNoise, summed_bits
-from upsynth._objective.traces import TooMuchWorkError, Work
+from upsynth._objective.traces import StepCounter, TooMuchWorkError
 
 
 def fits_well(objective: Objective, program: Node, examples: Sequence[Example]) -> bool:
@@ -23,7 +23,7 @@ def fits_well(objective: Objective, program: Node, examples: Sequence[Example]) 
     groups = by_input(examples)[: TUNING.fine.inputs]
     for group in groups:
         try:
-            distribution = Distribution.of(enumerator(group[0].build(()), 2**-TUNING.fit_bits, Work(MOST_WORK)))
+            distribution = Distribution.of(enumerator(group[0].build(()), 2**-TUNING.fit_bits, StepCounter(MOST_WORK)))
         except (TooMuchWorkError, RecursionError):
             return False
         ranked = sorted(group, key=lambda example: -example.weight)[: TUNING.fine.observations]

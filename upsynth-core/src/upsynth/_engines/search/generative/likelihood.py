@@ -16,7 +16,7 @@ from upsynth._engines.search.running import Example, Runner
 from upsynth._engines.search.trees import Tree
 from upsynth._engines.watchdog import OverrunError
 from upsynth._objective.distributions import Enumerator, Floats, bulk_bits, summed_bits
-from upsynth._objective.traces import TooMuchWorkError, Work
+from upsynth._objective.traces import StepCounter, TooMuchWorkError
 
 LEAST_REST = 1e-9
 """The least probability that a program is taken to leave for the rare values."""
@@ -118,7 +118,7 @@ class Likelihood:
 
     def _scored(self, enumerator: Enumerator, group: _Group) -> tuple[Floats, Floats] | None:
         """Returns the noise of each output on each of the group's observations, and the outputs' probabilities."""
-        runner, work = self._runner, Work(self._most_work)
+        runner, work = self._runner, StepCounter(self._most_work)
         try:
             with runner.running_candidates():
                 outcomes = enumerator(group.hidden, self._least, work)
@@ -142,7 +142,8 @@ def behaviours(runner: Runner, example: Example, trees: Sequence[Tree]) -> list[
         runner.check_time()
         digests.append(b"")
         with suppress(TooMuchWorkError, OverrunError, Exception), runner.running_candidates():
-            outcomes = enumerators.of(tree)(example.build(()), 2**-TUNING.context_bits, Work(TUNING.context_work))
+            work = StepCounter(TUNING.context_work)
+            outcomes = enumerators.of(tree)(example.build(()), 2**-TUNING.context_bits, work)
             digests[-1] = digest(sorted((repr(output), round(probability, 6)) for output, probability in outcomes))
     return digests
 
