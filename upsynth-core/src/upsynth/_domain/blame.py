@@ -1,4 +1,8 @@
-"""Turns an error in a domain's code into a message with the hook, the line and the fix."""
+"""Turns an error in a domain's code into a message with the hook, the line and the fix.
+
+The traceback shows whose fault it is. The domain *author's* frames are those of any package that upsynth called, other
+than the standard library and upsynth's own dependencies.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +15,11 @@ from contextlib import contextmanager
 from itertools import pairwise
 from types import FrameType
 
+from upsynth._domain.references import package_of
 from upsynth._errors import DomainError, UpsynthError
 
 _TERM = re.compile(r"\b(Cases|Number|Quantity|Truth|Word)\b")
-"""Matches an error message that names a class of terms."""
+"""Matches an error message that names a class of terms, the symbolic values that stand for the solver's unknowns."""
 _SUBPROGRAM = re.compile(r"'(function|Thread)'|argument: 'state'")
 """Matches an error message from using a subprogram as a value, without calling it."""
 _LIBRARIES = {
@@ -66,23 +71,22 @@ def locating() -> Iterator[None]:
 
 @contextmanager
 def _refusing_exit() -> Iterator[None]:
-    """A hook's `sys.exit` would end the command with no message. A domain's own commands may use it."""
+    """Turns a hook's `sys.exit`, which would give no message, into a `DomainError`. A domain's commands may exit."""
     try:
         yield
     except SystemExit as error:
         packages = [_package(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
-        if not any(
-            caller in ("upsynth", "pluggy") and callee not in _NOT_AUTHORS for caller, callee in pairwise(packages)
-        ):
+        callees = {callee for caller, callee in pairwise(packages) if caller in ("upsynth", "pluggy")}
+        if callees <= _NOT_AUTHORS:
             raise
         message = f"called sys.exit({error.code!r}); raise an error instead"
         raise DomainError(f"{_culprit(error, 'a hook')}{place_of(error)} {message}") from error
 
 
 def running_hook(frame: FrameType | None) -> FrameType | None:
-    """From a thread's top frame, the latest call of the core's into a meaning, a noise model or a prior.
+    """Returns the frame of the meaning, noise model or prior that is running, given a thread's top frame; or None.
 
-    A domain's own search and inference, whose functions are named `upsynth_*`, keep their own time and are left out.
+    A domain's own search and inference, whose functions are named `upsynth_*`, may take long, and do not count.
     """
     while frame and (caller := frame.f_back):
         if _package(caller) == "upsynth" and _package(frame) not in _NOT_AUTHORS:
@@ -122,7 +126,7 @@ def _authors_frames(error: BaseException) -> list[tuple[FrameType, int]]:
 
 
 def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__", "upsynth")).partition(".")[0]  # Code that attrs generates has no name.
+    return package_of(frame.f_globals.get("__name__", "upsynth"))  # Code that attrs generates has no name.
 
 
 def _cause(error: BaseException) -> str:

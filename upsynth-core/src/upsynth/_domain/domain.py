@@ -1,4 +1,8 @@
-"""A domain: its hooks, in a plugin manager of its own so that it never borrows another's."""
+"""A domain: the hooks that define one kind of learning problem, with the checks on what they return.
+
+Each domain has a pluggy manager of its own, so that one domain's hooks never answer for another's. An *override* is a
+further plugin that replaces some of the hooks. `hookspecs` lists them all.
+"""
 
 from __future__ import annotations
 
@@ -34,9 +38,10 @@ class Plugin:
 
 
 class HookProvider:
-    """An object with hooks, such as a `Language`, that serves a module which has it under a public name.
+    """Base class for an object, such as a `Language`, that supplies the hooks of the module in which it is defined.
 
-    The module's own hooks come first, and a module with a grammar of its own is not served at all.
+    It must have a public name there. The module's own hooks take precedence, and if they include a grammar, the object
+    is ignored.
     """
 
 

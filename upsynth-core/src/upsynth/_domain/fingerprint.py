@@ -1,13 +1,16 @@
-"""Digests of the code and the variables that a domain's four hooks can reach.
+"""Hashes the code and the variables that a domain's four required hooks can reach.
 
-They show whether a worker, or a later process that opens a model, has the same problem as the one that the user set.
+A proof holds for one problem, and a global variable can be part of that problem. The hashes show whether a worker, or a
+later process that opens a model, has the same problem as the one that the user set.
+
+The search is breadth-first from the hooks, through closures, globals and attributes. It enters only the *author's*
+code: the packages that hold the hooks, and anything that is not installed. Code of libraries stands for itself by name.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import dis
-import gc
 import hashlib
 import inspect
 import re
@@ -26,22 +29,25 @@ import numpy as np
 
 from upsynth._domain.domain import Domain, hooks_of
 from upsynth._domain.hookspecs import REQUIRED
+from upsynth._domain.references import closure_variables, global_variables, package_of
 from upsynth._symbolic.faithful import SCALARS, is_hashed_by_value
 from upsynth._symbolic.survey import is_core, is_trusted, nested_code
 
 VariablePath = tuple[str, ...]
-"""A module's name and a global's, and then those of the members, fields and closure variables that lead further."""
+"""The names that lead to a variable: its module, a global, and then any attributes and closure variables."""
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-_MUTATORS = {"add", "append", "clear", "extend", "move_to_end", "pop", "popitem", "setdefault", "update"}
+_MUTATING_METHODS = {"add", "append", "clear", "extend", "move_to_end", "pop", "popitem", "setdefault", "update"}
+_NAMED_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD")
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+"""The memory address in a default `repr`, which differs between processes."""
 _BY_VALUE = "__main__"
-"""The first name of the paths whose values are sent to a worker, where those of other modules are imported there."""
+"""Variables of this module are pickled and sent to a worker, so they cannot differ there. Others are imported anew."""
 
 
 @lru_cache(8192)
 def bytecode(code: CodeType) -> str:
-    """Stands for a function's code as it runs, within one release of Python."""
+    """Returns a hash of a function's bytecode, which is comparable only within one release of Python."""
     constants = [
         bytecode(constant) if isinstance(constant, CodeType) else _constant_text(constant)
         for constant in code.co_consts
@@ -50,7 +56,7 @@ def bytecode(code: CodeType) -> str:
 
 
 def source(code: CodeType) -> str:
-    """Stands for a function's code under any release of Python, unless it was typed at a prompt."""
+    """Returns a function's source, which is comparable under any Python; or its `bytecode`, if it has no file."""
     try:
         return inspect.getsource(code)
     except OSError:
@@ -58,16 +64,18 @@ def source(code: CodeType) -> str:
 
 
 class Fingerprint:
-    """`digests` has one for each variable that the hooks can reach now. `code_text` says what stands for code."""
+    """The hash of each variable that the hooks can reach now, in `digests`. `code_text` is `bytecode` or `source`."""
 
     def __init__(self, domain: Domain, code_text: Callable[[CodeType], str] = bytecode) -> None:
         self.digests: dict[VariablePath, str] = {}
-        self._code_text, self._code, self._seen = code_text, list[CodeType](), dict[int, Any]()
+        self._code_text = code_text
+        self._authors_code: list[CodeType] = []
+        self._seen: dict[int, Any] = {}
         hooks = [vars(hooks_of(plugin.hooks)) for plugin in (domain.plugin, *domain.overrides)]
         self._pending = deque[tuple[VariablePath, Any]](
             ((_BY_VALUE, name, str(i)), own[name]) for i, own in enumerate(hooks) for name in REQUIRED if name in own
         )
-        self._packages = {_package(getattr(hook, "__module__", "")) for _, hook in self._pending}
+        self._packages = {package_of(getattr(hook, "__module__", "")) for _, hook in self._pending}
         while self._pending:
             path, value = self._pending.popleft()
             if path not in self.digests:
@@ -75,26 +83,26 @@ class Fingerprint:
         self._seen.clear()
 
     def differences(self, others: Mapping[VariablePath, str]) -> list[str]:
-        """The imported variables that have other values in the process that the `others` came from."""
+        """Returns the names of the imported variables whose hashes differ from `others`, which are a worker's."""
         paths = (path for path, digest in self.digests.items() if others.get(path, digest) != digest)
-        return [".".join(path) for path in paths if path[0] != _BY_VALUE and self._is_steady(path)]
+        return [".".join(path) for path in paths if path[0] != _BY_VALUE and self._is_constant(path)]
 
     def total(self) -> str:
-        """One digest of it all, which does not depend on the names under which files were imported."""
+        """Returns one hash of all the variables, which does not depend on the names under which files were imported."""
         return short_digest(
-            sorted((path[1:], digest) for path, digest in self.digests.items() if self._is_steady(path))
+            sorted((path[1:], digest) for path, digest in self.digests.items() if self._is_constant(path))
         )
 
-    def _is_steady(self, path: VariablePath) -> bool:
-        """False for a cache or a counter, which the hooks themselves change."""
+    def _is_constant(self, path: VariablePath) -> bool:
+        """Whether the hooks leave a variable unchanged. A cache or a counter may differ, and is not compared."""
         return self._written.isdisjoint(path[1:])
 
     @cached_property
     def _written(self) -> set[str]:
-        return {name for code in self._code for name in _written_names(code)}
+        return {name for code in self._authors_code for name in _written_names(code)}
 
     def _described(self, value: Any, path: VariablePath) -> Any:
-        """Plain data that shows a value. What has a name inside it is queued, to get a digest of its own."""
+        """Returns plain data that describes a value. Any named variable inside it is queued, to get its own hash."""
         if type(value) in SCALARS:
             return hex(value) if type(value) is int else repr(value)
         if isinstance(value, tuple):
@@ -122,32 +130,25 @@ class Fingerprint:
         self._pending += (((*path, name), value) for name, value in named)
 
     def _function(self, function: FunctionType, path: VariablePath) -> Any:
+        """Describes a function, and queues its closure. Only the author's functions have their globals followed."""
         code, namespace = function.__code__, function.__globals__
         module = str(namespace.get("__name__"))
-        if _package(module) in sys.stdlib_module_names and module != "__main__":
+        if _is_standard(module):
             return function.__qualname__
-        self._queue(path, _closure(function))
+        self._queue(path, closure_variables(function))
         if is_trusted(code, namespace):
             return function.__qualname__
         if self._is_authors(module, code.co_filename):
             for nested in nested_code(code):
-                self._code.append(nested)
-                self._queue_globals(namespace, nested.co_names, set())
+                self._authors_code.append(nested)
+                for owner, name, value in global_variables(namespace, nested.co_names, self._is_authors):
+                    if not isinstance(value, ModuleType):
+                        self._pending.append(((owner, name), value))
                 self._queue(path, _files_imported_by(nested))
         return self._code_text(code), self._described((function.__defaults__, function.__kwdefaults__), path)
 
-    def _queue_globals(self, namespace: dict[str, Any], names: tuple[str, ...], opened: set[int]) -> None:
-        """Queues those that the names may refer to, also as attributes of the author's modules."""
-        opened.add(id(namespace))
-        for name in names:
-            if name in namespace and not name.startswith("__"):
-                value = namespace[name]
-                if not isinstance(value, ModuleType):
-                    self._pending.append(((str(namespace.get("__name__")), name), value))
-                elif id(vars(value)) not in opened and self._is_authors(value.__name__):
-                    self._queue_globals(vars(value), names, opened)
-
     def _class(self, kind: type, path: VariablePath) -> Any:
+        """Describes a class by its name, and queues the members that the author wrote."""
         if issubclass(kind, Enum):
             return [self._described((member.name, member.value), path) for member in kind]
         for base in kind.__mro__:
@@ -156,6 +157,7 @@ class Fingerprint:
         return kind.__qualname__
 
     def _instance(self, value: Any, path: VariablePath) -> Any:
+        """Describes an object by its class, and queues its fields. A library's object is not opened."""
         kind = type(value)
         if not (kind is SimpleNamespace or is_core(kind.__module__) or self._is_authors(kind.__module__)):
             return _constant_text(value) if is_hashed_by_value(value) else kind.__name__
@@ -169,16 +171,17 @@ class Fingerprint:
         return self._described(kind, (*path, "class"))
 
     def _is_authors(self, module: str, file: str | None = None) -> bool:
-        """Whether it is in a package of the hooks, or is not installed at all, as a script or a checkout is not."""
-        package = _package(module)
-        if package == "upsynth" or (package in sys.stdlib_module_names and module != "__main__"):
+        """Whether a module is in a package of the hooks, or is not installed, like a script or a checkout."""
+        if package_of(module) == "upsynth" or _is_standard(module):
             return False
+        if package_of(module) in self._packages or module == "__main__":
+            return True
         file = file or getattr(sys.modules.get(module), "__file__", None)
-        return package in self._packages or module == "__main__" or not str(file).startswith(_LIBRARY_FOLDERS)
+        return not str(file).startswith(_LIBRARY_FOLDERS)
 
 
-def _package(module: str) -> str:
-    return module.partition(".")[0]
+def _is_standard(module: str) -> bool:
+    return package_of(module) in sys.stdlib_module_names and module != "__main__"
 
 
 def short_digest(description: Any) -> str:
@@ -187,27 +190,21 @@ def short_digest(description: Any) -> str:
 
 
 def _constant_text(value: Any) -> str:
-    """A `repr` that is the same in every process."""
+    """Returns a `repr` that is the same in every process."""
     if isinstance(value, frozenset):
         return repr(sorted(map(_constant_text, value)))
     return repr(list(map(_constant_text, value))) if isinstance(value, tuple) else ADDRESS.sub("", repr(value))
 
 
 def _files_imported_by(code: CodeType) -> list[tuple[str, bytes]]:
-    """The modules beside a function's file that it may import as it runs, each with its source."""
+    """Returns the modules beside a function's file that it may import as it runs, each with its source."""
     imports = dis.opmap["IMPORT_NAME"] in code.co_code[::2]
     files = (Path(code.co_filename).parent / f"{name}.py" for name in code.co_names if imports)
     return [(file.name, file.read_bytes()) for file in files if file.is_file()]
 
 
-def _closure(function: FunctionType) -> list[tuple[str, Any]]:
-    """Its variables that have been given a value."""
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return [(name, cell.cell_contents) for name, cell in cells if gc.get_referents(cell)]
-
-
 def _wrapped(value: Any) -> Any:
-    """What a method, a partial, a property or a cache calls; None for any other value."""
+    """Returns what a method, a partial, a property or a cache calls; None for any other value."""
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
     if isinstance(value, partial):
@@ -236,24 +233,26 @@ def _is_cached(kind: type, name: str) -> bool:
 
 @lru_cache(8192)
 def _written_names(code: CodeType) -> frozenset[str]:
-    """The globals, closure variables and attributes that some code assigns to or changes in place."""
+    """Returns the globals, closure variables and attributes that some code assigns to or changes in place.
+
+    It finds `name = ...`, `name[key] = ...` and `name.append(...)` in the bytecode. Constructors do not count.
+    """
     if code.co_name in ("__init__", "__post_init__", "__attrs_post_init__"):
         return frozenset()
     names: set[str] = set()
-    starts: dict[Any, str] = {}  # By place in the source, the last name of the expression that starts there.
-    previous = None
-    for step in dis.get_instructions(code):
-        start = step.positions and (step.positions.lineno, step.positions.col_offset)
-        is_named = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD")
-        if step.opname in ("STORE_GLOBAL", "STORE_ATTR") or (
-            step.opname == "STORE_DEREF" and step.argval in code.co_freevars
-        ):
-            names.add(step.argval)
-        elif step.opname == "STORE_SUBSCR" and start in starts:
-            names.add(starts[start])
-        elif is_named and step.argval in _MUTATORS and previous:
-            names.add(previous)
-        previous = step.argval if is_named else None
-        if is_named:
-            starts[start] = step.argval
+    # The store in `a.b[key] = value` has the source position of `a`, as the loads of `a` and `b` do. It writes to `b`.
+    last_load_at: dict[Any, str] = {}
+    just_loaded = None
+    for instruction in dis.get_instructions(code):
+        operation, name = instruction.opname, instruction.argval
+        position = instruction.positions and (instruction.positions.lineno, instruction.positions.col_offset)
+        if operation in ("STORE_GLOBAL", "STORE_ATTR") or (operation == "STORE_DEREF" and name in code.co_freevars):
+            names.add(name)
+        elif operation == "STORE_SUBSCR" and position in last_load_at:
+            names.add(last_load_at[position])
+        elif operation in _NAMED_LOADS:
+            last_load_at[position] = name
+            if name in _MUTATING_METHODS and just_loaded:
+                names.add(just_loaded)
+        just_loaded = name if operation in _NAMED_LOADS else None
     return frozenset(names)

@@ -1,4 +1,9 @@
-"""The hooks of a domain. An implementation names only the parameters that it needs."""
+"""The pluggy specifications of a domain's hooks. docs/hooks.md has an example of each.
+
+The first four are required, and define the description length: the grammar gives the program's bits, the input prior
+those of each observation's hidden input, and the noise model those of the observation, given the program's output.
+An implementation names only the parameters that it needs.
+"""
 # mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
@@ -34,7 +39,7 @@ REQUIRED = ("upsynth_grammar", "upsynth_denotation", "upsynth_noise_model", "ups
 
 @_hook
 def upsynth_grammar(settings: Settings, context: Any) -> Grammar | Sketch | Sequence[Sketch]:
-    """The programs to search."""
+    """The programs to search. A `Sketch` is a grammar with bounds, and the best program of any sketch wins."""
 
 
 @_hook

@@ -1,4 +1,9 @@
-"""Runs a plugin that is a file, with the modules beside it, and runs it again once any of them has been edited."""
+"""Loads a plugin that is a .py file, and not an installed package.
+
+The file may import the modules in its own folder, its *neighbours*, although that folder is not on `sys.path`. An
+import hook makes them visible to it alone. If the file or a neighbour has been edited, as between two calls in a
+notebook, they are all run again.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,7 @@ _PREFIX = "_upsynth_plugin_"
 
 
 class PluginFile(ModuleType):
-    """It travels to workers as its source, so they need not have the file."""
+    """A plugin file as a module. It is pickled as `origin`, its path and source, so workers need not have the file."""
 
     origin: tuple[str, bytes]
 
@@ -33,7 +38,7 @@ class _Neighbour(SourceFileLoader):
     source = b""
 
     def get_code(self, fullname: str) -> CodeType:
-        """Never from cached bytecode, which misses an edit that keeps the file's size within the same second."""
+        """Compiles the source. Cached bytecode would miss an edit that keeps the file's size within the same second."""
         self.source = self.get_data(self.path)
         return compile(self.source, self.path, "exec", dont_inherit=True)
 
@@ -48,6 +53,7 @@ class _NeighbourFinder:
     """
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Python's import hook. Unless the module is a neighbour, it returns None to leave it to other finders."""
         callers = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe(1)))
         importer = next((names for names in callers if "importlib" not in str(names.get("__name__"))), {})
         if (folder := _folders.get(str(importer.get("__name__")))) is None or name in sys.builtin_module_names:
@@ -67,6 +73,7 @@ _FINDER = _NeighbourFinder()
 _folders: dict[str, Path] = {}
 """The plugin's folder, by the name of each plugin file and of each module that one has imported from there."""
 _plugins: dict[tuple[str, bytes], PluginFile] = {}
+"""The plugin files that have been run, by path and source."""
 _set_aside: dict[Path, dict[str, ModuleType]] = {}
 """By folder, the neighbours that have made way for another plugin's, which may have the same names."""
 
@@ -83,12 +90,13 @@ def _lies_in(folder: Path, spec: ModuleSpec) -> bool:
 
 
 def neighbours(folder: Path | None = None) -> dict[str, ModuleType]:
-    """The modules that plugin files have imported from beside them, in one folder or in any."""
+    """Returns the modules that plugin files have imported from beside them, in one folder or in any."""
     names = (name for name, own in _folders.items() if folder in (None, own) and not name.startswith(_PREFIX))
     return {name: sys.modules[name] for name in names if name in sys.modules}
 
 
 def run_file(path: str, source: bytes) -> ModuleType:
+    """Returns a plugin file as a module. It is run only if it is new, or it or one of its neighbours has changed."""
     folder = Path(path).resolve().parent
     _restore_neighbours(folder)
     loaders = (module.__spec__ and module.__spec__.loader for module in neighbours(folder).values())
@@ -108,7 +116,7 @@ def run_file(path: str, source: bytes) -> ModuleType:
 
 
 def _restore_neighbours(folder: Path) -> None:
-    """Makes way for this folder's modules where another plugin has imported one of the same name."""
+    """Puts this folder's modules back in `sys.modules`, and sets aside other plugins' modules of the same names."""
     for name, module in neighbours().items():
         top = name.partition(".")[0]
         if _folders[name] != folder and PathFinder.find_spec(top, [str(folder)]):
@@ -119,6 +127,7 @@ def _restore_neighbours(folder: Path) -> None:
 
 
 def _forget(folder: Path) -> None:
+    """Unloads a folder's plugins and their neighbours, so that they are run again."""
     for name in neighbours(folder):
         del sys.modules[name]
     for origin, module in list(_plugins.items()):

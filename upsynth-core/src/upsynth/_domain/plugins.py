@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from os import PathLike
 from pathlib import Path
@@ -17,6 +19,8 @@ from upsynth._domain.plugin_files import importing, run_file
 from upsynth._errors import DomainError, InputError, UpsynthError
 
 DOMAINS, OVERRIDES = "upsynth.domains", "upsynth.overrides"
+KINDS = {DOMAINS: "domain", OVERRIDES: "override"}
+"""What each group of entry points holds."""
 
 
 @frozen
@@ -58,6 +62,7 @@ def load_domain(source: Any, overrides: Iterable[Any] = ()) -> Domain:
 
 
 def _plugin(source: Any, group: str) -> Plugin:
+    """Returns the plugin for any source that `load_domain` accepts. A name is an entry point in `group`."""
     if isinstance(source, Plugin):
         return source
     if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".py")):
@@ -80,14 +85,25 @@ def _origin(entry: EntryPoint) -> tuple[str | None, str | None]:
 
 def _installed(name: str, group: str) -> Plugin:
     """Imports the domain or override that has this name in a group of entry points."""
-    kind = "domain" if group == DOMAINS else "override"
-    everything = entry_points(group=group)
+    folders = tuple((folder.absolute(), folder.stat().st_mtime_ns) for folder in map(Path, sys.path) if folder.exists())
+    entry, distribution, version = _entry_point(name, group, folders)
+    with importing(f"the {KINDS[group]} {name!r}"):
+        loaded = entry.load()
+        return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), distribution, version)
+
+
+@lru_cache
+def _entry_point(name: str, group: str, _folders: object) -> tuple[EntryPoint, str | None, str | None]:
+    """Returns an entry point with its package's name and version. Raises unless exactly one package declares it.
+
+    Reading every package's metadata takes as long as a small search. So the answer is cached under `_folders`, the
+    import path with its modification times, which changes when a package is installed or removed.
+    """
+    kind, everything = KINDS[group], entry_points(group=group)
     entries = [entry for entry in everything if entry.name == name]
     if not entries:
         raise InputError(f"no {kind} named {name!r} is installed; {suggestion(name, sorted(everything.names))}")
     if len(entries) > 1:
         packages = " and ".join(sorted(str(_origin(entry)[0]) for entry in entries))
         raise DomainError(f"{packages} each provide the {kind} {name!r}; uninstall one")
-    with importing(f"the {kind} {name!r}"):
-        loaded = entries[0].load()
-        return Plugin(name, hooks_of(loaded() if isinstance(loaded, type) else loaded), *_origin(entries[0]))
+    return entries[0], *_origin(entries[0])

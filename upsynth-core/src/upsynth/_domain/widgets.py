@@ -1,4 +1,4 @@
-"""The parts of a report that a domain can draw."""
+"""The building blocks of an HTML report, which a domain returns from its hook `upsynth_view`."""
 
 from __future__ import annotations
 
@@ -38,11 +38,11 @@ class Span:
 Cell = str | Picture | tuple[Span, ...]
 
 MOST_ROWS = 10_000
-"""Of one section. A browser is slow to open many more, and nobody reads them."""
+"""The most rows that one section shows. A browser is slow to open many more, and nobody reads them."""
 
 
 def _first_rows(rows: Iterable[tuple[Cell, ...]]) -> tuple[tuple[Cell, ...], ...]:
-    """A generator is run only as far as shows that it has too many."""
+    """Returns the rows as a tuple. A generator is stopped one row past the limit, which shows that there were more."""
     return tuple(rows if isinstance(rows, Sized) else islice(rows, MOST_ROWS + 1))
 
 

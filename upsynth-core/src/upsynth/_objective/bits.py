@@ -1,4 +1,4 @@
-"""Descriptions, and what they cost."""
+"""A *description* is a program and a hidden input for each observation. Its length in bits is its *total*."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def is_same_total(a: float, b: float) -> bool:
 
 @frozen
 class Bits:
-    """Where a description's bits go (Eq. 6)."""
+    """The three terms of a description's length: Eq. 6 of Ellis, Solar-Lezama and Tenenbaum (2015)."""
 
     program: float
     inputs: float
@@ -33,7 +33,7 @@ class Bits:
 
 @frozen
 class Solution:
-    """A program and its inputs, as the four hooks score them."""
+    """A description, with the bits that the domain's hooks give it."""
 
     program: Node
     inputs: tuple[Any, ...]

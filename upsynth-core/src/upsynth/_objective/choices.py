@@ -1,4 +1,8 @@
-"""Random choices, which any meaning may make. Whoever runs the meaning decides how each choice comes out."""
+"""`flip` and `choose`, with which a domain's programs make random choices.
+
+Neither draws a number itself. Each asks the current *chooser*, which whoever runs the program installs: one that draws
+at random to sample, or one that tries every option in turn to compute a probability.
+"""
 
 from __future__ import annotations
 
@@ -15,16 +19,13 @@ Chooser = Callable[[Sequence[float]], int]
 """Given the probability of each option, returns the index of the one that is chosen."""
 
 
-def drawing_from(rng: random.Random) -> Chooser:
-    """Returns the chooser that draws each option with its probability."""
-    return lambda probabilities: rng.choices(range(len(probabilities)), probabilities)[0]
+def drawing_from(rng: random.Random | None) -> Chooser:
+    """Returns the chooser that draws each option with its probability, from `rng` or else from `random` itself."""
+    draw = (rng or random).choices
+    return lambda probabilities: draw(range(len(probabilities)), probabilities)[0]
 
 
-def _draw_from_global_generator(probabilities: Sequence[float]) -> int:
-    return random.choices(range(len(probabilities)), probabilities)[0]
-
-
-current_chooser: ContextVar[Chooser] = ContextVar("upsynth_chooser", default=_draw_from_global_generator)
+current_chooser: ContextVar[Chooser] = ContextVar("upsynth_chooser", default=drawing_from(None))  # noqa: B039
 
 
 @contextmanager

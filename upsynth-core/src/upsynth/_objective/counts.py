@@ -1,4 +1,4 @@
-"""Observed values that carry how often each was observed."""
+"""Observations with counts, as in a frequency list: a value with count 3 costs as much as three copies of it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""The description length of Eq. 6, as a domain's four hooks define it."""
+"""The objective that every search minimises: Eq. 6 of Ellis, Solar-Lezama and Tenenbaum (2015).
+
+    bits(program) + sum over observations of [bits(input) + bits(observation given the program's output on that input)]
+
+The input of each observation is hidden, and is searched for too. A domain's four required hooks supply the three terms
+and the program's meaning. Most methods here accept plain values or a solver's symbolic *terms*.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +51,7 @@ class ResidualBits(float):
 
 @frozen(eq=False)
 class Objective:
-    """One sketch, with the other three hooks' answers for it."""
+    """The description length for one sketch, which is a grammar with bounds. `machine` runs its programs."""
 
     sketch: Sketch
     machine: Machine
@@ -63,15 +69,18 @@ class Objective:
         return Watch([self.machine.denotation, self.noise, self.prior.bits, self.prior.drawn, subsets])
 
     def space_for(self, value: Any) -> Any:
-        """The inputs for an observed value. Under a watch, their options and constants are read like other data."""
+        """Returns the space of hidden inputs for an observed value. Inside `watch`, its options are checked too."""
         return admitted(self.prior.space_for(value))
 
     def watch(self, values: Sequence[Any]) -> AbstractContextManager[None]:
-        """Give the hooks terms only inside this. `values` are the observations, whose methods they may call."""
+        """Returns the context in which the hooks may be run on terms. It raises if they do what a term cannot mirror.
+
+        `values` are the observations, whose methods the hooks may call.
+        """
         return self._watch.over(values)
 
     def runner(self, program: Node) -> Callable[[Any], Constrained]:
-        """The program as a function from an input to its output and whether its side constraints hold.
+        """Returns the program as a function from an input to its output and whether its side constraints hold.
 
         Where the meanings make random choices, the output is a distribution, which `noise` accepts.
         """
@@ -85,7 +94,7 @@ class Objective:
         return partial(self.machine.run, self.machine.function(program))
 
     def run(self, program: Node, hidden: Any) -> Any:
-        """The program's output on one input. If it makes random choices, they are drawn."""
+        """Returns the program's output on one input. If it makes random choices, they are drawn."""
         return self.trace_runner(program)(hidden).value
 
     def lifter(self) -> Any:
@@ -107,16 +116,19 @@ class Objective:
         return lambda hidden, least, work: replayed(run, hidden, Replay(least, work))
 
     def input_bits(self, value: Any, hidden: Any) -> float:
-        """The cost of `hidden` as the input behind the observed `value`."""
+        """Returns the cost of `hidden` as the input behind the observed `value`."""
         bits = space_bits(self.prior.space_for(value), hidden)
         return bits if self.prior.bits is None or bits == math.inf else self.prior.bits(hidden)
 
     def prior_bits(self, hidden: Any) -> Any:
-        """The cost of an input by the prior's own `bits`, or 0 if it has none."""
+        """Returns the cost of an input by the prior's own `bits`, or 0 if it has none."""
         return 0.0 if self.prior.bits is None else self.prior.bits(hidden)
 
     def noise_bits(self, value: Any, output: Constrained) -> Any:
-        """The cost of the observed `value` and of what the run drew; infinite if a side constraint fails (Eq. 47)."""
+        """Returns the cost of the observed `value`, plus the prior's `drawn` cost for inputs that the run made up.
+
+        It is infinite if one of the run's side constraints fails (Eq. 47 of the paper's supplement).
+        """
         if output.condition is False:
             return math.inf
         bits = self.noise(value, output.value)
@@ -136,9 +148,9 @@ class Objective:
             if self.prior.drawn is not None:
                 drawn.append(self.prior.drawn(value, output.value) if output.condition else 0.0)
             noise.append(self.noise(value, output.value) if output.condition else math.inf)
-        latent = _checked_total("upsynth_input_prior", self._bits_of_inputs(values, inputs), counts)
-        latent += _checked_total("upsynth_input_prior", drawn, counts)
-        return Bits(length, latent, _checked_total("upsynth_noise_model", noise, counts))
+        input_bits = _checked_total("upsynth_input_prior", self._bits_of_inputs(values, inputs), counts)
+        input_bits += _checked_total("upsynth_input_prior", drawn, counts)
+        return Bits(length, input_bits, _checked_total("upsynth_noise_model", noise, counts))
 
     def _bits_of_inputs(self, values: Sequence[Any], inputs: Sequence[Any]) -> Iterable[float]:
         """`input_bits` for each pair. A space that is one hole is asked directly, which matters on large data."""
@@ -148,6 +160,7 @@ class Objective:
 
 
 def _checked(hook: str, bits: Any) -> float:
+    """Returns a hook's cost as a float. Raises DomainError if it is NaN, or negative by more than a rounding error."""
     if not bits >= -1e-9:
         raise DomainError(f"{hook} gave a cost of {bits} bits; a cost is zero or more, or math.inf to forbid")
     return float(bits)

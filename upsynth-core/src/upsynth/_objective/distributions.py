@@ -1,7 +1,8 @@
 """The distribution of a random program's outputs, and the bits of an observation under it.
 
-The bits are -log2 of the sum, over the program's traces, of P(trace) * P(observation given that trace's output). Traces
-below a threshold are dropped, which can only make the bits too high.
+A *trace* is the sequence of choices that one run makes. The bits are -log2 of the sum, over the traces, of P(trace)
+times P(observation given that trace's output). There may be infinitely many, so traces less likely than a threshold are
+dropped, which can only make the bits too high. The threshold is lowered by iterative deepening.
 """
 
 from __future__ import annotations
@@ -91,13 +92,14 @@ def _merging_key(output: Any, fallback: int) -> Any:
 
 
 def deepened(enumerate_outcomes: Enumerator, hidden: Any) -> Distribution:
-    """Returns a program's distribution at the lowest of the `THRESHOLDS` that is affordable."""
+    """Returns a program's distribution on one input, at the lowest of the `THRESHOLDS` that is affordable."""
     distribution = Distribution.of([])
     with suppress(TooMuchWorkError, RecursionError):
         for least in THRESHOLDS:
             work = StepCounter(MOST_WORK)
             distribution = Distribution.of(enumerate_outcomes(hidden, least, work))
-            if distribution.missing < (MOST_MISSING if work.done > ENOUGH_WORK else NEGLIGIBLE):
+            acceptable_missing = MOST_MISSING if work.done > ENOUGH_WORK else NEGLIGIBLE
+            if distribution.missing < acceptable_missing:
                 break
     return distribution
 
@@ -127,7 +129,10 @@ def once_for_each_input(function: Callable[[Any], T]) -> Callable[[Any], T]:
 
 
 def summed_bits(bits: Floats, probabilities: Floats) -> Floats:
-    """Returns each observation's bits, given a row of `bits` for each output and a column for each observation."""
+    """Returns each observation's bits, summed over the outputs by the log-sum-exp method.
+
+    `bits` has a row for each output and a column for each observation.
+    """
     least = bits.min(axis=0, initial=np.finfo(float).max)
     with np.errstate(divide="ignore"):
         summed: Floats = least - np.log2(probabilities @ np.exp2(least - bits))
@@ -142,7 +147,10 @@ def bulk_bits(noise: Callable[[Any, Any], Any], observed: Sequence[Any], outputs
 
 @frozen(eq=False)
 class SummedNoise:
-    """A noise model that also takes a `Distribution` as the output. `drawn` is the prior's function of that name."""
+    """Wraps a noise model so that it also takes a `Distribution` as the output, and sums over it.
+
+    `drawn` is the prior's cost for inputs that a run makes up. It depends on the output, so it goes inside the sum.
+    """
 
     noise: Callable[[Any, Any], Any]
     drawn: Callable[[Any, Any], Any] | None
@@ -168,7 +176,7 @@ class SummedNoise:
                 bits = float(self(observed, output))
             except Exception:  # An output on which the noise model raises is impossible.
                 bits = math.inf
-            yield bits if bits < math.inf else math.inf
+            yield math.inf if math.isnan(bits) else bits
 
 
 def likeliest_output(noise: Callable[[Any, Any], Any], observed: Any, output: Any) -> Any:

@@ -1,4 +1,10 @@
-"""Runs programs through a domain's denotation."""
+"""Runs a program, by composing the meanings of its rules.
+
+A *denotation* maps each rule's name to its meaning: a function of a state and then of the rule's parts. A part that is
+a subprogram arrives as a function of one state, and a hole as its value. For example, `Add(left, right)` may mean
+`lambda x, left, right: left(x) + right(x)`. A meaning may return a `Constrained` value, whose *side constraint* must
+hold for the run to count.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +36,7 @@ class Thread:
         return state
 
     def scan(self, state: Any) -> tuple[Any, ...]:
-        """For a `Repeat` of fixed length whose items return the next state and a value: those values."""
+        """Returns the values that the items emit, where each returns a pair of the next state and a value."""
         emitted = []
         for item in self.items:
             state, value = item(state)
@@ -52,7 +58,7 @@ class Machine:
             self._conditions.append(condition)
 
     def run(self, function: Function, state: Any) -> Constrained:
-        """The function's value, with every constraint that was raised on the way."""
+        """Returns the function's value, with every constraint that was raised on the way."""
         outer, self._conditions = self._conditions, []
         try:
             return Constrained(function(state), all_of(self._conditions) if self._conditions else True)
@@ -60,7 +66,7 @@ class Machine:
             self._conditions = outer
 
     def apply(self, rule: str, parts: Sequence[Any]) -> Function:
-        """A rule's meaning, given what its parts mean."""
+        """Returns a rule's meaning as a function of the state alone, given what its parts mean."""
         meaning = self.denotation[rule]
 
         def function(state: Any) -> Any:
@@ -73,6 +79,7 @@ class Machine:
         return function
 
     def function(self, program: Node) -> Function:
+        """Returns a whole program as a function of the state. Call it through `run`."""
         parts = zip(self._grammar.rules[program.rule].parts, program.args, strict=True)
         return self.apply(program.rule, [self._part(part, arg) for part, arg in parts])
 

@@ -47,12 +47,14 @@ class Replay:
         self.has_dropped = False
         """Whether a trace has been left out. One that raises is impossible, and does not count as left out."""
         self.probability = 1.0
-        """That of the choices which the current run has made so far."""
+        """The probability of the choices which the current run has made so far."""
         self._pending: list[list[int]] = [[]]
+        """For each run that is still to come, the choices with which it starts."""
         self._choices: list[int] = []
         self._made = 0
 
     def __call__(self, probabilities: Sequence[float]) -> int:
+        """Returns the current run's next choice: a recorded one while there are any, and after that the likeliest."""
         if self._made == len(self._choices):
             self._branch(probabilities)
         choice = self._choices[self._made]

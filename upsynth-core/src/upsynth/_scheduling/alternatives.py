@@ -1,4 +1,8 @@
-"""The programs that a search has reported, grouped into classes of equivalent programs."""
+"""The programs that a search has reported, from which the alternatives to the best one are chosen.
+
+Programs are grouped by observational equivalence: two are in one class if they have the same *behaviour*, which is a
+digest of their outputs on the data. A program's *form* is its syntax tree without its real numbers.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ from upsynth._objective.bits import TOLERANCE, Solution
 
 
 class Report(NamedTuple):
-    """A program's shortest description so far. `form` identifies the program, apart from its real numbers."""
+    """A program's shortest description so far."""
 
     sketch: str
     solution: Solution

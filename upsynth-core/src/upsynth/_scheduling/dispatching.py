@@ -1,4 +1,7 @@
-"""Runs several data sets' searches side by side on one set of workers."""
+"""The event loop that runs the searches of one or more data sets on one set of workers.
+
+It asks each search for jobs, submits those to idle workers, and passes the workers' messages back to the search.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,7 @@ def run_searches(
 
 
 class _Dispatcher:
-    """The event loop: asks the searches for jobs, submits those to idle workers, and passes their messages back."""
+    """The state of `run_searches`. A job is queued, then submitted under a key, and running until its last message."""
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class _Dispatcher:
         self._running: dict[int, Future[Any]] = {}
 
     def run(self) -> None:
+        """Loops until every search has ended, or the time-out and its grace period have passed."""
         self._workers.all_heard = False
         try:
             self._receive(0)  # Reports progress once at the start, even if the jobs run in this process.
@@ -82,7 +86,7 @@ class _Dispatcher:
                 self._receive(POLL_SECONDS if self._running else 0)
                 self._collect_failures()
             for search in self._active:
-                search.findings.hurried = True
+                search.findings.timed_out = True
             self._workers.all_heard = not self._running
         finally:
             self._receive(0)
@@ -100,18 +104,18 @@ class _Dispatcher:
     def _plan(self, search: Search) -> None:
         """Queues a search's next jobs, or retires the search if it has ended."""
         pending = [*self._queued, *(self._submitted[key] for key in self._running)]
-        is_busy = any(other.search is search and other.attempt.kind != "beside" for other in pending)
+        is_busy = any(other.search is search and other.attempt.kind != "background" for other in pending)
         idle_workers = self._workers.count - len(self._running)
         # Searches that must wait for a worker share the time, so that the first cannot use it all.
         seconds = self._seconds_left() / math.ceil(len(self._active) / self._workers.count)
-        if not is_busy or search.exhausted:
+        if not is_busy or search.is_proven_in_background:
             wave = [] if is_busy else search.next_wave(seconds)
-            search.findings.hurried |= bool(wave) and seconds <= 0
+            search.findings.timed_out |= bool(wave) and seconds <= 0
             if not wave or seconds <= 0:
                 self._active.remove(search)
                 return
         elif not self._queued and idle_workers > 0 and seconds > 0:
-            wave = search.beside(self._elapsed(), seconds, idle_workers)
+            wave = search.background_rounds(self._elapsed(), seconds, idle_workers)
         else:
             return
         self._queued += [_Assignment(search, attempt, job) for attempt, job in wave]
@@ -121,7 +125,7 @@ class _Dispatcher:
         while self._queued and len(self._running) < workers.count:
             assignment = self._queued.pop(0)
             if (seconds := min(assignment.job.seconds, self._seconds_left())) <= 0:
-                assignment.search.ended(assignment.attempt, Ending(hurried=True))
+                assignment.search.ended(assignment.attempt, Ending(timed_out=True))
                 continue
             key = next(_keys)
             self._submitted[key] = assignment
@@ -129,13 +133,13 @@ class _Dispatcher:
 
     def _receive(self, seconds: float) -> None:
         """Passes the workers' messages to their searches, waiting up to `seconds` for one, and records the progress."""
-        for key, topic, news in self._workers.receive(seconds):
+        for key, topic, content in self._workers.receive(seconds):
             if not (assignment := self._submitted.get(key)):
                 continue
             if topic != "end":
-                assignment.search.findings.hear(assignment.attempt, topic, news)
+                assignment.search.findings.receive(assignment.attempt, topic, content)
             elif self._running.pop(key, None):
-                assignment.search.ended(assignment.attempt, news)
+                assignment.search.ended(assignment.attempt, content)
         for search in self._active:
             progress = search.findings.record(self._elapsed())
             if self._report and search is self._active[0]:

@@ -14,15 +14,18 @@ if TYPE_CHECKING:
 
 
 def prepare(domain: Domain | None) -> dict[VariablePath, str]:
-    """Imports the engines. Returns the digests of the domain's variables, as receiving it has imported them here."""
+    """Imports the engines, and returns the digests of the domain's variables as this worker sees them.
+
+    The calling process compares them with its own, since a variable that the user changed there is not changed here.
+    """
     from upsynth._scheduling import solving  # noqa: F401
 
     return Fingerprint(domain).digests if domain else {}
 
 
 def run(job: Job, send: Callable[[Any], None], key: Any) -> None:
-    """Runs a job. Each of its messages is sent as (key, topic, news), and the last has the topic "end"."""
+    """Runs a job. Each of its messages is sent as (key, topic, content), and the last has the topic "end"."""
     from upsynth._scheduling import solving
 
     with locating():
-        send((key, "end", solving.run(job, lambda topic, news: send((key, topic, news)))))
+        send((key, "end", solving.run(job, lambda topic, content: send((key, topic, content)))))

@@ -1,9 +1,12 @@
-"""What one data set's jobs have reported."""
+"""What one data set's jobs have reported: the best description, and a lower bound for each sketch.
+
+A *total* is a description's length in bits. The answer is proven once no sketch's lower bound is below the best total.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from attrs import define, field, frozen
 
@@ -13,8 +16,12 @@ from upsynth._scheduling.alternatives import ReportedPrograms
 from upsynth._scheduling.jobs import Ending
 
 Stopped = Literal["finished", "time-out", "interrupt", "failure"]
-KINDS = ("solve", "search", "enumeration", "beside")
-"""The kinds of attempt. Among equally short descriptions, that of the earliest kind is the answer."""
+Kind = Literal["solve", "search", "enumeration", "background"]
+"""The kinds of attempt. Among equally short descriptions, that of the earliest kind is the answer.
+
+A "solve" runs the domain's own search and an exact engine. A "search" is one island of the general search, and so is a
+"background", which runs while solves do. An "enumeration" lists the runners-up.
+"""
 
 
 @frozen
@@ -28,21 +35,19 @@ class Progress:
 
 @define(eq=False)
 class Attempt:
-    """One line of work on a sketch, and the best description that it has reported.
+    """One line of work on a sketch, which may take several jobs, and the best description that it has reported.
 
-    Its `kind` is "solve" for a job that proposes and compiles, "search" for a part of the general search, "beside" for
-    a part of the general search that runs while solves do, and "enumeration" for a job that lists the runners-up.
-    `hurried` says that the clock cut it short.
+    `sample` and `lane` are as in `Job`. `seconds` is the time that its last job was given.
     """
 
     sketch: str
     sample: tuple[int, ...] | None = None
     lane: int = 0
-    kind: str = "solve"
+    kind: Kind = "solve"
     seconds: float = 0.0
     solution: Solution | None = None
     route: str = ""
-    hurried: bool = False
+    timed_out: bool = False
 
     @property
     def total(self) -> float:
@@ -66,7 +71,7 @@ class Findings:
     errors: Errors = field(factory=Errors)
     programs_tried: int = 0
     runs: int = 0
-    hurried: bool = False
+    timed_out: bool = False
     failed: bool = False
     interrupted: bool = False
     unreported: dict[str, float] = field(factory=dict)
@@ -79,8 +84,9 @@ class Findings:
     def _floors(self) -> dict[str, float]:
         return dict(self.floors)
 
-    def island(self, kind: str, sketch: str, number: int) -> Attempt:
-        return self._islands.setdefault((KINDS.index(kind), sketch, number), Attempt(sketch, kind=kind))
+    def island(self, kind: Kind, sketch: str, number: int) -> Attempt:
+        """Returns the attempt of one island of the general search, or of an enumeration. It is made on first use."""
+        return self._islands.setdefault((get_args(Kind).index(kind), sketch, number), Attempt(sketch, kind=kind))
 
     @property
     def _attempts(self) -> list[Attempt]:
@@ -98,9 +104,9 @@ class Findings:
         return min(attempt.total for attempt in self._attempts)
 
     @property
-    def steady_total(self) -> float:
-        """The best total, without what was found beside a solve, since that depends on timing."""
-        return min(attempt.total for attempt in self._attempts if attempt.kind != "beside")
+    def reproducible_total(self) -> float:
+        """The best total, without what the background search has found, since that depends on timing."""
+        return min(attempt.total for attempt in self._attempts if attempt.kind != "background")
 
     @property
     def solved_total(self) -> float:
@@ -109,11 +115,12 @@ class Findings:
 
     @property
     def bound(self) -> float:
+        """No description in any sketch is shorter than this."""
         return min(self.total, *self.bounds.values())
 
     @property
     def proven(self) -> bool:
-        return self.bound >= self.total - TOLERANCE * 1.01
+        return self.bound >= self.total - TOLERANCE * 1.01  # The extra 1% absorbs rounding in the bound itself.
 
     @property
     def route(self) -> str:
@@ -123,15 +130,16 @@ class Findings:
 
     @property
     def stopped(self) -> Stopped:
+        """Why the search ended. A solve that ran out of time counts only if its sketch could still have won."""
         if self.interrupted:
             return "interrupt"
         if self.proven:
             return "finished"
         if self.failed:
             return "failure"
-        bounds_of_hurried = (self.bounds[attempt.sketch] for attempt in self.solves if attempt.hurried)
-        could_improve = any(bound < self.total - TOLERANCE for bound in bounds_of_hurried)
-        return "time-out" if self.hurried or could_improve else "finished"
+        open_bounds = (self.bounds[attempt.sketch] for attempt in self.solves if attempt.timed_out)
+        could_improve = any(bound < self.total - TOLERANCE for bound in open_bounds)
+        return "time-out" if self.timed_out or could_improve else "finished"
 
     def prove(self, sketch: str, bound: float, route: str) -> None:
         """Records a lower bound for a sketch, and the route that proved it."""
@@ -143,25 +151,29 @@ class Findings:
         if text not in self.notes:
             self.notes.append(text)
 
-    def hear(self, attempt: Attempt, topic: str, news: Any) -> None:
+    def receive(self, attempt: Attempt, topic: str, content: Any) -> None:
         """Records a message from an attempt's job. The topics are those of `Tracker.post`."""
         if topic == "note":
-            self.note(news)
+            self.note(content)
         elif topic == "bound":
-            self.prove(attempt.sketch, *news)
+            self.prove(attempt.sketch, *content)
         elif topic == "retraction":
             self.bounds[attempt.sketch] = self.floors[attempt.sketch]
         elif topic == "trace":
-            old = self.traces.get(attempt.sketch)
-            self.traces[attempt.sketch] = old | news if attempt.kind == "solve" and _both_dicts(old, news) else news
+            # The lanes of a domain's search each report their own part of a trace that is a dict.
+            earlier = self.traces.get(attempt.sketch)
+            can_merge = attempt.kind == "solve" and isinstance(earlier, dict) and isinstance(content, dict)
+            self.traces[attempt.sketch] = earlier | content if can_merge else content
         elif topic == "alternatives":
-            for behaviour, solution in news:
+            for behaviour, solution in content:
                 self.programs.add(attempt.sketch, behaviour, solution)
-        elif news[0].bits.total <= attempt.total:  # A job that is run again, after its worker died, starts worse.
-            attempt.solution, attempt.route = news
+        else:
+            solution, route = content
+            if solution.bits.total <= attempt.total:  # A job that is run again, after its worker died, starts worse.
+                attempt.solution, attempt.route = solution, route
 
     def ended(self, attempt: Attempt, ending: Ending) -> None:
-        attempt.hurried = ending.hurried
+        attempt.timed_out = ending.timed_out
         self.prove(attempt.sketch, ending.bound, ending.route)
         if ending.failure:
             self.failed = True
@@ -176,7 +188,3 @@ class Findings:
         if (now.best, now.bound) != (previous.best, previous.bound):
             self.history.append(now)
         return now
-
-
-def _both_dicts(a: Any, b: Any) -> bool:
-    return isinstance(a, dict) and isinstance(b, dict)

@@ -53,6 +53,7 @@ def run_isolated(objective: Objective, seconds: float, run: Callable[[Objective,
 
 
 def _run_and_exit(run: Callable[[], Ending], writer: int) -> NoReturn:
+    """Runs in the fork. Writes the result, or the error that was raised, to the pipe `writer`."""
     try:
         watchdog.stuck_seconds = STUCK_SECONDS
         answer: Ending | Exception
@@ -67,7 +68,11 @@ def _run_and_exit(run: Callable[[], Ending], writer: int) -> NoReturn:
 
 
 def _counting(objective: Objective, calls: memoryview, overruns: memoryview, stuck_calls: set[int]) -> Objective:
-    places = cycle(range(len(overruns)))
+    """Returns the objective with hooks that number their calls in `calls[0]`, and raise on any of `stuck_calls`.
+
+    The numbers of calls that the watchdog interrupts are written to `overruns`, a ring buffer.
+    """
+    slots = cycle(range(len(overruns)))
 
     def counted(hook: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any) -> Any:
@@ -77,7 +82,7 @@ def _counting(objective: Objective, calls: memoryview, overruns: memoryview, stu
             try:
                 return hook(*args)
             except watchdog.OverrunError:
-                overruns[next(places)] = calls[0]
+                overruns[next(slots)] = calls[0]
                 raise
 
         return call

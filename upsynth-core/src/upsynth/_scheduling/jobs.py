@@ -1,4 +1,7 @@
-"""What a worker is sent, and what it sends back last."""
+"""The two ends of a job: the `Job` that a worker is sent, and the `Ending` that it sends back last.
+
+A job searches one sketch of a domain's grammar. Its results in between travel as separate messages.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +33,7 @@ class Values(CountedValues):
     """Empty while they stay in this process."""
 
     def pack(self) -> None:
+        """Pickles the values for the workers. Raises InputError if that cannot be done."""
         try:
             self.packed = cloudpickle.dumps(self)
         except (pickle.PicklingError, TypeError) as error:
@@ -43,7 +47,7 @@ class Values(CountedValues):
 
 @frozen(eq=False)
 class Job:
-    """A task on one sketch: a solve, a `round` of the general search, or a `request` for runners-up.
+    """A task on one sketch. By default it is a *solve*: the domain's own search, and then an exact engine.
 
     It is on all the values or on a `sample` of their positions, and only a total below `cutoff` is of use.
     """
@@ -86,14 +90,13 @@ class Ending:
     """The lower bound that it proved on the sketch's totals."""
     route: str = ""
     """The name of the method that it used, such as "table"."""
-    hurried: bool = False
-    """Whether the clock cut it short."""
+    timed_out: bool = False
     failure: str = ""
     """A note for the user, if the solver gave up or the worker died."""
     compiled: bool = False
     """Whether a solver was at work, which more time may help."""
-    alone: bool = False
-    """Whether the domain's proposals are the whole search."""
+    has_only_proposals: bool = False
+    """Whether no engine of the core can work on the sketch, so that the domain's own search is all there is."""
     outcome: Outcome | None = None
     """The result of a round of the general search, with its counts of work."""
     unreported: float = math.inf

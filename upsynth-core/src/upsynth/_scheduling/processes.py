@@ -1,4 +1,8 @@
-"""Jobs in other processes, so that a solver that overruns or dies cannot take the search with it."""
+"""Runs jobs in a pool of local processes, so that a solver that overruns or crashes cannot end the whole search.
+
+The pool is loky's. Jobs send their messages on a queue of its own. Starting a pool takes about a second, so one that
+finishes cleanly is kept for the next search.
+"""
 
 from __future__ import annotations
 
@@ -30,8 +34,11 @@ if TYPE_CHECKING:
     from upsynth._domain.domain import Domain
 
 IDLE_SECONDS = 60
-SETTLING = 0.1
-"""Seconds for a job that has reported its end to return."""
+"""A worker that has had no job for so long exits."""
+RETURN_SECONDS = 0.1
+"""How long a job that has sent its last message may take to return, before its worker counts as stuck."""
+RECURSION_LIMIT = 5000
+"""A worker's limit on Python frames. Each level of a program takes several, so deep ones need more than the default."""
 STUCK_SECONDS = 3.0
 """A call into C that heeds no signal for so much CPU time ends its worker, and the search's round is retried."""
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -53,7 +60,10 @@ class _Pool:
         threading.Thread(target=self._pass_on, daemon=True).start()
 
     def _pass_on(self) -> None:
-        """In a thread, because a message that was cut off by a worker's death would block for good."""
+        """Moves the workers' messages to `inbox`. A worker's first message is its process id.
+
+        This runs in a thread, because reading a message that was cut off by a worker's death would block for good.
+        """
         with suppress(EOFError, OSError, TypeError):  # The queue has been closed.
             while True:
                 message = self._channel.get()
@@ -125,14 +135,13 @@ class Processes(Workers):
         self.digests = [future.result() for future in self._starting if not future.exception()]
 
     def close(self) -> None:
-        clean = self.all_heard and not wait(self._futures, SETTLING).not_done
-        self._pool.imports = _Imports()
-        if (
-            not clean
-            or any(future.exception() for future in self._futures)
-            or _idle.setdefault(self.count, self._pool) is not self._pool
-        ):
-            self._pool.kill()
+        """Keeps the pool for the next search if every job has returned without an error, and otherwise kills it."""
+        has_finished = self.all_heard and not wait(self._futures, RETURN_SECONDS).not_done
+        if has_finished and not any(future.exception() for future in self._futures):
+            self._pool.imports = _Imports()
+            if _idle.setdefault(self.count, self._pool) is self._pool:
+                return
+        self._pool.kill()
 
 
 @contextmanager
@@ -153,7 +162,10 @@ def for_one_search(count: int) -> Iterator[None]:
 
 
 class _Imports:
-    """What a worker would import. After a reload, as in a notebook, a kept one would still run the old code."""
+    """A snapshot of `sys.path` and the imported modules.
+
+    If either changes, as after a reload in a notebook, a worker that was kept would still run the old code.
+    """
 
     def __init__(self) -> None:
         self._places = list(map(os.path.abspath, sys.path))
@@ -165,14 +177,19 @@ class _Imports:
 
 
 _idle: dict[int, _Pool] = {}
+"""The pools that are kept for the next search, by their number of workers."""
 _ended: list[Any] = []
+"""Keeps the last pool that was shut down from being garbage-collected."""
 _channel: Any = None
 """In a worker, the queue to its parent."""
 
 
 @contextmanager
 def _without_working_folder() -> Iterator[None]:
-    """loky starts its processes with `python -m` and `python -c`, which would import from the working folder first."""
+    """Keeps the working folder off the import path of processes that are started in the block.
+
+    loky starts them with `python -m` and `python -c`, where a user's random.py would replace the standard module.
+    """
     before = os.environ.get("PYTHONSAFEPATH")
     os.environ["PYTHONSAFEPATH"] = "1"
     try:
@@ -195,7 +212,7 @@ def _lifeline() -> tuple[Connection, Connection]:
 
 
 def _forget_workers() -> None:
-    """In a forked process, they are its parent's."""
+    """Forgets the pools after a fork, since they belong to the parent process."""
     _idle.clear()
     _lifeline.cache_clear()
 
@@ -205,6 +222,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _become_worker(lifeline: Connection, channel: Any) -> None:
+    """Sets up a new worker process: its queue, its signals, its import path, and its exit when the parent dies."""
     global _channel
     _channel, watchdog.stuck_seconds = channel, STUCK_SECONDS
     channel.put(os.getpid())
@@ -214,7 +232,7 @@ def _become_worker(lifeline: Connection, channel: Any) -> None:
             signal.signal(getattr(signal, name), signal.SIG_IGN)
     # A script or a notebook may have the working folder on its path, for its own modules. They replace no other.
     sys.path.sort(key=lambda place: Path(place).resolve() == Path.cwd())
-    sys.setrecursionlimit(5000)
+    sys.setrecursionlimit(RECURSION_LIMIT)
     collect_less()
     os.dup2(2, 1)  # What a hook prints must not mix with the result on standard output.
 

@@ -1,4 +1,9 @@
-"""One job, as a worker runs it."""
+"""Runs one job in a worker: a solve, a round of the general search, or an enumeration of runners-up.
+
+A solve tries, in turn, the model that the user started from, the programs that the domain proposes, and an exact
+engine. That engine *compiles* the hooks, by running them on symbolic terms, and then takes one of several *routes* to a
+proof. Every step reports to a `Tracker`, which scores each program and sends improvements to the calling process.
+"""
 
 from __future__ import annotations
 
@@ -50,9 +55,8 @@ def run(job: Job, post: Post) -> Ending:
             return run_isolated(objective, job.seconds, partial(_search, job, post)) or Ending(failure=LOST)
         return _search(job, post, objective, job.seconds)
     tracker = Tracker(objective, job.values, job.seconds, job.cutoff, post, merge=job.engine != "reference")
-    ending = Ending(
-        compiled=not objective.sketch.concrete_only and job.engine != "search", alone=_has_only_proposals(tracker)
-    )
+    may_compile = not objective.sketch.concrete_only and job.engine != "search"
+    ending = Ending(compiled=may_compile, has_only_proposals=_has_only_proposals(tracker))
     try:
         with seldom_collecting():
             _solve(job, tracker, ending)
@@ -65,7 +69,7 @@ def run(job: Job, post: Post) -> Ending:
     if job.top > 1 and tracker.best:
         _post_alternative(tracker, tracker.best)
     ending.bound, ending.route = tracker.bound, tracker.route
-    ending.hurried = tracker.hurried or tracker.seconds < ALMOST_NO_SECONDS
+    ending.timed_out = tracker.hurried or tracker.seconds < ALMOST_NO_SECONDS
     return ending
 
 
@@ -81,6 +85,7 @@ def _search(job: Job, post: Post, objective: Objective, seconds: float) -> Endin
 
 
 def _solve(job: Job, tracker: Tracker, ending: Ending) -> None:
+    """Runs a solve, on a RANSAC sample or on all the data, and notes in `ending` whether the sketch compiled."""
     if job.engine == "reference" and tracker.objective.is_random:
         raise InputError("the reference engine cannot sum over random choices; leave out --engine")
     if job.sample is not None:
@@ -130,9 +135,7 @@ def _resume(job: Job, tracker: Tracker) -> None:
     if not tracker.objective.sketch.has(program):
         return
     tracker.route = "start"
-    if inputs and all(
-        tracker.objective.input_bits(*pair) < math.inf for pair in zip(tracker.observed, inputs, strict=True)
-    ):
+    if inputs and math.inf not in map(tracker.objective.input_bits, tracker.observed, inputs):
         tracker.offer_all(program, inputs)
         if job.engine == "search":  # The general search improves the inputs as it goes.
             return
@@ -148,14 +151,14 @@ def _has_only_proposals(tracker: Tracker) -> bool:
 def _propose(job: Job, tracker: Tracker) -> None:
     """Runs `upsynth_propose`, and scores what it yields. It gets half of the time if an engine is to follow."""
     domain, objective = job.domain, tracker.objective
-    alone = _has_only_proposals(tracker)
-    if alone and not domain.has("upsynth_propose"):
+    is_whole_search = _has_only_proposals(tracker)
+    if is_whole_search and not domain.has("upsynth_propose"):
         raise DomainError("a sketch with an Opaque hole needs upsynth_propose; add it")
-    seconds = tracker.seconds if alone else tracker.seconds / 2
+    seconds = tracker.seconds if is_whole_search else tracker.seconds / 2
     budget = TimeBudget(PROPOSAL_SHARE * seconds)
     arguments = {"seconds": seconds, "seed": job.seed, "lane": job.lane, "lanes": job.lanes, "cores": job.cores}
     tracker.route = "proposal"
-    if job.top > 1 and alone:
+    if job.top > 1 and is_whole_search:
         tracker.on_offer = partial(_post_alternative, tracker)
     try:
         proposals = domain.call(
@@ -188,26 +191,28 @@ def _train(job: Job, tracker: Tracker, trace: Any, budget: TimeBudget) -> None:
 
 
 def _post_alternative(tracker: Tracker, solution: Solution) -> None:
+    """Reports a candidate for the list of alternatives, with a digest of its outputs that equivalent ones share."""
     inputs = list(dict(zip(tracker.places, solution.inputs, strict=True)).values())
     tracker.post("alternatives", [(behaviour(tracker.objective, solution.program, inputs, tracker.values), solution)])
 
 
 def _compile(job: Job, tracker: Tracker) -> None:
-    """Takes the first compiled route that fits, after the warm starts that suit it."""
-    sketch, cold = tracker.objective.sketch, tracker.target == math.inf
-    if sketch.solver == "stepwise" and cold:
+    """Takes the first exact route that fits the sketch. A warm start finds a good program first, where that pays."""
+    sketch = tracker.objective.sketch
+    has_no_program, is_recursive = tracker.target == math.inf, sketch.grammar.is_recursive
+    if sketch.solver == "stepwise" and has_no_program:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if routes.solve_stepwise(tracker):
         return
-    runs, recursive = math.inf, sketch.grammar.is_recursive
-    if (cold or job.start) and recursive and is_searchable(sketch):
-        runs = warm_start.search_briefly(tracker, job.seed)
-    program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs)
-    if isinstance(job.domain, Extended) and not job.start and not recursive:
+    runs_to_exhaust = math.inf
+    if (has_no_program or job.start) and is_recursive and is_searchable(sketch):
+        runs_to_exhaust = warm_start.search_briefly(tracker, job.seed)
+    program, pool = routes.compiled(tracker.objective, tracker.values[0], runs=runs_to_exhaust)
+    if isinstance(job.domain, Extended) and not job.start and not is_recursive:
         warm_start.without_library(job.domain, tracker)
     if routes.solve_listed(tracker, program, pool):
         return
-    if cold:
+    if has_no_program:
         warm_start.from_samples(job.domain, tracker, job.seed)
     if not tracker.proven:
         routes.solve_whole(tracker, program, pool)

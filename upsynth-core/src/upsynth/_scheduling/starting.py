@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from upsynth._domain.domain import Domain
 
 MOST_DEFAULT_JOBS = 4
+"""Each worker holds the data and the solvers, so by default a large machine does not get one for every core."""
 
 
 def start_workers(jobs: int | None, scheduler: str | None, domain: Domain) -> Workers:

@@ -1,4 +1,4 @@
-"""The interface to the processes that run jobs."""
+"""The interface to whatever runs jobs: the calling process itself, local processes or a cluster."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from upsynth._domain.fingerprint import VariablePath
 
 
 class Workers:
-    """An executor, with a way for running jobs to report. This base runs each job at once, in the caller's process."""
+    """Like a `concurrent.futures.Executor`, but a job can also send messages while it runs.
+
+    This base class runs each job as soon as it is submitted, in the calling process.
+    """
 
     count = 1
     can_isolate = False
