@@ -223,7 +223,7 @@ NOISE = {rng.choice(NOISES[: None if undocumented else -1])}
 
 PLAIN_CHECKS = {
     "outputs": ("upsynth._engines.compiling.agreement._agrees", True),
-    "search": ("upsynth._engines.warm_start.search_below_bound", None),
+    "search": ("upsynth._engines.refuting_search.search_below_bound", None),
     "neighbours": ("upsynth._engines.refuting.refute", None),
 }
 

@@ -288,12 +288,12 @@ def test_an_untested_python_gets_the_general_search(monkeypatch):
     assert (model.status, model.route) == ("optimal", "search")
 
 
-@pytest.mark.parametrize("defence", ["outputs", "search", "neighbours"])
-def test_each_plain_check_catches_a_wrong_term_alone(defence, monkeypatch):
+@pytest.mark.parametrize(("defence", "runs"), [("outputs", 0), ("search", 0), ("search", 200), ("neighbours", 0)])
+def test_each_plain_check_catches_a_wrong_term_alone(defence, runs, monkeypatch):
     """The term library is given a fault: to it, every remainder is 0."""
     monkeypatch.setattr("upsynth._symbolic.terms.Term.__mod__", lambda term, divisor: 0)
-    budgets = RefutingBudgets(least_search_seconds=5, least_neighbours_seconds=0.1)
-    monkeypatch.setattr("upsynth._engines.warm_start.REFUTING", budgets)
+    budgets = RefutingBudgets(least_search_seconds=5, most_exhaustive_runs=runs, least_neighbours_seconds=0.1)
+    monkeypatch.setattr("upsynth._engines.refuting_search.REFUTING", budgets)
     monkeypatch.setattr("upsynth._model.verifying.REFUTING", budgets)
     with first_defence_alone(keeping=defence):
         model = upsynth.learn(one_hole(SMALL, lambda c: c % 5), Dataset.of([4, 4]), jobs=0)

@@ -1,4 +1,8 @@
-"""How long each attempt to refute a proof with plain runs may take. `docs/architecture.md` describes the attempts."""
+"""The budgets for testing a proof, by looking for a shorter description with plain runs of the hooks.
+
+There are two attempts: a search in the worker that made the proof (`refuting_search`), and then mutations of the answer
+in the process that asked for it (`refuting`).
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,8 @@ class RefutingBudgets:
     """After a solve, the general search tries to beat its bound for this share of the solve's time."""
     least_search_seconds: float = 0.01
     """Enough for a few hundred runs of simple hooks."""
+    most_exhaustive_runs: int = 200
+    """If trying every program that could beat the bound takes at most so many runs, that replaces the search."""
     no_program_seconds: float = 0.5
     """The least time against a claim that there is no program, which leaves the calling process nothing to check."""
 

@@ -1,4 +1,8 @@
-"""Warm starts: a good first program for a compiled route, which then only has to show that none is better."""
+"""Warm starts: cheap ways to find a good first program, so that a solver only has to show that none is better.
+
+The first program comes from the general search, from the grammar without its library, or from small random samples of
+the data (RANSAC). Each function offers what it finds to the `Tracker`, which holds the best description so far.
+"""
 
 from __future__ import annotations
 
@@ -13,54 +17,36 @@ from upsynth._domain.domain import Domain
 from upsynth._engines import routes
 from upsynth._engines.deepening import deepen
 from upsynth._engines.inference import complete
-from upsynth._engines.refuting_budgets import REFUTING
-from upsynth._engines.search.campaign import SCHEDULE, Campaign
+from upsynth._engines.search.campaign import Campaign
 from upsynth._engines.search.rounds import run_round
-from upsynth._engines.search.trees import is_searchable
 from upsynth._engines.smt.session import GaveUpError
 from upsynth._engines.tracker import Tracker
 from upsynth._language.spaces import holes_of
 from upsynth._libraries.extended import Extended, with_calls
-from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.description_length import Objective
 
 SAMPLE_SIZE, ROUNDS = 3, 4
-"""RANSAC's sample size and rounds."""
+"""The observations in each of RANSAC's samples, and the samples that it usually solves. They get half of the time."""
 NO_LIBRARY_SHARE = 0.1
 """The share of the time that is given to a first solve without the library."""
 
 
 def search_here(tracker: Tracker, seed: int) -> None:
-    """The general search on one island, in this process."""
+    """Runs the general search to its end, with one population, in this process."""
     campaign = _campaign(tracker, seed)
     while rounds := campaign.next_rounds(tracker.target):
         campaign.record([(work, run_round(work, tracker)) for work in rounds])
 
 
 def search_briefly(tracker: Tracker, seed: int) -> float:
-    """One round of it. Returns the runs that it would take to try every program that could still win."""
+    """Runs one round of the general search. Returns the runs that trying every better program would take."""
     (work,) = _campaign(tracker, seed).next_rounds(tracker.target)
     return run_round(work, tracker).proof_runs
 
 
-def search_below_bound(tracker: Tracker, seed: int, seconds: float) -> None:
-    """Raises `TermError` if a round of the general search, of about so many seconds, beats the tracker's bound.
-
-    With more observations than it starts on, the search would spend that time on fitting one program to them all.
-    """
-    if not tracker.bound or len(tracker.values) > SCHEDULE.first_sample or not is_searchable(tracker.objective.sketch):
-        return
-    least = REFUTING.least_search_seconds if tracker.bound < math.inf else REFUTING.no_program_seconds
-    plain = Tracker(tracker.objective, tracker.observed, max(least, seconds), tracker.bound - 2 * TOLERANCE)
-    search_briefly(plain, seed)
-    if plain.best:
-        tracker.route = plain.route
-        tracker.keep(plain.best)
-
-
 def _campaign(tracker: Tracker, seed: int) -> Campaign:
     tracker.route = "search"
-    return Campaign({tracker.objective.sketch.name: ()}, 1, seed)
+    return Campaign({tracker.objective.sketch.name: ()}, islands=1, seed=seed)
 
 
 def _solve_for(tracker: Tracker, easier: Tracker, solve: Callable[[Tracker], None]) -> None:
@@ -91,23 +77,26 @@ def from_samples(domain: Domain, tracker: Tracker, seed: int) -> None:
     if len(tracker.values) <= 2 * SAMPLE_SIZE:
         deepen(tracker, routes.solve)
         return
-    rng, counterexamples, reserve = Random(seed), list[int](), tracker.seconds / 2
+    rng, reserved_seconds = Random(seed), tracker.seconds / 2
+    counterexamples: list[int] = []
     floors = [_cheapest_input(tracker.objective, value) for value in tracker.values]
     for rounds_done in count(1):
         sample = sorted({*counterexamples, *rng.sample(range(len(floors)), SAMPLE_SIZE)})
         values = [tracker.values[i] for i in sample]
         bound, missed = generalise(domain, tracker, values, _solve_sample, tracker.seconds / (2 * ROUNDS))
-        tracker.prove(bound + sum(floor * (tracker.weights[i] - (i in sample)) for i, floor in enumerate(floors)))
+        copies_left_out = [weight - 1 if i in sample else weight for i, weight in enumerate(tracker.weights)]
+        tracker.prove(bound + sum(floor * copies for floor, copies in zip(floors, copies_left_out, strict=True)))
         counterexamples += missed[:1]
-        if tracker.proven or (rounds_done >= ROUNDS and (tracker.best or not missed or tracker.seconds < reserve)):
+        needs_more_rounds = not tracker.best and missed and tracker.seconds >= reserved_seconds
+        if tracker.proven or (rounds_done >= ROUNDS and not needs_more_rounds):
             return
 
 
 def _cheapest_input(objective: Objective, value: Any) -> float:
     """Returns a finite lower bound on the bits of an observed value's input."""
-    least = (
-        math.inf if objective.prior.bits else sum(hole.least() for hole in holes_of(objective.prior.space_for(value)))
-    )
+    if objective.prior.bits:
+        return 0.0
+    least = sum(hole.least() for hole in holes_of(objective.prior.space_for(value)))
     return least if least < math.inf else 0.0
 
 
@@ -125,4 +114,6 @@ def generalise(
     """
     small = Tracker(tracker.objective, sample, seconds)
     _solve_for(tracker, small, solve)
-    return small.bound, complete(domain, tracker, small.best.program, small.route == "search") if small.best else []
+    if not small.best:
+        return small.bound, []
+    return small.bound, complete(domain, tracker, small.best.program, plain=small.route == "search")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from upsynth._domain.blame import obstacle
-from upsynth._engines import routes, warm_start
+from upsynth._engines import refuting_search, routes
 from upsynth._engines.refuting_budgets import REFUTING
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
@@ -35,7 +35,7 @@ def objection(model: Model) -> str | None:
         except (Exception, OverrunError) as error:
             return f"it was proven on terms, which these hooks no longer get, because {obstacle(error)}"
         try:
-            warm_start.search_below_bound(tracker, model.seed, REFUTING.earlier_proof_seconds)
+            refuting_search.search_below_bound(tracker, model.seed, REFUTING.earlier_proof_seconds)
         except TermError:
             return f"the general search finds a description of {tracker.target:,.2f} bits"
     refuted = refutation(model, REFUTING.earlier_proof_seconds)

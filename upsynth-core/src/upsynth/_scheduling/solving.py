@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from upsynth._anytime.budget import TimeBudget
 from upsynth._data.memory import seldom_collecting
-from upsynth._engines import reference, routes, warm_start, watchdog
+from upsynth._engines import reference, refuting_search, routes, warm_start, watchdog
 from upsynth._engines.behaviour import behaviour
 from upsynth._engines.deepening import solve_within_bounds
 from upsynth._engines.inference import complete
@@ -119,7 +119,7 @@ def _propose_and_compile(job: Job, tracker: Tracker) -> bool:
         with hook_watchdog(hook_seconds(job.domain)):
             solve_within_bounds(tracker, partial(_compile, job))
         if tracker.route != "stepwise":  # That route runs the meanings on plain values.
-            warm_start.search_below_bound(tracker, job.seed, REFUTING.search_share * (before - tracker.seconds))
+            refuting_search.search_below_bound(tracker, job.seed, REFUTING.search_share * (before - tracker.seconds))
     except (Exception, OverrunError) as error:
         if not routes.is_obstacle(error, sketch):
             raise

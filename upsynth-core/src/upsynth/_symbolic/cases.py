@@ -15,7 +15,7 @@ from upsynth._language.spaces import rebuild
 from upsynth._symbolic import watching
 from upsynth._symbolic.faithful import SCALARS
 from upsynth._symbolic.logic import all_of, among, any_of, not_
-from upsynth._symbolic.survey import shields
+from upsynth._symbolic.survey import shielding_code
 from upsynth._symbolic.terms import Cases, Number, Term, Truth, Variable, Word
 
 MOST_COMBINATIONS = 2_000_000
@@ -36,7 +36,7 @@ def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def shielding(wrapper: Callable[..., Any]) -> Callable[..., Any]:
     """Marks a wrapper that keeps terms from the function inside, whose code then need not be read."""
-    shields.add(wrapper.__code__)
+    shielding_code.add(wrapper.__code__)
     return wrapper
 
 

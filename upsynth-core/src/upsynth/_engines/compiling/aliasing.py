@@ -16,7 +16,7 @@ import numpy as np
 from upsynth._errors import TermError
 from upsynth._language.spaces import rebuild
 from upsynth._symbolic import faithful
-from upsynth._symbolic.survey import is_core, parts_of
+from upsynth._symbolic.survey import is_core, referents
 from upsynth._symbolic.terms import Term
 
 _SCALAR_TYPES: tuple[Any, ...] = tuple(faithful.SCALARS)
@@ -44,9 +44,9 @@ def _visible_parts(value: Any) -> list[Any]:
     if isinstance(value, dict):
         return [*dict.keys(value), *dict.values(value)]
     if type(value) is FunctionType:  # A subprogram, which is the core's, keeps only its own records.
-        return [] if is_core(value.__globals__.get("__name__")) else list(parts_of(value))
+        return [] if is_core(value.__globals__.get("__name__")) else list(referents(value))
     if isinstance(value, np.ndarray):
-        return list(parts_of(value))
+        return list(referents(value))
     built_in = [base for base in type(value).__mro__ if faithful.is_written_in_c(base)]
     if not {*faithful.CONTAINERS, object, CellType, Generic}.issuperset(built_in):
         raise TermError(
@@ -70,7 +70,7 @@ def is_immutable(value: Any, copying: bool = False) -> bool:
     # A built-in value that is hashed by its content never changes. Nor does a frozen record of such values.
     if faithful.is_written_in_c(kind):
         return not callable(value) or isinstance(getattr(value, "__self__", None), ModuleType)
-    return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, parts_of(value)))
+    return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, referents(value)))
 
 
 def copied(value: Any) -> Any:
