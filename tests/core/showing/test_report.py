@@ -115,3 +115,9 @@ def test_a_long_page_in_chromium(tmp_path):
     # A page of rows, the marked rows, one search hit, every row, then one picture, which has loaded.
     assert re.search(r'data-seen="(.*?)"', dom)[1] == "200,31,1,3099,1,40"
     assert "<title>upsynth: offsets_plugin</title>" in dom
+
+
+def test_the_report_counts_observations_as_the_printed_result_does():
+    model = upsynth.learn(PLUGIN, Dataset.of([3, 8, 13], counts=[1000, 200, 1]), jobs=0)
+    assert "1,201 observations" in str(model)
+    assert "bits for 1,201 observations" in upsynth.report(model)

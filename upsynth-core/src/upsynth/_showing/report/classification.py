@@ -1,35 +1,33 @@
-"""The head of a classification's report: the examples side by side, the rule, and the queries."""
+"""Prepares the head of a classification's HTML report: the examples side by side, the findings, and the queries.
+
+A query is an observation that was given a label. If the domain draws its values as pictures, the queries are shown in a
+gallery for each label. Otherwise they are rows of a table, with their bits under each label's program.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from textwrap import shorten
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import evolve, frozen
 
-from upsynth._data.codec import readable
 from upsynth._domain.widgets import Cell, Picture, Section, Span
 from upsynth._model.classifying import Classification
+from upsynth._model.predicting import Prediction
 from upsynth._showing.predictions import findings, margin_text
 from upsynth._showing.report.figure import side_by_side
-from upsynth._showing.text import as_text
+from upsynth._showing.report.sections import value_cell
 
 MOST_EXAMPLES_SHOWN = 12
-"""Of each label, in the figure."""
+"""The figure has at most this many examples of each label."""
 MOST_QUERIES_SHOWN = 200
-LONGEST_VALUE = 300
-"""In characters."""
-TIE = "No label"
+"""Later queries are listed without their values."""
 
 
 @frozen
 class Overview:
-    """There is a `figure`, and a gallery of queries for each label, if the domain draws its values as pictures.
-
-    `table` has the queries that are in no gallery.
-    """
+    """What the page's template shows above the labels' models. `table` has the queries that are in no gallery."""
 
     findings: Sequence[str]
     rule: str | None
@@ -39,40 +37,40 @@ class Overview:
 
 
 def overview(result: Classification) -> Overview:
-    difference, *others = findings(result)
-    figure = _figure(result, difference)
-    names = _short_names([query.name for query in result.queries.observations])
-    cells = [_cell(result, query.value) for query in result.queries.observations[:MOST_QUERIES_SHOWN]]
-    galleries: Mapping[str | None, list[tuple[Cell]]] = {label: [] for label in (*result.models, None)}
+    difference, accuracy = findings(result)
+    figure = _figure(result, caption=difference)
+    sentences = [accuracy, *result.notes] if figure else [difference, accuracy, *result.notes]
+
+    queries, labels = result.queries.observations, list(result.models)
+    names = _short_names([query.name for query in queries])
+    pictures: dict[str | None, list[tuple[Cell]]] = {label: [] for label in (*labels, None)}
     rows = []
-    for number, (name, prediction) in enumerate(zip(names, result.predictions, strict=True)):
-        cell = cells[number] if number < len(cells) else ""
+    for number, (name, query, prediction) in enumerate(zip(names, queries, result.predictions, strict=True)):
+        cell = _cell(result, query.value) if number < MOST_QUERIES_SHOWN else ""
         if isinstance(cell, Picture):
-            galleries[prediction.label].append((evolve(cell, caption=f"{name}\n{margin_text(prediction)}"),))
-            continue
-        label = Span("tie", marked=True)
-        if prediction.label is not None:
-            label = Span(prediction.label, list(result.models).index(prediction.label))
-        bits = ("impossible" if cost is None else f"{cost:,.2f}" for cost in map(prediction.bits.get, result.models))
-        rows.append((name, cell, (label,), margin_text(prediction), *bits))
-    columns = ("Query", "Observed", "Label", "Margin", *(f"Bits as {label}" for label in result.models))
-    return Overview(
-        [*([] if figure else [difference]), *others, *result.notes],
-        result.rule,
-        figure,
-        [Section(TIE if label is None else f"Labelled {label}", shown) for label, shown in galleries.items() if shown],
-        Section("Predictions", rows, columns) if rows else None,
-    )
+            pictures[prediction.label].append((evolve(cell, caption=f"{name}\n{margin_text(prediction)}"),))
+        else:
+            rows.append((name, cell, *_prediction_cells(prediction, labels)))
+    titles = {label: "No label" if label is None else f"Labelled {label}" for label in pictures}
+    galleries = [Section(titles[label], shown) for label, shown in pictures.items() if shown]
+    columns = ("Query", "Observed", "Label", "Margin", *(f"Bits as {label}" for label in labels))
+    return Overview(sentences, result.rule, figure, galleries, Section("Predictions", rows, columns) if rows else None)
+
+
+def _prediction_cells(prediction: Prediction, labels: list[str]) -> list[Cell]:
+    """Returns a query's label, in that label's colour, its margin, and its bits under each label."""
+    label = prediction.label
+    span = Span("tie", marked=True) if label is None else Span(label, colour=labels.index(label))
+    bits = ("impossible" if cost is None else f"{cost:,.2f}" for cost in map(prediction.bits.get, labels))
+    return [(span,), margin_text(prediction), *bits]
 
 
 def _cell(result: Classification, value: Any) -> Cell:
-    """Returns a value as the domain's classifier shows it, or else as the domain does, or else as text."""
-    domain = next(iter(result.models.values())).domain
-    cell: Cell | None = result.view(value) if result.view else domain.call("upsynth_view_value", value=value)
-    return shorten(as_text(readable(value)), LONGEST_VALUE) if cell is None else cell
+    return value_cell(next(iter(result.models.values())).domain, value, result.view)
 
 
 def _figure(result: Classification, caption: str) -> Picture | None:
+    """Returns the first examples of each label as one picture, or None if the domain does not draw them."""
     panels = {}
     for label, model in result.models.items():
         cells = [_cell(result, example.value) for example in model.observations[:MOST_EXAMPLES_SHOWN]]
@@ -80,7 +78,8 @@ def _figure(result: Classification, caption: str) -> Picture | None:
         if len(pictures) < len(cells):
             return None
         total = len(model.observations)
-        panels[label + f" (first {len(cells)} of {total:,})" * (len(cells) < total)] = pictures
+        title = f"{label} (first {len(cells)} of {total:,})" if len(cells) < total else label
+        panels[title] = pictures
     return side_by_side(panels, caption)
 
 

@@ -1,4 +1,7 @@
-"""Fills the page's template. Jinja escapes every value, and pictures are images, where no script runs."""
+"""Renders a model, a mixture or a classification as one HTML page, from the Jinja template `page.html`.
+
+Users' data cannot act as code there: Jinja escapes every value, and pictures go in `<img>` tags, where no script runs.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +14,12 @@ from markupsafe import Markup
 
 from upsynth._data.escaping import plain
 from upsynth._data.files import write_atomically
+from upsynth._data.wording import counted
 from upsynth._domain.widgets import Picture
 from upsynth._model.classifying import Classification
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._objective.counts import total_count
 from upsynth._showing.report.classification import overview
 from upsynth._showing.report.direction import is_rule, isolated
 from upsynth._showing.report.figure import data_url
@@ -25,12 +30,12 @@ from upsynth._showing.text import MOST_ALTERNATIVES_SHOWN, coverage, ending, ver
 
 
 def report(result: Model | Mixture | Classification) -> str:
-    """The result as a web page that needs no other file and no network."""
+    """Returns the result as a web page that needs no other file and no network."""
     if isinstance(result, Mixture):
         head = mixture_overview(result)
-        return _template().render(domain=result.domain.name, models=head.models, overview=None, mixture=head)
+        return _template().render(domain=result.domain.name, models=head.models, mixture=head)
     if isinstance(result, Model):
-        return _template().render(domain=result.domain.name, models={"": result}, overview=None)
+        return _template().render(domain=result.domain.name, models={"": result})
     domain = next(iter(result.models.values())).domain.name
     return _template().render(domain=domain, models=result.models, overview=overview(result))
 
@@ -42,6 +47,7 @@ def write_report(result: Model | Mixture | Classification, path: str | PathLike[
 
 @cache
 def _template() -> jinja2.Template:
+    """Returns the template, with the functions that it calls. It shows `models`, each under its title."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("upsynth._showing.report", "."),
         autoescape=True,
@@ -61,6 +67,9 @@ def _template() -> jinja2.Template:
         "coverage": coverage,
         "MOST_ALTERNATIVES_SHOWN": MOST_ALTERNATIVES_SHOWN,
         "ending": ending,
-        "mixture": None,
+        "counted": counted,
+        "total_count": total_count,
+        "overview": None,  # The head of a classification's page.
+        "mixture": None,  # The head of a mixture's page.
     }
     return environment.get_template("page.html")
