@@ -117,7 +117,7 @@ def test_selection_finds_the_cheapest_assignment():
             return data + program_bits[list(set(owners))].sum() + (len(set(owners)) - 1) * (1 + math.log2(9) / 2)
 
         found = Selector(program_bits, costs, np.array(counts, dtype=float), None).best(frozenset(), [0, 1, 2])
-        assert found.bits == pytest.approx(bits(found.owners.tolist()))
+        assert found.bits == pytest.approx(bits(found.assignments.tolist()))
         assert found.bits == pytest.approx(min(map(bits, product(range(3), repeat=6))), abs=1)
 
 

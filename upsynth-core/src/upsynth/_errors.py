@@ -18,19 +18,19 @@ class InputError(UpsynthError):
     """A file, a setting or an argument cannot be used."""
 
     def __init__(self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None) -> None:
-        place = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "
-        super().__init__(place + cause)
+        place = path if line is None else f"{path}, line {line}"
+        super().__init__(cause if path is None else f"{place}: {cause}")
 
 
 class DomainError(UpsynthError):
-    """A domain cannot be loaded, or one of its hooks breaks its contract."""
+    """A domain (a plugin) cannot be loaded, or one of its hooks (the functions that it supplies) breaks a contract."""
 
 
 class TermError(DomainError):
-    """The hooks cannot be turned into terms that mean the same. They can still be run."""
+    """The hooks do not mean the same on terms (a solver's symbolic values). They can still run on plain ones."""
 
     latest: ClassVar[TermError | None] = None
-    """The last one that was made. It counts even if a hook, or code in C, has swallowed it."""
+    """The last such error that was made. The caller of a hook looks here, in case the hook caught the error."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message)

@@ -1,4 +1,8 @@
-"""`upsynth check` as assertions, for pytest or any other test runner."""
+"""`upsynth check` as assertions, for pytest or any other test runner.
+
+The check tests that a domain's hooks keep their contracts: for example, that no cost is negative, and that a saved
+model opens again. A domain's test suite needs only `assert_contracts_hold("my-domain")`.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,11 @@ __all__ = ["assert_contracts_hold"]
 def assert_contracts_hold(
     domain: Any, data: Data | None = None, *, strict: bool = False, **options: Any
 ) -> Sequence[Finding]:
-    """Fails if a check does. An undecided one warns or, with `strict`, fails. The options are `upsynth.check`'s."""
-    __tracebackhide__ = True
+    """Raises AssertionError if a check fails, and otherwise returns the findings. The options are `upsynth.check`'s.
+
+    A check that could not finish is undecided. It gives a warning or, with `strict`, fails.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
     findings = check(domain, data, **options)
     for finding in findings:
         message = f"{finding.check} {finding.verdict}: {finding.detail}"

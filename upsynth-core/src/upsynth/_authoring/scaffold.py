@@ -1,4 +1,7 @@
-"""`upsynth new`: a package to start from."""
+"""`upsynth new`: writes an installable package with a small working domain (a plugin), for an author to edit.
+
+The files come from the folder `template`, with `$name`, `$module` and `$version` filled in.
+"""
 
 from __future__ import annotations
 
@@ -21,13 +24,15 @@ LAYOUT = {
     "example.jsonl": "src/$module/example.jsonl",
     "test_domain.py": "tests/test_$module.py",
 }
-"""Where each template goes."""
+"""For each template, its path in the new package."""
+LONGEST_NAME = 64
 
 
 def new(name: str, folder: str | PathLike[str] = ".") -> Path:
     """Writes the package `upsynth-NAME` under `folder`, and returns its path. No file is replaced."""
-    if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or len(name) > 64:
-        raise InputError(f"{name!r} cannot name a domain; use up to 64 lower-case letters, digits and inner hyphens")
+    if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or len(name) > LONGEST_NAME:
+        advice = f"use up to {LONGEST_NAME} lower-case letters, digits and inner hyphens"
+        raise InputError(f"{name!r} cannot name a domain; {advice}")
     module = f"upsynth_{name.replace('-', '_')}"
     # Installing a package of the same name would remove the one that is there.
     if name in entry_points(group=DOMAINS).names or any(distributions(name=module)):

@@ -1,4 +1,7 @@
-"""The commands for those who write a domain."""
+"""The commands for those who write a domain, which is a plugin that defines a kind of data and its programs.
+
+Typer makes a command of each function: its parameters are the options, and its docstring is the help.
+"""
 
 from pathlib import Path
 from shlex import quote

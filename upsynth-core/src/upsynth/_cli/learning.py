@@ -1,4 +1,8 @@
-"""The commands that start from a domain."""
+"""The commands `domains`, `learn` and `classify`. A domain is a plugin that defines a kind of data and its programs.
+
+Typer makes a command of each function: its parameters are the options, and its docstring is the help. Slow imports are
+inside the functions, so that `--help` is quick. `head_start` starts the worker processes while those imports run.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +23,9 @@ def domains(as_json: options.Json = False) -> None:
     lines = []
     for info in found:
         lines.append(f"{info.name}  ({info.distribution} {info.version})  {info.error or info.summary}")
-        for setting in () if info.error else upsynth.load_domain(info.name).settings.values():
+        if info.error:
+            continue
+        for setting in upsynth.load_domain(info.name).settings.values():
             choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
             lines.append(f"    --set {setting.name}={setting.default}{choices}: {setting.help}")
     text = "\n".join(lines) or "No domain is installed. Install a package such as upsynth-morph, or try `upsynth new`."
@@ -80,7 +86,7 @@ def learn(
                 library=library,
                 programs=programs,
             )
-            signals.hold()
+            signals.hold()  # From here on, Ctrl-C waits until the model is saved.
     except upsynth.Interrupted as stop:
         if stop.model is None:
             print_notes(["Interrupted before any program was found."])
@@ -90,7 +96,7 @@ def learn(
         if output:
             with working("saving the model"):
                 upsynth.save(model, output)
-    finally:
+    finally:  # The result is printed even if it cannot be saved.
         if interrupted := signals.release():
             print_notes(["Interrupted."])
         present_model(model, report, as_json)
@@ -137,9 +143,8 @@ def classify(
             top=top,
             validate=validate,
         )
-    print_notes(
-        [*(note for model in result.models.values() for note in model.notes), *result.queries.notes, *result.notes]
-    )
+    for source in (*result.models.values(), result.queries, result):
+        print_notes(source.notes)
     print_result(as_json, summarise_classification(result), show_classification(result))
     if report:
         with working("drawing the report"):

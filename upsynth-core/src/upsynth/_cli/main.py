@@ -1,4 +1,8 @@
-"""The `upsynth` command: finds the subcommand, and turns errors into messages and exit codes."""
+"""The `upsynth` command: finds the subcommand, and turns errors into messages and exit codes.
+
+A subcommand is built in, or comes from an installed package's entry point, or is a domain's name followed by one of
+that domain's own commands. The exit status is 1 if no program was found, 2 for any other error, and 130 on Ctrl-C.
+"""
 
 from __future__ import annotations
 
@@ -55,7 +59,7 @@ def _find_application(args: list[str]) -> tuple[Any, str, list[str]]:
         with importing(f"the command {name!r}"):
             return entry.load(), f"upsynth {name}", rest
     if name not in entry_points(group="upsynth.domains").names:
-        return app, "upsynth", args
+        return app, "upsynth", args  # Typer reports the unknown command.
     commands = upsynth.load_domain(name).call("upsynth_commands")
     if commands is None:
         raise DomainError(f"{name} has no commands of its own; try `upsynth learn {name}`")
@@ -69,12 +73,12 @@ def main() -> NoReturn:
     collect_less()
     signals.listen()
     try:
-        with locating():
+        with locating():  # If a domain's code causes an error, the message names its file and line.
             try:
                 application, name, args = _find_application(sys.argv[1:])
                 typer.main.get_command(application).main(args, prog_name=name)
             finally:
-                sys.stdout.flush()
+                sys.stdout.flush()  # A full disk or a closed pipe must fail here, where it is reported.
     except UpsynthError as error:
         _fail(str(error), 1 if isinstance(error, NoProgramError) else 2)
     except OSError as error:

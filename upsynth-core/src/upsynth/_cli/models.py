@@ -1,4 +1,8 @@
-"""The commands that start from a saved model."""
+"""The commands that start from a saved model: `show`, `explain`, `complete` and `sample`.
+
+Typer makes a command of each: its parameters are the options, and its docstring is the help. Slow imports are inside
+the functions, so that `--help` is quick. A model is one program, or a mixture of several, called components.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -53,30 +57,16 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Find the hidden input behind each new observation, and what it costs."""
-    from upsynth._model.using import components_of
-    from upsynth._showing.text import as_text, shown_input
+    from upsynth._showing.text import explanation_record, show_explanation
 
-    rows, lines = [], []
     with working("reading") as work:
         loaded = upsynth.load(model, plugin, overrides or ())
         dataset = upsynth.read_for(loaded, data)
         print_notes(dataset.notes)
         work.say(f"explaining {len(dataset.observations):,} observations")
-        for observation, found in zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True):
-            source = components_of(loaded)[found.component or 0]
-            shown = None if found.bits is None else shown_input(source, observation.value, found.input)
-            rows.append({"name": found.name, "input": shown, "bits": found.bits})
-            cells = (
-                ["the program cannot produce it"] if found.bits is None else [f"{found.bits:.2f} bits", as_text(shown)]
-            )
-            if isinstance(loaded, upsynth.Mixture):
-                rows[-1] |= {"component": found.component, "program": None if found.bits is None else source.text}
-                if found.bits is None:
-                    cells = ["no program can produce it"]
-                else:
-                    cells.insert(1, f"[{found.component}] {source.text}")
-            lines.append(plain_row([found.name, *cells]))
-    print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
+        explained = zip(dataset.observations, upsynth.explain(loaded, dataset), strict=True)
+        records = [explanation_record(loaded, observation.value, found) for observation, found in explained]
+    print_result(as_json, {"observations": records, "notes": dataset.notes}, "\n".join(map(show_explanation, records)))
 
 
 def complete(
@@ -96,15 +86,17 @@ def complete(
         print_notes(dataset.notes)
         work.say(f"completing {len(dataset.observations):,} observations")
         completions = upsynth.complete(loaded, dataset)
-    rows, lines = [], []
+    records, lines = [], []
     for completion in completions:
         answers = [
             {"value": readable(answer.value), "probability": answer.probability} for answer in completion.answers
         ]
-        rows.append({"name": completion.name, "answers": answers})
-        shown = [[f"{answer['probability']:.1%}", as_text(answer["value"])] for answer in answers[:SHOWN_ANSWERS]]
-        lines += [plain_row([completion.name, *cells]) for cells in shown or [["the program cannot produce it"]]]
-    print_result(as_json, {"observations": rows, "notes": dataset.notes}, "\n".join(lines))
+        records.append({"name": completion.name, "answers": answers})
+        for answer in answers[:SHOWN_ANSWERS]:
+            lines.append(plain_row([completion.name, f"{answer['probability']:.1%}", as_text(answer["value"])]))
+        if not answers:
+            lines.append(plain_row([completion.name, "the program cannot produce it"]))
+    print_result(as_json, {"observations": records, "notes": dataset.notes}, "\n".join(lines))
 
 
 def sample(

@@ -1,4 +1,7 @@
-"""Results on standard output, progress on standard error."""
+"""What commands print: results go to standard output, and notes and progress to standard error.
+
+Users' text is escaped on the way, so that it cannot control the terminal. Output files are checked before work starts.
+"""
 
 from __future__ import annotations
 
@@ -46,9 +49,10 @@ def check_outputs(*, model: Path | None = None, report: Path | None = None, libr
         (report, "a report", b"<title>upsynth"),
         (library, "a library", b'"format": "upsynth-library"'),
     ):
-        if path:
-            check_writable(path)
-        if path and path.is_file() and path.stat().st_size and signature not in read_bytes(path):
+        if path is None:
+            continue
+        check_writable(path)
+        if path.is_file() and path.stat().st_size and signature not in read_bytes(path):
             raise InputError(f"is not {kind}, and would be overwritten; choose another name, or remove it", path)
 
 
@@ -90,6 +94,7 @@ def working(doing: str, files: Iterable[Path | None] = (), folders: Iterable[Pat
 
 
 def _live(work: Work) -> AbstractContextManager[Any]:
+    """Shows the status on one line of a terminal, which is redrawn as it changes and erased at the end."""
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
@@ -101,6 +106,7 @@ def _live(work: Work) -> AbstractContextManager[Any]:
 
 @contextmanager
 def _logged(work: Work) -> Iterator[None]:
+    """Prints the status at intervals, from another thread."""
     done = threading.Event()
 
     def log() -> None:

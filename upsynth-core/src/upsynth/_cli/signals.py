@@ -1,4 +1,8 @@
-"""Signal handling: Ctrl-C, SIGTERM and SIGHUP all stop the work, but none of them stops the saving of its result."""
+"""Signal handling: Ctrl-C, SIGTERM and SIGHUP all stop the work, but none of them stops the saving of its result.
+
+The first signal raises KeyboardInterrupt, and later ones are only recorded. A command that has a result calls `hold`
+before it saves it and `release` afterwards, so that even a first signal waits.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,8 @@ _has_received = False
 def listen() -> None:
     """Makes the first signal raise KeyboardInterrupt. A signal that is ignored, as under `nohup`, stays ignored."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:
+        number = getattr(signal, name, None)  # Windows has no SIGHUP.
+        if number is not None and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
 
 

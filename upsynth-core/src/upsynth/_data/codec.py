@@ -1,6 +1,11 @@
-"""A domain's values as JSON. Each comes back with its exact type, or is refused when it is saved.
+"""Encodes a domain's values as JSON, so that each comes back with its exact type or is refused when it is saved.
 
-Decoding builds only the types in this module's table, and the classes that the domain lists.
+A tuple becomes an array, and a type that JSON lacks becomes an object with one key, which names the type:
+
+    (1, [2])  ->  [1, {"list": [2]}]        Point(x=1)  ->  {"Point": {"x": 1}}
+
+Decoding runs no code from the file. It builds only the types in `_FORMS`, and the classes in the argument `types`,
+which are those that the domain lists, by name.
 """
 
 from __future__ import annotations
@@ -29,11 +34,12 @@ from upsynth._errors import DomainError
 from upsynth._language.programs import Node
 from upsynth._language.spaces import are_same
 
-_AS_IS = {str, bool, type(None)}
+_JSON_TYPES = {str, bool, type(None)}
+"""JSON holds every value of these types. It holds only some ints and floats."""
 _FEWEST_LETTERS = 4
-"""A tuple of so many single characters is shorter as a string."""
-_LONGEST_BITS = 10_000
-"""Python refuses to turn much longer integers into decimal text."""
+"""A tuple of at least this many single characters is saved as {"letters": "word"}, which is shorter."""
+_MOST_DECIMAL_BITS = 10_000
+"""Python refuses to turn much longer integers into decimal text, so they are saved in hexadecimal."""
 _FACTORIES = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str, tuple)}
 """What a saved `defaultdict` may make its missing values with."""
 
@@ -55,12 +61,14 @@ def _factory_name(mapping: defaultdict[Any, Any]) -> str | None:
 
 
 def _array_parts(array: Any) -> tuple[Any, ...]:
-    if array.dtype.kind not in "biufcU" or array.dtype in (np.longdouble, np.clongdouble):
+    """Returns an array's flat items, its type and its shape. A string type's name needs its length, as in `<U3`."""
+    holds_numbers_or_strings = array.dtype.kind in "biufcU"
+    if not holds_numbers_or_strings or array.dtype in (np.longdouble, np.clongdouble):
         raise DomainError(f"a model cannot hold NumPy values of type {array.dtype}; use numbers or strings")
     return array.ravel().tolist(), array.dtype.str if array.dtype.kind == "U" else array.dtype.name, array.shape
 
 
-def _moment_parts(moment: datetime | time) -> tuple[str]:
+def _time_parts(moment: datetime | time) -> tuple[str]:
     if not isinstance(moment.tzinfo, timezone | None) or moment.fold:
         raise DomainError("a model can hold a time only with a fixed offset or none; convert it to UTC")
     return (moment.isoformat(),)
@@ -87,8 +95,8 @@ _FORMS: dict[type, _Form] = {
     ),
     deque: _Form("deque", lambda items: [list(items), items.maxlen], deque),
     date: _Form("date", lambda day: [day.isoformat()], date.fromisoformat),
-    datetime: _Form("datetime", _moment_parts, datetime.fromisoformat),
-    time: _Form("time", _moment_parts, time.fromisoformat),
+    datetime: _Form("datetime", _time_parts, datetime.fromisoformat),
+    time: _Form("time", _time_parts, time.fromisoformat),
     timedelta: _Form("timedelta", attrgetter("days", "seconds", "microseconds"), timedelta),
     type(Path()): _Form("path", lambda path: [path.as_posix()], Path),
     np.ndarray: _Form("array", _array_parts, lambda items, kind, shape: np.array(items, kind).reshape(shape)),
@@ -98,7 +106,8 @@ _FORMS: dict[type, _Form] = {
 _BUILDERS = {form.name: form.build for form in _FORMS.values()}
 
 
-def _fields(value: Any) -> dict[str, Any] | None:
+def _record_fields(value: Any) -> dict[str, Any] | None:
+    """Returns the constructor's arguments for an attrs instance, a dataclass or a named tuple, and otherwise None."""
     if attrs.has(type(value)):
         return {field.alias: getattr(value, field.name) for field in attrs.fields(type(value)) if field.init}
     if dataclasses.is_dataclass(type(value)):
@@ -107,23 +116,22 @@ def _fields(value: Any) -> dict[str, Any] | None:
 
 
 def encode(value: Any, types: Mapping[str, type]) -> Any:
-    """A tuple is an array, unless it spells a word. Anything else that JSON lacks is an object keyed by its type."""
+    """Returns the value as data that `json.dumps` accepts. Raises DomainError if it could not be restored exactly."""
     kind = type(value)
     if (
-        kind in _AS_IS
-        or (kind is int and value.bit_length() < _LONGEST_BITS)
+        kind in _JSON_TYPES
+        or (kind is int and value.bit_length() < _MOST_DECIMAL_BITS)
         or (kind is float and math.isfinite(value))
     ):
         return value
     if kind is tuple:
-        if len(value) >= _FEWEST_LETTERS and set(map(type, value)) == {str} and set(map(len, value)) == {1}:
-            return {"letters": "".join(value)}
-        return _encoded_items(value, types)
+        is_word = len(value) >= _FEWEST_LETTERS and set(map(type, value)) == {str} and set(map(len, value)) == {1}
+        return {"letters": "".join(value)} if is_word else _encoded_items(value, types)
     if kind is dict:
         return {"dict": [[encode(key, types), encode(item, types)] for key, item in value.items()]}
     if kind.__name__ in types and isinstance(value, Enum):
         return {kind.__name__: {"value": encode(value.value, types)}}
-    if kind.__name__ in types and (fields := _fields(value)) is not None:
+    if kind.__name__ in types and (fields := _record_fields(value)) is not None:
         _require_no_other_state(value, fields)
         return {kind.__name__: {key: encode(item, types) for key, item in fields.items()}}
     if form := _FORMS.get(np.generic if isinstance(value, np.generic) else kind):
@@ -136,7 +144,7 @@ def encode(value: Any, types: Mapping[str, type]) -> Any:
 
 
 def _require_no_other_state(record: Any, fields: dict[str, Any]) -> None:
-    """A record is built again from the fields that its constructor takes, so any others must follow from those."""
+    """Raises DomainError if calling the record's constructor with `fields` would not restore its other fields."""
     kind: type = type(record)
     for name in _fields_outside_init(kind):
         if not are_same(getattr(record, name, None), getattr(kind(**fields), name, None)):
@@ -145,14 +153,13 @@ def _require_no_other_state(record: Any, fields: dict[str, Any]) -> None:
 
 @cache
 def _fields_outside_init(kind: type) -> list[str]:
-    fields = (
-        attrs.fields(kind) if attrs.has(kind) else dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    )
-    return [field.name for field in fields if not field.init]
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if not field.init]
+    return [field.name for field in attrs.fields(kind) if not field.init] if attrs.has(kind) else []
 
 
 def _encoded_items(items: Iterable[Any], types: Mapping[str, type]) -> list[Any]:
-    return [item if type(item) in _AS_IS else encode(item, types) for item in items]
+    return [item if type(item) in _JSON_TYPES else encode(item, types) for item in items]
 
 
 def decode(data: Any, types: Mapping[str, type]) -> Any:
@@ -162,7 +169,8 @@ def decode(data: Any, types: Mapping[str, type]) -> Any:
     if not isinstance(data, dict):
         return data
     ((name, content),) = data.items()
-    if name == "letters" and isinstance(content, str):  # Python keeps one copy of each ASCII letter by itself.
+    # Letters and keys recur, so they are interned to save memory. Python does that for ASCII letters by itself.
+    if name == "letters" and isinstance(content, str):
         return tuple(content if content.isascii() else map(sys.intern, content))
     if name == "dict":
         return {
@@ -174,15 +182,17 @@ def decode(data: Any, types: Mapping[str, type]) -> Any:
 
 
 def readable(value: Any) -> Any:
-    """Plain JSON for people and other programs. It does not keep types."""
+    """Returns the value as plain JSON data for people and other programs. Unlike `encode`, it loses the types."""
     if isinstance(value, Node):
         return readable((value.rule, *value.args))
-    if isinstance(mapping := _fields(value) or value, Mapping):
+    if isinstance(mapping := _record_fields(value) or value, Mapping):
         return {key if isinstance(key, str) else str(key): readable(item) for key, item in mapping.items()}
     if hasattr(value, "tolist"):
         return readable(value.tolist())
     if isinstance(value, tuple | list | set | frozenset):
         return [readable(item) for item in value]
     if isinstance(value, Real) and not isinstance(value, bool):
-        return int(value) if isinstance(value, Integral) else float(value) if math.isfinite(value) else None
+        if isinstance(value, Integral):
+            return int(value)
+        return float(value) if math.isfinite(value) else None
     return value if value is None or isinstance(value, bool | str) else str(value)

@@ -1,4 +1,4 @@
-"""Observations, and sets of them."""
+"""The data that a program is learned from: named observations, and notes on how they were read."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from upsynth._objective.description_length import Settings
 
 @frozen
 class Observation:
-    """One item of data. The hooks see `value`; users see `name`.
+    """One item of data. A domain's hooks (its plugin functions) get `value`, and results show `name`.
 
     `count` is how often it was observed. Its bits are multiplied by that, so a large count takes no more time.
     """
@@ -30,7 +30,7 @@ class Dataset:
     """Observations, with what was learned while reading them.
 
     `notes` tell the user how the files were read and what was left out. `settings` are defaults that the data
-    implies, and `source` is anything else that `upsynth_context` should know.
+    implies, and `source` is anything else that the reader wants to pass to the domain's hook `upsynth_context`.
     """
 
     observations: tuple[Observation, ...] = field(converter=as_tuple)

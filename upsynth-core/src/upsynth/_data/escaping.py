@@ -9,7 +9,8 @@ _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 """Control characters, line separators, direction marks, and the surrogates that stand for bad bytes in a file name."""
 _UNSAFE_IN_TEXT, _UNSAFE_IN_LINE = re.compile(f"[{_CONTROLS}]"), re.compile(f"[\t\n{_CONTROLS}]")
 _FORMULA = re.compile(r'[\s"]*(?![-+]?\d+\.?\d*$)(=|[-+@].*([^\w\s-]|\d))', re.DOTALL)
-"""A cell that a spreadsheet would run. A signed number, or an affix such as -ing, is harmless."""
+"""A cell that a spreadsheet would run: one that starts with `=`, or with `-`, `+` or `@` and goes on with a digit or
+punctuation. A signed number, or an affix such as -ing, is harmless."""
 
 
 def plain(text: str) -> str:
@@ -32,6 +33,7 @@ def plain_row(cells: Iterable[object], separator: str = "\t", quotes: bool = Tru
 
 
 def _safe_cell(text: str, separator: str, quotes: bool) -> str:
+    """Returns a cell escaped, with an apostrophe before a formula, and quoted if it could be taken for several."""
     text = one_line(text) if separator == "\t" else plain(text)
     text = "'" + text if _FORMULA.match(text) else text
     if quotes and (separator in text or "\n" in text or text.lstrip().startswith('"')):

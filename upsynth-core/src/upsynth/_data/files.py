@@ -1,4 +1,8 @@
-"""Reading and writing users' files."""
+"""Finds, reads and writes users' files.
+
+Every failure is an `InputError` that names the file. Reading has a limit on size. Writing is atomic: the content goes
+to a temporary file, which is then renamed, so that a failure never leaves half a file.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,8 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     """Returns a file's content. Raises `InputError` if it is missing, unreadable or larger than `most` bytes."""
     try:
         with path.open("rb") as file:
-            content = b"" if (too_big := os.fstat(file.fileno()).st_size > most) else file.read(most + 1)
+            too_big = os.fstat(file.fileno()).st_size > most
+            content = b"" if too_big else file.read(most + 1)  # A pipe has no size until it is read.
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from error
     if too_big or len(content) > most:
@@ -84,7 +89,8 @@ def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> tuple[list[P
     The notes name the files that were left out. Links are followed, but a file that several of them lead to is
     returned once.
     """
-    given, files, notes = [(path, path.is_dir()) for path in paths], [], []
+    given = [(path, path.is_dir()) for path in paths]
+    files, notes = [], []
     seen = {os.path.realpath(str(path)) for path, is_folder in given if not is_folder}
     for path, is_folder in given:
         if not is_folder:
@@ -112,9 +118,11 @@ def _files_under(top: Path) -> list[Path]:
 
     Each folder is entered once, under its own name if possible. A link to a folder above `top` is not followed.
     """
-    files, folders, seen = [], deque([top]), set(top.resolve().parents)
+    files, folders = [], deque([top])
+    seen = set(top.resolve().parents)
     while folders:
-        if (real := (folder := folders.popleft()).resolve()) in seen:
+        folder = folders.popleft()
+        if (real := folder.resolve()) in seen:
             continue
         seen.add(real)
         try:
@@ -122,7 +130,7 @@ def _files_under(top: Path) -> list[Path]:
                 if not path.is_dir():
                     files.append(path)
                 elif path.is_symlink():
-                    folders.append(path)
+                    folders.append(path)  # Links wait until all the real folders have been entered.
                 else:
                     folders.appendleft(path)
         except OSError as error:
@@ -136,7 +144,7 @@ def check_writable(path: Path) -> None:
         raise InputError("cannot be written: it is a folder", path)
     if path.exists() and not os.access(path, os.W_OK):
         raise InputError("cannot be written: it is read-only", path)
-    if path.exists() and not path.is_file():
+    if path.exists() and not path.is_file():  # A device or a pipe needs no temporary file beside it.
         return
     try:
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
@@ -159,6 +167,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def _write(path: Path, content: bytes, sync: bool) -> None:
+    """Writes a temporary file and renames it to `path`. With `sync`, it first waits until the content is on disk."""
     target = path.resolve()
     draft = target.with_name(f".upsynth-{secrets.token_hex(8)}")
     try:
@@ -189,7 +198,9 @@ def write_new_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     for path, content in paths.items():
         if path.exists() and read_bytes(path) != content:
             raise InputError("exists already; choose another folder, or remove it", path)
-    for path, content in ((path, content) for path, content in paths.items() if not path.exists()):
+    for path, content in paths.items():
+        if path.exists():
+            continue
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

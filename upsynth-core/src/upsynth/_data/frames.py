@@ -15,6 +15,8 @@ else:
 
 
 class DataFrame(Protocol):
+    """The part of a pandas DataFrame that identifies one in type annotations."""
+
     @property
     def columns(self) -> Any: ...
 
@@ -33,7 +35,10 @@ def rows_of(frame: Any) -> Iterator[tuple[Any, ...]]:
 
 
 class FramePath(_LocalPath):
-    """Carries a DataFrame among the paths that `upsynth_read` gets. Only the readers of tables and lines open it."""
+    """A path that stands for a DataFrame, so that a domain's reader, which takes paths, also accepts DataFrames.
+
+    The readers of tables and lines take the rows from `frame`. Any attempt to open it as a file raises InputError.
+    """
 
     frame: Any
 

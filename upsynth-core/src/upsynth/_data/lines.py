@@ -13,6 +13,7 @@ from upsynth._data.tables.headers import is_heading
 from upsynth._data.tables.measurements import without_comment
 from upsynth._data.tables.numbers import NumberParser, check_thousands
 from upsynth._data.tables.separated import find_separator, split_cells
+from upsynth._data.wording import excerpt
 from upsynth._errors import InputError
 
 
@@ -43,13 +44,15 @@ def read_lines(
                 if (stripped := line.rstrip().lstrip(" ")) and (value := parse(stripped)) is not None:
                     observations.append(Observation(f"{file_name}:{number}", value))
             except ValueError as error:
-                if not isinstance(error, _HeadingError) or len(observations) > earlier_count:
+                is_above_data = len(observations) == earlier_count
+                if not (isinstance(error, _HeadingError) and is_above_data):
                     raise InputError(str(error), path, number) from error
-                notes.append(f"{path.name}: passed over as a title or header: line {number} ({line.strip()[:40]})")
+                notes.append(f"{path.name}: passed over as a title or header: line {number} ({excerpt(line.strip())})")
     return Dataset(observations, notes)
 
 
 def _read_text_or_frame(path: Path, encoding: str | None) -> tuple[str, str]:
+    """Returns a file's text and its encoding. A DataFrame gives a line for each row, with tabs between the cells."""
     if isinstance(path, FramePath):
         lines = ("\t".join("" if value is None else str(value) for value in row) for row in rows_of(path.frame))
         return "".join(" ".join(line.splitlines()) + "\n" for line in lines), "utf-8"
@@ -70,6 +73,7 @@ def parse_numbers(line: str) -> tuple[float, ...] | None:
         raise ValueError(str(error)) from error
     cells = without_comment([cell.strip() for _, row in rows for cell in row])
     if is_heading(cells):
-        raise _HeadingError(f"{next(filter(None, cells))[:40]!r} is not a number; write one such as -1.5")
+        raise _HeadingError(f"{excerpt(next(filter(None, cells)))!r} is not a number; write one such as -1.5")
     check_thousands(cells, separator)
-    return tuple(map(NumberParser(cells), cells)) if any(cells) else None
+    parse_number = NumberParser(cells)
+    return tuple(map(parse_number, cells)) if any(cells) else None

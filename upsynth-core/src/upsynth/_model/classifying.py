@@ -1,4 +1,9 @@
-"""Classification: a program for each label, and for each query the label whose program describes it best."""
+"""Generative classification: learns a program for each label, and gives each query the label with the fewest bits.
+
+A query is an unlabelled observation. Its bits under a label are those of its best hidden input and its noise, given
+that label's program, unless the domain has a classifier of its own. The accuracy is estimated by leave-one-out
+cross-validation on the training examples.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -28,20 +34,24 @@ from upsynth._scheduling.starting import start_workers
 
 OVERRUN_SHARE = 0.1
 """The share of the time-out that is kept back, so that the step under way at the deadline can finish."""
+LEAST_SHARE_AFTER_READING = 0.25
+"""The share of the time-out that learning and labelling get even if reading the data used it all."""
 LEARNING_SHARE = 0.65
 """The share of the time after reading that learning may take. The rest is for the queries, and then for validation."""
 MOST_FOLDS, MOST_FOLD_SECONDS = 20, 10.0
 """Validation learns again for each example that it holds out, so it stops after this many, or about this long."""
+FOLD_TIME_FACTOR = 2
+"""A fold is started only if this many times the seconds that its label took to learn are left."""
 
 
 @frozen
 class Classification:
-    """The model of each label, the queries, and a prediction for each.
+    """What `classify` returns: the model of each label, the queries, and a prediction for each query.
 
     `difference` says what tells the labels apart, and is None if nothing was found to. `held_out` has, for each label,
     the predictions for its own examples, each made from the other examples. `rule` is the method that gave the
     predictions, as text, or None if the models' programs gave them. `finished` is false if time ran out before the
-    search for a difference ended. `view` is that of the domain's `Comparison`.
+    search for a difference ended. `view`, if the domain gives one, draws a value for the report.
     """
 
     models: Mapping[str, Model]
@@ -100,48 +110,46 @@ def classify(
     with closing(start_workers(jobs, scheduler, loaded)) as workers:
         *datasets, query_data = _read_all(loaded, [*classes.values(), queries], settings or {})
         workers.wait_until_ready()
-        # Reading may use up the time, so the rest always gets at least a quarter of the time-out.
-        deadline = max(start + timeout * (1 - OVERRUN_SHARE), time.monotonic() + timeout / 4)
+        deadline = max(start + timeout * (1 - OVERRUN_SHARE), time.monotonic() + timeout * LEAST_SHARE_AFTER_READING)
 
         def seconds_left() -> float:
-            return max(1e-3, deadline - time.monotonic())
+            return max(1e-3, deadline - time.monotonic())  # A time-out must be positive.
 
         def learn(data: Sequence[Dataset]) -> list[Model]:
             limited = evolve(effort, timeout=seconds_left() * LEARNING_SHARE)
             return learn_each(loaded, data, settings or {}, limited, workers)
 
         models = dict(zip(classes, learn(datasets), strict=True))
-        found = compare(models, query_data, seconds_left())
-        held_out = found.held_out
+        comparison = compare(models, query_data, seconds_left())
+        held_out = comparison.held_out
         if held_out is None:
             held_out = _leave_one_out(models, datasets, learn, seconds_left) if validate else {}
-    missed = [
-        Prediction.of(query.name, dict.fromkeys(models)) for query in query_data.observations[len(found.predictions) :]
-    ]
+
+    unreached = query_data.observations[len(comparison.predictions) :]
+    no_labels = [Prediction.of(query.name, dict.fromkeys(models)) for query in unreached]
     notes = []
-    if missed:
-        notes.append(f"Time ran out, and {len(missed):,} of the queries have no label; try a longer --timeout.")
-    elif not found.finished:
+    if unreached:
+        notes.append(f"Time ran out, and {len(unreached):,} of the queries have no label; try a longer --timeout.")
+    elif not comparison.finished:
         notes.append("Time ran out before the search finished, so a better rule may exist; try a longer --timeout.")
-    predictions = (*found.predictions, *missed)
     return Classification(
-        models,
-        query_data,
-        predictions,
-        found.difference,
-        held_out,
-        tuple(notes),
-        found.rule,
-        found.finished,
-        found.view,
+        models=models,
+        queries=query_data,
+        predictions=(*comparison.predictions, *no_labels),
+        difference=comparison.difference,
+        held_out=held_out,
+        notes=tuple(notes),
+        rule=comparison.rule,
+        finished=comparison.finished,
+        view=comparison.view,
     )
 
 
 def _read_all(domain: Domain, sources: Sequence[Data], given: Mapping[str, Any]) -> list[Dataset]:
-    """Reads each label's data, and last the queries.
+    """Returns a data set for each source: each label's data, and last the queries. `given` has the user's settings.
 
-    A domain may refuse some data on its own, such as blank pictures. That is read again in the context of the first
-    label's data that could be read.
+    A domain may refuse some data on its own, such as blank pictures. Such data is read again as new data for a model,
+    with the context (what the domain knows of a data set, such as its alphabet) of the first label that could be read.
     """
     outcomes: list[Dataset | InputError] = []
     for data in sources:
@@ -178,19 +186,17 @@ def _leave_one_out(
     """
     held_out: dict[str, list[Prediction]] = {label: [] for label in models}
     most_per_label = math.ceil(MOST_FOLDS / len(models))
-    folds = [
-        (turn, label, data, turn * count // min(count, most_per_label))
-        for label, data in zip(models, datasets, strict=True)
-        if (count := len(data.observations)) > 1
-        for turn in range(min(count, most_per_label))
-    ]
     end = time.monotonic() + min(MOST_FOLD_SECONDS, seconds_left())
-    for _, label, data, i in sorted(folds, key=lambda fold: fold[0]):
-        if 2 * models[label].seconds > end - time.monotonic():
+    for turn, (label, dataset) in product(range(most_per_label), zip(models, datasets, strict=True)):
+        examples = list(dataset.observations)
+        fold_count = min(len(examples), most_per_label)
+        if len(examples) == 1 or turn >= fold_count:
+            continue
+        if FOLD_TIME_FACTOR * models[label].seconds > end - time.monotonic():
             break
+        query = Dataset([examples.pop(turn * len(examples) // fold_count)])
         with suppress(NoProgramError):
-            (model,) = learn([evolve(data, observations=[*data.observations[:i], *data.observations[i + 1 :]])])
-            query = Dataset([data.observations[i]])
+            (model,) = learn([evolve(dataset, observations=examples)])
             held_out[label] += compare({**models, label: model}, query, seconds_left()).predictions
     return held_out
 

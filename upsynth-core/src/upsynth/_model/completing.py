@@ -1,7 +1,8 @@
-"""Fills in what observations lack: the output for a new input, or the missing items of a sequence or a row.
+"""Fills in what observations lack, by posterior prediction: the output for a new input, or the gaps in a row.
 
-Each of the model's programs is run on each hidden input that could lie behind the observation. An answer's probability
-is the sum of 2 ** -bits over the programs and inputs that give it, normalised over all answers.
+An observation is explained as a program's output on a hidden input, plus noise. Each of the model's programs is run on
+each hidden input that could lie behind the observation, and the output fills the gaps: `(None, 14, None)` may become
+`[7, 14, 28]`. An answer's probability is the sum of 2 ** -bits over the programs and inputs that give it, normalised.
 """
 
 from __future__ import annotations
@@ -21,9 +22,9 @@ from upsynth._errors import InputError
 from upsynth._language.holes import Opaque
 from upsynth._language.spaces import fill, holes_of, is_missing
 from upsynth._model.mixtures.mixture import Mixture
-from upsynth._model.model import Model
+from upsynth._model.model import Model, inference_of
 from upsynth._model.reading import Data
-from upsynth._model.using import inference_of, read_for
+from upsynth._model.using import read_for
 from upsynth._objective.distributions import Distribution
 from upsynth._symbolic.constraints import Constrained
 
@@ -78,64 +79,73 @@ def _weighted_programs(model: Model | Mixture) -> list[tuple[Model, float]]:
 
 
 def _fields(value: Any) -> Mapping[Any, Any]:
-    return value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, tuple | list) else {}
+    """Returns a dict's items by key, or a sequence's by position. Any other value has no fields."""
+    if isinstance(value, tuple | list):
+        return dict(enumerate(value))
+    return value if isinstance(value, dict) else {}
 
 
 def _output_field(model: Model) -> Any:
-    """The key or position of the field that the program's output explains; None if it explains the whole observation.
+    """Returns the key or position of the field that holds the program's output, or None if the whole observation does.
 
-    It is the one that costs least when the noise model is given it as the output. On a tie, it is the last.
+    Hooks do not declare this, so each field of the first observation is offered to the noise model as the output, and
+    the cheapest wins. On a tie the whole observation wins, and then the last field.
     """
     objective, value = model.objective, model.observations[0].value
     output, _ = _outputs(objective.runner(model.program)(model.inputs[0]))[0]
-    bits = {}
+    noise_bits = {}
     for key, candidate in {None: value, **_fields(value)}.items():
         with suppress(Exception):  # Most fields do not have the output's form.
             as_output = type(output)(candidate) if type(output) in (list, tuple) else candidate
-            bits[key] = float(objective.noise(value, as_output))
-    least = min(bits.values(), default=math.inf)
-    return None if bits.get(None, math.inf) <= least else [key for key in bits if bits[key] == least][-1]
+            noise_bits[key] = float(objective.noise(value, as_output))
+    least = min(noise_bits.values(), default=math.inf)
+    if noise_bits.get(None, math.inf) <= least:
+        return None
+    return [key for key, bits in noise_bits.items() if bits == least][-1]
 
 
 class _Completer:
-    """Completes observations with one program, whose probability is 2 ** -prior_bits."""
+    """Completes observations with one program, of probability 2 ** -prior_bits. `field` is from `_output_field`."""
 
     def __init__(self, model: Model, prior_bits: float, field: Any) -> None:
         self._model, self._prior_bits, self._field = model, prior_bits, field
         self._run = model.objective.runner(model.program)
 
     def answers(self, value: Any) -> list[tuple[Any, float]]:
-        """For each possible hidden input, the answer and the bits of the whole description that gives it."""
+        """Returns, for each possible hidden input, the answer and the bits of the whole description that gives it."""
         objective = self._model.objective
         observed = value if self._field is None else value[self._field]
         inputs, found = self._inputs(value), []
-        with suppress(OverrunError):
+        with suppress(OverrunError):  # If a run does not return, the answers so far stand.
             for hidden in inputs:
                 with suppress(Exception):  # A run that raises is impossible.
                     for output, bits in _outputs(self._run(hidden)):
-                        bits += 0.0 if is_missing(observed) else objective.noise_bits(value, Constrained(output, True))
+                        if not is_missing(observed):
+                            bits += objective.noise_bits(value, Constrained(output, True))
                         bits += self._prior_bits + objective.input_bits(value, hidden)
                         found.append((_filled(observed, output), bits))
         return found
 
     def _inputs(self, value: Any) -> Iterable[Any]:
+        """Returns every hidden input if they are few enough to list, and otherwise the best one, if there is any."""
         space = self._model.objective.prior.space_for(value)
-        holes = list(holes_of(space))
-        if not any(isinstance(hole, Opaque) for hole in holes) and math.prod(h.count() for h in holes) <= MOST_INPUTS:
+        holes = list(holes_of(space))  # The unknowns of the input. The values of an `Opaque` one cannot be listed.
+        can_be_listed = not any(isinstance(hole, Opaque) for hole in holes)
+        if can_be_listed and math.prod(hole.count() for hole in holes) <= MOST_INPUTS:
             return (fill(space, iter(values)) for values in product(*(hole.values() for hole in holes)))
         hidden, bits = inference_of(self._model)(value)
         return [hidden] if bits < math.inf else []
 
 
 def _outputs(result: Constrained) -> list[tuple[Any, float]]:
-    """Returns a run's possible outputs, each with the bits of the random choices that lead to it."""
+    """Returns a run's outputs, each with the bits of its random choices. There are none if it broke a constraint."""
     if type(result.value) is Distribution:
         return list(zip(result.value.outputs, map(float, -np.log2(result.value.probabilities)), strict=True))
     return [(result.value, 0.0)] if result.condition else []
 
 
 def _filled(observed: Any, output: Any) -> Any:
-    """The observed value, with the output's part in place of each that is missing."""
+    """Returns the observed value, with the output's part in place of each part that is missing."""
     output = output.tolist() if hasattr(output, "tolist") else output
     if is_missing(observed):
         return output
@@ -147,14 +157,14 @@ def _filled(observed: Any, output: Any) -> Any:
 
 
 def _normalised(answers: Iterable[tuple[Any, float]]) -> tuple[Answer, ...]:
-    """Equal answers' probabilities are added."""
+    """Turns pairs of a value and its bits into answers, likeliest first. Equal values' probabilities are added."""
     possible = [(value, bits) for value, bits in answers if bits < math.inf]
     least = min((bits for _, bits in possible), default=0.0)
-    groups: dict[bytes, list[Answer]] = {}
+    odds_by_value: dict[bytes, tuple[Any, list[float]]] = {}
     for value, bits in possible:
-        groups.setdefault(digest(value), []).append(Answer(value, 2 ** (least - bits)))
-    weights = [Answer(group[0].value, math.fsum(answer.probability for answer in group)) for group in groups.values()]
-    total = math.fsum(answer.probability for answer in weights)
-    shares = (Answer(answer.value, answer.probability / total) for answer in weights)
-    likely = (answer for answer in shares if answer.probability >= LEAST_PROBABILITY)
+        _, odds = odds_by_value.setdefault(digest(value), (value, []))  # A value need not be hashable.
+        odds.append(2 ** (least - bits))
+    total = math.fsum(math.fsum(odds) for _, odds in odds_by_value.values())
+    distinct = (Answer(value, math.fsum(odds) / total) for value, odds in odds_by_value.values())
+    likely = (answer for answer in distinct if answer.probability >= LEAST_PROBABILITY)
     return tuple(sorted(likely, key=lambda answer: -answer.probability))

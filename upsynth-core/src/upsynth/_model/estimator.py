@@ -1,4 +1,8 @@
-"""Any domain as a scikit-learn estimator."""
+"""Any domain as a scikit-learn estimator: a classifier, a clusterer, a density model and a transformer.
+
+A learned program explains an observation by a hidden input, at a cost in bits. The hidden input serves as the
+observation's features, and minus the bits as its log-likelihood. scikit-learn itself is not needed.
+"""
 
 from __future__ import annotations
 
@@ -62,7 +66,7 @@ class Estimator:
         domain = load_domain(options.pop("domain"), options.pop("overrides"))
         dataset = read(domain, _data(X), self.settings)
         groups = [dataset]
-        vars(self).pop("classes_", None)
+        vars(self).pop("classes_", None)  # An earlier fit may have set these.
         vars(self).pop("labels_", None)
         if options.pop("per_class") and y is not None:
             labels = _labels(y, len(dataset.observations))
@@ -72,7 +76,7 @@ class Estimator:
         self.models_ = [learn(domain, group, **options) for group in groups]
         if isinstance(mixture := self.models_[0], Mixture) and not hasattr(self, "classes_"):
             self.labels_ = _cluster_labels(mixture.assignments)
-        self._explained: dict[bytes, list[tuple[Explanation, ...]]] = {}
+        self._last_explanations: dict[bytes, list[tuple[Explanation, ...]]] = {}
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
@@ -84,10 +88,8 @@ class Estimator:
         best = [min(row, key=_bits) for row in self._explanations(X)]
         training_inputs = [hidden for model in self.models_ for part in components_of(model) for hidden in part.inputs]
         new_inputs = [found.input for found in best if found.bits is not None]
-        flattened = [list(_leaves(hidden)) for hidden in training_inputs + new_inputs]
-        width = len(flattened[0])
-        if all(len(row) == width and all(isinstance(leaf, Real) for leaf in row) for row in flattened):
-            rows = [[math.nan] * width if found.bits is None else list(_leaves(found.input)) for found in best]
+        if (width := _numeric_width(training_inputs + new_inputs)) is not None:
+            rows = [[math.nan] * width if found.bits is None else list(_flattened(found.input)) for found in best]
             return np.array(rows, dtype=float)
         return np.fromiter((found.input for found in best), dtype=object).reshape(-1, 1)
 
@@ -141,10 +143,10 @@ class Estimator:
         """
         data = self._read(X)
         key = sha256(cloudpickle.dumps([observation.value for observation in data.observations])).digest()
-        if (found := self._explained.get(key)) is None:
+        if (found := self._last_explanations.get(key)) is None:
             found = list(zip(*(explain(model, data) for model in self.models_), strict=True))
-            self._explained.clear()
-            self._explained[key] = found
+            self._last_explanations.clear()
+            self._last_explanations[key] = found
         return found
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -207,10 +209,17 @@ def _bits(explanation: Explanation) -> float:
     return math.inf if explanation.bits is None else explanation.bits
 
 
-def _leaves(hidden: Any) -> Iterator[Any]:
+def _numeric_width(inputs: list[Any]) -> int | None:
+    """Returns how many numbers each input is made of, or None if the inputs differ in that or hold anything else."""
+    rows = [list(_flattened(hidden)) for hidden in inputs]
+    is_numeric = all(isinstance(item, Real) for row in rows for item in row)
+    return len(rows[0]) if is_numeric and len(set(map(len, rows))) == 1 else None
+
+
+def _flattened(hidden: Any) -> Iterator[Any]:
     """Yields the values inside nested tuples and dicts."""
     if isinstance(hidden, tuple | dict):
         for item in hidden.values() if isinstance(hidden, dict) else hidden:
-            yield from _leaves(item)
+            yield from _flattened(item)
     else:
         yield hidden

@@ -1,4 +1,10 @@
-"""Fits one program to each of some data sets: prepares the searches, runs them and verifies their answers."""
+"""Fits one program to each of some data sets: prepares the searches, runs them on workers and verifies their answers.
+
+A `Job` is one data set's problem, in a form that can be sent to a worker process. A `Search` schedules the solves of a
+job, one for each sketch (a grammar with bounds on its programs), and collects their `Findings`. Those become a `Model`.
+A worker's answer is not taken on trust: the calling process scores it again and tries to refute its lower bound. The
+class `Workers` itself, unlike its subclasses, runs everything in the calling process.
+"""
 
 from __future__ import annotations
 
@@ -70,7 +76,7 @@ class Effort:
 def learn_each(
     domain: Domain, datasets: Sequence[Dataset], given: Mapping[str, Any], effort: Effort, workers: Workers
 ) -> list[Model]:
-    """Returns a model for each data set. They are searched side by side, and then verified in this process."""
+    """Returns a verified model for each data set. They are searched side by side. `given` has the user's settings."""
     workers.wait_until_ready()
     start = time.monotonic()
     jobs = [new_job(domain, dataset, given, effort) for dataset in datasets]
@@ -108,15 +114,18 @@ def new_job(domain: Domain, dataset: Dataset, given: Mapping[str, Any], effort: 
     values = Values.of(dataset.observations)
     job = Job(domain, settings, context, values, effort.engine, effort.seed, top=effort.top, budget=effort.budget)
     if model := effort.start:
-        same = are_same(values, [observation.value for observation in model.observations])
-        return evolve(job, start=(starting_program(model, domain), model.inputs if same else None))
+        has_same_data = are_same(values, [observation.value for observation in model.observations])
+        return evolve(job, start=(starting_program(model, domain), model.inputs if has_same_data else None))
     return job
 
 
 def new_search(job: Job, effort: Effort, workers: Workers, is_component: bool = False) -> Search:
-    """Returns a job's search, which has not started, with notes on what of the job does not fit its grammar."""
+    """Returns a job's search, which has not started, with notes on what of the job does not fit its grammar.
+
+    The program for one component of a mixture is not looked for in sketches whose programs are mixtures themselves.
+    """
     if type(workers) is not Workers:
-        job.values.pack()
+        job.values.pack()  # Serialises the data once, for all the solves.
     sketches = job.domain.sketches(job.settings, job.context)
     if is_component:
         sketches = [sketch for sketch in sketches if not sketch.is_mixture] or sketches
@@ -146,15 +155,18 @@ def _search(
         run_in_time(searches, effort, workers, start)
         return [found_model(search, dataset) for search, dataset in zip(searches, datasets, strict=True)]
     except KeyboardInterrupt:
-        found = searches[0].findings
-        found.interrupted = True
-        raise Interrupted(
-            found_model(searches[0], datasets[0]) if len(searches) == 1 and found.best else None
-        ) from None
+        findings = searches[0].findings
+        findings.interrupted = True
+        has_result = len(searches) == 1 and findings.best
+        raise Interrupted(found_model(searches[0], datasets[0]) if has_result else None) from None
 
 
 def _verified(model: Model, job: Job, dataset: Dataset, effort: Effort, workers: Workers, start: float) -> Model:
-    """Scores the answer again and tries to refute its bound. On a fault, searches again in a way that avoids it."""
+    """Returns the model after scoring it again and trying to refute its bound, or else one from a second search.
+
+    If a worker's score is wrong, the second search runs in this process. If a solver's bound is refuted, it uses the
+    general search, which runs the hooks on plain values. Where neither can help, the proof is dropped.
+    """
     if model.lower_bound is None and len(job.values.packed) > MOST_RESCORED_BYTES:
         return model
     if difference := score_mismatch(model):

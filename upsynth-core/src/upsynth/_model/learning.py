@@ -1,4 +1,8 @@
-"""The function `learn`, which checks its options and then fits one program or a mixture."""
+"""The function `learn`, which checks its options, reads the data, and fits one program or a mixture of several.
+
+A domain is a plugin whose hooks define a grammar of programs, their meanings and the cost of noise. Learning finds the
+program, and a hidden input for each observation, with the minimum description length.
+"""
 
 from __future__ import annotations
 
@@ -80,23 +84,23 @@ def learn(
         library = library_of(start.domain) if library is None else library
     if library is not None:
         loaded = with_library(loaded, library)
-    models: list[Model | Mixture] = []
+
+    def as_requested(found: Model | Mixture | None) -> Any:
+        return evolve(found, is_mixture_of_one=programs is not None) if isinstance(found, Model) else found
+
+    result: Model | Mixture | None = None
     try:
         with closing(start_workers(jobs, scheduler, loaded)) as workers:
             dataset = read(loaded, data, settings)
             if count == 1:
-                (model,) = learn_each(loaded, [dataset], settings or {}, effort, workers)
-                models.append(evolve(model, is_mixture_of_one=programs is not None))
+                (result,) = learn_each(loaded, [dataset], settings or {}, effort, workers)
             else:
-                models.append(learn_mixture(loaded, dataset, count, settings or {}, effort, workers))
+                result = learn_mixture(loaded, dataset, count, settings or {}, effort, workers)
     except KeyboardInterrupt as stop:
-        # Ctrl-C may also come while the workers are being closed.
-        first = next((error for error in (stop, stop.__context__) if isinstance(error, Interrupted)), None)
-        interrupt = first or Interrupted(*models)
-        if isinstance(interrupt.model, Model):
-            interrupt.model = evolve(interrupt.model, is_mixture_of_one=programs is not None)
-        raise interrupt from None
-    return models[0]
+        # Ctrl-C may also come while the workers are being closed, after a result or after an earlier Ctrl-C.
+        best_so_far = (error.model for error in (stop, stop.__context__) if isinstance(error, Interrupted))
+        raise Interrupted(as_requested(next(best_so_far, result))) from None
+    return as_requested(result)
 
 
 def _program_count(programs: int | str) -> int | None:

@@ -1,4 +1,8 @@
-"""A learned model."""
+"""The result of learning: a program, each observation's hidden input, and their description length in bits.
+
+The program comes from a sketch, which is a domain's grammar with bounds on its programs. A model may also hold
+alternatives: other short programs, each with a different behaviour, which together approximate the posterior.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ import html
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, partial
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
@@ -18,6 +22,9 @@ from upsynth._language.programs import Node
 from upsynth._objective.bits import Bits
 from upsynth._objective.description_length import Objective, Settings
 from upsynth._scheduling.findings import Progress, Stopped
+
+if TYPE_CHECKING:
+    from upsynth._engines.inference import Inference
 
 
 class Equivalent(NamedTuple):
@@ -52,7 +59,7 @@ class Alternative:
 def weighted(alternatives: Iterable[Alternative]) -> tuple[Alternative, ...]:
     """Returns the alternatives that have finite bits, shortest first, each with its weight."""
     possible = [alternative for alternative in alternatives if alternative.bits.total < math.inf]
-    possible.sort(key=lambda alternative: round(alternative.bits.total, 6))
+    possible.sort(key=lambda alternative: round(alternative.bits.total, 6))  # Rounding errors must not reorder a tie.
     odds = [alternative.odds(possible[0].bits.total) for alternative in possible]
     all_odds = math.fsum(odds)
     return tuple(evolve(other, weight=share / all_odds) for other, share in zip(possible, odds, strict=True))
@@ -65,6 +72,7 @@ class Model:
     domain: Domain = field(eq=False)
     settings: Settings
     context: Any
+    """What the domain's hooks know of the data as a whole, such as its alphabet."""
     sketch: str
     program: Node
     observations: tuple[Observation, ...]
@@ -78,10 +86,12 @@ class Model:
     history: tuple[Progress, ...]
     notes: tuple[str, ...]
     trace: Any
+    """Whatever the domain's own search recorded of its progress."""
     versions: Mapping[str, str]
     stopped: Stopped | None = None
-    """None, as is `route`, for a file of format 1."""
+    """Why the search ended. None, as is `route`, for a file of format 1."""
     route: str | None = None
+    """The method that proved or found the program, such as "table" or "search"."""
     alternatives: tuple[Alternative, ...] = ()
     """Empty unless `learn` was given a `top` above 1."""
     coverage: float | None = None
@@ -89,7 +99,7 @@ class Model:
     fingerprint: str | None = field(default=None, eq=False)
     """A digest of the code and the variables that the hooks had when the bound was proven."""
     programs_tried: int = 0
-    """By the general search. A compiled route tries none one by one."""
+    """How many programs the general search tried. A solver does not try them one by one, and adds nothing."""
     runs: int = 0
     """How often the general search scored a program on one input."""
     is_mixture_of_one: bool = False
@@ -120,7 +130,7 @@ class Model:
 
     def _with_program(self, alternative: Alternative, sketch: str, program: Node) -> Model:
         model = evolve(self, sketch=sketch, program=program, inputs=alternative.inputs, bits=alternative.bits)
-        object.__setattr__(model, "objective", self.objective_of(sketch))
+        object.__setattr__(model, "objective", self.objective_of(sketch))  # Fills the cached property.
         return model
 
     @cached_property
@@ -130,6 +140,7 @@ class Model:
 
     @cached_property
     def objective(self) -> Objective:
+        """The description length that was minimised, which can run and score any program of the sketch."""
         return self.objective_of(self.sketch)
 
     @cached_property
@@ -157,6 +168,18 @@ class Model:
 
     def _repr_html_(self) -> str:
         return framed(upsynth.report(self))
+
+
+def inference_of(model: Model, seeks_rare_traces: bool = True) -> Inference:
+    """Returns a function from an observed value to its best hidden input under the model's program, and their bits.
+
+    With `seeks_rare_traces`, it also looks for very unlikely random choices by which the program gives the value.
+    """
+    from upsynth._engines.inference import Inference  # This loads every engine, which only workers need otherwise.
+
+    known = [(seen.value, hidden) for seen, hidden in zip(model.observations, model.inputs, strict=True)]
+    is_searched = "search" in (model.route, model.engine)
+    return Inference(model.domain, model.objective, model.program, is_searched, known, seeks_rare_traces)
 
 
 def framed(page: str) -> str:

@@ -1,4 +1,9 @@
-"""Turns the programs that a search reported into a model's alternatives, and bounds their share of the posterior."""
+"""Turns the programs that a search reported into a model's alternatives, and bounds their share of the posterior.
+
+The posterior gives each program a probability in proportion to 2 ** -bits. Programs that behave alike are equivalent.
+An alternative is the shortest program of one such class, with the others attached. The coverage is a lower bound on the
+probability that the listed alternatives hold: it needs a bound on the programs that the search did not report.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +31,8 @@ def with_posterior(model: Model, found: Findings, top: int) -> Model:
     best, *others = map(_alternative, classes)
     chosen = model.domain.call("upsynth_alternatives", best=best, others=others)
     listed = [best, *(others if chosen is None else chosen)][:top]
+
+    # These are odds relative to the best program. `found.bounds` has a key for each sketch (a part of the grammar).
     least = model.bits.total
     reported = math.fsum(2 ** (least - report.solution.bits.total) for members in classes for report in members)
     unreported = sum(found.unreported.get(sketch, math.inf) for sketch in found.bounds)
@@ -66,7 +73,10 @@ def _alternative(members: Sequence[Report]) -> Alternative:
     first, *others = members
     equivalents = [Equivalent(other.solution.program, other.sketch, other.solution.bits.total) for other in others]
     spare_odds = NEGLIGIBLE_SHARE
-    while equivalents and (spare_odds := spare_odds - 2 ** (first.solution.bits.total - equivalents[-1].total)) > 0:
+    while equivalents:
+        spare_odds -= 2 ** (first.solution.bits.total - equivalents[-1].total)
+        if spare_odds <= 0:
+            break
         equivalents.pop()
     solution = first.solution
     return Alternative(solution.program, solution.inputs, first.sketch, solution.bits, equivalents=tuple(equivalents))

@@ -1,4 +1,9 @@
-"""Labels for new observations, given each label's model."""
+"""Labels new observations, called queries, given a learned model for each label.
+
+By default a query gets the label under whose program it has the shortest description. A domain can replace that with
+the hook `upsynth_predict`, which gives the predictions, or `upsynth_compare`, which also says how the labels differ. An
+override is a user's plugin that replaces some of the domain's hooks, and so may change the costs.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +15,20 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from upsynth._data.datasets import Dataset
+from upsynth._data.wording import list_briefly
 from upsynth._domain.domain import Domain, hooks_of
 from upsynth._domain.widgets import Cell
 from upsynth._engines.watchdog import hook_seconds, hook_watchdog
 from upsynth._language.programs import as_tuple
-from upsynth._model.model import Model
-from upsynth._model.using import explain, inference_of
+from upsynth._model.model import Model, inference_of
+from upsynth._model.using import explain
 from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.counts import CountedValues
 
+TIE_BITS = TOLERANCE / 1000
+"""Labels whose bits differ by less than this, which is a rounding error, tie."""
+LEAST_QUERY_SECONDS = 0.01
+"""The search for a query's hidden input gets this long even at the deadline."""
 MOST_LINES = 3
 """The most lines of one program that are quoted in the sentence on how the programs differ."""
 
@@ -33,9 +43,9 @@ class Prediction:
 
     @classmethod
     def of(cls, name: str, bits: Mapping[str, float | None]) -> Prediction:
-        """The prediction that these bits make. None stands for a label that cannot explain the query."""
+        """Returns the prediction that these bits make. None stands for a label that cannot explain the query."""
         finite = {label: cost for label, cost in bits.items() if cost is not None}
-        best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TOLERANCE / 1000]
+        best = [label for label, cost in finite.items() if cost <= min(finite.values()) + TIE_BITS]
         return cls(name, best[0] if len(best) == 1 else None, bits)
 
     @property
@@ -78,18 +88,16 @@ def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Co
     domain = next((model.domain for model in models.values()), None)
     if domain is None:
         return Comparison([Prediction.of(query.name, {}) for query in queries.observations], None)
-    is_overridden = any(hasattr(hooks_of(override.hooks), "upsynth_predict") for override in domain.overrides)
-    if not is_overridden and (found := domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)):
-        comparison: Comparison = found
-        return comparison
-    own = None
-    # `upsynth_predict` may have prices of its own, which stand only while the hooks' costs are the domain's.
-    if is_overridden or (
-        domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())
-    ):
-        own = domain.call("upsynth_predict", models=models, queries=queries)
+    uses_hook = any(hasattr(hooks_of(override.hooks), "upsynth_predict") for override in domain.overrides)
+    if not uses_hook:
+        comparison: Comparison | None = domain.call("upsynth_compare", models=models, queries=queries, seconds=seconds)
+        if comparison:
+            return comparison
+        # The domain's `upsynth_predict` may have its costs built in, so it is not used if an override changes them.
+        uses_hook = domain.has("upsynth_predict") and all(_keeps_costs(model, queries) for model in models.values())
+    from_hook = domain.call("upsynth_predict", models=models, queries=queries) if uses_hook else None
     predictions = []
-    for prediction in _under_programs(models, queries, deadline) if own is None else own:
+    for prediction in _predict_by_bits(models, queries, deadline) if from_hook is None else from_hook:
         predictions.append(prediction)
         if time.monotonic() > deadline:
             break
@@ -101,19 +109,20 @@ def _keeps_costs(model: Model, queries: Dataset) -> bool:
     """Whether the model's overrides, if any, leave the bits of its examples and of the queries as they were."""
     if not model.domain.overrides:
         return True
-    plain = evolve(model, domain=Domain(model.domain.plugin))
-    if model.sketch not in [sketch.name for sketch in plain.domain.sketches(model.settings, model.context)]:
+    original = evolve(model, domain=Domain(model.domain.plugin))
+    if model.sketch not in [sketch.name for sketch in original.domain.sketches(model.settings, model.context)]:
         return False
     values = CountedValues.of(model.observations)
-    if plain.objective.score(model.program, model.inputs, values) != model.bits:
+    if original.objective.score(model.program, model.inputs, values) != model.bits:
         return False
-    before, after = (
-        [found.bits and round(found.bits, 6) for found in explain(version, queries)] for version in (plain, model)
-    )
-    return before == after
+
+    def query_bits(version: Model) -> list[float | None]:
+        return [None if found.bits is None else round(found.bits, 6) for found in explain(version, queries)]
+
+    return query_bits(original) == query_bits(model)
 
 
-def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
+def _predict_by_bits(models: Mapping[str, Model], queries: Dataset, deadline: float) -> Iterator[Prediction]:
     """Yields each query's prediction from its bits under each label, averaged over that model's posterior."""
     inferences = {
         label: [(inference_of(version), prior_bits) for version, prior_bits in model.posterior()]
@@ -121,7 +130,7 @@ def _under_programs(models: Mapping[str, Model], queries: Dataset, deadline: flo
     }
 
     def bits(label: str, value: Any) -> float | None:
-        seconds = max(0.01, deadline - time.monotonic())
+        seconds = max(LEAST_QUERY_SECONDS, deadline - time.monotonic())
         with hook_watchdog(hook_seconds(models[label].domain)):
             costs = [infer(value, seconds)[1] + prior_bits for infer, prior_bits in inferences[label]]
         least = min(costs)
@@ -139,7 +148,6 @@ def _difference(models: Mapping[str, Model]) -> str | None:
     shared = set.intersection(*map(set, lines.values()))
     clauses = []
     for label, program in lines.items():
-        if own := [line for line in program if line and line not in shared]:
-            more = f" and {len(own) - MOST_LINES:,} more" * (len(own) > MOST_LINES)
-            clauses.append(f"'{label}' has {', '.join(f'`{line}`' for line in own[:MOST_LINES])}{more}")
+        if own_lines := [f"`{line}`" for line in program if line and line not in shared]:
+            clauses.append(f"'{label}' has {list_briefly(own_lines, MOST_LINES)}")
     return f"The programs differ: {'; '.join(clauses) or 'their lines are in another order'}."

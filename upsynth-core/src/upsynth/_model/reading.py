@@ -1,4 +1,7 @@
-"""Reads a user's data through a domain's hooks."""
+"""Turns whatever a user passes as data into a `Dataset`.
+
+Files and DataFrames go to the domain's hook `upsynth_read`. With no data, its hook `upsynth_example` supplies some.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,11 @@ def read(domain: Any, data: Data | None = None, settings: Mapping[str, Any] | No
 
 @seldom_collecting()
 def read_in_context(domain: Domain, data: Data | None, settings: Settings, context: Any) -> Dataset:
-    """Reads data with resolved settings. `context` is that of the model for which it is read, or None."""
+    """Reads data, given a value for every setting.
+
+    If the data is for an existing model, `context` is what that model knows of its own data, such as the alphabet.
+    Otherwise it is None.
+    """
     if isinstance(data, Dataset):
         dataset, place = data, None
     elif is_frame(data) and not domain.has("upsynth_read"):

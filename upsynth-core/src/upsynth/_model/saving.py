@@ -1,4 +1,10 @@
-"""Models as versioned JSON files."""
+"""Saves models and mixtures as versioned JSON files, and opens them. docs/files.md describes the format.
+
+A file holds no code. It names its domain, which is loaded again, and the model is scored again through that domain's
+hooks. The file ends with a seal: hashes of its content, the grammar and the hooks, which tell whether a saved proof
+still applies. Scoring a very large model is slow, so its file also stores the printed result, under the key `shown`,
+and is not scored again while its seal holds.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +43,7 @@ LARGE_FILE_CHARACTERS = 10_000_000
 """Observations that take more space than this take seconds to score again, so their file stores the printed result."""
 
 _BEFORE_ROWS, _AFTER_ROWS, _BEFORE_SEAL = b'\n"observations": [\n', b'\n],\n"shown": ', b',\n"seal": '
+"""`save` writes a key or an observation on each line, so these mark the parts of a large file without parsing it."""
 _SHARED_KEYS = ("format", "format_version", "domain", "overrides", "library", "versions", "settings")
 """What a mixture's file states once for all its programs."""
 _RESCORED = "The mixture was scored again, and its bits have changed since it was saved."
@@ -47,80 +54,80 @@ _as_json = json.JSONEncoder(allow_nan=False).encode
 def save(model: Model | Mixture, path: str | PathLike[str]) -> None:
     """Writes a model to a file. A file that is already there is replaced completely or not at all."""
     if isinstance(model, Mixture):
-        write_atomically(Path(path), _as_json(_mixture_document(model)).encode() + b"\n")
+        write_atomically(Path(path), _as_json(_encode_mixture(model)).encode() + b"\n")
         return
-    texts = {key: _as_json(value) for key, value in _header(model).items()}
-    texts["observations"] = "[\n{}\n]".format(",\n".join(map(_as_json, _rows(model))))
+    texts = {key: _as_json(value) for key, value in _encode_header(model).items()}
+    texts["observations"] = "[\n{}\n]".format(",\n".join(map(_as_json, _encode_rows(model))))
     # A model with a bound is always scored again. The seal covers the printing hooks only for an installed domain.
     may_store_result = model.lower_bound is None and model.domain.plugin.distribution and not model.domain.overrides
     if may_store_result and len(texts["observations"]) > LARGE_FILE_CHARACTERS:
         with suppress(Exception):  # A model that cannot be printed is still worth keeping.
             texts["shown"] = _as_json([model.text, model.details.text, model.details.json])
     stores_result = "shown" in texts
-    head = b"{\n" + b",\n".join(f'"{key}": {texts.pop(key)}'.encode() for key in list(texts))
-    content = _digest(head) if stores_result else json.dumps(json.loads(head + b"}"), sort_keys=True)
-    write_atomically(
-        Path(path), head + (_BEFORE_SEAL + f"{_as_json(seal(model, content, stores_result))}\n}}\n".encode())
-    )
+    # Each text is dropped as soon as it is encoded, to save memory.
+    unsealed = b"{\n" + b",\n".join(f'"{key}": {texts.pop(key)}'.encode() for key in list(texts))
+    content = _digest(unsealed) if stores_result else json.dumps(json.loads(unsealed + b"}"), sort_keys=True)
+    ending = _BEFORE_SEAL + _as_json(seal(model, content, stores_result)).encode() + b"\n}\n"
+    write_atomically(Path(path), unsealed + ending)
 
 
-def _rows(model: Model) -> Iterator[dict[str, Any]]:
+def _encode_rows(model: Model) -> Iterator[dict[str, Any]]:
     """Yields each observation with its input, as JSON values."""
     types = model.domain.types
     for seen, hidden in zip(model.observations, model.inputs, strict=True):
-        yield _row(seen, types) | {"input": encode(hidden, types)}
+        yield _encode_observation(seen, types) | {"input": encode(hidden, types)}
 
 
-def _row(observation: Observation, types: dict[str, type]) -> dict[str, Any]:
+def _encode_observation(observation: Observation, types: dict[str, type]) -> dict[str, Any]:
     row = {"name": observation.name, "value": encode(observation.value, types)}
     return row if observation.count == 1 else row | {"count": int(observation.count)}
 
 
-def _observation(row: dict[str, Any], types: dict[str, type]) -> Observation:
+def _decode_observation(row: dict[str, Any], types: dict[str, type]) -> Observation:
     return Observation(str(row["name"]), decode(row["value"], types), row.get("count", 1))
 
 
-def _mixture_document(mixture: Mixture) -> dict[str, Any]:
+def _encode_mixture(mixture: Mixture) -> dict[str, Any]:
     """Returns a mixture's file as JSON values. It needs no seal, because it claims no proof and is scored on opening.
 
-    Each program is stored as a model of its own observations. `groups` tells how those interleave.
+    Each program is stored as a model of its own observations. `groups` has each observation's index among those
+    models, in the original order, or null for the `impossible` ones, which have no program.
     """
 
     def document(model: Model) -> dict[str, Any]:
-        own = {key: value for key, value in _header(model).items() if key not in _SHARED_KEYS}
-        return own | {"observations": list(_rows(model))}
+        own = {key: value for key, value in _encode_header(model).items() if key not in _SHARED_KEYS}
+        return own | {"observations": list(_encode_rows(model))}
 
     pairs = zip(mixture.observations, mixture.groups, strict=True)
     impossible = [seen for seen, group in pairs if group is None]
     return {
-        **{key: value for key, value in _header(mixture.components[0]).items() if key in _SHARED_KEYS},
+        **{key: value for key, value in _encode_header(mixture.components[0]).items() if key in _SHARED_KEYS},
         "stopped": mixture.stopped,
         "seconds": mixture.seconds,
         "programs_tried": mixture.programs_tried,
         "notes": mixture.notes,
         "components": list(map(document, mixture.components)),
         "strays": list(map(document, mixture.strays)),
-        "impossible": [_row(seen, mixture.domain.types) for seen in impossible],
+        "impossible": [_encode_observation(seen, mixture.domain.types) for seen in impossible],
         "groups": mixture.groups,
     }
 
 
-def _mixture(document: dict[str, Any], domain: Domain) -> Mixture:
+def _decode_mixture(document: dict[str, Any], domain: Domain) -> Mixture:
     """Decodes a mixture, and scores each of its programs again. Raises ValueError if its parts do not fit together."""
     shared = {key: document[key] for key in _SHARED_KEYS if key in document}
     models, notes = [], [str(note) for note in document["notes"]]
     for part in (*document["components"], *document["strays"]):
-        unproven = _model(shared | part | {"status": "best-found", "lower_bound": None}, domain)
-        models.append(scored_again(unproven, "", seal(unproven, ""), VERSION))
-        _ = models[-1].text
-    if any(model.notes for model in models) and _RESCORED not in notes:
+        unproven = _decode_model(shared | part | {"status": "best-found", "lower_bound": None}, domain)
+        models.append(scored_again(unproven, "", seal(unproven, ""), VERSION))  # With a fresh seal, only bits count.
+        _ = models[-1].text  # Reads the program through the domain, where damage would surface later.
+    if any(model.notes for model in models) and _RESCORED not in notes:  # Only scoring again gives a component a note.
         notes.append(_RESCORED)
-    impossible = [_observation(row, domain.types) for row in document["impossible"]]
+    impossible = [_decode_observation(row, domain.types) for row in document["impossible"]]
     members = {None: impossible} | {index: list(model.observations) for index, model in enumerate(models)}
     groups, count = tuple(document["groups"]), len(document["components"])
-    if not count or Counter(groups) != {
-        group: len(seen) for group, seen in members.items() if seen or group is not None
-    }:
+    sizes = {group: len(observations) for group, observations in members.items() if observations or group is not None}
+    if not count or Counter(groups) != sizes:
         raise ValueError("its groups do not match its programs")
     if document["stopped"] not in get_args(Stopped):
         raise ValueError("its status is unknown")
@@ -137,7 +144,7 @@ def _mixture(document: dict[str, Any], domain: Domain) -> Mixture:
     )
 
 
-def _header(model: Model) -> dict[str, Any]:
+def _encode_header(model: Model) -> dict[str, Any]:
     """Returns everything in a model's file except its observations and its seal, as JSON values."""
     types = model.domain.types
     return {
@@ -195,12 +202,12 @@ def _parsed(written: bytes) -> Any:
     return json.loads(written[:start] + written[end:]) | {"observations": rows}
 
 
-def _digest(head: bytes) -> str:
+def _digest(unsealed: bytes) -> str:
     """Returns a hash of a large file's bytes, for its seal.
 
     A small file's seal covers its parsed content instead, so that reformatting the JSON does not break it.
     """
-    return hashlib.sha256(head).hexdigest()
+    return hashlib.sha256(unsealed).hexdigest()
 
 
 @seldom_collecting()
@@ -218,27 +225,31 @@ def load(path: str | PathLike[str], domain: Any = None, overrides: Iterable[Any]
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("is not a model file; `upsynth learn -o` writes one", path)
     if (version := document.get("format_version")) not in range(1, VERSION + 1):
-        raise InputError(
-            f"has format version {version}, and this release reads up to {VERSION}; upgrade upsynth-core", path
-        )
+        cause = f"has format version {version}, and this release reads up to {VERSION}; upgrade upsynth-core"
+        raise InputError(cause, path)
     try:
-        if "components" in document:
-            return _mixture(document, _domain(document, path, domain, list(overrides)))
-        sealed = {} if version == 1 else dict(document.pop("seal"))
-        model = _model(document, _domain(document, path, domain, list(overrides)))
-        stores_result = "shown" in document
-        content = (
-            _digest(written.rpartition(_BEFORE_SEAL)[0]) if stores_result else json.dumps(document, sort_keys=True)
-        )
-        if stores_result and model.lower_bound is None and sealed == seal(model, content, stores_result):
-            text, *details = document["shown"]
-            return model.shown_as(text, Details(*details))
-        model = scored_again(model, content, sealed, document["format_version"])
-        _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
+        loaded = _saved_domain(document, path, domain, list(overrides))
+        return _decode_mixture(document, loaded) if "components" in document else _open_model(document, written, loaded)
     except UpsynthError:
         raise
     except Exception as error:  # The hooks may raise anything on values that they never made.
         raise InputError(f"is damaged or no longer fits its domain ({described(error)})", path) from error
+
+
+def _open_model(document: dict[str, Any], written: bytes, domain: Domain) -> Model:
+    """Returns the model in a file, after checking it against its seal. `document` is parsed from `written`."""
+    version = document["format_version"]
+    saved_seal = {} if version == 1 else dict(document.pop("seal"))
+    model = _decode_model(document, domain)
+    if "shown" in document:
+        content = _digest(written.rpartition(_BEFORE_SEAL)[0])
+        if model.lower_bound is None and saved_seal == seal(model, content, stores_result=True):
+            text, *details = document["shown"]
+            return model.shown_as(text, Details(*details))
+    else:
+        content = json.dumps(document, sort_keys=True)
+    model = scored_again(model, content, saved_seal, version)
+    _ = model.text, model.details  # Reads the program through the domain, where damage would surface later.
     return model
 
 
@@ -246,8 +257,8 @@ def _origin(plugin: Plugin) -> dict[str, str | None]:
     return {"name": plugin.name, "distribution": plugin.distribution}
 
 
-def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, overrides: list[Any]) -> Domain:
-    """Returns the domain that a file names, with its overrides and library. Those that the caller gave come first."""
+def _saved_domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, overrides: list[Any]) -> Domain:
+    """Returns the domain that a file names, with its overrides and library. The caller's own take precedence."""
 
     def installed(origin: dict[str, Any], group: str, option: str) -> str:
         name, package = origin["name"], origin["distribution"]
@@ -263,17 +274,16 @@ def _domain(document: dict[str, Any], path: str | PathLike[str], domain: Any, ov
     if not overrides and not base.overrides:
         overrides = [installed(origin, OVERRIDES, "--override FILE.py") for origin in document["overrides"]]
     whole = load_domain(base, overrides)
-    if [override.name for override in whole.overrides] != (
-        needed := [origin["name"] for origin in document["overrides"]]
-    ):
+    needed = [origin["name"] for origin in document["overrides"]]
+    if [override.name for override in whole.overrides] != needed:
         raise InputError(f"was learned with these overrides: {', '.join(needed) or 'none'}", path)
     return with_library(whole, Library.from_json(whole.name, document["library"]) if "library" in document else None)
 
 
-def _model(document: dict[str, Any], domain: Domain) -> Model:
+def _decode_model(document: dict[str, Any], domain: Domain) -> Model:
     """Decodes a model, and lets its domain migrate it. The result is not yet scored again."""
     types, bound = domain.types, document["lower_bound"]
-    rows = [(_observation(row, types), decode(row["input"], types)) for row in document["observations"]]
+    rows = [(_decode_observation(row, types), decode(row["input"], types)) for row in document["observations"]]
     if document["status"] not in ("optimal", "best-found") or document.get("stopped") not in (None, *get_args(Stopped)):
         raise ValueError("its status is unknown")
     model = Model(
@@ -303,10 +313,10 @@ def _model(document: dict[str, Any], domain: Domain) -> Model:
         route=document.get("route") and str(document["route"]),
     )
     model = domain.call("upsynth_migrate", model=model) or model
-    return model.with_alternatives(_alternative(saved, types) for saved in document.get("alternatives", ()))
+    return model.with_alternatives(_decode_alternative(saved, types) for saved in document.get("alternatives", ()))
 
 
-def _alternative(saved: dict[str, Any], types: dict[str, type]) -> Alternative:
+def _decode_alternative(saved: dict[str, Any], types: dict[str, type]) -> Alternative:
     equivalents = tuple(
         Equivalent(decode(other["program"], types), other["sketch"], _number(other["bits"]))
         for other in saved.get("equivalents", ())

@@ -1,6 +1,8 @@
-"""Seals: hashes in a model file that tell whether its proof still applies.
+"""Seals: hashes in a model file that tell whether its proof of optimality still applies.
 
-An opened model is scored again. It keeps its proof only if the file, the grammar and the hooks are all unchanged.
+A proof holds only for the problem that was solved. So a seal has a hash of the file's content, of the grammar, and of
+the domain's hooks (the plugin functions that define meanings and costs). An opened model is scored again, and keeps its
+proof only if all of these are unchanged. Saved files hold these hashes, so what goes into them must not change.
 """
 
 from __future__ import annotations
@@ -28,11 +30,11 @@ from upsynth._objective.bits import TOLERANCE, is_same_total
 from upsynth._objective.counts import CountedValues
 
 PROBES = 4
-"""Observations on which the noise model is asked about each other's outputs."""
+"""The noise model is hashed by its costs for this many observations, each under each one's output."""
 VERIFIED_SINCE = 3
-"""The first format whose proofs come from terms that met only faithful operations, and were tried on plain runs."""
+"""The first file format whose proofs were verified when they were made. An earlier one's are verified on opening."""
 _BYTECODE = f"bytecode {sys.version_info.major}.{sys.version_info.minor}"
-REASONS = {
+_REASON_IF_CHANGED = {
     "file": "the file has been edited",
     "grammar": "the grammar or its bounds have changed",
     **dict.fromkeys(["hooks", _BYTECODE, "source"], "the domain's hooks have changed, or something that they use has"),
@@ -59,40 +61,51 @@ def seal(model: Model, content: str, stores_result: bool = False, with_source: b
 def scored_again(model: Model, content: str, sealed: dict[str, str], version: int) -> Model:
     """Returns the model as it is if its seal and its bits still hold, and otherwise with new bits, no proof and a note.
 
-    `sealed` is empty for a file of format 1. Raises ValueError if the model no longer fits its domain.
+    `sealed` is the seal in the file, whose format is `version`. Raises ValueError if the model no longer fits.
     """
     values = CountedValues.of(model.observations)
     bits = model.objective.score(model.program, model.inputs, values)
-    for cost, cause in ((bits.program, "is outside the grammar"), (bits.total, "and inputs no longer give the data")):
-        if cost == math.inf:
-            raise ValueError(f"the program {cause}")
-    compared = ["file", "grammar", "hooks"] if version > 1 else []
+    if bits.program == math.inf:
+        raise ValueError("the program is outside the grammar")
+    if bits.total == math.inf:
+        raise ValueError("the program and inputs no longer give the data")
+
+    compared = ["file", "grammar", "hooks"] if version > 1 else []  # Format 1 has no seal.
     if version >= VERIFIED_SINCE:
         compared.append(_BYTECODE if _BYTECODE in sealed else "source")
     today = seal(model, content, with_source="source" in compared)
-    reasons = list(
-        dict.fromkeys(REASONS[name] for name in compared if name in today and sealed.get(name) != today[name])
-    )
-    if not is_same_total(bits.total, model.bits.total):
+    changed = [name for name in compared if name in today and sealed.get(name) != today[name]]
+    if reasons := _reasons_to_doubt(model, bits.total, changed, version):
+        alternatives = []
+        for alternative in model.alternatives:
+            with suppress(Exception):  # An alternative that no longer fits is left out.
+                alternatives.append(_alternative_scored_again(model, alternative, values))
+        note = f"The model was scored again, and nothing is proven of it: {'; '.join(reasons)}."
+        return unproven(evolve(model, bits=bits, alternatives=weighted(alternatives)), note)
+    return evolve(model, fingerprint=today[_BYTECODE]) if _BYTECODE in today else model
+
+
+def _reasons_to_doubt(model: Model, total: float, changed: list[str], version: int) -> list[str]:
+    """Returns why a saved result no longer stands, given its `total` bits today and the hashes that have `changed`."""
+    reasons = list(dict.fromkeys(_REASON_IF_CHANGED[name] for name in changed))
+    if not is_same_total(total, model.bits.total):
         reasons.append(f"it was saved at {model.bits.total:,.2f} bits")
-    elif model.status == "optimal" and not (model.lower_bound or 0) >= bits.total - 2 * TOLERANCE:
+    elif model.status == "optimal" and (model.lower_bound or 0) < total - 2 * TOLERANCE:
         reasons.append("the file has no bound to back its status")
     if not reasons and model.lower_bound is not None and version < VERIFIED_SINCE:
         from upsynth._model.earlier_proofs import objection  # This loads every engine.
 
-        reasons += filter(None, [objection(model)])
-    if not reasons:
-        return evolve(model, fingerprint=today[_BYTECODE]) if _BYTECODE in today else model
-    others = []
-    for other in model.alternatives:
-        with suppress(Exception):  # An alternative that no longer fits is left out.
-            others.append(_alternative_scored_again(model, other, values))
-    note = f"The model was scored again, and nothing is proven of it: {'; '.join(reasons)}."
-    return unproven(evolve(model, bits=bits, alternatives=weighted(others)), note)
+        if reason := objection(model):
+            reasons.append(reason)
+    return reasons
 
 
 def _alternative_scored_again(model: Model, alternative: Alternative, values: CountedValues) -> Alternative:
-    """Its equivalents are scored on its own inputs, as theirs are not saved, and are dropped if they fit otherwise."""
+    """Returns a runner-up program with today's bits.
+
+    The inputs of its equivalents (programs that behave alike) are not saved. So they are scored on its own inputs, and
+    dropped if their noise then differs from its own.
+    """
     bits = model.objective_of(alternative.sketch).score(alternative.program, alternative.inputs, values)
     equivalents = []
     for other in alternative.equivalents:
@@ -104,7 +117,7 @@ def _alternative_scored_again(model: Model, alternative: Alternative, values: Co
 
 
 def _grammar(model: Model) -> Iterator[Any]:
-    """Yields a description of every sketch and rule, for hashing."""
+    """Yields a description of every sketch (a grammar with bounds) and each of its rules, for hashing."""
     for sketch in model.domain.sketches(model.settings, model.context):
         yield sketch.name, sketch.depth, f"{sketch.floor:.6f}"
         for symbol, rules in sketch.grammar.productions.items():
@@ -113,7 +126,7 @@ def _grammar(model: Model) -> Iterator[Any]:
 
 
 def _part(part: Part) -> Any:
-    """Returns a description of a rule's part that is the same in every process.
+    """Returns a description of a rule's part (a non-terminal, or a hole for a constant) that is the same in every run.
 
     Options such as sets may print differently each time, so only simple ones are listed. Their costs stand for the
     rest.
@@ -149,20 +162,24 @@ def _hooks(model: Model) -> Iterator[Any]:
 
 
 def _sources(hook: Any, distribution: str | None) -> list[str]:
-    """Of the hook's package if it is installed, of its file and those that it imports if it has one, or of itself."""
-    function = inspect.unwrap(getattr(hook, "func", hook))
+    """Returns the source code that stands for a hook.
+
+    For an installed `distribution`, that is its whole package. For a plugin file, it is that file and the modules
+    beside it that it mentions. Otherwise it is the function alone.
+    """
+    function = inspect.unwrap(getattr(hook, "func", hook))  # `func` looks through a `functools.partial`.
     module = sys.modules.get(getattr(function, "__module__", ""))
+    if module and not distribution and hasattr(module, "origin"):
+        _, plugin_source = module.origin  # A plugin file's module keeps the bytes from which it was loaded.
+        folder = Path(str(module.__file__)).resolve().parent
+        beside = (Path(str(other.__file__)) for other in neighbours(folder).values())
+        mentioned = [file for file in beside if file.is_file() and file.stem.encode() in plugin_source]
+        return [repr(content.splitlines()) for content in (plugin_source, *map(Path.read_bytes, mentioned))]
     files: list[Path] = []
     if module and distribution:
-        top = sys.modules[module.__name__.partition(".")[0]]
-        files = [file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")]
+        package = sys.modules[module.__name__.partition(".")[0]]
+        files = [file for folder in getattr(package, "__path__", ()) for file in Path(folder).rglob("*.py")]
         files = files or [Path(str(module.__file__))]
-    elif module and hasattr(module, "origin"):
-        beside = (
-            Path(str(other.__file__)) for other in neighbours(Path(str(module.__file__)).resolve().parent).values()
-        )
-        mentioned = [file for file in beside if file.is_file() and file.stem.encode() in module.origin[1]]
-        return [repr(content.splitlines()) for content in (module.origin[1], *map(Path.read_bytes, mentioned))]
     with suppress(OSError, TypeError):  # A hook that was typed at a prompt has no source.
         return [repr(file.read_bytes().splitlines()) for file in files] or [inspect.getsource(function)]
     return []

@@ -1,4 +1,9 @@
-"""A stepwise objective as arrays, for a domain that sums over all programs where the engine only finds the best."""
+"""Gives a domain the costs of a stepwise problem as arrays, so that it can sum over all programs.
+
+A problem is stepwise if a program is a fixed sequence of steps, each of which emits a value (such as one constraint on
+a picture), and an observation's bits are a sum with a term for each step. The engine for such problems only finds the
+best program. A Bayesian classifier needs the marginal likelihood, and can compute it from these arrays.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +50,7 @@ class Steps:
             graph = self._graph = self._graph or StepGraph(self._objective)
             costs = StepCosts(self._objective, graph.function, value)
             self.choices = self.choices or _independent_choices(graph)
-        except Exception:  # Whatever stops the hooks on terms, they can still be run on plain values.
+        except Exception:  # The hooks were run on symbolic values. The caller can still run them on plain ones.
             return None
 
         def flat_cost_function(step: Step) -> Callable[[Any], NDArray[np.float64]]:
@@ -59,7 +64,7 @@ class Steps:
 def _independent_choices(graph: StepGraph) -> list[dict[Any, float]]:
     """Returns the bits of each value at each step. Raises UnsupportedError if a step can start in several states."""
     choices = []
-    for track in graph.tracks:
+    for track in graph.tracks:  # A track is a run of steps, each of which passes a state to the next.
         states = set(track.starts)
         for _ in track.steps:
             if len(states) != 1:

@@ -1,4 +1,9 @@
-"""Using a learned model: explaining new data, and sampling more."""
+"""Applies a learned model or mixture: explains new observations, and samples more.
+
+To explain an observation is to find the hidden input on which the fixed program comes closest to it, and the bits of
+that input and of the noise that is left. To sample is to run the program on a random input. A mixture has several
+programs, called components, each with a share of the observations.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +15,7 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import frozen
 
@@ -23,12 +28,9 @@ from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._errors import DomainError, InputError, NoProgramError
 from upsynth._language.spaces import fill, holes_of
 from upsynth._model.mixtures.mixture import Mixture
-from upsynth._model.model import Model
+from upsynth._model.model import Model, inference_of
 from upsynth._model.reading import Data, read_in_context
 from upsynth._objective.choices import choosing_with, drawing_from
-
-if TYPE_CHECKING:
-    from upsynth._engines.inference import Inference
 
 MOST_REJECTIONS = 10_000
 """Rejection sampling gives up after this many impossible inputs in a row."""
@@ -60,7 +62,7 @@ class Explanations(list[Explanation]):
         import pandas
 
         rows = [
-            dict(_parts(space, found.input)) if found.bits is not None else {}
+            dict(_named_parts(space, found.input)) if found.bits is not None else {}
             for found, space in zip(self, self._spaces, strict=True)
         ]
         frame = pandas.DataFrame(rows, pandas.Index([found.name for found in self], name="name"))
@@ -71,12 +73,15 @@ class Explanations(list[Explanation]):
         return frame.assign(bits=[math.nan if found.bits is None else found.bits for found in self])
 
 
-def _parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Yields each part of an input, with a name made of its keys, fields or positions. A constant is one part."""
+def _named_parts(space: Any, hidden: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Yields each part of an input, with a name made of its keys, fields or positions, such as `offset.0`.
+
+    `space` has the input's shape, with a hole in place of each unknown value. A part with no hole is not split further.
+    """
     if isinstance(space, dict | tuple) and (not path or any(holes_of(space))):
         keys = space if isinstance(space, dict) else range(len(space))
         for key, name in zip(keys, getattr(space, "_fields", keys), strict=True):
-            yield from _parts(space[key], hidden[key], (*path, name))
+            yield from _named_parts(space[key], hidden[key], (*path, name))
     elif space is not None:
         yield ".".join(map(str, path)) or "input", hidden
 
@@ -90,15 +95,6 @@ def read_for(model: Model | Mixture, data: Data) -> Dataset:
     """Returns `data` as a data set, read with the model's settings and context."""
     model = components_of(model)[0]
     return read_in_context(model.domain, data, model.settings, model.context)
-
-
-def inference_of(model: Model) -> Inference:
-    """Returns a function that finds an observed value's best input under the model's program."""
-    from upsynth._engines.inference import Inference  # This loads every engine, which only workers need otherwise.
-
-    known = [(seen.value, hidden) for seen, hidden in zip(model.observations, model.inputs, strict=True)]
-    plain = "search" in (model.route, model.engine)
-    return Inference(model.domain, model.objective, model.program, plain, known, seeks_rare_traces=True)
 
 
 def explain(model: Model | Mixture, data: Data) -> Explanations:
@@ -115,6 +111,7 @@ def explain(model: Model | Mixture, data: Data) -> Explanations:
 
 @seldom_collecting()
 def _explain_by_best_component(mixture: Mixture, dataset: Dataset) -> Explanations:
+    """Explains each observation by the component with the fewest bits, which include -log2 of that one's share."""
     values = [observation.value for observation in dataset.observations]
     best = [Explanation(observation.name, None, None) for observation in dataset.observations]
     least_bits = [math.inf] * len(values)
@@ -124,7 +121,8 @@ def _explain_by_best_component(mixture: Mixture, dataset: Dataset) -> Explanatio
         with hook_watchdog(hook_seconds(mixture.domain)):
             for i in positions:
                 hidden, bits = infer(values[i])
-                if (bits := bits - math.log2(share)) < least_bits[i]:
+                bits -= math.log2(share)
+                if bits < least_bits[i]:
                     best[i], least_bits[i] = Explanation(best[i].name, hidden, bits, index), bits
     priors = [component.objective.prior for component in mixture.components]
     spaces = [priors[found.component or 0].space_for(value) for found, value in zip(best, values, strict=True)]
@@ -132,7 +130,10 @@ def _explain_by_best_component(mixture: Mixture, dataset: Dataset) -> Explanatio
 
 
 def _shortlist(model: Model, values: Sequence[Any]) -> Iterable[int]:
-    """Returns the positions of the values that the model may produce. An override may allow more than the domain."""
+    """Returns the positions of the values that the model may produce: all, unless the domain has a quick filter.
+
+    The filter is not used under an override (a user's change to the hooks), which may allow more than the domain does.
+    """
     positions: Iterable[int] | None = None
     if not model.domain.overrides:
         positions = model.domain.call("upsynth_shortlist", program=model.program, values=values)
@@ -145,10 +146,14 @@ def sample(model: Model | Mixture, n: int, *, seed: int = 0) -> list[Any]:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {n}")
     rng = Random(seed)
     sources = rng.choices(model.components, model.shares, k=n) if isinstance(model, Mixture) else [model] * n
-    drawn = ((source, model.domain.call("upsynth_sample", model=source, rng=rng)) for source in sources)
+
+    def draw(source: Model) -> Any:
+        value = model.domain.call("upsynth_sample", model=source, rng=rng)
+        return _run_on_random_input(source, rng) if value is None else value
+
     try:
         with hook_watchdog(hook_seconds(model.domain)), choosing_with(drawing_from(rng)):
-            return [_run_on_random_input(source, rng) if value is None else value for source, value in drawn]
+            return list(map(draw, sources))
     except OverrunError as error:
         raise DomainError(f"the program did not return on a random input{place_of(error)}; bound its loops") from None
 
@@ -171,19 +176,19 @@ def _run_on_random_input(model: Model, rng: Random) -> Any:
 
 def write_samples(model: Model | Mixture, values: Sequence[Any], folder: str | PathLike[str]) -> list[Path]:
     """Writes sampled values in the domain's own format. No file is replaced."""
-    return write_new_files(Path(folder), _files(model, values))
+    return write_new_files(Path(folder), _sample_files(model, values))
 
 
 def check_free_of_samples(model: Model | Mixture, folder: Path) -> None:
     """Raises InputError if the folder has a file whose name is a sample's, apart from its digits."""
-    for name in _files(model, sample(model, 1)) if folder.is_dir() else ():
+    for name in _sample_files(model, sample(model, 1)) if folder.is_dir() else ():
         path = folder / name
         pattern = re.sub(r"\d+", r"\\d+", re.escape(path.name))
         if taken := [file for file in path.parent.glob("*") if re.fullmatch(pattern, file.name)]:
             raise InputError("exists already; choose another folder, or remove it", min(taken))
 
 
-def _files(model: Model | Mixture, values: Sequence[Any]) -> Mapping[str, bytes]:
+def _sample_files(model: Model | Mixture, values: Sequence[Any]) -> Mapping[str, bytes]:
     """Returns sampled values as file contents by name: the domain's own format, or else JSON Lines."""
     model = components_of(model)[0]
     files: Mapping[str, bytes] | None = model.domain.call("upsynth_write", model=model, values=values)

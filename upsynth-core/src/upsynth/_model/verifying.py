@@ -1,4 +1,8 @@
-"""What the calling process checks for itself before it believes a search's answer."""
+"""The checks that the calling process makes before it believes a worker's answer.
+
+The answer is a description (a program and the hidden inputs), its bits, and perhaps a lower bound on the bits of any
+description. The bits are checked by scoring it again. The bound is tested by looking for a description below it.
+"""
 
 from __future__ import annotations
 

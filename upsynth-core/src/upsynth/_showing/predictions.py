@@ -1,4 +1,8 @@
-"""A classification as text and as JSON."""
+"""Formats the result of `classify` as text and as JSON.
+
+The result has a program for each label, a sentence on how the labels differ, a leave-one-out accuracy, and a predicted
+label for each query. A prediction's margin is the number of bits by which its label beats the next best.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +18,13 @@ UNFINISHED = "The search for a difference did not finish in time, so any labels 
 
 
 def findings(result: Classification) -> list[str]:
-    """What tells the labels apart, and how well."""
+    """Returns two sentences: what tells the labels apart, and how accurately."""
     difference = result.difference or (NO_DIFFERENCE if result.finished else UNFINISHED)
     if result.accuracy is None:
         return [difference, "Leave-one-out accuracy: not measured."]
-    tried, total = sum(map(len, result.held_out.values())), sum(len(m.observations) for m in result.models.values())
-    sample = f", in a sample of the {total:,} examples" * (tried < total)
+    tried = sum(map(len, result.held_out.values()))
+    total = sum(len(model.observations) for model in result.models.values())
+    sample = f", in a sample of the {total:,} examples" if tried < total else ""
     score = f"{round(result.accuracy * tried):,} of {tried:,} ({result.accuracy:.0%})"
     return [difference, f"Leave-one-out accuracy: {score}{sample}."]
 
@@ -29,6 +34,7 @@ def margin_text(prediction: Prediction) -> str:
 
 
 def show_classification(result: Classification) -> str:
+    """Returns the text that `upsynth classify` prints: the programs, the findings, and a row for each query."""
     blocks = [f"{one_line(label)} ({model.status}):\n{model.text}" for label, model in result.models.items()]
     if result.rule:
         blocks.append(f"The rule that labels the queries:\n{result.rule}")
@@ -40,7 +46,7 @@ def show_classification(result: Classification) -> str:
 
 
 def summarise_classification(result: Classification) -> dict[str, Any]:
-    """What `--json` prints."""
+    """Returns the JSON object that `--json` prints."""
     held_out = {label: list(map(_record, predictions)) for label, predictions in result.held_out.items()}
     return {
         "programs": {label: model.text for label, model in result.models.items()},

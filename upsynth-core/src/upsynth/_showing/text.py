@@ -1,4 +1,9 @@
-"""Results as text and as JSON."""
+"""Formats a learned model, or its explanation of an observation, as text and as JSON.
+
+A `Model` has one program, and perhaps alternatives: other short programs, each with its posterior probability. A
+`Mixture` has several programs, called components, and assigns each observation to one of them. The total bits of either
+are those of the programs, of the observations' hidden inputs, and of the noise that is left.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +12,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import asdict
+
 from upsynth._data.codec import readable
-from upsynth._data.escaping import one_line, plain
+from upsynth._data.escaping import one_line, plain, plain_row
+from upsynth._data.wording import counted
 from upsynth._model.mixtures.mixture import Mixture
 from upsynth._model.model import Model
+from upsynth._model.using import Explanation, components_of
 from upsynth._objective.counts import total_count
 
 MOST_UNEXPLAINED_SHOWN = 10
@@ -43,13 +52,14 @@ def ending(model: Model | Mixture) -> str:
 
 def coverage(model: Model) -> str:
     """Returns a sentence on how much of the posterior the model's alternatives hold."""
-    count = len(model.alternatives)
-    unshown = f"Only the first {MOST_ALTERNATIVES_SHOWN} of {count:,} are shown; --json lists them all. "
     if model.coverage is None:
         held = "The shares are among the programs that the search met. It may have missed likely ones."
     else:
-        held = f"The alternatives hold at least {math.floor(1000 * model.coverage) / 1000:.1%} of the posterior."
-    return unshown * (count > MOST_ALTERNATIVES_SHOWN) + held
+        rounded_down = math.floor(1000 * model.coverage) / 1000
+        held = f"The alternatives hold at least {rounded_down:.1%} of the posterior."
+    if (count := len(model.alternatives)) > MOST_ALTERNATIVES_SHOWN:
+        return f"Only the first {MOST_ALTERNATIVES_SHOWN} of {count:,} are shown; --json lists them all. {held}"
+    return held
 
 
 def _alternatives(model: Model) -> str:
@@ -65,7 +75,7 @@ def _alternatives(model: Model) -> str:
 def _unexplained(mixture: Mixture) -> str:
     """Returns a list of the first observations that no program of a mixture explains, or "" if there are none."""
     count = len(mixture.unexplained)
-    lines = [f"No program explains {count:,} observation{'s' * (count != 1)}:"]
+    lines = [f"No program explains {counted(count, 'observation')}:"]
     for observation in mixture.unexplained[:MOST_UNEXPLAINED_SHOWN]:
         lines.append(one_line(f"{observation.name}  {as_text(readable(observation.value))[:LONGEST_VALUE_SHOWN]}"))
     if count > MOST_UNEXPLAINED_SHOWN:
@@ -80,7 +90,7 @@ def show(model: Model | Mixture) -> str:
     footer = [
         f"{bits.total:,.2f} bits = {bits.program:,.2f} program + {bits.inputs:,.2f} inputs + {bits.noise:,.2f} noise",
         verdict(model),
-        f"{count:,} observation{'s' * (count != 1)}, {model.seconds:.2f} s{tried}",
+        f"{counted(count, 'observation')}, {model.seconds:.2f} s{tried}",
         ending(model),
         *(f"override: {override.name}" for override in model.domain.overrides),
     ]
@@ -108,19 +118,16 @@ def _own_keys(model: Model | Mixture) -> dict[str, Any]:
         {"program": alternative.text, "bits": alternative.bits.total, "weight": alternative.weight}
         for alternative in model.alternatives
     ]
-    as_mixture = {}
+    keys = dict(model.details.json)
+    if alternatives:
+        keys |= {"alternatives": alternatives, "coverage": model.coverage}
     if model.is_mixture_of_one:
-        as_mixture = _mixture_keys([model], [total_count(model.observations)], [0] * len(model.observations))
-    return {
-        **model.details.json,
-        **({"alternatives": alternatives, "coverage": model.coverage} if alternatives else {}),
-        **as_mixture,
-    }
+        keys |= _mixture_keys([model], [total_count(model.observations)], [0] * len(model.observations))
+    return keys
 
 
 def summary(model: Model | Mixture) -> dict[str, Any]:
     """Returns a model as the JSON object that `--json` prints."""
-    bits = model.bits
     return {
         **_own_keys(model),
         "domain": model.domain.name,
@@ -131,17 +138,32 @@ def summary(model: Model | Mixture) -> dict[str, Any]:
         "observations": total_count(model.observations),
         "seconds": model.seconds,
         "programs_tried": model.programs_tried,
-        "bits": {
-            "total": bits.total,
-            "program": bits.program,
-            "inputs": bits.inputs,
-            "noise": bits.noise,
-            "lower_bound": model.lower_bound,
-        },
+        "bits": {"total": model.bits.total, **asdict(model.bits), "lower_bound": model.lower_bound},
         "settings": readable(model.settings),
         "overrides": [override.name for override in model.domain.overrides],
         "notes": list(model.notes),
     }
+
+
+def explanation_record(model: Model | Mixture, value: Any, found: Explanation) -> dict[str, Any]:
+    """Returns the explanation of an observed value as the JSON object that `explain --json` lists."""
+    source = components_of(model)[found.component or 0]
+    is_possible = found.bits is not None
+    hidden = shown_input(source, value, found.input) if is_possible else None
+    record = {"name": found.name, "input": hidden, "bits": found.bits}
+    if isinstance(model, Mixture):
+        record |= {"component": found.component, "program": source.text if is_possible else None}
+    return record
+
+
+def show_explanation(record: dict[str, Any]) -> str:
+    """Returns a result of `explanation_record` as a row of a table."""
+    is_mixture = "component" in record
+    if record["bits"] is None:
+        cause = "no program can produce it" if is_mixture else "the program cannot produce it"
+        return plain_row([record["name"], cause])
+    program = [f"[{record['component']}] {record['program']}"] if is_mixture else []
+    return plain_row([record["name"], f"{record['bits']:.2f} bits", *program, as_text(record["input"])])
 
 
 def shown_input(model: Model, value: Any, hidden: Any) -> Any:

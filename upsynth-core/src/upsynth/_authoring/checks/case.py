@@ -1,4 +1,8 @@
-"""What a check is given, and how it reports."""
+"""The test case that `upsynth check` passes to each of its checks: a domain with a few observations.
+
+A domain is a plugin, and the checks test its hooks. The case calls each hook when it is first needed, and keeps the
+result for later checks. Inside `blaming(hook)`, any exception becomes a DomainError that names that hook.
+"""
 
 from __future__ import annotations
 
@@ -37,20 +41,23 @@ class Case:
     jobs: int | None
     seed: int
     obstacles: list[str] = field(factory=list)
-    """What keeps the hooks from running on terms, once that has been tried."""
+    """Why the hooks cannot run on terms, which are a solver's symbolic values. The check `meaning` fills it in."""
 
     @cached_property
     def context(self) -> Any:
+        """What the hooks know of the data as a whole, such as its alphabet."""
         with blaming("upsynth_context"):
             return self.domain.call("upsynth_context", dataset=self.dataset, settings=self.settings)
 
     @cached_property
     def sketches(self) -> list[Sketch]:
+        """The domain's grammars, each with bounds on its programs."""
         with blaming("upsynth_grammar"):
             return self.domain.sketches(self.settings, self.context)
 
     @cached_property
     def objectives(self) -> list[Objective]:
+        """For each sketch, the description length that learning would minimise."""
         with blaming("upsynth_denotation"):
             return [self.domain.objective(self.settings, self.context, sketch) for sketch in self.sketches]
 

@@ -1,4 +1,9 @@
-"""The check that every cost is zero or more, or infinite."""
+"""The part of `upsynth check` that tests a domain's costs: each must be zero or more bits, or infinite.
+
+Lower bounds, and so proofs, rely on that. The costs that are declared, by the grammar's rules and by holes (the unknown
+constants of a program or a hidden input), are checked directly. Those that the hooks compute are checked by running
+random programs on random inputs. The domain has an objective for each sketch, which is a bounded grammar.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,7 @@ from random import Random
 from typing import Any
 
 from upsynth._authoring.checks.case import Case
-from upsynth._authoring.checks.holes import require_sound_space, stated_costs
+from upsynth._authoring.checks.holes import require_valid_space, stated_costs
 from upsynth._domain.blame import blaming, place_of
 from upsynth._engines.compiling.agreement import costs_of_itself
 from upsynth._engines.search.mutations import Mutator
@@ -32,22 +37,25 @@ SAMPLES = 200
 """How many random programs are tried, if time allows."""
 MOST_MASS = 1.01
 """The rules' probabilities may add up to a little over 1, since authors round their bits."""
-LEVELS = (1, 2, 3, 3)
-"""How large the sampled programs are. Small ones are for a shallow sketch."""
+SIZE_LEVELS = (1, 2, 3, 3)
+"""A sampled program's size is drawn from these, where 3 is the largest. The small ones are for a shallow sketch."""
+ROUNDING_BITS = 1e-9
+"""A cost may be this far below zero, as a rounding error."""
 
 
 class _DeadEndError(Exception):
     """This draw led to a part that cannot be filled."""
 
 
-class _RaisedError(Exception):
+class _RunFailedError(Exception):
     """A meaning or the noise model raised, which is a fault only if it does so on every program."""
 
 
 def check_costs(case: Case) -> str:
+    """Returns a summary if every cost is valid, and otherwise raises DomainError."""
     for objective in case.objectives:
         _check_stated_costs(objective, case.values[0])
-    if not any(has_input(objective, case.values[0]) for objective in case.objectives):
+    if not any(_has_input(objective, case.values[0]) for objective in case.objectives):
         raise DomainError("upsynth_input_prior: a hole has no value to take; give it one")
     runs, errors = _run_random_programs(case)
     if errors and not runs:
@@ -60,13 +68,13 @@ def _check_stated_costs(objective: Objective, value: Any) -> None:
     """Checks the costs that the grammar and the input's holes declare, without running a program."""
     with blaming("upsynth_grammar"):
         for place, bits in _grammar_costs(objective.sketch):
-            require_cost("upsynth_grammar", place, bits)
+            _require_cost("upsynth_grammar", place, bits)
     _require_probabilities(objective.sketch.grammar)
     with blaming("upsynth_input_prior"):
-        require_sound_space(space := objective.prior.space_for(value))
+        require_valid_space(space := objective.prior.space_for(value))
         for hole in holes_of(space):
             for bits in stated_costs(hole):
-                require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
+                _require_cost("upsynth_input_prior", f"a {type(hole).__name__} hole", bits)
 
 
 def _run_random_programs(case: Case) -> tuple[int, list[DomainError]]:
@@ -74,12 +82,13 @@ def _run_random_programs(case: Case) -> tuple[int, list[DomainError]]:
     rng, deadline = Random(case.seed), time.monotonic() + case.seconds
     runs, errors = 0, list[DomainError]()
     try:
+        # The watchdog raises OverrunError if these counts stay the same for that many seconds.
         with warnings.catch_warnings(action="ignore"), watchdog(lambda: (runs, len(errors)), lambda: case.seconds):
             for objective in islice(cycle(case.objectives), SAMPLES):
                 try:
                     _run_at_random(objective, rng.choice(case.values), rng)
                     runs += 1
-                except _RaisedError as raised:
+                except _RunFailedError as raised:
                     errors.append(raised.args[0])
                 except _DeadEndError:
                     continue
@@ -92,20 +101,20 @@ def _run_random_programs(case: Case) -> tuple[int, list[DomainError]]:
     return runs, errors
 
 
-def has_input(objective: Objective, value: Any) -> bool:
+def _has_input(objective: Objective, value: Any) -> bool:
     return all(hole.count() for hole in holes_of(objective.prior.space_for(value)))
 
 
-def require_cost(hook: str, place: str, bits: Any) -> None:
+def _require_cost(hook: str, place: str, bits: Any) -> None:
     """Raises DomainError, naming the hook and the place, unless `bits` is a number of zero or more."""
     if isinstance(bits, bool):
         raise DomainError(f"{hook}: {place} costs {bits}; return bits, such as ite(condition, 0, math.inf)")
-    if not (isinstance(bits, Real) and float(bits) >= -1e-9):
+    if not (isinstance(bits, Real) and float(bits) >= -ROUNDING_BITS):
         raise DomainError(f"{hook}: {place} costs {bits!r} bits; make it zero or more, or math.inf to forbid it")
 
 
 def _require_probabilities(grammar: Grammar) -> None:
-    """Kraft's inequality. Without it no code has these lengths, and programs seem shorter than they can be written."""
+    """Raises DomainError if a non-terminal's rules break Kraft's inequality, since no code could have their lengths."""
     for symbol, rules in grammar.productions.items():
         mass = math.fsum(2 ** -grammar.choice_bits(symbol, rule) for rule in rules)
         if mass > MOST_MASS:
@@ -116,6 +125,7 @@ def _require_probabilities(grammar: Grammar) -> None:
 
 
 def _grammar_costs(sketch: Sketch) -> Iterator[tuple[str, Any]]:
+    """Yields each cost that the grammar declares, after a phrase that says where."""
     for name, rule in sketch.grammar.rules.items():
         if rule.bits is not None:
             yield f"rule {name!r}", rule.bits
@@ -130,25 +140,25 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
     with blaming("upsynth_input_prior", unless=_DeadEndError):
         space = objective.prior.space_for(value)
         hidden = fill(space, iter([_draw(hole, rng) for hole in holes_of(space)]))
-        require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
+        _require_cost("upsynth_input_prior", f"the input {hidden!r:.200}", objective.input_bits(value, hidden))
     try:
         with blaming("upsynth_denotation"), choosing_with(drawing_from(rng)):
             output = objective.trace_runner(program)(hidden)
-        if not output.condition:
+        if not output.condition:  # The run broke one of the program's constraints, so it has no cost.
             return
         if any(map(callable, contents([output.value], lambda part: isinstance(part, tuple)))):
             raise DomainError("upsynth_denotation: a program gives a function; call each subprogram with the state")
         with blaming("upsynth_noise_model"):
             noise = objective.noise(value, output.value)
     except DomainError as error:
-        raise _RaisedError(error) from error
+        raise _RunFailedError(error) from error
     place = f"the observation {value!r:.200} under the output {output.value!r:.200}"
-    require_cost("upsynth_noise_model", place, noise)
-    if objective.prior.drawn is not None:
+    _require_cost("upsynth_noise_model", place, noise)
+    if objective.prior.drawn is not None:  # The cost of latent values that the program draws as it runs.
         with blaming("upsynth_input_prior"):
-            require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
+            _require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
     for bits in costs_of_itself(objective, value, output.value):
-        require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
+        _require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
 
 
 def _draw(hole: Hole, rng: Random) -> Any:
@@ -161,14 +171,12 @@ def _draw(hole: Hole, rng: Random) -> Any:
 
 
 def _random_program(sketch: Sketch, value: Any, rng: Random) -> Node:
-    """Returns a random program with no `Opaque` hole. Raises `_DeadEndError` if this draw gives none."""
+    """Returns a random program with no `Opaque` hole, whose values cannot be drawn, or raises `_DeadEndError`."""
     productions = enumerate(TreeGrammar(sketch).productions)
-    trees = TreeGrammar(
-        sketch,
-        [number for number, production in productions if any(isinstance(part, Opaque) for part in production.parts)],
-    )
-    if trees.least(trees.start) < math.inf:
-        tree = Mutator(trees, Hints([value]), rng).grown(trees.start, rng.choice(LEVELS))
+    excluded = [number for number, rule in productions if any(isinstance(part, Opaque) for part in rule.parts)]
+    trees = TreeGrammar(sketch, excluded)
+    if trees.least(trees.start) < math.inf:  # The other rules make at least one program.
+        tree = Mutator(trees, Hints([value]), rng).grown(trees.start, rng.choice(SIZE_LEVELS))
         if trees.bits(tree) < math.inf:
             return trees.node(tree)
     raise _DeadEndError

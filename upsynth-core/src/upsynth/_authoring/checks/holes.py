@@ -1,4 +1,8 @@
-"""What the checks ask of a single hole."""
+"""Checks on single holes, for `upsynth check`.
+
+A hole is an unknown value with a range and a cost, such as `Integer(0, 9)`. Holes stand in a grammar's rules, and in an
+input space: nested tuples and dicts that describe an observation's hidden input. A `Repeat` is a list in a rule.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from upsynth._language.holes import Choice, Hole, Integer, Real, Subset, Text
 from upsynth._language.spaces import holes_of
 
 
-def require_sound(place: str, part: Hole | Repeat) -> None:
+def require_valid_bounds(place: str, part: Hole | Repeat) -> None:
     """Raises DomainError if a hole's or a `Repeat`'s bounds make no sense. `place` starts with the hook's name."""
     fix = None
     match part:
@@ -30,24 +34,23 @@ def require_sound(place: str, part: Hole | Repeat) -> None:
         raise DomainError(f"{place} has {part!r:.200}; give it {fix}")
 
 
-def require_sound_space(space: Any) -> None:
+def require_valid_space(space: Any) -> None:
     """Raises DomainError if an input space has a bad hole, or a list or range that was probably meant as holes."""
-    if any(
-        isinstance(part, range) or (isinstance(part, list) and any(holes_of(tuple(part)))) for part in _parts(space)
-    ):
-        raise DomainError(
-            "upsynth_input_prior: a list or a range counts as one constant; put holes in a tuple or a dict, and "
-            "options in a Choice"
-        )
+    for part in _nested_parts(space):
+        if isinstance(part, range) or (isinstance(part, list) and any(holes_of(tuple(part)))):
+            raise DomainError(
+                "upsynth_input_prior: a list or a range counts as one constant; put holes in a tuple or a dict, and "
+                "options in a Choice"
+            )
     for hole in holes_of(space):
-        require_sound("upsynth_input_prior", hole)
+        require_valid_bounds("upsynth_input_prior", hole)
 
 
-def _parts(space: Any) -> Iterator[Any]:
+def _nested_parts(space: Any) -> Iterator[Any]:
     yield space
     if isinstance(space, tuple | dict):
         for part in space.values() if isinstance(space, dict) else space:
-            yield from _parts(part)
+            yield from _nested_parts(part)
 
 
 def stated_costs(part: Hole | Repeat) -> list[Any]:

@@ -1,4 +1,8 @@
-"""Runs the checks in order."""
+"""`upsynth check`: tests that a domain's hooks (the functions of its plugin) keep their contracts.
+
+Each check is a function of a `Case`, which is the domain with a few observations. It returns a sentence if it passes,
+and raises if it fails, does not apply or cannot finish. The checks run in order, and stop at the first failure.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,8 @@ from upsynth._domain.plugins import load_domain
 from upsynth._errors import DomainError, InputError
 from upsynth._model.reading import Data, read
 
+MOST_SECONDS = 1e9
+"""A longer time-out, of over 30 years, can overflow the system's timers."""
 CHECKS: dict[str, Check] = {
     "grammar": check_grammar,
     "denotation": check_denotation,
@@ -58,7 +64,7 @@ def check(
     Each solve may take `timeout` seconds. Every check builds on the ones before it, so the first failure is the last
     finding.
     """
-    if size < 1 or not 0 < timeout < 1e9 or (jobs or 0) < 0:
+    if size < 1 or not 0 < timeout < MOST_SECONDS or (jobs or 0) < 0:
         raise InputError("a check needs a size of 1 or more, a positive time-out, and no negative number of jobs")
     try:
         loaded = load_domain(domain, overrides)
@@ -77,6 +83,7 @@ def _smallest(domain: Domain, data: Data | None, settings: Mapping[str, Any], si
 
 
 def _findings(case: Case) -> Iterator[Finding]:
+    """Yields each check's result, up to the first failure. An unexpected exception counts as the domain's fault."""
     for name, run in CHECKS.items():
         try:
             with blaming("the domain", unless=(DomainError, NotApplicableError, UndecidedError)):

@@ -1,4 +1,8 @@
-"""The checks that compare two searches."""
+"""The parts of `upsynth check` that solve a small case in two ways, and compare the results.
+
+The engine `auto` and the slow, simple engine `reference` must agree on the optimum. And a sketch (a grammar with
+bounds) may declare a floor, which promises that none of its descriptions is shorter: a solve without it must agree.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +20,11 @@ def check_engines(case: Case) -> str:
     if any(objective.sketch.concrete_only for objective in case.objectives):
         raise NotApplicableError("the grammar is concrete only")
     if case.obstacles:
-        raise NotApplicableError("the reference engine needs hooks that run on terms")
+        raise NotApplicableError("the reference engine needs hooks that run on terms")  # A solver's symbolic values.
     results = {"auto": case.learned, "reference": case.solve("reference")}
-    ranges = {engine: _range(result) for engine, result in results.items()}
-    summary = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in ranges.items())
-    lows, highs = zip(*ranges.values(), strict=True)
+    intervals = {engine: _interval(result) for engine, result in results.items()}
+    summary = "; ".join(f"{engine} {_describe(*ends)}" for engine, ends in intervals.items())
+    lows, highs = zip(*intervals.values(), strict=True)
     if max(lows) > min(highs) + 2 * TOLERANCE:
         raise DomainError(
             f"the engines disagree ({summary}); make upsynth_denotation, upsynth_noise_model and upsynth_input_prior "
@@ -57,7 +61,7 @@ class _WithoutFloors:
         return []
 
 
-def _range(result: Model | NoProgramError) -> tuple[float, float]:
+def _interval(result: Model | NoProgramError) -> tuple[float, float]:
     """Returns the interval in which an engine has shown the optimum to lie."""
     if isinstance(result, NoProgramError):
         return math.inf if result.proven else 0.0, math.inf

@@ -1,4 +1,8 @@
-"""The checks that run nothing: the grammar's shape, and a meaning for each rule."""
+"""The parts of `upsynth check` that run no program: they test the grammar's shape, and the meanings' signatures.
+
+A domain offers sketches, each of which is a context-free grammar with a bound on depth. A rule's parts are
+non-terminals (strings), lists of them (`Repeat`), or holes for constants. The denotation has a function for each rule.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +11,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from upsynth._authoring.checks.case import Case
-from upsynth._authoring.checks.holes import require_sound
+from upsynth._authoring.checks.holes import require_valid_bounds
 from upsynth._errors import DomainError
 from upsynth._language.grammar import Grammar, Repeat, Rule
 
 
 def check_grammar(case: Case) -> str:
+    """Raises DomainError if a hole has bad bounds, or a non-terminal is unreachable or has no finite derivation."""
     for sketch in case.sketches:
         grammar = sketch.grammar
         for name, rule in grammar.rules.items():
             for part in rule.parts:
                 if not isinstance(part, str):
-                    require_sound(f"upsynth_grammar: rule {name!r}", part)
+                    require_valid_bounds(f"upsynth_grammar: rule {name!r}", part)
         if unreachable := _listed_except(grammar, _reachable(grammar)):
             raise DomainError(
                 f"upsynth_grammar: {unreachable} cannot be reached from the start, {grammar.start!r}; use it in a "
@@ -32,6 +37,7 @@ def check_grammar(case: Case) -> str:
 
 
 def check_denotation(case: Case) -> str:
+    """Raises DomainError if a rule's meaning, or the noise model, takes the wrong number of arguments."""
     for objective in case.objectives:
         for name, rule in objective.sketch.grammar.rules.items():
             if not _takes(objective.machine.denotation[name], 1 + len(rule.parts)):
@@ -63,7 +69,7 @@ def _listed_except(grammar: Grammar, symbols: set[str]) -> str:
     return ", ".join(repr(symbol) for symbol in grammar.productions if symbol not in symbols)
 
 
-def _symbols(rules: Iterable[Rule], optional: bool) -> set[str]:
+def _non_terminals(rules: Iterable[Rule], optional: bool) -> set[str]:
     """Returns the non-terminals in the rules. Those that may repeat zero times count only with `optional`."""
     parts = [part for rule in rules for part in rule.parts]
     repeated = {part.item for part in parts if isinstance(part, Repeat) and (optional or part.shortest)}
@@ -74,17 +80,19 @@ def _reachable(grammar: Grammar) -> set[str]:
     found, new = set[str](), {grammar.start}
     while new:
         found |= new
-        new = _symbols((rule for symbol in new for rule in grammar.productions[symbol]), optional=True) - found
+        new = _non_terminals((rule for symbol in new for rule in grammar.productions[symbol]), optional=True) - found
     return found
 
 
 def _productive(grammar: Grammar) -> set[str]:
-    """Returns the non-terminals that have a finite derivation."""
+    """Returns the non-terminals that have a finite derivation, as a least fixed point."""
     found = set[str]()
-    while new := {
-        symbol
-        for symbol, rules in grammar.productions.items()
-        if symbol not in found and any(_symbols([rule], optional=False) <= found for rule in rules)
-    }:
-        found |= new
-    return found
+    while True:
+        grown = {
+            symbol
+            for symbol, rules in grammar.productions.items()
+            if any(_non_terminals([rule], optional=False) <= found for rule in rules)
+        }
+        if grown == found:
+            return found
+        found = grown

@@ -1,4 +1,8 @@
-"""The checks on a learned model: that it survives saving, and that the optional hooks work on it."""
+"""The parts of `upsynth check` that use a learned model: it must survive saving, and the optional hooks must work.
+
+`case.learned` is the model of a few observations, or the error if none was found. Inside `blaming(hook)`, any exception
+becomes a DomainError that names that hook of the domain.
+"""
 
 from __future__ import annotations
 
@@ -17,14 +21,16 @@ from upsynth._model.saving import load, save
 from upsynth._model.using import explain, sample, write_samples
 from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.counts import CountedValues
+from upsynth._objective.description_length import Objective
 from upsynth._showing.report.page import report
 from upsynth._showing.text import shown_input, summary
 
 HEURISTIC_SLACK = 1.25
-"""How many times the bits of the learned inputs those of `upsynth_infer` may be, where inputs are opaque."""
+"""Where inputs cannot be searched exactly, those of `upsynth_infer` may cost this many times the learned ones' bits."""
 
 
 def check_saving(case: Case) -> str:
+    """Raises DomainError if the model scores or prints differently after it has been saved and opened."""
     model = _model(case)
     with blaming("upsynth_show" if case.domain.has("upsynth_show") else "upsynth_grammar, in a rule's show"):
         shown = str(model)
@@ -41,7 +47,8 @@ def check_saving(case: Case) -> str:
 
 
 def check_optional(case: Case) -> str:
-    hooks = [hook for hook in _USES if case.domain.has(hook)]
+    """Calls each optional hook that the domain has, in the way that a user's command would."""
+    hooks = [hook for hook in _TEST_OF_HOOK if case.domain.has(hook)]
     if not hooks:
         raise NotApplicableError("the domain has no hook that works on a model")
     if "upsynth_infer" in hooks and _own_search_found_nothing(case):
@@ -52,7 +59,7 @@ def check_optional(case: Case) -> str:
     model = _model(case)
     for hook in hooks:
         with blaming(hook):
-            _USES[hook](model, case)
+            _TEST_OF_HOOK[hook](model, case)
     return f"no fault in {', '.join(hooks)}"
 
 
@@ -66,36 +73,42 @@ def _own_search_found_nothing(case: Case) -> bool:
     """Whether the domain's own search was the only one, and ended in its own time with no description."""
     if not isinstance(case.learned, NoProgramError) or case.learned.timed_out:
         return False
-    return not any(is_searchable(own.sketch, map(own.prior.space_for, case.values)) for own in case.objectives)
+    return not any(_is_searchable(objective, case) for objective in case.objectives)
 
 
-def _infer(model: Model, case: Case) -> None:
+def _is_searchable(objective: Objective, case: Case) -> bool:
+    """Whether the core can search these programs and inputs itself. It cannot if they have `Opaque` holes."""
+    return is_searchable(objective.sketch, map(objective.prior.space_for, case.values))
+
+
+def _check_inferred_inputs(model: Model, case: Case) -> None:
+    """Raises DomainError unless the hook `upsynth_infer` finds hidden inputs about as good as the learned ones."""
     explanations = explain(model, case.dataset)
     if missed := [explanation.name for explanation in explanations if explanation.bits is None]:
         raise DomainError(
             f"none of its inputs can give the observation {missed[0]!r}, though learning found one; return values of "
             "the prior's space, or None to leave it to the engine"
         )
-    bits, learned = sum(explanation.bits or 0.0 for explanation in explanations), model.bits.inputs + model.bits.noise
-    # An opaque input cannot be searched exactly, so the domain's search may do somewhat better than its inference.
-    is_exact = is_searchable(model.objective.sketch, map(model.objective.prior.space_for, case.values))
-    if bits > learned * (1 if is_exact else HEURISTIC_SLACK) + TOLERANCE:
+    bits = sum(explanation.bits or 0.0 for explanation in explanations)
+    learned = model.bits.inputs + model.bits.noise
+    slack = 1 if _is_searchable(model.objective, case) else HEURISTIC_SLACK
+    if bits > slack * learned + TOLERANCE:
         raise DomainError(
             f"its best inputs cost {bits:.2f} bits with the noise, and learning found some at {learned:.2f}; return "
             "every input that could be the best, or None to leave it to the engine"
         )
 
 
-def _write(model: Model, case: Case) -> None:
+def _write_a_sample(model: Model, case: Case) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_samples(model, sample(model, 1, seed=case.seed), folder)
 
 
-_USES: dict[str, Callable[[Model, Case], object]] = {
-    "upsynth_infer": _infer,
+_TEST_OF_HOOK: dict[str, Callable[[Model, Case], object]] = {
+    "upsynth_infer": _check_inferred_inputs,
     "upsynth_show_input": lambda model, case: shown_input(model, case.values[0], model.inputs[0]),
     "upsynth_details": lambda model, case: json.dumps(summary(model), allow_nan=False),
     "upsynth_view": lambda model, case: report(model),
     "upsynth_sample": lambda model, case: sample(model, 1, seed=case.seed),
-    "upsynth_write": _write,
+    "upsynth_write": _write_a_sample,
 }

@@ -1,4 +1,8 @@
-"""Tables as rows of cells, the limits on their size, and the tidying of each cell's text."""
+"""Tables as rows of text cells, whatever format they came from, and the limits on their size.
+
+Each cell is kept both as it was typed and tidied. Tidying removes stray spaces and invisible characters, composes
+accents (Unicode NFC), undoes a spreadsheet's escapes, and turns marks such as `NA` or `#VALUE!` into empty cells.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,9 @@ Lines = list[tuple[int, list[str]]]
 """For each row, the number of its first line and its cells as they were typed."""
 
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\x1a]")
+"""Soft hyphens, zero-width spaces, direction marks, byte-order marks and DOS's end-of-file mark, which are dropped."""
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f-\x9f\ufffd]")
+"""Other control characters, and the replacement character. They show that a file is damaged or wrongly decoded."""
 _SPREADSHEET_ERROR = (
     r"#(?:[¡¿]?[^\W\d_a-z][^\s|a-z]+[!?]|\w/\w(?: N/A)?|GETTING_DATA|NV|NA|#+)|Err:5\d\d|-?1\.#(?:IND|QNAN)"
 )
@@ -96,7 +102,10 @@ def limit_error(limit: int, things: str, path: Path, line: int | None = None) ->
 
 
 def within_limits(lines: Iterable[tuple[int, list[str]]], path: Path) -> Lines:
-    """Returns the lines up to the last that is not blank. Raises `InputError` as soon as they pass a limit."""
+    """Returns the lines up to the last that is not blank. Raises `InputError` as soon as they pass a limit.
+
+    Blank rows and cells at the end do not count as rows or columns, since spreadsheets often write thousands of them.
+    """
     kept: Lines = []
     cell_count = filled_rows = width = last_filled = 0
     for line, typed in lines:
@@ -125,11 +134,13 @@ def tidy_rows(lines: Lines, path: Path) -> list[Row]:
 
 
 def _is_tidy(cells: Sequence[str]) -> bool:
+    """Returns whether no cell needs tidying. One test of the whole row is much faster than tidying each cell."""
     text = f"|{'|'.join(cells)}|"
     return text.isprintable() and not _UNTIDY.search(text) and unicodedata.is_normalized("NFC", text)
 
 
 def _tidy_cell(cell: str, path: Path, line: int) -> str:
+    """Returns a cell's tidied text. Raises `InputError`, naming `path` and `line`, if it holds a control character."""
     if control := _CONTROL.search(cell):
         raise InputError(
             f"holds {control[0]!a}, which is not text; is the file damaged, or in another encoding?", path, line

@@ -1,7 +1,8 @@
 """Finds the header of a table of numbers, and the columns that a name refers to.
 
-Above the numbers there may be titles, comments, a header and a row of units. The header itself may be a comment, as
-`numpy.savetxt` writes it.
+Above the numbers there may be titles, comments, a header and a row of units. The header itself may be a comment, such
+as `# tree girth age`, which `numpy.savetxt` writes. Every row or comment there that has about one cell for each column
+is a candidate, and the one that has the most of the names that the caller wants is taken.
 """
 
 from __future__ import annotations
@@ -22,17 +23,21 @@ _COMMENT_MARK = re.compile(r"^(#+|//+|%+)\s*((columns|fields|header)\s*:\s*)?", 
 _NAME_AND_UNIT = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?|\S+')
 """One heading among several that are separated by spaces, such as `time (s)`."""
 _PROSE_WORDS = frozenset("against and are at by for from in is no of on over the to versus vs vs. with".split())  # noqa: SIM905
+"""A comment with one of these words is a sentence, and not a list of headings."""
 _UNIT_AFTER_NAME = re.compile(r"(?<=\S)(\s*[(\[].*[)\]]| / \S+)$")
+"""The end of a heading such as `time (s)`, `time [s]` or `time / s`."""
+_NUMBER_START = re.compile(r"[-+−]?([.,]?\d|(nan|inf)$)", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[/^%°℃‰²³·].*|[pnuµμmcdhkMG]?(s|m|g|l|L|M|mol|K|V|A|W|J|N|Pa|Hz|eV|Ω|bar|cal)"
     r"|(?i:units?|sec|min|h|hrs?|d|yrs?|in|ft|lbs?|deg ?[CF]?|rad|ppm|rpm|dB|a\.?u\.?|counts|percent|kelvin|celsius"
     r"|(milli|centi|kilo)?(seconds|minutes|hours|days|weeks|years|metres|meters|grams|volts|degrees))"
 )
+"""Anything in brackets or with a sign such as `/` or `%`, an SI symbol with its prefix, or a common unit's name."""
 
 
 def is_heading(cells: Sequence[str]) -> bool:
     """Returns whether the cells hold text, and none of them starts like a number."""
-    return any(cells) and not any(re.match(r"[-+−]?([.,]?\d|(nan|inf)$)", cell, re.IGNORECASE) for cell in cells)
+    return any(cells) and not any(map(_NUMBER_START.match, cells))
 
 
 def is_units_row(row: Row) -> bool:
@@ -63,8 +68,8 @@ def split_header(
 ) -> tuple[Row | None, Sequence[Row]]:
     """Returns a table's header, or None, and the rows from the first row of numbers on.
 
-    `rows` are those that are neither blank nor comments, `mode` is the setting `header`, and `wanted` holds the names
-    of the columns that the caller will look for.
+    `rows` are those that are neither blank nor comments, and `wanted` holds the names of the columns that the
+    caller will look for. `mode` is the user's setting `header`: "yes", "no" or "auto".
     """
     if mode == "no":
         return None, rows
@@ -72,7 +77,7 @@ def split_header(
     body = rows[start:]
     commented = _commented_headers(comments, body, separator)
     if mode == "yes" and not any(_count_matches(row, wanted) for row in commented):
-        least_cells = min(len(rows[-1].filled), 2)
+        least_cells = min(len(rows[-1].filled), 2)  # The header may hold numbers. It is the first row that is no title.
         place = next(i for i, row in enumerate(rows) if len(row.filled) >= least_cells)
         return rows[place], without_units_rows(rows[place + 1 :])
 
@@ -83,6 +88,7 @@ def split_header(
     comment_lines = {row.line for row in commented}
 
     def preference(row: Row) -> tuple[int, bool, bool, int]:
+        """Prefers the wanted names, then headings to units, then a row to a comment, then the nearest to the data."""
         return _count_matches(row, wanted), not is_units_row(row), row.line not in comment_lines, row.line
 
     return max([*commented, *written], key=preference, default=None), body
@@ -107,7 +113,8 @@ def _is_text_row(row: Row, next_rows: Sequence[Row]) -> bool:
         return any(below[0] for below in next_rows)
     # A title may hold a year. A blank line or another row of text then separates it from the numbers.
     is_set_apart = any(below.line > row.line + 1 or not any(map(is_number, below.cells)) for below in next_rows)
-    return is_set_apart and is_heading(row.filled[:1]) and number_count == 1 and " " in " ".join(row.filled[:-1])
+    has_several_words = " " in " ".join(row.filled[:-1])
+    return is_set_apart and has_several_words and number_count == 1 and is_heading(row.filled[:1])
 
 
 def _last_filled_column(rows: Sequence[Row]) -> int:
@@ -133,7 +140,8 @@ def _commented_headers(comments: Sequence[Row], body: Sequence[Row], separator: 
     headers = []
     for row in above[-_MOST_CANDIDATES:]:
         for names in _ways_to_split(row, separator):
-            if len(names) in widths and is_heading(names) and not any(re.search("=|:( |$)", name) for name in names):
+            is_key_and_value = any(re.search("=|:( |$)", name) for name in names)  # As in `# rate = 5`.
+            if len(names) in widths and is_heading(names) and not is_key_and_value:
                 headers.append(evolve(row, cells=names))
                 break
     return headers
@@ -143,8 +151,7 @@ def _ways_to_split(comment: Row, separator: str) -> list[list[str]]:
     """Returns the lists of names that a comment may hold. They need not be separated as the table's cells are."""
     cells = [_COMMENT_MARK.sub("", comment[0]), *comment.filled[1:]]
     text = (separator if separator in (" ", ",", ";") else "\t").join(filter(None, cells))
-    ways = [[name.strip('" ') for name in re.split("[\t,;|]", text)]]
-    words = [re.sub(r"^\d+:", "", word).strip('"') for word in _NAME_AND_UNIT.findall(text)]
-    if len(ways[0]) == 1 and _PROSE_WORDS.isdisjoint(map(str.lower, words)):
-        ways.append(words)
-    return ways
+    names = [name.strip('" ') for name in re.split("[\t,;|]", text)]
+    words = [re.sub(r"^\d+:", "", word).strip('"') for word in _NAME_AND_UNIT.findall(text)]  # `1:time` is `time`.
+    may_be_spaced = len(names) == 1 and _PROSE_WORDS.isdisjoint(map(str.lower, words))
+    return [names, words] if may_be_spaced else [names]

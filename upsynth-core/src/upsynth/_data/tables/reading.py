@@ -41,6 +41,7 @@ def read_tables(
 
 
 def _read_table(path: Path, settings: Settings, is_new: bool) -> Table:
+    """Returns the table in a DataFrame, a workbook or a text file. A file's first bytes tell its format."""
     if isinstance(path, FramePath):
         return _from_frame(path)
     start = _first_bytes(path)
@@ -50,7 +51,9 @@ def _read_table(path: Path, settings: Settings, is_new: bool) -> Table:
     if start == _ZIP or path.suffix.lower() == ".xlsx":
         return read_workbook(path, settings.get("sheet"), is_new)
     encoding = settings.get("encoding")
-    return read_separated(path, None if encoding and is_new and _is_utf8(path) else encoding)
+    if encoding and is_new and _is_utf8(path):
+        encoding = None
+    return read_separated(path, encoding)
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -62,6 +65,7 @@ def _first_bytes(path: Path) -> bytes:
 
 
 def _is_utf8(path: Path) -> bool:
+    """Returns whether a file is valid UTF-8. UTF-16 can be valid as that too, but it is full of zero bytes."""
     with suppress(InputError):
         return path.is_file() and "\0" not in read_text(path, "utf-8", MOST_TABLE_BYTES)
     return False
@@ -75,7 +79,8 @@ def _from_frame(path: FramePath) -> Table:
     has_header = list(frame.columns) != list(range(frame.shape[1]))
     headings = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else name for name in frame.columns]
     rows = list(rows_of(frame))
-    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+    has_default_index = not any(frame.index.names) and frame.index.dtype.kind in "iu"  # Unnamed integers.
+    if not has_default_index:
         headings = [*frame.index.names, *headings]
         rows = [labels + row for labels, row in zip(rows_of(frame.index.to_frame()), rows, strict=True)]
     if has_header:

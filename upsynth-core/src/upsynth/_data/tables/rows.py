@@ -1,4 +1,8 @@
-"""Reads tables in which each row of numbers is an observation."""
+"""Reads tables in which each row of numbers is an observation.
+
+The row `oak, 1.5, NA, 3, measured twice` gives an observation named "oak" with the value `(1.5, None, 3)`: a first
+column of labels names the rows, and columns of remarks at the end are left out.
+"""
 
 from __future__ import annotations
 
@@ -22,32 +26,33 @@ def read_numbers(paths: Sources, settings: Settings | None = None, *, is_new: bo
     tables, notes = read_tables(paths, settings, is_new=is_new)
     observations: list[Observation] = []
     for table in tables:
-        dataset = _read_table(find_measurements(table, settings or {}), settings or {})
+        dataset = _read_rows(find_measurements(table, settings or {}), settings or {})
         observations += dataset.observations
         notes += dataset.notes
     return Dataset(observations, notes)
 
 
-def _read_table(parts: Measurements, settings: Settings) -> Dataset:
-    table, used = parts.table, parts.used_columns
-    has_labels = _has_labels(parts)
-    last_numeric = next((column for column in reversed(used) if not _holds_remarks(parts, column)), used[-1])
+def _read_rows(measurements: Measurements, settings: Settings) -> Dataset:
+    """Returns one table's observations, and notes on how it was read."""
+    used = measurements.used_columns
+    has_labels = _has_labels(measurements)
+    last_numeric = next((column for column in reversed(used) if not _holds_remarks(measurements, column)), used[-1])
     columns = range(used[0] + 1 if has_labels else used[0], last_numeric + 1)
-    parse_number = parts.number_parser(columns, settings)
+    parse_number = measurements.number_parser(columns, settings)
 
     observations, empty_rows = [], []
-    for row in parts.body:
+    for row in measurements.body:
         cells = row.cells[columns.start : columns.stop]
         try:
-            check_thousands(cells, table.separator)
+            check_thousands(cells, measurements.table.separator)
             values = [None if is_missing(cell) else parse_number(cell) for cell in cells]
         except ValueError as error:
-            raise InputError(str(error), table.path, row.line) from error
+            raise InputError(str(error), measurements.path, row.line) from error
         while values and values[-1] is None:
             values.pop()
         if values:
             label = row[used[0]] if has_labels else ""
-            observations.append(Observation(label or f"{table.path}:{row.line}", tuple(values)))
+            observations.append(Observation(label or f"{measurements.path}:{row.line}", tuple(values)))
         else:
             empty_rows.append(row)
 
@@ -56,18 +61,18 @@ def _read_table(parts: Measurements, settings: Settings) -> Dataset:
         how_read += " after a label"
     if last_numeric < used[-1]:
         how_read += " before remarks"
-    return Dataset(observations, parts.notes(how_read, empty_rows))
+    return Dataset(observations, measurements.notes(how_read, empty_rows))
 
 
-def _has_labels(parts: Measurements) -> bool:
+def _has_labels(measurements: Measurements) -> bool:
     """Returns whether the first column names or numbers the rows."""
-    first, *others = parts.used_columns
-    has_words = all(is_heading([row[first]]) and not is_missing(row[first]) for row in parts.body)
-    return bool(others) and (has_words or (parts.header is not None and parts.has_index_heading(first)))
+    first, *others = measurements.used_columns
+    has_words = all(is_heading([row[first]]) and not is_missing(row[first]) for row in measurements.body)
+    return bool(others) and (has_words or (measurements.header is not None and measurements.has_index_heading(first)))
 
 
-def _holds_remarks(parts: Measurements, column: int) -> bool:
+def _holds_remarks(measurements: Measurements, column: int) -> bool:
     """Returns whether a column has a heading and holds only words. `$1.50` and `<5` are bad numbers, not words."""
-    cells = (row[column] for row in parts.body if not is_missing(row[column]))
+    cells = (row[column] for row in measurements.body if not is_missing(row[column]))
     has_only_words = all(is_heading([cell]) and not re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in cells)
-    return bool(parts.heading(column)) and has_only_words
+    return bool(measurements.heading(column)) and has_only_words

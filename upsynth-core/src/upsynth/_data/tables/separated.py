@@ -1,4 +1,8 @@
-"""Reads tables from text whose cells are separated by tabs, semicolons, commas, bars or, between numbers, spaces."""
+"""Reads tables from text whose cells are separated by tabs, semicolons, commas, bars or, between numbers, spaces.
+
+The separator is the one that the most lines contain, once marks that separate nothing are masked: those in quotes, in
+comments, in decimal numbers such as 2,5, and in lists of codes such as V;3;SG. The module `csv` then splits the cells.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,7 @@ _SAMPLE_LENGTH = 50_000
 _COMMENT = re.compile(r"^\s*(#|//|%).*|\s#\s.*|(?<=\d) +#.*")
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"([^"\n\t]*)"')
 _DITTO_MARK = re.compile(r'(?<![^\t\r\n]) *" *(?![^\t\r\n])')
+"""A quotation mark that is alone in a tab-separated cell, where it stands for the cell above."""
 _CODE = r"[A-Z0-9][A-Z0-9.+_()-]*"
 _CODE_LIST = re.compile(rf"(?<![^\t, |])(?=[^\t,|]{{0,80}}[A-Z]){_CODE}(?:; ?{_CODE})+(?= *(?:[\t,|]|$))")
 """A list such as V;3;SG, which is one cell although it holds semicolons."""
@@ -38,8 +43,7 @@ def read_separated(path: Path, encoding: str | None) -> Table:
     try:
         lines = within_limits(split_cells(text, separator, path), path)
     except _UnclosedQuoteError:
-        # Tab-separated text often has no quoting, so the mark is an ordinary character there. A mark alone in its
-        # cell means "as above", which is not supported.
+        # Tab-separated text often has no quoting, so the mark is an ordinary character there.
         if separator != "\t" or _DITTO_MARK.search(text):
             raise
         lines, quotes = within_limits(split_cells(text, separator, path, quotes=False), path), False
@@ -66,10 +70,11 @@ def find_separator(text: str) -> str:
         return " "
     if not most_lines:  # There is one column, unless the cells are all codes.
         return ";" if any(";" in line and line.isupper() for line in lines) else "\t"
-    if histograms["\t"].total() > most_lines / 2:
+    if histograms["\t"].total() > most_lines / 2:  # Unlike the other marks, a tab is seldom part of a cell.
         return "\t"
 
     def preference(mark: str) -> tuple[int, int, int]:
+        """Prefers the mark on the most lines, then the one whose count is steadiest, then the most frequent."""
         usual_count, lines_with_it = next(iter(histograms[mark].most_common(1)), (0, 0))
         return histograms[mark].total(), lines_with_it, usual_count
 
@@ -78,13 +83,17 @@ def find_separator(text: str) -> str:
 
 def _mask_code_list(codes: re.Match[str]) -> str:
     """Returns a letter in place of a list of codes. In `plot A;1;2` the match is three cells, so it is kept."""
-    ends_a_name = codes.string[: codes.start()].endswith(" ") and not re.search("[\t,|]", codes.string)
-    return codes[0] if ends_a_name and not re.search(";.*[A-Z]", codes[0]) else "x"
+    line = codes.string
+    continues_a_name = line[: codes.start()].endswith(" ") and not re.search("[\t,|]", line)
+    has_later_letters = re.search(";.*[A-Z]", codes[0])
+    return codes[0] if continues_a_name and not has_later_letters else "x"
 
 
 def _without_decimal_commas(line: str) -> str:
     """Returns the line with digits in place of its commas, if another separator leaves them all inside numbers."""
-    for mark in "\t;| " if "," in line else "":
+    if "," not in line:
+        return line
+    for mark in "\t;| ":
         cells = [cell.strip() for cell in line.strip().split(mark)]
         if len(cells) > 1 and all(is_number(cell) for cell in cells if "," in cell):
             return line.replace(",", "0").replace(".", "0")
@@ -99,8 +108,9 @@ def _is_space_separated(line: str) -> bool:
 def split_cells(text: str, separator: str, path: Path | None, quotes: bool = True) -> Iterator[tuple[int, list[str]]]:
     """Yields the number of each row's first line, and its cells. With `quotes` false, no cell is quoted."""
     if separator == " ":
-        text = re.sub(r"[^\S\r\n]+", " ", re.sub(r"(?<=\d) +#", " # ", text))
-    elif quotes and '" ' in text:
+        text = re.sub(r"(?<=\d) +#", " # ", text)  # A comment's mark after a number becomes a cell of its own.
+        text = re.sub(r"[^\S\r\n]+", " ", text)
+    elif quotes and '" ' in text:  # `csv` would refuse spaces after a closing quotation mark.
         text = re.sub(f'" +(?=[{separator}\r\n]|$)', '"', text)
     reader = csv.reader(
         io.StringIO(text, newline=None),

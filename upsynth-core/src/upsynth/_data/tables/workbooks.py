@@ -1,4 +1,9 @@
-"""Reads one sheet of an Excel workbook with openpyxl, as it looks on the screen."""
+"""Reads one sheet of an Excel workbook with openpyxl, as it looks on the screen.
+
+Every cell becomes text, and a merged cell's text is repeated in each cell that it covers. Dates, which Excel often
+makes of other text, and formulas with no stored value are recorded as doubts. A doubt is an error only if a reader goes
+on to use that cell. Rows (`line`) count from 1, as Excel's do, and columns from 0.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -22,18 +27,26 @@ _SAMPLE_ROWS = 200
 """A sheet is chosen by looking at this many rows of each."""
 _MAIN_SHEET_RATIO = 5
 """A sheet with this many times the cells of every later sheet holds the data. The later ones are notes on it."""
+_MOST_MERGED_CELLS = 10 * MOST_CELLS
+"""Merged ranges may overlap, so the work of filling them has a limit of its own."""
 _COVER_TITLE = re.compile(
     r"cover( ?(sheet|page))?|read ?me|about|info(rmation)?|notes?|title( page)?|meta ?data|contents|legend|key|"
     r"instructions|abbreviations|sources?|licen[cs]e",
     re.IGNORECASE,
 )
+_FORMULA_TAG = re.compile(rb"[<:]f[ >/]")
+_MERGED_RANGE = re.compile(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
 _DATE_AND_TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta)
 
 Doubts = dict[tuple[int, int], str]
+"""For a line and a column, why that cell may not hold what its author meant."""
 
 
 def read_workbook(path: Path, title: str | None, is_new: bool) -> Table:
-    """Returns the sheet with this title or number or, if `title` is None, the one that holds a table."""
+    """Returns the sheet with this title or number or, if `title` is None, the one that holds a table.
+
+    `is_new` says that the title was chosen for another workbook, so this one need not have it.
+    """
     content = read_bytes(path, MOST_TABLE_BYTES)
     try:
         archive = ZipFile(io.BytesIO(content))
@@ -44,19 +57,20 @@ def read_workbook(path: Path, title: str | None, is_new: bool) -> Table:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
             sheets = _open_sheets(content, values=True)
             sheet = _named_sheet(sheets, title, path, is_new) or _likeliest_sheet(sheets, path)
-            # In read-only mode, openpyxl reports no merged cells, and gives either formulas or their values.
-            xml, doubts = archive.read(sheet._worksheet_path), Doubts()
+            doubts = Doubts()
             lines = within_limits(_sheet_lines(sheet, doubts), path)
-            if re.search(rb"[<:]f[ >/]", xml):
+            # In read-only mode, openpyxl reports no merged cells, and gives either formulas or their values.
+            xml = archive.read(sheet._worksheet_path)
+            if _FORMULA_TAG.search(xml):
                 formulas = _open_sheets(content, values=False)[sheets.index(sheet)]
                 _mark_formulas(sheet, formulas, lines, doubts, b"fullCalcOnLoad" in archive.read("xl/workbook.xml"))
-            _fill_merged(lines, re.findall(rb"mergeCell ref=[\"']([A-Z0-9:]+)", xml), path)
+            _fill_merged(lines, _MERGED_RANGE.findall(xml), path)
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML readers do.
         raise InputError(f"is not a whole Excel workbook ({error}); save it as .xlsx or CSV", path) from error
-    others = [repr(other.title) for other in sheets if other is not sheet]
-    source = f"in sheet {sheet.title!r}" + (f" (not {list_briefly(others)})" if others else "")
+    others = [other for other in sheets if other is not sheet]
+    source = f"in sheet {sheet.title!r}" + (f" (not {_titles(others)})" if others else "")
     return Table(path, tidy_rows(within_limits(lines, path), path), source, doubts=doubts)
 
 
@@ -77,14 +91,13 @@ def _open_sheets(content: bytes, values: bool) -> list[Any]:
 
 
 def _named_sheet(sheets: Sequence[Any], title: str | None, path: Path, is_new: bool) -> Any:
+    """Returns the sheet with this title, in any letter case, or else with this number; or None if none is asked for."""
     if title is None:
         return None
     by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1) if not is_new}
     by_name |= {sheet.title.strip().casefold(): sheet for sheet in sheets}
     if title.strip().casefold() not in by_name and not is_new:
-        raise InputError(
-            f"has no sheet {title!r}; it has {list_briefly([repr(sheet.title) for sheet in sheets])}", path
-        )
+        raise InputError(f"has no sheet {title!r}; it has {_titles(sheets)}", path)
     exact = (sheet for sheet in sheets if sheet.title == title)
     return next(exact, by_name.get(title.strip().casefold()))
 
@@ -102,9 +115,13 @@ def _likeliest_sheet(sheets: Sequence[Any], path: Path) -> Any:
     best = [sheet for sheet in sheets if rank(sheet) == best_rank]
     first_size, *later_sizes = (sum(map(len, samples[sheet])) for sheet in best)
     if any(first_size < _MAIN_SHEET_RATIO * size for size in later_sizes):
-        titles = list_briefly([repr(sheet.title) for sheet in best])
+        titles = _titles(best)
         raise InputError(f"has several sheets that may be the data ({titles}); choose one with --set sheet=NAME", path)
     return best[0]
+
+
+def _titles(sheets: Iterable[Any]) -> str:
+    return list_briefly([repr(sheet.title) for sheet in sheets])
 
 
 def _first_rows(sheet: Any) -> list[list[str]]:
@@ -113,11 +130,13 @@ def _first_rows(sheet: Any) -> list[list[str]]:
 
 
 def _is_cover(sheet: Any, sample: Sequence[Sequence[str]]) -> bool:
+    """Returns whether a sheet has a title such as `About`, or mostly rows that start with a label such as `Author:`."""
     labels = [row[0].rstrip().endswith(":") for row in sample if row]
     return bool(_COVER_TITLE.fullmatch(sheet.title.strip())) or sum(labels) > len(labels) / 2
 
 
 def _sheet_lines(sheet: Any, doubts: Doubts) -> Iterator[tuple[int, list[str]]]:
+    """Yields each row's number and its cells as text. Adds each date or time to `doubts`."""
     from openpyxl.utils.escape import unescape
 
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -148,7 +167,7 @@ def _mark_formulas(values: Any, formulas: Any, lines: Lines, doubts: Doubts, is_
     ]
     is_stale = is_stale and not any(stored.value for _, _, stored, _ in formula_cells)
     for line, column, stored, formula in formula_cells:
-        if stored.data_type == "n" and (stored.value is None or is_stale):
+        if stored.data_type == "n" and (stored.value is None or is_stale):  # An empty cell has the numeric type, "n".
             _set_cell(lines, line, column, formula if isinstance(formula, str) else "=")
             advice = "open the workbook in a spreadsheet program and save it"
             doubts[line, column] = f"{_cell_name(line, column)} holds a formula with no stored value; {advice}"
@@ -158,23 +177,30 @@ def _fill_merged(lines: Lines, ranges: Iterable[bytes], path: Path) -> None:
     """Copies the text of each merged cell to all the cells that it covers, unless it is a title across the table."""
     from openpyxl.worksheet.cell_range import CellRange
 
-    start = next((line for line, cells in lines if sum(map(bool, cells)) > 1), 0)
-    last, count = len(lines), 0
+    table_start = next((line for line, cells in lines if _count_filled(cells) > 1), 0)
+    last_line, cells_written = len(lines), 0
     for merged in (CellRange(reference.decode()) for reference in ranges):
-        cells = lines[merged.min_row - 1][1] if merged.min_row <= last else []
+        cells = lines[merged.min_row - 1][1] if merged.min_row <= last_line else []
         text = cells[merged.min_col - 1] if merged.min_col <= len(cells) else ""
-        is_alone = sum(map(bool, cells)) == 1
-        if not text or (is_alone and (merged.min_row < start or " " in text or text[0].isupper())):
+        if not text:
             continue
-        rows, columns = range(merged.min_row, min(merged.max_row, last) + 1), range(merged.min_col - 1, merged.max_col)
-        if (count := count + len(rows) * columns.stop) > MOST_CELLS * 10:
+        looks_like_title = merged.min_row < table_start or " " in text or text[0].isupper()
+        if looks_like_title and _count_filled(cells) == 1:
+            continue
+        rows = range(merged.min_row, min(merged.max_row, last_line) + 1)
+        cells_written += len(rows) * merged.max_col  # Each row may have to be padded from its first column on.
+        if cells_written > _MOST_MERGED_CELLS:
             raise limit_error(MOST_CELLS, "cells", path, merged.min_row)
-        for line in rows:
-            for column in columns:
-                _set_cell(lines, line, column, text)
+        for line, column in product(rows, range(merged.min_col - 1, merged.max_col)):
+            _set_cell(lines, line, column, text)
+
+
+def _count_filled(cells: Sequence[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def _set_cell(lines: Lines, line: int, column: int, text: str) -> None:
+    """Sets a cell's text, after adding any rows and cells that are missing before it."""
     lines.extend((number, []) for number in range(len(lines) + 1, line + 1))
     cells = lines[line - 1][1]
     cells += [""] * (column + 1 - len(cells))

@@ -1,10 +1,14 @@
-"""Candidate programs for a mixture, each with its best known input and bits for every observation."""
+"""The pool of programs from which a mixture is selected, and what each observation costs under each of them.
+
+A candidate is fitted to a few observations, and must then be scored on all the others. To score it on an observation is
+to infer the hidden input on which it comes closest. The cost is the bits of that input and of the noise that is left.
+"""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from typing import Any
@@ -15,7 +19,7 @@ from attrs import evolve
 from upsynth._data.datasets import Observation
 from upsynth._engines.watchdog import OverrunError, hook_seconds, hook_watchdog
 from upsynth._language.spaces import are_same
-from upsynth._model.model import Model
+from upsynth._model.model import Model, inference_of
 from upsynth._objective.bits import Solution
 from upsynth._objective.counts import CountedValues
 from upsynth._scheduling.dispatching import GRACE
@@ -26,7 +30,10 @@ LEAST_INFERENCE_SECONDS = 0.02
 
 
 class CandidateProgram:
-    """The program of `model`, which was fitted to some of the `observations`. `costs` is infinite where not known."""
+    """The program of `model`, with its best known input for each of the `observations`.
+
+    `costs` has the bits of each observation. They are infinite if no input is known that can produce it.
+    """
 
     def __init__(self, model: Model, observations: Sequence[Observation]) -> None:
         self.model, self._observations = model, observations
@@ -34,14 +41,15 @@ class CandidateProgram:
         self.costs = np.full(len(observations), math.inf)
 
     def has_program_of(self, model: Model) -> bool:
+        """Returns whether a model has this program, with the same bounds and the same context from its data."""
         own = self.model
         return (own.sketch, own.program) == (model.sketch, model.program) and are_same(own.context, model.context)
 
-    def offer(self, positions: Sequence[int], inputs: Sequence[Any]) -> None:
-        """Scores an input for each of these observations in this process, and keeps those that are cheaper."""
+    def offer(self, inputs: Mapping[int, Any]) -> None:
+        """Scores inputs, keyed by their observations' positions, and keeps each that is the cheapest so far."""
         objective = self.model.objective
         run = objective.runner(self.model.program)
-        for position, hidden in zip(positions, inputs, strict=True):
+        for position, hidden in inputs.items():
             value = self._observations[position].value
             with suppress(Exception):  # A run that raises is impossible.
                 bits = objective.input_bits(value, hidden) + objective.noise_bits(value, run(hidden))
@@ -74,36 +82,35 @@ def infer_missing(
     """
     workers.wait_until_ready()
     missing = {candidate: np.flatnonzero(np.isinf(candidate.costs)).tolist() for candidate in candidates}
-    seconds_each = max(LEAST_INFERENCE_SECONDS, seconds * workers.count / max(1, sum(map(len, missing.values()))))
-    seconds_left = deadline - time.monotonic()
+    missing_count = max(1, sum(map(len, missing.values())))
+    seconds_each = max(LEAST_INFERENCE_SECONDS, seconds * workers.count / missing_count)
     tasks = []
     for candidate, positions in missing.items():
-        for share in filter(None, (positions[lane :: workers.count] for lane in range(workers.count))):
-            arguments = evolve(candidate.model), [values[position] for position in share], seconds_each
-            future = workers.submit(_infer, *arguments, min(seconds_left, deadline - time.monotonic()))
-            tasks.append((candidate, share, future))
-    done, late = wait([future for _, _, future in tasks], max(0, deadline - time.monotonic()) + GRACE)
-    workers.all_heard = not late
-    for candidate, share, future in tasks:
-        if future in done and not ((error := future.exception()) and workers.lost(error)):
-            found = future.result()
-            candidate.offer([share[index] for index in found], list(found.values()))
+        for worker in range(min(workers.count, len(positions))):
+            batch = {position: values[position] for position in positions[worker :: workers.count]}
+            model = evolve(candidate.model)  # A copy has no cached objective, which could not be sent to a worker.
+            tasks.append((candidate, workers.submit(_infer, model, batch, seconds_each, deadline - time.monotonic())))
+    done, late = wait([future for _, future in tasks], max(0, deadline - time.monotonic()) + GRACE)
+    workers.all_heard = not late  # Workers that are still busy cannot be kept for another search.
+    for candidate, future in tasks:
+        if future not in done:
+            continue
+        error = future.exception()
+        if error is None or not workers.lost(error):  # A worker's death loses its batch. Any other error is raised.
+            candidate.offer(future.result())
 
 
-def _infer(model: Model, values: Sequence[Any], seconds_each: float, seconds: float) -> dict[int, Any]:
-    """Returns the best input for each value that the model's program can produce, by the value's index."""
-    from upsynth._engines.inference import Inference  # This loads every engine, which only workers need.
-
+def _infer(model: Model, values: Mapping[int, Any], seconds_each: float, seconds: float) -> dict[int, Any]:
+    """Returns the best input for each value that the model's program can produce. Both are keyed by position."""
     deadline = time.monotonic() + seconds
-    known = [(seen.value, hidden) for seen, hidden in zip(model.observations, model.inputs, strict=True)]
-    infer = Inference(model.domain, model.objective, model.program, "search" in (model.route, model.engine), known)
+    infer = inference_of(model, seeks_rare_traces=False)
     found = {}
-    with hook_watchdog(hook_seconds(model.domain)):
-        for index, value in enumerate(values):
+    with hook_watchdog(hook_seconds(model.domain)):  # It raises OverrunError if the program does not return.
+        for position, value in values.items():
             if time.monotonic() > deadline:
                 break
             with suppress(TimeoutError, OverrunError):
                 hidden, bits = infer(value, seconds_each)
                 if bits < math.inf:
-                    found[index] = hidden
+                    found[position] = hidden
     return found

@@ -1,4 +1,8 @@
-"""Fits a program to each of some groups of observations, by ordinary solves that share the workers."""
+"""Fits a program to each of some groups of observations: the M step of learning a mixture of programs.
+
+Each fit is an ordinary search for the shortest program, on that group's data alone. The fits of one call run side by
+side on the same worker processes, under one time limit.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,7 @@ NOTHING_FOUND = "no program was found for any group of the observations; try a l
 
 @frozen(eq=False)
 class GroupFitter:
-    """`settings` are those that the user gave, and `effort` has the options for the whole mixture."""
+    """Fits programs to parts of `dataset`. `settings` are the user's, and `effort` has the options of `learn`."""
 
     domain: Domain
     dataset: Dataset

@@ -1,9 +1,15 @@
-"""Chooses the groups of observations to fit next: the refit, split, merge and sampling moves of the mixture search."""
+"""Proposes the groups of observations to which the search for a mixture of programs fits its next programs.
+
+A candidate is any program that has been fitted so far. The current mixture consists of some candidates, called
+components, and each observation is a member of one. As in split-and-merge EM, a new group is a part of a component or
+the union of two. As in RANSAC, it may also be a small sample, in the hope that all of it comes from one source.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import cycle
 from random import Random
 from typing import NamedTuple
@@ -15,6 +21,8 @@ from upsynth._model.mixtures.selection import NO_PROGRAM, Selection
 
 SAMPLE_SIZES = (3, 1, 5, 2)
 """Taken in turn. A small sample is more often from one source, and a large one says more about it."""
+RANDOM_SPLIT_SHARES = (1 / 4, 1 / 2)
+"""The least and the greatest share of a component's members that a random split takes."""
 IMPOSSIBLE_BITS = 1e6
 """Stands for an infinite cost where observations are compared."""
 
@@ -35,7 +43,8 @@ def otsu_split(ascending: NDArray[np.float64]) -> int:
     count = len(ascending)
     sizes = np.arange(1, count)
     deviations = np.cumsum(ascending - ascending.mean())[:-1]
-    return int(sizes[np.argmax(deviations**2 / (sizes * (count - sizes)))])
+    between_variances = deviations**2 / (sizes * (count - sizes))
+    return int(sizes[np.argmax(between_variances)])
 
 
 def _preferences(costs: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -56,39 +65,37 @@ class Moves:
     def __init__(self, mixture: Selection, rng: Random) -> None:
         self._rng = rng
         self._sample_sizes = cycle(SAMPLE_SIZES)
-        self._moves = cycle([self._worst_part, self.sample, self._best_part, self.sample, self.merged])
+        worst_part, best_part = partial(self._split, is_worst=True), partial(self._split, is_worst=False)
+        moves: list[Callable[[], Group]] = [worst_part, self.sample, best_part, self.sample, self.merged]
+        self._moves = cycle(moves)
         self._split_before: set[tuple[tuple[int, ...], bool]] = set()
-        self.update(mixture, np.empty((0, len(mixture.owners))))
+        self.update(mixture, np.empty((0, len(mixture.assignments))))
 
     def update(self, mixture: Selection, costs: NDArray[np.float64]) -> None:
         self._mixture, self._costs, self._preferences = mixture, costs, _preferences(costs)
-        owned = np.flatnonzero(mixture.owners != NO_PROGRAM)
-        self._current_costs = np.full(len(mixture.owners), math.inf)
-        self._current_costs[owned] = costs[mixture.owners[owned], owned]
+        assigned = np.flatnonzero(mixture.assignments != NO_PROGRAM)
+        self._current_costs = np.full(len(mixture.assignments), math.inf)
+        self._current_costs[assigned] = costs[mixture.assignments[assigned], assigned]
 
     def new_groups(self) -> Iterator[Group]:
         """Yields the results of the moves in turn, without end. A move that does not apply gives an empty group."""
         for move in self._moves:
             yield move() if self._mixture.chosen else self.sample()
 
-    def _worst_part(self) -> Group:
-        """Returns the members of a component that it explains worst."""
-        return self._part(is_worst=True)
+    def _split(self, *, is_worst: bool) -> Group:
+        """Returns the members of a random component that it explains worst, or best. A larger component is likelier.
 
-    def _best_part(self) -> Group:
-        """Returns the members of a component that it explains best, whose program the others may have distorted."""
-        return self._part(is_worst=False)
-
-    def _part(self, *, is_worst: bool) -> Group:
-        """Splits a random observation's component by cost: first at Otsu's threshold, and later at random."""
-        members = self._mixture.members(int(self._rng.choice(self._mixture.owners.tolist())))
+        The worst may come from another source, and the best may suit a program that those have distorted. A component
+        is first cut at Otsu's threshold of its members' costs, and on later calls at random.
+        """
+        members = self._mixture.members(int(self._rng.choice(self._mixture.assignments.tolist())))
         ranked = sorted(members, key=self._current_costs.__getitem__)
         costs = self._current_costs[ranked]
         if len(members) > 1 and np.isfinite(costs).all() and (members, is_worst) not in self._split_before:
             self._split_before.add((members, is_worst))
             cut = otsu_split(costs)
             return _group(ranked[cut:] if is_worst else ranked[:cut])
-        size = math.ceil(len(members) * self._rng.uniform(1 / 4, 1 / 2))
+        size = math.ceil(len(members) * self._rng.uniform(*RANDOM_SPLIT_SHARES))
         return _group(ranked[-size:] if is_worst else ranked[:size])
 
     def merged(self) -> Group:
@@ -116,9 +123,10 @@ class Moves:
         positions = list(range(len(self._current_costs)))
         self._rng.shuffle(positions)  # This breaks ties.
         if len(self._costs):
-            impossible = self._mixture.members(NO_PROGRAM)
-            centre = max(positions[:2], key=self._current_costs.__getitem__)
-            centre = self._rng.choice(impossible) if impossible else centre
+            if impossible := self._mixture.members(NO_PROGRAM):
+                centre = self._rng.choice(impossible)
+            else:
+                centre = max(positions[:2], key=self._current_costs.__getitem__)
             distances = np.abs(self._preferences - self._preferences[:, [centre]]).sum(axis=0)
             positions.sort(key=lambda position: (position != centre, distances[position]))
         return _group(positions[: next(self._sample_sizes)])
@@ -134,7 +142,8 @@ class Moves:
             costs = self._costs[candidate]
             possible = np.flatnonzero(np.isfinite(costs))
             losses = costs[possible] - self._current_costs[possible]
-            size = max(min(2 * len(group.members), len(costs) // 2), int((losses < 0).sum()), 1)
+            doubled = min(2 * len(group.members), len(costs) // 2)  # But no more than half of the data.
+            size = max(doubled, int((losses < 0).sum()), 1)
             least = np.argsort(losses, kind="stable")[:size]
             group_losses[_group(possible[least].tolist(), candidate)] = losses[least].sum()
         return sorted(group_losses, key=group_losses.__getitem__)

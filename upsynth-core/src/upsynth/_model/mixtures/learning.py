@@ -1,4 +1,8 @@
-"""Learns a mixture, from the groups that the domain proposes or else by a search."""
+"""Learns a mixture: several programs, each of which explains one group of the observations.
+
+A domain may divide the data itself, with the hook `upsynth_groups`, and then one program is fitted to each group.
+Otherwise `MixtureSearch` searches for the groups and their programs together.
+"""
 
 from __future__ import annotations
 
@@ -23,13 +27,13 @@ from upsynth._scheduling.workers import Workers
 PROPOSED_AT_ONCE = 32
 """So many of the groups that a domain proposes are fitted side by side."""
 LEAST_BATCH_SECONDS = 2.0
-"""They get their observations' share of the time that is left, but at least this, since a small fit has fixed costs."""
+"""A batch of groups gets time in proportion to its observations, but at least this, as a small fit has fixed costs."""
 
 
 def learn_mixture(
     domain: Domain, dataset: Dataset, count: int | None, given: Mapping[str, Any], effort: Effort, workers: Workers
 ) -> Mixture:
-    """Returns a mixture of `count` programs or, if that is None, of the best number."""
+    """Returns a mixture of `count` programs or, if that is None, of the best number. `given` is the user's settings."""
     if count and count > len(dataset.observations):
         raise InputError(f"{count} programs are more than the {len(dataset.observations)} observations")
     workers.wait_until_ready()
@@ -46,12 +50,13 @@ def learn_mixture(
 
 def _fit_proposed(fitter: GroupFitter, groups: Iterable[Iterable[int]], start: float) -> Mixture:
     """Returns the mixture with a program for each group that a domain proposed. `start` is on `time.monotonic`."""
-    waiting = sorted(filter(None, map(sorted, groups)), key=len, reverse=True)
+    waiting = [members for members in map(sorted, groups) if members]
+    waiting.sort(key=len, reverse=True)  # If time runs out, the fewest observations are then left without a program.
     unfitted = len(fitter.dataset.observations)
     if sorted(chain.from_iterable(waiting)) != list(range(unfitted)):
         raise DomainError("upsynth_groups must put each observation's position in exactly one group")
     parts: list[tuple[Sequence[int], Model]] = []
-    stopped: Stopped = "finished"
+    stopped: Stopped
     try:
         while waiting and (seconds_left := start + fitter.effort.timeout - time.monotonic()) > 0:
             batch, waiting = waiting[:PROPOSED_AT_ONCE], waiting[PROPOSED_AT_ONCE:]
@@ -60,12 +65,13 @@ def _fit_proposed(fitter: GroupFitter, groups: Iterable[Iterable[int]], start: f
             results = fitter.fit([(members, None) for members in batch], seconds, fitter.effort.seed)
             parts += [(members, fit) for members, fit in zip(batch, results, strict=True) if isinstance(fit, Model)]
             unfitted -= size
+        stopped = "time-out" if waiting or any(model.stopped == "time-out" for _, model in parts) else "finished"
     except KeyboardInterrupt:
+        if not parts:
+            raise Interrupted from None
         stopped = "interrupt"
-    if stopped == "finished" and (waiting or any(model.stopped == "time-out" for _, model in parts)):
-        stopped = "time-out"
     if not parts:
-        raise Interrupted if stopped == "interrupt" else NoProgramError(NOTHING_FOUND, timed_out=stopped == "time-out")
+        raise NoProgramError(NOTHING_FOUND, timed_out=stopped == "time-out")
     mixture = mixture_of(fitter.dataset, parts, separate_strays=True, seconds=time.monotonic() - start, stopped=stopped)
     if stopped == "interrupt":
         raise Interrupted(mixture)

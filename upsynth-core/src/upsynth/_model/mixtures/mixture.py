@@ -1,4 +1,8 @@
-"""A learned mixture, and its description length."""
+"""A learned mixture of programs, and its description length.
+
+Each observation is assigned to one program. The total is a two-part code: the bits of each program with its own
+observations, plus those of the mixing proportions (the shares), plus those that name each observation's program.
+"""
 
 from __future__ import annotations
 
@@ -145,10 +149,15 @@ def mixture_of(
 ) -> Mixture:
     """Returns the mixture of `parts`, each of which is some observations' positions, in order, and their model.
 
-    With `separate_strays`, a part that was observed only once is a stray, unless all of them were.
+    With `separate_strays`, a part that was observed only once is a stray, unless all of them were. `facts` are the
+    other fields of `Mixture`, such as `seconds`.
     """
-    sizes = {members[0]: total_count(model.observations) for members, model in parts}
-    parts = sorted(parts, key=lambda part: (-sizes[part[0][0]], part[0][0]))
+
+    def largest_then_earliest(part: tuple[Sequence[int], Model]) -> tuple[int, int]:
+        members, model = part
+        return -total_count(model.observations), members[0]
+
+    parts = sorted(parts, key=largest_then_earliest)
     groups: list[int | None] = [None] * len(dataset.observations)
     for index, (members, _) in enumerate(parts):
         for member in members:
@@ -156,8 +165,8 @@ def mixture_of(
     if missing := groups.count(None):
         notes = [f"No program was found for {missing:,} of the observations. The bits leave them out.", *notes]
     models = tuple(evolve(model, status="best-found", lower_bound=None, notes=()) for _, model in parts)
-    count = sum(size > 1 for size in sizes.values()) if separate_strays else 0
-    count = count or len(parts)
+    repeated = [model for model in models if total_count(model.observations) > 1]
+    count = len(repeated) if separate_strays and repeated else len(models)
     return Mixture(
         models[:count], models[count:], dataset.observations, tuple(groups), notes=(*dataset.notes, *notes), **facts
     )

@@ -1,11 +1,12 @@
-"""Learns a mixture by sampling, splitting, merging and refitting groups of observations.
+"""Searches for a mixture of programs, by multi-model fitting as in PEARL (Isack and Boykov, 2012).
 
-The method follows multi-model fitting, such as PEARL (Isack and Boykov, 2012). Each round fits a program to each of a
-few groups, by an ordinary solve, and scores it on all the data. The mixture is the cheapest selection from all the
-programs so far, and it suggests the next round's groups.
+Each round fits a program to each of a few groups of observations, and scores it on all the data. Every program so far
+is a candidate. The mixture is the cheapest selection of candidates, which are then called components, and it suggests
+the next round's groups. A fit uses an exact solver if the domain allows, and otherwise the stochastic general search.
 
 There are two kinds of round. An exploring round gives a short fit to each of several new groups: even a poor program
-tends to tell the sources apart. A refining round gives a long fit to the components that are still mostly noise.
+tends to tell the sources apart. A refining round gives a long fit to the components that fit their members badly, as
+measured by their excess noise: the share of their bits that a perfect fit would save.
 """
 
 from __future__ import annotations
@@ -87,7 +88,8 @@ class MixtureSearch:
         self._programs_tried = 0
         self._refining_share = SCHEDULE.refining_share
         self._candidates: list[CandidateProgram] = []
-        self._best = Selection(frozenset(), np.full(len(self._values), NO_PROGRAM), (count or 0, len(self._values)), 0)
+        size = len(self._values)
+        self._best = Selection(frozenset(), np.full(size, NO_PROGRAM), count or 0, impossible=size, bits=0)
         self._moves = Moves(self._best, self._rng)
         self._fitted: set[Group] = set()
         self._settled: set[tuple[int, ...]] = set()
@@ -136,15 +138,16 @@ class MixtureSearch:
         return time.monotonic() - self._start
 
     def _has_time(self) -> bool:
+        """Whether another round can start: it needs time for a minimal fit, and as much again to score its programs."""
         return self._elapsed() < (1 - 2 * SCHEDULE.inference_share) * self._timeout
 
     def _has_converged(self) -> bool:
+        """Whether nothing is left to refine, and the search has gone long enough without a gain."""
         if self._groups_to_refine():
             return False
         if self._idle_rounds >= SCHEDULE.patience:
             return True
-        missing_programs, _ = self._best.shortfall
-        if missing_programs or self._uncovered() or self._idle_rounds < SCHEDULE.explained_patience:
+        if self._best.missing_programs or self._uncovered() or self._idle_rounds < SCHEDULE.explained_patience:
             return False
         return self._is_explained() or time.monotonic() - self._time_of_gain > SCHEDULE.patience_share * self._timeout
 
@@ -161,12 +164,13 @@ class MixtureSearch:
         return list(filter(self._is_open, (Group((position,)) for position in self._best.members(NO_PROGRAM))))
 
     def _groups_to_refine(self) -> list[Group]:
-        """Returns the components that a long fit may improve, the largest first, unless they have had their turn."""
+        """Returns the components that a long fit may improve, because they have much excess noise."""
 
         def is_doubtful(group: Group) -> bool:
             noise_limit = SCHEDULE.unexplained_noise if self._refinements[group] else SCHEDULE.explained_noise
             return self._is_open(group) and self._noise_shares[group] >= noise_limit
 
+        # A larger component goes first, until it has had more than its share of the refinements.
         doubtful = filter(is_doubtful, self._noise_shares)
         ranked = sorted(doubtful, key=lambda group: (1 + self._refinements[group]) / len(group.members))
         return ranked[: SCHEDULE.refining_fits]
@@ -201,7 +205,7 @@ class MixtureSearch:
 
     def _round(self, groups: Sequence[Group], share: float) -> None:
         """Fits a program to each group, scores the new ones on all the data, and selects the mixture again."""
-        before, known = self._best, len(self._candidates)
+        before, first_new = self._best, len(self._candidates)
         if report := self._fitter.effort.progress:
             report(Progress(self._elapsed(), before.bits if before.chosen else None, None))
         inference_seconds = SCHEDULE.inference_share * self._timeout
@@ -209,7 +213,7 @@ class MixtureSearch:
         tasks = [(group.members, self._starting_model(group)) for group in groups]
         results = self._fitter.fit(tasks, max(seconds, inference_seconds), self._rng.randrange(2**31))
         self._fitted.update(groups)
-        fitted = {}
+        fitted: dict[Group, int] = {}  # The index of each group's program among the candidates.
         for group, result in zip(groups, results, strict=True):
             if isinstance(result, Model):
                 fitted[group] = self._keep(group, result)
@@ -217,9 +221,9 @@ class MixtureSearch:
                 self._impossible.append(set(group.members))
         if fitted:
             deadline = self._start + self._timeout
-            infer_missing(self._candidates[known:], self._values, self._fitter.workers, inference_seconds, deadline)
+            infer_missing(self._candidates[first_new:], self._values, self._fitter.workers, inference_seconds, deadline)
             self._select(list(fitted.values()))
-            rejected = set(range(known, len(self._candidates))) - self._best.chosen
+            rejected = set(range(first_new, len(self._candidates))) - self._best.chosen
             self._promising = self._moves.grown({group: index for group, index in fitted.items() if index in rejected})
         if self._best.beats(before, SCHEDULE.least_gain):
             self._idle_rounds, self._time_of_gain = 0, time.monotonic()
@@ -227,6 +231,7 @@ class MixtureSearch:
             self._idle_rounds += 1
 
     def _starting_model(self, group: Group) -> Model | None:
+        """Returns the model from which a group's fit goes on, if it names one that can produce all its members."""
         if group.start is None or np.isinf(self._candidates[group.start].costs[list(group.members)]).any():
             return None
         return self._candidates[group.start].model_of(group.members)
@@ -240,7 +245,7 @@ class MixtureSearch:
         index = next(same, len(self._candidates))
         if index == len(self._candidates):
             self._candidates.append(CandidateProgram(model, self._fitter.dataset.observations))
-        self._candidates[index].offer(group.members, model.inputs)
+        self._candidates[index].offer(dict(zip(group.members, model.inputs, strict=True)))
         return index
 
     def _select(self, fresh: Sequence[int]) -> None:
@@ -256,6 +261,7 @@ class MixtureSearch:
         }
 
     def _mixture(self, stopped: Stopped) -> Mixture:
+        """Returns the best selection so far as the result. `stopped` says why the search ended."""
         parts = [(members, self._candidates[index].model_of(members)) for index, members in self._best.groups().items()]
         notes = []
         if self._count and len(parts) < self._count:

@@ -1,11 +1,13 @@
-"""Chooses the candidate programs that describe the data in the fewest bits.
+"""Chooses, from a pool of candidate programs, the mixture that describes the data in the fewest bits.
 
-This is facility location: a program has a cost to include, and a cost for each observation that it serves. It is solved
-by local search, with hard EM for the assignment, because an observation also pays for its program's share.
+This is facility location: a program has a cost to include, and a cost for each observation that it explains. It is
+solved by local search over sets of programs. An observation also pays -log2 of its program's share of the data, so the
+assignment within a set is found by hard EM.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,23 +24,26 @@ NO_PROGRAM = -1
 
 @frozen(eq=False)
 class Selection:
-    """The `chosen` candidates, and each observation's candidate in `owners`, or `NO_PROGRAM`.
+    """The `chosen` candidates, and each observation's candidate in `assignments`, or `NO_PROGRAM`.
 
-    `shortfall` is the number of programs missing from the number asked for, and then that of impossible observations.
-    It matters more than `bits`.
+    `missing_programs` is how many fewer it has than the user asked for. `impossible` is the number of observations
+    with no program, which `bits` leaves out.
     """
 
     chosen: frozenset[int]
-    owners: NDArray[np.intp]
-    shortfall: tuple[int, int]
+    assignments: NDArray[np.intp]
+    missing_programs: int
+    impossible: int
     bits: float
 
     def beats(self, other: Selection, margin: float = TOLERANCE) -> bool:
-        return (self.shortfall, self.bits + margin) < (other.shortfall, other.bits)
+        """Returns whether it lacks fewer programs, or else explains more observations, or else saves `margin` bits."""
+        own = self.missing_programs, self.impossible, self.bits + margin
+        return own < (other.missing_programs, other.impossible, other.bits)
 
     def members(self, candidate: int) -> tuple[int, ...]:
         """Returns the positions of a candidate's observations."""
-        return tuple(np.flatnonzero(self.owners == candidate).tolist())
+        return tuple(np.flatnonzero(self.assignments == candidate).tolist())
 
     def groups(self) -> dict[int, tuple[int, ...]]:
         """Returns the positions of each chosen candidate's observations."""
@@ -63,7 +68,8 @@ class Selector:
         while True:
             before = best
             for chosen in set(self._neighbours(before.chosen, fresh)):
-                if chosen and len(chosen) <= (self.count or len(chosen)) and (other := self.assign(chosen)).beats(best):
+                is_allowed = 0 < len(chosen) <= (self.count or math.inf)
+                if is_allowed and (other := self.assign(chosen)).beats(best):
                     best = other
             if best is before:
                 return best
@@ -81,16 +87,16 @@ class Selector:
         rows = np.array(sorted(chosen), dtype=np.intp)
         possible = np.isfinite(self.costs[rows]).any(axis=0)
         costs, weights = self.costs[rows][:, possible], self.weights[possible]
-        share_bits = np.zeros(len(rows))
+        share_bits = np.zeros(len(rows))  # -log2 of each candidate's share, up to a constant.
         for _ in range(EM_STEPS):
             cheapest = (costs + share_bits[:, None]).argmin(axis=0)
             sizes = np.bincount(cheapest, weights, minlength=len(rows))
             share_bits = np.where(sizes > 0, -np.log2(np.maximum(sizes, 1)), np.inf)
-        owners = np.full(self.costs.shape[1], NO_PROGRAM, dtype=np.intp)
-        owners[possible] = rows[cheapest]
+        assignments = np.full(self.costs.shape[1], NO_PROGRAM, dtype=np.intp)
+        assignments[possible] = rows[cheapest]
         used, used_sizes = rows[sizes > 0], sizes[sizes > 0].tolist()
         bits = self.program_bits[used].sum() + costs[cheapest, np.arange(len(cheapest))] @ weights
         if used_sizes:
             bits += assignment_bits(used_sizes) + structure_bits(used_sizes)
-        shortfall = (self.count or len(used)) - len(used), int((~possible).sum())
-        return Selection(frozenset(used.tolist()), owners, shortfall, float(bits))
+        missing_programs = self.count - len(used) if self.count else 0
+        return Selection(frozenset(used.tolist()), assignments, missing_programs, int((~possible).sum()), float(bits))

@@ -1,4 +1,4 @@
-"""A figure for a paper: each label's examples side by side over a caption, as one SVG file."""
+"""Draws a classification's examples as one SVG figure: a titled grid of pictures for each label, over a caption."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape
 from upsynth._data.escaping import one_line
 from upsynth._domain.widgets import Picture
 
+# Lengths are in pixels. A panel is one label's grid of pictures, with its title.
 PICTURE_SIDE, PICTURE_GAP, PANEL_GAP, MARGIN = 150, 6, 36, 8
 COLUMNS, MOST_PANELS_ACROSS = 3, 2
 FONT_SIZE, LINE_HEIGHT = 15, 21
@@ -25,18 +26,20 @@ def data_url(picture: Picture) -> str:
 def side_by_side(panels: Mapping[str, Sequence[Picture]], caption: str) -> Picture:
     """Returns a panel of pictures under each title, with the caption below them all."""
     pitch = PICTURE_SIDE + PICTURE_GAP
-    columns = min(COLUMNS, max(map(len, panels.values())))
+    most_pictures = max(map(len, panels.values()))
+    columns = min(COLUMNS, most_pictures)
     panel_width = columns * pitch - PICTURE_GAP
     titles = [_wrapped(title, panel_width) for title in panels]
     title_height = max(map(len, titles)) * LINE_HEIGHT + PICTURE_GAP
-    panel_height = title_height + math.ceil(max(map(len, panels.values())) / columns) * pitch
+    panel_height = title_height + math.ceil(most_pictures / columns) * pitch
     elements = []
     for number, (title, pictures) in enumerate(zip(titles, panels.values(), strict=True)):
-        left = number % MOST_PANELS_ACROSS * (panel_width + PANEL_GAP)
-        top = number // MOST_PANELS_ACROSS * (panel_height + PICTURE_GAP)
+        panel_row, panel_column = divmod(number, MOST_PANELS_ACROSS)
+        left, top = panel_column * (panel_width + PANEL_GAP), panel_row * (panel_height + PICTURE_GAP)
         elements += _text(title, left, top, 'font-weight="bold"')
         for place, picture in enumerate(pictures):
-            x, y = left + place % columns * pitch, top + title_height + place // columns * pitch
+            row, column = divmod(place, columns)
+            x, y = left + column * pitch, top + title_height + row * pitch
             box = f'x="{x}" y="{y}" width="{PICTURE_SIDE}" height="{PICTURE_SIDE}"'
             elements.append(f'<image {box} xlink:href="{data_url(picture)}"/><rect {box} fill="none" stroke="#999"/>')
     width = MOST_PANELS_ACROSS * (panel_width + PANEL_GAP) - PANEL_GAP
