@@ -143,8 +143,9 @@ def classify(
             top=top,
             validate=validate,
         )
-    for source in (*result.models.values(), result.queries, result):
-        print_notes(source.notes)
+    for model in result.models.values():
+        print_notes(model.notes)
+    print_notes([*result.queries.notes, *result.notes])
     print_result(as_json, summarise_classification(result), show_classification(result))
     if report:
         with working("drawing the report"):
