@@ -233,3 +233,12 @@ def test_a_hook_that_raises_is_named_with_its_line():
         upsynth.learn(variant(denotation=lambda: {**MEANINGS, "melody": lambda *_: 1 / 0}), jobs=0)
     with pytest.raises(upsynth.DomainError, match=r"test_checking.py, line \d+.*KeyError"):
         upsynth.learn(variant(noise_model=lambda settings: settings["absent"]), jobs=0)
+
+
+def test_a_program_may_give_a_named_tuple():
+    def melody(*parts):
+        return Tune(*MEANINGS["melody"](*parts))
+
+    findings = upsynth.check(variant(denotation=lambda: {**MEANINGS, "melody": melody}), **QUICK)
+    (costs,) = [finding for finding in findings if finding.check == "costs"]
+    assert costs.verdict == "passed" and "impossible" not in costs.detail

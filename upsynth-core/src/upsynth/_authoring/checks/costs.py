@@ -31,7 +31,6 @@ from upsynth._language.programs import Node
 from upsynth._language.spaces import fill, holes_of
 from upsynth._objective.choices import choosing_with, drawing_from
 from upsynth._objective.description_length import Objective
-from upsynth._symbolic.survey import contents
 
 SAMPLES = 200
 """How many random programs are tried, if time allows."""
@@ -146,7 +145,7 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
             output = objective.trace_runner(program)(hidden)
         if not output.condition:  # The run broke one of the program's constraints, so it has no cost.
             return
-        if any(map(callable, contents([output.value], lambda part: isinstance(part, tuple)))):
+        if _holds_function(output.value):
             raise DomainError("upsynth_denotation: a program gives a function; call each subprogram with the state")
         with blaming("upsynth_noise_model"):
             noise = objective.noise(value, output.value)
@@ -159,6 +158,11 @@ def _run_at_random(objective: Objective, value: Any, rng: Random) -> None:
             _require_cost("upsynth_input_prior", place, objective.prior.drawn(value, output.value))
     for bits in costs_of_itself(objective, value, output.value):
         _require_cost("upsynth_noise_model", f"the observation {output.value!r:.200} under an equal output", bits)
+
+
+def _holds_function(output: Any) -> bool:
+    """Returns whether an output is a function, or has one in its nested tuples."""
+    return callable(output) or (isinstance(output, tuple) and any(map(_holds_function, output)))
 
 
 def _draw(hole: Hole, rng: Random) -> Any:
