@@ -140,6 +140,6 @@ def test_a_measured_relation_saves_bits_where_it_holds_and_costs_them_elsewhere(
 def test_costs_are_finite_even_when_shapes_share_a_centre():
     costs = SceneCosts(scene([50 + 50j] * 4, radii=[40.0, 20.0, 10.0, 5.0], contains=[(0, 1), (0, 2), (1, 2)]))
     for rule, place in PLACES.items():
-        references = place.last + {None: 0, "any": 1, "pair": 2}[place.chosen]
+        references = place.previous + {None: 0, "any": 1, "pair": 2}[place.chosen]
         constraint = Constraint(rule, (), (*range(references), 3))
         assert all(0 <= costs.bits(constraint, cast) < 100 for cast in permutations(range(4), 3))

@@ -1,4 +1,9 @@
-"""`upsynth vision parse` and `upsynth vision generate`."""
+"""The commands `upsynth vision parse` and `upsynth vision generate`.
+
+`parse` prints each picture's `Scene`, which lists its shapes and their relations, as text or JSON. A scene may also
+have `figures`: a second list in which shapes that touch, or a row of beads, count as one. `generate` draws example
+pictures.
+"""
 
 import json
 import sys
@@ -28,10 +33,10 @@ def parse(
         dataset = read([Path(image) for image in images])
     for note in dataset.notes:
         print(upsynth.plain_row([note], quotes=False), file=sys.stderr)
-    given = {str(Path(image)): image for image in images}
-    scenes = [(given.get(seen.name, seen.name), seen.value) for seen in dataset.observations]
+    as_typed = {str(Path(image)): image for image in images}
+    scenes = [(as_typed.get(picture.name, picture.name), picture.value) for picture in dataset.observations]
     if as_json:
-        print(json.dumps({"images": [_record(name, scene) for name, scene in scenes]}))
+        print(json.dumps({"images": [_scene_as_json(name, scene) for name, scene in scenes]}))
     else:
         print(upsynth.plain("\n\n".join(_describe(name, scene) for name, scene in scenes)))
 
@@ -56,27 +61,27 @@ def generate(
 
     with upsynth.working("drawing", folders=[output]):
         if any(output.glob("*tive/000.png")):
-            write(1)  # Another problem's or seed's pictures are thus refused before the rest are drawn.
+            write(1)  # Fail early if the folder already holds different pictures: no file is overwritten.
         write(count)
     drawn = PROBLEMS[problem] if problem in PROBLEMS else CONCEPTS[problem]
     for label, rule in (("positive", drawn.positive), ("negative", drawn.negative)):
         print(upsynth.plain(f"{output / label}: {rule}"))
 
 
-def _record(name: str, scene: Scene) -> dict[str, Any]:
+def _scene_as_json(name: str, scene: Scene) -> dict[str, Any]:
     return {
         "name": name,
         "width": scene.width,
         "height": scene.height,
-        **_reading(scene),
-        "figures": scene.figures and _reading(scene.figures),
+        **_shapes_as_json(scene),
+        "figures": scene.figures and _shapes_as_json(scene.figures),
     }
 
 
-def _reading(scene: Scene) -> dict[str, Any]:
+def _shapes_as_json(scene: Scene) -> dict[str, Any]:
     keys = ("x", "y", "radius", "id", "scale", "rotation", "mirrored", "open", "filled", "colour")
     return {
-        "shapes": [{key: getattr(shape, key) for key in keys} | _traits(shape) for shape in scene.shapes],
+        "shapes": [{key: getattr(shape, key) for key in keys} | _traits_as_json(shape) for shape in scene.shapes],
         "contains": scene.contains,
         "borders": scene.borders,
         "covers": scene.covers,
@@ -84,33 +89,38 @@ def _reading(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _traits(shape: Shape) -> dict[str, Any]:
+def _traits_as_json(shape: Shape) -> dict[str, Any]:
     return {**asdict(shape.traits), "kind": shape.traits.kind, "kinds": dict(shape.traits.kinds)}
 
 
 def _describe(name: str, scene: Scene) -> str:
-    from upsynth_vision.extended.statements.properties import looks
-
-    pairs = enumerate(zip(scene.shapes, looks(scene), strict=True))
-    lines = [f"{i}: {_describe_shape(shape)}; {', '.join(words)}" for i, (shape, words) in pairs]
+    """Returns a picture's name, and under it a line for each shape, relation and figure."""
+    lines = _shape_lines(scene)
     lines += [f"{outer} contains {inner}" for outer, inner in scene.contains]
     lines += [f"{a} borders {b}" for a, b in scene.borders]
     lines += [f"{upper} lies on top of {lower}" for upper, lower in scene.covers]
     if scene.figures:
-        figures = enumerate(zip(scene.figures.shapes, looks(scene.figures), strict=True))
-        lines += [f"figure {i}: {_describe_shape(shape)}; {', '.join(words)}" for i, (shape, words) in figures]
+        lines += [f"figure {line}" for line in _shape_lines(scene.figures)]
     return "\n  ".join([upsynth.plain_row([name]), *lines])
 
 
+def _shape_lines(scene: Scene) -> list[str]:
+    from upsynth_vision.extended.statements.properties import looks
+
+    described = enumerate(zip(scene.shapes, looks(scene), strict=True))
+    return [f"{i}: {_describe_shape(shape)}; {', '.join(adjectives)}" for i, (shape, adjectives) in described]
+
+
 def _describe_shape(shape: Shape) -> str:
-    facts = {
+    """Returns a shape's id, place and size, and those of its other fields that are not the default."""
+    is_shown = {
         f"id {shape.id} at ({shape.x:.1f}, {shape.y:.1f}), radius {shape.radius:.1f}": True,
         colour_name(shape): colour_name(shape) not in ("", "black"),
-        f"drawn in {shape.traits.marks} marks": shape.traits.marks,
+        f"drawn in {shape.traits.marks} marks": shape.traits.marks > 0,
         "open": shape.open,
         "filled": shape.filled,
         "mirrored": shape.mirrored,
         f"turned {shape.rotation:.0f} degrees": shape.rotation != 0,
         f"scale {shape.scale:.2f}": shape.scale != 1,
     }
-    return ", ".join(fact for fact, holds in facts.items() if holds)
+    return ", ".join(phrase for phrase in is_shown if is_shown[phrase])

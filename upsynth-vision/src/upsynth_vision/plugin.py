@@ -1,4 +1,12 @@
-"""Visual concepts: a drawing program from a few pictures of shapes."""
+"""The hooks of the `vision` domain, which learns a visual concept from a few pictures of shapes.
+
+An observation is a `Scene`: the list of shapes that the parser found in a picture. The setting `grammar` chooses
+between two subpackages. In `paper`, a program moves a drawing turtle. In `extended`, it describes the shapes and where
+they lie. Both have the modules `grammar`, `denotation`, `noise`, `prior` and `wording`, and most hooks only forward to
+those.
+
+Modules that need an image library are imported inside their hooks, so that a solver's process starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -35,11 +43,13 @@ from upsynth_vision.extended.survey import Limits, Survey, survey
 from upsynth_vision.scene import Scene
 
 EXAMPLE_PROBLEM = 8
+"""The generator's problem for the built-in example: a half-size copy inside a shape."""
 MOST_REMARKS = 10
+"""The most pictures that are listed under a program as its exceptions."""
 
 
-def _part(settings: Settings, name: str) -> Any:
-    """The two grammars have the same modules."""
+def _grammar_module(settings: Settings, name: str) -> Any:
+    """Returns the module of this name in the chosen grammar's subpackage."""
     return import_module(f"upsynth_vision.{settings['grammar']}.{name}")
 
 
@@ -50,29 +60,30 @@ def upsynth_settings() -> Sequence[Setting]:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Any:
+    """Returns what the grammar must know of the data: each picture's number of shapes and, if extended, more."""
     scenes = [observation.value for observation in dataset.observations]
     return survey(scenes) if settings["grammar"] == "extended" else tuple(len(scene.shapes) for scene in scenes)
 
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Any) -> Sequence[Sketch]:
-    return list(_part(settings, "grammar").sketches(context))
+    return list(_grammar_module(settings, "grammar").sketches(context))
 
 
 @hookimpl
 def upsynth_denotation(settings: Settings, sketch: Sketch) -> Denotation:
-    return dict(_part(settings, "denotation").denotation(sketch))
+    return dict(_grammar_module(settings, "denotation").denotation(sketch))
 
 
 @hookimpl
 def upsynth_noise_model(settings: Settings) -> NoiseModel:
-    noise: NoiseModel = _part(settings, "noise").noise
+    noise: NoiseModel = _grammar_module(settings, "noise").noise
     return noise
 
 
 @hookimpl
 def upsynth_input_prior(settings: Settings, sketch: Sketch) -> Prior:
-    prior: Prior = _part(settings, "prior").prior(sketch.bounds)
+    prior: Prior = _grammar_module(settings, "prior").prior(sketch.bounds)
     return prior
 
 
@@ -85,6 +96,7 @@ def upsynth_types() -> Sequence[type]:
 def upsynth_read(paths: Sequence[Path], context: Any) -> Dataset:
     from upsynth_vision.reading import read
 
+    # There is a context if the pictures are queries to a learned model, and those may all be blank.
     return read(paths, blank=context is not None)
 
 
@@ -119,20 +131,23 @@ def _grammar_of(models: Mapping[str, Model]) -> str:
 
 @hookimpl
 def upsynth_show(model: Model) -> str:
-    return str(_part(model.settings, "wording").show(model))
+    return str(_grammar_module(model.settings, "wording").show(model))
 
 
 @hookimpl
 def upsynth_show_input(model: Model, value: Scene, hidden: Any) -> str:
-    wording = _part(model.settings, "wording")
-    parts = sorted(zip(wording.parts(model, value, hidden), value.shapes, strict=True), key=lambda pair: pair[0] or "~")
-    where = ", ".join(f"{part or 'other'} at ({shape.x:.0f}, {shape.y:.0f})" for part, shape in parts)
-    return "; ".join(filter(None, [where, wording.remark(model, value, hidden)]))
+    """Returns which shape has which name in the program, as in "a at (42, 10), b at (79, 74)", and any remark."""
+    wording = _grammar_module(model.settings, "wording")
+    named_shapes = zip(wording.shape_names(model, value, hidden), value.shapes, strict=True)
+    unnamed_last = sorted(named_shapes, key=lambda pair: (not pair[0], pair[0]))
+    places = ", ".join(f"{name or 'other'} at ({shape.x:.0f}, {shape.y:.0f})" for name, shape in unnamed_last)
+    return "; ".join(filter(None, [places, wording.remark(model, value, hidden)]))
 
 
 @hookimpl
 def upsynth_details(model: Model) -> Details:
-    wording = _part(model.settings, "wording")
+    """Returns the program as an English sentence, and a remark on each picture that is an exception to it."""
+    wording = _grammar_module(model.settings, "wording")
     reading = wording.reading(model)
     pairs = zip(model.observations, model.inputs, strict=True)
     remarks = {
@@ -150,7 +165,7 @@ def upsynth_details(model: Model) -> Details:
 def upsynth_view(model: Model) -> Sequence[Section]:
     from upsynth_vision.view import sections
 
-    return sections(model, _part(model.settings, "wording").parts)
+    return sections(model, _grammar_module(model.settings, "wording").shape_names)
 
 
 @hookimpl
@@ -173,7 +188,8 @@ def upsynth_sample(model: Model, rng: Random) -> Scene:
 def upsynth_write(values: Sequence[Scene]) -> Mapping[str, bytes]:
     from upsynth_vision.rendering import png
 
-    return {f"sample-{i:0{len(str(len(values)))}}.png": png(value) for i, value in enumerate(values, 1)}
+    digits = len(str(len(values)))
+    return {f"sample-{i:0{digits}}.png": png(value) for i, value in enumerate(values, 1)}
 
 
 @hookimpl

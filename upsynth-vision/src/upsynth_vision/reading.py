@@ -1,4 +1,4 @@
-"""Picture files to scenes."""
+"""Opens picture files with Pillow, checks them against the limits, and parses each into a `Scene`: a list of shapes."""
 
 from __future__ import annotations
 
@@ -23,26 +23,26 @@ SUFFIXES = (
     *(".pbm", ".pgm", ".ppm", ".pnm"),
 )
 _BLANK = "is blank, or has no plain background: no shape stands out"
-REDUCED = 254
-"""The TIFF tag whose lowest bit marks a frame as a thumbnail."""
+SUBFILE_TYPE_TAG = 254
+"""The TIFF tag NewSubfileType, whose lowest bit marks a frame as a thumbnail."""
 _TOO_LARGE = f"is larger than the limit of {MOST_PIXELS // 10**6} million pixels"
 
 
 def read(paths: Sequence[Path], *, blank: bool = False) -> Dataset:
-    """The pictures named, and those under the folders named. They are refused if all are empty, unless `blank`."""
+    """Returns the scenes of some files and folders. Raises `InputError` if all have no shapes, unless `blank`."""
     files, notes = find_files(paths, SUFFIXES)
     observations = [Observation(str(file), parse(file, blank=True)) for file in files]
     empty = [observation.name for observation in observations if not observation.value.shapes]
     if empty and len(empty) == len(files) and not blank:
         raise InputError(_BLANK, empty[0])
     if empty:
-        more = f" and {len(empty) - 1:,} more" * (len(empty) > 1)
+        more = f" and {len(empty) - 1:,} more" if len(empty) > 1 else ""
         notes = [*notes, f"{empty[0]}{more}: no shape stands out, so the scene is empty"]
     return Dataset(observations, notes)
 
 
 def parse(picture: str | PathLike[str] | Image.Image, *, blank: bool = False) -> Scene:
-    """The shapes in a picture file or a Pillow image.
+    """Returns the shapes in a picture file or a Pillow image.
 
     Raises `InputError` if it cannot be read, or if it has no shapes and `blank` is false.
     """
@@ -63,7 +63,7 @@ def parse(picture: str | PathLike[str] | Image.Image, *, blank: bool = False) ->
 
 
 def _decode(file: BinaryIO) -> Image.Image:
-    """The picture, the right way up. Its size is checked before its pixels are read."""
+    """Returns the picture, the right way up. Its size is checked before its pixels are read."""
     try:
         with warnings.catch_warnings(action="ignore"):  # They concern metadata, or a size that is refused here.
             image = Image.open(file, formats=FORMATS)
@@ -82,15 +82,20 @@ def _decode(file: BinaryIO) -> Image.Image:
 
 
 def _seek_only_page(image: Image.Image) -> None:
-    """The further frames of a camera's JPEG are previews and depth maps, and a TIFF may hold thumbnails."""
+    """Selects the one frame that is not a preview. Raises `InputError` if there are several."""
+    # In a camera's JPEG (MPO), all frames after the first are previews and depth maps.
     if image.format == "MPO" or not getattr(image, "is_animated", False):
         return
-    frames = enumerate(ImageSequence.Iterator(image))
-    pages = list(islice((i for i, frame in frames if not getattr(frame, "tag_v2", {}).get(REDUCED, 0) & 1), 2))
+    full_frames = (i for i, frame in enumerate(ImageSequence.Iterator(image)) if not _is_thumbnail(frame))
+    pages = list(islice(full_frames, 2))
     if len(pages) != 1:
         raise InputError("holds several pages or frames; save each as a file of its own")
     image.seek(pages[0])
     _check_size(image)
+
+
+def _is_thumbnail(frame: Image.Image) -> bool:
+    return bool(getattr(frame, "tag_v2", {}).get(SUBFILE_TYPE_TAG, 0) & 1)
 
 
 def _check_size(image: Image.Image) -> None:

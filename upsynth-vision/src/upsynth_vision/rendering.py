@@ -1,12 +1,13 @@
-"""Scenes as pictures."""
+"""Draws a `Scene` (a parsed picture: a list of shapes) as a bitmap, or as an SVG that annotates the original.
+
+Curves are arrays of complex numbers, x + iy. A shape's `outline` is relative to its centre and in units of its radius.
+"""
 
 from __future__ import annotations
 
 import base64
-import cmath
 import html
 import io
-import math
 from collections.abc import Iterable, Sequence
 
 from PIL import Image, ImageDraw
@@ -15,31 +16,23 @@ from upsynth import Picture
 from upsynth_vision import curves
 from upsynth_vision.colours import has_hue
 from upsynth_vision.curves import Curve
-from upsynth_vision.scene import Colour, Outline, Scene, Shape
+from upsynth_vision.scene import Colour, Scene, Shape
 
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294", "#8c6d31")
 MARK_COLOUR = "#d4007a"
 OVERLAY_SIDE, FONT_SIZE = 192, 14
-"""In the report's pixels."""
-
-
-def place(
-    outline: Outline, x: float, y: float, radius: float, *, id: int = 0, rotation: float = 0, mirrored: bool = False
-) -> Shape:
-    """A shape with this outline: mirrored left to right if `mirrored`, then turned clockwise by `rotation` degrees."""
-    curve = curves.from_outline(outline)
-    posed = (curves.mirror(curve) if mirrored else curve) * cmath.rect(1, math.radians(rotation))
-    return Shape(x, y, radius, id, rotation=rotation % 360, mirrored=mirrored, outline=curves.to_outline(posed))
+"""An SVG's longer side and the size of its labels, in the report's pixels."""
+LETTER_WIDTH = 0.7 * FONT_SIZE
 
 
 def trace(shape: Shape) -> Curve:
-    """A shape's outline in the picture's pixels."""
+    """Returns a shape's outline in the picture's pixels."""
     return curves.from_outline(shape.outline) * shape.radius + complex(shape.x, shape.y)
 
 
 def draw(width: int, height: int, lines: Iterable[Curve], *, fill: bool = False) -> Image.Image:
-    """Curves in black on white."""
+    """Returns an image of the curves, in black on white."""
     image = Image.new("L", (width, height), 255)
     for curve in lines:
         _paint(image, curve, None if fill else 0, 0 if fill else None)
@@ -47,6 +40,7 @@ def draw(width: int, height: int, lines: Iterable[Curve], *, fill: bool = False)
 
 
 def _paint(image: Image.Image, curve: Curve, line: int | Colour | None, fill: int | Colour | None) -> None:
+    """Draws a curve with a line colour, a fill colour or both. The pen is wider in a larger image."""
     points, pen = curves.to_outline(curve.round()), ImageDraw.Draw(image)
     if fill is not None:
         pen.polygon(points, fill=fill)
@@ -57,17 +51,19 @@ def _paint(image: Image.Image, curve: Curve, line: int | Colour | None, fill: in
 def picture(scene: Scene) -> Image.Image:
     """Returns the scene on white. A shape with no hue is black, or white where it lies within a filled one."""
     image = Image.new("RGB", (scene.width, scene.height), WHITE)
-    uppers = {upper for upper, _ in scene.covers}
-    on_fill: set[int] = set()
-    for i in sorted(range(len(scene.shapes)), key=lambda i: i in uppers):
+    on_top = {upper for upper, _ in scene.covers}
+    on_fill: set[int] = set()  # The shapes whose background has been painted in.
+    for i in sorted(range(len(scene.shapes)), key=lambda i: i in on_top):
         shape = scene.shapes[i]
-        ink = shape.colour if shape.colour and has_hue(shape.colour) else WHITE if i in on_fill else BLACK
+        ink = WHITE if i in on_fill else BLACK
+        if shape.colour and has_hue(shape.colour):
+            ink = shape.colour
         if shape.filled or (i in on_fill and not shape.open):
-            _paint(image, trace(shape), None, ink)
+            _paint(image, trace(shape), line=None, fill=ink)
             inside = {inner for outer, inner in scene.contains if outer == i}
             on_fill = on_fill - inside if ink == WHITE else on_fill | inside
         else:
-            _paint(image, trace(shape), ink, WHITE if i in uppers else None)
+            _paint(image, trace(shape), line=ink, fill=WHITE if i in on_top else None)
     return image
 
 
@@ -78,7 +74,7 @@ def to_png(image: Image.Image) -> bytes:
 
 
 def png(scene: Scene) -> bytes:
-    """The scene as a PNG file's content: its source, if the thumbnail is the whole of that."""
+    """Returns the scene as a PNG file: the original picture if its thumbnail is full size, and else a drawing."""
     is_whole = scene.thumbnail and Image.open(io.BytesIO(scene.thumbnail)).size == (scene.width, scene.height)
     return scene.thumbnail if is_whole else to_png(picture(scene))
 
@@ -90,7 +86,8 @@ def overlay(scene: Scene, labels: Sequence[str], caption: str = "") -> Picture:
         colour, curve = COLOURS[shape.id % len(COLOURS)], trace(shape)
         points = " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in curve)
         elements.append(f'<polygon points="{points}" fill="none" stroke="{colour}"/>')
-        elements.append(_label(scene, label, curve[(curve.real - curve.imag).argmax()], colour))
+        top_right = curve[(curve.real - curve.imag).argmax()]
+        elements.append(_label(scene, label, top_right, colour))
     return _svg(scene, elements, caption)
 
 
@@ -116,13 +113,14 @@ def _unit(scene: Scene) -> float:
 def _label(scene: Scene, label: str, place: complex, colour: str) -> str:
     """Returns a short label up and to the right of a place, but within the picture."""
     unit = _unit(scene)
-    x = min(place.real + unit, scene.width - 0.7 * FONT_SIZE * len(label) * unit)
+    x = min(place.real + unit, scene.width - LETTER_WIDTH * len(label) * unit)
     y = max(place.imag - unit, FONT_SIZE * unit)
     halo = f'stroke="white" stroke-width="{3 * unit:.1f}" paint-order="stroke"'
     return f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}" {halo}>{html.escape(label)}</text>' if label else ""
 
 
 def _svg(scene: Scene, elements: Sequence[str], caption: str = "") -> Picture:
+    """Returns an SVG that has the picture as its background, and these elements over it."""
     unit = _unit(scene)
     source = base64.b64encode(scene.thumbnail or to_png(picture(scene))).decode()
     svg = (

@@ -1,4 +1,4 @@
-"""A parse: the shapes in a picture, and how they lie.
+"""The result of parsing a picture: a `Scene` lists its shapes and their relations. The learner sees only this.
 
 Lengths are pixels of the given picture. The middle of its top left pixel is (0, 0), and y runs down.
 """
@@ -16,33 +16,32 @@ Outline = tuple[Point, ...]
 
 @frozen
 class Traits:
-    """What a shape is, and what it is like. Directions are degrees clockwise from level, from 0 up to 180.
+    """Measurements of one shape. The defaults stand for a shape that was never measured.
 
-    docs/vision-pictures.md defines each field. `kinds` has the chance of each kind, likeliest first. The defaults
-    stand for a shape that was never measured.
+    Angles are in degrees, and directions run clockwise from horizontal, from 0 up to 180.
     """
 
-    kinds: tuple[tuple[str, float], ...] = ()
-    corners: tuple[int, ...] = ()
+    kinds: tuple[tuple[str, float], ...] = ()  # The probability of "circle", "triangle" and so on, likeliest first.
+    corners: tuple[int, ...] = ()  # The interior angle at each corner.
     sides: int = 0
-    straightness: float = 0.0
-    wiggle: float = 0.0
-    dent: float = 0.0
-    neck: float = 1.0
+    straightness: float = 0.0  # The share of the line that is in straight sides.
+    wiggle: float = 0.0  # The usual angle between the line and a smoothed version of it.
+    dent: float = 0.0  # The greatest depth of the outline inside its convex hull, in radii.
+    neck: float = 1.0  # The least width between two lobes, as a share of the thinner lobe's.
     neck_direction: float = 0.0
-    elongation: float = 1.0
-    direction: float = 0.0
-    asymmetry: float = 0.0
+    elongation: float = 1.0  # Length over width.
+    direction: float = 0.0  # That of the length.
+    asymmetry: float = 0.0  # The distance from the best mirror image, in radii.
     area: float = 0.0
-    length: float = 0.0
+    length: float = 0.0  # That of the line.
     line_width: float = 0.0
-    crossings: int = 0
-    branches: int = 0
-    opening: float = 0.0
-    curl: float = 0.0
-    half_turn_asymmetry: float = 1.0
-    regions: int = 0
-    marks: int = 0
+    crossings: int = 0  # How often the line crosses itself.
+    branches: int = 0  # The number of lines after the first.
+    opening: float = 0.0  # The distance between an open line's ends.
+    curl: float = 0.0  # The turns that an open line makes clockwise, from its inner end.
+    half_turn_asymmetry: float = 1.0  # The distance from the shape turned through 180 degrees, in radii.
+    regions: int = 0  # The number of areas that its lines enclose.
+    marks: int = 0  # The number of beads, dashes or teeth that it is drawn in.
 
     @property
     def kind(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The domain's part of a report: each picture with its parse and roles laid over it, and new samples."""
+"""The domain's part of the HTML report: the example pictures with their parses drawn over them, and new samples."""
 
 from __future__ import annotations
 
@@ -15,18 +15,19 @@ MOST_SHOWN = 200
 SAMPLES = 8
 
 
-def sections(model: Model, parts: Callable[[Model, Scene, Any], Sequence[str]]) -> list[Section]:
-    """`parts` gives the part that each shape plays, or "" for none."""
+def sections(model: Model, shape_names: Callable[[Model, Scene, Any], Sequence[str]]) -> list[Section]:
+    """Returns the sections. Given a picture's hidden input, `shape_names` returns the program's name for each shape."""
     pictures: list[tuple[Cell, ...]] = []
-    for observation, hidden in list(zip(model.observations, model.inputs, strict=True))[:MOST_SHOWN]:
-        bits = model.objective.score(model.program, [hidden], [observation.value])
+    for observation, hidden in zip(model.observations[:MOST_SHOWN], model.inputs, strict=False):
+        scene = observation.value
+        bits = model.objective.score(model.program, [hidden], [scene])
         caption = f"{Path(observation.name).name}\n{bits.inputs + bits.noise:,.1f} bits"
-        pictures.append((rendering.overlay(observation.value, parts(model, observation.value, hidden), caption),))
+        pictures.append((rendering.overlay(scene, shape_names(model, scene, hidden), caption),))
     note = "Copies of one outline share a colour. A label is the part that a shape plays in the program."
     if len(model.observations) > MOST_SHOWN:
         note += f" These are the first {MOST_SHOWN} pictures of {len(model.observations):,}."
     found = [Section("Pictures", pictures, note=note)]
-    with suppress(NoProgramError):  # A report is still worth having when the program is too tight to draw from.
+    with suppress(NoProgramError):  # A report is still worth having when no new picture meets the program.
         drawn = [(Picture(rendering.png(scene), "image/png"),) for scene in sample(model, SAMPLES, seed=model.seed)]
         found.append(Section("New samples", drawn, note="Drawn from the program."))
     return found

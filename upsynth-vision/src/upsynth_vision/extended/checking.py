@@ -1,11 +1,18 @@
-"""Whether a constraint is true of a picture. The noise model lets any fail, so printed text must say when one does."""
+"""Decides whether a program's constraint is true of a picture, so that the printed program can list its exceptions.
+
+The noise model gives a constraint only graded *odds*: how many times likelier it makes what is seen. This module
+thresholds them. A constraint is about the last of its `roles`, which are the program's named shapes and then "each
+other shape". An `assignment` has the index of the shape that plays each named role. A `mutual` constraint says that
+every shape has a relation with some other.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from upsynth_vision.extended import forms
-from upsynth_vision.extended.denotation import Constraint
+from upsynth_vision.extended.denotation import Constraint, split_style
 from upsynth_vision.extended.noise import picture_odds, shape_odds
 from upsynth_vision.layout import Layout, layout_of
 from upsynth_vision.scene import Scene
@@ -18,17 +25,9 @@ SYMMETRIC = 0.05
 
 def violations(constraint: Constraint, scene: Scene, assignment: Sequence[int]) -> int:
     """Returns how many shapes break a constraint. One about the whole picture is broken once or not at all."""
-    if constraint.rule == "stating":
-        style, statements = constraint.options
-        off_style = bool(style) and violations(Constraint("style", (style,)), scene, ())
-        return int(off_style or any(statement.truth(scene) <= 0.5 for statement in statements))
     if not constraint.roles:
-        return int(picture_odds(scene, constraint)[1] < 1 - 1e-6)
-    layout, shapes = layout_of(scene), range(len(scene.shapes))
-
-    def holds(*players: int) -> bool:
-        return _holds(constraint, scene, layout, players)
-
+        return 0 if _holds_of_picture(constraint, scene) else 1
+    shapes, holds = range(len(scene.shapes)), partial(_holds_of_shapes, constraint, scene, layout_of(scene))
     if constraint.mutual:
         return sum(not any(holds(a, b) or holds(b, a) for b in shapes if b != a) for a in shapes)
     *references, role = constraint.roles
@@ -36,13 +35,21 @@ def violations(constraint: Constraint, scene: Scene, assignment: Sequence[int]) 
     return sum(not holds(*(assignment[reference] for reference in references), subject) for subject in subjects)
 
 
-def _holds(constraint: Constraint, scene: Scene, layout: Layout, players: Sequence[int]) -> bool:
+def _holds_of_picture(constraint: Constraint, scene: Scene) -> bool:
+    """Returns whether a count, style or scale loses no bits, and any statements made with it are more true than not."""
+    plain, statements = split_style(constraint)
+    _, odds = picture_odds(scene, plain)
+    return odds >= 1 - 1e-6 and all(statement.truth(scene) > 0.5 for statement in statements)
+
+
+def _holds_of_shapes(constraint: Constraint, scene: Scene, layout: Layout, *players: int) -> bool:
+    """Returns whether a constraint holds when these shapes play its roles."""
     if constraint.rule != "copy":
         return bool(shape_odds(layout, constraint, *players) > LEAST_ODDS)
     (pose, size), (original, copy) = constraint.options, players
-    mirrored, _ = layout.turn(original, copy)
-    is_posed = forms.pose_odds(layout, pose, original, copy) > 0 and (
-        mirrored == (pose not in ("upright", "turned")) or scene.shapes[original].traits.asymmetry < SYMMETRIC
-    )
-    is_sized = forms.size_odds(layout, size, original, copy) > LEAST_ODDS
-    return bool(layout.kind[original] == layout.kind[copy] and is_posed and is_sized)
+    is_mirrored, _ = layout.relative_pose(original, copy)
+    should_be_mirrored = pose not in ("upright", "turned")
+    has_handedness = is_mirrored == should_be_mirrored or scene.shapes[original].traits.asymmetry < SYMMETRIC
+    has_pose = has_handedness and forms.pose_odds(layout, pose, original, copy) > 0
+    has_size = forms.size_odds(layout, size, original, copy) > LEAST_ODDS
+    return bool(layout.outline_id[original] == layout.outline_id[copy] and has_pose and has_size)

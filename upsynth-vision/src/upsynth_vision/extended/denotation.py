@@ -1,25 +1,33 @@
-"""A program's output is a list of constraints about a picture, and the shapes that play its roles."""
+"""The meaning of a program in the extended grammar: a list of constraints on a picture, for the noise model to score.
+
+A program has a rule each for the number of shapes, their style and their scale. It then has a form rule and a place
+rule for each *role*. Roles 0, 1, ... are the shapes that it names a, b, ..., and the last role is "each other shape".
+The line `b: copy of a, near a` becomes these two constraints:
+
+    Constraint("copy", options=("upright", "same"), roles=(0, 1))
+    Constraint("near", roles=(0, 1))
+
+A program of the form "either ... or ..." has two *alternatives*, each with its own forms and places.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from attrs import frozen
 
 from upsynth import Denotation, Model, Sketch, transition
 from upsynth_vision.extended.places import PLACES
-
-WHOLE = ("any-count", "exactly", "from-to", "even", "odd", "any-style", "style", "stating", "any-scale", "scale")
-"""The rules that speak of the whole picture."""
+from upsynth_vision.extended.statements.statement import Proposition
 
 
 @frozen(cache_hash=True)
 class Constraint:
-    """A rule and its options, said of the last of `roles` with reference to the others; or of the whole picture.
+    """A rule and its options, said of the last of `roles` with reference to the others.
 
-    A `mutual` constraint says that every shape stands so to some other, one way round or the other.
+    With no roles, it is about the whole picture. If it is `mutual`, every shape has the relation with some other.
     """
 
     rule: str
@@ -29,73 +37,98 @@ class Constraint:
 
 
 class Casting(NamedTuple):
-    """The hidden input: an assignment of a shape to each named role, and which alternative holds."""
+    """A picture's hidden input: the shape that plays each named role, and which alternative holds."""
 
     shapes: tuple[int, ...]
     alternative: int
 
 
 class Output(NamedTuple):
+    """Each alternative has the count, the style and the scale, then all its forms, then all its places."""
+
     casting: Casting
     alternatives: tuple[tuple[Constraint, ...], ...]
 
 
-@lru_cache(2**14)
-def constraint_of(rule: str, role: int, *args: Any) -> Constraint | None:
-    """What a rule says of a role. None if it would refer to a role that is not an earlier one."""
-    if rule in WHOLE:
-        return Constraint(rule, args[0] if rule in ("from-to", "stating") else args)
-    if rule in ("paired", "partnered"):
-        return Constraint("copy", args, (0, 1), True) if rule == "paired" else Constraint(args[0], (), (0, 1), True)
-    options: tuple[Any, ...] = ()
-    references: tuple[int, ...] = ()
-    if rule == "copy":
-        references, options = args[:1], args[1:]
-    elif rule == "compared":
-        if args[1] == "last" and role == 1:
-            return None  # It is the first.
-        references, options = (0 if args[1] == "first" else role - 1,), args[:1]
-    elif rule in PLACES:
-        place = PLACES[rule]
-        chosen = (*args, args[0] + 1) if place.chosen == "pair" else args
-        references = (*chosen, *range(role - place.last, role))
-        if args and args[0] >= role - place.last:
-            return None
-    return (
-        Constraint(rule, options, (*references, role))
-        if all(0 <= reference < role for reference in references)
-        else None
-    )
+class Alternative(NamedTuple):
+    """The constraints of one alternative, sorted by what they are about. `roles` has each role's form and place."""
+
+    count_rule: Constraint
+    style: Constraint
+    statements: tuple[Proposition, ...]
+    scale: Constraint
+    roles: list[tuple[Constraint, Constraint]]
+
+    @classmethod
+    def of(cls, constraints: Sequence[Constraint]) -> Alternative:
+        count, style, scale, *on_roles = constraints
+        forms, places = on_roles[: len(on_roles) // 2], on_roles[len(on_roles) // 2 :]
+        return cls(count, *split_style(style), scale, list(zip(forms, places, strict=True)))
+
+
+def alternatives_of(model: Model) -> list[Alternative]:
+    output: Output = model.objective.run(model.program, model.inputs[0])
+    return [Alternative.of(constraints) for constraints in output.alternatives]
+
+
+def stating(statement: Proposition) -> Constraint:
+    """Returns the constraint that makes one statement about the whole picture, and allows any style."""
+    return Constraint("stating", (None, (statement,)))
+
+
+def split_style(constraint: Constraint) -> tuple[Constraint, tuple[Proposition, ...]]:
+    """Returns the style and the statements of a "stating" constraint. A plain style has no statements."""
+    if constraint.rule != "stating":
+        return constraint, ()
+    style, statements = constraint.options
+    return Constraint("style", (style,)) if style else Constraint("any-style"), statements
 
 
 def denotation(sketch: Sketch) -> Denotation:
-    rules = sketch.grammar.rules
-
-    def program(casting: Casting, *parts: Any) -> Output:
-        count, style, scale, *said = (part.scan(0) for part in parts)
-        pairs = zip(said[::2], said[1::2], strict=True)
-        return Output(casting, tuple((*count, *style, *scale, *forms, *places) for forms, places in pairs))
-
-    return {rule: program if rule in ("always", "either") else transition(partial(_step, rule)) for rule in rules}
+    return {rule: _program if rule in ("always", "either") else _meaning(rule) for rule in sketch.grammar.rules}
 
 
-def stated(constraints: Sequence[Constraint]) -> tuple[str | None, tuple[Any, ...]]:
-    """The style, if any, and the statements."""
-    options = constraints[1].options
-    return options if constraints[1].rule == "stating" else (options[0] if options else None, ())
+def _program(casting: Casting, *parts: Any) -> Output:
+    """Runs each part, which is a sequence of rules. The state of a sequence is the number of the current role."""
+    count, style, scale, *on_roles = (part.scan(0) for part in parts)
+    pairs = zip(on_roles[::2], on_roles[1::2], strict=True)
+    return Output(casting, tuple((*count, *style, *scale, *forms, *places) for forms, places in pairs))
 
 
-def output_of(model: Model) -> Output:
-    output: Output = model.objective.run(model.program, model.inputs[0])
-    return output
+@cache
+def _meaning(rule: str) -> Any:
+    return transition(partial(_step, rule))
 
 
-def roles(constraints: Sequence[Constraint]) -> list[tuple[Constraint, Constraint]]:
-    """Each role's form and place. The last role is every other shape."""
-    parts = [constraint for constraint in constraints if constraint.roles]
-    return list(zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True))
-
-
+@lru_cache(2**14)
 def _step(rule: str, role: int, *args: Any) -> tuple[int, Constraint] | None:
-    constraint = constraint_of(rule, role, *args)
-    return None if constraint is None else (role + 1, constraint)
+    """Returns the next role and the rule's constraint, or None if the rule would refer to no earlier role."""
+    constraint = _constraint(rule, role, args)
+    if constraint is None or not (constraint.mutual or all(0 <= other < role for other in constraint.roles[:-1])):
+        return None
+    return role + 1, constraint
+
+
+def _constraint(rule: str, role: int, args: tuple[Any, ...]) -> Constraint | None:
+    """Returns what a rule with these arguments says of a role, or None if another rule says it better."""
+    if rule in PLACES:
+        place = PLACES[rule]
+        if args and args[0] >= role - place.previous:
+            return None
+        chosen = (args[0], args[0] + 1) if place.chosen == "pair" else args
+        return Constraint(rule, (), (*chosen, *range(role - place.previous, role), role))
+    match rule, args:
+        case "new" | "anywhere", _:
+            return Constraint(rule, (), (role,))
+        case "copy", (original, pose, size):
+            return Constraint(rule, (pose, size), (original, role))
+        case "compared", (comparison, "first"):
+            return Constraint(rule, (comparison,), (0, role))
+        case "compared", (comparison, "last"):  # For role 1, the last shape is the first.
+            return None if role == 1 else Constraint(rule, (comparison,), (role - 1, role))
+        case "paired", _:
+            return Constraint("copy", args, (0, 1), mutual=True)
+        case "partnered", (relation,):
+            return Constraint(relation, (), (0, 1), mutual=True)
+    # The other rules are about the whole picture. Two of them hold their options in one tuple.
+    return Constraint(rule, args[0] if rule in ("from-to", "stating") else args)

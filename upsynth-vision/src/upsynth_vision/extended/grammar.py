@@ -1,9 +1,14 @@
-"""The productions, and the sketches: one for each number of named shapes, with one alternative or two.
+"""The extended grammar of visual concepts. A program reads like this:
 
-    program     := count, style and statements, scale, then one alternative or either of two
-    alternative := a form for each role, a place for each role
+    3 outlined shapes, the largest about 18% of the picture across      its count, style and scale
+    every shape is a triangle                                           a statement, chosen along with the style
+    a: new, anywhere                                                    a form and a place for each role
+    each other shape: copy of a, near a
 
-The roles are the named shapes, and last "each other shape".
+The *roles* are the named shapes, and last "each other shape". A program may give either of two *alternative* lists of
+forms and places. A *sketch* is one bounded grammar for the solver, and there is one for each number of names and of
+alternatives. The solver tries every *assignment* of a picture's shapes to the names, so their number bounds the names.
+A rule's `bits` are -log2 of its prior probability.
 """
 
 from __future__ import annotations
@@ -19,7 +24,7 @@ from attrs import frozen
 from upsynth import Choice, Grammar, Repeat, Rule, Sketch
 from upsynth_vision.extended.forms import POSES, SCALES, STYLES
 from upsynth_vision.extended.places import PARTNERS, PLACES
-from upsynth_vision.extended.statements.prices import LOOKS, price
+from upsynth_vision.extended.statements.prices import APPEARANCE, price
 from upsynth_vision.extended.survey import Offer, Survey
 
 MOST_NAMED = 8
@@ -28,63 +33,68 @@ MOST_EITHER_ASSIGNMENTS = 200
 """Over all the pictures, for two alternatives that name more than one shape: a proof must try each split."""
 CROWD = 32
 """With more shapes than this, a table of a relation between four of them is too large, and only one is named."""
-STATEMENTS = "statements"
+STATEMENTS_SKETCH = "statements"
 """The name of the sketch that offers every kind of statement."""
 STATING_STEP = 1
-ANY_STYLE_BITS, STYLE_BITS = 2, 0.42
+"""The position of the style and statements among a program's parts."""
+LIKELY_BITS, UNLIKELY_BITS = 0.42, 2
+"""The prices of two rules whose probabilities are 3/4 and 1/4."""
 USUAL = 2 / 3
-"""The prior chance of the plainest of several options."""
+"""The prior probability of the plainest of several options."""
 
 
 @frozen
 class Bounds:
-    """How many shapes are named, and how many alternatives there are.
-
-    A `loose` sketch offers every relation. A `mutual` one lets every shape stand in a relation to some other.
-    An `unplaced` one leaves places and sizes to its statements, so that nothing is saved twice.
-    """
+    """What one sketch offers."""
 
     named: int
     alternatives: int
-    loose: bool
-    mutual: bool
-    unplaced: bool = False
+    loose: bool  # It has all relations, including those that chance often meets, such as "left of".
+    mutual: bool  # It can say that every shape has a relation to some other, such as "copy of another".
+    unplaced: bool = False  # It leaves places and sizes to its statements, so that nothing is saved twice.
 
 
 def sketches(context: Any) -> list[Sketch]:
-    """The sketches for the pictures of a survey."""
+    """Returns the sketches for a `Survey` of the pictures, which has their numbers of shapes and good statements."""
     counts, offers, limits = Survey.of(context)
-    most = max(counts)
-    looks = tuple(offer for offer in offers if not any(statement.aspects & ~int(LOOKS) for statement in offer[1]))
-    plain, either = [_sketch(Bounds(0, 1, False, False, unplaced=True), min(counts), most, offers)] * bool(offers), []
-    for named in range(min(most, MOST_NAMED if most <= CROWD else 1) + 1):
+    least, most = min(counts), max(counts)
+    single: list[Sketch] = []
+    either: list[Sketch] = []
+    if offers:
+        single.append(_sketch(Bounds(0, 1, loose=False, mutual=False, unplaced=True), least, most, offers))
+    on_appearance = tuple(offer for offer in offers if _is_about_appearance(offer))
+    can_name_all = least == most and math.factorial(most) <= limits.each
+    most_named = min(most, MOST_NAMED if most <= CROWD else 1)
+    for named in range(most_named + 1):
         assignments = [math.perm(count, min(count, named)) for count in counts]
         if named and not limits.allow(assignments):
             break
-        loose = limits.are_loose(assignments)
-        # Where every shape can be named, names say more.
-        mutual = not named and (min(counts) < most or math.factorial(most) > limits.each)
-        if (
-            loose or min(counts) < most or named != most - 1
-        ):  # The next sketch has the same assignments, and can say as much.
-            plain.append(_sketch(Bounds(named, 1, loose, mutual), min(counts), most, looks))
-        if (
-            named <= MOST_NAMED_IN_EITHER
-            and (named < 2 or sum(assignments) <= MOST_EITHER_ASSIGNMENTS)
-            and len(counts) > 1
-        ):
-            either.append(_sketch(Bounds(named, 2, loose, mutual), min(counts), most, looks))
-    return plain + either
+        loose, mutual = limits.are_loose(assignments), named == 0 and not can_name_all
+        # Naming all the shapes takes no more assignments than naming all but one, and can say as much.
+        is_redundant = not loose and least == most == named + 1
+        if not is_redundant:
+            single.append(_sketch(Bounds(named, 1, loose, mutual), least, most, on_appearance))
+        can_try_splits = named <= 1 or (named <= MOST_NAMED_IN_EITHER and sum(assignments) <= MOST_EITHER_ASSIGNMENTS)
+        if can_try_splits and len(counts) > 1:
+            either.append(_sketch(Bounds(named, 2, loose, mutual), least, most, on_appearance))
+    return single + either
+
+
+def _is_about_appearance(offer: Offer) -> bool:
+    """Returns whether an offer's statements leave places and sizes to the roles."""
+    _, statements = offer
+    return not any(statement.aspects & ~int(APPEARANCE) for statement in statements)
 
 
 @lru_cache(64)
 def _sketch(bounds: Bounds, least: int, most: int, offers: tuple[Offer, ...]) -> Sketch:
-    roles = bounds.named + 1
+    """Returns a sketch for pictures of `least` to `most` shapes. Each part of its programs is a sequence of steps."""
+    roles, is_either = bounds.named + 1, bounds.alternatives == 2
     parts = [Repeat(part, 1, 1) for part in ("count", "style", "scale")]
     parts += [Repeat(part, roles, roles) for part in ("form", "place")] * bounds.alternatives
-    either = bounds.alternatives == 2
+    any_scale, scale = Rule("any-scale", bits=1), Rule("scale", Choice(SCALES), bits=1)
     grammar = Grammar(
-        program=Rule("either", *parts, bits=3) if either else Rule("always", *parts, bits=math.log2(8 / 7)),
+        program=Rule("either", *parts, bits=3) if is_either else Rule("always", *parts, bits=math.log2(8 / 7)),
         count=[
             Rule("any-count", bits=2),
             Rule("exactly", Choice(range(min(1, least), most + 1), lambda count: math.log2(count + 4)), bits=1),
@@ -92,60 +102,71 @@ def _sketch(bounds: Bounds, least: int, most: int, offers: tuple[Offer, ...]) ->
             Rule("even", bits=4),
             Rule("odd", bits=4),
         ],
-        style=_styles(offers),
-        scale=[Rule("any-scale", bits=1), *[Rule("scale", Choice(SCALES), bits=1)] * (not bounds.unplaced)],
-        form=_forms(bounds),
-        place=_places(bounds),
+        style=_style_rules(offers),
+        scale=[any_scale] if bounds.unplaced else [any_scale, scale],
+        form=_form_rules(bounds),
+        place=_place_rules(bounds),
     )
-    name = STATEMENTS if bounds.unplaced else f"{bounds.named} named" + ", either" * either
-    return Sketch(grammar, name=name, bounds=bounds, solver="stepwise", is_mixture=either)
+    name = f"{bounds.named} named, either" if is_either else f"{bounds.named} named"
+    return Sketch(
+        grammar,
+        name=STATEMENTS_SKETCH if bounds.unplaced else name,
+        bounds=bounds,
+        solver="stepwise",
+        is_mixture=is_either,
+    )
 
 
-def _favouring(options: Iterable[Any]) -> Choice:
-    """The first option is the usual one."""
+def _favouring_first(options: Iterable[Any]) -> Choice:
+    """Returns a choice whose first option has the probability `USUAL`. The others share the rest."""
     usual, *others = options
     if not others:
         return Choice([usual])
     return Choice([usual, *others], lambda option: -math.log2(USUAL if option == usual else (1 - USUAL) / len(others)))
 
 
-def _styles(offers: tuple[Offer, ...]) -> list[Rule]:
-    """One bit says whether there are statements. They are paid for on top of the style."""
-    styles = _favouring(STYLES)
+def _style_rules(offers: tuple[Offer, ...]) -> list[Rule]:
+    """Returns the rules for a style, alone or with statements. One bit says which."""
+    styles = _favouring_first(STYLES)
 
     def bits(offer: Offer) -> float:
         style, statements = offer
-        return (STYLE_BITS + styles.cost(style) if style else ANY_STYLE_BITS) + sum(map(price, statements))
+        return (LIKELY_BITS + styles.cost(style) if style else UNLIKELY_BITS) + sum(map(price, statements))
 
-    rules = [Rule("any-style", bits=1 + ANY_STYLE_BITS), Rule("style", styles, bits=1 + STYLE_BITS)]
+    rules = [Rule("any-style", bits=1 + UNLIKELY_BITS), Rule("style", styles, bits=1 + LIKELY_BITS)]
     return [*rules, Rule("stating", Choice(offers, bits), bits=1)] if offers else rules
 
 
-def _forms(bounds: Bounds) -> list[Rule]:
-    named, loose = bounds.named, bounds.loose
+def _form_rules(bounds: Bounds) -> list[Rule]:
+    """Returns the rules for a role's outline, pose and size."""
+    poses = _favouring_first(POSES)
     if bounds.mutual:
-        return [Rule("new", bits=0.42), Rule("paired", _favouring(POSES), _favouring(("same", "any")), bits=2)]
-    if not named:
+        paired = Rule("paired", poses, _favouring_first(("same", "any")), bits=UNLIKELY_BITS)
+        return [Rule("new", bits=LIKELY_BITS), paired]
+    if not bounds.named:
         return [Rule("new")]
-    sizes = ("same", "any", "smaller", "larger") if loose else ("same", "any")
-    rules = [Rule("new", bits=1), Rule("copy", *map(_favouring, (range(named), POSES, sizes)), bits=2)]
+    sizes = _favouring_first(("same", "any", "smaller", "larger") if bounds.loose else ("same", "any"))
+    rules = [Rule("new", bits=1), Rule("copy", _favouring_first(range(bounds.named)), poses, sizes, bits=2)]
     comparisons = Choice(("similar", "smaller", "larger", "much smaller", "much larger"))
-    return [*rules, Rule("compared", comparisons, Choice(("first", "last")), bits=2)] if loose else rules
+    return [*rules, Rule("compared", comparisons, Choice(("first", "last")), bits=2)] if bounds.loose else rules
 
 
-def _places(bounds: Bounds) -> list[Rule]:
-    named = bounds.named
-    # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
-    bits = -math.log2((1 - USUAL) / len(PLACES))
+def _place_rules(bounds: Bounds) -> list[Rule]:
+    """Returns "anywhere", and a rule for each relation that the sketch offers and has enough named shapes for."""
     rules = [Rule("anywhere", bits=-math.log2(USUAL))]
     if bounds.unplaced:
         return rules
-    if bounds.mutual:  # This takes the share of the relations that need a named shape.
+    if bounds.mutual:  # This takes the prior share of the relations that need a named shape.
         rules.append(Rule("partnered", Choice(PARTNERS), bits=2))
+    # A price does not fall when other relations are left out, so that programs of all sketches compare fairly.
+    bits = -math.log2((1 - USUAL) / len(PLACES))
     for name, place in PLACES.items():
-        options = range(named - (place.chosen == "pair") - (place.chosen == "any") * place.last)
         # Any pictures split into two groups that each share a side or a direction, so alternatives get none of those.
-        offered = place.exact or (bounds.loose and (bounds.alternatives == 1 or place.common))
-        if offered and place.last <= named and (options or not place.chosen):
-            rules.append(Rule(name, *[Choice(options)] * bool(place.chosen), bits=bits))
+        is_offered = place.exact or (bounds.loose and (bounds.alternatives == 1 or place.common))
+        if not is_offered or place.previous > bounds.named:
+            continue
+        if not place.chosen:
+            rules.append(Rule(name, bits=bits))
+        elif bounds.named > place.previous:
+            rules.append(Rule(name, Choice(range(bounds.named - place.previous)), bits=bits))
     return rules

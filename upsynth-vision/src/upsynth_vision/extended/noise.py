@@ -1,8 +1,13 @@
-"""The noise model: the bits of a scene, given a program's constraints.
+"""The extended grammar's noise model: the bits of a parsed picture, given a program's constraints.
 
-A shape's form and its place each have a fixed cost. A constraint saves log2 of its likelihood ratio ("odds"): how many
-times likelier the shape is with the constraint than without it. Any constraint may fail, at a price, so that one bad
-parse does not undo a rule.
+A program names some shapes, which are its *roles*, and constrains each one's *form* (outline, pose and size) and
+*place*. Its last role is "each other shape". An *assignment* has the index of the shape that plays each named role, or
+arrays of indices, to score many assignments at once. A constraint is about the last of its `roles`, or about the whole
+picture if it has none.
+
+A form and a place each have a fixed cost. A constraint saves log2 of its *odds*: how many times likelier the shape is
+with the constraint than without it. Any constraint fails with the small probability `EXCEPTION`, so that one bad parse
+does not undo a rule.
 """
 
 from __future__ import annotations
@@ -18,7 +23,7 @@ import numpy as np
 
 from upsynth import total, vectorized
 from upsynth_vision.extended import forms
-from upsynth_vision.extended.denotation import Constraint, Output
+from upsynth_vision.extended.denotation import Constraint, Output, split_style
 from upsynth_vision.extended.places import PLACES
 from upsynth_vision.extended.statements.prices import EXCEPTION, saving
 from upsynth_vision.layout import Array, Index, Layout, layout_of
@@ -32,6 +37,7 @@ FORM_BITS = OUTLINE_BITS + forms.ANGLE_BITS + forms.SIZE_BITS
 
 
 def noise(scene: Scene, output: Output) -> Any:
+    """Returns a picture's bits. Of a program's two alternatives, only the one that the hidden input chooses counts."""
     costs = _costs_of(scene)
     if len(output.alternatives) == 1:
         return total(_bits(costs, constraint, output.casting.shapes) for constraint in output.alternatives[0])
@@ -70,7 +76,7 @@ def shape_odds(layout: Layout, constraint: Constraint, *shapes: Index) -> Any:
         pose, size = constraint.options
         pose_odds = _with_exceptions(forms.pose_odds(layout, pose, *shapes))
         size_odds = _with_exceptions(forms.size_odds(layout, size, *shapes))
-        return pose_odds * size_odds * 2**OUTLINE_BITS * (layout.kind[shapes[0]] == layout.kind[shapes[1]])
+        return pose_odds * size_odds * 2**OUTLINE_BITS * (layout.outline_id[shapes[0]] == layout.outline_id[shapes[1]])
     if constraint.rule == "compared":
         return forms.size_odds(layout, constraint.options[0], *shapes)
     if constraint.rule in PLACES:
@@ -87,21 +93,23 @@ def _bits_from_odds(constraint: Constraint, odds: Any) -> Any:
 
 
 def _discounted_for_swaps(layout: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
-    """Scales a relation's odds so that the best way to give its roles to identical shapes is worth the mean way.
+    """Scales a relation's table of odds, so that the best way to fill its roles with identical shapes gets the mean.
 
     Identical shapes can swap roles at no cost, so one of the ways often meets a relation by chance.
     """
-    first_twin = ((layout.kind[:, None] == layout.kind) & (layout.radius[:, None] == layout.radius)).argmax(0)
-    group: Any = 0
+    is_twin = (layout.outline_id[:, None] == layout.outline_id) & (layout.radius[:, None] == layout.radius)
+    first_twin = is_twin.argmax(0)
+    # Two entries get the same key if they differ only by swaps: each role has a twin, and the same roles coincide.
+    key: Any = 0
     for shape in shapes:
-        group = group * len(first_twin) + first_twin[shape]
+        key = key * len(first_twin) + first_twin[shape]
     for a, b in combinations(shapes, 2):
-        group = group * 2 + (a == b)
-    _, group, sizes = np.unique(group, return_inverse=True, return_counts=True)
+        key = key * 2 + (a == b)
+    _, group, sizes = np.unique(key, return_inverse=True, return_counts=True)
     best = np.full(len(sizes), 1e-300)
     np.maximum.at(best, group.ravel(), odds.ravel())
-    share = np.bincount(group.ravel(), odds.ravel()) / sizes / best
-    return np.asarray(odds * share[group].reshape(odds.shape))
+    mean = np.bincount(group.ravel(), odds.ravel()) / sizes
+    return np.asarray(odds * (mean / best)[group].reshape(odds.shape))
 
 
 def picture_odds(scene: Scene, constraint: Constraint) -> tuple[float, float]:
@@ -126,13 +134,10 @@ class SceneCosts:
         self._scene, self._layout, self._count = scene, layout_of(scene), len(scene.shapes)
         self._tables: dict[tuple[Any, ...], Array] = {}
         self._picture_costs: dict[Constraint, float] = {}
-        self._same_outline = self._layout.kind[:, None] == self._layout.kind
+        self._same_outline = self._layout.outline_id[:, None] == self._layout.outline_id
 
     def bits(self, constraint: Constraint, assignment: tuple[Index, ...]) -> Any:
-        """`assignment` has the shape of each named role. The role after those is played by every other shape.
-
-        A role for which the picture has no shape left costs nothing.
-        """
+        """Returns the bits of what a constraint is about. A role for which no shape is left costs nothing."""
         if not constraint.roles or constraint.mutual:
             if constraint not in self._picture_costs:
                 self._picture_costs[constraint] = self._picture_bits(constraint)
@@ -143,12 +148,13 @@ class SceneCosts:
         table, referred = self._table(constraint), tuple([assignment[reference] for reference in references])
         if role < len(assignment):
             bits = table[*referred, assignment[role]]
-        else:
+        else:  # "Each other shape" costs the sum over all shapes, less the named ones.
             bits = np.maximum(0, table.sum(-1)[referred] - sum([table[*referred, shape] for shape in assignment]))
-        if constraint.rule == "copy" and references[0]:
-            # A copy names the first role with that outline. Otherwise k copies could be written in k! ways.
-            repeated = reduce(or_, [self._same_outline[shape, referred[0]] for shape in assignment[: references[0]]])
-            return np.where(repeated, (FORM_BITS - math.log2(EXCEPTION)) * self.players(role, assignment), bits)
+        if constraint.rule == "copy" and references[0] > 0:
+            # A copy fails unless it names the first role with its outline, or k copies could be written in k! ways.
+            earlier = assignment[: references[0]]
+            is_not_first = reduce(or_, [self._same_outline[shape, referred[0]] for shape in earlier])
+            return np.where(is_not_first, (FORM_BITS - math.log2(EXCEPTION)) * self.players(role, assignment), bits)
         return bits
 
     def players(self, role: int, assignment: tuple[Index, ...]) -> int:
@@ -156,26 +162,31 @@ class SceneCosts:
         return 1 if role < len(assignment) else max(0, self._count - role)
 
     def _picture_bits(self, constraint: Constraint) -> float:
+        """Returns the bits of a constraint that does not depend on the assignment."""
         if constraint.mutual:
             return self._mutual_bits(constraint) if self._count else 0.0
-        if constraint.rule == "stating":
-            style, statements = constraint.options
-            plain = Constraint("style", (style,)) if style else Constraint("any-style")
-            # What statements save is a part of the first shape's form, which no other constraint can save.
-            return self._picture_bits(plain) - sum(saving(self._scene, statement) for statement in statements)
-        bits, odds = picture_odds(self._scene, constraint)
-        return bits - math.log2(_with_exceptions(odds))
+        plain, statements = split_style(constraint)
+        bits, odds = picture_odds(self._scene, plain)
+        # What statements save is a part of the first shape's form, which no other constraint can save.
+        return (
+            bits - math.log2(_with_exceptions(odds)) - sum(saving(self._scene, statement) for statement in statements)
+        )
 
     def _mutual_bits(self, constraint: Constraint) -> float:
-        """One bit says whether a shape's partner is an earlier shape, which is then named, or a later one."""
+        """Returns the bits of all the shapes, given that each has the relation with some other, its partner.
+
+        The shapes are coded in order, and one bit says where each one's partner is. If it is earlier, it is named, and
+        the relation saves bits. If it is still to come, the shape has its full cost.
+        """
         table, unconstrained = self._table(constraint), unconstrained_bits(constraint)
         related = table < unconstrained
         has_later_partner = np.triu(related | related.T, 1).any(1)
-        after_partner = np.triu(np.exp2(-table), 1).max(0) / np.maximum(1, np.arange(self._count))
-        before_partner = np.where(has_later_partner, 1, EXCEPTION) * 2**-unconstrained
-        return float(-np.log2(np.maximum(after_partner, before_partner) / 2).sum())
+        chance_after_partner = np.triu(np.exp2(-table), 1).max(0) / np.maximum(1, np.arange(self._count))
+        chance_before_partner = np.where(has_later_partner, 1, EXCEPTION) * 2**-unconstrained
+        return float(-np.log2(np.maximum(chance_after_partner, chance_before_partner) / 2).sum())
 
     def _table(self, constraint: Constraint) -> Array:
+        """Returns a constraint's bits for every way to fill its roles, with an axis for each role."""
         key = constraint.rule, constraint.options, constraint.mutual
         if key not in self._tables:
             shapes = np.ix_(*[range(self._count)] * len(constraint.roles))

@@ -1,4 +1,10 @@
-"""Rejection sampling for a program with statements: perturbs an example, and parses it to check that they hold."""
+"""Draws a new picture from a program of the extended grammar, by rejection sampling if the program has statements.
+
+The sampler can meet constraints on named shapes directly, but not a statement such as "every shape is a triangle". So
+this module perturbs an example's shapes, draws them, and parses the drawing to check the statements. `boldness` scales
+the perturbations. It starts at 1, and falls after each rejection. Points are complex numbers, x + iy, so a complex
+factor turns and scales.
+"""
 
 from __future__ import annotations
 
@@ -13,67 +19,81 @@ from attrs import evolve
 
 from upsynth import Model, NoProgramError
 from upsynth_vision import curves, rendering
-from upsynth_vision.extended.denotation import output_of, stated
+from upsynth_vision.extended.denotation import alternatives_of
 from upsynth_vision.extended.planning import plans
 from upsynth_vision.extended.statements.properties import Aspect
 from upsynth_vision.layout import SIDE, middle_of
 from upsynth_vision.parsing import parse_image
-from upsynth_vision.sampling import MARGIN, SAMPLER_TUNING, draw_scene
+from upsynth_vision.sampling import MARGIN, draw_scene
 from upsynth_vision.scene import Scene, Shape
+
+TRIES, BOLDNESS_DECAY = 120, 0.93
+LAYOUT_ATTEMPTS = 8
+"""How often the sampler tries to lay out one set of perturbed shapes."""
+STRETCH_SPREAD, SIZE_SPREAD, PLACE_SPREAD = 0.25, 0.15, 10
+"""At full boldness, the standard deviations of a shape's log stretch, its log size, and its place in pixels."""
+LEAST_TRUTH = 0.6
+"""A statement's truth runs from 0 to 1. A sample must meet it with something to spare."""
 
 
 def sample(model: Model, rng: Random) -> Scene:
+    """Returns a new picture. Raises `NoProgramError` if none is found."""
     # Samples are drawn in plain lines, so they cannot meet a statement about beads or dashes.
-    statements = [said for said in stated(output_of(model).alternatives[0])[1] if not said.aspects & Aspect.TEXTURE]
+    statements = [said for said in alternatives_of(model)[0].statements if not said.aspects & Aspect.TEXTURE]
     if not statements:
         return draw_scene(partial(plans, model), rng)
-    for attempt in range(SAMPLER_TUNING.perturbations):
-        boldness = SAMPLER_TUNING.caution**attempt
+    for attempt in range(TRIES):
+        boldness = BOLDNESS_DECAY**attempt
         with suppress(NoProgramError):
-            if model.objective.sketch.bounds.unplaced:
-                drawn = _moved(rng.choice(model.observations).value, rng, boldness)
+            if model.objective.sketch.bounds.unplaced:  # Only statements place the shapes, so keep their layout.
+                drawn = _perturbed_scene(rng.choice(model.observations).value, rng, boldness)
             else:
-                drawn = draw_scene(partial(plans, model, vary=partial(_varied, boldness=boldness)), rng, attempts=8)
-            seen = parse_image(rendering.picture(drawn))
-            if len(seen.shapes) == len(drawn.shapes) and all(statement.truth(seen) > 0.6 for statement in statements):
-                return seen
-    raise NoProgramError(f"no picture met all of the program's statements in {SAMPLER_TUNING.perturbations} tries")
+                vary = partial(_perturbed_shape, boldness=boldness)
+                drawn = draw_scene(partial(plans, model, vary=vary), rng, LAYOUT_ATTEMPTS)
+            parsed = parse_image(rendering.picture(drawn))
+            if len(parsed.shapes) == len(drawn.shapes) and all(said.truth(parsed) > LEAST_TRUTH for said in statements):
+                return parsed
+    raise NoProgramError(f"no picture met all of the program's statements in {TRIES} tries")
 
 
-def _varied(shape: Shape, rng: Random, boldness: float) -> Shape:
-    """The shape stretched and turned. A circle is only turned, as it would be one no longer."""
-    stretch = (
-        math.exp(rng.gauss(0, SAMPLER_TUNING.stretch * boldness)) if shape.traits.kind not in ("circle", "dot") else 1
-    )
-    axis, turn = (cmath.rect(1, rng.uniform(-math.pi, math.pi) * share) for share in (1, boldness**2))
+def _perturbed_shape(shape: Shape, rng: Random, boldness: float) -> Shape:
+    """Returns the shape stretched along a random axis, and turned. A circle is not stretched."""
+    stretch = 1 if shape.traits.kind in ("circle", "dot") else math.exp(rng.gauss(0, STRETCH_SPREAD * boldness))
+    axis = cmath.rect(1, rng.uniform(-math.pi, math.pi))
+    turn = cmath.rect(1, rng.uniform(-math.pi, math.pi) * boldness**2)
     curve = curves.from_outline(shape.outline) / axis
     curve = (curve.real * stretch + 1j * curve.imag) * axis * turn
     return evolve(shape, outline=curves.to_outline(curve / curves.radius(curve)))
 
 
-def _moved(example: Scene, rng: Random, boldness: float) -> Scene:
-    """The example with each shape varied and moved. Copies vary alike, and the whole is turned and shifted to fit."""
+def _perturbed_scene(example: Scene, rng: Random, boldness: float) -> Scene:
+    """Returns the example with each shape perturbed, resized and moved, and the whole of it turned."""
     zoom = SIDE / max(example.width, example.height)
     turn = cmath.rect(zoom, rng.uniform(-math.pi, math.pi) * boldness**2)
-    spread = SAMPLER_TUNING.stray
     seed, lines = rng.random(), []
     for shape in example.shapes:
-        own = Random(f"{seed} {shape.id}")
-        size = shape.radius * math.exp(own.gauss(0, SAMPLER_TUNING.growth * boldness))
+        outline_rng = Random(f"{seed} {shape.id}")  # Copies share an id, and so change alike.
+        size = shape.radius * math.exp(outline_rng.gauss(0, SIZE_SPREAD * boldness))
+        outline = curves.from_outline(_perturbed_shape(shape, outline_rng, boldness).outline)
         place = complex(shape.x, shape.y) - middle_of(example)
-        stray = complex(rng.gauss(0, spread), rng.gauss(0, spread)) * boldness**2
-        lines.append((curves.from_outline(_varied(shape, own, boldness).outline) * size + place) * turn + stray)
-    points = np.concatenate([*lines, [0j] * (not lines)])
-    room = SIDE / 2 - 2 * MARGIN
-    fit = min(1, 2 * room / (1 + max(np.ptp(points.real), np.ptp(points.imag))))
-    x, y = (
-        np.clip(rng.gauss(0, spread), -room - fit * at.min(), room - fit * at.max())
-        for at in (points.real, points.imag)
-    )
+        shift = complex(rng.gauss(0, PLACE_SPREAD), rng.gauss(0, PLACE_SPREAD)) * boldness**2
+        lines.append((outline * size + place) * turn + shift)
+    scale, offset = _fit_in_picture(np.concatenate(lines) if lines else np.zeros(1, complex), rng)
     shapes = []
     for shape, line in zip(example.shapes, lines, strict=True):
-        centre, radius = line.mean(), curves.radius(line - line.mean())
-        at = centre * fit + complex(x, y) + complex(SIDE, SIDE) / 2
-        outline = curves.to_outline((line - centre) / radius)
-        shapes.append(evolve(shape, x=at.real, y=at.imag, radius=radius * fit, outline=outline))
+        centred, centre = line - line.mean(), line.mean() * scale + offset + complex(SIDE, SIDE) / 2
+        radius = curves.radius(centred)
+        outline_points = curves.to_outline(centred / radius)
+        shapes.append(evolve(shape, x=centre.real, y=centre.imag, radius=radius * scale, outline=outline_points))
     return Scene(SIDE, SIDE, tuple(shapes), example.contains, covers=example.covers)
+
+
+def _fit_in_picture(points: curves.Curve, rng: Random) -> tuple[float, complex]:
+    """Returns a scale and a random offset that keep points within the picture, measured from its middle."""
+    room = SIDE / 2 - 2 * MARGIN
+    scale = min(1, 2 * room / (1 + max(np.ptp(points.real), np.ptp(points.imag))))
+    x, y = (
+        np.clip(rng.gauss(0, PLACE_SPREAD), -room - scale * along.min(), room - scale * along.max())
+        for along in (points.real, points.imag)
+    )
+    return scale, complex(x, y)

@@ -1,7 +1,13 @@
-"""Where a shape may lie, given earlier ones.
+"""The spatial relations that may place a shape, given earlier ones: "inside a", "in line with a and b", and so on.
 
-Each function takes a layout, the shapes that it refers to, and last the `shape` that it places. It returns a
-likelihood ratio: how many times likelier the place of `shape` is under the relation than under "anywhere".
+Each relation is a function of a `Layout`, the shapes that it refers to, and last the `shape` that it places. Shapes are
+indices, or arrays of them. It returns a likelihood ratio: the density of the shape's place under the relation, over its
+uniform density under "anywhere". A relation that confines the shape to a point or a curve has a Gaussian error, whose
+variance is propagated from the errors in the shapes' centres. A vague one is a soft threshold, divided by an estimate
+of the share of places that meet it.
+
+Places are complex numbers, x + iy, from the middle of a picture whose longer side is 128. `PLACES`, at the end, has
+each one's wording.
 """
 
 from __future__ import annotations
@@ -20,36 +26,40 @@ from upsynth_vision.layout import Array, Index, Layout
 SPAN = 100.0
 """The side of the square over which "anywhere" spreads a shape's centre."""
 ARC = 170.0
-"""How much of a typical circle lies within that square."""
+"""The length of a typical circle that lies within that square."""
 INSIDE, TOUCHING = 64.0, 128.0
 """Shapes that lie anywhere are mostly apart: one is inside or against a given other about once in so many."""
+NEAR_GAP, FAR_DISTANCE = 14, 0.6 * SPAN
+"""Shapes are near if the gap between them is under the first, and far if their distance is over the second."""
+MIDDLE_VARIANCE = 36
+"""That of each coordinate of a shape "in the middle of the picture"."""
 PIXEL_ERROR = 0.4
 """The standard error of a coordinate, from rounding to pixels."""
 CENTROID_ERROR = 0.19
 """How far a centroid may be from where a person would say that the shape is, as a share of its radius."""
 CURVE_ONLY = 0.15
+"""The probability that a shape which should be at a point is only on a related curve through it."""
 TINY = 1e-9
 
 
 @frozen
 class Place:
-    """A relation, its wording, and whom it refers to.
+    """A relation, and the earlier shapes that it refers to, which fill the fields of `words`.
 
-    It refers to `any` earlier shape or a `pair` of consecutive ones, as the program chooses, and then to the `last`
-    few shapes. It is `exact` if chance seldom meets it. It is `common` if it has an everyday name, and
-    needs no direction or construction.
+    It refers first to `any` earlier shape or a `pair` of consecutive ones, if `chosen` lets the program pick them, and
+    then to the `previous` few shapes.
     """
 
     odds: Callable[..., Any]
     words: str
-    last: int = 0
+    previous: int = 0
     chosen: Literal["any", "pair"] | None = None
-    exact: bool = False
-    common: bool = False
+    exact: bool = False  # Chance seldom meets it.
+    common: bool = False  # It has an everyday name, and needs no direction or construction.
 
 
 def _are_identical(layout: Layout, a: Index, b: Index) -> Any:
-    same_form = (layout.kind[a] == layout.kind[b]) & (layout.radius[a] == layout.radius[b])
+    same_form = (layout.outline_id[a] == layout.outline_id[b]) & (layout.radius[a] == layout.radius[b])
     return same_form & (layout.rotation[a] == layout.rotation[b]) & (layout.mirrored[a] == layout.mirrored[b])
 
 
@@ -64,45 +74,48 @@ def _offset_variance(layout: Layout, a: Index, b: Index, sign: int = 1) -> Any:
 
 
 def _linear_combination(layout: Layout, *terms: tuple[Any, Index]) -> tuple[Any, Any]:
-    """A sum of places with complex weights that add up to 0, and the variance of each of its coordinates."""
+    """Returns a sum of places, whose complex weights must add up to 0, and the variance of each of its coordinates."""
     pairs = combinations(terms, 2)
     variance = -sum((p * np.conj(q)).real * _offset_variance(layout, a, b) for (p, a), (q, b) in pairs)
     return sum(weight * layout.place[shape] for weight, shape in terms), np.maximum(variance, PIXEL_ERROR**2)
 
 
 def _on_curve(error: Any, variance: Any, length: Any) -> Any:
+    """Returns the odds of lying anywhere along a curve of this length, with a Gaussian error across it."""
     return SPAN**2 / length * np.exp(-(error**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
 
 
 def _at_point(error: Any, variance: Any) -> Any:
+    """Returns the odds of lying at a point, with a Gaussian error in each coordinate."""
     return SPAN**2 * np.exp(-(np.abs(error) ** 2) / (2 * variance)) / (2 * np.pi * variance)
 
 
 def _ratio(a: Any, b: Any) -> Any:
-    """Tables also hold the entries where one shape stands in two roles, which must stay finite."""
+    """Returns a / b, but finite: a table of a relation also has entries where one shape plays two roles."""
     return a / np.where(np.abs(b) < TINY, TINY, b)
 
 
 def soft_below(value: Any, limit: float, softness: float) -> Any:
-    """From 1 well under the limit to 0 well over it."""
+    """Returns a smooth step, from 1 well under the limit to 0 well over it."""
     return (1 - np.tanh((value - limit) / softness)) / 2
 
 
 def _inside(layout: Layout, a: Index, shape: Index) -> Any:
-    """Directly inside, with no outline between them."""
-    return INSIDE * (layout.holds[a, shape] & (layout.depth[shape] == layout.depth[a] + 1))
+    """Returns the odds of lying directly inside `a`, with no outline between them."""
+    return INSIDE * (layout.contains[a, shape] & (layout.depth[shape] == layout.depth[a] + 1))
 
 
 def _centred(layout: Layout, a: Index, shape: Index) -> Any:
-    return (
-        _inside(layout, a, shape)
-        * 6
-        * soft_below(np.abs(layout.place[shape] - layout.place[a]) / layout.radius[a], 0.33, 0.1)
-    )
+    """Returns the odds of lying within a third of the radius from the centre of `a`: a sixth of its inside."""
+    distance = np.abs(layout.place[shape] - layout.place[a]) / layout.radius[a]
+    return _inside(layout, a, shape) * 6 * soft_below(distance, limit=0.33, softness=0.1)
 
 
 def _at_edge(layout: Layout, a: Index, shape: Index) -> Any:
-    return _inside(layout, a, shape) * 3 * soft_below(layout.gap[a, shape] / layout.radius[a], 0.18, 0.06)
+    """Returns the odds of lying in the outer third of the inside of `a`."""
+    return (
+        _inside(layout, a, shape) * 3 * soft_below(layout.gap[a, shape] / layout.radius[a], limit=0.18, softness=0.06)
+    )
 
 
 def _touching(layout: Layout, a: Index, shape: Index) -> Any:
@@ -110,43 +123,43 @@ def _touching(layout: Layout, a: Index, shape: Index) -> Any:
 
 
 def _near(layout: Layout, a: Index, shape: Index) -> Any:
-    band = 2 * np.pi * (layout.radius[a] + layout.radius[shape] + 7) * 14
-    return (
-        np.maximum(1, SPAN**2 / band)
-        * soft_below(layout.gap[a, shape], 14, 5)
-        * ~(layout.holds[a, shape] | layout.holds[shape, a])
-    )
+    ring_area = 2 * np.pi * (layout.radius[a] + layout.radius[shape] + NEAR_GAP / 2) * NEAR_GAP
+    are_apart = ~(layout.contains[a, shape] | layout.contains[shape, a])
+    return np.maximum(1, SPAN**2 / ring_area) * soft_below(layout.gap[a, shape], NEAR_GAP, softness=5) * are_apart
 
 
 def _far(layout: Layout, a: Index, shape: Index) -> Any:
-    room = np.clip(np.abs(layout.place[a]) / SPAN + 0.05, 0.2, 0.75)
-    return soft_below(-np.abs(layout.place[shape] - layout.place[a]), -0.6 * SPAN, 8) / room
+    share_of_places = np.clip(np.abs(layout.place[a]) / SPAN + 0.05, 0.2, 0.75)  # More are far from a corner.
+    return soft_below(-np.abs(layout.place[shape] - layout.place[a]), -FAR_DISTANCE, softness=8) / share_of_places
 
 
 def _towards(direction: complex) -> Callable[..., Array]:
+    """Returns the relation of lying further in a direction than `a`, such as "left of"."""
+
     def odds(layout: Layout, a: Index, shape: Index) -> Any:
-        room = np.clip(0.5 - (layout.place[a] / direction).real / SPAN, 0.2, 1)
-        return soft_below(-((layout.place[shape] - layout.place[a]) / direction).real, 0, 3) / room
+        share_of_places = np.clip(0.5 - (layout.place[a] / direction).real / SPAN, 0.2, 1)
+        return soft_below(-((layout.place[shape] - layout.place[a]) / direction).real, 0, softness=3) / share_of_places
 
     return odds
 
 
 def _in_half(direction: complex) -> Callable[..., Array]:
-    return lambda layout, shape: 2 * soft_below(-(layout.place[shape] / direction).real, 0, 3)
+    return lambda layout, shape: 2 * soft_below(-(layout.place[shape] / direction).real, 0, softness=3)
 
 
 def _in_middle(layout: Layout, shape: Index) -> Any:
-    return _at_point(layout.place[shape], 36)
+    return _at_point(layout.place[shape], MIDDLE_VARIANCE)
 
 
 def _aligned(direction: complex) -> Callable[..., Array]:
+    """Returns the relation of lying on the line through `a` that has this direction."""
     return lambda layout, a, shape: _on_curve(
         ((layout.place[shape] - layout.place[a]) / direction).imag, _offset_variance(layout, a, shape), SPAN
     )
 
 
 def _opposite(x: int, y: int) -> Callable[..., Array]:
-    """The place of `a` with its coordinates multiplied by these signs."""
+    """Returns the relation of lying at the place of `a`, with its coordinates multiplied by these signs."""
 
     def odds(layout: Layout, a: Index, shape: Index) -> Any:
         across, down = (_offset_variance(layout, a, shape, sign) for sign in (x, y))
@@ -157,12 +170,12 @@ def _opposite(x: int, y: int) -> Callable[..., Array]:
 
 
 def _along(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
-    """The place of `shape`, where `a` is at 0 and `b` at 1."""
+    """Returns the place of `shape` in the frame where `a` is at 0 and `b` at 1."""
     return _ratio(layout.place[shape] - layout.place[a], layout.place[b] - layout.place[a])
 
 
 def _heading(layout: Layout, a: Index, b: Index) -> Any:
-    """The factor that turns the step from `a` to `b` into its length."""
+    """Returns the unit factor that turns the step from `a` to `b` onto the real axis."""
     return np.exp(-1j * np.angle(layout.place[b] - layout.place[a]))
 
 
@@ -173,15 +186,13 @@ def _in_line(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
 
 
 def _between(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
-    t, room = (
-        _along(layout, a, b, shape).real,
-        np.abs(layout.place[b] - layout.place[a]) - layout.radius[a] - layout.radius[b] - 2 * layout.radius[shape],
-    )
-    return _in_line(layout, a, b, shape) * SPAN / np.clip(room, SPAN / 5, SPAN) * (t > 0) * (t < 1)
+    t = _along(layout, a, b, shape).real
+    room = np.abs(layout.place[b] - layout.place[a]) - layout.radius[a] - layout.radius[b] - 2 * layout.radius[shape]
+    return _in_line(layout, a, b, shape) * SPAN / np.clip(room, SPAN / 5, SPAN) * ((t > 0) & (t < 1))
 
 
 def _isosceles(layout: Layout, apex: Index, a: Index, b: Index) -> tuple[Any, Any, Any]:
-    """The difference of two distances from the apex, its variance, and how fast it changes as the apex moves."""
+    """Returns the difference of two distances from the apex, its variance, and its slope as the apex moves."""
     p, q = _heading(layout, apex, a), _heading(layout, apex, b)
     error, variance = _linear_combination(layout, (p, a), (-q, b), (q - p, apex))
     return error.real, variance, np.abs(q - p)
@@ -198,7 +209,7 @@ def _orbit(layout: Layout, a: Index, b: Index, shape: Index) -> Any:
 
 
 def _arc(layout: Layout, a: Index, b: Index) -> Any:
-    """About how much of a circle of this radius lies within the picture."""
+    """Returns about how much of a circle, with the radius from `a` to `b`, lies within the picture."""
     return np.clip(5 * np.abs(layout.place[b] - layout.place[a]), SPAN, ARC)
 
 
@@ -221,25 +232,25 @@ def _same_way(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any
 
 
 def _point_or_curve(point: Any, curve: Any) -> Any:
-    """A few examples on a curve may all lie at one point of it by chance, so the rest of the curve still counts."""
+    """Returns a mixture of two odds. A few examples on a curve may all lie at one point of it by chance."""
     return (1 - CURVE_ONLY) * point + CURVE_ONLY * curve
 
 
 def _same_offset(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
-    return _point_or_curve(
-        _at_point(*_linear_combination(layout, (1, shape), (-1, c), (-1, b), (1, a))), _same_way(layout, a, b, c, shape)
-    )
+    point = _at_point(*_linear_combination(layout, (1, shape), (-1, c), (-1, b), (1, a)))
+    return _point_or_curve(point, _same_way(layout, a, b, c, shape))
 
 
 def _reflected(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
     at = _along(layout, a, b, c)
+    # An error in the mirror's direction grows with the distance from the middle of `a` and `b`.
     variance = (_offset_variance(layout, a, b) + _offset_variance(layout, c, shape)) * (1 + np.abs(at - 0.5) ** 2)
-    point = _at_point(layout.place[shape] - layout.place[b] + at.conj() * (layout.place[b] - layout.place[a]), variance)
-    return _point_or_curve(point, _as_far(layout, a, c, b, shape))
+    error = layout.place[shape] - layout.place[b] + at.conj() * (layout.place[b] - layout.place[a])
+    return _point_or_curve(_at_point(error, variance), _as_far(layout, a, c, b, shape))
 
 
 def _corner(degrees: float) -> Callable[..., Array]:
-    """The last step again, turned either way."""
+    """Returns the relation of repeating the step from `a` to `b`, after a turn by so many degrees either way."""
     turns = [cmath.rect(1, math.radians(sign * degrees)) for sign in (1, -1)]
     return lambda layout, a, b, shape: np.mean(
         [_at_point(*_linear_combination(layout, (1, shape), (-1 - z, b), (z, a))) for z in turns], axis=0
@@ -247,18 +258,19 @@ def _corner(degrees: float) -> Callable[..., Array]:
 
 
 def _same_turn(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
-    z = _along(layout, a, b, c) - 1
-    even = soft_below(np.abs(np.abs(z) - 1), 0.25, 0.05)
-    return even * _at_point(*_linear_combination(layout, (1, shape), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a)))
+    """Returns the odds of being the next corner of a regular polygon. Its error is linearised in the four places."""
+    z = _along(layout, a, b, c) - 1  # The second step over the first.
+    are_equally_long = soft_below(np.abs(np.abs(z) - 1), limit=0.25, softness=0.05)
+    error, variance = _linear_combination(layout, (1, shape), (-1 - 2 * z, c), (2 * z + z**2, b), (-(z**2), a))
+    return are_equally_long * _at_point(error, variance)
 
 
 def _on_circle(layout: Layout, a: Index, b: Index, c: Index, shape: Index) -> Any:
     at = _along(layout, a, b, c)
-    centre = layout.place[a] + (layout.place[b] - layout.place[a]) * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
-    error = np.abs(layout.place[shape] - centre) - np.abs(layout.place[a] - centre)
-    return _on_curve(
-        error, _offset_variance(layout, a, b) + _offset_variance(layout, b, c) + _offset_variance(layout, c, shape), ARC
-    )
+    circumcentre = layout.place[a] + (layout.place[b] - layout.place[a]) * _ratio(at - np.abs(at) ** 2, 2j * at.imag)
+    error = np.abs(layout.place[shape] - circumcentre) - np.abs(layout.place[a] - circumcentre)
+    variance = _offset_variance(layout, a, b) + _offset_variance(layout, b, c) + _offset_variance(layout, c, shape)
+    return _on_curve(error, variance, ARC)
 
 
 PLACES = {

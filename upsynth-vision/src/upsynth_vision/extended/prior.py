@@ -1,4 +1,9 @@
-"""The prior on hidden inputs. Assigning shapes to roles costs bits, so an accident among many saves nothing."""
+"""The extended grammar's prior on a picture's hidden input, which is uniform.
+
+A program names some shapes, and may have two alternatives. The input says which of the picture's shapes has each name,
+and which alternative holds. Paying for that choice means that a relation which only holds by luck, under one choice of
+many, saves nothing.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""The context of the extended grammar: what it must know about all the pictures before a search starts."""
+"""The context of the extended grammar: what it must know about all the pictures before a search starts.
+
+A program may make statements about a whole picture, such as "every shape is a triangle". There are tens of thousands,
+which is too many for a solver. But what they save does not depend on the rest of the program, so the best are found
+here and *offered* to the grammar. Each offer also has a style, such as "all filled", since one step of a program
+chooses both.
+"""
 
 from __future__ import annotations
 
@@ -16,17 +22,17 @@ Offer = tuple[str | None, tuple[Proposition, ...]]
 
 
 class Limits(NamedTuple):
-    """How many assignments a sketch may have: ways to give its roles to a picture's shapes.
+    """Limits on the number of *assignments*: ways to give a program's names to a picture's shapes.
 
-    With more than the `loose` ones, chance meets most relations somehow. A proof must then rule out a great many
-    accidents, so only the exact relations are offered.
+    With many assignments, chance meets a vague relation such as "left of" under one of them. A proof must then rule out
+    a great many accidents, so the grammar is *loose*, and offers such relations, only within the lower limits.
     """
 
-    each: int = 2_000
-    in_all: int = 1_000_000
-    loose_each: int = 720
+    each: int = 2_000  # For one picture.
+    in_all: int = 1_000_000  # Summed over the pictures.
+    loose_each: int = 720  # For one picture, if the sum is within `loose_in_all`.
     loose_in_all: int = 6_000
-    always_loose: int = 360
+    always_loose: int = 360  # For one picture, whatever the sum.
 
     def allow(self, assignments: Sequence[int]) -> bool:
         return max(assignments) <= self.each and sum(assignments) <= self.in_all
@@ -36,11 +42,7 @@ class Limits(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Each picture's number of shapes, and the statements that the grammar offers.
-
-    There are too many statements to hand them all to an engine. They do not depend on the rest of a program, so the
-    best are found here.
-    """
+    """Each picture's number of shapes, and the statements that the grammar offers. A saved model keeps it."""
 
     counts: tuple[int, ...]
     offers: tuple[Offer, ...] = ()
@@ -48,21 +50,22 @@ class Survey(NamedTuple):
 
     @classmethod
     def of(cls, context: tuple[int, ...] | Survey) -> Survey:
-        """A model of format 1 may keep only the counts, and was then learned within these limits."""
-        return (
-            context
-            if isinstance(context, Survey)
-            else cls(context, (), Limits(each=41_000, loose_each=2_000, always_loose=2_000))
-        )
+        """Returns a model's context as a survey. Release 0.1.0 saved only the counts, and had higher limits."""
+        if isinstance(context, Survey):
+            return context
+        return cls(context, (), Limits(each=41_000, loose_each=2_000, always_loose=2_000))
 
 
 def survey(scenes: Sequence[Scene]) -> Survey:
-    offers: list[Offer] = []
+    """Returns a survey that offers the best statements, each with no style and with the commonest style."""
+    counts = tuple(len(scene.shapes) for scene in scenes)
+    # A scene that was not parsed from a picture may lack measurements, and would then meet every denial.
+    if not all(shape.traits.kinds for scene in scenes for shape in scene.shapes):
+        return Survey(counts)
     style = max(STYLES, key=lambda name: sum(all(map(STYLES[name], scene.shapes)) for scene in scenes))
-    # A scene that was not parsed from a picture may lack traits, and would then meet every denial.
-    measured = all(shape.traits.kinds for scene in scenes for shape in scene.shapes)
-    for statements in prices.best_statements(scenes) if measured else ():
+    offers: list[Offer] = []
+    for statements in prices.best_statements(scenes):
         offers.append((None, statements))
-        if not any(statement.aspects & Aspect.FILL for statement in statements):
+        if not any(statement.aspects & Aspect.FILL for statement in statements):  # Or it would be saved twice.
             offers.append((style, statements))
-    return Survey(tuple(len(scene.shapes) for scene in scenes), tuple(offers))
+    return Survey(counts, tuple(offers))

@@ -1,4 +1,11 @@
-"""Concepts about what shapes are, in the manner of Bongard's problems, as rules for filling a page."""
+"""Two-class problems about what shapes are, in the manner of Bongard's, as rules for drawing freehand pictures.
+
+Each concept has a function that lays out one positive or negative picture on a `Page`. `page.make(kinds, radii,
+filled)` returns a random figure, and `f` has the kinds, such as `f.triangle`. `page.put` moves figures as a group to a
+random free place, and `page.scatter` moves each alone. `require` rejects the picture, which is then started again.
+
+Points are complex numbers, x + iy, so `figure.posed(factor, shift)` scales and turns by a complex factor.
+"""
 
 from __future__ import annotations
 
@@ -11,22 +18,25 @@ from attrs import evolve
 from upsynth_vision import curves
 from upsynth_vision.generator import figures as f
 from upsynth_vision.generator.canvas import require
-from upsynth_vision.generator.figures import Drawn, Maker
+from upsynth_vision.generator.figures import Figure, Maker
 from upsynth_vision.generator.page import LARGE, SMALL, TINY, Page
 from upsynth_vision.generator.problems import Problem
 
-ANY = (13, 36)
-Rule = Callable[[Page, bool], None]
+LayoutFunction = Callable[[Page, bool], None]
 
 CONCEPTS: dict[int, Problem[Page]] = {}
+NOT_TRIANGLES, NOT_CIRCLES = (f.circle, f.quadrangle), (f.triangle, f.quadrangle)
 
 
-def concept(number: int, positive: str, negative: str) -> Callable[[Rule], None]:
+def concept(number: int, positive: str, negative: str) -> Callable[[LayoutFunction], None]:
+    """Returns a decorator that enters a layout function in `CONCEPTS`, with its two classes in words."""
     return lambda layout: CONCEPTS.update({number: Problem(positive, negative, layout)})
 
 
-def either(yes: Sequence[Maker], no: Sequence[Maker], size: tuple[float, float], filled: bool | None = None) -> Rule:
-    """One figure, of one of the first kinds or of the second."""
+def either(
+    yes: Sequence[Maker], no: Sequence[Maker], size: tuple[float, float], filled: bool | None = None
+) -> LayoutFunction:
+    """Returns the layout of one figure, whose kind is among `yes` if the picture is positive, and else among `no`."""
 
     def layout(page: Page, positive: bool) -> None:
         page.put(page.make(yes if positive else no, size, filled))
@@ -41,31 +51,33 @@ def several(
     most: int,
     size: tuple[float, float] = SMALL,
     filled: bool | None = None,
-) -> list[Drawn]:
+) -> list[Figure]:
+    """Returns from `least` to `most` random figures. `filled=None` fills each at random."""
     return [page.make(makers, size, filled) for _ in range(page.rng.randint(least, most))]
 
 
 def tilt(page: Page, upright: bool) -> complex:
-    """A turn of about a right angle, or of about none."""
+    """Returns the complex factor of a turn by about a right angle, or by about none."""
     return cmath.rect(1, page.rng.uniform(-0.15, 0.15)) * (1j if upright else 1)
 
 
-def long_figure(page: Page, size: tuple[float, float]) -> Drawn:
-    """It lies along the x axis."""
-    figure = page.make(f.CONVEX[:3] + f.CONVEX[4:], size, None)
+def long_figure(page: Page, size: tuple[float, float]) -> Figure:
+    """Returns an elongated convex figure that lies along the x axis."""
+    figure = page.make((*f.BASIC, f.many_sided, f.egg), size, filled=None)
     return figure.stretched(page.rng.uniform(2.4, 3.4))
 
 
-def row(page: Page, count: int, straight: bool, step: tuple[float, float]) -> list[complex]:
-    """Places on a line, or clearly off every line."""
+def _row(page: Page, count: int, straight: bool, step: tuple[float, float]) -> list[complex]:
+    """Returns places on a line, or else clearly off every line. `step` is the range of the distances between them."""
     places = np.cumsum([page.rng.uniform(*step) for _ in range(count)]) + 0j
     if not straight:
         places = 0.7 * places + 1j * np.array([page.rng.uniform(-0.3, 0.3) * places[-1].real for _ in places])
-        require(np.linalg.eigvalsh(np.cov([places.real, places.imag]))[0] > (step[1] / 3.5) ** 2)
+        variance_off_best_line = np.linalg.eigvalsh(np.cov([places.real, places.imag]))[0]
+        require(variance_off_best_line > (step[1] / 3.5) ** 2)
     return list(places * f.heading(page.rng))
 
 
-concept(24, "a triangle", "a quadrangle")(either([f.triangle], [f.quadrangle, f.rectangle], ANY))
+concept(24, "a triangle", "a quadrangle")(either([f.triangle], [f.quadrangle, f.rectangle], (13, 36)))
 concept(25, "a convex shape", "a shape with a dent")(either(f.CONVEX, f.CONCAVE, (16, 36)))
 concept(26, "a shape with straight sides", "a smooth shape")(either(f.STRAIGHT, f.SMOOTH, (16, 36)))
 concept(27, "a line that crosses itself", "a line that does not")(
@@ -76,7 +88,9 @@ concept(28, "a shape with a neck", "a shape with none")(either([f.waisted], (*f.
 
 @concept(29, "a blank picture", "one shape or more")
 def _blank(page: Page, positive: bool) -> None:
-    page.scatter(*several(page, f.CLOSED + f.OPEN, 1, 3, (7, 22)) * (not positive))
+    figures = several(page, f.CLOSED + f.OPEN, 1, 3, (7, 22))
+    if not positive:
+        page.scatter(*figures)
 
 
 @concept(30, "a filled shape", "an outlined shape")
@@ -100,19 +114,19 @@ def _wiggly(page: Page, positive: bool) -> None:
 def _closed(page: Page, positive: bool) -> None:
     figure = page.make((*f.CONVEX, f.blob), (18, 36))
     line = np.roll(curves.resample(figure.line, int(curves.length(figure.line))), page.rng.randrange(99))
-    page.put(figure if positive else Drawn(line[page.rng.randint(7, 14) :], closed=False))
+    page.put(figure if positive else Figure(line[page.rng.randint(7, 14) :], closed=False))
 
 
 @concept(34, "some shape is a circle", "no shape is a circle")
 def _some_circle(page: Page, positive: bool) -> None:
-    first = page.make(f.circle if positive else f.BASIC[1:], (6, 14), None)
-    page.scatter(first, *several(page, f.BASIC[1:], 0, 4, (6, 14)))
+    first = page.make(f.circle if positive else NOT_CIRCLES, (6, 14), None)
+    page.scatter(first, *several(page, NOT_CIRCLES, 0, 4, (6, 14)))
 
 
 @concept(35, "some triangle is filled", "no triangle is filled")
 def _filled_triangle(page: Page, positive: bool) -> None:
-    page.scatter(page.make(f.triangle, SMALL, positive), page.make(f.BASIC[::2], SMALL, not positive))
-    page.scatter(*several(page, f.BASIC[::2], 1, 3), *several(page, [f.triangle], 0, 1, filled=False))
+    page.scatter(page.make(f.triangle, SMALL, positive), page.make(NOT_TRIANGLES, SMALL, not positive))
+    page.scatter(*several(page, NOT_TRIANGLES, 1, 3), *several(page, [f.triangle], 0, 1, filled=False))
 
 
 @concept(36, "more filled shapes than outlined ones", "more outlined shapes than filled ones")
@@ -138,7 +152,7 @@ def _larger(page: Page, positive: bool) -> None:
 @concept(39, "the dots lie in a line", "the dots do not")
 def _dots_in_line(page: Page, positive: bool) -> None:
     count = page.rng.randint(3, 5)
-    page.arrange([page.dot() for _ in range(count)], row(page, count, positive, (9, 20)))
+    page.arrange([page.dot() for _ in range(count)], _row(page, count, positive, (9, 20)))
     page.scatter(*several(page, f.BASIC, 1, 3, filled=False))
 
 
@@ -159,22 +173,23 @@ def _on_top(page: Page, positive: bool) -> None:
 @concept(42, "the segments are parallel", "the segments are not")
 def _parallel(page: Page, positive: bool) -> None:
     way = f.heading(page.rng)
-    turns = [page.rng.uniform(-0.06, 0.06) + i * page.rng.uniform(0.7, 1.1) * (not positive) for i in range(3)]
+    fan = 0 if positive else 1
+    turns = [page.rng.uniform(-0.06, 0.06) + i * page.rng.uniform(0.7, 1.1) * fan for i in range(3)]
     lines = [f.segment(page.rng).posed(way * cmath.rect(page.rng.uniform(10, 25), turn)) for turn in turns]
     page.scatter(*lines[: page.rng.randint(2, 3)])
 
 
 @concept(43, "a shape with an axis of symmetry", "a shape with none")
 def _symmetric(page: Page, positive: bool) -> None:
-    def side() -> np.ndarray:
+    def radii_of_one_side() -> np.ndarray:
         return np.array([page.rng.uniform(0.35, 1.1) for _ in range(4)])
 
-    right = side()
-    left = right if positive else side()
+    right = radii_of_one_side()
+    left = right if positive else radii_of_one_side()
     require(positive or np.abs(left - right).mean() > 0.25)
     turns = np.exp(1j * np.pi * np.arange(10) / 5)
     corners = turns * np.concatenate([[page.rng.uniform(0.6, 1.1)], right, [page.rng.uniform(0.6, 1.1)], left[::-1]])
-    page.put(page.make(lambda rng: f.through(corners), LARGE, None))
+    page.put(page.make(lambda rng: f.polyline(corners), LARGE, None))
 
 
 @concept(44, "one shape has no copy", "every shape has a copy")
@@ -182,7 +197,7 @@ def _odd_one(page: Page, positive: bool) -> None:
     makers = page.rng.sample((f.circle, f.triangle, f.rectangle, f.star, f.arc), 3)
     odd, *kinds = (page.make(maker, (8, 10)) for maker in makers)
     copies = [kind for kind in kinds[: page.rng.randint(1, 2)] for _ in range(page.rng.randint(2, 3))]
-    page.scatter(*copies, *[odd] * positive)
+    page.scatter(*([*copies, odd] if positive else copies))
 
 
 @concept(45, "one line", "two lines that cross")
@@ -192,14 +207,16 @@ def _two_lines(page: Page, positive: bool) -> None:
     else:
         a, b = page.make((f.arc, f.wave), LARGE), page.make((f.arc, f.segment), LARGE)
         i, j = (page.rng.randrange(f.POINTS // 4, 3 * f.POINTS // 4) for _ in range(2))
-        require(abs(np.sin(np.angle((a.line[i + 1] - a.line[i]) / (b.line[j + 1] - b.line[j])))) > 0.7)
+        crossing_angle = np.angle((a.line[i + 1] - a.line[i]) / (b.line[j + 1] - b.line[j]))
+        require(abs(np.sin(crossing_angle)) > 0.7)
         page.put(a, b.posed(1, a.line[i] - b.line[j]))
 
 
 @concept(46, "more small circles inside the outline than outside", "more outside than inside")
 def _more_inside(page: Page, positive: bool) -> None:
     outline, fewer = page.put(page.make((f.egg, f.quadrangle), (32, 38))), page.rng.randint(0, 3)
-    counts = (fewer + page.rng.randint(1, 2), fewer)[:: 1 if positive else -1]
+    more = fewer + page.rng.randint(1, 2)
+    counts = (more, fewer) if positive else (fewer, more)
     for count, inside in zip(counts, (outline, None), strict=True):
         page.scatter(*several(page, [f.circle], count, count, (3.2, 4), False), inside=inside)
 
@@ -209,4 +226,4 @@ def _hole(page: Page, positive: bool) -> None:
     way = f.heading(page.rng)
     outer, inner = (page.rng.choice((f.circle(page.rng), f.rectangle(page.rng, 1))) for _ in range(2))
     hole = evolve(inner.stretched(2.2), opaque=True).posed(page.rng.uniform(11, 14) * way * tilt(page, not positive))
-    page.put(outer.stretched(1.8).solid().posed(page.rng.uniform(36, 42) * way), hole)
+    page.put(outer.stretched(1.8).with_fill().posed(page.rng.uniform(36, 42) * way), hole)

@@ -1,4 +1,12 @@
-"""Concepts for validation. Change no constant to suit them. docs/benchmarks-vision.md says how they were used."""
+"""Twelve more two-class problems for the generator of freehand pictures, which are held out for validation.
+
+Change no constant of the learner to suit them. docs/benchmarks-vision.md says how they were used.
+
+Each has a function that lays out one positive or negative picture on a `Page`. `page.make(kinds, radii, filled)`
+returns a random figure, which `filled=None` fills at random, and `several` returns a random number of them. `page.put`
+moves figures as a group to a free place, and `page.scatter` moves each alone. `require` rejects the picture. Points and
+turns are complex numbers.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +16,7 @@ from attrs import evolve
 
 from upsynth_vision.generator import figures as f
 from upsynth_vision.generator.canvas import require
-from upsynth_vision.generator.concepts import concept, either, long_figure, several, tilt
+from upsynth_vision.generator.concepts import NOT_CIRCLES, NOT_TRIANGLES, concept, either, long_figure, several, tilt
 from upsynth_vision.generator.page import LARGE, MEDIUM, SMALL, TINY, Page
 
 HELD_OUT = range(48, 60)
@@ -19,18 +27,18 @@ concept(48, "an ellipse", "a circle or an oblong")(either([f.ellipse], [f.circle
 @concept(49, "exactly two triangles", "one triangle, or three")
 def _two_triangles(page: Page, positive: bool) -> None:
     count = 2 if positive else page.rng.choice((1, 3))
-    page.scatter(*several(page, [f.triangle], count, count), *several(page, f.BASIC[::2], 0, 3))
+    page.scatter(*several(page, [f.triangle], count, count), *several(page, NOT_TRIANGLES, 0, 3))
 
 
 @concept(50, "every circle is filled", "some circle is outlined")
 def _filled_circles(page: Page, positive: bool) -> None:
     page.scatter(page.make(f.circle, SMALL, positive), *several(page, [f.circle], 0, 2, filled=True))
-    page.scatter(*several(page, f.BASIC[1:], 1, 3))
+    page.scatter(*several(page, NOT_CIRCLES, 1, 3))
 
 
 @concept(51, "more triangles than quadrangles", "more quadrangles than triangles")
 def _more_triangles(page: Page, positive: bool) -> None:
-    many, few = (f.triangle, f.quadrangle)[:: 1 if positive else -1]
+    many, few = (f.triangle, f.quadrangle) if positive else (f.quadrangle, f.triangle)
     fewer = several(page, [few], 1, 3, (5.5, 8))
     page.scatter(*fewer, *several(page, [many], len(fewer) + 1, len(fewer) + 2, (5.5, 8)))
 
@@ -78,6 +86,6 @@ def _cornered_line(page: Page, positive: bool) -> None:
 
 @concept(59, "a circle lies on a quadrangle", "a quadrangle lies on a circle")
 def _circle_on_top(page: Page, positive: bool) -> None:
-    lower, upper = (f.quadrangle, f.circle)[:: 1 if positive else -1]
+    lower, upper = (f.quadrangle, f.circle) if positive else (f.circle, f.quadrangle)
     under, over = page.make(lower, (17, 26)), page.make(upper, (15, 24), None)
     page.put(under, evolve(over, opaque=True).posed(1, page.rng.choice(list(under.line)) * 1.1))

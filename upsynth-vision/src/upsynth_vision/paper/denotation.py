@@ -1,7 +1,12 @@
-"""The turtle (Eq. 7 to 31).
+"""The meaning of a turtle program: Eq. 7 to 31 in the supplement of Ellis, Solar-Lezama and Tenenbaum (2015).
 
-A latent value is read from the picture where it is first used, and later uses are tested against that. So the turtle
-holds no numbers: it remembers which step fixed each latent, and each step emits what it must agree with.
+At each *step* a program moves the turtle and draws a shape. Its commands refer to latent variables, which differ
+between pictures: positions r[j], lengths l[j], an angle a[0], shapes s[j] and a scale z. Here a latent takes its value
+from the picture at the step that first uses it, and later uses must agree. So running a program computes no numbers.
+It emits constraints, such as "the move of step 3 is as long as that of step 1", which the noise model checks.
+
+Each command is a transition: it returns the next state and a constraint, or None if it is not allowed. Latents must be
+first used in the order of their indices, so that no program has a twin with the indices permuted.
 """
 
 from __future__ import annotations
@@ -9,59 +14,65 @@ from __future__ import annotations
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from upsynth import Denotation, Model, Sketch, transition
 from upsynth_vision.paper.grammar import relations
 
-QUARTERS = {"0": 0, "90": 1, "-90": 3, "a": 0}
+QUARTER_TURNS = {"0": 0, "90": 1, "-90": 3, "a": 0}
+"""The right angles in each of a move's possible angles. "a" is the latent angle, which is counted separately."""
 
 
 @frozen(cache_hash=True)
 class Bearing:
-    """A move's direction: that of step `like`, turned by right angles, and `times` the angle from it to step `to`."""
+    """A move's direction: that of the move at step `like`, plus some right angles, plus a multiple of a[0].
+
+    a[0] is the turn from the move at step `like` to that at `angle_step`, less `angle_quarters` right angles.
+    """
 
     like: int
     quarters: int
-    times: int = 0
-    to: int = 0
-    to_quarters: int = 0
+    angle_multiple: int = 0
+    angle_step: int = 0
+    angle_quarters: int = 0
 
 
 @frozen(cache_hash=True)
 class Locate:
-    """How shape `step` is placed. It repeats the position, jitter or length of step `like`, unless that is None."""
+    """The constraint on where a step's shape lies. `rule` is "teleport", "move", "jitter", "flip-X" or "flip-Y"."""
 
     step: int
     rule: str
-    like: int | None = None
-    bearing: Bearing | None = None
+    like: int | None = None  # The earlier step whose position, length or jitter this one repeats.
+    bearing: Bearing | None = None  # A move's direction, if earlier moves determine it.
 
 
 @frozen(cache_hash=True)
 class Draw:
-    """Shape `step` copies shape `like`, if any, scaled by z to the `power`.
-
-    `fixed` has a scaled and an unscaled copy that fix z, if there are any yet. `pays` marks the first use of z.
-    """
+    """The constraint on a step's shape: it is a copy of step `like`'s, if any, scaled by z to the `power`."""
 
     step: int
     like: int | None
     power: int = 0
-    fixed: tuple[int, int] | None = None
-    pays: bool = False
+    scale_steps: tuple[int, int] | None = None  # An earlier scaled copy and unscaled copy, whose ratio is z.
+    first_uses_scale: bool = False
 
 
 @frozen(cache_hash=True)
 class Assertion:
-    rule: str
+    """The shape of step `a` "contains" or "borders" that of `b`: always ("assert"), maybe ("option") or never."""
+
+    rule: str  # For never, it is "silent".
     relation: str
     a: int
     b: int
 
 
+Command = Draw | Locate | Assertion
+
+
 class Output(NamedTuple):
-    """`order` is the permutation of Eq. 33 to 40: the observed shape that each step draws."""
+    """A program's constraints. `order` is the hidden input: the picture's shape that each step draws."""
 
     order: tuple[int, ...]
     draws: tuple[Draw, ...]
@@ -69,34 +80,45 @@ class Output(NamedTuple):
     locates: tuple[Locate, ...]
 
 
+class _Move(NamedTuple):
+    """A move's step and its heading: the first heading, plus `quarters` right angles, plus `turns` times a[0]."""
+
+    step: int
+    quarters: int
+    turns: int
+
+
 @frozen(cache_hash=True)
 class _Turtle:
-    """The heading is the first one, turned by `quarters` right angles and `turns` times a[0].
-
-    `known` has the (step, quarters, turns) of the moves that fixed the first heading and then a[0].
-    """
+    """The state between locate commands. It starts after step 0, which is always (teleport r[0])."""
 
     step: int = 1
-    positions: tuple[int, ...] = (0,)
-    lengths: tuple[int, ...] = ()
-    jitter: int | None = None
-    quarters: int = 0
+    positions: tuple[int, ...] = (0,)  # The step that first used each r[j].
+    lengths: tuple[int, ...] = ()  # The same for each l[j].
+    jitter: int | None = None  # The same for the jitter.
+    quarters: int = 0  # With `turns`, the heading, as in `_Move`.
     turns: int = 0
-    known: tuple[tuple[int, int, int], ...] = ()
+    defining_moves: tuple[_Move, ...] = ()  # The moves that fixed the first heading, and then a[0].
 
 
 @frozen(cache_hash=True)
 class _Pen:
-    """`shapes` has the step that first drew each latent shape, and whether it was scaled."""
+    """The state between draw commands."""
 
     step: int = 0
-    shapes: tuple[tuple[int, bool], ...] = ()
-    fixed: tuple[int, int] | None = None
-    paid: bool = False
+    shapes: tuple[tuple[int, bool], ...] = ()  # The step that first drew each s[j], and whether it was scaled.
+    scale_steps: tuple[int, int] | None = None  # As in `Draw`.
+    has_used_scale: bool = False
 
 
 def denotation(sketch: Sketch) -> Denotation:
-    slots = relations(sketch.bounds.shapes)
+    """Returns each rule's meaning. A program's draws, assertions and locates are three independent sequences."""
+    return _denotation(sketch.bounds.shapes)
+
+
+@cache
+def _denotation(shapes: int) -> Denotation:
+    slots = relations(shapes)
 
     def program(order: tuple[int, ...], draws: Any, assertions: Any, locates: Any) -> Output:
         return Output(order, draws.scan(_Pen()), assertions.scan(0), locates.scan(_Turtle()))
@@ -117,67 +139,76 @@ def denotation(sketch: Sketch) -> Denotation:
 
 
 def output_of(model: Model) -> Output:
+    """Returns a learned program's constraints, with no order."""
     output: Output = model.objective.run(model.program, ())
     return output
 
 
-def _use(firsts: tuple[int, ...], j: int, step: int) -> tuple[tuple[int, ...], int | None]:
-    """The steps that fix each latent of a kind, once latent `j` is used; and the earlier step that fixed it."""
-    return (firsts, firsts[j]) if j < len(firsts) else ((*firsts, step), None)
+def _use_latent(first_uses: tuple[int, ...], j: int, step: int) -> tuple[tuple[int, ...], int | None]:
+    """Returns the first uses of some latents once `step` has used number `j`, and any earlier step that used it."""
+    return (first_uses, first_uses[j]) if j < len(first_uses) else ((*first_uses, step), None)
 
 
-def _teleport(t: _Turtle, j: int) -> tuple[_Turtle, Locate] | None:
-    """Eq. 8. Latents are numbered in the order of their first use, here and below."""
-    if j > len(t.positions):
+def _teleport(turtle: _Turtle, j: int) -> tuple[_Turtle, Locate] | None:
+    """Goes to r[j], and resets the heading (Eq. 8)."""
+    if j > len(turtle.positions):
         return None
-    positions, like = _use(t.positions, j, t.step)
-    return _Turtle(t.step + 1, positions, t.lengths, t.jitter, 0, 0, t.known), Locate(t.step, "teleport", like)
+    positions, like = _use_latent(turtle.positions, j, turtle.step)
+    after = evolve(turtle, step=turtle.step + 1, positions=positions, quarters=0, turns=0)
+    return after, Locate(turtle.step, "teleport", like)
 
 
-def _flip(rule: str, t: _Turtle) -> tuple[_Turtle, Locate]:
-    """Eq. 9 and 10."""
-    return _Turtle(t.step + 1, t.positions, t.lengths, t.jitter, t.quarters, t.turns, t.known), Locate(t.step, rule)
+def _flip(rule: str, turtle: _Turtle) -> tuple[_Turtle, Locate]:
+    """Goes to the mirror image of the current place (Eq. 9 and 10)."""
+    return evolve(turtle, step=turtle.step + 1), Locate(turtle.step, rule)
 
 
-def _jitter(t: _Turtle) -> tuple[_Turtle, Locate]:
-    """Eq. 11."""
-    after = _Turtle(t.step + 1, t.positions, t.lengths, t.jitter or t.step, t.quarters, t.turns, t.known)
-    return after, Locate(t.step, "jitter", t.jitter)
+def _jitter(turtle: _Turtle) -> tuple[_Turtle, Locate]:
+    """Moves by a small latent offset (Eq. 11)."""
+    after = evolve(turtle, step=turtle.step + 1, jitter=turtle.jitter or turtle.step)
+    return after, Locate(turtle.step, "jitter", turtle.jitter)
 
 
-def _move(t: _Turtle, j: int, angle: str) -> tuple[_Turtle, Locate] | None:
-    """Eq. 13 to 17 and 27. With one length and no angle every move is the first one turned, which is Eq. 28 to 31."""
-    if j > len(t.lengths):
+def _move(turtle: _Turtle, j: int, angle: str) -> tuple[_Turtle, Locate] | None:
+    """Turns by the angle, and goes forward by l[j] (Eq. 13 to 17 and 27, which include Eq. 28 to 31)."""
+    if j > len(turtle.lengths):
         return None
-    lengths, like = _use(t.lengths, j, t.step)
-    quarters, turns = (t.quarters + QUARTERS[angle]) % 4, t.turns + (angle == "a")
-    bearing = _bearing(t.known, quarters, turns)
-    known = t.known if bearing else (*t.known, (t.step, quarters, turns))
-    after = _Turtle(t.step + 1, t.positions, lengths, t.jitter, quarters, turns, known)
-    return after, Locate(t.step, "move", like, bearing)
+    lengths, like = _use_latent(turtle.lengths, j, turtle.step)
+    quarters = (turtle.quarters + QUARTER_TURNS[angle]) % 4
+    turns = turtle.turns + 1 if angle == "a" else turtle.turns
+    bearing = _bearing(turtle.defining_moves, quarters, turns)
+    defining_moves = turtle.defining_moves if bearing else (*turtle.defining_moves, _Move(turtle.step, quarters, turns))
+    after = _Turtle(turtle.step + 1, turtle.positions, lengths, turtle.jitter, quarters, turns, defining_moves)
+    return after, Locate(turtle.step, "move", like, bearing)
 
 
-def _bearing(known: tuple[tuple[int, int, int], ...], quarters: int, turns: int) -> Bearing | None:
-    """The direction, if earlier moves fix it."""
-    for step, its_quarters, its_turns in known:
-        if turns == its_turns:
-            return Bearing(step, (quarters - its_quarters) % 4)
-    if len(known) < 2:
+def _bearing(defining_moves: tuple[_Move, ...], quarters: int, turns: int) -> Bearing | None:
+    """Returns a heading in terms of earlier moves, or None if they do not determine it."""
+    for move in defining_moves:
+        if turns == move.turns:
+            return Bearing(move.step, (quarters - move.quarters) % 4)
+    if len(defining_moves) < 2:
         return None
-    # The turns rise one at a time from 0, so those of the two known moves differ by 1.
-    (first, q1, t1), (second, q2, t2) = known
-    return Bearing(first, (quarters - q1) % 4, (turns - t1) * (t2 - t1), second, (q2 - q1) % 4)
+    first, second = defining_moves
+    sign = second.turns - first.turns  # It is 1 or -1, since `turns` rises one at a time from 0.
+    angle_quarters = (second.quarters - first.quarters) % 4
+    return Bearing(
+        first.step, (quarters - first.quarters) % 4, sign * (turns - first.turns), second.step, angle_quarters
+    )
 
 
 @cache
 def _draw(scaled: bool, pen: _Pen, j: int) -> tuple[_Pen, Draw] | None:
-    """Eq. 18 to 22."""
+    """Draws s[j], scaled by z or not (Eq. 18 to 22)."""
     if j > len(pen.shapes):
         return None
-    step, pays, paid = pen.step, scaled and not pen.paid, scaled or pen.paid
+    step, first_uses_scale, has_used_scale = pen.step, scaled and not pen.has_used_scale, scaled or pen.has_used_scale
     if j == len(pen.shapes):
-        return _Pen(step + 1, (*pen.shapes, (step, scaled)), pen.fixed, paid), Draw(step, None, pays=pays)
+        after = _Pen(step + 1, (*pen.shapes, (step, scaled)), pen.scale_steps, has_used_scale)
+        return after, Draw(step, None, first_uses_scale=first_uses_scale)
     like, was_scaled = pen.shapes[j]
-    power = scaled - was_scaled
-    fixed = pen.fixed or {0: None, 1: (step, like), -1: (like, step)}[power]
-    return _Pen(step + 1, pen.shapes, fixed, paid), Draw(step, like, power, pen.fixed if power else None, pays)
+    if scaled == was_scaled:
+        return _Pen(step + 1, pen.shapes, pen.scale_steps, has_used_scale), Draw(step, like)
+    power, this_pair = (1, (step, like)) if scaled else (-1, (like, step))
+    after = _Pen(step + 1, pen.shapes, pen.scale_steps or this_pair, has_used_scale)
+    return after, Draw(step, like, power, pen.scale_steps, first_uses_scale)

@@ -1,4 +1,9 @@
-"""What a program asks of each shape in a new picture."""
+"""Turns a turtle program into plans for the sampler, which draws a new picture one shape at a time.
+
+Each step of the program draws a shape. That shape's `Plan` has a shape of an example to imitate, and two cost
+functions: for the step's constraint on the outline (`Draw`), and for its constraints on the place (`Locate` and
+`Assertion`).
+"""
 
 from __future__ import annotations
 
@@ -11,26 +16,31 @@ from attrs import evolve
 
 from upsynth import Model
 from upsynth_vision.layout import Index, Layout
-from upsynth_vision.paper.denotation import Assertion, Draw, Locate, output_of
-from upsynth_vision.paper.noise import step_bits
+from upsynth_vision.paper.denotation import Assertion, Command, output_of
+from upsynth_vision.paper.noise import command_bits
 from upsynth_vision.sampling import Plan
 from upsynth_vision.scene import Scene
 
 
 def plans(model: Model, rng: Random) -> tuple[Scene, list[Plan]]:
-    observation, order = rng.choice([pair for pair in zip(model.observations, model.inputs, strict=True) if pair[1]])
+    """Returns a random example, and a plan for each step."""
+    # An example's hidden input is the order in which its shapes are drawn. An outlier's is empty.
+    examples = [(seen.value, order) for seen, order in zip(model.observations, model.inputs, strict=True) if order]
+    example, order = rng.choice(examples)
     output = output_of(model)
-    # An optional relation holds in half of the pictures (Eq. 32).
-    settled = [evolve(a, rule=rng.choice(("assert", "silent"))) if a.rule == "option" else a for a in output.assertions]
+    assertions = [_decided(assertion, rng) for assertion in output.assertions]
     found = []
     for step, draw in enumerate(output.draws):
-        places: list[Locate | Assertion] = [
-            *(locate for locate in output.locates if locate.step == step),
-            *(a for a in settled if max(a.a, a.b) == step),
-        ]
-        found.append(Plan(observation.value.shapes[order[step]], partial(_bits, [draw]), partial(_bits, places)))
-    return observation.value, found
+        on_place: list[Command] = [locate for locate in output.locates if locate.step == step]
+        on_place += [assertion for assertion in assertions if max(assertion.a, assertion.b) == step]
+        found.append(Plan(example.shapes[order[step]], partial(_bits, [draw]), partial(_bits, on_place)))
+    return example, found
 
 
-def _bits(said: Sequence[Draw | Assertion | Locate], layout: Layout, shapes: tuple[Index, ...]) -> Any:
-    return sum(step_bits(layout, command, shapes) for command in said)
+def _decided(assertion: Assertion, rng: Random) -> Assertion:
+    """Returns an optional relation as required or forbidden, with equal chances, and any other as it is."""
+    return evolve(assertion, rule=rng.choice(("assert", "silent"))) if assertion.rule == "option" else assertion
+
+
+def _bits(commands: Sequence[Command], layout: Layout, order: tuple[Index, ...]) -> Any:
+    return sum(command_bits(layout, command, order) for command in commands)

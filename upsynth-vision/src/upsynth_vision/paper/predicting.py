@@ -1,7 +1,9 @@
-"""Classification by how much a query lengthens each class's description.
+"""Classifies a picture under `grammar=paper`, by how much it lengthens each class's description.
 
-The paper learns each class again with the query added, which takes a search for each query and label. Here the program
-is only loosened: a command that the query breaks gives way to one that always holds, and every picture pays for that.
+Ellis and others (2015) learn each class again with the query added, which takes a search for each query and label. Here
+the class's turtle program is only *repaired*. A command that the query breaks gives way to one that always holds: a
+copy to a new shape, a move to a teleport, an assertion to an optional one. Every picture of the class then pays for the
+further latents.
 """
 
 from __future__ import annotations
@@ -14,10 +16,10 @@ import numpy as np
 
 from upsynth import Dataset, Model, Prediction
 from upsynth_vision.layout import layout_of
-from upsynth_vision.paper.denotation import Assertion, Draw, Locate, output_of
+from upsynth_vision.paper.denotation import Command, output_of
 from upsynth_vision.paper.grammar import assertion_bits
-from upsynth_vision.paper.noise import OUTLIER_BITS, step_bits
-from upsynth_vision.paper.prior import POSITION_BITS, SHAPE_BITS, draw_bits, locate_bits
+from upsynth_vision.paper.noise import OPTION_BITS, OUTLIER_BITS, command_bits
+from upsynth_vision.paper.prior import POSITION_BITS, SHAPE_BITS, latent_bits, locate_bits
 from upsynth_vision.scene import Scene
 
 
@@ -28,28 +30,28 @@ def predict(models: Mapping[str, Model], queries: Dataset) -> Iterator[Predictio
 
 
 class _Growth:
+    """A function from a picture to the bits that it adds to one class's description."""
+
     def __init__(self, model: Model) -> None:
         output = output_of(model)
-        count, pictures = len(output.draws), 1 + sum(map(bool, model.inputs))
-        self._orders = tuple(np.array(list(permutations(range(count)))).T)
-        self._latents = POSITION_BITS + sum(map(draw_bits, output.draws)) + sum(map(locate_bits, output.locates))
-        self._repairs: list[tuple[Draw | Locate | Assertion, float]] = [
-            *((draw, pictures * SHAPE_BITS) for draw in output.draws),
-            *(
-                (locate, pictures * (POSITION_BITS - locate_bits(locate)) + math.log2(count))
-                for locate in output.locates
-            ),
-            *(
-                (assertion, pictures + assertion_bits(count) * (assertion.rule == "silent"))
-                for assertion in output.assertions
-            ),
-        ]
+        self._shapes = len(output.draws)
+        # Every order of drawing the picture's shapes: for each step, an array of the shape that it draws.
+        self._orders = tuple(np.array(list(permutations(range(self._shapes)))).T)
+        self._latent_bits = latent_bits(output)
+
+        pictures = 1 + sum(1 for order in model.inputs if order)  # The query, and the examples that are no outliers.
+        self._repair_bits: dict[Command, float] = dict.fromkeys(output.draws, pictures * SHAPE_BITS)
+        for locate in output.locates:
+            self._repair_bits[locate] = pictures * (POSITION_BITS - locate_bits(locate)) + math.log2(self._shapes)
+        for assertion in output.assertions:
+            program_bits = assertion_bits(self._shapes) if assertion.rule == "silent" else 0
+            self._repair_bits[assertion] = pictures * OPTION_BITS + program_bits
 
     def __call__(self, scene: Scene) -> float:
-        if len(scene.shapes) != len(self._orders):
+        if len(scene.shapes) != self._shapes:
             return OUTLIER_BITS
-        layout, bits = layout_of(scene), np.full(len(self._orders[0]), self._latents)
-        for said, repair in self._repairs:
-            noise = step_bits(layout, said, self._orders)
-            bits += np.where(noise < np.inf, noise, repair)
-        return float(bits.min())
+        layout, bits_by_order = layout_of(scene), np.full(len(self._orders[0]), self._latent_bits)
+        for command, repair_bits in self._repair_bits.items():
+            noise = command_bits(layout, command, self._orders)
+            bits_by_order += np.where(noise < np.inf, noise, repair_bits)
+        return float(bits_by_order.min())

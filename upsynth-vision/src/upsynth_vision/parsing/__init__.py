@@ -1,10 +1,11 @@
-"""From pixels to a scene: find the ink, split it into contours, match the copies, and relate them.
+"""The parser, from pixels to a `Scene`: it finds the ink, splits that into contours, matches copies, and relates them.
 
-Two lengths recur in this package. A *unit* is 1/128 of the picture's longer side, or one pixel if that is more. A
-contour's *grain* is the finest detail that it can show: its line's width, but at most a unit.
+A `Contour` is a closed curve of complex numbers, x + iy, about its centre. Its `body` is its mask of pixels, and its
+`patch` the connected ink that it came from. A *unit* is 1/128 of the picture's longer side, or one pixel if that is
+more. A contour's *grain* is the finest detail that it can show: its line's width, but at most a unit.
 
-A picture has two readings. In the first, each contour is a *shape*. In the second, shapes that touch, and a row of
-marks such as beads or dashes, are one *figure*. `Scene.figures` is that second reading, if it differs.
+A picture is read twice. First each contour is a *shape*. Then shapes that touch, and a row of marks such as beads or
+dashes, are one *figure*. `Scene.figures` is that second reading, if it differs.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from PIL import Image
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
+from upsynth_vision.layout import SIDE
 from upsynth_vision.parsing.contours import Contour, find_contours
 from upsynth_vision.parsing.ink import shrink
 from upsynth_vision.parsing.matching import Fit, match
@@ -30,8 +32,6 @@ from upsynth_vision.parsing.occlusion import complete_occluded
 from upsynth_vision.rendering import to_png
 from upsynth_vision.scene import Scene, Shape, Traits
 
-UNIT_SIDE = 128
-"""The number of units in a picture's longer side."""
 THUMBNAIL_SIDE = 256
 POSELESS_ELONGATION = 1.15
 """A circle that is less elongated than this has no pose."""
@@ -46,12 +46,13 @@ INK_POINTS = 96
 def parse_image(image: Image.Image) -> Scene:
     """Returns the shapes in a picture, if any. Raises `InputError` if it is overcrowded."""
     small, zoom = shrink(image)
-    unit = max(1, max(small.size) / UNIT_SIDE)
+    unit = max(1, max(small.size) / SIDE)
     contours = find_contours(np.asarray(small), unit)
     traits_of = cache(partial(measure, unit=unit, zoom=zoom))  # The two readings share most contours.
     scene_of = partial(_scene, image.size, unit, zoom, traits_of)
     figures = None if set(contours.figures) == set(contours.shapes) else scene_of(contours.figures, [])
-    return evolve(scene_of(*complete_occluded(contours.shapes)), thumbnail=_thumbnail(small), figures=figures)
+    shapes, covers = complete_occluded(contours.shapes)
+    return evolve(scene_of(shapes, covers), thumbnail=_thumbnail(small), figures=figures)
 
 
 def _scene(
@@ -131,11 +132,12 @@ def _gaps(contours: list[Contour]) -> NDArray[np.float64]:
 
 
 def _borders(a: Contour, b: Contour, gap: float) -> bool:
-    """Whether two contours are in one connected patch of ink, and within about two line widths of each other."""
+    """Returns whether two contours are joined by ink, and within about two line widths of each other."""
     return a.patch is b.patch and gap <= 2 * max(a.body.stroke, b.body.stroke, a.grain) + 1
 
 
 def _contains(outer: Contour, inner: Contour) -> bool:
+    """Returns whether nearly all of one contour's points fall within the mask of a larger, closed one."""
     if outer.body.open or outer.radius <= inner.radius:
         return False
     points = (inner.curve + inner.centre - outer.patch.corner).round()

@@ -1,7 +1,11 @@
-"""From pixels to contours: one closed curve for each shape, and one for each figure.
+"""From pixels to contours: one closed curve for each shape in a picture, and one for each figure.
 
-A figure is a connected component of ink taken as a whole, or the plain line that a row of marks stands for. So two
-triangles that touch are two shapes and one figure, and so are twelve beads in a ring.
+The ink is binarised and cut into connected components, each a `Patch`. A component is split into the shapes that drew
+it, each a `Body` (a mask), whose boundary is traced. Points are complex numbers, x + iy.
+
+A *figure* is a component taken as a whole, or the plain line that a row of marks stands for. So two triangles that
+touch are two shapes and one figure, and so are twelve beads in a ring. Marks too fine to be shapes are only the
+*texture* of their line.
 """
 
 from __future__ import annotations
@@ -16,7 +20,7 @@ from scipy import ndimage
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
 from upsynth_vision.parsing import masks
-from upsynth_vision.parsing.components import POCKET, split
+from upsynth_vision.parsing.components import LEAST_REGION_AREA, split
 from upsynth_vision.parsing.crowding import refuse_crowd
 from upsynth_vision.parsing.grouping import find_groups
 from upsynth_vision.parsing.ink import find_ink
@@ -25,26 +29,24 @@ from upsynth_vision.scene import Colour
 
 MOST_MARKS_PER_SHAPE = 16
 """A picture is refused at once if it has more components than this many for each shape allowed."""
+LEAST_EXTENT = 3
+"""In pixels. A component that is smaller across than this, or than a unit, is dust."""
 
 
 @frozen(eq=False)
 class Contour:
-    """`curve` follows the middle of the stroke, about `centre`. The body's mask has its top left at `patch.corner`.
-
-    Contours with the same `patch` are joined by ink. Detail finer than `grain` pixels may be an accident of drawing.
-    `regions` and `marks` are as in `Traits`. `ink` has points along all of a figure's lines, if `curve` misses some.
-    """
+    """The outline of a shape or figure. Along an open line, it runs out and back."""
 
     centre: complex
-    curve: Curve
+    curve: Curve  # It follows the middle of the stroke, relative to `centre`.
     radius: float
-    body: Body
-    patch: Patch
-    grain: float
+    body: Body  # Its mask has its top left at `patch.corner`.
+    patch: Patch  # Contours with the same patch are joined by ink.
+    grain: float  # Detail that is finer than this many pixels may be an accident of drawing.
     colour: Colour | None = None
-    regions: int = 0
-    marks: int = 0
-    ink: Curve | None = None
+    regions: int = 0  # The number of areas of paper that it encloses.
+    marks: int = 0  # The number of beads, dashes or teeth that it is drawn in.
+    ink: Curve | None = None  # Points along all of a figure's lines, if `curve` misses some.
 
 
 class Contours(NamedTuple):
@@ -72,7 +74,8 @@ def find_contours(pixels: NDArray[np.uint8], unit: float) -> Contours:
     for group in groups:
         colour = _colour(pixels, np.concatenate([member.points() for member in group.members]))
         shapes = [evolve(shape, colour=colour, marks=group.marks) for shape in _shapes(group.line, pixels, unit)]
-        found.shapes.extend(shapes if group.is_texture else ())
+        if group.is_texture:
+            found.shapes.extend(shapes)
         found.figures.append(_figure(group.line, shapes, unit))
     refuse_crowd(len(found.shapes))
     return found
@@ -84,7 +87,7 @@ def _components(pixels: NDArray[np.uint8], unit: float) -> list[Patch]:
     boxes = {
         label: (rows, columns)
         for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1)
-        if max(rows.stop - rows.start, columns.stop - columns.start) >= max(3, unit)
+        if max(rows.stop - rows.start, columns.stop - columns.start) >= max(LEAST_EXTENT, unit)
     }
     refuse_crowd(len(boxes), per_shape=MOST_MARKS_PER_SHAPE)
     return [
@@ -120,7 +123,7 @@ def _figure(patch: Patch, shapes: list[Contour], unit: float) -> Contour:
     largest = max(shapes, key=lambda shape: shape.radius)
     stroke = largest.body.stroke
     holes, _ = ndimage.label(masks.enclosed(patch.mask))
-    regions = int((np.bincount(holes.ravel())[1:] >= POCKET * largest.grain**2).sum())
+    regions = int((np.bincount(holes.ravel())[1:] >= LEAST_REGION_AREA * largest.grain**2).sum())
     if len(shapes) == 1 and regions == largest.regions and not largest.body.crossings:
         return largest
     is_open = bool(stroke) and not regions
@@ -131,14 +134,17 @@ def _figure(patch: Patch, shapes: list[Contour], unit: float) -> Contour:
 
 
 def _trace(body: Body, patch: Patch, unit: float) -> Contour:
+    """Returns a body's contour: its outer edge, moved inward by half the line's width and smoothed."""
     edge, width = masks.edge(body.mask), max(1, body.stroke)
-    inward = curves.normals(curves.smooth(edge, 0.6 * width))
-    curve = curves.resample(curves.smooth(edge + inward * body.stroke / 2, 0.5 * width), len(edge))
-    if body.crossings and len(body.lines) == 1:  # The outer edge would miss a loop on the inside.
+    regions = 1 if body.stroke and not body.open else 0
+    if body.crossings and len(body.lines) == 1:  # The outer edge of a line that crosses itself would miss inner loops.
         line = np.append(body.lines[0], body.lines[0][::-1]) if body.open else body.lines[0]
         curve = curves.smooth(curves.resample(line, 2 * len(line)), width)
+        regions += body.crossings
+    else:
+        inward = curves.normals(curves.smooth(edge, 0.6 * width))
+        curve = curves.resample(curves.smooth(edge + inward * body.stroke / 2, 0.5 * width), len(edge))
     centre = complex(curve.mean()) if body.open else curves.centroid(edge)
     grain = min(width, unit) if body.stroke else unit
-    regions = bool(body.stroke and not body.open) + body.crossings * (len(body.lines) == 1)
     radius = curves.radius(curve - centre)
     return Contour(centre + patch.corner, curve - centre, radius, body, patch, grain, regions=regions)

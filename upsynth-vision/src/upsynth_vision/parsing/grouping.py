@@ -1,8 +1,8 @@
-"""Perceptual grouping: finds the plain line that a row of beads, dashes or zigzags stands for.
+"""Perceptual grouping: finds the plain line that a row of beads, dashes or zigzag teeth (*marks*) stands for.
 
 Marks that touch or nearly touch are dilated into a band, whose skeleton is the line. Marks that stand further apart are
-joined by their relative neighbourhood graph (Toussaint, 1980). Lengths are in units: 1/128 of the picture's longer
-side, or one pixel if that is more.
+joined by their relative neighbourhood graph (Toussaint, 1980). A `Patch` is a mask of ink and its place, and points are
+complex numbers. A *unit* is 1/128 of the picture's longer side, or one pixel if that is more.
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ import numpy as np
 from attrs import frozen
 from PIL import Image, ImageDraw
 from scipy import ndimage
-from scipy.sparse.csgraph import connected_components
 
 from upsynth_vision import curves
 from upsynth_vision.curves import Curve
@@ -92,24 +91,26 @@ def _band(members: list[Patch], unit: float) -> Group | None:
     patch = masks.merge(members, margin=int(reach) + 2)
     if masks.depths(patch.mask).max() > DEEPEST_BAND * unit / 2:
         return None
+    # Beads are tiny components, or tiny holes in a chain. A zigzag's teeth leave notches, which a closing fills.
     tiny_area = (TINY_MARK * unit) ** 2 / 2
     bead_holes, hole_count = _pieces(masks.enclosed(patch.mask), 3, tiny_area)
     tiny_count = sum(member.extent <= TINY_MARK * unit for member in members)
-    dilated = masks.depths(~(patch.mask | bead_holes)) <= reach
-    notches = (masks.depths(dilated) > reach) & ~patch.mask & ~bead_holes
-    _, notch_count = _pieces(notches, max(2, masks.stroke_width(patch.mask)) ** 2 / 2, tiny_area)
-    beads = max(hole_count, tiny_count)
-    if max(beads, notch_count // 2) < LEAST_MARKS:
+    solid = patch.mask | bead_holes
+    dilated = masks.depths(~solid) <= reach
+    closed = masks.depths(dilated) > reach
+    _, notch_count = _pieces(closed & ~solid, max(2, masks.stroke_width(patch.mask)) ** 2 / 2, tiny_area)
+    beads, teeth = max(hole_count, tiny_count), notch_count // 2
+    if max(beads, teeth) < LEAST_MARKS:
         return None
-    band = dilated | _pieces(masks.enclosed(dilated), 0, unit**2)[0]
-    depths = masks.depths(band)
-    if depths.max() > DEEPEST_BAND * unit:
+    pinholes, _ = _pieces(masks.enclosed(dilated), 0, unit**2)
+    band = dilated | pinholes
+    if masks.depths(band).max() > DEEPEST_BAND * unit:
         return None
     width = masks.stroke_width(band)
     lines = [_smoothed(stroke.line, stroke.closed, width) + patch.corner for stroke in trace(band, width / 2)]
-    are_separate = tiny_count == len(members) <= MOST_SHAPES // 2
-    is_texture = beads >= LEAST_MARKS and not are_separate
-    return Group(tuple(members), _drawn(lines, unit), max(beads, notch_count // 2), is_texture) if lines else None
+    can_be_shapes = tiny_count == len(members) and len(members) <= MOST_SHAPES // 2
+    is_texture = beads >= LEAST_MARKS and not can_be_shapes
+    return Group(tuple(members), _drawn(lines, unit), max(beads, teeth), is_texture) if lines else None
 
 
 def _pieces(mask: Mask, least_area: float, most_area: float) -> tuple[Mask, int]:
@@ -135,6 +136,8 @@ def _rows(beads: list[Patch], unit: float) -> Iterator[Group]:
     """Yields the rows among separate marks."""
     if not LEAST_MARKS <= len(beads) <= MOST_BEADS:
         return
+    from scipy.sparse.csgraph import connected_components  # It is slow to import, and few pictures need it.
+
     centres = np.array([bead.points().mean() for bead in beads])
     widths = np.array([bead.extent for bead in beads])
     distances = np.abs(centres[:, None] - centres)
@@ -142,7 +145,7 @@ def _rows(beads: list[Patch], unit: float) -> Iterator[Group]:
     linked = np.triu((distances <= BEAD_SPACING * smaller) & (larger <= BEAD_RATIO * smaller), 1)
     for a, b in np.argwhere(linked):
         linked[a, b] = np.maximum(distances[a], distances[b]).min() >= LUNE * distances[a, b]
-    linked = _without_shortcuts(linked, centres)
+    linked = _drop_shortcuts(linked, centres)
     count, labels = connected_components(linked, directed=False)
     for label in range(count):
         members = np.flatnonzero(labels == label)
@@ -152,7 +155,7 @@ def _rows(beads: list[Patch], unit: float) -> Iterator[Group]:
             yield Group(tuple(beads[i] for i in members), line, len(members), len(members) > MOST_SHAPES)
 
 
-def _without_shortcuts(linked: Mask, centres: Curve) -> Mask:
+def _drop_shortcuts(linked: Mask, centres: Curve) -> Mask:
     """Drops the links that cut across a sharp corner: they continue no row, and both ends have two others."""
     both_ways = linked | linked.T
 
@@ -167,7 +170,7 @@ def _without_shortcuts(linked: Mask, centres: Curve) -> Mask:
 
 
 def _is_row(marks: int, steps: list[float]) -> bool:
-    """Scattered marks also have neighbours, but at uneven distances. In a lattice they have too many."""
+    """Returns whether linked marks form a line. Scattered marks have uneven steps, and a lattice has too many links."""
     is_line = marks >= LEAST_MARKS and len(steps) <= MOST_LINKS_PER_MARK * marks
     return is_line and bool(np.std(steps) < UNEVENNESS * np.mean(steps))
 

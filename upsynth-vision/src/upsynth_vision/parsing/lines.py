@@ -1,6 +1,16 @@
-"""Reads a component as the lines that a pen drew, where that is clearer than the regions between them."""
+"""Splits a connected component of thin ink into shapes by following the pen, where that is reliable.
+
+`trace` gives the component's `Stroke`s: centre lines that go smoothly on through junctions. A closed stroke, or *ring*,
+is a shape by itself. Open strokes are one shape if one ends on another. Each shape is returned as a `Body`: its mask
+and its lines. Jagged lines cannot be followed through junctions, and the caller then splits the component by the
+regions that it encloses.
+
+`width` is the pen's, in pixels. A *unit* is 1/128 of the picture's longer side, or one pixel if that is more.
+"""
 
 from __future__ import annotations
+
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -25,28 +35,38 @@ SPIKE, JAGGED_SPIKE = 7, 40
 
 
 def read_lines(ink: Mask, width: float, unit: float, *, hollow: bool) -> list[Body]:
-    """The bodies that the lines draw. There are none if a `hollow` component is better read by its regions."""
+    """Returns the bodies that the lines draw, or none if the ink is `hollow` and better read by its regions."""
     strokes = trace(ink, width)
     rings = [stroke for stroke in strokes if stroke.closed]
-    least = TAIL * max((ring.length for ring in rings), default=0)
-    loose = [stroke for stroke in strokes if not stroke.closed and (stroke.length > least or not stroke.loose)]
-    if hollow and strokes:
-        lines = [stroke.line if stroke.closed else np.append(stroke.line, stroke.line[::-1]) for stroke in strokes]
-        jagged, longest = is_jagged(lines, width), max((stroke.loose for stroke in loose), default=0)
-        if loose and longest < (JAGGED_SPIKE if jagged else SPIKE) * unit:
-            return []
-        jagged = jagged and not any(map(_is_round, rings))
-        if not loose and (jagged or sum(1 + ring.crossings for ring in rings) == 1):
-            return []
-    groups = [[ring] for ring in rings] + ([loose] if loose and max(ink.shape) < MARK * unit else _joined(loose))
+    longest_tip = TAIL * max((ring.length for ring in rings), default=0)
+    open_strokes = [
+        stroke for stroke in strokes if not stroke.closed and (stroke.length > longest_tip or not stroke.free_end)
+    ]
+    if hollow and strokes and _prefers_regions(strokes, rings, open_strokes, width, unit):
+        return []
+    is_one_mark = open_strokes and max(ink.shape) < MARK * unit
+    groups = [[ring] for ring in rings] + ([open_strokes] if is_one_mark else _joined(open_strokes))
     refuse_crowd(len(groups))
     return [_body(group, ink, width, alone=len(groups) == 1) for group in groups]
 
 
+def _prefers_regions(
+    strokes: list[Stroke], rings: list[Stroke], open_strokes: list[Stroke], width: float, unit: float
+) -> bool:
+    """Returns whether tracing may have gone wrong, or has found only one plain outline."""
+    lines = [stroke.line if stroke.closed else np.append(stroke.line, stroke.line[::-1]) for stroke in strokes]
+    jagged = is_jagged(lines, width)
+    if open_strokes:
+        return max(stroke.free_end for stroke in open_strokes) < (JAGGED_SPIKE if jagged else SPIKE) * unit
+    is_plain_outline = len(rings) == 1 and not rings[0].crossings
+    return is_plain_outline or (jagged and not any(map(_is_round, rings)))
+
+
 def is_jagged(lines: list[Curve], width: float) -> bool:
+    """Returns whether closed curves usually run in another direction at a fine scale than at a coarse one."""
     blur = max(1, width / 2)
-    strays = [curves.strays(curves.resample(line, 8 + len(line)), blur, 3 * blur) for line in lines]
-    return float(np.median(np.concatenate(strays))) > JAGGED
+    angles = [curves.angles_between_scales(curves.resample(line, 8 + len(line)), blur, 3 * blur) for line in lines]
+    return float(np.median(np.concatenate(angles))) > JAGGED
 
 
 def _is_round(ring: Stroke) -> bool:
@@ -55,33 +75,35 @@ def _is_round(ring: Stroke) -> bool:
 
 
 def _joined(strokes: list[Stroke]) -> list[list[Stroke]]:
-    """A line that ends on another is a branch of it. Lines that only cross stay apart."""
+    """Returns the groups of strokes that branch from each other. Strokes that only cross stay apart."""
     groups: list[list[Stroke]] = []
     for stroke in strokes:
-        near = [
-            group for group in groups if any(_branches(stroke, other) or _branches(other, stroke) for other in group)
+        touched = [
+            group for group in groups if any(_ends_on(stroke, other) or _ends_on(other, stroke) for other in group)
         ]
-        groups = [group for group in groups if group not in near] + [[stroke, *(s for group in near for s in group)]]
+        groups = [group for group in groups if group not in touched]
+        groups.append([stroke, *chain.from_iterable(touched)])
     return groups
 
 
-def _branches(branch: Stroke, trunk: Stroke) -> bool:
-    return bool(set(branch.stops) & {*trunk.meets, *trunk.stops})
+def _ends_on(branch: Stroke, trunk: Stroke) -> bool:
+    return bool(set(branch.ends_at) & {*trunk.passes, *trunk.ends_at})
 
 
 def _body(group: list[Stroke], ink: Mask, width: float, *, alone: bool) -> Body:
+    """Returns the shape that some strokes draw. Unless it is `alone`, it takes only the ink along its own lines."""
     mask = ink
     if not alone:
         points = np.concatenate([stroke.line for stroke in group])
-        away = np.ones_like(ink)
-        away[points.imag.astype(int), points.real.astype(int)] = False
-        mask = ink & (masks.depths(away) <= width / 2 + 0.6)
-    meets = [node for stroke in group for node in stroke.meets]
+        off_line = np.ones_like(ink)
+        off_line[points.imag.astype(int), points.real.astype(int)] = False
+        mask = ink & (masks.depths(off_line) <= width / 2 + 0.6)
+    junctions = [node for stroke in group for node in stroke.passes]
     closed = group[0].closed
     return Body(
         ndimage.binary_fill_holes(mask) if closed else mask,
         width,
         open=not closed,
         lines=tuple(stroke.line for stroke in sorted(group, key=lambda stroke: -stroke.length)),
-        crossings=len(meets) - len(set(meets)),
+        crossings=len(junctions) - len(set(junctions)),
     )

@@ -1,4 +1,8 @@
-"""Measurements on sets of pixels."""
+"""The parser's types for sets of pixels, and measurements on them.
+
+A *mask* is a Boolean image, in which ink is true. *Labels* are an integer image, with a number for each region and 0
+for none. Points are complex numbers, x + iy. Many functions need a mask whose ink keeps clear of the array's border.
+"""
 
 from __future__ import annotations
 
@@ -21,17 +25,14 @@ DIAGONALS = np.ones((3, 3), bool)
 
 @frozen(eq=False)
 class Body:
-    """A shape's ink and all that it encloses. `stroke` is the width of its line, or 0 if it is filled or a `hole`.
-
-    `lines` are its strokes, longest first, if the pen was followed.
-    """
+    """The pixels of one shape: its ink, and all that it encloses."""
 
     mask: Mask
-    stroke: float
+    stroke: float  # The width of its line. It is 0 for a filled shape or a hole.
     open: bool = False
-    hole: bool = False
-    lines: tuple[Curve, ...] = ()
-    crossings: int = 0
+    hole: bool = False  # Whether it is an area of paper within a filled shape.
+    lines: tuple[Curve, ...] = ()  # The centre lines of its strokes, longest first, if they were traced.
+    crossings: int = 0  # How often those lines cross.
 
 
 @frozen(eq=False)
@@ -68,26 +69,26 @@ def enclosed(mask: Mask) -> Mask:
 
 
 def depths(mask: Mask) -> NDArray[np.float64]:
-    """Each pixel's distance from the nearest one outside the mask."""
+    """Returns the distance transform: each pixel's distance from the nearest one outside the mask."""
     return ndimage.distance_transform_edt(mask)
 
 
 def stroke_width(mask: Mask) -> float:
-    """Twice the area over the perimeter, which the Cauchy-Crofton formula gives from crossings in four directions."""
+    """Returns twice the area over the perimeter, which the Cauchy-Crofton formula gives from four directions."""
     straight = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
     slanted = np.count_nonzero(mask[1:, 1:] != mask[:-1, :-1]) + np.count_nonzero(mask[1:, :-1] != mask[:-1, 1:])
     return float(2 * mask.sum() / (np.pi / 8 * (straight + slanted / np.sqrt(2))))
 
 
 def spread(labels: Labels) -> Labels:
-    """Gives every unlabelled pixel the nearest label."""
+    """Returns the labels with every unlabelled pixel given the nearest label."""
     nearest = ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
     everywhere: Labels = labels[nearest[0], nearest[1]]
     return everywhere
 
 
-def walls(labels: Labels) -> NDArray[np.float64]:
-    """The length of the boundary between each two labels."""
+def boundary_lengths(labels: Labels) -> NDArray[np.float64]:
+    """Returns a symmetric matrix of the length of the boundary between each two labels."""
     lengths = np.zeros((labels.max() + 1,) * 2)
     for a, b in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
         np.add.at(lengths, (a[a != b], b[a != b]), 1)
@@ -95,9 +96,8 @@ def walls(labels: Labels) -> NDArray[np.float64]:
 
 
 def edge(mask: Mask) -> Curve:
-    """The outer boundary, clockwise, with two points to a pixel. The mask must keep clear of its array's border."""
+    """Returns the outer boundary by marching squares, clockwise, with two points to a pixel."""
     contours = find_contours(mask, 0.5, fully_connected="high")  # type: ignore[no-untyped-call]
-    curve = max(
-        (contour[:-1, 1] + 1j * contour[:-1, 0] for contour in contours), key=lambda contour: abs(curves.area(contour))
-    )
-    return curves.resample(curve if curves.area(curve) > 0 else curve[::-1], max(16, round(2 * curves.length(curve))))
+    boundaries = [contour[:-1, 1] + 1j * contour[:-1, 0] for contour in contours]
+    outer = max(boundaries, key=lambda curve: abs(curves.area(curve)))
+    return curves.resample(outer if curves.area(outer) > 0 else outer[::-1], max(16, round(2 * curves.length(outer))))

@@ -1,11 +1,15 @@
 """Stroke tracing: turns thin ink into a skeleton graph, and follows the pen through it.
 
-Where lines meet, each goes on along the smoothest way (good continuation).
+The ink is thinned to one pixel. The graph's nodes are that skeleton's ends and junctions, named by their places as
+complex numbers, x + iy. Its edges are the lines between them, each stored as two opposite half-edges. Short spurs are
+pruned, and junctions that lie close together are merged. At each junction, the edges are then paired so that each line
+goes on the smoothest way (good continuation). `width` is the pen's, in pixels.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container
 from itertools import combinations, count
 
 import numpy as np
@@ -24,24 +28,23 @@ FORK = (0.55, 0.8)
 """The cosines of the widest angles at which the two lines leave such a stretch."""
 OVERSHOOT = 0.07
 """A loose end shorter than this share of all the ink is where the pen ran on."""
+STRAIGHT_ON_COSINE = -0.2
+"""Two edges may be one line only if the cosine between them, as they leave their junction, is under this."""
 
 
 @frozen(eq=False)
 class Stroke:
-    """The middle of one line. `meets` has the junctions that it runs through, and `stops` those at which it ends.
-
-    `loose` is the length of its longest free end.
-    """
+    """The centre line of one movement of the pen."""
 
     line: Curve
     closed: bool
-    meets: tuple[complex, ...]
-    stops: tuple[complex, ...]
-    loose: float
+    passes: tuple[complex, ...]  # The junctions that it runs through. One where it crosses itself is there twice.
+    ends_at: tuple[complex, ...]  # The junctions at which it stops.
+    free_end: float  # The length of its longest edge that ends on bare paper.
 
     @property
     def crossings(self) -> int:
-        return len(self.meets) - len(set(self.meets))
+        return len(self.passes) - len(set(self.passes))
 
     @property
     def length(self) -> float:
@@ -63,58 +66,78 @@ class _HalfEdge:
 
 
 Graph = dict[complex, list[_HalfEdge]]
+"""The half-edges that leave each node."""
 
 
 def trace(ink: Mask, width: float) -> list[Stroke]:
-    """The strokes of a connected component whose line is this wide."""
+    """Returns the strokes of a connected component of ink."""
+    graph = _simplified_graph(ink, width)
+    continuation = {}
+    for leaving in graph.values():
+        for a, b in _pair_edges(leaving, width):
+            continuation[a], continuation[b] = b, a
+    # Edges that continue no other come first, so that an open stroke is followed from its end.
+    edges = sorted((edge for leaving in graph.values() for edge in leaving), key=lambda edge: edge in continuation)
+    seen: set[_HalfEdge] = set()
+    strokes = []
+    for first in edges:
+        if first not in seen:
+            chain = [first]
+            while (following := continuation.get(chain[-1].back)) and following is not first:
+                chain.append(following)
+            seen.update(chain, (edge.back for edge in chain))
+            strokes.append(_stroke(graph, chain, closed=following is first))
+    return strokes
+
+
+def _stroke(graph: Graph, chain: list[_HalfEdge], *, closed: bool) -> Stroke:
+    passed, ends = (chain, []) if closed else (chain[1:], [chain[0], chain[-1].back])
+    return Stroke(
+        np.concatenate([edge.line for edge in chain]),
+        closed,
+        passes=tuple(edge.node for edge in passed if len(graph[edge.node]) > 2),
+        ends_at=tuple(edge.node for edge in ends if len(graph[edge.node]) > 1),
+        free_end=max((edge.length for edge in ends if len(graph[edge.node]) == 1), default=0),
+    )
+
+
+def _simplified_graph(ink: Mask, width: float) -> Graph:
     from skimage.morphology import skeletonize
 
     graph = _graph(skeletonize(ink))  # type: ignore[no-untyped-call]
     refuse_crowd(len(graph), per_shape=10)
-    total = sum(edge.length for edges in graph.values() for edge in edges) / 2
-    _prune(graph, 1.5 * width + 1.5)
-    _prune(graph, min(OVERSHOOT * total, 2 * width + 2))
-    _contract(graph, width)
-    _prune(graph, 6 * width + 2, ends=False)
-    onward = {a: b for edges in graph.values() for pair in _pairs(edges, width) for a, b in (pair, pair[::-1])}
-    edges = sorted((edge for leaving in graph.values() for edge in leaving), key=lambda edge: edge in onward)
-    seen: set[_HalfEdge] = set()
-    strokes = []
-    for first in (edge for edge in edges if edge not in seen):
-        chain = [first]
-        while (after := onward.get(chain[-1].back)) and after is not first:
-            chain.append(after)
-        seen.update(chain, (edge.back for edge in chain))
-        ends = () if after else (first.node, chain[-1].back.node)
-        strokes.append(
-            Stroke(
-                np.concatenate([edge.line for edge in chain]),
-                closed=bool(after),
-                meets=tuple(edge.node for edge in chain[not after :] if len(graph[edge.node]) > 2),
-                stops=tuple(node for node in ends if len(graph[node]) > 1),
-                loose=max((edge.length for edge in (first, chain[-1].back) if len(graph[edge.node]) == 1), default=0),
-            )
-        )
-    return strokes
+    total_length = sum(edge.length for edges in graph.values() for edge in edges) / 2
+    _prune(graph, 1.5 * width + 1.5)  # Thinning leaves spurs at corners.
+    _prune(graph, min(OVERSHOOT * total_length, 2 * width + 2))
+    _merge_junctions(graph, width)
+    _prune(graph, 6 * width + 2, loops_only=True)  # Merging leaves small loops.
+    return graph
 
 
 def _graph(skeleton: Mask) -> Graph:
+    """Returns the graph of a skeleton, by walking from each node along its pixels to the next."""
     pixels = dict.fromkeys(complex(x, y) for y, x in np.argwhere(skeleton).tolist())
-    beside = {
-        z: [z + step for step in (1, 1j, -1, -1j) if z + step in pixels]
-        + [z + a + b for a in (1, -1) for b in (1j, -1j) if z + a + b in pixels and not {z + a, z + b} & pixels.keys()]
-        for z in pixels
-    }
-    nodes = dict.fromkeys([z for z in pixels if len(beside[z]) != 2] or list(pixels)[:1])
+    neighbours = {pixel: _neighbours(pixel, pixels) for pixel in pixels}
+    # A plain ring has no end or junction, so any one pixel serves as its node.
+    nodes = dict.fromkeys([pixel for pixel in pixels if len(neighbours[pixel]) != 2] or list(pixels)[:1])
     graph: Graph = defaultdict(list)
-    walked = set()
-    for path in ([node, first] for node in nodes for first in beside[node]):
-        if tuple(path) not in walked:
+    walked_back = set()
+    for path in ([node, first] for node in nodes for first in neighbours[node]):
+        if tuple(path) not in walked_back:
             while path[-1] not in nodes:
-                path.append(next(z for z in beside[path[-1]] if z != path[-2]))
-            walked.add((path[-1], path[-2]))
+                path.append(next(pixel for pixel in neighbours[path[-1]] if pixel != path[-2]))
+            walked_back.add((path[-1], path[-2]))
             _link(graph, np.array(path), path[0], path[-1])
     return graph
+
+
+def _neighbours(pixel: complex, pixels: Container[complex]) -> list[complex]:
+    """Returns the adjacent pixels. A diagonal one counts only if two straight steps do not also reach it."""
+    found = [pixel + step for step in (1, 1j, -1, -1j) if pixel + step in pixels]
+    for across, down in ((1, 1j), (1, -1j), (-1, 1j), (-1, -1j)):
+        if pixel + across + down in pixels and pixel + across not in pixels and pixel + down not in pixels:
+            found.append(pixel + across + down)
+    return found
 
 
 def _link(graph: Graph, line: Curve, start: complex, end: complex) -> None:
@@ -131,82 +154,84 @@ def _unlink(graph: Graph, edge: _HalfEdge) -> None:
             del graph[end.node]
 
 
-def _prune(graph: Graph, shortest: float, *, ends: bool = True) -> None:
-    """Drops the short spurs and loops that corners and components leave on a skeleton."""
-    while True:
-        spurs = [
-            edge
-            for edges in graph.values()
-            for edge in edges * (len(edges) > 2)
-            if ((ends and len(graph[edge.back.node]) == 1) or edge.back in edges) and edge.length < shortest
-        ]
-        if not spurs:
-            return
-        spur = min(spurs, key=lambda edge: edge.length)
-        _unlink(graph, spur)
-        if len(left := graph[spur.node]) == 2 and left[0].back is not left[1]:
+def _prune(graph: Graph, shortest: float, *, loops_only: bool = False) -> None:
+    """Removes the short spurs and loops at junctions, shortest first."""
+
+    def is_removable(edge: _HalfEdge) -> bool:
+        is_loop, is_spur = edge.back.node == edge.node, len(graph[edge.back.node]) == 1
+        return (is_loop or (is_spur and not loops_only)) and edge.length < shortest
+
+    while removable := [edge for edges in graph.values() if len(edges) > 2 for edge in edges if is_removable(edge)]:
+        removed = min(removable, key=lambda edge: edge.length)
+        _unlink(graph, removed)
+        left = graph[removed.node]
+        if len(left) == 2 and left[0].back is not left[1]:  # The node is no longer a junction, so join its two edges.
             a, b = left
             _unlink(graph, a)
             _unlink(graph, b)
             _link(graph, np.append(a.back.line, b.line[1:]), a.back.node, b.back.node)
 
 
-def _contract(graph: Graph, width: float) -> None:
-    """Makes one junction of two, where lines that cross or graze run together for a while."""
-
-    def forks(edge: _HalfEdge) -> bool:
-        others = [other for other in graph[edge.node] if other is not edge]
-        cosines = sorted((-_tangent(other, width) / _tangent(edge, width)).real for other in others)
-        return len(others) == 2 and cosines[0] > FORK[0] and cosines[1] > FORK[1]
-
-    def is_bridge(edge: _HalfEdge) -> bool:
-        if edge.node == edge.back.node or min(len(graph[edge.node]), len(graph[edge.back.node])) < 3:
-            return False
-        return edge.length < 2 * width + 2 or (edge.length < LONGEST_GRAZE * width and forks(edge) and forks(edge.back))
-
+def _merge_junctions(graph: Graph, width: float) -> None:
+    """Contracts each *bridge*: an edge between two junctions, along which lines that cross or graze run as one."""
     for serial in count():
-        bridges = [edge for edges in graph.values() for edge in edges if is_bridge(edge)]
+        bridges = [edge for edges in graph.values() for edge in edges if _is_bridge(graph, edge, width)]
         if not bridges:
             return
         bridge = min(bridges, key=lambda edge: edge.length)
         _unlink(graph, bridge)
         node = complex(-1, serial)  # No pixel has this name.
         for end in (bridge, bridge.back):
-            half = np.append(bridge.line[len(bridge.line) // 2], end.line[: len(end.line) // 2][::-1])
+            from_middle = np.append(bridge.line[len(bridge.line) // 2], end.line[: len(end.line) // 2][::-1])
             for edge in graph.pop(end.node):
-                edge.line, edge.node, edge.shared = np.append(half, edge.line), node, edge.shared + bridge.length / 2
+                edge.line, edge.node = np.append(from_middle, edge.line), node
+                edge.shared += bridge.length / 2
                 edge.back.line = edge.line[::-1]
                 graph[node].append(edge)
 
 
-def _stretch(edge: _HalfEdge, width: float) -> Curve:
-    """Points along an edge, clear of the junction, which bends the skeleton."""
+def _is_bridge(graph: Graph, edge: _HalfEdge, width: float) -> bool:
+    """Returns whether an edge between two junctions is very short, or fairly short with a narrow fork at each end."""
+
+    def starts_at_fork(half: _HalfEdge) -> bool:
+        others = [other for other in graph[half.node] if other is not half]
+        cosines = sorted((-_tangent(other, width) / _tangent(half, width)).real for other in others)
+        return len(others) == 2 and cosines[0] > FORK[0] and cosines[1] > FORK[1]
+
+    if edge.node == edge.back.node or min(len(graph[edge.node]), len(graph[edge.back.node])) < 3:
+        return False
+    if edge.length < 2 * width + 2:
+        return True
+    return edge.length < LONGEST_GRAZE * width and starts_at_fork(edge) and starts_at_fork(edge.back)
+
+
+def _points_near_start(edge: _HalfEdge, width: float) -> Curve:
+    """Returns ten points along the first part of an edge, clear of the junction, which bends the skeleton."""
     along = np.append(0, np.abs(np.diff(edge.line)).cumsum())
     start = min(edge.shared + width, along[-1] / 2)
-    points: Curve = np.interp(
-        np.linspace(start, min(start + TANGENT_REACH * width, 0.75 * along[-1]), 10), along, edge.line
-    )
+    stop = min(start + TANGENT_REACH * width, 0.75 * along[-1])
+    points: Curve = np.interp(np.linspace(start, stop, 10), along, edge.line)
     return points
 
 
 def _tangent(edge: _HalfEdge, width: float) -> complex:
-    return complex(np.exp(1j * np.angle(_stretch(edge, width)[:7].mean() - edge.line[0])))
+    """Returns the unit vector along which an edge leaves its node."""
+    return complex(np.exp(1j * np.angle(_points_near_start(edge, width)[:7].mean() - edge.line[0])))
 
 
-def _pairs(edges: list[_HalfEdge], width: float) -> list[tuple[_HalfEdge, _HalfEdge]]:
-    """Which edges at a node are one line. Two that are left over are a corner."""
+def _pair_edges(edges: list[_HalfEdge], width: float) -> list[tuple[_HalfEdge, _HalfEdge]]:
+    """Returns the pairs of edges at a node that are one line, greedily, by how well they fit one arc and align."""
     if len(edges) == 3 and (ring := [(a, b) for a, b in combinations(edges, 2) if a.back is b]):
-        return ring
-    ways = {edge: _tangent(edge, width) for edge in edges}
-    bends = {
-        (a, b): curves.circle_fit(np.append(_stretch(a, width), _stretch(b, width)))[2] / width
-        + 0.5 * (1 + (ways[a] / ways[b]).real)
-        for a, b in combinations(edges, 2)
-        if (ways[a] / ways[b]).real < -0.2
-    }
-    pairs, left = [], list(edges)
-    for a, b in sorted(bends, key=bends.__getitem__):
-        if a in left and b in left:
+        return ring  # A ring with a tail stays a ring.
+    tangents = {edge: _tangent(edge, width) for edge in edges}
+    costs = {}
+    for a, b in combinations(edges, 2):
+        if (cosine := (tangents[a] / tangents[b]).real) < STRAIGHT_ON_COSINE:
+            _, _, arc_error = curves.circle_fit(np.append(_points_near_start(a, width), _points_near_start(b, width)))
+            costs[a, b] = arc_error / width + (1 + cosine) / 2
+    pairs, unpaired = [], list(edges)
+    for a, b in sorted(costs, key=costs.__getitem__):
+        if a in unpaired and b in unpaired:
             pairs.append((a, b))
-            left = [edge for edge in left if edge not in (a, b)]
-    return [*pairs, (left[0], left[1])] if len(left) == 2 else pairs
+            unpaired = [edge for edge in unpaired if edge not in (a, b)]
+    return [*pairs, (unpaired[0], unpaired[1])] if len(unpaired) == 2 else pairs  # The last two meet at a corner.

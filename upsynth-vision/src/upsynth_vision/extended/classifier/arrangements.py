@@ -1,4 +1,10 @@
-"""The test that compares two programs of named shapes, one for each class, by their likelihood ratio."""
+"""The classifier's test that compares two programs, one for each class, by their likelihood ratio.
+
+A program here is an *arrangement*: it names some shapes (its *roles*) and constrains them, as in "b is a copy of a,
+inside a". Its *saving* on a picture is how many bits shorter it makes the picture's description. The class whose
+program saves more on its own examples is the *narrow* one, and the other is *broad*. Examples are numbered, and a
+class's `members` are the numbers of its own.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +25,9 @@ from upsynth_vision.layout import Array
 from upsynth_vision.phrases import exceptions
 from upsynth_vision.scene import Scene, Shape
 
+CLEARLY_WRONG = -1
+"""The log-likelihood ratio, against a coin toss, of an example whose own label gets a probability of a quarter."""
+
 
 @frozen(eq=False)
 class ArrangementTest:
@@ -34,6 +43,7 @@ class ArrangementTest:
     least_saving: float
 
     def probability_given(self, narrow_saving: Any, broad_saving: Any) -> Array:
+        """Returns the probability of the first class, from the two programs' savings."""
         lead = narrow_saving - np.maximum(broad_saving, self.least_saving)
         return probability_from(lead if self.narrow_is_first else -lead, TUNING.arrangement_temperature)
 
@@ -55,18 +65,20 @@ class ArrangementTest:
     def description(self, is_first: bool, examples: Examples) -> str:
         program = self.narrow if is_first == self.narrow_is_first else self.broad
         own = examples.members(is_first)
-        described = wording.arrangement([program.summary])
+        described = wording.arrangement([program.alternative])
         return f"a picture has {described}{exceptions(sum(map(program.breaks, own)), len(own))}"
 
     def affirms(self, is_first: bool) -> bool:
         return True
 
     def marks(self, scene: Scene) -> list[tuple[Shape, str]]:
+        """Returns the shapes that the winning program says something about, with their names."""
         program = self.narrow if (self.probability(scene) > 0.5) == self.narrow_is_first else self.broad
-        used, assignment = wording.used_roles(program.summary), program.assignment(scene)
-        roles = {shape: role for role, shape in enumerate(assignment)}
-        named = zip(scene.shapes, wording.names(program.summary, scene, assignment), strict=True)
-        return [mark for shape, mark in enumerate(named) if roles.get(shape, len(roles)) in used]
+        used, assignment = wording.used_roles(program.alternative), program.assignment(scene)
+        names = wording.assigned_names(program.alternative, scene, assignment)
+        # An unassigned shape plays the last role, "each other shape".
+        roles = [assignment.index(i) if i in assignment else len(assignment) for i in range(len(scene.shapes))]
+        return [(shape, name) for shape, name, role in zip(scene.shapes, names, roles, strict=True) if role in used]
 
 
 class ArrangementSearch:
@@ -78,13 +90,14 @@ class ArrangementSearch:
         sketches = model.domain.sketches(model.settings, context)
         usable = [sketch for sketch in sketches if sketch.bounds.alternatives == 1 and sketch.bounds.loose]
         usable.sort(key=lambda sketch: sketch.bounds.named)
-        # The sketch with the most roles includes the others, except for their mutual relations.
+        # The grammar with the most names includes the others, except for relations like "every shape has a copy".
         chosen = [sketch for sketch in usable if sketch is usable[-1] or sketch.bounds.mutual]
         self._spaces = [ProgramSpace(model, context, sketch, examples.scenes, budget) for sketch in chosen]
         self._examples = examples
         self._program = lru_cache(3)(self._learn)  # Leaving an example out changes only one class's program.
 
     def _learn(self, members: tuple[int, ...]) -> WeightedProgram:
+        """Returns the program, from any of the grammars, that compresses these examples most."""
         programs = (space.learn(members) for space in self._spaces)
         return max(programs, key=lambda program: program.savings[list(members)].sum() - program.price)
 
@@ -97,12 +110,11 @@ class ArrangementSearch:
         if list(map(set, first.steps)) == list(map(set, second.steps)):
             return []
         test = _comparison(programs, members)
-        log_likelihoods = self._examples.log_likelihoods(
-            test.probability_given(test.narrow.savings, test.broad.savings)
-        )
-        # An example that is clearly mislabelled has paid already, and is not charged again for being an exception.
+        probabilities = test.probability_given(test.narrow.savings, test.broad.savings)
+        log_likelihoods = self._examples.log_likelihoods(probabilities)
+        # A program loses prior for each example that it is false of, unless the test has paid for mislabelling it.
         broken = sum(
-            log_likelihoods[example] > -1 and program.breaks(example)
+            log_likelihoods[example] > CLEARLY_WRONG and program.breaks(example)
             for program, own in zip(programs, members, strict=True)
             for example in own
         )

@@ -1,4 +1,9 @@
-"""Labels for new pictures, by a rule for each two classes (one against one), with leave-one-out validation."""
+"""Labels new pictures by one-against-one classification, and validates that by leaving out one example at a time.
+
+Each two classes get a `Rule`, which is a weighted vote of a few tests and returns the probability of the first class.
+The tests come from two searches: for a single statement that tells the classes apart, and for an arrangement of shapes
+in each class.
+"""
 
 from __future__ import annotations
 
@@ -20,33 +25,43 @@ from upsynth_vision.scene import Scene
 
 
 def compare(models: Mapping[str, Model], queries: Dataset, seconds: float) -> Comparison | None:
-    """Returns None if an override's costs do not suit this classifier. The learned programs then decide."""
+    """Returns the queries' labels, the rules and their validation, from a model of each label's examples.
+
+    Returns None if a user's hooks have costs that this classifier cannot read. The models' own programs then decide.
+    """
     budget = TimeBudget(seconds)
     try:
-        contrasts = [Contrast(labels, models, budget) for labels in combinations(models, 2)]
+        pairs = [ClassPair(labels, models, budget) for labels in combinations(models, 2)]
     except HooksNotStepwiseError:
         return None
     except TimeoutError:
         return Comparison((), None, {}, finished=False)
-    difference = " ".join(filter(None, (contrast.difference() for contrast in contrasts)))
-    rules = {contrast.labels: contrast.rule for contrast in contrasts}
+    difference = " ".join(filter(None, (pair.difference() for pair in pairs))) or None
+    rules = {pair.labels: pair.rule for pair in pairs}
     predictions = [_predict(query.name, query.value, rules) for query in budget.iterate(queries.observations)]
     finished = not budget.cut_short
+    held_out = _leave_one_out(models, pairs, budget)
+    text = "\n".join(pair.rule.text(pair.labels, len(pair.examples.scenes)) for pair in pairs)
+    return Comparison(predictions, difference, held_out, rule=text, finished=finished, view=partial(_view, rules))
+
+
+def _leave_one_out(
+    models: Mapping[str, Model], pairs: list[ClassPair], budget: TimeBudget
+) -> dict[str, list[Prediction]]:
+    """Returns predictions for each label's examples, by rules learned without them. The labels take turns."""
     held_out: dict[str, list[Prediction]] = {label: [] for label in models}
     folds = sorted((number, label) for label, model in models.items() for number in _left_out(model))
     for number, label in budget.iterate(folds):
         example = models[label].observations[number]
-        without = {contrast.labels: contrast.rule_without(label, number) for contrast in contrasts}
-        held_out[label].append(_predict(example.name, example.value, without))
-    text = "\n".join(contrast.rule.text(contrast.labels, len(contrast.examples.scenes)) for contrast in contrasts)
-    return Comparison(
-        predictions, difference or None, held_out, rule=text, finished=finished, view=partial(_view, rules)
-    )
+        rules = {pair.labels: pair.rule_without(label, number) for pair in pairs}
+        held_out[label].append(_predict(example.name, example.value, rules))
+    return held_out
 
 
 def _view(rules: Mapping[Labels, Rule], scene: Scene) -> Picture:
     """Returns a picture in which the shapes that each rule's best test is about are marked."""
-    return marked(scene, dict(mark for rule in rules.values() for mark in rule.voters[0].test.marks(scene)).items())
+    names = {shape: name for rule in rules.values() for shape, name in rule.voters[0].test.marks(scene)}
+    return marked(scene, names.items())
 
 
 def _left_out(model: Model) -> range:
@@ -56,7 +71,7 @@ def _left_out(model: Model) -> range:
 
 
 def _predict(name: str, scene: Scene, rules: Mapping[Labels, Rule]) -> Prediction:
-    """A label's bits are those of its winning against every other label."""
+    """Returns a prediction in which a label's bits are -log2 of the probability that it beats every other label."""
     bits = {label: 0.0 for labels in rules for label in labels}
     for (first, second), rule in rules.items():
         probability = rule.probability(scene)
@@ -65,8 +80,8 @@ def _predict(name: str, scene: Scene, rules: Mapping[Labels, Rule]) -> Predictio
     return Prediction.of(name, bits)
 
 
-class Contrast:
-    """Two classes, and the rule that tells them apart."""
+class ClassPair:
+    """Two classes, and the rule that tells them apart. Their examples are numbered in one list, first class first."""
 
     def __init__(self, labels: Labels, models: Mapping[str, Model], budget: TimeBudget) -> None:
         first, second = (models[label] for label in labels)

@@ -1,12 +1,14 @@
-"""The posterior over one class's programs of named shapes, approximated by a weight for each constraint.
+"""Learns one class's program for the classifier, with a posterior probability for each of its constraints.
 
-A few examples leave many programs nearly as probable as the best, and the best often states a coincidence. So beam
-search first finds a good program, which settles what the roles stand for. Then each step gets a posterior over its
-constraints, given the other steps. A new picture is scored by the mixture of each step's constraints.
+A program names some shapes (its *roles*), and each *step* picks one constraint on a role's form or place, such as "b is
+inside a". A step's first choice says nothing. A few examples leave many programs nearly as probable as the best, and
+the best often states a coincidence. So beam search first finds a good program, which settles what the roles stand for.
+Then each step gets a posterior over its constraints, given the other steps. A new picture is scored by each step's
+mixture of constraints.
 
-`learn` gives each example the one assignment of shapes to roles that fits best, and pays to state it. That hides a weak
-rule which many assignments satisfy. Here a picture's probability is summed over its assignments (the marginal
-likelihood), which is what prediction needs. The constraints' costs are read from the hooks, through `Steps`.
+A picture's probability is summed over all *assignments* of its shapes to the roles (the marginal likelihood). Taking
+only the best one would hide a weak rule that many assignments satisfy. All costs are in bits, and `Steps` reads them
+from the domain's hooks.
 """
 
 from __future__ import annotations
@@ -22,10 +24,11 @@ from upsynth import Model, Sketch, Steps, TimeBudget
 from upsynth_vision.extended import wording
 from upsynth_vision.extended.classifier.rules import HooksNotStepwiseError
 from upsynth_vision.extended.classifier.tuning import TUNING
-from upsynth_vision.extended.denotation import Constraint
+from upsynth_vision.extended.denotation import Alternative, Constraint
 from upsynth_vision.extended.statements.prices import EXCEPTION
 from upsynth_vision.extended.survey import Survey
 from upsynth_vision.layout import Array
+from upsynth_vision.phrases import counted
 from upsynth_vision.scene import Scene
 
 FORBIDDEN_BITS = 10_000.0
@@ -52,7 +55,7 @@ class CostTables:
             for cost, choices in zip(costs.steps, steps.choices, strict=True)
         ]
         self.blank: Array = np.minimum(costs.base, FORBIDDEN_BITS) + sum(self._blank_steps)
-        """The bits when no step says anything, which is what each step's first constraint does."""
+        """The bits under each assignment when no step says anything."""
 
     @cached_property
     def extras(self) -> list[Array]:
@@ -69,6 +72,7 @@ class CostTables:
         return tuple(self._costs.input(int(bits.argmin())).shapes)
 
     def _bits(self, steps: Sequence[Weights]) -> Array:
+        """Returns the bits under each assignment, where each step mixes its constraints with saying nothing."""
         bits = self.blank
         for step, weights in enumerate(steps):
             if weights:
@@ -83,7 +87,7 @@ class CostTables:
 
 
 class ProgramSpace:
-    """The programs of one sketch, and their costs on the examples of both classes."""
+    """The programs of one bounded grammar (`sketch`), and their costs on the examples of both classes."""
 
     def __init__(self, model: Model, context: Survey, sketch: Sketch, scenes: Sequence[Scene], budget: TimeBudget):
         self.named: int = sketch.bounds.named
@@ -103,14 +107,17 @@ class ProgramSpace:
     def learn(self, examples: Sequence[int]) -> WeightedProgram:
         """Returns the program of the examples with these numbers."""
         choices, bits = self._beam_search(examples)
-        steps, summary, price = [], [], 0.0
+        steps: list[Weights] = []
+        summary, price = [], 0.0
         for step, (choice, constraints) in enumerate(zip(choices, self._constraints, strict=True)):
-            # The count, style and scale get no weight: statements compare those, and more simply.
-            is_about_role = bool(constraints[0].roles)
-            steps.append(self._posterior(step, choice, examples, bits) if is_about_role else {})
-            kept = choice if constraints[choice] in steps[-1] or not is_about_role else 0
-            summary.append(constraints[kept])
-            price += self._prices[step][kept] * is_about_role
+            if constraints[0].roles:
+                steps.append(self._posterior(step, choice, examples, bits))
+                kept = choice if constraints[choice] in steps[-1] else 0
+                summary.append(constraints[kept])
+                price += self._prices[step][kept]
+            else:  # The picture's count, style and scale get no weight: the classifier's other tests compare those.
+                steps.append({})
+                summary.append(constraints[choice])
         limits = _contact_limits(summary, [self.scenes[example] for example in examples])
         return WeightedProgram(self, tuple(steps), limits, tuple(summary), price)
 
@@ -130,7 +137,8 @@ class ProgramSpace:
             extras = [self._extras[example][step] for example in examples]
             prices = beam_prices[:, None] + TUNING.search_price_weight * self._prices[step]
             totals = prices + sum(map(_marginal_of_sums, bits, extras))
-            parents, choices = np.unravel_index(np.argsort(totals, None, "stable")[: TUNING.beam_width], totals.shape)
+            best = np.argsort(totals, axis=None, kind="stable")[: TUNING.beam_width]
+            parents, choices = np.unravel_index(best, totals.shape)
             beam, beam_prices = beam[parents], prices[parents, choices]
             beam[:, step] = choices
             bits = [so_far[parents] + extra[choices] for so_far, extra in zip(bits, extras, strict=True)]
@@ -146,10 +154,9 @@ class ProgramSpace:
         data_bits = np.sum(list(map(_marginal_of_sums, without_step, extras)), axis=0)[0]
         energies = TUNING.posterior_power * (self._prices[step] + data_bits)
         weights = np.floor(100 * np.exp2(_marginal(energies) - energies)) / 100
-        is_kept = (weights >= TUNING.least_constraint_weight) & (data_bits < data_bits[0] - 1e-3)
-        return {
-            self._constraints[step][i]: float(weights[i]) for i in np.argsort(energies, None, "stable") if is_kept[i]
-        }
+        is_likely, saves_bits = weights >= TUNING.least_constraint_weight, data_bits < data_bits[0] - 1e-3
+        best_first = np.argsort(energies, kind="stable")
+        return {self._constraints[step][i]: float(weights[i]) for i in best_first if is_likely[i] and saves_bits[i]}
 
 
 @frozen(eq=False, slots=False)
@@ -164,6 +171,10 @@ class WeightedProgram:
     contact_limits: Mapping[str, int]
     summary: tuple[Constraint, ...]
     price: float
+
+    @cached_property
+    def alternative(self) -> Alternative:
+        return Alternative.of(self.summary)
 
     def saving(self, scene: Scene) -> float | None:
         """Returns the bits that the program saves on a picture, or None if that has too many shapes to try."""
@@ -186,13 +197,11 @@ class WeightedProgram:
     def breaks(self, example: int) -> bool:
         """Returns whether the summary's sentence is false of an example."""
         scene = self.space.scenes[example]
-        return bool(wording.failures(self.summary, scene, self.assignment(scene), with_scale=False))
+        return bool(wording.failures(self.alternative, scene, self.assignment(scene), with_scale=False))
 
     def lines(self) -> list[str]:
         """Returns the program as text. All that affects its savings is there."""
-        limits = [
-            f"at most {limit} {kind} pair{'s' * (limit != 1)} of shapes" for kind, limit in self.contact_limits.items()
-        ]
+        limits = [f"at most {counted(limit, f'{kind} pair')} of shapes" for kind, limit in self.contact_limits.items()]
         return [*wording.weighted_lines(self.steps, self.space.named), *limits] or ["any shapes, anywhere"]
 
 

@@ -1,4 +1,9 @@
-"""A rule that tells two classes apart: a weighted vote of a few tests."""
+"""A rule that tells two classes of pictures apart: a vote of a few tests, weighted by their posterior probabilities.
+
+A *test* is a question about a picture, such as "is some shape a triangle?", whose answer points to the first class or
+the second. Its posterior is its prior times the probability that it gives the examples their labels. This is Bayesian
+model averaging, cut down to so few tests that the whole rule can be printed.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,7 @@ class HooksNotStepwiseError(Exception):
 
 
 class Test(Protocol):
-    """A question about a picture, whose answer points to the first of two classes or to the second."""
+    """What a rule needs from each kind of test."""
 
     def probability(self, scene: Scene) -> float:
         """Returns the probability that the picture is in the first class."""
@@ -93,16 +98,22 @@ class Rule:
         return float(self.weights @ [voter.test.probability(scene) for voter in self.voters])
 
     def difference(self, labels: Labels, examples: Examples) -> str:
-        """Returns the best test as a sentence. Where it only denies something of a class, an equal one may speak."""
+        """Returns a sentence on how the classes differ, from the best test.
+
+        Where that would only say what a class is not, an equally accurate test of the same kind may say what it is.
+        """
         best = self.voters[0]
-        equals = [
+        as_good = [
             voter.test for voter in self.voters if voter.errors <= best.errors and type(voter.test) is type(best.test)
         ]
-        first, second = (
-            next((test for test in equals if test.affirms(is_first)), best.test).description(is_first, examples)
-            for is_first in (True, False)
-        )
-        return f"In {labels[0]!r}, {first}{'. In' if ';' in first + second else '; in'} {labels[1]!r}, {second}."
+
+        def description(is_first: bool) -> str:
+            affirming = (test for test in as_good if test.affirms(is_first))
+            return next(affirming, best.test).description(is_first, examples)
+
+        first, second = description(is_first=True), description(is_first=False)
+        separator = ". In" if ";" in first + second else "; in"
+        return f"In {labels[0]!r}, {first}{separator} {labels[1]!r}, {second}."
 
     def text(self, labels: Labels, example_count: int) -> str:
         """Returns every test of the vote, with its weight and its record on the examples."""
@@ -119,7 +130,8 @@ def probability_from(lead: Array | float, temperature: float) -> Array:
 
     A lead of `temperature` bits makes the class twice as likely.
     """
-    return allowing_misreads(1 / (1 + np.exp2(np.clip(-lead / temperature, -60, 60))))
+    odds_against = np.exp2(np.clip(-lead / temperature, -60, 60))  # The clip prevents overflow.
+    return allowing_misreads(1 / (1 + odds_against))
 
 
 def allowing_misreads(probability: Array) -> Array:

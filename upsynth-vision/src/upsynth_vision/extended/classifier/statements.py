@@ -1,7 +1,12 @@
-"""The tests that are one statement, which holds in one class and not in the other.
+"""The classifier's tests that are one statement, such as "some shape is a triangle", which holds in only one class.
 
 A statement's posterior is its prior times the probability that it gives the examples their labels. So what both classes
-share counts for nothing. All statements are ranked by their truth values, and the best are then priced by the hooks.
+share counts for nothing. All statements are first ranked in bulk by their truth values. A shortlist is then scored
+through the domain's hooks, so that a user's override of a cost counts.
+
+A statement is a filled template, said of a picture's shapes or of the *figures* that they group into; or else a
+*prototype*, which says that the picture has the same figure as one example, its *source*. Examples are known by their
+numbers.
 """
 
 from __future__ import annotations
@@ -22,8 +27,8 @@ from upsynth_vision.extended.classifier.rules import (
     probability_from,
 )
 from upsynth_vision.extended.classifier.tuning import TUNING
-from upsynth_vision.extended.denotation import Constraint
-from upsynth_vision.extended.grammar import STATEMENTS, STATING_STEP
+from upsynth_vision.extended.denotation import Constraint, stating
+from upsynth_vision.extended.grammar import STATEMENTS_SKETCH, STATING_STEP
 from upsynth_vision.extended.statements import prices
 from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
 from upsynth_vision.extended.statements.statement import Proposition
@@ -34,7 +39,9 @@ from upsynth_vision.phrases import exceptions
 from upsynth_vision.scene import Scene, Shape
 
 Shortlists = dict[int | None, list[Proposition]]
-"""By the number of the example that is left out, or None."""
+"""The best statements when each example is left out for validation, and under None when none is."""
+FORBIDDEN_BITS = 1e3
+"""What a hook forbids costs this much here, so that differences stay finite."""
 
 
 class StatementCosts:
@@ -43,26 +50,22 @@ class StatementCosts:
     def __init__(self, model: Model, statements: Sequence[Proposition]) -> None:
         offers = tuple((None, (said,)) for statement in statements for said in (statement, statement.denial))
         context = Survey(Survey.of(model.context).counts, offers)
-        self._steps = Steps(model.domain.objective(model.settings, context, STATEMENTS))
+        self._steps = Steps(model.domain.objective(model.settings, context, STATEMENTS_SKETCH))
 
     def probabilities(self, statements: Sequence[Proposition], scene: Scene) -> Array:
         """Returns, for each statement, the probability that the picture is in the class where it holds."""
         if (costs := self._steps.costs(scene)) is None:
             raise HooksNotStepwiseError
         cost = costs.steps[STATING_STEP]
-        pairs = [[cost(_stating(said))[0] for said in (statement, statement.denial)] for statement in statements]
-        stated, denied = np.minimum(pairs, 1e3).T
+        pairs = [[cost(stating(said))[0] for said in (statement, statement.denial)] for statement in statements]
+        stated, denied = np.minimum(pairs, FORBIDDEN_BITS).T
         return probability_from(denied - stated, TUNING.statement_temperature)
 
     def price(self, statement: Proposition) -> float:
         """Returns the bits of saying the statement or its denial, plus one for which class it holds in."""
         choices = self._steps.choices[STATING_STEP]
-        cheaper = min(choices.get(_stating(said), np.inf) for said in (statement, statement.denial))
+        cheaper = min(choices.get(stating(said), np.inf) for said in (statement, statement.denial))
         return cheaper - choices.get(Constraint("any-style"), 0) + 1
-
-
-def _stating(statement: Proposition) -> Constraint:
-    return Constraint("stating", (None, (statement,)))
 
 
 @frozen(eq=False)
@@ -114,6 +117,7 @@ class StatementSearch:
         )
 
     def candidates(self, left_out: int | None) -> list[Candidate]:
+        """Returns a test for each statement on the shortlist, with its posterior given all examples but `left_out`."""
         used = np.arange(len(self._examples.scenes)) != left_out
         found = []
         for statement in self._shortlists[left_out]:
@@ -122,8 +126,9 @@ class StatementSearch:
             log_likelihoods = self._log_likelihoods[statement]
             log_prior = -self._costs.price(statement)
             if isinstance(statement, Prototype):
-                # Its outline is given, like the pictures, and so is free. But its source's label is no evidence.
-                log_prior += statement.bits - statement.choice_bits - log_likelihoods[self._sources[statement]]
+                # Its outline comes with the examples, so is refunded. But a match with its own source is no evidence.
+                outline_bits = statement.bits - statement.choice_bits
+                log_prior += outline_bits - log_likelihoods[self._sources[statement]]
             found.append(Candidate.of(StatementTest(statement, self._costs), log_prior, log_likelihoods[used]))
         return found
 
@@ -140,6 +145,7 @@ def _shortlists(examples: Examples, left_out: Sequence[int], budget: TimeBudget)
     levels = prices.levels(examples.scenes)
 
     def log_likelihoods(example: int) -> Array:
+        """Returns log2 of the probability of an example's label under every statement, in `statement_at`'s order."""
         budget.raise_if_expired()
         truths = np.array([prices.all_truths(examples.scenes[example], of_figures) for of_figures in levels])
         holds = allowing_misreads(truths if examples.is_first[example] else 1 - truths)

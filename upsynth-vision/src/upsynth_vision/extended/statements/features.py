@@ -1,8 +1,15 @@
-"""A scene as arrays of features, from which the truth of statements is computed."""
+"""A parsed picture as arrays of features, from which the truth of statements such as "some shape is convex" is
+computed.
+
+Truth is fuzzy, from 0 to 1. Points are complex numbers, x + iy. The parser's measurements of a shape are its `traits`.
+A shape that was not parsed from a picture has none, so its features are NaN, and nothing holds of it.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,14 +17,18 @@ import numpy as np
 from upsynth_vision import curves
 from upsynth_vision.colours import colour_name
 from upsynth_vision.layout import SIDE, Array, layout_of
-from upsynth_vision.scene import Scene
+from upsynth_vision.scene import Scene, Traits
 
 POINTS = 48
 """Outlines are compared at so many points."""
+PLACING_SLACK = 10
+"""It is added to the shapes' size when symmetry is judged, since even tiny shapes are placed only roughly."""
+GAP_SLACK, LEAST_JUMP = 2, 0.45
+"""Shapes form groups if the logarithm of their gaps, each with this length added, jumps by more than this."""
 
 
 def ramp(value: Any, no: float, yes: float) -> Array:
-    """How far something holds: not at all where the value is `no`, and fully where it is `yes`. NaN does not."""
+    """Returns a degree of truth that rises linearly from 0 at `no` to 1 at `yes`. It is 0 for NaN."""
     return np.asarray(np.fmin(np.fmax((value - no) / (yes - no), 0), 1))
 
 
@@ -25,14 +36,15 @@ class Features:
     """Each array has an entry for each shape, or for each pair. Lengths are per cent of the picture's longer side."""
 
     def __init__(self, scene: Scene) -> None:
-        self.scene, self.count, layout = scene, len(scene.shapes), layout_of(scene)
-        self.per_cent = 100 / max(scene.width, scene.height)
+        layout = layout_of(scene)
+        self.scene, self.count = scene, len(scene.shapes)
+        self.per_cent = 100 / max(scene.width, scene.height)  # The length of a pixel.
         self.place, self.radius = layout.place * 100 / SIDE, layout.radius * 100 / SIDE
-        self.others = ~np.eye(self.count, dtype=bool)
+        self.others = ~np.eye(self.count, dtype=bool)  # The pairs of different shapes.
         self.gap = np.asarray(layout.gap) * 100 / SIDE
-        self.holds, self.touches, self.depth = np.asarray(layout.holds), np.asarray(layout.touches), layout.depth
-        self.copies = (layout.kind[:, None] == layout.kind) & self.others
-        self.distinct = len(set(layout.kind.tolist()))
+        self.contains, self.touches, self.depth = np.asarray(layout.contains), np.asarray(layout.touches), layout.depth
+        self.copies = (layout.outline_id[:, None] == layout.outline_id) & self.others
+        self.outline_count = len(set(layout.outline_id.tolist()))
         self.covers = np.zeros_like(self.others)
         for pair in scene.covers:
             self.covers[pair] = True
@@ -42,37 +54,23 @@ class Features:
         self.same_colour = self.colours[:, None] == self.colours
         self._kinds = [dict(shape.traits.kinds) for shape in scene.shapes]
 
+        self.corner_count = self._measured(lambda traits: len(traits.corners))
+        self.least_angle = self._measured(lambda traits: min((*traits.corners, 180)))
+        self.greatest_angle = self._measured(lambda traits: max((*traits.corners, 180)))
+        self.worst_right_angle = self._measured(lambda traits: max((abs(a - 90) for a in traits.corners), default=90))
+        self.has_direction = ramp(self.trait("elongation"), 1.15, 1.4)
+        # A direction is the same after half a turn, so its angle is doubled: 1 is horizontal, and -1 is vertical.
+        self.axis = np.exp(2j * np.radians(np.nan_to_num(self.trait("direction"))))
+
+    def _measured(self, value: Callable[[Traits], float]) -> Array:
+        return np.array([value(shape.traits) if shape.traits.kinds else np.nan for shape in self.scene.shapes], float)
+
     def trait(self, name: str) -> Array:
-        """NaN for a shape that was never measured."""
-        return np.array([getattr(s.traits, name) if s.traits.kinds else np.nan for s in self.scene.shapes], float)
+        return self._measured(attrgetter(name))
 
     def kind(self, *names: str) -> Array:
+        """Returns how far each shape is of one of these kinds, such as "circle", from the parser's probabilities."""
         return ramp(np.array([sum(kinds.get(name, 0) for name in names) for kinds in self._kinds]), 0.1, 0.8)
-
-    @cached_property
-    def corners(self) -> Array:
-        return np.array([len(s.traits.corners) if s.traits.kinds else np.nan for s in self.scene.shapes], float)
-
-    def angle(self, pick: Any) -> Array:
-        """The least or the greatest angle in each outline, in degrees. It is 180 where there is no corner."""
-        return np.array(
-            [pick((*s.traits.corners, 180)) if s.traits.kinds else np.nan for s in self.scene.shapes], float
-        )
-
-    @cached_property
-    def skew(self) -> Array:
-        """The degrees by which the corner that is furthest from a right angle misses one."""
-        return np.array([max((abs(a - 90) for a in s.traits.corners), default=90) for s in self.scene.shapes], float)
-
-    @cached_property
-    def long(self) -> Array:
-        """How surely each shape has a direction."""
-        return ramp(self.trait("elongation"), 1.15, 1.4)
-
-    @cached_property
-    def axis(self) -> Array:
-        """Twice each direction, as a unit vector: 1 for level, and -1 for upright."""
-        return np.asarray(np.exp(2j * np.radians(np.nan_to_num(self.trait("direction")))))
 
     @cached_property
     def outlines(self) -> Array:
@@ -80,52 +78,65 @@ class Features:
         lines = [curves.from_outline(shape.outline or ((1, 0), (-1, 0))) for shape in self.scene.shapes]
         return np.array([curves.resample(line, POINTS) for line in lines]).reshape(-1, POINTS)
 
-    def taper(self, way: complex) -> Array:
-        """From -1 to 1, how steadily each shape widens in this direction."""
-        points = (self.outlines - self.outlines.mean(1, keepdims=True)) / way
+    def taper(self, direction: complex) -> Array:
+        """Returns how steadily each shape widens in a direction: a correlation of width with position, from -1 to 1."""
+        points = (self.outlines - self.outlines.mean(1, keepdims=True)) / direction
         along, width = points.real, np.abs(points.imag)
         taper = (along * width).mean(1) / (along.std(1) * np.sqrt((width**2).mean(1)) + 1e-9)
-        return np.where(np.isnan(self.corners), np.nan, taper)
+        return np.where(np.isnan(self.corner_count), np.nan, taper)
 
     @cached_property
     def same_kind(self) -> Array:
         kinds = np.array([self.kind(name) for name in sorted({name for chances in self._kinds for name in chances})])
-        return ramp(kinds.T @ kinds, 0.1, 0.7) if len(kinds) else self.copies * 1.0
+        return ramp(kinds.T @ kinds, 0.1, 0.7) if len(kinds) else self.copies.astype(float)
 
     @cached_property
     def alike(self) -> Array:
-        """Copies as a hand draws them, at any size and in any pose. The parser's own are far more exact."""
-        a, b = (np.fft.fft(lines)[:, 1:] for lines in (self.outlines, -self.outlines[:, ::-1].conj()))
-        size = np.sqrt((np.abs(a) ** 2).sum(1)) + 1e-9
-        best = [np.abs(np.fft.fft(np.pad(a[:, None] * c.conj(), ((0, 0), (0, 0), (1, 0))))).max(2) for c in (a, b)]
-        distance = np.sqrt(np.maximum(0, 2 - 2 * np.maximum(*best) / np.outer(size, size)))
+        """How far two shapes are copies as a hand draws them, at any size and in any pose.
+
+        The test is their Procrustes distance, over all starting points of the outlines, by cross-correlation.
+        """
+        spectra = np.fft.fft(self.outlines)[:, 1:]  # Dropping the first term centres the outlines.
+        mirrored_spectra = np.fft.fft(-self.outlines[:, ::-1].conj())[:, 1:]
+        correlation = np.zeros((self.count, self.count))
+        for second in (spectra, mirrored_spectra):
+            products = np.zeros((self.count, self.count, POINTS), complex)
+            products[..., 1:] = spectra[:, None] * second.conj()
+            correlation = np.maximum(correlation, np.abs(np.fft.fft(products)).max(2))
+        norms = np.sqrt((np.abs(spectra) ** 2).sum(1)) + 1e-9
+        distance = np.sqrt(np.maximum(0, 2 - 2 * correlation / np.outer(norms, norms)))
         return np.asarray(np.maximum(self.copies, ramp(distance, 0.19, 0.13) * self.same_kind * self.others))
 
     @cached_property
     def asymmetry(self) -> float:
-        """How far the picture is from its best mirror image, as a share of the shapes' sizes."""
+        """The whole picture's distance from its best mirror image, relative to the shapes' sizes.
+
+        The mirrors that are tried are horizontal, vertical, and along the picture's two principal axes.
+        """
         if self.count < 2:
-            return float(self.trait("asymmetry").sum()) if self.count else np.nan
+            return float(self.trait("asymmetry")[0]) if self.count else np.nan
         points = self.outlines * self.radius[:, None] + self.place[:, None]
         middle = np.average(points.mean(1), weights=self.radius)
-        turn = np.exp(1j * np.angle((((points - middle) ** 2).mean(1) * self.radius).sum()))
+        principal = np.exp(1j * np.angle((((points - middle) ** 2).mean(1) * self.radius).sum()))
         errors = []
-        for mirror in (1, -1, turn, -turn):
-            image = (points - middle).conj() * mirror + middle
-            apart = np.abs(image.mean(1)[:, None] - points.mean(1)) + np.abs(self.radius[:, None] - self.radius)
-            nearest = np.abs(image[:, ::2, None] - points[apart.argmin(1), None]).min(2)
-            errors.append(np.sqrt((nearest**2).mean()))
-        return float(min(errors) / (self.radius.mean() + 10))
+        for axis in (1, -1, principal, -principal):
+            image = (points - middle).conj() * axis + middle
+            # Each mirrored shape is compared with the shape that is nearest to it in place and size.
+            mismatch = np.abs(image.mean(1)[:, None] - points.mean(1)) + np.abs(self.radius[:, None] - self.radius)
+            distances = np.abs(image[:, ::2, None] - points[mismatch.argmin(1), None]).min(2)
+            errors.append(np.sqrt((distances**2).mean()))
+        return float(min(errors) / (self.radius.mean() + PLACING_SLACK))
 
     @cached_property
     def clusters(self) -> int:
-        """How many groups the shapes fall into, where the gaps within a group are clearly the smaller."""
+        """The number of groups, by single linkage: the minimum spanning tree is cut where its gaps jump most."""
         if self.count < 3:
             return self.count
-        reach, joined, links = self.gap[0].copy(), np.arange(self.count) == 0, []
-        while not joined.all():
-            nearest = int(np.where(joined, np.inf, reach).argmin())
-            links.append(reach[nearest])
-            joined[nearest], reach = True, np.minimum(reach, self.gap[nearest])
-        steps = np.diff(np.log(np.sort(links) + 2))
-        return self.count - 1 - int(steps.argmax()) if steps.max() > 0.45 else self.count
+        gap_to_tree, in_tree, tree_gaps = self.gap[0], np.arange(self.count) == 0, []
+        while not in_tree.all():  # Prim's algorithm.
+            nearest = int(np.where(in_tree, np.inf, gap_to_tree).argmin())
+            tree_gaps.append(gap_to_tree[nearest])
+            in_tree[nearest] = True
+            gap_to_tree = np.minimum(gap_to_tree, self.gap[nearest])
+        jumps = np.diff(np.log(np.sort(tree_gaps) + GAP_SLACK))
+        return self.count - 1 - int(jumps.argmax()) if jumps.max() > LEAST_JUMP else self.count

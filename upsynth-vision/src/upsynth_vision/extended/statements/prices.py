@@ -1,7 +1,13 @@
-"""What a statement costs to say and what it saves, and a search for the statements that compress some pictures best.
+"""The bits that a statement costs and saves, and an exhaustive search for those that compress some pictures best.
 
-The search scores every statement at once, in arrays of three axes: the level (shapes or figures), whether it is denied,
-and its position among all the templates' grids.
+A statement, such as "every shape is a triangle", has a *price* to write in a program. On each picture where it holds,
+it saves -log2 of its *chance* of holding by accident. Its *aspects* are flags for what it is about, and two statements
+may be combined if they share none. It is either a filled template or a *prototype*, which says that the picture has a
+given figure.
+
+All filled templates are scored at once, in arrays of three axes: the *level* (said of shapes, or of the figures that
+they group into), whether the statement is denied, and its position in the concatenation of the templates' flattened
+grids.
 """
 
 from __future__ import annotations
@@ -15,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upsynth_vision.extended.statements.properties import Aspect
-from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
+from upsynth_vision.extended.statements.prototypes import prototypes
 from upsynth_vision.extended.statements.statement import LEVEL_SHARES, Proposition, Statement, truth_table
 from upsynth_vision.extended.statements.templates import TEMPLATES, chances
 from upsynth_vision.extended.statements.tuning import STATEMENT_TUNING
@@ -26,7 +32,7 @@ EXCEPTION = 2.0**-7
 """The probability that a constraint or a statement fails in a picture."""
 DENIED = 0.2
 """The prior probability that a statement is a denial."""
-LOOKS = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE | Aspect.COLOUR | Aspect.TEXTURE
+APPEARANCE = Aspect.OUTLINE | Aspect.FILL | Aspect.POSE | Aspect.COLOUR | Aspect.TEXTURE
 """What a program with named shapes says nothing about, and so leaves to statements."""
 
 
@@ -36,8 +42,8 @@ def price(statement: Proposition) -> float:
 
 def saving(scene: Scene, statement: Proposition) -> float:
     """Returns the bits that the statement saves on a picture. They are negative if it fails."""
-    is_news = scene.shapes or statement.aspects & Aspect.COUNT  # Of a blank picture, only the count is.
-    return float(_expected_saving(statement.truth(scene), _gain(statement.chance(scene)) if is_news else 0))
+    can_save = scene.shapes or statement.aspects & Aspect.COUNT  # A blank picture costs only the bits of its count.
+    return float(_expected_saving(statement.truth(scene), _gain(statement.chance(scene)) if can_save else 0))
 
 
 def _gain(chance: Any) -> Any:
@@ -46,6 +52,7 @@ def _gain(chance: Any) -> Any:
 
 
 def _expected_saving(truth: Any, gain: Any) -> Any:
+    """Returns the saving of a statement whose truth is a degree from 0 to 1."""
     return truth * gain + (1 - truth) * math.log2(EXCEPTION)
 
 
@@ -70,6 +77,7 @@ def all_truths(scene: Scene, of_figures: bool = False) -> Array:
 
 @lru_cache(64)
 def _all_gains(shapes: int, outlines: int) -> Array:
+    """Returns the gain of every statement and of its denial, in a picture with so many shapes and distinct outlines."""
     grids = [chances(name, shapes, outlines).reshape(2, -1) for name in TEMPLATES]
     return np.asarray(_gain(np.concatenate(grids, axis=1, dtype=np.float32)))
 
@@ -105,9 +113,9 @@ class _Scored(NamedTuple):
 
 
 def best_statements(scenes: Sequence[Scene]) -> tuple[tuple[Proposition, ...], ...]:
-    """Returns the statements, alone or two about different aspects, that shorten the pictures' description most.
+    """Returns the statements, alone or in twos, that shorten the pictures' description most.
 
-    The best is always among them, as are the best that speak only of looks, and those that do not speak of fill.
+    A program's named shapes, or its style, may rule out some aspects. The best for each such case are included.
     """
     singles = sorted([*_best_of_templates(scenes), *_best_prototypes(scenes)], key=lambda scored: -scored.worth)
     pairs = [
@@ -117,43 +125,38 @@ def best_statements(scenes: Sequence[Scene]) -> tuple[tuple[Proposition, ...], .
     ]
     ranked = sorted(singles + pairs, key=lambda scored: -scored.worth)
     kept = []
-    for allowed in (~Aspect(0), LOOKS, LOOKS & ~Aspect.FILL, ~Aspect.FILL):
-        kept += [scored.statements for scored in ranked if not scored.aspects & ~int(allowed)][
-            : STATEMENT_TUNING.runners_up
-        ]
+    for allowed in (~Aspect(0), APPEARANCE, APPEARANCE & ~Aspect.FILL, ~Aspect.FILL):
+        eligible = [scored.statements for scored in ranked if not scored.aspects & ~int(allowed)]
+        kept += eligible[: STATEMENT_TUNING.runners_up]
     return tuple(dict.fromkeys(kept))
 
 
 def _best_of_templates(scenes: Sequence[Scene]) -> list[_Scored]:
-    """Returns the best statement about each set of aspects, and the few best of all."""
+    """Returns the few best filled templates of all, and the best about each set of aspects."""
     worth = log_priors(scenes) + np.log2([[1 - DENIED], [DENIED]], dtype=np.float32)
-    for level_worth, of_figures in zip(worth, levels(scenes), strict=True):
+    for (stated, denied), of_figures in zip(worth, levels(scenes), strict=True):
         for scene in scenes:
             table, truth = truth_table(scene, of_figures), all_truths(scene, of_figures)
-            gains = _all_gains(table.count, table.distinct) if table.count else (0, 0)
-            level_worth[0] += _expected_saving(truth, gains[0])
-            level_worth[1] += _expected_saving(1 - truth, gains[1])
+            stated_gain, denied_gain = _all_gains(table.count, table.outline_count) if table.count else (0, 0)
+            stated += _expected_saving(truth, stated_gain)
+            denied += _expected_saving(1 - truth, denied_gain)
     aspects = np.broadcast_to(_all_aspects(), worth.shape).ravel()
     worth = worth.ravel()
-    useful = np.flatnonzero((worth > 0) & (aspects & Aspect.COUNT == 0))
-    useful = useful[np.argsort(-worth[useful], kind="stable")]
-    leaders = useful[np.unique(aspects[useful], return_index=True)[1]]
-    chosen = dict.fromkeys([*useful[: STATEMENT_TUNING.runners_up].tolist(), *leaders.tolist()])
-    return [_Scored((statement_at(i),), int(aspects[i]), float(worth[i])) for i in chosen]
+    useful = np.flatnonzero((worth > 0) & (aspects & Aspect.COUNT == 0))  # A program has its own rule for the count.
+    best_first = useful[np.argsort(-worth[useful], kind="stable")]
+    _, first_of_each_aspect = np.unique(aspects[best_first], return_index=True)
+    chosen = [*best_first[: STATEMENT_TUNING.runners_up].tolist(), *best_first[first_of_each_aspect].tolist()]
+    return [_Scored((statement_at(i),), int(aspects[i]), float(worth[i])) for i in dict.fromkeys(chosen)]
 
 
 def _best_prototypes(scenes: Sequence[Scene]) -> list[_Scored]:
     """Returns the best prototype in any orientation, and the best in a fixed one, if they are worth their price."""
-    candidates = [
-        prototype
-        for _, prototype in prototypes(scenes[:1])
-        if not prototype.plain
-        and sum(saving(scene, prototype) for scene in scenes[: STATEMENT_TUNING.screening_examples]) > 0
-    ]
-
-    def scored(prototype: Prototype) -> _Scored:
-        worth = sum(saving(scene, prototype) for scene in scenes) - price(prototype)
-        return _Scored((prototype,), prototype.aspects, worth)
-
-    ranked = sorted(map(scored, candidates), key=lambda found: found.worth)
-    return list({found.aspects: found for found in ranked if found.worth > 0}.values())
+    screening = STATEMENT_TUNING.screening_examples
+    scored = []
+    for _, prototype in prototypes(scenes[:1]):
+        # A figure of a named kind, such as a circle, is left to the templates.
+        if not prototype.plain and (saved := sum(saving(scene, prototype) for scene in scenes[:screening])) > 0:
+            saved += sum(saving(scene, prototype) for scene in scenes[screening:])
+            scored.append(_Scored((prototype,), prototype.aspects, saved - price(prototype)))
+    best_last = sorted(scored, key=lambda found: found.worth)
+    return list({found.aspects: found for found in best_last if found.worth > 0}.values())

@@ -1,7 +1,10 @@
-"""Statements that a picture has the same figure as an example has, in any size and place, and perhaps any turn.
+"""Prototypes: statements that a picture has the same figure as an example has, in any size and place.
 
-Figures are compared as point sets. Correlating their circular harmonics gives likely turns, and iterative closest
-points (Besl and McKay, 1992) refines each. What is left is the distortion.
+Figures are compared as point sets. Correlating their circular harmonics gives likely rotations, and iterative closest
+points (Besl and McKay, 1992) refines each. The distance that is left is the *distortion*.
+
+Like any statement, a prototype has a degree of `truth` in a picture, a `chance` of holding by accident, and a cost in
+`bits`.
 """
 
 from __future__ import annotations
@@ -34,6 +37,10 @@ MOST_SOURCES = 3
 """Prototypes come from so many examples of a class. The price of a prototype includes the choice among them."""
 HARMONICS, RINGS = 12, np.linspace(0.2, 1.8, 7)
 """How many circular harmonics describe a figure, and on which rings. The rings' radii are shares of the figure's."""
+RING_WIDTH, HARMONIC_DECAY = 0.2, 8
+"""The standard deviation of a ring's Gaussian profile, and the order at which a harmonic's weight has fallen to 1/e."""
+ROTATIONS = 120
+"""The number of rotations at which the harmonics are correlated."""
 UNLIKE = 1.0
 """The distortion that is reported for figures that are too unlike to align."""
 
@@ -78,24 +85,24 @@ class Prototype(NamedTuple):
     def words(self) -> str:
         turn = "in the same orientation" if self.upright else "in any orientation"
         match = f"a match for {self.source}, {turn}, to within {self.tolerance:.0%} of its radius"
-        return f"there is {'not ' * self.denied}{match}"
+        return f"there is not {match}" if self.denied else f"there is {match}"
 
     def chance(self, scene: Scene) -> float:
         return 1 - self._chance if self.denied else self._chance
 
     def truth(self, scene: Scene) -> float:
-        worst = max(min(row, default=UNLIKE) for row in self._distortions(scene))
+        seen = [_points(shape) for shape in _figures(scene)]
+        worst = max(_least_distortion(figure, seen, self.upright) for figure in self.figures)
         truth = float(ramp(math.log(worst / self.tolerance + 1e-9), math.log(SOFTNESS), -math.log(SOFTNESS)))
         return 1 - truth if self.denied else truth
 
     def subjects(self, scene: Scene) -> list[Shape]:
         """Returns the figures of a picture that match."""
-        best = np.min(self._distortions(scene), axis=0)
-        return [shape for shape, error in zip(_figures(scene), best, strict=True) if error < self.tolerance]
-
-    def _distortions(self, scene: Scene) -> list[list[float]]:
-        seen = [_points(shape) for shape in _figures(scene)]
-        return [[distortion(figure, other, self.upright) for other in seen] for figure in self.figures]
+        return [
+            shape
+            for shape in _figures(scene)
+            if any(_distortion(figure, _points(shape), self.upright) < self.tolerance for figure in self.figures)
+        ]
 
 
 def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple[int, Prototype]]:
@@ -113,7 +120,7 @@ def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple
             choices.append(list(originals.values()))
         for shapes in choices:
             places = listed([f"({shape.x:.0f}, {shape.y:.0f})" for shape in shapes])
-            source = f"{'each of the figures' if shapes[1:] else 'the figure'} at {places} in {name} {number + 1}"
+            source = f"{'each of the figures' if len(shapes) > 1 else 'the figure'} at {places} in {name} {number + 1}"
             plain = all(shape.traits.kind not in ("polygon", "curve") for shape in shapes)
             for tolerance in TOLERANCES:
                 for upright in (False, True):
@@ -121,6 +128,7 @@ def prototypes(scenes: Sequence[Scene], name: str = "example") -> Iterator[tuple
 
 
 def _figures(scene: Scene) -> Sequence[Shape]:
+    """Returns a picture's largest figures: its shapes, with those that touch or form a row of beads taken as one."""
     return (scene.figures or scene).shapes[: STATEMENT_TUNING.most_compared]
 
 
@@ -128,17 +136,25 @@ def _points(shape: Shape) -> Outline:
     return shape.ink or shape.outline
 
 
+def _least_distortion(prototype: Outline, figures: Sequence[Outline], upright: bool) -> float:
+    if prototype in figures:  # This is the prototype's source, and needs no aligning.
+        return 0.0
+    return min((_distortion(prototype, figure, upright) for figure in figures), default=UNLIKE)
+
+
 @lru_cache(2**14)
-def distortion(prototype: Outline, figure: Outline, upright: bool) -> float:
+def _distortion(prototype: Outline, figure: Outline, upright: bool) -> float:
     """Returns how far two point sets lie apart once they are aligned, as a share of their radius."""
     if not figure:
         return UNLIKE
     (a, a_harmonics), (b, b_harmonics) = _normalised(prototype), _normalised(figure)
-    correlations = np.fft.irfft((b_harmonics * a_harmonics.conj()).sum(0), 120) * 120
+    correlations = np.fft.irfft((b_harmonics * a_harmonics.conj()).sum(0), ROTATIONS) * ROTATIONS
     is_peak = (correlations >= np.roll(correlations, 1)) & (correlations >= np.roll(correlations, -1))
     turns = [0] if upright else np.argsort(-correlations * is_peak)[: STATEMENT_TUNING.turns_tried]
     starts = [
-        np.exp(2j * np.pi * turn / 120) for turn in turns if correlations[turn] > STATEMENT_TUNING.least_correlation
+        np.exp(2j * np.pi * turn / ROTATIONS)
+        for turn in turns
+        if correlations[turn] > STATEMENT_TUNING.least_correlation
     ]
     return min((_aligned_distance(a * start, b, turning=not upright) for start in starts), default=UNLIKE)
 
@@ -149,15 +165,15 @@ def _normalised(outline: Outline) -> tuple[Curve, Array]:
     points = curves.from_outline(outline)
     points = points[:: math.ceil(len(points) / STATEMENT_TUNING.most_points)]
     points = (points - points.mean()) / (curves.radius(points - points.mean()) or 1)
-    on_ring = np.exp(-((np.abs(points) - RINGS[:, None]) ** 2) / (2 * 0.2**2))
+    on_ring = np.exp(-((np.abs(points) - RINGS[:, None]) ** 2) / (2 * RING_WIDTH**2))
     orders = np.arange(HARMONICS)
-    harmonics = on_ring @ np.exp(-1j * np.angle(points)[:, None] * orders) * np.exp(-((orders / 8) ** 2))
+    harmonics = on_ring @ np.exp(-1j * np.angle(points)[:, None] * orders) * np.exp(-((orders / HARMONIC_DECAY) ** 2))
     energy = 2 * (np.abs(harmonics) ** 2).sum() - (np.abs(harmonics[:, 0]) ** 2).sum()
     return points, harmonics / np.sqrt(energy)
 
 
 def _aligned_distance(moved: Curve, fixed: Curve, *, turning: bool) -> float:
-    """Runs iterative closest points, pairing points both ways. Returns a mean distance that stresses the worst."""
+    """Runs iterative closest points, pairing points both ways. Returns the 4-norm mean of the distances left."""
     for _ in range(STATEMENT_TUNING.iterations):
         distances = np.abs(moved[:, None] - fixed)
         sources = np.append(moved, moved[distances.argmin(0)])

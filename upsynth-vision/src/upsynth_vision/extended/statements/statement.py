@@ -1,4 +1,10 @@
-"""A statement: a template with its blanks filled in, said of a picture's shapes or of its figures."""
+"""One statement about a picture: a template with its blanks filled in.
+
+`Statement("more", (("triangle",), ("circle",)))` says that there are more triangles than circles. A template judges all
+of its fillings at once, in grids with an axis for each blank, so a statement only looks up its own entries. It is said
+of the picture's shapes, or else of its *figures*: a second parse, in which shapes that touch, or a row of beads, count
+as one.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +25,7 @@ LEVEL_SHARES = {False: 0.55, True: 0.3}
 
 
 class Statement(NamedTuple):
-    """`form` names a template. If `denied`, the statement says the opposite."""
+    """`form` is the template's name. If `denied`, the statement says the opposite."""
 
     form: str
     blanks: tuple[Any, ...]
@@ -36,6 +42,7 @@ class Statement(NamedTuple):
 
     @property
     def aspects(self) -> int:
+        """What it is about, such as outline or place, as `Aspect` flags."""
         return int(TEMPLATES[self.form].aspects[self._position])
 
     @property
@@ -54,7 +61,7 @@ class Statement(NamedTuple):
     def chance(self, scene: Scene) -> float:
         """Returns how likely the statement is of any picture with as many shapes and outlines as this one."""
         table = truth_table(scene, self.of_figures)
-        return float(chances(self.form, table.count, table.distinct)[int(self.denied), *self._position])
+        return float(chances(self.form, table.count, table.outline_count)[int(self.denied), *self._position])
 
     def truth(self, scene: Scene) -> float:
         """Returns how far the statement holds of a picture, from 0 to 1."""
@@ -62,19 +69,19 @@ class Statement(NamedTuple):
         return 1 - truth if self.denied else truth
 
     def subjects(self, scene: Scene) -> list[Shape]:
-        """Returns the shapes that the statement is about: those that meet what its blanks describe."""
+        """Returns the shapes for a report to mark: those in a category of the statement that meet its other blanks."""
         table = truth_table(scene, self.of_figures)
-        template = TEMPLATES[self.form]
+        # Each entry of these lists has a degree of truth for each shape.
         categories, conditions = [], [np.ones(table.count)]
-        for slot, option in zip(template.slots, self._position, strict=True):
+        for slot, option in zip(TEMPLATES[self.form].slots, self._position, strict=True):
             if isinstance(slot, slots.CategorySlot):
-                categories.append(table.of(slot)[option])
+                categories.append(table.membership(slot)[option])
             elif slot is slots.SHAPE_THRESHOLDS:
                 conditions.append(table.thresholds[option])
             elif slot in (slots.RELATION_NAMES, slots.PAIRINGS):
                 related = (table.pairings if slot is slots.PAIRINGS else table.relations)[option]
                 conditions.append(np.maximum(related, related.T).max(0, initial=0))
-        if categories:
+        if categories:  # "Every circle is red", the template "each", is about the circles and not the red shapes.
             conditions.append(categories[0] if self.form == "each" else np.max(categories, axis=0))
         return [shape for shape, degree in zip(table.scene.shapes, np.min(conditions, 0), strict=True) if degree > 0.5]
 

@@ -1,4 +1,8 @@
-"""The constants of the search for statements and prototypes."""
+"""The constants of the search for the statements that describe a class of pictures. They limit work, and set no price.
+
+A *prototype* is a statement that every picture has the same figure as one example has. Testing it means aligning two
+point sets: correlating their circular harmonics suggests rotations, and iterative closest points refines each.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,10 @@ from attrs import frozen
 
 @frozen
 class StatementTuning:
-    """How many statements are tried, and how hard two figures are aligned. None of these is a price."""
+    """How many statements are tried, and how hard two figures are aligned."""
 
     runners_up: int = 3
-    """How many of the best statements are offered to each kind of sketch."""
+    """How many of the best statements are handed to the solver, of each kind that a program may need."""
     figures_per_source: int = 4
     """Prototypes come from so many different figures of an example, largest first."""
     most_compared: int = 12
