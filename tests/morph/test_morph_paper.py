@@ -11,7 +11,7 @@ import pytest
 
 import upsynth
 from upsynth_morph import Lexeme
-from upsynth_morph.paper import propose
+from upsynth_morph.paper.guessing import propose
 
 VERBS = Path(__file__).parents[3] / "shared/data/morphology/english_verbs"
 needs_verbs = pytest.mark.skipif(not VERBS.is_dir(), reason="the English verbs and their optima are absent")

@@ -1,8 +1,12 @@
 """Forms as segments, and the segments' classes."""
 
+import unicodedata
+
 import pytest
 
 import upsynth
+from upsynth_morph import inflect
+from upsynth_morph.extended.segments import prosody
 from upsynth_morph.paper.guards import properties
 from upsynth_morph.sounds import ARPABET, join, split
 
@@ -62,3 +66,31 @@ def test_words_that_cmudict_lacks_are_listed(learn_paper):
     assert [each.name for each in model.observations] == ["walk", "zip"]
     assert "left out, as CMUdict lacks them: wug, wugged, zzipped" in model.notes
     assert model.details.json["unknown"] == ["wug", "wugged", "zzipped"]
+
+
+@pytest.mark.parametrize(
+    ("vowels", "added"),
+    [
+        (["ó", "a͡ɪ"], ["o", "á͡ɪ"]),
+        (["ó", "aː", "eˤ", "u̥"], ["o", "áː", "éˤ", "ú̥"]),
+        (["á͡ɪ", "ã"], ["a͡ɪ", "ã́"]),
+        (["u͡á", "ò"], ["u͡a", "u͡à", "o", "ó"]),
+    ],
+)
+def test_a_tone_goes_where_the_table_puts_it_or_else_on_the_first_letter(vowels, added):
+    vowels, added = ({unicodedata.normalize("NFC", vowel) for vowel in group} for group in (vowels, added))
+    assert prosody.variants(sorted(vowels), ()) == vowels | added
+
+
+@pytest.mark.parametrize(
+    ("feature", "table", "singular", "plural"),
+    [
+        ("hightone", "ka,kát\nmo,mót\nta͡ɪka,ta͡ɪkát\n", "ma͡ɪ", "má͡ɪt"),
+        ("hightone", "kɛ,kɛ́t\nmo,mót\ntɛ͡ɪkɛ,tɛ͡ɪkɛ́t\n", "mɛ͡ɪ", "mɛ́͡ɪt"),
+        ("stress", "ka,ˈkat\nmo,ˈmot\nta͡ɪka,ta͡ɪˈkat\n", "ma͡ɪ", "ˈma͡ɪt"),
+    ],
+)
+def test_a_rule_of_tone_or_stress_keeps_a_diphthong_whole(saved, feature, table, singular, plural):
+    rules = saved(f"suffix\n  pl  -t\nsound rules\n  V -> [+{feature}] / _ C #\n", "rules.txt")
+    model = upsynth.learn("morph", saved("sg,pl\n" + table), settings={"sounds": "ipa", "rules": rules}, jobs=0)
+    assert inflect(model, saved(f"sg,pl\n{singular},\n", "new.csv")).cells[0]["form"] == plural

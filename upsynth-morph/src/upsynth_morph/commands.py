@@ -1,4 +1,7 @@
-"""The commands under `upsynth morph`."""
+"""The commands under `upsynth morph`, which apply a saved model of word inflection.
+
+Each loads the model, calls the Python function of the same name, and prints the result. Docstrings are help texts.
+"""
 
 import json
 from collections.abc import Callable
@@ -66,8 +69,9 @@ def analyse(
         echo(json.dumps({"words": found}))
         return
     for form, analyses in words:
-        for row in [(lemma, tags, f"{share:.3f}") for lemma, tags, share in analyses] or [("?", "?", "")]:
-            echo(upsynth.plain_row([form, *row]))
+        rows = [(form, lemma, tags, f"{probability:.3f}") for lemma, tags, probability in analyses]
+        for row in rows or [(form, "?", "?", "")]:
+            echo(upsynth.plain_row(row))
 
 
 @app.command()
@@ -96,6 +100,7 @@ def _run(
     overrides: list[str] | None,
     as_json: bool = False,
 ) -> None:
+    """Loads the model and calls `work` on it. Prints the notes to standard error, and the result as text or JSON."""
     given = {key: value for key, _, value in (pair.partition("=") for pair in settings or ())}
     with upsynth.working("applying the rules"):
         result = work(upsynth.load(model, overrides=overrides or []), data, given)

@@ -1,10 +1,15 @@
-"""A model's stems and exceptions, as text and as a report's paradigm table."""
+"""Presents what a morph model says about its table: each lexeme's stem, and the exceptions to the rules.
+
+A lexeme is one word with all its forms, and a tag such as "past" names one of them. An exception is a form that differs
+from what the rules give. `details` builds the text and JSON that `upsynth learn` prints after the rules, and `view`
+builds the sections of the HTML report. `hidden` is a lexeme's hidden input, that is, its stem.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 from upsynth import Cell, Details, Model, Section, Span
@@ -20,6 +25,8 @@ MOST_DERIVED = 2_000
 """The most forms whose derivations a report shows."""
 MOST_COLUMNS = 12
 """A report lists the forms of a wider table one to a line."""
+AFFIX_COLOURS = 5
+"""In a report the stem has colour 0, and the affixes cycle through this many others."""
 
 
 class Irregular(NamedTuple):
@@ -32,7 +39,7 @@ class Irregular(NamedTuple):
 
 
 def segmented(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str) -> list[Morph]:
-    """The morphs of a given form. Empty if the form is an exception."""
+    """Returns a form of the table cut into its stem and affixes, or an empty list if it is an exception."""
     morphs = [morph for morph in rules.morphs(lexeme, hidden, tag) if morph.segments]
     return morphs if tuple(segment for morph in morphs for segment in morph.segments) == lexeme.forms[tag] else []
 
@@ -44,70 +51,92 @@ def _rows(model: Model) -> Iterator[tuple[str, Lexeme, Any]]:
 def details(model: Model) -> Details:
     rules, lexicon = inflector(model), model.context
     stems = [(name, rules.stem_text(hidden)) for name, _, hidden in _rows(model)]
-    found = ((model.observations[row].value, tag, form) for row, tag, form in rules.exceptions())
-    irregular = dict.fromkeys(
-        Irregular(lexeme.lemma, tag, written(lexeme, tag, lexicon), join(form, lexicon.sounds))
-        for lexeme, tag, form in found
-    )
-    by_lexeme: dict[str, list[str]] = {}
-    for exception in irregular:
-        by_lexeme.setdefault(exception.lexeme, []).append(
-            f"{exception.form}, not {exception.expected or '∅'} ({exception.tag})"
-        )
-    forms = counted(sum(len(lexeme.forms) for _, lexeme, _ in _rows(model)), "form")
-    text = [
-        counted(len(stems), "stem"),
-        *_listing(stems, STEMS_SHOWN),
-        f"{counted(len(irregular), 'exception')} in {forms}",
-        *_listing([(lemma, some(cells, CELLS_SHOWN, "; ")) for lemma, cells in by_lexeme.items()], EXCEPTIONS_SHOWN),
-    ]
+    exceptions = _exceptions(model)
     json: dict[str, Any] = {
         "stems": [{"lexeme": name, "stem": stem} for name, stem in stems],
-        "exceptions": [exception._asdict() for exception in irregular],
+        "exceptions": [exception._asdict() for exception in exceptions],
         "unknown": list(lexicon.unknown),
     }
     if lexicon.layout == WORD_LIST:
-        paradigms = defaultdict[str, list[str]](list)
-        for name, stem in stems:
-            paradigms[stem].append(name)
-        json["paradigms"] = list(paradigms.values())
-        rows = sorted(paradigms.items(), key=lambda item: len(item[1]) == 1)
-        listed = [(stem, some(words, CELLS_SHOWN)) for stem, words in rows]
-        text = [f"{counted(len(rows), 'paradigm')} in {counted(len(stems), 'word')}", *_listing(listed, STEMS_SHOWN)]
-    if asked := model.settings["folds"]:
-        scores = rules.validation()
-        right, held = (sum(score[i] for score in scores) for i in (0, 1))
-        json["cross_validation"] = {
-            "folds": len(scores),
-            "right": right,
-            "forms": held,
-            "accuracy": right / held if held else None,
-        }
-        folds = f"{asked} folds" if len(scores) == asked else f"{len(scores)} of {asked} folds, for want of time"
-        text.append(
-            f"cross-validated in {folds}: {right:,} of {counted(held, 'held-out form')} right"
-            + f" ({right / max(1, held):.1%})" * bool(held)
-        )
-    if (file := getattr(lexicon.own, "rules", None)) and file.baseline is not None:
-        json["edit"] = {
-            "bits_before": file.baseline,
-            "bits_added": (added := round(model.bits.total - file.baseline, 2)),
-        }
-        effect = f"{'cost' if added > 0 else 'saved'} {abs(added):,.2f} bits" if added else "made no difference"
-        text.append(f"the edits in {file.path} {effect}: the exported model had {file.baseline:,.2f}")
-    elif file:
-        text.append(f"to see what the edits in {file.path} cost, start from a file exported from this table")
-    return Details("\n".join(text), json)
+        parts = [_paradigms(stems)]
+    else:
+        lines = [counted(len(stems), "stem"), *_listing(stems, STEMS_SHOWN), *_exception_lines(model, exceptions)]
+        parts = [Details("\n".join(lines), {})]
+    if model.settings["folds"]:
+        parts.append(_cross_validation(model))
+    if rule_file := getattr(lexicon.own, "rules", None):  # Only the extended grammar can have one.
+        parts.append(_cost_of_edits(model, rule_file.path, rule_file.baseline))
+    for part in parts:
+        json.update(part.json)
+    return Details("\n".join(part.text for part in parts), json)
+
+
+def _exceptions(model: Model) -> list[Irregular]:
+    found, lexicon = [], model.context
+    for row, tag, expected in inflector(model).exceptions():
+        lexeme = model.observations[row].value
+        found.append(Irregular(lexeme.lemma, tag, written(lexeme, tag, lexicon), join(expected, lexicon.sounds)))
+    return list(dict.fromkeys(found))
+
+
+def _exception_lines(model: Model, exceptions: Sequence[Irregular]) -> list[str]:
+    by_lemma = defaultdict[str, list[str]](list)
+    for lemma, tag, form, expected in exceptions:
+        by_lemma[lemma].append(f"{form}, not {expected or '∅'} ({tag})")
+    forms = sum(len(observation.value.forms) for observation in model.observations)
+    listed = [(lemma, some(cells, CELLS_SHOWN, "; ")) for lemma, cells in by_lemma.items()]
+    return [f"{counted(len(exceptions), 'exception')} in {counted(forms, 'form')}", *_listing(listed, EXCEPTIONS_SHOWN)]
+
+
+def _paradigms(stems: Sequence[tuple[str, str]]) -> Details:
+    """Groups the words of a word list by their stems. Groups of a single word are listed last."""
+    words_of = defaultdict[str, list[str]](list)
+    for word, stem in stems:
+        words_of[stem].append(word)
+    ordered = sorted(words_of, key=lambda stem: len(words_of[stem]) == 1)
+    listed = [(stem, some(words_of[stem], CELLS_SHOWN)) for stem in ordered]
+    lines = [f"{counted(len(listed), 'paradigm')} in {counted(len(stems), 'word')}", *_listing(listed, STEMS_SHOWN)]
+    return Details("\n".join(lines), {"paradigms": list(words_of.values())})
+
+
+def _cross_validation(model: Model) -> Details:
+    """Adds up the scores of the folds, which each worker has left in the model's trace."""
+    scores = [score for parts in (model.trace or {}).values() for score in parts.folds]
+    right, held_out = sum(right for right, _ in scores), sum(forms for _, forms in scores)
+    accuracy, asked = right / held_out if held_out else None, model.settings["folds"]
+    folds = f"{asked} folds" if len(scores) == asked else f"{len(scores)} of {asked} folds, for want of time"
+    text = f"cross-validated in {folds}: {right:,} of {counted(held_out, 'held-out form')} right"
+    json = {"folds": len(scores), "right": right, "forms": held_out, "accuracy": accuracy}
+    return Details(f"{text} ({accuracy:.1%})" if held_out else text, {"cross_validation": json})
+
+
+def _cost_of_edits(model: Model, path: str, bits_before: float | None) -> Details:
+    """Compares the model with the one from which the user exported, and then edited, the file of rules at `path`."""
+    if bits_before is None:
+        return Details(f"to see what the edits in {path} cost, start from a file exported from this table", {})
+    added = round(model.bits.total - bits_before, 2)
+    effect = f"{'cost' if added > 0 else 'saved'} {abs(added):,.2f} bits" if added else "made no difference"
+    text = f"the edits in {path} {effect}: the exported model had {bits_before:,.2f}"
+    return Details(text, {"edit": {"bits_before": bits_before, "bits_added": added}})
 
 
 def _listing(pairs: Sequence[tuple[str, str]], most: int) -> list[str]:
-    shown = pairs if len(pairs) <= 2 * most else pairs[:most]
-    width = max((len(name) for name, _ in shown), default=0)
-    more = [f"    and {len(pairs) - most:,} more lexemes (all are in --json)"]
-    return [f"    {name:{width}}   {text}" for name, text in shown] + more * (len(shown) < len(pairs))
+    """Returns names and texts as aligned lines. A list of over twice `most` pairs is cut to `most`."""
+    if len(pairs) > 2 * most:
+        return [*_listing(pairs[:most], most), f"    and {len(pairs) - most:,} more lexemes (all are in --json)"]
+    width = max((len(name) for name, _ in pairs), default=0)
+    return [f"    {name:{width}}   {text}" for name, text in pairs]
 
 
 def view(model: Model) -> list[Section]:
+    sections = [_paradigm_section(model), _derivation_section(model)]
+    if exceptions := model.details.json["exceptions"]:
+        columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
+        sections.append(Section("Exceptions", (tuple(exception.values()) for exception in exceptions), columns, note))
+    return sections
+
+
+def _paradigm_section(model: Model) -> Section:
     rules, lexicon = inflector(model), model.context
     rows = (  # A section takes no more of a generator than it shows.
         (name, rules.stem_text(hidden), {tag: _spans(rules, lexeme, hidden, tag, lexicon) for tag in lexeme.forms})
@@ -117,36 +146,31 @@ def view(model: Model) -> list[Section]:
     table: Iterator[tuple[Cell, ...]]
     if len(lexicon.columns) <= MOST_COLUMNS:
         table = ((name, stem, *(cells.get(tag, "") for tag in lexicon.columns)) for name, stem, cells in rows)
-        sections = [Section("Paradigms", table, ("lexeme", "stem", *lexicon.columns), note)]
-    else:  # So many columns would not fit the page, and most of their cells are empty.
-        table = ((name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items())
-        sections = [Section("Paradigms", table, ("lexeme", "stem", "tags", "form"), note)]
-    forms = ((name, lexeme, hidden, tag) for name, lexeme, hidden in _rows(model) for tag in lexeme.forms)
-    derived = [
-        (name, tag, rules.steps(lexeme, hidden, tag)) for name, lexeme, hidden, tag in islice(forms, MOST_DERIVED)
-    ]
-    note = (
-        "Each form that some rule acts on, step by step."
-        + f" Only the first {MOST_DERIVED:,} forms are shown." * any(forms)
-    )
-    stages = [
-        (name, tag, ", ".join(step.form for step in steps), " • ".join(step.rule for step in steps[1:]))
-        for name, tag, steps in derived
-        if steps[1:]
-    ]
-    sections.append(Section("Derivations", stages, ("lexeme", "tags", "steps", "rules"), note))
-    if irregular := model.details.json["exceptions"]:
-        columns, note = ("lexeme", "tags", "form", "the rules give"), "Irregular forms, and any slips of the pen."
-        sections.append(Section("Exceptions", (tuple(exception.values()) for exception in irregular), columns, note))
-    return sections
+        return Section("Paradigms", table, ("lexeme", "stem", *lexicon.columns), note)
+    table = ((name, stem, tag, cell) for name, stem, cells in rows for tag, cell in cells.items())
+    return Section("Paradigms", table, ("lexeme", "stem", "tags", "form"), note)
+
+
+def _derivation_section(model: Model) -> Section:
+    rules, table = inflector(model), []
+    cells = ((name, lexeme, hidden, tag) for name, lexeme, hidden in _rows(model) for tag in lexeme.forms)
+    for name, lexeme, hidden, tag in islice(cells, MOST_DERIVED):
+        stem, *steps = rules.steps(lexeme, hidden, tag)
+        if steps:
+            forms = ", ".join(step.form for step in (stem, *steps))
+            table.append((name, tag, forms, " • ".join(step.rule for step in steps)))
+    note = "Each form that some rule acts on, step by step."
+    if next(cells, None):
+        note += f" Only the first {MOST_DERIVED:,} forms are shown."
+    return Section("Derivations", table, ("lexeme", "tags", "steps", "rules"), note)
 
 
 def _spans(rules: Inflector, lexeme: Lexeme, hidden: Any, tag: str, lexicon: Lexicon) -> tuple[Span, ...]:
+    """Returns a form as coloured text, with a span for the stem and for each affix. An exception is one marked span."""
     if not (morphs := segmented(rules, lexeme, hidden, tag)):
         return (Span(join(lexeme.forms[tag], lexicon.sounds), marked=True),)
-    gap, spans, affixes = " " * is_phonemic(lexicon.sounds), [], 0
-    for place, morph in enumerate(morphs):
-        affixes += not morph.is_stem
-        colour = 0 if morph.is_stem else 1 + (affixes - 1) % 5
-        spans.append(Span(gap * (place > 0) + join(morph.segments, lexicon.sounds), colour))
+    spans, affix_colours = list[Span](), cycle(range(1, AFFIX_COLOURS + 1))
+    for morph in morphs:
+        gap = " " if spans and is_phonemic(lexicon.sounds) else ""
+        spans.append(Span(gap + join(morph.segments, lexicon.sounds), 0 if morph.is_stem else next(affix_colours)))
     return tuple(spans)

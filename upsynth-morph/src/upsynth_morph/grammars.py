@@ -1,11 +1,14 @@
-"""The interface between the domain and its grammars.
+"""The interface between the morph domain and its three grammars, which are different kinds of inflection rules.
 
-Each value of the setting `grammar` names a subpackage. A word list is learned by a third, which builds on `extended`.
+`paper` and `extended` learn from a table of word forms, and the setting `grammar` chooses between them. `word_lists`
+learns from words that have no tags. Each is a subpackage that exports `TYPES`, the classes in its saved models, and a
+function `hooks`, which imports the rest only when it is needed. Commands use a learned model through an `Inflector`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from random import Random
 from typing import Any, NamedTuple, Protocol
@@ -13,6 +16,7 @@ from typing import Any, NamedTuple, Protocol
 from upsynth import (
     Dataset,
     Denotation,
+    InputError,
     Model,
     Node,
     NoiseModel,
@@ -28,12 +32,11 @@ from upsynth_morph.recent import remembering_last
 
 GRAMMARS = ("extended", "paper")
 """The first is the default."""
-_WORD_LISTS = "word_lists"
 NO_TAGS = "a model of a word list knows no tags, so it can segment and derive words, but not inflect or analyse them"
 
 
 class Guess(NamedTuple):
-    """A form for an empty cell. `source` says where it comes from, and is empty if the model's rules give it."""
+    """A possible form for an empty cell. `source` says where it comes from, and is empty if the rules give it."""
 
     form: Form
     probability: float
@@ -48,7 +51,7 @@ class Step(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A tag and a hidden input from which the rules give some form. `bits` is the cost of that input as a new word."""
+    """One way to derive a form: a tag and a stem (`hidden`), with that stem's lemma and its bits as a new word."""
 
     tag: str
     hidden: Any
@@ -57,7 +60,7 @@ class Reading(NamedTuple):
 
 
 class Inflector(Protocol):
-    """A learned model, ready for use. `hidden` is always a lexeme's hidden input, that is, its stem."""
+    """A learned model, ready for use. `hidden` is a lexeme's hidden input: its stem, in the grammar's own type."""
 
     def program_text(self) -> str:
         """Returns the rules as a linguist would write them."""
@@ -73,9 +76,6 @@ class Inflector(Protocol):
     def exceptions(self) -> Iterable[tuple[int, str, Form]]:
         """Yields each learned form that is an exception: its lexeme's number, its tag, and what the rules give."""
 
-    def validation(self) -> Sequence[tuple[int, int]]:
-        """Returns, for each fold of a cross-validation, the number of forms that were right and the number held out."""
-
     def steps(self, lexeme: Lexeme, hidden: Any, tag: str) -> Sequence[Step]:
         """Returns the derivation from the stem to what the rules give for a cell."""
 
@@ -88,49 +88,47 @@ class Inflector(Protocol):
     def sample(self, rng: Random) -> Lexeme: ...
 
 
-class GrammarPackage(Protocol):
-    """What a grammar's subpackage exports. Most names answer the hook of a similar name in `plugin`."""
+class GrammarHooks(NamedTuple):
+    """One grammar's implementation of the domain's hooks. The module `plugin` forwards the core's calls to these."""
 
-    @property
-    def TYPES(self) -> Sequence[type]:
-        """The package's classes that a saved model may hold."""
-
-    def own_context(self, dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Any:
-        """Returns the value for `Lexicon.own`."""
-
-    def sketch(self, lexicon: Lexicon) -> Sketch: ...
-
-    def meanings(self, lexicon: Lexicon) -> Denotation: ...
-
-    def noise_model(self, lexicon: Lexicon) -> NoiseModel: ...
-
-    def input_prior(self, lexicon: Lexicon) -> Prior: ...
-
-    def inflector(self, model: Model) -> Inflector: ...
-
-    def propose(
-        self, objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int
-    ) -> Iterable[Proposal]: ...
-
-    def infer(self, objective: Objective, program: Node, lexeme: Lexeme) -> Iterable[Any]: ...
+    own_context: Callable[[Dataset, Lexicon, Settings], Any]
+    """Returns the value for `Lexicon.own`."""
+    sketch: Callable[[Lexicon], Sketch]
+    meanings: Callable[[Lexicon], Denotation]
+    noise_model: Callable[[Lexicon], NoiseModel]
+    input_prior: Callable[[Lexicon], Prior]
+    inflector: Callable[[Model], Inflector]
+    propose: Callable[[Objective, Sequence[Lexeme], TimeBudget, int, int], Iterable[Proposal]]
+    """Searches for programs. The two numbers are the seed and the worker's lane."""
+    infer: Callable[[Objective, Node, Lexeme], Iterable[Any]]
+    """Returns the candidate stems of a lexeme under a program."""
 
 
-def package(settings: Settings, lexicon: Lexicon) -> GrammarPackage:
-    """The subpackage that learns this data. Raises ValueError for an unknown grammar, which a model file may name."""
+def hooks_for(settings: Settings, lexicon: Lexicon) -> GrammarHooks:
+    """Returns the hooks of the grammar that learns this data. Raises ValueError if a model file names no known one."""
     if settings["grammar"] not in GRAMMARS:
         raise ValueError(f"there is no grammar {settings['grammar']!r}")
-    return _imported(_WORD_LISTS if lexicon.layout == WORD_LIST else settings["grammar"])
+    return _import_hooks("word_lists" if lexicon.layout == WORD_LIST else settings["grammar"])
+
+
+@cache
+def _import_hooks(subpackage: str) -> GrammarHooks:
+    hooks: GrammarHooks = import_module(f"upsynth_morph.{subpackage}").hooks()
+    return hooks
 
 
 def saved_types() -> list[type]:
-    return [kind for name in (*GRAMMARS, _WORD_LISTS) for kind in _imported(name).TYPES]
-
-
-def _imported(name: str) -> GrammarPackage:
-    module: Any = import_module(f"upsynth_morph.{name}")
-    return module  # type: ignore[no-any-return]
+    return [kind for name in (*GRAMMARS, "word_lists") for kind in import_module(f"upsynth_morph.{name}").TYPES]
 
 
 @remembering_last
 def inflector(model: Model) -> Inflector:
-    return package(model.settings, model.context).inflector(model)
+    """Returns a model's inflector. Raises `InputError` if the model is of another domain."""
+    if not isinstance(model.context, Lexicon):
+        raise InputError(f"the model is of the domain {model.domain.name!r}, not morph")
+    return hooks_for(model.settings, model.context).inflector(model)
+
+
+def learned_stems(model: Model) -> list[tuple[Lexeme, Any]]:
+    """Returns each lexeme that the model was learned from, with its hidden input."""
+    return [(row.value, hidden) for row, hidden in zip(model.observations, model.inputs, strict=True)]

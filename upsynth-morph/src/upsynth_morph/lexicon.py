@@ -1,4 +1,9 @@
-"""The data of the morph domain. The names of these classes and their fields are the saved format."""
+"""The data of the morph domain: a table of word forms, such as walk, walks, walked.
+
+A *lexeme* is one word with all its forms, and is a row of the table. Its *lemma* is its dictionary form. A *tag*, such
+as "past" or "V;PST", names a column, and a *cell* is one lexeme's place for one tag. A *segment* is a letter or a
+speech sound. Saved models name these classes and their fields, so none may be renamed.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +20,11 @@ WORD_LIST = "words"
 
 @frozen
 class Lexeme:
-    """An observation's value: one row of the paradigm table.
+    """One row of the table, which is one observation.
 
-    `forms` are keyed by tag bundle or column name, and lack the empty cells. `citation` is the lemma's segments, if
-    the lemma is given apart from the forms and written like them. `written` has the user's text for those forms that
-    their segments do not spell.
+    `forms` maps a tag to its form, and omits empty cells. `citation` is the lemma split into segments. It is None
+    unless the lemma is given apart from the forms, and in the same symbols. `written` has the user's own text for any
+    form that cannot be rebuilt from its segments, such as the spelling of a word that was read as phonemes.
     """
 
     lemma: str
@@ -30,25 +35,27 @@ class Lexeme:
 
 @frozen
 class Lexicon:
-    """The context: what the hooks know about the whole table.
-
-    `alphabet` and `longest` cover the forms alone, not the citations. `layout` is "triples" or "wide", and
-    `headings` names all of a wide table's columns, also those with no forms. `cited` is whether the lemmas are written
-    like the forms. `unknown` lists the words that CMUdict lacks, or the symbols that PanPhon does. `own` is the
-    grammar's own context. `guesses_new_features` is whether `inflect` fills a cell whose tag has a feature that the
-    table lacks, as the models of release 0.2.0 and earlier do.
-    """
+    """What is known about the table as a whole. The core passes it to the domain's hooks as their `context`."""
 
     sounds: str
+    """How a form is split into segments: "letters", "ipa", "arpabet" or "cmudict"."""
     columns: tuple[str, ...]
+    """The tags that have forms."""
     alphabet: tuple[str, ...]
     longest: int
+    """The number of segments in the longest form. Like `alphabet`, it leaves out the citations."""
     layout: str = "wide"
+    """One of "wide" (a row for each lexeme), "triples" (a line for each form) and `WORD_LIST`."""
     headings: tuple[str, ...] = ()
+    """The names of all a wide table's columns, including those that hold no forms."""
     cited: bool = False
+    """Whether the lexemes have citations."""
     unknown: tuple[str, ...] = ()
+    """The words that CMUdict lacks, or the symbols that PanPhon lacks."""
     own: Any = None
+    """Whatever else the chosen grammar needs to know about the table."""
     guesses_new_features: bool = True
+    """Whether `inflect` fills a cell whose tag has an unseen feature. Only models of release 0.2.0 or earlier do."""
 
 
 @frozen

@@ -1,4 +1,9 @@
-"""The rules of inflection, from a table of word forms."""
+"""The rules of inflection, from a table of word forms.
+
+This module registers the domain `morph`, whose `upsynth_*` hooks the core calls by name. An observation is a `Lexeme`
+(one word's forms, such as walk, walks, walked), its hidden input is its stem, and a program is a set of inflection
+rules. Most hooks forward to the grammar that the settings choose, which `hooks_for` looks up.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,7 @@ from upsynth import (
     table_settings,
 )
 from upsynth_morph import drawing, reading, writing
-from upsynth_morph.grammars import GRAMMARS, inflector, package, saved_types
+from upsynth_morph.grammars import GRAMMARS, hooks_for, inflector, saved_types
 from upsynth_morph.lexicon import WORD_LIST, Lexeme, Lexicon
 from upsynth_morph.sounds import SOUNDS
 
@@ -41,22 +46,22 @@ MOST_FOLDS = 20
 
 @hookimpl
 def upsynth_grammar(settings: Settings, context: Lexicon) -> Sketch:
-    return package(settings, context).sketch(context)
+    return hooks_for(settings, context).sketch(context)
 
 
 @hookimpl
 def upsynth_denotation(settings: Settings, context: Lexicon) -> Denotation:
-    return package(settings, context).meanings(context)
+    return hooks_for(settings, context).meanings(context)
 
 
 @hookimpl
 def upsynth_noise_model(settings: Settings, context: Lexicon) -> NoiseModel:
-    return package(settings, context).noise_model(context)
+    return hooks_for(settings, context).noise_model(context)
 
 
 @hookimpl
 def upsynth_input_prior(settings: Settings, context: Lexicon) -> Prior:
-    return package(settings, context).input_prior(context)
+    return hooks_for(settings, context).input_prior(context)
 
 
 @hookimpl
@@ -111,17 +116,18 @@ def upsynth_example(settings: Settings) -> Dataset:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
+    """Describes the whole table, after checking that the settings suit it. The reader may have begun this already."""
     lexemes = [observation.value for observation in dataset.observations]
     lexicon = dataset.source or reading.lexicon_of(lexemes, settings["sounds"] or "letters")
     if settings["rules"] and settings["grammar"] != "extended":
         raise InputError("the setting rules needs grammar=extended")
     if settings["layout"] == WORD_LIST:
-        if not reading.suit_a_word_list(settings):
+        if not reading.allow_word_list(settings):
             raise InputError("a word list is learned with grammar=extended, and without stems, affixes, rules or folds")
         if any(len(lexeme.forms) > 1 or lexeme.citation for lexeme in lexemes):
             raise InputError("in a word list, each Lexeme must have one form and no citation")
         lexicon = evolve(lexicon, layout=WORD_LIST)
-    own = package(settings, lexicon).own_context(dataset, lexicon, settings)
+    own = hooks_for(settings, lexicon).own_context(dataset, lexicon, settings)
     return evolve(lexicon, own=own, guesses_new_features=False)
 
 
@@ -129,13 +135,14 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Lexicon:
 def upsynth_propose(
     objective: Objective, values: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int
 ) -> Iterable[Proposal]:
-    return package(objective.settings, objective.context).propose(objective, values, budget, seed, lane)
+    return hooks_for(objective.settings, objective.context).propose(objective, values, budget, seed, lane)
 
 
 @hookimpl
 def upsynth_train(
     objective: Objective, values: Sequence[Lexeme], trace: Any, budget: TimeBudget, seed: int, lane: int, lanes: int
 ) -> Any:
+    """Trains the predictors that help the extended grammar to inflect new words. The other grammars have none."""
     if objective.settings["grammar"] != "extended" or objective.context.layout == WORD_LIST:
         return None
     from upsynth_morph.extended.prediction.training import train
@@ -145,7 +152,7 @@ def upsynth_train(
 
 @hookimpl
 def upsynth_infer(objective: Objective, program: Node, value: Lexeme) -> Iterable[Any]:
-    return package(objective.settings, objective.context).infer(objective, program, value)
+    return hooks_for(objective.settings, objective.context).infer(objective, program, value)
 
 
 @hookimpl

@@ -1,24 +1,28 @@
-"""English spelling as phonemes and back, through the CMU Pronouncing Dictionary."""
+"""Converts English spelling to phonemes and back, through the CMU Pronouncing Dictionary (CMUdict).
+
+Phonemes are written in ARPAbet, so "walk" is the form ("W", "AO", "K"). A word may have several pronunciations.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import islice, product
 
 from upsynth_morph.lexicon import Form
 from upsynth_morph.sounds import ARPABET, split
 
 MOST_VARIANTS = 32
+"""The most pronunciations of one phrase. Those of its words multiply."""
 
 
 def is_arpabet(text: str) -> bool:
-    """Capitals tell the phoneme OW from the word ow."""
+    """Returns whether a text is ARPAbet, with # between words. Capitals tell the phoneme OW from the word ow."""
     return all(symbol.rstrip("012") in ARPABET or symbol == "#" for symbol in text.split())
 
 
 def pronunciations(text: str) -> list[Form]:
-    """In the dictionary's order; none if it lacks a word. Text that is ARPAbet already stands for itself."""
+    """Returns a text's pronunciations in CMUdict's order, or none if it lacks a word. ARPAbet stands for itself."""
     if is_arpabet(text):
         return [split(text, "arpabet")]
     import pronouncing
@@ -29,28 +33,31 @@ def pronunciations(text: str) -> list[Form]:
 
 
 def choose_together(options: Sequence[Sequence[Form]]) -> list[Form]:
-    """A variant of each form, such that the others keep as much of the first as they can: /juːz/ goes with used."""
-    rows = [[max(variants, key=lambda form: shared_start(base, form)) for variants in options] for base in options[0]]
-    for row, base in zip(rows, options[0], strict=True):
-        row[0] = base
+    """Chooses a pronunciation for each form of a word, such that the others keep as much of the first as they can.
+
+    For example, "use" is given a final Z rather than S, because "used" has one.
+    """
+    bases, *others = options
+    rows = [[base, *(max(variants, key=partial(shared_start, base)) for variants in others)] for base in bases]
     return min(rows, key=lambda row: sum(len(row[0]) - shared_start(row[0], form) for form in row))
 
 
 def shared_start(a: Sequence[str], b: Sequence[str]) -> int:
+    """Returns the length of the longest common prefix."""
     return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
 def spelling(form: Form, relative: str) -> str | None:
-    """The word that sounds like `form` and is spelled most like `relative`, if one starts as that does."""
-    words = [word for word in _words_by_initial().get(relative[:2].lower(), ()) if form in _cached(word)]
+    """Returns the word that sounds like `form` and is spelled most like `relative`, whose first two letters it has."""
+    words = [word for word in _words_by_start().get(relative[:2].lower(), ()) if form in _cached_pronunciations(word)]
     return max(words, key=lambda word: (shared_start(word, relative.lower()), -len(word)), default=None)
 
 
-_cached = cache(pronunciations)
+_cached_pronunciations = cache(pronunciations)
 
 
 @cache
-def _words_by_initial() -> dict[str, list[str]]:
+def _words_by_start() -> dict[str, list[str]]:
     import pronouncing
 
     pronouncing.init_cmu()

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 def remembering_last(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Keeps the last result, for the very same arguments. To hash or compare a model would cost as much as the call."""
+    """Caches the last result, and compares arguments by identity. To hash a model would cost as much as the call."""
     last: list[tuple[tuple[Any, ...], Result]] = []
 
     @wraps(function)

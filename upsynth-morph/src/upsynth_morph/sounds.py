@@ -1,4 +1,9 @@
-"""Splits text into segments and joins them again, and looks up their distinctive features in PanPhon."""
+"""Splits text into segments and joins them again, and looks up the segments' distinctive features in PanPhon.
+
+A segment is a letter or a speech sound, and a form is a tuple of segments. The argument `sounds` names the notation:
+"letters" for spelling, "ipa" for the International Phonetic Alphabet, and "arpabet" or "cmudict" for English phonemes
+such as `W AO K`. For example, the IPA text "t͡ʃaːkʰ" has the three segments t͡ʃ, aː and kʰ.
+"""
 
 from __future__ import annotations
 
@@ -38,10 +43,14 @@ _TONE_LEVELS = {
 _TONE_FEATURES = {1: (-1, -1), 2: (-1, 1), 4: (1, -1), 5: (1, 1)}
 """The register and the pitch within it, from the lowest level to the highest. Other levels have neither."""
 _SEGMENT = regex.compile(rf"[ {_STRESS}]|.(?:(?![ {_STRESS}])(?:[\p{{Mn}}\p{{Lm}}:˞]|(?<=[{_TIE}\u035c]).))*")
+"""An IPA segment: a space, a stress mark, or a symbol with its diacritics and any symbol that is tied to it."""
 _LONGEST_SEGMENT = 4
 """The most IPA symbols that a user writes as one segment: a stress mark and a triphthong."""
-_SYLLABIC = "\u2e80"
-"""From here on, Unicode's characters are syllables or words."""
+_SINGLE_SYMBOL_SHARE = 0.6
+"""Spaces separate segments, and not words, only if this share of what lies between them is a single symbol."""
+_FIRST_CJK = "\u2e80"
+"""From here on, Unicode's characters are whole syllables or words."""
+_SIGNS = {"-": -1, "0": 0, "+": 1}
 HANGUL = re.compile("[가-힣]+")
 
 
@@ -51,7 +60,7 @@ def is_phonemic(sounds: str) -> bool:
 
 
 def split(text: str, sounds: str) -> Form:
-    """The segments of a form. Raises ValueError on a symbol that is not ARPAbet, where that is expected."""
+    """Returns the segments of a text. Raises ValueError if ARPAbet is expected and a symbol is not ARPAbet."""
     if is_phonemic(sounds):
         return tuple(map(_phoneme, text.split()))
     text = unicodedata.normalize("NFC", SPACE.join(text.split()))
@@ -71,8 +80,10 @@ def are_spaced(texts: Sequence[str]) -> bool:
     parts = [part for text in texts for part in text.split()]
     if sum(SPACE in text for text in texts) <= len(texts) / 2 or all(text.isupper() for text in texts):
         return False  # Capitals are ARPAbet.
-    single = sum(len(_split_ipa(part.lstrip(_STRESS))) <= 1 and part < _SYLLABIC for part in parts)
-    return single >= len(parts) * 0.6 and all(len(_split_ipa(part)) <= _LONGEST_SEGMENT for part in parts)
+    single = sum(len(_split_ipa(part.lstrip(_STRESS))) <= 1 and part < _FIRST_CJK for part in parts)
+    return single >= len(parts) * _SINGLE_SYMBOL_SHARE and all(
+        len(_split_ipa(part)) <= _LONGEST_SEGMENT for part in parts
+    )
 
 
 def unspaced(text: str) -> str:
@@ -81,14 +92,14 @@ def unspaced(text: str) -> str:
 
 
 def join(form: Iterable[str], sounds: str) -> str:
-    """Segments as text."""
+    """Returns segments as text. It is the reverse of `split`."""
     if is_phonemic(sounds):
         return " ".join("#" if segment == SPACE else segment for segment in form)
     return unicodedata.normalize("NFC", "".join(form))
 
 
 def _phoneme(symbol: str) -> str:
-    """Stress is dropped. CMUdict writes one reduced vowel as AH0 or IH0, so the two are merged."""
+    """Returns an ARPAbet symbol without its stress digit. CMUdict writes one vowel as AH0 or IH0, so both give IH."""
     phoneme = "IH" if symbol.upper() == "AH0" else symbol.upper().rstrip("012")
     if phoneme not in ARPABET and symbol != "#":
         raise ValueError(f"{symbol!r} is not an ARPAbet phoneme")
@@ -101,13 +112,19 @@ def _split_ipa(text: str) -> Form:
 
 @cache
 def standard(segment: str) -> str:
-    """An IPA segment as PanPhon spells it, which is the same for ʧ and t͡ʃ."""
+    """Returns an IPA segment as PanPhon spells it, which is the same for ʧ and t͡ʃ."""
     return unicodedata.normalize("NFD", segment).translate(_PANPHON_SPELLING)
+
+
+def split_like(text: str, sounds: str, alphabet: Iterable[str]) -> Form:
+    """Splits a text, and spells each IPA segment as `alphabet` does: ʧ becomes t͡ʃ if the alphabet has that."""
+    spelling = {standard(segment): segment for segment in alphabet} if sounds == "ipa" else {}
+    return tuple(spelling.get(standard(segment), segment) for segment in split(text, sounds))
 
 
 @cache
 def features(segment: str, sounds: str) -> Mapping[str, int]:
-    """PanPhon's features, each +1, -1 or 0. Letters and unknown symbols have none.
+    """Returns PanPhon's features, each +1, -1 or 0. Letters and unknown symbols have none.
 
     A diacritic that PanPhon does not know on this base, such as a tone mark, leaves the features as they were.
     """
@@ -119,9 +136,12 @@ def features(segment: str, sounds: str) -> Mapping[str, int]:
         return dict.fromkeys(names, 0) | {"tonal": 1, "hireg": register, "hitone": pitch}
     spelling = standard(ARPABET.get(segment, "") if is_phonemic(sounds) else segment)
     known = next((spelling[:end] for end in range(len(spelling), 0, -1) if spelling[:end] in table), "")
-    for mark in spelling[len(known) :]:
-        known += mark if known and known + mark in table else ""
-    return {name: "-0+".index(sign) - 1 for name, sign in zip(names, table[known], strict=True)} if known else {}
+    if not known:
+        return {}
+    for diacritic in spelling[len(known) :]:
+        if known + diacritic in table:
+            known += diacritic
+    return {name: _SIGNS[sign] for name, sign in zip(names, table[known], strict=True)}
 
 
 @cache

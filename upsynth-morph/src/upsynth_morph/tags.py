@@ -1,4 +1,7 @@
-"""The features of a tag. Two tags with the same features name the same cell."""
+"""Splits a tag, which names an inflected form, into its grammatical features: "V;PST" has V and PST.
+
+Two tags with the same features, such as "V;PST" and "PST.V", name the same cell of a paradigm.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +16,12 @@ TRANSDUCER_TAG = re.compile(r"(\+\w+){2,}|(<\w+>)+")
 
 @lru_cache(1 << 14)
 def feature_list(tag: str) -> tuple[str, ...]:
-    """In the order written. A nested feature counts alone and under its head: `NOM(SG)` has NOM, SG and NOM(SG)."""
+    """Returns the features in the order written.
+
+    A nested feature counts both alone and under its head, so `NOM(SG)` has NOM, SG and NOM(SG).
+    """
     found: list[str] = []
-    heads: list[str] = []
+    heads: list[str] = []  # The feature before each parenthesis that is still open.
     last = ""
     for token in _TOKEN.findall(re.sub("[+<>]", ";", tag) if TRANSDUCER_TAG.fullmatch(tag) else tag):
         if token == "(":

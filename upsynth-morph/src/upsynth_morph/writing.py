@@ -1,8 +1,12 @@
-"""Rows of cells as text, and forms in the user's own symbols."""
+"""Writes tables of word forms as text, and writes a predicted form in the notation of the user's own file.
+
+Reading turns a text into a tuple of segments, which loses details: the spaces in `w ɔ k t`, the choice between ʧ and
+t͡ʃ, ARPAbet's stress digits, or the spelling of a word that was looked up in CMUdict. A lexeme (one word with all its
+forms) keeps the text of its given forms, and `FormWriter` restores these details in a new form.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -12,6 +16,7 @@ from upsynth_morph.pronunciations import is_arpabet, shared_start, spelling
 from upsynth_morph.sounds import SPACE, are_spaced, is_phonemic, join, split, unspaced
 
 _SAMPLE = 2000
+"""The number of forms from which the user's spacing is judged."""
 
 
 def lines_of(rows: Iterable[Sequence[str]], separator: str = "\t", quotes: bool = True) -> str:
@@ -19,12 +24,12 @@ def lines_of(rows: Iterable[Sequence[str]], separator: str = "\t", quotes: bool 
 
 
 def as_typed(row: Row) -> list[str]:
-    """A row's cells as the user typed them, except for cells with invisible characters that output would escape."""
+    """Returns a row's cells as the user typed them, but tidied if they have invisible characters."""
     return [cell if cell.isprintable() or plain(cell) == cell else row[i] for i, cell in enumerate(row.typed)]
 
 
 def table_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> str:
-    """Lexemes in the layout of the table that `lexicon` came from."""
+    """Returns the lexemes as tab-separated text, in the layout of the table that `lexicon` describes."""
     if lexicon.layout == "triples":
         return lines_of(
             (lexeme.lemma, written(lexeme, tag, lexicon), tag) for lexeme in lexemes for tag in lexeme.forms
@@ -34,49 +39,61 @@ def table_of(lexemes: Sequence[Lexeme], lexicon: Lexicon) -> str:
 
 
 def written(lexeme: Lexeme, tag: str, lexicon: Lexicon) -> str:
-    """A given form as the user wrote it."""
+    """Returns a given form as the user wrote it, or "" for an empty cell."""
     return lexeme.written.get(tag) or join(lexeme.forms.get(tag, ()), lexicon.sounds)
 
 
 class FormWriter:
-    """Writes new forms as the given lexemes are written."""
+    """Writes new forms in the notation of `lexemes`. If those have no forms, `learned` ones show the spacing."""
 
     def __init__(self, lexemes: Sequence[Lexeme], lexicon: Lexicon, learned: Iterable[Lexeme] = ()) -> None:
-        """The `learned` lexemes show how forms are spaced, if the given ones have none."""
         self._lexicon = lexicon
-        self._symbols: dict[str, str] = {}
-        own, others = (_texts(group, lexicon) for group in (lexemes, learned))
-        self._spacing: re.Pattern[str] | None = None
-        if not is_phonemic(lexicon.sounds) and are_spaced(own or others):
-            parts = {part for text in own + others * are_spaced(others) for part in text.split() if len(part) > 1}
-            self._spacing = re.compile("|".join(map(re.escape, sorted(parts, key=len, reverse=True))) or "$^")
-        for lexeme in lexemes if lexicon.sounds == "ipa" else ():
-            texts = [(written(lexeme, tag, lexicon), form) for tag, form in lexeme.forms.items()]
-            for text, form in [(lexeme.lemma, lexeme.citation or ()), *texts]:
-                if len(segments := split(unspaced(text) if self._spacing else text, "ipa")) == len(form):
-                    self._symbols.update(zip(form, segments, strict=True))
+        given_texts, learned_texts = _texts(lexemes, lexicon), _texts(learned, lexicon)
+        self._is_spaced = not is_phonemic(lexicon.sounds) and are_spaced(given_texts or learned_texts)
+        self._units: list[str] = []
+        """The runs of symbols, such as eɪ, that the user writes with no space inside."""
+        if self._is_spaced:
+            texts = given_texts + learned_texts if are_spaced(learned_texts) else given_texts
+            self._units = list({part for text in texts for part in text.split() if len(part) > 1})
+        self._symbols = self._ipa_symbols(lexemes) if lexicon.sounds == "ipa" else {}
 
-    def _spaced(self, text: str, spacing: re.Pattern[str]) -> str:
-        """Puts a space after each segment. Symbols that the user writes as one, such as eɪ, stay together."""
-        parts = []
-        while text:
-            found = spacing.match(text)
-            parts.append(max(found[0] if found else "", split(text, "ipa")[0] if text[0] != SPACE else SPACE, key=len))
-            text = text[len(parts[-1]) :]
-        return " ".join("_" if part == SPACE else part for part in parts)
+    def _ipa_symbols(self, lexemes: Iterable[Lexeme]) -> dict[str, str]:
+        """Maps each of the model's segments to the way in which these lexemes write it."""
+        symbols: dict[str, str] = {}
+        for lexeme in lexemes:
+            texts = [(written(lexeme, tag, self._lexicon), form) for tag, form in lexeme.forms.items()]
+            for text, form in [(lexeme.lemma, lexeme.citation or ()), *texts]:
+                typed = split(unspaced(text) if self._is_spaced else text, "ipa")
+                if len(typed) == len(form):
+                    symbols.update(zip(form, typed, strict=True))
+        return symbols
 
     def __call__(self, form: Form, lexeme: Lexeme) -> str:
+        """Returns the text for a new form of this lexeme."""
+        if is_phonemic(self._lexicon.sounds):
+            return self._english(form, lexeme)
+        text = join((self._symbols.get(segment, segment) for segment in form), self._lexicon.sounds)
+        return self._spaced(text) if self._is_spaced else text
+
+    def _spaced(self, text: str) -> str:
+        """Puts a space after each segment or unit, and _ between words."""
+        parts = []
+        while text:
+            segment = SPACE if text[0] == SPACE else split(text, "ipa")[0]
+            part = max([*filter(text.startswith, self._units), segment], key=len)
+            parts.append("_" if part == SPACE else part)
+            text = text[len(part) :]
+        return " ".join(parts)
+
+    def _english(self, form: Form, lexeme: Lexeme) -> str:
+        """Writes phonemes like the lexeme's most similar form: in spelling, or in ARPAbet with its stress digits."""
         sounds = self._lexicon.sounds
-        if not is_phonemic(sounds):
-            text = join((self._symbols.get(segment, segment) for segment in form), sounds)
-            return self._spaced(text, self._spacing) if self._spacing else text
-        relatives = {given: written(lexeme, tag, self._lexicon) for tag, given in lexeme.forms.items()}
-        nearest = max(relatives, key=lambda given: shared_start(given, form), default=lexeme.citation or ())
-        text, kept = relatives.get(nearest, lexeme.lemma), shared_start(nearest, form)
+        texts = {given: written(lexeme, tag, self._lexicon) for tag, given in lexeme.forms.items()}
+        nearest = max(texts, key=lambda given: shared_start(given, form), default=lexeme.citation or ())
+        text, shared = texts.get(nearest, lexeme.lemma), shared_start(nearest, form)
         if sounds == "cmudict" and not is_arpabet(text):
             return spelling(form, text) or join(form, sounds)
-        # The stem keeps its stress marks.
-        return " ".join([*text.split()[:kept], *join(form[kept:], sounds).split()])
+        return " ".join([*text.split()[:shared], *join(form[shared:], sounds).split()])
 
 
 def _texts(lexemes: Iterable[Lexeme], lexicon: Lexicon) -> list[str]:

@@ -4,7 +4,7 @@
 |---|---|
 | `segments/` | the table's segments, their features and their classes |
 | `rules/` | affixes, sound rules and a whole `Morphology`, as objects that can be applied to words |
-| `grammar`, `denotation`, `costs`, `hooks` | the description length: programs, their meaning, stems and exceptions |
+| `grammar`, `denotation`, `costs`, `objective` | the description length of programs, stems and exceptions |
 | `encoding` | from a `Morphology` to its shortest program, the reverse of `denotation` |
 | `search/` | finds a short program, and the stems |
 | `prediction/` | fills the cells of new words, also by means that lie outside the description length |
@@ -16,20 +16,14 @@
 """
 
 from upsynth_morph.extended import migration, saved
-from upsynth_morph.extended.hooks import input_prior, meanings, noise_model, own_context, sketch
-from upsynth_morph.extended.inflector import ExtendedInflector as inflector
-from upsynth_morph.extended.search.proposals import infer, propose
-
-__all__ = [
-    "TYPES",
-    "infer",
-    "inflector",
-    "input_prior",
-    "meanings",
-    "noise_model",
-    "own_context",
-    "propose",
-    "sketch",
-]
+from upsynth_morph.grammars import GrammarHooks
 
 TYPES = (*saved.TYPES, *migration.TYPES)
+
+
+def hooks() -> GrammarHooks:
+    from upsynth_morph.extended.inflector import ExtendedInflector
+    from upsynth_morph.extended.objective import input_prior, meanings, noise_model, own_context, sketch
+    from upsynth_morph.extended.search.proposals import infer, propose
+
+    return GrammarHooks(own_context, sketch, meanings, noise_model, input_prior, ExtendedInflector, propose, infer)

@@ -1,4 +1,8 @@
-"""String alignment: where two words agree, and the edits that turn one into the other."""
+"""String alignment: the stretches on which two words agree, and the edits that turn one into the other.
+
+For example, "sing" and "sang" agree on "s" and "ng", and differ by one edit, which replaces "i" with "a". The method is
+Ratcliff and Obershelp's, from difflib. It matches the longest stretch first, which keeps a word's stem together.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ Block = tuple[int, int, int]
 
 
 class Hunk(NamedTuple):
-    """An edit, as in a diff: `text` replaces the stretch from `start` to `stop`. In the target, it is at `source`."""
+    """An edit, as in a diff: `text` replaces `word[start:stop]`. `source` is where `text` starts in the edited word."""
 
     start: int
     stop: int
@@ -23,30 +27,32 @@ class Hunk(NamedTuple):
 
 
 @lru_cache(1 << 15)
-def _hunks(made: str, wanted: str) -> tuple[Hunk, ...]:
-    """Ratcliff-Obershelp alignment. It matches long stretches first, which keeps a stem together."""
-    head = Prefix.similarity(made, wanted)
-    tail = Postfix.similarity(made[head:], wanted[head:])
-    if head + tail == min(len(made), len(wanted)) or max(len(made), len(wanted)) - head - tail == 1:
-        return (Hunk(head, len(made) - tail, wanted[head : len(wanted) - tail], head),) if made != wanted else ()
-    found = []
-    for step, i, j, k, m in SequenceMatcher(None, made, wanted, autojunk=False).get_opcodes():
-        if step != "equal":
-            found.append(Hunk(i, j, wanted[k:m], k))
-    return tuple(found)
+def _hunks(word: str, target: str) -> tuple[Hunk, ...]:
+    if word == target:
+        return ()
+    head = Prefix.similarity(word, target)
+    tail = Postfix.similarity(word[head:], target[head:])
+    shorter, longer = sorted((len(word), len(target)))
+    if head + tail in (shorter, longer - 1):  # One insertion, deletion or changed symbol, so difflib is not needed.
+        return (Hunk(head, len(word) - tail, target[head : len(target) - tail], head),)
+    opcodes = SequenceMatcher(None, word, target, autojunk=False).get_opcodes()
+    return tuple([Hunk(i, j, target[k:m], k) for operation, i, j, k, m in opcodes if operation != "equal"])
 
 
 def hunks(earlier: str, surface: str, form: str) -> Sequence[Hunk]:
-    """The edits that turn `surface` into `form`, at their positions in an `earlier` stage of it."""
+    """Returns the edits that turn `surface` into `form`, but with positions in `earlier`.
+
+    `earlier` is a stage in the derivation of `surface`, such as the word before its sound rules applied.
+    """
     if len(earlier) == len(surface):
         return _hunks(surface, form)
-    source = [len(earlier)] * (len(surface) + 1)
+    origin = [len(earlier)] * (len(surface) + 1)  # For each position in `surface`, the one in `earlier`.
     for step in Levenshtein.opcodes(surface, earlier):
-        for k in range(step.src_end - step.src_start):
-            source[step.src_start + k] = min(step.dest_start + k, step.dest_end)
+        for offset in range(step.src_end - step.src_start):
+            origin[step.src_start + offset] = min(step.dest_start + offset, step.dest_end)
     return [
-        Hunk(source[i], min(len(earlier), source[j - 1] + 1) if j > i else source[i], text, k)
-        for i, j, text, k in _hunks(surface, form)
+        Hunk(origin[start], min(len(earlier), origin[stop - 1] + 1) if stop > start else origin[start], text, source)
+        for start, stop, text, source in _hunks(surface, form)
     ]
 
 
@@ -59,7 +65,7 @@ def patched(word: str, changes: Sequence[Hunk]) -> str:
 
 @lru_cache(1 << 15)
 def matching_blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> list[Block]:
-    """Where a stem and a form agree: their longest shared stretch and those near it. Returns at least one block.
+    """Returns where a stem shows in a form: the longest shared stretch, and those near it. There is at least one.
 
     The stem's last `loose` segments are often lost, and may match a suffix by chance. They only extend the last block.
     """
@@ -70,11 +76,12 @@ def matching_blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0
         return [(0, 0, 0)]
     first = last = max(range(len(found)), key=lambda k: found[k][2])
 
-    def joins(k: int, outer: int) -> bool:
-        """Whether the gap after block `k` is short enough for the block `outer` to be no accident."""
-        (i, j, size), (next_i, next_j, _) = found[k : k + 2]
-        gap, own = max(next_i - i, next_j - j) - size, found[outer][2]
-        return gap <= own + 1 - (own == 1 and stem[found[outer][0]] in vowels)
+    def joins(before_gap: int, added: int) -> bool:
+        """Returns whether the block `added` is long enough, for the gap that it lies across, to be no accident."""
+        (i, j, size), (next_i, next_j, _) = found[before_gap : before_gap + 2]
+        gap, (start, _, length) = max(next_i - i, next_j - j) - size, found[added]
+        is_lone_vowel = length == 1 and stem[start] in vowels  # This often matches by chance.
+        return gap <= (length if is_lone_vowel else length + 1)
 
     while first > 0 and joins(first - 1, first - 1):
         first -= 1
@@ -85,6 +92,6 @@ def matching_blocks(stem: str, form: str, vowels: frozenset[str], loose: int = 0
 
 
 def shared_span(stem: str, form: str, vowels: frozenset[str], loose: int = 0) -> tuple[int, int]:
-    """Where the stem starts and stops in the form."""
+    """Returns where the stem starts and stops in the form."""
     found = matching_blocks(stem, form, vowels, loose)
     return found[0][1], max(1, found[-1][1] + found[-1][2])

@@ -1,4 +1,9 @@
-"""Prints inflection classes as a grammar book does: a table of endings, by cell and by class."""
+"""Prints inflection classes as a grammar book does: a table of endings, by tag (row) and class (column).
+
+A column is a class that the learned rules name, or the part of one whose stems have the same *theme*. A theme is the
+end of a stem that suffixes replace in some forms, such as the a of Lithuanian ranka, rankos. The endings are read off
+the underlying forms that the rules derive for the class's members.
+"""
 
 from __future__ import annotations
 
@@ -18,20 +23,20 @@ MOST_MEMBERS = 200
 """The endings are read from this many lexemes of each class that the program names."""
 
 Member = tuple[Lexeme, Paradigm]
+"""A word of the training table, and the forms that the rules derive from its stem."""
 
 
 class _Column(NamedTuple):
     classes: Features
     """The classes that the program names."""
     theme: str
-    """The end of the stem that suffixes replace in some cells, such as the a of ranka, rankos. It may be empty."""
     members: list[Member]
     endings: list[str]
     """By tag, the commonest that the members take, or "" if none of them has that tag."""
 
 
 def class_table(printer: Printer, tags: Sequence[str], learned: Sequence[Member]) -> list[str]:
-    """Returns no lines if all lexemes are of one class."""
+    """Returns the lines of the table, or none if it would be too long or if all its columns would be the same."""
     if len(tags) > MOST_CELLS:
         return []
     members = defaultdict[Features, list[Member]](list)
@@ -49,7 +54,7 @@ def class_table(printer: Printer, tags: Sequence[str], learned: Sequence[Member]
 
 
 def _by_theme(printer: Printer, tags: Sequence[str], classes: Features, members: Sequence[Member]) -> Iterator[_Column]:
-    """Splits a class of the program's by theme. A theme that changes few cells is only a matter of spelling."""
+    """Yields a column for each theme of a class. It skips a theme that changes few cells, as a matter of spelling."""
     groups, shown = defaultdict[str, list[Member]](list), list[_Column]()
     for lexeme, paradigm in members:
         groups[_theme(paradigm, tags)].append((lexeme, paradigm))
@@ -66,29 +71,38 @@ def _differ_in_most_cells(first: _Column, second: _Column) -> bool:
 
 
 def _heading(printer: Printer, column: _Column) -> str:
+    name = printer.class_name(column.classes)
     if not column.theme:
-        return printer.class_name(column.classes)
-    return f"{printer.class_name(column.classes)}, " * bool(column.classes) + f"stem in -{printer.text(column.theme)}"
+        return name
+    theme = f"stem in -{printer.text(column.theme)}"
+    return f"{name}, {theme}" if column.classes else theme
 
 
 def _parts(paradigm: Paradigm, tag: str) -> tuple[str, str, str]:
-    """An underlying form's prefixes, what it has of the stem, and its suffixes."""
+    """Cuts a form, as it is before the sound rules, into its prefixes, what remains of its stem, and its suffixes."""
     prefixes, _, rest = paradigm.derive(tag).words[-1].rpartition(PREFIX)
     stem, _, suffixes = rest.partition(SUFFIX)
     return strip_boundaries(prefixes), stem, strip_boundaries(suffixes)
 
 
 def _theme(paradigm: Paradigm, tags: Sequence[str]) -> str:
+    """Returns the longest end of the stem that some form drops."""
     whole, stems = paradigm.base.text, (_parts(paradigm, tag)[1] for tag in tags)
-    return whole[min((len(stem) for stem in stems if whole.startswith(stem)), default=len(whole)) :]
+    kept = min((len(stem) for stem in stems if whole.startswith(stem)), default=len(whole))
+    return whole[kept:]
 
 
 def _ending(printer: Printer, tag: str, theme: str, members: Sequence[Member]) -> str:
+    """Returns the affixes that most members have for a tag. A theme that stays counts as part of the suffix."""
     endings = Counter[str]()
     for paradigm in (paradigm for lexeme, paradigm in members if tag in lexeme.forms):
-        root, (prefixes, stem, suffixes) = paradigm.base.text.removesuffix(theme), _parts(paradigm, tag)
-        is_intact = paradigm.base.text.startswith(stem)
-        suffixes = stem.removeprefix(root) + suffixes if is_intact else suffixes
-        parts = [prefixes and f"{printer.text(prefixes)}-", "" if is_intact else "(new stem)"]
-        endings[" ".join(filter(None, [*parts, suffixes and f"-{printer.text(suffixes)}"])) or "∅"] += 1
+        prefixes, stem, suffixes = _parts(paradigm, tag)
+        parts = [f"{printer.text(prefixes)}-"] if prefixes else []
+        if paradigm.base.text.startswith(stem):
+            suffixes = stem.removeprefix(paradigm.base.text.removesuffix(theme)) + suffixes
+        else:
+            parts.append("(new stem)")
+        if suffixes:
+            parts.append(f"-{printer.text(suffixes)}")
+        endings[" ".join(parts) or "∅"] += 1
     return max(endings, key=endings.__getitem__, default="")

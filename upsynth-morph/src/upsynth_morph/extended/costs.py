@@ -1,4 +1,9 @@
-"""The noise model and the prior over inputs: what exceptions and stems cost, in bits."""
+"""The bits of a word's data under the extended grammar: its stem (the hidden input) and its forms (the noise).
+
+A program derives all the forms of a word from its stem, and the result is a `Paradigm`. A form that matches it is
+almost free, and any other is an *exception*, which pays for its edits. The program states the rate of exceptions and
+two rates for stems, so some costs depend on it. A *segment* is a letter or a speech sound.
+"""
 
 from __future__ import annotations
 
@@ -29,9 +34,9 @@ def edit_distance(first: str, second: str) -> float:
 
 
 @cache
-def _bernoulli_bits(rate: float) -> tuple[float, float]:
-    """The bits to say that an event of this probability did not happen, and that it did."""
-    return -log2(1 - rate), -log2(rate)
+def _bernoulli_bits(rate: float) -> dict[bool, float]:
+    """Returns the bits to say whether an event of this probability happened."""
+    return {False: -log2(1 - rate), True: -log2(rate)}
 
 
 class EditNoise:
@@ -46,7 +51,10 @@ class EditNoise:
         return sum([self.form_bits(self._read(form), paradigm.surface(tag), rate) for tag, form in cells if form])
 
     def form_bits(self, form: str, output: str, rate: float) -> float:
-        """The bits of one form. An edit names a position and a segment, and a bit says whether another follows."""
+        """Returns the bits of a form, given the rules' output and the rate of exceptions.
+
+        An edit names a position and a segment, and one more bit says whether another edit follows.
+        """
         if form == output:
             return _bernoulli_bits(rate)[False]
         positions = max(self._longest, len(output)) + 1
@@ -64,24 +72,26 @@ class StemPrior:
         self._longest, self._vowels, self._vowel_codes = inventory.longest, frozenset(inventory.vowels), alphabet.vowels
         consonants, vowels = len(inventory.segments) - len(self._vowels), len(self._vowels)
         self._vowel_shares = inventory.vowels_before if consonants and vowels else ()
+        """The probability of a vowel before a consonant, and before a vowel. Empty if all segments cost the same."""
         self._prosodic = frozenset[str]()
-        self._segment_bits = [log2(max(2, consonants + vowels))] * 2
-        """The bits to say which consonant a segment is, and which vowel."""
+        """The vowels that have a tone or stress."""
+        self._consonant_bits = self._vowel_bits = log2(max(2, consonants + vowels))
         if self._vowel_shares:
             if inventory.sounds == "ipa":
                 self._prosodic = frozenset(filter(prosody.has_tone_or_stress, inventory.vowels))
             vowel_weight = vowels - len(self._prosodic) * (1 - 2**-PROSODY_BITS)
-            self._segment_bits = [log2(consonants), log2(max(1, vowel_weight))]
+            self._consonant_bits, self._vowel_bits = log2(consonants), log2(max(1, vowel_weight))
+        # This normalises the lengths' weights. The 1 is shared by all stems longer than any form, at a bit a segment.
         self._length_bits = log2(1 + sum(2 ** -self._shortness_bits(n) for n in range(self._longest + 1)))
 
     def _shortness_bits(self, length: int) -> float:
         return SHORT_STEM_BITS * max(0, USUAL_LENGTH - length) if self._vowel_shares else 0.0
 
     def text_bits(self, segments: Form) -> float:
-        """The part of a stem's cost that does not depend on the program."""
+        """Returns the part of a stem's cost that does not depend on the program."""
         are_vowels = [segment in self._vowels for segment in segments]
         bits = self._length_bits + max(0, len(segments) - self._longest)
-        bits += sum([self._segment_bits[is_vowel] for is_vowel in are_vowels])
+        bits += sum([self._vowel_bits if is_vowel else self._consonant_bits for is_vowel in are_vowels])
         if self._vowel_shares:
             bits += PROSODY_BITS * sum(map(self._prosodic.__contains__, segments)) if self._prosodic else 0.0
             bits += self._shortness_bits(len(segments))
@@ -89,7 +99,10 @@ class StemPrior:
         return bits
 
     def drawn_bits(self, _: Any, paradigm: Paradigm) -> float:
-        """The part that does: the lemma's ending, whether there is a class, and whether the stem ends in a vowel."""
+        """Returns the part that depends on the program.
+
+        It says which ending the lemma has, whether the stem has an inflection class, and whether it ends in a vowel.
+        """
         base, rates = paradigm.base, paradigm.rates
         bits = log2(1 + len(paradigm.morphology.endings)) + _bernoulli_bits(rates.classed)[bool(base.lexical_class)]
         if base.text and self._vowel_shares:

@@ -1,6 +1,9 @@
-"""The denotation of the grammar.
+"""The denotation of the extended grammar: it turns a program's syntax tree into rules that can be applied to words.
 
-Each part of a program means a piece of a `Morphology`. The whole program maps a stem to its `Paradigm`.
+A program has slots of affixes and then ordered sound rules. Each node of its tree means one piece of these, such as an
+`Affix`, a `SoundRule` or a set of segments, and the pieces make up a `Morphology`. The whole program is a function from
+a `Stem` to a `Paradigm`, which derives that stem's forms. The module `grammar` lists the nodes, with their parts and
+costs.
 """
 
 from __future__ import annotations
@@ -59,26 +62,29 @@ class Paradigm(NamedTuple):
 
 
 def morphology_of(objective: Objective, program: Node) -> Morphology:
-    """What a whole program means, apart from any stem."""
+    """Returns a program's rules, apart from any stem."""
     paradigm: Paradigm = objective.run(program, Stem(()))
     return paradigm.morphology
 
 
 def stem_of(alphabet: Alphabet, base: Base) -> Stem:
-    """The hidden input that gives this base."""
-    ending = sum(ENDING_CLASSES.index(feature) + 1 for feature in base.classes - base.lexical_class)
-    return Stem(alphabet.decode(base.text), "".join(feature[1:] for feature in base.lexical_class), ending)
+    """Returns the hidden input from which `Paradigm.of` makes this base."""
+    ending = next((number for number, name in enumerate(ENDING_CLASSES, 1) if name in base.classes), 0)
+    return Stem(alphabet.decode(base.text), "".join(name[1:] for name in base.lexical_class), ending)
 
 
 def _value(part: Any) -> Any:
-    """Evaluates a subprogram, a repeat of them or a hole. None of these depends on the stem."""
+    """Evaluates a part of a node. The core passes a list as an object with `items`, and a subtree as a function.
+
+    That function takes the stem, but no part of a program depends on the stem, so it is given None.
+    """
     if hasattr(part, "items"):
         return tuple(map(_value, part.items))
     return part(None) if callable(part) else part
 
 
 def _guard(tests: Any, conditions: Any) -> Guard:
-    """Each of `tests` is the name of a field of `Guard`, and features to put in it."""
+    """Builds a guard. Each of `tests` is the name of a field of `Guard`, and the features to put in that field."""
 
     def features(field: str) -> Features:
         return frozenset(name for kind, names in tests if kind == field for name in names)
@@ -86,7 +92,8 @@ def _guard(tests: Any, conditions: Any) -> Guard:
     return Guard(features("every"), features("some"), features("none"), conditions)
 
 
-def denotation_of(alphabet: Alphabet) -> Denotation:
+def _pieces(alphabet: Alphabet) -> dict[str, Callable[..., Any]]:
+    """Returns the meaning of each kind of node below the root, as a function of the meanings of its parts."""
     encode = alphabet.encode
 
     def sound_rule(tests: Any, context: Any, change: Any, once: bool = False) -> SoundRule:
@@ -94,7 +101,7 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         return SoundRule(alphabet, tuple(sorted(mapping.items())), _guard(tests, context), agreement, once)
 
     def common_rule(text: str, targets: frozenset[str] | None, context: Any) -> SoundRule:
-        rule = process(alphabet, text)
+        rule = process(alphabet, text)  # From the catalogue of common processes.
         pairs = tuple(pair for pair in rule.pairs if targets is None or pair[0] in targets)
         return evolve(rule, pairs=pairs, guard=narrowed(rule.guard, context))
 
@@ -102,9 +109,10 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         return sound_rule((), narrowed(guard_of(alphabet, text), context).conditions, change)
 
     def all_but(group: str, edge: bool, listed: Any) -> frozenset[str]:
-        return alphabet.named_classes[group].difference(encode(listed)).union(EDGE * edge)
+        return alphabet.named_classes[group].difference(encode(listed)).union([EDGE] if edge else [])
 
-    pieces: dict[str, Callable[..., Any]] = {
+    return {
+        # Affixes, the tests in their guards, and their edits.
         "slot": lambda kind, affixes: Slot(alphabet, kind, affixes),
         "affix": lambda tests, conditions, edit: Affix(_guard(tests, conditions), edit),
         "has": lambda feature: ("every", [feature]),
@@ -118,6 +126,7 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         "no ending": str,
         "ending": encode,
         "any ending": lambda count: ANY * count,
+        # Sound rules and their contexts.
         "sound rule": sound_rule,
         "sound rule, once": partial(sound_rule, once=True),
         "process": common_rule,
@@ -130,6 +139,7 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         "any cell": tuple,
         "neighbour": lambda place, segments: (SOUND_PLACES.index(place), segments),
         "flag": lambda place: (SOUND_PLACES.index(place), PRESENT),
+        # Changes. Each maps old segments to new ones, and that of an assimilation comes with its `Agreement`.
         "replace": lambda targets, new: dict.fromkeys(targets - {EDGE}, encode(new)),
         "replace each": lambda old, new: dict(zip(encode(old), encode(new), strict=False)),
         "change features": lambda targets, values: {
@@ -138,6 +148,7 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         "agree": lambda targets, *how: (dict.fromkeys(targets - {EDGE}, ANY), Agreement(*how)),
         "swap": lambda targets: dict.fromkeys(targets - {EDGE}, MOVED),
         "insert": lambda segment: {"": encode([segment])},
+        # Sets of segments.
         "edge": lambda: frozenset(EDGE),
         "letter": lambda segment: frozenset(encode([segment])),
         "one of": lambda listed: frozenset(encode(listed)),
@@ -146,6 +157,10 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         "natural class": alphabet.natural_class,
     }
 
+
+def denotation_of(alphabet: Alphabet) -> Denotation:
+    """Returns the meaning of every node. The three roots are cached, since one program runs on many stems."""
+
     @lru_cache(1)
     def inflection(*parts: Any) -> Morphology:
         *rates, endings, slots, sound_rules = parts
@@ -153,7 +168,7 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
 
     @lru_cache(1)
     def prefixed_lemmas(prefix: Any, *parts: Any) -> Morphology:
-        return evolve(inflection(*parts), lemma_prefix=encode(prefix))
+        return evolve(inflection(*parts), lemma_prefix=alphabet.encode(prefix))
 
     @lru_cache(1)
     def concatenation(*parts: Any) -> Morphology:
@@ -173,5 +188,5 @@ def denotation_of(alphabet: Alphabet) -> Denotation:
         "concatenation": program(concatenation),
         "inflection": program(inflection),
         "prefixed lemmas": program(prefixed_lemmas),
-        **{name: meaning(piece) for name, piece in pieces.items()},
+        **{name: meaning(piece) for name, piece in _pieces(alphabet).items()},
     }

@@ -1,7 +1,9 @@
-"""Encodes a `Morphology` as its shortest program, and prices its rules. This is the reverse of `denotation`.
+"""Writes a `Morphology` (affixes and sound rules) as its shortest program, and prices its rules in bits.
 
-The grammar can often write one rule in several ways: a class as a list or by features, and a sound rule in full or as
-a common process. The prices come from the objective's grammar, so they follow any override of it.
+A program is a tree of `Node`s, and the grammar can often write one rule in several ways. The set {p t k} may be a list
+or the natural class [-voice -continuant], and a sound rule may be spelled out or named from a catalogue of common
+processes. The encoder tries the ways and keeps the cheapest. It takes its prices from the objective's grammar, so they
+follow a user's override. The module `denotation` goes the other way, from a tree to its rules.
 """
 
 from __future__ import annotations
@@ -21,6 +23,9 @@ from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, SOUND_PLACES, 
 from upsynth_morph.extended.saved import SegmentInventory
 from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, Alphabet, SegmentSet, alphabet_of
 
+WIDER_CLASSES_TRIED = 2
+"""Classes are tried in order of their number of features, so later ones are seldom cheaper."""
+
 
 class ProgramEncoder:
     """Writes rules as programs, and prices them as the objective's grammar does."""
@@ -33,13 +38,11 @@ class ProgramEncoder:
         self.constraints = constraints_of(self.inventory)
         """What the user's file of rules demands. A program that breaks it costs `Pricing.FORBIDDEN`."""
         self.given, self.is_given = self.constraints.given, self.constraints.is_given
-        self.segment_class = cache(self._segment_class)
-        self.change = cache(self._change)
-        self._processes, self._part = cache(self._processes_with), cache(self._shortest_part)
-        self.rule_bits = lru_cache(1 << 16)(self._rule_bits)
-        self.edit_bits = lru_cache(1 << 16)(self._edit_bits)
-        self._slot = lru_cache(1 << 8)(self._slot_summary)
-        self._head_bits = cache(lambda head: self.bits("program", Node(*head, (), ())))
+        self.rule_bits, self.edit_bits = lru_cache(1 << 16)(self._rule_bits), lru_cache(1 << 16)(self._edit_bits)
+        self.segment_class, self.change = cache(self._segment_class), cache(self._change)
+        self._processes_with, self._narrowing_class = cache(self._find_processes), cache(self._find_narrowing_class)
+        self._slot_summary = lru_cache(1 << 8)(self._summarise_slot)
+        self._root_bits = cache(lambda root: self.bits("program", Node(*root, (), ())))
         self.slot_bits = self.bits("slot", Node("slot", SLOT_KINDS[1], ()))
         self.any_cell_bits = self.bits("cells", Node("any cell")) - self.bits("cells", Node("cells with", (...,)))
         """What an affix that tests no feature pays instead of its tests."""
@@ -50,29 +53,30 @@ class ProgramEncoder:
         """What each segment adds to an affix."""
 
     def program_bits(self, morphology: Morphology) -> float:
-        bits = self._head_bits(self._head(morphology))
-        bits += sum([self._slot(slot)[0] for slot in morphology.slots]) + sum(
-            map(self.rule_bits, morphology.sound_rules)
-        )
+        """Returns the bits of `program(morphology)`, from the cached bits of its parts."""
+        slot_bits = sum([self._slot_summary(slot)[0] for slot in morphology.slots])
+        bits = self._root_bits(self._root(morphology)) + (slot_bits + sum(map(self.rule_bits, morphology.sound_rules)))
         is_allowed = len(morphology.slots) <= MOST_SLOTS and self.constraints.are_kept_by(morphology)
         return bits if is_allowed else bits + Pricing.FORBIDDEN
 
-    def _slot_summary(self, slot: Slot) -> tuple[float, bool]:
-        """A slot's bits, and whether it only concatenates."""
+    def _summarise_slot(self, slot: Slot) -> tuple[float, bool]:
+        """Returns a slot's bits, and whether it only concatenates."""
         bits = self.bits("slot", Node("slot", slot.kind, ())) + sum(map(self.rule_bits, slot.affixes))
-        is_plain = slot.kind != "stem" and all(affix.is_plain for affix in slot.affixes)
-        return bits + Pricing.FORBIDDEN * (len(slot.affixes) > MOST_RULES), is_plain or not slot.affixes
+        if len(slot.affixes) > MOST_RULES:
+            bits += Pricing.FORBIDDEN
+        return bits, all(slot.kind != "stem" and affix.is_plain for affix in slot.affixes)
 
-    def _is_plain(self, morphology: Morphology) -> bool:
-        is_plain = not morphology.endings and all(self._slot(slot)[1] for slot in morphology.slots)
+    def _only_concatenates(self, morphology: Morphology) -> bool:
+        """Returns whether the program can have the cheap root "concatenation"."""
+        is_plain = not morphology.endings and all(self._slot_summary(slot)[1] for slot in morphology.slots)
         return is_plain and not any(rule.guard.features for rule in morphology.sound_rules)
 
-    def _head(self, morphology: Morphology) -> tuple[Any, ...]:
-        """The name of the program's top rule, and its parts before the slots."""
+    def _root(self, morphology: Morphology) -> tuple[Any, ...]:
+        """Returns the name of the program's root node, and its parts before the slots and the sound rules."""
         endings = tuple(Node("lemma ending", self.alphabet.decode(text)) for text in morphology.endings)
         if morphology.lemma_prefix:
             return "prefixed lemmas", self.alphabet.decode(morphology.lemma_prefix), *morphology.rates, endings
-        if self._is_plain(morphology):
+        if self._only_concatenates(morphology):
             return "concatenation", *morphology.rates
         return "inflection", *morphology.rates, endings
 
@@ -83,26 +87,22 @@ class ProgramEncoder:
     def _rule_bits(self, rule: Affix | SoundRule) -> float:
         if self.constraints.forbids(rule):
             return Pricing.FORBIDDEN
-        return (
-            self.bits("affix", self.affix(rule))
-            if isinstance(rule, Affix)
-            else self.bits("sound", self.sound_rule(rule))
-        )
+        if isinstance(rule, Affix):
+            return self.bits("affix", self.affix(rule))
+        return self.bits("sound", self.sound_rule(rule))
 
     def program(self, morphology: Morphology) -> Node:
         slots = tuple(Node("slot", slot.kind, tuple(map(self.affix, slot.affixes))) for slot in morphology.slots)
-        return Node(*self._head(morphology), slots, tuple(map(self.sound_rule, morphology.sound_rules)))
+        return Node(*self._root(morphology), slots, tuple(map(self.sound_rule, morphology.sound_rules)))
 
     def affix(self, affix: Affix) -> Node:
-        guard = affix.guard
+        tests = _feature_tests(affix.guard)
         conditions = tuple(
-            Node("condition", AFFIX_PLACES[at], self.segment_class(among)) for at, among in guard.conditions
+            Node("condition", AFFIX_PLACES[index], self.segment_class(segments))
+            for index, segments in affix.guard.conditions
         )
         return Node(
-            "affix",
-            Node("cells with", tests) if (tests := _tests(guard)) else Node("any cell"),
-            conditions,
-            self._edit(affix.edit),
+            "affix", Node("cells with", tests) if tests else Node("any cell"), conditions, self._edit(affix.edit)
         )
 
     def _edit(self, edit: Edit) -> Node:
@@ -121,7 +121,7 @@ class ProgramEncoder:
         """The ways to write a rule as a narrowed common process, or as its own change in a common context."""
         if rule.guard.features or not self.alphabet.segments_with:
             return
-        for targets, text, common in self._processes(rule.pairs, rule.agreement):
+        for targets, text, common in self._processes_with(rule.pairs, rule.agreement):
             if common.once == rule.once and (further := self._extra_conditions(rule.guard, common.guard)) is not None:
                 yield Node("process", text, targets, further)
         for text in () if rule.once else context_weights():
@@ -129,32 +129,35 @@ class ProgramEncoder:
                 yield Node("in common surroundings", text, further, self.change(rule.pairs, rule.agreement))
 
     def _extra_conditions(self, guard: Guard, wider: Guard) -> tuple[Node, ...] | None:
-        """The conditions that narrow `wider` to `guard`, or None if no conditions can."""
-        own = dict(guard.conditions)
-        if not all(at in own and own[at] <= segments for at, segments in wider.conditions):
+        """Returns the conditions that narrow the context `wider` to `guard`, or None if no conditions can."""
+        wanted = dict(guard.conditions)
+        if not all(index in wanted and wanted[index] <= segments for index, segments in wider.conditions):
             return None
-        given = dict(wider.conditions)
-        return tuple(
-            Node("flag", place)
-            if place in FLAG_PLACES
-            else Node("neighbour", place, self._part(segments, given.get(at)))
-            for at, segments in own.items()
-            if segments != given.get(at) and (place := SOUND_PLACES[at])
-        )
+        given, nodes = dict(wider.conditions), []
+        for index, segments in wanted.items():
+            if segments == given.get(index):
+                continue
+            if (place := SOUND_PLACES[index]) in FLAG_PLACES:
+                nodes.append(Node("flag", place))
+            else:
+                nodes.append(Node("neighbour", place, self._narrowing_class(segments, given.get(index))))
+        return tuple(nodes)
 
-    def _processes_with(self, pairs: SegmentPairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
+    def _find_processes(self, pairs: SegmentPairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
         """The common processes that make these changes, each with the node that restricts its targets to them."""
         found, own = [], frozenset(old for old, _ in pairs)
         for text, rule in processes(self.alphabet).items():
             if rule.agreement == agreement and rule.pairs == pairs:
                 found.append((Node("every target"), text, rule))
             elif rule.agreement == agreement and all(rule.mapping.get(old) == new for old, new in pairs):
-                found.append((Node("some targets", self._part(own, frozenset(rule.mapping))), text, rule))
+                found.append((Node("some targets", self._narrowing_class(own, frozenset(rule.mapping))), text, rule))
         return found
 
-    def _shortest_part(self, part: SegmentSet, whole: SegmentSet | None) -> Node:
-        """The cheapest class whose intersection with `whole` is `part`."""
-        options = [part, *islice((wider for wider in self._classes if wider & whole == part), 1)] if whole else [part]
+    def _find_narrowing_class(self, part: SegmentSet, whole: SegmentSet | None) -> Node:
+        """Returns a cheap class whose intersection with `whole` is `part`. None stands for all segments."""
+        options = [part]
+        if whole:
+            options += islice((wider for wider in self._classes if wider & whole == part), 1)
         return min(map(self.segment_class, options), key=lambda node: self.bits("letters", node))
 
     @cached_property
@@ -165,7 +168,7 @@ class ProgramEncoder:
     def _spelled_out(self, rule: SoundRule) -> Node:
         return Node(
             "sound rule, once" if rule.once else "sound rule",
-            Node("in some cells", tests) if (tests := _tests(rule.guard)) else Node("everywhere"),
+            Node("in some cells", tests) if (tests := _feature_tests(rule.guard)) else Node("everywhere"),
             self._extra_conditions(rule.guard, Guard()),
             self.change(rule.pairs, rule.agreement),
         )
@@ -187,6 +190,7 @@ class ProgramEncoder:
         return min(options, key=lambda node: self.bits("letters", node))
 
     def _change(self, pairs: SegmentPairs, agreement: Agreement | None) -> Node:
+        """Returns the cheapest node for what a sound rule does, apart from where it does it."""
         targets = frozenset(old for old, _ in pairs)
         if agreement:
             return Node("agree", self.segment_class(targets), *agreement)
@@ -205,13 +209,12 @@ class ProgramEncoder:
         else:
             yield Node("replace each", decode(mapping), decode(mapping.values()))
         for change in feature_changes(self.alphabet, mapping):
-            full = self.alphabet.counterparts(change)
-            if mapping.items() <= full.items():
-                # A class may hold segments that the change leaves alone.
-                classes = (*self.alphabet.named_classes.values(), *self.alphabet.natural_classes)
-                most = self.alphabet.segments.difference(full).union(mapping)
-                wider = (members for members in classes if members <= most and members.issuperset(mapping))
-                for targets in (frozenset(mapping), *islice(wider, 2)):
+            counterparts = self.alphabet.counterparts(change)
+            if mapping.items() <= counterparts.items():
+                # The targets may be written as a wider class, if the change leaves its other members alone.
+                allowed = self.alphabet.segments.difference(counterparts).union(mapping)
+                wider = (members for members in self._classes if members <= allowed and members.issuperset(mapping))
+                for targets in (frozenset(mapping), *islice(wider, WIDER_CLASSES_TRIED)):
                     yield Node("change features", self.segment_class(targets), change)
 
 
@@ -225,9 +228,7 @@ def feature_changes(alphabet: Alphabet, mapping: dict[str, str]) -> list[tuple[s
     return [*combinations(gained, 1), *combinations(gained, 2)]
 
 
-def _tests(guard: Guard) -> tuple[Node, ...]:
+def _feature_tests(guard: Guard) -> tuple[Node, ...]:
+    every = [Node("has", name) for name in sorted(guard.every)]
     some = [Node("has one of", tuple(sorted(guard.some)))] if guard.some else []
-    every, none = (
-        [Node(rule, name) for name in sorted(names)] for rule, names in (("has", guard.every), ("lacks", guard.none))
-    )
-    return (*every, *some, *none)
+    return *every, *some, *(Node("lacks", name) for name in sorted(guard.none))

@@ -1,12 +1,15 @@
-"""The extended grammar, as a probabilistic context-free grammar over programs.
+"""The prior over the programs of the extended grammar, as a probabilistic context-free grammar.
 
-A choice costs -log2 of its probability, and the probabilities of one choice add up to at most 1. Saved models name the
-rules, so none may be renamed.
+A program has slots of competing affixes, such as `PL: -es after a sibilant`, and then ordered sound rules, such as `d
+-> t / _ #`. Each production below is a relative weight, a name and its parts. A part is a non-terminal (a string), a
+list of one, or a hole for a value (`Choice` or `Text`). A choice costs -log2 of its probability, and the weights
+express what a linguist would expect. Saved models name the productions, so none may be renamed. `denotation` gives
+their meanings.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import inf, log2
 from typing import Any
@@ -55,8 +58,13 @@ ONE_MORE_SEGMENT = 1 / 4
 RARE_TIERS = {"harmonic": 2, "syllable": 2, "coda": 2, "doubled": 2, "homorganic": 6}
 """The surcharge in bits on a place of these tiers."""
 
-Production = tuple[Any, ...]
-"""A weight, a rule's name, and its parts."""
+TAG_FEATURES_WEIGHT = 6
+"""The total weight of the tags' features in an affix's test. Inflection classes and endings have about 1 each."""
+LONGEST_PATTERN = 32
+"""The most symbols in the pattern of a root-and-pattern affix."""
+
+Productions = dict[str, list[tuple[Any, ...]]]
+"""For each non-terminal, its alternatives: a weight, a name, and the parts. A weight of 0 rules one out."""
 
 
 def _weighted(weights: Mapping[Any, float]) -> Choice:
@@ -65,116 +73,147 @@ def _weighted(weights: Mapping[Any, float]) -> Choice:
 
 
 def _text(symbols: Sequence[str], longest: int, shortest: int = 0, one_more: float = 1 / 2) -> Text:
-    """A text whose length beyond `shortest` is geometric."""
+    """Returns a hole for a string, whose length beyond `shortest` is geometric and whose symbols are uniform."""
     bits = max(0.0, shortest * log2(one_more) - log2(1 - one_more))
     return Text(tuple(symbols), longest, shortest, bits, log2(max(1, len(symbols)) / one_more))
 
 
 def _list(symbol: str, longest: int, shortest: int = 0) -> Repeat:
+    """Returns a list of a non-terminal, of geometric length. Each item's own rule pays for `ONE_MORE`."""
     return Repeat(symbol, longest, shortest, max(0.0, shortest * log2(ONE_MORE[symbol]) - log2(1 - ONE_MORE[symbol])))
 
 
-def _rules(symbol: str, options: Sequence[Production]) -> list[Rule]:
+def _rules(symbol: str, options: Sequence[tuple[Any, ...]]) -> list[Rule]:
     total = sum(option[0] for option in options) / ONE_MORE.get(symbol, 1)
     return [Rule(name, *parts, bits=log2(total / weight) if weight else inf) for weight, name, *parts in options]
 
 
 def _nearness(places: Sequence[Place], step: float) -> Choice:
-    """Prefers near places: each segment away costs `step` bits. A vowel away, or the stem's start, costs twice that."""
+    """Returns a choice among the places that a rule may refer to, in which near places are cheaper.
+
+    Each further segment costs `step` bits, up to three of them. A further vowel costs twice that in a sound rule's
+    context. To count from the stem's start, and not from its end, costs two steps.
+    """
 
     def bits(place: Place) -> float:
-        far = min(3, max(0, place.n - 1)) * (2 if place.tier == "vowel" and place.origin in SIDES else 1)
-        return step * (far + 2 * (place.origin == "start")) + RARE_TIERS.get(place.tier, 0)
+        steps = min(3, max(0, place.n - 1))
+        if place.tier == "vowel" and place.origin in SIDES:
+            steps *= 2
+        if place.origin == "start":
+            steps += 2
+        return step * steps + RARE_TIERS.get(place.tier, 0)
 
     return _weighted({place: 2 ** -bits(place) for place in places})
 
 
 def affix_text(inventory: SegmentInventory) -> Text:
-    """What an affix may add."""
+    """Returns the hole for what an affix adds: segments, and the special symbols for reduplication and movement."""
     return _text((*inventory.segments, *MARKS[ord(ANY) + 1 :]), inventory.longest + 1, one_more=2 / 3)
 
 
 @lru_cache(8)
 def grammar_of(inventory: SegmentInventory) -> Grammar:
-    alphabet, segments, edge = alphabet_of(inventory), inventory.segments, MARKS[ord(EDGE)]
-    has_features = bool(alphabet.segments_with)
-    weights: dict[Hashable, float] = dict.fromkeys(inventory.features, 6 / len(inventory.features))
-    for names in (tuple(map(class_feature, CLASSES)), ENDING_CLASSES):
-        weights |= {name: 1 / n / (n + 1) for n, name in enumerate(names, 1)}
-    feature, tests = _weighted(weights), _list("test", len(weights), 1)
-    values, most_listed = _text(tuple(alphabet.segments_with), MOST_FEATURES, 1), len(segments) + 1
-    material = affix_text(inventory)
-    named_class = _weighted(
-        {
-            name: {"segment": 1 / 64, "vowel": 1, "consonant": 1}.get(name, 1 / 128 if has_features else 1 / 4)
-            for name in alphabet.named_classes
-        }
-    )
-    slots, rules, context = _list("slot", MOST_SLOTS), _list("sound", MOST_RULES), _list("context", len(SOUND_PLACES))
-    exceptions = dict.fromkeys(SMALL_RATES, (1 - NO_EXCEPTIONS) / (len(SMALL_RATES) - 1)) | {
-        min(SMALL_RATES): NO_EXCEPTIONS
-    }
-    rates = _weighted(exceptions), Choice(VOWEL_FINAL_RATES), Choice(SMALL_RATES)
-    endings = _list("lemma ending", len(ENDING_CLASSES))
-    productions: dict[str, list[Production]] = {
+    productions = _programs(inventory) | _affixes(inventory) | _sound_rules(inventory) | _segment_sets(inventory)
+    return Grammar(**{symbol: _rules(symbol, options) for symbol, options in productions.items()})
+
+
+def _programs(inventory: SegmentInventory) -> Productions:
+    """A program states its rates of exceptions, of vowel-final stems and of stems with a class, and then its rules."""
+    exception_rates = dict.fromkeys(SMALL_RATES, (1 - NO_EXCEPTIONS) / (len(SMALL_RATES) - 1))
+    exception_rates[min(SMALL_RATES)] = NO_EXCEPTIONS
+    rates = _weighted(exception_rates), Choice(VOWEL_FINAL_RATES), Choice(SMALL_RATES)
+    lemma_affix, endings = _text(inventory.segments, LONGEST_ENDING, 1), _list("lemma ending", len(ENDING_CLASSES))
+    slots, sound_rules = _list("slot", MOST_SLOTS), _list("sound", MOST_RULES)
+    return {
         "program": [
-            (1, "concatenation", *rates, slots, rules),
-            (NON_CONCATENATIVE, "inflection", *rates, endings, slots, rules),
-            (NON_CONCATENATIVE, "prefixed lemmas", _text(segments, LONGEST_ENDING, 1), *rates, endings, slots, rules),
+            (1, "concatenation", *rates, slots, sound_rules),
+            (NON_CONCATENATIVE, "inflection", *rates, endings, slots, sound_rules),
+            (NON_CONCATENATIVE, "prefixed lemmas", lemma_affix, *rates, endings, slots, sound_rules),
         ],
-        "lemma ending": [(1, "lemma ending", _text(segments, LONGEST_ENDING, 1))],
+        "lemma ending": [(1, "lemma ending", lemma_affix)],
         "slot": [(1, "slot", Choice(SLOT_KINDS), _list("affix", MOST_RULES))],
+    }
+
+
+def _feature_weights(inventory: SegmentInventory) -> dict[str, float]:
+    """Returns the features that a rule may test: those of tags, such as PL, and the ever rarer classes."""
+    weights = dict.fromkeys(inventory.features, TAG_FEATURES_WEIGHT / len(inventory.features))
+    for names in (map(class_feature, CLASSES), ENDING_CLASSES):
+        weights |= {name: 1 / n / (n + 1) for n, name in enumerate(names, 1)}
+    return weights
+
+
+def _affixes(inventory: SegmentInventory) -> Productions:
+    """An affix has tests of the cell's features, conditions on the stem's segments, and an edit to the word."""
+    features, added = _feature_weights(inventory), affix_text(inventory)
+    pattern_symbols = (*inventory.segments, MARKS[ord(ANY)], MARKS[ord(COPY_1)])
+    return {
         "affix": [(1, "affix", "cells", _list("condition", len(AFFIX_PLACES)), "edit")],
-        "cells": [(63, "cells with", tests), (1, "any cell")],
+        "cells": [(63, "cells with", _list("test", len(features), 1)), (1, "any cell")],
         "test": [
-            (56, "has", feature),
-            (7, "has one of", _text(tuple(map(str, weights)), len(weights), 2)),
-            (1, "lacks", feature),
+            (56, "has", _weighted(features)),
+            (7, "has one of", _text(tuple(features), len(features), 2)),
+            (1, "lacks", _weighted(features)),
         ],
-        "condition": [(1, "condition", _nearness(AFFIX_PLACES, 4), "letters")],
+        "condition": [(1, "condition", _nearness(AFFIX_PLACES, step=4), "letters")],
         "edit": [
-            (62, "attach", "ending", material),
-            (1, "change inside", _nearness(ANCHORS, 1), "ending", material),
-            (1, "pattern", _text((*segments, *MARKS[ord(ANY) : ord(COPY_1) + 1]), 32, 0, 3 / 4)),
+            (62, "attach", "ending", added),
+            (1, "change inside", _nearness(ANCHORS, step=1), "ending", added),
+            (1, "pattern", _text(pattern_symbols, LONGEST_PATTERN, one_more=3 / 4)),
         ],
-        "ending": [
+        "ending": [  # What an edit removes.
             (240, "no ending"),
-            (14, "ending", _text(segments, LONGEST_ENDING, 1)),
+            (14, "ending", _text(inventory.segments, LONGEST_ENDING, 1)),
             (2, "any ending", _weighted({n: 4.0**-n for n in range(1, LONGEST_ENDING + 1)})),
         ],
+    }
+
+
+def _sound_rules(inventory: SegmentInventory) -> Productions:
+    """A sound rule is spelled out, or is a common process, or is any change in the context of a common process."""
+    alphabet, segments = alphabet_of(inventory), inventory.segments
+    context, segment_list = _list("context", len(SOUND_PLACES)), _text(segments, len(segments), 2)
+    inserted = _weighted({segment: 8 if segment in inventory.vowels else 1 for segment in segments})
+    phonetic = 1 if alphabet.segments_with else 0  # Letters have no features, so some rules cannot apply to them.
+    return {
         "sound": [
             (63, "sound rule", "domain", context, "change"),
             (1, "sound rule, once", "domain", context, "change"),
-            (64 * has_features, "process", _weighted(processes.weights()), "targets", context),
-            (32 * has_features, "in common surroundings", _weighted(processes.context_weights()), context, "change"),
+            (64 * phonetic, "process", _weighted(processes.weights()), "targets", context),
+            (32 * phonetic, "in common surroundings", _weighted(processes.context_weights()), context, "change"),
         ],
         "targets": [(3, "every target"), (1, "some targets", "letters")],
-        "domain": [(1, "everywhere"), (2**-12, "in some cells", tests)],
+        "domain": [(1, "everywhere"), (2**-12, "in some cells", _list("test", len(_feature_weights(inventory)), 1))],
         "context": [
-            (4, "neighbour", _nearness((*NEIGHBOUR_PLACES, *VOWEL_PLACES), 4), "letters"),
-            (1, "flag", _nearness(FLAG_PLACES, 4)),
+            (4, "neighbour", _nearness((*NEIGHBOUR_PLACES, *VOWEL_PLACES), step=4), "letters"),
+            (1, "flag", _nearness(FLAG_PLACES, step=4)),
         ],
         "change": [
             (8, "replace", "letters", _text(segments, 1)),
-            (2, "replace each", *[_text(segments, len(segments), 2)] * 2),
-            (12 * has_features, "change features", "letters", values),
+            (2, "replace each", segment_list, segment_list),
+            (12 * phonetic, "change features", "letters", _text(tuple(alphabet.segments_with), MOST_FEATURES, 1)),
             (8, "agree", "letters", Choice(AGREEMENT_SOURCES), _text(alphabet.dimensions, 2, 1)),
-            (1, "insert", _weighted({segment: 8 if segment in inventory.vowels else 1 for segment in segments})),
+            (1, "insert", inserted),
             (1, "swap", "letters"),
         ],
+    }
+
+
+def _segment_sets(inventory: SegmentInventory) -> Productions:
+    """The non-terminal "letters" is a set of segments, which may include the word's edge."""
+    alphabet, edge, longest = alphabet_of(inventory), MARKS[ord(EDGE)], len(inventory.segments) + 1
+    feature_values, members = tuple(alphabet.segments_with), (*inventory.segments, edge)
+    harmony_weight = 1 / 128 if feature_values else 1 / 4  # With features, a natural class says the same.
+    class_weights = dict.fromkeys(alphabet.named_classes, harmony_weight)
+    class_weights |= {"segment": 1 / 64, "vowel": 1, "consonant": 1}
+    has_edge, left_out = _weighted({False: 3, True: 1}), _text(members, longest, 0, ONE_MORE_SEGMENT / 4)
+    return {
         "letters": [
             (2, "edge"),
-            (2, "letter", Choice(segments)),
-            (1, "one of", _text((*segments, edge), most_listed, 1, ONE_MORE_SEGMENT)),
-            (1, "one of the vowels", _text((*inventory.vowels, edge), most_listed, 1, ONE_MORE_SEGMENT)),
-            (
-                3,
-                "all but",
-                named_class,
-                _weighted({False: 3, True: 1}),
-                _text((*segments, edge), most_listed, 0, ONE_MORE_SEGMENT / 4),
-            ),
-            (6 * has_features, "natural class", values),
-        ],
+            (2, "letter", Choice(inventory.segments)),
+            (1, "one of", _text(members, longest, 1, ONE_MORE_SEGMENT)),
+            (1, "one of the vowels", _text((*inventory.vowels, edge), longest, 1, ONE_MORE_SEGMENT)),
+            (3, "all but", _weighted(class_weights), has_edge, left_out),
+            (6 if feature_values else 0, "natural class", _text(feature_values, MOST_FEATURES, 1)),
+        ]
     }
-    return Grammar(**{symbol: _rules(symbol, options) for symbol, options in productions.items()})

@@ -1,11 +1,17 @@
-"""A learned model of the extended grammar, as the commands and reports use it. See `grammars.Inflector`."""
+"""Applies a learned model of the extended grammar: prints it, derives forms, and inflects or analyses new words.
+
+A word's `hidden` input is its `Stem`. The model's `Morphology` (its affixes and sound rules) turns a stem into a
+`Paradigm`, which derives the form for any tag. Rules work on *words*: strings with one character for each segment or
+boundary, as `Alphabet` codes them. This class mostly converts between those and the user's forms, and leaves the work
+to a printer, a predictor and an analyser. Its public methods are documented in the protocol `grammars.Inflector`.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain, takewhile
+from itertools import chain
 from random import Random
 
 from attrs import evolve
@@ -19,11 +25,12 @@ from upsynth_morph.extended.prediction.predictor import Predictor
 from upsynth_morph.extended.printing import LEMMA_PREFIX, Printer, Use
 from upsynth_morph.extended.rule_files.layout import baseline_line
 from upsynth_morph.extended.rule_files.writing import rule_file_text
+from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.saved import PredictorParts, SegmentInventory, Stem
 from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.segments.alphabet import EDGE, MARKS, PREFIX, SUFFIX
 from upsynth_morph.extended.segments.inventory import with_segments
-from upsynth_morph.grammars import Guess, Reading, Step
+from upsynth_morph.grammars import Guess, Reading, Step, learned_stems
 from upsynth_morph.lexicon import Form, Lexeme, Morph
 from upsynth_morph.recent import remembering_last
 from upsynth_morph.sounds import join
@@ -44,14 +51,14 @@ class ExtendedInflector:
         self._segments, self._features = frozenset(self._inventory.segments), frozenset(self._inventory.features)
         self._parts: list[PredictorParts] = [parts for _, parts in sorted((model.trace or {}).items())]
         self._with_segments = lru_cache(256)(self._new_with_segments)
-        self._able_to_read = remembering_last(self._find_able_to_read)
+        self._for_lexeme = remembering_last(self._find_for_lexeme)
 
     def _new_with_segments(self, new: tuple[str, ...]) -> ExtendedInflector:
         context = evolve(self._model.context, own=with_segments(self._inventory, new))
         return ExtendedInflector(evolve(self._model, context=context))
 
-    def _find_able_to_read(self, lexeme: Lexeme) -> ExtendedInflector:
-        """The same program over an alphabet that has all the lexeme's segments, so that new ones join their classes."""
+    def _find_for_lexeme(self, lexeme: Lexeme) -> ExtendedInflector:
+        """Returns an inflector whose alphabet has all the lexeme's segments, so that new ones join their classes."""
         new = set(chain(lexeme.citation or (), *lexeme.forms.values())) - self._segments
         return self._with_segments(tuple(sorted(new))) if new else self
 
@@ -64,8 +71,7 @@ class ExtendedInflector:
 
     @cached_property
     def _learned(self) -> list[tuple[Lexeme, Stem]]:
-        lexemes = (observation.value for observation in self._model.observations)
-        return list(zip(lexemes, self._model.inputs, strict=True))
+        return learned_stems(self._model)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -78,10 +84,14 @@ class ExtendedInflector:
 
     @cached_property
     def _counted(self) -> list[tuple[Lexeme, Paradigm]]:
-        """The lexemes in which the uses of rules are counted."""
-        forms_before = accumulate((len(lexeme.forms) for lexeme, _ in self._learned), initial=0)
-        rows = zip(self._learned, takewhile(lambda forms: forms < MOST_COUNTED, forms_before), strict=False)
-        return [(lexeme, self._paradigm(stem)) for (lexeme, stem), _ in rows]
+        """The lexemes in which the uses of rules are counted: the first few, if the table is very large."""
+        rows, forms = [], 0
+        for lexeme, stem in self._learned:
+            if forms >= MOST_COUNTED:
+                break
+            rows.append((lexeme, self._paradigm(stem)))
+            forms += len(lexeme.forms)
+        return rows
 
     def program_text(self) -> str:
         printer = self._printer
@@ -92,20 +102,20 @@ class ExtendedInflector:
         return "\n".join(lines)
 
     def _uses(self) -> dict[object, Use]:
-        """For each rule, the number of lexemes in which it helps to derive a correct form, and the first such form."""
+        """Returns, for each rule, the number of lexemes in which it helps to derive a correct form, and an example."""
         counts, examples = Counter[object](), dict[object, str]()
         for lexeme, paradigm in self._counted:
             used: set[object] = {paradigm.base.ending}
             examples.setdefault(paradigm.base.ending, lexeme.lemma)
-            for tag, form in [*lexeme.forms.items(), (None, lexeme.citation)]:
-                if form and (derivation := paradigm.derive(tag)).surface == self._alphabet.read(form):
-                    affixes: list[object] = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
-                    affixes += [LEMMA_PREFIX] if tag is None else []
-                    for rule in (*affixes, *derivation.applied_rules):
-                        used.add(rule)
-                        if rule not in examples:
-                            source = "" if rule in affixes else f"{self._text(derivation.words[-1])} > "
-                            examples[rule] = source + self._text(derivation.surface)
+            for tag, form in [*lexeme.forms.items(), (None, lexeme.citation)]:  # The tag None stands for the lemma.
+                if not form or (derivation := paradigm.derive(tag)).surface != self._alphabet.read(form):
+                    continue
+                affixes = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
+                for rule in (*([LEMMA_PREFIX] if tag is None else affixes), *derivation.applied_rules):
+                    used.add(rule)
+                    if rule not in examples:
+                        underlying = f"{self._text(derivation.words[-1])} > " if isinstance(rule, SoundRule) else ""
+                        examples[rule] = underlying + self._text(derivation.surface)
             counts.update(used)
         return {rule: Use(count, examples[rule]) for rule, count in counts.items()}
 
@@ -124,7 +134,7 @@ class ExtendedInflector:
         return Analyser(self._inventory.tags, self._paradigms)
 
     def readings(self, form: Form) -> Iterator[Reading]:
-        stem_search, lexicon = self._able_to_read(Lexeme("", {"": form}))._stem_search, self._model.context
+        stem_search, lexicon = self._for_lexeme(Lexeme("", {"": form}))._stem_search, self._model.context
         for tag, paradigm, bits in self._analyser.readings(form, stem_search):
             lemma = paradigm.alphabet.spell(paradigm.surface(None if lexicon.cited else lexicon.columns[0]))
             yield Reading(tag, stem_of(paradigm.alphabet, paradigm.base), lemma, bits)
@@ -148,27 +158,25 @@ class ExtendedInflector:
                 if (surface := paradigm.surface(tag)) != self._alphabet.read(form):
                     yield row, tag, self._alphabet.spell(surface)
 
-    def validation(self) -> Sequence[tuple[int, int]]:
-        return [score for parts in self._parts for score in parts.folds]
-
     def analyse(self, lexeme: Lexeme) -> Stem:
-        inflector = self._able_to_read(lexeme)
+        inflector = self._for_lexeme(lexeme)
         base = self._predictor.stem(lexeme, inflector._stem_search)
         return stem_of(inflector._alphabet, base) if base else Stem(())
 
     def morphs(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Morph]:
-        inflector = self._able_to_read(lexeme)
+        inflector = self._for_lexeme(lexeme)
         pieces, stem_index = [list[str]()], 0
         for segment in inflector._alphabet.spell(inflector._paradigm(hidden).derive(tag).output.strip(EDGE)):
             if segment in _BOUNDARIES:
-                stem_index += segment == _AFTER_PREFIX and stem_index == len(pieces) - 1
+                if segment == _AFTER_PREFIX and stem_index == len(pieces) - 1:  # The last piece was a prefix.
+                    stem_index += 1
                 pieces.append([])
             else:
                 pieces[-1].append(segment)
         return [Morph(tuple(piece), i == stem_index) for i, piece in enumerate(pieces)]
 
     def steps(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Step]:
-        if (inflector := self._able_to_read(lexeme)) is not self:
+        if (inflector := self._for_lexeme(lexeme)) is not self:
             return inflector.steps(lexeme, hidden, tag)
         paradigm = self._paradigm(hidden)
         derivation, base, steps = paradigm.derive(tag), paradigm.base, [Step(self.stem_text(hidden), "stem")]
@@ -182,13 +190,13 @@ class ExtendedInflector:
     def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         """A tag gets no guess if the table had none of its features."""
         known = [tag for tag in tags if not self._inventory.features_of(tag).isdisjoint(self._features)]
-        return self._predictor.guesses(lexeme, known, self._able_to_read(lexeme)._stem_search)
+        return self._predictor.guesses(lexeme, known, self._for_lexeme(lexeme)._stem_search)
 
     def sample(self, rng: Random) -> Lexeme:
         """A random stem with a learned one's CV shape, ending and class. In a long table it has the same cells too."""
         model_lexeme, stem = rng.choice(self._learned)
-        shape = [segment in self._alphabet.vowels for segment in self._paradigm(stem).base.text]
-        text = "".join([rng.choice(self._stem_segments[is_vowel]) for is_vowel in shape])
+        (consonants, vowels), old_text = self._stem_segments, self._paradigm(stem).base.text
+        text = "".join([rng.choice(vowels if segment in self._alphabet.vowels else consonants) for segment in old_text])
         paradigm, lexicon = self._paradigm(stem._replace(segments=self._alphabet.decode(text))), self._model.context
         tags = model_lexeme.forms if lexicon.layout == "triples" else lexicon.columns
         lemma = self._alphabet.spell(paradigm.surface(None))
@@ -196,11 +204,10 @@ class ExtendedInflector:
         return Lexeme(join(lemma, self._inventory.sounds), forms, lemma if lexicon.cited else None)
 
     @cached_property
-    def _stem_segments(self) -> list[str]:
+    def _stem_segments(self) -> tuple[str, str]:
         """The consonants of the learned stems, and their vowels, each repeated as often as it occurs."""
         text = "".join(self._alphabet.encode(stem.segments) for _, stem in self._learned[:MOST_COUNTED])
-        alphabetic = [segment for segment in text if self._alphabet.decode(segment)[0].isalpha()] or list(text)
-        return [
-            "".join(segment for segment in alphabetic if (segment in self._alphabet.vowels) == is_vowel) or text
-            for is_vowel in (False, True)
-        ]
+        letters = [segment for segment in text if self._alphabet.decode(segment)[0].isalpha()] or list(text)
+        consonants = "".join(segment for segment in letters if segment not in self._alphabet.vowels)
+        vowels = "".join(segment for segment in letters if segment in self._alphabet.vowels)
+        return consonants or text, vowels or text

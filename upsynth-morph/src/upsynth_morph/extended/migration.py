@@ -1,4 +1,10 @@
-"""Upgrades a model that release 0.1 or 0.2 saved, as it is opened. No other module knows about older files."""
+"""Upgrades a model of the extended grammar that release 0.1 or 0.2 saved, so that it inflects as it did then.
+
+A model file names its classes, so the old ones are declared here, to be loaded and then converted. Old files call
+release 0.1 edition 1, and release 0.2 edition 2. A model's `trace` holds what each worker found besides the best
+program: *rival* programs, which vote on the forms of new words, and neural transducers. No other module knows of older
+files.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +21,7 @@ from upsynth_morph.lexicon import Form
 FIRST_EDITION_RATES = (2**-14, 1 / 2, 1 / 16)
 """Release 0.1 did not learn the rates of exceptions, of vowel-final stems and of stems with a class."""
 SECOND_EDITION_RIVALS = 11
+"""The number of rival programs that voted in release 0.2."""
 
 
 class Inventory(NamedTuple):
@@ -72,6 +79,7 @@ def migrate(model: Model) -> Model:
         prefix_blocks_harmony=is_first_edition or old.sounds == "letters",
         tag_separator=";" if is_first_edition else None,
         classes_follow_shape=False,
+        prosody_keeps_vowel=False,
     )
     voting = _voting_rivals(model)
     trace = {lane: _predictor_parts(findings, voting) for lane, findings in (model.trace or {}).items()}
@@ -86,8 +94,8 @@ def migrate(model: Model) -> Model:
 
 def _voting_rivals(model: Model) -> list[Node]:
     """Release 0.2 saved every rival program, but let only the shortest vote."""
-    lanes = (findings for _, findings in sorted((model.trace or {}).items()))
-    bits = {rival: own for findings in lanes for own, rival in findings.rivals if rival != model.program}
+    workers = (findings for _, findings in sorted((model.trace or {}).items()))
+    bits = {rival: cost for findings in workers for cost, rival in findings.rivals if rival != model.program}
     return sorted(bits, key=bits.__getitem__)[:SECOND_EDITION_RIVALS]
 
 
@@ -106,7 +114,11 @@ def _with_rates(program: Node) -> Node:
 
 
 def _with_first_edition_changes(model: Model) -> Node:
-    """Lists the segments of each change of features that would now give other segments than in release 0.1."""
+    """Rewrites the sound rules whose meaning has changed since release 0.1.
+
+    A change of features, such as [-voice], gives the most similar segment that has them, and the measure of similarity
+    is now different. Where that gives other segments, the rule is replaced with a list of the old pairs.
+    """
     alphabet = alphabet_of(model.context.own)
 
     def upgraded(rule: Node) -> Node:

@@ -1,4 +1,9 @@
-"""Prints a `Morphology` as a linguist would write it: affixes by slot, and then sound rules as A -> B / L _ R."""
+"""Prints a `Morphology` as a linguist would write it: affixes by slot, and then sound rules as A -> B / L _ R.
+
+An affix's line has its features, its edit and its context, as in `PL   -es   after {s z}`. Rules hold words as strings
+of one-character codes, and refer to a position as a `Place`, such as the second segment to the left. A set of segments
+is printed as the `ProgramEncoder` would encode it, so it reads as a natural class if that is shorter than a list.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +15,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from upsynth import Node
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ENDING_CLASSES, ROOT, Affix, Features, Guard, Slot
 from upsynth_morph.extended.rules.morphology import Morphology
+from upsynth_morph.extended.rules.notation import NOTES
 from upsynth_morph.extended.rules.sound_rules import (
     BOUNDARY_PLACES,
     CODA_PLACES,
-    DOUBLED,
     FLAG_PLACES,
-    HOMORGANIC,
-    IN_PREFIX,
-    IN_SUFFIX,
-    REACH,
     SIDES,
     SYLLABLE_END,
     SYLLABLE_START,
@@ -46,10 +47,11 @@ if TYPE_CHECKING:
 
 MARKS = {EDGE: "#", ANY: "X", COPY_1: "<copy1>", COPY_2: "<copy2>", COPY_3: "<copy3>", COPY_STEM: "<stem>"}
 MARKS |= {COPY_CV: "<CV>", COPY_SYLLABLE: "<syllable>"}
+"""The notation for the special symbols that a word may hold."""
 SYMBOLS = {"segment": "X", "vowel": "V", "consonant": "C", "harmonic": "H", "harmony 1": "H1", "harmony 2": "H2"}
+"""The notation for the named classes of segments."""
 TITLES = {"stem": "stem change", "suffix": "suffix", "prefix": "prefix"}
 TIERS = {"segment": "segment", "vowel": "vowel", "consonant": "consonant", "harmonic": "H"}
-NOTES = {DOUBLED: "if doubled", HOMORGANIC: "if homorganic", IN_SUFFIX: "in a suffix", IN_PREFIX: "in a prefix"}
 _RESERVED = re.compile(r"[][\\#+_/,{}()<>=∖∅␣*|;:→XCVH-]")
 """The characters that mean something in the notation."""
 LEMMA_PREFIX = object()
@@ -75,11 +77,15 @@ class Printer:
         self._order = {name: i for i, name in enumerate(encoder.inventory.features)}
         self._used: set[str] = set()
         """The named classes that have been printed, and may need a legend."""
-        self._morphology, self._endings = morphology, morphology.endings
+        self._morphology = morphology
+        self._ending_of_class = dict(zip(ENDING_CLASSES, morphology.endings, strict=False))
         self.step, self.sound_rule = cache(self._step), cache(self._sound_rule)
 
     def rules(self, uses: Mapping[object, Use]) -> list[str]:
-        """The keys of `uses` are endings, sound rules, affixes with the index of their slot, and `LEMMA_PREFIX`."""
+        """Returns the lines of the program.
+
+        The keys of `uses` are lemma endings, `LEMMA_PREFIX`, pairs of a slot's index and an affix, and sound rules.
+        """
         lines, morphology = [], self._morphology
 
         def count(key: object) -> tuple[str, str]:
@@ -98,20 +104,15 @@ class Printer:
             rows = [(*self._affix(slot, affix), *count((index, affix))) for affix in self._grouped(slot.affixes)]
             lines += aligned(rows if self._exact else list(_without_repeats(rows)))
         if morphology.sound_rules:
-            lines += [
-                "sound rules, in order",
-                *aligned([(self.sound_rule(rule), *count(rule)) for rule in morphology.sound_rules]),
-            ]
+            lines += ["sound rules, in order"]
+            lines += aligned([(self.sound_rule(rule), *count(rule)) for rule in morphology.sound_rules])
         return lines
 
     def legend(self) -> list[str]:
         """Lists the members of the named classes that have been printed so far."""
-        legend = [
-            f"{SYMBOLS[name]} = {self._listed(members)}"
-            for name, members in self._alphabet.named_classes.items()
-            if self._needs_legend(name)
-        ]
-        return [*["where"] * bool(legend), *(f"    {line}" for line in legend)]
+        classes = self._alphabet.named_classes
+        lines = [f"    {SYMBOLS[name]} = {self._listed(classes[name])}" for name in classes if self._needs_legend(name)]
+        return ["where", *lines] if lines else []
 
     def class_name(self, features: Features) -> str:
         return self._tags(Guard(features)) or "no class"
@@ -128,20 +129,23 @@ class Printer:
             return affixes
         classes = frozenset(name for affix in affixes for name in affix.guard.features).difference(inventory.features)
         cells = [inventory.features_of(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(classes))]]
-        reach = {affix: {i for i, cell in enumerate(cells) if affix.guard.admits(cell)} for affix in affixes}
-        left, found = list(reach), list[Affix]()
+        cells_of = {affix: {i for i, cell in enumerate(cells) if affix.guard.admits(cell)} for affix in affixes}
+        left, ordered, previous = list(cells_of), list[Affix](), set[int]()
         while left:
+            # An affix may come next if no earlier one competes for its cells. One that continues the last is preferred.
             free = [
                 affix
-                for k, affix in enumerate(left)
-                if all(reach[affix].isdisjoint(reach[above]) for above in left[:k])
+                for index, affix in enumerate(left)
+                if all(cells_of[affix].isdisjoint(cells_of[earlier]) for earlier in left[:index])
             ]
-            last = reach[found[-1]] if found else set()
-            found.append(min(free, key=lambda affix: (last.isdisjoint(reach[affix]), min(reach[affix], default=0))))
-            left.remove(found[-1])
-        return found
+            best = min(free, key=lambda affix: (previous.isdisjoint(cells_of[affix]), min(cells_of[affix], default=0)))
+            ordered.append(best)
+            left.remove(best)
+            previous = cells_of[best]
+        return ordered
 
     def text(self, word: str) -> str:
+        """Returns a coded word in the table's own symbols."""
         if not word:
             return "∅"
         segments = [MARKS.get(code) or self._segment(code) for code in word]
@@ -156,13 +160,14 @@ class Printer:
 
     def _step(self, slot: Slot, affix: Affix) -> str:
         tags, edit, context = self._affix(slot, affix)
-        return f"{tags}: {edit}" + f", {context}" * bool(context)
+        return f"{tags}: {edit}, {context}" if context else f"{tags}: {edit}"
 
     def _affix(self, slot: Slot, affix: Affix) -> tuple[str, str, str]:
         """The three columns of an affix's line: its features, its edit and its context."""
         return self._tags(affix.guard) or "every form", self._edit(slot, affix), self._affix_context(slot, affix)
 
     def _edit(self, slot: Slot, affix: Affix) -> str:
+        """Returns an edit such as `-en`, `-y -> -ie`, `auf- -> -␣auf` or `a -> ä at last vowel`."""
         old, new, anchor = affix.edit
         dash = {"suffix": "-{}", "prefix": "{}-"}.get(slot.kind, "{}").format
         if new.endswith(MOVED):
@@ -175,60 +180,64 @@ class Printer:
         return " -> ".join(dash(self.text(side)) if side else "∅" for side in ((old, new) if old else (new,)))
 
     def _affix_context(self, slot: Slot, affix: Affix) -> str:
-        context = {AFFIX_PLACES[place]: self._class(segments) for place, segments in affix.guard.conditions}
-        parts = []
-        for origin, words in (
-            ("start", "stem starts"),
-            ("end", "stem ends"),
-            ("edge", "before" if slot.kind == "prefix" else "after"),
-        ):
-            if run := self._run(context, origin, 6):
-                parts.append(" ".join([words, *(run if words in ("stem starts", "before") else run[::-1])]))
-        parts += [
-            f"{self._place(place)} is {segments}" for place, segments in context.items() if place.tier != "segment"
+        """Returns an affix's conditions, such as `stem ends {k p} X, last vowel is a`."""
+        context = {AFFIX_PLACES[index]: self._class(segments) for index, segments in affix.guard.conditions}
+        start, end, edge = (self._run(context, origin) for origin in ("start", "end", "edge"))
+        beside = ("before", edge) if slot.kind == "prefix" else ("after", edge[::-1])
+        parts = [
+            " ".join([words, *run]) for words, run in (("stem starts", start), ("stem ends", end[::-1]), beside) if run
         ]
+        parts += [f"{self._place(place)} is {text}" for place, text in context.items() if place.tier != "segment"]
         return ", ".join(parts)
 
     def _place(self, place: Place) -> str:
+        """Returns a place in the stem, such as `first vowel` or `2nd last consonant`."""
         self._used.add(place.tier)
         nth = {1: "", 2: "2nd ", 3: "3rd "}.get(place.n, f"{place.n}th ")
-        return f"{nth + 'last ' if place.origin == 'end' else nth or 'first '}{TIERS[place.tier]}"
+        position = f"{nth}last " if place.origin == "end" else nth or "first "
+        return position + TIERS[place.tier]
 
-    def _run(self, context: Mapping[Place, str], origin: str, reach: int) -> list[str]:
-        """The segments and boundaries that a guard names, counted outward from `origin`."""
+    def _run(self, context: Mapping[Place, str], origin: str) -> list[str]:
+        """Returns the adjacent segments and boundaries of a context, from `origin` outward. X fills any gap."""
         run = []
-        for n in range(1, reach + 1):
-            run += ["+"] * (Place(origin, "boundary", n) in context)
+        for n in range(1, 1 + max((place.n for place in context), default=0)):
+            if Place(origin, "boundary", n) in context:
+                run.append("+")
             run.append(context.get(Place(origin, "segment", n), ""))
         while run and not run[-1]:
             run.pop()
         return [text or ("(X)" if self._exact else "X") for text in run]
 
     def _tags(self, guard: Guard) -> str:
-        order, tags = self._order, self._encoder.inventory.tags
-        if not self._exact and len(tags) <= MOST_GROUPED and guard.features and order.keys() >= guard.features:
-            own = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
-            if len(own) == len(tags) > 1:
+        """Returns a guard's tests of features, such as `PL; DAT | ACC; not class A`, or "" if every tag passes."""
+        tags = self._encoder.inventory.tags
+        if not self._exact and len(tags) <= MOST_GROUPED and guard.features and self._order.keys() >= guard.features:
+            passing = [tag for tag in tags if guard.admits(self._alphabet.features_of(tag))]
+            if len(passing) == len(tags) > 1:
                 return ""
-            if len(own) <= 2 and all(" " in tag or tag in order for tag in own) and any(" " in tag for tag in own):
-                return " | ".join(own)  # Headings such as "past participle" read best whole.
-        endings = {name: "-" + self.text(text) for name, text in zip(ENDING_CLASSES, self._endings, strict=False)}
+            are_headings = all(" " in tag or tag in self._order for tag in passing)
+            if len(passing) <= 2 and are_headings and any(" " in tag for tag in passing):
+                return " | ".join(passing)  # A heading such as "past participle" reads best whole.
+        every, some, none = map(self._feature_names, (guard.every, guard.some, guard.none))
+        return "; ".join(filter(None, [*every, " | ".join(some), *(f"not {name}" for name in none)]))
 
-        def names(features: frozenset[str]) -> list[str]:
-            ordered = sorted(features, key=lambda name: (order.get(name, len(order)), name))
-            return [name if name in order else f"class {endings.get(name, name[1:])}" for name in ordered]
-
-        parts = [*names(guard.every), " | ".join(names(guard.some)), *(f"not {name}" for name in names(guard.none))]
-        return "; ".join(filter(None, parts))
+    def _feature_names(self, features: Features) -> list[str]:
+        """Returns the tags' features in the table's order, and then the classes, such as `class -ar` or `class A`."""
+        names = sorted(features & self._order.keys(), key=self._order.__getitem__)
+        for name in sorted(features - self._order.keys()):
+            ending = self._ending_of_class.get(name)
+            names.append(f"class -{self.text(ending)}" if ending else f"class {name[1:]}")
+        return names
 
     def _listed(self, segments: SegmentSet) -> str:
         names = [self.text(segment) for segment in sorted(segments, key=lambda segment: (segment == EDGE, segment))]
         return names[0] if len(names) == 1 else "{" + " ".join(names) + "}"
 
     def _class(self, segments: SegmentSet) -> str:
-        return self._node(self._encoder.segment_class(segments))
+        return self._class_text(self._encoder.segment_class(segments))
 
-    def _node(self, node: Node) -> str:
+    def _class_text(self, node: Node) -> str:
+        """Returns an encoded set of segments, such as `#`, `a`, `[-voice]`, `{a o}` or `V∖{a o}`."""
         if node.rule == "edge":
             return "#"
         if node.rule == "letter":
@@ -247,43 +256,57 @@ class Printer:
         """What stands on each side of a sound rule's arrow."""
         if rule.agreement:
             variables = map("".join, zip("αβ", rule.agreement.dimensions, strict=False))
-            return self._node(change.args[0]), f"[{' '.join(variables)}]"
+            return self._class_text(change.args[0]), f"[{' '.join(variables)}]"
         if change.rule == "swap":
-            target = self._node(change.args[0])
+            target = self._class_text(change.args[0])
             return f"{target} X", f"X {target}"
         if change.rule == "change features":
-            old, new = self._node(change.args[0]), f"[{' '.join(change.args[1])}]"
+            old, new = self._class_text(change.args[0]), f"[{' '.join(change.args[1])}]"
             is_listed = change.args[0].rule not in ("natural class", "letter")
             return (self._whole_class(rule, new) or old) if is_listed and not self._exact else old, new
         if change.rule == "replace":
-            return self._node(change.args[0]), self.text(rule.pairs[0][1])
+            return self._class_text(change.args[0]), self.text(rule.pairs[0][1])
         old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
         return old, new
 
     def _sound_rule(self, rule: SoundRule) -> str:
-        context, change = rule.context, self._encoder.change(rule.pairs, rule.agreement)
-        names = {place: self._class(segments) for place, segments in context.items() if place not in FLAG_PLACES}
+        """Returns a rule such as `d -> t / _ #`. A *frame* is a context around one `_`, and a rule may need several."""
+        change = self._encoder.change(rule.pairs, rule.agreement)
         old, new = self._change(rule, change)
-        if rule.agreement:  # The source shows the same variables as the output.
-            source = rule.agreement.source
-            own = names.get(source, SYMBOLS[source.tier].replace("X", ""))
-            names[source] = f"{own[:-1]} {new[1:]}" if own.startswith("[") else own + new
-        names |= {place: "+" for place in context if place in BOUNDARY_PLACES}
-        for place in (place for place in context if place in CODA_PLACES):
-            near = place._replace(tier="segment")
-            names[near] = names.get(near, "C") + " ]σ"
-        left, right = (self._run(names, side, REACH) for side in SIDES)
+        texts = self._context_texts(rule, new)
+        left, right = (self._run(texts, side) for side in SIDES)
         for run, place in zip((left, right), VOWEL_PLACES, strict=False):
-            if names.get(place) == "#" and "#" not in run:  # No vowel lies that way, so one frame can say it all.
-                run += ["C*", names.pop(place)]
-        if change.rule == "swap" and right and _is_one_class(right[0]):  # The next segment takes part.
-            old, new = old[:-1] + right[0], right.pop(0) + new[1:]
-        middle = "σ[ " * (SYLLABLE_START in context) + "_" + " ]σ" * (SYLLABLE_END in context)
-        adjacent = " ".join([*left[::-1], middle, *right])
-        frames = [*([] if adjacent == "_" else [adjacent]), *self._distant(names)]
-        extras = [note for flag, note in NOTES.items() if flag in context] + ["once"] * rule.once
-        extras += [f"in {tags}" for tags in [self._tags(rule.guard)] if tags]
-        return ", ".join([f"{old} -> {new}" + (" / " + " and ".join(frames)) * bool(frames), *extras])
+            if texts.get(place) == "#" and "#" not in run:  # No vowel lies that way, so one frame can say it all.
+                run += ["C*", texts.pop(place)]
+        if change.rule == "swap" and right and _is_one_class(right[0]):  # `t X -> X t / _ s` becomes `t s -> s t`.
+            partner = right.pop(0)
+            old, new = old.removesuffix("X") + partner, partner + new.removeprefix("X")
+        left = ["σ[", *left] if SYLLABLE_START in rule.context else left
+        right = ["]σ", *right] if SYLLABLE_END in rule.context else right
+        frames = [" ".join([*left[::-1], "_", *right])] if left or right else []
+        frames += self._distant_frames(texts)
+        parts = [f"{old} -> {new} / {' and '.join(frames)}" if frames else f"{old} -> {new}"]
+        parts += [note for flag, note in NOTES.items() if flag in rule.context]
+        if rule.once:
+            parts.append("once")
+        if tags := self._tags(rule.guard):
+            parts.append(f"in {tags}")
+        return ", ".join(parts)
+
+    def _context_texts(self, rule: SoundRule, output: str) -> dict[Place, str]:
+        """Returns what to print at each place of a rule's context. `output` is what follows its arrow."""
+        texts = {place: self._class(segments) for place, segments in rule.context.items() if place not in FLAG_PLACES}
+        if rule.agreement:  # The source shows the output's variables, as in `C -> [αvoice] / _ [-sonorant αvoice]`.
+            source = rule.agreement.source
+            text = texts.get(source, SYMBOLS[source.tier].replace("X", ""))
+            texts[source] = f"{text[:-1]} {output[1:]}" if text.startswith("[") else text + output
+        for place in rule.context:
+            if place in BOUNDARY_PLACES:
+                texts[place] = "+"
+            elif place in CODA_PLACES:
+                segment = place._replace(tier="segment")
+                texts[segment] = texts.get(segment, "C") + " ]σ"
+        return texts
 
     def _whole_class(self, rule: SoundRule, output: str) -> str | None:
         """The class that a common process names as its target, although it skips members with no counterpart."""
@@ -293,16 +316,15 @@ class Printer:
         old, new = node.args[0].split(" / ")[0].split(" -> ")
         return old if new == output and old[0] in "[VC" else None
 
-    def _distant(self, context: Mapping[Place, str]) -> Iterator[str]:
-        """A frame for each condition on a vowel at a distance."""
-        for place in (
-            place for place in context if place in VOWEL_PLACES and place._replace(n=place.n + 1) not in context
-        ):
-            self._used.add(place.tier)
-            between = "C*" if place.tier == "vowel" else "(X∖H)*"
-            nearer = context.get(place._replace(n=1), "(V)" if self._exact or "#" in context[place] else "V")
-            run = [*[between, nearer] * (place.n - 1), between, context[place]]
-            yield " ".join([*run[::-1], "_"] if place.origin == "left" else ["_", *run])
+    def _distant_frames(self, texts: Mapping[Place, str]) -> Iterator[str]:
+        """Yields a frame such as `_ C* V C* i` for the farthest vowel that the context tests on each side."""
+        for place, text in texts.items():
+            if place in VOWEL_PLACES and place._replace(n=place.n + 1) not in texts:
+                self._used.add(place.tier)
+                skipped = "C*" if place.tier == "vowel" else "(X∖H)*"
+                nearer = texts.get(place._replace(n=1), "(V)" if self._exact or "#" in text else "V")
+                run = [*[skipped, nearer] * (place.n - 1), skipped, text]
+                yield " ".join([*run[::-1], "_"] if place.origin == "left" else ["_", *run])
 
 
 def _is_one_class(text: str) -> bool:
@@ -317,6 +339,7 @@ def _without_repeats(rows: Sequence[tuple[str, ...]]) -> Iterator[tuple[str, ...
 
 
 def aligned(rows: Sequence[tuple[str, ...]]) -> list[str]:
+    """Returns rows of texts as indented lines with their columns aligned. An empty column takes no room."""
     widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
     return [
         "    " + "   ".join(f"{text:{width}}" for text, width in zip(row, widths, strict=True) if width).rstrip()

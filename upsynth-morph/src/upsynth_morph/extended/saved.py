@@ -1,4 +1,9 @@
-"""The classes that a saved model of the extended grammar holds. Their names and fields are part of the file format."""
+"""The classes in a saved model of the extended grammar. Their names and fields are part of the file format.
+
+A model has a `SegmentInventory` of its table's *segments* (letters or speech sounds) and *tags* (names of inflections,
+such as V;PST), a program whose rules refer to `Place`s in a word, and a `Stem` for each word. `PredictorParts` holds
+what helps to inflect new words, but lies outside the description length.
+"""
 
 from __future__ import annotations
 
@@ -53,6 +58,8 @@ class SegmentInventory:
     rules: RuleFile | None = None
     classes_follow_shape: bool = True
     """Whether a new word's inflection class is predicted from its shape."""
+    prosody_keeps_vowel: bool = True
+    """Whether a change of tone or stress always keeps the vowel. If not, a͡ɪ may become ˈa, which has its features."""
 
     @cached_property
     def features(self) -> tuple[str, ...]:

@@ -1,4 +1,9 @@
-"""Guards on a stem's last segment. A guard is a tuple of properties, all of which the segment must have."""
+"""The conditions with which `grammar=paper` chooses a suffix, by the last segment (sound or letter) of a stem.
+
+A guard is a tuple of properties, all of which the segment must have. For example, ("coronal", "stop") holds for T and
+D, after which the English past takes /IH D/. The properties are those of Ellis and others (2015), who define them for
+ARPAbet. `sounds` names the notation of the segments: "letters", "ipa", "arpabet" or "cmudict".
+"""
 
 from __future__ import annotations
 
@@ -12,12 +17,14 @@ from upsynth_morph.sounds import features, is_phonemic, standard
 FeatureGuard = tuple[str, ...]
 
 GUARD_BITS = 4
+"""The fixed cost of a guard: one bit for each of the four features, to say whether it is tested."""
 FEATURES = (
     ("voiced", "unvoiced"),
     ("labial", "coronal", "dorsal"),
     ("stop", "fricative", "nasal", "liquid", "glide"),
     ("sibilant",),
 )
+"""The values of voicing, place, manner and sibilancy."""
 _ARPABET = {
     "unvoiced": "P T K F TH S SH HH CH",
     "labial": "P B F V M W",
@@ -34,7 +41,7 @@ _ARPABET = {
 
 @cache
 def properties(segment: str, sounds: str) -> frozenset[str]:
-    """What a guard may say of a segment. A letter has no features, so its one property is to be itself."""
+    """Returns what a guard may say of a segment. A letter has no features, so its one property is its own name."""
     if sounds == "letters":
         return frozenset([segment])
     if not is_phonemic(sounds):
@@ -44,37 +51,39 @@ def properties(segment: str, sounds: str) -> frozenset[str]:
 
 
 def _ipa_properties(segment: str) -> frozenset[str]:
-    """The ARPAbet classes, from PanPhon's features. As there, affricates have no manner and vowels only voicing."""
-    has = {name for name, sign in features(segment, "ipa").items() if sign > 0}
-    if not features(segment, "ipa"):
+    """Derives the properties from PanPhon's features. As in ARPAbet, a vowel has only voicing."""
+    if not (signs := features(segment, "ipa")):
         return frozenset()
-    found = {"voiced" if "voi" in has else "unvoiced"}
-    if "syl" in has and "cons" not in has:
-        return frozenset(found)
-    found.add("coronal" if "cor" in has else "labial" if "lab" in has else "dorsal")
-    spelling = standard(segment)
-    if "nas" in has:
-        found.add("nasal")
-    elif spelling[0] in "hɦʔ":  # PanPhon counts the glottals as sonorants.
-        found.add("stop" if spelling[0] == "ʔ" else "fricative")
-    elif "son" in has:
-        found.add("liquid" if "cons" in has or spelling[0] in "ɹɻ" else "glide")
-    elif "cont" in has or "delrel" not in has:
-        found.add("fricative" if "cont" in has else "stop")
-    if set(spelling) & set("szʃʒʂʐɕʑ"):
-        found.add("sibilant")
-    return frozenset(found)
+    positive, spelling = {name for name, sign in signs.items() if sign > 0}, standard(segment)
+    voicing = "voiced" if "voi" in positive else "unvoiced"
+    if "syl" in positive and "cons" not in positive:
+        return frozenset([voicing])
+    place = "coronal" if "cor" in positive else "labial" if "lab" in positive else "dorsal"
+    sibilancy = "sibilant" if set(spelling) & set("szʃʒʂʐɕʑ") else None
+    return frozenset(filter(None, [voicing, place, _manner(spelling[0], positive), sibilancy]))
+
+
+def _manner(symbol: str, positive: set[str]) -> str | None:
+    """Returns a consonant's manner, from its base symbol and its positive features. An affricate has none."""
+    if "nas" in positive:
+        return "nasal"
+    if symbol in "hɦʔ":  # PanPhon counts the glottals as sonorants.
+        return "stop" if symbol == "ʔ" else "fricative"
+    if "son" in positive:
+        return "liquid" if "cons" in positive or symbol in "ɹɻ" else "glide"
+    if "cont" in positive:
+        return "fricative"
+    return None if "delrel" in positive else "stop"
 
 
 def priced_guards(alphabet: Sequence[str], sounds: str) -> dict[FeatureGuard, float]:
-    """Each guard's bits. Of those that pick out the same segments, only the cheapest can be in a best program."""
+    """Returns the guards and their bits. Of several that select the same segments, it keeps only the cheapest."""
     if sounds == "letters":
         return {(letter,): GUARD_BITS + math.log2(len(alphabet)) for letter in alphabet}
     bits = {value: math.log2(len(values)) for values in FEATURES for value in values}
     guards = [tuple(filter(None, values)) for values in product(*(("", *values) for values in FEATURES))]
     cheapest: dict[frozenset[str], FeatureGuard] = {}
     for guard in sorted(guards, key=lambda guard: (sum(bits[value] for value in guard), len(guard))):
-        cheapest.setdefault(
-            frozenset(segment for segment in alphabet if properties(segment, sounds).issuperset(guard)), guard
-        )
+        selected = frozenset(segment for segment in alphabet if properties(segment, sounds).issuperset(guard))
+        cheapest.setdefault(selected, guard)
     return {guard: GUARD_BITS + sum(bits[value] for value in guard) for members, guard in cheapest.items() if members}

@@ -1,4 +1,9 @@
-"""A learned program of the paper's grammar: printing it, and using it on new words."""
+"""Prints a learned model of `grammar=paper`, and applies it to new words.
+
+In that grammar each word has a stem (its `hidden` input), and each column of the table has a *conditional*: a list of
+suffixes, of which the first whose guard holds for the stem's last segment is added. A column's name is a *tag*, such as
+"past". The public methods are those of the protocol `grammars.Inflector`, which documents them.
+"""
 
 from __future__ import annotations
 
@@ -23,16 +28,17 @@ class PaperInflector:
         self._lexicon: Lexicon = model.context
         self._columns: Columns = model.context.own
         self._conditionals: dict[str, Node] = dict(zip(self._columns.names, model.program.args, strict=True))
-        self._rules = {tag: cache(rule) for tag, rule in rules_of(model.objective, model.program).items()}
+        self._suffix_after = {tag: cache(rule) for tag, rule in rules_of(model.objective, model.program).items()}
 
     def program_text(self) -> str:
-        """Columns that have the same rules are printed together."""
+        """Returns the rules. Columns that have the same ones are printed together."""
         alike: dict[Node, list[str]] = {}
         for tag, conditional in self._conditionals.items():
             alike.setdefault(conditional, []).append(tag)
         return "\n".join(line for node, tags in alike.items() for line in [", ".join(tags), *self._branches(node)])
 
     def _branches(self, conditional: Node) -> list[str]:
+        """Returns a line for each suffix of a conditional."""
         branches = []
         while conditional.rule == "if":
             guard, suffix, conditional = conditional.args
@@ -54,14 +60,14 @@ class PaperInflector:
         return f'"{text}"' if " " in text else text
 
     def analyse(self, lexeme: Lexeme) -> Form:
-        """The shortest stem that gives the most forms. Where none gives any, the lemma or the shortest form."""
+        """Returns the shortest stem that explains most of the forms or, failing that, the lemma or a form."""
         forms = self._columns.cells(lexeme)
-        if given := forms_given(forms, self._rules):
+        if given := forms_given(forms, self._suffix_after):
             return max(given, key=lambda stem: (sum(map(len, given[stem])), -len(stem)))
         return lexeme.citation or min(forms.values(), key=len, default=())
 
     def _form(self, stem: Form, tag: str) -> Form | None:
-        return stem + self._rules[tag](stem[-1]) if tag in self._rules else None
+        return stem + self._suffix_after[tag](stem[-1]) if tag in self._suffix_after else None
 
     def morphs(self, lexeme: Lexeme, hidden: Form, tag: str) -> Sequence[Morph]:
         form = self._form(hidden, tag)
@@ -72,13 +78,12 @@ class PaperInflector:
             made = {tag: self._form(stem, tag) or () for tag in observation.value.forms}
             yield from ((row, tag, form) for tag, form in made.items() if form != observation.value.forms[tag])
 
-    def validation(self) -> Sequence[tuple[int, int]]:
-        return ()
-
     def steps(self, lexeme: Lexeme, hidden: Form, tag: str) -> Sequence[Step]:
-        suffix = (self._form(hidden, self._nearest(tag)) or hidden)[len(hidden) :] if hidden else ()
-        added = Step(join((*hidden, "+", *suffix), self._lexicon.sounds), f"{tag}: {self._result(suffix)}")
-        return [Step(self.stem_text(hidden), "stem"), *[added] * bool(suffix)]
+        steps = [Step(self.stem_text(hidden), "stem")]
+        form = self._form(hidden, self._nearest(tag)) if hidden else None
+        if form and (suffix := form[len(hidden) :]):
+            steps.append(Step(join((*hidden, "+", *suffix), self._lexicon.sounds), f"{tag}: {self._result(suffix)}"))
+        return steps
 
     def guesses(self, lexeme: Lexeme, tags: Sequence[str]) -> Mapping[str, Sequence[Guess]]:
         stem = self.analyse(lexeme)
@@ -87,12 +92,12 @@ class PaperInflector:
     def readings(self, form: Form) -> Iterator[Reading]:
         lemma_column = self._columns.lemma or self._lexicon.columns[0]
         for tag in self._lexicon.columns:
-            for stem in forms_given({tag: form}, self._rules):
+            for stem in forms_given({tag: form}, self._suffix_after):
                 bits = len(stem) * log2(max(2, len(self._columns.alphabet)))
                 yield Reading(tag, stem, self._form(stem, lemma_column) or stem, bits)
 
     def _nearest(self, tag: str) -> str:
-        """A bundle that was never seen borrows the column that shares most of its features."""
+        """Returns the column for a tag. An unseen tag gets the one that shares most of its features, if any does."""
         if tag in self._conditionals:
             return tag
         if same := [column for column in self._conditionals if features(column) == features(tag)]:

@@ -1,4 +1,10 @@
-"""The four hooks of supplement 3.2, with the signs of Eq. 62 and 63 put right."""
+"""The description length of `grammar=paper`: its programs, their meaning, and the costs of stems and exceptions.
+
+A word's hidden input is its stem. A program has a conditional for each column of the table, which picks a suffix by a
+*guard* on the stem's last segment (sound or letter). A form that the program does not give is an exception, and is
+spelled out. This is section 3.2 of the supplement to Ellis and others (2015), with the signs of Eq. 62 and 63
+corrected. `lexicon.own` is the table's `Columns`.
+"""
 
 from __future__ import annotations
 
@@ -27,9 +33,12 @@ from upsynth_morph.lexicon import Form, Lexeme, Lexicon
 from upsynth_morph.paper.guards import FeatureGuard, priced_guards, properties
 from upsynth_morph.sounds import ARPABET, is_phonemic
 
+# These three values are the paper's.
 BRANCHES = 3
+"""The most suffixes in one conditional."""
 EXCEPTION_RATE = 0.1
 PAPER_PHONEMES = 44
+"""The size of the English inventory by which a phoneme is priced."""
 
 
 def _alphabet(lexicon: Lexicon) -> tuple[str, ...]:
@@ -38,7 +47,7 @@ def _alphabet(lexicon: Lexicon) -> tuple[str, ...]:
 
 @frozen
 class PaperCosts:
-    """In bits: a segment, a cell that the rules give, an exception before its segments, and each guard."""
+    """The bits of a segment, of a form that the rules give, of an exception apart from its segments, and of guards."""
 
     segment: float
     regular: float
@@ -58,7 +67,7 @@ class PaperCosts:
         return self.exception + self.segment * len(form)
 
     def saving(self, form: Form) -> float:
-        """What it is worth that the rules give a form."""
+        """Returns the bits saved if the rules give a form, so that it need not be spelled out."""
         return self.spelled_out(form) - self.regular
 
 
@@ -74,6 +83,8 @@ def sketch(lexicon: Lexicon) -> Sketch:
 
 
 def meanings(lexicon: Lexicon) -> Denotation:
+    """Returns each rule's meaning. `ite` and `last` work on symbolic values too, so that a solver can use them."""
+
     @tabulated
     def holds(guard: FeatureGuard, segment: str) -> bool:
         return properties(segment, lexicon.sounds).issuperset(guard)
@@ -104,5 +115,5 @@ def noise_model(lexicon: Lexicon) -> NoiseModel:
 
 
 def input_prior(lexicon: Lexicon) -> Prior:
-    """Eq. 63."""
+    """Eq. 63: a stem costs the bits of its length and of each of its segments."""
     return Prior(Text(_alphabet(lexicon), lexicon.own.longest, shortest=1, bits_each=PaperCosts.of(lexicon).segment))

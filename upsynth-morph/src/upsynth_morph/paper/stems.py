@@ -1,4 +1,8 @@
-"""The stems that a row may have under known rules."""
+"""Finds the possible stems of a word under a known program of `grammar=paper`.
+
+In that grammar each form is the stem plus a suffix, which depends only on the column and on the stem's last segment. So
+a stem that explains a form is one of that form's prefixes, and it is enough to try them all.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ def rules_of(objective: Objective, program: Node) -> SuffixFunctions:
 
 
 def forms_given(cells: Mapping[str, Form], rules: SuffixFunctions) -> dict[Form, list[Form]]:
-    """Each stem from which the rules give some of a row's forms, with those forms."""
+    """Maps each stem from which the rules give some of a word's forms to those forms. `cells` has them by column."""
     given: dict[Form, list[Form]] = {}
     for tag, form in cells.items():
         for end, last in enumerate(form if tag in rules else (), 1):
@@ -27,6 +31,6 @@ def forms_given(cells: Mapping[str, Form], rules: SuffixFunctions) -> dict[Form,
 
 
 def infer(objective: Objective, program: Node, lexeme: Lexeme) -> Iterable[Form]:
-    """The stems that give no form differ only in length, so one of a single segment stands for them all."""
+    """Returns the candidate stems. Of those that explain no form, it returns one of the cheapest: a single segment."""
     columns: Columns = objective.context.own
     return [*forms_given(columns.cells(lexeme), rules_of(objective, program)), columns.alphabet[:1]]

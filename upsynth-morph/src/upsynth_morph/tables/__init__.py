@@ -1,1 +1,1 @@
-"""Tables of word forms: which rows and columns hold the lemmas, forms and tags."""
+"""Finds which rows and columns of a table hold the lemmas, forms and tags. The entry point is `layouts.lay_out`."""

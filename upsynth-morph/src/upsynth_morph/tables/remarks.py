@@ -1,4 +1,8 @@
-"""Which columns of a wide table are not forms: glosses, notes, numbers and the like."""
+"""Finds the columns of a wide table that hold remarks (glosses, notes or numbers) instead of word forms.
+
+A wide table has a row for each word, such as `ip, ipin, ipler, rope`. A column that is plainly a remark is dropped. If
+another column's cells do not resemble the rest of their rows, as "rope" does not, the user is asked what it is.
+"""
 
 from __future__ import annotations
 
@@ -22,25 +26,31 @@ _GLOSS = re.compile(r"[‘'`“].+[’'”]")
 _NUMBER = re.compile(r"\(?\d[\d.,/: -]*[a-z]?[.)]?|\(?([a-z]|[ivx]+)[.)]")
 _FEWEST_ROWS = 4
 """Fewer rows are too few to judge a column by."""
-_SAMPLE, _WIDEST = 60, 12
-"""The most rows and columns that are compared."""
+_MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 60, 12, 40
+"""How much of a table, and of each cell, is compared."""
+_UNLIKE, _ALIKE = 0.1, 0.3
+"""A column is doubtful if its `_resemblance` is below the first, while some column's is above the second."""
+_PLAINLY_RELATED = 0.6
+"""Cells with this similarity are related, even in a table whose words all look alike."""
+_SHARED_DOWN = 0.5
+"""A column seems to be one word's forms if its cells have this share in common at their start."""
 
 
-def plain_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
-    """The columns that are clearly not forms, by their heading or because they hold only numbers or glosses."""
+def obvious_remarks(headings: Sequence[str], rows: Sequence[Row]) -> set[int]:
+    """Returns the columns that have a heading such as "gloss", or that hold only numbers or only quoted glosses."""
+
+    def holds_only(pattern: re.Pattern[str], column: int) -> bool:
+        return any(row[column] for row in rows) and all(pattern.fullmatch(row[column]) for row in rows if row[column])
+
     return {
         column
         for column, name in enumerate(headings)
-        if _HEADINGS.fullmatch(name.casefold())
-        or (
-            any(row[column] for row in rows)
-            and any(all(kind.fullmatch(row[column]) for row in rows if row[column]) for kind in (_GLOSS, _NUMBER))
-        )
+        if _HEADINGS.fullmatch(name.casefold()) or holds_only(_GLOSS, column) or holds_only(_NUMBER, column)
     }
 
 
 def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]:
-    """The columns that `--set ignore` lists, by heading or by number."""
+    """Returns the columns that the setting `ignore` lists, by heading or by number."""
     names = [] if setting == "none" else [name.strip() for name in setting.split(",")]
     places = {name: named_column(name, headings, len(headings), path) for name in names}
     if absent := [name for name, column in places.items() if column is None]:
@@ -49,25 +59,29 @@ def named_remarks(setting: str, headings: Sequence[str], path: Path) -> set[int]
 
 
 def check_forms(columns: Sequence[int], remarks: set[int], rows: Sequence[Row], path: Path) -> None:
-    """Refuses a table in which a column may not hold forms, or whose paradigms run down the page."""
-    sample = list(islice((row for row in rows if sum(bool(row[i]) for i in columns[:_WIDEST]) > 1), _SAMPLE))
-    if sample and _is_transposed([[row[column] for column in columns[:_WIDEST]] for row in sample]):
+    """Raises `InputError` if one of `columns` may not hold forms, or if each word is a column instead of a row."""
+    compared = columns[:_MOST_COLUMNS]
+    sample = list(islice((row for row in rows if len([i for i in compared if row[i]]) > 1), _MOST_ROWS))
+    if sample and _is_transposed([[row[column] for column in compared] for row in sample]):
         advice = "turn the table to have a row a lexeme or, if it has that, add --set ignore=none"
-        advice += "; if a line is a lemma, a form and tags, add --set layout=triples" * (len(columns) == 3)
+        if len(columns) == 3:
+            advice += "; if a line is a lemma, a form and tags, add --set layout=triples"
         raise InputError(f"each column seems to be a lexeme; {advice}", path)
-    resemblance = {column: _resemblance(column, columns[:_WIDEST], sample) for column in columns[:_WIDEST]}
-    known = {column: value for column, value in resemblance.items() if value is not None}
-    odd = [column for column, value in known.items() if value < 0.1]
-    if odd and max(known.values()) > 0.3:
-        cells = list(dict.fromkeys(row[odd[0]] for row in sample if row[odd[0]]))
-        ignore = ",".join(str(column + 1) for column in sorted({*remarks, *odd}))
-        others = ",".join(str(column + 1) for column in sorted(remarks)) or "none"
-        tags = f"; if tags, --set tags={odd[0] + 1}" + ", with lemma and form likewise" * (len(columns) > 3)
-        raise InputError(
-            f"column {odd[0] + 1} ({some(cells, 3)}) is unlike the other forms in its rows. If it holds glosses or "
-            f"notes, add --set ignore={ignore}; if forms, --set ignore={others}{tags * (len(columns) > 2)}",
-            path,
-        )
+    scores = {column: score for column in compared if (score := _resemblance(column, compared, sample)) is not None}
+    doubtful = [column for column, score in scores.items() if score < _UNLIKE]
+    if not doubtful or max(scores.values()) <= _ALIKE:
+        return
+    first = doubtful[0]
+    advice = f"If it holds glosses or notes, add --set ignore={_numbers({*remarks, *doubtful})}; "
+    advice += f"if forms, --set ignore={_numbers(remarks) or 'none'}"
+    if len(columns) >= 3:  # It may be a table of lemmas, forms and tags.
+        advice += f"; if tags, --set tags={first + 1}" + (", with lemma and form likewise" if len(columns) > 3 else "")
+    cells = list(dict.fromkeys(row[first] for row in sample if row[first]))
+    raise InputError(f"column {first + 1} ({some(cells, 3)}) is unlike the other forms in its rows. {advice}", path)
+
+
+def _numbers(columns: set[int]) -> str:
+    return ",".join(str(column + 1) for column in sorted(columns))
 
 
 def _is_transposed(rows: Sequence[Sequence[str]]) -> bool:
@@ -75,20 +89,21 @@ def _is_transposed(rows: Sequence[Sequence[str]]) -> bool:
     columns = [list(filter(None, column)) for column in zip(*rows, strict=True)]
     across = max(mean(overlap(list(filter(None, row)), step) for row in rows) for step in (1, -1))
     down = median(map(overlap, columns))
-    return are_labels(columns[0]) or (len(rows) >= _FEWEST_ROWS and down > 0.5 and across < down / 2)
+    return are_labels(columns[0]) or (len(rows) >= _FEWEST_ROWS and down > _SHARED_DOWN and across < down / 2)
 
 
 def _resemblance(column: int, columns: Sequence[int], rows: Sequence[Row]) -> float | None:
-    """How much more a column's cells resemble their own rows than far ones. None if too few rows tell."""
+    """Returns how much more a column's cells resemble their own rows than distant rows, or None if rows are too few."""
     rows = [row for row in rows if row[column]]
     if len({tuple(row[other] for other in columns if other != column) for row in rows}) < _FEWEST_ROWS:
         return None
 
-    def nearest(cell: str, row: Row) -> float:
-        others = (row[other][:40].casefold() for other in columns if other != column and row[other])
-        return max(SequenceMatcher(None, cell[:40].casefold(), other).ratio() for other in others)
+    def similarity(cell: str, row: Row) -> float:
+        others = (row[other][:_MOST_LETTERS].casefold() for other in columns if other != column and row[other])
+        return max(SequenceMatcher(None, cell[:_MOST_LETTERS].casefold(), other).ratio() for other in others)
 
-    far = [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]]
-    pairs = [(nearest(row[column], row), nearest(row[column], other)) for row, other in zip(rows, far, strict=True)]
-    # Forms that share most of their letters are related, even in a list of words that all do.
-    return mean(own if own > 0.6 else own - other for own, other in pairs)
+    scores = []
+    for index, row in enumerate(rows):
+        own, distant_row = similarity(row[column], row), rows[(index + len(rows) // 2) % len(rows)]
+        scores.append(own if own > _PLAINLY_RELATED else own - similarity(row[column], distant_row))
+    return mean(scores)

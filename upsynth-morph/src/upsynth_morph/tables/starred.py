@@ -1,4 +1,7 @@
-"""Leaves out the forms that a linguist has marked with an asterisk as not occurring, such as *goed."""
+"""Leaves out the forms that a linguist has marked with an asterisk as not occurring, such as *goed.
+
+It works on a table that has been read into a `Layout`, with one `Entry` for the forms on each line.
+"""
 
 from __future__ import annotations
 
@@ -32,5 +35,6 @@ def without_starred(layout: Layout) -> Layout:
 
 
 def _cleaned(entry: Entry, has_lemma: bool) -> Entry:
+    """Removes an entry's starred forms. If the table has no column of lemmas, the first form that is left names it."""
     texts = tuple(_STARRED.sub("", text).strip("/,;~ ") if has_starred(text) else text for text in entry.texts)
     return entry._replace(texts=texts, lemma=entry.lemma if has_lemma else next(filter(None, texts), entry.lemma))

@@ -7,25 +7,21 @@ affixes for each word, which a table gives away by its rows and columns.
 | Module | Job |
 |---|---|
 | `saved` | the classes in a model file |
-| `code`, `hooks` | the description length |
+| `code`, `objective` | the description length |
 | `segmentation`, `allophony`, `search` | finding the layers, finding the sound rules, and both together |
 | `inflector` | what the commands and reports ask of a learned model |
 """
 
-from upsynth_morph.extended.hooks import own_context
-from upsynth_morph.word_lists.hooks import input_prior, meanings, noise_model, sketch
-from upsynth_morph.word_lists.inflector import WordListInflector as inflector
-from upsynth_morph.word_lists.saved import TYPES
-from upsynth_morph.word_lists.search import infer, propose
+from upsynth_morph.grammars import GrammarHooks
+from upsynth_morph.word_lists.saved import Layer, Parse, WordGrammar
 
-__all__ = [
-    "TYPES",
-    "infer",
-    "inflector",
-    "input_prior",
-    "meanings",
-    "noise_model",
-    "own_context",
-    "propose",
-    "sketch",
-]
+TYPES = (Layer, Parse, WordGrammar)
+
+
+def hooks() -> GrammarHooks:
+    from upsynth_morph.extended.objective import own_context
+    from upsynth_morph.word_lists.inflector import WordListInflector
+    from upsynth_morph.word_lists.objective import input_prior, meanings, noise_model, sketch
+    from upsynth_morph.word_lists.search import infer, propose
+
+    return GrammarHooks(own_context, sketch, meanings, noise_model, input_prior, WordListInflector, propose, infer)

@@ -1,7 +1,8 @@
-"""Finds allophones: similar sounds in complementary distribution, and the rule that chooses between them.
+"""Finds allophones in a word list: similar sounds in complementary distribution, and the rule that relates them.
 
-If one sound occurs only in some context and another never does, a word need not say which of the two it has. A rule is
-proposed if the information in that choice, over the whole list, is more than the rule's own bits.
+Suppose that ʃ occurs only before i, and s never does. Then ʃ is an *allophone* of the *phoneme* s, by the rule `s -> ʃ
+/ _ i`, and a word need not say which of the two it has. A rule is proposed if that choice, over the whole list, takes
+more bits than the rule. Words are strings with one character for each segment, and a `Guard` is a rule's context.
 """
 
 from __future__ import annotations
@@ -34,7 +35,7 @@ def underlying(rule: SoundRule, words: Sequence[str]) -> list[str]:
 
 
 def best_rule(encoder: ProgramEncoder, words: Sequence[str], budget: TimeBudget) -> SoundRule | None:
-    """The rule that saves most, among those that give every word from its `underlying` form. None if none saves."""
+    """Returns the rule that saves most bits and gives every word from its `underlying` form, or None if none saves."""
     distribution = _Distribution(encoder, words[:: 1 + len(words) // MOST_WORDS])
     savings = dict(found for guard in budget.iterate(distribution.contexts()) for found in distribution.rules(guard))
     for rule in sorted((rule for rule in savings if savings[rule] > 0), key=lambda rule: -savings[rule]):
@@ -54,10 +55,9 @@ class _Distribution:
         self._neighbours = defaultdict[str, set[tuple[str, str]]](set)
         for left, segment, right in zip(self._text, self._text[1:], self._text[2:], strict=False):
             self._neighbours[segment].add((left, right))
-        tiers = self._alphabet.named_classes.values()
-        self._classes = sorted(
-            {*tiers, *(tier | {EDGE} for tier in tiers), *self._alphabet.natural_classes}, key=_by_size
-        )
+        named = self._alphabet.named_classes.values()
+        classes = {*named, *(members | {EDGE} for members in named), *self._alphabet.natural_classes}
+        self._classes = sorted(classes, key=lambda members: (len(members), sorted(members)))
         self._similar = [
             pair for pair in permutations(sorted(self._counts), 2) if self._differences(*pair) <= MOST_DIFFERENCES
         ]
@@ -75,8 +75,8 @@ class _Distribution:
         return list(dict.fromkeys([*common, *(guard for pair in self._similar for guard in self._separating(*pair))]))
 
     def _separating(self, phoneme: str, allophone: str) -> Iterator[Guard]:
-        """The cheapest contexts of one or two neighbours that hold for every allophone, and for no phoneme."""
-        inside, outside = self._neighbours[allophone], self._neighbours[phoneme]
+        """Yields the cheapest contexts (left, right and both) that hold for every allophone, and for no phoneme."""
+        inside, outside = self._neighbours[allophone], self._neighbours[phoneme]  # To include, and to exclude.
         lefts, rights = (frozenset(side) for side in zip(*inside, strict=True))
         if any(left in lefts and right in rights for left, right in outside):
             return
@@ -90,13 +90,18 @@ class _Distribution:
         yield Guard(conditions=((_LEFT, before), (_RIGHT, after)))
 
     def _covering(self, segments: SegmentSet) -> list[SegmentSet]:
+        """Returns the set itself and then every class that contains it, smallest first."""
         return [segments, *(members for members in self._classes if members > segments)]
 
     def _class_bits(self, segments: SegmentSet) -> float:
         return self._encoder.bits("letters", self._encoder.segment_class(segments))
 
     def rules(self, guard: Guard) -> Iterator[tuple[SoundRule, float]]:
-        """Yields rules for this context, with the bits they save: for each pair, alone and with all closer ones."""
+        """Yields the rules that have this context, each with the bits that it saves.
+
+        Each pair of a phoneme and an allophone is tried alone, and in one rule with all the more similar pairs.
+        """
+        # A rule that changes every segment to itself serves to find the segments in this context.
         probe = SoundRule(self._alphabet, tuple((segment, segment) for segment in self._counts), guard)
         inside = Counter(probe.pattern.findall(self._text))
         candidates = [
@@ -116,7 +121,3 @@ class _Distribution:
         """The bits that the words spend on choosing between two segments, at their observed frequencies."""
         counts = self._counts[first], self._counts[second]
         return sum(count * log2(sum(counts) / count) for count in counts)
-
-
-def _by_size(segments: SegmentSet) -> tuple[int, list[str]]:
-    return len(segments), sorted(segments)

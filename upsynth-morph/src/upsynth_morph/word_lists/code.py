@@ -1,10 +1,17 @@
-"""A two-part code for a list of words: the bits of a `WordGrammar`, and of each word's `Parse` given that grammar."""
+"""A two-part code for a list of words: the bits of a `WordGrammar`, and of each word's `Parse` under that grammar.
+
+The grammar has layers. Each builds a word from a prefix, a stem and a suffix, and the next layer builds those stems in
+the same way. The stems of the last layer are *roots*, which are spelled out. A layer lists its affixes and its shared
+stems with their counts, and a word pays for choosing among them. A *lone* stem, which only one word has, is not listed:
+that word pays for an escape symbol, and then for the stem itself.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from math import inf, lgamma, log, log2
 from random import Random
 from typing import TypeVar
@@ -43,6 +50,8 @@ def _choice_bits(counts: Iterable[tuple[Part, int]], always: Part) -> dict[Part,
 
 
 class _LayerCode:
+    """The bits of choosing each of a layer's prefixes, suffixes and stems."""
+
     def __init__(self, layer: Layer) -> None:
         self.prefixes: dict[Form, float] = _choice_bits(layer.prefixes, ())
         self.suffixes: dict[Form, float] = _choice_bits(layer.suffixes, ())
@@ -53,6 +62,8 @@ class _LayerCode:
 
 
 class WordCode:
+    """Prices a grammar and the words under it. An impossible parse costs infinity."""
+
     def __init__(self, inventory: SegmentInventory, grammar: WordGrammar) -> None:
         self.grammar, self._inventory, self._allophones = grammar, inventory, frozenset(grammar.allophones)
         phonemes, vowels = (
@@ -64,11 +75,13 @@ class WordCode:
         self.affix_bits = affix_text(inventory).cost
 
     def root_bits(self, root: Form) -> float:
+        """Returns the bits to spell a root. It cannot contain an allophone, since only sound rules produce those."""
         return self._roots.text_bits(root) + LAST_SEGMENT_BITS if self._allophones.isdisjoint(root) else inf
 
     def grammar_bits(self) -> float:
         layers, allophones = self.grammar
-        bits = len(layers) + 1 + _set_bits((log2(len(self._inventory.segments)), 1) for _ in allophones)
+        bits: float = len(layers) + 1  # The number of layers, in unary.
+        bits += _set_bits((log2(len(self._inventory.segments)), 1) for _ in allophones)
         for depth, layer in enumerate(layers):
             for affixes in (layer.prefixes, layer.suffixes):
                 bits += _set_bits((self.affix_bits(affix), count) for affix, count in affixes)
@@ -96,8 +109,10 @@ class WordCode:
             if depth == len(self._layers):
                 return Parse(form)
             layer, options = self._layers[depth], []
-            for start in (start for start in range(max(1, len(form))) if form[:start] in layer.prefixes):
-                for stop in (stop for stop in range(len(form), start, -1) if form[stop:] in layer.suffixes):
+            starts = [start for start in range(max(1, len(form))) if form[:start] in layer.prefixes]
+            stops = [stop for stop in range(len(form), 0, -1) if form[stop:] in layer.suffixes]
+            for start, stop in product(starts, stops):
+                if start < stop:
                     stem = layer.by_form.get(form[start:stop]) or best(form[start:stop], depth + 1)
                     options.append(Parse(stem.root, ((form[:start], form[stop:]), *stem.affixes)))
             return min(options, key=lambda parse: self.parse_bits(parse, depth))
@@ -109,5 +124,5 @@ class WordCode:
         if not self._layers:
             return (), ()
         choices = self._layers[0].prefixes, self._layers[0].suffixes
-        prefix, suffix = (rng.choices(list(bits), [2**-own for own in bits.values()])[0] for bits in choices)
+        prefix, suffix = (rng.choices(list(bits), [2**-cost for cost in bits.values()])[0] for bits in choices)
         return prefix, suffix

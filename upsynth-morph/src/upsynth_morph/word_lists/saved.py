@@ -1,4 +1,8 @@
-"""The classes that a saved model of a word list holds. Their names and fields are part of the file format."""
+"""The classes in a saved model of a word list. Their names and fields are part of the file format.
+
+A word is built in layers, each of which adds a prefix and a suffix to a stem, and either affix may be empty. For
+example, "teachers" may be the root "teach", with -er from the inner layer and -s from the outer one.
+"""
 
 from __future__ import annotations
 
@@ -38,9 +42,8 @@ class Layer(NamedTuple):
 
 
 class WordGrammar(NamedTuple):
+    """The layers, outermost first, and the allophones."""
+
     layers: tuple[Layer, ...] = ()
     allophones: Form = ()
     """The segments that only sound rules produce. No root has them, so every other segment is cheaper."""
-
-
-TYPES = (Layer, Parse, WordGrammar)

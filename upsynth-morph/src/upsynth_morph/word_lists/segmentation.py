@@ -42,18 +42,24 @@ class Cut(NamedTuple):
 
 
 class _Process:
-    """The prefixes, the stems or the suffixes of all the candidate cuts."""
+    """The Dirichlet process for one kind of part: the prefixes, the stems or the suffixes.
+
+    Its arrays have an item for each candidate cut of each word. `word_of_cut` numbers that word, `parts` has the cut's
+    part, and `beliefs` has the current probability that the cut is its word's true one.
+    """
 
     def __init__(self, word_of_cut: Integers, parts: Sequence[str], spelling_bits: Callable[[str], float]) -> None:
         numbers = defaultdict[str, int](count().__next__)
         self._part = np.fromiter(map(numbers.__getitem__, parts), np.intp, len(parts))
         self._word_and_part = np.unique(word_of_cut * len(numbers) + self._part, return_inverse=True)[1]
+        # The base distribution, from which a part that no other word has is drawn.
         self._base = np.exp2(-np.minimum([spelling_bits(part) for part in numbers], MOST_BITS))[self._part]
 
     def weights(self, beliefs: Floats) -> Floats:
         """The unnormalised probability of each cut's part, given the other words."""
         counts = np.bincount(self._part, beliefs)
-        others = np.maximum(counts[self._part] - np.bincount(self._word_and_part, beliefs)[self._word_and_part], 0)
+        own_counts = np.bincount(self._word_and_part, beliefs)[self._word_and_part]
+        others = np.maximum(counts[self._part] - own_counts, 0)
         concentration = NEW_SHARE * np.minimum(counts, 1).sum()
         # A count below 1 is also the chance that no other word has the part at all, so it is discounted once more.
         return np.asarray(others * np.minimum(others, 1) + concentration * self._base)
@@ -80,7 +86,8 @@ def segment(
     for _ in budget.iterate(range(ITERATIONS)):
         update = normalised(np.prod([process.weights(beliefs) for process in processes], axis=0))
         beliefs = DAMPING * beliefs + (1 - DAMPING) * update
-    likeliest = np.lexsort((-beliefs, word_of_cut))[np.searchsorted(word_of_cut, np.arange(len(words)))]
+    by_word_then_belief = np.lexsort((-beliefs, word_of_cut))
+    likeliest = by_word_then_belief[np.searchsorted(word_of_cut, np.arange(len(words)))]
     return [Cut(prefixes[i], stems[i], suffixes[i]) for i in likeliest]
 
 

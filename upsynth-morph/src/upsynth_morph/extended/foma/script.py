@@ -1,4 +1,10 @@
-"""The whole foma script of a model: the lexicon, the rules in order, the spelling of the output, and the exceptions."""
+"""Writes a learned model of inflection as a script for foma, the finite-state compiler.
+
+The script composes a cascade of transducers. The lexicon maps a lemma and its tags to a stem followed by feature
+symbols, such as `kitap "+N" "+ABL"`. Each slot then adds an affix, the sound rules apply in order, and the last steps
+remove the markers and spell the form. Forms that the cascade gets wrong are listed as exceptions, which take priority
+(`.P.`).
+"""
 
 from __future__ import annotations
 
@@ -41,6 +47,8 @@ define CloseSlot Open -> 0;"""
 
 
 class FomaScript:
+    """Builds the script. `learned` has each word of the training table, with the forms that the rules give for it."""
+
     def __init__(
         self, inventory: SegmentInventory, printer: Printer, learned: Sequence[tuple[Lexeme, Paradigm]]
     ) -> None:
@@ -66,7 +74,7 @@ class FomaScript:
         self._heading("The transducer")
         self._define("Regular", "\n    .o. ".join(self._steps))
         self._lines.append("regex Exceptions .P. Regular;")
-        if unused := self._cut_segments():
+        if unused := self._multicharacter_segments():
             self._heading("No arc has these symbols now. flookup would still cut them from its input")
             self._lines += [f"substitute symbol 0 for {name}" for name in unused]
         return "\n".join([*self._lines, ""])
@@ -78,7 +86,9 @@ class FomaScript:
         self._lines.append(f"define {name} {expression};")
 
     def _define_step(self, name: str, expression: str, comment: str = "") -> None:
-        self._lines += [f"# {plain(comment)}"] * bool(comment)
+        """Defines a transducer, and adds it to the cascade."""
+        if comment:
+            self._lines.append(f"# {plain(comment)}")
         self._define(name, expression)
         self._steps.append(name)
 
@@ -96,9 +106,8 @@ class FomaScript:
         for name, expression in self._symbols.definitions():
             self._define(name, expression)
         classes = sorted({name for _, paradigm in self._learned for name in paradigm.base.classes})
-        self._define(
-            "Feature", union([*map(feature, [*self._inventory.features, *classes]), *self._affixes.flags.values()])
-        )
+        features = map(feature, [*self._inventory.features, *classes])
+        self._define("Feature", union([*features, *self._affixes.flags.values()]))
         self._define("Open", symbol("<open>"))
         self._define("Target", symbol("<target>"))
         self._lines.append(_FUNCTIONS)
@@ -109,13 +118,15 @@ class FomaScript:
         for lexeme, (_, base, _) in self._learned:
             lemma, stem = string(clusters(lexeme.lemma)), self._symbols.word(base.text)
             classes = (f"0:{feature(name)}" for name in sorted(base.classes))
-            entries[self._tags_of[lexeme]][" ".join([lemma if lemma == stem else f"{lemma}:{stem}", *classes])] = None
+            entry = " ".join([lemma if lemma == stem else f"{lemma}:{stem}", *classes])
+            entries[self._tags_of[lexeme]][entry] = None  # Lemmas that take the same tags are listed together.
         for number, (tags, stems) in enumerate(entries.items(), 1):
             self._define_union(f"Stems{number}", list(stems))
             self._define_union(f"Tags{number}", list(map(self._tag_entry, tags)))
         self._define_step("Lexicon", " | ".join(f"Stems{n} Tags{n}" for n in range(1, len(entries) + 1)))
 
     def _tag_entry(self, tag: str) -> str:
+        """Returns a transducer from a tag as the user writes it to the features that the rules test."""
         written, features = _tag_symbols(tag), set(map(feature, self._inventory.features_of(tag)))
         if set(written) == features:
             return " ".join(written)
@@ -154,32 +165,33 @@ class FomaScript:
         inventory, segments = self._inventory, self._inventory.segments
         if sounds.is_phonemic(inventory.sounds):
             self._define_step("Spaces", 'Letter [0:" " Letter]*', "A space stands between phonemes.")
-        for number, mark in enumerate(sorted({name[0] for name in segments if prosody.unstressed(name) != name}), 1):
-            if inventory.onsets:
-                vowels = union(symbol(name) for name in segments if name[0] == mark and name != mark)
-                rule = f"({union(map(string, inventory.onsets))}) {vowels} @-> {symbol(mark)} ..."
-                self._define_step(f"Stress{number}", rule, "A stress mark stands before its syllable.")
-        if cut := self._cut_segments():
+        stressed = [name for name in segments if inventory.onsets and prosody.unstressed(name) != name]
+        for number, mark in enumerate(sorted({name[0] for name in stressed}), 1):
+            vowels = union(symbol(name) for name in stressed if name[0] == mark)
+            rule = f"({union(map(string, inventory.onsets))}) {vowels} @-> {symbol(mark)} ..."
+            self._define_step(f"Stress{number}", rule, "A stress mark stands before its syllable.")
+        if cut := self._multicharacter_segments():
             rule = ", ".join(f"{symbol(name)} -> {string(parts)}" for name, parts in cut.items())
             self._define_step("Characters", rule, "flookup reads a form one character at a time.")
         self._write_ligatures({part for name in segments for part in cut.get(name, [name])} | {sounds.SPACE})
 
-    def _cut_segments(self) -> dict[str, list[str]]:
+    def _multicharacter_segments(self) -> dict[str, list[str]]:
         """The segments that are written with several characters, and those characters, less any stress mark."""
         segments = (name for name in self._inventory.segments if len(clusters(name)) > 1)
         return {name: clusters(prosody.unstressed(name)) for name in segments}
 
     def _write_ligatures(self, single: set[str]) -> None:
-        """Joins the segments that are written as one character, as the letters of a Hangul syllable are."""
+        """Joins segments that are written as one character, such as a Hangul syllable. `single` need no joining."""
         forms = (form for lexeme, _ in self._learned for form in lexeme.forms.values())
         written = {cluster for form in forms for cluster in clusters(sounds.join(form, self._inventory.sounds))}
         if ligatures := {cluster: sounds.split(cluster, "letters") for cluster in sorted(written - single)}:
             self._define_union("Ligature", [f"{string(parts)}:{symbol(whole)}" for whole, parts in ligatures.items()])
+            # A letter that occurs only inside ligatures may not be left on its own.
             bound = union(map(symbol, sorted({parts[-1] for parts in ligatures.values()} - written)))
             self._define_step("Ligatures", f"[Ligature | \\{bound}]*")
 
     def _exceptions(self) -> Iterator[str]:
-        """All the forms of each lemma and tag for which the rules give any others than the table's."""
+        """Yields an entry for each of the table's forms in a cell where the cascade gives any others."""
         by_lemma = defaultdict[str, list[tuple[Lexeme, Paradigm]]](list)
         for lexeme, paradigm in self._learned:
             by_lemma[lexeme.lemma].append((lexeme, paradigm))

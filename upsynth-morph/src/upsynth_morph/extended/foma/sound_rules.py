@@ -1,4 +1,10 @@
-"""Sound rules as foma's replace rules. While they apply, a word has three `Edge` symbols on each side."""
+"""Translates sound rules, A -> B / L _ R, into the replace rules of foma, the finite-state compiler.
+
+A rule's *target* is the segment A. Its context tests `Place`s, such as the next vowel to the left, and *flags*, such as
+"ends a syllable". An assimilation or a metathesis takes three steps: mark each target with the symbol `Target`, change
+the marked segments, and remove the marks. Capitalised names, such as `Vowel`, `Boundary` (of an affix) and `Edge` (of
+the word, which has three on each side), are defined at the top of the script.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +13,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from upsynth_morph.extended.foma.symbols import Symbols, cell, group, outward, union
+from upsynth_morph.extended.foma.symbols import Symbols, cell, outward, union
 from upsynth_morph.extended.rules.sound_rules import (
-    BOUNDARY_PLACES,
     CODA_PLACES,
     DOUBLED,
     HOMORGANIC,
@@ -69,9 +74,9 @@ class SoundRuleWriter:
             expression = f"[{marking}]\n    .o. [{change}]\n    .o. [Target -> 0]"
         else:
             expression = self._replace(rule, {old: word(new) for old, new in rule.pairs}, operator(rule))
-        return (
-            f"Optionally([Edge | Word]* {cell(rule.guard)} .o. [{expression}])" if rule.guard.features else expression
-        )
+        if rule.guard.features:  # It applies only to words whose grammatical features pass.
+            return f"Optionally([Edge | Word]* {cell(rule.guard)} .o. [{expression}])"
+        return expression
 
     def _replace(self, rule: SoundRule, outputs: dict[str, str], operator: str) -> str:
         """Parallel replacements, one for each group of targets that have the same contexts."""
@@ -89,7 +94,7 @@ class SoundRuleWriter:
             requirements.append([Context(right=("[Letter | Edge]",))])
             if all(EDGE in rule.context.get(place, EDGE) for place in NEIGHBOUR_PLACES[:2]):  # Keep it inside the word.
                 requirements.append([Context(left=("[Letter | Boundary]",)), Context(right=("Letter",))])
-        for parts in product(*requirements):
+        for parts in product(*requirements):  # Each requirement is a list of alternatives.
             yield Context(*(tuple(text for side in sides for text in side) for sides in zip(*parts, strict=True)))
 
     def _flags(self, target: str) -> dict[Place, list[Context]]:
@@ -122,30 +127,23 @@ class SoundRuleWriter:
         }
 
     def _side(self, rule: SoundRule, side: str) -> tuple[str, ...]:
-        """The conditions on adjacent segments and on vowels, on one side of the target."""
-        context, direction, among = rule.context, -1 if side == "left" else 1, self._symbols.among
-        places = [place for place in context if place.origin == side]
-        reach = max((place.n for place in places if place in NEIGHBOUR_PLACES + BOUNDARY_PLACES), default=0)
-        near = []
-        for n in range(1, reach + 1):
-            near.append("Boundary+" if Place(side, "boundary", n) in context else "Boundary*")
-            near.append(among(context.get(Place(side, "segment", n), self._alphabet.segments | {EDGE})))
+        """Returns the conditions on adjacent segments and on distant vowels, on one side of the target."""
+        direction, among, near = -1 if side == "left" else 1, self._symbols.among, []
+        for has_boundary, segments in rule.adjacent(side):
+            near.append("Boundary+" if has_boundary else "Boundary*")
+            near.append(among(self._alphabet.segments | {EDGE} if segments is None else segments))
         conditions = [outward(direction, *near)] if near else []
-        for place in (place for place in places if place in VOWEL_PLACES):
-            members, end = self._alphabet.tiers[place.tier], self._end(side)
-            skip = f"[\\[{among(members)} | {end}]]*"
-            passed = [skip, among(members)] * (place.n - 1)
-            options = [outward(direction, *passed, skip, among(context[place] & members))]
-            if EDGE in context[place]:
-                options.append(
-                    outward(direction, skip, f"({outward(direction, *passed[1:], skip)})" * bool(passed), end)
-                )
-            conditions.append(group(" | ".join(options), len(options)))
+        for place, segments in rule.context.items():
+            if place.origin == side and place in VOWEL_PLACES:
+                vowels, stop = self._alphabet.tiers[place.tier], _stop(rule, side)
+                skip = f"[\\[{among(vowels)} | {stop}]]*"
+                nearer = [skip, among(vowels)] * (place.n - 1)
+                options = [outward(direction, *nearer, skip, among(segments & vowels))]
+                if EDGE in segments:  # The word may have no such vowel.
+                    optional = f"({outward(direction, *nearer[1:], skip)})" if nearer else ""
+                    options.append(outward(direction, skip, optional, stop))
+                conditions.append(union(options))
         return tuple(conditions)
-
-    def _end(self, side: str) -> str:
-        """Where the search for a vowel on this side stops."""
-        return "[Edge | PrefixBoundary]" if side == "left" and self._alphabet.prefix_blocks_harmony else "Edge"
 
     def _assimilation(self, rule: SoundRule, agreement: Agreement) -> str:
         """Changes each marked segment by its source. Sources that have the same effect share a replacement."""
@@ -155,10 +153,14 @@ class SoundRuleWriter:
         for source in sorted(members):
             changes = (f"{word(old)} -> {word(table[old, source])}" for old in rule.mapping if (old, source) in table)
             sources[tuple(changes)].append(source)
-        skip = f"[\\[{among(members)} | {self._end(side) if tier == 'vowel' else 'Edge'}]]*"
-        frame = f"{{}} {skip} Target _" if side == "left" else f"Target _ {skip} {{}}"
-        parts = [(changes, among(own).join(frame.split("{}"))) for changes, own in sources.items() if changes]
-        return _parallel(parts, SIMULTANEOUS if rule.once else RIGHTWARD if side == "left" else LEFTWARD)
+        skip = f"[\\[{among(members)} | {_stop(rule, side) if tier == 'vowel' else 'Edge'}]]*"
+        parts = [
+            (changes, f"{among(group)} {skip} Target _" if side == "left" else f"Target _ {skip} {among(group)}")
+            for changes, group in sources.items()
+            if changes
+        ]
+        spreading = RIGHTWARD if side == "left" else LEFTWARD
+        return _parallel(parts, SIMULTANEOUS if rule.once else spreading)
 
     def _metathesis(self, rule: SoundRule) -> str:
         """Swaps each marked segment with the next, from left to right."""
@@ -169,7 +171,14 @@ class SoundRuleWriter:
         return f"[\\Target | Target Letter Boundary* Edge | Target {swaps}]*"
 
 
+def _stop(rule: SoundRule, side: str) -> str:
+    """Returns the symbols at which the search for a vowel on this side stops."""
+    return "Edge" if rule.stops(side) == EDGE else "[Edge | PrefixBoundary]"
+
+
 def _context_text(context: Context) -> str:
+    """Returns `left _ right`. Several conditions on one side are intersected."""
+
     def all_of(conditions: Sequence[str], frame: str) -> str:
         return "".join(conditions) if len(conditions) < 2 else f"[{' & '.join(map(frame.format, conditions))}]"
 

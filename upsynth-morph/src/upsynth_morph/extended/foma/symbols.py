@@ -1,4 +1,9 @@
-"""Spells segments, words, classes and features in foma's regular expressions, so that no letter is read as syntax."""
+"""Spells segments, words, classes and features in the regular expressions of foma, the finite-state compiler.
+
+The point is that no letter of the user's language is read as syntax: `a` stays bare, but `0` and `t͡ʃ` are quoted. In
+foma, brackets group, `{abc}` is a string, `0` is the empty string, `$x` means "contains x", and `~` is the complement.
+flookup is the program that applies a compiled transducer to text.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +49,7 @@ def string(names: Sequence[str]) -> str:
 
 
 def group(expression: str, parts: int) -> str:
+    """Puts brackets around an expression if it has several parts."""
     return f"[{expression}]" if parts > 1 else expression
 
 
@@ -93,10 +99,12 @@ class Symbols:
         return group(" ".join(_MARKERS.get(code) or self.word(code) for code in codes), len(codes))
 
     def among(self, segments: Iterable[str]) -> str:
+        """Returns an expression for any one of these segments: the name of their class if it has one, or a list."""
         members = frozenset(segments)
-        if name := self._names.get(members - {EDGE}) if members - {EDGE} else None:
-            return f"[{name} | Edge]" if EDGE in members else name
-        return self._listed(members)
+        inside = members - {EDGE}
+        if not inside or inside not in self._names:
+            return self._listed(members)
+        return f"[{self._names[inside]} | Edge]" if EDGE in members else self._names[inside]
 
     def _listed(self, segments: SegmentSet) -> str:
         return union(map(self.word, sorted(segments)))

@@ -1,4 +1,9 @@
-"""Parses the line of an affix: its features, its edit and its context."""
+"""Parses the line of an affix in a user's file of rules, such as `PL   -y -> -ie   after C`.
+
+The line has three parts: the grammatical features of the forms that take the affix (PL), an edit to the word (replace a
+final y with ie), and perhaps a context (after a consonant). The line's heading gives its `kind`: "suffix", "prefix", or
+"stem" for a change inside the stem. `Terms` reads the words and classes within the parts.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +14,12 @@ from upsynth_morph.extended.grammar import LONGEST_ENDING
 from upsynth_morph.extended.rule_files.layout import NotationError
 from upsynth_morph.extended.rule_files.terms import Terms, shown, tokens
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ANCHORS, ROOT, Affix, Edit
+from upsynth_morph.extended.rules.notation import as_conditions
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.segments.alphabet import ANY, COPY_1, MOVED, SegmentSet
 
 _PLACE = r"(?:(\d)\w\w )?(last |first )?(segment|vowel|consonant|H)"
+"""A place in the stem, such as "2nd last vowel"."""
 _EDIT = re.compile(r"root in the pattern|\S+ ->|(?<!class )(?<!\S)(?:-\S|\S+-(?!\S)|∅)")
 """How an edit starts."""
 _CONTEXT = re.compile(
@@ -23,6 +30,7 @@ _CONTEXT = re.compile(
 _RUNS = {"stem starts": ("start", 1), "stem ends": ("end", -1), "before": ("edge", 1), "after": ("edge", -1)}
 """The origin of each kind of context, and whether its segments are written outward from there (1) or toward it (-1)."""
 _INSIDE = re.compile(rf"(.+) -> (.+) (?:at|after|before) ({_PLACE})")
+"""A change inside the stem, such as "a -> ä at last vowel"."""
 
 
 def split_features(line: str) -> tuple[str, str]:
@@ -45,23 +53,24 @@ def kind_of(rule: str) -> str | None:
 
 
 def parse_affix(terms: Terms, kind: str, features: str, rule: str) -> Affix:
-    """`rule` is the edit and the context."""
+    """Parses the two texts that `split_features` returns. Raises `NotationError` for a mistake."""
     if not rule:
         raise NotationError(f"there is no affix in {shown(features)!r}; write a line such as: PL   -en")
     gap = _CONTEXT.search(rule)
     edit = _edit(terms, kind, rule[: gap.start()] if gap else rule)
     if len(edit.old) > LONGEST_ENDING or len(edit.new) > terms.inventory.longest + 1:
         raise NotationError(f"an affix may replace {LONGEST_ENDING} segments, and be as long as the longest form")
-    if (edit.old.strip(ANY) and min(edit.old) <= MOVED) or (ANY in edit.new and edit.anchor != ROOT):
+    replaces_special_symbol = edit.old.strip(ANY) and min(edit.old) <= MOVED  # Those have the lowest codes.
+    if replaces_special_symbol or (ANY in edit.new and edit.anchor != ROOT):
         raise NotationError("an affix replaces either segments or a run of X, and cannot add an X")
     context = dict(_conditions(terms, kind, rule[gap.end() :])) if gap else {}
     if not context.keys() <= set(AFFIX_PLACES):
         raise NotationError("an affix sees the stem's last 6 and first 4 segments, and the 2 beside it, but not so far")
-    conditions = tuple(sorted((AFFIX_PLACES.index(place), segments) for place, segments in context.items()))
-    return Affix(terms.cells(features)._replace(conditions=conditions), edit)
+    return Affix(terms.cells(features)._replace(conditions=as_conditions(context, AFFIX_PLACES)), edit)
 
 
 def _edit(terms: Terms, kind: str, text: str) -> Edit:
+    """Parses a root pattern, a change inside the stem, a prefix that moves, or an edit at the word's edge."""
     if text.startswith("root in the pattern "):
         return Edit("", terms.word(text.removeprefix("root in the pattern "), {"C": ANY, "ː": COPY_1}), ROOT)
     if inside := _INSIDE.fullmatch(text):
@@ -95,6 +104,7 @@ def _place(text: str) -> Place:
 
 
 def _conditions(terms: Terms, kind: str, context: str) -> Iterator[tuple[Place, SegmentSet]]:
+    """Yields each place that a context such as `stem ends {k p} a, first vowel is i` tests, with its segments."""
     for part in _CONTEXT.sub("\n", context).split("\n"):
         if named := re.fullmatch(rf"(?P<place>{_PLACE}) is (?P<segments>.+)", part):
             yield _place(named["place"]), terms.segment_class(named["segments"])

@@ -1,4 +1,9 @@
-"""Cuts a file of rules into its sections, and reads its declarations."""
+"""Cuts a user's file of inflection rules into its sections and declarations, without parsing the rules themselves.
+
+A *section* is a heading, such as `suffix` or `sound rules`, with the lines below it. A *declaration* names a set of
+segments, as in `V = {a e i}`. An exported file also has a *baseline*, the line `learned at 210.50 bits from table
+3fa9c1d2`, against which the cost of the user's edits is reported.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +33,7 @@ _HEADINGS = {
     "forbidden": r"forbidden",
     "where": r"where",
 }
+"""The pattern for the heading of each kind of section."""
 _DECLARATION = re.compile(r"(\w+)\s*=\s*\{?(.*?)\}?")
 _BASELINE = re.compile(r"learned at (\d+\.\d+) bits from table (\w+)")
 _REMARK = re.compile(r"\(\d[\d,]* lexemes?\b.*")
@@ -69,6 +75,7 @@ def on_line(file: RuleFile, line: Line) -> Iterator[None]:
 
 
 def lay_out(file: RuleFile) -> Layout:
+    """Returns the parts of a file. Raises `InputError` for a line that belongs to none."""
     layout = Layout([], {}, {})
     for number, typed in enumerate(unicodedata.normalize("NFC", file.text).splitlines(), 1):
         text = _REMARK.sub("", typed.replace("\N{NO-BREAK SPACE}", " ").replace("→", "->")).strip()
@@ -98,6 +105,7 @@ def _add_line(layout: Layout, line: Line) -> None:
 
 
 def unescaped(members: Iterable[str]) -> list[str]:
+    """Removes the backslashes with which a file writes letters that are also signs of the notation."""
     return [re.sub(r"\\(.)", r"\1", member) for member in members]
 
 

@@ -1,4 +1,9 @@
-"""Parses a whole file of rules into the constraints that it puts on a program."""
+"""Parses a user's whole file of inflection rules into the `Constraints` that it puts on the learned program.
+
+The file's affixes and sound rules must be kept, and those under the heading `forbidden` must not be learned. `lay_out`
+has cut it into sections, each of which has a `kind` and its lines. The declared classes of segments and the lemma
+endings are read first, since the rules may refer to them. `on_line` adds the file and the line to any error.
+"""
 
 from __future__ import annotations
 
@@ -94,10 +99,12 @@ class _Parser:
             return parse_sound_rule(self._terms, hide_escapes(line.text))
 
     def _forbidden(self) -> tuple[frozenset[Edit], frozenset[tuple[str, str]]]:
+        """Returns the forbidden edits of affixes, and the forbidden changes of one segment to another."""
         edits, changes = set[Edit](), set[tuple[str, str]]()
         for line in self._lines("forbidden"):
             _, rule = split_features(text := hide_escapes(line.text))
-            if "/" not in text and "[" not in rule.split(" -> ")[0] and (kind := kind_of(rule)):
+            is_sound_rule = "/" in text or "[" in rule.split(" -> ")[0]
+            if not is_sound_rule and (kind := kind_of(rule)):
                 edits.update(affix.edit for affix in self._affixes(kind, [line]))
             else:
                 sound_rule = self._sound_rule(line)

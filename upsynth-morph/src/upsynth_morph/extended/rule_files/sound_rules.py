@@ -1,66 +1,83 @@
-"""Parses the line of a sound rule, A -> B / L _ R."""
+"""Parses the line of a sound rule in a user's file of rules, such as `[-sonorant] -> [-voice] / V _ #, in PL`.
+
+The line has a change, then after the slash a context of one or more *frames* joined by "and", and last any notes after
+commas. Besides a substitution, the change may be a metathesis (`t s -> s t`) or an assimilation, in which a variable
+recurs on the segment that is its *source* (`N -> [αplace] / _ [αplace]`). `Terms` reads words and classes of segments.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from upsynth_morph.extended.printing import NOTES
 from upsynth_morph.extended.rule_files.layout import NotationError
 from upsynth_morph.extended.rule_files.terms import Terms, shown, tokens
+from upsynth_morph.extended.rules.notation import NOTES, as_conditions, parse_context
 from upsynth_morph.extended.rules.sound_rules import (
     AGREEMENT_SOURCES,
-    PRESENT,
     REACH,
     SOUND_PLACES,
-    SYLLABLE_END,
-    SYLLABLE_START,
     Agreement,
     SoundRule,
 )
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, SegmentSet
 
-_FLAGS = {note: flag for flag, note in NOTES.items()}
-_GAPS = {"C*": "vowel", "(X∖H)*": "harmonic"}
-"""What may lie between a target and a vowel at a distance, and the tier of that vowel."""
 _VARIABLE = re.compile(r"[αβ]([a-z]+)(?=[^][]*\])")
 """A dimension of agreement, inside brackets."""
 
 
 def parse_sound_rule(terms: Terms, line: str) -> SoundRule:
+    """Returns the rule on a line. Raises `NotationError` for a mistake."""
     rule, *notes = re.split(r", (?=if |in |once\b)", " ".join(line.split()))
     change, _, context_text = rule.partition("/")
-    if change.count("->") != 1 or not all(sides := [side.strip() for side in change.split("->")]):
+    sides = [side.strip() for side in change.split("->")]
+    if len(sides) != 2 or not all(sides):
         raise NotationError(f"cannot read {shown(line)!r}; write a sound rule such as: d -> t / _ #")
     old, new = sides
     frames = [tokens(frame.replace("_", " _ ")) for frame in (context_text.strip() or "_").split(" and ")]
     if any(frame.count("_") != 1 for frame in frames):
         raise NotationError("a context must have one _ for the place of the change")
-    swapped = tokens(old) if len(tokens(old)) == 2 and tokens(old) == tokens(new)[::-1] else []
-    if swapped and swapped[1] != "X":
-        frames[0].insert(frames[0].index("_") + 1 + ("_ ]σ" in " ".join(frames[0])), swapped[1])
-    context = _Context(terms)
-    for frame in frames:
-        context.read(frame)
-    cells = "".join(note.removeprefix("in ") for note in notes if note not in _FLAGS and note != "once")
-    places = context.places | {_FLAGS[note]: PRESENT for note in notes if note in _FLAGS}
-    if not places.keys() <= set(SOUND_PLACES):
-        raise NotationError(f"a sound rule sees {REACH} segments or 2 vowels on each side, but not so far")
-    conditions = tuple(sorted((SOUND_PLACES.index(place), segments) for place, segments in places.items()))
-    agreement = _agreement(terms, new, context.source)
-    if swapped or agreement:
-        targets = terms.segment_class(swapped[0] if swapped else old) - {EDGE}
-        mapping = dict.fromkeys(targets, MOVED if swapped else ANY)
+    is_metathesis = len(tokens(old)) == 2 and tokens(old) == tokens(new)[::-1]
+    if is_metathesis:  # The first segment is the target, and the second joins its right context.
+        old, partner = tokens(old)
+        if partner != "X":
+            frames[0].insert(frames[0].index("_") + (2 if "_ ]σ" in " ".join(frames[0]) else 1), partner)
+    context, source = _context(terms, frames, notes)
+    agreement = _agreement(terms, new, source)
+    if is_metathesis or agreement:
+        mapping = dict.fromkeys(terms.segment_class(old) - {EDGE}, MOVED if is_metathesis else ANY)
     else:
         mapping = _mapping(terms, old, new)
     if not mapping:
         raise NotationError(f"{shown(change.strip())!r} changes none of the table's segments")
-    guard = terms.cells(cells)._replace(conditions=conditions)
+    cells = "".join(note.removeprefix("in ") for note in notes if note not in ("once", *NOTES.values()))
+    guard = terms.cells(cells)._replace(conditions=as_conditions(context))
     return SoundRule(terms.alphabet, tuple(sorted(mapping.items())), guard, agreement, "once" in notes)
 
 
+def _context(
+    terms: Terms, frames: Sequence[Sequence[str]], notes: Sequence[str]
+) -> tuple[dict[Place, SegmentSet], Place | None]:
+    """Returns the segments that each place must hold, and the place that has a variable, if any."""
+    source = None
+
+    def segments_of(place: Place, token: str) -> SegmentSet | None:
+        nonlocal source
+        if _VARIABLE.search(token):
+            source, token = place, re.sub(r"\[\s*\]", "", _VARIABLE.sub("", token))
+            if not token or (token == "V" and place.tier == "vowel"):
+                return None
+        return None if token in ("(X)", "(V)") else terms.segment_class(token)
+
+    context = parse_context(terms.alphabet, frames, notes, segments_of)
+    if not context.keys() <= set(SOUND_PLACES):
+        raise NotationError(f"a sound rule sees {REACH} segments or 2 vowels on each side, but not so far")
+    return context, source
+
+
 def _agreement(terms: Terms, new: str, source: Place | None) -> Agreement | None:
+    """Returns the assimilation that an output such as `[αback βround]` describes, or None if it has no variable."""
     if not (dimensions := tuple(_VARIABLE.findall(new))):
         return None
     if source not in AGREEMENT_SOURCES:
@@ -94,45 +111,3 @@ def _listed(text: str) -> list[str]:
     if re.fullmatch(r"\{[^{}]*\}", text):
         return tokens(text[1:-1].replace(",", " "))
     return [item.strip() for item in re.split(r",(?![^][{}]*[]}])", text) if item.strip()]
-
-
-class _Context:
-    """Collects the conditions of a rule's frames, and the place that it agrees with."""
-
-    def __init__(self, terms: Terms) -> None:
-        self._terms = terms
-        self.places: dict[Place, SegmentSet] = {}
-        self.source: Place | None = None
-
-    def read(self, frame: Sequence[str]) -> None:
-        middle = frame.index("_")
-        self._read_side("left", frame[:middle][::-1])
-        self._read_side("right", frame[middle + 1 :])
-
-    def _read_side(self, side: str, outward: Sequence[str]) -> None:
-        tier, n = "segment", 0
-        for token in outward:
-            if token in _GAPS:
-                tier, n = _GAPS[token], n if tier == _GAPS[token] else 0
-            elif token == "+":
-                self.places[Place(side, "boundary", n + 1 if tier == "segment" else 0)] = PRESENT
-            elif token == "σ[":
-                self.places[SYLLABLE_START._replace(origin=side, n=n + 1)] = PRESENT
-            elif token == "]σ":
-                self._end_syllable(side, n)
-            else:
-                n += 1
-                self._read_segment(Place(side, tier, n), token)
-
-    def _end_syllable(self, side: str, n: int) -> None:
-        self.places[Place(side, "coda", n) if n else SYLLABLE_END._replace(origin=side)] = PRESENT
-        if self.places.get(last := Place(side, "segment", n)) == self._terms.alphabet.tiers["consonant"]:
-            del self.places[last]  # A coda is a consonant anyway.
-
-    def _read_segment(self, place: Place, token: str) -> None:
-        if _VARIABLE.search(token):
-            self.source, token = place, re.sub(r"\[\s*\]", "", _VARIABLE.sub("", token))
-            if not token or (token == "V" and place.tier == "vowel"):
-                return
-        if token not in ("(X)", "(V)"):
-            self.places[place] = self._terms.segment_class(token)

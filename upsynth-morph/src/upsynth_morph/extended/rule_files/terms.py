@@ -1,4 +1,9 @@
-"""Parses the terms of a rule: words, classes of segments, and tests of a cell's features."""
+"""Parses the smallest parts of the rules in a user's file: words, classes of segments, and tests of features.
+
+In `PL; not class A   -es   after {s z}`, these are the word `es`, the class `{s z}` and the tests `PL; not class A`.
+Segments are returned as the one-character codes of the table's `Alphabet`. A letter that is also a sign of the notation
+is typed after a backslash, and `hide_escapes` moves it out of the way of all the parsers' regular expressions.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +23,7 @@ from upsynth_morph.wording import some
 _HIDDEN = 0xF0000
 """An escaped character is moved this far into Unicode's private area, where no syntax matches it."""
 _TOKEN = re.compile(r"σ\[|\]σ|(?:\{(?:[^{}]|\{[^{}]*\})*\}|\[[^][]*\]|[^][{}\s])+|\S")
+"""A syllable's edge, or a run of characters in which spaces occur only inside brackets and braces."""
 _AFFIX_MARKS = {text: code for code, text in MARKS.items() if code != EDGE}
 
 
@@ -61,20 +67,22 @@ class Terms:
         codes = []
         for part in unicodedata.normalize("NFD", text).split():
             while part:
-                mark = next((mark for mark in marks if part.startswith(mark)), None)
-                sizes = range(min(len(part), self._longest), 0, -1)
-                size = len(mark) if mark else next((size for size in sizes if self.segment(part[:size])), 0)
-                if not size:
-                    raise self._unknown(part[0], text)
-                codes.append(marks[mark] if mark else self._codes[self._plain(part[:size])])
+                code, size = self._first_code(part, marks, text)
+                codes.append(code)
                 part = part[size:]
         return "".join(codes)
 
-    def _unknown(self, name: str, text: str) -> NotationError:
-        return NotationError(
-            f"the table has no segment {shown(name)!r} (in {shown(text)!r}); "
-            f"if you mean it, add the line: segments = {{{shown(name)}}}"
-        )
+    def _first_code(self, part: str, marks: Mapping[str, str], whole: str) -> tuple[str, int]:
+        """Returns the code of the mark or the longest segment that starts `part`, and its number of characters."""
+        for mark, code in marks.items():
+            if part.startswith(mark):
+                return code, len(mark)
+        for size in range(min(len(part), self._longest), 0, -1):
+            if segment := self.segment(part[:size]):
+                return segment, size
+        name = shown(part[0])
+        advice = f"if you mean it, add the line: segments = {{{name}}}"
+        raise NotationError(f"the table has no segment {name!r} (in {shown(whole)!r}); {advice}")
 
     def segment_class(self, token: str) -> SegmentSet:
         """The segments of `a`, `#`, `V`, `{a o #}`, `V∖{a o}` or `[-voice]`."""
@@ -95,6 +103,7 @@ class Terms:
         return frozenset(word)
 
     def feature_values(self, token: str) -> tuple[str, ...]:
+        """Parses phonological features in brackets, such as `[+voice -nasal]`."""
         values, known = tuple(token[1:-1].replace(",", " ").replace("−", "-").split()), self.alphabet.segments_with
         if not known:
             raise NotationError(f"letters have no features such as {token}; list them in braces, or use sounds=ipa")
@@ -120,6 +129,7 @@ class Terms:
         return Guard(frozenset(every), frozenset(one_of), frozenset(none))
 
     def _features(self, text: str) -> Sequence[str]:
+        """Parses one test: an inflection class (`class A`), a lemma ending (`class -ar`), or features of tags."""
         known, name = self.inventory.features, text.removeprefix("class ").strip()
         if text.startswith("class ") and name in CLASSES:
             return [class_feature(name)]

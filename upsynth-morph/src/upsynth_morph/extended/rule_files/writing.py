@@ -1,4 +1,8 @@
-"""Writes a learned program as a file of rules that the user can edit."""
+"""Writes a learned program as a text file of rules, which the user can edit and give back with the setting `rules`.
+
+After some advice, the file has the printed affixes and sound rules, a section for forbidden ones, and under `where` the
+declarations of the vowels and the harmony sets.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,11 @@ _ADVICE = """\
 
 
 def rule_file_text(inventory: SegmentInventory, printer: Printer, uses: Mapping[object, Use], baseline: str) -> str:
-    """`printer` must be exact. The declarations and forbidden rules of the model's own file of rules are kept."""
+    """Returns the file's text. It keeps the declarations and forbidden rules of the model's own file, if any.
+
+    `printer` must be an exact one, whose output can be parsed again. `uses` has the count and the example to print
+    beside each rule. `baseline` is the line that records the model's bits, so that the cost of an edit can be reported.
+    """
     named = alphabet_of(inventory).named_classes
     declared = {
         SYMBOLS[name]: "{" + " ".join(map(printer.text, sorted(members))) + "}"

@@ -1,12 +1,16 @@
 """Affixes, and the slots (position classes) in which they compete.
 
-An affix is an `Edit` to the word under a `Guard`. A `Slot` is a decision list of affixes: the first that fits applies.
+An affix is an `Edit` to the word under a `Guard`, as in "add -es, in the plural, if the stem ends in a sibilant". A
+`Slot` is a decision list of affixes: the first that fits applies. A *cell* of a word's paradigm is a set of features,
+such as PL and DAT. A *word* is a string with one character for each segment, and for special symbols such as the
+boundaries `SUFFIX` and `PREFIX`. A `Place` is a position in it, such as the last vowel.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from upsynth_morph.extended.saved import Place
@@ -36,6 +40,7 @@ STEM_PLACES = (
     Place("end", "harmonic", 1),
 )
 """The places in the stem that an affix's guard may test."""
+_PROFILE_SIZES = [len(list(places)) for _, places in groupby(STEM_PLACES, lambda place: (place.origin, place.tier))]
 AFFIX_PLACES = (*STEM_PLACES, Place("edge", "segment", 1), Place("edge", "segment", 2))
 """All the places that an affix's guard may test: those in the stem, and the two segments next to the affix."""
 ANCHORS = tuple(
@@ -135,8 +140,9 @@ class Base(NamedTuple):
                 break
         vowels = "".join([segment for segment in text if segment in alphabet.vowels])
         harmonic = "".join([vowel for vowel in vowels if vowel in alphabet.tiers["harmonic"]])
-        parts = (text[::-1], 6), (vowels[::-1], 3), (text, 4), (vowels, 1), (harmonic[::-1], 1)
-        return cls(text, "".join([part[:n].ljust(n, EDGE) for part, n in parts]), classes, whole[len(text) :])
+        runs = text[::-1], vowels[::-1], text, vowels, harmonic[::-1]  # In the order of `STEM_PLACES`.
+        profile = "".join([run[:size].ljust(size, EDGE) for run, size in zip(runs, _PROFILE_SIZES)])  # noqa: B905
+        return cls(text, profile, classes, whole[len(text) :])
 
     @property
     def whole(self) -> str:
@@ -158,8 +164,10 @@ class _AdmittedAffixes(dict[Features, list[Affix]]):
         self._affixes = affixes
 
     def __missing__(self, features: Features) -> list[Affix]:
-        likely = [affix for affix in self._affixes if affix.guard.every <= features]  # Quicker than `admits`.
-        self[features] = [affix for affix in likely if affix.guard.admits(features)]
+        # The first test is part of the second, but is much quicker, and rules out most affixes.
+        self[features] = [
+            affix for affix in self._affixes if affix.guard.every <= features and affix.guard.admits(features)
+        ]
         return self[features]
 
 
@@ -178,7 +186,7 @@ class Slot:
         context = base.profile
         for affix in self.admitted[features]:
             for place, allowed in affix.guard.conditions:
-                if place >= len(context):
+                if place >= len(context):  # The places beside the affix are looked up only when they are needed.
                     context += self.edge(word)
                 if context[place] not in allowed:
                     break
@@ -196,24 +204,32 @@ class Slot:
     def edited(self, word: str, edit: Edit, stem: str) -> str | None:
         """Applies an edit, whatever the guards say. Returns None if the word lacks what the edit replaces."""
         old, new, anchor = edit
+        if old not in word and ANY not in old:  # Most edits that do not fit can be refused at once.
+            return None
         if anchor == ROOT:
             return _in_pattern(word, new, self.alphabet.vowels)
         if anchor is None and new[-1:] == MOVED:
             return word[len(old) :] + SUFFIX + new[:-1] + old if word.startswith(old) else None
-        direction = -1 if (anchor.origin == "start" if anchor else self.kind == "prefix") else 1
-        if direction < 0:  # An edit at the start of a word is an edit at the end of the reversed word.
+        # An edit at the start of a word is done as an edit at the end of the reversed word.
+        if anchor.origin == "start" if anchor else self.kind == "prefix":
             word, old, new, stem = word[::-1], old[::-1], new[::-1], stem[::-1]
-        cut = after_nth_last(word, self.alphabet.tiers[anchor.tier], anchor.n) if anchor else len(word)
-        head = _without_ending(word[:cut], old) if old else word[:cut]
-        if head is None or (anchor and not cut):
-            return None
-        boundary = "" if anchor else SUFFIX if direction > 0 else PREFIX
-        head = head.rstrip(boundary) if old else head
-        if new and min(new) <= COPY_STEM:
+            direction, boundary = -1, PREFIX
+        else:
+            direction, boundary = 1, SUFFIX
+        head, tail = word, ""
+        if anchor:  # The edit is at the end of `head`, and leaves no boundary.
+            if not (cut := after_nth_last(word, self.alphabet.tiers[anchor.tier], anchor.n)):
+                return None
+            head, tail, boundary = word[:cut], word[cut:], ""
+        if old:
+            if (shortened := _without_ending(head, old)) is None:
+                return None
+            head = shortened.rstrip(boundary)
+        if new and min(new) <= COPY_STEM:  # It has a special symbol, since those have the lowest codes.
             for symbol, copy in reduplicants(strip_boundaries(head), self.alphabet.vowels, direction).items():
                 new = new.replace(symbol, copy)
             new = new.replace(COPY_STEM, word if anchor else stem)
-        return (head + (new and boundary + new) + word[cut:])[::direction]
+        return (head + boundary + new + tail if new else head + tail)[::direction]
 
 
 def _without_ending(word: str, ending: str) -> str | None:
@@ -229,20 +245,29 @@ def _without_ending(word: str, ending: str) -> str | None:
 
 @lru_cache(1 << 14)
 def reduplicants(word: str, vowels: SegmentSet, direction: int) -> dict[str, str]:
-    """What each symbol of reduplication copies from the word's end. If `direction` is -1, all strings are reversed."""
+    """Returns what each symbol of reduplication copies: the last 1 to 3 segments, the last CV, or the last syllable.
+
+    For a prefix, `direction` is -1, and the word and the copies are all reversed.
+    """
     copies = {COPY_1: word[-1:], COPY_2: word[-2:], COPY_3: word[-3:]}
     word = word[::direction]
     if not (nuclei := [i for i, segment in enumerate(word) if segment in vowels]):
         return copies | {COPY_CV: "", COPY_SYLLABLE: word[::direction]}
     if direction > 0:
-        start = nuclei[-1] - (nuclei[-1] > 0 and nuclei[-1] - 1 not in nuclei)
-        return copies | {COPY_CV: word[start : nuclei[-1] + 1], COPY_SYLLABLE: word[start:]}
-    stop = max(nuclei[0] + 1, nuclei[1] - 1) if nuclei[1:] else len(word)
-    return copies | {COPY_CV: word[nuclei[0]] + word[: min(1, nuclei[0])], COPY_SYLLABLE: word[:stop][::-1]}
+        last = nuclei[-1]
+        start = last - 1 if last > 0 and word[last - 1] not in vowels else last
+        return copies | {COPY_CV: word[start : last + 1], COPY_SYLLABLE: word[start:]}
+    first = nuclei[0]
+    onset = word[0] if first > 0 else ""
+    stop = max(first + 1, nuclei[1] - 1) if nuclei[1:] else len(word)  # The next syllable keeps one consonant.
+    return copies | {COPY_CV: word[first] + onset, COPY_SYLLABLE: word[:stop][::-1]}
 
 
 def _in_pattern(word: str, pattern: str, vowels: SegmentSet) -> str | None:
-    """Puts the word's consonants into a pattern. Returns None if the pattern is for more or fewer of them."""
+    """Puts the word's consonants into a pattern, in which `ANY` takes the next one and `COPY_1` doubles a segment.
+
+    Returns None if the pattern is for more or fewer consonants.
+    """
     root = [i for i, segment in enumerate(word) if segment not in vowels]
     if not root or len(root) != pattern.count(ANY):
         return None

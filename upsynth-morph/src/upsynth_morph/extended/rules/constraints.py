@@ -1,4 +1,9 @@
-"""What a user's file of rules demands of a program: parts that it must keep, and changes that it must not make."""
+"""What a user's file of rules demands of a program: parts that it must keep, and changes that it must not make.
+
+A program (a `Morphology`) has slots of affixes and then ordered sound rules. The user's own rules are *given*. The
+search may add rules around them, except for those that make a forbidden edit, such as adding -n, or a forbidden sound
+change.
+"""
 
 from __future__ import annotations
 
@@ -31,14 +36,14 @@ class Constraints(NamedTuple):
 
     def are_kept_by(self, morphology: Morphology) -> bool:
         """Whether a program has all the given parts, in their order."""
-        given, slots_left = self.given, iter(morphology.slots)
+        given, slots_left = self.given, iter(morphology.slots)  # Each given slot is sought after the last one found.
         return (
             morphology.endings[: len(given.endings)] == given.endings
             and given.lemma_prefix in ("", morphology.lemma_prefix)
             and _is_subsequence(given.sound_rules, morphology.sound_rules)
             and all(
-                any(slot.kind == own.kind and _is_subsequence(own.affixes, slot.affixes) for slot in slots_left)
-                for own in given.slots
+                any(slot.kind == kept.kind and _is_subsequence(kept.affixes, slot.affixes) for slot in slots_left)
+                for kept in given.slots
             )
         )
 

@@ -1,4 +1,9 @@
-"""A whole program: slots of affixes, which build an underlying form, and then ordered sound rules."""
+"""A whole set of inflection rules, and the derivation of a form from a stem.
+
+A stem (a `Base`) passes through the slots, each of which may add one affix. That gives the *underlying* form, such as
+kitap+dan. The sound rules then apply in order, and give the *surface* form, such as kitaptan. A *cell* of the paradigm
+is a set of features, such as ABL and PL. A *word* is a string with one character for each segment or boundary.
+"""
 
 from __future__ import annotations
 
@@ -63,7 +68,10 @@ class Derivation(NamedTuple):
 
 @frozen(eq=False)
 class Morphology:
-    """The meaning of a program. A stem with one of the lemma `endings` is of that ending's class."""
+    """The meaning of a program.
+
+    `endings` are what a lemma may have after its stem, such as the -ar of hablar. Each defines a class of stems.
+    """
 
     slots: tuple[Slot, ...] = ()
     sound_rules: tuple[SoundRule, ...] = ()
@@ -72,6 +80,7 @@ class Morphology:
     lemma_prefix: str = ""
     """What the lemma has before its stem, such as the ku- of a Swahili infinitive."""
     _admitted_rules: dict[Features, list[SoundRule]] = field(factory=dict)
+    """A cache of the sound rules that apply in each cell. Copies with the same sound rules share it."""
 
     def base_of(self, alphabet: Alphabet, lemma: str) -> Base:
         """The stem that a lemma shows: what is left without its prefix and its ending."""

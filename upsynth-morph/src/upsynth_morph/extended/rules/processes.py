@@ -1,8 +1,10 @@
-"""A catalogue of phonological processes that recur across languages. A rule that is one of them costs few bits.
+"""A catalogue of phonological processes that recur across languages, such as final devoicing. These cost few bits.
 
-A process is named by its text, which is what a model saves. So a text may be added, but none may go or change its
-meaning. The notation is that of a printed rule, with `N` for a nasal consonant and `G` for a glide. A change of
-features skips a segment unless the inventory has a counterpart that differs from it in just those features.
+A process is a text such as `[-sonorant] -> [-voice] / _ #`, which says what changes, to what, and in which context.
+`V`, `C`, `N`, `G` and `X` are a vowel, a consonant, a nasal, a glide and any segment. `#` is a word's edge, `+` an
+affix's boundary, `]σ` a syllable's end, and `[αvoice]` an assimilation. A change of features skips a segment unless the
+language has a counterpart that differs in just those features. Models save the text, so none may go or change its
+meaning.
 """
 
 from __future__ import annotations
@@ -13,21 +15,14 @@ from functools import cache, lru_cache
 
 from upsynth_morph import sounds
 from upsynth_morph.extended.rules.affixes import Guard
+from upsynth_morph.extended.rules.notation import as_conditions, parse_context
 from upsynth_morph.extended.rules.sound_rules import (
-    DOUBLED,
-    HOMORGANIC,
-    IN_PREFIX,
-    IN_SUFFIX,
-    PRESENT,
-    SIDES,
-    SOUND_PLACES,
-    SYLLABLE_END,
     Agreement,
     SegmentPairs,
     SoundRule,
 )
 from upsynth_morph.extended.saved import Place
-from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED, Alphabet, SegmentSet
+from upsynth_morph.extended.segments.alphabet import ANY, EDGE, Alphabet, SegmentSet
 
 _OBSTRUENT, _STOP, _FRICATIVE = "[-sonorant]", "[-sonorant -continuant]", "[-sonorant +continuant]"
 _VOICED_STOP, _RESONANT = "[-sonorant -continuant +voice]", "[+sonorant +voice -syllabic]"
@@ -138,7 +133,6 @@ An agreement is with the segment or vowel before (`<`), or after (`>`)."""
 _TOKEN = re.compile(r"\[.*?\]|\{.*?\}|\S+")
 _SHORTHANDS = {"N": "[+nasal -syllabic]", "G": "[-syllabic -consonantal +voice]"}
 _TIERS = {"X": "segment", "V": "vowel", "C": "consonant"}
-_FLAGS = {"if doubled": DOUBLED, "if homorganic": HOMORGANIC, "in a suffix": IN_SUFFIX, "in a prefix": IN_PREFIX}
 
 
 @cache
@@ -164,7 +158,7 @@ def context_weights() -> dict[str, float]:
 
 
 def _shares(listed: str) -> Iterator[tuple[str, float]]:
-    """The items of a list, each with a Zipfian share of 1."""
+    """Yields the items of a list that is separated by semicolons, with weights that fall by Zipf's law and sum to 1."""
     items = listed.split("; ")
     total = sum(1 / (rank + 2) for rank in range(len(items)))
     return ((item, 1 / (rank + 2) / total) for rank, item in enumerate(items))
@@ -186,6 +180,7 @@ def processes(alphabet: Alphabet) -> dict[str, SoundRule]:
 
 @lru_cache(1 << 10)
 def _segment_class(alphabet: Alphabet, token: str) -> SegmentSet:
+    """Returns the alphabet's segments that a token such as `#`, `V`, `[-voice]`, `s` or `{h ʔ}` stands for."""
     token = _SHORTHANDS.get(token, token)
     if token == "#":
         return frozenset(EDGE)
@@ -199,53 +194,36 @@ def _segment_class(alphabet: Alphabet, token: str) -> SegmentSet:
 
 @lru_cache(1 << 10)
 def _change(alphabet: Alphabet, text: str) -> tuple[SegmentPairs, Agreement | None]:
-    """Parses the part of a process before its slash."""
+    """Parses the part of a process before its slash, into pairs of an old and a new segment, and any assimilation."""
     olds, news = (_TOKEN.findall(side) for side in text.split(" -> "))
     targets = [""] if olds == ["∅"] else sorted(_segment_class(alphabet, olds[0]))
-    names = [value[1:] for value in news[0].strip("[]").split()]
-    if news[0].startswith("[α"):
-        tier = "vowel" if alphabet.vowels.issuperset(targets) else "segment"
-        agreement = Agreement(Place(SIDES["<>".index(news[1])], tier, 1), tuple(names))
-        return tuple((old, ANY) for old in targets if set(names) <= set(alphabet.dimensions)), agreement
     if news == ["∅"]:
         return tuple((old, "") for old in targets), None
-    if news[0][0] == "[":
-        values = tuple(news[0].strip("[]").split())
-        mapping = alphabet.counterparts(values) if set(values) <= alphabet.segments_with.keys() else {}
-        pairs = [(old, mapping[old]) for old in targets if old in mapping]
-        return tuple(pair for pair in pairs if alphabet.differ_only_in(*pair, names)), None
-    sources = [targets] if len(olds) == 1 else [sorted(_segment_class(alphabet, token)) for token in olds]
-    outputs = [min(_segment_class(alphabet, token), default=MOVED) for token in news]
-    pairs = [(old, new) for own, new in zip(sources, outputs, strict=True) for old in own]
-    return tuple(sorted((old, new) for old, new in pairs if new not in (old, MOVED))), None
+    if not news[0].startswith("["):
+        sources = [targets] if len(olds) == 1 else [_segment_class(alphabet, token) for token in olds]
+        outputs = [min(_segment_class(alphabet, token), default=None) for token in news]
+        pairs = ((old, new) for group, new in zip(sources, outputs, strict=True) if new for old in group if old != new)
+        return tuple(sorted(pairs)), None
+    values = tuple(news[0].strip("[]").split())
+    features = tuple(value[1:] for value in values)
+    if values[0].startswith("α"):
+        tier = "vowel" if alphabet.vowels.issuperset(targets) else "segment"
+        agreement = Agreement(Place("left" if news[1] == "<" else "right", tier, 1), features)
+        return tuple((old, ANY) for old in targets if set(features) <= set(alphabet.dimensions)), agreement
+    counterparts = alphabet.counterparts(values) if set(values) <= alphabet.segments_with.keys() else {}
+    pairs = ((old, counterparts[old]) for old in targets if old in counterparts)
+    return tuple(pair for pair in pairs if alphabet.differ_only_in(*pair, features)), None
 
 
 @lru_cache(1 << 10)
 def guard_of(alphabet: Alphabet, text: str) -> Guard:
     """Parses the part of a process after its slash."""
+
+    def segments_of(place: Place, token: str) -> SegmentSet | None:
+        return None if token == "X" else _segment_class(alphabet, token) & (alphabet.tiers[place.tier] | {EDGE})
+
     frame, *notes = text.split(", ")
-    context = {_FLAGS[note]: PRESENT for note in notes if note in _FLAGS}
-    before, after = map(_TOKEN.findall, frame.split("_"))
-    for side, tokens in zip(SIDES, (before[::-1], after), strict=True):
-        tier, counts = "segment", {"segment": 0, "vowel": 0}
-        for token in tokens:
-            if token == "C*":
-                tier = "vowel"
-            elif token == "+":
-                context[Place(side, "boundary", counts[tier] + 1)] = PRESENT
-            elif token == "]σ" and counts[tier]:
-                context[Place(side, "coda", counts[tier])] = PRESENT
-                if context[Place(side, tier, counts[tier])] == alphabet.tiers["consonant"]:
-                    del context[Place(side, tier, counts[tier])]
-            elif token == "]σ":
-                context[SYLLABLE_END] = PRESENT
-            else:
-                counts[tier] += 1
-                if token != "X":
-                    context[Place(side, tier, counts[tier])] = _segment_class(alphabet, token) & (
-                        alphabet.tiers[tier] | {EDGE}
-                    )
-    return Guard(conditions=tuple(sorted((SOUND_PLACES.index(place), segments) for place, segments in context.items())))
+    return Guard(conditions=as_conditions(parse_context(alphabet, [_TOKEN.findall(frame)], notes, segments_of)))
 
 
 def narrowed(guard: Guard, conditions: tuple[tuple[int, SegmentSet], ...]) -> Guard:

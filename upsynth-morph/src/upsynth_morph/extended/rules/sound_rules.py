@@ -1,4 +1,10 @@
-"""Context-sensitive rewrite rules, A -> B / L _ R. Each is compiled to one regular expression."""
+"""Context-sensitive rewrite rules, A -> B / L _ R. Each is compiled to one regular expression.
+
+A rule applies to a *word*: a string with one character for each segment, for the boundaries of affixes (`SUFFIX` and
+`PREFIX`) and for the word's `EDGE`. Its *target* is the segment A. Its context gives the allowed segments at some
+`Place`s, such as the second segment to the left or the next vowel to the right. Boundaries are skipped unless it asks
+for one.
+"""
 
 from __future__ import annotations
 
@@ -22,12 +28,14 @@ LONGEST_WORD = 2000
 SIDES = ("left", "right")
 TARGET = Place("target", "segment", 0)
 IN_SUFFIX, IN_PREFIX, DOUBLED = (Place("target", name, 0) for name in ("suffix", "prefix", "doubled"))
+"""The target is in a suffix, is in a prefix, or repeats the segment before it."""
 HOMORGANIC = Place("target", "homorganic", 0)
 """The target is made with the same articulator as the consonant before it."""
 NEIGHBOUR_PLACES = tuple(Place(side, "segment", n) for n in range(1, REACH + 1) for side in SIDES)
 VOWEL_PLACES = tuple(
     Place(side, tier, n) for tier, n in (("vowel", 1), ("harmonic", 1), ("vowel", 2)) for side in SIDES
 )
+"""The nearest vowel, the nearest that takes part in harmony, and the second nearest vowel, on either side."""
 AGREEMENT_SOURCES = (*NEIGHBOUR_PLACES[:2], *VOWEL_PLACES[:2])
 """What a segment can assimilate to: the adjacent segment or the nearest vowel, on either side."""
 SYLLABLE_END = Place("right", "syllable", 1)
@@ -56,6 +64,7 @@ def _among(segments: Iterable[str], negation: str = "") -> str:
 
 
 _BOUNDARY, _SEGMENT, _INSIDE = _among(SUFFIX + PREFIX), _among(SUFFIX + PREFIX, "^"), _among(EDGE, "^")
+_NEVER = "(?!)"
 
 
 class Agreement(NamedTuple):
@@ -85,7 +94,7 @@ class SoundRule:
 
     @cached_property
     def spreads(self) -> bool:
-        """Whether it applies until nothing is left to change. A substitution does, unless it changes its own output."""
+        """Whether it repeats until nothing is left to change. A substitution does, unless it changes its own output."""
         return not self.once and all(old and new > MOVED and new not in self.mapping for old, new in self.pairs)
 
     @cached_property
@@ -103,57 +112,62 @@ class SoundRule:
     @cached_property
     def pattern(self) -> regex.Pattern[str]:
         """Matches each target in its context. For an insertion it matches the empty string."""
-        inserts = "" in self.mapping
-        target = "" if inserts else _among(self.mapping)
-        parts = [f"(?!{_BOUNDARY})(?:(?<={_INSIDE})|(?={_INSIDE}))" if inserts else f"({target})"]
-        parts += [f"(?<={''.join(reversed(side))}{target})" for side in self._patterns("left")]
-        parts += [f"(?={''.join(side)})" for side in self._patterns("right")]
+        if "" in self.mapping:  # The gap must touch the word. Of the two gaps at a boundary, it is the later one.
+            target, parts = "", [f"(?!{_BOUNDARY})(?:(?<={_INSIDE})|(?={_INSIDE}))"]
+        else:
+            target = _among(self.mapping)
+            parts = [f"({target})"]
+        # All the lookarounds stand after the target, so one that looks behind must pass over it.
+        parts += [f"(?<={''.join(reversed(pieces))}{target})" for pieces in self._side_patterns("left")]
+        parts += [f"(?={''.join(pieces)})" for pieces in self._side_patterns("right")]
+        parts += [pattern for flag, pattern in self._flag_patterns(target).items() if flag in self.context]
+        return regex.compile("".join(parts), cache_pattern=False)
+
+    def _flag_patterns(self, target: str) -> dict[Place, str]:
+        """Returns a lookaround for each flag that the context may have. `target` is empty for an insertion."""
+        gap = _BOUNDARY + "*"
         flags = {
-            DOUBLED: "(?!)" if inserts else rf"(?<=\1{_BOUNDARY}*\1)",
+            DOUBLED: rf"(?<=\1{gap}\1)" if target else _NEVER,
             IN_SUFFIX: f"(?<={SUFFIX}{_INSIDE}*)",
             IN_PREFIX: f"(?={_INSIDE}*{PREFIX})",
         }
         if HOMORGANIC in self.context:
-            pairs = "|".join(f"{group}{_BOUNDARY}*{group}" for group in map(_among, self.alphabet.articulators))
-            flags[HOMORGANIC] = "(?!)" if inserts else f"(?<={pairs})"
+            pairs = "|".join(f"{group}{gap}{group}" for group in map(_among, self.alphabet.articulators))
+            flags[HOMORGANIC] = f"(?<={pairs})" if target else _NEVER
         if any(place.tier in ("syllable", "coda") for place in self.context):
-            flags |= self._syllable_patterns(target)
-        parts += [pattern for flag, pattern in flags.items() if flag in self.context]
-        return regex.compile("".join(parts), cache_pattern=False)
+            vowel, consonant = _among(self.alphabet.vowels), _among(self.alphabet.tiers["consonant"])
+            coda = f"{gap}{consonant}(?!{gap}{vowel})"
+            starts = f"(?:(?<={EDGE}{gap}{target})|(?<={consonant})(?={gap}{vowel})|(?<={vowel}{gap}{vowel}))"
+            ends = f"(?:(?<={consonant})(?!{gap}{vowel})|(?<={vowel})(?!{coda}))"
+            flags[SYLLABLE_START], flags[SYLLABLE_END] = (starts, ends) if target else (_NEVER, _NEVER)
+            flags[CODA_PLACES[0]], flags[CODA_PLACES[1]] = f"(?={coda})", f"(?={gap}{_SEGMENT}{coda})"
+        return flags
 
-    def _syllable_patterns(self, target: str) -> dict[Place, str]:
-        v, c = (_among(self.alphabet.tiers[tier]) for tier in ("vowel", "consonant"))
-        gap = _BOUNDARY + "*"
-        closing = f"{gap}{c}(?!{gap}{v})"
-        starts = f"(?:(?<={EDGE}{gap}{target})|(?<={c})(?={gap}{v})|(?<={v}{gap}{v}))"
-        ends = f"(?:(?<={c})(?!{gap}{v})|(?<={v})(?!{closing}))"
-        return {
-            SYLLABLE_START: starts if target else "(?!)",
-            SYLLABLE_END: ends if target else "(?!)",
-            CODA_PLACES[0]: f"(?={closing})",
-            CODA_PLACES[1]: f"(?={gap}{_SEGMENT}{closing})",
-        }
+    def adjacent(self, side: str) -> Iterator[tuple[bool, SegmentSet | None]]:
+        """Yields, for each segment outward, whether a boundary must come first, and what it may be (None for any)."""
+        tested = [place.n for place in self.context if place.origin == side and place.tier in ("segment", "boundary")]
+        for n in range(1, max(tested, default=0) + 1):
+            yield Place(side, "boundary", n) in self.context, self.context.get(Place(side, "segment", n))
 
-    def _patterns(self, side: str) -> Iterator[list[str]]:
-        """The regex pieces that must match on one side, from the target outward. Each list is one lookaround."""
-        places, near = [place for place in self.context if place.origin == side], []
-        for n in range(
-            1, 1 + max((place.n for place in places if place in NEIGHBOUR_PLACES + BOUNDARY_PLACES), default=0)
-        ):
-            segments = self.context.get(Place(side, "segment", n))
-            near.append(_BOUNDARY + ("+" if Place(side, "boundary", n) in self.context else "*"))
-            near.append(_SEGMENT if segments is None else _among(segments))
+    def _side_patterns(self, side: str) -> Iterator[list[str]]:
+        """Yields the lookarounds for one side, each as regex pieces from the target outward."""
+        near = []
+        for has_boundary, segments in self.adjacent(side):
+            near += [_BOUNDARY + ("+" if has_boundary else "*"), _SEGMENT if segments is None else _among(segments)]
         if near:
             yield near
-        for place in (place for place in places if place in VOWEL_PLACES):
-            tier, ends = self.alphabet.tiers[place.tier], self._ends(side)
-            skip, found = _among([*tier, *ends], "^") + "*", self.context[place] & tier
-            passed = [skip, f"(?:{_among(tier)}|(?{'<' * (side == 'left')}![^{ends}]))"] * (place.n - 1)
-            yield [*passed, skip, _among([*found, *ends * (EDGE in self.context[place])])]
+        for place, segments in self.context.items():
+            if place.origin == side and place in VOWEL_PLACES:
+                vowels, stops = self.alphabet.tiers[place.tier], self.stops(side)
+                skip = _among([*vowels, *stops], "^") + "*"
+                at_stop = f"(?<![^{stops}])" if side == "left" else f"(?![^{stops}])"
+                nearer = [skip, f"(?:{_among(vowels)}|{at_stop})"] * (place.n - 1)
+                # `EDGE` among the segments allows the word to have no such vowel.
+                yield [*nearer, skip, _among([*(segments & vowels), *(stops if EDGE in segments else "")])]
 
-    def _ends(self, side: str) -> str:
-        """The symbols at which the search for a vowel on this side stops."""
-        return EDGE + PREFIX * (side == "left" and self.alphabet.prefix_blocks_harmony)
+    def stops(self, side: str) -> str:
+        """Returns the symbols at which the search for a vowel on this side stops."""
+        return EDGE + PREFIX if side == "left" and self.alphabet.prefix_blocks_harmony else EDGE
 
     def apply(self, word: str) -> str:
         """Rewrites a word, which must have its boundaries, and `PADDING` on both sides."""
@@ -172,18 +186,20 @@ class SoundRule:
         return word
 
     def _assimilate(self, word: str, agreement: Agreement) -> str:
-        """Works away from the source's side, so that what one segment takes it can pass on."""
-        table, (side, tier, _) = self.alphabet.agreements(agreement.dimensions), agreement.source
-        segments, members, step = list(word), self.alphabet.tiers[tier], -1 if side == "left" else 1
-        ends = self._ends(side) if tier == "vowel" else EDGE
-        for site in list(self.pattern.finditer(word))[::-step]:
-            at = source = site.start()
-            while word[source := source + step] not in members and word[source] not in ends:
-                pass
-            segments[at] = table.get((word[at], word[source] if self.once else segments[source]), word[at])
+        """Changes each target by its source. It works away from the sources' side, so that a feature can spread."""
+        outcome, (side, tier, _) = self.alphabet.agreements(agreement.dimensions), agreement.source
+        segments, members, toward_source = list(word), self.alphabet.tiers[tier], -1 if side == "left" else 1
+        stops = self.stops(side) if tier == "vowel" else EDGE
+        for site in list(self.pattern.finditer(word))[::-toward_source]:
+            at = site.start()
+            source = at + toward_source
+            while word[source] not in members and word[source] not in stops:
+                source += toward_source
+            segments[at] = outcome.get((word[at], word[source] if self.once else segments[source]), word[at])
         return "".join(segments)
 
     def _metathesise(self, word: str) -> str:
+        """Swaps each target with the next segment, across any boundary. No segment moves twice."""
         segments, done = list(word), -1
         for at in (found.start() for found in self.pattern.finditer(word)):
             other = len(word) - len(word[at + 1 :].lstrip(SUFFIX + PREFIX))

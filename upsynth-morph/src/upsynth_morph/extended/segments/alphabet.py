@@ -1,7 +1,8 @@
-"""Codes each segment as one character, so that a word is a plain string, and groups segments into natural classes.
+"""Codes each segment (letter or speech sound) as one character, and groups segments by their phonological features.
 
-Throughout the extended grammar, a *form* is a tuple of segments as the table spells them, and a *word* is a string of
-these codes. A word may also hold the special symbols below.
+A *form* is a tuple of segments as the table spells them, such as ("t͡ʃ", "aː"). A *word* is the string of their codes,
+on which rules can use string methods and regular expressions. It may also hold the special symbols below. A *feature
+value* is a text such as "+voice", and a *natural class* is the set of segments that have a few given values.
 """
 
 from __future__ import annotations
@@ -57,6 +58,7 @@ class Alphabet:
         self.agreements = cache(self._agreements)
         self._distance = cache(self._feature_distance)
         self.size = len(self._names)
+        """The number of codes, apart from those that are added later for new segments."""
         self.prefix_blocks_harmony = inventory.prefix_blocks_harmony
         self.segments = frozenset(self.encode(inventory.segments))
         self.vowels = frozenset(self.encode(inventory.vowels))
@@ -165,28 +167,33 @@ class Alphabet:
             if own and outputs and code not in outputs
         }
 
-    def _feature_distance(self, old: str, new: str) -> tuple[float, bool]:
-        """The weighted count of differing feature values and, to break ties, whether the diacritics differ."""
+    def _feature_distance(self, old: str, new: str) -> tuple[float, bool, bool]:
+        """Returns the weighted count of differing feature values, and two tests that break ties.
+
+        A tie goes to the same vowel with another tone or stress, since a diphthong has just the features of its start.
+        Next it goes to a segment with the same diacritics.
+        """
         differing = self.feature_values[old] ^ self.feature_values[new]
         dependent = sum(value[1:] in DEPENDENT_FEATURES for value in differing)
         old_name, new_name = self.decode(old + new)
-        return len(differing) - dependent * DEPENDENT_DISCOUNT, old_name[1:] != new_name[1:]
+        is_other_vowel = self._inventory.prosody_keeps_vowel and prosody.plain(old_name) != prosody.plain(new_name)
+        return len(differing) - dependent * DEPENDENT_DISCOUNT, is_other_vowel, old_name[1:] != new_name[1:]
 
     def _agreements(self, dimensions: tuple[str, ...]) -> dict[tuple[str, str], str]:
-        """Maps a target and a source to what the target becomes by taking these dimensions, if it changes."""
+        """Maps a target and a source to what the target becomes by assimilating in these dimensions, if it changes."""
         outputs, segments = {}, sorted(self.segments)
-        names = [name for part in dimensions for name in (prosody.TONES if part == "tone" else (part,))]
+        features = [name for part in dimensions for name in (prosody.TONES if part == "tone" else (part,))]
         for source in segments:
-            if "all" in names:
+            if "all" in features:
                 mapping = dict.fromkeys(segments, source)
             else:
-                own = self.feature_values[source]
-                values = tuple(value for value in self.segments_with if value[1:] in names and value in own)
+                of_source = self.feature_values[source]
+                values = tuple(value for value in self.segments_with if value[1:] in features and value in of_source)
                 pairs = self.counterparts(values).items()
-                mapping = {old: new for old, new in pairs if self.differ_only_in(old, new, names)}
+                mapping = {old: new for old, new in pairs if self.differ_only_in(old, new, features)}
             for old in segments:
                 new = mapping.get(old, old)
-                if "place" in names:
+                if "place" in features:
                     new = self._at_place_of(new, source)
                 if new != old:
                     outputs[old, source] = new
@@ -200,6 +207,7 @@ class Alphabet:
             return old
 
         def distance(new: str) -> tuple[object, ...]:
+            """Compares by each feature of place in turn. A tie goes to `old`, or else to what is most like it."""
             differing = {value[1:] for value in self.feature_values[new] ^ self.feature_values[source]}
             return *(name in differing for name in PLACE_FEATURES), new != old, self._distance(old, new)
 
@@ -215,8 +223,9 @@ class Alphabet:
 
 
 def _feature_values(segment: str, inventory: SegmentInventory) -> frozenset[str]:
+    """Returns a segment's values for PanPhon's features and, if it is a vowel, for tone and stress."""
     signs = sounds.features(prosody.unstressed(segment), inventory.sounds)
-    values = frozenset("-+"[signs[key] > 0] + name for key, name in FEATURE_NAMES.items() if signs.get(key))
+    values = frozenset(("+" if signs[key] > 0 else "-") + name for key, name in FEATURE_NAMES.items() if signs.get(key))
     return values | prosody.feature_values(segment) if "+syllabic" in values else values
 
 

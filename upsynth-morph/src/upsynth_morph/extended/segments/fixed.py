@@ -1,4 +1,8 @@
-"""The stems and affixes that the user fixes, with the settings `stems` and `affixes`."""
+"""Parses the stems and affixes that the user fixes in advance, so that only the rest of the grammar is learned.
+
+The setting `stems=bunt=bund,rat=rad` gives the underlying stems of two lexemes (rows of the table). The setting
+`affixes=plural=-e,PST;PTCP=ge-` gives a suffix and a prefix for the forms that have those grammatical features.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from upsynth import Dataset, InputError
 from upsynth_morph.lexicon import Form, Lexeme, Lexicon
-from upsynth_morph.sounds import split, standard
+from upsynth_morph.sounds import split_like
 from upsynth_morph.tags import features
 from upsynth_morph.wording import some
 
@@ -41,6 +45,7 @@ def fixed_affixes(setting: str | None, tags: Sequence[str], lexicon: Lexicon) ->
 
 
 def _pairs(key: str, setting: str | None, example: str) -> Iterator[tuple[str, str]]:
+    """Yields the two sides of each `name=text` in a setting. A text may stand between slashes, as /bund/ does."""
     for item in filter(str.strip, unicodedata.normalize("NFC", setting or "").split(",")):
         name, _, text = (part.strip() for part in item.rpartition("="))
         if not name or not (text := text.strip("/")):
@@ -49,8 +54,7 @@ def _pairs(key: str, setting: str | None, example: str) -> Iterator[tuple[str, s
 
 
 def _segments(key: str, text: str, lexicon: Lexicon) -> Form:
-    spelling = {standard(segment): segment for segment in lexicon.alphabet} if lexicon.sounds == "ipa" else {}
     try:
-        return tuple(spelling.get(standard(segment), segment) for segment in split(text, lexicon.sounds))
+        return split_like(text, lexicon.sounds, lexicon.alphabet)
     except ValueError as error:
         raise InputError(f"{key}: {error}") from error

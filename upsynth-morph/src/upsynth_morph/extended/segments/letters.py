@@ -58,20 +58,21 @@ def join_digraphs(form: Form, digraphs: Sequence[Form]) -> Form:
 
 
 def vowel_letters(segments: Sequence[str], forms: Sequence[Form]) -> tuple[str, ...]:
+    """Returns the segments that are vowels. `forms` are words, which show the neighbours of each letter."""
     alternating = _vowels_by_alternation(forms)
     values = ((segment, known_value(segment)) for segment in segments)
     return tuple(segment for segment, value in values if (segment.lower() in alternating if value is None else value))
 
 
 def eigenvectors(pair_counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The eigenvectors of the random walk on an undirected graph, by rising eigenvalue."""
-    weights = pair_counts + pair_counts.T + 1e-3
+    """Returns the eigenvectors of the random walk on a graph with these edge counts, by rising eigenvalue."""
+    weights = pair_counts + pair_counts.T + 1e-3  # A little weight on every edge keeps the graph connected.
     scale = weights.sum(axis=0) ** -0.5
     return np.asarray(np.linalg.eigh(weights * scale * scale[:, None])[1].T * scale)
 
 
 def _vowels_by_alternation(forms: Sequence[Form]) -> set[str]:
-    """The side of the maximum cut that has the known vowels or, if there are none, the smaller side. In lower case."""
+    """Returns the letters, in lower case, that behave as vowels by alternating with the others."""
     words = [[letter.lower() for letter in form] for form in forms]
     counts = Counter(letter for word in words for letter in word)
     names = {letter: unaccented(letter) if count < RARE_LETTER else letter for letter, count in counts.items()}
@@ -85,9 +86,17 @@ def _vowels_by_alternation(forms: Sequence[Form]) -> set[str]:
         if first in node and second in node and node[first] != node[second]:
             pairs[node[first], node[second]] += count
     scores = eigenvectors(np.log1p(pairs))[0]  # The least eigenvector approximates the maximum cut.
-    scores *= 1 if ((scores > 0).sum(), scores[0]) < ((scores < 0).sum(), 0) else -1
-    known = [{True: 1, False: -1, None: 0}[known_value(letter)] for letter in letters]
-    if np.count_nonzero(known) > len(letters) / 2 and np.sign(scores) @ known < 0:
-        scores *= -1
+    if not _vowels_are_positive(scores, letters):
+        scores = -scores
     is_vowel = scores > np.median(scores[scores > 0]) / 2  # The first letter of a digraph scores slightly above 0.
     return {letter for letter, number in node.items() if is_vowel[number]}
+
+
+def _vowels_are_positive(scores: NDArray[np.float64], letters: Sequence[str]) -> bool:
+    """Returns which side of the cut holds the vowels: that with the known ones or, if few are known, the smaller."""
+    known = [{True: 1, False: -1, None: 0}[known_value(letter)] for letter in letters]
+    agreement = np.sign(scores) @ known
+    if np.count_nonzero(known) > len(letters) / 2 and agreement:
+        return bool(agreement > 0)
+    positive, negative = (scores > 0).sum(), (scores < 0).sum()
+    return bool(positive < negative if positive != negative else scores[0] < 0)

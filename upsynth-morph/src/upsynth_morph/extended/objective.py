@@ -1,4 +1,9 @@
-"""The four hooks that define the extended grammar's description length."""
+"""The hooks through which the core computes the extended grammar's description length.
+
+That length has three terms: the program of affixes and sound rules (`sketch`, whose `meanings` run it), each word's
+hidden stem (`input_prior`), and the forms that the program gets wrong (`noise_model`). All of them depend on the
+table's segments and tags, which `own_context` collects once, and which the other hooks receive as `lexicon.own`.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +42,10 @@ def noise_model(lexicon: Lexicon) -> NoiseModel:
 
 
 def input_prior(lexicon: Lexicon) -> Prior:
-    """A stem is `Opaque`, not `Text`, since a new word may have segments that the table lacked."""
+    """Returns the costs of a stem's segments, inflection class and lemma ending.
+
+    The segments are an `Opaque` value, and not a `Text`, since a new word may have segments that the table lacked.
+    """
     inventory: SegmentInventory = lexicon.own
     alphabet = alphabet_of(inventory)
     prior = StemPrior(inventory, alphabet)

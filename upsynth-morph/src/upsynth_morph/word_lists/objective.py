@@ -1,7 +1,8 @@
-"""The four hooks that define a word list's description length.
+"""The description length of a word list: the hooks for its programs, their meaning, the noise and the hidden inputs.
 
-A program is a `WordGrammar`, which builds underlying forms, and a program of the extended grammar, whose sound rules
-pronounce them.
+A word's hidden input is its `Parse` into a root and affixes. A program has two parts. A `WordGrammar` lists the affixes
+and stems, and so prices a parse. A program of the `extended` grammar supplies the sound rules that pronounce it.
+`Opaque` tells the core that a value is priced here, and is found by the domain's own search.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from upsynth import Denotation, Grammar, NoiseModel, Opaque, Prior, Rule, Sketch
-from upsynth_morph.extended import hooks as extended
+from upsynth_morph.extended import objective as extended
 from upsynth_morph.extended.denotation import Paradigm
 from upsynth_morph.extended.grammar import grammar_of
 from upsynth_morph.extended.saved import Stem
@@ -46,10 +47,11 @@ def meanings(lexicon: Lexicon) -> Denotation:
 
 
 def noise_model(lexicon: Lexicon) -> NoiseModel:
+    """A word that differs from its pronounced parse pays for the edits, as a form in a table does."""
     edits = extended.noise_model(lexicon)
     return lambda lexeme, word: edits(lexeme, word.paradigm)
 
 
 def input_prior(lexicon: Lexicon) -> Prior:
-    """All of a parse's bits depend on the program."""
+    """A parse has no cost of its own. All its bits depend on the program, so they come with the program's output."""
     return Prior(Opaque(), drawn=lambda _, word: word.bits)
