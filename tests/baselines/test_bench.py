@@ -51,7 +51,7 @@ def command(*args):
 def test_rivals_that_cannot_run_are_skipped_with_the_reason(install_rivals):
     install_rivals(RIVALS, "plural", "heavy", "wrong", "absent", "upsynth")
     found, skipped = find_rivals([Inflection])
-    assert [each.name for each in found] == ["affix-rules", "plural"]
+    assert [rival.name for rival in found] == ["affix-rules", "plural"]
     assert "run: pip install heavy[all]" in skipped["heavy"]
     assert "not an upsynth_baselines.Rival" in skipped["wrong"]
     assert "AttributeError" in skipped["absent"]
@@ -90,6 +90,7 @@ def test_a_stopped_run_resumes_and_no_stale_trial_is_used(install_rivals, langua
     (languages / "aa-dev").write_text("ox\toxen\tN;PL\n")
     assert run() == 3
     assert [line[4] for line in lines(tmp_path) if line[3] == "accuracy"] == ["0", "0.5"]
+    assert run(timeout=7, jobs=3) == 3  # This rival has no time limit and no workers.
     assert run(seed=1) == 5
 
 
@@ -154,5 +155,5 @@ def test_an_unknown_suite_is_one_message():
 
 def test_a_users_names_stay_text():
     assert "'=1+1" in as_csv([], "svrt", [Row("=1+1", "upsynth", "accuracy", 1)])
-    table = Table("T", ["Task"], [["<b>a|b\n[c](d)"]])
-    assert r"| \<b>a\|b [c\](d) |" in as_markdown("svrt", [], Findings([], [table]))
+    table = Table("T", [{"Task": "<b>a|b\n[c](d)"}])
+    assert r"| \<b>a\|b [c\](d) |" in as_markdown("svrt", [], Findings([table]))

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image, ImageDraw
 
 from upsynth_baselines import Compressed, Compression, FewShot, Inflection, ManyShot, Segmentation, rivals
-from upsynth_baselines.tokens import count_tokens, expressions
 
 
 def rings(count, rng):
@@ -102,6 +101,8 @@ def expand(node, library):
 
 def test_stitch_shortens_programs_and_loses_nothing():
     pytest.importorskip("stitch_core")
+    pytest.importorskip("upsynth_library")
+    from upsynth_baselines.suites.library.tokens import count_tokens, expressions
 
     def ring(x, r):
         return {"draw": "circle", "steps": [{"scale": r}, {"move": [x, 1]}, {"repeat": 6, "rotate": 60}]}
@@ -114,6 +115,9 @@ def test_stitch_shortens_programs_and_loses_nothing():
 
 
 def test_tokens_count_arguments_and_the_library():
+    pytest.importorskip("upsynth_library")
+    from upsynth_baselines.suites.library.tokens import count_tokens, expressions
+
     call = {"draw": "wheel", "steps": [{"move": [1.00004, -0.0001]}]}
     programs = expressions([[{"draw": "circle", "steps": []}, call], [call], []])
     assert programs == ["(and circle (move 1 0 wheel))", "(move 1 0 wheel)", "nothing"]

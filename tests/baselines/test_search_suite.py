@@ -5,17 +5,17 @@ import math
 import numpy as np
 import pytest
 
-from upsynth_baselines import Formula
+from upsynth_baselines import Curves, Formula
+from upsynth_baselines.results import Results
 from upsynth_baselines.rivals.metropolis import seconds_to_reach
 from upsynth_baselines.suites.search import plan
-from upsynth_baselines.suites.search.curves import bic
-from upsynth_baselines.suites.search.domains import FAMILIES
-from upsynth_baselines.suites.search.findings import findings
-from upsynth_baselines.suites.search.planting import plant, seconds_to_match
+from upsynth_baselines.suites.search.bic import bic
+from upsynth_baselines.suites.search.domains import DOMAINS
+from upsynth_baselines.suites.search.planted import plant, seconds_to_match, speed_findings
 from upsynth_baselines.trials import Options
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", DOMAINS)
 @pytest.mark.long
 def test_the_search_matches_each_domains_first_planted_program(name):
     assert all(plant(name, number, 0).bits < math.inf for number in range(3))
@@ -40,11 +40,14 @@ def test_a_formula_is_judged_on_its_own_least_squares_fit():
 def test_data_may_hold_only_the_list_functions(tmp_path):
     (tmp_path / "concepts.jsonl").write_text('{"number": 7, "pairs": [[[1], [1]], [[2], [2]]]}\n')
     effort = {"seed": 0, "protocol": "quick", "timeout": 1, "jobs": 0, "scheduler": None}
-    tasks = {trial.task for trial in plan(Options(data=tmp_path, output=tmp_path, quick=True, **effort), []).trials}
+    options = Options(data=tmp_path, output=tmp_path, quick=True, **effort)
+    tasks = {trial.task for trial in plan(options, {Curves: {}}).trials}
     assert {"lists-7", "curves-example"} <= tasks
 
 
 def test_speeds_are_compared_only_where_both_solve():
     times = {("a", "upsynth"): 1.0, ("a", "metropolis"): 8.0, ("b", "upsynth"): 2.0, ("b", "metropolis"): None}
-    (table,) = findings({key: [{"seconds": seconds}] for key, seconds in times.items()}).tables
-    assert table.rows[-1] == ["solved", "2", "1"] and "On the 1 that both solve, upsynth is 8.0 times" in table.note
+    results = Results({key: [{"seconds": seconds, "solved": bool(seconds)}] for key, seconds in times.items()})
+    (table,) = speed_findings(results).tables
+    assert table.lines[-1] == {"Case": "solved", "upsynth": "2", "metropolis": "1"}
+    assert "On the 1 that both solve, upsynth is 8.0 times" in table.note

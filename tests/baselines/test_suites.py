@@ -1,6 +1,5 @@
 """Each suite's splits and figures."""
 
-from importlib import import_module
 from pathlib import Path
 from random import Random
 
@@ -9,10 +8,11 @@ from scipy import stats
 
 import upsynth
 from upsynth_baselines import bench
+from upsynth_baselines.results import Results
 from upsynth_baselines.suites.engine import commands
 from upsynth_baselines.suites.engine.cases import Case
-from upsynth_baselines.suites.engine.findings import findings as engine_findings
 from upsynth_baselines.suites.engine.measuring import measure
+from upsynth_baselines.suites.engine.search_findings import findings as engine_findings
 from upsynth_baselines.suites.engine.workloads import Workload
 from upsynth_baselines.trials import Options
 
@@ -87,9 +87,10 @@ def test_the_published_summary_is_reproduced():
     from upsynth_baselines.suites.svrt.findings import findings
     from upsynth_baselines.suites.svrt.published import read_published
 
-    table = findings([f"{i:02}" for i in range(1, 24)], read_published(DATA / "svrt"), "small", {}).tables[0]
-    assert ["published synthesis", "88.0", "17", "0.44"] in table.rows
-    assert ["published lenet", "70.0", "6", "0.23"] in table.rows
+    table = findings([f"{i:02}" for i in range(1, 24)], read_published(DATA / "svrt"), "", Results({})).tables[0]
+    lines = [list(line.values()) for line in table.lines]
+    assert ["published synthesis", "88.0", "17", "0.44"] in lines
+    assert ["published lenet", "70.0", "6", "0.23"] in lines
 
 
 def test_english_gold_cuts_and_held_out_verbs():
@@ -103,7 +104,7 @@ def test_english_gold_cuts_and_held_out_verbs():
 
     use = verb(base=("use", "Y UW Z"), past=("used", "Y UW Z D"))
     go = verb(base=("go", "G OW"), past=("went", "W EH N T"), participle=("gone", "G AO N"))
-    assert [each.gold_cuts(form) for each in (use, go) for form in each.forms.values()] == [(), (3,), (), (), ()]
+    assert [word.gold_cuts(form) for word in (use, go) for form in word.forms.values()] == [(), (3,), (), (), ()]
     # The dictionary's first pronunciation is asked, though the past would give away a better one.
     assert english_split("", [go], [use]).test == [(("Y", "UW", "S"), [("Y", "UW", "Z", "D")], "past")]
 
@@ -111,8 +112,7 @@ def test_english_gold_cuts_and_held_out_verbs():
 def test_morph_on_the_bundled_verbs(tmp_path, monkeypatch):
     pytest.importorskip("upsynth_morph")
     monkeypatch.setattr("upsynth_baselines.suites.morph.QUICK_VERBS", 40)
-    for module in ("upsynth_baselines.suites.morph", "upsynth_baselines.suites.morph.findings"):
-        monkeypatch.setattr(import_module(module), "ROUNDS", (1, 2))
+    monkeypatch.setattr("upsynth_baselines.suites.morph.ransac.ROUNDS", (1, 2))
     found = figures(bench("morph", tmp_path, quick=True, systems=["upsynth-paper"], timeout=600, jobs=0))
     assert found["english-phonemes", "upsynth-paper", "accuracy"] > 0.6
     assert found["english-segmentation", "upsynth-paper", "segmentation_error"] < 0.1
@@ -140,10 +140,49 @@ def test_engine_measures_a_whole_command(tmp_path):
     assert run["bits"] == pytest.approx(upsynth.learn("morph", path, settings={"grammar": "paper"}, jobs=0).bits.total)
     assert run["proven"] and not run["timed_out"] and run["peak_megabytes"] > 10
     with pytest.raises(upsynth.InputError, match="absent"):
-        measure(["learn", "morph", str(tmp_path / "absent")], 120)
-    assert measure(["learn", "morph", str(tmp_path / "absent")], 120, may_refuse=True)["gave_up"]
+        measure(["learn", "morph", str(tmp_path / "absent"), "--engine", "reference"], 120)
     late = measure(["learn", "morph", "--set", "grammar=paper", "--engine", "reference", "--jobs", "1"], 0.01)
     assert (late["timed_out"], late["seconds"]) == (True, 0.01)
+
+
+PLUGIN = """
+import time
+from upsynth import *
+
+@hookimpl
+def upsynth_grammar():
+    return Sketch(Grammar(term=[Rule("x"), Rule("add", "term", "term")]), depth=30)
+
+@hookimpl
+def upsynth_denotation():
+    return {"x": lambda x: 1, "add": lambda x, a, b: a(x) + b(x)}
+
+@hookimpl
+def upsynth_noise_model():
+    return noise.exact()
+
+@hookimpl
+def upsynth_input_prior():
+    return Prior()
+
+@hookimpl
+def upsynth_example():
+    time.sleep(SECONDS)
+    return Dataset.of([3])
+"""
+
+
+def test_engine_gives_up_on_a_problem_that_is_too_large_to_encode(tmp_path):
+    (path := tmp_path / "sums.py").write_text(PLUGIN.replace("SECONDS", "0"))
+    run = measure(["learn", "sums", "--plugin", str(path), "--engine", "reference", "--jobs", "0"], 120)
+    assert (run["gave_up"], run["timed_out"], run["seconds"]) == (True, False, None)
+
+
+def test_engine_kills_a_command_that_overruns_its_time_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("upsynth_baselines.suites.engine.measuring.GRACE_SECONDS", 0.1)
+    (path := tmp_path / "sums.py").write_text(PLUGIN.replace("SECONDS", "600"))
+    run = measure(["learn", "sums", "--plugin", str(path), "--jobs", "0"], 0.1)
+    assert (run["timed_out"], run["seconds"], run["bits"]) == (True, 0.1, None)
 
 
 def test_engine_times_commands_at_two_sizes(tmp_path):
@@ -157,10 +196,11 @@ def test_engine_times_commands_at_two_sizes(tmp_path):
     options = Options(
         data=None, output=tmp_path, quick=True, seed=0, protocol="quick", timeout=90, jobs=0, scheduler=None
     )
-    small, _ = commands.trials(uses, options, limit=120)
-    _, large = commands.trials(uses, options, limit=0.01)
-    found = commands.findings(uses, {(each.task, each.system): [each.run()] for each in (small, large)})
-    ((data, command, seconds, _, megabytes, tenfold, *_),) = found.tables[0].rows
+    plan = commands.plan(uses, options, limit=120)
+    small, large = plan.trials[0], commands.plan(uses, options, limit=0.01).trials[1]
+    found = plan.findings(Results({(trial.task, trial.system): [trial.run()] for trial in (small, large)}))
+    (line,) = found.tables[0].lines
+    data, command, seconds, _, megabytes, tenfold, *_ = line.values()
     assert (data, command, tenfold) == ("morph, 2 lines", "explain model.json data", "over 0.0")
     assert float(seconds) > 0 and int(megabytes) > 10
 
@@ -174,8 +214,8 @@ def test_engine_takes_a_time_out_as_a_lower_bound():
     names = [case.name for case in cases]
     finished = {(name, "upsynth"): run(seconds, True) for name, seconds in zip(names, (0.1, 0.2, 0.5), strict=True)}
     slow = (run(2, True), run(20, False), run(20, False, None))
-    finished |= {(name, "upsynth-reference"): each for name, each in zip(names, slow, strict=True)}
-    rows = engine_findings(cases, dict.fromkeys(names, ()), finished).rows
+    finished |= {(name, "upsynth-reference"): runs for name, runs in zip(names, slow, strict=True)}
+    rows = engine_findings(cases, dict.fromkeys(names, ()), Results(finished)).rows
     ratios = {(row.task, row.metric): row.value for row in rows if row.metric.startswith(("speedup", "tenfold"))}
     assert ratios == {
         ("s-1", "speedup"): 20,
@@ -184,5 +224,5 @@ def test_engine_takes_a_time_out_as_a_lower_bound():
         ("s-10", "tenfold_growth"): 5,
     }
     finished["s-10", "upsynth-reference"] = run(None, False, None)
-    found = engine_findings(cases, dict.fromkeys(names, ()), finished)
-    assert found.tables[0].rows[-1] == ["s-10", "0.5", "gave up", "", "no program"]
+    found = engine_findings(cases, dict.fromkeys(names, ()), Results(finished))
+    assert list(found.tables[0].lines[-1].values()) == ["s-10", "0.5", "gave up", "", "no program"]

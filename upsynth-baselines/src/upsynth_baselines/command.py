@@ -1,4 +1,4 @@
-"""`upsynth bench`."""
+"""The command `upsynth bench`, which runs a suite of benchmarks, or compares its results with a git commit's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

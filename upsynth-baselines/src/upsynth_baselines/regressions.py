@@ -1,4 +1,8 @@
-"""Regression testing: run a suite on the working tree and on a git commit, and list the figures that got worse."""
+"""Regression testing: run a suite on the working tree and on a git commit, and list the figures that got worse.
+
+A suite is one of the benchmarks of `upsynth bench`. Each of its figures is one metric of one system (a configuration of
+upsynth, or a rival learner) on one task.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ from attrs import frozen
 from upsynth import InputError, read_bytes
 from upsynth_baselines.results import Findings, Table, as_markdown, read_results
 from upsynth_baselines.running import suite_module
-from upsynth_baselines.systems import OURS
+from upsynth_baselines.systems import OURS, solvers_by_task
 from upsynth_baselines.trials import Options, digest
 
 SOURCE_FOLDERS = ("upsynth-*/src", "docs/examples/*/src")
@@ -70,9 +74,11 @@ class Changes:
 
     @classmethod
     def between(cls, before: Figures, after: Figures) -> Changes:
+        """Compares the figures of two runs. Metrics that have no margin are left out."""
         worse, better, same, close = [], [], 0, 0
         for key, old in before.items():
-            margin = next((MARGINS[word] for word in key[2].split("_") if word in MARGINS), None)
+            _, _, metric = key
+            margin = next((MARGINS[word] for word in metric.split("_") if word in MARGINS), None)
             if margin is None:
                 continue
             new = after.get(key)
@@ -92,17 +98,18 @@ class Changes:
         summary = (
             f"{len(self.worse)} worse, {len(self.better)} better, {self.close} within their margins, {self.same} equal."
         )
-        columns = ["Task", "System", "Metric", "Commit", "Working tree"]
-        tables = [
-            Table(heading, columns, list(map(_cells, changes)))
-            for heading, changes in (("Worse", self.worse), ("Better", self.better))
-        ]
-        return as_markdown(title, [summary], Findings(tables=tables))
+        tables = [Table("Worse", list(map(_line, self.worse))), Table("Better", list(map(_line, self.better)))]
+        return as_markdown(title, [summary], Findings(tables))
 
 
-def _cells(change: Change) -> list[str]:
-    after = "missing" if change.after is None else f"{change.after:.6g}"
-    return [change.task, change.system, change.metric, f"{change.before:.6g}", after]
+def _line(change: Change) -> dict[str, str]:
+    return {
+        "Task": change.task,
+        "System": change.system,
+        "Metric": change.metric,
+        "Commit": f"{change.before:.6g}",
+        "Working tree": "missing" if change.after is None else f"{change.after:.6g}",
+    }
 
 
 def compare(
@@ -145,8 +152,9 @@ def _commit_id(root: Path, commit: str) -> str:
 
 
 def _our_systems(suite: str, options: Options) -> list[str]:
-    """upsynth's systems in a suite. The reference engine is left out, since it mostly runs to its time-out."""
-    planned = {trial.system for trial in suite_module(suite).plan(options, []).trials}
+    """Returns the names of upsynth's systems in a suite, except the reference engine, which mostly times out."""
+    module = suite_module(suite)
+    planned = {trial.system for trial in module.plan(options, solvers_by_task(module.TASKS, [])).trials}
     return [name for name in OURS if name in planned and name != "upsynth-reference"]
 
 

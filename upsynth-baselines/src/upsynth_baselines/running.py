@@ -1,23 +1,26 @@
-"""Running a suite: plan it, run the trials that are not done yet, and write up all that are."""
+"""Runs a suite of benchmarks: plans its trials, runs those that are not done yet, and reports on all that are.
+
+A trial is one run of one system (upsynth or a rival learner) on one task. Each trial's scores are saved as soon as it
+ends, so a run that is stopped can resume.
+"""
 
 from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from statistics import fmean
 from types import ModuleType
 
 import psutil
 
 from upsynth import InputError, UpsynthError, check_writable, write_atomically
-from upsynth_baselines.results import Findings, Report, Row, as_csv, as_markdown, other_suites
-from upsynth_baselines.systems import find_rivals
-from upsynth_baselines.trials import Options, Record, Store, Trial, install_advice, is_installed, make_folder
+from upsynth_baselines.results import Findings, Report, Results, Row, Scores, as_csv, as_markdown, other_suites
+from upsynth_baselines.systems import find_rivals, missing_packages, solvers_by_task
+from upsynth_baselines.trials import Options, Store, Trial, make_folder
 
 SUITES = {
     "svrt": "vision",
@@ -26,20 +29,15 @@ SUITES = {
     "phonology": "morph",
     "library": "library",
     "search": None,
-    "languages": None,
+    "languages": "languages",
     "mixtures": None,
     "logs": None,
     "engine": None,
 }
 """The name of each suite's module in `suites`, and the domain package that the suite needs, if any."""
 
-COMMON_METRICS = ("accuracy", "bits", "work")
-"""Scores that become rows of results.csv in every suite, averaged over the trials of a task."""
-
 Progress = Callable[[int, int, str], None]
 """Takes the number of trials done, their total, and the name of the next one."""
-Records = Mapping[tuple[str, str], Sequence[Record]]
-"""The records of the trials of each task and system."""
 
 
 def bench(
@@ -66,19 +64,19 @@ def bench(
         output, data=data, quick=quick, seed=seed, protocol=protocol, timeout=timeout, jobs=jobs, scheduler=scheduler
     )
     rivals, skipped = find_rivals(module.TASKS)
-    plan = module.plan(options, rivals)
+    plan = module.plan(options, solvers_by_task(module.TASKS, rivals))
     known = [*dict.fromkeys(trial.system for trial in plan.trials), *skipped]
     if unknown := [name for name in systems if name not in known]:
         raise InputError(f"{suite} has no system {unknown[0]!r}; choose from {', '.join(known)}")
     skipped |= plan.skipped
 
-    store = _open_store(options, suite)
+    store = Store(_prepare_output(options.output, suite), options, {found.name: found.version for found in rivals})
     failed = _run([trial for trial in plan.trials if not systems or trial.system in systems], store, progress)
 
-    records = _finished_records(plan.trials, store)
-    findings = plan.findings({key: [record.scores for record in group] for key, group in records.items()})
-    findings += Findings(list(_common_rows(records, findings.rows)))
-    unfinished = dict.fromkeys(trial.system for trial in plan.trials if (trial.task, trial.system) not in records)
+    results = _finished_results(plan.trials, store)
+    findings = plan.findings(results)
+    rows = [*results.rows(), *findings.rows]
+    unfinished = dict.fromkeys(trial.system for trial in plan.trials if not results.get(trial.task, trial.system))
     preamble = [
         f"Data: {options.data or 'generated or bundled'}. Seed {seed}{', quick run' if quick else ''}. {_hardware()}.",
         *(f"{installed.name}: {installed.rival.summary}" for installed in rivals),
@@ -87,34 +85,37 @@ def bench(
         *(f"{name} has trials that are not run yet." for name in unfinished if name not in failed),
     ]
     markdown = as_markdown(suite, preamble, findings)
-    _write(options.output, suite, findings, markdown)
-    return Report(findings.rows, markdown, skipped, failed)
+    _write(options.output, suite, rows, findings, markdown)
+    return Report(rows, markdown, skipped, failed)
 
 
 def suite_module(suite: str) -> ModuleType:
     """Returns the module that has the suite's `TASKS` and `plan`. Raises InputError if the suite cannot run."""
     if suite not in SUITES:
         raise InputError(f"there is no suite {suite!r}; choose from {', '.join(SUITES)}")
-    if (package := SUITES[suite]) and not is_installed(package):
-        raise InputError(install_advice(package))
+    if (package := SUITES[suite]) and (missing := missing_packages(package)):
+        raise InputError(missing[package])
     return import_module(f"upsynth_baselines.suites.{suite}")
 
 
-def _open_store(options: Options, suite: str) -> Store:
-    """Checks the output folder before any work starts. Only an earlier run of this suite may be overwritten."""
-    folder, results = options.output / "trials" / suite, options.output / "results.csv"
-    make_folder(options.output)
-    other_suites(results, suite)
-    check_writable(results)
-    taken = [*options.output.glob(f"{suite}.md"), *options.output.glob(f"{suite}-*.png")]
-    if taken and not folder.is_dir():
-        raise InputError("exists already; choose another folder, or remove it", taken[0])
-    make_folder(folder)
-    return Store(folder, options)
+def _prepare_output(output: Path, suite: str) -> Path:
+    """Checks the output folder before any work starts, and returns its subfolder for the suite's trials.
+
+    Only the files of an earlier run may be overwritten.
+    """
+    trials_folder, results_path = output / "trials" / suite, output / "results.csv"
+    make_folder(output)
+    other_suites(results_path, suite)  # Raises if the file is not one of ours.
+    check_writable(results_path)
+    existing = [*output.glob(f"{suite}.md"), *output.glob(f"{suite}-*.png")]
+    if existing and not trials_folder.is_dir():
+        raise InputError("exists already; choose another folder, or remove it", existing[0])
+    make_folder(trials_folder)
+    return trials_folder
 
 
 def _run(trials: Sequence[Trial], store: Store, progress: Progress | None) -> dict[str, str]:
-    """Runs the trials that have no record, and returns each system's first failure. Bad input stops the whole run."""
+    """Runs the trials that are not stored, and returns each system's first failure. Bad input stops the whole run."""
     waiting = [trial for trial in trials if store.load(trial) is None]
     failed: dict[str, str] = {}
     for done, trial in enumerate(waiting, len(trials) - len(waiting)):
@@ -128,12 +129,13 @@ def _run(trials: Sequence[Trial], store: Store, progress: Progress | None) -> di
         except Exception as error:  # Hours of other trials should not be lost to one rival's fault.
             failed.setdefault(trial.system, f"{trial.task}: {type(error).__name__}: {error}")
         else:
-            store.save(trial, Record(scores, max(0.0, _cpu_seconds() - cpu_before)))
+            # A trial may report its own CPU time, which then replaces this one.
+            store.save(trial, {"cpu_seconds": max(0.0, _cpu_seconds() - cpu_before), **scores})
     return failed
 
 
 def _cpu_seconds() -> float:
-    """The CPU time so far of this process and of its descendants, both those that run and those that have ended."""
+    """Returns the CPU time so far of this process and its descendants, including those that have ended."""
     seconds, this = 0.0, psutil.Process()
     for process in [this, *this.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
@@ -142,29 +144,17 @@ def _cpu_seconds() -> float:
     return seconds
 
 
-def _finished_records(trials: Sequence[Trial], store: Store) -> Records:
-    """The records of each task and system whose trials are all done."""
-    groups: dict[tuple[str, str], list[Record | None]] = {}
+def _finished_results(trials: Sequence[Trial], store: Store) -> Results:
+    """Returns the scores of each task and system whose trials are all done."""
+    stored: dict[tuple[str, str], list[Scores | None]] = {}
     for trial in trials:
-        groups.setdefault((trial.task, trial.system), []).append(store.load(trial))
-    return {key: list(filter(None, group)) for key, group in groups.items() if None not in group}
+        stored.setdefault((trial.task, trial.system), []).append(store.load(trial))
+    return Results({key: list(filter(None, repeats)) for key, repeats in stored.items() if None not in repeats})
 
 
-def _common_rows(records: Records, suite_rows: Sequence[Row]) -> Iterator[Row]:
-    """Yields the common metrics and the CPU time of each task and system, unless the suite has a row for them."""
-    reported = {(row.task, row.system, row.metric) for row in suite_rows}
-    for (task, system), group in records.items():
-        measured = {metric: [record.scores.get(metric) for record in group] for metric in COMMON_METRICS}
-        measured["cpu_seconds"] = [record.cpu_seconds for record in group]
-        for metric, values in measured.items():
-            numbers = [value for value in values if value is not None]
-            if len(numbers) == len(group) and (task, system, metric) not in reported:
-                yield Row(task, system, metric, fmean(numbers))
-
-
-def _write(folder: Path, suite: str, findings: Findings, markdown: str) -> None:
-    results = folder / "results.csv"
-    write_atomically(results, as_csv(other_suites(results, suite), suite, findings.rows).encode())
+def _write(folder: Path, suite: str, rows: Sequence[Row], findings: Findings, markdown: str) -> None:
+    results_path = folder / "results.csv"
+    write_atomically(results_path, as_csv(other_suites(results_path, suite), suite, rows).encode())
     write_atomically(folder / f"{suite}.md", markdown.encode())
     for name, picture in findings.plots.items():
         write_atomically(folder / f"{name}.png", picture)

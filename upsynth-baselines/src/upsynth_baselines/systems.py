@@ -1,9 +1,9 @@
-"""Rivals, and how they are found."""
+"""Finds the systems that a benchmark can run: rival learners, by their entry points, and upsynth's own packages."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from typing import Any
@@ -15,6 +15,11 @@ OURS: tuple[str, ...] = ("upsynth", "upsynth-paper", "upsynth-reference", "upsyn
 OURS += ("upsynth-programs", "upsynth-programs-3", "upsynth-then-programs")
 OURS += ("upsynth-library", "upsynth-alone", "upsynth-alone-longer", "upsynth-hooks")
 """The names of upsynth's own systems in the suites. No rival may take one."""
+BUNDLED_DOMAINS = ("morph", "vision", "library")
+"""The domain packages at the top of a checkout. The others are examples in the manual."""
+
+Solvers = Mapping[type, Mapping[str, Callable[[Any], Any]]]
+"""For each class of task, the `solve` function of each rival that takes it, by the rival's name."""
 
 
 @frozen
@@ -34,7 +39,7 @@ class Rival:
 
 @frozen
 class Installed:
-    """A rival that can run."""
+    """A rival that can run, with the name of its entry point and the version of its package."""
 
     name: str
     version: str
@@ -48,7 +53,7 @@ def find_rivals(tasks: Collection[type]) -> tuple[list[Installed], dict[str, str
     found, skipped = [], {}
     for entry in entries if tasks else ():
         try:
-            rival = _load(entry, name_counts[entry.name] > 1)
+            rival = _load(entry, is_name_taken=name_counts[entry.name] > 1)
         except Exception as error:  # One broken plugin must not stop the others.
             skipped[entry.name] = f"it failed to load: {type(error).__name__}: {error}"
             continue
@@ -61,10 +66,24 @@ def find_rivals(tasks: Collection[type]) -> tuple[list[Installed], dict[str, str
     return found, skipped
 
 
-def _load(entry: EntryPoint, shared_name: bool) -> Rival:
-    if shared_name:
+def solvers_by_task(tasks: Collection[type], rivals: Collection[Installed]) -> Solvers:
+    return {task: {found.name: found.rival.solve for found in rivals if found.rival.task is task} for task in tasks}
+
+
+def _load(entry: EntryPoint, is_name_taken: bool) -> Rival:
+    if is_name_taken:
         raise ValueError("another system has the same name")
     rival = entry.load()
     if not isinstance(rival, Rival):
         raise TypeError(f"{entry.value} is not an upsynth_baselines.Rival")
     return rival
+
+
+def missing_packages(*names: str) -> dict[str, str]:
+    """Returns advice on how to install upsynth-NAME, for each of the names whose package is not installed."""
+    advice = {}
+    for name in names:
+        if find_spec(f"upsynth_{name}") is None:
+            folder = f"./upsynth-{name}" if name in BUNDLED_DOMAINS else f"./docs/examples/upsynth-{name}"
+            advice[name] = f"upsynth-{name} is not installed; in a checkout, run: pip install ./upsynth-core {folder}"
+    return advice

@@ -1,4 +1,7 @@
-"""The kinds of task that a rival can be given. No task holds the answers on which it is scored."""
+"""The kinds of task that a benchmark can give to a rival, which is a learner that upsynth is compared with.
+
+A rival is a function from a task to its answer. No task holds the answers on which it is scored.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,8 @@ from PIL.Image import Image
 
 Form = tuple[str, ...]
 """A word form as its letters or phonemes."""
+GENERATED_PER_GIVEN = 4
+"""How many generated pictures a many-shot learner sees for each repetition of a given one."""
 
 
 @frozen
@@ -43,7 +48,7 @@ class ManyShot(FewShot):
 
         The given ones are repeated until they are about a fifth of the whole, since the queries resemble them.
         """
-        times = max(1, len(self.generated) // (4 * len(self.pictures)))
+        times = max(1, len(self.generated) // (GENERATED_PER_GIVEN * len(self.pictures)))
         return [*self.pictures] * times + [*self.generated], [*self.labels] * times + [*self.generated_labels]
 
 
@@ -60,7 +65,7 @@ class Inflection:
 class Segmentation:
     """Word forms. The answer is the positions at which each is cut: (3,) cuts W AO K T before the T.
 
-    `tuning` has the right cuts of a few, by their index in `forms`. Those are not scored.
+    `tuning` has the correct cuts of a few forms, by their index in `forms`. Those are not scored.
     """
 
     forms: Sequence[Form]
@@ -118,7 +123,10 @@ class Curves:
 
 @frozen
 class Formula:
-    """A Python expression in `x` and parameters. Each group's are fitted again, also from these `starts`."""
+    """A Python expression in `x` and parameters.
+
+    The benchmark fits the parameters to each curve itself. `starts` are values of them for it to try first.
+    """
 
     text: str
     starts: Sequence[Mapping[str, float]] = ()

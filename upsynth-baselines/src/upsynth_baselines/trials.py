@@ -1,4 +1,7 @@
-"""A suite's plan, and the store of finished trials that lets a run resume."""
+"""The user's options, a suite's plan of trials, and the store of finished trials that lets a run resume.
+
+A suite is one benchmark. A trial is one run of one system (upsynth or a rival learner) on one of the suite's tasks.
+"""
 
 from __future__ import annotations
 
@@ -7,31 +10,25 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from attrs import field, frozen
 
 from upsynth import InputError, read_bytes, write_atomically
-from upsynth_baselines.results import Findings
+from upsynth_baselines.results import Findings, Results, Scores
 
 PROTOCOLS = ("quick", "small", "paper")
 """How long the rivals that are neural networks may train, from least to most."""
 TIMEOUT, QUICK_TIMEOUT = 60.0, 15.0
 """The default limits on a search, in seconds."""
 
-Scores = Mapping[str, Any]
-"""What one trial measured, as JSON."""
-Finished = Mapping[tuple[str, str], Sequence[Scores]]
-"""The scores of each task and system whose trials are all done."""
-
 
 @frozen(kw_only=True)
 class Options:
-    """What the user asked for. See `bench`."""
+    """The options of `upsynth bench`. `data` is the folder of real data, and `timeout` limits each search."""
 
     data: Path | None
     output: Path
@@ -81,7 +78,7 @@ class Options:
 
     @property
     def effort(self) -> dict[str, Any]:
-        """Keywords for `upsynth.learn` and `upsynth.classify`."""
+        """The keywords to pass to `upsynth.learn` and `upsynth.classify`."""
         return {"timeout": self.timeout, "jobs": self.jobs, "scheduler": self.scheduler, "seed": self.seed}
 
     def data_under(self, *names: str) -> Path | None:
@@ -91,15 +88,17 @@ class Options:
         """
         folder = self.data
         for name in names:
-            folder = folder / name if folder and (folder / name).is_dir() else folder
+            if folder and (folder / name).is_dir():
+                folder = folder / name
         return folder
 
 
 @frozen
 class Trial:
-    """One run of one system on one task.
+    """One run of one system on one task. A task may have several trials of a system, with different `inputs`.
 
-    `inputs` is everything else that the scores depend on, such as a digest of the data, a repeat's number and limits.
+    `inputs` is plain data that tells whether a stored result is still valid, such as a digest of the task's data and
+    the number of a repeat. It need not hold what `Store` adds for every trial.
     """
 
     task: str
@@ -110,11 +109,23 @@ class Trial:
 
 @frozen
 class Plan:
-    """A suite's trials, and the function that sums up the finished ones. `skipped` says why a part cannot run."""
+    """Trials, and the function that sums up the finished ones. `skipped` says, by name, why something cannot run."""
 
-    trials: Sequence[Trial]
-    findings: Callable[[Finished], Findings]
+    trials: Sequence[Trial] = ()
+    findings: Callable[[Results], Findings] = lambda results: Findings()
     skipped: Mapping[str, str] = field(factory=dict)
+
+    def __add__(self, other: Plan) -> Plan:
+        """Returns a plan with the trials of both. Each of the two sums up only its own."""
+        return Plan(
+            [*self.trials, *other.trials],
+            lambda results: self._own_findings(results) + other._own_findings(results),
+            {**self.skipped, **other.skipped},
+        )
+
+    def _own_findings(self, results: Results) -> Findings:
+        planned = {(trial.task, trial.system) for trial in self.trials}
+        return self.findings(Results({key: trials for key, trials in results.trials.items() if key in planned}))
 
 
 def digest(value: Any) -> str:
@@ -122,46 +133,35 @@ def digest(value: Any) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def is_installed(package: str) -> bool:
-    return find_spec(f"upsynth_{package}") is not None
-
-
-def install_advice(package: str) -> str:
-    return f"upsynth-{package} is not installed; in a checkout, run: pip install ./upsynth-core ./upsynth-{package}"
-
-
-class Record(NamedTuple):
-    """A finished trial's scores and CPU time. The time is None if the record's file has none."""
-
-    scores: Scores
-    cpu_seconds: float | None
-
-
 @frozen
 class Store:
-    """A file for each finished trial, named by a hash of the trial's inputs so that new inputs get a new file."""
+    """A file for each finished trial. Its name is a hash of all that the scores depend on, so none is ever stale."""
 
     folder: Path
     options: Options
+    rival_versions: Mapping[str, str]
 
     def _path(self, trial: Trial) -> Path:
-        key = (trial.task, trial.inputs, self.options.seed, self.options.quick, version("upsynth-baselines"))
+        options = self.options
+        # Most rivals have no time limit, and should not train again when it changes. Those with one list it as input.
+        system_inputs = self.rival_versions.get(trial.system, (options.timeout, options.jobs))
+        key = (trial.task, trial.inputs, system_inputs, options.seed, options.quick, version("upsynth-baselines"))
         return self.folder / quote(trial.system, safe="") / f"{digest(key)}.json"
 
-    def load(self, trial: Trial) -> Record | None:
+    def load(self, trial: Trial) -> Scores | None:
+        """Returns a trial's scores, or None if it has not been run."""
         path = self._path(trial)
         if not path.exists():
             return None
         try:
-            saved = json.loads(read_bytes(path))
-            return Record(dict(saved["scores"]), saved.get("cpu_seconds"))
+            return dict(json.loads(read_bytes(path))["scores"])
         except (ValueError, KeyError, TypeError) as error:
             raise InputError("is not a trial's record; remove it, and the trial will run again", path) from error
 
-    def save(self, trial: Trial, record: Record) -> None:
+    def save(self, trial: Trial, scores: Scores) -> None:
         path = self._path(trial)
         make_folder(path.parent)
-        write_atomically(path, json.dumps({"task": trial.task, **record._asdict()}).encode())
+        write_atomically(path, json.dumps({"task": trial.task, "scores": scores}).encode())
 
 
 def make_folder(path: Path) -> None:

@@ -1,4 +1,7 @@
-"""The bundled rivals. Each imports its code only when it runs, so that listing them needs no extra."""
+"""The rival learners that come with `upsynth bench`. The package's entry points name the objects in this module.
+
+Each imports its code only when it runs, so the rivals can be listed even if an optional dependency is missing.
+"""
 
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -6,6 +9,7 @@ from typing import Any
 
 from upsynth_baselines import Compression, Curves, FewShot, Inflection, Log, ManyShot, Rival, Segmentation
 
+# For each optional dependency, the modules that a rival needs and the command that installs them.
 NEURAL = ("torch",), "pip install 'upsynth-baselines[neural]'"
 STITCH = ("stitch_core",), "pip install 'upsynth-baselines[stitch]'"
 DRAIN = ("drain3",), "pip install 'upsynth-baselines[drain]'"

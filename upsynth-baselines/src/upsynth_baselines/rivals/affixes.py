@@ -1,4 +1,8 @@
-"""Inflection by analogy: rewrite a lemma's start and end as the most alike lemmas with the same tags were."""
+"""A baseline for inflection that rewrites prefixes and suffixes, like that of the CoNLL-SIGMORPHON 2017 shared task.
+
+From `try` and `tried`, it learns that the endings `y`, `ry` and `try` become `ied`, `ried` and `tried`.
+A new lemma is rewritten by its longest ending that has been seen, so `cry` becomes `cried`.
+"""
 
 from __future__ import annotations
 
@@ -18,25 +22,25 @@ def inflect(task: Inflection) -> list[Form]:
 
 
 class _Rules:
-    """One tag bundle's rewrites. Each example gives one for every ending of its lemma that holds the change."""
+    """The rewrites for one set of tags, with counts: (old, new) pairs of prefixes, and new endings by old ending."""
 
     def __init__(self, pairs: Sequence[tuple[Form, Form]]) -> None:
-        self._starts = Counter[tuple[Form, Form]]()
-        self._ends: dict[Form, Counter[Form]] = defaultdict(Counter)
+        self._prefixes = Counter[tuple[Form, Form]]()
+        self._endings: dict[Form, Counter[Form]] = defaultdict(Counter)
         for lemma, form in pairs:
             # The first shared stretch starts the stem, so a change inside the stem counts as one of the ending.
             matcher = SequenceMatcher(None, lemma, form, autojunk=False)
             lemma_start, form_start, shared = matcher.get_matching_blocks()[0]
             if shared:
-                self._starts[lemma[:lemma_start], form[:form_start]] += 1
+                self._prefixes[lemma[:lemma_start], form[:form_start]] += 1
                 for kept in range(shared + 1):
-                    self._ends[lemma[lemma_start + kept :]][form[form_start + kept :]] += 1
+                    self._endings[lemma[lemma_start + kept :]][form[form_start + kept :]] += 1
 
     def apply(self, lemma: Form) -> Form:
-        """Applies the commonest rewrite of the longest known ending, then the commonest of the start that fits."""
-        cut = next((i for i in range(len(lemma) + 1) if lemma[i:] in self._ends), None)
-        form = lemma if cut is None else lemma[:cut] + self._ends[lemma[cut:]].most_common(1)[0][0]
-        for (old, new), _ in self._starts.most_common():
+        """Applies the commonest rewrite of the longest known ending, then the commonest prefix rewrite that fits."""
+        cut = next((i for i in range(len(lemma) + 1) if lemma[i:] in self._endings), None)
+        form = lemma if cut is None else lemma[:cut] + self._endings[lemma[cut:]].most_common(1)[0][0]
+        for (old, new), _ in self._prefixes.most_common():
             if form[: len(old)] == old:
                 return new + form[len(old) :]
         return form

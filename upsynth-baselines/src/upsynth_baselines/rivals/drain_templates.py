@@ -1,4 +1,4 @@
-"""Drain (He, Zhu, Zheng and Lyu, 2017), as the package drain3 implements it."""
+"""The log parser Drain (He, Zhu, Zheng and Lyu, 2017), from the package drain3, as a rival in grouping lines."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Gradient boosting on fixed features of the pixels."""
+"""A baseline for classifying pictures: gradient boosting on fixed features of the pixels.
+
+The features are counts of ink (dark pixels) and of edges, and statistics of the Fourier spectrum.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,10 @@ _ROWS, _COLUMNS = np.meshgrid(np.fft.fftfreq(SIDE, 1 / SIDE), np.arange(SIDE // 
 _RINGS = (np.hypot(_ROWS, _COLUMNS) // 2).astype(int).ravel()
 """For each frequency of the spectrum, the number of its ring about the origin. Rings are two frequencies wide."""
 _RING_SIZES = np.bincount(_RINGS)
+PEAK_RANKS = [1, 3, 5, 9, 17, 33, 65, 129]
+"""Which of the autocorrelation's values are features, counted from the highest, which is the picture's own energy."""
+HIGHEST_FREQUENCY = 4
+"""The magnitudes up to this frequency are features themselves."""
 
 
 def classify(task: ManyShot) -> list[str]:
@@ -50,6 +57,6 @@ def _spectral_features(ink: NDArray[np.float64]) -> list[NDArray[np.float64]]:
     mean, mean_square = (np.bincount(_RINGS, spectrum.ravel() ** power) / _RING_SIZES for power in (1, 2))
     evenness = mean**2 / np.maximum(mean_square, 1e-12)
     autocorrelation = np.sort(np.fft.irfft2(spectrum**2).ravel())[::-1]
-    peaks = autocorrelation[[1, 3, 5, 9, 17, 33, 65, 129]] / max(autocorrelation[0], 1e-12)
-    lowest_frequencies = spectrum[(np.abs(_ROWS) <= 4) & (_COLUMNS <= 4)]
+    peaks = autocorrelation[PEAK_RANKS] / max(autocorrelation[0], 1e-12)
+    lowest_frequencies = spectrum[(np.abs(_ROWS) <= HIGHEST_FREQUENCY) & (_COLUMNS <= HIGHEST_FREQUENCY)]
     return [mean, evenness, peaks, lowest_frequencies]

@@ -1,4 +1,4 @@
-"""Morfessor Baseline. It sees a list of words, and no paradigms."""
+"""Morfessor Baseline (Creutz and Lagus, 2002) as a rival in segmentation. It sees only a list of word forms."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ WEIGHTS = (0.25, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0)
 
 
 def segment(task: Segmentation, weight: float = 1.0) -> list[tuple[int, ...]]:
-    """Each distinct word counts once, as on Morfessor's own command line."""
+    """Returns the positions of each form's cuts. Each distinct form counts once, as on Morfessor's command line."""
     morfessor.utils.show_progress_bar = False
     random.seed(task.seed)  # Morfessor shuffles with the global generator.
     model = morfessor.BaselineModel(corpusweight=weight)

@@ -1,4 +1,8 @@
-"""The variants of LeNet and AlexNet in section 4 of the supplement to Ellis and others (2015)."""
+"""Convolutional networks as rivals in classifying pictures into two classes.
+
+They are the variants of LeNet and AlexNet in section 4 of the supplement to Ellis and others (2015). The user's choice
+of protocol says how long they train. Only `paper` follows the published schedule.
+"""
 
 from __future__ import annotations
 
@@ -57,6 +61,7 @@ def classify_with_alexnet(task: ManyShot) -> list[str]:
 
 
 def _classify(task: ManyShot, build: Callable[[], Any], side: int, epochs: int) -> list[str]:
+    """Trains a new network on standardised pictures of `side` pixels square, and returns its label for each query."""
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
     training, names = TRAINING[task.protocol], sorted(set(task.labels))
     pictures, labels = task.balanced()

@@ -1,4 +1,7 @@
-"""A classifier on features of upsynth's own parse. It shows how much of a result is the parser's."""
+"""A baseline for classifying pictures: extra trees on features of the shapes that upsynth's parser finds.
+
+It sees what upsynth's program synthesis sees, so it shows how much of upsynth's accuracy is due to the parser alone.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
-"""Stitch (Bowers and others, 2023), run until no abstraction pays.
+"""The library learner Stitch (Bowers and others, 2023) as a rival in compressing programs.
 
-A call of Stitch's can be neither timed out nor interrupted, and one may take many minutes. So it runs in a process of
+A call to Stitch can be neither timed out nor interrupted, and one may take many minutes. So it runs in a process of
 its own, which reports after each abstraction. Only the time inside Stitch's calls counts.
 """
 

@@ -1,4 +1,8 @@
-"""The process that `stitch_library` starts. After each call of Stitch, it prints its result as a line of JSON."""
+"""A script that runs the library learner Stitch, one abstraction at a time, until no further one pays.
+
+It reads the programs, the held-out programs and the programs' tasks as JSON from standard input. After each step it
+prints the result so far as a line of JSON, so that the caller can kill it at a time-out and still have an answer.
+"""
 
 import json
 import sys

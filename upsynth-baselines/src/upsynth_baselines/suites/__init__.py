@@ -1,1 +1,7 @@
-"""A package a suite. Each has `TASKS`, the classes of task that it sets rivals, and `plan(options, rivals)`."""
+"""The suites of `upsynth bench`. A suite is one benchmark, and has a module or a package here with two names:
+
+- `TASKS`, the classes of task that it gives to rival learners;
+- `plan(options, rivals)`, which returns a `Plan`: the trials to run, and a function that sums up their scores.
+
+`datasets` and `pictures` are not suites. They hold what several suites share.
+"""

@@ -1,112 +1,84 @@
-"""Freehand concepts in the manner of Bongard's problems: accuracy from five pictures a class."""
+"""The benchmark of freehand visual concepts, in the manner of Bongard's problems.
+
+A concept has positive and negative pictures. In each trial, a system learns from five of each class and labels some of
+the others. The pictures are the user's, or else are drawn by upsynth-vision's generators.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 from statistics import fmean
-from typing import Any
 
-from attrs import field, frozen
-
-import upsynth_vision
-from upsynth import InputError, find_files, read_bytes
-from upsynth_baselines.results import Findings, Row, Table, percent
-from upsynth_baselines.suites.svrt import Scorer, few_shot_systems
-from upsynth_baselines.suites.svrt.findings import SOLVED
-from upsynth_baselines.suites.svrt.problems import LABELS, open_picture, problem_folders
-from upsynth_baselines.systems import Installed
+from upsynth_baselines.results import Findings, Results, Row, Table, percent
+from upsynth_baselines.suites.datasets import evenly_spaced
+from upsynth_baselines.suites.pictures import (
+    SOLVED_ACCURACY,
+    Problem,
+    Split,
+    examples_of,
+    few_shot_trials,
+    read_problems,
+)
+from upsynth_baselines.systems import Solvers
 from upsynth_baselines.tasks import FewShot
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
-from upsynth_vision import CONCEPTS, HELD_OUT, SUFFIXES
+from upsynth_baselines.trials import Options, Plan
+from upsynth_vision import CONCEPTS, HELD_OUT
 
 TASKS = (FewShot,)
 EXAMPLES, QUERIES = 5, 10
-"""A class, in each trial."""
+"""How many pictures of each class a trial learns from, and at most how many it labels."""
 TRIALS, QUICK_TRIALS, QUICK_CONCEPTS = 6, 1, 6
-GENERATED = TRIALS * EXAMPLES
 
 
-@frozen(eq=False)
-class Concept:
-    """`files` has each class's pictures; with none, they are generated."""
-
-    name: str
-    seed: int
-    files: Mapping[str, Sequence[Path]] = field(factory=dict)
-
-    def task(self, trial: int) -> tuple[FewShot, list[str]]:
-        """Each trial starts further round each class. With six pictures a class, each is the query once."""
-        train, asked = [], []
-        for label, pictures in _loaded(self).items():
-            start = trial * len(pictures) // TRIALS
-            turned = [(*example, label) for example in (*pictures[start:], *pictures[:start])]
-            train += turned[:EXAMPLES]
-            asked += turned[EXAMPLES : EXAMPLES + QUERIES]
-        (pictures, parses, labels), (queries, query_parses, answers) = (
-            zip(*train, strict=True),
-            zip(*asked, strict=True),
-        )
-        return FewShot(pictures, labels, queries, parses, query_parses, self.seed), list(answers)
-
-
-@lru_cache(maxsize=1)
-def _loaded(concept: Concept) -> dict[str, Sequence[Any]]:
-    if concept.files:
-        return {label: list(map(open_picture, paths)) for label, paths in concept.files.items()}
-    drawn = upsynth_vision.generate(int(concept.name), GENERATED, concept.seed)
-    return {
-        label: [(picture, upsynth_vision.parse(picture, blank=True)) for picture in drawn[label]] for label in LABELS
-    }
-
-
-def _from_folder(folder: Path, seed: int) -> Concept:
-    files = {label: find_files([folder / label], SUFFIXES)[0] if (folder / label).is_dir() else [] for label in LABELS}
-    for label, found in files.items():
-        if len(found) <= EXAMPLES:
-            raise InputError(f"has {len(found)} pictures; a class needs {EXAMPLES + 1} or more", folder / label)
-    return Concept(folder.name, seed, files)
-
-
-def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
+def plan(options: Options, rivals: Solvers) -> Plan:
+    concepts: Sequence[Problem]
     if folder := options.data_under("concepts"):
-        concepts = [_from_folder(path, options.seed) for path in problem_folders(folder)]
-        parts = {"all": [concept.name for concept in concepts]}
+        concepts = read_problems(folder, fewest=EXAMPLES + 1)
+        groups = {"all": [concept.name for concept in concepts]}
     else:
-        concepts = [Concept(str(number), options.seed) for number in CONCEPTS]
-        held_out = [str(number) for number in HELD_OUT]
-        parts = {
-            "development": [concept.name for concept in concepts if concept.name not in held_out],
-            "held-out": held_out,
+        concepts = [Problem(str(number), count=TRIALS * EXAMPLES, generator_seed=options.seed) for number in CONCEPTS]
+        groups = {
+            "development": [str(number) for number in CONCEPTS if number not in HELD_OUT],
+            "held-out": [str(number) for number in HELD_OUT],
         }
-    concepts = concepts[:: -(-len(concepts) // QUICK_CONCEPTS)] if options.quick else concepts
     trials = []
-    for concept in concepts:
-        data = digest([digest(read_bytes(path)) for paths in concept.files.values() for path in paths])
-        for name, (inputs, score) in few_shot_systems(options, rivals, {"upsynth": "extended"}).items():
-            for i in range(QUICK_TRIALS if options.quick else TRIALS):
-                trials.append(Trial(concept.name, name, (data, inputs, i), partial(_run, concept, i, score)))
-    return Plan(trials, partial(_findings, parts))
+    for concept in evenly_spaced(concepts, QUICK_CONCEPTS) if options.quick else concepts:
+        splits = [partial(_split, concept, number) for number in range(QUICK_TRIALS if options.quick else TRIALS)]
+        trials += few_shot_trials(concept, splits, {"upsynth": "extended"}, options, rivals)
+    return Plan(trials, partial(_findings, groups))
 
 
-def _run(concept: Concept, trial: int, score: Scorer) -> Scores:
-    return score(*concept.task(trial))
+def _split(concept: Problem, trial_number: int) -> Split:
+    """Returns a trial's training examples and queries. Each trial starts further along each class, and wraps round.
+
+    With six pictures in a class, this is leave-one-out cross-validation.
+    """
+    train, queries = [], []
+    for examples in examples_of(concept).values():
+        start = trial_number * len(examples) // TRIALS
+        rotated = examples[start:] + examples[:start]
+        train += rotated[:EXAMPLES]
+        queries += rotated[EXAMPLES : EXAMPLES + QUERIES]
+    return train, queries
 
 
-def _findings(parts: Mapping[str, Sequence[str]], finished: Finished) -> Findings:
-    found = {key: sum(t["right"] for t in trials) / sum(t["asked"] for t in trials) for key, trials in finished.items()}
-    names, systems = (list(dict.fromkeys(key[i] for key in found)) for i in (0, 1))
-    rows, lines = [Row(*key, "accuracy", accuracy) for key, accuracy in found.items()], []
-    for part, members in parts.items():
-        for system in systems:
-            if own := [found[name, system] for name in members if (name, system) in found]:
-                rows.append(Row(part, system, "mean_accuracy", fmean(own)))
-                lines.append([part, system, percent(fmean(own)), f"{sum(a >= SOLVED for a in own)} of {len(own)}"])
-    note = f"Each trial learns from {EXAMPLES} pictures a class. A concept is solved at {SOLVED:.0%}."
-    each = [[name, *(percent(found.get((name, system))) for system in systems)] for name in names]
-    tables = [
-        Table("All concepts", ["Concepts", "System", "Mean accuracy, %", "Solved"], lines, note),
-        Table("Each concept", ["Concept", *systems], each, "Accuracy in %."),
+def _findings(groups: Mapping[str, Sequence[str]], results: Results) -> Findings:
+    """Returns the accuracy on each concept, and the mean over each of the `groups` of concepts' names."""
+    accuracies = {(concept, system): scores["right"] / scores["asked"] for concept, system, scores in results}
+    rows = [Row(*key, "accuracy", accuracy) for key, accuracy in accuracies.items()]
+    summary = []
+    for group, concepts in groups.items():
+        for system in results.systems:
+            if shares := [accuracies[concept, system] for concept in concepts if (concept, system) in accuracies]:
+                mean, solved = fmean(shares), f"{sum(share >= SOLVED_ACCURACY for share in shares)} of {len(shares)}"
+                rows.append(Row(group, system, "mean_accuracy", mean))
+                summary.append(
+                    {"Concepts": group, "System": system, "Mean accuracy, %": percent(mean), "Solved": solved}
+                )
+    details = [
+        {"Concept": concept} | {system: percent(accuracies.get((concept, system))) for system in results.systems}
+        for concept in results.tasks
     ]
-    return Findings(rows, tables)
+    note = f"Each trial learns from {EXAMPLES} pictures a class. A concept is solved at {SOLVED_ACCURACY:.0%}."
+    return Findings([Table("All concepts", summary, note), Table("Each concept", details, "Accuracy in %.")], rows)

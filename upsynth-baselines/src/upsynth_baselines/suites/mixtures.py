@@ -1,4 +1,8 @@
-"""Mixtures: whether `programs="auto"` sorts the shuffled data of the programs that the suite `search` plants."""
+"""The benchmark of mixtures: whether upsynth can tell which of several programs made each observation.
+
+The data of one or two known programs, the sources, is shuffled together. upsynth learns from it with `programs="auto"`,
+and so has to find the number of programs as well as each one's group of observations.
+"""
 
 from __future__ import annotations
 
@@ -8,43 +12,45 @@ from functools import partial
 from random import Random
 
 import upsynth
-from upsynth_baselines.results import Findings, Row, Table, percent
-from upsynth_baselines.suites.search.domains import FAMILIES
-from upsynth_baselines.suites.search.planting import plant
-from upsynth_baselines.systems import Installed
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial
+from upsynth_baselines.results import Findings, Results, Scores, Table, percent
+from upsynth_baselines.suites.search.domains import DOMAINS
+from upsynth_baselines.suites.search.planted import plant
+from upsynth_baselines.systems import Solvers
+from upsynth_baselines.trials import Options, Plan, Trial
 
 TASKS = ()
-SOURCES = (1, 2)
-"""The numbers of programs whose data is mixed."""
-QUICK_FAMILIES = 2
-SORTED = 0.9
+SOURCE_COUNTS = (1, 2)
+QUICK_DOMAINS = 2
+LEAST_ACCURACY = 0.9
 """A case is right if it has the right number of programs, and this share of its observations in the right group."""
 
 
-def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
+def plan(options: Options, rivals: Solvers) -> Plan:
     trials = [
-        Trial(f"{family} x{count}", "upsynth", (options.timeout, options.jobs), partial(_sort, family, count, options))
-        for family in list(FAMILIES)[: QUICK_FAMILIES if options.quick else None]
-        for count in SOURCES
+        Trial(f"{domain} x{source_count}", "upsynth", None, partial(_score, domain, source_count, options))
+        for domain in list(DOMAINS)[: QUICK_DOMAINS if options.quick else None]
+        for source_count in SOURCE_COUNTS
     ]
     return Plan(trials, _findings)
 
 
-def _sort(family: str, count: int, options: Options) -> Scores:
-    cases = [plant(family, number, options.seed) for number in range(count)]
-    rows = [(source, value) for source, case in enumerate(cases) for value in case.values]
-    Random(options.seed).shuffle(rows)
-    sources, values = zip(*rows, strict=True)
-    mixture = upsynth.learn(cases[0].family, upsynth.Dataset.of(values), programs="auto", **options.effort)
+def _score(domain: str, source_count: int, options: Options) -> Scores:
+    cases = [plant(domain, number, options.seed) for number in range(source_count)]
+    labelled = [(source, value) for source, case in enumerate(cases) for value in case.values]
+    Random(options.seed).shuffle(labelled)
+    sources, values = zip(*labelled, strict=True)
+    mixture = upsynth.learn(cases[0].domain, upsynth.Dataset.of(values), programs="auto", **options.effort)
     assert isinstance(mixture, upsynth.Mixture)
-    accuracy, found = sorted_share(sources, mixture.assignments), len(mixture.components)
-    is_right = found == count and accuracy >= SORTED
-    return {"accuracy": accuracy, "bits": mixture.bits.total, "programs": found, "right": is_right}
+    accuracy, program_count = sorted_share(sources, mixture.assignments), len(mixture.components)
+    is_right = program_count == source_count and accuracy >= LEAST_ACCURACY
+    return {"accuracy": accuracy, "bits": mixture.bits.total, "programs": program_count, "right": is_right}
 
 
 def sorted_share(sources: Sequence[int], groups: Sequence[int | None]) -> float:
-    """Returns the share of observations in their source's group. The two are paired, largest overlap first."""
+    """Returns the share of observations that are in their source's group.
+
+    Sources and groups are paired one to one, greedily, starting with the pair that shares the most observations.
+    """
     paired: dict[int, int] = {}
     right = 0
     for (source, group), overlap in Counter(zip(sources, groups, strict=True)).most_common():
@@ -54,10 +60,18 @@ def sorted_share(sources: Sequence[int], groups: Sequence[int | None]) -> float:
     return right / len(sources)
 
 
-def _findings(finished: Finished) -> Findings:
-    rows, lines = [], []
-    for (task, system), (scores,) in finished.items():
-        rows.append(Row(task, system, "right", int(scores["right"])))
-        lines.append([task, str(scores["programs"]), percent(scores["accuracy"]), "yes" if scores["right"] else "no"])
-    note = f"A case is right with the right number of programs, and {SORTED:.0%} of its observations in their group."
-    return Findings(rows, [Table("Mixtures", ["Case", "Programs", "In their group, %", "Right"], lines, note)])
+def _findings(results: Results) -> Findings:
+    lines = [
+        {
+            "Case": case,
+            "Programs": str(scores["programs"]),
+            "In their group, %": percent(scores["accuracy"]),
+            "Right": "yes" if scores["right"] else "no",
+        }
+        for case, _, scores in results
+    ]
+    note = (
+        f"A case is right with the right number of programs, and {LEAST_ACCURACY:.0%} of its observations in their "
+        "group."
+    )
+    return Findings([Table("Mixtures", lines, note)])

@@ -1,4 +1,8 @@
-"""Speed: `auto` against `reference`, time and memory against the size of the data, and every command."""
+"""The benchmark of time and memory. Every measurement is of a separate `upsynth` process.
+
+The first part, planned here, runs `upsynth learn` on data sets of growing size. On the small ones it also compares the
+default engine, `auto`, with `reference`, the published algorithm. The second part, `commands`, times every command.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from upsynth import InputError, write_new_files
-from upsynth_baselines.results import Findings
-from upsynth_baselines.suites.engine import commands, workloads
-from upsynth_baselines.suites.engine.cases import BY_PACKAGE, Case
-from upsynth_baselines.suites.engine.findings import findings
-from upsynth_baselines.suites.engine.measuring import measure
-from upsynth_baselines.systems import Installed
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest, install_advice, is_installed
+from upsynth_baselines.results import Scores
+from upsynth_baselines.suites.engine import commands, search_findings
+from upsynth_baselines.suites.engine.cases import CASES, Case
+from upsynth_baselines.suites.engine.measuring import data_folder, measure
+from upsynth_baselines.suites.engine.workloads import WORKLOADS, library_tasks
+from upsynth_baselines.systems import BUNDLED_DOMAINS, Solvers, missing_packages
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 
 TASKS = ()
 ENGINES = {"upsynth": "auto", "upsynth-reference": "reference"}
@@ -21,32 +25,32 @@ TIMEOUT_MULTIPLIER = 5
 """A case that only `auto` runs may be ten times the usual size, and gets this many times the time-out."""
 
 
-def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
-    missing = {package: install_advice(package) for package in BY_PACKAGE if not is_installed(package)}
-    cases = [case for package, make in BY_PACKAGE.items() if package not in missing for case in make(options)]
+def plan(options: Options, rivals: Solvers) -> Plan:
+    missing = missing_packages(*BUNDLED_DOMAINS)
+    installed = [package for package in BUNDLED_DOMAINS if package not in missing]
+    cases = [case for package in installed for case in CASES[package](options)]
     if not cases:
         raise InputError("; ".join(["there is no data for any installed domain", *missing.values()]), options.data)
+    workloads = [workload for package in installed for workload in WORKLOADS[package](options)]
+    invocations = commands.invocations_for([*workloads, *library_tasks(options)])
+    command_limit = options.timeout * TIMEOUT_MULTIPLIER
+    return Plan(skipped=missing) + _search_plan(cases, options) + commands.plan(invocations, options, command_limit)
+
+
+def _search_plan(cases: Sequence[Case], options: Options) -> Plan:
+    """Returns a trial of `upsynth learn` for each case and each engine that can run it."""
     trials, command_lines = [], {}
     for case in cases:
-        data_digest = digest(list(case.files.items()))
-        folder = options.output / "trials" / "engine" / "data" / data_digest
+        data = digest(list(case.files.items()))
+        folder, flags = data_folder(options, data), _flags(case, options)
         limit = options.timeout * (1 if case.with_reference else TIMEOUT_MULTIPLIER)
-        flags = _flags(case, options)
         arguments = ["learn", case.domain, str(folder.absolute()), *flags]
         command_lines[case.name] = [*arguments, "--timeout", f"{limit:g}"]
         for system, engine in ENGINES.items():
             if engine == "auto" or case.with_reference:
-                run = partial(_run, case, folder, arguments, engine, limit)
-                trials.append(Trial(case.name, system, (data_digest, flags, limit), run))
-    makers = [make for package, make in workloads.MAKERS if package not in missing]
-    invocations = commands.invocations_for([workload for make in makers for workload in make(options)])
-    trials += commands.trials(invocations, options, options.timeout * TIMEOUT_MULTIPLIER)
-
-    def all_findings(finished: Finished) -> Findings:
-        searches = {(task, system): scores for (task, system), scores in finished.items() if system in ENGINES}
-        return findings(cases, command_lines, searches) + commands.findings(invocations, finished)
-
-    return Plan(trials, all_findings, missing)
+                run = partial(_run, case, folder, [*arguments, "--engine", engine], limit)
+                trials.append(Trial(case.name, system, (data, flags), run))
+    return Plan(trials, partial(search_findings.findings, cases, command_lines))
 
 
 def _flags(case: Case, options: Options) -> list[str]:
@@ -57,6 +61,6 @@ def _flags(case: Case, options: Options) -> list[str]:
     return flags
 
 
-def _run(case: Case, folder: Path, arguments: Sequence[str], engine: str, limit: float) -> Scores:
+def _run(case: Case, folder: Path, arguments: Sequence[str], limit: float) -> Scores:
     write_new_files(folder, case.files)
-    return measure([*arguments, "--engine", engine], limit, may_refuse=engine == "reference")
+    return measure(arguments, limit)

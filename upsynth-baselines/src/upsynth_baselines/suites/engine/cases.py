@@ -1,25 +1,33 @@
-"""The data sets that the engines are timed on. A domain's package is imported only when its cases are asked for."""
+"""The data sets on which `upsynth learn` is timed: English verbs, pictures and drawings, each at several sizes.
+
+The small ones that use a published grammar are also timed with the reference engine, which is the published algorithm.
+A domain's package may not be installed, so it is imported only when its cases are asked for.
+"""
 
 from __future__ import annotations
 
 import io
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from random import Random
 
 from attrs import frozen
+from PIL.Image import Image
 
+from upsynth_baselines.suites.datasets import evenly_spaced
 from upsynth_baselines.tasks import Form
 from upsynth_baselines.trials import Options
 
 ONSETS, VOWELS = "PBTDKGFVSZMNLR", ("AA", "AE", "EH", "IY", "OW", "UW")
 """The phonemes of made-up syllables, in ARPAbet."""
+QUICK_VERBS = 300
+SVRT_PROBLEMS, GROWING_PROBLEMS = 4, 2
+PICTURE_COUNTS = (3, 10, 30)
 
 
 @frozen
 class Case:
-    """One data set: `size` of `unit`, in a `series` that grows. With `with_reference`, both engines are timed on it."""
+    """One data set, such as 20 verbs (`size` and `unit`). The cases of a `series` differ only in their size."""
 
     series: str
     size: int
@@ -35,12 +43,12 @@ class Case:
 
 
 def morph(options: Options) -> Iterator[Case]:
-    """English verbs, up to ten times as many as the data has. The reference engine gets only a few."""
-    from upsynth_baselines.suites.morph.words import english_verbs, paradigms_text
+    """Yields English verbs, up to ten times as many as the data has. The reference engine gets only a few."""
+    from upsynth_baselines.suites.morph.words import english_verbs, paradigms_text, triple_settings
 
     if not (real := [verb.forms for verb in english_verbs(options)]):
         return
-    usual = min(len(real), 300) if options.quick else len(real)
+    usual = min(len(real), QUICK_VERBS) if options.quick else len(real)
     lexicon = list(islice(with_invented(real, Random(options.seed)), 10 * usual))
     reference_sizes = (2,) if options.quick else (1, 2, 3, 4, 6)
     series = {
@@ -48,7 +56,7 @@ def morph(options: Options) -> Iterator[Case]:
         "extended": [size for size in ((20,) if options.quick else (20, 200, 2000)) if size <= len(lexicon)],
     }
     for grammar, sizes in series.items():
-        settings = {"grammar": grammar, "sounds": "arpabet", "layout": "triples", "header": "no"}
+        settings = triple_settings(grammar, "arpabet")
         for size in sizes:
             files = {"verbs.tsv": paradigms_text(lexicon[:size]).encode()}
             yield Case(f"morph-{grammar}", size, "verb", "morph", settings, files, size in reference_sizes)
@@ -63,28 +71,33 @@ def with_invented(real: Sequence[Mapping[str, Form]], rng: Random) -> Iterator[M
 
 
 def vision(options: Options) -> Iterator[Case]:
-    """The positive pictures of four SVRT problems. The first two also grow to 30 pictures."""
-    from upsynth_baselines.suites.svrt.problems import find_problems, pictures_of
+    """Yields a few positive pictures of some SVRT problems. The first problems also grow to more pictures."""
+    from upsynth_baselines.suites.pictures import examples_of
+    from upsynth_baselines.suites.svrt import find_problems
 
     if (folder := options.data_under("svrt")) and not any(folder.glob("*/positive")):
         return
-    problems = find_problems(options)
-    # Evenly spread, so that no problem is picked for how it turns out.
-    chosen = problems[:1] if options.quick else problems[:: math.ceil(len(problems) / 4)]
-    for number, problem in enumerate(chosen):
-        files = {}
-        for i, picture in enumerate(pictures_of(problem, "positive")[:30]):
-            picture.save(content := io.BytesIO(), "png")
-            files[f"{i:02}.png"] = content.getvalue()
-        grown = (3, 10, 30) if number < 2 else (3,)
-        for grammar, sizes in {"paper": (3,), "extended": grown}.items():
-            for size in (size for size in sizes if size <= len(files)):
-                selection, series = dict(islice(files.items(), size)), f"vision-{grammar}-{problem.name}"
-                yield Case(series, size, "picture", "vision", {"grammar": grammar}, selection, grammar == "paper")
+    for number, problem in enumerate(evenly_spaced(find_problems(options), 1 if options.quick else SVRT_PROBLEMS)):
+        examples = examples_of(problem)["positive"]
+        fewest = PICTURE_COUNTS[:1]
+        for grammar, sizes in {
+            "paper": fewest,
+            "extended": PICTURE_COUNTS if number < GROWING_PROBLEMS else fewest,
+        }.items():
+            for size in (size for size in sizes if size <= len(examples)):
+                files = {f"{i:02}.png": as_png(example.picture) for i, example in enumerate(examples[:size])}
+                series = f"vision-{grammar}-{problem.name}"
+                yield Case(series, size, "picture", "vision", {"grammar": grammar}, files, grammar == "paper")
+
+
+def as_png(picture: Image) -> bytes:
+    content = io.BytesIO()
+    picture.save(content, "png")
+    return content.getvalue()
 
 
 def library(options: Options) -> Iterator[Case]:
-    """Generated faces in the paper's grammar, and collages of two drawings each in the extended grammar."""
+    """Yields generated faces for the paper's grammar, and collages of two drawings each for the extended grammar."""
     from upsynth_baselines.suites.library.corpora import as_json_lines, collages, corpora, gadgets
     from upsynth_library import faces
 
@@ -103,4 +116,5 @@ def library(options: Options) -> Iterator[Case]:
         yield Case("library-extended", size, "drawing", "library", {"w": "1"}, files)
 
 
-BY_PACKAGE = {"morph": morph, "vision": vision, "library": library}
+CASES = {"morph": morph, "vision": vision, "library": library}
+"""The function that yields the cases of each domain package."""

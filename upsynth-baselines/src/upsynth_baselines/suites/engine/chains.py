@@ -1,4 +1,7 @@
-"""Chains of arithmetic: a domain that is quick to search, for timing the work around the searches."""
+"""Chains of doubling and adding, such as `add(double(x), 3)`, learned from points (x, y).
+
+This domain is so quick to search that timing `upsynth learn-library` on it measures the work around the searches.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,6 +9,7 @@ from pathlib import Path
 from upsynth import Dataset, Denotation, Grammar, Integer, NoiseModel, Prior, Rule, Sketch, hookimpl, read_numbers
 
 MISS_BITS = 30
+"""The cost of a point that the program does not pass through."""
 
 
 @hookimpl

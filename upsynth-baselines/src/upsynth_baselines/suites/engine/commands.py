@@ -1,4 +1,8 @@
-"""Every command and the estimator, timed from start to end as a user runs them."""
+"""Times each of upsynth's commands, and its scikit-learn estimator, from start to end as a user runs them.
+
+A command is written as a template, such as `sample model.json -n {size} -o {out}`, and runs in the folder of a
+workload, which is one domain's data. Each domain has two workloads: one of the usual size, and one of ten times that.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +10,16 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from upsynth import write_new_files
-from upsynth_baselines.results import Findings, Row, Table
-from upsynth_baselines.suites.engine.measuring import run
+from upsynth_baselines.results import Findings, Results, Scores, Table
+from upsynth_baselines.suites.engine.measuring import at_least, data_folder, run
 from upsynth_baselines.suites.engine.workloads import Workload
-from upsynth_baselines.trials import Finished, Options, Scores, Trial, digest
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 
 SYSTEM = "upsynth-commands"
 TIMEOUT_DIVISOR = 3
@@ -56,25 +61,22 @@ class Invocation(NamedTuple):
 def invocations_for(workloads: Sequence[Workload]) -> list[Invocation]:
     invocations = list(map(Invocation, FOR_NO_DATA))
     for workload in workloads:
-        shared = [] if workload.only_own else FOR_EACH_DOMAIN
-        invocations += [Invocation(template, workload) for template in [*shared, *workload.own]]
+        shared = [] if workload.only_own_commands else FOR_EACH_DOMAIN
+        invocations += [Invocation(template, workload) for template in [*shared, *workload.own_commands]]
     return invocations
 
 
-def trials(invocations: Sequence[Invocation], options: Options, limit: float) -> list[Trial]:
+def plan(invocations: Sequence[Invocation], options: Options, limit: float) -> Plan:
     """Returns a trial for each invocation. Its command is stopped after `limit` seconds."""
     jobs = 1 if options.jobs is None else options.jobs
     effort = {"timeout": options.timeout / TIMEOUT_DIVISOR, "jobs": jobs, "seed": options.seed}
-    digests: dict[int, str] = {}  # By the workload's identity, since its files are slow to hash.
-    planned = []
-    for invocation in invocations:
-        workload = invocation.workload
-        if id(workload) not in digests:
-            digests[id(workload)] = digest([effort, workload and (workload.domain, *workload.files.items())])
-        key = digests[id(workload)]
-        folder = options.output / "trials" / "engine" / "data" / key
-        planned.append(Trial(invocation.name, SYSTEM, (key, limit), partial(_time, invocation, folder, effort, limit)))
-    return planned
+    trials = []
+    for workload, group in groupby(invocations, lambda invocation: invocation.workload):
+        data = digest([effort, workload and (workload.domain, *workload.files.items())])
+        for invocation in group:
+            time_command = partial(_time, invocation, data_folder(options, data), effort, limit)
+            trials.append(Trial(invocation.name, SYSTEM, data, time_command))
+    return Plan(trials, partial(_findings, invocations))
 
 
 def _time(invocation: Invocation, folder: Path, effort: Mapping[str, float], limit: float) -> Scores:
@@ -97,37 +99,33 @@ def _time(invocation: Invocation, folder: Path, effort: Mapping[str, float], lim
                 effort=" ".join(f"--{key} {value:g}" for key, value in effort.items()),
             )
             arguments = ["-m", "upsynth", *shlex.split(line)]
-        done = run(arguments, folder if workload.files else Path(out), limit)
+        done = run(arguments, limit, folder if workload.files else Path(out))
     if done.code:
         raise RuntimeError(f"exit {done.code}: {done.error_message}")
     return {"wall_seconds": done.seconds, "timed_out": done.code is None, **done.cost}
 
 
-def findings(invocations: Sequence[Invocation], finished: Finished) -> Findings:
-    runs = {task: scores[0] for (task, system), scores in finished.items() if system == SYSTEM}
-    rows = [Row(name, SYSTEM, metric, value) for name, scores in runs.items() for metric, value in scores.items()]
-    # A line of the table is one command at both sizes. It is labelled with the usual size, which comes first.
-    data_labels: dict[str, str] = {}
-    by_size: dict[tuple[str, str], list[Scores | None]] = {}
+def _findings(invocations: Sequence[Invocation], results: Results) -> Findings:
+    """Returns a table with a line for each domain and command, which has its runs at both sizes."""
+    data_labels: dict[str, str] = {}  # By domain. A label gives the usual size, which comes first.
+    runs_by_line: dict[tuple[str, str], list[Scores]] = {}
     for invocation in invocations:
         label = ""
         if workload := invocation.workload:
             label = data_labels.setdefault(workload.domain, f"{workload.domain}, {workload.size:,} {workload.unit}s")
-        by_size.setdefault((label, invocation.command), []).append(runs.get(invocation.name))
-    slowest = {
-        key: max(scores["wall_seconds"] for scores in pair if scores) for key, pair in by_size.items() if any(pair)
-    }
+        runs_by_line.setdefault((label, invocation.command), []).append(results.get(invocation.name, SYSTEM))
+
+    def longest_time(key: tuple[str, str]) -> float:
+        return float(max(scores.get("wall_seconds", 0) for scores in runs_by_line[key]))
+
     lines = []
-    for key in sorted(slowest, key=slowest.__getitem__, reverse=True):
-        usual, tenfold, *_ = [*by_size[key], None]
-        lines.append([*key, *_cells(usual), *_cells(tenfold)])
-    columns = ["Data", "Command", "Time, s", "CPU, s", "Peak, MB", "Ten times: time, s", "CPU, s", "Peak, MB"]
+    for label, command in sorted(filter(longest_time, runs_by_line), key=longest_time, reverse=True):
+        line = {"Data": label, "Command": command}
+        for size, scores in zip(("", "Ten times: "), runs_by_line[label, command], strict=False):
+            if scores:
+                line[f"{size}Time, s"] = at_least(f"{scores['wall_seconds']:.1f}", scores)
+                line[f"{size}CPU, s"] = f"{scores['cpu_seconds']:.1f}"
+                line[f"{size}Peak, MB"] = f"{scores['peak_megabytes']:,.0f}"
+        lines.append(line)
     note = f"Slowest first. Times are from start to end. A search has 1/{TIMEOUT_DIVISOR} of the time-out."
-    return Findings(rows, [Table("Commands", columns, lines, note)])
-
-
-def _cells(scores: Scores | None) -> list[str]:
-    if scores is None:
-        return [""] * 3
-    seconds = f"{'over ' * scores['timed_out']}{scores['wall_seconds']:.1f}"
-    return [seconds, f"{scores['cpu_seconds']:.1f}", f"{scores['peak_megabytes']:,.0f}"]
+    return Findings([Table("Commands", lines, note)])

@@ -1,4 +1,8 @@
-"""Uses the estimator on the workload in the working folder. Its parameters come as one argument, in JSON."""
+"""A script that uses upsynth's scikit-learn estimator, so that a benchmark can time it like a command.
+
+It fits on the folder `train`, which has a subfolder for each label, and then applies each method to the folder `data`.
+The estimator's parameters are the script's one argument, in JSON.
+"""
 
 import json
 import sys

@@ -1,4 +1,7 @@
-"""Corpora of drawings: the user's, or generated ones."""
+"""The corpora of drawings for the benchmarks of library learning: read from the user's files, or generated.
+
+A drawing is a set of strokes, such as lines and circles. Generated ones are built from a few recurring parts.
+"""
 
 from __future__ import annotations
 
@@ -13,27 +16,29 @@ from upsynth_baselines.trials import Options
 from upsynth_library import Drawing, circle, drawing_of, faces, line, read, to_json_lines
 from upsynth_library.geometry.strokes import bounds
 
-QUICK_DRAWINGS = 40
+GADGETS = 12
+GENERATED_DRAWINGS, QUICK_DRAWINGS = 250, 40
 
 
 def corpora(options: Options) -> dict[str, list[Drawing]]:
-    """Each corpus's distinct drawings. A repeated drawing would only flatter every system."""
+    """Returns the distinct drawings of each corpus, by its name. Repeats would inflate every system's compression."""
     if folder := options.data_under("drawings", "strokes"):
-        found = {path.stem: _drawings(read(path)) for path in sorted(folder.glob("*.jsonl"))}
+        found = {path.stem: _distinct(read(path)) for path in sorted(folder.glob("*.jsonl"))}
     else:
         rng = Random(options.seed)
-        found = {"faces": _drawings(faces(seed=options.seed)), "gadgets": collages(gadgets(rng), 250, rng)}
+        pairs = collages(gadgets(rng), GENERATED_DRAWINGS, rng)
+        found = {"faces": _distinct(faces(seed=options.seed)), "gadgets": pairs}
     return {name: drawings[: QUICK_DRAWINGS if options.quick else None] for name, drawings in found.items()}
 
 
-def _drawings(dataset: Dataset) -> list[Drawing]:
+def _distinct(dataset: Dataset) -> list[Drawing]:
     return list(dict.fromkeys(observation.value for observation in dataset.observations))
 
 
 def gadgets(rng: Random) -> list[Drawing]:
-    """Polygons with a ring of holes, about a hub."""
+    """Returns random parts, each a regular polygon with a ring of small circles about a central one."""
     made = []
-    for _ in range(12):
+    for _ in range(GADGETS):
         sides, holes, size = rng.randint(3, 8), rng.randint(3, 6), rng.choice([2, 2.5, 3])
         corners = [cmath.rect(size, math.tau * k / sides) for k in range(sides + 1)]
         centres = [cmath.rect(0.75, math.tau * k / holes) for k in range(holes)]
@@ -43,12 +48,13 @@ def gadgets(rng: Random) -> list[Drawing]:
 
 
 def collages(parts: Sequence[Drawing], count: int, rng: Random) -> list[Drawing]:
-    """Two parts side by side at a random offset, so that a corpus of any size has hardly a drawing twice."""
+    """Returns drawings of two random parts side by side. Their offset is random too, so hardly any two are equal."""
     made = []
     for _ in range(count):
         left, right = rng.choices(parts, k=2)
-        clear = math.ceil(bounds(left)[1].real - bounds(right)[0].real)
-        shift = complex(clear + rng.randint(1, 40) / 4, rng.randint(-20, 20) / 4)
+        (_, left_high), (right_low, _) = bounds(left), bounds(right)  # Points are complex numbers.
+        clearance = math.ceil(left_high.real - right_low.real)
+        shift = complex(clearance + rng.randint(1, 40) / 4, rng.randint(-20, 20) / 4)
         made.append(drawing_of([*left, *(stroke.placed(1, shift) for stroke in right)]))
     return made
 

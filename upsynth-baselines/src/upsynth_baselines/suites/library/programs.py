@@ -1,4 +1,9 @@
-"""Corpora of S-expressions: tokens with the library, tokens of held-out programs, and time."""
+"""The benchmark of library learning on corpora of programs, which are S-expressions.
+
+A system finds subroutines, and rewrites the programs to call them. It is scored by the tokens in the programs and the
+library, by the tokens in held-out programs that it rewrites afterwards, and by its time. DreamCoder's corpora, called
+frontiers, say which task each program solves. Those are also scored pooled, which is without their tasks.
+"""
 
 from __future__ import annotations
 
@@ -15,23 +20,26 @@ from attrs import evolve, frozen
 
 import upsynth
 from upsynth import Dataset
-from upsynth_baselines.results import Findings, Row, Table
-from upsynth_baselines.systems import Installed
+from upsynth_baselines.results import Findings, Results, Row, Scores, Table, cell, mark_time_out
+from upsynth_baselines.suites.library.tokens import count_tokens
+from upsynth_baselines.systems import Solvers
 from upsynth_baselines.tasks import Compressed, Compression
-from upsynth_baselines.tokens import count_tokens
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 from upsynth_library.programs.expressions import INVENTION, tokenize
 from upsynth_library.programs.language import program_of, task_of
 
 OURS = {"upsynth-programs": None, "upsynth-programs-3": 3}
 """Our systems, each with its limit on a subroutine's parameters. Stitch's limit is 3."""
+GENERATED_PROGRAMS = 250
 QUICK_PROGRAMS, QUICK_CORPORA = 40, 2
 """With `--quick`, the number of programs in a corpus, and of corpora in a folder."""
-HELD_OUT = 5
+HELD_OUT_ONE_IN = 5
 """One task in this many is kept from the learner. In a corpus without tasks, it is one distinct program."""
 GROWN = "programs-ten-times"
-GROWN_TIMEOUTS = 12
-"""The tenfold corpus gets this many times the suite's time-out."""
+GROWN_TIMEOUT_MULTIPLIER = 12
+"""The task `GROWN`, a corpus ten times the usual size, gets this many times the suite's time-out."""
+RENAMED_SYMBOL = re.compile(r"(?<![^\s()])(?!\$\d|lam(bda)?\s)[^\s()]+")
+"""Matches any symbol but a lambda or a variable."""
 
 PLAIN, FRONTIERS, POOLED = "programs-all", "programs-frontiers", "programs-pooled"
 GROUPS = {PLAIN: "Lists of programs", FRONTIERS: "DreamCoder's frontiers", POOLED: "The frontiers, without their tasks"}
@@ -51,7 +59,7 @@ class Corpus:
 
 
 def compress(options: Options, arity: int | None, task: Compression) -> Compressed:
-    """Runs the domain `programs` through the interface that a rival has."""
+    """Solves a task with upsynth, as a rival would be asked to. `arity` limits a subroutine's parameters."""
     effort = {**options.effort, "timeout": task.seconds}
     values = list(zip(task.tasks, task.programs, strict=True)) if task.tasks else task.programs
     model = upsynth.learn("programs", Dataset.of(values), settings={"arity": arity}, **effort)
@@ -60,26 +68,30 @@ def compress(options: Options, arity: int | None, task: Compression) -> Compress
     return Compressed(model.details.json["library"], model.inputs, model.stopped == "finished", held_out, model.seconds)
 
 
-def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
-    systems: dict[str, tuple[Solve, str]] = {name: (partial(compress, options, OURS[name]), "") for name in OURS}
-    systems |= {installed.name: (installed.rival.solve, installed.version) for installed in rivals}
-    corpora, trials = list(_corpora(options)), []
+def plan(options: Options, rivals: Solvers) -> Plan:
+    corpora = list(_corpora(options))
+    if not corpora:
+        return Plan()
+    systems: dict[str, Solve] = {name: partial(compress, options, arity) for name, arity in OURS.items()}
+    systems |= rivals[Compression]
+    trials, groups = [], {}
     for corpus in corpora:
-        for system, (solve, version) in systems.items():
-            inputs = digest([corpus.programs, corpus.tasks]), options.timeout, version
-            trials.append(Trial(f"programs-{corpus.name}", system, inputs, partial(_score, solve, corpus, options)))
-    if corpora:
-        largest = max(corpora, key=lambda corpus: len(set(tokenize(" ".join(corpus.programs))))).programs
-        inputs = digest(largest), options.timeout, ""
-        trials.append(Trial(GROWN, "upsynth-programs", inputs, partial(_growth, largest, options)))
-    return Plan(trials, partial(findings, {f"programs-{corpus.name}": corpus.group for corpus in corpora}))
+        task, inputs = f"programs-{corpus.name}", (digest([corpus.programs, corpus.tasks]), options.timeout)
+        trials += [
+            Trial(task, name, inputs, partial(_score, solve, corpus, options)) for name, solve in systems.items()
+        ]
+        groups[task] = corpus.group
+    most_varied = max(corpora, key=lambda corpus: len(set(tokenize(" ".join(corpus.programs))))).programs
+    growth = Trial(GROWN, "upsynth-programs", digest(most_varied), partial(_growth, most_varied, options))
+    comparison = Plan(trials, lambda results: _token_findings(results) + _ratio_findings(groups, results))
+    return comparison + Plan([growth], _growth_findings)
 
 
 def _corpora(options: Options) -> Iterator[Corpus]:
     """Yields the corpora under `--data`, or a generated one. One that has tasks is also yielded without them."""
     most_programs, most_corpora = (QUICK_PROGRAMS, QUICK_CORPORA) if options.quick else (None, None)
     if options.data is None:
-        yield Corpus("pipelines", PLAIN, pipelines(250, Random(options.seed))[:most_programs])
+        yield Corpus("pipelines", PLAIN, pipelines(GENERATED_PROGRAMS, Random(options.seed))[:most_programs])
     folders = dict.fromkeys(options.data_under("drawings", name) for name in ("cogsci", "dreamcoder"))
     for folder in filter(None, folders):
         for path in sorted(folder.glob("*.json"))[:most_corpora]:
@@ -122,21 +134,25 @@ def pipelines(count: int, rng: Random) -> list[str]:
 
 
 def _timed(solve: Solve, task: Compression) -> tuple[Compressed, float]:
+    """Returns a system's answer and its time, which is the system's own figure if it finished and gave one."""
     start = time.monotonic()
     found = solve(task)
     if len(found.programs) != len(task.programs):
         raise ValueError(f"it gave {len(found.programs)} programs for {len(task.programs)}")
-    return found, found.seconds if found.finished and found.seconds else time.monotonic() - start
+    if found.finished and found.seconds:
+        return found, found.seconds
+    return found, time.monotonic() - start
 
 
 def _score(solve: Solve, corpus: Corpus, options: Options) -> Scores:
+    """Runs a system twice: on the whole corpus, and then with a part of it held out."""
     found, seconds = _timed(solve, Compression(corpus.programs, options.timeout, tasks=corpus.tasks))
     scores = {
         "tokens_before": count_tokens(Compressed({}, corpus.programs)),
         "tokens": count_tokens(found),
         "subroutines": len(found.library),
         "seconds": seconds,
-        "finished": int(found.finished),
+        "finished": found.finished,
     }
     split = _split(corpus, options)
     if found.finished and split.held_out:
@@ -150,7 +166,7 @@ def _split(corpus: Corpus, options: Options) -> Compression:
     """Holds out whole tasks, or distinct programs if the corpus has no tasks."""
     units = list(dict.fromkeys(corpus.tasks or corpus.programs))
     Random(options.seed).shuffle(units)
-    cut = len(units) // HELD_OUT
+    cut = len(units) // HELD_OUT_ONE_IN
     if not corpus.tasks:
         return Compression(units[cut:], options.timeout, units[:cut])
     held_out_tasks, solutions = set(units[:cut]), list(zip(corpus.tasks, corpus.programs, strict=True))
@@ -161,74 +177,62 @@ def _split(corpus: Corpus, options: Options) -> Compression:
 
 def _growth(programs: Sequence[str], options: Options) -> Scores:
     """Times a corpus against ten copies of it. Each copy has symbols of its own, so the library grows tenfold too."""
-    symbol = re.compile(r"(?<![^\s()])(?!\$\d|lam(bda)?\s)[^\s()]+")
-    copies = [symbol.sub(rf"\g<0>_{copy}", program) for copy in range(10) for program in programs]
-    solve, seconds = partial(compress, options, None), GROWN_TIMEOUTS * options.timeout
+    copies = [RENAMED_SYMBOL.sub(rf"\g<0>_{copy}", program) for copy in range(10) for program in programs]
+    solve, seconds = partial(compress, options, None), GROWN_TIMEOUT_MULTIPLIER * options.timeout
     _, once = _timed(solve, Compression(programs, seconds))
     found, tenfold = _timed(solve, Compression(copies, seconds))
-    return {"seconds_before": once, "seconds": tenfold, "growth": tenfold / once, "finished": int(found.finished)}
+    return {"seconds_before": once, "seconds": tenfold, "growth": tenfold / once, "finished": found.finished}
 
 
-def findings(groups: dict[str, str], finished: Finished) -> Findings:
-    """`groups` has the group of each corpus, by the name of its trials' task."""
-    scores = {key: trial for key, (trial,) in finished.items()}
-    rows = [Row(*key, *item) for key, trial in scores.items() for item in trial.items()]
-    grown = scores.pop((GROWN, "upsynth-programs"), None)
-    growth = Table(
-        "Ten times the corpus",
-        ["Seconds", "Seconds for ten times it", "Ratio"],
-        [[f"{grown[key]:.1f}" for key in ("seconds_before", "seconds", "growth")]] if grown else [],
-        "The corpus with the most symbols, and ten copies of it that share none.",
-    )
-    ratio_rows, ratios = _ratios(groups, scores)
-    return Findings(rows + ratio_rows, [_token_table(scores), ratios, growth])
-
-
-def _token_table(scores: dict[tuple[str, str], Scores]) -> Table:
-    return Table(
-        "Corpora of programs",
-        ["Corpus", "System", "Tokens before", "Tokens after", "Subroutines", "Seconds", "Held-out tokens"],
-        [
-            [
-                task.removeprefix("programs-"),
-                system,
-                f"{trial['tokens_before']:,}",
-                f"{trial['tokens']:,}" + ("" if trial["finished"] else " (timed out)"),
-                str(trial["subroutines"]),
-                f"{trial['seconds']:.2f}",
-                f"{trial['held_out_tokens']:,}" if "held_out_tokens" in trial else "",
-            ]
-            for (task, system), trial in scores.items()
-        ],
+def _token_findings(results: Results) -> Findings:
+    lines = [
+        {
+            "Corpus": task.removeprefix("programs-"),
+            "System": system,
+            "Tokens before": f"{scores['tokens_before']:,}",
+            "Tokens after": mark_time_out(f"{scores['tokens']:,}", not scores["finished"]),
+            "Subroutines": str(scores["subroutines"]),
+            "Seconds": f"{scores['seconds']:.2f}",
+            "Held-out tokens": cell(scores.get("held_out_tokens"), ","),
+        }
+        for task, system, scores in results
+    ]
+    note = (
         "After includes the library. Seconds leave out starting processes. Held-out tokens are those of a fifth of the "
         "tasks, or of the distinct programs, rewritten with a library that was learned from the rest. A pooled corpus "
-        "is given without its tasks. upsynth-programs-3 has at most three parameters.",
+        "is given without its tasks. upsynth-programs-3 has at most three parameters."
     )
+    return Findings([Table("Corpora of programs", lines, note)])
 
 
-def _ratios(groups: dict[str, str], scores: dict[tuple[str, str], Scores]) -> tuple[list[Row], Table]:
-    """Compares each of our systems with each rival, over each group of corpora."""
-    rivals = dict.fromkeys(system for _, system in scores if system not in OURS)
-    rows, cells = [], []
-    for group, ours, rival in product(GROUPS, OURS, rivals):
+def _ratio_findings(groups: dict[str, str], results: Results) -> Findings:
+    """Compares each of our systems with each rival, over each group of corpora. `groups` has each task's group."""
+    headings = {"tokens": "Tokens", "held_out_tokens": "Held-out tokens", "seconds": "Seconds"}
+    rivals = [system for system in results.systems if system not in OURS]
+    rows, lines = [], []
+    for group, system, rival in product(GROUPS, OURS, rivals):
         pairs = [
-            (trial, scores[task, rival])
-            for (task, system), trial in scores.items()
-            if system == ours and groups[task] == group and scores.get((task, rival), {}).get("finished")
+            (scores, results.get(task, rival))
+            for task, scores in results.of(system).items()
+            if groups[task] == group and results.get(task, rival).get("finished")
         ]
         if not pairs:
             continue
-        means = {metric: _mean_ratio(pairs, metric) for metric in ("tokens", "held_out_tokens", "seconds")}
-        rows += [Row(group, ours, f"{metric}_over_{rival}", mean) for metric, mean in means.items() if mean]
-        cells.append([GROUPS[group], ours, rival, *(f"{mean:.3f}" if mean else "" for mean in means.values())])
-    return rows, Table(
-        "Ours over a rival's",
-        ["Corpora", "Ours", "Rival", "Tokens", "Held-out tokens", "Seconds"],
-        cells,
-        "Geometric means, over the corpora on which the rival finished.",
-    )
+        line = {"Corpora": GROUPS[group], "Ours": system, "Rival": rival}
+        for metric, heading in headings.items():
+            ratios = [
+                ours[metric] / theirs[metric] for ours, theirs in pairs if ours.get(metric) and theirs.get(metric)
+            ]
+            line[heading] = f"{geometric_mean(ratios):.3f}" if ratios else ""
+            if ratios:
+                rows.append(Row(group, system, f"{metric}_over_{rival}", geometric_mean(ratios)))
+        lines.append(line)
+    note = "Geometric means, over the corpora on which the rival finished."
+    return Findings([Table("Ours over a rival's", lines, note)], rows)
 
 
-def _mean_ratio(pairs: Sequence[tuple[Scores, Scores]], metric: str) -> float | None:
-    ratios = [ours[metric] / theirs[metric] for ours, theirs in pairs if ours.get(metric) and theirs.get(metric)]
-    return geometric_mean(ratios) if ratios else None
+def _growth_findings(results: Results) -> Findings:
+    headings = {"seconds_before": "Seconds", "seconds": "Seconds for ten times it", "growth": "Ratio"}
+    lines = [{heading: f"{scores[metric]:.1f}" for metric, heading in headings.items()} for _, _, scores in results]
+    note = "The corpus with the most symbols, and ten copies of it that share none."
+    return Findings([Table("Ten times the corpus", lines, note)])

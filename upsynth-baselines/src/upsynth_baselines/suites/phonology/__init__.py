@@ -1,43 +1,43 @@
-"""Phonology problems: the share of underlying stems that upsynth finds, with its bits and its work on each."""
+"""The benchmark of phonology problems: recover the underlying stem of each row in a table of inflected forms.
+
+A problem is a table such as `bunt,bunde` and `rat,rade`, whose stems are /bund/ and /rad/. The problems come from
+textbooks, if `--data` is given, and are otherwise invented.
+"""
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import upsynth
 from upsynth import InputError
-from upsynth_baselines.results import Findings, Row, Table, percent
+from upsynth_baselines.results import Findings, Results, Row, Scores, Table, mark_time_out, percent
+from upsynth_baselines.suites.datasets import evenly_spaced, temporary_file
 from upsynth_baselines.suites.phonology.problems import Problem, invented_problems, problems_in
-from upsynth_baselines.systems import Installed
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
+from upsynth_baselines.systems import Solvers
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 
 TASKS = ()
-INVENTED, QUICK_PROBLEMS = 24, 6
+INVENTED_PROBLEMS, QUICK_PROBLEMS = 24, 6
 SETTINGS = {"sounds": "ipa", "layout": "wide", "header": "no", "ignore": "none"}
 PUBLISHED = "Ellis 2022 (published)"
 
 
-def plan(options: Options, rivals: Sequence[Installed]) -> Plan:
+def plan(options: Options, rivals: Solvers) -> Plan:
     folder = options.data_under("morphology", "underlying_forms")
-    problems = problems_in(folder) if folder else list(islice(invented_problems(options.seed), INVENTED))
-    problems = problems[:: -(-len(problems) // QUICK_PROBLEMS)] if options.quick else problems
+    problems = problems_in(folder) if folder else list(islice(invented_problems(options.seed), INVENTED_PROBLEMS))
     trials = []
-    for problem in problems:
+    for problem in evenly_spaced(problems, QUICK_PROBLEMS) if options.quick else problems:
         data = digest([problem.table, list(map(sorted, problem.stems))])
-        inputs = data, options.timeout, options.jobs
-        trials.append(Trial(problem.name, "upsynth", inputs, partial(_solve, problem, options)))
-    return Plan(trials, partial(_findings, problems))
+        trials.append(Trial(problem.name, "upsynth", data, partial(_score, problem, options)))
+    return Plan(trials, partial(_findings, {problem.name: problem.published for problem in problems}))
 
 
-def _solve(problem: Problem, options: Options) -> Scores:
-    with TemporaryDirectory(prefix="upsynth-") as folder:
-        (path := Path(folder, "forms.csv")).write_bytes(problem.table.encode())
+def _score(problem: Problem, options: Options) -> Scores:
+    with temporary_file("forms.csv", problem.table) as path:
         model = upsynth.learn("morph", path, settings=SETTINGS, **options.effort)
     found = [_normalised(row["stem"]) for row in model.details.json["stems"]]
     if len(found) != len(problem.stems):
@@ -52,43 +52,36 @@ def _solve(problem: Problem, options: Options) -> Scores:
 
 
 def _normalised(stem: str) -> str:
+    """Returns a stem as the answers spell it: without slashes, and with the IPA's own letter for g."""
     return unicodedata.normalize("NFC", stem.strip("/").replace("g", "ɡ"))
 
 
-def _findings(problems: Sequence[Problem], finished: Finished) -> Findings:
-    solved = [(problem, finished[key][0]) for problem in problems if (key := (problem.name, "upsynth")) in finished]
+def _findings(published: Mapping[str, float | None], results: Results) -> Findings:
+    """Sums up upsynth's results beside the `published` accuracies, by problem, on the problems that have finished."""
     accuracies = {
-        "upsynth": [scores["accuracy"] for _, scores in solved],
-        PUBLISHED: [problem.published for problem, _ in solved if problem.published is not None],
+        "upsynth": [scores["accuracy"] for _, _, scores in results],
+        PUBLISHED: [share for problem in results.tasks if (share := published[problem]) is not None],
     }
     rows, summary = [], []
     for system, shares in accuracies.items():
         if shares:
-            rows += [Row("all", system, "mean_accuracy", fmean(shares)), Row("all", system, "whole", shares.count(1))]
-            summary.append([system, percent(fmean(shares)), f"{shares.count(1)} of {len(shares)}"])
+            mean, whole = fmean(shares), shares.count(1)
+            rows += [Row("all", system, "mean_accuracy", mean), Row("all", system, "whole", whole)]
+            summary.append(
+                {"System": system, "Stems right, %": percent(mean), "Wholly right": f"{whole} of {len(shares)}"}
+            )
     details = [
-        [
-            problem.name,
-            percent(scores["accuracy"]),
-            percent(problem.published),
-            f"{scores['bits']:,.1f}",
-            f"{scores['work']:,.0f}",
-            f"{scores['seconds']:.1f}" + (" (timed out)" if scores["timed_out"] else ""),
-        ]
-        for problem, scores in solved
+        {
+            "Problem": problem,
+            "Stems right, %": percent(scores["accuracy"]),
+            f"{PUBLISHED}, %": percent(published[problem]),
+            "Bits": f"{scores['bits']:,.1f}",
+            "Work": f"{scores['work']:,.0f}",
+            "Seconds": mark_time_out(f"{scores['seconds']:.1f}", scores["timed_out"]),
+        }
+        for problem, _, scores in results
     ]
     note = (
         "A stem is right if it equals the reference. Work is the search's own count, in derivations, over all workers."
     )
-    return Findings(
-        rows,
-        [
-            Table("All problems", ["System", "Stems right, %", "Wholly right"], summary),
-            Table(
-                "Each problem",
-                ["Problem", "Stems right, %", f"{PUBLISHED}, %", "Bits", "Work", "Seconds"],
-                details,
-                note,
-            ),
-        ],
-    )
+    return Findings([Table("All problems", summary), Table("Each problem", details, note)], rows)

@@ -1,17 +1,22 @@
-"""Phonology problems: those of a folder, and invented ones whose stems are known because they were planted."""
+"""Phonology problems for the benchmark: read from a folder, or invented at random.
+
+A problem is a table with a row for each stem and a column for each suffix, and its answer is each row's underlying
+stem. To invent one, random stems and suffixes are joined, and a few sound rules are applied to each word in order.
+"""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from random import Random
+from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from upsynth import InputError, read_text
+from upsynth_baselines.suites.datasets import read_json
 
 
 @frozen
@@ -27,20 +32,22 @@ class Problem:
 
 def problems_in(folder: Path) -> list[Problem]:
     """Reads `answers.json`, and NAME.csv for each problem that it names."""
-    path = folder / "answers.json"
-    try:
-        answers = [
-            (name, [frozenset(row) for row in answer["stems"]], answer.get("ellis_2022"))
-            for name, answer in json.loads(read_text(path)).items()
+
+    def convert(answers: Any) -> list[Problem]:
+        return [
+            Problem(name, "", [frozenset(row) for row in answer["stems"]], answer.get("ellis_2022"))
+            for name, answer in answers.items()
         ]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError('must map each problem to {"stems": a list of accepted stems for each row}', path) from error
-    if not answers or not all(stems for _, stems, _ in answers):
+
+    path = folder / "answers.json"
+    problems = read_json(path, convert, 'must map each problem to {"stems": a list of accepted stems for each row}')
+    if not problems or not all(problem.stems for problem in problems):
         raise InputError("must list at least one problem, and stems for each", path)
-    return [Problem(name, read_text(folder / f"{name}.csv"), stems, published) for name, stems, published in answers]
+    return [evolve(problem, table=read_text(folder / f"{problem.name}.csv")) for problem in problems]
 
 
 def _mapping(old: str, new: str) -> Callable[[re.Match[str]], str]:
+    """Returns a replacement for `re.sub` that turns each letter of `old` into the one at its position in `new`."""
     return lambda match: new[old.index(match[0])]
 
 
@@ -67,26 +74,30 @@ RULES: dict[str, tuple[str, str | Callable[[re.Match[str]], str]]] = {
 }
 """Each rule is a regex and its replacement, on a word such as #stem+suffix#. They do not use upsynth's own rules."""
 SEGMENTS = {"C": "ptkbdɡszmnlr", "V": "aeiou", "R": "nlrs", "T": "ptkd"}
+"""The sounds that each letter of a shape stands for. A shape that is listed twice is twice as likely."""
 STEM_SHAPES = ("CVC", "CVC", "CVCVC", "CVCV", "CVRT")
 SUFFIX_SHAPES = ("V", "VC", "CV", "CV", "VCV", "C", "CVC")
+BARE_STEM_RATE = 0.75
+"""The share of problems that have a column with no suffix."""
 FEWEST_STEMS = 3
 """A problem is kept only if each of its rules changes at least so many stems."""
 
 
 def invented_problems(seed: int) -> Iterator[Problem]:
-    """Endless problems, each with two to four ordered rules, up to five columns and up to thirty stems."""
+    """Yields problems without end, each with two to four ordered rules, up to five columns and up to thirty stems."""
     candidates = (_invent(1 + seed * 1_000_000 + number) for number in count())
     return (problem for problem in candidates if problem)
 
 
 def _invent(seed: int) -> Problem | None:
+    """Returns a random problem, or None if it has equal suffixes or rows, or too little evidence for a rule."""
     rng = Random(seed)
 
     def morpheme(shape: str) -> str:
         return "".join(rng.choice(SEGMENTS[kind]) for kind in shape)
 
     rules = rng.sample(list(RULES), rng.choice([2, 3, 3, 4]))
-    suffixes = [""] if rng.random() < 0.75 else []
+    suffixes = [""] if rng.random() < BARE_STEM_RATE else []
     suffixes += map(morpheme, rng.sample(SUFFIX_SHAPES, rng.choice([2, 3, 4])))
     stems = list(dict.fromkeys(morpheme(rng.choice(STEM_SHAPES)) for _ in range(rng.randint(16, 30))))
     changed_stems = {rule: set[str]() for rule in rules}

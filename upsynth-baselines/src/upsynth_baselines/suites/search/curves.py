@@ -1,87 +1,84 @@
-"""Scores a law for a family of curves by the Bayesian information criterion (BIC)."""
+"""The benchmark of symbolic regression: find the one law behind a family of measured curves.
+
+upsynth, each rival and the textbook give a formula for each data set. Every formula is judged in the same way, by its
+Bayesian information criterion (BIC) once its parameters have been fitted to each curve.
+"""
 
 from __future__ import annotations
 
-import ast
-import math
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+import csv
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-from scipy.optimize import leastsq
+import upsynth
+from upsynth_baselines.results import Findings, Results, Scores, Table, cell
+from upsynth_baselines.suites.search.bic import bic
+from upsynth_baselines.suites.search.list_functions import concepts_file
+from upsynth_baselines.systems import Solvers
+from upsynth_baselines.tasks import Curves, Formula, Group
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 
-from upsynth_baselines.tasks import Formula, Group
-
-FUNCTIONS = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "reciprocal")}
-OPERATORS = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power}
-RANDOM_STARTS = 200
-"""Random starting points for each group's parameters, besides the formula's own and the earlier groups' fits."""
-REFINED_STARTS = 20
-"""Least squares is run from this many of the best starting points."""
-HUGE_RESIDUAL = 1e30
-"""Stands in for a residual that is infinite or not a number."""
+EXAMPLE_LAW = "a + b * exp(-c * x)"
+"""Newton's law of cooling, which the example data of upsynth-laws follows."""
 
 
-def bic(formula: Formula, groups: Sequence[Group]) -> float:
-    """Returns the formula's BIC, with each group's parameters fitted by least squares.
-
-    Every symbol of the formula counts as a free parameter, and so does every parameter of every group.
-    """
-    tree = ast.parse(formula.text, mode="eval").body
-    nodes = list(ast.walk(tree))
-    names = sorted({node.id for node in nodes if isinstance(node, ast.Name)} - {"x", *FUNCTIONS})
-    known_starts = [[start.get(name, 1.0) for name in names] for start in formula.starts]
-    random_starts = _random_starts(len(names))
-
-    sum_of_squares = 0.0
-    for xs, ys in groups:
-        residuals = partial(_residuals, tree, names, np.array(xs), np.array(ys))
-        group_squares, fitted = _least_squares(residuals, [*known_starts, *random_starts] if names else [[]])
-        sum_of_squares += group_squares
-        known_starts.append(fitted)
-
-    points = sum(len(xs) for xs, _ in groups)
-    symbols = sum(isinstance(node, ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp) for node in nodes)
-    return points * math.log(sum_of_squares / points) + (len(names) * len(groups) + symbols) * math.log(points)
+def plan(options: Options, rivals: Solvers) -> Plan:
+    trials = []
+    for name, path, textbook_law in _data_sets(options):
+        dataset = upsynth.read("laws", path)
+        curves = [observation.value for observation in dataset.observations]
+        systems = {
+            "upsynth": partial(_score_upsynth, dataset, options),
+            "textbook": partial(_score_best, [Formula(textbook_law)], curves, None),
+            **{rival: partial(_score_rival, solve, curves, options) for rival, solve in rivals[Curves].items()},
+        }
+        inputs = digest(curves), textbook_law, options.timeout
+        trials += [Trial(f"curves-{name}", system, inputs, run) for system, run in systems.items()]
+    return Plan(trials, _findings)
 
 
-def _random_starts(parameter_count: int) -> list[Any]:
-    """Returns points whose coordinates are log-uniform in size from 0.001 to 1,000. A quarter are negative."""
-    rng, shape = np.random.default_rng(0), (RANDOM_STARTS, parameter_count)
-    return list(rng.choice([1, 1, 1, -1], shape) * 10 ** rng.uniform(-3, 3, shape))
+def _data_sets(options: Options) -> list[tuple[str, Path | None, str]]:
+    """Returns the name, file and textbook law of each data set in laws.csv, or else of the domain's own example."""
+    folder = options.data_under("curves")
+    is_only_for_lists = folder and not (folder / "laws.csv").exists() and concepts_file(options)
+    if folder is None or is_only_for_lists:
+        return [("example", None, EXAMPLE_LAW)]
+    rows = list(csv.DictReader(upsynth.read_text(folder / "laws.csv").splitlines()))
+    if not all(row.get("name") and row.get("law") for row in rows):
+        raise upsynth.InputError("needs the columns name and law", folder / "laws.csv")
+    return [(row["name"], folder / f"{row['name']}.csv", row["law"]) for row in rows]
 
 
-def _residuals(tree: ast.expr, names: Sequence[str], xs: Any, ys: Any, parameters: Any) -> Any:
-    errors = ys - _evaluate(tree, {"x": xs, **dict(zip(names, parameters, strict=True))})
-    finite = np.nan_to_num(errors, nan=HUGE_RESIDUAL).clip(-HUGE_RESIDUAL, HUGE_RESIDUAL)
-    return np.append(finite, np.zeros(len(names)))  # MINPACK needs at least as many residuals as parameters.
+def _score_upsynth(dataset: upsynth.Dataset, options: Options) -> Scores:
+    model = upsynth.learn("laws", dataset, **options.effort)
+    formula = Formula(model.details.json["formula"], list(model.details.json["parameters"].values()))
+    scores = _score_best([formula], [observation.value for observation in dataset.observations], model.seconds)
+    return {**scores, "formula": model.text.removeprefix("y = ")}  # This text has its numbers rounded.
 
 
-def _least_squares(residuals: Callable[[Any], Any], starts: Sequence[Any]) -> tuple[float, Any]:
-    """Returns the least sum of squares that is reached from the starting points, and the parameters that give it."""
-
-    def sum_of_squares(parameters: Any) -> float:
-        return float(np.sum(residuals(parameters) ** 2))
-
-    with warnings.catch_warnings(action="ignore"):
-        promising = sorted(starts, key=sum_of_squares)[:REFINED_STARTS]
-        best = min((leastsq(residuals, start)[0] if len(start) else start for start in promising), key=sum_of_squares)
-        return sum_of_squares(best), best
+def _score_rival(solve: Callable[[Curves], Sequence[Formula]], curves: Sequence[Group], options: Options) -> Scores:
+    start = time.monotonic()
+    formulas = solve(Curves(curves, options.timeout))
+    return _score_best(formulas, curves, time.monotonic() - start)
 
 
-def _evaluate(node: ast.expr, names: Mapping[str, Any]) -> Any:
-    """Evaluates a formula's syntax tree. The formula comes from a file or a rival, so `eval` would be unsafe."""
-    match node:
-        case ast.Constant(int() | float() as number):
-            return float(number)
-        case ast.Name(name):
-            return names[name]
-        case ast.UnaryOp(ast.USub(), operand):
-            return -_evaluate(operand, names)
-        case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
-            return OPERATORS[type(sign)](_evaluate(left, names), _evaluate(right, names))
-        case ast.Call(ast.Name(name), [argument]) if name in FUNCTIONS:
-            return FUNCTIONS[name](_evaluate(argument, names))
-    raise ValueError(f"{ast.unparse(node)} is no part of a formula")
+def _score_best(formulas: Sequence[Formula], curves: Sequence[Group], seconds: float | None) -> Scores:
+    lowest_bic, text = min((bic(formula, curves), formula.text) for formula in formulas)
+    return {"bic": lowest_bic, "formula": text, "whole_seconds": seconds}
+
+
+def _findings(results: Results) -> Findings:
+    lines = [
+        {
+            "Data": task.removeprefix("curves-"),
+            "System": system,
+            "BIC": f"{scores['bic']:.1f}",
+            "Seconds": cell(scores["whole_seconds"], ".0f"),
+            "Formula": scores["formula"],
+        }
+        for task, system, scores in results
+    ]
+    note = "Lower is better. Every system's formula is fitted again to each group, by least squares from many starts."
+    return Findings([Table("Laws", lines, note)])

@@ -1,4 +1,9 @@
-"""Small domains in plain Python, each with programs to plant in data. None has a search of its own."""
+"""Six small domains in plain Python, on which upsynth's general search is benchmarked.
+
+A domain has a grammar of programs, a meaning for each rule, a noise model, and a prior on the hidden input that is
+behind each observation. A meaning takes a state and then the rule's parts, and calls a part that is a subprogram on a
+state. The root's state is the hidden input. Each domain also lists three programs, from which data is generated.
+"""
 
 from __future__ import annotations
 
@@ -30,23 +35,24 @@ from upsynth import (
     noise,
 )
 
-N = Node
-SLIPS = 0.02
+ERROR_RATE = 0.02
 """The share of items that are wrong in the data."""
+RIGHT_BITS = 0.03
+"""The cost of an item that is right, which is about -log2(1 - ERROR_RATE)."""
 WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "inlet", "jetty", "kelp", "nettle")
 
 
 @frozen(eq=False)
-class Family:
-    """A domain. `hide` draws an input, and `observe` makes an observation from an input and its output."""
+class ToyDomain:
+    """A domain, and how to generate its data: `observe` turns a hidden input and an output into an observation."""
 
     sketch: Sketch
     meanings: Mapping[str, Callable[..., Any]]
     noise: NoiseModel
     prior: Prior
-    hide: Callable[[Random], Any]
+    draw_input: Callable[[Random], Any]
     observe: Callable[[Random, Any, Any], Any]
-    planted: Sequence[Node]
+    programs: Sequence[Node]
 
     @hookimpl
     def upsynth_grammar(self) -> Sketch:
@@ -65,16 +71,20 @@ class Family:
         return self.prior
 
 
-def _slipping(options: Sequence[Any]) -> Callable[[Random, Any, Any], Any]:
-    return lambda rng, hidden, output: tuple(rng.choice(options) if rng.random() < SLIPS else item for item in output)
+def _with_errors(options: Sequence[Any]) -> Callable[[Random, Any, Any], Any]:
+    """Returns an `observe` function that replaces a few items of the output with random options."""
+    return lambda rng, hidden, output: tuple(
+        rng.choice(options) if rng.random() < ERROR_RATE else item for item in output
+    )
 
 
-def _itemwise(bits: float) -> NoiseModel:
-    return lambda seen, made: sum(0.03 if a == b else bits for a, b in zip_longest(seen, made))
+def _itemwise(wrong_bits: float) -> NoiseModel:
+    """Returns a noise model that compares two sequences item by item."""
+    return lambda observed, output: sum(RIGHT_BITS if a == b else wrong_bits for a, b in zip_longest(observed, output))
 
 
-def _rhythms() -> Family:
-    """Drum patterns, each with a phase and a period of its own."""
+def _rhythms() -> ToyDomain:
+    """Drum patterns of 48 ticks, each with a hidden phase and period. A beat's state is (time, period)."""
     grammar = Grammar(
         bar=Rule("bar", "beat"),
         beat=[Rule("every", "count"), Rule("early", "count"), Rule("late", "count", "beat"), Rule("rest", "beat")]
@@ -82,35 +92,35 @@ def _rhythms() -> Family:
         count=[Rule("fixed", Integer(1, 8)), Rule("period")],
     )
     meanings: dict[str, Callable[..., Any]] = {
-        "bar": lambda own, beat: [int(beat((t + own["phase"], own["period"]))) for t in range(48)],
-        "every": lambda at, n: at[0] % n(at) == 0,
-        "early": lambda at, n: at[0] % 16 < n(at),
-        "late": lambda at, n, beat: beat((at[0] - n(at), at[1])),
-        "rest": lambda at, beat: not beat(at),
-        "both": lambda at, a, b: a(at) and b(at),
-        "either": lambda at, a, b: a(at) or b(at),
-        "fixed": lambda at, n: n,
-        "period": lambda at: at[1],
+        "bar": lambda hidden, beat: [int(beat((t + hidden["phase"], hidden["period"]))) for t in range(48)],
+        "every": lambda state, n: state[0] % n(state) == 0,
+        "early": lambda state, n: state[0] % 16 < n(state),
+        "late": lambda state, n, beat: beat((state[0] - n(state), state[1])),
+        "rest": lambda state, beat: not beat(state),
+        "both": lambda state, a, b: a(state) and b(state),
+        "either": lambda state, a, b: a(state) or b(state),
+        "fixed": lambda state, n: n,
+        "period": lambda state: state[1],
     }
-    own, early = N("every", N("period")), N("early", N("fixed", 6))
-    planted = [
-        N("either", own, N("every", N("fixed", 4))),
-        N("both", N("rest", own), early),
-        N("either", N("both", early, N("every", N("fixed", 2))), N("late", N("fixed", 1), own)),
+    periodic, early = Node("every", Node("period")), Node("early", Node("fixed", 6))
+    programs = [
+        Node("either", periodic, Node("every", Node("fixed", 4))),
+        Node("both", Node("rest", periodic), early),
+        Node("either", Node("both", early, Node("every", Node("fixed", 2))), Node("late", Node("fixed", 1), periodic)),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar, depth=4),
         meanings,
         _itemwise(5.6),
         Prior({"phase": Integer(0, 15), "period": Integer(3, 10)}),
         lambda rng: {"phase": rng.randrange(16), "period": rng.randint(3, 10)},
-        _slipping((0, 1)),
-        [N("bar", bar) for bar in planted],
+        _with_errors((0, 1)),
+        [Node("bar", bar) for bar in programs],
     )
 
 
-def _ciphers() -> Family:
-    """A phrase and its encoding, under a key of its own. No error is allowed."""
+def _ciphers() -> ToyDomain:
+    """Pairs of a phrase and its exact encoding under a hidden key. A step's state is (text, key)."""
     grammar = Grammar(
         code=Rule("code", Repeat("step", 4, 1)),
         step=[Rule("shift", "amount"), Rule("rotate", "amount"), Rule("cut", "amount"), Rule("reverse"), Rule("weave")],
@@ -118,10 +128,11 @@ def _ciphers() -> Family:
     )
 
     def shift(state: tuple[str, int], amount: Callable[[Any], int]) -> tuple[str, int]:
-        return "".join(ascii_lowercase[(ord(c) - 97 + amount(state)) % 26] for c in state[0]), state[1]
+        text, key = state
+        return "".join(ascii_lowercase[(ord(letter) - ord("a") + amount(state)) % 26] for letter in text), key
 
     meanings: dict[str, Callable[..., Any]] = {
-        "code": lambda own, steps: steps(own)[0],
+        "code": lambda hidden, steps: steps(hidden)[0],
         "shift": shift,
         "rotate": lambda state, n: (state[0][n(state) :] + state[0][: n(state)], state[1]),
         "cut": lambda state, n: (state[0][: -n(state)], state[1]),
@@ -130,25 +141,25 @@ def _ciphers() -> Family:
         "fixed": lambda state, n: n,
         "key": lambda state: state[1],
     }
-    key = N("key")
-    planted = [
-        (N("reverse"), N("shift", key)),
-        (N("rotate", key), N("shift", N("fixed", 3)), N("cut", N("fixed", 2))),
-        (N("weave"), N("shift", key), N("rotate", N("fixed", 5)), N("reverse")),
+    key = Node("key")
+    programs = [
+        (Node("reverse"), Node("shift", key)),
+        (Node("rotate", key), Node("shift", Node("fixed", 3)), Node("cut", Node("fixed", 2))),
+        (Node("weave"), Node("shift", key), Node("rotate", Node("fixed", 5)), Node("reverse")),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar),
         meanings,
-        lambda pair, made: 0.0 if pair[1] == made else math.inf,
+        lambda pair, output: 0.0 if pair[1] == output else math.inf,
         Prior(lambda pair: (pair[0], Integer(1, 8))),
         lambda rng: ("".join(rng.sample(WORDS, 3)), rng.randint(1, 8)),
         lambda rng, hidden, output: (hidden[0], output),
-        [N("code", steps) for steps in planted],
+        [Node("code", steps) for steps in programs],
     )
 
 
-def _tickets() -> Family:
-    """Serial numbers, each with a word and a number of its own."""
+def _tickets() -> ToyDomain:
+    """Serial numbers, each made from a hidden word and number. A piece's state is (word, number, text so far)."""
     grammar = Grammar(
         ticket=Rule("ticket", Repeat("piece", 8, 1)),
         piece=[
@@ -159,7 +170,7 @@ def _tickets() -> Family:
         case=[Rule("plain"), Rule("loud", "case"), Rule("short", Integer(1, 4), "case")],
     )
     meanings: dict[str, Callable[..., Any]] = {
-        "ticket": lambda own, pieces: pieces((*own, ""))[2],
+        "ticket": lambda hidden, pieces: pieces((*hidden, ""))[2],
         "text": lambda state, text: (*state[:2], state[2] + text),
         "word": lambda state, case: (*state[:2], state[2] + case(state[0])),
         "digits": lambda state, width: (*state[:2], f"{state[2]}{state[1]:0{width}}"),
@@ -168,33 +179,34 @@ def _tickets() -> Family:
         "short": lambda word, n, case: case(word)[:n],
     }
 
-    def edits(seen: str, made: str) -> float:
-        row = list(range(len(made) + 1))
-        for i, a in enumerate(seen, 1):
+    def edit_bits(observed: str, output: str) -> float:
+        """Returns 10 bits for each edit of the Levenshtein distance."""
+        row = list(range(len(output) + 1))
+        for i, a in enumerate(observed, 1):
             row, above = [i], row
-            for j, b in enumerate(made):
+            for j, b in enumerate(output):
                 row.append(min(above[j] + (a != b), above[j + 1] + 1, row[j] + 1))
         return 10.0 * row[-1]
 
-    word, loud = N("word", N("plain")), N("loud", N("plain"))
-    planted = [
-        (word, N("text", "-"), N("digits", 3)),
-        (N("text", "ref#"), N("digits", 4), N("text", ":"), N("word", loud)),
-        (N("word", N("short", 2, loud)), N("digits", 2), N("text", "["), word, N("text", "]")),
+    word, loud = Node("word", Node("plain")), Node("loud", Node("plain"))
+    programs = [
+        (word, Node("text", "-"), Node("digits", 3)),
+        (Node("text", "ref#"), Node("digits", 4), Node("text", ":"), Node("word", loud)),
+        (Node("word", Node("short", 2, loud)), Node("digits", 2), Node("text", "["), word, Node("text", "]")),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar),
         meanings,
-        edits,
+        edit_bits,
         Prior((Text(ascii_lowercase, 8, 1), Integer(0, 99))),
         lambda rng: (rng.choice(WORDS), rng.randrange(100)),
         lambda rng, hidden, output: output,
-        [N("ticket", pieces) for pieces in planted],
+        [Node("ticket", pieces) for pieces in programs],
     )
 
 
-def _sieves() -> Family:
-    """Sets of numbers below 60, each with two numbers of its own."""
+def _sieves() -> ToyDomain:
+    """Sets of numbers below 60. The hidden input, which is also every rule's state, is the numbers (step, mark)."""
     grammar = Grammar(
         numbers=[Rule(name, "number") for name in ("multiples", "below", "near")]
         + [Rule("ending", Subset(range(10), bits=3)), Rule("plus", "number", "numbers")]
@@ -202,37 +214,41 @@ def _sieves() -> Family:
         number=[Rule("fixed", Integer(1, 16)), Rule("step"), Rule("mark")],
     )
     meanings: dict[str, Callable[..., Any]] = {
-        "multiples": lambda own, n: set(range(0, 60, n(own))),
-        "below": lambda own, n: set(range(n(own))),
-        "near": lambda own, n: set(range(max(0, n(own) - 4), n(own) + 5)),
-        "ending": lambda own, digits: {n for n in range(60) if digits.get(n % 10)},
-        "plus": lambda own, k, numbers: {(n + k(own)) % 60 for n in numbers(own)},
-        "union": lambda own, a, b: a(own) | b(own),
-        "common": lambda own, a, b: a(own) & b(own),
-        "except": lambda own, a, b: a(own) - b(own),
-        "fixed": lambda own, n: n,
-        "step": lambda own: own[0],
-        "mark": lambda own: own[1],
+        "multiples": lambda hidden, n: set(range(0, 60, n(hidden))),
+        "below": lambda hidden, n: set(range(n(hidden))),
+        "near": lambda hidden, n: set(range(max(0, n(hidden) - 4), n(hidden) + 5)),
+        "ending": lambda hidden, digits: {n for n in range(60) if digits.get(n % 10)},
+        "plus": lambda hidden, k, numbers: {(n + k(hidden)) % 60 for n in numbers(hidden)},
+        "union": lambda hidden, a, b: a(hidden) | b(hidden),
+        "common": lambda hidden, a, b: a(hidden) & b(hidden),
+        "except": lambda hidden, a, b: a(hidden) - b(hidden),
+        "fixed": lambda hidden, n: n,
+        "step": lambda hidden: hidden[0],
+        "mark": lambda hidden: hidden[1],
     }
-    steps, mark = N("multiples", N("step")), N("mark")
-    planted = [
-        N("union", steps, N("near", mark)),
-        N("except", N("plus", N("fixed", 1), steps), N("below", mark)),
-        N("union", N("common", N("below", mark), N("ending", {1: True, 4: True, 7: True})), N("plus", mark, steps)),
+    steps, mark = Node("multiples", Node("step")), Node("mark")
+    programs = [
+        Node("union", steps, Node("near", mark)),
+        Node("except", Node("plus", Node("fixed", 1), steps), Node("below", mark)),
+        Node(
+            "union",
+            Node("common", Node("below", mark), Node("ending", {1: True, 4: True, 7: True})),
+            Node("plus", mark, steps),
+        ),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar, depth=4),
         meanings,
-        lambda seen, made: 7.0 * len(seen ^ made),
+        lambda observed, output: 7.0 * len(observed ^ output),
         Prior((Integer(2, 9), Integer(16, 47))),
         lambda rng: (rng.randint(2, 9), rng.randint(16, 47)),
-        lambda rng, hidden, output: frozenset(output ^ {n for n in range(60) if rng.random() < SLIPS / 2}),
-        planted,
+        lambda rng, hidden, output: frozenset(output ^ {n for n in range(60) if rng.random() < ERROR_RATE / 2}),
+        programs,
     )
 
 
-def _dances() -> Family:
-    """Five dancers in an order of their own, seen after each round of one figure."""
+def _dances() -> ToyDomain:
+    """Five dancers who start in a hidden order, and are seen after each round. A move's state is (line, round)."""
     grammar = Grammar(
         dance=Rule("dance", Repeat("move", 4, 1)),
         move=[Rule("swap", "place", "place"), Rule("circle", "place"), Rule("turn", "place")],
@@ -260,24 +276,24 @@ def _dances() -> Family:
         "round": lambda state: state[1],
         "of": lambda state, dancer: state[0].index(dancer),
     }
-    planted = [
-        (N("circle", N("at", 2)), N("swap", N("at", 0), N("at", 3))),
-        (N("turn", N("round")), N("circle", N("at", 1))),
-        (N("swap", N("of", "c"), N("at", 4)), N("turn", N("at", 1)), N("circle", N("round"))),
+    programs = [
+        (Node("circle", Node("at", 2)), Node("swap", Node("at", 0), Node("at", 3))),
+        (Node("turn", Node("round")), Node("circle", Node("at", 1))),
+        (Node("swap", Node("of", "c"), Node("at", 4)), Node("turn", Node("at", 1)), Node("circle", Node("round"))),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar),
         meanings,
         _itemwise(7.6),
         Prior(Permutation(5)),
         lambda rng: tuple(rng.sample(range(5), 5)),
-        _slipping("abcde"),
-        [N("dance", moves) for moves in planted],
+        _with_errors("abcde"),
+        [Node("dance", moves) for moves in programs],
     )
 
 
-def _signals() -> Family:
-    """A sum of waves and decays over time, each with a size and a rate of its own."""
+def _signals() -> ToyDomain:
+    """Noisy sums and products of waves and decays. The hidden input, and every rule's state, is (size, rate)."""
     times, scale = np.linspace(0, 4, 20), 0.05
     grammar = Grammar(
         signal=[Rule(name, "factor") for name in ("level", "decay", "wave", "ramp")]
@@ -285,31 +301,38 @@ def _signals() -> Family:
         factor=[Rule("fixed", Real(-4, 4)), Rule("size"), Rule("rate")],
     )
     meanings: dict[str, Callable[..., Any]] = {
-        "level": lambda own, k: np.full(len(times), k(own)),
-        "decay": lambda own, k: np.exp(-k(own) * times),
-        "wave": lambda own, k: np.cos(k(own) * times),
-        "ramp": lambda own, k: k(own) * times,
-        "sum": lambda own, a, b: a(own) + b(own),
-        "product": lambda own, a, b: a(own) * b(own),
-        "fixed": lambda own, k: k,
-        "size": lambda own: own[0],
-        "rate": lambda own: own[1],
+        "level": lambda hidden, k: np.full(len(times), k(hidden)),
+        "decay": lambda hidden, k: np.exp(-k(hidden) * times),
+        "wave": lambda hidden, k: np.cos(k(hidden) * times),
+        "ramp": lambda hidden, k: k(hidden) * times,
+        "sum": lambda hidden, a, b: a(hidden) + b(hidden),
+        "product": lambda hidden, a, b: a(hidden) * b(hidden),
+        "fixed": lambda hidden, k: k,
+        "size": lambda hidden: hidden[0],
+        "rate": lambda hidden: hidden[1],
     }
-    size, rate = N("size"), N("rate")
-    planted = [
-        N("product", N("level", size), N("decay", rate)),
-        N("sum", N("product", N("ramp", size), N("decay", rate)), N("level", N("fixed", 0.7))),
-        N("product", N("level", size), N("product", N("wave", rate), N("decay", N("fixed", 0.4)))),
+    size, rate = Node("size"), Node("rate")
+    programs = [
+        Node("product", Node("level", size), Node("decay", rate)),
+        Node("sum", Node("product", Node("ramp", size), Node("decay", rate)), Node("level", Node("fixed", 0.7))),
+        Node("product", Node("level", size), Node("product", Node("wave", rate), Node("decay", Node("fixed", 0.4)))),
     ]
-    return Family(
+    return ToyDomain(
         Sketch(grammar, depth=4),
         meanings,
         noise.gaussian(scale),
         Prior((Real(0, 4), Real(0, 4))),
         lambda rng: (rng.uniform(1, 4), rng.uniform(0.5, 3)),
         lambda rng, hidden, output: tuple(round(float(y) + rng.gauss(0, scale), 3) for y in output),
-        planted,
+        programs,
     )
 
 
-FAMILIES = {make.__name__[1:]: make for make in (_rhythms, _ciphers, _tickets, _sieves, _dances, _signals)}
+DOMAINS = {
+    "rhythms": _rhythms,
+    "ciphers": _ciphers,
+    "tickets": _tickets,
+    "sieves": _sieves,
+    "dances": _dances,
+    "signals": _signals,
+}

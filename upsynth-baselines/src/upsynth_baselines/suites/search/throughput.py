@@ -1,20 +1,26 @@
-"""Runs a second on integer recurrences, written once as typed functions and once as a grammar with meanings.
+"""The benchmark of the search's throughput: how many runs it makes in a second, on integer recurrences.
 
-A run is one program on one hidden input, with its noise. The typed functions are scored in arrays, and the meanings one
-run at a time.
+A run is one program on one hidden input, with its noise. The same domain is written twice: as typed functions, which
+the search scores in arrays, and as a grammar with a meaning for each rule, which it scores one run at a time.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Annotated, Any
 
 import upsynth
 from upsynth import Grammar, Integer, Language, Prior, Rule, Sketch, hookimpl
-from upsynth_baselines.trials import Options, Scores
+from upsynth_baselines.results import Findings, Results, Scores, Table
+from upsynth_baselines.trials import Options, Plan, Trial
 
-LENGTH, LARGEST, SEQUENCES, SLIP_RATE = 10, 10**6, 20, 0.02
+SEQUENCES, LENGTH, LARGEST = 20, 10, 10**6
+"""The number of observed sequences, the number of terms in each, and the limit on a term's size."""
+ERROR_RATE, RIGHT_BITS, WRONG_BITS = 0.02, 0.03, 18
+"""The share of terms that are replaced by random numbers, and what the noise model charges for each term."""
+SLACK_BITS = 0.01
 HIDDEN = {"first": Integer(0, 31), "second": Integer(0, 31), "k": Integer(0, 7)}
 RECURRENCES = {
     "sum": "add(add(last, before), k)",
@@ -48,14 +54,15 @@ def is_even(a: int) -> bool:
 
 
 def unroll(term: Callable[[int, int, int], int], first: int, second: int) -> list[int]:
+    """Returns the sequence in which each term is a function of the last, the one before that, and its position."""
     values = [first, second]
     while len(values) < LENGTH:
         values.append(max(-LARGEST, min(LARGEST, term(values[-1], values[-2], len(values)))))
     return values
 
 
-def slips(observed: Any, output: Any) -> float:
-    return sum(0.03 if a == b else 18 for a, b in zip(observed, output, strict=True))
+def noise_bits(observed: Any, output: Any) -> float:
+    return sum(RIGHT_BITS if a == b else WRONG_BITS for a, b in zip(observed, output, strict=True))
 
 
 TYPED = Language(
@@ -63,12 +70,12 @@ TYPED = Language(
     output=list[int],
     hidden=HIDDEN,
     constants={int: Integer(1, 8)},
-    noise=slips,
+    noise=noise_bits,
 )
 
 
 class Untyped:
-    """The same recurrences as four hooks."""
+    """The same recurrences as a grammar with meanings. A term's state is the tuple (last, before, n, k)."""
 
     @hookimpl
     def upsynth_grammar(self) -> Sketch:
@@ -105,7 +112,7 @@ class Untyped:
 
     @hookimpl
     def upsynth_noise_model(self) -> upsynth.NoiseModel:
-        return slips
+        return noise_bits
 
     @hookimpl
     def upsynth_input_prior(self) -> Prior:
@@ -115,23 +122,43 @@ class Untyped:
 DOMAINS = {"upsynth": TYPED, "upsynth-hooks": Untyped}
 
 
-def sequences(name: str, seed: int) -> tuple[list[list[int]], float]:
-    """Sequences of one recurrence with some slips, and the bits of those slips."""
-    rng = Random(f"{name} {seed}")
-    run = TYPED.function(f"unroll(lambda last, before, n: {RECURRENCES[name]}, first, second)")
-    clean = [run(*(hole.draw(rng) for hole in HIDDEN.values())) for _ in range(SEQUENCES)]
-    observed = [[rng.randrange(100) if rng.random() < SLIP_RATE else term for term in terms] for terms in clean]
-    return observed, sum(map(slips, observed, clean))
+def plan(options: Options) -> Plan:
+    trials = [
+        Trial(f"recurrence-{name}", system, None, partial(_measure, name, system, options))
+        for name in list(RECURRENCES)[: 1 if options.quick else None]
+        for system in DOMAINS
+    ]
+    return Plan(trials, _findings)
 
 
-def measure(name: str, form: str, options: Options) -> Scores:
-    """On one worker. A case is solved when it leaves no more noise than the planted recurrence does."""
-    values, planted_noise = sequences(name, options.seed)
+def _measure(name: str, system: str, options: Options) -> Scores:
+    """Learns a recurrence on one worker. It is solved if no more noise is left than the true recurrence leaves."""
+    rng = Random(f"{name} {options.seed}")
+    recurrence = TYPED.function(f"unroll(lambda last, before, n: {RECURRENCES[name]}, first, second)")
+    clean = [recurrence(*(hole.draw(rng) for hole in HIDDEN.values())) for _ in range(SEQUENCES)]
+    observed = [[rng.randrange(100) if rng.random() < ERROR_RATE else term for term in terms] for terms in clean]
     effort: dict[str, Any] = options.effort | {"jobs": 1}
-    model = upsynth.learn(DOMAINS[form], upsynth.Dataset.of(values), **effort)
+    model = upsynth.learn(DOMAINS[system], upsynth.Dataset.of(observed), **effort)
     return {
         "runs_a_second": model.runs / model.seconds,
         "programs_a_second": model.programs_tried / model.seconds,
-        "accuracy": float(model.bits.noise <= planted_noise + 0.01),
+        "accuracy": model.bits.noise <= sum(map(noise_bits, observed, clean)) + SLACK_BITS,
         "bits": model.bits.total,
     }
+
+
+def _findings(results: Results) -> Findings:
+    lines = [
+        {
+            "Recurrence": task.removeprefix("recurrence-"),
+            "Written as": "typed functions" if system == "upsynth" else "hooks",
+            "Runs a second": f"{scores['runs_a_second']:,.0f}",
+            "Programs a second": f"{scores['programs_a_second']:,.0f}",
+            "Solved": "yes" if scores["accuracy"] else "no",
+        }
+        for task, system, scores in results
+    ]
+    note = (
+        "A run is one program on one hidden input, with its noise. The rates are over the whole search, on one worker."
+    )
+    return Findings([Table("Throughput", lines, note)])

@@ -1,4 +1,7 @@
-"""The published figures that may lie beside the real pictures."""
+"""Reads published.csv, the published results on the SVRT's problems, which may lie beside the real pictures.
+
+It has a line for each problem, a column of accuracies for each system, and perhaps a count of the people who failed.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,7 @@ Published = dict[str, dict[int, float]]
 
 
 def read_published(folder: Path | None) -> Published:
+    """Returns the columns of the folder's published.csv, without their blank cells. There are none without the file."""
     if folder is None or not (path := folder / "published.csv").exists():
         return {}
     lines = csv.reader(io.StringIO(read_text(path), newline=""))
@@ -37,6 +41,9 @@ def read_published(folder: Path | None) -> Published:
 
 
 def _figure(column: str, cell: str) -> float:
-    if not 0 <= (value := float(cell)) < math.inf or (column != PEOPLE and value > 1):
-        raise ValueError(f"{cell} is not {'a count' if column == PEOPLE else 'an accuracy from 0 to 1'}")
+    value = float(cell)
+    if column == PEOPLE and not 0 <= value < math.inf:
+        raise ValueError(f"{cell} is not a count")
+    if column != PEOPLE and not 0 <= value <= 1:
+        raise ValueError(f"{cell} is not an accuracy from 0 to 1")
     return value

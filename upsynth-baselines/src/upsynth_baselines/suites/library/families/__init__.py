@@ -1,12 +1,14 @@
-"""Families of related tasks in two plain-Python domains: what a library does for tasks that it has not seen.
+"""The benchmark of transfer: whether a library learned from easy tasks helps the search to solve harder ones.
 
-A task's program applies a few of its family's five idioms, one after another. The learner is told of neither.
+A family is a small domain (the modules `lists` and `names`) with five idioms, which are fragments of programs. A task
+is a few observations of a program that applies some idioms one after another. The learner is not told the idioms. It
+learns a library from tasks with one or two, and is timed on held-out tasks with three, with and without the library.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial, reduce
+from functools import cached_property, partial
 from itertools import product
 from random import Random
 from statistics import geometric_mean
@@ -14,9 +16,9 @@ from types import ModuleType
 
 import upsynth
 from upsynth import Dataset, LearnedLibrary, Library, NoProgramError
-from upsynth_baselines.results import Findings, Row, Table
+from upsynth_baselines.results import Findings, Results, Scores, Table, cell
 from upsynth_baselines.suites.library.families import lists, names
-from upsynth_baselines.trials import Finished, Options, Plan, Scores, Trial, digest
+from upsynth_baselines.trials import Options, Plan, Trial, digest
 
 FAMILIES = {"family-lists": lists, "family-names": names}
 OBSERVATIONS = 6
@@ -25,15 +27,17 @@ TRAINING, HELD_OUT = {1: 5, 2: 15}, {3: 10}
 QUICK_TRAINING, QUICK_HELD_OUT = {1: 5, 2: 5}, {3: 2}
 TIME_SHARE = 1 / 20
 """Each task gets this share of the suite's time-out."""
-TIMES = "seconds_to_solve"
 
 
 def tasks_of(family: ModuleType, counts: dict[int, int], rng: Random) -> list[Dataset]:
+    """Returns random tasks. `counts` says how many to make with each number of idioms."""
     objective = upsynth.load_domain(family).objective({}, None, "")
     tasks = []
     for length, number in counts.items():
         for idioms in rng.sample(list(product(family.IDIOMS, repeat=length)), number):
-            program = reduce(lambda inner, idiom: idiom(inner), idioms, rng.choice(family.STARTS))
+            program = rng.choice(family.STARTS)
+            for wrap in idioms:
+                program = wrap(program)
             inputs = [family.draw_input(rng) for _ in range(OBSERVATIONS)]
             tasks.append(Dataset.of(family.observed(hidden, objective.run(program, hidden)) for hidden in inputs))
     return tasks
@@ -44,42 +48,48 @@ def plan(options: Options) -> Plan:
     for name, module in FAMILIES.items():
         family = _Family(module, options)
         systems: dict[str, Callable[[], Scores]] = {
-            "upsynth-library": family.with_library,
-            "upsynth-alone": partial(family.solve_all, None, family.seconds),
-            "upsynth-alone-longer": family.alone_for_longer,
+            "upsynth-library": family.score_with_library,
+            "upsynth-alone": partial(family.score, None, family.seconds),
+            "upsynth-alone-longer": family.score_with_more_time,
         }
-        inputs = digest(family.training + family.held_out), options.timeout, options.jobs
-        trials += [Trial(name, system, inputs, run) for system, run in systems.items()]
-    return Plan(trials, findings)
+        data = digest(family.training + family.held_out)
+        trials += [Trial(name, system, data, run) for system, run in systems.items()]
+    return Plan(trials, _findings)
 
 
 class _Family:
+    """One family's tasks and trials. The trials share the library, which is learned when it is first needed."""
+
     def __init__(self, module: ModuleType, options: Options) -> None:
-        rng, sizes = Random(options.seed), (QUICK_TRAINING, QUICK_HELD_OUT) if options.quick else (TRAINING, HELD_OUT)
-        self.training, self.held_out = (tasks_of(module, counts, rng) for counts in sizes)
+        rng = Random(options.seed)
+        self.training = tasks_of(module, QUICK_TRAINING if options.quick else TRAINING, rng)
+        self.held_out = tasks_of(module, QUICK_HELD_OUT if options.quick else HELD_OUT, rng)
         self.seconds = TIME_SHARE * options.timeout
         self._module, self._seed = module, options.seed
         self._effort = {**options.effort, "engine": "search", "timeout": self.seconds}
-        self._learned: Callable[[], LearnedLibrary] = cache(
-            lambda: upsynth.learn_library(module, self.training, **self._effort)
-        )
 
-    def with_library(self) -> Scores:
-        learned = self._learned()
+    @cached_property
+    def _learned(self) -> LearnedLibrary:
+        return upsynth.learn_library(self._module, self.training, **self._effort)
+
+    def score_with_library(self) -> Scores:
+        learned = self._learned
         return {
-            **self.solve_all(learned.library, self.seconds),
+            **self.score(learned.library, self.seconds),
             "subroutines": len(learned.library.entries),
             "learning_seconds": learned.seconds,
-            "training_solved": sum(not model.bits.noise for model in learned.models.values() if model),
+            "training_solved": sum(model.bits.noise == 0 for model in learned.models.values() if model),
         }
 
-    def alone_for_longer(self) -> Scores:
-        return self.solve_all(None, self.seconds + self._learned().seconds / len(self.held_out))
+    def score_with_more_time(self) -> Scores:
+        """Scores the search with no library, but with the time that learning one took shared among the tasks."""
+        return self.score(None, self.seconds + self._learned.seconds / len(self.held_out))
 
-    def solve_all(self, library: Library | None, seconds: float) -> Scores:
+    def score(self, library: Library | None, seconds: float) -> Scores:
+        """Searches each held-out task for so many seconds."""
         times = [self._seconds_to_solve(task, library, seconds) for task in self.held_out]
         solved = sum(time is not None for time in times)
-        return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds, TIMES: times}
+        return {"solved": solved, "tasks": len(self.held_out), "seconds_each": seconds, "seconds_to_solve": times}
 
     def _seconds_to_solve(self, task: Dataset, library: Library | None, seconds: float) -> float | None:
         """Returns the time until the search had a program that gives every observation exactly, or None if it had none.
@@ -102,41 +112,31 @@ class _Family:
         return None
 
 
-def _times_as_fast(ours: Scores, theirs: Scores) -> str:
-    ratios = [other / own for own, other in zip(ours[TIMES], theirs[TIMES], strict=True) if own and other]
+def _speedup(with_library: Scores, without: Scores) -> str:
+    """Returns the mean ratio of the times on the tasks that both systems solved, and the number of those tasks."""
+    pairs = zip(with_library.get("seconds_to_solve", ()), without["seconds_to_solve"], strict=False)
+    ratios = [slow / fast for fast, slow in pairs if fast and slow]
     return f"{geometric_mean(ratios):.1f}, on {len(ratios)}" if ratios else ""
 
 
-def findings(finished: Finished) -> Findings:
-    scores = {key: trial for key, (trial,) in finished.items()}
-    table = Table(
-        "Related tasks",
-        [
-            "Family",
-            "System",
-            "Seconds a task",
-            "Held-out tasks solved",
-            "Times as fast with the library",
-            "Subroutines",
-            "Seconds to learn them",
-        ],
-        [
-            [
-                task.removeprefix("family-"),
-                system,
-                f"{trial['seconds_each']:.1f}",
-                f"{trial['solved']} of {trial['tasks']}",
-                _times_as_fast(ours, trial)
-                if (ours := scores.get((task, "upsynth-library"), trial)) is not trial
-                else "",
-                str(trial.get("subroutines", "")),
-                f"{trial['learning_seconds']:.0f}" if "learning_seconds" in trial else "",
-            ]
-            for (task, system), trial in scores.items()
-        ],
+def _findings(results: Results) -> Findings:
+    lines = [
+        {
+            "Family": family.removeprefix("family-"),
+            "System": system,
+            "Seconds a task": f"{scores['seconds_each']:.1f}",
+            "Held-out tasks solved": f"{scores['solved']} of {scores['tasks']}",
+            "Times as fast with the library": (
+                "" if system == "upsynth-library" else _speedup(results.get(family, "upsynth-library"), scores)
+            ),
+            "Subroutines": cell(scores.get("subroutines")),
+            "Seconds to learn them": cell(scores.get("learning_seconds"), ".0f"),
+        }
+        for family, system, scores in results
+    ]
+    note = (
         "A task is solved if the program gives every observation exactly. upsynth-alone-longer shares the time that "
         "learning the library took among the held-out tasks. Times as fast is a geometric mean over the tasks that "
-        "both solve, of the times until the search had its program.",
+        "both solve, of the times until the search had its program."
     )
-    rows = [Row(*key, *item) for key, trial in scores.items() for item in trial.items() if item[0] != TIMES]
-    return Findings(rows, [table])
+    return Findings([Table("Related tasks", lines, note)])

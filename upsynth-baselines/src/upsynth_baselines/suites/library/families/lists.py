@@ -1,4 +1,11 @@
-"""Functions on lists of digits. An observation is a list and its image, and hides a number k."""
+"""A small domain for benchmarking library learning: functions on lists of digits.
+
+An observation is a pair of a list and the function's result. A function may also use a hidden number k, which differs
+between observations. Each rule's meaning gets the state (list, k), or (item, k) inside `each`, which maps over a list.
+
+The benchmark builds each task's program by wrapping one of `STARTS` in a few of the `IDIOMS`, which a library learner
+should then rediscover. It makes the task's data with `draw_input` and `observed`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +15,10 @@ from typing import Any
 
 from upsynth import Denotation, Grammar, Integer, Node, NoiseModel, Prior, Rule, Sketch, hookimpl
 
-MISS_BITS, LONGEST = 10.0, 40
+MISS_BITS = 10.0
+"""The cost of each wrong item of a result."""
+LONGEST, MODULUS = 40, 1000
+"""These keep the lists and their numbers from growing without bound."""
 K = Integer(1, 4)
 
 
@@ -45,7 +55,7 @@ def upsynth_denotation() -> Denotation:
         "sums": lambda state, items: list(accumulate(items(state))),
         "gaps": lambda state, items: [b - a for a, b in pairwise(items(state))],
         "evens": lambda state, items: items(state)[::2],
-        "each": lambda state, value, items: [value((x, state[1])) % 1000 for x in items(state)],
+        "each": lambda state, value, items: [value((x, state[1])) % MODULUS for x in items(state)],
         "append": lambda state, first, second: (first(state) + second(state))[:LONGEST],
         "add": lambda state, first, second: [a + b for a, b in zip(first(state), second(state), strict=False)],
         "x": lambda state: state[0],
@@ -58,12 +68,12 @@ def upsynth_denotation() -> Denotation:
 
 @hookimpl
 def upsynth_noise_model() -> NoiseModel:
-    return lambda seen, made: MISS_BITS * sum(a != b for a, b in zip_longest(seen[1], made))
+    return lambda pair, output: MISS_BITS * sum(a != b for a, b in zip_longest(pair[1], output))
 
 
 @hookimpl
 def upsynth_input_prior() -> Prior:
-    return Prior(lambda seen: (seen[0], K))
+    return Prior(lambda pair: (pair[0], K))
 
 
 def draw_input(rng: Random) -> Any:

@@ -1,4 +1,11 @@
-"""Handles that are made from a person's two names. An observation is the names and the handle, and hides a digit."""
+"""A small domain for benchmarking library learning: user names, such as `Ada_2`, that are made from people's names.
+
+An observation is a given name, a family name and the user name. A program may also use a hidden digit, which differs
+between observations. Each rule's meaning gets the `person`, which is (given name, family name, digit).
+
+The benchmark builds each task's program by wrapping one of `STARTS` in a few of the `IDIOMS`, which a library learner
+should then rediscover. It makes the task's data with `draw_input` and `observed`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +16,10 @@ from typing import Any
 
 from upsynth import Choice, Denotation, Grammar, Integer, Node, NoiseModel, Prior, Rule, Sketch, hookimpl
 
-MISS_BITS, LONGEST = 8.0, 60
+MISS_BITS = 8.0
+"""The cost of each wrong character of a user name."""
+LONGEST = 60
+"""Texts are cut to this length, so that they cannot grow without bound."""
 DIGIT = Integer(0, 3)
 
 
@@ -48,12 +58,12 @@ def upsynth_denotation() -> Denotation:
 
 @hookimpl
 def upsynth_noise_model() -> NoiseModel:
-    return lambda seen, made: MISS_BITS * sum(a != b for a, b in zip_longest(seen[2], made))
+    return lambda names, output: MISS_BITS * sum(a != b for a, b in zip_longest(names[2], output))
 
 
 @hookimpl
 def upsynth_input_prior() -> Prior:
-    return Prior(lambda seen: (seen[0], seen[1], DIGIT))
+    return Prior(lambda names: (names[0], names[1], DIGIT))
 
 
 def draw_input(rng: Random) -> Any:

@@ -1,4 +1,8 @@
-"""Drawing programs as S-expressions, and the one count of tokens that is used for every system."""
+"""Writes drawing programs as S-expressions, and counts the tokens by which every library learner is scored.
+
+A drawing's program is a list of lines, each of which draws a shape and then transforms it in steps. For example, the
+line `{"draw": "circle", "steps": [{"move": [1, 0]}]}` is written `(move 1 0 circle)`, which has four tokens.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ PLACES = 3
 
 
 def count_tokens(compressed: Compressed) -> int:
-    """Each symbol, number and parameter in the programs and the library is one token. Brackets are free."""
+    """Returns the number of symbols, numbers and parameters in the programs and the library. Brackets are free."""
     return sum(len(re.findall(r"[^\s()]+", text)) for text in [*compressed.library.values(), *compressed.programs])
 
 
@@ -36,11 +40,13 @@ def expressions(programs: Sequence[Lines]) -> list[str]:
 
 def _line(line: Mapping[str, Any]) -> str:
     """Returns one line of a drawing program as an S-expression, with its first step innermost."""
-    text, controls = str(line["draw"]), [{"controls": line["controls"]}] if "controls" in line else []
-    for step in [*controls, *line["steps"]]:
-        # The keys name the operation, so that `repeat-move 3 1 0` pays for no turn.
-        numbers = [number for value in step.values() for number in _flat(value)]
-        text = f"({'-'.join(step)} {' '.join(f'{round(number, PLACES) + 0.0:.12g}' for number in numbers)} {text})"
+    text, steps = str(line["draw"]), line["steps"]
+    if "controls" in line:  # A curve's control points are written like a first step.
+        steps = [{"controls": line["controls"]}, *steps]
+    for step in steps:
+        operation = "-".join(step)  # It is named by the keys, so `repeat-move 3 1 0` pays for no angle.
+        numbers = [round(number, PLACES) + 0.0 for number in _flat(list(step.values()))]  # -0.0 + 0.0 is 0.0.
+        text = f"({operation} {' '.join(f'{number:.12g}' for number in numbers)} {text})"
     return text
 
 
