@@ -41,7 +41,7 @@ def test_the_command_matches_new_lines_to_a_saved_model(tmp_path):
     [
         (["mail for ada sent", "mail for bob sent", "mail for eve sent"], 1),
         (["the link is up", "the link is down"], 2),
-        (["the pump has started", "the pump has stopped", "the pump has paused"], 3),
+        (["opened the main valve", "closed the main valve", "checked the main valve"], 3),
         (["block of 16.0 B is free", "block of 9.2 KB is free"], 1),
         (["sent 900 bytes in all", "sent 1900 bytes (1.9 KB) in all"], 1),
     ],

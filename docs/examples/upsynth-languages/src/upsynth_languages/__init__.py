@@ -1,4 +1,8 @@
-"""A program that generates a formal language, learned from some of its strings."""
+"""A program that generates a formal language, learned from some of its strings.
+
+A program makes random choices, so it defines a distribution over strings, and a string costs -log2 of its probability.
+The programs are built from typed functions, after Yang and Piantadosi (2022). Nothing else is hidden.
+"""
 
 import math
 import re
@@ -15,23 +19,25 @@ DEEPEST = 50
 WEIGHTS = {"append": 6, "if": 2, "flip": 64, "repeat": 4, "sample": 2, "several": 2, "head": 0.25, "tail": 0.25}
 """How likely a function is beside others of its type, where that is not 1."""
 REWRITE_RATE = 0.01
-"""The probability that a string ends otherwise than the program's output."""
-MOST_SYMBOLS = 1000
+"""The probability that an observed string's ending differs from that of the program's output."""
+MOST_SYMBOLS, LONGEST_CONSTANT = 1000, 12
 
 
 @cache
 def language(alphabet: str, primitives: str) -> Language:
-    """A program's argument `x` is empty at first, and holds whatever a recursive call passes on."""
-    bits_each = math.log2(len(alphabet)) + 1  # One bit says that another symbol follows.
-    sample = sampler(Text(alphabet, len(alphabet) + 2, 1, 0, bits_each))
-    functions = [*PAPER, sample, *(ADDED if primitives == "extended" else [])]
+    """Returns the programs over an alphabet. Their argument `x` is empty at first, and is passed on by recursion."""
+    is_extended = primitives == "extended"
+    symbol_bits = math.log2(len(alphabet)) + 1  # One bit says that another symbol follows.
+    sample = sampler(Text(alphabet, longest=len(alphabet) + 2, shortest=1, bits=0, bits_each=symbol_bits))
+    functions = [*PAPER, sample, *(ADDED if is_extended else [])]
+    names = ["if", *(function.__name__ for function in functions)]
     return Language(
         functions,
         input=str,
         output=str,
-        definitions=dict.fromkeys("nmk", count) if primitives == "extended" else {},
-        constants={str: Text(alphabet, 12 if primitives == "extended" else 1, 0, 1, bits_each)},
-        weights={name: WEIGHTS[name] for name in ["if", *(f.__name__ for f in functions)] if name in WEIGHTS},
+        definitions=dict.fromkeys("nmk", count) if is_extended else {},  # Three random numbers, each drawn once a run.
+        constants={str: Text(alphabet, longest=LONGEST_CONSTANT if is_extended else 1, bits=1, bits_each=symbol_bits)},
+        weights={name: WEIGHTS[name] for name in names if name in WEIGHTS},
         recursion=DEEPEST,
     )
 
@@ -46,7 +52,7 @@ def upsynth_settings() -> list[Setting]:
 
 @hookimpl
 def upsynth_context(dataset: Dataset) -> str:
-    """The alphabet."""
+    """Returns the alphabet, which the other hooks get as their `context`."""
     if not all(isinstance(observation.value, str) for observation in dataset.observations):
         raise upsynth.InputError("each observation must be a string")
     alphabet = "".join(sorted({symbol for observation in dataset.observations for symbol in observation.value}))

@@ -1,4 +1,4 @@
-"""The functions that a generating program may call. `if` and `recurse` are built into every `Language`."""
+"""The primitives of programs that generate random strings. `if` and `recurse` are built into every `Language`."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal
@@ -17,7 +17,7 @@ Chance = Annotated[float, upsynth.Choice(CHANCES, CHANCES.get)]
 
 
 def append(first: str, second: str) -> str:
-    return repeat(first + second, 1)
+    return repeat(first + second, 1)  # `repeat` enforces the limit on length.
 
 
 def insert(text: str, middle: str) -> str:

@@ -1,4 +1,8 @@
-"""Reads curves from tables, draws new ones from a model, and writes them as a table."""
+"""Reads curves from tables, draws new ones from a model, and writes them as a table.
+
+A curve is a tuple of x values and a tuple of y values. A model is one formula, the law, with parameters for each curve.
+Its `inputs` have a dict for each curve, which holds the x values under "x" and each parameter under its name.
+"""
 
 import math
 from random import Random
@@ -19,7 +23,7 @@ def upsynth_settings():
 
 @hookimpl
 def upsynth_read(paths, settings, context):
-    """The rows of one group are a curve. So is a table with no column of groups."""
+    """Returns a curve for each group of rows. A table with no column of groups is one curve."""
     rows = upsynth.read_columns(paths, settings, COLUMNS, is_new=context is not None, group="group")
     groups = {}
     for group, x, y in (row.value for row in rows.observations):

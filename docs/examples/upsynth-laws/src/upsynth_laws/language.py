@@ -1,4 +1,7 @@
-"""The formulas, what they compute, and what they cost.
+"""The formulas of symbolic regression on a family of curves: their grammar, what they compute, and what they cost.
+
+A law, such as `21 + a * exp(-0.07 * x)`, has numbers, which all the curves share, and parameters, whose values are each
+curve's hidden input. `context` is the facts about the whole data that `upsynth_context` returns.
 
 The description length is the Bayesian information criterion (BIC) under Gaussian noise, except that the operators
 have prices of their own, which favour the formulas that a scientist would write.
@@ -58,7 +61,10 @@ def upsynth_alternatives(best, others):
 
 @hookimpl
 def upsynth_context(dataset):
-    """`size` is the largest spread of y within a curve. A model keeps the prices that it was learned with."""
+    """Returns what the other hooks need. `size` is the largest spread of y within a curve.
+
+    The prices are here because a model saves its context, and so keeps those that it was learned with.
+    """
     curves = [observation.value[1] for observation in dataset.observations]
     points = sum(map(len, curves))
     spread = max(max(ys) - min(ys) for ys in curves)
@@ -92,6 +98,8 @@ def number_bits(points):
 
 @hookimpl
 def upsynth_grammar(context):
+    """Returns the grammar. A law is a term together with the standard deviation of its noise."""
+
     def rule(name, *parts, show=None):
         return Rule(name, *parts, bits=context["prices"].get(name, 1) * context["symbol_bits"], show=show)
 
@@ -114,9 +122,10 @@ def upsynth_grammar(context):
 
 @hookimpl
 def upsynth_denotation():
-    """A law's output is its y values, the scale of its noise, the parameters that it used and its count of numbers.
+    """Returns the meaning of each rule. A term gets a `state` with the x values and the parameters' values.
 
-    A term's state holds the x values and the parameters, and records the last two.
+    The terms also record there which parameters they use and how many numbers, since the prior charges for those. So a
+    law's output is four things: its y values, the scale of its noise, its parameters' names and its count of numbers.
     """
 
     def law(hidden, term, noise_scale):

@@ -1,4 +1,4 @@
-"""Plots each curve's points and its fitted law for the report."""
+"""Plots each curve's measured points, and the fitted formula through them, as an SVG picture for the report."""
 
 import numpy as np
 
@@ -16,6 +16,7 @@ def upsynth_view(model):
 
 
 def plot(model, curve, hidden):
+    """Returns the picture of one curve. `hidden` holds its parameters, and under "x" the values to evaluate at."""
     xs, ys = curve.value
     line_xs = np.linspace(min(xs), max(xs), LINE_POINTS)
     line_ys = np.nan_to_num(predict(model, hidden | {"x": line_xs}))

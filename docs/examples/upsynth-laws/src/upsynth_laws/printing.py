@@ -1,4 +1,8 @@
-"""Prints a law and its parameters, each number with as many digits as the curves need."""
+"""Prints a law, which is the formula behind a family of curves, and each curve's own parameters.
+
+A law is a tree of `Node`s, whose numbers are shared by all the curves. A curve's parameters are in its `hidden` input.
+Each number gets the fewest digits with which the rounded law still gives every curve, to well within the noise.
+"""
 
 import ast
 from functools import partial
@@ -39,6 +43,7 @@ def upsynth_details(model):
 
 
 def parameter_table(model):
+    """Returns a table in aligned text, with a row for each curve and a column for each parameter."""
     columns = [["group", *(upsynth.plain_row([curve.name]) for curve in model.observations)]]
     for name in used_parameters(model):
         digits = digits_needed(model, partial(predict_with_rounded_parameter, model, name))

@@ -1,7 +1,8 @@
 """Finds the templates of a log, the values in their slots, and the odd lines.
 
 A program is one template, such as `session closed for user <*>`, and a line's hidden input is the text in its slots. A
-log is a mixture of such programs.
+log is a mixture of such programs. The domain proposes the groups of lines and their templates itself, and upsynth
+scores them. A template is stored as the tuple of the fixed texts around its slots.
 """
 
 import math

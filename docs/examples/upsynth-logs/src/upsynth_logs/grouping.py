@@ -1,8 +1,11 @@
 """Groups the lines of a log by the statement that printed them, or a column of strings by their format.
 
 The method rests on a prior: a word with a digit is seldom fixed text, and any other word seldom varies. So words that
-look like values are masked first. A plain word is then masked only where the lines show that it varies. Lines whose
-remaining words are the same form a group.
+look like values are masked first, which replaces each by `SLOT`. The others, the plain words, are masked only where the
+lines show that they vary. Lines whose remaining words are the same form a group.
+
+Words say little about strings such as `rain/oslo_1990.csv`. If most lines are like that, they are grouped by their
+fields instead, which are their runs of letters and digits.
 """
 
 from collections import defaultdict
@@ -10,8 +13,6 @@ from itertools import compress
 
 from upsynth_logs.words import SLOT, WORD, fields_of, fixed_words, shapes_of, skeleton
 
-EVENT_ENDINGS = ("ed", "ing")
-"""A word such as `started` or `stopping` names the event, so it is not a value however many others take its place."""
 LEAST_VARIANTS = 3
 """So many different words in one place, in lines that are otherwise alike, make it a slot. Two are often opposites."""
 FEW_WORDS = 2
@@ -26,7 +27,8 @@ def groups_of(lines):
     for position, shape in enumerate(shapes_of(lines)):
         by_shape[shape].append(position)
     by_words = _merged(_merged(by_shape, skeleton), lambda text: tuple(WORD.findall(text)))
-    if 2 * sum(len(positions) for words, positions in by_words.items() if _is_bare(words)) > len(lines):
+    bare_count = sum(len(positions) for words, positions in by_words.items() if _is_bare(words))
+    if bare_count > len(lines) / 2:
         return _groups_by_format(_merged(by_shape, fields_of))
     while _mask_varying_words(by_words):
         pass
@@ -50,7 +52,7 @@ def _groups_by_format(by_fields):
     """Groups strings that have the same punctuation, and that agree in each field which has few variants."""
     alike = defaultdict(list)
     for fields in by_fields:
-        alike[fields[::2]].append(fields)
+        alike[fields[::2]].append(fields)  # The items at even positions are the punctuation.
     groups = defaultdict(list)
     for punctuation, rows in alike.items():
         is_fixed = [len(set(column)) < LEAST_VARIANTS for column in zip(*rows, strict=True)]
@@ -60,12 +62,15 @@ def _groups_by_format(by_fields):
 
 
 def _mask_varying_words(by_words):
-    """Merges the entries that differ in one word, if that word varies. Returns whether any were merged."""
+    """Merges the groups whose words differ in one place, if that place is a slot. Returns whether any were merged.
+
+    `by_words` maps a tuple of words to the positions of its lines, and is changed in place.
+    """
     variants = defaultdict(list)
     for words in by_words:
         if len(fixed_words(words)) > FEW_WORDS and len(words) <= MOST_WORDS:
             for place, word in enumerate(words):
-                if word != SLOT and not word.endswith(EVENT_ENDINGS):
+                if word != SLOT:
                     variants[(*words[:place], SLOT, *words[place + 1 :])].append(words)
     has_merged = False
     for masked, alike in sorted(variants.items(), key=lambda entry: -len(entry[1])):
@@ -76,13 +81,14 @@ def _mask_varying_words(by_words):
 
 
 def _values_among(alike, masked, by_words):
-    """Returns those of the entries `alike` whose word is a value, in the one place where they differ from `masked`.
+    """Returns those word tuples of `alike` that should merge into `masked`, which has a slot where they differ.
 
-    All are if there are enough, unless the word is the first plain one, which says what a line is about. Otherwise only
-    a word is that masked values outnumber there, by `LEAST_VARIANTS` to one.
+    All should if there are enough variants, unless they differ in the first plain word, which says what a line is
+    about. Otherwise a tuple should only if the lines that already have a value in that place far outnumber its own.
     """
     value_count = len(by_words.get(masked, ()))
     share_first_word = len({fixed_words(words)[0] for words in (masked, *alike)}) == 1
-    if share_first_word and len(alike) + bool(value_count) >= LEAST_VARIANTS:
+    variant_count = len(alike) + (1 if value_count else 0)
+    if share_first_word and variant_count >= LEAST_VARIANTS:
         return alike
     return [words for words in alike if LEAST_VARIANTS * len(by_words[words]) <= value_count]

@@ -1,4 +1,8 @@
-"""Templates. A template is a tuple of fixed texts, with a slot between each two."""
+"""Finds the template that a group of log lines share, and matches lines against it.
+
+A template is a tuple of fixed texts with a slot between each two, so `sent <*> to <*>` is `("sent ", " to ", "")`. It
+is found from the lines' skeletons, in which each word that looks like a value is already the character `SLOT`.
+"""
 
 import re
 from difflib import SequenceMatcher
@@ -12,9 +16,10 @@ WHOLE_WORDS = re.compile(rf"(?:.*[{DELIMITERS}])?", re.DOTALL)
 
 
 def template_of(lines):
-    """Returns a template that matches all the lines: the words that they share, and what they share between those.
+    """Returns a template that matches all the lines. It has the words that they share in order, and slots between.
 
-    If they share no word but have the same punctuation, it is that and the fields which they share.
+    Lines such as `a_1.csv` and `b_2.csv` share no word. If their punctuation is the same, the template has that and
+    the fields (runs of letters and digits) that they share.
     """
     shapes = set(shapes_of(lines))
     skeletons = sorted(set(map(skeleton, shapes)))
@@ -54,7 +59,7 @@ def _generalised(gaps):
 def pattern_of(template):
     """Returns a regular expression with a group for each slot.
 
-    A slot skips to the next text's first character, which is quick, and its atomic group keeps a failed match quick.
+    For speed, a slot first skips to the next text's first character, and is atomic so that it never backtracks.
     """
     first, *rest = template
     middle = "".join(f"(?>([^{re.escape(text[0])}]*+.*?){re.escape(text)})" for text in rest[:-1])

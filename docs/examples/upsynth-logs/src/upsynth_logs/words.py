@@ -1,4 +1,8 @@
-"""Cuts lines into words or fields, and masks those that look like values."""
+"""Cuts a log's lines into words or fields, and masks the words that look like values.
+
+The line `sent 42 KB to eth1` has the shape `sent 00 KB to eth0`, in which every digit is 0. Its skeleton is
+`sent * to *`, in which every value is a slot. A log has far fewer shapes than lines, so the slow steps work on shapes.
+"""
 
 import re
 from functools import lru_cache
@@ -9,13 +13,13 @@ DELIMITERS = r"""\s=,;:()\[\]{}<>"'|"""
 WORD = re.compile(rf"[^{DELIMITERS}]+")
 FIELD = re.compile(r"([^\W_]+)")
 UNITS = r"(?:[kKMGT]i?)?B|[mun]?s|secs?"
-NAMED_VALUES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|true|false|null"
+DAYS_AND_MONTHS = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 VALUE = re.compile(
     rf"""(?<![^{DELIMITERS}])
     (?: (?:[a-z]++:)? / [^\s"'()<>\[\],;]*+  # a path or a URL, with its query
       | [^{DELIMITERS}\d/\\@\x00]*+ [\d/\\@\x00] [^{DELIMITERS}]*+ (?:\ (?:{UNITS})(?![^{DELIMITERS}]))?  # 4 KB, eth0
       | [a-z_-]++ (?:\.[a-z_-]++)++ \.?  # a host or a file
-      | {NAMED_VALUES}
+      | {DAYS_AND_MONTHS}
     ) (?![^{DELIMITERS}])""",
     re.VERBOSE,
 )
@@ -32,7 +36,7 @@ def as_displayed(line):
 
 
 def shapes_of(lines):
-    """Yields each line as bytes, with 0 for each digit. A log has few such shapes, and bytes translate quickly."""
+    """Yields the shape of each line. Shapes are bytes, because those translate quickly."""
     return (line.encode("utf-8", "surrogatepass").translate(_ZEROS) for line in lines)
 
 
@@ -51,5 +55,5 @@ def fixed_words(words):
 
 
 def fields_of(shape):
-    """Returns a shape's punctuation and its fields, alternately. A field is a run of letters and digits, up to a 0."""
+    """Returns punctuation and fields alternately. A field is a run of letters and digits, cut after its first 0."""
     return tuple(FIELD.split(_FIELD_FROM_DIGIT.sub("0", shape.decode("utf-8", "surrogatepass"))))

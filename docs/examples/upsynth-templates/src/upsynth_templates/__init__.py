@@ -1,6 +1,7 @@
 """Finds the template behind a list of strings, such as file names or the lines of a log.
 
 The program is the text that the lines share, as in `rain/{}_{}.csv`. A line's hidden input is the words in its fields.
+The hooks are written so that upsynth can run them on symbolic values, and so prove that the template is the shortest.
 """
 
 import math
@@ -52,7 +53,7 @@ def upsynth_denotation():
 
 @hookimpl
 def upsynth_noise_model(context):
-    """Each literal is compared with a constant, and these comparisons are shared by all the lines."""
+    """Compares each literal with the text that the line has in its place. Lines with equal texts share that work."""
     compare = noise.each(noise.exceptions(rate=0.01, bits=lambda piece: spelling_bits(piece, context)))
     return lambda line, output: compare(text_around(line, output[1]), output[0])
 
@@ -67,7 +68,7 @@ def text_around(line, fields):
 
 @hookimpl
 def upsynth_input_prior(context, sketch):
-    """The inputs of a line are few enough to list: each choice of its words."""
+    """Lists a line's possible inputs: each choice of as many words as the sketch has fields (`sketch.bounds`)."""
 
     def inputs(line):
         words = [Field(match.start(), match[0]) for match in WORD.finditer(line)]
@@ -81,6 +82,7 @@ def upsynth_input_prior(context, sketch):
 
 
 def spelling_bits(text, context):
+    """Returns the bits of a text's length and of its characters, all of which are equally likely."""
     return math.log2(context["longest"] + 1) + length(text) * math.log2(len(context["alphabet"]))
 
 
