@@ -24,6 +24,8 @@ PROTOCOLS = ("quick", "small", "paper")
 """How long the rivals that are neural networks may train, from least to most."""
 TIMEOUT, QUICK_TIMEOUT = 60.0, 15.0
 """The default limits on a search, in seconds."""
+LARGEST_SEED = 2**31 - 1
+"""Some suites double the seed, and some libraries take only seeds of 32 bits."""
 
 
 @frozen(kw_only=True)
@@ -52,6 +54,7 @@ class Options:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Options:
+        """Returns the options, where those that are None get defaults that depend on `quick`."""
         default_timeout = QUICK_TIMEOUT if quick else TIMEOUT
         return cls(
             data=None if data is None else Path(data),
@@ -69,8 +72,8 @@ class Options:
             raise InputError(f"there is no protocol {self.protocol!r}; choose from {', '.join(PROTOCOLS)}")
         if not 0 < self.timeout < math.inf:
             raise InputError(f"the time-out must be a positive number of seconds, not {self.timeout}")
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"the seed must be from 0 to {2**31 - 1}, not {self.seed}")
+        if not 0 <= self.seed <= LARGEST_SEED:
+            raise InputError(f"the seed must be from 0 to {LARGEST_SEED}, not {self.seed}")
         if self.jobs is not None and self.jobs < 0:
             raise InputError(f"the number of jobs cannot be {self.jobs}")
         if self.data and not self.data.is_dir():

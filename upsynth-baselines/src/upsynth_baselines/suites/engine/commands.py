@@ -121,11 +121,11 @@ def _findings(invocations: Sequence[Invocation], results: Results) -> Findings:
     lines = []
     for label, command in sorted(filter(longest_time, runs_by_line), key=longest_time, reverse=True):
         line = {"Data": label, "Command": command}
-        for size, scores in zip(("", "Ten times: "), runs_by_line[label, command], strict=False):
+        for size, scores in zip(("", " at ten times"), runs_by_line[label, command], strict=False):
             if scores:
-                line[f"{size}Time, s"] = at_least(f"{scores['wall_seconds']:.1f}", scores)
-                line[f"{size}CPU, s"] = f"{scores['cpu_seconds']:.1f}"
-                line[f"{size}Peak, MB"] = f"{scores['peak_megabytes']:,.0f}"
+                line[f"Time{size}, s"] = at_least(f"{scores['wall_seconds']:.1f}", scores)
+                line[f"CPU{size}, s"] = f"{scores['cpu_seconds']:.1f}"
+                line[f"Peak{size}, MB"] = f"{scores['peak_megabytes']:,.0f}"
         lines.append(line)
     note = f"Slowest first. Times are from start to end. A search has 1/{TIMEOUT_DIVISOR} of the time-out."
     return Findings([Table("Commands", lines, note)])
