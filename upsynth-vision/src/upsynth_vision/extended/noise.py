@@ -13,8 +13,7 @@ does not undo a rule.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from itertools import combinations
 from operator import or_
 from typing import Any
@@ -92,24 +91,28 @@ def _bits_from_odds(constraint: Constraint, odds: Any) -> Any:
     return np.maximum(0, unconstrained_bits(constraint) - np.log2(_with_exceptions(odds)))
 
 
-def _discounted_for_swaps(layout: Layout, odds: Array, shapes: Sequence[Array]) -> Array:
-    """Scales a relation's table of odds, so that the best way to fill its roles with identical shapes gets the mean.
-
-    Identical shapes can swap roles at no cost, so one of the ways often meets a relation by chance.
-    """
+def _swap_groups(layout: Layout, roles: int) -> Array:
+    """Returns a group number for each way to fill some roles. A group's ways differ by swaps of identical shapes."""
     is_twin = (layout.outline_id[:, None] == layout.outline_id) & (layout.radius[:, None] == layout.radius)
     first_twin = is_twin.argmax(0)
-    # Two entries get the same key if they differ only by swaps: each role has a twin, and the same roles coincide.
-    key: Any = 0
+    shapes = np.ix_(*[range(len(first_twin))] * roles)
+    key: Any = 0  # It encodes each role's set of twins, and which roles have the same shape.
     for shape in shapes:
         key = key * len(first_twin) + first_twin[shape]
     for a, b in combinations(shapes, 2):
         key = key * 2 + (a == b)
-    _, group, sizes = np.unique(key, return_inverse=True, return_counts=True)
-    best = np.full(len(sizes), 1e-300)
-    np.maximum.at(best, group.ravel(), odds.ravel())
-    mean = np.bincount(group.ravel(), odds.ravel()) / sizes
-    return np.asarray(odds * (mean / best)[group].reshape(odds.shape))
+    return np.unique(key, return_inverse=True)[1].ravel()
+
+
+def _discounted_for_swaps(odds: Array, groups: Array) -> Array:
+    """Scales a relation's table of odds, so that the best entry in each of the `_swap_groups` gets the group's mean.
+
+    Identical shapes can swap roles at no cost, so one of the ways often meets a relation by chance.
+    """
+    mean = np.bincount(groups, odds.ravel()) / np.bincount(groups)
+    best = np.full(len(mean), 1e-300)
+    np.maximum.at(best, groups, odds.ravel())
+    return np.asarray(odds * (mean / best)[groups].reshape(odds.shape))
 
 
 def picture_odds(scene: Scene, constraint: Constraint) -> tuple[float, float]:
@@ -133,6 +136,7 @@ class SceneCosts:
         self._discount = discount
         self._scene, self._layout, self._count = scene, layout_of(scene), len(scene.shapes)
         self._tables: dict[tuple[Any, ...], Array] = {}
+        self._swap_groups = cache(partial(_swap_groups, self._layout))
         self._picture_costs: dict[Constraint, float] = {}
         self._same_outline = self._layout.outline_id[:, None] == self._layout.outline_id
 
@@ -192,7 +196,7 @@ class SceneCosts:
             shapes = np.ix_(*[range(self._count)] * len(constraint.roles))
             odds = shape_odds(self._layout, constraint, *shapes)
             if constraint.rule in PLACES and self._discount and not constraint.mutual:
-                odds = _discounted_for_swaps(self._layout, odds, shapes)
+                odds = _discounted_for_swaps(odds, self._swap_groups(len(constraint.roles)))
             self._tables[key] = _bits_from_odds(constraint, odds)
         return self._tables[key]
 

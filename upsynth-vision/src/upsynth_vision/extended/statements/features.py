@@ -52,6 +52,7 @@ class Features:
         self.open = np.array([shape.open for shape in scene.shapes], float)
         self.colours = np.array([colour_name(shape) for shape in scene.shapes], str)
         self.same_colour = self.colours[:, None] == self.colours
+        self._traits: dict[str, Array] = {}
         self._kinds = [dict(shape.traits.kinds) for shape in scene.shapes]
 
         self.corner_count = self._measured(lambda traits: len(traits.corners))
@@ -66,7 +67,9 @@ class Features:
         return np.array([value(shape.traits) if shape.traits.kinds else np.nan for shape in self.scene.shapes], float)
 
     def trait(self, name: str) -> Array:
-        return self._measured(attrgetter(name))
+        if name not in self._traits:
+            self._traits[name] = self._measured(attrgetter(name))
+        return self._traits[name]
 
     def kind(self, *names: str) -> Array:
         """Returns how far each shape is of one of these kinds, such as "circle", from the parser's probabilities."""

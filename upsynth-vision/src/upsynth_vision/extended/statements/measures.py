@@ -26,7 +26,7 @@ from upsynth_vision.layout import Array
 OUTLINE, POSE, SIZE, PLACE = Aspect.OUTLINE, Aspect.POSE, Aspect.SIZE, Aspect.PLACE
 
 
-@frozen
+@frozen(slots=False)
 class Measure:
     """A quantity and its thresholds. By chance, it is taken to lie between any two neighbouring ones equally often."""
 
@@ -37,11 +37,14 @@ class Measure:
 
     def margins(self, subjects: Features | Groups) -> Array:
         """Returns by how much each value is over each threshold, in steps between thresholds, along a new last axis."""
-        first, second, *_ = self.thresholds
-        *_, penultimate, last = self.thresholds
-        extended = [2 * first - second, *self.thresholds, 2 * last - penultimate]
-        ranks = np.arange(-1, len(self.thresholds) + 1)
+        extended, ranks = self._ranked_thresholds
         return np.asarray(np.interp(self.value(subjects), extended, ranks)[..., None] - ranks[1:-1])
+
+    @cached_property
+    def _ranked_thresholds(self) -> tuple[Array, Array]:
+        """The thresholds with one more step at each end, and their ranks from -1."""
+        extended = np.pad(np.array(self.thresholds, float), 1, "reflect", reflect_type="odd")
+        return extended, np.arange(len(extended)) - 1.0
 
 
 def _trait(name: str) -> Callable[[Features], Array]:
@@ -230,11 +233,13 @@ class Groups:
     def spread(self) -> Array:
         return self.needing(2, np.sqrt(self._moments[0]))
 
+    @cached_property
     def slope(self) -> Array:
         return self.needing(2, _degrees(self._moments[1]))
 
+    @cached_property
     def width(self) -> Array:
-        """Returns how far the centres stray from their best line, as a share of their spread along it."""
+        """How far the centres stray from their best line, as a share of their spread along it."""
         variance, square = self._moments
         return self.needing(3, np.sqrt(np.maximum(0, variance - np.abs(square)) / (variance + np.abs(square) + 1e-9)))
 
@@ -259,6 +264,7 @@ class Groups:
     def gap(self) -> Array:
         return self.least(self.features.gap)
 
+    @cached_property
     def size_ratio(self) -> Array:
         return self.most(self.features.radius[:, None] / self.features.radius)
 
@@ -274,13 +280,17 @@ def _total(value: Callable[[Features], Array]) -> Callable[[Groups], Array]:
 
 
 OF_GROUP = {
-    "width": Measure("stray from a line by {} of its length", PLACE, Groups.width, (0.04, 0.09, 0.16, 0.27, 0.42, 0.6)),
+    "width": Measure(
+        "stray from a line by {} of its length", PLACE, attrgetter("width"), (0.04, 0.09, 0.16, 0.27, 0.42, 0.6)
+    ),
     "bend": Measure("have three that miss a line by {}", PLACE, attrgetter("bend"), (0.015, 0.03, 0.06, 0.11, 0.2)),
-    "slope": Measure("lie along a slope of {} degrees", PLACE, Groups.slope, _SLOPES),
+    "slope": Measure("lie along a slope of {} degrees", PLACE, attrgetter("slope"), _SLOPES),
     "spread": Measure("spread by {}% of the picture", PLACE, Groups.spread, (8, 12, 17, 22, 28, 35)),
     "spacing": Measure("lie {}% of the picture from their neighbours", PLACE, Groups.spacing, (9, 13, 18, 24, 32, 44)),
     "gap": Measure("have a least gap of {}% of the picture", PLACE, Groups.gap, (3, 6, 10, 15, 22, 32)),
-    "ratio": Measure("differ in size by a factor of {}", SIZE, Groups.size_ratio, (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4)),
+    "ratio": Measure(
+        "differ in size by a factor of {}", SIZE, attrgetter("size_ratio"), (1.12, 1.25, 1.45, 1.7, 2.1, 2.8, 4)
+    ),
     "fan": Measure("differ in direction by {} degrees", POSE, Groups.fan, (10, 20, 32, 46, 62, 77)),
     "length": Measure(
         "have lines {}% as long as the picture in all", SIZE, _total(_length("length")), (*_LENGTHS, 480)
@@ -291,11 +301,11 @@ OF_GROUP = {
 
 
 PATTERNS = {
-    "line": Condition("lie in a line", PLACE, lambda groups: ramp(groups.width(), 0.16, 0.08), 0.03),
+    "line": Condition("lie in a line", PLACE, lambda groups: ramp(groups.width, 0.16, 0.08), 0.03),
     "three": Condition("have three in a line", PLACE, lambda groups: ramp(groups.bend, 0.06, 0.025), 0.25),
-    "row": Condition("lie side by side", PLACE, lambda groups: ramp(groups.slope(), 40, 25), 0.35),
-    "column": Condition("lie one over another", PLACE, lambda groups: ramp(groups.slope(), 50, 65), 0.35),
-    "size": Condition("are of one size", SIZE, lambda groups: ramp(groups.size_ratio(), 1.45, 1.2), 0.2),
+    "row": Condition("lie side by side", PLACE, lambda groups: ramp(groups.slope, 40, 25), 0.35),
+    "column": Condition("lie one over another", PLACE, lambda groups: ramp(groups.slope, 50, 65), 0.35),
+    "size": Condition("are of one size", SIZE, lambda groups: ramp(groups.size_ratio, 1.45, 1.2), 0.2),
     "kind": Condition(
         "are of one kind", OUTLINE | PLACE, lambda groups: ramp(groups.least(groups.features.same_kind), 0, 1), 0.15
     ),
@@ -311,7 +321,7 @@ PATTERNS = {
     "identical": Condition(
         "look alike and are of one size",
         OUTLINE | PLACE | SIZE,
-        lambda groups: ramp(groups.least(groups.features.alike), 0, 1) * ramp(groups.size_ratio(), 1.3, 1.12),
+        lambda groups: ramp(groups.least(groups.features.alike), 0, 1) * ramp(groups.size_ratio, 1.3, 1.12),
         0.04,
     ),
     "parallel": Condition("are parallel", POSE, lambda groups: ramp(groups.fan(), 30, 15), 0.08),

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upsynth_vision.extended.statements.properties import Aspect
-from upsynth_vision.extended.statements.prototypes import prototypes
+from upsynth_vision.extended.statements.prototypes import Prototype, prototypes
 from upsynth_vision.extended.statements.statement import LEVEL_SHARES, Proposition, Statement, truth_table
 from upsynth_vision.extended.statements.templates import TEMPLATES, chances
 from upsynth_vision.extended.statements.tuning import STATEMENT_TUNING
@@ -53,7 +53,8 @@ def _gain(chance: Any) -> Any:
 
 def _expected_saving(truth: Any, gain: Any) -> Any:
     """Returns the saving of a statement whose truth is a degree from 0 to 1."""
-    return truth * gain + (1 - truth) * math.log2(EXCEPTION)
+    if_false = math.log2(EXCEPTION)
+    return if_false + truth * (gain - if_false)
 
 
 def _flattened(grids: Iterable[Array]) -> Array:
@@ -151,12 +152,19 @@ def _best_of_templates(scenes: Sequence[Scene]) -> list[_Scored]:
 
 def _best_prototypes(scenes: Sequence[Scene]) -> list[_Scored]:
     """Returns the best prototype in any orientation, and the best in a fixed one, if they are worth their price."""
-    screening = STATEMENT_TUNING.screening_examples
-    scored = []
-    for _, prototype in prototypes(scenes[:1]):
-        # A figure of a named kind, such as a circle, is left to the templates.
-        if not prototype.plain and (saved := sum(saving(scene, prototype) for scene in scenes[:screening])) > 0:
-            saved += sum(saving(scene, prototype) for scene in scenes[screening:])
-            scored.append(_Scored((prototype,), prototype.aspects, saved - price(prototype)))
+    # A `plain` figure is of a named kind, such as a circle, and is left to the templates.
+    candidates = [prototype for _, prototype in prototypes(scenes[:1]) if not prototype.plain]
+    scored = [_Scored((prototype,), prototype.aspects, _prototype_worth(prototype, scenes)) for prototype in candidates]
     best_last = sorted(scored, key=lambda found: found.worth)
     return list({found.aspects: found for found in best_last if found.worth > 0}.values())
+
+
+def _prototype_worth(prototype: Prototype, scenes: Sequence[Scene]) -> float:
+    """Returns what a prototype saves, less its price. Matching is slow, so it returns 0 as soon as there is no hope."""
+    saved, cost, most_per_scene = 0.0, price(prototype), _gain(prototype.chance(scenes[0]))
+    for done, scene in enumerate(scenes):
+        cannot_pay = saved + (len(scenes) - done) * most_per_scene <= cost
+        if cannot_pay or (done == STATEMENT_TUNING.screening_examples and saved <= 0):
+            return 0.0
+        saved += saving(scene, prototype)
+    return saved - cost
