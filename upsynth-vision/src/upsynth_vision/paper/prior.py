@@ -42,6 +42,7 @@ def draw_bits(draw: Draw) -> float:
 
 @vectorized
 def locate_bits(locate: Locate) -> float:
+    """Returns the bits of the latents that a command uses first. A move with no `bearing` fixes a new direction."""
     if locate.rule == "move":
         length_bits = REAL_BITS if locate.like is None else 0.0
         return length_bits + REAL_BITS if locate.bearing is None else length_bits

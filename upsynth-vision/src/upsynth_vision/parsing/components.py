@@ -142,33 +142,41 @@ def _split_regions(regions: Labels, component: Mask, stroke: float, grain: float
     refuse_crowd(len(outer) + len(inner))
     with_line = partial(_with_line, regions, component, stroke)
 
-    # Each outer shape takes the ink and the inner shapes that are nearest to it. An outline also takes shared lines.
     tips = {region for region in outer if region < first_fill and _is_pinched_tip(region, regions, outer, grain)}
-    owners = [region for region in outer if region not in tips] or outer[:1]
-    nearest_owner = masks.spread(np.where(np.isin(regions, owners), regions, 0))
-    is_claimable = ~np.isin(regions, [OUTSIDE, *between])
-    shapes = {}
-    for region in owners:
-        claimed = _piece_containing(regions == region, (nearest_owner == region) & is_claimable)
-        shapes[region] = claimed | with_line(region) if region < first_fill else claimed
-
+    shapes = _claim_pixels(regions, [region for region in outer if region not in tips] or outer[:1], list(between))
+    shapes |= {region: shapes[region] | with_line(region) for region in shapes if region < first_fill}
     for region, neighbours in between.items():
-        overlap = with_line(region) | (nearest == region)
-        grown = {shape: shapes[shape] | overlap for shape in neighbours if shape in shapes}
-        smoothing = sum(_total_turning(shapes[shape], grain) - _total_turning(grown[shape], grain) for shape in grown)
-        if smoothing > OVERLAP_SMOOTHING * len(grown):
-            shapes |= grown
+        adjacent = {shape: shapes[shape] for shape in neighbours if shape in shapes}
+        shapes |= _grown_if_smoother(adjacent, with_line(region) | (nearest == region), grain)
 
     filled_in = ndimage.binary_fill_holes
     bodies = [Body(filled_in(mask), stroke if region < first_fill else 0) for region, mask in shapes.items()]
     for region in inner:
         if region >= first_fill:
             bodies.append(Body(filled_in(nearest == region), 0))
-        elif boundaries[region].argmax() >= first_fill:
+        elif boundaries[region].argmax() >= first_fill:  # This is paper within a fill.
             bodies.append(Body(filled_in(regions == region), 0, hole=True))
         else:
             bodies.append(Body(filled_in(with_line(region)), stroke))
     return bodies
+
+
+def _claim_pixels(regions: Labels, owners: list[int], between: list[int]) -> dict[int, Mask]:
+    """Returns each owner's mask: its region, with the connected ink and inner shapes that are nearest to it."""
+    nearest_owner = masks.spread(np.where(np.isin(regions, owners), regions, 0))
+    is_claimable = ~np.isin(regions, [OUTSIDE, *between])
+    claimed = {}
+    for owner in owners:
+        pieces, _ = ndimage.label((nearest_owner == owner) & is_claimable, masks.DIAGONALS)
+        claimed[owner] = pieces == pieces[regions == owner][0]
+    return claimed
+
+
+def _grown_if_smoother(shapes: dict[int, Mask], region: Mask, grain: float) -> dict[int, Mask]:
+    """Returns the shapes with a region added to each, if that shows it to be their overlap; and else as they are."""
+    grown = {label: mask | region for label, mask in shapes.items()}
+    smoothing = sum(_total_turning(shapes[label], grain) - _total_turning(grown[label], grain) for label in shapes)
+    return grown if smoothing > OVERLAP_SMOOTHING * len(shapes) else shapes
 
 
 def _with_line(regions: Labels, component: Mask, stroke: float, label: int) -> Mask:
@@ -193,12 +201,6 @@ def _classify_regions(share: NDArray[np.float64]) -> tuple[list[int], list[int],
             adjacent = [overlap for overlap in overlaps if share[region, overlap] >= NEIGHBOUR_SHARE]
             between[region] = sorted({shape for overlap in adjacent for shape in neighbours[overlap]})
     return outer, [region for region in rest if region not in between], between
-
-
-def _piece_containing(core: Mask, mask: Mask) -> Mask:
-    labels, _ = ndimage.label(mask, masks.DIAGONALS)
-    piece: Mask = labels == labels[core][0]
-    return piece
 
 
 def _is_pinched_tip(label: int, regions: Labels, outer: list[int], grain: float) -> bool:

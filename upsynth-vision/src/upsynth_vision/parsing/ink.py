@@ -37,10 +37,14 @@ INSET = 0.07
 """A frame lies within this share of a side from the edge."""
 FRAME = 0.8
 """A row or column at the picture's edge with this share of ink is a frame, or a scanner's shadow."""
-LINE_SPAN, CLEAR_ROW, CLEAR_SLACK = FRAME + 0.05, 0.3, 0.1
-"""A frame's line spans this share of a side. The row that ends it has little ink, and little more than the emptiest."""
-MARGIN_FRACTION, GRID, FIT_ROUNDS = 12, 32, 4
-"""The paper is fitted to a grid of this many pixels a side, starting from the outer twelfth, in so many rounds."""
+LINE_SPAN = FRAME + 0.05
+"""A thin frame line, which may be askew, has ink in this share of the columns."""
+CLEAR_ROW, CLEAR_SLACK = 0.3, 0.1
+"""Past a frame line, the emptiest row has less ink than the first share. The line ends within the second of that."""
+MARGIN_FRACTION = 12
+"""The margin, which shows what the paper looks like, is the outer twelfth of each side."""
+GRID, FIT_ROUNDS = 32, 4
+"""The paper is fitted to a sample of this many pixels a side, in at most so many rounds."""
 
 
 def shrink(image: Image.Image) -> tuple[Image.Image, int]:

@@ -91,6 +91,7 @@ def trace(ink: Mask, width: float) -> list[Stroke]:
 
 
 def _stroke(graph: Graph, chain: list[_HalfEdge], *, closed: bool) -> Stroke:
+    """Returns the stroke that follows these half-edges in turn."""
     passed, ends = (chain, []) if closed else (chain[1:], [chain[0], chain[-1].back])
     return Stroke(
         np.concatenate([edge.line for edge in chain]),
@@ -102,6 +103,7 @@ def _stroke(graph: Graph, chain: list[_HalfEdge], *, closed: bool) -> Stroke:
 
 
 def _simplified_graph(ink: Mask, width: float) -> Graph:
+    """Returns the skeleton's graph, without the artefacts of thinning."""
     from skimage.morphology import skeletonize
 
     graph = _graph(skeletonize(ink))  # type: ignore[no-untyped-call]

@@ -62,7 +62,7 @@ def _area(features: Features) -> Array:
 
 
 def _diameter(features: Features) -> Array:
-    return 2 * features.radius
+    return np.asarray(2 * features.radius)
 
 
 def _neck(features: Features) -> Array:

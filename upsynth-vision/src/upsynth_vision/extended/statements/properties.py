@@ -44,6 +44,8 @@ class Aspect(IntFlag):
 
 @frozen
 class Property:
+    """One property. Its `test` returns how far each of a picture's shapes has it."""
+
     part_of_speech: Literal["noun", "adjective", "phrase"]
     aspect: Aspect
     test: Callable[[Features], Any]
