@@ -41,8 +41,8 @@ ROUTES = {
     "auto": [],
     "pricing": [(exhaustion, "solve")],
     "table": [(exhaustion, "solve"), (lagrangian_bound, "tighten")],
-    "linear": [(routes, "tabulate")],
-    "smt": [(routes, "tabulate"), (highs, "solve")],
+    "linear": [(routes, "build_table")],
+    "smt": [(routes, "build_table"), (highs, "solve")],
     "reference": [],
     "search": [],
 }

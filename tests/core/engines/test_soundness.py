@@ -300,6 +300,14 @@ def test_each_plain_check_catches_a_wrong_term_alone(defence, runs, monkeypatch)
     assert (model.status, model.route, model.program.args) == ("optimal", "search", (4,))
 
 
+def test_a_term_that_is_nan_does_not_agree_with_a_number(monkeypatch):
+    """The term library is given a fault: to it, every remainder is NaN or 0."""
+    monkeypatch.setattr("upsynth._symbolic.terms.Term.__mod__", lambda term, _: tab(lambda c: c and math.nan)(term))
+    domain = one_hole(Integer(0, 4), lambda c: c % 5, lambda seen, output: 1.0)
+    with first_defence_alone(keeping="outputs"):
+        assert upsynth.learn(domain, Dataset.of([4]), jobs=0).route == "search"
+
+
 def test_a_state_whose_changes_cannot_be_seen():
     grammar = Grammar(P=Rule("run", "D", Integer(0, 9)), D=[Rule("2"), Rule("6"), Rule("50")])
     meanings = {str(n): lambda rng, n=n: rng.randrange(n) for n in (2, 6, 50)}

@@ -3,7 +3,8 @@
 Each function here returns a noise model: a function that takes an observed value and the program's output, and returns
 the bits that the observation costs. A missing value, which is None or NaN, costs nothing.
 
-On a compiled route the output is a solver's term, so most models use `ite` and `equal` for `if` and `==`.
+When a solver is at work, the output is a *term*: a formula for a value that it has yet to choose. So most models use
+`ite` (if-then-else) and `equal`, which work on both terms and plain values, in place of `if` and `==`.
 """
 
 from __future__ import annotations
@@ -77,7 +78,7 @@ def edits(rate: float, bits: float) -> NoiseModel:
     copy, gap, change = -math.log2(1 - rate), -math.log2(rate * _GAP_SHARE), -math.log2(rate * (1 - 2 * _GAP_SHARE))
     # Every item of the output is charged as a copy, so a deletion or a replacement adds only the difference.
     insertion, deletion, replacement = (
-        math.ceil(x * _STEPS_PER_BIT) for x in (gap + bits, gap - copy, change + bits - copy)
+        math.ceil(cost * _STEPS_PER_BIT) for cost in (gap + bits, gap - copy, change + bits - copy)
     )
 
     def model(observed: Any, output: Any) -> float:

@@ -30,7 +30,7 @@ def uniform(options: Iterable[Hashable]) -> Prior:
 
 
 def by_length(alphabet: Iterable[str], longest: int, shortest: int = 0) -> Prior:
-    """Returns a prior on strings, with a uniform length and uniform symbols (Eq. 63).
+    """Returns a prior on strings, with a uniform length and uniform symbols.
 
     The input is a `str` if `alphabet` is one, and otherwise a tuple of symbols.
     """

@@ -1,4 +1,8 @@
-"""Observational equivalence: a digest of what a program does, by which `top` groups equivalent programs."""
+"""Observational equivalence: a hash of a program's outputs, by which programs that behave alike are grouped.
+
+When the user asks for the `top` few programs, `x + x` and `2 * x` should count as one. So each program is run on the
+hidden inputs of the observations and on further inputs, the *probes*, and its outputs are hashed.
+"""
 
 from __future__ import annotations
 
@@ -23,9 +27,9 @@ PROBES = 48
 MOST_LISTED_PROBES = 256
 """If the first observation has at most so many possible inputs, programs are also compared on all of those."""
 FITTED_DIGITS = 3
-"""Real numbers are never fitted alike twice, so outputs that rest on them are compared to so many digits."""
+"""Outputs that depend on fitted real numbers are compared to this many significant digits."""
 STRETCH, SHIFT = 1.37, 0.11
-"""How given numbers are moved, to compare laws between the measured points. Any values with no pattern would do."""
+"""A probe for a fitted formula has x * STRETCH + SHIFT for each measured x. Any values with no pattern would do."""
 
 
 class Behaviours:
@@ -36,6 +40,7 @@ class Behaviours:
         self._spaces = [objective.prior.space_for(value) for value in values[:PROBES]]
         parts = [part for rule in objective.sketch.grammar.rules.values() for part in rule.parts]
         self._is_fitted = any(isinstance(part, Real) for part in [*parts, *holes_of(self._spaces[0])])
+        """Whether real numbers are fitted. They never come out the same twice, so outputs are then rounded."""
         self._probes = [] if self._is_fitted else _other_inputs(self._spaces)
 
     def of(self, program: Node, inputs: Sequence[Any]) -> bytes:
@@ -70,7 +75,7 @@ def _other_inputs(spaces: Sequence[Any]) -> list[Any]:
 
 
 def _with_given_numbers_moved(space: Any, hidden: Any) -> Any:
-    """The input with the same values in its holes, and other numbers where the observation gives them."""
+    """Returns a probe: the input with the same values in its holes, but other numbers where the space fixes them."""
     if isinstance(space, Hole) or isinstance(hidden, bool):
         return hidden
     if isinstance(space, dict):
@@ -84,6 +89,7 @@ def _with_given_numbers_moved(space: Any, hidden: Any) -> Any:
 
 
 def _rounded(output: Any) -> Any:
+    """Returns an output as nested lists, with each number as text of `FITTED_DIGITS` digits."""
     if isinstance(output, np.ndarray | np.generic):
         return _rounded(output.tolist())
     if isinstance(output, dict):
@@ -96,7 +102,7 @@ def _rounded(output: Any) -> Any:
 
 
 def digest(output: Any) -> bytes:
-    """Equal for outputs that are alike."""
+    """Returns bytes that are equal for equal outputs, even in different processes."""
     try:
         return marshal.dumps(output, 2)  # Later versions depend on how objects are shared.
     except ValueError:

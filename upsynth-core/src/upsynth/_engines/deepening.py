@@ -1,6 +1,8 @@
-"""Iterative deepening, as a warm start.
+"""Solves a recursive grammar at smaller depths than its own, to get a first program.
 
-A solver may find no program at all in a deep sketch, where a shallow one takes it only a moment.
+A solver may find no program at all in a deep sketch (a grammar with a bound on its depth), where a shallow one takes it
+only a moment. Each shallow solve has its own `Tracker`, the record of a solve's best program and lower bound. Only
+programs are passed back, since a bound for a shallow sketch says nothing of the deep one.
 """
 
 from __future__ import annotations
@@ -21,7 +23,7 @@ TIME_SHARE_PER_DEPTH = 0.25
 
 
 def deepen(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
-    """Offers the best program at each depth below the sketch's own, until one is too slow or brings no gain."""
+    """Iterative deepening: solves at each depth below the sketch's own, until one is too slow or brings no gain."""
     objective = tracker.objective
     if not objective.sketch.grammar.is_recursive:
         return
@@ -38,7 +40,7 @@ def deepen(tracker: Tracker, solve: Callable[[Tracker], None]) -> None:
 
 
 def as_compiled(objective: Objective) -> Objective:
-    """The objective with the finite depth that a compiled route needs."""
+    """Returns the objective with the finite depth that a compiled route needs, if its author stated none."""
     sketch = objective.sketch
     return evolve(objective, sketch=evolve(sketch, depth=SHALLOW)) if sketch.is_unbounded else objective
 
@@ -54,8 +56,8 @@ def solve_within_bounds(tracker: Tracker, solve: Callable[[Tracker], None]) -> N
 
     def forward(topic: str, news: Any) -> None:
         if topic == "solution":
-            tracker.route = news[1]
-            tracker.keep(news[0])
+            solution, tracker.route = news
+            tracker.keep(solution)
 
     shallow = Tracker(
         as_compiled(objective), tracker.observed, tracker.seconds * TIME_SHARE_PER_DEPTH, tracker.target, forward

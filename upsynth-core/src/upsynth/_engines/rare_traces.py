@@ -1,8 +1,8 @@
-"""Looks for the traces that produce one observation, where they are too unlikely for enumeration to reach.
+"""Looks for the runs of a random program that produce one observation, where they are too unlikely to be enumerated.
 
-It is a local search. A trace is changed at random, and the change is likelier to be kept the closer the output comes to
-the observation, as in the Metropolis algorithm. Any set of distinct traces gives a lower bound on the observation's
-probability.
+A *trace* is the sequence of random choices that one run makes. This is a local search over traces, like the Metropolis
+algorithm: a trace is changed at random, and the change is likelier to be kept the closer the output comes to the
+observation. The probabilities of any distinct traces add up to a lower bound on the observation's probability.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ Plan = dict[tuple[int, int], list[int | None]]
 """For each place in the code that makes choices, those that it is to make, in order. None is drawn afresh. A change at
 one place then leaves the others' choices aligned (Wingate and others, 2011)."""
 
-PATIENCE, PATIENCE_A_CHOICE = 200, 30
+PATIENCE, PATIENCE_PER_CHOICE = 200, 30
 """The search stops after so many runs without a gain, and so many more for each choice of the best trace."""
 MOST_CHOICES, MOST_RUN_CHOICES = 1_000_000, 20_000
 """The limits on the choices of all the runs together, and of one."""
@@ -47,10 +47,14 @@ class _EndlessRunError(BaseException):
 def bits_with_rare_traces(
     objective: Objective, run: Callable[[Any], Constrained], hidden: Any, listed: Distribution, observed: Any
 ) -> float:
-    """Returns the lesser of the observation's bits under the `listed` outputs and under the rare traces of `run`."""
+    """Returns the lesser of the observation's bits under the `listed` outputs and under the traces that it finds.
+
+    `listed` is the distribution from enumerating the likeliest traces of `run` on the input `hidden`.
+    """
     bits = float(objective.noise(observed, listed))
-    ideal, ideal_bits = ideal_output(objective.noise, observed)
-    if bits + NEGLIGIBLE_BITS < -math.log2(max(listed.missing, NEGLIGIBLE)):
+    ideal, ideal_bits = ideal_output(objective.noise, observed)  # The output that fits best, if one is known.
+    unlisted_bits = -math.log2(max(listed.missing, NEGLIGIBLE))
+    if bits + NEGLIGIBLE_BITS < unlisted_bits:
         return bits
     if any(_noise_bits(objective, observed, output) <= ideal_bits < math.inf for output in listed.outputs):
         return bits
@@ -79,6 +83,8 @@ def _distance(ideal: Any, output: Any) -> float:
 
 
 class _TraceSearch:
+    """The local search. `miss` gives the distance from an output to the observation."""
+
     def __init__(self, run: Callable[[Any], Constrained], hidden: Any, miss: Callable[[Any], float]) -> None:
         self._run, self._hidden, self._miss, self._rng = run, hidden, miss, Random(0)
         self._choices_made = 0
@@ -86,8 +92,9 @@ class _TraceSearch:
     def closest(self) -> list[tuple[float, Any]]:
         """Returns the bits and the output of each trace that came as close to the observation as any did."""
         current: Plan = {}
-        current_score = least = math.inf
-        closest, runs_left = dict[Trace, tuple[float, Any]](), PATIENCE
+        closest: dict[Trace, tuple[float, Any]] = {}
+        current_score = least_miss = math.inf
+        runs_left = PATIENCE
         while runs_left and self._choices_made < MOST_CHOICES:
             runs_left -= 1
             run = _PlannedRun(self._changed(current), self._rng)
@@ -95,9 +102,10 @@ class _TraceSearch:
             self._choices_made += len(run.trace) + 1
             if result is None or not result.condition:
                 continue
-            if (miss := self._miss(result.value)) < least:
-                least, closest, runs_left = miss, {}, PATIENCE + PATIENCE_A_CHOICE * len(run.trace)
-            if miss == least:
+            if (miss := self._miss(result.value)) < least_miss:
+                least_miss, closest = miss, {}
+                runs_left = PATIENCE + PATIENCE_PER_CHOICE * len(run.trace)
+            if miss == least_miss:
                 closest[tuple(run.trace)] = run.bits, result.value
             if (score := miss + BITS_WEIGHT * run.bits) < current_score + TEMPERATURE * self._rng.expovariate(1.0):
                 current, current_score = run.made, score
@@ -110,11 +118,12 @@ class _TraceSearch:
         rng = self._rng
         site, choices = rng.choice(list(plan.items()))
         start = rng.randint(0, len(choices))
-        end = start + int(rng.expovariate(1.0)) + (rng.random() < 0.5)
-        old = choices[start:end]
+        # Both lengths are about one choice on average, and are drawn from distributions with long tails.
+        length = int(rng.expovariate(1.0)) + (1 if rng.random() < 0.5 else 0)
+        before, old, after = choices[:start], choices[start : start + length], choices[start + length :]
         fresh: list[int | None] = [None] * int(rng.expovariate(0.7))
-        middles: list[list[int | None]] = [fresh, [None] * len(old), old + fresh, old * 2]
-        return plan | {site: choices[:start] + rng.choice(middles) + choices[end:]}
+        redrawn: list[int | None] = [None] * len(old)
+        return plan | {site: before + rng.choice([fresh, redrawn, old + fresh, old * 2]) + after}
 
 
 class _PlannedRun:
@@ -134,6 +143,7 @@ class _PlannedRun:
             return None
 
     def _choose(self, probabilities: Sequence[float]) -> int:
+        """Stands in for a random choice. Returns the index of an option, and records it under the call's site."""
         if len(self.trace) > MOST_RUN_CHOICES:
             raise _EndlessRunError
         caller = sys._getframe(2)  # The frame above `flip` or `choose`.

@@ -1,4 +1,8 @@
-"""Algorithm 2 of the supplement, as written: the oracle for tests and the baseline for speed."""
+"""The reference engine: Algorithm 2 in the supplement of Ellis and others (2015), with no optimisations.
+
+The whole description length is compiled to one formula, and Z3 is asked for a shorter description until there is none.
+It is the oracle for tests, and the baseline for speed.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +14,13 @@ from upsynth._objective.bits import TOLERANCE
 
 
 def solve(tracker: Tracker) -> None:
+    """Gives the tracker each description that Z3 finds, and at the end the lower bound that this proves."""
     tracker.route = "reference"
-    session = Session(compile_problem(tracker, *compiled(tracker.objective, tracker.values[0], plain=True)), tracker)
-    most = tracker.goal
-    session.limit(most)
-    while (found := session.find()) is not None:
-        most = found - TOLERANCE / 2
-        session.limit(most)
-    tracker.prove(min(most, tracker.target))
+    program, pool = compiled(tracker.objective, tracker.values[0], as_published=True)
+    session = Session(compile_problem(tracker, program, pool), tracker)
+    most_bits = tracker.goal
+    session.limit(most_bits)
+    while (found_bits := session.find()) is not None:
+        most_bits = found_bits - TOLERANCE / 2
+        session.limit(most_bits)
+    tracker.prove(min(most_bits, tracker.target))

@@ -1,7 +1,8 @@
-"""Tries to refute a bound with plain runs around the description that claims to meet it.
+"""Tests a proof by mutation: looks near the best description for one that is shorter than the proven lower bound.
 
-This shares nothing with the terms, so it is a second defence against a false proof. It also shows hooks that are not
-pure, for which no proof means anything.
+A description is a program with a hidden input for each observation. A solver proves its bound on formulas that were
+compiled from the domain's hooks. This test only runs the hooks, so it can catch a wrong formula. It also runs each
+program twice, to catch hooks that are not pure, for which no proof means anything.
 """
 
 from __future__ import annotations
@@ -29,6 +30,10 @@ from upsynth._symbolic.constraints import Constrained
 
 INPUT_SHARE = 0.25
 """The share of the tries that change an input, and not the program."""
+MUTATION_SIZES = 3
+"""Mutations are drawn from this many of the general search's levels of boldness, the mildest."""
+RELATIVE_ROUNDING = 1e-9
+"""A total must be below the bound by this share of it, and by twice the tolerance, to refute it."""
 
 
 class Refutation(NamedTuple):
@@ -45,10 +50,11 @@ class _ImpureError(Exception):
 def refute(
     objective: Objective, solution: Solution, values: Sequence[Any], bound: float, seconds: float
 ) -> Refutation | None:
-    """Looks, for so much CPU time, for a neighbour of the solution that is shorter than the bound."""
+    """Looks for a neighbour that beats the bound, for so many seconds of CPU time. Returns None if the bound stands."""
     if not is_searchable(objective.sketch, [objective.prior.space_for(values[0])]):
         return None
-    refuter = _Refuter(objective, solution, values, bound - max(2 * TOLERANCE, 1e-9 * bound), seconds)
+    margin = max(2 * TOLERANCE, RELATIVE_ROUNDING * bound)
+    refuter = _Refuter(objective, solution, values, bound - margin, seconds)
     try:
         with warnings.catch_warnings(action="ignore"), hook_watchdog(HOOK_SECONDS):
             found = refuter.shorter_neighbour()
@@ -56,12 +62,14 @@ def refute(
         return Refutation(f"two runs of {error} on one input differ, so the hooks are not pure", hooks_are_pure=False)
     except OverrunError:
         return Refutation("a run of the hooks did not return", hooks_are_pure=False)
-    return (
-        Refutation(f"a plain run of {objective.sketch.grammar.show(found):.200} is below the bound") if found else None
-    )
+    if found is None:
+        return None
+    return Refutation(f"a plain run of {objective.sketch.grammar.show(found):.200} is below the bound")
 
 
 class _Refuter:
+    """Tries random changes to a solution for the observed `values`, until its time is up."""
+
     def __init__(
         self, objective: Objective, solution: Solution, values: Sequence[Any], bound: float, seconds: float
     ) -> None:
@@ -70,6 +78,7 @@ class _Refuter:
         self._rng, self._deadline = random.Random(0), time.process_time() + seconds
 
     def shorter_neighbour(self) -> Node | None:
+        """Returns a program that has a description below the bound, or None."""
         trees = TreeGrammar(self._objective.sketch)
         mutator, tree = Mutator(trees, Hints(self._values[:FEW]), self._rng), trees.tree(self._solution.program)
         sites = trees.sites(tree)
@@ -78,15 +87,18 @@ class _Refuter:
             if self._rng.random() < INPUT_SHARE:
                 if self._another_input_is_shorter():
                     return self._solution.program
-            elif (bits := trees.bits(child := mutator.child(tree, sites, self._rng.randrange(3)))) < self._bound:
-                self._require_pure(program := trees.node(child))
-                if self._is_shorter(program, bits):
+                continue
+            mutant = mutator.child(tree, sites, self._rng.randrange(MUTATION_SIZES))
+            if (program_bits := trees.bits(mutant)) < self._bound:
+                program = trees.node(mutant)
+                self._require_pure(program)
+                if self._is_shorter(program, program_bits):
                     return program
         return None
 
-    def _is_shorter(self, program: Node, total: float) -> bool:
-        """With the solution's own inputs."""
-        run = self._objective.runner(program)
+    def _is_shorter(self, program: Node, program_bits: float) -> bool:
+        """Whether a program beats the bound when it is given the solution's own inputs."""
+        run, total = self._objective.runner(program), program_bits
         for value, hidden, count in zip(self._values, self._solution.inputs, self._counts, strict=True):
             total += count * self._bits(run, value, hidden)
             if not total < self._bound or time.process_time() > self._deadline:
@@ -94,6 +106,7 @@ class _Refuter:
         return True
 
     def _another_input_is_shorter(self) -> bool:
+        """Whether the solution beats the bound when one observation gets a random input in place of its own."""
         value, hidden = self._random_observation()
         space, hints = self._objective.prior.space_for(value), Hints([value])
         other = fill(space, (draw(hole, hints, self._rng) for hole in holes_of(space)))
@@ -102,13 +115,17 @@ class _Refuter:
         return self._solution.bits.total - saving < self._bound
 
     def _require_pure(self, program: Node) -> None:
-        """A hook that draws from a global generator may well give the same output twice, but it moves the generator."""
+        """Raises `_ImpureError` if two runs of a program on one input differ."""
         run, (value, hidden) = self._objective.runner(program), self._random_observation()
         first, second = (self._outcome(run, value, hidden) for _ in range(2))
         if first != second:
             raise _ImpureError(f"{self._objective.sketch.grammar.show(program):.200}")
 
     def _outcome(self, run: Callable[[Any], Constrained], value: Any, hidden: Any) -> list[Any]:
+        """Returns a run's cost and output, and the state of the global random generators afterwards.
+
+        A hook that draws from one of them may well give the same output twice, but it does move the generator.
+        """
         try:
             result = run(hidden)
             bits = float(self._objective.noise_bits(value, result))

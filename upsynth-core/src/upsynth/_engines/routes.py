@@ -1,4 +1,15 @@
-"""The `auto` engine's compiled routes: it reads the form of the terms, and takes the first route that fits."""
+"""Chooses the exact method, or *route*, that solves a sketch (a grammar with bounds).
+
+The domain's hooks are compiled to *terms*, which are formulas over the unknown program and inputs. The first of these
+routes that fits is taken. One that does not fit raises `UnsupportedError`.
+
+- "stepwise": branch and bound, if the sketch asks for it and its programs are sequences of steps;
+- "table": enumeration or Lagrangian relaxation, if the program is finite and each observation's inputs can be listed;
+- "zero-one": a 0-1 linear program, for any other finite problem;
+- "smt": Z3, for everything else.
+
+Results go to the `Tracker`, which holds the best description and the lower bound.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +27,7 @@ from upsynth._engines.stepwise import branch_and_bound
 from upsynth._engines.stepwise.step_costs import StepCosts
 from upsynth._engines.stepwise.step_graph import StepGraph
 from upsynth._engines.table import exhaustion, lagrangian_bound
-from upsynth._engines.table.candidates import tabulate
+from upsynth._engines.table.candidates import build_table
 from upsynth._engines.tracker import Tracker
 from upsynth._engines.zero_one import highs
 from upsynth._errors import DomainError, InputError, TermError
@@ -26,7 +37,7 @@ from upsynth._objective.description_length import Objective
 from upsynth._symbolic.terms import MOST_ATOMS, Pool
 
 FEW_ATOMS = 5_000
-"""So many terms are made in a moment."""
+"""Compiling may always make this many terms, which takes only a moment."""
 
 
 def solve_stepwise(tracker: Tracker) -> bool:
@@ -40,22 +51,23 @@ def solve_stepwise(tracker: Tracker) -> bool:
 
 
 def compiled(
-    objective: Objective, value: object, plain: bool = False, *, runs: float = math.inf
+    objective: Objective, value: object, as_published: bool = False, *, runs: float = math.inf
 ) -> tuple[Unknown, Pool]:
-    """The sketch's program as terms. Raises `TermError` unless they mean what plain values do.
+    """Returns the sketch's symbolic program and its variables, tested against plain runs on one observed value.
 
-    It does so too if they outnumber the `runs` of a proof by the general search, since a term costs about a run.
+    Raises `TermError` if the test fails. It also does if the terms come to outnumber `runs`, the runs in which the
+    general search could try every program, since making a term takes about as long as a run.
     """
     pool = Pool()
     pool.room = int(min(MOST_ATOMS, max(FEW_ATOMS, runs)))
-    program = unknown_program(objective, pool, plain)
+    program = unknown_program(objective, pool, as_published)
     require_agreement(objective, program, pool, value)
     pool.room = MOST_ATOMS
     return program, pool
 
 
 def require_faithful(objective: Objective, value: object) -> None:
-    """Makes the terms that a solve starts with, and raises what would send the sketch to the general search."""
+    """Compiles the hooks without solving, and so raises any error that would send the sketch to the general search."""
     if objective.sketch.solver == "stepwise":
         with suppress(UnsupportedError):
             StepCosts(objective, StepGraph(objective).function, value)
@@ -64,16 +76,15 @@ def require_faithful(objective: Objective, value: object) -> None:
 
 
 def is_obstacle(error: BaseException, sketch: Sketch) -> bool:
-    """Whether an error on terms only sends the sketch to the general search, where the hooks can still be run."""
+    """Whether an error in a compiled route only means that the general search, on plain values, should take over."""
     is_fatal = isinstance(error, GaveUpError | MemoryError | TimeoutError | InputError | DomainError)
     return (isinstance(error, TermError) or not is_fatal) and is_searchable(sketch)
 
 
 def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
     """Solves by the table route. Returns False unless the program is finite and each observation has few inputs."""
-    if tracker.objective.sketch.solver != "smt" and not any(
-        isinstance(variable.values, Real | Integer) for variable in pool.variables
-    ):
+    has_unlisted_numbers = any(isinstance(variable.values, Real | Integer) for variable in pool.variables)
+    if tracker.objective.sketch.solver != "smt" and not has_unlisted_numbers:
         with suppress(UnsupportedError):
             tracker.route = "table"
             _solve_table(tracker, program, pool)
@@ -84,8 +95,8 @@ def solve_listed(tracker: Tracker, program: Unknown, pool: Pool) -> bool:
 def _solve_table(tracker: Tracker, program: Unknown, pool: Pool) -> None:
     """Tries enumeration, then Lagrangian relaxation, and then a 0-1 program on whatever that leaves."""
     with tracker.objective.watch(tracker.values):
-        table = tabulate(tracker, program, pool)
-    if table is None:
+        table = build_table(tracker, program, pool)
+    if table is None:  # Some observation is impossible under every program.
         return tracker.prove(math.inf)
     with suppress(UnsupportedError):
         return exhaustion.solve(table, program, tracker)
@@ -97,7 +108,7 @@ def _solve_table(tracker: Tracker, program: Unknown, pool: Pool) -> None:
 
 
 def solve_whole(tracker: Tracker, program: Unknown, pool: Pool) -> None:
-    """Solves for the program and the inputs together."""
+    """Solves for the program and all the inputs together, by the 0-1 route if it fits and otherwise by SMT."""
     problem = compile_problem(tracker, program, pool)
     if tracker.objective.sketch.solver != "smt":
         with suppress(UnsupportedError):

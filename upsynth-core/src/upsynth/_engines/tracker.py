@@ -1,4 +1,8 @@
-"""The state of one solve: the data, the incumbent solution, the lower bound and the deadline."""
+"""The state of one solve: the data, the incumbent solution, the lower bound and the deadline.
+
+A solve minimises the total bits of a *description*, which is a program with a hidden input for each observation. It is
+complete when the lower bound meets the best total, to within `TOLERANCE`.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +26,8 @@ Post = Callable[[str, Any], None]
 
 BOUND_POST_SECONDS = 0.2
 """The least interval between messages about the lower bound, which some solvers raise very often."""
+LEAST_IMPROVEMENT = TOLERANCE / 1000
+"""A smaller fall in the total is rounding, and does not replace the best description."""
 
 
 class Tracker:
@@ -105,7 +111,7 @@ class Tracker:
         except UpsynthError:
             raise
         except Exception as error:
-            if self.route in ("proposal", "start"):
+            if self.route in ("proposal", "start"):  # No solver chose this program, so the error is the domain's.
                 raise
             raise TermError(f"a program that is possible as terms raises {described(error)}") from error
         self.keep(Solution(program, tuple(inputs), bits))
@@ -114,7 +120,7 @@ class Tracker:
     def keep(self, solution: Solution) -> None:
         """Records a description that the hooks have already scored, if it is the best so far."""
         self.on_offer(solution)
-        if solution.bits.total < self.target - TOLERANCE / 1000:
+        if solution.bits.total < self.target - LEAST_IMPROVEMENT:
             self.best, self.target = solution, solution.bits.total
             self.post("solution", (solution, self.route))
             self._check_consistency()

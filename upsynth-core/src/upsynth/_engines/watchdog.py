@@ -1,4 +1,10 @@
-"""Stops a hook that does not return."""
+"""Interrupts a domain's code when it does not return, as a synthesised program with an endless loop will not.
+
+A watchdog polls what is running, and raises `OverrunError` in it if that has stayed the same for too long. It polls in
+two ways, since neither is always enough. A timer's signal reaches long arithmetic, which lets no other thread run. A
+second thread covers code that waits, and systems and threads that have no such signal. `hard_limits` is the last
+resort, for calls into C that heed neither.
+"""
 
 from __future__ import annotations
 
@@ -40,24 +46,28 @@ class OverrunError(BaseException):
 def watchdog(
     activity: Callable[[], object], seconds: Callable[[], float], on_overrun: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
-    """Raises `OverrunError` in this thread when `activity` has stayed the same, and not None, for so much CPU time."""
+    """Raises `OverrunError` in this thread once `activity()` has stayed the same for `seconds()` of CPU time.
+
+    `activity` returns anything that identifies the current call, or None while nothing is to be timed.
+    """
     thread, done, checking = threading.get_ident(), threading.Event(), threading.Lock()
-    last, cpu, clock = None, 0.0, 0.0
+    last_activity, cpu_at_change, clock_at_change = None, 0.0, 0.0
 
     def has_overrun() -> bool:
-        nonlocal last, cpu, clock
-        if not checking.acquire(blocking=False):
+        nonlocal last_activity, cpu_at_change, clock_at_change
+        if not checking.acquire(blocking=False):  # The other way of polling is checking right now.
             return False
         try:
-            spent = max(time.process_time() - cpu, (time.monotonic() - clock) / WAITING_ALLOWANCE)
-            now = activity()
-            unchanged = now is not None and now == last
-            if unchanged and spent < seconds():
+            waited = (time.monotonic() - clock_at_change) / WAITING_ALLOWANCE
+            spent = max(time.process_time() - cpu_at_change, waited)
+            current = activity()
+            is_unchanged = current is not None and current == last_activity
+            if is_unchanged and spent < seconds():
                 return False
-            last, cpu, clock = now, time.process_time(), time.monotonic()
-            if unchanged:
+            last_activity, cpu_at_change, clock_at_change = current, time.process_time(), time.monotonic()
+            if is_unchanged:
                 on_overrun()
-            return unchanged
+            return is_unchanged
         finally:
             checking.release()
 
@@ -82,7 +92,7 @@ def watchdog(
 
 @contextmanager
 def hard_limits() -> Iterator[Callable[[], object]]:
-    """For the calls that no watchdog can stop, in a local worker on Linux.
+    """Has the operating system limit memory and CPU time, in a local worker on Linux. Elsewhere it does nothing.
 
     A huge allocation, as in `"a" * 10**11`, raises MemoryError at once. A loop inside C, as in `sum(range(10**11))`,
     ends the process, unless the function that this yields has been called in the last `stuck_seconds`.
@@ -93,7 +103,7 @@ def hard_limits() -> Iterator[Callable[[], object]]:
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+    data_pages = int(Path("/proc/self/statm").read_text().split()[5])  # The sixth field is the data and the stack.
     most = data_pages * resource.getpagesize() + EXTRA_BYTES
     resource.setrlimit(resource.RLIMIT_DATA, (most if soft == resource.RLIM_INFINITY else min(soft, most), hard))
     try:
@@ -108,14 +118,17 @@ def hook_watchdog(seconds: float) -> AbstractContextManager[None]:
 
     Later calls then get a tenth as long, since more of them are likely not to return.
     """
-    thread, limits = threading.get_ident(), [seconds]
-    return watchdog(
-        lambda: running_hook(sys._current_frames()[thread]), lambda: limits[-1], lambda: limits.append(seconds / 10)
-    )
+    thread, limit = threading.get_ident(), seconds
+
+    def shorten_limit() -> None:
+        nonlocal limit
+        limit = seconds / 10
+
+    return watchdog(lambda: running_hook(sys._current_frames()[thread]), lambda: limit, shorten_limit)
 
 
 def hook_seconds(domain: Domain) -> float:
-    """The limit for `hook_watchdog`. A domain with a search of its own may have programs that take long to run."""
+    """Returns the limit for `hook_watchdog`. A domain with its own search may have programs that run for long."""
     return LONG_HOOK_SECONDS if domain.has("upsynth_propose") else HOOK_SECONDS
 
 

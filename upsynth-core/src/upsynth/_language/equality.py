@@ -1,4 +1,8 @@
-"""Equality that no code can see through. Python's `==` also holds between 1, 1.0 and True, which behave differently."""
+"""A stricter equality than `==`, for deciding when one value can safely stand for another.
+
+Python's `==` holds between 1, 1.0 and True, but a domain's code can tell them apart, for example by printing them. So
+observations, options and cached states are merged only if they also have the same types throughout.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,8 @@ def indistinguishable(a: Any, b: Any) -> bool:
     if kind in (str, int, bool, bytes):
         return bool(a == b)
     if kind is float:
-        return (a == b and math.copysign(1, a) == math.copysign(1, b)) or (a != a and b != b)
+        has_same_sign = math.copysign(1, a) == math.copysign(1, b)  # 0.0 equals -0.0.
+        return (a == b and has_same_sign) or (math.isnan(a) and math.isnan(b))
     if kind in (tuple, list):
         return len(a) == len(b) and all(map(indistinguishable, a, b))
     if kind is dict:
@@ -36,12 +41,15 @@ def indistinguishable(a: Any, b: Any) -> bool:
 
 
 def _state(value: Any) -> list[Any]:
-    """What `copy` would build the value from."""
+    """Returns what `copy` and `pickle` would rebuild the value from."""
     return [list(part) if isinstance(part, Iterator) else part for part in value.__reduce_ex__(_PICKLE_PROTOCOL)]
 
 
 def places_of(values: Sequence[Any]) -> list[int]:
-    """For each value, its number among the distinguishable ones. Unhashable values all count as different."""
+    """Numbers the distinguishable values in order of first occurrence, and returns each value's number.
+
+    For example, [1, True, 1] gives [0, 1, 0]. Unhashable values all count as different.
+    """
     known: dict[Any, list[tuple[Any, int]]] = {}
     places, count = [], 0
     for value in values:
@@ -58,7 +66,7 @@ def places_of(values: Sequence[Any]) -> list[int]:
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:
-    """The values, without those that cannot be told from an earlier one."""
+    """Returns the values, without those that cannot be told from an earlier one."""
     if len(set(values)) == len(values):
         return list(values)
     return list(dict(zip(places_of(values), values, strict=True)).values())

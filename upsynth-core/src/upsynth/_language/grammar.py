@@ -1,10 +1,15 @@
-"""Grammars, and the sketches that bound them."""
+"""Context-free grammars of programs, with a cost in bits for each choice, and the sketches that bound their depth.
+
+For example, `Grammar(E=[Rule("x"), Rule("add", "E", Integer(0, 9))])` has one non-terminal, `E`, with two rules. The
+second has two parts: another `E`, and a *hole*, which is a value that the search chooses. A program is a tree of
+`Node`s, such as `add(x, 3)`, and its description length is the sum of the bits of its rules and its holes' values.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
@@ -48,7 +53,7 @@ Part = str | Repeat | Hole
 class Rule:
     """A production: its name, then its parts (names of non-terminals, `Repeat`s and holes).
 
-    Choosing it costs `bits`, by default log2 of the number of its non-terminal's rules (Eq. 2). `show` prints it:
+    Choosing it costs `bits`, by default log2 of the number of its non-terminal's rules. `show` prints it:
     a format string such as "{0} + {1}", or a function of the printed subprograms and the holes' values.
     """
 
@@ -80,13 +85,7 @@ class Grammar:
                 raise DomainError(f"upsynth_grammar: {rule!r} stands among the rules; write Rule(NAME, PARTS...)")
             if rules.setdefault(rule.name, rule) != rule:
                 raise DomainError(f"upsynth_grammar: two different rules are named {rule.name!r}; rename one")
-            for part in rule.parts:
-                item = part.item if isinstance(part, Repeat) else part
-                if not isinstance(part, Hole) and not (isinstance(item, str) and item in listed):
-                    raise DomainError(
-                        f"upsynth_grammar: rule {rule.name!r} uses {item!r}, which is no non-terminal's name; define "
-                        "it, correct it, or use a hole such as Choice (a Repeat takes only a name)"
-                    )
+            _check_parts(rule, listed)
         self.__attrs_init__(listed, rules)
 
     @property
@@ -107,10 +106,11 @@ class Grammar:
         return False
 
     def choice_bits(self, symbol: str, rule: Rule) -> float:
+        """Returns the bits of choosing `rule` for the non-terminal `symbol`."""
         return math.log2(len(self.productions[symbol])) if rule.bits is None else rule.bits
 
     def show(self, program: Node) -> str:
-        """The program as its rules print it."""
+        """Returns the program as text, as its rules print it."""
         rule = self.rules[program.rule]
         parts = [self._show_part(part, arg) for part, arg in zip(rule.parts, program.args, strict=True)]
         if callable(rule.show):
@@ -126,16 +126,28 @@ class Grammar:
         return arg if isinstance(part, Hole) else self.show(arg)
 
 
+def _check_parts(rule: Rule, non_terminals: Container[str]) -> None:
+    for part in rule.parts:
+        item = part.item if isinstance(part, Repeat) else part
+        if not isinstance(part, Hole) and not (isinstance(item, str) and item in non_terminals):
+            raise DomainError(
+                f"upsynth_grammar: rule {rule.name!r} uses {item!r}, which is no non-terminal's name; define it, "
+                "correct it, or use a hole such as Choice (a Repeat takes only a name)"
+            )
+
+
 @frozen(eq=False)
 class Sketch:
-    """A grammar with bounds.
+    """A grammar with bounds, which is one space of programs to search. A domain may offer several.
 
-    `depth` is how deep a non-terminal may nest in itself; by default, as deep as the search can run. `name` tells a
-    domain's sketches apart, and `bounds` is anything that the other hooks need to know about this one. `floor` promises
-    that no description in the sketch has fewer bits, which lets the search skip it. A `concrete_only` sketch is never
-    compiled: `upsynth_propose` supplies its programs. `solver` overrules the `auto` engine's choice of back end.
-    `is_mixture` says that its programs choose between cases for each observation. The search for a mixture leaves such
-    a sketch out, so that each case gets a program of its own.
+    - `depth` is how deep a non-terminal may nest in itself. By default it is as deep as the search can run.
+    - `name` tells a domain's sketches apart.
+    - `bounds` is anything that the other hooks need to know about this sketch.
+    - `floor` promises that no description in the sketch has fewer bits, which lets the search skip it.
+    - `concrete_only` means that it is never compiled for a solver. `upsynth_propose` supplies its programs.
+    - `solver` overrules the `auto` engine's choice of method.
+    - `is_mixture` says that its programs choose between cases for each observation. The search for a mixture leaves
+      such a sketch out, so that each case gets a program of its own.
     """
 
     grammar: Grammar
@@ -161,23 +173,24 @@ class Sketch:
         """Describes each bound on depth or on repetition that keeps the program from growing."""
         reached: dict[str, None] = {}
 
-        def visit(part: Part, arg: Any, above: tuple[str, ...]) -> None:
+        def visit(part: Part, arg: Any, ancestors: tuple[str, ...]) -> None:
             if isinstance(part, Repeat):
-                if part.shortest < part.longest == len(arg) > 1:
+                is_bounded = part.longest > max(1, part.shortest)  # It is neither of fixed length nor optional.
+                if is_bounded and len(arg) == part.longest:
                     reached[f"{part.item!r} is repeated {part.longest} times, which is the Repeat's longest"] = None
                 for item in arg:
-                    visit(part.item, item, above)
+                    visit(part.item, item, ancestors)
             elif isinstance(part, str):
-                if above.count(part) + 1 == self.depth and (self.depth > 1 or self.grammar.is_recursive):
+                if ancestors.count(part) + 1 == self.depth and (self.depth > 1 or self.grammar.is_recursive):
                     reached[f"{part!r} nests {self.depth} deep, which is the sketch's depth"] = None
                 for pair in zip(self.grammar.rules[arg.rule].parts, arg.args, strict=True):
-                    visit(*pair, (*above, part))
+                    visit(*pair, (*ancestors, part))
 
         visit(self.grammar.start, program, ())
         return list(reached)
 
     def program_bits(self, program: Node) -> float:
-        """The program's description length (Eq. 2); infinite if it is outside this sketch."""
+        """Returns the program's description length, which is infinite if it is outside this sketch."""
         return self._bits(self.grammar.start, program, Counter())
 
     def has(self, program: Node) -> bool:
@@ -187,16 +200,17 @@ class Sketch:
         except (AttributeError, TypeError):
             return False
 
-    def _bits(self, part: Part, arg: Any, above: Counter[str]) -> float:
+    def _bits(self, part: Part, arg: Any, ancestors: Counter[str]) -> float:
+        """Returns the bits of filling `part` with `arg`. `ancestors` counts the non-terminals above it."""
         if isinstance(part, Hole):
             return part.cost(arg)
         if isinstance(part, Repeat):
             fits = part.shortest <= len(arg) <= part.longest
-            return part.bits + sum(self._bits(part.item, item, above) for item in arg) if fits else math.inf
+            return part.bits + sum(self._bits(part.item, item, ancestors) for item in arg) if fits else math.inf
         rule = next((rule for rule in self.grammar.productions[part] if rule.name == arg.rule), None)
-        if rule is None or len(rule.parts) != len(arg.args) or above[part] >= self.depth:
+        if rule is None or len(rule.parts) != len(arg.args) or ancestors[part] >= self.depth:
             return math.inf
-        above[part] += 1
-        below = sum(self._bits(*pair, above) for pair in zip(rule.parts, arg.args, strict=True))
-        above[part] -= 1
+        ancestors[part] += 1
+        below = sum(self._bits(*pair, ancestors) for pair in zip(rule.parts, arg.args, strict=True))
+        ancestors[part] -= 1
         return self.grammar.choice_bits(part, rule) + below

@@ -1,11 +1,15 @@
-"""Holes: the values that a program or a hidden input leaves open, each with its cost in bits."""
+"""Holes: the values that a program or a hidden input leaves open, each with its cost in bits.
+
+For example, the rule `Rule("add", "E", Integer(0, 7))` has a hole for a whole number, which costs 3 bits. The search
+chooses each hole's value so that the total description is shortest.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import permutations, product
+from itertools import islice, permutations, product
 from numbers import Real as Number
 from random import Random
 from typing import Any
@@ -185,6 +189,11 @@ class Text(Hole):
     def of_length(self, length: int) -> Iterator[Sequence[str]]:
         """Yields every string of one length."""
         return map(self.spell, product(self.alphabet, repeat=length))
+
+    def unnamed_strings(self, named: Container[Any]) -> Iterator[Sequence[str]]:
+        """Yields one string of each length that is not in `named`, shortest first. It can stand for all the others."""
+        for length in self.lengths:
+            yield from islice((string for string in self.of_length(length) if string not in named), 1)
 
     def cost(self, value: Any) -> float:
         fits = isinstance(value, type(self.alphabet)) and self.shortest <= len(value) <= self.longest

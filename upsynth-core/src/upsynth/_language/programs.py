@@ -1,4 +1,4 @@
-"""Programs as trees."""
+"""Programs as syntax trees. For example, `Node("add", Node("x"), 3)` is the program `add(x, 3)`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The space of a hidden input: holes and constants, nested in tuples, named tuples and dicts."""
+"""The prior on hidden inputs, and the spaces that they are drawn from.
+
+Each observation is explained as the program's output on a hidden input of its own. A *space* is the set of possible
+inputs, written as holes and constants nested in tuples, named tuples and dicts. For example, the space
+`(Integer(0, 9), "a")` contains the input `(4, "a")`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Side constraints."""
+"""Side constraints: conditions that a run of a program must meet, or else be impossible.
+
+For example, a rule's meaning may return `such_that(a - b, a >= b)`. The conditions may be bools, or terms whose values
+a solver has yet to choose.
+"""
 
 from __future__ import annotations
 
@@ -14,14 +18,14 @@ ever_raised = False
 
 @frozen(eq=False)
 class Constrained:
-    """A value that counts only where `condition` holds (Eq. 47)."""
+    """A value that counts only where `condition` holds."""
 
     value: Any
     condition: Any
 
 
 def such_that(value: Any, *conditions: Any) -> Constrained:
-    """Returned by a meaning, makes the run impossible unless all the conditions hold."""
+    """Returns `value` for a meaning to return, and makes the run impossible unless all the conditions hold."""
     global ever_raised
     ever_raised = True
     return Constrained(value, all_of(conditions))

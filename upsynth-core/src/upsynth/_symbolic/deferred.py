@@ -1,4 +1,12 @@
-"""Hooks for the stepwise back end: the meanings of steps, and costs that it computes for all inputs at once."""
+"""The decorators `vectorized` and `transition`, with which a domain describes programs that are sequences of steps.
+
+The stepwise route solves such programs by branch and bound on NumPy arrays. It runs the hooks once with a `Pending`
+placeholder for each part of the hidden input and for what each step emits. A `vectorized` function that is given one
+is not called. Its call is recorded, and made later on whole arrays of inputs.
+
+On other routes the arguments are a solver's terms, and both decorators call the function on each combination of their
+values, as `tabulated` does.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +20,11 @@ from upsynth._symbolic.terms import Pool, Quantity, Term
 
 
 class NotDeferrableError(Exception):
-    """A hook looked at a pending value."""
+    """A hook used a `Pending` outside a `vectorized` function, so the stepwise route cannot solve its sketch."""
 
 
 class Pending(Term):
-    """A value that only a `vectorized` function may receive. `key` tells the engine what it stands for."""
+    """A placeholder that only a `vectorized` function may receive. `key` tells the engine what it stands for."""
 
     __slots__ = ("key",)
 

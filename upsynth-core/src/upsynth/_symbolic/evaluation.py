@@ -1,4 +1,8 @@
-"""The plain value of a term, once every variable has one."""
+"""An interpreter for terms: computes a term's plain value, given a value for each of the solver's variables.
+
+It is used to test terms against plain runs of the hooks. A term is one of several values, each with a condition
+(`Cases`); a linear expression (`Number`); or a named operation on arguments (`Atom`).
+"""
 
 from __future__ import annotations
 
@@ -10,36 +14,43 @@ from typing import Any
 from upsynth._symbolic.terms import Assignment, Atom, Cases, Number, Term
 from upsynth._symbolic.words import symbol_at
 
+_BINARY = {"equals": operator.eq, "product": operator.mul, "concat": operator.add}
+
 
 class Evaluator:
-    """Call it with a term. A comparison holds if it is off by `slack` times its margin."""
+    """Call it with a term to get its value. Any other value is returned as it is.
 
-    def __init__(self, answer: Assignment, slack: float = 0.0) -> None:
-        self._answer, self._slack = answer, slack
-        self._known: dict[Term, Any] = {}
+    A sum of floats has a `margin` of rounding error. The edge of each comparison is moved by `slack` times that margin.
+    """
+
+    def __init__(self, assignment: Assignment, slack: float = 0.0) -> None:
+        self._assignment, self._slack = assignment, slack
+        self._cache: dict[Term, Any] = {}
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, Term):
-            if value not in self._known:
-                self._known[value] = self._term(value)
-            return self._known[value]
+            if value not in self._cache:
+                self._cache[value] = self._evaluate(value)
+            return self._cache[value]
         return value
 
-    def _term(self, term: Term) -> Any:
+    def _evaluate(self, term: Term) -> Any:
         if isinstance(term, Cases):
             return next(value for value, guard in term.guards.items() if self(guard))
         if isinstance(term, Number):
-            return math.inf if self(term.veto) else term.constant + sum(w * self(a) for a, w in term.weights.items())
+            if self(term.infinite_if):
+                return math.inf
+            return term.constant + sum(weight * self(atom) for atom, weight in term.weights.items())
         assert isinstance(term, Atom)
         match term.op, term.args:
-            case "among", (variable, mask):
-                return bool(mask >> self._answer[variable] & 1)
+            case "among", (variable, mask):  # The mask has a bit for each value of a finite variable.
+                return bool(mask >> self._assignment[variable] & 1)
             case "real" | "text", (variable,):
-                return self._answer[variable]
+                return self._assignment[variable]
             case "length", (variable,):
-                return len(self._answer[variable])
+                return len(self._assignment[variable])
             case "symbol", (variable, position, symbol):
-                return symbol_at(self._answer[variable], position) == symbol
+                return symbol_at(self._assignment[variable], position) == symbol
             case "pick" | "either", (condition, a, b):
                 return self(a if self(condition) else b)
             case "nonpositive", (number,):
@@ -49,6 +60,3 @@ class Evaluator:
             case "not", (inner,):
                 return not self(inner)
         return reduce(_BINARY[term.op], map(self, term.args))
-
-
-_BINARY = {"equals": operator.eq, "product": operator.mul, "concat": operator.add}

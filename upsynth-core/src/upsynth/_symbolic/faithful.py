@@ -1,7 +1,11 @@
-"""The allow-list: what Python can do with a term without giving a result that the plain value would not.
+"""The allow-list of Python's instructions, types and functions that may be applied to a solver's term.
 
-Each entry either passes its operands on unseen, or reaches them only through special methods, which a term mirrors or
-refuses, and lets an error through. Whatever is not listed here is assumed to tell a term from a plain value.
+A term stands for a value that the solver has yet to choose. An operation is *faithful* if it cannot give a result for
+the term that it would not give for that value. `x + 1` is faithful, since it calls a special method, which a term
+either implements or raises in. `isinstance(x, str)` is not, since it answers without asking the term.
+
+Each entry here either passes its operands on unseen, or reaches them only through special methods and lets errors
+through. Whatever is not listed is assumed to be unfaithful. `survey` and `watching` enforce the list.
 """
 
 from __future__ import annotations
@@ -47,7 +51,7 @@ INSTRUCTIONS = _names(
     DELETE_ATTR DELETE_DEREF DELETE_FAST DELETE_SUBSCR
     """
 )
-"""Those that load a global or an attribute are judged by what they load, and so are not here."""
+"""The faithful bytecode instructions. A load of a global or an attribute is judged by what it loads, so is not here."""
 
 SCALARS = frozenset({bool, bytes, complex, float, int, str, type(None)})
 CONTAINERS = frozenset(
@@ -58,6 +62,7 @@ _ITERATORS = {enumerate, filter, map, range, reversed, slice, zip, types.Generat
 }
 _VIEWS = {type({0: 0}.keys()), type({0: 0}.values()), type({0: 0}.items()), types.MappingProxyType}
 CACHE: Any = type(functools.cache(len))
+"""The type of a function that has been wrapped in `functools.cache` or `lru_cache`."""
 _WRAPPERS = {
     classmethod,
     functools.partial,
@@ -74,7 +79,7 @@ TYPES = SCALARS | CONTAINERS | _ITERATORS | _VIEWS | _WRAPPERS | {object, typing
 """The classes written in C that are faithful as constructors and as bases, with their public methods."""
 
 MODULES = ("cmath", "itertools", "math", "upsynth", "upsynth.noise")
-"""Those whose every function is faithful, so that a hook may hold the module itself."""
+"""The modules whose every function is faithful, so that a hook may hold the module itself."""
 _BUILT_INS = "abs all any bin chr divmod format hash iter len max min next ord pow print repr round sorted sum"
 _OPERATORS = """
     abs add and_ concat contains eq floordiv ge getitem gt index inv invert le lshift lt matmul mod mul ne neg not_ or_
@@ -111,7 +116,7 @@ def is_tested_python() -> bool:
 
 
 def is_faithful_callable(function: Any) -> bool:
-    """For a callable that is neither a class nor written in Python."""
+    """Whether a callable that is neither a class nor written in Python is on the allow-list."""
     if not isinstance(function, _METHODS):
         return type(function) in _WRAPPERS
     owner = getattr(function, "__objclass__", None) or getattr(function, "__self__", None)
@@ -122,7 +127,7 @@ def is_faithful_callable(function: Any) -> bool:
 
 @functools.lru_cache(1024)
 def unlisted_bases(kind: type) -> tuple[type, ...]:
-    """The class and its bases, as far as they are written in C and not known to be faithful."""
+    """Returns those of a class and its bases that are written in C and are not on the allow-list."""
     return tuple(
         base
         for base in kind.__mro__
@@ -132,8 +137,8 @@ def unlisted_bases(kind: type) -> tuple[type, ...]:
 
 @functools.lru_cache(1024)
 def is_written_in_c(kind: type) -> bool:
-    """A class statement makes a class that can be changed, and gives it no built-in method of its own."""
-    immutable_flag = 1 << 8
+    """Whether a class is immutable or has a built-in method of its own. No `class` statement makes such a class."""
+    immutable_flag = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
     return bool(kind.__flags__ & immutable_flag) or any(
         isinstance(member, _METHODS) and kind is getattr(member, "__objclass__", getattr(member, "__self__", None))
         for member in vars(kind).values()

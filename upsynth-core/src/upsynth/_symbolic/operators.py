@@ -1,4 +1,11 @@
-"""The operations that apply to several kinds of value, sent to the right kind."""
+"""Conditionals, comparisons, `+` and `*`, for any mix of plain values and a solver's terms.
+
+Each function looks at its arguments and passes them to the module for their kind. A term is Boolean (`Truth`), a linear
+expression (`Number`) or one of its non-linear atoms (`Quantity`), a string (`Word`), or one of finitely many plain
+values (`Cases`). An operation on `Cases` is *tabulated*: Python's own operator is run on each combination of values.
+The result must always be what Python would give for the chosen values. Where that cannot be ensured, they raise
+`TermError`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +24,7 @@ from upsynth._symbolic.terms import Cases, Number, Quantity, Term, Truth, Word
 
 
 def ite(condition: Any, then: Any, otherwise: Any) -> Any:
-    """`then if condition else otherwise`. Tuples, named tuples, lists and dicts are chosen item by item."""
+    """Returns `then if condition else otherwise`. Tuples, named tuples, lists and dicts are chosen item by item."""
     if type(condition) is not Truth:
         condition = truth(condition)
         if type(condition) is bool:
@@ -31,12 +38,17 @@ def ite(condition: Any, then: Any, otherwise: Any) -> Any:
         return pick_truth(condition, then, otherwise)
     if isinstance(then, Word) or isinstance(otherwise, Word):
         return words.either(condition, then, otherwise)
-    if _is_amount(then, otherwise) or _is_amount(otherwise, then):
-        return numbers.pick(condition, _as_amount(then), _as_amount(otherwise))
+    if _belongs_in_sum(then, otherwise) or _belongs_in_sum(otherwise, then):
+        return numbers.pick(condition, _as_sum(then), _as_sum(otherwise))
+    return _pick_structure(condition, then, otherwise)
+
+
+def _pick_structure(condition: Truth, then: Any, otherwise: Any) -> Any:
+    """Chooses item by item between containers of one shape, and otherwise between whole values, as `Cases`."""
     if isinstance(then, dict) and type(then) is type(otherwise) and list(dict.keys(then)) == list(dict.keys(otherwise)):
         return type(then)({key: ite(condition, value, dict.get(otherwise, key)) for key, value in then.items()})
     for like, other in ((then, otherwise), (otherwise, then)):
-        if _is_container(like) and all(type(case) is type(like) and len(case) == len(like) for case in _values(other)):
+        if _is_container(like) and all(_has_same_shape(case, like) for case in _possible_values(other)):
             items = [ite(condition, a, b) for a, b in zip(then, otherwise, strict=True)]
             return rebuild(like, items) if isinstance(like, tuple) else items
     if _holds_terms(then) or _holds_terms(otherwise):
@@ -44,26 +56,31 @@ def ite(condition: Any, then: Any, otherwise: Any) -> Any:
     return pick_case(condition, then, otherwise)
 
 
-def _is_amount(value: Any, other: Any) -> bool:
-    """Whole numbers often serve as indexes, so they stay finite cases. Other numbers join sums."""
-    numeric = isinstance(other, Number | Quantity) or all(isinstance(case, Real) for case in _values(other))
+def _belongs_in_sum(value: Any, other: Any) -> bool:
+    """Whether a choice between these two is best kept as a `Number`. Ints stay `Cases`, as they may be indexes."""
+    numeric = isinstance(other, Number | Quantity) or all(isinstance(case, Real) for case in _possible_values(other))
     return isinstance(value, Number | Quantity | float) and numeric
 
 
-def _as_amount(value: Any) -> Number:
-    """A sum has no way to be a bool, so one that may be counts as rough, which keeps it from tabulated functions."""
+def _as_sum(value: Any) -> Number:
+    """Returns a value as a `Number`. One that may be a bool is marked inexact, since a sum would forget that type."""
     number = numbers.as_number(value)
-    if any(type(case) is bool for case in _values(value)):
-        return Number(number.constant, number.weights, number.size, True, number.veto)
+    if any(type(case) is bool for case in _possible_values(value)):
+        # The mark keeps it from tabulated functions, which could tell True from 1.
+        return Number(number.constant, number.weights, number.magnitude, True, number.infinite_if)
     return number
 
 
-def _values(value: Any) -> Any:
+def _possible_values(value: Any) -> Any:
     return cases_of(value) if isinstance(value, Cases | Truth) else (value,)
 
 
 def _is_container(value: Any) -> bool:
     return isinstance(value, tuple | list) and not words.is_string(value)
+
+
+def _has_same_shape(value: Any, container: Any) -> bool:
+    return type(value) is type(container) and len(value) == len(container)
 
 
 def _has_length(value: Any, length: int) -> bool:
@@ -75,27 +92,30 @@ def _holds_terms(value: Any) -> bool:
 
 
 def _is_itemwise(value: Any) -> bool:
-    """Whether Python's own `==` would go wrong on this container."""
+    """Whether a container must be compared item by item: it is a list, or holds a term, a list or a dict."""
     if isinstance(value, tuple):
         return any(isinstance(item, Term | dict) or _is_itemwise(item) for item in value)
     return isinstance(value, list)
 
 
 def equal(a: Any, b: Any) -> Any:
-    """`a == b`, also for tuples, lists and dicts that hold terms. A list equals the tuple of its items."""
+    """Returns `a == b`, also for tuples, lists and dicts that hold terms. A list equals the tuple of its items."""
     if type(b) is Word or not isinstance(a, Term):
-        a, b = b, a
+        a, b = b, a  # Now `a` is a term if either is, and a `Word` if either is.
     if type(a) is Word:
         return _equal_to_word(a, b)
-    if isinstance(a, dict) and isinstance(b, dict):
+    if isinstance(a, dict) and isinstance(b, dict):  # A `Subset`'s value may leave out the keys that are False.
         return all_of(equal(a.get(key, False), b.get(key, False)) for key in dict([*a.items(), *b.items()]))
     if _is_itemwise(a) or _is_itemwise(b):
         if type(a) is Cases:
             return any_of(all_of((guard, equal(option, b))) for option, guard in a.guards.items())
         size = len(a if _is_itemwise(a) else b)
         return _has_length(a, size) and _has_length(b, size) and all_of(tuple(map(equal, a, b)))
-    if not isinstance(a, Term):
-        return a == b
+    return _equal_to_term(a, b) if isinstance(a, Term) else a == b
+
+
+def _equal_to_term(a: Term, b: Any) -> Any:
+    """Returns `a == b`, for a numeric or finite term and a value that need not be compared item by item."""
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
         if isinstance(b, str | tuple | frozenset | dict | None):
             return False
@@ -105,10 +125,12 @@ def equal(a: Any, b: Any) -> Any:
     if not isinstance(b, Term) and type(b) not in (str, int, bool, tuple, type(None)):
         return tabulate(operator.eq, (a, b))
     left, right = cases_of(a), cases_of(b)
-    return any_of(all_of((left[value], guard)) for value, guard in right.items() if value in left and value == value)
+    shared = [value for value in right if value in left and value == value]  # NaN is found by `in`, but equals nothing.
+    return any_of(all_of((left[value], right[value])) for value in shared)
 
 
 def _equal_to_word(word: Word, other: Any) -> Any:
+    """Returns `word == other`. Strings that are both unknown are compared symbol by symbol."""
     if type(other) is str or (type(other) is tuple and SCALARS.issuperset(map(type, other))):
         return words.equals(word, other)
     if type(other) in SCALARS or isinstance(other, Number | Quantity | Truth):
@@ -128,7 +150,7 @@ def _equal_to_word(word: Word, other: Any) -> Any:
 
 
 def equal_strictly(a: Term, b: Any) -> Any:
-    """Python's `==`, for which no tuple equals a list. No term's value is a list, or holds one."""
+    """Returns Python's `a == b`, for which no tuple equals a list. No term's value is a list, or holds one."""
     return False if _holds_list(b) else equal(a, b)
 
 
@@ -137,29 +159,32 @@ def _holds_list(value: Any) -> bool:
 
 
 def at_most(a: Any, b: Any) -> Any:
+    """Returns `a <= b`. A float beside a sum of integers is first rounded to an int, to keep the comparison exact."""
     if not (isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity)):
         return tabulate(operator.le, (a, b))
-    if isinstance(a, float) and not (math.isfinite(a) and numbers.as_number(b).rough):
-        return at_most(math.ceil(a), b) if math.isfinite(a) else _beside_infinity(b, a < 0)
-    if isinstance(b, float) and not (math.isfinite(b) and numbers.as_number(a).rough):
-        return at_most(a, math.floor(b)) if math.isfinite(b) else _beside_infinity(a, b > 0)
+    if isinstance(a, float) and not math.isfinite(a):
+        numbers.require_finite(numbers.as_number(b))
+        return a < 0
+    if isinstance(b, float) and not math.isfinite(b):
+        numbers.require_finite(numbers.as_number(a))
+        return b > 0
+    if isinstance(a, float) and not numbers.as_number(b).inexact:
+        a = math.ceil(a)
+    elif isinstance(b, float) and not numbers.as_number(a).inexact:
+        b = math.floor(b)
     return numbers.nonpositive(numbers.total((a, -b)))
 
 
-def _beside_infinity(number: Any, holds: bool) -> bool:
-    if numbers.as_number(number).veto is not False:
-        raise TermError("a cost that may be infinite can only be added, chosen or scaled by a positive number")
-    return holds
-
-
 def less(a: Any, b: Any) -> Any:
-    """Only numbers are in a total order: of two sets, neither need be at most the other."""
+    """Returns `a < b`. That is `not b <= a` only for numbers other than NaN, and not for sets, for example."""
     if isinstance(a, Number | Quantity) or isinstance(b, Number | Quantity):
-        return not any(isinstance(side, float) and math.isnan(side) for side in (a, b)) and not_(at_most(b, a))
+        has_nan = any(isinstance(side, float) and math.isnan(side) for side in (a, b))
+        return False if has_nan else not_(at_most(b, a))
     return tabulate(operator.lt, (a, b))
 
 
 def add(a: Any, b: Any) -> Any:
+    """Returns `a + b`. Two `Cases` become a sum or a concatenation, which is smaller than a table of their pairs."""
     if type(a) is Word or type(b) is Word:
         return words.concat(words.parts_of(a) + words.parts_of(b))
     if type(a) is Number or type(b) is Number:
@@ -172,6 +197,7 @@ def add(a: Any, b: Any) -> Any:
 
 
 def multiply(a: Any, b: Any) -> Any:
+    """Returns `a * b`, where at least one is a term."""
     if {type(side) for side in (a, b) if isinstance(side, Term)} == {Cases}:
         return tabulate(operator.mul, (a, b))
     return numbers.product(*map(numbers.as_number, (a, b) if isinstance(a, Term) else (b, a)))

@@ -1,4 +1,11 @@
-"""Python's operators on terms. They are attached here, above the modules that compute them."""
+"""Operator overloading for terms, which are expressions that stand for values a solver has yet to choose.
+
+An operator that can be expressed as a term, such as `+` or `<`, builds one. Any other use, such as `bool` or `str`,
+raises `TermError`, so that a term is never silently treated as an ordinary object. Operators such as `%` exist only
+for a term with finitely many values (`Cases`), and are *tabulated*: Python's own operator is run on each value.
+
+The methods are attached to the classes here because the modules that implement them import those classes.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +19,8 @@ from upsynth._symbolic.terms import Cases, Term, Truth
 
 
 def _extending(kind: type) -> Callable[[type], None]:
+    """Returns a class decorator that copies the decorated class's methods to `kind`."""
+
     def attach(methods: type) -> None:
         for name, method in vars(methods).items():
             if callable(method):
@@ -21,17 +30,20 @@ def _extending(kind: type) -> Callable[[type], None]:
 
 
 def _difference(a: Any, b: Any) -> Any:
-    finite = [type(side) is Cases for side in (a, b) if isinstance(side, Term)] == [True]
-    return cases.tabulate(operator.sub, (a, b)) if finite else a + -b
+    """Returns `a - b`. A `Cases` and a plain value, which need not be numbers, are tabulated."""
+    term_types = [type(side) for side in (a, b) if isinstance(side, Term)]
+    return cases.tabulate(operator.sub, (a, b)) if term_types == [Cases] else a + -b
 
 
 def _tabulating(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
-    """An operator that only finite terms have, and its reflection."""
+    """Returns the method that tabulates a binary operator, and its reflected method."""
     return lambda a, b: cases.tabulate(function, (a, b)), lambda b, a: cases.tabulate(function, (a, b))
 
 
 @_extending(Term)
 class _TermSyntax:
+    """The special methods of every term."""
+
     def __bool__(self: Any) -> NoReturn:
         raise TermError(
             "a hook branched on a value that the solver has yet to choose; use upsynth.ite, all_of, any_of, not_ and "
@@ -52,7 +64,8 @@ class _TermSyntax:
 
     def __getattr__(self: Any, name: str) -> NoReturn:
         # NumPy asks for these before it puts an object in an array, and overlooks an AttributeError.
-        raise (TermError if name.startswith("__array_") and name != "__array_priority__" else AttributeError)(
+        is_array_protocol = name.startswith("__array_") and name != "__array_priority__"
+        raise (TermError if is_array_protocol else AttributeError)(
             f"a hook asked for {name} of a value that the solver has yet to choose; use @upsynth.tabulated"
         )
 
@@ -133,6 +146,8 @@ class _TermSyntax:
 
 @_extending(Cases)
 class _CasesSyntax:
+    """Indexing and iteration, for a term that is one of several sequences."""
+
     def __getitem__(self: Any, key: Any) -> Any:
         return cases.tabulate(lambda value, index: value[index], (self, key))
 

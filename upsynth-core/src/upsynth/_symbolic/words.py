@@ -1,4 +1,10 @@
-"""Strings as terms (supplement 3.2). A constant string is a str, or a tuple of str."""
+"""Operations on strings that a solver has yet to choose (Ellis and others, 2015, supplement 3.2).
+
+A `Word` is a string term: a variable ("text"), a concatenation ("concat"), or a conditional ("either"). Its parts may
+also be constants, which are a str or a tuple of str, or `Cases`, which is one of several constants with a condition for
+each. Every function here takes all three. Questions about a word, such as its length or its last symbol, are pushed
+down to the variables in it.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +27,7 @@ def is_string(value: Any) -> bool:
 
 
 def parts_of(word: Any) -> tuple[Any, ...]:
+    """Returns the parts whose concatenation is the string. An empty constant has none."""
     if type(word) is Word:
         return word.args if word.op == "concat" else (word,)
     if type(word) is Cases:
@@ -31,18 +38,19 @@ def parts_of(word: Any) -> tuple[Any, ...]:
 
 
 def types_of(word: Any) -> set[type]:
-    """Whether a string may be a str, and whether a tuple."""
+    """Returns the types that a string's value may have: str, tuple or both."""
     if type(word) is Cases:
         return {kind for value in word.guards for kind in types_of(value)}
     if type(word) is not Word:
         return {tuple if isinstance(word, tuple | list) else type(word)}
     if word.op == "text":
         return {type(word.args[0].values.alphabet)}
-    return {kind for part in word.args[word.op == "either" :] for kind in types_of(part)}
+    strings = word.args[1:] if word.op == "either" else word.args
+    return {kind for string in strings for kind in types_of(string)}
 
 
 def concat(parts: tuple[Any, ...]) -> Any:
-    """Joins one or more parts."""
+    """Returns the concatenation of one or more parts."""
     if len(parts) == 1:
         return parts[0]
     for part in parts:
@@ -54,7 +62,7 @@ def concat(parts: tuple[Any, ...]) -> Any:
 
 
 def either(condition: Truth, a: Any, b: Any) -> Any:
-    """`a if condition else b`. A common start stays outside, so that inputs which differ only there share a term."""
+    """Returns `a if condition else b`. A common first part stays outside, so that other strings can share the rest."""
     left, right = parts_of(a), parts_of(b)
     if len(left) == len(right) == 2 and left[0] is right[0]:
         return concat((left[0], either(condition, left[1], right[1])))
@@ -62,7 +70,7 @@ def either(condition: Truth, a: Any, b: Any) -> Any:
 
 
 def equals(word: Any, constant: Any) -> Any:
-    """Whether `word` is the string `constant`."""
+    """Returns `word == constant`. Constant parts at either end of the word are matched at once."""
     if type(word) is not Word:
         return word.guards.get(constant, False) if type(word) is Cases else word == constant
     if word.op == "concat":
@@ -77,7 +85,7 @@ def equals(word: Any, constant: Any) -> Any:
 
 
 def unfold(word: Word, constant: Any) -> Any:
-    """`equals(word, constant)` in terms of the word's parts."""
+    """Returns `word == constant` for an "either" or a "concat", as a formula over the comparisons of its parts."""
     if word.op == "either":
         condition, a, b = word.args
         return pick_truth(condition, equals(a, constant), equals(b, constant))
@@ -88,7 +96,7 @@ def unfold(word: Word, constant: Any) -> Any:
 
 
 def length(word: Any) -> Any:
-    """`len(word)`."""
+    """Returns `len(word)`."""
     if type(word) is not Word:
         return tabulate(len, (word,)) if type(word) is Cases else len(word)
     if word.op == "text":
@@ -100,12 +108,12 @@ def length(word: Any) -> Any:
 
 
 def last(word: Any) -> Any:
-    """The last symbol of a string, or None if it is empty (Eq. 52)."""
+    """Returns the last symbol of a string, or None if it is empty."""
     return symbol_at(word, -1)
 
 
 def symbol_at(word: Any, position: int) -> Any:
-    """The symbol at a position from 0, or the last for -1; None if the string is too short."""
+    """Returns the symbol at a position from 0, or the last for -1. Returns None if the string is too short."""
     if not isinstance(word, Term):
         return word[position] if len(word) > max(position, 0) else None
     if not isinstance(word, Word):
@@ -116,26 +124,37 @@ def symbol_at(word: Any, position: int) -> Any:
         condition, a, b = word.args
         return pick_case(condition, symbol_at(a, position), symbol_at(b, position))
     if word.op == "text":
-        variable = word.args[0]
-        if position >= variable.values.longest:
-            return None
-        found = {s: word.pool.atom(Truth, "symbol", variable, position, s) for s in variable.values.alphabet}
-        needed = max(position, 0) + 1
-        return from_guards({**found, None: variable.values.shortest < needed and length(word) < needed})
-    first, rest = word.args[0], concat(word.args[1:])
+        return _symbol_of_variable(word, position)
+    return _symbol_of_concatenation(word.args[0], concat(word.args[1:]), position)
+
+
+def _symbol_of_variable(word: Word, position: int) -> Any:
+    """Returns a case for each symbol of the variable's alphabet, and one for None if it may be too short."""
+    (variable,) = word.args
+    hole = variable.values
+    if position >= hole.longest:
+        return None
+    guards = {symbol: word.pool.atom(Truth, "symbol", variable, position, symbol) for symbol in hole.alphabet}
+    needed = max(position, 0) + 1
+    is_too_short = hole.shortest < needed and length(word) < needed
+    return from_guards({**guards, None: is_too_short})
+
+
+def _symbol_of_concatenation(first: Any, rest: Any, position: int) -> Any:
+    """Returns a symbol of `first + rest`. It is in `rest` for each length of `first` that ends before the position."""
     if position < 0:
         return tabulate(lambda late, early: early if late is None else late, (last(rest), last(first)))
     symbol = symbol_at(first, position)
-    for before in range(position + 1):
-        condition = length(first) == before
+    for first_length in range(position + 1):
+        condition = length(first) == first_length
         if condition is not False:
-            shifted = symbol_at(rest, position - before)
+            shifted = symbol_at(rest, position - first_length)
             symbol = shifted if condition is True else pick_case(condition, shifted, symbol)
     return symbol
 
 
 def longest(word: Any) -> int:
-    """The greatest length that the word can have."""
+    """Returns the greatest length that a string can have."""
     if type(word) is not Word:
         return max(map(len, word.guards)) if type(word) is Cases else len(word)
     if word.op == "text":

@@ -1,1 +1,1 @@
-"""From the hooks to terms, for every route that solves terms."""
+"""Compiles a grammar and its hooks to terms, which are the formulas that every solver here starts from."""

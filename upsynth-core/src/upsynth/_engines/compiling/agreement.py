@@ -109,7 +109,7 @@ def _agrees(term: Any, plain: Any, evaluate: Evaluator) -> bool:
     value = evaluate(term)
     if type(value) in SCALARS:
         is_scalar = isinstance(plain, np.generic) or type(plain) in SCALARS
-        return is_scalar and (value == plain or value != value)
+        return is_scalar and (value == plain or (value != value and plain != plain))
     if isinstance(value, tuple | list):
         has_same_length = isinstance(plain, tuple | list) and len(value) == len(plain)
         return has_same_length and all(map(_agrees, value, plain, repeat(evaluate)))

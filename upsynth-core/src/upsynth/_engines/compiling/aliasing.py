@@ -1,7 +1,8 @@
-"""On terms, all the rules of a non-terminal run on one state and share their subtrees' results.
+"""Detects mutation and aliasing, which would make a symbolic run of a grammar differ from a plain run.
 
-A plain run takes only one rule. So what a meaning changes in place must not reach its rivals: a state must be data in
-which every change can be seen, and a result is shared only if it is immutable or can be copied.
+A plain run applies one rule of each non-terminal. A symbolic run applies all of them to the same state object, and lets
+them share their subtrees' results. If one rule changed either in place, the others would see that. So the state is
+compared before and after each rule, by `snapshot`, and a result is shared only if it is immutable or can be copied.
 """
 
 from __future__ import annotations
@@ -23,16 +24,19 @@ _SCALAR_TYPES: tuple[Any, ...] = tuple(faithful.SCALARS)
 
 
 class Snapshot(NamedTuple):
-    """`marks` differ once a state has been changed. `held` keeps its parts alive, so that their ids stay theirs."""
+    """`marks` has the id or the bytes of each part of a state. `held` keeps those parts alive, so no id is reused."""
 
     marks: list[Any]
     held: list[Any]
 
 
 def snapshot(state: Any) -> Snapshot:
-    """Raises `TermError` if a part of the state could change unseen, as an iterator or a random generator can."""
+    """Returns a record of a state, whose `marks` differ from those of a later record if the state has changed.
+
+    Raises `TermError` if a part of the state could change unseen, as an iterator or a random generator can.
+    """
     marks, held, opened = list[Any](), [state], set()
-    for value in held:
+    for value in held:  # It grows during the loop, which makes this a breadth-first search.
         marks.append(value.tobytes() if isinstance(value, np.ndarray) else id(value))
         if id(value) not in opened and not is_immutable(value):
             opened.add(id(value))
@@ -41,6 +45,7 @@ def snapshot(state: Any) -> Snapshot:
 
 
 def _visible_parts(value: Any) -> list[Any]:
+    """Returns what a mutable object holds. Raises `TermError` if it may also have state that is hidden in C."""
     if isinstance(value, dict):
         return [*dict.keys(value), *dict.values(value)]
     if type(value) is FunctionType:  # A subprogram, which is the core's, keeps only its own records.
@@ -57,7 +62,7 @@ def _visible_parts(value: Any) -> list[Any]:
 
 
 def is_immutable(value: Any, copying: bool = False) -> bool:
-    """Whether nothing in it can be changed in place; with `copying`, once it has been `copied`."""
+    """Whether nothing in a value can be changed in place. With `copying`, lists and dicts are allowed: see `copied`."""
     kind: Any = type(value)
     # A subclass counts as a scalar if it has no attributes, like the hash that attrs caches in a record.
     is_scalar = isinstance(value, _SCALAR_TYPES) and not getattr(value, "__dict__", None)
@@ -69,11 +74,14 @@ def is_immutable(value: Any, copying: bool = False) -> bool:
         return False
     # A built-in value that is hashed by its content never changes. Nor does a frozen record of such values.
     if faithful.is_written_in_c(kind):
-        return not callable(value) or isinstance(getattr(value, "__self__", None), ModuleType)
-    return kind.__setattr__ is not object.__setattr__ and all(map(is_immutable, referents(value)))
+        is_bound_method = callable(value) and not isinstance(getattr(value, "__self__", None), ModuleType)
+        return not is_bound_method
+    is_frozen = kind.__setattr__ is not object.__setattr__
+    return is_frozen and all(map(is_immutable, referents(value)))
 
 
 def copied(value: Any) -> Any:
+    """Returns nested tuples, lists and dicts with each of those containers made anew."""
     if type(value) is list:
         return list(map(copied, value))
     if type(value) is dict:

@@ -1,4 +1,9 @@
-"""Eq. 6 as one term, with the program and every input unknown."""
+"""The whole description length as one formula, in which the program and every hidden input are unknown.
+
+The total is the program's bits plus, for each observation, the bits of its input and of the noise between the
+program's output and the observation (Ellis and others, 2015, Eq. 6). The hooks are run on *terms*, which are
+expressions over a solver's variables, so the total is a term too. The 0-1 and SMT routes minimise it.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +21,11 @@ from upsynth._symbolic.numbers import as_number, scale, total
 from upsynth._symbolic.terms import MOST_ATOMS, Assignment, Number, Pool
 
 MOST_BITS = 1e10
-"""Beside a larger cost, a float cannot hold `TOLERANCE`."""
+"""In a sum with a larger cost, a float is too coarse for the differences that a proof must resolve."""
 
 
 class UnsupportedError(Exception):
-    """The problem is outside what this back end can state."""
+    """One route cannot express this problem, so the next one should be tried."""
 
 
 @frozen(eq=False)
@@ -32,27 +37,25 @@ class Problem:
     program: Unknown
     inputs: Sequence[Unknown]
 
-    def offer(self, tracker: Tracker, answer: Assignment) -> float:
-        return tracker.offer(self.program.read(answer), [hidden.read(answer) for hidden in self.inputs])
+    def offer(self, tracker: Tracker, assignment: Assignment) -> float:
+        """Gives the tracker the program and inputs of a solver's assignment, and returns their total by the hooks."""
+        return tracker.offer(self.program.read(assignment), [hidden.read(assignment) for hidden in self.inputs])
 
 
 def unknown_bits(objective: Objective, hidden: Unknown) -> Any:
-    """The prior's cost for an unknown input."""
+    """Returns the prior's cost for an unknown input, as a term."""
     return total((hidden.least, hidden.excess)) if objective.prior.bits is None else objective.prior_bits(hidden.value)
 
 
-def observation_cost(objective: Objective, program: Unknown, value: Any, hidden: Unknown) -> Any:
-    output = objective.machine.run(program.value, hidden.value)
-    return total((unknown_bits(objective, hidden), objective.noise_bits(value, output)))
-
-
 def require_small(cost: Number) -> Number:
-    if not cost.size < MOST_BITS:
+    """Returns the cost. Raises `TermError` if it may be finite but over `MOST_BITS`."""
+    if not cost.magnitude < MOST_BITS:
         raise TermError("a cost is so large that a solver would round away the others; use math.inf to forbid")
     return cost
 
 
 def compile_problem(tracker: Tracker, program: Unknown, pool: Pool) -> Problem:
+    """Runs the unknown program on an unknown input for each distinct observation, and adds up the costs."""
     objective = tracker.objective
     costs = []
     with objective.watch(tracker.values):
@@ -60,7 +63,9 @@ def compile_problem(tracker: Tracker, program: Unknown, pool: Pool) -> Problem:
         for value, weight, hidden in zip(tracker.values, tracker.weights, inputs, strict=True):
             tracker.check_time()
             pool.room = MOST_ATOMS
-            costs.append(scale(require_small(as_number(observation_cost(objective, program, value, hidden))), weight))
+            output = objective.machine.run(program.value, hidden.value)
+            bits = total((unknown_bits(objective, hidden), objective.noise_bits(value, output)))
+            costs.append(scale(require_small(as_number(bits)), weight))
     cost = as_number(total([program.least, program.excess, *costs]))
-    constraint = all_of([not_(cost.veto), program.constraint, *(hidden.constraint for hidden in inputs)])
-    return Problem(Number(cost.constant, cost.weights, cost.size, cost.rough), constraint, program, inputs)
+    constraint = all_of([not_(cost.infinite_if), program.constraint, *(hidden.constraint for hidden in inputs)])
+    return Problem(Number(cost.constant, cost.weights, cost.magnitude, cost.inexact), constraint, program, inputs)

@@ -1,6 +1,8 @@
 """Turns each kind of hole into solver variables, with its cost and a way to read its value from the solver's answer.
 
-A finite variable is an index. `among(variable, mask)` is true if the bit of `mask` at that index is set.
+A hole is a value that a program or a hidden input leaves open, such as `Integer(0, 9)`. It becomes a *term*, which is
+an expression over the solver's variables. A finite variable is an index, and the term `among(variable, mask)` is true
+if the bit of `mask` at that index is set.
 """
 
 from __future__ import annotations
@@ -27,9 +29,11 @@ MOST_LISTED = 256
 
 @frozen(eq=False)
 class Unknown:
-    """A value to be solved for. It costs `least + excess` bits, and `read` finds it in a solver's answer.
+    """A hole, an input or a program that is to be solved for.
 
-    A solver leaves out a variable whose value does not matter, so `read` gives that one a default.
+    `value` is what the hooks get in its place. It costs `least + excess` bits, where `least` is a plain number and
+    `excess` is a term that is never negative. Its variables must satisfy `constraint`. `read` returns its plain value
+    from a solver's assignment, with a default for each variable that the solver left out as irrelevant.
     """
 
     value: Any
@@ -37,6 +41,10 @@ class Unknown:
     excess: Any
     read: Callable[[Assignment], Any]
     constraint: Any = True
+
+
+IMPOSSIBLE = Unknown(None, math.inf, 0.0, lambda assignment: None, constraint=False)
+"""A hole with no values, or a part of a grammar from which no program can be built."""
 
 
 def priced(variable: Variable, costs: list[float]) -> Any:
@@ -50,6 +58,7 @@ def priced(variable: Variable, costs: list[float]) -> Any:
 
 @singledispatch
 def unknown(hole: Hole, pool: Pool) -> Unknown:
+    """Adds variables for a hole to the pool, and returns the hole as an `Unknown`."""
     raise TermError(f"no solver can fill a hole of type {type(hole).__name__}; mark the sketch concrete_only")
 
 
@@ -57,11 +66,10 @@ def unknown(hole: Hole, pool: Pool) -> Unknown:
 def _choice(hole: Choice, pool: Pool) -> Unknown:
     options, costs = list(hole.values()), [cost for _, cost in hole.priced]
     if not options:
-        return Unknown(None, math.inf, 0.0, lambda answer: None, False)
+        return IMPOSSIBLE
     variable = pool.variable(len(options))
-    return Unknown(
-        choice(variable, options), min(costs), priced(variable, costs), lambda answer: options[answer.get(variable, 0)]
-    )
+    value, excess = choice(variable, options), priced(variable, costs)
+    return Unknown(value, min(costs), excess, lambda assignment: options[assignment.get(variable, 0)])
 
 
 @unknown.register(Integer)
@@ -72,18 +80,18 @@ def _number(hole: Integer | Real, pool: Pool) -> Unknown:
     variable = pool.variable(hole)
     value = as_number(pool.atom(Quantity, "real", variable))  # Also for an integer: the hole gives the type.
     default = min(max(0, hole.low), hole.high)
-    return Unknown(value, hole.cost(default), 0.0, lambda answer: answer.get(variable, default))
+    return Unknown(value, hole.cost(default), 0.0, lambda assignment: assignment.get(variable, default))
 
 
 @unknown.register
 def _text(hole: Text, pool: Pool) -> Unknown:
     if not hole.count():
-        return unknown(Choice(()), pool)
+        return IMPOSSIBLE
     variable = pool.variable(hole)
     value = pool.atom(Word, "text", variable)
     default = next(hole.of_length(hole.shortest))
     excess = (length(value) - hole.shortest) * hole.bits_each
-    return Unknown(value, hole.cost(default), excess, lambda answer: answer.get(variable, default))
+    return Unknown(value, hole.cost(default), excess, lambda assignment: assignment.get(variable, default))
 
 
 class _SymbolicSubset(dict[Any, Any]):
@@ -105,16 +113,20 @@ class _SymbolicSubset(dict[Any, Any]):
 
 @unknown.register
 def _subset(hole: Subset, pool: Pool) -> Unknown:
+    """A variable for each option, whose value is 1 if the option is a member."""
     variables = {option: pool.variable(2) for option in hole.costs}
     members = {option: among(variable, 1 << 1) for option, variable in variables.items()}
     excess = total(member * hole.costs[option] for option, member in members.items())
-    return Unknown(
-        _SymbolicSubset(members), 0.0, excess, lambda answer: {o: True for o, v in variables.items() if answer.get(v)}
-    )
+
+    def read(assignment: Assignment) -> dict[Any, bool]:
+        return {option: True for option, variable in variables.items() if assignment.get(variable)}
+
+    return Unknown(_SymbolicSubset(members), 0.0, excess, read)
 
 
 @unknown.register
 def _permutation(hole: Permutation, pool: Pool) -> Unknown:
+    """A variable for each position, and the constraint that no item is at two positions."""
     variables = [pool.variable(hole.size) for _ in range(hole.length)]
     constraints = []
     for item in range(hole.size):
@@ -123,9 +135,11 @@ def _permutation(hole: Permutation, pool: Pool) -> Unknown:
             constraints.append(any_of(places))
         constraints += [any_of((not_(a), not_(b))) for i, a in enumerate(places) for b in places[:i]]
     value = tuple(choice(variable, range(hole.size)) for variable in variables)
-    return Unknown(
-        value, hole.bits, 0.0, lambda answer: tuple(answer.get(v, 0) for v in variables), all_of(constraints)
-    )
+
+    def read(assignment: Assignment) -> tuple[int, ...]:
+        return tuple(assignment.get(variable, 0) for variable in variables)
+
+    return Unknown(value, hole.bits, 0.0, read, all_of(constraints))
 
 
 def unknown_input(space: Any, pool: Pool) -> Unknown:
@@ -135,6 +149,6 @@ def unknown_input(space: Any, pool: Pool) -> Unknown:
         fill(space, (part.value for part in parts)),
         sum(part.least for part in parts),
         total(part.excess for part in parts),
-        lambda answer: fill(space, (part.read(answer) for part in parts)),
+        lambda assignment: fill(space, (part.read(assignment) for part in parts)),
         all_of(part.constraint for part in parts),
     )

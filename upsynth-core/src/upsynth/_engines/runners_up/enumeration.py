@@ -1,7 +1,10 @@
 """Enumerates the programs that come close to the best, so that their posterior probabilities can be added up.
 
-A program's unnormalised probability is 2 ** -bits. Where the grammar is small enough, every program that could matter
-is scored, and the probability of all the others is bounded. Otherwise only the shortest programs are scored.
+A program's *total* is its own bits plus the data's bits under it, and its unnormalised probability is 2 ** -total.
+Programs with the same outputs form one *alternative*, and the user has asked for the `top` few alternatives.
+
+Where the grammar is small enough, every program that could matter is scored, and the probability of all the others is
+bounded. Otherwise only the shortest programs are scored. Work is measured in runs of a program on one input.
 """
 
 from __future__ import annotations
@@ -41,6 +44,8 @@ def enumerate_runners_up(request: Request, tracker: Tracker) -> tuple[float, Out
 
 
 class _Enumeration:
+    """Scores every program below a cutoff, which falls as alternatives are found, and posts them in batches."""
+
     def __init__(self, request: Request, tracker: Tracker, runner: Runner) -> None:
         self._request, self._tracker, self._runner = request, tracker, runner
         objective = tracker.objective
@@ -56,18 +61,20 @@ class _Enumeration:
         """Each program takes at least one run, so this is an upper bound on their number."""
 
     @property
-    def _bar(self) -> float:
+    def _cutoff(self) -> float:
         """The total from which a program is neither one of the alternatives nor adds much to the weight of one."""
         if not self._request.with_longer:
             return self._last_total + TOLERANCE
+        # Even all the programs together are negligible if each is this many bits worse than the best.
         margin = LIMITS.negligible_bits + math.log2(1 + min(self._most_programs, HOPELESS))
         return max(self._last_total + TOLERANCE, self._request.best_total + margin)
 
     def run(self) -> float:
+        """Returns a bound on the probability of the programs that were not posted, as a multiple of the best's."""
         request = self._request
         if self._runner.trees.has_reals:
             return math.inf
-        is_complete = self._runs_up_to(self._bar - self._floor) <= request.runs
+        is_complete = self._runs_up_to(self._cutoff - self._floor) <= request.runs
         longest = math.inf if is_complete else self._affordable_length()
         if longest < request.best_length:
             return math.inf
@@ -75,13 +82,13 @@ class _Enumeration:
             # The estimate of the runs may be too low, as it assumes that a program loses on its first observations.
             most_runs = request.runs * len(self._examples)
             is_complete &= exhaust(
-                self._runner, self._examples, self._bar, slice(0, None), most_runs, self._found, longest
+                self._runner, self._examples, self._cutoff, slice(0, None), most_runs, self._found, longest
             )
         if is_complete:
             self._tracker.prove(self._tracker.target)
         if not is_complete or self._most_programs > HOPELESS:
             return math.inf
-        return self._most_programs * 2 ** (request.best_total - self._bar + TOLERANCE)
+        return self._most_programs * 2 ** (request.best_total - self._cutoff + TOLERANCE)
 
     def _runs_up_to(self, length: float) -> float:
         """Returns about how many runs it takes to score the programs of at most so many bits."""
@@ -93,7 +100,8 @@ class _Enumeration:
         If it can, it includes all that could be among the alternatives, though not all their equivalents.
         """
         request = self._request
-        lengths = [request.best_length + 2 * TOLERANCE + extra for extra in range(2 * int(LIMITS.negligible_bits))]
+        extra_bits = range(2 * int(LIMITS.negligible_bits))
+        lengths = [request.best_length + 2 * TOLERANCE + extra for extra in extra_bits]
         affordable = lengths[: bisect(lengths, LIMITS.partial_share * request.runs, key=self._runs_up_to)]
         last_length = request.last_total + TOLERANCE - self._floor
         if self._runs_up_to(last_length) <= request.runs:
@@ -101,7 +109,7 @@ class _Enumeration:
         return max(affordable, default=-math.inf)
 
     def _found(self, tree: Tree, fits: Sequence[Fit]) -> float:
-        """Scores a program through the hooks and records it. Returns the new bar."""
+        """Scores a program through the hooks and records it. Returns the new cutoff."""
         tracker, program = self._tracker, self._runner.trees.node(tree)
         distinct_inputs = [example.build(fit.values) for example, fit in zip(self._examples, fits, strict=True)]
         inputs = tuple(distinct_inputs[place] for place in tracker.places)
@@ -117,9 +125,10 @@ class _Enumeration:
         if len(self._batch) == LIMITS.batch:
             self.post_batch()
             self._lower_last_total()
-        return self._bar
+        return self._cutoff
 
     def _lower_last_total(self) -> None:
+        """Once `top` alternatives are known, a new one must beat the last of them."""
         if len(self._shortest_totals) >= self._request.top:
             last_total = nsmallest(self._request.top, self._shortest_totals.values())[-1]
             self._last_total = min(self._last_total, last_total)

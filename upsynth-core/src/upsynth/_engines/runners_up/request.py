@@ -1,4 +1,9 @@
-"""What an enumeration of runners-up is asked, and its limits. The calling process needs only this module."""
+"""The request and the limits for an enumeration of the programs that come close to the best.
+
+The user asks for the `top` few *alternatives*, each of which is a group of programs with the same outputs. A program's
+*total* is its own bits plus the data's. This is apart from `enumeration` so that the calling process can make a request
+without importing the search.
+"""
 
 from __future__ import annotations
 
@@ -36,6 +41,7 @@ class Request:
     last_total: float
     """The total of the last of the `top` alternatives so far, or infinity if fewer are known."""
     runs: float
+    """The work allowed, in runs of a program on one input."""
     with_longer: bool = True
     """Whether to go past `last_total`, to the programs that only add to an alternative's weight."""
 

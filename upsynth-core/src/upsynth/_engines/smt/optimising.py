@@ -1,4 +1,8 @@
-"""Minimises a problem of any form with Z3: by weighted MaxSAT where that applies, and otherwise by bisection."""
+"""Minimises a description length with Z3: by weighted MaxSAT where that applies, and otherwise by bisection.
+
+The `Problem` has the cost and the constraint as formulas over the unknown program and inputs. Each description that is
+found, and each lower bound that is proven, goes to the `Tracker`.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from upsynth._symbolic.terms import Quantity, Truth, walk
 
 
 def solve(problem: Problem, tracker: Tracker) -> None:
+    """Uses MaxSAT if the cost is a weighted sum of Booleans and nothing is non-linear. Bisection closes any gap."""
     is_linear = not any(
         isinstance(term, Quantity) and term.op == "product" for term in walk([problem.constraint, problem.cost])
     )

@@ -1,4 +1,9 @@
-"""Incremental solving with Z3: one problem, asked again and again for a description within a limit."""
+"""Incremental solving with Z3: one problem, asked again and again for a description within a limit of bits.
+
+A description is a program with a hidden input for each observation. Z3 computes with exact rationals, but the domain's
+hooks score each description in floats. Where that makes an answer worse than Z3 claimed, the session asks for a
+similar one that lies a little inside its inequalities.
+"""
 
 from __future__ import annotations
 
@@ -77,6 +82,7 @@ class Session:
         self._solver.from_string(f"{self._script.take()}\n{text}")
 
     def _check(self, *assumptions: Any) -> Any:
+        """Returns sat or unsat. Raises `GaveUpError` if Z3 cannot tell in the time that is left."""
         self._solver.set(timeout=milliseconds(self._tracker))
         verdict = self._solver.check(*assumptions)
         if verdict == z3.unknown:
@@ -114,6 +120,7 @@ class Session:
         return fallbacks
 
     def _declare_clearance(self, difference: str, threshold: float, clearance: float) -> str:
+        """Declares an assumption that a difference is not between 0 and its threshold, nor within `clearance` of 0."""
         low, high = (-clearance, threshold) if threshold > 0 else (threshold, clearance)
         name = f"clear{next(self._serials)}"  # A declaration outlives `pop`, so no name is used twice.
         is_clear = f"(or (<= {difference} {numeral(low)}) (> {difference} {numeral(high)}))"

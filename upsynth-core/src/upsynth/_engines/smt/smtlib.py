@@ -1,6 +1,8 @@
-"""Terms as SMT-LIB text, which Z3 reads ten times faster than its Python API builds terms.
+"""Writes upsynth's terms as SMT-LIB text, which Z3 reads ten times faster than its Python API builds formulas.
 
-Every name is generated and every symbol is a number, so no text of a user's reaches the solver.
+A term is a linear expression (`Number`), a Boolean formula (`Truth`), or another named operation (`Atom`), over
+variables that are finite, numeric or strings. Every name is generated and every symbol of a string is a number, so no
+text of a user's reaches the solver.
 """
 
 from __future__ import annotations
@@ -107,6 +109,7 @@ class Script:
         return name
 
     def _truth(self, term: Truth, polarity: int) -> str:
+        """Writes the body of a Boolean term's definition."""
         match term.op, term.args:
             case "among", (variable, mask):
                 return self._among(variable, mask)
@@ -114,7 +117,7 @@ class Script:
                 return f"(not {self.truth(inner, -polarity)})"
             case "nonpositive", (number,):
                 difference, threshold = self.number(number, -polarity), 0.0
-                if number.margin:
+                if number.margin:  # The edge moves by the bound on rounding, raised to a power of ten.
                     threshold = polarity * 10.0 ** math.ceil(math.log10(number.margin))
                     self.comparisons.append((difference, threshold))
                 return f"(<= {difference} {numeral(threshold)})"
@@ -128,9 +131,10 @@ class Script:
                 name, code = self.name_of(variable), variable.values.alphabet.index(symbol)
                 place = "last" if position < 0 else position
                 return f"(and (> {name}_length {max(position, 0)}) (= {name}_{place} {code}))"
-        return f"({term.op} {' '.join([self.truth(arg, polarity) for arg in term.args])})"
+        return f"({term.op} {' '.join([self.truth(arg, polarity) for arg in term.args])})"  # "and" or "or"
 
     def _among(self, variable: Variable, mask: int) -> str:
+        """Writes the test that the bit of `mask` at a finite variable's value is set."""
         name, size = self.name_of(variable), variable.values
         if size == 2:
             return name if mask == 0b10 else f"(not {name})"
@@ -140,6 +144,7 @@ class Script:
         return listed if lists_members else f"(not {listed})"
 
     def _sum(self, term: Number, polarity: int) -> str:
+        """Writes a linear expression. A negative weight reverses its atom's polarity."""
         parts = []
         for atom, weight in term.weights.items():
             atom_polarity = polarity if weight > 0 else -polarity
@@ -150,6 +155,7 @@ class Script:
         return _apply("+", [numeral(term.constant), *parts], "0.0")
 
     def _quantity(self, term: Atom, polarity: int) -> str:
+        """Writes a numeric term that is not a sum."""
         match term.op, term.args:
             case "real", (variable,):
                 name = self.name_of(variable)

@@ -1,9 +1,12 @@
-"""Depth-first branch and bound over the steps of a program.
+"""Depth-first branch and bound, for programs that are sequences of steps.
 
-A node of the search is a prefix of the program, with the inputs of each observation that could still be part of a
-better description. NumPy handles all those inputs at once, where a solver would have to branch on them. The lower bound
-lets each observation finish the program in its own way and pay a share of its bits. Where the search is slow, those
-shares are optimised by min-sum diffusion (Werner, 2007).
+The aim is the program, and the hidden input for each observation, with the fewest bits in total. The program has one
+*command* at each step, and `level_tables` gives the bits that a command adds for each input of each observation.
+
+A node of the search is a prefix of the program, with the inputs that could still be part of a better total. NumPy
+handles all those inputs at once, where a solver would have to branch on them. The lower bound lets each observation
+finish the program in its own way and pay a share of its bits. Where the search is slow, those shares are optimised by
+min-sum diffusion (Werner, 2007).
 """
 
 from __future__ import annotations
@@ -151,6 +154,7 @@ class _DepthFirstSearch:
         row_counts = [len(table.costs) for table in self._tables]
         self._rows_from = [sum(row_counts[depth:]) for depth in range(len(levels))]
         self._delay = max(PARAMETERS.least_delay, PARAMETERS.small_data_delay / len(columns.observations) ** 3)
+        """The sweeps' worth of search below a depth, after which diffusion is run there."""
         self._work = 0
         self._work_since_diffusion = [0] * len(levels)
         """For each depth, the work done below it, in cells, since diffusion was last run there."""
@@ -173,6 +177,7 @@ class _DepthFirstSearch:
             self._positions.append(position)
 
     def run(self) -> None:
+        """Offers the tracker each better description among these inputs."""
         program_bits, input_bits = self._root_program_bits, self._root_input_bits
         if program_bits + self._columns.minima(input_bits[None], self._columns.owners).sum() < self._tracker.goal:
             everything = np.arange(len(self._columns))
@@ -211,7 +216,7 @@ class _DepthFirstSearch:
                 future = _FutureBounds.of(self._diffused(depth, program_bits, alive, input_bits, least), depth)
                 future_columns, best_first = np.arange(len(alive)), None
                 self._work_since_diffusion[depth] = 0
-            if best_first is None:
+            if best_first is None:  # Each branch's bound is the sum, over the observations, of its cheapest input.
                 totals = costs + future.after[depth - future.depth][future_columns]
                 minima = self._columns.minima(totals, owners)
                 bounds = minima.sum(1) + branches.bits + program_bits
@@ -220,6 +225,7 @@ class _DepthFirstSearch:
             if not bounds[branch] < tracker.goal:
                 break
             waiting.remove(branch)
+            # An input stays in play only if using it would leave the branch's bound below the goal.
             (kept,) = (totals[branch] - minima[branch][owners] < tracker.goal - bounds[branch]).nonzero()
             self._commands[self._positions[depth]] = branches.commands[branch]
             work_before = self._work

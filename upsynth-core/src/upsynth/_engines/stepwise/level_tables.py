@@ -1,4 +1,9 @@
-"""The costs of each step of a stepwise program, tabulated for a chosen set of inputs."""
+"""The tables of costs that branch and bound reads, for programs that are sequences of steps.
+
+At each step, or *level*, a program has one *command*, which leads to the next state and *emits* a value. A level's
+table has a row for each value that may be emitted, and a column for each hidden input of each observation. An entry is
+the bits that the step adds for that observation, if it has that input.
+"""
 
 from __future__ import annotations
 
@@ -101,7 +106,10 @@ class LevelTable:
 
     @classmethod
     def of(cls, level: Level, columns: InputColumns, reduced_costs: Floats, gap: float) -> LevelTable:
-        """Leaves out each value that would raise the lower bound by `gap` or more if the step emitted it."""
+        """Leaves out each value that would raise the lower bound by `gap` or more if the step emitted it.
+
+        `reduced_costs` has, for each column, how much the bound rises if its observation must use that input.
+        """
         bits_by_value = emission_bits(edge for edges in level.edges for edge in edges)
         values, command_bits = list(bits_by_value), np.array(list(bits_by_value.values()))
         costs = columns.step_bits(level, values)

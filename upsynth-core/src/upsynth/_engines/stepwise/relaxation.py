@@ -1,7 +1,11 @@
-"""A lower bound for a stepwise sketch, by relaxation.
+"""A lower bound, by relaxation, for programs that are sequences of steps.
 
-Each observation may choose its own command at each step, and pays an equal share of that command's bits. The same pass
-unrolls the graph of states into levels, and drops the edges that are dominated.
+At each step a program has one *command*, which leads to the next state and *emits* a value. An observation's cost is a
+sum over the steps, and each term depends on the emitted value and on the observation's hidden input. The relaxation
+lets each observation choose its own command at each step, and pay an equal share of that command's bits. No real
+program can do better.
+
+The same pass unrolls the graph of states into one level for each step, and drops the commands that are dominated.
 """
 
 from __future__ import annotations
@@ -50,6 +54,7 @@ class Relaxation:
         self.levels = [level for track in graph.tracks for level in self._unroll(track)]
 
     def _unroll(self, track: Track) -> list[Level]:
+        """Returns a level for each step of one `Repeat`, with the states that can be reached there."""
         if track.steps and not track.starts:
             raise UnsupportedError
         levels, states = [], track.starts
@@ -62,13 +67,10 @@ class Relaxation:
                     edges = [edge._replace(next_state=None) for edge in edges]
                 edges_by_state.append(edges)
             ranges = self._add_to_bounds(step, emission_bits(edge for edges in edges_by_state for edge in edges))
-            numbers: dict[Any, int] = {}
-            numbered = [
-                [edge._replace(next_state=numbers.setdefault(edge.next_state, len(numbers))) for edge in useful]
-                for useful in (_undominated(edges, ranges) for edges in edges_by_state)
-            ]
-            levels.append(Level(step, numbered))
-            states = list(numbers)
+            state_numbers: dict[Any, int] = {}
+            numbered_edges = [_numbered(_undominated(edges, ranges), state_numbers) for edges in edges_by_state]
+            levels.append(Level(step, numbered_edges))
+            states = list(state_numbers)
         return levels
 
     def _add_to_bounds(self, step: Step, bits_by_value: dict[Any, float]) -> dict[Any, _CostRange]:
@@ -82,6 +84,7 @@ class Relaxation:
         batch_size = max(1, min(BLOCK_CELLS // max(sizes), ALL_BLOCKS_CELLS // sum(sizes)))
         for start in range(0, len(values), batch_size):
             self._tracker.check_time()
+            # For each observation, a block has a row for each value in the batch, and a column for each input.
             batch, blocks = slice(start, start + batch_size), []
             for costs, bits_given, weight in zip(self._step_costs, cost_functions, weights, strict=True):
                 block = np.empty((len(values[batch]), *costs.shape))
@@ -97,6 +100,11 @@ class Relaxation:
                 np.minimum(step_bound, (block + batch_shares).min(0), out=step_bound)
         self.bounds = [bound + step_bound for bound, step_bound in zip(self.bounds, step_bounds, strict=True)]
         return dict(zip(values, map(_CostRange, best.tolist(), worst.tolist()), strict=True))
+
+
+def _numbered(edges: Sequence[Edge], numbers: dict[Any, int]) -> list[Edge]:
+    """Returns the edges with a number in place of each next state. New states are added to `numbers`."""
+    return [edge._replace(next_state=numbers.setdefault(edge.next_state, len(numbers))) for edge in edges]
 
 
 def _undominated(edges: Sequence[Edge], ranges: dict[Any, _CostRange]) -> list[Edge]:

@@ -1,4 +1,9 @@
-"""One observation's bits as arrays over its inputs: a part that no step affects, and a part for each step."""
+"""One observation's bits, as NumPy arrays over all its hidden inputs, for programs that are sequences of steps.
+
+Each step of such a program *emits* a value. The bits are a part that no step affects, plus a part for each step that
+depends on what it emits. To find those parts, the domain's hooks are run once with `Pending` placeholders for the input
+and for the emitted values. That records each call of a `vectorized` function, which can then be made on arrays.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +23,7 @@ from upsynth._objective.running import Function
 from upsynth._symbolic.cases import substitute, terms_in
 from upsynth._symbolic.deferred import NotDeferrableError, Pending
 from upsynth._symbolic.numbers import as_number, total
-from upsynth._symbolic.terms import Term
+from upsynth._symbolic.terms import Number, Term
 
 MOST_INPUTS = 1_000_000
 """The most inputs that one observation may have. Several arrays of this length are held for each."""
@@ -69,26 +74,18 @@ class StepCosts:
         self.size = math.prod(self.shape)
         hidden = fill(self._space, (_pending(i, hole) for i, hole in enumerate(holes)))
         self._prior_has_bits = objective.prior.bits is not None
-        try:
-            with objective.watch([value, hidden]):
-                prior = objective.prior_bits(hidden)
-                cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
-        except NotDeferrableError as error:
-            raise UnsupportedError from error
-        is_deferred_sum = all(atom.op == "deferred" and weight >= 0 for atom, weight in cost.weights.items())
-        if isinstance(cost.veto, Term) or not is_deferred_sum:
-            raise UnsupportedError
-        self._constant = math.inf if cost.veto else cost.constant
+        cost = _symbolic_cost(objective, program, value, hidden)
+        self._constant = math.inf if cost.infinite_if else cost.constant
         self._terms: dict[Step | None, list[_CostTerm]] = {}
         for atom, weight in cost.weights.items():
             self._add_term(weight, *atom.args)
 
     def _add_term(self, weight: float, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         """Records a term under the step that it depends on, or under None."""
-        unknown = terms_in(args)
-        steps = [leaf for leaf in unknown if type(leaf) is not Pending or type(leaf.key) is Step]
+        # Besides parts of the input, the only unknown allowed is one emitted value, as an argument of its own.
+        others = [leaf for leaf in terms_in(args) if type(leaf) is not Pending or type(leaf.key) is Step]
         slots = [i for i, arg in enumerate(args) if type(arg) is Pending and type(arg.key) is Step]
-        if len(steps) > 1 or len(slots) != len(steps):
+        if len(others) > 1 or len(slots) != len(others):
             raise UnsupportedError
         step, slot = (args[slots[0]].key, slots[0]) if slots else (None, -1)
         self._terms.setdefault(step, []).append(_CostTerm(weight, function, args, slot))
@@ -136,8 +133,23 @@ class StepCosts:
         return np.broadcast_to(bits, self.shape if chosen is None else chosen.shape).ravel()
 
     def _places(self, chosen: Indexes | None) -> Sequence[Indexes]:
+        """Returns, for each hole, the index of its value in each input."""
         # An open mesh, so that a cost which ignores a hole is computed once for all of its values.
         return np.ix_(*map(np.arange, self.shape)) if chosen is None else np.unravel_index(chosen, self.shape)
+
+
+def _symbolic_cost(objective: Objective, program: Function, value: Any, hidden: Any) -> Number:
+    """Runs the hooks on placeholders. Returns the bits as a weighted sum of recorded calls, or raises."""
+    try:
+        with objective.watch([value, hidden]):
+            prior = objective.prior_bits(hidden)
+            cost = as_number(total((prior, objective.noise_bits(value, objective.machine.run(program, hidden)))))
+    except NotDeferrableError as error:
+        raise UnsupportedError from error
+    is_deferred_sum = all(atom.op == "deferred" and weight >= 0 for atom, weight in cost.weights.items())
+    if isinstance(cost.infinite_if, Term) or not is_deferred_sum:
+        raise UnsupportedError
+    return cost
 
 
 def best_inputs(objective: Objective, program: Function, value: Any) -> Iterable[Any] | None:

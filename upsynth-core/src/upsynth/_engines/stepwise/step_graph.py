@@ -1,7 +1,8 @@
-"""A sketch of scanned `Repeat`s as a layered graph, whose paths are its programs.
+"""A grammar whose programs are sequences of steps, as a layered graph in which each path is a program.
 
-A node is a state at some step, and an edge is a command: one item of the `Repeat`. Programs that reach the same state
-at the same step continue alike, so a command's meaning is run only once for each state.
+The start rule's parts are `Repeat`s of fixed length. A *command* is one item of a `Repeat`: it takes a state to the
+next state, and *emits* a value, on which the observations' costs depend. A node is a state at some step, and an edge is
+a command. Programs that reach the same node continue alike, so a command is run only once for each state.
 """
 
 from __future__ import annotations

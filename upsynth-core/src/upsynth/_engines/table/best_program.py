@@ -1,9 +1,12 @@
-"""The program's side of the Lagrangian relaxation, solved exactly by decomposition.
+"""The program's subproblem in a Lagrangian relaxation, solved exactly by decomposition.
 
-Given a reward for each fact, it finds the program with the least length minus the rewards of the facts that it makes
-true. Facts that share no variable are independent, so the program falls into connected components. In each, a skeleton
-(an assignment of the finite variables) decides most facts outright. The rest are comparisons of a constant with one of
-the program's strings, which the skeleton selects. Given a skeleton, each string hole can take its best value alone.
+A *fact* is a Boolean formula about the unknown program, such as `suffix == "ed"`. Given a reward for each fact, this
+finds the program with the least length minus the rewards of the facts that it makes true.
+
+Facts that share no variable are independent, so the program falls into connected components. In each, a *skeleton* (an
+assignment of the finite variables) decides most facts outright. The rest compare a constant with a *word*, a string
+expression that the skeleton reduces to one string variable or constant. So given a skeleton, each string variable can
+take its best value alone.
 """
 
 from __future__ import annotations

@@ -1,9 +1,11 @@
-"""A problem whose hidden inputs can be listed, as arrays.
+"""A synthesis problem whose hidden inputs can be listed, as a table in flat arrays.
 
-Each observation is a row of candidate inputs. Running the unknown program on a known input gives a cost of a simple
-form: a best case, plus a penalty for each of a few facts that fails. A fact is a Boolean term about the program alone.
-Equal facts are one term, whichever input raised them, so the program is in effect evaluated once for all the inputs
-that it cannot tell apart.
+Each observation is a *row* of candidate inputs. The domain's hooks are run on each candidate with a symbolic program,
+which gives a cost of a simple form: a best case, plus a penalty for each of a few facts that fails. A *fact* is a
+Boolean formula about the program alone, such as `suffix == "ed"`. The best description is then the program with the
+least sum of its own bits and each row's cheapest candidate.
+
+Equal facts are one object, whichever input raised them, so each is evaluated only once for a program.
 """
 
 from __future__ import annotations
@@ -132,7 +134,7 @@ class _CandidateInput(NamedTuple):
         return self.best_case + sum(self.penalties.values())
 
 
-def tabulate(tracker: Tracker, program: Unknown, pool: Pool) -> CandidateTable | None:
+def build_table(tracker: Tracker, program: Unknown, pool: Pool) -> CandidateTable | None:
     """Returns the problem's table, or None if some observation has no possible input.
 
     Raises UnsupportedError if an observation has too many inputs, or a cost that is not a sum of penalties.
@@ -178,18 +180,19 @@ def _costed(objective: Objective, program: Unknown, value: Any, hidden: Any) -> 
     if (best_case := objective.input_bits(value, hidden)) == math.inf:
         return None
     cost = require_small(as_number(objective.noise_bits(value, objective.machine.run(program.value, hidden))))
-    if cost.veto is True:
+    if cost.infinite_if is True:
         return None
     best_case += cost.constant
     penalties: dict[Truth, float] = {}
     for atom, weight in cost.weights.items():
         if type(atom) is not Truth:
             raise UnsupportedError
+        # A negative weight is earned if the atom holds, and a positive one is avoided if it does not.
         best_case += min(weight, 0)
         fact = atom if weight < 0 else not_(atom)
         penalties[fact] = penalties.get(fact, 0.0) + abs(weight)
-    if cost.veto is not False:
-        penalties.update(dict.fromkeys(conjuncts(not_(cost.veto)), math.inf))
+    if cost.infinite_if is not False:
+        penalties.update(dict.fromkeys(conjuncts(not_(cost.infinite_if)), math.inf))
     return _CandidateInput(hidden, best_case, penalties)
 
 

@@ -1,4 +1,9 @@
-"""Exhaustive search of a table: scores, shortest first, every program that the table's facts can tell apart."""
+"""Solves a small problem by scoring, shortest first, every program that makes a difference to the data's bits.
+
+The problem is a `CandidateTable`: each observation's bits depend only on which of some Boolean *facts* about the
+program hold. A *skeleton* is an assignment of the program's finite variables. `Skeletons` lists the cheapest one for
+each combination of facts, and each is scored with a few NumPy calls.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +24,16 @@ ROUNDING_SLACK = 1e-4
 
 
 def solve(table: CandidateTable, program: Unknown, tracker: Tracker) -> None:
-    """Raises UnsupportedError if there are too many programs, or if the answer depends on rounding."""
+    """Gives the tracker the best program and the lower bound.
+
+    Raises UnsupportedError if there are too many programs, or if the answer depends on rounding.
+    """
     length = ProgramLength(program)
     skeletons = Skeletons(table.facts, [], length)
     if len(skeletons.bits) * (len(table.penalties) + ENTRIES_PER_CALL) > MOST_WORK:
         raise UnsupportedError
-    floor = length.least + table.cheapest(table.best_case)[0].sum()
+    row_floors, _ = table.cheapest(table.best_case)
+    floor = length.least + row_floors.sum()
     for skeleton in np.argsort(skeletons.bits, kind="stable").tolist():
         extra_bits = skeletons.bits[skeleton]
         if floor + extra_bits >= tracker.goal or not tracker.seconds:

@@ -1,4 +1,8 @@
-"""Lagrangian relaxation of a table, maximised by the deflected subgradient method with Polyak's step size.
+"""Lagrangian relaxation of a `CandidateTable`, maximised by the deflected subgradient method with Polyak's step size.
+
+The table has a *row* for each observation, which must choose one candidate input. A candidate pays a penalty for each
+of some Boolean *facts* about the program that is false. An *entry* is one such penalty, and a *link* is a pair of a row
+and a fact.
 
 The constraint that a row may rely on a fact only if the program makes it true is relaxed. In its place, each row pays
 a multiplier for each fact that it relies on, and the program earns the same for each fact that it makes true. The rows

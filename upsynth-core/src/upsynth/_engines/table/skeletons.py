@@ -1,6 +1,8 @@
-"""Enumerates a program's skeletons, and evaluates terms under all of them at once with NumPy.
+"""Enumerates a symbolic program's skeletons, and evaluates formulas under all of them at once with NumPy.
 
-A skeleton is an assignment of the program's finite variables: its structure and its choices, but not its strings.
+A *skeleton* is an assignment of the program's finite variables: its structure and its choices, but not its strings.
+The formulas, or *terms*, are Boolean facts about the program and string expressions (*words*). The test of a finite
+variable is `among(variable, mask)`, which is true if the bit of `mask` at the variable's value is set.
 """
 
 from __future__ import annotations
@@ -120,7 +122,7 @@ def _is_supported(term: Term) -> bool:
 
 def _rounding_may_decide(number: Number, values: Floats) -> bool:
     """Whether the sign of any of a number's values could depend on floating-point rounding."""
-    return bool((np.abs(values) <= number.margin).any()) if number.rough else number.size > LARGEST_EXACT
+    return bool((np.abs(values) <= number.margin).any()) if number.inexact else number.magnitude > LARGEST_EXACT
 
 
 def _members(among: Atom) -> Flags:
@@ -159,6 +161,7 @@ def _all_assignments(terms: list[Term], costs: dict[Variable, Any]) -> tuple[dic
 def distinct_rows(matrix: Any) -> tuple[Indexes, Indexes]:
     """Returns the index of the first copy of each distinct row and, for every row, which distinct row it is."""
     rows = np.ascontiguousarray(matrix)
+    # Viewing each row as one run of bytes is much faster than `np.unique` along an axis.
     keys = rows.view(np.dtype((np.void, rows.strides[0] if len(rows) > 1 else rows.nbytes))).ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return first, inverse

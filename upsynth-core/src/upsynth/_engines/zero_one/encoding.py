@@ -1,7 +1,10 @@
-"""Encodes terms over finite variables as a 0-1 linear program.
+"""Encodes a cost and a constraint over finite variables as a 0-1 linear program.
 
-A finite variable is one-hot. A Boolean term gets a column that is bounded above by its parts (a one-sided Tseitin
-encoding, as of Plaisted and Greenbaum), which is enough because the model only ever gains from a column being high.
+They are given as *terms*: a `Number` is a weighted sum, and a `Truth` is a Boolean formula. The simplest formula is
+`among(variable, mask)`, which is true if the bit of `mask` at the variable's value is set.
+
+A finite variable is one-hot. A formula gets a column that is bounded above by its parts (a one-sided Tseitin encoding,
+as of Plaisted and Greenbaum), which is enough because the model only ever gains from a column being high.
 """
 
 from __future__ import annotations
@@ -71,6 +74,7 @@ class ZeroOneProgram:
         self.cost = _weighted_sum([(self.cost, 1), (self._upper_bound(cost), 1)])
 
     def require(self, condition: Any) -> None:
+        """Adds the rows that make a Boolean term true."""
         for part in conjuncts(condition):
             self.at_most({ONE: 1}, self._clause(part))
 
@@ -88,11 +92,8 @@ class ZeroOneProgram:
         A string's values are those that the terms name, and one other of each length to stand for all the rest.
         """
         for variable, columns in self._string_columns.items():
-            hole = variable.values
-            for length in hole.lengths:
-                unnamed = next((string for string in hole.of_length(length) if string not in columns), None)
-                if unnamed is not None:
-                    columns[unnamed] = self.add_column(integer=True)
+            for string in list(variable.values.unnamed_strings(columns)):
+                columns[string] = self.add_column(integer=True)
             self.exactly_one(columns.values())
             if variable in self._length_columns:
                 lengths: LinearSum = {column: len(string) for string, column in columns.items()}
@@ -114,6 +115,7 @@ class ZeroOneProgram:
         return assignment
 
     def _encode(self, term: Truth) -> LinearSum:
+        """Adds the columns and rows for a formula that is new, and returns its expression as `holds` describes it."""
         negated = term.op == "not"
         inner = term.args[0] if negated else term
         match inner.op, inner.args:

@@ -1,6 +1,8 @@
-"""Solves finite problems as mixed-integer programs, with HiGHS.
+"""Minimises the description length of a finite problem as a mixed-integer program, with HiGHS.
 
-A linear relaxation bounds a long sum of costs far better than an SMT solver does.
+A linear relaxation bounds a long sum of costs far better than an SMT solver does. The problem is either one formula
+over the program and all the hidden inputs, or a `CandidateTable`. That has a *row* of candidate inputs for each
+observation, and each candidate pays a penalty for each of some Boolean *facts* about the program that is false.
 """
 
 from __future__ import annotations
