@@ -24,7 +24,6 @@ from upsynth._engines.compiling.agreement import require_agreement
 from upsynth._engines.compiling.narrowing import Narrower
 from upsynth._engines.compiling.tree import known_program
 from upsynth._engines.compiling.unknowns import Unknown
-from upsynth._engines.rare_traces import bits_with_rare_traces
 from upsynth._engines.routes import solve_whole
 from upsynth._engines.search.inputs import Fit, InputFitter, Thoroughness
 from upsynth._engines.search.running import Example, Runner, guarded
@@ -182,6 +181,8 @@ class Inference:
         # For a random program, the result is a distribution, and `missing` is the probability that it left out.
         if not self._seeks_rare_traces or (result.value.missing < NEGLIGIBLE and self._has_few_traces(hidden)):
             return objective.noise_bits(value, result)
+        from upsynth._engines.rare_traces import bits_with_rare_traces  # It loads RapidFuzz, which few solves need.
+
         return bits_with_rare_traces(objective, objective.trace_runner(self._program), hidden, result.value, value)
 
 

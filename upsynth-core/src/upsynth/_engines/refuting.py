@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import random
+import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -129,11 +130,13 @@ class _Refuter:
         try:
             result = run(hidden)
             bits = float(self._objective.noise_bits(value, result))
-            seen = [f"{bits:.9g}", digest(result.value)]
+            seen: list[Any] = [f"{bits:.9g}", digest(result.value)]
         except Exception:  # A run that raises is impossible.
             seen = []
-        _, keys, position, *_ = np.random.get_state()
-        return [*seen, random.getstate(), keys[0], position]
+        if "numpy.random" in sys.modules:  # It is slow to import, and until then no hook can have drawn from it.
+            _, keys, position, *_ = np.random.get_state()
+            seen += [keys[0], position]
+        return [*seen, random.getstate()]
 
     def _random_observation(self) -> tuple[Any, Any]:
         number = self._rng.randrange(len(self._values))
