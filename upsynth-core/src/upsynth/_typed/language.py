@@ -1,4 +1,10 @@
-"""`Language`: a whole domain from typed Python functions."""
+"""`Language` turns annotated Python functions into a domain, whose programs are their well-typed expressions.
+
+A domain tells upsynth what to search through *hooks*, the methods named `upsynth_...`: its grammar, what each rule
+means, the noise between a program's output and an observed one, and the space of a program's inputs. A *hole*, such as
+`Integer(0, 9)`, is a set of values from which the search picks one. This module checks the user's arguments and data,
+and supplies the hooks.
+"""
 
 from __future__ import annotations
 
@@ -80,14 +86,15 @@ class Language(HookProvider):
         self.functions = _by_name(definitions.values(), callable_anywhere)
         """Each function by its name. A printed program runs in a copy of this dict."""
         self._has_named_inputs = isinstance(input, Mapping)
-        inputs = input if self._has_named_inputs else {} if input is None else {DEFAULT_INPUT_NAME: input}
-        hidden = hidden or {}
+        inputs, hidden = _named_inputs(input), hidden or {}
         self._holes = {name: annotated_hole(hole) or hole for name, hole in hidden.items()}
         self._noise, self._recursion = noise, recursion
         self._specification = Specification(
             signatures=tuple(read_signature(name, function) for name, function in callable_anywhere.items()),
             inputs=tuple((name, _data_type(f"the input {name!r}", kind)) for name, kind in inputs.items()),
-            hidden=tuple((name, _data_type(f"the hidden input {name!r}", hole, True)) for name, hole in hidden.items()),
+            hidden=tuple(
+                (name, _data_type(f"the hidden input {name!r}", hole, is_hole=True)) for name, hole in hidden.items()
+            ),
             definitions=tuple((name, _definition(function)) for name, function in definitions.items()),
             output=_data_type("the output", output),
             constants=tuple(_constants(kind, values) for kind, values in (constants or {}).items()),
@@ -100,15 +107,15 @@ class Language(HookProvider):
         derive_grammar(self._specification)  # Faults are reported where the language is written.
 
     def parse(self, text: str) -> Node:
-        """The program that the text prints. Raises `InputError` if it is not one of this language."""
+        """Returns the program that prints as this text. Raises `InputError` if the language has none."""
         return parse(self._specification, text)
 
     def bits(self, text: str) -> float:
-        """The description length of the program that the text prints."""
+        """Returns the description length of the program that prints as this text."""
         return self.upsynth_grammar().program_bits(self.parse(text))
 
     def function(self, text: str) -> Callable[..., Any]:
-        """The program that the text prints, as a function of its inputs and then its hidden inputs."""
+        """Returns the program that prints as this text, as a function of its inputs and then its hidden inputs."""
         run = Machine(self.upsynth_grammar().grammar, self.upsynth_denotation()).function(self.parse(text))
         names = [name for name, _ in self._specification.arguments]
         return lambda *values: run(dict(zip(names, values, strict=True)))
@@ -120,11 +127,13 @@ class Language(HookProvider):
     @hookimpl
     def upsynth_denotation(self) -> Denotation:
         denotation = derive_denotation(self._specification, self.functions, self._recursion)
+        # The search finds the faster way to run random programs by this attribute.
         vars(denotation[START])["upsynth_lifter"] = partial(Lifter.for_language, self._specification, self._recursion)
         return denotation
 
     @hookimpl
     def upsynth_noise_model(self, context: Any) -> NoiseModel:
+        """Compares outputs alone. A missing one costs nothing. `context` is what `upsynth_context` returned."""
         compare = self._noise or _default_noise(self._specification.output, context)
         has_input = bool(self._specification.inputs)
         convert = converter(self._specification.output)
@@ -136,7 +145,7 @@ class Language(HookProvider):
         def bulk(values: Sequence[Any], outputs: Sequence[Any]) -> Any:
             return bulk_bits(compare, list(map(self._output_of, values)), outputs)
 
-        vars(bits)["upsynth_bulk"] = bulk
+        vars(bits)["upsynth_bulk"] = bulk  # Compares many observations with many outputs at once.
         return bits
 
     @hookimpl
@@ -161,7 +170,7 @@ class Language(HookProvider):
 
     @hookimpl
     def upsynth_sample(self, model: Model, rng: Random) -> Any:
-        """The program's output on the input of a random observation, with new hidden inputs."""
+        """Returns the program's output on the input of a random observation, with new hidden inputs."""
         for _ in range(MOST_REJECTIONS):
             value = rng.choice(model.observations).value
             space = self._input_space(value)
@@ -180,19 +189,24 @@ class Language(HookProvider):
         return {"samples.jsonl": "".join(json.dumps(readable(record)) + "\n" for record in records).encode()}
 
     def _inputs_of(self, value: Any) -> Sequence[Any]:
+        """Returns an observation's known inputs. Several come as a tuple, and one comes by itself."""
         count = len(self._specification.inputs)
-        return value[0] if count > 1 else value[:count] if count else ()
+        if count == 0:
+            return ()
+        return [value[0]] if count == 1 else value[0]
 
     def _output_of(self, value: Any) -> Any:
         return value[1] if self._specification.inputs else value
 
     def _input_space(self, value: Any) -> dict[str, Any]:
+        """Returns each of a program's arguments by name: a known input's value, or a hidden input's hole."""
         if fault := self._shape_fault(value):
             raise InputError(fault)
         names = (name for name, _ in self._specification.inputs)
         return dict(zip(names, self._inputs_of(value), strict=True)) | self._holes
 
     def _shape_fault(self, value: Any) -> str | None:
+        """Returns a message if the value is not a pair with the right number of inputs."""
         inputs = self._specification.inputs
         if inputs and not (isinstance(value, tuple | list) and len(value) == 2):
             return f"expected a pair of an input and an output, not {value!r:.60}"
@@ -201,7 +215,7 @@ class Language(HookProvider):
         return None
 
     def _fault(self, value: Any) -> str | None:
-        """Why the value is not an observation of this language, if it is not."""
+        """Returns a message if the value is not an observation of this language's types."""
         if fault := self._shape_fault(value):
             return fault
         for given, (_, kind) in zip(self._inputs_of(value), self._specification.inputs, strict=True):
@@ -215,6 +229,7 @@ class Language(HookProvider):
         return None
 
     def _read_line(self, line: str, may_lack_output: bool) -> Any:
+        """Returns the observation on a line of JSON. Raises ValueError with the reason if there is none."""
         names = [name for name, _ in self._specification.inputs]
         form = '{"input": ..., "output": ...}' if names else '{"output": ...}'
         try:
@@ -233,6 +248,7 @@ class Language(HookProvider):
         return as_tuples(value)
 
     def _weight(self, function: Any, weight: float) -> tuple[str, float]:
+        """Returns a function's name and its weight, once both are checked."""
         name = next((name for name, known in self.functions.items() if known is function), function)
         if name not in (names := [*self.functions, CONDITIONAL, RECURSE]):
             raise DomainError(
@@ -243,8 +259,9 @@ class Language(HookProvider):
         return name, float(weight)
 
     def _require_sound_arguments(self) -> None:
+        """Raises `DomainError` if names clash, or if the options make no sense together."""
         specification = self._specification
-        taken = [*self.functions, *[RECURSE] * specification.recursive]
+        taken = [*self.functions, RECURSE] if specification.recursive else list(self.functions)
         names = [*taken, *(name for name, _ in (*specification.arguments, *specification.definitions))]
         for name in names:
             if not is_name(name) or names.count(name) > 1:
@@ -253,6 +270,12 @@ class Language(HookProvider):
             raise DomainError("Language: recursion needs an `input` for the program to call itself on, or a `flip`")
         if self._noise is None and any(part.origin is float for part in specification.output.walk()):
             raise DomainError("Language: an output of floats needs a noise model, such as noise=noise.gaussian(0.1)")
+
+
+def _named_inputs(annotation: Any) -> Mapping[str, Any]:
+    if isinstance(annotation, Mapping):
+        return annotation
+    return {} if annotation is None else {DEFAULT_INPUT_NAME: annotation}
 
 
 def _definition(function: Callable[..., Any]) -> Signature:
@@ -275,6 +298,7 @@ def _by_name(functions: Any, known: Mapping[str, Callable[..., Any]] = {}) -> di
 
 
 def _data_type(what: str, annotation: Any, is_hole: bool = False) -> Type:
+    """Returns the type of an annotation, or of a hole's values. `what` names it in an error."""
     try:
         kind = type_of_hole(annotation) if is_hole and not annotated_hole(annotation) else read_type(annotation)
         if kind.variables or any(part.is_function for part in kind.walk()):
@@ -285,6 +309,7 @@ def _data_type(what: str, annotation: Any, is_hole: bool = False) -> Type:
 
 
 def _constants(annotation: Any, values: Hole | Iterable[Any]) -> tuple[Type, Hole]:
+    """Returns the type of some constants, and a hole that holds them."""
     kind = _data_type("the type of a constant", annotation)
     hole = values if isinstance(values, Hole) else Choice(map(as_tuples, values))
     examples = hole.options if isinstance(hole, Choice) else [hole.draw(Random(0))] if hole.count() > 0 else []
@@ -303,11 +328,12 @@ def _default_noise(output: Type, item_bits: float) -> NoiseModel:
 
 
 def _item_bits(kind: Type, outputs: Sequence[Any]) -> float:
-    """The bits to name one item of a sequence, or one output of another type, among those that the data could hold."""
+    """Returns the bits to name one item of a sequence, or one other output, among those that the data could hold."""
     items = [item for output in outputs for item in output] if _is_sequence(kind) else outputs
     items = [item for item in items if item is not None]
     if items and all(type(item) is int for item in items):
-        return math.log2(max(items) - min(items) + 2)
+        return math.log2(max(items) - min(items) + 2)  # The range, and one more for any other number.
     # Spelling out a value takes longer the more it holds, even if the data has few of them.
     sizes = [len(item) for item in items if isinstance(item, str | tuple | list | set | frozenset | dict)]
-    return math.log2(len(set(map(repr, items))) + 1) * max(1.0, sum(sizes) / (len(sizes) or 1))
+    mean_size = sum(sizes) / len(sizes) if sizes else 1.0
+    return math.log2(len(set(map(repr, items))) + 1) * max(1.0, mean_size)

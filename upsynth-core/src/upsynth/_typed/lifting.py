@@ -1,9 +1,13 @@
-"""Runs a random program of a typed language on distributions, in place of running it once for each trace.
+"""Runs a typed program that makes random choices on whole distributions, in place of once for each sequence of choices.
 
-Each subprogram gives a table of its values with their probabilities, in which equal values are merged. A function is
-called once for each combination of its arguments' values, and only a function that makes choices itself is replayed.
-Tables are cached by the variables that the subprogram reads, so programs that share a part share its work. This is
-variable elimination, as in Kiselyov and Shan (2009).
+This is variable elimination, as in Kiselyov and Shan (2009). A *lifted* subprogram gives a *table* of its values with
+their probabilities, in which equal values are merged: `add(coin(), coin())` gives 1 with 0.5, and 0 and 2 with 0.25. A
+function is called once for each combination of its arguments' values. Only one that makes choices itself is *replayed*,
+which is to run it again for each sequence of its choices. Values less likely than a threshold, `least`, are dropped.
+
+A *state* is a tuple of the program's arguments, then a *frame* if the language has recursion (the whole program, and
+the levels left), and then the defined names and lambda variables in scope. Tables are cached by the part of the state
+that the subprogram reads, so programs that share a subprogram share its work.
 """
 
 from __future__ import annotations
@@ -54,6 +58,7 @@ class Lifted:
         self._truncated: dict[tuple[Any, float], Table] = {}
 
     def table(self, state: State, least: float) -> Table:
+        """Returns the table on a state. One that dropped nothing is cached for every threshold."""
         key = self._key(state)
         if not self._truncated and (table := self._complete.get(key)) is not None:
             return table
@@ -81,12 +86,13 @@ class Lifter:
         self._rules = {rule.name: rule for rules in derive_grammar(specification).rules.values() for rule in rules}
         self._frame = len(specification.arguments)
         """The position in a state of the recursion's frame, if there is one."""
-        self._first_bound = self._frame + specification.recursive
+        self._first_bound = specification.state_index(self._frame)
         """The position of the first defined name or lambda variable."""
         self._freezers = [(name, _freezer(kind)) for name, kind in specification.arguments]
         self._definitions = cache(self._joint_definitions)
         self._work = StepCounter(math.inf)
         self._open_calls: set[Any] = set()
+        """The recursive calls that have not returned yet."""
 
     @classmethod
     def for_language(cls, specification: Specification, recursion: int, denotation: Denotation) -> Lifter | None:
@@ -125,7 +131,7 @@ class Lifter:
         rule, operation = self._rules[rule_name], self._operations[rule_name]
         match operation.kind:
             case "variable":
-                position = rule.position + (self._specification.recursive and rule.position >= self._frame)
+                position = self._specification.state_index(rule.position)
                 return Lifted(lambda state, least: [(state[position], 1.0)], frozenset([position]), False)
             case "conditional":
                 return Lifted(partial(self._conditional, *parts), reads, is_recursive)
@@ -137,6 +143,7 @@ class Lifter:
         return Lifted(self._call_computation(rule, operation, parts), reads, is_recursive)
 
     def _call_computation(self, rule: TypedRule, operation: Operation, parts: Sequence[Any]) -> Computation:
+        """Returns the computation for a call of one of the language's functions."""
         function = _on_frozen_values(operation)
         arguments = [part if type(part) is Lifted else _certain(part) for part in parts]
         if not operation.has_lambda:
@@ -166,6 +173,7 @@ class Lifter:
         return combinations
 
     def _call(self, function: Callable[..., Any], parts: Sequence[Lifted], state: State, least: float) -> Table:
+        """Applies a function to each combination of its arguments' values. One that makes a choice is replayed."""
         merged: dict[Any, float] = {}
         for arguments, probability in self._joint(parts, state, least):
             try:
@@ -201,6 +209,7 @@ class Lifter:
         return _ranked(merged)
 
     def _recursive_call(self, parts: Sequence[Lifted], state: State, least: float) -> Table:
+        """Runs the whole program on each combination of new inputs. It has no value if no levels are left."""
         program, levels_left = state[self._frame]
         hidden = state[len(parts) : self._frame]
         merged: dict[Any, float] = {}
@@ -226,8 +235,7 @@ class Lifter:
         """Sums the body's tables over the values of the definitions."""
         merged: dict[Any, float] = {}
         for values, weight in definitions.table(state, least):
-            for value, probability in body.table(state + values, least / weight):
-                merged[value] = merged.get(value, 0.0) + weight * probability
+            _add(merged, body.table(state + values, least / weight), weight)
         return _ranked(merged)
 
 
@@ -253,14 +261,17 @@ def _closure(kind: Type, body: Lifted, state: State, replay: Replay) -> Callable
     known: dict[tuple[State, float], tuple[list[Any], list[float]]] = {}  # Each run repeats most calls of the last.
 
     def call(*variables: Any) -> Any:
+        """Looks up the body's table, and lets the replay choose a value from it."""
         if variables:
             variables = tuple([freeze(value) for freeze, value in zip(freezers, variables, strict=True)])
         if (options := known.get((variables, replay.probability))) is None:
             with choosing_with(_signal_choice):
                 table = body.table(state + variables, replay.least / replay.probability)
+            # An empty table becomes one choice of probability 0, which ends the run.
             options = [value for value, _ in table], [probability for _, probability in table] or [0.0]
             known[variables, replay.probability] = options
-        return thaw(options[0][replay(options[1])])
+        values, probabilities = options
+        return thaw(values[replay(probabilities)])
 
     return call
 

@@ -1,8 +1,11 @@
-"""The denotation of a typed language.
+"""Derives what each rule of a typed language means, which is the language's *denotation*.
 
-A state is a tuple: the values of the program's arguments, then the recursion's frame if the language has recursion, and
-then the values of the defined names and of the lambda variables in scope. Each meaning carries an `Operation`, which
-tells the search that the rule is a function of its parts' values. Enumeration and batches rely on that.
+A rule's *meaning* is a function of a state and of its parts. A part is a literal value, or a subprogram, which is a
+function of the state. So `add` means `lambda state, first, second: add(first(state), second(state))`. A *state* is a
+tuple of the program's arguments, then a *frame* if the language has recursion (the program's body, and the levels
+left), and then the defined names and lambda variables in scope.
+
+Each meaning carries an `Operation`, which gives the search the function behind it, to apply to many values at once.
 """
 
 from __future__ import annotations
@@ -49,7 +52,7 @@ class Operation:
 
 
 def operation_of(meaning: Meaning) -> Operation | None:
-    """None unless the meaning is a typed language's own."""
+    """Returns the meaning's `Operation`, or None unless it is a typed language's own."""
     operation, owner = getattr(meaning, "upsynth_operation", (None, None))
     # A wrapper made with functools.wraps copies the attribute, but may do something else.
     return operation if owner is getattr(meaning, "__code__", None) else None
@@ -58,7 +61,7 @@ def operation_of(meaning: Meaning) -> Operation | None:
 def derive_denotation(
     specification: Specification, functions: Mapping[str, Callable[..., Any]], recursion: int
 ) -> Denotation:
-    """The meaning of each rule. `recursion` is how deeply a program may call itself."""
+    """Returns each rule's meaning by its name. `recursion` is how deeply a program may call itself."""
     denotation = {START: _program(specification, recursion)}
     shared: dict[Any, Meaning] = {}  # A function means the same in every scope.
     for rules in derive_grammar(specification).rules.values():
@@ -76,6 +79,7 @@ def _marked(meaning: Meaning, operation: Operation) -> Meaning:
 
 
 def _program(specification: Specification, recursion: int) -> Meaning:
+    """Returns the start rule's meaning, which makes a state from the program's arguments and runs the body."""
     converters = [(name, converter(kind)) for name, kind in specification.arguments]
 
     def initial_state(hidden: Mapping[str, Any]) -> State:
@@ -100,12 +104,12 @@ def _program(specification: Specification, recursion: int) -> Meaning:
 
 
 def _meaning(specification: Specification, rule: TypedRule, functions: Mapping[str, Callable[..., Any]]) -> Meaning:
+    """Returns the meaning of any other rule, marked with its `Operation`."""
     name, parameters, result, _ = rule.signature
     function: Callable[..., Any]
     match rule.kind:
         case "variable":
-            after_frame = specification.recursive and rule.position >= len(specification.arguments)
-            meaning = function = _variable(rule.position + after_frame)
+            meaning = function = _variable(specification.state_index(rule.position))
         case "constant":
             function = converter(result)
             meaning = _constant(function)
@@ -115,7 +119,7 @@ def _meaning(specification: Specification, rule: TypedRule, functions: Mapping[s
             meaning = function = _recursion(len(specification.inputs), len(specification.arguments))
         case "call":
             function = _with_converted_literals(functions[name], parameters)
-            meaning = call_meaning(function, parameters)
+            meaning = _call_meaning(function, parameters)
     return _marked(meaning, Operation(rule.kind, function, parameters, result))
 
 
@@ -136,7 +140,7 @@ def _choose(test: bool, then: Any, otherwise: Any) -> Any:
 
 
 def _recursion(inputs: int, arguments: int) -> Meaning:
-    """The frame holds the program's body and how many more levels it may use. Hidden inputs are passed on."""
+    """Returns the meaning of a recursive call. Its parts give the new inputs, and the hidden ones are passed on."""
 
     def recurse(state: State, *parts: Function) -> Any:
         body, levels_left = state[arguments]
@@ -148,17 +152,23 @@ def _recursion(inputs: int, arguments: int) -> Meaning:
 
 
 def _with_converted_literals(function: Callable[..., Any], parameters: tuple[Parameter, ...]) -> Callable[..., Any]:
-    """A hole holds a list as a tuple, so a literal argument of a container type has to be converted."""
+    """Returns the function with its literal arguments converted to their types, as holes hold lists as tuples."""
     converters = {
         place: converter(kind) for place, (kind, hole) in enumerate(parameters) if hole is not None and kind.arguments
     }
     if not converters:
         return function
-    return lambda *values: function(*(converters[i](v) if i in converters else v for i, v in enumerate(values)))
+
+    def converting(*values: Any) -> Any:
+        return function(
+            *(converters[place](value) if place in converters else value for place, value in enumerate(values))
+        )
+
+    return converting
 
 
-def call_meaning(function: Callable[..., Any], parameters: tuple[Parameter, ...]) -> Meaning:
-    """The meaning that calls a function on its parts. The common shapes are written out, which halves their time."""
+def _call_meaning(function: Callable[..., Any], parameters: tuple[Parameter, ...]) -> Meaning:
+    """Returns the meaning that calls a function on its parts. Writing out the common shapes halves their time."""
     makers = [_argument_maker(parameter) for parameter in parameters]
     if makers == [_value]:
         return lambda state, first: function(first(state))

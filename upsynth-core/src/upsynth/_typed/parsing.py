@@ -1,4 +1,9 @@
-"""Parses a printed program back into a tree. The text is read with `ast`, and is never run."""
+"""Parses a typed language's printed program, such as `lambda x: take(2, x)`, back into a tree of the grammar's rules.
+
+The text is read with `ast`, and is never run. A non-terminal, or `Symbol`, is a type together with the variables in
+scope. A polymorphic function has a rule for each type that it can take, so one text may have several derivations. The
+parser works top down with memoisation, and keeps the derivation with the fewest bits.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +21,12 @@ from upsynth._typed.types import converter, is_value_of
 
 Names = tuple[str, ...]
 """The variables in scope: the program's arguments, and then those of the enclosing lambdas."""
+MOST_PRINTED_OPTIONS = 10_000
+"""A constant that is no Python literal is looked for among a hole's values, if it has at most this many."""
 
 
 def parse(specification: Specification, text: str) -> Node:
-    """The shortest program that the text can mean. The text is a whole program, or only its body."""
+    """Returns the shortest program that the text, or a body alone, can mean. Raises `InputError` if there is none."""
     try:
         expression = ast.parse(text.strip(), mode="eval").body
         if isinstance(expression, ast.NamedExpr) and expression.target.id == RECURSE:
@@ -72,7 +79,7 @@ class _Parser:
         return f"`{ast.unparse(expression)[:100]}` cannot stand where a value of type {symbol.type} belongs"
 
     def subprogram(self, expression: ast.expr, symbol: Symbol, names: Names) -> tuple[float, Node | None]:
-        """The bits and the tree; infinity and None if the expression is not one of this non-terminal's."""
+        """Returns the bits and the tree; or infinity and None if the expression is not one of this non-terminal's."""
         if (expression, symbol) not in self._parsed:
             readings = (self._by_rule(expression, rule, names) for rule in self._typed.rules[symbol])
             self._parsed[expression, symbol] = best = min(readings, key=lambda reading: reading[0])
@@ -81,6 +88,7 @@ class _Parser:
         return self._parsed[expression, symbol]
 
     def _by_rule(self, expression: ast.expr, rule: TypedRule, names: Names) -> tuple[float, Node | None]:
+        """Returns the bits and the tree of the expression's shortest derivation that starts with this rule."""
         arguments = self._arguments(expression, rule, names)
         if arguments is None or len(arguments) != len(rule.parts):
             return math.inf, None
@@ -94,7 +102,7 @@ class _Parser:
         return bits, Node(rule.name, *values)
 
     def _arguments(self, expression: ast.expr, rule: TypedRule, names: Names) -> Sequence[ast.expr] | None:
-        """The expressions for the rule's parts; None if the expression does not have the rule's form."""
+        """Returns the expressions for the rule's parts, or None if the expression does not have the rule's form."""
         match rule.kind, expression:
             case "constant", _:
                 return [expression]
@@ -112,6 +120,7 @@ class _Parser:
         return None
 
     def _part(self, argument: ast.expr, parameter: Parameter, part: Symbol | Hole, names: Names) -> tuple[float, Any]:
+        """Returns the bits and the value of one argument: a literal, a subprogram, or the body of a lambda."""
         if isinstance(part, Hole):
             return _literal(argument, parameter, part)
         if not parameter.type.is_function:
@@ -122,10 +131,11 @@ class _Parser:
 
 
 def _literal(expression: ast.expr, parameter: Parameter, hole: Hole) -> tuple[float, Any]:
+    """Returns the bits and the value of a constant. The bits are infinite if the hole has no such value."""
     try:
         value = ast.literal_eval(expression)
     except (TypeError, ValueError):  # An option such as a named tuple is known by how it prints.
-        options = hole.values() if hole.count() <= 10_000 else ()
+        options = hole.values() if hole.count() <= MOST_PRINTED_OPTIONS else ()
         text, convert = ast.unparse(expression), converter(parameter.type)
         value = next((option for option in options if repr(convert(option)) == text), None)
     if not is_value_of(value, parameter.type):
@@ -135,5 +145,5 @@ def _literal(expression: ast.expr, parameter: Parameter, hole: Hole) -> tuple[fl
 
 
 def as_tuples(value: Any) -> Any:
-    """The value with every list in it turned into a tuple, as holes and data sets hold them."""
+    """Returns the value with every list in it turned into a tuple, as holes and data sets hold them."""
     return tuple(map(as_tuples, value)) if type(value) in (list, tuple) else value

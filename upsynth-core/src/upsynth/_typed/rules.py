@@ -1,14 +1,17 @@
-"""Derives a probabilistic grammar from typed signatures.
+"""Derives a probabilistic context-free grammar from the signatures of typed functions.
 
-A non-terminal is a type together with a scope: the types of the variables that the enclosing lambdas bind. Its rules
-are the variables and constants of that type, the functions that return it, the conditional, and the recursive call.
+A non-terminal is a type together with a *scope*: the types of the variables that the enclosing lambdas bind. Its rules
+are the variables and constants of that type, the functions that return it, the conditional, and the recursive call. For
+example, `keep(test: Callable[[int], bool], items: list[int])` gives `<list[int]>` a rule with the parts `<bool> | int`
+and `<list[int]>`. A polymorphic function has a rule for each *instance* of its type variables. A *hole* is a set of
+literal values, and a *definition* is a value that a program computes first, and that its body may use by name.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import chain, count, islice
 from string import ascii_lowercase
@@ -46,13 +49,16 @@ class Specification:
     signatures: tuple[Signature, ...]
     inputs: tuple[tuple[str, Type], ...]
     hidden: tuple[tuple[str, Type], ...]
+    """The further inputs, whose values are inferred."""
     definitions: tuple[tuple[str, Signature], ...]
     output: Type
     constants: tuple[tuple[Type, Hole], ...]
     weights: tuple[tuple[str, float], ...]
     recursive: bool
     nesting: int
+    """How many containers deep a type variable may make a type."""
     most_variables: int
+    """How many lambda variables may be in scope at once."""
 
     @property
     def arguments(self) -> tuple[tuple[str, Type], ...]:
@@ -65,12 +71,18 @@ class Specification:
         defined = [Symbol(signature.result, (), name) for name, signature in self.definitions]
         return [*defined, Symbol(self.output, tuple(symbol.type for symbol in defined))]
 
+    def state_index(self, position: int) -> int:
+        """Returns a variable's index in a running program's state, where a recursion's frame follows the arguments."""
+        return position + 1 if self.recursive and position >= len(self.arguments) else position
+
     def lambda_names(self, bound: int, added: int) -> list[str]:
-        """The names of `added` further variables, where `bound` are in scope already. Defined names come first."""
+        """Returns the names of `added` further variables, where `bound` are in scope. Defined names come first."""
         defined = [name for name, _ in self.definitions]
         signatures = [*self.signatures, *(signature for _, signature in self.definitions)]
         taken = {*defined, *(name for name, _ in self.arguments), *(signature.name for signature in signatures)}
-        letters = (letter + str(lap or "") for lap in count() for letter in ascii_lowercase)
+        letters = (
+            letter + str(lap or "") for lap in count() for letter in ascii_lowercase
+        )  # a to z, then a1 and so on.
         return list(islice(chain(defined, (name for name in letters if name not in taken)), bound, bound + added))
 
 
@@ -117,21 +129,21 @@ def _in_scope(name: str, scope: tuple[Type, ...]) -> str:
 
 @lru_cache(maxsize=8)
 def derive_grammar(specification: Specification) -> TypedGrammar:
-    """Raises `DomainError` if no program has the output's type, or if some function can be in no program."""
+    """Returns the grammar. Raises `DomainError` if no program has the output's type, or a function has no use."""
     data_types = [specification.output, *(kind for _, kind in specification.arguments)]
     data_types += [signature.result for _, signature in specification.definitions]
     data_types += [kind for kind, _ in specification.constants]
     instances = instantiate(specification.signatures, data_types, specification.nesting)
-    tops = specification.parts
-    every_rule = _reachable(tops, partial(_rules_for, specification, instances))
+    roots = specification.parts
+    every_rule = _reachable(roots, partial(_rules_for, specification, instances))
     finite_rules = _finite(every_rule)
-    for top in (top for top in tops if top not in finite_rules):
-        lacking = f"the arguments that define {top.defines!r}" if top.defines else f"the output's type, {top.type}"
+    for root in (root for root in roots if root not in finite_rules):
+        lacking = f"the arguments that define {root.defines!r}" if root.defines else f"the output's type, {root.type}"
         raise DomainError(f"Language: nothing makes {lacking}; add a function or a constant")
-    rules = _reachable(tops, finite_rules.__getitem__)
+    rules = _reachable(roots, finite_rules.__getitem__)
     _require_every_function(specification, rules, every_rule, finite_rules)
 
-    start = Rule(START, *map(str, tops), show=_program_format(specification))
+    start = Rule(START, *map(str, roots), show=_program_format(specification))
     productions = {str(symbol): _priced(specification, own_rules) for symbol, own_rules in rules.items()}
     if len(productions) < len(rules):
         raise DomainError("Language: two different types have the same name; rename one")
@@ -139,7 +151,7 @@ def derive_grammar(specification: Specification) -> TypedGrammar:
 
 
 def _program_format(specification: Specification) -> str:
-    """The format string that prints a whole program from its parts."""
+    """Returns the format string that prints a whole program from its parts."""
     assignments = [f"{name} := {{}}" for name, _ in specification.definitions]
     body = f"({', '.join(assignments)}, {{}})[-1]" if assignments else "{}"
     function = f"lambda {', '.join(name for name, _ in specification.arguments)}".strip() + f": {body}"
@@ -147,6 +159,7 @@ def _program_format(specification: Specification) -> str:
 
 
 def _rules_for(specification: Specification, instances: list[Signature], symbol: Symbol) -> Iterator[TypedRule]:
+    """Yields a non-terminal's rules. `instances` are the functions, with types for their type variables."""
     wanted, scope, defines = symbol
     if defines:
         signature = dict(specification.definitions)[defines]
@@ -171,15 +184,20 @@ def _rules_for(specification: Specification, instances: list[Signature], symbol:
     weights = dict(specification.weights)
     for form, signature in forms:
         parts = tuple(_part(parameter, scope) for parameter in signature.parameters)
-        widest = max((len(part.scope) for part in parts if isinstance(part, Symbol)), default=0)
-        # An outermost lambda is always allowed, however many parameters it has.
-        defined = len(specification.definitions)
-        has_room = len(scope) in (0, defined) or widest <= max(len(scope), defined + specification.most_variables)
-        if has_room and weights.get(signature.name, 1.0) > 0:
+        if _has_room(specification, scope, parts) and weights.get(signature.name, 1.0) > 0:
             yield TypedRule(symbol, form, signature, parts)
 
 
+def _has_room(specification: Specification, scope: tuple[Type, ...], parts: Iterable[Symbol | Hole]) -> bool:
+    """Whether a rule's lambdas keep within the limit on variables. An outermost lambda is always allowed."""
+    defined = len(specification.definitions)
+    widest = max((len(part.scope) for part in parts if isinstance(part, Symbol)), default=0)
+    is_outermost = len(scope) in (0, defined)
+    return is_outermost or widest <= max(len(scope), defined + specification.most_variables)
+
+
 def _part(parameter: Parameter, scope: tuple[Type, ...]) -> Symbol | Hole:
+    """Returns what fills a parameter: a hole, the body of a lambda in a wider scope, or an expression."""
     if parameter.hole is not None:
         return parameter.hole
     if parameter.type.is_function:
@@ -192,10 +210,12 @@ def _subprograms(rule: TypedRule) -> list[Symbol]:
     return [part for part in rule.parts if isinstance(part, Symbol)]
 
 
-def _reachable(tops: list[Symbol], rules_for: Any) -> dict[Symbol, list[TypedRule]]:
-    """The rules of each non-terminal that can be reached from `tops`, breadth first."""
+def _reachable(
+    roots: list[Symbol], rules_for: Callable[[Symbol], Iterable[TypedRule]]
+) -> dict[Symbol, list[TypedRule]]:
+    """Returns the rules of each non-terminal that can be reached from the roots, breadth first."""
     rules: dict[Symbol, list[TypedRule]] = {}
-    queue, total = list(tops), 0
+    queue, total = list(roots), 0
     for symbol in queue:
         if symbol not in rules:
             rules[symbol] = list(rules_for(symbol))
@@ -207,7 +227,7 @@ def _reachable(tops: list[Symbol], rules_for: Any) -> dict[Symbol, list[TypedRul
 
 
 def _finite(rules: Mapping[Symbol, list[TypedRule]]) -> dict[Symbol, list[TypedRule]]:
-    """The rules that occur in some finite expression."""
+    """Returns the rules that occur in some finite expression."""
     inhabited: set[Symbol] = set()
 
     def can_end(rule: TypedRule) -> bool:
@@ -227,6 +247,10 @@ def _require_every_function(
     every_rule: Mapping[Symbol, list[TypedRule]],
     finite_rules: Mapping[Symbol, list[TypedRule]],
 ) -> None:
+    """Raises `DomainError`, with the reason, if a function is in none of the final `rules`.
+
+    `every_rule` has the rules from before those were removed that have no finite expression, which left `finite_rules`.
+    """
     used = {rule.signature.name for own in rules.values() for rule in own}
     used |= {name for name, weight in specification.weights if weight == 0}
     faults = []
@@ -244,7 +268,11 @@ def _require_every_function(
 
 
 def _priced(specification: Specification, rules: list[TypedRule]) -> list[Rule]:
-    """One non-terminal's rules, with probabilities that sum to 1."""
+    """Returns one non-terminal's rules, with probabilities that sum to 1.
+
+    The probability is divided among the groups in `SHARES`, then among a group's functions by their weights, and then
+    among a function's instances.
+    """
     given = dict(specification.weights)
     preferences = [NESTED_INSTANCE_WEIGHT ** sum(kind.nesting for kind in rule.signature.bindings) for rule in rules]
     by_function = _sums((rule.signature.name for rule in rules), preferences)
@@ -269,14 +297,14 @@ def _priced(specification: Specification, rules: list[TypedRule]) -> list[Rule]:
 
 
 def _sums(keys: Iterable[str], amounts: Iterable[float]) -> Mapping[str, float]:
-    sums: Any = Counter()
+    sums: dict[str, float] = defaultdict(float)
     for key, amount in zip(keys, amounts, strict=True):
         sums[key] += amount
-    return sums  # type: ignore[no-any-return]
+    return sums
 
 
 def _show(specification: Specification, rule: TypedRule, *parts: Any) -> str:
-    """The rule as a Python expression, given its printed subprograms and its holes' values."""
+    """Returns the rule as a Python expression, given its printed subprograms and its holes' values."""
     texts = []
     for parameter, part in zip(rule.signature.parameters, parts, strict=True):
         if parameter.hole is not None:

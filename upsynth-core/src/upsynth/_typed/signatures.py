@@ -1,4 +1,9 @@
-"""Reads a function's name and types from its annotations, and instantiates its type variables."""
+"""Reads a function's types from its annotations, and instantiates its type variables (monomorphisation).
+
+A grammar needs concrete types, so `first(items: list[T]) -> T` becomes one *instance* for `T = int`, another for `T =
+list[int]`, and so on. A parameter may be annotated with a *hole*, such as `Annotated[int, Integer(2, 9)]`. Its argument
+is then a literal value from that hole, and not an expression.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +45,7 @@ def is_name(name: str) -> bool:
 
 
 def read_signature(name: str, function: Callable[..., Any]) -> Signature:
-    """Raises a `DomainError` that names the function, if a language cannot use it."""
+    """Returns the function's signature. Raises a `DomainError` that names it, if a language cannot use it."""
     try:
         if not callable(function):
             raise ValueError("it is not a function")
@@ -63,6 +68,7 @@ def read_signature(name: str, function: Callable[..., Any]) -> Signature:
 
 
 def _read_parameter(parameter: inspect.Parameter) -> Parameter:
+    """Returns a parameter's type and hole. Raises ValueError if a language cannot use it."""
     annotation = parameter.annotation
     if parameter.kind not in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD):
         raise ValueError(f"its parameter {parameter.name!r} must be an ordinary positional one")
@@ -80,12 +86,12 @@ def _read_parameter(parameter: inspect.Parameter) -> Parameter:
 
 
 def annotated_hole(annotation: Any) -> Hole | None:
-    """The hole in an annotation such as `Annotated[int, Integer(2, 9)]`."""
+    """Returns the hole in an annotation such as `Annotated[int, Integer(2, 9)]`, if it has one."""
     return next((item for item in getattr(annotation, "__metadata__", ()) if isinstance(item, Hole)), None)
 
 
 def instantiate(signatures: Collection[Signature], data_types: Collection[Type], nesting: int) -> list[Signature]:
-    """Every instance of the signatures in which no type variable makes a type nest deeper than `nesting`.
+    """Returns every instance of the signatures in which no type variable makes a type nest deeper than `nesting`.
 
     A type variable may stand for the type of any part of the data, and for any type that a function returns. The
     exception is `bool`, unless the data has it: lists of truth values would only enlarge the search.
@@ -106,6 +112,7 @@ def instantiate(signatures: Collection[Signature], data_types: Collection[Type],
 
 
 def _instances(signature: Signature, candidates: Collection[Type], nesting: int) -> Iterator[Signature]:
+    """Yields the signature with each choice of candidates for its type variables, unless that nests too deeply."""
     variables = list(dict.fromkeys(variable for part in signature.types for variable in part.variables))
     options = [[option for option in candidates if may_stand_for(variable, option)] for variable in variables]
     for chosen in product(*options):

@@ -1,4 +1,8 @@
-"""The types of a language: reading them from annotations, substituting type variables, and converting data to them."""
+"""The types of a language of annotated Python functions: reading them, and checking and converting values of them.
+
+Annotations are reduced to `Type`s, which are hashable and are equal only if they are the same type. There are no
+subtypes or unions. A *hole*, such as `Integer(0, 9)`, is a set of values that may also stand for their type.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +62,7 @@ BOOL = Type(bool)
 
 
 def read_type(annotation: Any) -> Type:
-    """The type that an annotation names. Raises ValueError if a language cannot use it."""
+    """Returns the type that an annotation names. Raises ValueError if a language cannot use it."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Annotated:
         return read_type(arguments[0])
@@ -90,7 +94,7 @@ def may_stand_for(variable: TypeVar, candidate: Type) -> bool:
 
 
 def type_of_hole(hole: Any) -> Type:
-    """The type of a hole's values. Raises ValueError if they have no single one."""
+    """Returns the type of a hole's values. Raises ValueError if they have no single one."""
     if isinstance(hole, Integer | Real):
         return Type(int if isinstance(hole, Integer) else float)
     if isinstance(hole, Permutation):
@@ -106,7 +110,7 @@ def type_of_hole(hole: Any) -> Type:
 
 
 def converter(target: Type) -> Callable[[Any], Any]:
-    """A function that copies a value into the containers that the type names. Data sets hold lists as tuples."""
+    """Returns a function that copies a value into the containers that the type names. Data holds lists as tuples."""
     container, arguments = target
     if container is dict:
         convert_item = converter(arguments[1])

@@ -1,7 +1,13 @@
-"""Plans the islands' rounds, passes programs between islands, and decides when to stop.
+"""Coordinates the island model: plans rounds of work, passes programs between islands, and decides when to stop.
 
-A round is measured in runs, and all rounds end before the next begin, so the result does not depend on the clock.
-Island 0 receives every island's best program and goes on from them. The others start afresh whenever they stall.
+An *island* is a population of programs for one sketch. In a *round*, every island searches for a set number of *runs*
+(one program on one input). All end before the next round begins, so the result does not depend on the clock. An
+island's *leader* is its best program, and a *total* is the description length of a program and the data. Island 0
+receives the others' leaders, and the others restart whenever they stall.
+
+The search starts on a sample of the data. When it has gone without a gain for longer than its *patience*, the sample
+grows or, once that is all the data, the search stops. A round tries to prove the result instead, by trying every
+program that could beat it, whenever that is cheap enough.
 """
 
 from __future__ import annotations
@@ -19,44 +25,50 @@ from upsynth._objective.bits import TOLERANCE
 
 @frozen
 class Schedule:
-    """How long rounds are, and when the search stops. Runs are counted for each island."""
+    """How long rounds are, and when the search stops. Lengths of time are in runs for each island."""
 
     first_sample: int = 32
-    """The search starts on a sample of so many observations."""
+    """The number of observations that the search starts on."""
     sample_growth: int = 8
-    """The sample grows by this factor each time that the search stops gaining on it."""
+    """The sample grows by this factor each time that the patience runs out."""
+    least_sample_gain: float = 0.01
+    """If a larger sample lowers the total by less than this share, the smaller one's program is taken to be right."""
     first_round: int = 2000
     round_growth: float = 1.5
     """A round is at most this many times as long as all before it, so that a quick answer is noticed soon."""
     usual_round: int = 15_000
+    late_round_share: float = 1 / 8
+    """Later rounds take this share of the runs so far, because passing the islands' state around takes time."""
     longest_round: int = 40_000
-    """Later rounds are longer, because passing the islands' state around takes time."""
     islands_under_budget: int = 4
     """With a budget of programs, the number of islands must not depend on the machine."""
 
     least_gain: float = 0.3
     """A smaller gain, in bits, does not renew the search's patience."""
     patience: int = 60_000
-    """The runs without a gain after which a search that has explained the data stops."""
+    """The runs without a gain after which the search stops, before any multiplier."""
     patience_by_confirmations: tuple[int, ...] = (7, 7, 3, 1)
-    """Multiplies the patience, by the number of independent starts that have reached the best total."""
-    unexplained_multiplier: float = 100.0
-    """Multiplies it again if most of the bits are still noise."""
+    """Multiplies the patience. The index is the number of independent starts that have reached the best total."""
     explained_share: float = 0.4
+    """A program has explained the data if at most this share of its total is noise."""
     unexplained_share: float = 0.7
-    """The shares of noise between which that multiplier rises from 1."""
+    """It has not explained the data if the share is at least this."""
+    unexplained_multiplier: float = 100.0
+    """Multiplies the patience while the data is unexplained. Between the two shares, it rises geometrically from 1."""
     saturation: float = 0.001
     """With fewer new behaviours for each run, the sketch has little more to show, so the patience is not multiplied."""
     short_patience: int = 5000
     """The patience once any better program would have to be shorter than `short_bits`, as after an exact fit."""
     short_bits: float = 25.0
     doubling_bits: float = 9.0
-    """That patience doubles with so many more bits, since they leave room for many more programs."""
+    """`short_patience` doubles with each so many further bits, since they leave room for many more programs."""
+    most_doublings: int = 20
+    """Keeps that power of two finite."""
 
     first_proof: int = 150_000
-    """A proof that needs at most so many runs is tried at once."""
+    """A proof that needs at most this many runs is tried at once."""
     last_proof: int = 600_000
-    """One that needs at most so many is tried before stopping."""
+    """A proof that needs at most this many runs is tried before stopping."""
     proof_overrun: float = 8.0
     """A proof is given up when it has taken this many times the runs that were allowed."""
 
@@ -82,7 +94,7 @@ class Errors:
 
 @frozen
 class Seed:
-    """A program to go on from, with inputs for some of the distinct observations, by number."""
+    """A program for an island to start from, with the hidden inputs of some distinct observations, by their numbers."""
 
     program: Node
     inputs: Mapping[int, Any] = field(factory=dict)
@@ -90,7 +102,7 @@ class Seed:
 
 @frozen(kw_only=True, eq=False)
 class Round:
-    """One round of work for one island."""
+    """The instructions for one island's round."""
 
     campaign: str
     """Tells a worker which of its earlier rounds were for the same data."""
@@ -99,16 +111,21 @@ class Round:
     islands: int
     seed: int
     top: int
+    """How many of the best programs the user wants."""
     sample_size: int
     runs: float
     programs: float
-    """The most that it may try."""
+    """The most programs that the island may try."""
     best: float
-    """The total to beat."""
+    """The total to beat, on all the data."""
     sample_best: float
+    """The best total so far on the sample."""
     exhausting: bool = False
+    """Whether to attempt a proof in place of searching."""
     expects_overruns: bool = False
+    """Whether an earlier run did not return, and had to be stopped."""
     state: bytes | None = None
+    """The `state` of the island's last `Outcome`."""
     seeds: Sequence[Seed] = ()
 
 
@@ -123,18 +140,19 @@ class Outcome:
     leader: Seed | None = None
     total: float = math.inf
     start: int | None = None
-    """Which of the island's starts reached the leader; None if it came from another island."""
+    """How often the island had restarted when it found the leader; None if that came from another island."""
     unexplained: float = 1.0
     """The share of the leader's bits that are noise which a perfect fit would not have."""
     room: float = math.inf
     """The most bits that a better program could have, even with a perfect fit; infinite if that is not known."""
     novelty: float = 0.0
-    """New behaviours for each run."""
+    """The number of programs with new outputs that it found, divided by its runs."""
     has_all_data: bool = False
+    """Whether the sample is all the data."""
     proof_runs: float = math.inf
     """The runs that a proof would take."""
     proven: float = 0.0
-    """No total in the island's share of the programs is below this."""
+    """After a proof, no total in the island's share of the programs is below this. Otherwise it is 0."""
     programs: int = 0
     evaluations: int = 0
     errors: Errors = field(factory=Errors)
@@ -142,20 +160,22 @@ class Outcome:
 
 @define(eq=False)
 class _SketchProgress:
+    """What the campaign keeps about one sketch's islands."""
+
     seeds: list[Seed]
     """The programs for island 0 to take up in its next round."""
     states: dict[int, bytes | None] = field(factory=dict)
     migrated_totals: dict[int, float] = field(factory=dict)
     """For each island, the total of the last program that it passed on."""
     proof_runs: float = math.inf
-    failed_proof_bar: float | None = None
+    failed_proof_total: float | None = None
     """The best total at which a proof took more than was allowed."""
 
 
 class Campaign:
-    """Call `next_rounds`, give their outcomes to `record`, and repeat until there are no more rounds.
+    """One whole search. Call `next_rounds`, give their outcomes to `record`, and repeat until there are no more rounds.
 
-    `budget` is how many programs may be tried.
+    `seeds` has each sketch's name, with the programs to start from. `budget` is how many programs may be tried.
     """
 
     def __init__(
@@ -170,6 +190,7 @@ class Campaign:
         """The lower bound of each sketch that has been exhausted."""
         self.errors = Errors()
         self.cut_short = False
+        """Whether the time ran out during a round."""
         self.spent = 0.0
         """The runs given to each island so far."""
         self._spent_at_gain = 0.0
@@ -177,7 +198,7 @@ class Campaign:
         self._best_on_last_sample = math.inf
         self._best = Outcome()
         self._confirmations: set[tuple[str, int, int]] = set()
-        """The starts that have reached the best total."""
+        """The sketch, island and start of each independent search that has reached the best total."""
         self._novelty = 1.0
 
     @property
@@ -188,7 +209,7 @@ class Campaign:
         self._sketches.pop(sketch, None)
 
     def next_rounds(self, best: float) -> list[Round]:
-        """A round for each island of each open sketch: of a proof if one is affordable, and otherwise of search."""
+        """Returns a round for each island of each open sketch. `best` is the best total on all the data."""
         if self.cut_short or self.is_over_budget:
             return []
         patience_left = self._patience(best) - (self.spent - self._spent_at_gain)
@@ -196,15 +217,16 @@ class Campaign:
         if settled and not self._has_all_data:
             self._grow_sample(best)
             settled, patience_left = False, math.inf
-        allowed = max(SCHEDULE.last_proof if settled else SCHEDULE.first_proof, 2 * self.spent)
+        affordable_runs = max(SCHEDULE.last_proof if settled else SCHEDULE.first_proof, 2 * self.spent)
         provable = [
             name
             for name, progress in self._sketches.items()
-            if progress.proof_runs <= min(allowed, self._programs_left) and progress.failed_proof_bar != best
+            if progress.proof_runs <= min(affordable_runs, self._programs_left) and progress.failed_proof_total != best
         ]
         if settled and not provable:
             return []
         sketches = provable or list(self._sketches)
+        runs = SCHEDULE.proof_overrun * affordable_runs if provable else self._round_length(patience_left)
         return [
             Round(
                 campaign=self._name,
@@ -214,7 +236,7 @@ class Campaign:
                 seed=self._seed,
                 top=self._top,
                 sample_size=self._sample_size,
-                runs=SCHEDULE.proof_overrun * allowed if provable else self._round_length(patience_left),
+                runs=runs,
                 programs=self._programs_left / (self._islands * len(sketches)),
                 best=best,
                 sample_best=self._best.total,
@@ -228,7 +250,7 @@ class Campaign:
         ]
 
     def _round_length(self, patience_left: float) -> float:
-        usual = min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent / 8))
+        usual = min(SCHEDULE.longest_round, max(SCHEDULE.usual_round, self.spent * SCHEDULE.late_round_share))
         return max(SCHEDULE.first_round, min(usual, SCHEDULE.round_growth * self.spent, patience_left + 1))
 
     def _grow_sample(self, best: float) -> None:
@@ -237,13 +259,14 @@ class Campaign:
         self._best, self._confirmations = Outcome(), set()
 
     def _patience(self, best: float) -> float:
-        """The runs without a gain after which the search has settled on its sample."""
+        """Returns the runs without a gain after which the search is done with its sample."""
         leading = self._best
         if not leading.leader:
             return math.inf
         has_grown = self._sample_size > SCHEDULE.first_sample
-        if has_grown and best > self._best_on_last_sample * 0.99 and leading.unexplained < SCHEDULE.unexplained_share:
-            return SCHEDULE.usual_round  # The smaller sample's program stands.
+        has_hardly_gained = best > self._best_on_last_sample * (1 - SCHEDULE.least_sample_gain)
+        if has_grown and has_hardly_gained and leading.unexplained < SCHEDULE.unexplained_share:
+            return SCHEDULE.usual_round
         patience = float(SCHEDULE.patience)
         if self._novelty > SCHEDULE.saturation:
             confirmations = min(len(self._confirmations), len(SCHEDULE.patience_by_confirmations) - 1)
@@ -253,9 +276,9 @@ class Campaign:
                 doubt = min(1, max(0, (leading.unexplained - low) / (high - low)))
                 patience *= SCHEDULE.unexplained_multiplier**doubt
             patience = max(patience, self._spent_at_gain / 2)
-        if self._top == 1:
+        if self._top == 1:  # Runners-up may be longer than the best, so for them there is always room.
             doublings = max(0.0, leading.room - SCHEDULE.short_bits) / SCHEDULE.doubling_bits
-            patience = min(patience, SCHEDULE.short_patience * 2 ** min(doublings, 20))
+            patience = min(patience, SCHEDULE.short_patience * 2 ** min(doublings, SCHEDULE.most_doublings))
         return patience
 
     def record(self, results: Sequence[tuple[Round, Outcome]]) -> None:
@@ -264,25 +287,26 @@ class Campaign:
             self.errors += outcome.errors
             self._programs_left -= outcome.programs
             self.cut_short |= outcome.searchable and not outcome.complete
-        for sketch in dict.fromkeys(work.sketch for work, _ in results):
+        for sketch in dict.fromkeys(plan.sketch for plan, _ in results):
             self._record_sketch(sketch, [result for result in results if result[0].sketch == sketch])
-        if searched := [(work, outcome) for work, outcome in results if outcome.leader]:
+        if searched := [(plan, outcome) for plan, outcome in results if outcome.leader]:
             self.spent += searched[0][0].runs
             self._novelty = max(outcome.novelty for _, outcome in searched)
             self._has_all_data = searched[0][1].has_all_data
             self._record_leaders(searched)
 
     def _record_sketch(self, sketch: str, results: Sequence[tuple[Round, Outcome]]) -> None:
+        """Closes a sketch that is proven or cannot be searched, and otherwise keeps its islands' states."""
         first_round, first_outcome = results[0]
         if bound := min(outcome.proven for _, outcome in results):
             self.bounds[sketch] = bound
         if bound or not first_outcome.searchable:
             self.drop(sketch)
         elif (progress := self._sketches.get(sketch)) and first_round.exhausting:
-            progress.failed_proof_bar = first_round.best
+            progress.failed_proof_total = first_round.best
         elif progress:
             progress.seeds, progress.proof_runs = [], first_outcome.proof_runs
-            progress.states |= {work.island: outcome.state for work, outcome in results if outcome.state}
+            progress.states |= {plan.island: outcome.state for plan, outcome in results if outcome.state}
 
     def _record_leaders(self, results: Sequence[tuple[Round, Outcome]]) -> None:
         """Notes a gain, and passes new leaders to island 0, and the best of all to the other sketches."""
@@ -294,15 +318,12 @@ class Campaign:
                     other.seeds.append(best.leader)
         if best.total < self._best.total - TOLERANCE:
             self._best = best
-        for work, outcome in results:
+        for plan, outcome in results:
             if outcome.start is not None and outcome.total < self._best.total + SCHEDULE.least_gain:
-                self._confirmations.add((work.sketch, work.island, outcome.start))
-            progress = self._sketches.get(work.sketch)
-            if (
-                progress
-                and work.island
-                and outcome.leader
-                and progress.migrated_totals.get(work.island) != outcome.total
-            ):
-                progress.migrated_totals[work.island] = outcome.total
+                self._confirmations.add((plan.sketch, plan.island, outcome.start))
+            progress = self._sketches.get(plan.sketch)
+            if not progress or plan.island == 0 or not outcome.leader:
+                continue
+            if progress.migrated_totals.get(plan.island) != outcome.total:
+                progress.migrated_totals[plan.island] = outcome.total
                 progress.seeds.append(outcome.leader)

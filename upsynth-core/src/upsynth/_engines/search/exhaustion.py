@@ -1,4 +1,9 @@
-"""Proves a result by exhaustive search: every program whose own bits leave room to win, on every input."""
+"""Proves a result by exhaustive search: it tries every program that is short enough to win, on every hidden input.
+
+`bar` is the total description length to beat. A program can win only if its own bits, plus the cheapest input for each
+observation, are below that. `runs_needed` estimates beforehand whether the proof is affordable, by counting those
+programs without listing them. A *run* is one program on one input.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,7 @@ from upsynth._objective.bits import TOLERANCE
 from upsynth._objective.distributions import THRESHOLDS
 
 BINS = 128
-"""Programs are counted by their bits, in so many steps up to the limit."""
+"""The number of bins in a histogram of programs by their bits."""
 ENDLESS = 1e30
 """Stands for any count that is far too large."""
 HOPELESS = 1e9
@@ -29,22 +34,28 @@ HOPELESS = 1e9
 SETTLED_GROWTH = 1.02
 """Counting also stops when taller trees raise no non-terminal's count by more than this factor."""
 MOST_STATES = 2000
-"""Combinations of depths, past which the programs are not worth counting."""
+"""Under a limit on depth, counting gives up after this many combinations of a non-terminal and its ancestors."""
 BUILDING_RUNS, TYPED_BUILDING_RUNS = 2, 20
-"""What listing and binding one program costs. A typed language has far more rules to go through at each node."""
+"""The work of building one program, in runs. A typed language has far more rules to go through at each node."""
 OBSERVATIONS_TO_LOSE = 2
-"""About how many a program is run on before it has lost."""
+"""About how many observations a program is run on before its total passes the bar."""
 
 
 def runs_needed(runner: Runner, examples: Sequence[Example], bar: float) -> float:
-    """About how many runs `exhaust` would take."""
-    inputs = [example.input_count for example in examples]
-    room = bar - sum(example.least * example.weight for example in examples)
-    if math.inf in inputs or runner.objective.sketch.depth > DEEPEST:
+    """Returns about how many runs `exhaust` would take."""
+    input_counts = [example.input_count for example in examples]
+    if math.inf in input_counts or runner.objective.sketch.depth > DEEPEST:
         return math.inf
-    building = TYPED_BUILDING_RUNS if any(runner.operations) else BUILDING_RUNS
-    runs_a_program = min(ENDLESS, max(inputs)) * min(len(examples), OBSERVATIONS_TO_LOSE) + building
-    return _count_programs(runner.trees, room) * runs_a_program + min(ENDLESS, sum(inputs)) if room > 0 else 0.0
+    most_program_bits = bar - _least_data_bits(examples)
+    if not most_program_bits > 0:
+        return 0.0
+    building = TYPED_BUILDING_RUNS if runner.is_typed else BUILDING_RUNS
+    runs_a_program = min(ENDLESS, max(input_counts)) * min(len(examples), OBSERVATIONS_TO_LOSE) + building
+    return _count_programs(runner.trees, most_program_bits) * runs_a_program + min(ENDLESS, sum(input_counts))
+
+
+def _least_data_bits(examples: Sequence[Example]) -> float:
+    return sum(example.least * example.weight for example in examples)
 
 
 def exhaust(
@@ -56,17 +67,18 @@ def exhaust(
     found: Callable[[Tree, list[Fit]], float],
     longest: float = math.inf,
 ) -> bool:
-    """Tells `found` of each description below the bar in a `share` of the programs. It answers with the new bar.
+    """Tries a `share` of the programs, and returns whether it tried all of those within `most_runs`.
 
-    Returns whether all were tried. The shares fit together only if they start from one bar. Programs of more
-    than `longest` bits are left out.
+    It calls `found` with each description below the bar, which returns the new bar. Shares that are tried by different
+    workers cover all the programs only if they start from the same bar. Programs over `longest` bits are left out.
     """
-    floor = sum(example.least * example.weight for example in examples)
+    floor = _least_data_bits(examples)
     order, end = list(range(len(examples))), runner.runs + most_runs
     unlisted: list[Hole] = []
     runner.least_trace = THRESHOLDS[-1]
 
     def affordable(hole: Hole, most: float) -> Iterable[Any]:
+        """Returns the hole's values. A hole that has infinitely many is noted, since there is then no proof."""
         if isinstance(hole, Text):
             lengths = (n for n in hole.lengths if hole.bits + n * hole.bits_each <= most)
             return (text for n in lengths for text in hole.of_length(n))
@@ -82,21 +94,22 @@ def exhaust(
         runner.programs += 1
         runner.load(tree)
         total, fits = bits + floor, {}
-        for i in order:
+        for index in order:
             if total >= bar - TOLERANCE / 2 or runner.runs > end:
                 break
-            fits[i] = fit = _best_fit(runner, examples[i])
-            total += (fit.cost - examples[i].least) * examples[i].weight
+            fits[index] = fit = _best_fit(runner, examples[index])
+            total += (fit.cost - examples[index].least) * examples[index].weight
         if runner.runs > end or runner.has_dropped_traces:  # A dropped trace might have made the program win.
             return False
         if total < bar - TOLERANCE / 2:
-            bar = found(tree, [fits[i] for i in range(len(examples))])
+            bar = found(tree, [fits[index] for index in range(len(examples))])
         elif len(fits) > 1:
             order.insert(0, order.pop(len(fits) - 1))  # What ended one program is likely to end the next.
     return not (unlisted or runner.errors.overran)
 
 
 def _best_fit(runner: Runner, example: Example) -> Fit:
+    """Returns the observation's cheapest input under the loaded program."""
     best = Fit((), math.inf, False)
     for values in product(*(hole.values() for hole in example.holes)):
         if (cost := runner.cost(example, values)) < best.cost and runner.possible:
@@ -108,23 +121,23 @@ def _best_fit(runner: Runner, example: Example) -> Fit:
 
 @lru_cache(maxsize=16)
 def _count_programs(trees: TreeGrammar, most: float) -> float:
-    """About how many programs have at most so many bits."""
+    """Returns about how many programs have at most `most` bits."""
     counter = _ProgramCounter(trees, most)
     return float((counter.at_any_depth() if trees.depth == DEEPEST else counter.within_depth()).sum())
 
 
 Histogram = NDArray[np.float64]
-"""How many fillings of a part have each length, in `BINS` steps."""
+"""How many ways to fill a part have each number of bits, from 0 to the most that a program may have."""
 
 
 class _ProgramCounter:
-    """Counts by dynamic programming. A rule's histogram is the convolution of its parts'."""
+    """Counts programs by dynamic programming. A rule's histogram is the convolution of its parts' histograms."""
 
     def __init__(self, trees: TreeGrammar, most: float) -> None:
         self._trees, self._most = trees, most
-        self._by_parts: dict[str, dict[tuple[Part, ...], Histogram]] = {symbol: {} for symbol in trees.of}
-        """For each non-terminal, its rules' own bits. Rules with the same parts are counted together."""
-        for symbol, numbers in trees.of.items():
+        self._by_parts: dict[str, dict[tuple[Part, ...], Histogram]] = {symbol: {} for symbol in trees.productions_of}
+        """For each non-terminal and tuple of parts, the histogram of the rules that have those parts, without them."""
+        for symbol, numbers in trees.productions_of.items():
             bits_by_parts = defaultdict(list)
             for production in (trees.productions[number] for number in numbers):
                 if production.bits + sum(map(trees.least, production.parts)) <= most + TOLERANCE:
@@ -133,22 +146,23 @@ class _ProgramCounter:
         self._of_hole = cache(self._hole)
 
     def within_depth(self) -> Histogram:
+        """Counts the programs in which no non-terminal nests deeper than the sketch allows."""
         trees = self._trees
 
         @cache
-        def counted(symbol: str, above: tuple[str, ...]) -> Histogram:
+        def counted(symbol: str, ancestors: tuple[str, ...]) -> Histogram:
             if counted.cache_info().currsize > MOST_STATES:
                 return self._histogram((trees.least(symbol), ENDLESS))
-            if above.count(symbol) >= trees.depth:
+            if ancestors.count(symbol) >= trees.depth:
                 return self._histogram()
-            below = tuple(sorted((*above, symbol)))
+            below = tuple(sorted((*ancestors, symbol)))
             return self._non_terminal(symbol, lambda child: counted(child, below))
 
         return counted(trees.start, ())
 
     def at_any_depth(self) -> Histogram:
-        """Allows taller and taller trees, until that adds hardly any."""
-        start, counts = self._trees.start, dict.fromkeys(self._trees.of, self._histogram())
+        """Counts taller and taller programs, until that adds hardly any."""
+        start, counts = self._trees.start, dict.fromkeys(self._trees.productions_of, self._histogram())
         for _ in range(DEEPEST * len(counts)):
             before = dict(counts)
             for symbol in reversed(counts):
@@ -160,7 +174,7 @@ class _ProgramCounter:
         return counts[start]
 
     def _histogram(self, *prices: tuple[float, float]) -> Histogram:
-        """From pairs of bits and how many have them."""
+        """Returns the histogram of some pairs, each of a number of bits and how many things have it."""
         counts = np.zeros(BINS + 1)
         for bits, count in prices:
             if bits <= self._most + TOLERANCE:
@@ -168,6 +182,7 @@ class _ProgramCounter:
         return counts
 
     def _non_terminal(self, symbol: str, of_symbol: Callable[[str], Histogram]) -> Histogram:
+        """Returns a non-terminal's histogram. `of_symbol` gives those of the non-terminals below it."""
         counts = self._histogram()
         for parts, ways in self._by_parts[symbol].items():
             for part in parts:
@@ -191,7 +206,7 @@ class _ProgramCounter:
         if isinstance(hole, Choice):
             return self._histogram(*Counter(cost for _, cost in hole.priced).items())
         if isinstance(hole, Text):
-            size = len(hole.alphabet)
+            size = len(hole.alphabet)  # Its 100th power is past `ENDLESS`, and is still a float.
             return self._histogram(*((hole.bits + n * hole.bits_each, size ** min(n, 100)) for n in hole.lengths))
         return self._histogram((hole.least(), hole.count()))
 

@@ -1,7 +1,9 @@
-"""Evaluates one child at a time by asynchronous successive halving (Li and others, 2020).
+"""Evaluates one new program at a time by asynchronous successive halving (Li and others, 2020), here called a *race*.
 
-A child is fitted to 1, 2, 4 and more observations. After each stage it goes on only if it is ahead of the leader, or
-among the best of the recent children at that stage. A child that behaves as an earlier one did is not raced at all.
+The program is a *child*: a changed copy of a *parent*, whose hidden inputs it starts from. It is fitted to 1, 2, 4 and
+more observations, and after each stage it goes on only if it is among the better recent children at that stage. The
+rule is more lenient for a child that is ahead of the *leader*, the best program so far. A child is not raced at all if
+an earlier one had the same *behaviour*, which is its outputs on a few fixed inputs, the *probes*.
 """
 
 from __future__ import annotations
@@ -26,12 +28,12 @@ from upsynth._engines.search.values import draw
 
 PROBE_LEAVES, FEWEST_PROBES, MOST_PROBES = 24, 2, 12
 """A behaviour is the outputs on enough fixed inputs to give about so many numbers or symbols."""
-RECENT_CHILDREN = 50
-"""A child is compared with so many before it."""
-BREAKTHROUGH_OBSERVATIONS = 8
-"""A breakthrough carries a child through the stages before this many observations."""
-REFIT_CONSTANTS_CHANCE = 0.3
-"""How often a child's own real numbers are fitted first, before they can drag its inputs away."""
+MOST_BREAKTHROUGHS = 2
+"""A child keeps the credit for at most this many observations on which it did far better than the leader."""
+FEWEST_NUMBERS_TO_COMPARE = 6
+"""On an observation with fewer numbers, different formulas often fit equally well."""
+FIRST_OBSERVATIONS = 3
+"""Where equal fits are looked for, races start on one of only this many observations, so that fits can be compared."""
 
 
 @define(eq=False)
@@ -50,7 +52,7 @@ class _Entrant:
     data_share: float = 0.0
     """The share of the program's bits that those observations have to pay for."""
     breakthroughs: int = 0
-    """Up to 2 observations on which it did far better than the leader, less those on which it then did not."""
+    """The observations on which it did far better than the leader, less those on which it then did not."""
 
     @property
     def data_cost(self) -> float:
@@ -66,17 +68,18 @@ class Race:
         self._runner, self._fitter, self._examples, self._population = runner, fitter, examples, population
         self._trees, self._rng = runner.trees, population.rng
         self.consensus_inputs: list[Values] = []
+        """The population's commonest input for each observation, which is a second start for a child's."""
         self._raced_budgets: dict[Tree, float] = {}
-        self._has_reals = self._trees.has_reals or bool(examples[0].real_holes)
-        size = sum(len(leaf) if isinstance(leaf, Sized) else 1 for leaf in examples[0].ideal_leaves)
-        count = max(FEWEST_PROBES, min(MOST_PROBES, PROBE_LEAVES // (size or PROBE_LEAVES)))
+        self._has_reals = runner.fits_reals(examples[0])
+        output_size = sum(len(leaf) if isinstance(leaf, Sized) else 1 for leaf in examples[0].ideal_leaves)
+        count = max(FEWEST_PROBES, min(MOST_PROBES, PROBE_LEAVES // (output_size or PROBE_LEAVES)))
         rng, probed = Random(0), [examples[index % len(examples)] for index in range(count)]
         self._probes = [
             (example, tuple(draw(hole, example.hints, rng) for hole in example.holes)) for example in probed
         ]
 
     def behaviour(self) -> int:
-        """A digest of the loaded program's outputs on a few fixed inputs."""
+        """Returns a hash of the loaded program's outputs on the probes."""
         outputs = []
         for example, values in self._probes:
             self._runner.cost(example, values, score=False)
@@ -90,9 +93,10 @@ class Race:
             population.shortest_by_fit.clear()
 
     def enter(self, tree: Tree, parent: Member, budget: float | None = None) -> tuple[bool, Member | None]:
-        """Races a program, unless one like it has raced with as large a `budget` for inputs. Infinity insists.
+        """Races a program, unless one like it has raced before with as large a budget.
 
-        Returns whether it raced, and the member if it was fitted to every observation.
+        `budget` is the runs that it may spend on each observation's input. It is random by default, and an infinite one
+        forces the race. Returns whether the program raced, and its member of the population if it reached the end.
         """
         population, runner = self._population, self._runner
         runner.runs += 1  # Making a child costs about as much as a run.
@@ -101,12 +105,14 @@ class Race:
         if self._examples[0].real_holes or not self._examples[0].holes:
             budget = max(budget, TUNING.input_budgets[-1])  # The budget would change nothing that matters.
         form = self._trees.without_reals(tree)
-        retry_chance = TUNING.retry_chance if form is tree else TUNING.retry_chance_with_reals
-        insists = budget == math.inf or self._rng.random() < retry_chance
-        if self._raced_budgets.get(form, -1) >= budget and not insists:
+        has_own_reals = form is not tree
+        retry_chance = TUNING.retry_chance_with_reals if has_own_reals else TUNING.retry_chance
+        is_forced = budget == math.inf or self._rng.random() < retry_chance
+        if self._raced_budgets.get(form, -1) >= budget and not is_forced:
             return False, None
         self._raced_budgets[form] = budget
-        if (bits := self._trees.bits(tree)) >= min(parent.total * 2, population.longest):
+        bits = self._trees.bits(tree)
+        if bits >= 2 * parent.total or bits >= population.longest:
             return False, None
         runner.programs += 1
         self._fitter.load(tree, min(budget, TUNING.input_budgets[-1]))
@@ -114,62 +120,70 @@ class Race:
             _stable_hash(self._fitter.reals.behaviour(tree, self._probes)) if self._has_reals else self.behaviour()
         )
         shortest, largest_budget = population.seen.get(behaviour, (math.inf, -1))
-        if bits >= shortest - ROUNDING and budget <= largest_budget and not insists:
+        if bits >= shortest - ROUNDING and budget <= largest_budget and not is_forced:
             return False, None
         population.seen[behaviour] = min(bits, shortest), max(budget, largest_budget)
         # A budget or a real number to fit gives a head start, so such children are compared only with each other.
-        bracket = form is tree, not budget
+        bracket = has_own_reals, budget > 0
         return True, self._race(_Entrant(tree, bits, parent, is_favoured=budget == math.inf), bracket)
 
     def _race(self, entrant: _Entrant, bracket: Any) -> Member | None:
+        """Returns the entrant as a member if it passes every stage. It is compared with others in its `bracket`."""
         examples, count = self._examples, len(self._examples)
         # Formulas that fit the same observations equally well are nearly always one formula, rearranged.
-        merges_equal_fits = self._has_reals and len(examples[0].hints.numbers) > 5 and not entrant.is_favoured
-        first = self._first_observation(entrant.parent, min(count, 3) if merges_equal_fits else count)
-        self._refit_constants(entrant, first, always=entrant.is_favoured)
+        has_many_numbers = self._has_reals and len(examples[0].hints.numbers) >= FEWEST_NUMBERS_TO_COMPARE
+        merges_equal_fits = has_many_numbers and not entrant.is_favoured
+        first = self._first_observation(entrant.parent, min(count, FIRST_OBSERVATIONS) if merges_equal_fits else count)
+        self._refit_constants(entrant, first)
         for done in range(1, count + 1):
             self._fit_next(entrant, (first + done - 1) % count)
-            if done & (done - 1) and done < count:  # Stages end at powers of two.
+            is_power_of_two = done.bit_count() == 1
+            if not is_power_of_two and done < count:
                 continue
             entrant.tree, entrant.fits = self._fitter.fit_program_reals(
                 entrant.tree, entrant.examples, entrant.fits, Thoroughness.QUICK, is_last=done == count
             )
-            if (
-                merges_equal_fits
-                and (done == 2 or (done == 1 and not self._fitter.reals.has_fitted_constants))
-                and self._repeats_a_fit(entrant, first)
-            ):
+            # On one observation, a constant fits just as a hidden input does.
+            is_comparable = done == 2 or (done == 1 and not self._fitter.reals.has_fitted_constants)
+            if merges_equal_fits and is_comparable and self._repeats_a_fit(entrant, first):
                 return None
             if done < count and not self._goes_on(entrant, bracket):
                 return None
-        fits = entrant.fits[count - first :] + entrant.fits[: count - first]
+        fits = entrant.fits[count - first :] + entrant.fits[: count - first]  # Back in the examples' order.
         return Member(entrant.tree, entrant.bits, fits, weighted_cost(fits, examples))
 
     def _first_observation(self, parent: Member, among: int) -> int:
-        """Of two at random, the one that the parent fits worse, since a gain shows best there."""
+        """Draws two observations and returns the one that the parent fits worse, since a gain shows best there."""
         drawn = [self._rng.randrange(among) for _ in range(2)]
         return max(drawn, key=lambda index: parent.fits[index].cost - self._examples[index].floor)
 
-    def _refit_constants(self, entrant: _Entrant, index: int, always: bool) -> None:
+    def _refit_constants(self, entrant: _Entrant, index: int) -> None:
+        """Sometimes fits the child's own real numbers on its parent's input, before that input is allowed to move."""
         example, sites = self._examples[index], self._trees.real_sites(entrant.tree)
-        values = entrant.parent.fits[index].values
-        if example.real_holes and sites and (always or self._rng.random() < REFIT_CONSTANTS_CHANCE):
+        if example.real_holes and sites and (entrant.is_favoured or self._rng.random() < TUNING.refit_constants_chance):
+            values = entrant.parent.fits[index].values
             entrant.tree = self._fitter.reals.fit_constants(entrant.tree, sites, example, values)
 
     def _fit_next(self, entrant: _Entrant, index: int) -> None:
-        """Fits one more observation, with more effort after a breakthrough on the last ones."""
+        """Fits one more observation.
+
+        A *breakthrough* is a fit that leaves only a small share of the leader's noise. A child that has had one, but
+        misses here, may only have the wrong input, so it gets a full search for that.
+        """
         leader = self._population.leader
         assert leader
         example, parent_fit, leader_cost = self._examples[index], entrant.parent.fits[index], leader.fits[index].cost
-        starts = [*self.consensus_inputs[index : index + (not example.real_holes)], parent_fit.values]
+        starts = [parent_fit.values]
+        if self.consensus_inputs and not example.real_holes:
+            starts.insert(0, self.consensus_inputs[index])
         fit = self._fitter.fit(example, starts, Thoroughness.QUICK, parent_fit.cost)
-        mark = example.floor + (leader_cost - example.floor) * TUNING.breakthrough_noise
-        if entrant.breakthroughs and fit.cost >= mark > example.floor + 1:
+        breakthrough_cost = example.floor + (leader_cost - example.floor) * TUNING.breakthrough_noise
+        if entrant.breakthroughs and fit.cost >= breakthrough_cost > example.floor + 1:
             fit = self._fitter.fit(example, [fit.values], Thoroughness.FULL)
-            if fit.cost >= mark:
+            if fit.cost >= breakthrough_cost:
                 entrant.breakthroughs -= 1
-        if fit.cost < mark - TUNING.breakthrough_bits:
-            entrant.breakthroughs = min(2, entrant.breakthroughs + 1)
+        if fit.cost < breakthrough_cost - TUNING.breakthrough_bits:
+            entrant.breakthroughs = min(MOST_BREAKTHROUGHS, entrant.breakthroughs + 1)
         entrant.examples.append(example)
         entrant.fits.append(fit)
         entrant.parent_cost += parent_fit.cost
@@ -185,21 +199,22 @@ class Race:
         return False
 
     def _goes_on(self, entrant: _Entrant, bracket: Any) -> bool:
+        """Records the entrant's cost as a share of its parent's, and returns whether it passes this stage."""
         leader, share, done = self._population.leader, entrant.data_share, len(entrant.fits)
         assert leader
         cost = entrant.data_cost + entrant.bits * share
         score = float(cost / (entrant.parent_cost + entrant.parent.bits * share + ROUNDING))
-        recent = self._population.race_scores.setdefault((bracket, done), deque(maxlen=RECENT_CHILDREN))
-        better_children: int = sum(map(score.__ge__, recent))
+        recent = self._population.race_scores.setdefault((bracket, done), deque(maxlen=TUNING.recent_children))
+        better_children = len([other for other in recent if other <= score])
         recent.append(score)
         lead = entrant.leader_cost + leader.bits * share - cost
         return (
             better_children <= (TUNING.ahead_share if lead > 0 else TUNING.promoted_share) * len(recent)
             or (entrant.is_favoured and lead > -TUNING.simplification_slack)
-            or (entrant.breakthroughs > 0 and done < BREAKTHROUGH_OBSERVATIONS)
+            or (entrant.breakthroughs > 0 and done < TUNING.breakthrough_observations)
         )
 
 
 def _stable_hash(parts: Sequence[bytes]) -> int:
-    """Unlike `hash`, it is the same in every process."""
+    """Returns a hash that, unlike `hash`, is the same in every process."""
     return int.from_bytes(blake2b(b"".join(parts), digest_size=8).digest())

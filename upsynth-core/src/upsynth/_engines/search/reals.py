@@ -1,4 +1,10 @@
-"""Fits `Real` holes numerically: by least squares where the noise has residuals, and otherwise on the bits alone."""
+"""Fits real numbers, both a program's own constants and those in each observation's hidden input.
+
+Where the noise model gives residuals, or the output is numbers, the method is Levenberg-Marquardt least squares.
+Otherwise it is Nelder-Mead or Brent's method on the bits alone. A program is a tree, and a *site* is the place of one
+of its constants. An input is a tuple with a value for each *hole*. A hole is *read* if it affects the program's output.
+`thoroughness` is 1 for a quick fit, 2 for a full one and 3 for a thorough one.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +23,6 @@ from upsynth._engines.behaviour import digest
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
 from upsynth._engines.search.trees import Path, Tree, TreeSite, replaced
 from upsynth._engines.search.values import PLACEHOLDER, draw
-from upsynth._language.holes import Real
 from upsynth._objective.description_length import ResidualBits
 
 scipy = lazy_loader.load("scipy")  # Most searches have no real numbers.
@@ -28,12 +33,22 @@ STARTS = 4
 """Random points tried on a program's first observation, for each unit of thoroughness."""
 STEPS = 8
 """Steps of Levenberg-Marquardt, for each unit of thoroughness."""
-PRECISION = (0.0, 1e-3, 1e-6, 1e-10)
-"""By thoroughness: the relative gain at which it stops."""
+PRECISION = {1: 1e-3, 2: 1e-6, 3: 1e-10}
+"""For each thoroughness, the relative gain at which a fit stops."""
+FULL, THOROUGH = 2, 3
+SIMPLEX_RUNS = 20
+"""The runs of Nelder-Mead, for each number and each unit of thoroughness."""
+DIFFERENCE_STEP = 1e-7
+"""The relative step of a finite difference."""
+CONSTANT_NUDGE, INPUT_NUDGE = 0.1, 0.3
+"""The shares by which a constant, and a number in an input, are moved to see whether the output depends on them."""
+BRENT_REACH, BRENT_PRECISION = 0.1, 0.05
+"""On a logarithmic scale: how far Brent's method may move a number that least squares has fitted, and how precisely a
+quick fit places any number."""
 NOT_A_NUMBER = 1e30
 """Stands for a residual that is not a number."""
 MOST_DENSE = 200_000
-"""Cells of a Jacobian, past which the sparse solver is the faster."""
+"""The number of cells in a Jacobian past which the sparse solver is the faster."""
 
 
 class _Block(NamedTuple):
@@ -53,13 +68,16 @@ class _LeastSquares:
 
     def __init__(self, tree: Any, sites: Sequence[TreeSite], blocks: Sequence[_Block]) -> None:
         self._tree, self._sites, self._blocks = tree, sites, blocks
-        holes: list[Any] = [site.part for site in sites] + [b.example.holes[i] for b in blocks for i in b.holes]
-        self.start = [float(site.value) for site in sites] + [b.values[i] for b in blocks for i in b.holes]
+        holes: list[Any] = [site.part for site in sites]
+        self.start = [float(site.value) for site in sites]
+        for block in blocks:
+            holes += [block.example.holes[i] for i in block.holes]
+            self.start += [block.values[i] for i in block.holes]
         self.low, self.high = [float(hole.low) for hole in holes], [float(hole.high) for hole in holes]
         self.rows: int = max(blocks[-1].rows.stop, len(self.start))  # MINPACK asks for no fewer than the unknowns.
 
     def unpacked(self, point: Floats) -> tuple[Tree, list[Values]]:
-        """The program and the inputs at a point, with each number kept within its hole."""
+        """Returns the program and the inputs at a point, with each number kept within its hole's range."""
         numbers, program = list(map(min, self.high, map(max, self.low, point.tolist()))), self._tree
         for site, number in zip(self._sites, numbers, strict=False):
             program = replaced(program, site.path, number)
@@ -72,17 +90,21 @@ class _LeastSquares:
         return program, inputs
 
     def stacked(self, residuals: Sequence[Floats | None]) -> Floats:
-        """The weighted residuals of all the observations, as finite numbers."""
+        """Returns the weighted residuals of all the observations, as one vector of finite numbers."""
         stacked = np.zeros(self.rows)
         for block, own in zip(self._blocks, residuals, strict=True):
             is_valid = own is not None and len(own) == len(block.first_residuals)
             stacked[block.rows] = own * block.weights if is_valid else NOT_A_NUMBER
-        return (
-            stacked if stacked.dot(stacked) < NOT_A_NUMBER else np.fmin(np.fmax(stacked, -NOT_A_NUMBER), NOT_A_NUMBER)
-        )
+        if stacked.dot(stacked) < NOT_A_NUMBER:
+            return stacked
+        return np.fmin(np.fmax(stacked, -NOT_A_NUMBER), NOT_A_NUMBER)
 
     def batches(self) -> list[list[tuple[int, slice]]]:
-        """Groups of columns, with their rows, whose derivatives one run can give: the k-th holes of all the inputs."""
+        """Returns groups of the Jacobian's columns that one finite difference can give, each column with its rows.
+
+        A constant affects every row, so it is alone. An input affects only its own rows, so all the k-th holes go
+        together.
+        """
         batches = [[(column, slice(0, self.rows))] for column in range(len(self._sites))]
         for k in range(max(len(block.holes) for block in self._blocks)):
             batches.append([(block.columns.start + k, block.rows) for block in self._blocks if k < len(block.holes)])
@@ -90,7 +112,7 @@ class _LeastSquares:
 
 
 class RealFitter:
-    """Fits the real holes of the loaded program and of its inputs. A `thoroughness` is from 1 to 3."""
+    """Fits the real numbers of the program that the runner has loaded, and of its inputs."""
 
     def __init__(self, runner: Runner, rng: Random) -> None:
         self._runner, self._rng = runner, rng
@@ -109,44 +131,51 @@ class RealFitter:
         return bool(self._moving_paths)
 
     def fit_input(self, example: Example, values: Values, cost: float, thoroughness: int) -> Values:
-        """Values for the input's real holes that are likely to be better than `values`, which have that `cost`."""
+        """Returns an input whose real numbers are likely to be better than in `values`, which has that `cost`."""
         runner = self._runner
         if len(self._is_read) < len(example.real_holes):
             self._find_read(example, values)
-        if not (live := [i for i in example.real_holes if self._is_read.get(i, True)]):
+        if not (read_holes := [i for i in example.real_holes if self._is_read.get(i, True)]):
             return values
-        priced = [
-            (runner.cost(example, start), start) for start in self._other_starts(example, values, live, thoroughness)
-        ]
-        priced = sorted([(cost, values), *priced], key=itemgetter(0))[:thoroughness]
-        best = priced[0][1]
-        if priced[0][0] < IMPOSSIBLE:
-            found = [self._fit_least_squares(None, [], [example], [start], thoroughness)[1][0] for _, start in priced]
+        starts = self._other_starts(example, values, read_holes, thoroughness)
+        priced = [(cost, values), *((runner.cost(example, start), start) for start in starts)]
+        priced.sort(key=itemgetter(0))
+        least_cost, best = priced[0]
+        if least_cost < IMPOSSIBLE:
+            found: list[Values] = []
+            for _, start in priced[:thoroughness]:
+                _, inputs = self._fit_least_squares(None, [], [example], [start], thoroughness)
+                found += inputs
             best = min([best, *found], key=partial(runner.cost, example)) if len(found) > 1 else found[0]
-        if thoroughness > 2 or not self._has_residuals:
-            best = self._nelder_mead(example, best, live, thoroughness)
-        self._last_values = {i: best[i] for i in live}
+        if thoroughness == THOROUGH or not self._has_residuals:
+            best = self._nelder_mead(example, best, read_holes, thoroughness)
+        self._last_values = {i: best[i] for i in read_holes}
         return best
 
-    def _other_starts(self, example: Example, values: Values, live: Sequence[int], thoroughness: int) -> list[Values]:
-        """The last observation's numbers, and random ones if there was none or the fit is more than a quick one."""
+    def _other_starts(
+        self, example: Example, values: Values, read_holes: Sequence[int], thoroughness: int
+    ) -> list[Values]:
+        """Returns the last observation's numbers, and random ones if there was none or the fit is not quick."""
         rng = self._rng
         starts = [_with_reals(example, values, self._last_values)] if self._last_values else []
-        for _ in range(STARTS * thoroughness if not self._last_values or thoroughness > 1 else 0):
-            changed = [i for i in live if rng.random() < 0.5] or [rng.choice(live)]
+        if starts and thoroughness < FULL:
+            return starts
+        for _ in range(STARTS * thoroughness):
+            changed = [i for i in read_holes if rng.random() < 0.5] or [rng.choice(read_holes)]
             starts.append(
                 _with_reals(example, values, {i: draw(example.holes[i], example.hints, rng) for i in changed})
             )
         return starts
 
     def behaviour(self, tree: Tree, probes: Sequence[tuple[Example, Values]]) -> list[bytes]:
-        """Digests that are equal for programs which a fit would make equal. The tree is left loaded.
+        """Returns digests that are equal for programs which fitting would make equal, such as `a * x` and `b * x`.
 
-        The program's own real numbers are given fixed values. Real holes of the input that have the same range get
-        the same value, and are then moved one at a time, so that it does not matter which of them the program uses.
+        The digests are of the outputs on the `probes`, with fixed values for the program's constants. Holes of the
+        input that have the same range get the same value, and are then moved one at a time, so that it does not matter
+        which of them the program uses. The tree is left loaded.
         """
         sites, fixed = self._runner.trees.real_sites(tree), tree
-        for count, site in enumerate(sites):
+        for count, site in enumerate(sites):  # Any distinct values that do not cancel would do.
             fixed = replaced(fixed, site.path, _clipped(site.part, PLACEHOLDER / (1 + count / PLACEHOLDER)))
         example, values = probes[0]
         values = _with_reals(example, values, dict.fromkeys(example.real_holes, 1 / PLACEHOLDER))
@@ -161,11 +190,11 @@ class RealFitter:
         return [digest(len(sites)), *digests, *sorted(digest(repr(example.holes[i])) + moved[i] for i in self._is_read)]
 
     def _has_silent_site(self, tree: Tree, example: Example, values: Values) -> bool:
-        """Whether a small change to one of the tree's numbers, such as a threshold, does nothing. It is left loaded."""
+        """Whether nudging one of the tree's constants, such as a threshold, does nothing. The tree is left loaded."""
         runner, outputs = self._runner, []
         sites = runner.trees.real_sites(tree)
         for site in sites:
-            runner.load(replaced(tree, site.path, _nudged(site.part, site.value, 0.1)), is_new=False)
+            runner.load(replaced(tree, site.path, _nudged(site.part, site.value, CONSTANT_NUDGE)), is_new=False)
             runner.cost(example, values, score=False)
             outputs.append(digest(runner.output))
         runner.load(tree, is_new=False)
@@ -174,14 +203,14 @@ class RealFitter:
         return digest(runner.output) in outputs
 
     def _digest(self, example: Example, values: Values) -> bytes:
-        """Of the residuals or else the output, without rounding errors. It is empty if the output is not a number."""
+        """Returns the residuals in low precision, or else a digest of the output. It is empty if the run fails."""
         residuals = self._residuals(example, values)
         if residuals is None:
             return b"" if self._runner.output is None else digest(self._runner.output)
         return b"" if math.isnan(residuals.sum()) else residuals.astype(np.float32).tobytes()
 
     def _find_read(self, example: Example, values: Values) -> None:
-        """Which of the input's other real holes the program reads. One whose output is no number may read any."""
+        """Finds out which of the input's real holes the program reads. If the run fails, they stay unknown."""
         unknown = [i for i in example.real_holes if i not in self._is_read]
         if not (base := self._digest(example, values)):
             return
@@ -202,13 +231,13 @@ class RealFitter:
         inputs: Sequence[Values],
         thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
-        """Better values for the program's real holes at `sites`, together with those of all the inputs."""
+        """Returns the program and the inputs, after fitting the constants at `sites` together with all the inputs."""
         return self._fit_least_squares(
             tree, self._sites_that_move_residuals(tree, sites, examples, inputs), examples, inputs, thoroughness
         )
 
     def fit_constants(self, tree: Tree, sites: Sequence[TreeSite], example: Example, values: Values) -> Tree:
-        """Fits the program's real holes on one observation, and holds its input, which a new number would drag away."""
+        """Returns the program with its constants fitted to one observation, whose input is held fixed."""
         read, self._is_read = self._is_read, dict.fromkeys(example.real_holes, False)
         found, _ = self.fit_program(tree, sites, [example], [values], 1)
         self._is_read = read
@@ -223,48 +252,69 @@ class RealFitter:
         inputs: Sequence[Values],
         thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
-        """Fits one at a time the program's holes that move no residual, such as the scale of the noise; or all."""
+        """Fits, one at a time, the constants that move no residual, such as the noise's scale; or all, if thorough."""
         moving = self._sites_that_move_residuals(tree, sites, examples, inputs)
-        for site in (site for site in sites if thoroughness > 2 or site not in moving):
-            hole: Any = site.part
-            # On this scale, steps are even near zero and proportional far from it.
-            unit = hole.low if hole.low > 0 else min(1.0, hole.high - hole.low) or 1.0
-
-            def bits(
-                place: float, site: TreeSite = site, hole: Real = hole, unit: float = unit, tree: Tree = tree
-            ) -> float:
-                self._runner.load(replaced(tree, site.path, _clipped(hole, unit * math.sinh(place))), is_new=False)
-                return sum(self._runner.cost(*pair) * pair[0].weight for pair in zip(examples, inputs, strict=True))
-
-            here, low, high = (math.asinh(number / unit) for number in (site.value, hole.low, hole.high))
-            reach = 0.1 if site in moving else math.inf
-            bounds = max(low, here - reach), min(high, here + reach)
-            found = scipy.optimize.minimize_scalar(bits, bounds=bounds, options={"xatol": 0.05**thoroughness})
-            if found.fun < bits(here):
-                tree = replaced(tree, site.path, _clipped(hole, unit * math.sinh(found.x)))
+        for site in sites:
+            if site not in moving or thoroughness == THOROUGH:
+                reach = BRENT_REACH if site in moving else math.inf
+                tree = self._brent(tree, site, examples, inputs, reach, BRENT_PRECISION**thoroughness)
         return tree, inputs
+
+    def _brent(
+        self,
+        tree: Tree,
+        site: TreeSite,
+        examples: Sequence[Example],
+        inputs: Sequence[Values],
+        reach: float,
+        precision: float,
+    ) -> Tree:
+        """Minimises the data's bits over one constant, on a scale that is logarithmic except near zero."""
+        hole: Any = site.part
+        unit = hole.low if hole.low > 0 else min(1.0, hole.high - hole.low) or 1.0
+
+        def tree_at(place: float) -> Any:
+            return replaced(tree, site.path, _clipped(hole, unit * math.sinh(place)))
+
+        def bits(place: float) -> float:
+            self._runner.load(tree_at(place), is_new=False)
+            pairs = zip(examples, inputs, strict=True)
+            return sum(self._runner.cost(example, values) * example.weight for example, values in pairs)
+
+        here, low, high = (math.asinh(number / unit) for number in (site.value, hole.low, hole.high))
+        bounds = max(low, here - reach), min(high, here + reach)
+        found = scipy.optimize.minimize_scalar(bits, bounds=bounds, options={"xatol": precision})
+        return tree_at(found.x) if found.fun < bits(here) else tree
 
     def _sites_that_move_residuals(
         self, tree: Tree, sites: Sequence[TreeSite], examples: Sequence[Example], inputs: Sequence[Values]
     ) -> list[TreeSite]:
-        """Least squares can fit only these."""
+        """Returns the sites whose constants change some residual. Least squares can fit only those."""
+        # An observation of only a few numbers may not reach every constant.
+        tested = examples[:3] if len(examples[0].hints.numbers) < 4 else examples[:1]
 
         def residuals(tree: Tree) -> list[bytes | None]:
             self._runner.load(tree, is_new=False)
-            found = map(self._residuals, examples[: 3 if len(examples[0].hints.numbers) < 4 else 1], inputs)
+            found = map(self._residuals, tested, inputs)
             return [None if errors is None else errors.tobytes() for errors in found]
 
         if self._moving_paths is None:
-            moved = [residuals(replaced(tree, site.path, _nudged(site.part, site.value, 0.1))) for site in sites]
+            moved = [
+                residuals(replaced(tree, site.path, _nudged(site.part, site.value, CONSTANT_NUDGE))) for site in sites
+            ]
             base = residuals(tree)
             self._moving_paths = {site.path for site, nudged in zip(sites, moved, strict=True) if nudged != base}
         return [site for site in sites if site.path in self._moving_paths]
 
     def _residuals(self, example: Example, values: Values) -> Floats | None:
-        """The noise model's residuals, or else the output's errors; None if the output is not numbers."""
+        """Runs the program, and returns the noise model's residuals, or else the output's errors, or None.
+
+        Errors are measured from the observation's ideal output. `_ideals` has its numbers and which of them are not
+        missing, or None for an observation on which they are not used.
+        """
         runner = self._runner
-        own = type(runner.noise) is ResidualBits or example not in self._ideals
-        runner.cost(example, values, score=own or not self._ideals[example])
+        needs_noise = type(runner.noise) is ResidualBits or not self._ideals.get(example)
+        runner.cost(example, values, score=needs_noise)
         if type(runner.noise) is ResidualBits:
             self._ideals[example] = None
             return runner.noise.residuals
@@ -275,7 +325,8 @@ class RealFitter:
                 self._ideals[example] = (ideal, np.isfinite(ideal)) if example.has_ideal else None
             if (known := self._ideals[example]) is None or runner.output is None:
                 return None
-            return (known[0] - np.asarray(runner.output, dtype=float))[known[1]]  # type: ignore[no-any-return]
+            ideal, is_observed = known
+            return (ideal - np.asarray(runner.output, dtype=float))[is_observed]  # type: ignore[no-any-return]
         except (IndexError, OverflowError, TypeError, ValueError):  # The output is not numbers of the same shape.
             return None
 
@@ -287,7 +338,7 @@ class RealFitter:
         inputs: Sequence[Values],
         thoroughness: int,
     ) -> tuple[Tree, Sequence[Values]]:
-        """Least squares over the program's `sites`, and each example's live holes."""
+        """Fits the constants at `sites` and the inputs' holes together. With None as the tree, it fits only inputs."""
         blocks = self._blocks(examples, inputs, len(sites)) if tree is None or sites else None
         if blocks is None or not (sites or any(block.holes for block in blocks)):
             return tree, inputs
@@ -310,7 +361,7 @@ class RealFitter:
         return problem.unpacked(_least_squares(residuals, start, high, problem.rows, problem.batches(), thoroughness))
 
     def _blocks(self, examples: Sequence[Example], inputs: Sequence[Values], columns: int) -> list[_Block] | None:
-        """Each observation's block, after the program's own `columns`. None if one has no residuals."""
+        """Returns each observation's block, after the program's own `columns`; or None if one has no residuals."""
         blocks, rows = [], 0
         for example, values in zip(examples, inputs, strict=True):
             if (residuals := self._residuals(example, values)) is None:
@@ -323,18 +374,21 @@ class RealFitter:
             rows, columns = own_rows.stop, own_columns.stop
         return blocks
 
-    def _nelder_mead(self, example: Example, values: Values, live: Sequence[int], thoroughness: int) -> Values:
+    def _nelder_mead(self, example: Example, values: Values, read_holes: Sequence[int], thoroughness: int) -> Values:
+        """Minimises the observation's bits over the input's real holes, without derivatives."""
+
         def filled(point: Floats) -> Values:
-            return _with_reals(example, values, dict(zip(live, point.tolist(), strict=True)))
+            return _with_reals(example, values, dict(zip(read_holes, point.tolist(), strict=True)))
 
         if self._runner.cost(example, values) >= IMPOSSIBLE:
             return values
         options: Any = {
-            "maxfev": 20 * thoroughness * len(live),
-            "fatol": PRECISION[thoroughness] * 1000,
+            "maxfev": SIMPLEX_RUNS * thoroughness * len(read_holes),
+            "fatol": PRECISION[thoroughness]
+            * 1000,  # The tolerance is absolute here, and a cost is up to about 1,000 bits.
             "xatol": math.inf,
         }
-        start = [values[i] for i in live]
+        start = [values[i] for i in read_holes]
         found = scipy.optimize.minimize(
             lambda x: self._runner.cost(example, filled(x)), start, method="Nelder-Mead", options=options
         )
@@ -351,14 +405,14 @@ def _least_squares(
 ) -> Floats:
     """Levenberg-Marquardt, with a Jacobian from finite differences that are taken a batch of columns at a time."""
     precision, steps = PRECISION[thoroughness], STEPS * thoroughness
-    if len(batches) == len(start):
+    if len(batches) == len(start):  # Each batch is one column, so SciPy's own finite differences are as quick.
         most = steps * (len(start) + 1)
         return scipy.optimize.leastsq(residuals, start, ftol=precision, maxfev=most)[0]  # type: ignore[no-any-return]
     dense = rows * len(start) <= MOST_DENSE
 
     def jacobian(point: Floats) -> Any:
-        base, step = residuals(point), np.where(point, np.abs(point), 1.0) * 1e-7
-        step[point + step > high] *= -1
+        base, step = residuals(point), np.where(point, np.abs(point), 1.0) * DIFFERENCE_STEP
+        step[point + step > high] *= -1  # It must stay within the hole's range.
         cells = []
         for batch in batches:
             moved, columns = point.copy(), [column for column, _ in batch]
@@ -384,21 +438,23 @@ def _clipped(hole: Any, value: float) -> float:
 
 
 def _nudged(hole: Any, value: float, share: float) -> float:
+    """Returns the value moved by a share of itself, upward if its hole allows that."""
     step = share * (abs(value) or 1.0)
     return _clipped(hole, value + step if value < hole.high else value - step)
 
 
 def _with_nudged_reals(example: Example, values: Values, holes: Sequence[int]) -> Values:
-    return _with_reals(example, values, {i: _nudged(example.holes[i], values[i], 0.3) for i in holes})
+    return _with_reals(example, values, {i: _nudged(example.holes[i], values[i], INPUT_NUDGE) for i in holes})
 
 
 def _with_equal_reals(example: Example, values: Values) -> Values:
-    """Each real hole gets the value of the first hole that has the same range."""
+    """Returns the input with each real hole given the value of the first hole that has the same range."""
     return _with_reals(example, values, {i: values[example.holes.index(example.holes[i])] for i in example.real_holes})
 
 
 def _with_reals(example: Example, values: Values, changes: dict[int, float]) -> Values:
+    """Returns the input with new values in some real holes, each kept within its hole's range."""
     return tuple(
-        _clipped(example.holes[i], changes[i]) if i in changes and i in example.real_holes else v
-        for i, v in enumerate(values)
+        _clipped(example.holes[i], changes[i]) if i in changes and i in example.real_holes else value
+        for i, value in enumerate(values)
     )

@@ -1,11 +1,17 @@
-"""Hands an island's best programs to the tracker, fitted to every observation and scored by the hooks."""
+"""Passes an island's best programs to the tracker, which collects the results of the whole search.
+
+An island is one population of programs, and searches on a sample of the observations. To *offer* one of its programs is
+to infer a hidden input for every other observation too, and then to score it all again through the domain's hooks. If
+the user wants the `top` several programs, the island also offers *alternatives*: runners-up with other outputs.
+"""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from random import Random
 
 from upsynth._engines.behaviour import behaviour
@@ -28,18 +34,19 @@ GRACE_SECONDS = 1.0
 
 
 class Reporter:
-    """It also holds the distinct observations, in an order whose first few are the search's sample."""
+    """Offers one island's programs during one round. It also holds the observations, with the sample first."""
 
-    def __init__(self, work: Round, tracker: Tracker, runner: Runner) -> None:
-        self._work, self._tracker, self._runner = work, tracker, runner
-        self.order = list(dict.fromkeys(Random(work.seed).sample(tracker.places, len(tracker.places))))
+    def __init__(self, plan: Round, tracker: Tracker, runner: Runner) -> None:
+        self._plan, self._tracker, self._runner = plan, tracker, runner
+        self.order = list(dict.fromkeys(Random(plan.seed).sample(tracker.places, len(tracker.places))))
         """The distinct observations' numbers. Commoner ones tend to come first, and every island has the same order."""
         self._examples: dict[int, Example] = {}
         self._best: Member | None = None
         self._ties: dict[Tree, Member] = {}
-        """By form, programs about as good as the best. The population keeps one of those that fit equally well."""
+        """The programs that are about as good as the best, by their trees without real numbers."""
 
     def example(self, rank: int) -> Example:
+        """Returns the observation at this place in `order`, prepared for runs."""
         if rank not in self._examples:
             tracker, place = self._tracker, self.order[rank]
             self._examples[rank] = Example(tracker.objective, tracker.values[place], tracker.weights[place])
@@ -53,40 +60,44 @@ class Reporter:
         """Offers a program at once if it is the best so far, and the sample is all the data."""
         if member.possible and (self._best is None or member.total < self._best.total - ROUNDING):
             self._best = member
-            if len(member.fits) == len(self.order) and member.total < min(self._work.best, self._tracker.target):
+            if len(member.fits) == len(self.order) and member.total < min(self._plan.best, self._tracker.target):
                 self.offer(member.tree, member.fits)
-        if self._work.top > 1 and self._best and member.possible and member.total < self._best.total + TIE_BITS:
+        if self._plan.top > 1 and self._best and member.possible and member.total < self._best.total + TIE_BITS:
             form = self._runner.trees.without_reals(member.tree)
             self._ties[form] = min(self._ties.get(form, member), member, key=lambda tied: tied.total)
 
     def publish(self, population: Population, offered: dict[Tree, float]) -> None:
-        """At the end of a round, offers the best programs that behave differently, unless they have been `offered`.
+        """Offers the best programs at the end of a round. `offered` has the totals at which programs were last offered.
 
         Where alternatives are wanted, it also offers the best of each shorter length, for a domain that prefers those.
         """
-        work = self._work
-        members = [
-            member for member in [self._best, *population.ranked(), *self._ties.values()] if member and member.possible
-        ]
-        members.sort(key=lambda member: member.total)
-        behaviours: set[bytes] = set()
-        for member in members[: CANDIDATES_AN_ALTERNATIVE * work.top]:
-            if len(behaviours) == work.top:
-                break
-            if (key := self.behaviour(member.tree, member.fits) if work.top > 1 else b"") in behaviours:
-                continue
-            behaviours.add(key)
-            is_beaten = work.top == 1 and member.total > work.sample_best + LEAST_GAIN and work.best < math.inf
-            if not is_beaten and member.total < offered.get(member.tree, math.inf) - LEAST_GAIN:
-                offered[member.tree] = member.total
-                self.offer(member.tree, self._fitted_to_all(member))
-        for member in _pareto_front(members)[: work.top] if work.top > 1 else ():
+        plan = self._plan
+        candidates = [self._best, *population.ranked(), *self._ties.values()]
+        ranked = sorted(
+            (member for member in candidates if member and member.possible), key=lambda member: member.total
+        )
+        if plan.top > 1:
+            chosen: Iterable[Member] = chain(
+                islice(self._distinct(ranked), plan.top), _pareto_front(ranked)[: plan.top]
+            )
+        else:  # Another island may have done better on the sample.
+            best_on_sample = plan.sample_best if plan.best < math.inf else math.inf
+            chosen = [member for member in ranked[:1] if member.total <= best_on_sample + LEAST_GAIN]
+        for member in chosen:
             if member.total < offered.get(member.tree, math.inf) - LEAST_GAIN:
                 offered[member.tree] = member.total
                 self.offer(member.tree, self._fitted_to_all(member))
 
+    def _distinct(self, ranked: Sequence[Member]) -> Iterator[Member]:
+        """Yields the first member with each behaviour."""
+        behaviours: set[bytes] = set()
+        for member in ranked[: CANDIDATES_AN_ALTERNATIVE * self._plan.top]:
+            if (key := self.behaviour(member.tree, member.fits)) not in behaviours:
+                behaviours.add(key)
+                yield member
+
     def _fitted_to_all(self, member: Member) -> list[Fit]:
-        """Empty if an observation has no possible input. Past the deadline, the fits are only quick ones."""
+        """Returns a fit for every observation, or none if one has no possible input. Late fits are only quick ones."""
         runner, fits = self._runner, list(member.fits)
         fitter = InputFitter(runner, Random(0))
         fitter.load(member.tree)
@@ -115,12 +126,12 @@ class Reporter:
         inputs = tuple(by_place[place] for place in tracker.places)
         solution = Solution(program, inputs, tracker.objective.score(program, inputs, tracker.observed))
         tracker.keep(solution)
-        if self._work.top > 1:
+        if self._plan.top > 1:
             tracker.post("alternatives", [(self.behaviour(tree, fits), solution)])
         return solution.bits.total
 
     def behaviour(self, tree: Tree, fits: Sequence[Fit]) -> bytes:
-        """A digest of what the program does on the observations that it has been fitted to, and on other inputs."""
+        """Returns a digest of the program's outputs on the inputs that it has been fitted with, and on others."""
         ranks = sorted(range(len(fits)), key=self.order.__getitem__)
         inputs = [self.example(rank).build(fits[rank].values) for rank in ranks]
         values = [self.example(rank).value for rank in ranks]
@@ -128,7 +139,7 @@ class Reporter:
 
 
 def _pareto_front(ranked: Sequence[Member]) -> list[Member]:
-    """The members that are shorter than every better one."""
+    """Returns the members that are shorter than every better one."""
     front: list[Member] = []
     for member in ranked:
         if not front or member.bits < front[-1].bits - ROUNDING:

@@ -1,4 +1,10 @@
-"""Does one round of one island on a worker: restores it, restarts it if it has stalled, runs it and reports."""
+"""Does one round of work for one island of the general search, in a worker process.
+
+An *island* is a population of programs, whose best is its *leader*. A *round* is a set number of *runs*, each of one
+program on one input. The worker restores the island from its last round, restarts it if it has stalled, adopts programs
+from other islands, searches, and returns the island's new state in an `Outcome`. A round may instead be an attempt at a
+proof, or a search for a program that makes random choices.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +28,7 @@ from upsynth._engines.search.island import Island
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Member, Population
 from upsynth._engines.search.reporting import Reporter
-from upsynth._engines.search.running import ROUNDING, Example, Runner, guarded
+from upsynth._engines.search.running import ROUNDING, Example, Runner, guarded, total_floor
 from upsynth._engines.search.surrogates.forcing import forced_problem
 from upsynth._engines.search.trees import Tree, is_searchable, tree_grammar
 from upsynth._engines.search.tuning import TUNING
@@ -32,11 +38,13 @@ from upsynth._engines.tracker import Tracker
 
 NOISE_TEST_PROGRAMS = 40
 """How many random programs are run to see whether the noise model allows any error."""
+BAN_ATTEMPTS = 10
+"""How many random sets of rules to ban are tried at a restart, since some leave no program."""
 
 
-def run_round(work: Round, tracker: Tracker) -> Outcome:
-    """Offers the tracker what it finds. When time is up, it returns what it has."""
-    worker = _RoundWorker(work, tracker)
+def run_round(plan: Round, tracker: Tracker) -> Outcome:
+    """Does the round, and offers the tracker the programs that it finds. When time is up, it returns what it has."""
+    worker = _RoundWorker(plan, tracker)
     runner, outcome, first_example = worker.runner, worker.outcome, worker.reporter.example(0)
     if not is_searchable(tracker.objective.sketch, [first_example.space]):
         return Outcome(searchable=False)
@@ -44,7 +52,7 @@ def run_round(work: Round, tracker: Tracker) -> Outcome:
         try:
             if runner.trees.least(runner.trees.start) == math.inf or not first_example.input_count:
                 outcome.proven, outcome.complete = math.inf, True
-            elif work.exhausting:
+            elif plan.exhausting:
                 worker.exhaust()
             elif tracker.objective.is_random and not first_example.holes:
                 worker.search_generatively()
@@ -71,8 +79,11 @@ class _IslandState:
     forced: Population | None = None
     """Its population under teacher forcing."""
     forced_stalls: int = 0
+    """How often that population has started afresh."""
     endless: set[Tree] = field(factory=set)
+    """The programs that did not return, and had to be stopped."""
     offered: dict[Tree, float] = field(factory=dict)
+    """The total at which each program was last offered to the tracker."""
 
     @property
     def novel_programs(self) -> int:
@@ -80,59 +91,71 @@ class _IslandState:
 
 
 class _RoundWorker:
-    def __init__(self, work: Round, tracker: Tracker) -> None:
-        self.work, self.tracker, self.outcome = work, tracker, Outcome()
+    """Does one round, and fills in its `outcome`."""
+
+    def __init__(self, plan: Round, tracker: Tracker) -> None:
+        self.plan, self.tracker, self.outcome = plan, tracker, Outcome()
         self.runner = Runner(tracker.objective, time.monotonic() + tracker.seconds)
-        self.runner.expects_overruns, self.runner.program_limit = work.expects_overruns, work.programs
-        self.reporter = Reporter(work, tracker, self.runner)
-        self._share = slice(work.island, None, work.islands)
+        self.runner.expects_overruns, self.runner.program_limit = plan.expects_overruns, plan.programs
+        self.reporter = Reporter(plan, tracker, self.runner)
+        self._share = slice(plan.island, None, plan.islands)
         """This island's part of any list of programs."""
 
     def exhaust(self) -> None:
         """Tries this island's share of the programs that could beat the best."""
-        work, tracker = self.work, self.tracker
+        plan, tracker = self.plan, self.tracker
 
         def lower_bar(tree: Tree, fits: list[Fit]) -> float:
             self.reporter.offer(tree, fits)
-            return min(work.best, tracker.target)
+            return min(plan.best, tracker.target)
 
-        if exhaust(self.runner, self.reporter.all_examples, work.best, self._share, work.runs, lower_bar):
-            self.outcome.proven = min(work.best, tracker.target)
+        if exhaust(self.runner, self.reporter.all_examples, plan.best, self._share, plan.runs, lower_bar):
+            self.outcome.proven = min(plan.best, tracker.target)
         self.outcome.complete = True
 
     def search_generatively(self) -> None:
-        GenerativeRound(self.work, self.runner, self.reporter).run(self.outcome)
-        if not self.work.island:
-            bar = min(self.work.best, self.tracker.target)
+        GenerativeRound(self.plan, self.runner, self.reporter).run(self.outcome)
+        self._estimate_proof()
+
+    def _estimate_proof(self) -> None:
+        """The estimate is the same for every island, so only the first makes it."""
+        if self.plan.island == 0 and self.reporter.example(0).input_count < math.inf:
+            bar = min(self.plan.best, self.tracker.target)
             self.outcome.proof_runs = runs_needed(self.runner, self.reporter.all_examples, bar)
 
     def search(self) -> None:
-        work = self.work
-        examples = [self.reporter.example(rank) for rank in range(min(work.sample_size, len(self.reporter.order)))]
+        """Improves the island's population on the sample of observations."""
+        plan = self.plan
+        examples = [self.reporter.example(rank) for rank in range(min(plan.sample_size, len(self.reporter.order)))]
         state = self._restored(examples)
         carried = self._restart_if_due(state, len(examples))
         population = state.population
-        bank = shared_bank((work.campaign, work.sketch), self.runner, examples)
+        bank = shared_bank((plan.campaign, plan.sketch), self.runner, examples)
         island = Island(self.runner, examples, population, bank, self.reporter.consider, self._share)
-        old_leader, behaviours = population.leader, state.novel_programs
+        old_leader, programs_before = population.leader, state.novel_programs
         with suppress(TimeoutError):
             for member in carried:
                 island.adopt(member.tree, [fit.values for fit in member.fits], Thoroughness.QUICK)
-            for seed in work.seeds:
+            for seed in plan.seeds:
                 state.leader_migrated |= self._adopt_seed(island, seed)
             old_leader = population.leader
             forced_runs = self._search_forced(state, island)
-            island.run(work.runs - forced_runs, is_beside_forcing=bool(forced_runs))
+            island.run(plan.runs - forced_runs, is_beside_forcing=bool(forced_runs))
             self.outcome.complete = True
         if leader := population.leader:
             self.reporter.publish(population, state.offered)
-            state.leader_migrated &= bool(old_leader and leader.total > old_leader.total - TUNING.leader_gain)
-            self.outcome.novelty = abs(state.novel_programs - behaviours) / work.runs
+            if not old_leader or leader.total <= old_leader.total - TUNING.leader_gain:
+                state.leader_migrated = False
+            self.outcome.novelty = abs(state.novel_programs - programs_before) / plan.runs
             self._report(state, leader, examples)
 
     def _search_forced(self, state: _IslandState, island: Island) -> float:
-        """Spends a share of the round under teacher forcing, if that suits the domain, and returns those runs."""
-        work, leader = self.work, island.population.leader
+        """Spends a share of the round under teacher forcing, if that suits the domain, and returns those runs.
+
+        Where programs iterate a step, a second population learns to predict each step from the observed ones before it.
+        That is an easier problem, and its best program is then tried on the real one.
+        """
+        plan, leader = self.plan, island.population.leader
         if not leader or state.forced_stalls >= TUNING.most_forced_stalls:
             return 0
         if not (problem := forced_problem(self.runner, island.examples)):
@@ -147,11 +170,11 @@ class _RoundWorker:
         is_adopted = old_leader and old_leader.tree == leader.tree
         share = TUNING.forcing_share if is_gaining and not is_adopted else TUNING.idle_forcing_share
         runner = Runner(objective, self.runner.deadline)
-        runner.expects_overruns, runner.program_limit = self.runner.expects_overruns, share * work.programs
-        bank = shared_bank((work.campaign, work.sketch, "forced"), runner, examples)
+        runner.expects_overruns, runner.program_limit = self.runner.expects_overruns, share * plan.programs
+        bank = shared_bank((plan.campaign, plan.sketch, "forced"), runner, examples)
         try:
             with guarded(runner):
-                Island(runner, examples, population, bank, lambda member: None, self._share).run(share * work.runs)
+                Island(runner, examples, population, bank, lambda member: None, self._share).run(share * plan.runs)
         finally:
             self.runner.programs += runner.programs
             self.runner.evaluations += runner.evaluations
@@ -159,28 +182,31 @@ class _RoundWorker:
             # If it is only a shorter form of the island's leader, it needs that leader's polished inputs to show it.
             island.adopt(population.leader.tree, [fit.values for fit in leader.fits], Thoroughness.QUICK)
             island.adopt(population.leader.tree, (), Thoroughness.FULL)
-        return share * work.runs
+        return share * plan.runs
 
     def _restored(self, examples: Sequence[Example]) -> _IslandState:
-        work = self.work
-        if work.state:
-            state: _IslandState = pickle.loads(work.state)  # Only this search's own workers write it.
+        plan = self.plan
+        if plan.state:
+            state: _IslandState = pickle.loads(plan.state)  # Only this search's own workers write it.
         else:
-            population = Population(Random(f"{work.seed} {work.island}"))
+            population = Population(Random(f"{plan.seed} {plan.island}"))
             state = _IslandState(population, self._allows_no_error(examples), len(examples))
         self.runner.all_or_nothing = state.all_or_nothing
         self.runner.endless = state.endless = self.runner.endless | state.endless
         return state
 
     def _restart_if_due(self, state: _IslandState, sample_size: int) -> list[Member]:
-        """Replaces the population if the sample has grown or the island has stalled. Returns the members to keep."""
+        """Replaces the population if the sample has grown or the island has stalled. Returns the members to carry over.
+
+        Island 0 never restarts for a stall. An island that restarted with restrictions first has those lifted.
+        """
         old, carried = state.population, []
         first_stall_runs = TUNING.real_stall_runs if self.runner.trees.has_reals else TUNING.stall_runs
         stall_runs = max(first_stall_runs * TUNING.stall_growth**state.start, old.work_at_gain / 2)
         if state.sample_size < sample_size:
             state.population, state.forced, state.sample_size = old.successor(), None, sample_size
             carried = old.ranked()[: TUNING.carried_members]
-        elif not self.work.island or old.runs_without_gain <= stall_runs:
+        elif self.plan.island == 0 or old.runs_without_gain <= stall_runs:
             return []
         elif old.banned or old.longest < math.inf:
             old.banned, old.longest, old.work_at_gain = frozenset(), math.inf, old.work
@@ -191,12 +217,14 @@ class _RoundWorker:
         return carried
 
     def _restricted_successor(self, old: Population) -> Population:
-        """A fresh start without some rules, often one of the last leader's, and often kept to shorter programs."""
+        """Returns an empty population that lacks some rules or has a cap on length, so that it ends somewhere new."""
         trees, sketch, rng, leader = self.runner.trees, self.tracker.objective.sketch, old.rng, old.ranked()[0]
         least, longest = trees.least(trees.start), math.inf
         if rng.random() < TUNING.length_cap_chance:
-            longest = least + max(TUNING.least_length_cap, (leader.bits - least) * rng.uniform(0.5, 1.2))
-        for _ in range(10):  # Some choices of rules leave no program.
+            longest = least + max(
+                TUNING.least_length_cap, (leader.bits - least) * rng.uniform(*TUNING.length_cap_range)
+            )
+        for _ in range(BAN_ATTEMPTS):
             share = rng.choice(TUNING.banned_shares)
             banned = {number for number in range(len(trees.productions)) if rng.random() < share}
             if rng.random() < TUNING.avoid_leader_chance:
@@ -220,7 +248,7 @@ class _RoundWorker:
         return has_impossible and all(example.has_ideal for example in examples)
 
     def _adopt_seed(self, island: Island, seed: Seed) -> bool:
-        """Returns whether the seed has become the island's leader."""
+        """Adds a program from another island or from the domain, and returns whether it has become the leader."""
         objective = self.tracker.objective
         if not objective.sketch.has(seed.program):
             return False
@@ -235,16 +263,15 @@ class _RoundWorker:
         return before is None or bool(after and after.total < before.total - TUNING.leader_gain)
 
     def _report(self, state: _IslandState, leader: Member, examples: Sequence[Example]) -> None:
-        work, outcome = self.work, self.outcome
+        """Fills in the outcome of a search."""
+        outcome = self.outcome
         fitted = list(zip(examples, leader.fits, strict=True))
         inputs = dict(zip(self.reporter.order, (example.build(fit.values) for example, fit in fitted), strict=False))
         outcome.leader, outcome.total = Seed(self.runner.trees.node(leader.tree), inputs), leader.total
         outcome.start = None if state.leader_migrated else state.start
         outcome.unexplained = unexplained_share(self.runner, leader, examples)
         if all(example.has_flat_prior and example.has_ideal for example in examples):
-            outcome.room = leader.total - sum(example.floor * example.weight for example in examples)
+            outcome.room = leader.total - total_floor(examples)
         outcome.has_all_data = len(examples) == len(self.reporter.order)
-        if not work.island and examples[0].input_count < math.inf:
-            bar = min(work.best, self.tracker.target)
-            outcome.proof_runs = runs_needed(self.runner, self.reporter.all_examples, bar)
+        self._estimate_proof()
         outcome.state = cloudpickle.dumps(state)

@@ -1,4 +1,10 @@
-"""Runs trees on plain inputs, as cheaply as Python allows. The number of runs is the search's measure of work."""
+"""Runs programs on hidden inputs and prices their outputs, as cheaply as Python allows.
+
+A program is a *tree* of nested tuples. It is first *bound*: the meanings of its rules are composed into one function. A
+*run* applies that to one input, and the number of runs is the search's measure of work. A run's *cost* is the bits of
+the input plus the bits of the noise between the output and the observation. A run is *impossible* if it raises, or if
+its bits are infinite. It then gets a very large finite cost, so that the search can still rank programs.
+"""
 
 from __future__ import annotations
 
@@ -42,16 +48,20 @@ HUGE = 1e9
 """The bits past which a run's cost counts by its logarithm, so that every possible run ranks above `IMPOSSIBLE`."""
 MISS_BITS, LEAF_BITS = 8.0, 8.0
 """Under a noise model that allows no error, what the search pretends that a miss costs, and each wrong leaf."""
-FIRST_LIMIT, LIMIT, WARM = 3.0, 0.5, 100
-"""A run is taken never to return after so many seconds of CPU. The first few may also have to import or compile."""
-LEAST_TRACE, MOST_TRACES = 2**-10, 2000
-"""The search drops a random program's less likely traces, and gives up on one that has more on one input."""
+LIMIT = 0.5
+"""A run is taken never to return after this many seconds of CPU."""
+FIRST_LIMIT, WARM_UP_RUNS = 3.0, 100
+"""The limit for the first few runs, which may also have to import or compile, and their number."""
 SHORT_LIMIT, SLOWEST = 0.004, 100
-"""Once a program has been stopped, more will follow. A run then gets this long, or this many usual runs."""
+"""Once a run has been stopped, more will follow. The limit is then this many seconds, or this many usual runs."""
+LEAST_TRACE = 2**-10
+"""A trace is one sequence of a random program's choices. The search drops those that are less likely than this."""
+MOST_TRACES = 2000
+"""The search gives up on a random program that has more traces than this on one input."""
 
 
 class Example:
-    """One distinct observation, prepared for runs. `weight` is how often the data has it."""
+    """One distinct observation, with its space of hidden inputs. `weight` is how often the data has it."""
 
     def __init__(self, objective: Objective, value: Any, weight: int = 1) -> None:
         self.value, self.weight = value, weight
@@ -60,10 +70,10 @@ class Example:
         self.build = _builder(self.space, iter(range(len(self.holes))))
         """Turns the holes' values into the hidden input that the hooks expect."""
         self.hints = Hints([value])
-        self.real_holes = [i for i, hole in enumerate(self.holes) if type(hole) is Real]
+        self.real_holes = [index for index, hole in enumerate(self.holes) if type(hole) is Real]
         self.input_count = math.prod(hole.count() for hole in self.holes)
         self.least = 0.0 if objective.prior.bits else sum(hole.least() for hole in self.holes)
-        """No input costs less."""
+        """A lower bound on the bits of an input."""
         self.has_flat_prior = not objective.prior.bits and all(map(_is_flat, self.holes))
         """Whether all inputs cost the same."""
         self.ideal, bits = ideal_output(objective.noise, value)
@@ -71,23 +81,29 @@ class Example:
         self.has_ideal = bits < math.inf
         self.ideal_bits = bits if self.has_ideal else 0.0
         self.floor = self.least + self.ideal_bits
-        """What a perfect fit would cost, as far as can be guessed."""
+        """A guess at the cost of a perfect fit: the cheapest input, and the noise of the ideal output."""
 
     @cached_property
     def ideal_leaves(self) -> list[Any]:
+        """The numbers and symbols in the ideal output."""
         return list(leaves(self.ideal)) if self.has_ideal else []
 
     def is_perfect(self, cost: float) -> bool:
         return self.floor - ROUNDING <= cost <= self.floor + ROUNDING
 
     def forget_ideal(self) -> None:
-        """An output has cost less than the ideal one, so outputs have another form than observations."""
+        """Drops the guess at the ideal output. Call it when another output has cost less."""
         self.ideal, self.has_ideal, self.ideal_bits, self.floor = None, False, 0.0, self.least
         self.ideal_leaves = []
 
     def values_of(self, hidden: Any) -> Values:
-        """Undoes `build`."""
+        """Returns the value of each hole in a hidden input, which undoes `build`."""
         return tuple(_hole_values(self.space, hidden))
+
+
+def total_floor(examples: Sequence[Example]) -> float:
+    """Returns a guess at the bits of the data under a program that fits it perfectly."""
+    return sum(example.floor * example.weight for example in examples)
 
 
 def _is_flat(hole: Hole) -> bool:
@@ -95,7 +111,10 @@ def _is_flat(hole: Hole) -> bool:
 
 
 def _builder(space: Any, places: Any) -> Callable[[Values], Any]:
-    """A function that fills the space's holes with values. `places` yields the index of each hole's value."""
+    """Returns a function that fills a space of nested dicts and tuples with a value for each of its holes.
+
+    `places` yields the index of each hole's value. The space is examined only once, since the function is in every run.
+    """
     if isinstance(space, Hole):
         place = next(places)
         return (lambda values: dict(values[place])) if type(space) is Subset else itemgetter(place)
@@ -114,6 +133,7 @@ def _builder(space: Any, places: Any) -> Callable[[Values], Any]:
     if not any(holes_of(space)):
         return lambda values: space
     if type(space) is tuple and all(isinstance(part, Hole) and type(part) is not Subset for part in space):
+        # A tuple of holes is a slice of the values.
         first, *_ = [next(places) for _ in space]
         return itemgetter(slice(first, first + len(space)))
     items = [_builder(part, places) for part in space]
@@ -136,14 +156,11 @@ class _EndlessError(Exception):
 
 
 class Runner:
-    """Runs the tree that was last loaded. After a run, `output`, `noise` and `possible` describe it."""
+    """Call `load` with a tree, and then `cost` for each run. `output`, `noise` and `possible` describe the last run."""
 
     def __init__(self, objective: Objective, deadline: float) -> None:
-        self.objective, self.trees, self.deadline = (
-            objective,
-            tree_grammar(objective.sketch.grammar, objective.sketch.depth),
-            deadline,
-        )
+        self.objective, self.deadline = objective, deadline
+        self.trees = tree_grammar(objective.sketch.grammar, objective.sketch.depth)
         self.errors = Errors()
         self.runs = 0
         """The work done. Work that is not a run of the hooks counts as the runs that would take about as long."""
@@ -154,13 +171,14 @@ class Runner:
         self.evaluations = 0
         """How often a program has really been scored on an input."""
         self.heartbeat = 0
-        """Shows the watchdog that work on many candidates is advancing."""
+        """Is raised to show the watchdog, which stops endless runs, that work outside `cost` is advancing."""
         self.all_or_nothing = False
-        """Whether to steer by distance, because the noise model only tells right from wrong."""
+        """Whether the noise model allows no error. A miss then costs by its distance from the ideal output."""
         self.output: Any = None
         self.noise: Any = math.inf
         self.possible = False
         self.running = False
+        """Whether a domain's code is being run, and so may be stopped by the watchdog."""
         self.expects_overruns = False
         """Whether a run of this search has had to be stopped."""
         self.endless: set[Tree] = set()
@@ -178,11 +196,17 @@ class Runner:
         meanings = [machine.denotation[production.rule] for production in self.trees.productions]
         self.operations = [None if objective.is_random else operation_of(meaning) for meaning in meanings]
         """For each production of a typed language that makes no random choices, what it does; otherwise None."""
+        self.is_typed = any(self.operations)
+
+    def fits_reals(self, example: Example) -> bool:
+        """Whether programs, or the observation's inputs, have real numbers."""
+        return self.trees.has_reals or bool(example.real_holes)
 
     def load(self, tree: Tree, is_new: bool = True, function: Function | None = None) -> None:
         """Makes a tree the one that `cost` runs.
 
-        `is_new` says that its errors have not been counted yet. `function` is what it means, if that is known already.
+        Pass `is_new=False` if it has been loaded before, so that its error is not counted twice. `function` is the
+        bound tree, if the caller has that already.
         """
         self._tree, self._checks_constraints = tree, constraints.ever_raised
         if is_new:
@@ -198,6 +222,7 @@ class Runner:
             self._function = function or self._bound(tree)
 
     def _replayed(self, run: Callable[[Any], constraints.Constrained], hidden: Any) -> Distribution:
+        """Returns a random program's distribution of outputs on one input, by running it once for each likely trace."""
         work = StepCounter(MOST_TRACES)
         replay = Replay(self.least_trace, work)
         try:
@@ -214,7 +239,7 @@ class Runner:
         return self.binders[tree[0]](tuple(map(self.bind_part, parts, tree[1:])))
 
     def bind_part(self, part: Part, value: Any) -> Any:
-        """What a meaning receives for a part: a function of the state, or a hole's value."""
+        """Returns what a rule's meaning receives for a part: a function of the state, or a hole's value."""
         if isinstance(part, str):
             return self._bound(value)
         if isinstance(part, Repeat):
@@ -223,7 +248,7 @@ class Runner:
 
     @contextmanager
     def running_candidates(self) -> Iterator[None]:
-        """Hooks may be called directly only in here, where the watchdog stops them unless `heartbeat` advances."""
+        """A context for calling hooks without `cost`. The watchdog stops them unless `heartbeat` advances."""
         self.heartbeat += 1
         self.running = True
         try:
@@ -232,12 +257,12 @@ class Runner:
             self.running = False
 
     def note_failure(self, error: BaseException) -> None:
-        """Hears of an error in a candidate that was run directly."""
+        """Records an error that was raised inside `running_candidates`."""
         if isinstance(error, OverrunError | MemoryError):
             self.errors.overran = self.expects_overruns = True
 
     def noise_bits(self, example: Example, output: Any) -> float:
-        """The noise that an output leaves, or a stand-in if it is impossible."""
+        """Returns the bits of the noise that an output leaves, or a finite stand-in if it is impossible."""
         self.heartbeat += 1
         try:
             bits = self._noise(example.value, output)
@@ -246,7 +271,7 @@ class Runner:
         return self._steering_bits(example, output, bits)
 
     def _steering_bits(self, example: Example, output: Any, bits: float) -> float:
-        """Finite bits in the same order as the real ones. Among impossible outputs, a closer one ranks higher."""
+        """Returns finite bits that rank as the true ones do. Among impossible outputs, a closer one is cheaper."""
         if bits < HUGE:
             return float(bits)
         if bits < math.inf:
@@ -264,7 +289,10 @@ class Runner:
             raise TimeoutError
 
     def cost(self, example: Example, values: Values, score: bool = True) -> float:
-        """The bits of the input and the noise, or a stand-in if the run is not `possible`."""
+        """Runs the loaded tree, and returns the bits of the input and the noise, or a stand-in if it is impossible.
+
+        With `score=False`, it only sets `output`.
+        """
         self.runs += 1
         hidden = example.build(values)
         error = None
@@ -281,6 +309,7 @@ class Runner:
         except (Exception, OverrunError) as raised:
             error = raised
         if constraints.ever_raised and not self._checks_constraints:
+            # The domain has just turned out to have side constraints, so the run is repeated with them checked.
             self.runs -= 1
             self.load(self._tree, is_new=False)
             return self.cost(example, values, score)
@@ -290,13 +319,13 @@ class Runner:
             return 0.0
         self.errors.fine = True
         self.evaluations += 1
-        own = self.input_bits(example, values)
-        if own == math.inf:
+        input_bits = self.input_bits(example, values)
+        if input_bits == math.inf:
             self.possible = False
             return 2 * IMPOSSIBLE
         if bits < example.ideal_bits - ROUNDING:
             example.forget_ideal()
-        return own + (float(bits) if bits < HUGE else self._steering_bits(example, output, bits))
+        return input_bits + (float(bits) if bits < HUGE else self._steering_bits(example, output, bits))
 
     def input_bits(self, example: Example, values: Values) -> float:
         if example.has_flat_prior:  # The search tries only values that the holes can take.
@@ -306,6 +335,7 @@ class Runner:
         return sum([hole.cost(value) for hole, value in zip(example.holes, values, strict=True)])
 
     def _failed(self, error: BaseException) -> float:
+        """Records the error that a run raised, and returns the run's cost. A tree that did not end is not run again."""
         self.output, self.noise, self.possible = None, math.inf, False
         if isinstance(error, _ViolatedError):
             self.errors.fine = True
@@ -326,6 +356,7 @@ def guarded(runner: Runner) -> Iterator[None]:
     checked_cpu, checked_runs, usual_seconds = time.process_time(), runner.runs, math.inf
 
     def activity() -> object:
+        """Returns a value that changes while the runner makes progress, or None if no hook is running."""
         nonlocal checked_cpu, checked_runs, usual_seconds
         show_life()
         cpu, runs = time.process_time(), runner.runs
@@ -336,9 +367,10 @@ def guarded(runner: Runner) -> Iterator[None]:
         return (runs, runner.heartbeat, gc.get_stats()[-1]["collections"]) if runner.running else None
 
     def seconds() -> float:
+        """Returns how long one run may take."""
         if runner.expects_overruns:
             return min(LIMIT, max(SHORT_LIMIT, SLOWEST * usual_seconds))
-        return FIRST_LIMIT if runner.runs < WARM else LIMIT
+        return FIRST_LIMIT if runner.runs < WARM_UP_RUNS else LIMIT
 
     with warnings.catch_warnings(action="ignore"), hard_limits() as show_life, watchdog(activity, seconds):
         show_life()
@@ -357,15 +389,17 @@ def _checked(run: Callable[[Any], constraints.Constrained], hidden: Any) -> Any:
 
 
 def _binder(meaning: Callable[..., Any], arity: int) -> Callable[[tuple[Any, ...]], Function]:
-    """From a rule's parts to a function of the state.
+    """Returns a function that binds a rule's parts to its meaning, to give a function of the state.
 
-    Where it can, it gives a copy of the meaning whose defaults are the parts. That saves a call at every node.
+    `meaning(state, *parts)` could be wrapped in a lambda. Where possible, it is instead copied with the parts as its
+    default arguments, which saves a call at every node of every run.
     """
     if not arity:
         return lambda parts: meaning
     if type(meaning) is FunctionType and not meaning.__kwdefaults__ and not meaning.__code__.co_flags & CO_VARARGS:
         code, defaults = meaning.__code__, meaning.__defaults__ or ()
-        if 0 <= (more := code.co_argcount - 1 - arity) <= len(defaults):
-            kept: Sequence[Any] = defaults[len(defaults) - more :]
+        further_parameters = code.co_argcount - 1 - arity
+        if 0 <= further_parameters <= len(defaults):
+            kept: Sequence[Any] = defaults[len(defaults) - further_parameters :]
             return lambda parts: FunctionType(code, meaning.__globals__, None, (*parts, *kept), meaning.__closure__)
     return lambda parts: lambda state: meaning(state, *parts)

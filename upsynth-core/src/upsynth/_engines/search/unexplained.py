@@ -1,12 +1,17 @@
-"""Estimates how much of the data a program leaves unexplained. The search goes on for longer when that is much."""
+"""Estimates the share of a description's bits that are noise, beyond the noise that a perfect fit would have.
+
+A share near 0 means that the program explains the data, and a share near 1 that it does not. The search goes on for
+longer when the share is high. Where the bits cannot show how good a fit is, a fixed, middling share stands in.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from upsynth._engines.search.closeness import are_autocorrelated, numeric_errors
+from upsynth._engines.search.closeness import numeric_errors
 from upsynth._engines.search.inputs import Fit
 from upsynth._engines.search.population import Member
 from upsynth._engines.search.running import Example, Runner
@@ -23,7 +28,7 @@ AUTOCORRELATED_SHARE = 0.6
 
 
 def unexplained_share(runner: Runner, member: Member, examples: Sequence[Example]) -> float:
-    """The share of the member's bits that are noise which a perfect fit would not have."""
+    """Returns the unexplained share for a program that has a hidden input for each of the examples."""
     if not member.possible:
         return 1.0
     excess, residuals, fits_scale = 0.0, [], False
@@ -39,11 +44,18 @@ def unexplained_share(runner: Runner, member: Member, examples: Sequence[Example
     share = FITTED_SCALE_SHARE if fits_scale else excess / (member.total or 1.0)
     if not examples[0].has_flat_prior:
         share = max(share, VARYING_INPUT_SHARE)
-    return max(share, AUTOCORRELATED_SHARE) if are_autocorrelated(residuals) else share
+    return max(share, AUTOCORRELATED_SHARE) if _are_autocorrelated(residuals) else share
+
+
+def _are_autocorrelated(residuals: Sequence[Sequence[float]]) -> bool:
+    """Whether neighbouring errors have a correlation above one standard error, as under a nearly right formula."""
+    pairs = [pair for series in residuals for pair in pairwise(series)]
+    covariance, variance = sum(first * second for first, second in pairs), sum(first * first for first, _ in pairs)
+    return len(pairs) > 1 and covariance * math.sqrt(len(pairs)) > variance
 
 
 def unexplained_by(objective: Objective, solution: Solution, values: Sequence[Any]) -> float:
-    """`unexplained_share` for a description from any route. It is 1 where the general search cannot run the sketch."""
+    """Returns the unexplained share for a description from any engine, or 1 if the general search cannot run it."""
     if not is_searchable(objective.sketch, map(objective.prior.space_for, values)):
         return 1.0
     runner, bits = Runner(objective, math.inf), solution.bits

@@ -1,8 +1,10 @@
-"""Scores the candidates of a typed language of numbers and truth values in NumPy arrays.
+"""Scores the candidate programs of a typed language of numbers and truth values in NumPy arrays.
 
-A row is a subexpression of some candidate, and a column is a hidden input. At each depth, all the nodes that have one
-rule are computed by one call of the author's function on arrays. Whole numbers may overflow here, and the noise is
-interpolated, so these scores only select candidates. The hooks score those again.
+A program is a tree of tuples, each of a rule's number and its arguments. In an array, a row is a subexpression of some
+candidate, and a column is a hidden input. At each depth, all the nodes that have one rule are computed by one call of
+the language's own function on arrays. For example, every `add` at the root of a thousand candidates is one addition.
+Whole numbers may overflow here, and the noise is interpolated, so these scores only select candidates. The search
+scores those again on ordinary values.
 """
 
 from __future__ import annotations
@@ -19,8 +21,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from upsynth._engines.search.enumeration.scoring import Candidates, Costs
-from upsynth._engines.search.mutations import Mutator
+from upsynth._engines.search.enumeration.scoring import Candidates, Costs, start_operation
+from upsynth._engines.search.mutations import LARGEST_SIZE, Mutator
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
 from upsynth._engines.search.trees import Tree
 from upsynth._engines.search.values import Hints
@@ -28,13 +30,19 @@ from upsynth._typed.meanings import Operation
 
 Array = NDArray[Any]
 Plan = Callable[[Sequence[Array]], Array]
-"""From the state's variables, each with one row or a row for each program, to the values of some subexpressions."""
+"""Computes some subexpressions from the variables in scope, each of which has one row or a row for each program."""
+Step = Callable[[Sequence[Array], dict[str, Array]], Any]
+"""Computes the nodes of one rule, or one of their arguments, from the variables and the values of the next depth."""
+Children = dict[str, tuple[list[Tree], list[Array]]]
+"""For each non-terminal, the nodes at the next depth, and the row of the variables that each reads."""
 
 DTYPES = {int: np.int64, float: np.float64, bool: np.bool_}
 CELLS_AT_ONCE = 60_000
 """Programs times inputs in one batch: enough to hide NumPy's overhead, and few enough to stay in the cache."""
 BATCH_RUNS = 100
-"""That overhead, in ordinary runs of the hooks."""
+"""That overhead, in the search's unit of work: the time to run one program on one ordinary input."""
+PLANNING_RUNS = 0.5
+"""The work of sorting one candidate's nodes by rule."""
 TEST_PROGRAMS, LEAST_AGREEMENT = 60, 0.8
 """Arrays are used if this share of so many random programs give the hooks' outputs. The rest may have overflowed."""
 ERRORS: list[Any] = [0.0, *np.geomspace(1e-6, 1e9, 76).tolist()]
@@ -53,7 +61,7 @@ _ON_ARRAYS = {
 
 
 def _with_array_builtins(function: Any) -> Any:
-    """A copy of the function in which `min`, `max`, `int`, `float` and `math` work on arrays."""
+    """Returns a copy of the function in which `min`, `max`, `int`, `float` and `math` work on arrays."""
     if type(function) is not FunctionType:
         return function
     names = _ON_ARRAYS | function.__globals__
@@ -64,7 +72,7 @@ def _with_array_builtins(function: Any) -> Any:
 
 
 def _vectorised(operation: Operation) -> Callable[..., Any]:
-    """The operation on arrays. A first-order function that branches on a value is applied to one cell at a time."""
+    """Returns the rule's function on arrays. One that refuses arrays, as a branch does, goes one cell at a time."""
     if operation.kind == "conditional":
         return np.where
     on_arrays = _with_array_builtins(operation.function)
@@ -84,6 +92,8 @@ def _vectorised(operation: Operation) -> Callable[..., Any]:
 
 
 class ArrayScorer:
+    """Scores groups of candidates. Use `for_language` to get one."""
+
     inputs_at_once = 128
     candidates_a_run = 80.0
 
@@ -92,10 +102,12 @@ class ArrayScorer:
         self._operations: list[Any] = runner.operations
         self._functions = {operation: _vectorised(operation) for operation in set(self._operations) if operation}
         self._prices: dict[Example, tuple[Array, Costs]] = {}
+        self._width = 0
+        """The number of columns in the current batch."""
 
     @classmethod
     def for_language(cls, runner: Runner, example: Example) -> ArrayScorer | None:
-        """None unless every argument is a number or a truth value, and arrays give the outputs that the hooks do."""
+        """Returns None unless every argument is a number or a truth value, and arrays give the right outputs."""
         if not all(runner.operations) or not example.ideal_leaves:
             return None
         calls = (operation for operation in runner.operations if operation and operation.kind == "call")
@@ -109,9 +121,10 @@ class ArrayScorer:
         return None
 
     def _agrees_with_hooks(self, example: Example) -> bool:
+        """Whether most of some random programs give the same outputs in arrays as on ordinary values."""
         runner, rng = self._runner, Random(0)
         mutator = Mutator(runner.trees, Hints([example.value]), rng)
-        trees = [mutator.grown(runner.trees.start, 3) for _ in range(TEST_PROGRAMS)]
+        trees = [mutator.grown(runner.trees.start, LARGEST_SIZE) for _ in range(TEST_PROGRAMS)]
         inputs = [tuple(hole.draw(rng) for hole in example.holes) for _ in range(2)]
         outputs, agreements = self._outputs(trees, self._variables(example, inputs)), []
         for row, tree in enumerate(trees):
@@ -121,6 +134,7 @@ class ArrayScorer:
         return len(outputs) == len(example.ideal_leaves) and sum(agreements) > LEAST_AGREEMENT * len(agreements)
 
     def costs(self, groups: Sequence[Candidates], example: Example, inputs: Sequence[Values]) -> Costs:
+        """Returns, for each candidate of each group, the fewest bits that the observation costs with any input."""
         runner = self._runner
         trees = [tree for group in groups for tree in group.trees()]
         variables = self._variables(example, inputs)
@@ -135,13 +149,15 @@ class ArrayScorer:
                 except Exception:  # NumPy refuses some things for a whole array, such as a negative power.
                     costs.append(np.full(len(trees[start : start + batch]), IMPOSSIBLE))
         runner.evaluations += len(trees) * len(inputs)
-        runner.runs += BATCH_RUNS * len(costs) + round(len(trees) * (0.5 + len(inputs) / 2 / self.candidates_a_run))
+        runner.runs += BATCH_RUNS * len(costs) + round(
+            len(trees) * (PLANNING_RUNS + len(inputs) / 2 / self.candidates_a_run)
+        )
         return np.concatenate(costs)
 
     def best_inputs(
         self, trees: Sequence[Tree], examples: Sequence[Example], inputs: Sequence[Sequence[Values]]
     ) -> list[list[Values]]:
-        """For each program, the best of each observation's inputs. All the observations are run in one batch."""
+        """Returns, for each program, the best of each observation's inputs. They are all run in one batch."""
         runner, best = self._runner, list[list[Values]]()
         by_example = [self._variables(*pair) for pair in zip(examples, inputs, strict=True)]
         variables = [np.concatenate(columns, axis=1) for columns in zip(*by_example, strict=True)]
@@ -160,23 +176,25 @@ class ArrayScorer:
         return list(map(list, zip(*best, strict=True)))
 
     def _variables(self, example: Example, inputs: Sequence[Values]) -> list[Array]:
-        program = self._operations[self._runner.trees.of[self._runner.trees.start][0]]
+        """Returns each of a program's arguments as one row, with a column for each input."""
+        program = start_operation(self._runner)
+        assert program
         self._width = len(inputs)
         states = [program.function(example.build(values)) for values in inputs]
         return [np.array([column]) for column in zip(*states, strict=True)]
 
     def _outputs(self, trees: Sequence[Tree], variables: Sequence[Array]) -> Array:
-        """By item of the output, then by program, then by input."""
+        """Returns the outputs, indexed by item of the output, then by program, then by input."""
         outputs = self._plan([tree[1] for tree in trees], np.arange(len(trees)))(variables)
         return outputs.reshape(-1, len(trees), self._width)
 
     def _plan(self, nodes: Sequence[Tree], programs: NDArray[np.intp]) -> Plan:
-        """Computes nodes of one non-terminal. `programs` says which row of the variables each node reads."""
+        """Returns the plan for nodes of one non-terminal. `programs` says which row of the variables each reads."""
         self._runner.heartbeat += 1
         rows_by_rule = defaultdict(list)
         for row, node in enumerate(nodes):
             rows_by_rule[node[0]].append(row)
-        children: dict[str, tuple[list[Tree], list[Array]]] = defaultdict(lambda: ([], []))
+        children: Children = defaultdict(lambda: ([], []))
         steps = []
         for number, rows in rows_by_rule.items():
             own_programs = programs[rows]
@@ -196,19 +214,15 @@ class ArrayScorer:
 
         return compute
 
-    def _step(
-        self, number: int, nodes: list[Tree], programs: Array, children: dict[str, tuple[list[Tree], list[Array]]]
-    ) -> Callable[[Sequence[Array], dict[str, Array]], Array]:
-        """Computes the nodes of one rule. Their subprograms are added to `children`, to be computed beforehand."""
+    def _step(self, number: int, nodes: list[Tree], programs: Array, children: Children) -> Step:
+        """Returns the step for nodes of one rule, and adds their arguments to `children`, to be computed first."""
         operation = self._operations[number]
         function = self._functions[operation]
         if operation.kind == "variable":
             return lambda variables, values: _rows(function(variables), programs)
-        arguments: list[Callable[[Sequence[Array], dict[str, Array]], Any]] = []
-        for place, (part, (kind, hole)) in enumerate(
-            zip(self._productions[number].parts, operation.parameters, strict=True), 1
-        ):
-            own = [node[place] for node in nodes]
+        arguments: list[Step] = []
+        for place, (kind, hole) in enumerate(operation.parameters):
+            part, own = self._productions[number].parts[place], [node[place + 1] for node in nodes]
             if hole is not None:
                 arguments.append(partial(_literals, np.array(own)[:, None]))
             elif kind.is_function:
@@ -219,7 +233,8 @@ class ArrayScorer:
                 arguments.append(partial(_computed, part, slice(len(trees), len(trees) + len(own))))
                 trees += own
                 owners.append(programs)
-        shape, is_list = (len(nodes), self._width), operation.result.origin not in DTYPES and operation.kind == "call"
+        shape = (len(nodes), self._width)
+        is_list = operation.kind == "call" and operation.result.origin not in DTYPES
 
         def step(variables: Sequence[Array], values: dict[str, Array]) -> Array:
             result = function(*[argument(variables, values) for argument in arguments])
@@ -228,18 +243,18 @@ class ArrayScorer:
         return step
 
     def _noise(self, example: Example, outputs: Array) -> Costs:
-        """By program and input. Each item of the output is charged for the size of its error."""
+        """Returns the noise's bits by program and input. Each item of the output is charged for its error's size."""
         if example not in self._prices:
             self._prices[example] = self._measured_prices(example)
         (sizes, prices), wanted = self._prices[example], np.array(example.ideal_leaves)[:, None, None]
-        if np.ptp(prices[1:]) < 1e-9:
+        if np.ptp(prices[1:]) < 1e-9:  # Every error costs the same, so counting them is enough.
             wrong_items: Array = (outputs != wanted).sum(axis=0, dtype=np.int16)
             return example.ideal_bits + float(prices[1]) * wrong_items
         errors = np.nan_to_num(np.abs(outputs - wanted.astype(float)), nan=math.inf)
         return example.ideal_bits + np.interp(errors, sizes, prices).sum(axis=0)  # type: ignore[no-any-return]
 
     def _measured_prices(self, example: Example) -> tuple[Array, Costs]:
-        """Sizes of error, and what each adds to the noise when it is in the last item of the output."""
+        """Returns sizes of error, and the bits that the noise model adds for each in the output's last item."""
         *others, last = example.ideal_leaves
         sizes = {bool: [False, True], int: sorted(set(map(math.ceil, ERRORS)))}.get(type(last), ERRORS)
         prices = []
@@ -263,5 +278,6 @@ def _computed(symbol: str, rows: slice, variables: Sequence[Array], values: dict
 
 
 def _closure(body: Plan, programs: Array, variables: Sequence[Array], values: dict[str, Array]) -> Callable[..., Array]:
+    """Returns the lambda with this body, for all the nodes of one rule at once."""
     outer = [_rows(variable, programs) for variable in variables]
     return lambda *bound: body([*outer, *map(np.atleast_2d, bound)])

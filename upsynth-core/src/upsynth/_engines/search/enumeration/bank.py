@@ -1,8 +1,10 @@
 """Bottom-up enumeration with observational equivalence (Udupa and others, 2013; Albarghouthi and others, 2013).
 
-Subprograms are built from cheaper ones, in order of cost. One is kept only if no earlier one gives the same values on
-the probes. A cost is a whole number that is about the subprogram's bits, but lower for constants that the data
-suggests.
+The *bank* has a *pool* of subprograms, or *entries*, for each part of the grammar: a non-terminal, a `Hole` for a
+constant, or a `Repeat` for a sequence. A *level* is a pool's entries of one *cost*, a whole number that is about their
+bits but lower for constants that the data suggests. Each level is built from lower ones. A subprogram is kept only if
+no earlier one gives the same values on the *probes*, which are some test states. Work is counted in *runs*, the time
+that one whole program takes on one input.
 """
 
 from __future__ import annotations
@@ -24,7 +26,7 @@ from upsynth._engines.search.trees import hashable
 from upsynth._engines.search.values import Hints, draw, ranked_constants
 from upsynth._engines.watchdog import OverrunError
 from upsynth._language.grammar import Part, Repeat
-from upsynth._language.holes import Hole, Subset
+from upsynth._language.holes import Hole
 from upsynth._objective.running import Thread
 
 MOST_CANDIDATES = 250_000
@@ -45,6 +47,10 @@ MOST_BYTES, MOST_BANKS = 500_000_000, 8
 """The most memory of one bank at the start of a round, and how many banks a process keeps."""
 MOST_BYTES_IN_A_ROUND = 900_000_000
 """Past this, a bank lists nothing more, which ends the neighbourhoods that ask it to."""
+MOST_KEPT_BYTES = MOST_BYTES / 8
+"""The most memory that a process keeps in the banks that it is not using."""
+CANDIDATES_A_CHECK = 16
+"""How often the inner loop checks the time and the memory."""
 MOST_PROBED_OBSERVATIONS = 32
 ENTRY_BYTES, BYTES_A_DIGEST_BYTE = 400, 5
 """For estimating the bank's memory."""
@@ -77,11 +83,13 @@ class BankPool:
         self.total_work: list[float] = []
         """For each level, the work on all of those."""
         self.bits: NDArray[np.float64] = np.zeros(0)
+        """Each entry's description length."""
         self.behaviours: set[int] = set()
+        """A hash of each entry's values on the probes."""
         self.is_closed = False
         """Whether later levels are left empty, because they would be too large."""
         self.tables: dict[bytes, Any] = {}
-        """What has been computed about the entries on some states, by the state's digest."""
+        """A cache for scorers: the entries' values on other states than the probes, by the state's digest."""
 
     def add_level(self, entries: list[BankEntry], tried: int = 0, work: float = 0.0) -> None:
         self.entries += entries
@@ -92,8 +100,12 @@ class BankPool:
         self.bits = np.concatenate([self.bits, [entry.bits for entry in entries]])
 
 
+Block = list[list[BankEntry]]
+"""A level for each part of a rule. It stands for every way to take one entry from each."""
+
+
 def _rule_costs(runner: Runner) -> list[int]:
-    """Each production's cost. It is at least 1, so that a level depends only on lower ones.
+    """Returns each production's cost. It is at least 1, so that a level depends only on lower ones.
 
     As in Levin search, slow rules come later than their bits say: each variable of a lambda after its first adds 1.
     """
@@ -101,33 +113,38 @@ def _rule_costs(runner: Runner) -> list[int]:
     for production, operation in zip(runner.trees.productions, runner.operations, strict=True):
         lambdas = [kind for kind, _ in operation.parameters if kind.is_function] if operation else []
         variables = sum(max(0, len(kind.arguments) - 2) for kind in lambdas)
-        costs.append(max(1, round(min(production.bits, 1000))) + variables)
+        bits = min(production.bits, 1000)  # Infinity cannot be rounded.
+        costs.append(max(1, round(bits)) + variables)
     return costs
 
 
 class Bank:
-    """Each part's pool, which grows on demand. Its contents do not depend on the order of the demands."""
+    """Holds the pools, which grow on demand to the same contents in any order. `inputs` are some hidden inputs."""
 
     def __init__(self, runner: Runner, hints: Hints, inputs: Sequence[Any], has_reals: bool) -> None:
         self.runner = runner
-        """The one that is at work. A bank outlives the round that made it."""
+        """The current round's runner. A bank outlives the round of the search that made it."""
         self._inputs, self._has_reals = inputs, has_reals
         self.rule_costs = _rule_costs(runner)
         self.bytes = 0
         self._hints = hints
         self._level_works: dict[tuple[str, int], float] = {}
         self._needs: dict[Part, int] = {}
-        """Those of the level that is being listed."""
+        """The highest level of each pool that the level which is being listed has drawn on so far."""
         self._pools: dict[Part, BankPool] = {}
-        self._largest = LARGEST_FACTOR * max([10, *map(abs, hints.numbers)])
-        self._longest = max(MOST_BYTES_A_PROBE, 2 * hints.largest_digest)
+        self._largest_number = LARGEST_FACTOR * max([10, *map(abs, hints.numbers)])
+        self._most_value_bytes = max(MOST_BYTES_A_PROBE, 2 * hints.largest_digest)
 
     @cached_property
     def probes(self) -> Probes:
         return Probes(self.runner, self._hints, self._inputs, self._has_reals)
 
     def pool(self, part: Part, cost: int) -> BankPool:
-        """The part's pool, with every level up to `cost`."""
+        """Returns the part's pool, with every level up to `cost`.
+
+        Listing a level calls this for the pools below it. The levels that it draws on are recorded as its `needs`, so
+        that its full work is known even if they had been listed before.
+        """
         pool = self._pools.get(part) or self._pools.setdefault(part, BankPool())
         while (level := len(pool.levels)) <= cost:
             outer_needs, self._needs = self._needs, dict(pool.needs[-1]) if pool.needs else {}
@@ -142,7 +159,7 @@ class Bank:
         return pool
 
     def first(self, part: Part, count: int) -> tuple[int, dict[Part, int]]:
-        """Lists about `count` entries, unless that is too much work. Returns how many there are, and what they need."""
+        """Lists up to `count` entries, unless that is too much work. Returns their number, and the levels they need."""
         cost, pool, allowed = 0, self.pool(part, 0), FREE_WORK + WORK_FACTOR * count**WORK_EXPONENT
         while cost < HIGHEST_COST and pool.starts[cost + 1] < count and pool.total_work[cost] <= allowed:
             if pool.total_work[cost] + self._level_work(part, cost + 1) > 2 * allowed:
@@ -152,7 +169,7 @@ class Bank:
         return min(count, pool.starts[cost + 1]), pool.needs[cost]
 
     def _level_work(self, part: Part, cost: int) -> float:
-        """The runs that listing one level takes, found without listing it."""
+        """Returns the runs that listing one level would take."""
         if isinstance(part, Repeat):
             return self._level_work(part.item, cost - round(part.bits))
         if isinstance(part, Hole):
@@ -162,29 +179,29 @@ class Bank:
             self._level_works[part, cost] = values and values * len(self.probes.of(self.runner, part))
         return self._level_works[part, cost]
 
-    def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[list[list[BankEntry]]]]]:
-        """Each production that a level can use, with the blocks of entries for its parts."""
+    def _recipes(self, symbol: str, cost: int) -> list[tuple[int, list[Block]]]:
+        """Returns each production that a level can use, with the blocks of entries for its parts."""
         trees, blocks = self.runner.trees, cache(self._blocks)  # Many rules have the same parts.
         return [
             (number, blocks(trees.productions[number].parts, left))
-            for number in trees.of[symbol]
+            for number in trees.productions_of[symbol]
             if (left := cost - self.rule_costs[number]) >= 0
         ]
 
     def _splits(self, parts: Sequence[Part], cost: int) -> Iterator[tuple[int, ...]]:
-        """Each way to divide a cost among some parts so that every part has entries of its share."""
+        """Yields each way to divide a cost among some parts so that every part has entries of its share."""
         if not parts:
             if cost == 0:
                 yield ()
             return
         first, rest = parts[0], parts[1:]
-        most = cost - sum(isinstance(part, str) for part in rest)
+        most = cost - len([part for part in rest if isinstance(part, str)])  # A subprogram costs at least 1.
         for share in range(most + 1) if rest else range(max(0, cost), cost + 1):
             if self.pool(first, share).levels[share]:
                 yield from ((share, *others) for others in self._splits(rest, cost - share))
 
-    def _blocks(self, parts: Sequence[Part], cost: int) -> list[list[list[BankEntry]]]:
-        """For each split of the cost, a level for each part."""
+    def _blocks(self, parts: Sequence[Part], cost: int) -> list[Block]:
+        """Returns a block for each way to divide the cost among the parts."""
         return [
             [self._pools[part].levels[share] for part, share in zip(parts, shares, strict=True)]
             for shares in self._splits(parts, cost)
@@ -195,7 +212,9 @@ class Bank:
             pool.add_level([])
         elif isinstance(part, Hole):
             values = (value for value, own in ranked_constants(part, self._hints) if own == cost)
-            entries = [BankEntry(hashable(v), part.cost(v), dict(v) if type(part) is Subset else v) for v in values]
+            entries = [
+                BankEntry(hashable(value), part.cost(value), self.runner.bind_part(part, value)) for value in values
+            ]
             pool.add_level(entries)
         elif isinstance(part, Repeat):
             pool.add_level(self._sequences(part, pool, cost))
@@ -203,6 +222,7 @@ class Bank:
             pool.add_level(*self._subprograms(part, pool, cost))
 
     def _sequences(self, part: Repeat, pool: BankPool, cost: int) -> list[BankEntry]:
+        """Returns every sequence of one cost. Sequences are not compared on the probes."""
         left = cost - round(part.bits)
         lengths = range(part.shortest, min(part.longest, left) + 1)
         blocks = []
@@ -223,7 +243,7 @@ class Bank:
         ]
 
     def _subprograms(self, symbol: str, pool: BankPool, cost: int) -> tuple[list[BankEntry], int, float]:
-        """The new behaviours of one cost, the subprograms tried, and the work. An interrupted level leaves no trace."""
+        """Returns one level's entries, how many were tried, and the work. An interrupted level leaves no trace."""
         recipes = self._recipes(symbol, cost)
         tried = sum(_count(blocks) for _, blocks in recipes)
         if tried > MOST_CANDIDATES:
@@ -245,24 +265,25 @@ class Bank:
         return CALLS_A_RUN if not operation else VALUES_A_RUN if operation.is_first_order else LAMBDA_CALLS_A_RUN
 
     def _try_block(
-        self, number: int, block: list[list[BankEntry]], states: list[Any], known: set[int], found: dict[int, BankEntry]
+        self, number: int, block: Block, states: list[Any], known: set[int], found: dict[int, BankEntry]
     ) -> None:
-        """Applies one production to every combination of the entries. This is the enumeration's inner loop."""
+        """Applies one production to every combination in a block. This is the enumeration's inner loop.
+
+        It puts the shortest subprogram of each behaviour that is not `known` into `found`. A typed function with no
+        lambda is applied straight to its arguments' stored values. Any other rule is run on each of the `states`.
+        """
         runner = self.runner
-        production, operation, bind = (
-            runner.trees.productions[number],
-            runner.operations[number],
-            runner.binders[number],
-        )
+        production, operation = runner.trees.productions[number], runner.operations[number]
+        bind = runner.binders[number]
         function = operation.function if operation and operation.is_first_order and block else None
         columns = [
             [[entry.function] * len(states) if isinstance(part, Hole) else entry.values for entry in level]
             for part, level in zip(production.parts, block, strict=True)
         ]
-        longest = self._longest * len(states)
+        most_bytes = self._most_value_bytes * len(states)
         for parts, arguments in zip(product(*block), product(*columns) if function else repeat(()), strict=False):
             runner.heartbeat += 1
-            if not runner.heartbeat % 16:
+            if not runner.heartbeat % CANDIDATES_A_CHECK:
                 runner.check_time()
                 if self.bytes > MOST_BYTES_IN_A_ROUND:
                     raise OverrunError
@@ -275,12 +296,14 @@ class Bank:
             except (Exception, OverrunError) as error:  # One that raises on a probe is of no use as a part of others.
                 runner.note_failure(error)
                 continue
-            if behaviour in known or len(text) > longest:
+            if behaviour in known or len(text) > most_bytes:
                 continue
             bits = production.bits + sum([part.bits for part in parts])
             if behaviour in found and found[behaviour].bits <= bits:
                 continue
-            if type(values[0]) is int and not all(type(v) is not int or abs(v) <= self._largest for v in values):
+            if type(values[0]) is int and any(
+                type(value) is int and abs(value) > self._largest_number for value in values
+            ):
                 continue
             tree = (number, *[part.tree for part in parts])
             found[behaviour] = BankEntry(tree, bits, bind(tuple([part.function for part in parts])), values)
@@ -292,7 +315,7 @@ _banks: dict[Hashable, Bank] = {}
 
 
 def shared_bank(key: Hashable, runner: Runner, examples: Sequence[Example]) -> Bank:
-    """The bank that earlier rounds with this key have filled in this process, or a new one.
+    """Returns the bank that earlier rounds with this key have filled in this process, or a new one.
 
     A bank is only a cache, so one that has grown too large is dropped, and so are those of other searches.
     """
@@ -300,15 +323,15 @@ def shared_bank(key: Hashable, runner: Runner, examples: Sequence[Example]) -> B
     if bank is None or bank.bytes > MOST_BYTES:
         rng, probed = Random(0), examples[:MOST_PROBED_OBSERVATIONS]
         hints = Hints([example.value for example in probed], [example.ideal for example in probed])
-        has_reals = runner.trees.has_reals or bool(examples[0].real_holes)
+        has_reals = runner.fits_reals(examples[0])
         probed = list(islice(cycle(probed), REAL_PROBES if has_reals else PROBES)) if examples[0].holes else probed
         inputs = [example.build(tuple(draw(hole, example.hints, rng) for hole in example.holes)) for example in probed]
         bank = Bank(runner, hints, inputs, has_reals)
-    while len(_banks) >= MOST_BANKS or sum(other.bytes for other in _banks.values()) > MOST_BYTES / 8:
+    while len(_banks) >= MOST_BANKS or sum(other.bytes for other in _banks.values()) > MOST_KEPT_BYTES:
         del _banks[next(iter(_banks))]
     bank.runner, _banks[key] = runner, bank
     return bank
 
 
-def _count(blocks: list[list[list[BankEntry]]]) -> int:
+def _count(blocks: list[Block]) -> int:
     return sum(math.prod(map(len, block)) for block in blocks)

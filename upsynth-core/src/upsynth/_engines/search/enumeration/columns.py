@@ -1,7 +1,9 @@
-"""Scores the candidates of a typed language column by column.
+"""Scores the candidate programs of a language of typed functions on one observation, column by column.
 
-A column holds one subexpression's value for each candidate. The parts of a template that have no blank are computed
-once, and candidates whose blanks have equal values on the observation are computed once.
+Candidates come in groups that share a *template*, a program with *blanks*, each of which is filled with an *entry* from
+a *pool* of small subprograms. A *column* holds one subexpression's value for each candidate, and is computed by mapping
+the subexpression's function over its arguments' columns. A subexpression with no blank is computed once, and so are all
+the candidates whose blanks have equal values. A *state* is the tuple of the variables that are in scope.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ from numpy.typing import NDArray
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.enumeration.bank import Bank, BankPool
-from upsynth._engines.search.enumeration.scoring import Candidates, Costs, HookScorer, template_binder
+from upsynth._engines.search.enumeration.scoring import Candidates, Costs, HookScorer, start_operation, template_binder
 from upsynth._engines.search.enumeration.templates import Blank, has_blank
 from upsynth._engines.search.running import IMPOSSIBLE, Example, Runner, Values
 from upsynth._engines.search.trees import Tree
@@ -25,11 +27,13 @@ from upsynth._language.holes import Hole
 from upsynth._typed.meanings import State
 
 GROUP_RUNS, VALUES_A_RUN = 3, 6
-"""The work, in ordinary runs: so many for each template, and one for so many outputs or calls of a lambda."""
+"""The work, in runs of a whole program: so many for each template, and one for so many outputs or calls of a lambda."""
 CALLS_A_HEARTBEAT = 64
-"""How often the watchdog hears that a long column is advancing."""
+"""How often the watchdog, which stops endless runs, is told that a long column is advancing."""
+FEWEST_MERGED_ROWS = 16
+"""With fewer candidates, finding the equal ones would take longer than it saves."""
 TABLE_BYTES_AN_ENTRY = 100
-"""For estimating the bank's memory."""
+"""For estimating the memory of the pools."""
 
 
 class _Failed:
@@ -45,7 +49,7 @@ FAILED = _Failed()
 
 
 def _mapped(runner: Runner, function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
-    """As `map`, with `FAILED` wherever the function raises or has to be stopped."""
+    """Returns what `map` would, with `FAILED` wherever the function raises or has to be stopped."""
     results: list[Any] = []
     pending = map(function, *columns)
     while True:
@@ -62,8 +66,11 @@ def _mapped(runner: Runner, function: Callable[..., Any], *columns: Iterable[Any
             runner.check_time()
 
 
-class _Table:
-    """The values of a pool's entries on one state, computed as they are needed."""
+class _EntryValues:
+    """The values of a pool's entries on one state, computed as they are needed.
+
+    If the state is one of the pool's test states, `probe` is its index, and the entries have stored their values on it.
+    """
 
     def __init__(self, pool: BankPool, state: State, probe: int | None) -> None:
         self._pool, self._state, self._probe = pool, state, probe
@@ -73,7 +80,7 @@ class _Table:
         """The distinct values."""
 
     def numbers(self, runner: Runner, indices: NDArray[np.intp]) -> NDArray[np.intp]:
-        """For each of these entries, the place of its value in `values`."""
+        """Returns, for the entry at each of these indices, the place of its value in `values`."""
         entries = self._pool.entries
         if len(self._numbers) < len(entries):
             self._numbers = np.concatenate([self._numbers, np.full(len(entries) - len(self._numbers), -1)])
@@ -95,6 +102,8 @@ class _Table:
 
 
 class ColumnScorer:
+    """Scores groups of candidates. `bank` holds the pools."""
+
     inputs_at_once = 8
     candidates_a_run = 4.0
 
@@ -106,12 +115,13 @@ class ColumnScorer:
     @staticmethod
     def suits(runner: Runner) -> bool:
         """Whether the grammar is a typed language's, without recursion. It may have a library's subroutines too."""
-        operation = runner.operations[runner.trees.of[runner.trees.start][0]]
+        operation = start_operation(runner)
         return bool(operation and operation.kind == "program") and runner.objective.prior.drawn is None
 
     def costs(self, groups: Sequence[Candidates], example: Example, inputs: Sequence[Values]) -> Costs:
+        """Returns, for each candidate of each group, the fewest bits that the observation costs with any input."""
         runner, least = self._runner, np.full(sum(len(group.choices) for group in groups), math.inf)
-        program = runner.operations[runner.trees.of[runner.trees.start][0]]
+        program = start_operation(runner)
         assert program
         for values in inputs:
             self._state: State = program.function(example.build(values))
@@ -133,27 +143,33 @@ class ColumnScorer:
         return type(tree) is not Blank and self._runner.operations[tree[0]] is not None
 
     def _noise_of(self, group: Candidates, example: Example) -> Costs:
+        """Returns the bits of the noise that each candidate leaves on the current state.
+
+        A blank outside every lambda is filled with its entries' values, so equal ones are merged. A blank inside a
+        lambda runs on other states, so it is filled with their functions.
+        """
         self._runner.check_time()
         body = group.template.tree[1]
         with self._runner.running_candidates():
             outside = set(self._blanks_outside_lambdas(body))
-            tables = [self._table(blank) if blank in outside else None for blank in _blanks_of(group)]
-            keys = [
-                table.numbers(self._runner, own) if table else own
-                for table, own in zip(tables, group.choices.T, strict=True)
+            blanks = [Blank(number, part) for number, part in enumerate(group.template.blanks)]
+            tables = [self._table(blank) if blank in outside else None for blank in blanks]
+            keys_by_blank = [
+                table.numbers(self._runner, indices) if table else indices
+                for table, indices in zip(tables, group.choices.T, strict=True)
             ]
-            distinct, places = _distinct_rows(keys, len(group.choices))
+            distinct, places = _distinct_rows(keys_by_blank, len(group.choices))
             self._fillings = [
-                [table.values[key] for key in own] if table else [pool.entries[key].function for key in own]
-                for table, pool, own in zip(tables, group.pools, distinct, strict=True)
+                [table.values[key] for key in keys] if table else [pool.entries[key].function for key in keys]
+                for table, pool, keys in zip(tables, group.pools, distinct, strict=True)
             ]
-            outputs = self._column(body) if keys else [self._constant(body)]
+            outputs = self._column(body) if blanks else [self._constant(body)]
             self._runner.runs += GROUP_RUNS + (len(outputs) + self._lambda_calls) // VALUES_A_RUN
             self._lambda_calls = 0
             return np.array(self._priced(example, outputs))[places]
 
     def _blanks_outside_lambdas(self, tree: Any) -> Iterable[Blank]:
-        """The blanks that run only on the observation's own state."""
+        """Yields the blanks for subprograms that run only on the observation's own state."""
         if type(tree) is Blank:
             yield from () if isinstance(tree.part, Hole) else (tree,)
         elif operation := self._runner.operations[tree[0]]:
@@ -161,23 +177,25 @@ class ColumnScorer:
                 if hole is None and not kind.is_function:
                     yield from self._blanks_outside_lambdas(child)
 
-    def _table(self, blank: Blank) -> _Table:
+    def _table(self, blank: Blank) -> _EntryValues:
+        """Returns the values of the blank's pool on the current state. They are cached in the pool."""
         pool = self._bank.pool(blank.part, 0)
         if self._state_digest not in pool.tables:
             assert isinstance(blank.part, str)
             probes = list(map(digest, self._bank.probes.of(self._runner, blank.part)))
             probe = probes.index(self._state_digest) if self._state_digest in probes else None
-            pool.tables[self._state_digest] = _Table(pool, self._state, probe)
+            pool.tables[self._state_digest] = _EntryValues(pool, self._state, probe)
             self._bank.bytes += TABLE_BYTES_AN_ENTRY * len(pool.entries)
         return pool.tables[self._state_digest]  # type: ignore[no-any-return]
 
     def _constant(self, tree: Tree) -> Any:
+        """Returns the value, on the current state, of a subtree that has no blank."""
         if tree not in self._constants:
             (self._constants[tree],) = _mapped(self._runner, self._runner.bind_part("", tree), [self._state])
         return self._constants[tree]
 
     def _column(self, tree: Any) -> Any:
-        """The subtree's value for each candidate. Without a blank, that is one value repeated without end."""
+        """Returns the subtree's value for each candidate. Without a blank, that is one value repeated without end."""
         runner, state = self._runner, self._state
         if type(tree) is Blank:
             return self._fillings[tree.number]
@@ -195,9 +213,11 @@ class ColumnScorer:
         return _mapped(runner, operation.function, *columns)
 
     def _functions(self, part: Any, tree: Any) -> Iterable[Any]:
+        """Returns the subtree's function of the state for each candidate."""
         return map(template_binder(self._runner, part, tree), zip(*self._fillings, strict=True))
 
     def _closure(self, body: Callable[[State], Any]) -> Callable[..., Any]:
+        """Returns the lambda with this body, as it is passed to a function. Its calls are counted as work."""
         state = self._state
 
         def closure(*variables: Any) -> Any:
@@ -207,7 +227,7 @@ class ColumnScorer:
         return closure
 
     def _priced(self, example: Example, outputs: Sequence[Any]) -> list[float]:
-        """Each output's noise. Many candidates have equal outputs, so the bits are remembered."""
+        """Returns the bits of each output's noise. Many candidates have equal outputs, so the bits are cached."""
         known, prices = self._noise_bits.setdefault(example, {}), []
         for output in outputs:
             if output is FAILED:
@@ -220,13 +240,9 @@ class ColumnScorer:
         return prices
 
 
-def _blanks_of(group: Candidates) -> list[Blank]:
-    return [Blank(*pair) for pair in enumerate(group.template.blanks)]
-
-
 def _distinct_rows(columns: Sequence[NDArray[np.intp]], rows: int) -> tuple[list[list[int]], NDArray[np.intp]]:
-    """The distinct rows, as columns, and the place of each original row among them."""
-    if rows < 16:  # Sorting would take longer than it saves.
+    """Returns the distinct rows, as columns, and the place of each original row among them."""
+    if rows < FEWEST_MERGED_ROWS:
         return [column.tolist() for column in columns], np.arange(rows)
     combined = np.zeros(rows, dtype=np.int64)
     for column in columns:

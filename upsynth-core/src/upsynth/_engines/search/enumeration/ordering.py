@@ -1,4 +1,10 @@
-"""Orders the ways to fill some templates from the bank by cost, and hands them out a slice at a time."""
+"""Orders the ways to fill some templates by cost, and hands them out a batch at a time.
+
+A *template* is a program with blanks, and a *candidate* is a template with each blank filled. The *bank* has a *pool*
+of subprograms, or *entries*, for each part of the grammar, cheapest first. An entry's *cost* here is about the length
+of an Elias code for its place in its pool. Unlike its bits, that leaves no probability to the equivalent subprograms
+that the bank has dropped. A candidate costs its template's cost plus its entries'.
+"""
 
 from __future__ import annotations
 
@@ -20,10 +26,14 @@ from upsynth._language.grammar import Part
 
 OCTAVE_COSTS = [octave + (octave + 1).bit_length() - 1 for octave in range(20)]
 """The cost of the first entry of a pool, of the next 2, of the next 4, and so on."""
+MOST_COST_A_BIT = 1.5
+"""The entry at place n has at least log2 n bits, so its cost is at most about this many times its bits."""
+OVERSHOOT = 1.5
+"""A batch may be this many times as large as was asked for, if that completes the candidates of one cost."""
 
 
 class CandidateOrder:
-    """A candidate costs its template's cost plus its entries'. `floor` is the data's bits under a perfect fit."""
+    """`floor` is the data's bits under a perfect fit. A candidate that cannot beat the leader even so is left out."""
 
     def __init__(self, runner: Runner, bank: Bank, trees: TreeGrammar, population: Population, floor: float) -> None:
         self._runner, self._bank, self._trees = runner, bank, trees
@@ -34,11 +44,11 @@ class CandidateOrder:
     def next_candidates(
         self, templates: Iterable[Template], done: float, count: float, runs: float, share: slice
     ) -> tuple[list[Candidates], float]:
-        """About `count` candidates of the lowest costs above `done`, and the cost that they reach.
+        """Returns about `count` candidates of the lowest costs above `done`, and the cost that they reach.
 
-        Listing the bank's entries for them may take about twice `runs`. `share` is the part of them that is wanted.
         A cost of 12.25 means all the candidates up to 12, and a quarter of those at 13. Infinity means that there are
-        no more.
+        no more. `share` is the part of the candidates that this worker takes. Listing new entries for them may take the
+        work of about twice `runs` runs of a program.
         """
         runner, population = self._runner, self._population
         assert population.leader
@@ -57,7 +67,7 @@ class CandidateOrder:
             if band is None or cost > TUNING.highest_cost or size > TUNING.most_candidates:
                 return self._grouped(blocks, longest), math.inf
             start = done % 1
-            end = 1.0 if size * (1 - start) <= 1.5 * wanted else start + wanted / size
+            end = 1.0 if size * (1 - start) <= OVERSHOOT * wanted else start + wanted / size
             for template, choices in band.items():
                 blocks[template].append(choices[math.ceil(start * len(choices)) : math.ceil(end * len(choices))])
             done = cost - 1 + end
@@ -65,8 +75,8 @@ class CandidateOrder:
         return self._grouped(blocks, longest), done
 
     def _affordable_cost(self) -> float:
-        """Through the hooks, one level of the bank can take longer than all the work so far. It then has to wait."""
-        if any(self._runner.operations):
+        """Returns the highest cost to list yet. Untyped, the next one could take longer than all the work so far."""
+        if self._runner.is_typed:
             return math.inf
         doublings = math.log2(max(1.0, self._population.work / TUNING.work_for_higher_costs))
         return TUNING.highest_listed_cost + math.floor(doublings / WORK_EXPONENT)
@@ -78,11 +88,14 @@ class CandidateOrder:
         longest: float,
         share: slice,
     ) -> dict[Template, NDArray[np.intp]] | None:
-        """Each template's candidates of one cost. None if none of that cost or more could be shorter than `longest`."""
+        """Returns each template's candidates of one cost, or None if none from there on is shorter than `longest`.
+
+        `by_shape` groups the templates by their blanks' parts and their own cost, since those determine the choices.
+        """
         band: dict[Template, NDArray[np.intp]] = {}
         has_room = False
         for (parts, own_cost), templates in by_shape.items():
-            fewest_bits = (cost - own_cost) / 1.5  # The entry at place n of a pool has at least log2 n bits.
+            fewest_bits = (cost - own_cost) / MOST_COST_A_BIT
             if short := [template for template in templates if template.bits + fewest_bits < longest]:
                 has_room = True
                 if cost >= own_cost and len(choices := self._choices(parts, cost - own_cost)):
@@ -90,28 +103,25 @@ class CandidateOrder:
         return band if has_room else None
 
     def _choices(self, parts: tuple[Part, ...], cost: int) -> NDArray[np.intp]:
-        """A row for each choice of an entry for every part, whose costs add up to `cost`.
-
-        An entry's cost here is about the length of an Elias code for its place in its pool. Unlike its bits, that
-        leaves no probability to the equivalent subprograms that the bank has dropped.
-        """
+        """Returns a row of places in the parts' pools for each choice of entries whose costs add up to `cost`."""
         if not parts:
-            return np.zeros((int(cost == 0), 0), dtype=np.intp)
+            return np.zeros((1 if cost == 0 else 0, 0), dtype=np.intp)
         if (parts, cost) not in self._known_choices:
             blocks = [np.zeros((0, len(parts)), dtype=np.intp)]
             for octave, own_cost in enumerate(OCTAVE_COSTS):
                 if own_cost == cost or (own_cost < cost and len(parts) > 1):
-                    first, last = self.listed(parts[0], 2**octave - 1), self.listed(parts[0], 2 ** (octave + 1) - 1)
+                    first, last = self._listed(parts[0], 2**octave - 1), self._listed(parts[0], 2 ** (octave + 1) - 1)
                     rest = self._choices(parts[1:], cost - own_cost) if first < last else blocks[0][:, 1:]
                     places = np.arange(first, last)
                     blocks.append(np.column_stack([places.repeat(len(rest)), np.tile(rest, (len(places), 1))]))
             self._known_choices[parts, cost] = np.concatenate(blocks)
         return self._known_choices[parts, cost]
 
-    def listed(self, part: Part, count: int) -> int:
-        """How many of the part's first `count` entries the bank has.
+    def _listed(self, part: Part, count: int) -> int:
+        """Returns how many of the part's first `count` entries the bank has, after listing them if that is affordable.
 
-        An island counts each level's work once, whether or not its process had listed it, so that its result repeats.
+        The bank is a cache in each process. So that the search can be repeated, the population is charged once for the
+        work of each level (the entries of one cost), whether or not this process had listed it already.
         """
         if (part, count) in self._known_counts:
             return self._known_counts[part, count]
@@ -126,6 +136,7 @@ class CandidateOrder:
         return available
 
     def _grouped(self, blocks: dict[Template, list[NDArray[np.intp]]], longest: float) -> list[Candidates]:
+        """Returns each template's candidates that are shorter than `longest`."""
         groups = []
         for template, own in blocks.items():
             group = Candidates(template, [self._bank.pool(part, 0) for part in template.blanks], np.concatenate(own))

@@ -1,4 +1,9 @@
-"""Scores many candidates on one observation, by running the hooks on each. This works for every domain."""
+"""Scores many candidate programs on one observation, by running the domain's hooks on each. This works for any domain.
+
+Candidates come in groups that share a *template*, which is a program with blanks. Each blank is filled from a *pool* of
+small subprograms, which already have their functions. So only the path from each blank to the root has to be *bound*
+(composed into a function) for each candidate. `Scorer` is the interface that the faster scorers also have.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +19,7 @@ from upsynth._engines.search.running import Example, Runner, Values
 from upsynth._engines.search.trees import Tree
 from upsynth._language.grammar import Part, Repeat
 from upsynth._objective.running import Thread
+from upsynth._typed.meanings import Operation
 
 Costs = NDArray[np.float64]
 
@@ -26,12 +32,13 @@ class Candidates(NamedTuple):
     choices: NDArray[np.intp]
 
     def entries(self) -> list[list[BankEntry]]:
+        """Returns, for each candidate, what fills each blank."""
         return [
             [pool.entries[index] for pool, index in zip(self.pools, row, strict=True)] for row in self.choices.tolist()
         ]
 
     def bits(self) -> Costs:
-        """Each candidate's own description length."""
+        """Returns each candidate's own description length."""
         bits = np.full(len(self.choices), self.template.bits)
         for pool, indices in zip(self.pools, self.choices.T, strict=True):
             bits += pool.bits[indices]
@@ -52,7 +59,7 @@ class Scorer(Protocol):
     """About how many candidates it scores in the time of one ordinary run of the hooks."""
 
     def costs(self, groups: Sequence[Candidates], example: Example, inputs: Sequence[Values]) -> Costs:
-        """For each candidate of each group, the fewest bits that the observation costs with any of the inputs."""
+        """Returns, for each candidate of each group, the fewest bits that the observation costs with any input."""
 
 
 class HookScorer:
@@ -73,7 +80,10 @@ class HookScorer:
         return np.array(costs)
 
     def _cheapest(self, example: Example, inputs: Sequence[Values]) -> float:
-        """Stops early if the first two inputs give one output, since the program then hardly reads what varies."""
+        """Returns the loaded program's least cost over the inputs.
+
+        It stops early if the first two give the same output, since the program then hardly reads what varies.
+        """
         runner = self._runner
         least = runner.cost(example, inputs[0])
         output, first_cost = runner.output, least
@@ -82,13 +92,18 @@ class HookScorer:
                 break
             cost = runner.cost(example, values)
             least = min(least, cost)
-            if not count and cost == first_cost and repr(runner.output) == repr(output):
+            if count == 0 and cost == first_cost and repr(runner.output) == repr(output):
                 break
         return least
 
 
+def start_operation(runner: Runner) -> Operation | None:
+    """Returns what a typed language's start rule does, which is to turn a hidden input into a state."""
+    return runner.operations[runner.trees.productions_of[runner.trees.start][0]]
+
+
 def template_binder(runner: Runner, part: Part, value: Any) -> Callable[[Sequence[Any]], Any]:
-    """A function from what fills each blank to what the part means. The rest of the template is bound only once."""
+    """Returns a function from the functions that fill the blanks to the part's function. The rest is bound once."""
     if type(value) is Blank:
         return lambda fillings: fillings[value.number]
     if not has_blank(value):

@@ -1,26 +1,32 @@
-"""Templates: programs with blanks, which the bank's entries fill. Together they are a program's neighbourhood."""
+"""Makes the templates of a program's neighbourhood. A *template* is a program with *blanks*, which are filled later.
+
+The templates of `f(x)` include `f(_)`, `g(f(x), _)` and `g(x, _)`. A program is a tree: a tuple of a production's
+number, and then an item for each of its parts. A part is a non-terminal (a string), a `Hole` that holds a constant, or
+a `Repeat` that holds a sequence of subtrees. A *site* is a place in a tree. A template's *cost* is a whole number on
+the scale of bits, by which the search orders its candidates.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from upsynth._engines.search.trees import Path, Tree, TreeGrammar, TreeSite, replaced
+from upsynth._engines.search.trees import Path, Tree, TreeGrammar, TreeSite, replaced, value_at
 from upsynth._language.grammar import Part, Repeat
 from upsynth._language.holes import Hole
 
 OUTERMOST_BLANK_COST = 3
-"""Whole programs are enumerated once for all parents. A neighbourhood needs them only as branches, so later."""
+"""The cost of replacing the whole program. That comes late, since whole programs are also enumerated by themselves."""
 KEPT_CHILD_COST = 2
 """What it adds to a template's cost that it replaces a rule and keeps only one of its subprograms."""
 
 
 class Blank(NamedTuple):
-    """The place of a template's blank with this number, which stands for any entry for the part."""
+    """A place in a template where anything that fills `part` can go. A template numbers its blanks from 0."""
 
     number: int
     part: Part
@@ -28,10 +34,9 @@ class Blank(NamedTuple):
 
 @frozen(slots=False, eq=False)
 class Template:
-    """`parent` with `subtree` at `path`. The subtree has the `blanks`.
+    """The program `parent` with `subtree` at `path`. `blanks` has the part of each blank in that subtree.
 
-    `cost` is what the new rules add to a candidate's place in the order of enumeration. `bits` is the length of the
-    whole program without the blanks.
+    `cost` is that of the new rules. `bits` is the description length of the whole program, without the blanks.
     """
 
     parent: Tree
@@ -56,7 +61,7 @@ def has_blank(value: Any) -> bool:
 
 
 def _filler(value: Any) -> Callable[[Sequence[Any]], Any] | None:
-    """None if the value has no blank."""
+    """Returns a function that fills the value's blanks, and copies only the tuples above them; None if it has none."""
     if type(value) is Blank:
         return lambda fillings: fillings[value.number]
     if type(value) is not tuple:
@@ -81,53 +86,61 @@ class _Fragment(NamedTuple):
     bits: float = 0.0
 
 
+def _blank(part: Part, cost: int = 0) -> _Fragment:
+    return _Fragment(Blank(0, part), (part,), cost)
+
+
 class Templates:
-    """Makes the templates in and around one program."""
+    """Makes the templates in and around the program `parent`, which has `bits`. `rule_costs` is by production."""
 
     def __init__(self, trees: TreeGrammar, rule_costs: Sequence[int], parent: Tree, bits: float) -> None:
         self._trees, self._costs, self._parent, self._bits = trees, rule_costs, parent, bits
 
     def neighbourhood(self) -> Iterator[Template]:
-        """Every place is replaced, has a rule put around it, or has its own rule changed."""
+        """Yields the templates in which one site is replaced, has a rule put around it, or has its rule changed."""
         sites = [site for site in self._trees.sites(self._parent) if self._has_choice(site.part)]
         for site in sites:
             if isinstance(site.part, Repeat):
-                fragments = self._edits(site.part, site.value)
+                fragments: Iterable[_Fragment] = self._edits(site.part, site.value)
             elif isinstance(site.part, Hole):
-                fragments = iter([_Fragment(Blank(0, site.part), (site.part,))])
+                fragments = [_blank(site.part)]
             else:
                 fragments = self._changes(site.part, site.value, is_outermost=site is sites[0])
             yield from self._placed(site, fragments)
 
     def whole_programs(self) -> Iterator[Template]:
-        """Each rule with only blanks below it, in place of the whole program."""
-        for site in islice((site for site in self._trees.sites(self._parent) if self._has_choice(site.part)), 1):
-            if isinstance(site.part, str):
-                yield from self._placed(site, (self._applied(number, {}) for number in self._trees.of[site.part]))
-            else:
-                yield from self._placed(site, iter([_Fragment(Blank(0, site.part), (site.part,))]))
+        """Yields each rule, with only blanks below it, in place of the parent's outermost choice."""
+        site = next((site for site in self._trees.sites(self._parent) if self._has_choice(site.part)), None)
+        if site and isinstance(site.part, str):
+            yield from self._placed(
+                site, (self._applied(number, {}) for number in self._trees.productions_of[site.part])
+            )
+        elif site:
+            yield from self._placed(site, [_blank(site.part)])
 
     def joins(self, other: Tree) -> Iterator[Template]:
-        """Every rule that takes both programs' versions of a subtree in which they differ, such as a conditional."""
+        """Yields each rule, such as a conditional, that takes both programs' versions of a subtree that differs."""
         for site in self._trees.sites(self._parent):
-            theirs = _at(other, site.path) if isinstance(site.part, str) else None
+            theirs = value_at(other, site.path) if isinstance(site.part, str) else None
             if theirs is not None and replaced(self._parent, site.path, theirs) == other:
                 assert isinstance(site.part, str)
                 yield from self._placed(site, self._joined(site.part, site.value, theirs))
 
     def _has_choice(self, part: Part) -> bool:
-        return not isinstance(part, str) or len(self._trees.of[part]) > 1
+        return not isinstance(part, str) or len(self._trees.productions_of[part]) > 1
 
-    def _placed(self, site: TreeSite, fragments: Iterator[_Fragment]) -> Iterator[Template]:
+    def _placed(self, site: TreeSite, fragments: Iterable[_Fragment]) -> Iterator[Template]:
+        """Yields the template that each fragment makes when it replaces the site."""
         outside = self._bits - self._trees.part_bits(site.part, site.value)
         for tree, blanks, cost, bits in fragments:
             yield Template(self._parent, site.path, tree, blanks, cost, outside + bits)
 
     def _kept(self, part: Part, value: Any, cost: int = 0) -> _Fragment:
+        """Returns a piece of the parent as a fragment with no blanks."""
         return _Fragment(value, (), cost, self._trees.part_bits(part, value))
 
     def _applied(self, number: int, given: dict[int, _Fragment]) -> _Fragment:
-        """A production with some of its parts given, of which at most one has blanks. The others become blanks."""
+        """Returns a production with some parts given, by place, and blanks for the rest. Only one may have blanks."""
         production = self._trees.productions[number]
         blanks = [blank for fragment in given.values() for blank in fragment.blanks]
         parts = []
@@ -140,35 +153,40 @@ class Templates:
         return _Fragment((number, *parts), tuple(blanks), cost, bits)
 
     def _around(self, symbol: str, part: Part, inner: _Fragment) -> Iterator[_Fragment]:
-        """Each of the symbol's productions that can hold the fragment."""
-        for number in self._trees.of[symbol]:
+        """Yields each of the symbol's productions that has the `part`, with the fragment there."""
+        for number in self._trees.productions_of[symbol]:
             for place, own in enumerate(self._trees.productions[number].parts):
                 if own == part:
                     yield self._applied(number, {place: inner})
 
     def _changes(self, symbol: str, tree: Tree, is_outermost: bool) -> Iterator[_Fragment]:
+        """Yields what a subtree such as `f(x, y, z)` may become."""
         production = self._trees.productions[tree[0]]
+        whole = self._kept(symbol, tree)
         children = [self._kept(part, value) for part, value in zip(production.parts, tree[1:], strict=True)]
-        yield _Fragment(Blank(0, symbol), (symbol,), OUTERMOST_BLANK_COST * is_outermost)
-        yield from self._around(symbol, symbol, whole := self._kept(symbol, tree))
-        for part, child in zip(production.parts, children, strict=True):
-            if not isinstance(part, Hole) and len(child.tree) > 1:  # The bank has the rules around a leaf already.
+        yield _blank(symbol, OUTERMOST_BLANK_COST if is_outermost else 0)
+        yield from self._around(symbol, symbol, whole)  # g(f(x, y, z), _)
+        for part, child in zip(production.parts, children, strict=True):  # g(x, _)
+            if not isinstance(part, Hole) and len(child.tree) > 1:  # Filling one blank gives the rules around a leaf.
                 yield from self._around(symbol, part, child._replace(cost=KEPT_CHILD_COST))
-        for opened in combinations(range(len(children)), 2) if len(children) > 2 else ():
-            kept = {place: child for place, child in enumerate(children) if place not in opened}
-            yield self._applied(tree[0], kept)._replace(cost=KEPT_CHILD_COST)
-        if is_outermost and len(tree) > 1:
+        if len(children) > 2:  # f(x, _, _)
+            for opened in combinations(range(len(children)), 2):
+                kept = {place: child for place, child in enumerate(children) if place not in opened}
+                yield self._applied(tree[0], kept)._replace(cost=KEPT_CHILD_COST)
+        if is_outermost and children:  # h(g(f(x, y, z), _), _)
             yield from self._twice_around(symbol, whole)
 
     def _twice_around(self, symbol: str, inner: _Fragment) -> Iterator[_Fragment]:
-        """Two rules at once, since the first alone may not help, or may have another type."""
-        parts = (part for number in self._trees.of[symbol] for part in self._trees.productions[number].parts)
+        """Puts two rules around a fragment at once, since the first alone may not help, or may have another type."""
+        parts = (
+            part for number in self._trees.productions_of[symbol] for part in self._trees.productions[number].parts
+        )
         for middle in dict.fromkeys(part for part in parts if isinstance(part, str)):
             for fragment in self._around(middle, symbol, inner):
                 yield from self._around(symbol, middle, fragment)
 
     def _edits(self, repeat: Repeat, items: Tree) -> Iterator[_Fragment]:
-        """An item is inserted, or some neighbouring items are put inside a new one."""
+        """Yields the sequence with a blank item inserted, or with some neighbouring items put inside a new one."""
         kept = self._kept(repeat, items)
         for place in range(len(items) + 1) if len(items) < repeat.longest else ():
             yield kept._replace(tree=(*items[:place], Blank(0, repeat.item), *items[place:]), blanks=(repeat.item,))
@@ -179,18 +197,10 @@ class Templates:
                     yield group._replace(tree=(*items[:start], group.tree, *items[end:]), bits=group.bits + outside)
 
     def _joined(self, symbol: str, ours: Tree, theirs: Tree) -> Iterator[_Fragment]:
+        """Yields each production that has two places for the symbol, with the two subtrees there in either order."""
         pair = self._kept(symbol, ours), self._kept(symbol, theirs)
-        for number in self._trees.of[symbol]:
+        for number in self._trees.productions_of[symbol]:
             places = [place for place, part in enumerate(self._trees.productions[number].parts) if part == symbol]
             for first, second in combinations(places, 2):
                 yield self._applied(number, {first: pair[0], second: pair[1]})
                 yield self._applied(number, {first: pair[1], second: pair[0]})
-
-
-def _at(tree: Any, path: Path) -> Any:
-    """What the tree has at the path; None if it has no such place."""
-    for place in path:
-        if type(tree) is not tuple or place >= len(tree):
-            return None
-        tree = tree[place]
-    return tree

@@ -1,6 +1,6 @@
 """The search for a program that makes random choices and has no hidden input.
 
-Such a program gives a distribution, so one observation says little about it, and the other search's races and
-enumeration by outputs do not apply. `likelihood` scores a program on many observations at once, `evolution` improves an
-`archive` of programs through their `neighbours`, and `rounds` runs that as an island of the campaign.
+Such a program gives a distribution, so one observation says little about it, and it has no single output to compare.
+`likelihood` scores it on many observations at once. `evolution` improves an `archive` of programs by trying their
+`neighbours`, and `rounds` runs that as one island of the general search.
 """

@@ -1,8 +1,9 @@
-"""The programs that the search keeps: the best few at each of several temperatures.
+"""The archive of the search for programs that make random choices: the best few at each of several temperatures.
 
-With much data, any gain pays for itself, so the true ranking alone would favour programs that memorise the commonest
-values. As in parallel tempering, the other rankings count the data for less, and so keep short programs in play. Each
-ranking has one program from each niche, so that variants of one idea do not crowd out the others.
+With much data, any gain pays for itself, so the true description length alone would favour programs that memorise the
+commonest values. As in parallel tempering, each *temperature* has a ranking of its own, in which the data counts for
+less, and so short programs stay in play. A ranking has one program from each *niche*, which is a set of programs that
+come equally close to the commonest observations, so that variants of one idea do not crowd out the others.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from random import Random
 from attrs import define
 
 from upsynth._engines.search.generative.tuning import TUNING
+from upsynth._engines.search.population import most_deserving
 from upsynth._engines.search.running import ROUNDING
 from upsynth._engines.search.trees import Tree
 from upsynth._objective.distributions import Floats
@@ -20,12 +22,14 @@ from upsynth._objective.distributions import Floats
 
 @define(eq=False)
 class Scored:
-    """A program with its own bits. `data` and `rough` are the data's bits at each temperature, by the two scores."""
+    """A program, with its own bits and the data's."""
 
     tree: Tree
     bits: float
-    data: Floats
-    rough: Floats
+    data_bits: Floats
+    """The data's bits at each temperature. The last is the true description length."""
+    rough_bits: Floats
+    """A quicker estimate of those, by which its children are compared with it."""
     niche: bytes
     shape: Tree = ()
     """The tree without its holes' values."""
@@ -34,10 +38,11 @@ class Scored:
     neighbours: int = 0
     """How many of its neighbours have been listed."""
     is_tuned: bool = False
+    """Whether its constants have been optimised."""
 
     @property
     def total(self) -> float:
-        return self.bits + float(self.data[-1])
+        return self.bits + float(self.data_bits[-1])
 
 
 class _Ranking:
@@ -47,11 +52,13 @@ class _Ranking:
         self._temperature = temperature
         self.programs: list[Scored] = []
         self._bar = math.inf
+        """The score to beat once the ranking is full."""
 
     def _score(self, program: Scored) -> float:
-        return program.bits + float(program.data[self._temperature])
+        return program.bits + float(program.data_bits[self._temperature])
 
     def wants(self, new: Scored, parent: Scored | None = None) -> bool:
+        """Whether a program would enter the ranking. A child that is no shorter than its parent must score near it."""
         score = self._score(new) + ROUNDING
         if score >= self._bar:
             return False
@@ -59,10 +66,12 @@ class _Ranking:
             return False
         better = [program for program in self.programs if self._score(program) <= score]
         has_own_niche = all(program.niche != new.niche for program in better)
-        return has_own_niche and sum(program.shape == new.shape for program in better) < TUNING.kept_of_a_shape
+        return has_own_niche and [program.shape for program in better].count(new.shape) < TUNING.kept_of_a_shape
 
     def add(self, new: Scored) -> None:
-        candidates, self.programs, self._bar = sorted([*self.programs, new], key=self._score), [], math.inf
+        """Inserts a program, and drops those that it displaces."""
+        candidates = sorted([*self.programs, new], key=self._score)
+        self.programs, self._bar = [], math.inf
         for program in candidates:
             if len(self.programs) < TUNING.kept and self.wants(program):
                 self.programs.append(program)
@@ -71,7 +80,7 @@ class _Ranking:
 
 
 class Archive:
-    """All that one start of an island keeps from one round to the next. It does without the `banned` productions."""
+    """All the rankings of one search since it last restarted. Its programs do without the `banned` productions."""
 
     def __init__(self, rng: Random, banned: frozenset[int] = frozenset()) -> None:
         self.rng, self.banned = rng, banned
@@ -81,6 +90,7 @@ class Archive:
         self.seen: set[int] = set()
         """The checksums of the trees that have been scored."""
         self.work = self.work_at_gain = 0.0
+        """The work done in all, and by the time that the best total last fell."""
 
     @property
     def best(self) -> list[Scored]:
@@ -105,9 +115,9 @@ class Archive:
         return bool(rankings)
 
     def parent(self) -> Scored:
-        """Returns the program that ranks best, in a random ranking, for the work that its children have taken."""
-        ranked = enumerate(self.rng.choice(self._rankings).programs, 1)
-        return min(ranked, key=lambda pair: pair[0] * (pair[1].runs + TUNING.runs_to_halve))[1]
+        """Returns a program that is high in a random ranking, and whose children have taken little work."""
+        ranking = self.rng.choice(self._rankings)
+        return most_deserving(ranking.programs, lambda program: program.runs + TUNING.runs_to_halve)
 
     def donor(self) -> Scored:
         """Returns a random program, for a child to copy parts from."""

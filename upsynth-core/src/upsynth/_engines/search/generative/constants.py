@@ -1,4 +1,9 @@
-"""The pieces of text that are worth trying as a random program's constants."""
+"""Chooses the pieces of text that are worth trying as constants in a program that makes random choices.
+
+The observations are samples from the program, so they need not share any long piece. The candidates are instead the
+commonest short substrings: for "abab", "ab" and "ababc", they start with "a", "b" and "ab". A `Text` hole is the place
+of such a constant, with its alphabet and its longest length.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +23,7 @@ ALPHABET_RANK = 3
 
 
 class CommonPieces(Hints):
-    """Hints whose pieces of text are the commonest short ones, since a random program's outputs need share none."""
+    """The hints that the search takes from some observed values, with the commonest short pieces as their text."""
 
     def __init__(self, values: Sequence[Any]) -> None:
         super().__init__(values)

@@ -1,12 +1,16 @@
-"""Improves an archive of random programs, by tuning constants, listing neighbours and mutating."""
+"""An evolutionary search for a program that makes random choices, which improves an archive of the best so far.
+
+Each step picks a *parent* from the archive. The first time, it tunes the parent's constants (its *holes*). After that,
+it tries either the parent's next *neighbours*, which are small changes in order of cost, or random mutations. A *child*
+first gets a rough estimate of its likelihood, and a fine one only if the archive might keep it. Work is counted in
+*runs*, the time that an ordinary program takes on one input.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from itertools import islice
-from operator import getitem
 from zlib import crc32
 
 from upsynth._engines.behaviour import digest
@@ -16,7 +20,7 @@ from upsynth._engines.search.generative.neighbours import Neighbours
 from upsynth._engines.search.generative.tuning import TUNING
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.running import ROUNDING, Example, Runner
-from upsynth._engines.search.trees import Path, Tree, replaced, tree_grammar
+from upsynth._engines.search.trees import Path, Tree, blanked, replaced, tree_grammar, value_at
 from upsynth._language.holes import Hole, Text
 
 SAME_FIT_BITS = 0.1
@@ -24,7 +28,7 @@ SAME_FIT_BITS = 0.1
 
 
 class Evolution:
-    """One round of work on an archive."""
+    """One round of work on an archive. `examples` are the distinct observations, with their counts."""
 
     def __init__(self, runner: Runner, examples: Sequence[Example], archive: Archive, neighbours: Neighbours) -> None:
         self._runner, self._archive, self._neighbours, self._rng = runner, archive, neighbours, archive.rng
@@ -43,22 +47,24 @@ class Evolution:
         end = runner.runs + runs
         while runner.runs < end and runner.programs < runner.program_limit:
             before = runner.runs
-            if archive.best:
-                self._breed(archive.parent())
-            else:
+            if not archive.best:
                 self.try_program(self._mutator.grown(self._trees.start, self._rng.randrange(3)))
+            elif (parent := archive.parent()).is_tuned:
+                self._breed(parent)
+            else:
+                self._tune(parent)
             runner.runs += 1
             archive.work += runner.runs - before
         if len(archive.seen) > TUNING.remembered_programs:
             archive.seen.clear()
 
     def _breed(self, parent: Scored) -> None:
-        if not parent.is_tuned:
-            return self._tune(parent)
         before = self._runner.runs
-        (self._mutate if self._rng.random() < TUNING.mutating_share else self._list_neighbours)(parent)
+        if self._rng.random() < TUNING.mutating_share:
+            self._mutate(parent)
+        else:
+            self._list_neighbours(parent)
         parent.runs += self._runner.runs - before + TUNING.children_at_once
-        return None
 
     def _list_neighbours(self, parent: Scored) -> None:
         if parent not in self._listings:
@@ -86,10 +92,11 @@ class Evolution:
     def _retuned(self, program: Scored, path: Path, hole: Hole) -> Scored | None:
         """Tries other values in one hole. Returns the best program that results, if it is better."""
         best, equivalents = program, self._equivalents
-        values = self._neighbours.constants_near(hole, reduce(getitem, path, program.tree), self._rng)
+        values = self._neighbours.constants_near(hole, value_at(program.tree, path), self._rng)
         for value in values[: TUNING.most_retunings]:
             child = self.try_program(replaced(program.tree, path, value), program)
-            best = child if child and child.total < best.total else best
+            if child and child.total < best.total:
+                best = child
             if self._equivalents > equivalents and not isinstance(hole, Text):  # The program does not use the hole.
                 break
         return None if best is program else best
@@ -102,18 +109,19 @@ class Evolution:
         if (score := self._rough.score(enumerator)) is None:
             return None
         rough, niche = score
-        if parent and abs(rough[-1] - parent.rough[-1]) < SAME_FIT_BITS:
+        if parent and abs(rough[-1] - parent.rough_bits[-1]) < SAME_FIT_BITS:
             self._equivalents += 1
             if bits > parent.bits - ROUNDING:
                 return None
-        estimate = parent.data + rough - parent.rough if parent else 0 * rough
+        # The rough score's error is taken to be the parent's. A program with no parent always gets a fine score.
+        estimate = parent.data_bits + rough - parent.rough_bits if parent else 0 * rough
         child = Scored(tree, bits, estimate, rough, niche)
         if not self._archive.wants(child, parent):  # This is asked twice, since finding the shape takes longer.
             return None
-        child.shape = self._shape(tree)
+        child.shape = blanked(tree, (site for site in self._trees.sites(tree) if isinstance(site.part, Hole)))
         if not self._archive.wants(child, parent) or (score := self._fine.score(enumerator)) is None:
             return None
-        child.data, _ = score
+        child.data_bits, _ = score
         return child if self._archive.add(child, parent) else None
 
     def _bits_if_new(self, tree: Tree) -> float:
@@ -129,9 +137,3 @@ class Evolution:
         runner.programs += 1
         runner.runs += TUNING.runs_a_program
         return self._trees.bits(tree)
-
-    def _shape(self, tree: Tree) -> Tree:
-        for site in self._trees.sites(tree):
-            if isinstance(site.part, Hole):
-                tree = replaced(tree, site.path, None)
-        return tree

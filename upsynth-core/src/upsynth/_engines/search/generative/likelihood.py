@@ -1,4 +1,13 @@
-"""Estimates the likelihood of random programs, on many observations at once."""
+"""Estimates the likelihood of a program that makes random choices, on many observations at once.
+
+A *trace* is one sequence of the program's choices. An *enumerator* lists the outputs of the likelier traces, with their
+probabilities. An observation's probability is the sum, over those outputs, of each one's probability times that of the
+noise between it and the observation. An `Example` is a distinct observation, and its `weight` is its count.
+
+The search wants the result at several *temperatures*. At each, the data counts as if it had fewer observations, and
+each value's count is raised to a power below 1, so that rarer values matter more. Work is counted in *runs*, the time
+that an ordinary program takes on one input.
+"""
 
 from __future__ import annotations
 
@@ -22,8 +31,10 @@ LEAST_REST = 1e-9
 """The least probability that a program is taken to leave for the rare values."""
 MOST_CACHED_ROWS = 20_000
 """The noise of so many outputs is kept for each input, which bounds the memory."""
+COMPARISONS_A_RUN = 8
+"""How many calls of a noise model take as long as a run."""
 _ASSUMED_SIZES, _POWERS = np.array([*TUNING.temperatures, (math.inf, 1.0)]).T
-"""The two numbers of each temperature. The last temperature is the true description length."""
+"""Each temperature's number of observations, and its power. The last temperature is the true description length."""
 
 
 class Enumerators:
@@ -72,7 +83,7 @@ class _Group:
         keys = list(map(repr, outputs))
         for key, output in zip(keys, outputs, strict=True):
             if key not in self._rows:
-                runner.runs += 1 + len(self._values) // 8
+                runner.runs += 1 + len(self._values) // COMPARISONS_A_RUN
                 self._rows[key] = [runner.noise_bits(example, output) for example in self._examples]
         return np.array([self._rows[key] for key in keys])
 
@@ -81,22 +92,27 @@ class Likelihood:
     """Estimates the data's bits at each temperature, from its commonest values and a program's likeliest traces.
 
     The rarer values are censored: they count only as some value other than the common ones. Scoring them would favour
-    wrong programs, because even the right one produces them only in traces that are dropped.
+    wrong programs, because even the right one produces them only in traces that are dropped. `fidelity` says how many
+    values and traces to use.
     """
 
     def __init__(self, runner: Runner, examples: Sequence[Example], fidelity: Fidelity) -> None:
         self._runner, self._most_work = runner, fidelity.work
         groups = by_input(examples)
         surprises = {example: bits for group in groups for example, bits in _surprises(group)}
-        bits = max(fidelity.bits, _quantile(surprises, fidelity.coverage))
-        self._least = 2 ** -(min(bits, TUNING.most_bits) + fidelity.margin_bits)
-        common = sorted((example for example in examples if surprises[example] <= bits), key=lambda seen: -seen.weight)
+        most_surprise = max(fidelity.bits, _quantile(surprises, fidelity.coverage))
+        self._least_probability = 2 ** -(min(most_surprise, TUNING.most_bits) + fidelity.margin_bits)
+        common = [example for example in examples if surprises[example] <= most_surprise]
+        common.sort(key=lambda example: -example.weight)
         sample = by_input(common[: fidelity.observations])[: fidelity.inputs]
-        rare_sizes = {repr(group[0].space): _size(seen for seen in group if surprises[seen] > bits) for group in groups}
+        rare_sizes = {
+            repr(group[0].space): total_count(example for example in group if surprises[example] > most_surprise)
+            for group in groups
+        }
         # At each temperature, the sample's weights add up to what all the common values count for.
-        shrinkage = np.minimum(1.0, _ASSUMED_SIZES / _size(examples))
+        shrinkage = np.minimum(1.0, _ASSUMED_SIZES / total_count(examples))
         sample_weight = sum(_flattened_counts(group).sum(axis=1) for group in sample)
-        scales = (shrinkage * _size(common) / sample_weight)[:, None]
+        scales = (shrinkage * total_count(common) / sample_weight)[:, None]
         self._groups = [
             _Group(runner, group, scales * _flattened_counts(group), shrinkage * rare_sizes[repr(group[0].space)])
             for group in sample
@@ -111,9 +127,11 @@ class Likelihood:
         for group in self._groups:
             if (scored := self._scored(enumerator, group)) is None:
                 return None
-            bits = summed_bits(*scored)
-            total += group.weights @ bits - group.rest * math.log2(max(LEAST_REST, 1 - np.exp2(-bits).sum()))
-            closest += scored[0][:, : TUNING.niche_observations].min(axis=0).tolist()
+            noise, probabilities = scored
+            bits = summed_bits(noise, probabilities)
+            rare_probability = max(LEAST_REST, 1 - np.exp2(-bits).sum())
+            total += group.weights @ bits - group.rest * math.log2(rare_probability)
+            closest += noise[:, : TUNING.niche_observations].min(axis=0).tolist()
         return total, digest(closest[: TUNING.niche_observations])
 
     def _scored(self, enumerator: Enumerator, group: _Group) -> tuple[Floats, Floats] | None:
@@ -121,14 +139,14 @@ class Likelihood:
         runner, work = self._runner, StepCounter(self._most_work)
         try:
             with runner.running_candidates():
-                outcomes = enumerator(group.hidden, self._least, work)
+                outcomes = enumerator(group.hidden, self._least_probability, work)
                 if not outcomes:
                     return None
                 outputs, probabilities = zip(*outcomes, strict=True)
                 runner.errors.fine = True
                 runner.evaluations += group.weights.shape[1]
                 return group.noise(outputs), np.array(probabilities)
-        except (TooMuchWorkError, OverrunError, Exception) as error:
+        except (TooMuchWorkError, OverrunError, Exception) as error:  # The first two are not `Exception`s.
             runner.note_failure(error)
             return None
         finally:
@@ -156,7 +174,7 @@ def by_input(examples: Iterable[Example]) -> list[list[Example]]:
     return list(groups.values())
 
 
-def _size(examples: Iterable[Example]) -> float:
+def total_count(examples: Iterable[Example]) -> float:
     return sum(example.weight for example in examples)
 
 
@@ -167,7 +185,7 @@ def _flattened_counts(group: Sequence[Example]) -> Floats:
 
 def _surprises(group: Sequence[Example]) -> list[tuple[Example, float]]:
     """Returns each observation with -log2 of its frequency in the group."""
-    size = _size(group)
+    size = total_count(group)
     return [(example, math.log2(size / example.weight)) for example in group]
 
 

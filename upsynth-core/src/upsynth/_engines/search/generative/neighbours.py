@@ -1,14 +1,17 @@
-"""Lists the neighbours of a random program, simplest change first.
+"""Lists the neighbours of a program that makes random choices, simplest change first.
 
-A neighbour is one of the program's templates, with each blank filled by a constant, a small subprogram, or a part of
-the program itself. The small subprograms are enumerated bottom up. One is left out if it gives the same distributions
-as a cheaper one when both are put into a few fixed programs, its contexts.
+A program is a tree, in which a *part* is a non-terminal, a `Hole` for a constant or a `Repeat` for a sequence. A
+*template* is the program with some *blanks*, such as `f(_)` or `g(f(x), _)` for `f(x)`. A neighbour is a template with
+each blank filled by a constant, a small subprogram, or a copy of a piece of the program itself.
+
+The small subprograms are enumerated bottom up. One is left out if it gives the same distributions as a cheaper one when
+both are put into a few fixed programs, the *contexts*.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush, nlargest
 from itertools import islice
 from operator import itemgetter
@@ -38,7 +41,7 @@ class Fillings:
 
 
 class Neighbours:
-    """`behaviours` returns a digest of what each of some whole programs does."""
+    """Lists neighbours in one grammar. `behaviours` returns a digest of each of some whole programs' distributions."""
 
     def __init__(
         self, trees: TreeGrammar, hints: Hints, behaviours: Callable[[Sequence[Tree]], list[bytes]], known: Fillings
@@ -51,7 +54,8 @@ class Neighbours:
         sites = self._trees.sites(tree)
         templates = self._templates(allowed, tree)
         # A constant may have taken over a symbol that a new part beside it should produce.
-        for path, _, text in (site for site in sites if isinstance(site.part, Text) and len(site.value) > 1):
+        texts = [site for site in sites if isinstance(site.part, Text) and len(site.value) > 1]
+        for path, _, text in texts:
             for trimmed in text[1:], text[:-1]:
                 others = self._templates(allowed, replaced(tree, path, trimmed))
                 templates += [
@@ -80,7 +84,10 @@ class Neighbours:
         return [text for text in dict.fromkeys(texts) if hole.cost(text) < math.inf]
 
     def _fillings(self, part: Part, own: Sequence[Any]) -> Priced:
-        """Returns the small fillings of a part together with the program's `own`, at costs that grow with rank."""
+        """Returns the small fillings of a part together with the program's `own`, at costs that grow with their rank.
+
+        A copy pays for the choice of which piece to copy, and may have one leaf changed.
+        """
         copies: Priced = [(0.0, value) for value in own]
         if isinstance(part, str):
             copies += [(cost / 2, variant) for tree in own for cost, variant in self._variants(tree)]
@@ -111,7 +118,8 @@ class Neighbours:
         return self._known.small[part, height]
 
     def _combined(self, symbol: str, height: int) -> Priced:
-        numbers = self._trees.of[symbol]
+        """Returns the cheapest applications of the symbol's rules to small fillings of their parts."""
+        numbers = self._trees.productions_of[symbol]
         productions = [self._trees.productions[number] for number in numbers]
         forms = [(rule.bits, [self._small(part, height - 1) for part in rule.parts]) for rule in productions]
         combinations = islice(_cheapest_combinations(forms), TUNING.fillings)
@@ -123,12 +131,14 @@ class Neighbours:
             self._known.contexts[symbol] = self._telling_contexts(symbol)
         subtrees = [subtree for _, subtree in subprograms]
         columns = [self._behaviours_in(context, subtrees) for context in self._known.contexts[symbol]]
+        keys: Iterable[Any] = zip(*columns, strict=True) if columns else subtrees
         firsts: dict[Any, tuple[float, Any]] = {}
-        for key, priced in zip(zip(*columns or [subtrees], strict=True), subprograms, strict=True):
+        for key, priced in zip(keys, subprograms, strict=True):
             firsts.setdefault(key, priced)
         return list(firsts.values())
 
     def _behaviours_in(self, context: tuple[Tree, Path], subtrees: Sequence[Tree]) -> list[bytes]:
+        """Returns the digest of the context, which is a program and a place in it, with each subtree at that place."""
         return self._behaviours([replaced(*context, subtree) for subtree in subtrees])
 
     def _telling_contexts(self, symbol: str) -> list[tuple[Tree, Path]]:
@@ -144,6 +154,7 @@ class Neighbours:
         return nlargest(TUNING.contexts, places[: TUNING.context_places], key=distinctions)
 
     def _constants(self, hole: Hole) -> Priced:
+        """Returns the values to try in a hole."""
         if isinstance(hole, Text):
             return _priced_by_rank(self.hints.pieces(hole), TUNING.piece_rank_cost)
         priced = [(float(cost), hashable(value)) for value, cost in ranked_constants(hole, self.hints)]
@@ -175,7 +186,8 @@ def _priced_by_rank(values: Sequence[Any], rank_cost: float) -> Priced:
 def _cheapest_combinations(forms: Sequence[tuple[float, list[Priced]]]) -> Iterator[tuple[float, int, list[Any]]]:
     """Yields every way to fill each form, by rising cost: the cost, the form's number, and a value for each blank.
 
-    A form is its own cost, and the options for each of its blanks.
+    A form is its own cost, and the options for each of its blanks. This is a best-first search: after a combination
+    come those in which one blank has its next option.
     """
     heap = [
         (cost + sum(options[0][0] for options in blanks), number, (0,) * len(blanks), 0)

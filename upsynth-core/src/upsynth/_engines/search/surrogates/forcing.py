@@ -1,9 +1,10 @@
 """Teacher forcing (Williams and Zipser, 1989), for domains that iterate a step, such as a recurrence or an automaton.
 
 There, one wrong step spoils all the later ones, so a nearly right program scores no better than a random one. Under
-teacher forcing, each step's result is recorded as a prediction, and the run goes on from the observed value. Errors no
-longer compound, and the hidden values that only start the iteration need not be inferred. This makes an easier problem
-with the same programs, whose best program is then tried on the real one.
+teacher forcing, each step's result is recorded as a prediction, and the run goes on from the observed value. For the
+sequence 1, 3, 7, 15, the step is scored on predicting 3 from 1, 7 from 3, and 15 from 7. Errors no longer compound, and
+the hidden values that only start the iteration need not be inferred. This makes an easier problem with the same
+programs, whose best program is then tried on the real one.
 """
 
 from __future__ import annotations
@@ -35,13 +36,16 @@ STEPS_AN_EXAMPLE = 24
 
 
 def forced_problem(runner: Runner, examples: Sequence[Example]) -> tuple[Objective, list[Example]] | None:
-    """The objective and the examples for predicting one step ahead.
+    """Returns the objective and the examples for predicting one step ahead.
+
+    Such an example is a tuple of some steps' results, the number of their observation, and the number of that part of
+    it. Its hidden input is those two numbers, and the values of the original input's holes.
 
     Returns None unless the start rule runs one subprogram again and again, feeds its results back to it, and ends its
     output with those results.
     """
     trees, examples = runner.trees, examples[:MOST_EXAMPLES]
-    start, *rivals = (trees.productions[number] for number in trees.of[trees.start])
+    start, *rivals = (trees.productions[number] for number in trees.productions_of[trees.start])
     has_one_subprogram = len(start.parts) == 1 and isinstance(start.parts[0], str)
     if rivals or not has_one_subprogram or not all(example.ideal_leaves for example in examples):
         return None
@@ -56,9 +60,12 @@ def forced_problem(runner: Runner, examples: Sequence[Example]) -> tuple[Objecti
             number, part, values = hidden
             return iterations[number].predictions(values, step, iterations[number].parts[part])
 
+        def space(value: tuple[Sequence[Any], int, int]) -> Any:
+            _, number, part = value
+            return number, part, iterations[number].space
+
         machine = Machine(objective.sketch.grammar, {**objective.machine.denotation, start.rule: predictions})
-        prior = Prior(lambda value: (value[1], value[2], iterations[value[1]].space))
-        forced = evolve(objective, machine=machine, noise=_prediction_bits, prior=prior)
+        forced = evolve(objective, machine=machine, noise=_prediction_bits, prior=Prior(space))
         return forced, [
             Example(forced, (tuple(iteration.results[steps.start : steps.stop]), number, part), example.weight)
             for number, (iteration, example) in enumerate(zip(iterations, examples, strict=True))
@@ -68,17 +75,22 @@ def forced_problem(runner: Runner, examples: Sequence[Example]) -> tuple[Objecti
 
 
 def _prediction_bits(value: tuple[Sequence[Any], int, int], predictions: Sequence[Any]) -> float:
+    """The easier problem's noise model: a fixed number of bits for each wrong prediction, less if it is close."""
     pairs = zip(value[0], predictions, strict=True)
     return LEAF_BITS * sum([distance(observed, predicted) for observed, predicted in pairs if observed != predicted])
 
 
 class _Iteration:
-    """One observation as the results of its steps. Raises ValueError if the start rule's `meaning` is no iteration."""
+    """One observation, seen as the results of its steps.
+
+    `meaning` is the start rule's function, of a hidden input and a step. It is run with made-up steps to test that it
+    is an iteration, and ValueError is raised if it is not.
+    """
 
     def __init__(self, meaning: Callable[[Any, Function], Any], example: Example) -> None:
         self._meaning, self._example, rng = meaning, example, Random(0)
         values = tuple(draw(hole, example.hints, rng) for hole in example.holes)
-        other_states, _ = self._replayed(values, repeat(example.ideal_leaves[-1]))
+        other_states, _ = self._replayed(values, repeat(example.ideal_leaves[-1]))  # This also counts the steps.
         self.results = example.ideal_leaves[-len(other_states) :]
         if any(map(is_missing, self.results)):
             raise ValueError("the run cannot go on from a missing value")
@@ -87,17 +99,7 @@ class _Iteration:
             raise ValueError("the output does not end with the steps' results")
         if states == other_states and len(set(self.results)) > 1:
             raise ValueError("no step depends on an earlier one")
-        skipped, space = 0, list(values)
-        for index, hole in enumerate(example.holes):
-            for value in nearby_values(hole, values[index], example.hints, rng)[:1]:
-                changed, _ = self._replayed(replaced(values, (index,), value), iter(self.results))
-                reach = max((count for count, state in enumerate(changed, 1) if state != states[count - 1]), default=0)
-                if reach == len(states):
-                    space[index] = hole
-                else:
-                    skipped = max(skipped, reach)
-        self.space = tuple(space)
-        """The holes that matter to the last step. The others are fixed, and the steps that see them are skipped."""
+        self.space, skipped = self._lasting_holes(values, states, rng)
         steps = range(skipped, len(states))
         if len(steps) < FEWEST_STEPS:
             raise ValueError("too few steps are left")
@@ -105,8 +107,24 @@ class _Iteration:
         self.parts = [steps[first : first + size] for first in range(0, len(steps), size)]
         """The numbers of the steps to predict, for each example that is made of this observation."""
 
+    def _lasting_holes(self, values: Values, states: list[bytes], rng: Random) -> tuple[Values, int]:
+        """Returns the input's space with only the holes that affect the last step, and how many steps to skip.
+
+        The other holes only start the iteration. They keep their `values`, and the steps that they affect are skipped.
+        """
+        skipped, space = 0, list(values)
+        for index, hole in enumerate(self._example.holes):
+            for value in nearby_values(hole, values[index], self._example.hints, rng)[:1]:
+                changed, _ = self._replayed(replaced(values, (index,), value), iter(self.results))
+                affected = (count for count, state in enumerate(changed, 1) if state != states[count - 1])
+                if (last_affected := max(affected, default=0)) == len(states):
+                    space[index] = hole
+                else:
+                    skipped = max(skipped, last_affected)
+        return tuple(space), skipped
+
     def _replayed(self, values: Values, results: Iterator[Any]) -> tuple[list[bytes], Any]:
-        """The digest of each step's state, and the output, if the steps give these results."""
+        """Returns the digest of the state that each step is given, and the output, if the steps give these results."""
         states = []
 
         def step(state: Any) -> Any:
@@ -117,7 +135,7 @@ class _Iteration:
         return states, output
 
     def predictions(self, values: Values, step: Function, wanted: range) -> list[Any]:
-        """What each of the `wanted` steps gives, if all the earlier steps gave what was observed."""
+        """Returns what each of the `wanted` steps gives, if all the earlier steps gave what was observed."""
         predictions: list[Any] = []
         numbered = enumerate(self.results)
 

@@ -1,9 +1,12 @@
-"""Specialise, then generalise: builds a program that fits one observation, and then makes it fit a few more.
+"""Specialise, then generalise: builds a program, the *draft*, for one observation, and then makes it fit a few more.
 
 A new part of a program seldom helps until several of its constants are right, and a wrong program bends the hidden
 inputs to suit itself. On a single observation neither matters much. A candidate takes one run, so the constants of each
 new part can be fitted by coordinate descent, and they can stand in for the hidden input. Afterwards, a constant is
-replaced by a variable wherever that keeps the fit and improves it on other observations.
+replaced by a variable wherever that keeps the fit and improves it on other observations. For example, a draft may draw
+`box(3, 5)` for one picture, and be generalised to `box(width, 5)`.
+
+A *site* is a place in a program's tree, and a *fit* is a hidden input with the bits that the observation then costs.
 """
 
 from __future__ import annotations
@@ -20,15 +23,20 @@ from typing import Any, NamedTuple
 
 from upsynth._engines.behaviour import digest
 from upsynth._engines.search.enumeration.bank import Bank
-from upsynth._engines.search.inputs import Fit, InputFitter, Thoroughness
+from upsynth._engines.search.inputs import Fit, InputFitter, Thoroughness, excess_bits
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import Draft
 from upsynth._engines.search.running import ROUNDING, Example, Runner, Values
-from upsynth._engines.search.trees import Tree, TreeGrammar, TreeSite, hashable, replaced
+from upsynth._engines.search.trees import Tree, TreeGrammar, TreeSite, blanked, hashable, replaced, value_at
 from upsynth._engines.search.tuning import TUNING
 from upsynth._engines.search.values import FEW, nearby_values
 from upsynth._engines.watchdog import OverrunError
 from upsynth._language.holes import Hole
+
+MOST_LEAVES = 2 * FEW
+"""The most leaves that are tried at one site."""
+LEAST_SIMPLIFICATION = 2
+"""A draft is only simplified by more than this many bits."""
 
 
 class _Leaf(NamedTuple):
@@ -42,7 +50,7 @@ class _Leaf(NamedTuple):
     @property
     def price(self) -> float:
         """What it adds to a draft's score. Constants are preferred, since they leave the hidden input free."""
-        return TUNING.draft_parsimony * (self.bits + TUNING.variable_bits * self.is_variable)
+        return TUNING.draft_parsimony * (self.bits + TUNING.variable_bits if self.is_variable else self.bits)
 
 
 class Generaliser:
@@ -59,8 +67,8 @@ class Generaliser:
     # Specialising
 
     def start(self, tree: Tree, fits: Sequence[Fit]) -> Draft:
-        """A draft for an observation that `fits` badly, with constants in place of variables where they will do."""
-        excess = [max(0.0, fit.cost - example.floor) + 1 for fit, example in zip(fits, self._examples, strict=True)]
+        """Returns a draft for an observation that `fits` badly, with constants for variables where they will do."""
+        excess = [max(0.0, bits) + 1 for bits in excess_bits(fits, self._examples)]
         (observation,) = self._rng.choices(range(len(fits)), excess)
         draft = Draft(tree, observation, fits[observation])  # The descent scores the input again.
         draft.tree, draft.fit = self._descended(draft, tree, self._leaf_sites(tree))
@@ -83,9 +91,9 @@ class Generaliser:
         return draft.runs_without_gain < TUNING.draft_patience and not is_perfect
 
     def _restructured(self, draft: Draft) -> tuple[Tree, list[TreeSite]]:
-        """A random child and its new leaves; or the draft's own tree, if that structure has been tried often enough.
+        """Returns a random mutation of the draft and its new leaves; or the draft, if that has been tried enough.
 
-        The more leaves are new, the more starts coordinate descent needs.
+        A structure with more new leaves is tried more often, since coordinate descent then needs more starts.
         """
         sites = [site for site in self._trees.sites(draft.tree) if self._can_grow(site)]
         child = self._mutator.child(draft.tree, sites, self._rng.randrange(2)) if sites else draft.tree
@@ -93,19 +101,19 @@ class Generaliser:
             return draft.tree, []
         old_leaves = {_in_context(draft.tree, site) for site in self._leaf_sites(draft.tree)}
         new_sites = [site for site in self._leaf_sites(child) if _in_context(child, site) not in old_leaves]
-        structure = child
-        for site in new_sites:
-            structure = replaced(structure, site.path, None)
+        structure = blanked(child, new_sites)
         draft.tries[structure] += 1
-        return (child, new_sites) if draft.tries[structure] <= max(1, len(new_sites) - 1) ** 2 else (draft.tree, [])
+        most_tries = max(1, len(new_sites) - 1) ** 2
+        return (child, new_sites) if draft.tries[structure] <= most_tries else (draft.tree, [])
 
     def _score(self, tree: Tree, fit: Fit) -> float:
         return fit.cost + TUNING.draft_parsimony * self._trees.bits(tree)
 
     def _descended(self, draft: Draft, tree: Tree, sites: list[TreeSite]) -> tuple[Tree, Fit]:
-        """Coordinate descent on some leaves of the tree, and then on the input.
+        """Returns the tree and its fit after coordinate descent on the leaves at `sites`, and then on the input.
 
-        The easiest way for a new part to do no harm is to do nothing. That is ruled out.
+        The easiest way for a new part to do no harm is to do nothing, so a changed tree may not give the draft's own
+        output.
         """
         example, ruled_out = self._examples[draft.observation], None
         if tree is not draft.tree:
@@ -115,22 +123,21 @@ class Generaliser:
         if digest(self._runner.output) == ruled_out:
             fit = fit._replace(cost=math.inf)
         self._rng.shuffle(sites)
-        settled = 0
+        turns_since_change = 0
         for site in sites * TUNING.draft_sweeps:
-            if settled == len(sites):
+            if turns_since_change == len(sites):
                 break
             tree_before = tree
             tree, fit = self._with_best_leaf(tree, site, example, fit, ruled_out)
-            settled = settled + 1 if tree is tree_before else 1
-        self._fitter.load(
-            tree,
-            TUNING.input_budgets[-1] if fit.cost < math.inf and self._rng.random() < TUNING.draft_refit_chance else 0,
-        )
+            turns_since_change = turns_since_change + 1 if tree is tree_before else 1
+        refits_input = fit.cost < math.inf and self._rng.random() < TUNING.draft_refit_chance
+        self._fitter.load(tree, TUNING.input_budgets[-1] if refits_input else 0)
         return tree, self._fitter.fit(example, [fit.values], Thoroughness.QUICK, draft.fit.cost)
 
     def _with_best_leaf(
         self, tree: Tree, site: TreeSite, example: Example, fit: Fit, ruled_out: bytes | None
     ) -> tuple[Tree, Fit]:
+        """Returns the tree with the best leaf at the site, and its fit. The output's digest may not be `ruled_out`."""
         current, *others = self._options(tree, site, example)
         variables = [leaf for leaf in others if leaf.is_variable]
         others = [leaf for leaf in others if not leaf.is_variable]
@@ -156,7 +163,7 @@ class Generaliser:
         """Leaves out whatever the last gain has made needless."""
         example, score = self._examples[draft.observation], self._score(draft.tree, draft.fit)
         for tree in self._mutator.simplifications(draft.tree):
-            if self._trees.bits(tree) < self._trees.bits(draft.tree) - 2:
+            if self._trees.bits(tree) < self._trees.bits(draft.tree) - LEAST_SIMPLIFICATION:
                 fit = self._evaluate(tree, example, draft.fit)
                 if self._score(tree, fit) < score - ROUNDING:
                     draft.tree, draft.fit = tree, fit
@@ -164,6 +171,7 @@ class Generaliser:
         return None
 
     def _evaluate(self, tree: Tree, example: Example, fit: Fit) -> Fit:
+        """Runs the tree on the fit's input."""
         self._runner.check_time()
         self._runner.programs += 1
         self._runner.load(tree)
@@ -172,9 +180,9 @@ class Generaliser:
     # Generalising
 
     def generalise(self, draft: Draft, known: Sequence[Fit]) -> tuple[Tree, list[Fit]]:
-        """Changes leaves for as long as that improves a small sample. The change that gains most is made first.
+        """Changes the draft's leaves for as long as that improves a small sample of the observations.
 
-        `known` has a fit for every observation. It is returned with those of the sample replaced.
+        `known` has a fit for every observation. Returns the program, and those fits with the sample's replaced.
         """
         others = [index for index in range(len(known)) if index != draft.observation]
         sample = [draft.observation, *self._rng.sample(others, min(len(others), TUNING.generalising_sample - 1))]
@@ -187,32 +195,37 @@ class Generaliser:
             starts = self._fitter.starts_from(self._examples[index], [draft.fit.values, known[index].values])
             fits.append(self._fitter.fit(self._examples[index], starts, Thoroughness.QUICK, math.inf))
         for _ in range(TUNING.draft_sweeps):
-            sites, first_tree = self._leaf_sites(tree), tree
-            while sites:
-                total = self._total(tree, fits)
-                trials = [(site, self._widened(tree, site, examples, fits)) for site in sites]
-                gaining = [(site, found) for site, found in trials if self._total(*found) < total - ROUNDING]
-                gaining.sort(key=lambda trial: self._total(*trial[1]))
-                if gaining:
-                    tree, fits = gaining[0][1]
-                sites = [site for site, _ in gaining[1:]]
-            if tree is first_tree:
+            before = tree
+            tree, fits = self._greedy_sweep(tree, examples, fits)
+            if tree is before:
                 break
         by_index = dict(zip(sample, fits, strict=True))
         return tree, [by_index.get(index, fit) for index, fit in enumerate(known)]
 
-    def _total(self, tree: Tree, fits: Sequence[Fit]) -> float:
-        variables = sum(
-            self._is_variable(site.part, site.value) for site in self._leaf_sites(tree) if isinstance(site.part, str)
-        )
-        return sum(fit.cost for fit in fits) + TUNING.draft_parsimony * (
-            self._trees.bits(tree) + TUNING.variable_bits * variables
-        )
+    def _greedy_sweep(self, tree: Tree, examples: Sequence[Example], fits: list[Fit]) -> tuple[Tree, list[Fit]]:
+        """Makes the change of one leaf that gains most, and repeats that among the others that would have gained."""
+        sites = self._leaf_sites(tree)
+        while sites:
+            total = self._total(tree, fits)
+            trials = {site.path: self._with_best_general_leaf(tree, site, examples, fits) for site in sites}
+            totals = {path: self._total(*trial) for path, trial in trials.items()}
+            sites = [site for site in sites if totals[site.path] < total - ROUNDING]
+            sites.sort(key=lambda site: totals[site.path])
+            if sites:
+                tree, fits = trials[sites.pop(0).path]
+        return tree, fits
 
-    def _widened(
+    def _total(self, tree: Tree, fits: Sequence[Fit]) -> float:
+        """Returns the score on the sample, in which variables cost more than their bits."""
+        leaves = (site for site in self._leaf_sites(tree) if isinstance(site.part, str))
+        variables = [site for site in leaves if self._is_variable(site.part, site.value)]
+        program_bits = self._trees.bits(tree) + TUNING.variable_bits * len(variables)
+        return sum(fit.cost for fit in fits) + TUNING.draft_parsimony * program_bits
+
+    def _with_best_general_leaf(
         self, tree: Tree, site: TreeSite, examples: Sequence[Example], fits: list[Fit]
     ) -> tuple[Tree, list[Fit]]:
-        """The tree with the leaf that suits the sample best, and its fits. A variable gets new inputs."""
+        """Returns the tree with the leaf that suits the sample best, and its fits. A variable gets new inputs."""
         best, fitted_rules, inputs = (tree, fits), set(), self._free_inputs(tree, examples[0], fits[0])
         for leaf in self._options(tree, site, examples[0])[1:]:
             # Variables of one rule, such as `n + 1` and `n + 2`, mostly differ by what another input makes up for.
@@ -228,7 +241,7 @@ class Generaliser:
     def _fits_unless_worse(
         self, tree: Tree, examples: Sequence[Example], old: list[Fit], inputs: Sequence[Values]
     ) -> list[Fit]:
-        """Returns no fits as soon as the tree has fallen clearly behind the `old` ones.
+        """Returns the tree's fits, or an empty list as soon as it has fallen clearly behind the `old` ones.
 
         The first observation gets the best of the `inputs`. If those are several, the others get new inputs too.
         """
@@ -246,7 +259,7 @@ class Generaliser:
         return fits
 
     def _free_inputs(self, tree: Tree, example: Example, fit: Fit) -> list[Values]:
-        """The fit's input, and those that differ from it in one hole which the program has no use for."""
+        """Returns the fit's input, and those that differ from it in one hole which the program does not use."""
         self._runner.load(tree)
         inputs = [fit.values]
         for index, hole in enumerate(example.holes):
@@ -259,16 +272,17 @@ class Generaliser:
     # Leaves
 
     def _is_small_leaf(self, number: int) -> bool:
+        """Whether a production has no subprograms, and few enough values in its holes to try them all."""
         parts: Any = self._trees.productions[number].parts
         return all(isinstance(part, Hole) for part in parts) and math.prod(part.count() for part in parts) <= FEW
 
     def _can_grow(self, site: TreeSite) -> bool:
         if isinstance(site.part, str):
-            return not all(map(self._is_small_leaf, self._trees.of[site.part]))
+            return not all(map(self._is_small_leaf, self._trees.productions_of[site.part]))
         return not isinstance(site.part, Hole)
 
     def _leaf_sites(self, tree: Tree) -> list[TreeSite]:
-        """A leaf rule with few values is changed as a whole. Any other rule's holes are changed one at a time."""
+        """Returns the sites to vary. A small leaf is one site, and any other rule has a site for each of its holes."""
         sites = self._trees.sites(tree)
         whole = {site.path: site for site in sites if isinstance(site.part, str) and self._is_small_leaf(site.value[0])}
         return [
@@ -277,19 +291,23 @@ class Generaliser:
         ]
 
     def _options(self, tree: Tree, site: TreeSite, example: Example) -> list[_Leaf]:
-        """What the tree now has at the site, and then what else it could have."""
-        current = _at(tree, site.path)
+        """Returns the leaf that the tree now has at the site, and then others that it could have."""
+        current = value_at(tree, site.path)
         if isinstance(site.part, Hole):
             values = [current, *nearby_values(site.part, current, example.hints, self._rng)]
             return [_Leaf(hashable(value), site.part.cost(value)) for value in values]
         leaves = self._leaves_of(site.part)
         own = next((leaf for leaf in leaves if leaf.value == current), _Leaf(current, self._trees.bits(current)))
         others = [leaf for leaf in leaves if leaf is not own]
-        return [own, *(others if len(others) <= 2 * FEW else self._rng.sample(others, 2 * FEW))]
+        return [own, *(others if len(others) <= MOST_LEAVES else self._rng.sample(others, MOST_LEAVES))]
 
     def _listed_leaves(self, symbol: str) -> list[_Leaf]:
+        """Returns every small leaf of a non-terminal."""
         trees = (
-            tree for number in self._trees.of[symbol] if self._is_small_leaf(number) for tree in self._filled(number)
+            tree
+            for number in self._trees.productions_of[symbol]
+            if self._is_small_leaf(number)
+            for tree in self._filled(number)
         )
         return [
             _Leaf(tree, bits, self._is_variable(symbol, tree))
@@ -298,24 +316,19 @@ class Generaliser:
         ]
 
     def _filled(self, number: int) -> Iterator[Tree]:
-        """The rule with every value of its holes. Small numbers come first, so that they win ties."""
+        """Yields the rule with every value of its holes. Small numbers come first, so that they win ties."""
         holes: Any = self._trees.productions[number].parts
         options = [sorted(hole.values(), key=lambda value: abs(value) if type(value) is int else 0) for hole in holes]
         return ((number, *map(hashable, values)) for values in product(*options))
 
     def _varies_on_probes(self, symbol: str, tree: Tree) -> bool:
+        """Whether a leaf gives different values on the non-terminal's test states, and so is no constant."""
         states, function = self._bank.probes.of(self._runner, symbol), self._runner.bind_part(symbol, tree)
         with self._runner.running_candidates(), suppress(Exception, OverrunError):
             return len({digest(function(state)) for state in states}) > 1
         return True
 
 
-def _at(tree: Any, path: Sequence[int]) -> Any:
-    for place in path:
-        tree = tree[place]
-    return tree
-
-
 def _in_context(tree: Tree, site: TreeSite) -> Any:
-    """A leaf with its place in the rule that holds it, by which it can be recognised after a change elsewhere."""
-    return _at(tree, site.path[:-1])[0], site.path[-1:], site.value
+    """Returns a leaf with its place in the rule that holds it, which identify it after a change elsewhere."""
+    return value_at(tree, site.path[:-1])[0], site.path[-1:], site.value
