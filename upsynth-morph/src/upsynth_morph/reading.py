@@ -105,7 +105,7 @@ def _may_be_word_list(settings: Settings, model: Lexicon | None) -> bool:
 
 
 def _is_untagged(layout: Layout) -> bool:
-    """Whether a table is one column of forms, with no heading to name their tag."""
+    """Returns whether a table is one column of forms, with no heading to name their tag."""
     return layout.kind == "wide" and not layout.heads and not any(any(entry.texts[1:]) for entry in layout.entries)
 
 
@@ -298,7 +298,7 @@ def _look_like_arpabet(entries: Sequence[Entry]) -> bool:
 
 
 def _are_letters(texts: Collection[str]) -> bool:
-    """Whether each character is a segment as it stands."""
+    """Returns whether each character is a segment as it stands."""
     whole = "".join(texts)
     return (len(whole) <= LONGEST_FORM or max(map(len, texts)) <= LONGEST_FORM) and not HANGUL.search(whole)
 

@@ -55,7 +55,7 @@ HANGUL = re.compile("[가-힣]+")
 
 
 def is_phonemic(sounds: str) -> bool:
-    """Whether the segments are ARPAbet phonemes."""
+    """Returns whether the segments are ARPAbet phonemes."""
     return sounds in ("arpabet", "cmudict")
 
 
@@ -76,7 +76,7 @@ def letters(text: str) -> Form:
 
 
 def are_spaced(texts: Sequence[str]) -> bool:
-    """Whether these forms have a space after each segment, as `w ɔ k t` has, and not just between their words."""
+    """Returns whether these forms have a space after each segment, as `w ɔ k t` has, and not just between words."""
     parts = [part for text in texts for part in text.split()]
     if sum(SPACE in text for text in texts) <= len(texts) / 2 or all(text.isupper() for text in texts):
         return False  # Capitals are ARPAbet.

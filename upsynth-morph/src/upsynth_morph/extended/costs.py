@@ -29,7 +29,7 @@ PROSODY_BITS = 1.0
 
 
 def edit_distance(first: str, second: str) -> float:
-    """An edit distance in which an insertion or a deletion counts 1, and a substitution about 1.5."""
+    """Returns an edit distance in which an insertion or a deletion counts 1, and a substitution about 1.5."""
     return (Levenshtein.distance(first, second) + Indel.distance(first, second)) / 2
 
 
@@ -46,7 +46,7 @@ class EditNoise:
         self._read, self._longest, self._segments = alphabet.read, inventory.longest, max(2, len(inventory.segments))
 
     def __call__(self, lexeme: Lexeme, paradigm: Paradigm) -> float:
-        """The bits of all a lexeme's forms. The lemma counts as one more form."""
+        """Returns the bits of all a lexeme's forms. The lemma counts as one more form."""
         cells, rate = [*lexeme.forms.items(), (None, lexeme.citation)], paradigm.rates.exceptions
         return sum([self.form_bits(self._read(form), paradigm.surface(tag), rate) for tag, form in cells if form])
 

@@ -81,7 +81,7 @@ class ProgramEncoder:
         return "inflection", *morphology.rates, endings
 
     def _edit_bits(self, edit: Edit) -> float:
-        """The bits of an affix with this edit, apart from the tests and conditions in its guard."""
+        """Returns the bits of an affix with this edit, apart from the tests and conditions in its guard."""
         return self.bits("affix", Node("affix", Node("cells with", (...,)), (), self._edit(edit)))
 
     def _rule_bits(self, rule: Affix | SoundRule) -> float:
@@ -118,7 +118,7 @@ class ProgramEncoder:
         return min(ways, key=lambda node: self.bits("sound", node)) if ways[1:] else ways[0]
 
     def _as_common(self, rule: SoundRule) -> Iterator[Node]:
-        """The ways to write a rule as a narrowed common process, or as its own change in a common context."""
+        """Yields the ways to write a rule as a narrowed common process, or as its own change in a common context."""
         if rule.guard.features or not self.alphabet.segments_with:
             return
         for targets, text, common in self._processes_with(rule.pairs, rule.agreement):
@@ -144,7 +144,7 @@ class ProgramEncoder:
         return tuple(nodes)
 
     def _find_processes(self, pairs: SegmentPairs, agreement: Agreement | None) -> list[tuple[Node, str, SoundRule]]:
-        """The common processes that make these changes, each with the node that restricts its targets to them."""
+        """Returns the common processes that make these changes, each with a node that restricts its targets."""
         found, own = [], frozenset(old for old, _ in pairs)
         for text, rule in processes(self.alphabet).items():
             if rule.agreement == agreement and rule.pairs == pairs:
@@ -177,7 +177,7 @@ class ProgramEncoder:
         return self.alphabet.decode(sorted(segments))
 
     def _segment_class(self, segments: SegmentSet) -> Node:
-        """The cheapest way to write a set of segments."""
+        """Returns the cheapest way to write a set of segments."""
         if segments == {EDGE}:
             return Node("edge")
         options = [Node("one of", self._listed(segments)), Node("one of the vowels", self._listed(segments))]
@@ -199,7 +199,7 @@ class ProgramEncoder:
         return min(self._changes(dict(pairs)), key=lambda node: self.bits("change", node))
 
     def _changes(self, mapping: dict[str, str]) -> Iterator[Node]:
-        """The ways to write an insertion, a deletion or a substitution."""
+        """Yields the ways to write an insertion, a deletion or a substitution."""
         decode, outputs = self.alphabet.decode, set(mapping.values())
         if "" in mapping:
             yield Node("insert", *decode(mapping[""]))
@@ -219,7 +219,7 @@ class ProgramEncoder:
 
 
 def feature_changes(alphabet: Alphabet, mapping: dict[str, str]) -> list[tuple[str, ...]]:
-    """Each feature value, and each pair of them, that every output of the mapping has and no input has."""
+    """Returns the feature values, alone and in pairs, that every output of the mapping has and no input has."""
     gained = [
         value
         for value, members in alphabet.segments_with.items()

@@ -147,7 +147,7 @@ class ExtendedInflector:
         return f"{text} (class {hidden.inflection_class})" if hidden.inflection_class else text
 
     def _text(self, word: str) -> str:
-        """A word in the table's symbols, with + for each boundary."""
+        """Returns a word in the table's symbols, with + for each boundary."""
         segments = self._alphabet.spell(word.strip(EDGE))
         return join(("+" if segment in _BOUNDARIES else segment for segment in segments), self._inventory.sounds)
 
@@ -193,7 +193,7 @@ class ExtendedInflector:
         return self._predictor.guesses(lexeme, known, self._for_lexeme(lexeme)._stem_search)
 
     def sample(self, rng: Random) -> Lexeme:
-        """A random stem with a learned one's CV shape, ending and class. In a long table it has the same cells too."""
+        """Draws a stem with a learned one's pattern of vowels, ending and class, and in a long table with its cells."""
         model_lexeme, stem = rng.choice(self._learned)
         (consonants, vowels), old_text = self._stem_segments, self._paradigm(stem).base.text
         text = "".join([rng.choice(vowels if segment in self._alphabet.vowels else consonants) for segment in old_text])

@@ -138,7 +138,7 @@ def _with_first_edition_changes(model: Model) -> Node:
 
 
 def _first_edition_counterpart(alphabet: Alphabet, old: str, values: tuple[str, ...]) -> str:
-    """The segment with these feature values that is nearest to `old`, if every feature but prosody counts equally."""
+    """Returns the nearest segment to `old` with these feature values, if all features but prosody count equally."""
 
     def distance(new: str) -> tuple[int, bool]:
         differing = alphabet.feature_values[old] ^ alphabet.feature_values[new]

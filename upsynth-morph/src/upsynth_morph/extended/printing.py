@@ -128,7 +128,8 @@ class Printer:
         if max(len(inventory.tags), len(affixes)) > MOST_GROUPED:
             return affixes
         classes = frozenset(name for affix in affixes for name in affix.guard.features).difference(inventory.features)
-        cells = [inventory.features_of(tag).union(own) for tag in inventory.tags for own in [(), *zip(sorted(classes))]]
+        memberships = [set(), *({name} for name in sorted(classes))]  # A stem is in no class, or in one.
+        cells = [inventory.features_of(tag) | membership for tag in inventory.tags for membership in memberships]
         cells_of = {affix: {i for i, cell in enumerate(cells) if affix.guard.admits(cell)} for affix in affixes}
         left, ordered, previous = list(cells_of), list[Affix](), set[int]()
         while left:
@@ -163,7 +164,7 @@ class Printer:
         return f"{tags}: {edit}, {context}" if context else f"{tags}: {edit}"
 
     def _affix(self, slot: Slot, affix: Affix) -> tuple[str, str, str]:
-        """The three columns of an affix's line: its features, its edit and its context."""
+        """Returns the three columns of an affix's line: its features, its edit and its context."""
         return self._tags(affix.guard) or "every form", self._edit(slot, affix), self._affix_context(slot, affix)
 
     def _edit(self, slot: Slot, affix: Affix) -> str:
@@ -175,9 +176,10 @@ class Printer:
         if anchor == ROOT:
             return "root in the pattern " + re.sub(r"(?<!\\)X", "C", self.text(new)).replace(MARKS[COPY_1], "ː")
         if anchor is not None and (old or new or self._exact):  # An empty edit only blocks the lines below.
-            where = "at" if old else "after" if anchor.origin == "end" else "before"
-            return f"{self.text(old)} -> {self.text(new)} {where} {self._place(anchor)}"
-        return " -> ".join(dash(self.text(side)) if side else "∅" for side in ((old, new) if old else (new,)))
+            beside = "after" if anchor.origin == "end" else "before"
+            return f"{self.text(old)} -> {self.text(new)} {'at' if old else beside} {self._place(anchor)}"
+        added = dash(self.text(new)) if new else "∅"
+        return f"{dash(self.text(old))} -> {added}" if old else added
 
     def _affix_context(self, slot: Slot, affix: Affix) -> str:
         """Returns an affix's conditions, such as `stem ends {k p} X, last vowel is a`."""
@@ -253,7 +255,7 @@ class Printer:
         return f"{{{text} #}}" if edge else text
 
     def _change(self, rule: SoundRule, change: Node) -> tuple[str, str]:
-        """What stands on each side of a sound rule's arrow."""
+        """Returns what stands on each side of a sound rule's arrow."""
         if rule.agreement:
             variables = map("".join, zip("αβ", rule.agreement.dimensions, strict=False))
             return self._class_text(change.args[0]), f"[{' '.join(variables)}]"
@@ -263,7 +265,9 @@ class Printer:
         if change.rule == "change features":
             old, new = self._class_text(change.args[0]), f"[{' '.join(change.args[1])}]"
             is_listed = change.args[0].rule not in ("natural class", "letter")
-            return (self._whole_class(rule, new) or old) if is_listed and not self._exact else old, new
+            if is_listed and not self._exact:
+                old = self._whole_class(rule, new) or old
+            return old, new
         if change.rule == "replace":
             return self._class_text(change.args[0]), self.text(rule.pairs[0][1])
         old, new = (", ".join(map(self.text, side)) for side in zip(*rule.pairs, strict=True))
@@ -309,12 +313,13 @@ class Printer:
         return texts
 
     def _whole_class(self, rule: SoundRule, output: str) -> str | None:
-        """The class that a common process names as its target, although it skips members with no counterpart."""
+        """Returns the class that a common process names as its target, though it skips members with no counterpart."""
         node = self._encoder.sound_rule(rule)
         if node.rule != "process" or node.args[1].rule != "every target":
             return None
-        old, new = node.args[0].split(" / ")[0].split(" -> ")
-        return old if new == output and old[0] in "[VC" else None
+        change, _ = node.args[0].split(" / ")  # A process is named by its text.
+        old, new = change.split(" -> ")
+        return old if new == output and old.startswith(("[", "V", "C")) else None
 
     def _distant_frames(self, texts: Mapping[Place, str]) -> Iterator[str]:
         """Yields a frame such as `_ C* V C* i` for the farthest vowel that the context tests on each side."""
@@ -328,7 +333,7 @@ class Printer:
 
 
 def _is_one_class(text: str) -> bool:
-    """Whether an item of a context names the segments that may stand there, and nothing else."""
+    """Returns whether an item of a context names the segments that may stand there, and nothing else."""
     return text not in ("+", "C*", "X", "(X)") and not text.endswith("]σ")
 
 

@@ -122,7 +122,7 @@ def overlap_at_either_end(cells: Sequence[str]) -> float:
 
 
 def are_labels(cells: Sequence[str]) -> bool:
-    """Whether the cells are mostly grammatical terms."""
+    """Returns whether the cells are mostly grammatical terms."""
     return len(cells) > 1 and _mostly(list(map(has_terms, cells)))
 
 
@@ -149,7 +149,7 @@ def _are_codes(row: Row) -> bool:
 
 
 def _is_sentence(row: Row) -> bool:
-    """Whether the row may be a line of prose that its own commas cut up."""
+    """Returns whether the row may be a line of prose that its own commas cut up."""
     return _is_prose(row.filled[0]) and overlap_at_either_end(row.filled) < RELATED
 
 

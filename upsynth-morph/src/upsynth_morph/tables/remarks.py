@@ -85,7 +85,7 @@ def _numbers(columns: set[int]) -> str:
 
 
 def _is_transposed(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the rows start with labels such as 1sg, or the stems are shared down the columns instead of across."""
+    """Returns whether the rows start with labels such as 1sg, or stems are shared down the columns and not across."""
     columns = [list(filter(None, column)) for column in zip(*rows, strict=True)]
     across = max(mean(overlap(list(filter(None, row)), step) for row in rows) for step in (1, -1))
     down = median(map(overlap, columns))

@@ -43,7 +43,7 @@ Words = list[tuple[int, str]]
 
 
 def is_running_text(path: Path, is_untagged: bool) -> bool:
-    """Whether a file's lines have many words, and no regular columns.
+    """Returns whether a file's lines have many words, and no regular columns.
 
     If the user has said that the words are untagged, two words in a line are enough.
     """
@@ -95,7 +95,7 @@ def list_layout(table: Table, header: str) -> Layout | None:
 
 
 def _count_columns(rows: Sequence[Row]) -> set[int]:
-    """The columns in which most rows have a number. Nothing in them is a word, not even a heading or n/a."""
+    """Returns the columns in which most rows have a number. Nothing in them is a word, not even a heading or n/a."""
     numbers = Counter(column for row in rows for column, cell in enumerate(row.cells) if _COUNT.fullmatch(cell))
     return {column for column, count in numbers.items() if count > len(rows) / 2}
 
@@ -113,13 +113,13 @@ def _label_rows(rows: Sequence[tuple[Row, Words]], counts: Collection[int], head
 
 
 def _is_one_column(rows: Sequence[Words], has_counts: bool) -> bool:
-    """Whether all the words are in one column and, unless they have counts, nearly every row has just one."""
+    """Returns whether all the words are in one column and, unless they have counts, nearly every row has just one."""
     columns = {column for words in rows for column, _ in words}
     return len(columns) == 1 and (has_counts or sum(len(words) == 1 for words in rows) >= SINGLE_WORDS * len(rows))
 
 
 def _words_in(row: Row, counts: Collection[int]) -> Words:
-    """A row's words outside the columns of counts. A word such as null, which a table would take for a gap, is kept."""
+    """Returns a row's words outside the columns of counts. A word such as null is kept, and not taken for a gap."""
     typed = (text.strip() for text in row.typed)
     cells = (cell or (text if text.isalpha() else "") for cell, text in zip(row.cells, typed, strict=False))
     outside = ((column, cell) for column, cell in enumerate(cells) if column not in counts)

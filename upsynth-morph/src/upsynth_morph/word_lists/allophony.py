@@ -63,14 +63,14 @@ class _Distribution:
         ]
 
     def _differences(self, first: str, second: str) -> float:
-        """The number of features in which two segments differ. It is infinite if they cannot be allophones."""
+        """Returns the number of features in which two segments differ. It is infinite if they cannot be allophones."""
         own, other = self._alphabet.feature_values[first], self._alphabet.feature_values[second]
         if not (own and other) or (first in self._alphabet.vowels) != (second in self._alphabet.vowels):
             return float("inf")
         return len({value[1:] for value in own ^ other})
 
     def contexts(self) -> list[Guard]:
-        """The contexts of the common processes, and those that keep two similar segments apart."""
+        """Returns the contexts of the common processes, and those that keep two similar segments apart."""
         common = [guard_of(self._alphabet, text) for text in context_weights()]
         return list(dict.fromkeys([*common, *(guard for pair in self._similar for guard in self._separating(*pair))]))
 
@@ -118,6 +118,6 @@ class _Distribution:
                     yield rule, sum(self._information(*own) for own in pairs) - self._encoder.rule_bits(rule)
 
     def _information(self, first: str, second: str) -> float:
-        """The bits that the words spend on choosing between two segments, at their observed frequencies."""
+        """Returns the bits that the words spend on choosing between two segments, at their observed frequencies."""
         counts = self._counts[first], self._counts[second]
         return sum(count * log2(sum(counts) / count) for count in counts)

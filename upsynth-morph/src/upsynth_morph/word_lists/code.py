@@ -32,18 +32,18 @@ LAST_SEGMENT_BITS = 1.0
 
 
 def _count_bits(count: int) -> float:
-    """Elias's gamma code for a count from 0 upward."""
+    """Returns the length of Elias's gamma code for a count from 0 upward."""
     return 2 * log2(count + 1) + 1
 
 
 def _set_bits(members: Iterable[tuple[float, int]]) -> float:
-    """The bits of a set, from each member's own bits and count. The members' order is not stated."""
+    """Returns the bits of a set, from each member's own bits and count. The members' order is not stated."""
     listed = [bits + _count_bits(count - 1) for bits, count in members]
     return _count_bits(len(listed)) + sum(listed) - lgamma(len(listed) + 1) / log(2)
 
 
 def _choice_bits(counts: Iterable[tuple[Part, int]], always: Part) -> dict[Part, float]:
-    """The bits of choosing each part. The part `always` gets one more count, so that any new word has a parse."""
+    """Returns the bits of choosing each part. `always` gets one more count, so that any new word has a parse."""
     weights = Counter(dict(counts)) + Counter([always])
     total = weights.total()
     return {part: log2(total / weight) for part, weight in weights.items()}
@@ -90,7 +90,7 @@ class WordCode:
         return bits
 
     def parse_bits(self, parse: Parse, depth: int = 0) -> float:
-        """The bits of a word that the layer at `depth` builds, or of a root if there is no such layer."""
+        """Returns the bits of a word that the layer at `depth` builds, or of a root if there is no such layer."""
         if len(parse.affixes) != len(self._layers) - depth:
             return inf
         if not parse.affixes:
@@ -102,7 +102,7 @@ class WordCode:
         return bits + layer.lone_stem_bits + self.parse_bits(stem, depth + 1)
 
     def best_parse(self, word: Form) -> Parse:
-        """The cheapest parse of an underlying form, by dynamic programming."""
+        """Returns the cheapest parse of an underlying form, by dynamic programming."""
 
         @cache
         def best(form: Form, depth: int) -> Parse:
@@ -120,7 +120,7 @@ class WordCode:
         return best(word, 0)
 
     def random_affixes(self, rng: Random) -> tuple[Form, Form]:
-        """A prefix and a suffix of the outermost layer, each drawn by its frequency."""
+        """Returns a prefix and a suffix of the outermost layer, each drawn by its frequency."""
         if not self._layers:
             return (), ()
         choices = self._layers[0].prefixes, self._layers[0].suffixes

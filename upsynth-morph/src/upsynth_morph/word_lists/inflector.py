@@ -129,7 +129,7 @@ class WordListInflector:
         raise InputError(NO_TAGS)
 
     def sample(self, rng: Random) -> Lexeme:
-        """A learned word's stem, with outer affixes drawn anew."""
+        """Returns a learned word's stem, with outer affixes drawn anew."""
         lexeme, parse = rng.choice(self._learned)
         drawn = Parse(parse.root, (self._parser.code.random_affixes(rng), *parse.affixes[1:]))
         form = self._alphabet.spell(self._pronounce(drawn).surface)

@@ -56,7 +56,7 @@ class _Process:
         self._base = np.exp2(-np.minimum([spelling_bits(part) for part in numbers], MOST_BITS))[self._part]
 
     def weights(self, beliefs: Floats) -> Floats:
-        """The unnormalised probability of each cut's part, given the other words."""
+        """Returns the unnormalised probability of each cut's part, given the other words."""
         counts = np.bincount(self._part, beliefs)
         own_counts = np.bincount(self._word_and_part, beliefs)[self._word_and_part]
         others = np.maximum(counts[self._part] - own_counts, 0)

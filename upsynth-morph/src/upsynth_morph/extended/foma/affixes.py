@@ -20,7 +20,7 @@ Condition = tuple[int, SegmentSet]
 
 
 def copies(edit: Edit) -> bool:
-    """Whether an edit reduplicates. A transducer cannot copy, so the script lists what such an edit gives."""
+    """Returns whether an edit reduplicates. A transducer cannot copy, so the script lists what such an edit gives."""
     return any(COPY_1 <= code <= COPY_STEM for code in edit.new)
 
 
@@ -34,7 +34,7 @@ class AffixWriter:
         self.flags = {condition: symbol(f"<shape {number}>") for number, condition in enumerate(on_stem, 1)}
 
     def flagging(self, condition: Condition) -> str:
-        """The rule that flags the stems that meet a condition."""
+        """Returns the rule that flags the stems that meet a condition."""
         place = AFFIX_PLACES[condition[0]]
         stems = self._words_with(place, condition[1], -1 if place.origin == "start" else 1)
         return f"Optionally({stems} 0:{self.flags[condition]} Feature*)"
@@ -69,7 +69,7 @@ class AffixWriter:
         return f"[{' | '.join(options)}]"
 
     def _tier(self, place: Place) -> tuple[str, str]:
-        """One member of a place's tier, and any run of symbols that are not in it."""
+        """Returns one member of a place's tier, and any run of symbols that are not in it."""
         tier = self._symbols.among(self._tiers[place.tier])
         return tier, "Boundary*" if place.tier == "segment" else f"[[Letter - {tier}] | Boundary]*"
 

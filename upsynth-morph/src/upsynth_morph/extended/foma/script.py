@@ -9,7 +9,7 @@ remove the markers and spell the form. Forms that the cascade gets wrong are lis
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -21,7 +21,7 @@ from upsynth_morph import sounds
 from upsynth_morph.extended.denotation import Paradigm
 from upsynth_morph.extended.foma.affixes import AffixWriter, copies
 from upsynth_morph.extended.foma.sound_rules import SoundRuleWriter, as_exported
-from upsynth_morph.extended.foma.symbols import Symbols, clusters, feature, group, string, symbol, union
+from upsynth_morph.extended.foma.symbols import Symbols, clusters, feature, string, symbol, union
 from upsynth_morph.extended.printing import Printer
 from upsynth_morph.extended.rules.affixes import Affix, strip_boundaries
 from upsynth_morph.extended.rules.morphology import with_class
@@ -146,7 +146,7 @@ class FomaScript:
             self._steps.append("CloseSlot")
 
     def _find_results(self, index: int, affix: Affix) -> dict[str, str]:
-        """What an affix of the slot with this index makes of each word of the lexicon to which it applies."""
+        """Returns what an affix of the slot with this index makes of each word of the lexicon to which it applies."""
         derivations = (paradigm.derive(tag) for lexeme, paradigm in self._learned for tag in self._tags_of[lexeme])
         return {found.words[index]: found.words[index + 1] for found in derivations if found.affixes[index] == affix}
 
@@ -176,7 +176,7 @@ class FomaScript:
         self._write_ligatures({part for name in segments for part in cut.get(name, [name])} | {sounds.SPACE})
 
     def _multicharacter_segments(self) -> dict[str, list[str]]:
-        """The segments that are written with several characters, and those characters, less any stress mark."""
+        """Returns the segments that are written with several characters, and those characters, less any stress mark."""
         segments = (name for name in self._inventory.segments if len(clusters(name)) > 1)
         return {name: clusters(prosody.unstressed(name)) for name in segments}
 
@@ -202,16 +202,16 @@ class FomaScript:
                 texts = {self._text(lexeme, tag) for lexeme, _ in rows if tag in lexeme.forms}
                 is_respelled = texts != {sounds.join(form, self._inventory.sounds) for form in given}
                 if is_respelled or made != set(map(self._alphabet.read, given)):
-                    upper = group(" ".join([string(clusters(lemma)), *_tag_symbols(tag)]), 2)
-                    yield from (f"{upper}:{string(clusters(text))}" for text in sorted(texts))
+                    upper = " ".join([string(clusters(lemma)), *_tag_symbols(tag)])
+                    yield from (f"[{upper}]:{string(clusters(text))}" for text in sorted(texts))
 
     def _text(self, lexeme: Lexeme, tag: str) -> str:
-        """A form as its segments spell it, but with the kinds of space that the table has between its words."""
+        """Returns a form as its segments spell it, but with the kinds of space that the table has between its words."""
         text, typed = sounds.join(lexeme.forms[tag], self._inventory.sounds), lexeme.written.get(tag, "")
         return typed if typed.split() == text.split() else text
 
     def _surface(self, paradigm: Paradigm, tag: str) -> str | None:
-        """The form that the exported rules give. None if a listed copy is that of another stem."""
+        """Returns the form that the exported rules give. None if a listed copy is that of another stem."""
         words, affixes, *_ = paradigm.derive(tag)
         for index, affix in enumerate(affixes):
             if affix and copies(affix.edit) and self._results(index, affix)[words[index]] != words[index + 1]:
@@ -225,20 +225,20 @@ class FomaScript:
 
 
 def _tag_symbols(tag: str) -> list[str]:
-    """A tag on the upper side, with its features in the order written."""
+    """Returns a tag on the upper side, with its features in the order written."""
     names = tag.split(";") if ";" in tag or "(" in tag else feature_list(tag)
     return [feature(name.strip()) for name in names]
 
 
-def _paradigm_tags(tags: Sequence[str], lexemes: Iterable[Lexeme]) -> dict[Lexeme, tuple[str, ...]]:
-    """The tags that each lexeme takes. Two tags go together if they share a lexeme or their first feature."""
-    rows, numbers = list(lexemes), {tag: number for number, tag in enumerate(tags)}
+def _paradigm_tags(tags: Sequence[str], lexemes: Sequence[Lexeme]) -> dict[Lexeme, tuple[str, ...]]:
+    """Returns the tags that each lexeme takes. Two tags go together if they share a lexeme or their first feature."""
+    numbers = {tag: number for number, tag in enumerate(tags)}
     by_first_feature = {feature_list(tag)[0]: tag for tag in tags}
     links = [(tag, by_first_feature[feature_list(tag)[0]]) for tag in tags]
-    links += [pair for own in {tuple(lexeme.forms) for lexeme in rows} for pair in pairwise(own)]
+    links += [pair for row_tags in {tuple(lexeme.forms) for lexeme in lexemes} for pair in pairwise(row_tags)]
     graph = np.zeros((len(tags), len(tags)), bool)
     for first, second in links:
         graph[numbers[first], numbers[second]] = True
     component_of = dict(zip(tags, connected_components(graph, directed=False)[1].tolist(), strict=True))
-    members = {own: tuple(tag for tag in tags if component_of[tag] == own) for own in set(component_of.values())}
-    return {lexeme: members[component_of[next(iter(lexeme.forms))]] for lexeme in rows}
+    members = {part: tuple(tag for tag in tags if component_of[tag] == part) for part in set(component_of.values())}
+    return {lexeme: members[component_of[next(iter(lexeme.forms))]] for lexeme in lexemes}

@@ -53,7 +53,7 @@ def operator(rule: SoundRule) -> str:
 
 
 def as_exported(rule: SoundRule, word: str) -> str:
-    """What the exported rule gives. It differs from `rule.apply` only where a rule spreads in both directions."""
+    """Returns what the exported rule gives. That differs from `rule.apply` only if a rule spreads both ways."""
     if not rule.spreads:
         return rule.apply(word)
     for at in range(len(word))[:: -1 if operator(rule) == LEFTWARD else 1]:
@@ -87,7 +87,7 @@ class SoundRuleWriter:
         return _parallel([(changes, contexts) for contexts, changes in by_contexts.items()], operator)
 
     def _contexts(self, rule: SoundRule, target: str) -> Iterator[Context]:
-        """The contexts, of which one must hold for the rule to change `target`, which is empty for an insertion."""
+        """Yields the alternative contexts in which the rule changes `target`, which is empty for an insertion."""
         requirements = [[Context(self._side(rule, "left"), self._side(rule, "right"))]]
         requirements += [options for flag, options in self._flags(target).items() if flag in rule.context]
         if not target:
@@ -98,7 +98,7 @@ class SoundRuleWriter:
             yield Context(*(tuple(text for side in sides for text in side) for sides in zip(*parts, strict=True)))
 
     def _flags(self, target: str) -> dict[Place, list[Context]]:
-        """For each flag, the contexts in which it is true of this target."""
+        """Returns, for each flag, the contexts in which it is true of this target."""
 
         def after(text: str) -> Context:
             return Context(left=(text,))

@@ -24,7 +24,7 @@ NOTHING = "~[?*]"
 
 
 def clusters(text: str) -> list[str]:
-    """The symbols into which flookup cuts a text."""
+    """Returns the symbols into which flookup cuts a text."""
     return _CLUSTER.findall(text)
 
 
@@ -33,7 +33,7 @@ def _is_bare(name: str) -> bool:
 
 
 def symbol(name: str) -> str:
-    """One symbol, whatever its characters."""
+    """Returns one symbol, whatever its characters."""
     if _is_bare(name):
         return name
     if '"' in name or "\\" in name:
@@ -42,7 +42,7 @@ def symbol(name: str) -> str:
 
 
 def string(names: Sequence[str]) -> str:
-    """A sequence of symbols."""
+    """Returns a sequence of symbols."""
     if len(names) > 1 and all(map(_is_bare, names)):
         return "{" + "".join(names) + "}"
     return group(" ".join(map(symbol, names)), len(names)) or "0"
@@ -68,12 +68,12 @@ def outward(direction: int, *parts: str) -> str:
 
 
 def feature(name: str) -> str:
-    """The symbol of a tag's feature, or of an inflection class."""
+    """Returns the symbol of a tag's feature, or of an inflection class."""
     return symbol(f"<class {name[1:]}>" if name.startswith(";") else "+" + name)
 
 
 def cell(guard: Guard, *flags: str) -> str:
-    """The sequences of features that a guard admits, and that have all of `flags`."""
+    """Returns the sequences of features that a guard admits, and that have all of `flags`."""
     tests = [f"${name}" for name in (*map(feature, sorted(guard.every)), *flags)]
     tests += [f"${union(map(feature, sorted(guard.some)))}"] if guard.some else []
     tests += [f"~${feature(name)}" for name in sorted(guard.none)]
@@ -88,7 +88,7 @@ class Symbols:
         self._names = {alphabet.tiers[tier]: name for tier, name in reversed(_TIER_NAMES.items())}
 
     def definitions(self) -> list[tuple[str, str]]:
-        """The name and the expression of each marker and class that the rules refer to."""
+        """Returns the name and the expression of each marker and class that the rules refer to."""
         markers = [("Edge", '"<#>"'), ("SuffixBoundary", '"<+>"'), ("PrefixBoundary", '"<=>"')]
         classes = [(name, self._listed(self.alphabet.tiers[tier])) for tier, name in _TIER_NAMES.items()]
         return [*classes, *markers, ("Boundary", "SuffixBoundary | PrefixBoundary"), ("Word", "[Letter | Boundary]*")]

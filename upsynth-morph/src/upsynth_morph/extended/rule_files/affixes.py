@@ -44,7 +44,7 @@ def split_features(line: str) -> tuple[str, str]:
 
 
 def kind_of(rule: str) -> str | None:
-    """The kind of slot that an edit and its context belong in, or None if they are not written as an affix."""
+    """Returns the kind of slot that an edit and its context belong in, or None if they are not written as an affix."""
     edit = _CONTEXT.split(rule, maxsplit=1)[0]
     if edit.startswith("root in") or _INSIDE.fullmatch(edit):
         return "stem"
@@ -87,7 +87,7 @@ def _edit(terms: Terms, kind: str, text: str) -> Edit:
 
 
 def _side(terms: Terms, kind: str, text: str) -> str:
-    """One side of an edit at the word's edge."""
+    """Parses one side of an edit at the word's edge, such as `-en`, `ge-` or `∅`."""
     if text == "∅":
         return ""
     if kind == "suffix" and text.startswith("-"):

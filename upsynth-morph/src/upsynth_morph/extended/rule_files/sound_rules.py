@@ -88,7 +88,7 @@ def _agreement(terms: Terms, new: str, source: Place | None) -> Agreement | None
 
 
 def _mapping(terms: Terms, old: str, new: str) -> dict[str, str]:
-    """What each target becomes. The empty string stands for no segment."""
+    """Returns what each target becomes. The empty string stands for no segment."""
     if new.startswith("["):
         counterparts, targets = terms.alphabet.counterparts(terms.feature_values(new)), terms.segment_class(old)
         return {source: output for source, output in counterparts.items() if source in targets}
@@ -107,7 +107,7 @@ def _mapping(terms: Terms, old: str, new: str) -> dict[str, str]:
 
 
 def _listed(text: str) -> list[str]:
-    """The items of `a, b` or `{a b}`. A class of another form is one item."""
+    """Returns the items of `a, b` or `{a b}`. A class of another form is one item."""
     if re.fullmatch(r"\{[^{}]*\}", text):
         return tokens(text[1:-1].replace(",", " "))
     return [item.strip() for item in re.split(r",(?![^][{}]*[]}])", text) if item.strip()]

@@ -53,7 +53,7 @@ class Terms:
         self._longest = max(map(len, self._codes))
 
     def _plain(self, text: str) -> str:
-        """One spelling for all the ways to type a segment."""
+        """Returns one spelling for all the ways to type a segment."""
         text = shown(text.replace("␣", sounds.SPACE))
         return sounds.standard(text) if self.inventory.sounds == "ipa" else unicodedata.normalize("NFD", text)
 
@@ -85,7 +85,7 @@ class Terms:
         raise NotationError(f"the table has no segment {name!r} (in {shown(whole)!r}); {advice}")
 
     def segment_class(self, token: str) -> SegmentSet:
-        """The segments of `a`, `#`, `V`, `{a o #}`, `V∖{a o}` or `[-voice]`."""
+        """Returns the segments of `a`, `#`, `V`, `{a o #}`, `V∖{a o}` or `[-voice]`."""
         if token == "#":
             return frozenset(EDGE)
         if token[0] + token[-1] == "{}":

@@ -80,7 +80,7 @@ class Guard(NamedTuple):
     """The segments that must be at some places, which are indices into `AFFIX_PLACES` or `SOUND_PLACES`."""
 
     def admits(self, features: Features) -> bool:
-        """Whether a cell's features pass. It does not check the conditions."""
+        """Returns whether a cell's features pass. It does not check the conditions."""
         return self.every <= features and not self.none & features and (not self.some or bool(self.some & features))
 
     @property
@@ -196,7 +196,7 @@ class Slot:
         return word, None
 
     def edge(self, word: str) -> str:
-        """The word's two outermost segments on this slot's side, outermost first."""
+        """Returns the word's two outermost segments on this slot's side, outermost first."""
         if self.kind == "prefix":
             return (word[:3].replace(PREFIX, "").replace(SUFFIX, "") + EDGE + EDGE)[:2]
         return (word[:-4:-1].replace(SUFFIX, "") + EDGE + EDGE)[:2]
@@ -211,7 +211,8 @@ class Slot:
         if anchor is None and new[-1:] == MOVED:
             return word[len(old) :] + SUFFIX + new[:-1] + old if word.startswith(old) else None
         # An edit at the start of a word is done as an edit at the end of the reversed word.
-        if anchor.origin == "start" if anchor else self.kind == "prefix":
+        is_at_start = anchor.origin == "start" if anchor else self.kind == "prefix"
+        if is_at_start:
             word, old, new, stem = word[::-1], old[::-1], new[::-1], stem[::-1]
             direction, boundary = -1, PREFIX
         else:
@@ -279,6 +280,6 @@ def _in_pattern(word: str, pattern: str, vowels: SegmentSet) -> str | None:
 
 @lru_cache(1 << 16)
 def after_nth_last(word: str, tier: SegmentSet, n: int) -> int:
-    """The position after the word's `n`th last segment in the tier, or 0 if it has fewer."""
+    """Returns the position after the word's `n`th last segment in the tier, or 0 if it has fewer."""
     positions = [i + 1 for i, segment in enumerate(word) if segment in tier]
     return positions[-n] if n <= len(positions) else 0

@@ -35,7 +35,7 @@ class Constraints(NamedTuple):
         return not self.forbidden_changes.isdisjoint(changes) and not self.is_given(rule)
 
     def are_kept_by(self, morphology: Morphology) -> bool:
-        """Whether a program has all the given parts, in their order."""
+        """Returns whether a program has all the given parts, in their order."""
         given, slots_left = self.given, iter(morphology.slots)  # Each given slot is sought after the last one found.
         return (
             morphology.endings[: len(given.endings)] == given.endings

@@ -23,12 +23,12 @@ LEMMA: Features = frozenset()
 
 
 def class_feature(name: str) -> str:
-    """The feature by which a guard tests for an inflection class. No tag can contain its semicolon."""
+    """Returns the feature by which a guard tests for an inflection class. No tag can contain its semicolon."""
     return ";" + name
 
 
 def with_class(features: Features, base: Base) -> Features:
-    """A cell's features together with its stem's class features. The lemma's stay empty."""
+    """Returns a cell's features together with its stem's class features. The lemma's stay empty."""
     return features | base.classes if features and base.classes else features
 
 
@@ -83,7 +83,7 @@ class Morphology:
     """A cache of the sound rules that apply in each cell. Copies with the same sound rules share it."""
 
     def base_of(self, alphabet: Alphabet, lemma: str) -> Base:
-        """The stem that a lemma shows: what is left without its prefix and its ending."""
+        """Returns the stem that a lemma shows: what is left without its prefix and its ending."""
         return Base.of(alphabet, self.unprefixed(lemma), endings=self.endings)
 
     def unprefixed(self, lemma: str) -> str:
@@ -119,7 +119,7 @@ class Morphology:
         return Derivation(words, affixes, applied, history, word, strip_boundaries(word))
 
     def finish(self, word: str, base: Base, features: Features, start: int) -> str:
-        """The surface form of a word that has already passed the slots before number `start`."""
+        """Returns the surface form of a word that has already passed the slots before number `start`."""
         for slot in self.slots[start:]:
             if slot.admitted[features]:
                 word = slot.apply(word, base, features)[0]
@@ -130,17 +130,17 @@ class Morphology:
         return strip_boundaries(word)
 
     def surface(self, base: Base, features: Features) -> str:
-        """The same as `derive(base, features).surface`, but quicker."""
+        """Returns the same as `derive(base, features).surface`, but quicker."""
         if features:
             return self.finish(base.text, base, features, 0)
         return self.finish(self._underlying_lemma(base), base, features, len(self.slots))
 
     def with_slots(self, start: int, stop: int, *slots: Slot) -> Morphology:
-        """A copy in which `slots` replace those from `start` to `stop`."""
+        """Returns a copy in which `slots` replace those from `start` to `stop`."""
         slots = (*self.slots[:start], *slots, *self.slots[stop:])
         return Morphology(slots, self.sound_rules, self.endings, self.rates, self.lemma_prefix, self._admitted_rules)
 
     def with_sound_rules(self, start: int, stop: int, *rules: SoundRule) -> Morphology:
-        """A copy in which `rules` replace the sound rules from `start` to `stop`."""
+        """Returns a copy in which `rules` replace the sound rules from `start` to `stop`."""
         rules = (*self.sound_rules[:start], *rules, *self.sound_rules[stop:])
         return Morphology(self.slots, rules, self.endings, self.rates, self.lemma_prefix)

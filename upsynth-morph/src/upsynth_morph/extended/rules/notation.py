@@ -33,7 +33,8 @@ def parse_context(
         tier, passed = "segment", 0
         for token in outward:
             if token in _TIER_AFTER:
-                passed, tier = passed if tier == _TIER_AFTER[token] else 0, _TIER_AFTER[token]
+                if tier != _TIER_AFTER[token]:  # From here on, places count vowels instead of segments.
+                    tier, passed = _TIER_AFTER[token], 0
             elif token == "+":
                 # No rule can test a boundary beyond skipped segments, so that gets a place which callers refuse.
                 context[Place(side, "boundary", passed + 1 if tier == "segment" else 0)] = PRESENT

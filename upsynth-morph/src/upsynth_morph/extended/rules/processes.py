@@ -137,7 +137,7 @@ _TIERS = {"X": "segment", "V": "vowel", "C": "consonant"}
 
 @cache
 def weights() -> dict[str, float]:
-    """The prior weight of every process, by its text."""
+    """Returns the prior weight of every process, by its text."""
     found: dict[str, float] = {}
     for weight, changes, contexts in FAMILIES:
         for change, change_share in _shares(changes):
@@ -149,7 +149,7 @@ def weights() -> dict[str, float]:
 
 @cache
 def context_weights() -> dict[str, float]:
-    """The total weight of the processes in each context. Any other change is likelier in these contexts too."""
+    """Returns the total weight of the processes in each context. Any other change is likelier in these contexts too."""
     found: dict[str, float] = {}
     for text, weight in weights().items():
         if (context_text := text.split(" / ")[1]) != "_" and not context_text.endswith(", once"):
@@ -173,7 +173,7 @@ def process(alphabet: Alphabet, text: str) -> SoundRule:
 
 @lru_cache(8)
 def processes(alphabet: Alphabet) -> dict[str, SoundRule]:
-    """The processes that can apply to this alphabet, by their text."""
+    """Returns the processes that can apply to this alphabet, by their text."""
     rules = {text: process(alphabet, text) for text in weights()}
     return {text: rule for text, rule in rules.items() if rule.pairs and all(rule.context.values())}
 

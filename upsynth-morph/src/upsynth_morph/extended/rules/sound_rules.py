@@ -58,7 +58,7 @@ SegmentPairs = tuple[tuple[str, str], ...]
 
 
 def _among(segments: Iterable[str], negation: str = "") -> str:
-    """A character class for a regex. The class of no segments never matches."""
+    """Returns a character class for a regex. The class of no segments never matches."""
     codes = "".join(code if code > "~" or code < " " else f"\\x{ord(code):02x}" for code in sorted(segments))
     return f"[{negation}{codes}]" if codes else "(?!)"
 

@@ -140,7 +140,7 @@ class Alphabet:
         return labial, coronal - labial, dorsal - coronal - labial
 
     def natural_class(self, values: Iterable[str]) -> SegmentSet:
-        """The segments that have all of these feature values."""
+        """Returns the segments that have all of these feature values."""
         return self.segments.intersection(*(self.segments_with[value] for value in values))
 
     @cached_property
@@ -154,7 +154,7 @@ class Alphabet:
         return {members: values for members, values in classes.items() if members and values}
 
     def differ_only_in(self, old: str, new: str, features: Collection[str]) -> bool:
-        """Whether two segments differ only in these features and dependent ones, as t and d do in voice."""
+        """Returns whether two segments differ only in these features and dependent ones, as t and d do in voice."""
         differing = self.feature_values[old] ^ self.feature_values[new]
         return all(value[1:] in features or value[1:] in DEPENDENT_FEATURES for value in differing)
 
@@ -200,7 +200,7 @@ class Alphabet:
         return outputs
 
     def _at_place_of(self, old: str, source: str) -> str:
-        """The consonant with the manner of `old` whose place of articulation is nearest to that of `source`."""
+        """Returns the consonant with the manner of `old` whose place of articulation is nearest to that of `source`."""
         if old in self.vowels or source in self.vowels:
             return old
         if not (self.feature_values[old] and self.feature_values[source]):
@@ -231,5 +231,5 @@ def _feature_values(segment: str, inventory: SegmentInventory) -> frozenset[str]
 
 @lru_cache(8)
 def alphabet_of(inventory: SegmentInventory) -> Alphabet:
-    """The one alphabet of an inventory, so that all its users agree on the codes of new segments."""
+    """Returns the one alphabet of an inventory, so that all its users agree on the codes of new segments."""
     return Alphabet(inventory)

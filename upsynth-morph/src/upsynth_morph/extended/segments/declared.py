@@ -44,11 +44,11 @@ class Declarations:
         return tuple(sorted(members.intersection(segments)))
 
     def vowels(self, segments: Collection[str]) -> tuple[str, ...] | None:
-        """Those of the segments that are declared to be vowels, or None if there is no such declaration."""
+        """Returns those of the segments that are declared to be vowels, or None if there is no such declaration."""
         return self._among("V", segments) if "V" in self._declared else None
 
     def harmony(self, vowels: Collection[str]) -> tuple[tuple[str, ...], ...] | None:
-        """The declared harmony sets, or None if there is no such declaration. Two empty sets declare no harmony."""
+        """Returns the declared harmony sets, or None if none are declared. Two empty sets declare no harmony."""
         if not (given := [self._declared[name].line for name in ("H1", "H2") if name in self._declared]):
             return None
         first, second = self._among("H1", vowels), self._among("H2", vowels)

@@ -28,6 +28,7 @@ MOST_FORMS = 30_000
 
 
 def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> SegmentInventory:
+    """Returns a table's inventory. Its segments include those of the lemmas, and any that only the user's input has."""
     lexemes: list[Lexeme] = [observation.value for observation in dataset.observations]
     tags = tuple(dict.fromkeys(tag for lexeme in lexemes for tag in lexeme.forms))
     stems = fixed_stems(settings["stems"], dataset, lexicon)
@@ -38,9 +39,7 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
     digraphs = tuple(parts for parts in declared.segments if len(parts) > 1)
     segments = {*lexicon.alphabet, *chain(*other_forms), *map("".join, declared.segments)}
 
-    sample = lexemes[:: 1 + sum(len(lexeme.forms) for lexeme in lexemes) // MOST_FORMS]
-    forms = sorted({form for lexeme in sample for form in (*lexeme.forms.values(), lexeme.citation) if form})
-    forms = [join_digraphs(form, digraphs) for form in forms] if digraphs else forms
+    forms = _sampled_forms(lexemes, digraphs)
     onsets: tuple[Form, ...] = ()
     if lexicon.sounds == "letters":
         vowels = vowel_letters(sorted(segments), forms)
@@ -50,7 +49,7 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
         if onsets := prosody.onsets(forms, vowels):
             forms = [prosody.join_stress(form, vowels) for form in forms]
         segments.update(prosody.variants(vowels, stress_marks=segments if onsets else ()))
-        vowels = _syllabic(sorted(segments), lexicon.sounds)
+        vowels = _syllabic(sorted(segments), lexicon.sounds)  # Now with their other tones and stresses.
     if (declared_vowels := declared.vowels(segments)) is not None:
         vowels = declared_vowels
     harmony = declared.harmony(vowels)
@@ -71,6 +70,13 @@ def inventory_of(dataset: Dataset, lexicon: Lexicon, settings: Settings) -> Segm
     )
 
 
+def _sampled_forms(lexemes: Sequence[Lexeme], digraphs: Sequence[Form]) -> list[Form]:
+    """Returns the distinct forms and lemmas of evenly spaced lexemes, with each digraph joined into one segment."""
+    sample = lexemes[:: 1 + sum(len(lexeme.forms) for lexeme in lexemes) // MOST_FORMS]
+    forms = sorted({form for lexeme in sample for form in (*lexeme.forms.values(), lexeme.citation) if form})
+    return [join_digraphs(form, digraphs) for form in forms] if digraphs else forms
+
+
 def with_segments(inventory: SegmentInventory, new: Sequence[str]) -> SegmentInventory:
     """Adds segments that the table lacked. A new letter is a vowel if its plain form is one, or is known as one."""
     if inventory.sounds == "letters":
@@ -88,7 +94,7 @@ def _syllabic(segments: Sequence[str], kind: str) -> tuple[str, ...]:
 
 
 def _vowel_shares(vowels: Sequence[str], forms: Sequence[Form]) -> tuple[float, ...]:
-    """The share of vowels before a consonant and before a vowel, with add-one smoothing."""
+    """Returns the share of vowels before a consonant and before a vowel, with add-one smoothing."""
     is_vowel = set(vowels).__contains__
     pairs = Counter(pair for form in forms for pair in pairwise(map(is_vowel, form)))
     return tuple((pairs[True, after] + 1) / (pairs[True, after] + pairs[False, after] + 2) for after in (False, True))
