@@ -1,7 +1,10 @@
-"""A form as the edit actions that write it from its lemma, and the feature templates that predict the next action.
+"""Describes a word form as the edit actions that write it from its lemma, for a neural transducer to predict.
 
-This is the transition system of Makarov, Ruzsics and Clematide (2017): copy a segment of the lemma, delete one, insert
-a segment, or stop. Saved transducers number the templates and name the actions, so neither may change.
+This is the transition system of Makarov, Ruzsics and Clematide (2017). For example, try -> tried is COPY, COPY, DELETE,
+insert i, insert e, insert d, STOP. A word is a string with one character for each segment (sound or letter).
+
+The `*_values` methods are the feature templates: each position of the tuple that they return is one template. Saved
+transducers refer to templates by position and to actions by name, so neither may change.
 """
 
 from __future__ import annotations
@@ -15,6 +18,7 @@ from upsynth_morph.extended.segments.alphabet import COPY_1, EDGE, Alphabet
 COPY, DELETE, STOP, DOUBLE = "keep", "drop", "stop", COPY_1
 """The named actions. `DOUBLE` repeats the last segment that was written. Any other action is a segment to insert."""
 PAD = EDGE * 5
+"""Word-edge symbols, so that a window near the end of a word keeps its width."""
 ESSENTIAL_TEMPLATES = (0, 1, 2, 3, 18)
 """The templates that dropout spares, by their position in `output_values` followed by `input_values`."""
 
@@ -23,6 +27,8 @@ Values = tuple[str | int, ...]
 
 
 class TransducerState(NamedTuple):
+    """How far the writing of a form has got."""
+
     read: int = 0
     """The number of the lemma's segments that have been copied or deleted."""
     written: str = ""
@@ -30,10 +36,14 @@ class TransducerState(NamedTuple):
     """One character for each action so far: k for a copy, d for a deletion and + for an insertion."""
 
     def after(self, action: str, lemma: str) -> TransducerState:
+        """Returns the state after any action but `STOP`."""
         read, written, history = self
-        if action in (COPY, DELETE):
-            return TransducerState(read + 1, written + lemma[read] * (action == COPY), history + action[0])
-        return TransducerState(read, written + (written[-1:] if action == DOUBLE else action), history + "+")
+        if action == COPY:
+            return TransducerState(read + 1, written + lemma[read], history + "k")
+        if action == DELETE:
+            return TransducerState(read + 1, written, history + "d")
+        inserted = written[-1:] if action == DOUBLE else action
+        return TransducerState(read, written + inserted, history + "+")
 
 
 class TransitionSystem:
@@ -41,21 +51,24 @@ class TransitionSystem:
 
     def __init__(self, alphabet: Alphabet, direction: int) -> None:
         self.direction, self._vowels = direction, alphabet.vowels
-        # These three are tables for `str.translate`.
+        # Tables for `str.translate`. The first gives a word's shape, as in "CVC CV". The others delete segments.
         self._shapes = {ord(code): "V" if code in alphabet.vowels else "C" for code in alphabet.segments}
         self._shapes |= {ord(code): " " for code in alphabet.segments if not alphabet.decode(code)[0].strip(" -")}
         self._only_vowels = dict.fromkeys(map(ord, alphabet.segments - alphabet.vowels))
         self._only_harmonic = dict.fromkeys(map(ord, alphabet.segments - alphabet.tiers["harmonic"]))
 
     def actions(self, lemma: str, form: str) -> Iterator[tuple[TransducerState, str]]:
-        """The oracle: each action that writes `form`, with the state in which it is taken."""
-        shared, state = matching_blocks(lemma, form, self._vowels, min(1, len(lemma) // 3)), TransducerState()
+        """Yields each action that writes `form`, with the state in which it is taken. This is the oracle."""
+        unreliable_end = min(1, len(lemma) // 3)  # A longer lemma's last segment may match a suffix by chance.
+        shared, state = matching_blocks(lemma, form, self._vowels, unreliable_end), TransducerState()
         if self.direction < 0:
             shared = [(len(lemma) - i - size, len(form) - j - size, size) for i, j, size in reversed(shared)]
         lemma, form = lemma[:: self.direction], form[:: self.direction]
-        for i, j, size in [*shared, (len(lemma), len(form), 0)]:
-            inserted = [DOUBLE if k and form[k] == form[k - 1] else form[k] for k in range(len(state.written), j)]
-            for action in [*[DELETE] * (i - state.read), *inserted, *[COPY] * size]:
+        for in_lemma, in_form, size in [*shared, (len(lemma), len(form), 0)]:
+            deletions = [DELETE] * (in_lemma - state.read)
+            new_positions = range(len(state.written), in_form)
+            insertions = [DOUBLE if at and form[at] == form[at - 1] else form[at] for at in new_positions]
+            for action in [*deletions, *insertions, *[COPY] * size]:
                 yield state, action
                 state = state.after(action, lemma)
         yield state, STOP
@@ -72,7 +85,8 @@ class TransitionSystem:
     def input_values(self, lemma: str, read: int) -> Values:
         """Describes the lemma's next segment: the window around it, and where in the lemma it stands."""
         lemma = lemma[:: self.direction]
-        window, shape = (PAD + lemma + PAD)[read + 2 : read + 10], lemma.translate(self._shapes)
+        window = (PAD + lemma + PAD)[read + 2 : read + 10]  # Three segments, the next one at [3], and four more.
+        shape = lemma.translate(self._shapes)
         return (
             window[3], *window[:3], *window[4:], window[2:4], window[3:5], *window[1:7].translate(self._shapes),
             window[2] == window[3], window[3] == window[4],

@@ -1,4 +1,9 @@
-"""Analogy by nearest neighbours: a new word may be irregular like a learned one that ends alike (undergo, like go)."""
+"""Analogy by weighted nearest neighbours: a new word may be irregular like a learned one that ends alike.
+
+The rules give "undergoed", but the learned exception go: went votes for "underwent". Learned regular forms vote for
+the rules' form. A learned form votes on a new one that has the same features (such as PST) or takes the same affixes,
+and its vote grows with the number of final segments that the two stems share.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +37,13 @@ class _Irregularity(NamedTuple):
     head: tuple[str, str]
     tail: tuple[str, str]
 
+    def applied_to(self, regular: str) -> str | None:
+        """Returns a regular form with this irregularity, or None if it lacks the parts that would change."""
+        (old_head, new_head), (old_tail, new_tail) = self.head, self.tail
+        if regular.endswith(old_tail) and regular.startswith(old_head) and len(regular) >= len(old_head + old_tail):
+            return new_head + regular[len(old_head) : len(regular) - len(old_tail)] + new_tail
+        return None
+
 
 class Analogies:
     """The learned forms under one program, indexed both by their features and by the affixes that they take."""
@@ -46,7 +58,8 @@ class Analogies:
         if surface == form:
             self._regular_endings.update((key, ending) for key in keys for ending in _endings(stem))
             return
-        edits, stem_start = hunks(surface, surface, form), max(0, surface.find(base.text[1:3]))
+        edits = hunks(surface, surface, form)
+        stem_start = max(0, surface.find(base.text[1:3]))  # Roughly: a prefix may have changed the first segment.
         front = [edit for edit in edits if edit.stop <= stem_start and edit.stop < len(surface)]
         rest = edits[len(front) :]
         head = (surface[: front[-1].stop], form[: front[-1].source + len(front[-1].text)]) if front else ("", "")
@@ -55,16 +68,19 @@ class Analogies:
             self._irregular[key].append(_Irregularity(lemma, stem, head, tail))
 
     def shares(self, base: Base, features: Features, derivation: Derivation) -> dict[str, tuple[float, str]]:
-        """Maps each candidate form to its share of the votes, and to the lemma that gave most. The rules' has none."""
+        """Maps each candidate form to its share of the votes, and to the lemma that gave it most.
+
+        `derivation` is what the rules make of the new stem `base`. That form is listed with the lemma "".
+        """
         stem, surface = base.whole, derivation.surface
         votes, strongest = defaultdict(float, {surface: RULES_VOTE}), dict[str, tuple[float, str]]()
         for key, weight in ((features, 1.0), (derivation.affixes, OTHER_CELL_WEIGHT)):
-            for lemma, other_stem, head, tail in self._irregular.get(key, ())[:MOST_EXCEPTIONS]:
-                if surface.endswith(tail[0]) and surface.startswith(head[0]) and len(surface) >= len(head[0] + tail[0]):
-                    form = head[1] + surface[len(head[0]) : len(surface) - len(tail[0])] + tail[1]
-                    vote = weight * WEIGHT_PER_SEGMENT ** min(LONGEST_MATCH, Postfix.similarity(stem, other_stem))
+            for exception in self._irregular.get(key, ())[:MOST_EXCEPTIONS]:
+                if (form := exception.applied_to(surface)) is not None:
+                    shared = min(LONGEST_MATCH, Postfix.similarity(stem, exception.stem))
+                    vote = weight * WEIGHT_PER_SEGMENT**shared
                     votes[form] += vote
-                    strongest[form] = max(strongest.get(form, (0.0, "")), (vote, lemma))
+                    strongest[form] = max(strongest.get(form, (0.0, "")), (vote, exception.lemma))
             # A regular form is counted at each length that it shares, so each length adds only the increase.
             for n, ending in enumerate(_endings(stem)):
                 increase = WEIGHT_PER_SEGMENT**n - (WEIGHT_PER_SEGMENT ** (n - 1) if n else 0)

@@ -1,4 +1,8 @@
-"""A multilayer perceptron with one hidden ReLU layer and sparse inputs, trained by RMSProp with input dropout."""
+"""A classifier: a multilayer perceptron with one hidden ReLU layer, trained by RMSProp with input dropout.
+
+It has two groups of binary inputs. *Indicators* are many and sparse, such as "the next letter is k". *Features* are the
+grammatical features of the form to be written, such as PL. The classes are a transducer's possible next actions.
+"""
 
 from __future__ import annotations
 
@@ -58,6 +62,7 @@ class Network(NamedTuple):
         return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)))
 
     def quantized(self) -> tuple[QuantizedMatrix, ...]:
+        """Returns the weights rounded to signed bytes, for saving."""
         units = [float(np.abs(weights).max()) / 127 or 1.0 for weights in self]
         return tuple(
             QuantizedMatrix(len(weights), unit, b64encode((weights / unit).round().astype(np.int8).tobytes()).decode())
@@ -68,6 +73,7 @@ class Network(NamedTuple):
     def from_quantized(
         cls, saved: tuple[QuantizedMatrix, ...], indicators: int, features: int, classes: int
     ) -> Network:
+        """Unpacks saved weights, given the number of indicators, of features and of classes."""
         hidden = saved[-1].rows
         arrays = (np.frombuffer(b64decode(matrix.units), np.int8) * np.float32(matrix.unit) for matrix in saved)
         return cls(*map(np.reshape, arrays, ((indicators + 1, hidden), (features, hidden), (hidden, classes))))
@@ -85,11 +91,12 @@ def train_network(
     shapes = *((size, HIDDEN_UNITS) for size in sizes), (HIDDEN_UNITS, inputs.mask.shape[1])
     initial = zip(shapes, INITIAL_DEVIATIONS, strict=True)
     network = Network(*(rng.standard_normal(shape, np.float32) * deviation for shape, deviation in initial))
-    network.indicators[0] = 0
+    network.indicators[0] = 0  # Indicator 0 stands for none.
     mean_squares, seconds = [np.zeros_like(matrix) for matrix in network], max(budget.remaining, 1e-9)
     for step, batch in enumerate(rng.choice(len(weights), (steps, BATCH_SIZE), p=weights / weights.sum()), 1):
         if step == steps or budget.expired():
             break
+        # Once half of the time is gone, the clock drives the schedule if it is ahead of the steps.
         progress = max(step / steps, 1 - 2 * budget.remaining / seconds)
         rate = LEARNING_RATE * min(1, progress / WARM_UP, 2 * (1 - progress))
         gradients = _gradients(network, Inputs(*(part[batch] for part in inputs)), labels[batch], keep_rates, rng)
@@ -109,7 +116,8 @@ def _gradients(
     kept = (rng.random(batch.indicators.shape, np.float32) < keep_rates) & (batch.indicators > 0)
     row_starts = np.append(0, kept.sum(axis=1).cumsum())
     shape = BATCH_SIZE, len(network.indicators)
-    indicators = csr_array(((kept / keep_rates)[kept], batch.indicators[kept], row_starts), shape=shape)
+    rescaled = (kept / keep_rates)[kept]  # Inverted dropout, which keeps each input's expected value.
+    indicators = csr_array((rescaled, batch.indicators[kept], row_starts), shape=shape)
     features = FEATURE_SCALE * batch.features
     hidden = np.maximum(indicators @ network.indicators + features @ network.features, 0)
     output_errors = np.exp(network.log_softmax(hidden, batch.mask))

@@ -1,4 +1,8 @@
-"""Reranks the programs' candidate forms with the neural transducers, as a log-linear product of experts."""
+"""Reranks the candidates for one inflected form with neural transducers, as a log-linear product of experts.
+
+One expert is the vote of the learned programs, smoothed so that forms near a candidate get some support too. The other
+is the mean log-likelihood under the transducers, which write a form from its lemma. They may also add candidates.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ LEAST_LOG_PROBABILITY = -7.0
 def rerank(
     transducers: Sequence[NeuralTransducer], lemma: str, cell: Features, votes: Mapping[str, float]
 ) -> dict[str, float]:
-    """Returns new shares for the forms that have votes, and for any that the transducers add."""
+    """Returns a probability for each form in `votes`, and for any that the transducers add, in the given `cell`."""
     weight: float = NETWORK_WEIGHT * transducers[0].training_size ** WEIGHT_EXPONENT
 
     def log_support(form: str) -> float:
@@ -34,18 +38,21 @@ def rerank(
         return log(sum([share * EDIT_DISCOUNT**count for share, count in zip(votes.values(), edits, strict=True)]))
 
     def scored(forms: Sequence[str]) -> dict[str, float]:
-        rows = zip(forms, *(transducer.log_likelihoods(lemma, cell, forms) for transducer in transducers), strict=True)
+        by_transducer = [transducer.log_likelihoods(lemma, cell, forms) for transducer in transducers]
         return {
-            form: log_support(form) + weight * sum(logs) / len(logs) + LENGTH_BONUS * len(form) for form, *logs in rows
+            form: log_support(form) + weight * sum(logs) / len(logs) + LENGTH_BONUS * len(form)
+            for form, *logs in zip(forms, *by_transducer, strict=True)
         }
 
     scores = scored(nlargest(MOST_CANDIDATES, votes, key=votes.__getitem__))
     best = max(scores, key=scores.__getitem__)
     # To win, a form with no votes must be at least this likely, even if it is a segment longer than the best.
-    least = max(LEAST_LOG_PROBABILITY, (scores[best] - log(EDIT_DISCOUNT) - LENGTH_BONUS * (len(best) + 1)) / weight)
-    proposed = (form for transducer in transducers if least < 0 for form in transducer.beam_search(lemma, cell, least))
-    if new := [form for form in dict.fromkeys(proposed) if form and form not in scores]:
-        scores |= scored(new)
+    needed = (scores[best] - log(EDIT_DISCOUNT) - LENGTH_BONUS * (len(best) + 1)) / weight
+    if needed < 0:
+        least = max(LEAST_LOG_PROBABILITY, needed)
+        proposed = (form for transducer in transducers for form in transducer.beam_search(lemma, cell, least))
+        if new := [form for form in dict.fromkeys(proposed) if form and form not in scores]:
+            scores |= scored(new)
     top = max(scores.values())
     total = sum(exp(score - top) for score in scores.values())
     return dict.fromkeys(votes, 0.0) | {form: exp(score - top) / total for form, score in scores.items()}

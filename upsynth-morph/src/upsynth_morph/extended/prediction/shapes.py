@@ -1,7 +1,7 @@
-"""What the learned stems say about a new one: how likely its spelling is, and which class its shape suggests.
+"""What the learned stems say about a new one: how likely its spelling is, and which inflection class it suggests.
 
-Both are Markov models with Witten-Bell smoothing. A `Base` has a lemma's segments twice: `whole` with the citation
-ending, as in hablar, and `text` without it, as in habl.
+Both are Markov models with Witten-Bell smoothing. A stem is a `Base`, which has its segments twice: `whole` with the
+lemma's ending, as in hablar, and `text` without it, as in habl. Its `lexical_class` is empty for the regular class.
 """
 
 from __future__ import annotations
@@ -30,11 +30,10 @@ class _WittenBell:
                 self._counts[context[:size]][outcome] += 1
 
     def probability(self, context: str, outcome: Hashable, held_out: bool = False) -> float:
-        """With `held_out`, it leaves one such event out of the counts."""
-        probability = self._uniform
+        """Returns the outcome's probability. With `held_out`, one such event is left out of the counts."""
+        probability, removed = self._uniform, 1 if held_out else 0
         for size in range(min(len(context), ORDER) + 1):
             counts = self._counts.get(context[:size], Counter())
-            removed = 1 if held_out else 0
             own = counts[outcome] - removed
             # Holding out an outcome's only event removes that outcome too.
             if distinct := len(counts) - (removed if own == 0 else 0):

@@ -1,4 +1,9 @@
-"""What follows the search: training the transducers, and cross-validating the whole predictor."""
+"""What follows the search for rules: training the neural transducers, and cross-validating the whole predictor.
+
+A transducer writes an inflected form from its lemma, and helps to predict new words. Each worker process is a *lane*,
+numbered from 0. A model's `trace` maps each lane to what it adds to the predictor: rival programs, transducers and
+the scores of folds.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,7 @@ from upsynth import Objective, TimeBudget
 from upsynth_morph.extended.denotation import morphology_of
 from upsynth_morph.extended.prediction.predictor import Predictor
 from upsynth_morph.extended.prediction.transducer import train_transducer
-from upsynth_morph.extended.saved import PredictorParts, SavedTransducer
+from upsynth_morph.extended.saved import PredictorParts
 from upsynth_morph.extended.search.proposals import best_of_search, is_sampled, training_sample
 from upsynth_morph.extended.search.stems import StemSearch
 from upsynth_morph.extended.segments.alphabet import alphabet_of
@@ -33,27 +38,29 @@ def train(
     lane: int,
     lanes: int,
 ) -> dict[int, PredictorParts]:
-    """Adds to the trace of this lane's search. The lanes share out the directions and the folds."""
+    """Returns this lane's trace with its transducers and folds added. The `lanes` share those out among them."""
     parts, sample = (trace or {}).get(lane, PredictorParts()), training_sample(lexemes, seed)
-    lanes, folds = 1 if is_sampled(lexemes) else lanes, objective.settings["folds"]
+    folds = objective.settings["folds"]
+    if is_sampled(lexemes):  # Only lane 0 works on so large a table.
+        lanes = 1
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
-        # The search keeps rivals only where forms are made from lemmas and the rules leave exceptions.
-        transducers = (
-            train_transducers(objective, sample, DIRECTIONS[lane::lanes], budget, seed) if parts.rivals else ()
-        )
+        parts = _with_transducers(parts, objective, sample, DIRECTIONS[lane::lanes], budget, seed)
         scores = [_fold_score(objective, sample, fold, folds, budget, seed) for fold in range(lane, folds, lanes)]
-    return {lane: parts._replace(transducers=transducers, folds=tuple(filter(None, scores)))}
+    return {lane: parts._replace(folds=tuple(filter(None, scores)))}
 
 
-def train_transducers(
+def _with_transducers(
+    parts: PredictorParts,
     objective: Objective,
     lexemes: Sequence[Lexeme],
     directions: Sequence[int],
     budget: TimeBudget,
     seed: int,
     share: float = 1.0,
-) -> tuple[SavedTransducer, ...]:
-    """A transducer for each direction, as far as the time allows."""
+) -> PredictorParts:
+    """Adds a transducer for each direction, as far as the time allows. `share` scales the training's length."""
+    if not parts.rivals:  # The search keeps no rivals if the rules should predict alone.
+        return parts
     alphabet = alphabet_of(objective.context.own)
     examples = [
         (alphabet.read(lexeme.citation), alphabet.features_of(tag), alphabet.read(form))
@@ -61,10 +68,11 @@ def train_transducers(
         if lexeme.citation
         for tag, form in lexeme.forms.items()
     ]
-    return tuple(
+    transducers = tuple(
         train_transducer(alphabet, examples, direction, budget.share(1 / (len(directions) - done)), seed, share)
         for done, direction in enumerate(budget.iterate(directions if examples else ()))
     )
+    return parts._replace(transducers=transducers)
 
 
 def _fold_score(
@@ -79,9 +87,7 @@ def _fold_score(
     if not any(held_out) or not (training := [lexeme for lexeme in rest if lexeme.forms]):
         return 0, 0
     proposal, bits = best_of_search(objective, training, budget, seed, FOLD_SHARE)
-    parts: PredictorParts = proposal.trace[0]
-    if parts.rivals:
-        parts = parts._replace(transducers=train_transducers(objective, training, DIRECTIONS, budget, seed, FOLD_SHARE))
+    parts = _with_transducers(proposal.trace[0], objective, training, DIRECTIONS, budget, seed, FOLD_SHARE)
     if budget.expired():
         return None
     stem_search = StemSearch.under(objective, morphology_of(objective, proposal.program))

@@ -1,6 +1,9 @@
-"""A neural transducer, which writes a form from its lemma one edit action at a time.
+"""A neural transducer, which writes an inflected form from its lemma one edit action at a time.
 
-It picks up patterns that are too weak or too rare to pay for a rule. All probabilities here are natural logarithms.
+It picks up patterns that are too weak or too rare to pay for a rule. In each state, a small network chooses to copy,
+delete, insert or stop. Its inputs are the form's grammatical features (its *cell*) and *indicators*, each a feature
+template with one value, such as "the next letter is k". It is trained on the actions that an alignment of lemma and
+form gives (the *oracle*). All probabilities here are natural logarithms.
 """
 
 from __future__ import annotations
@@ -14,6 +17,7 @@ from math import inf, log10
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from upsynth import TimeBudget
 from upsynth_morph.extended.prediction.actions import (
@@ -45,6 +49,8 @@ MOST_INSERTIONS = 40
 """The most segments by which a generated form may be longer than its lemma."""
 LEAST_LOG_PROBABILITY = -12.0
 """The floor for one action, which is also the value of an action that training never saw."""
+OUTPUT_TEMPLATES, INPUT_TEMPLATES, LEMMA_TEMPLATES = 0, 100, 200
+"""The number of the first template in each group. Saved models hold these numbers."""
 
 Example = tuple[str, Features, str]
 """A lemma, a cell's features, and the form in that cell."""
@@ -63,9 +69,11 @@ class _InputEncoder:
         def numbered(first_template: int, values: Values) -> list[int]:
             return list(map(numbers.__getitem__, enumerate(values, first_template)))
 
-        whole = lru_cache(16)(lambda lemma: numbered(200, system.lemma_values(lemma)))
-        self._input = lru_cache(256)(lambda lemma, read: numbered(100, system.input_values(lemma, read)) + whole(lemma))
-        self._output = lru_cache(1 << 12)(lambda state: numbered(0, system.output_values(state)))
+        self._lemma = lru_cache(16)(lambda lemma: numbered(LEMMA_TEMPLATES, system.lemma_values(lemma)))
+        self._input = lru_cache(256)(
+            lambda lemma, read: numbered(INPUT_TEMPLATES, system.input_values(lemma, read)) + self._lemma(lemma)
+        )
+        self._output = lru_cache(1 << 12)(lambda state: numbered(OUTPUT_TEMPLATES, system.output_values(state)))
         self._features = lru_cache(1 << 12)(lambda cell: np.array([name in cell for name in features], np.float32))
         impossible = (STOP,), (COPY, DELETE)  # Before the lemma's end, and at it.
         self._masks = np.array([[-inf if action in own else 0 for action in actions] for own in impossible], np.float32)
@@ -84,19 +92,17 @@ def train_transducer(
     """Trains on the oracle's actions. `direction` is 1 or -1, and `share` scales the number of steps."""
     segments = sum(len(lemma) + len(form) for lemma, _, form in examples)
     examples = Random(seed).sample(examples, min(len(examples), len(examples) * MOST_SEGMENTS // segments))
-    system, numbers = TransitionSystem(alphabet, direction), defaultdict[Indicator, int](count().__next__)
+    system = TransitionSystem(alphabet, direction)
+    numbers = defaultdict[Indicator, int](count().__next__)  # Each new indicator gets the next number.
     oracle = [(lemma, cell, *step) for lemma, cell, form in examples for step in system.actions(lemma, form)]
     actions = {action: i for i, action in enumerate(dict.fromkeys([COPY, DELETE, STOP, *(row[-1] for row in oracle)]))}
     features = sorted({feature for _, cell, _ in examples for feature in cell})
     inputs = _InputEncoder(system, numbers, features, list(actions))([row[:-1] for row in oracle])
     labels = np.array([actions[row[-1]] for row in oracle], np.int32)
 
-    # Drop the indicators that few forms have, and number the others from 1.
-    is_last = labels == actions[STOP]
-    example_of_row = np.cumsum(is_last) - is_last
-    form_counts = np.bincount(np.unique(inputs.indicators + example_of_row[:, None] * len(numbers)) % len(numbers))
-    is_used = form_counts >= max(FEWEST_FORMS, np.sort(form_counts)[-MOST_INDICATORS:][0])
-    inputs = inputs._replace(indicators=(is_used.cumsum() * is_used).astype(np.int32)[inputs.indicators])
+    is_used = _common_indicators(inputs, len(numbers), ends_form=labels == actions[STOP])
+    renumbered = np.where(is_used, is_used.cumsum(), 0).astype(np.int32)
+    inputs = inputs._replace(indicators=renumbered[inputs.indicators])
 
     is_essential = np.isin(range(inputs.indicators.shape[1]), ESSENTIAL_TEMPLATES)
     keep_rates = np.where(is_essential, 1, KEEP_RATE + KEEP_RATE_PER_DECADE * log10(len(examples))).astype(np.float32)
@@ -107,7 +113,17 @@ def train_transducer(
     return SavedTransducer(direction, len(examples), used, tuple(features), tuple(actions), network.quantized())
 
 
+def _common_indicators(inputs: Inputs, indicators: int, ends_form: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Returns whether each indicator occurs in enough forms. `ends_form` marks the last row of each form's inputs."""
+    form_of_row = np.cumsum(ends_form) - ends_form
+    distinct_pairs = np.unique(form_of_row[:, None] * indicators + inputs.indicators)
+    form_counts = np.bincount(distinct_pairs % indicators)
+    return np.asarray(form_counts >= max(FEWEST_FORMS, np.sort(form_counts)[-MOST_INDICATORS:][0]))
+
+
 class NeuralTransducer:
+    """A trained transducer, which scores given forms and generates its own."""
+
     def __init__(self, alphabet: Alphabet, saved: SavedTransducer) -> None:
         self.training_size, self._actions = saved.training_size, saved.actions
         self._action_numbers = {action: i for i, action in enumerate(saved.actions)}
@@ -136,9 +152,8 @@ class NeuralTransducer:
             inputs = self._encode([(lemma, cell, state) for _, state in beam])
             totals = self._network.log_probabilities(inputs) + [[total] for total, _ in beam]
             likely = np.argwhere(totals > least).tolist()
-            best = nlargest(
-                BEAM_WIDTH - len(forms), [(totals.item(i, j), beam[i][1], self._actions[j]) for i, j in likely]
-            )
+            extensions = [(totals.item(entry, action), beam[entry][1], self._actions[action]) for entry, action in likely]
+            best = nlargest(BEAM_WIDTH - len(forms), extensions)
             forms += [state.written[::direction] for _, state, action in best if action == STOP]
             beam = [
                 (total, state.after(action, lemma[::direction]))

@@ -1,4 +1,8 @@
-"""Local search: every kind of move in turn, for as long as that pays."""
+"""Local search on a `Hypothesis`, which is a set of rules with a stem for each lexeme.
+
+A *sweep* applies each kind of move in turn: to the affixes and their guards (the conditions under which they apply),
+the sound rules, the inflection classes and the stems. A move is taken only if it shortens the description length.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,10 @@ from upsynth_morph.extended.search.tuning import Schedule
 
 
 class LocalSearch:
+    """Holds the moves for one table, whose caches last from one sweep to the next."""
+
     def __init__(self, data: TrainingData) -> None:
-        self.affix_guards = GuardSearch(data, AFFIX_PLACES, "condition", "condition")
+        self.affix_guards = GuardSearch(data, AFFIX_PLACES, symbol="condition", rule="condition")
         self._data, self._affixes, self._inducer = data, AffixMoves(data, self.affix_guards), RuleInducer(data)
 
     def sweep(self, hypothesis: Hypothesis, *, sound_rules: bool = True) -> Hypothesis:
@@ -54,8 +60,9 @@ class LocalSearch:
         while True:
             before, spent = hypothesis, work.spent
             hypothesis = self.sweep(hypothesis)
-            is_slow = before.total - hypothesis.total < (hypothesis.total - hypothesis.stem_bits) * Schedule.LEAST_GAIN
-            if is_slow or work.is_out_of_time or work.spent + (work.spent - spent) * Schedule.NEXT_SWEEP > work_limit:
+            least_gain = (hypothesis.total - hypothesis.stem_bits) * Schedule.LEAST_GAIN
+            next_cost = (work.spent - spent) * Schedule.NEXT_SWEEP
+            if before.total - hypothesis.total < least_gain or work.is_out_of_time or work.spent + next_cost > work_limit:
                 return hypothesis
 
     def with_classes(self, hypothesis: Hypothesis) -> Hypothesis:

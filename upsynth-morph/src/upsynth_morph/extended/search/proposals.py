@@ -1,4 +1,8 @@
-"""The search as the core calls it: `propose` for whole programs, and `infer` for one lexeme's stem."""
+"""The extended grammar's search as the core calls it: `propose` for whole programs, `infer` for one lexeme's stem.
+
+Each worker process, or *lane*, runs its own search. A very large table is learned from a sample of its lexemes. Besides
+the best program, a search may keep the others that it found as *rivals*, which later vote on the forms of new words.
+"""
 
 from __future__ import annotations
 
@@ -49,7 +53,7 @@ def propose(
     elif lane == 0:  # Any further lane would hold and score the whole of a large table once more.
         sample = training_sample(lexemes, seed)
         proposal, _ = best_of_search(objective, sample, budget.share(Schedule.SAMPLE_TIME_SHARE), seed)
-        before = budget.elapsed
+        before = budget.elapsed  # Scoring the sample shows how long the core will need to score the whole table.
         objective.score(proposal.program, proposal.inputs or (), sample)
         budget.reserve_for_scoring((budget.elapsed - before) * count_cells(lexemes) / count_cells(sample))
         yield evolve(proposal, inputs=_all_stems(objective, proposal.program, lexemes, budget))
@@ -67,21 +71,35 @@ def best_of_search(
 def _improvements(
     objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget, seed: int, lane: int, share: float = 1.0
 ) -> Iterator[Proposal]:
+    """Runs one search, and yields each program that is the best so far. It ends with the best and its trace."""
     data, rivals = TrainingData.of(objective, lexemes, budget), []
-    has_rivals = data.suits_columns < Schedule.MOST_SUITED_FOR_RIVALS
-    if has_rivals:
-        data.work.budget = budget.share(Schedule.RULES_TIME_SHARE)
+    weight = ensemble_weight(data.suits_columns)
+    if weight > 0:
+        data.work.budget = budget.share(1 - weight * Schedule.TRAINING_TIME_SHARE)
     with threadpool_limits(1):  # The matrices are so small that threads would only wait for each other.
         best = first_hypothesis(data).with_best_rates
         yield _proposal(best)
         for hypothesis in search(data, Random(f"{seed} {lane}"), lane, share):
             rated = hypothesis.with_best_rates
-            if has_rivals and rated.total < Pricing.FORBIDDEN:
+            if weight > 0 and rated.total < Pricing.FORBIDDEN:
                 rivals.append((rated.total - rated.stem_bits, data.encoder.program(rated.morphology)))
             if rated.beats(best) and (shown := presentable(hypothesis)).beats(best):
-                yield _proposal(best := shown)
-    parts = PredictorParts(tuple(rivals) if best.wrong_cells else (), work=round(data.work.spent))
+                best = shown
+                yield _proposal(best)
+    if not best.wrong_cells:  # Rules that give every form need no help.
+        rivals.clear()
+    parts = PredictorParts(tuple(rivals), work=round(data.work.spent), ensemble_weight=weight)
     yield evolve(_proposal(best), trace={lane: parts})
+
+
+def ensemble_weight(suits_columns: float) -> float:
+    """Returns how much rival programs and neural transducers count in predicting new words, from 0 to 1.
+
+    Scattered forms (`suits_columns` near 0) leave many programs almost equally short, so a vote helps. Complete
+    paradigms (near 1) settle the rules. The weight fades in between, so one more row changes predictions only slightly.
+    """
+    full, none = Schedule.ENSEMBLE_FADE
+    return min(1.0, max(0.0, (none - suits_columns) / (none - full)))
 
 
 def _proposal(hypothesis: Hypothesis) -> Proposal:
@@ -102,6 +120,7 @@ def _stem_search(objective: Objective, program: Node) -> StemSearch:
 
 
 def infer(objective: Objective, program: Node, lexeme: Lexeme) -> list[Stem]:
+    """Returns a list of one stem: the lexeme's best under a program, or an empty one if it has no forms."""
     stems = _stem_search(objective, program)
     best = next(iter(stems.of_lexeme(lexeme)), None)
     return [stem_of(stems.alphabet, best) if best else Stem(())]

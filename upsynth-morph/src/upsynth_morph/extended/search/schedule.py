@@ -1,17 +1,18 @@
 """The whole search: several starting points, each improved by local search, within a fixed amount of work.
 
-1. The column search finds stems and sound rules for one affix in each column. It gets work in so far as that suits
-   the table.
-2. The constructive heuristic builds affixes around the lemmas, several times with random variations.
+1. The search by columns finds hidden stems and sound rules, with one prefix and one suffix for each column of the
+   table. Its work is in proportion to how well that suits the table.
+2. The construction builds slots of affixes around the lemmas, several times with random variations.
 3. Local search improves the best of these.
 
-Each step goes on for as long as its measured cost fits into the work that is left.
+A `Hypothesis` is a set of rules with a stem for each lexeme. *Work* is a machine-independent measure of time, and each
+step goes on for as long as its measured cost fits into what is left. A *lane* is the number of a worker process.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, cycle, islice
+from itertools import chain
 from random import Random
 
 import numpy as np
@@ -35,13 +36,15 @@ from upsynth_morph.extended.search.tuning import Columns, Construction, Schedule
 
 def search(data: TrainingData, rng: Random, lane: int = 0, share: float = 1.0) -> Iterator[Hypothesis]:
     """Yields the outcome of each run. Lanes make different runs, and `share` scales the work."""
-    # A few irregular lexemes agree by chance, so more paradigms would add little but such rules.
-    sample = data.sample(int(len(data.cells) * Schedule.MOST_PARADIGMS / max(1, data.paradigms)), rng)
+    # The rules come from a limited number of paradigms. More would mostly add irregular lexemes that agree by chance.
+    most_cells = int(len(data.cells) * Schedule.MOST_PARADIGMS / max(1, data.paradigms))
+    sample = data.sample(most_cells, rng)
     work = share * max(Schedule.LEAST_WORK, len(sample.cells) * Schedule.WORK_PER_CELL)
     if sample is data:
         yield from _Runs(data, rng, lane, work)
     else:
-        yield transfer(shortest(list(_Runs(sample, rng, lane, work * Schedule.SAMPLE_WORK_SHARE))), data)
+        found = list(_Runs(sample, rng, lane, work * Schedule.SAMPLE_WORK_SHARE))
+        yield transfer(shortest(found), data)
 
 
 def shortest(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
@@ -49,7 +52,7 @@ def shortest(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
 
 
 def presentable(hypothesis: Hypothesis) -> Hypothesis:
-    """A hypothesis as it is proposed: with no rule that fails to generalise, and at its own rates."""
+    """Returns a hypothesis as it is proposed: with no rule that fails to generalise, and its own rate of exceptions."""
     return without_idle_affixes(without_coincidences(hypothesis)).with_best_rates
 
 
@@ -70,6 +73,8 @@ def transfer(hypothesis: Hypothesis, data: TrainingData) -> Hypothesis:
 
 
 class _Runs:
+    """Iterating over it makes one lane's runs on one table, and yields the hypothesis that each ends in."""
+
     def __init__(self, data: TrainingData, rng: Random, lane: int, work: float) -> None:
         self._data, self._rng, self._lane, self._local = data, rng, lane, LocalSearch(data)
         self._work, self._work_limit = work, data.work.spent + work
@@ -81,61 +86,65 @@ class _Runs:
 
     def __iter__(self) -> Iterator[Hypothesis]:
         yield from map(self._record, chain(self._from_given_rules(), self._from_columns()))
-        descended = len(self._found)
+        already_descended = list(self._found)
         yield from map(self._record, self._from_lemmas())
         best = shortest(self._found)
-        if self._work_left > 0 or best not in self._found[:descended]:
+        if self._work_left > 0 or best not in already_descended:
             best = without_coincidences(self._local.descend(best, self._work_limit))
         # The search prices exceptions as rare, so some rules may not pay at the true rate.
         yield restack(prune(best.with_best_rates))
 
     def _record(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Keeps a run's outcome, with its affixes moved to slots in which they can combine."""
         self._found.append(restack(hypothesis))
         return self._found[-1]
 
     def _from_given_rules(self) -> Iterator[Hypothesis]:
         """The rules of the user's file, with the stems that suit them, and then with whatever they lack."""
-        if (given := self._data.encoder.given).slots or given.sound_rules:
-            yield (start := improve_stems(first_hypothesis(self._data), range(len(self._data.rows))))
+        given = self._data.encoder.given
+        if given.slots or given.sound_rules:
+            start = improve_stems(first_hypothesis(self._data), range(len(self._data.rows)))
+            yield start
             yield self._local.descend(start, self._work_limit)
 
     def _from_columns(self) -> Iterator[Hypothesis]:
-        """The column search's result, also after local search and with a tone shift; and classes instead of rules."""
+        """Yields what the search by columns finds, and then the rival analyses that it cannot reach by itself."""
         data, work = self._data, self._work * self._data.suits_columns
-        is_affordable = (
-            work * Columns.LEAST_WORK_SHARE > Columns.LEAST_WORK and len(data.columns) <= Columns.MOST_COLUMNS
-        )
-        if data.encoder.given.slots or not is_affordable:
+        is_too_little = work * Columns.LEAST_WORK_SHARE <= Columns.LEAST_WORK
+        if data.encoder.given.slots or is_too_little or len(data.columns) > Columns.MOST_COLUMNS:
             return
         sample, work_limit = data.sample(Columns.SAMPLE_CELLS, self._rng), self._work_limit - self._work + work
         share = Columns.LEAST_WORK_SHARE
-        if data.alphabet.segments_with:  # Without features, a long search finds only lists of letters.
+        if data.alphabet.segments_with:  # Without phonetic features, a long search finds only lists of letters.
             share = max(share, Columns.WORK_SHARE * (len(sample.cells) / len(data.cells)) ** 2)
 
         def descended(hypothesis: Hypothesis) -> Hypothesis:
             return without_coincidences(self._local.descend(exceptions_instead_of_rules(hypothesis), work_limit))
 
-        columns = ColumnSearch(sample, self._rng, share * work)
-        yield (found := transfer(columns.run(self._lane), data))
+        columns = ColumnSearch(sample, share * work)
+        found = transfer(columns.run(self._lane), data)
+        yield found
         yield descended(found)
-        for shift in tone_shifts(data.alphabet):
-            unshifted = ColumnSearch(sample.with_forms(shift.undo), self._rng, share * work)
+        for shift in tone_shifts(data.alphabet):  # Perhaps every tone is heard one syllable from its own morpheme.
+            unshifted = ColumnSearch(sample.with_forms(shift.undo), share * work)
             if shift.applied_to(unshifted.without_rules(), sample).beats(columns.without_rules()):
                 yield descended(transfer(shift.applied_to(unshifted.run(self._lane), sample), data))
         if sample is data or self._work_left > self._work * Schedule.WORK_FOR_CLASSES:
+            # Perhaps the alternations are inflection classes, and not sound rules.
             yield self._local.with_classes(transfer(columns.without_rules(), data))
 
     def _from_lemmas(self) -> Iterator[Hypothesis]:
-        """Constructions from each start in turn. They go on while they lead, and leave work for the local search."""
+        """Yields constructions from each start in turn, until they settle or would leave no work for local search."""
         data, endings, earlier = self._data, lemma_endings(self._data), len(self._found)
         starts, root_patterns = self._starts(endings), False
-        for run, start in enumerate(islice(cycle(starts), self._lane, self._lane + Schedule.MOST_RUNS)):
-            rounds = run // len(starts)
+        for run in range(Schedule.MOST_RUNS):
+            start, rounds = starts[(self._lane + run) % len(starts)], run // len(starts)
             options = self._options(is_varied=self._lane > 0 or rounds > 0)._replace(root_patterns=root_patterns)
             spent = data.work.spent
             built = [construct_affixes(start, self._local.affix_guards, endings, options)]
             cost = data.work.spent - spent
             if rounds == 0 and not root_patterns and not start.morphology.endings and is_templatic(start):
+                # Try root-and-pattern morphology once. If it wins, the later runs use it too.
                 options = options._replace(root_patterns=True)
                 built.append(construct_affixes(start, self._local.affix_guards, endings, options))
                 root_patterns = built[1].beats(built[0])
@@ -146,7 +155,7 @@ class _Runs:
                 return
 
     def _improved(self, built: Hypothesis, cost: float, *, sound_rules: bool) -> Hypothesis:
-        """A construction of this cost after as much local search as the work allows."""
+        """Returns a construction, which took `cost` to build, after as much local search as the work allows."""
         if self._work_left <= cost * Schedule.COST_TO_SWEEP:
             return mark_disharmonic_stems(built)  # Until then, a harmony rule looks worse than it is.
         swept = self._local.sweep(built, sound_rules=False)
@@ -155,8 +164,8 @@ class _Runs:
     def _is_settled(self, earlier: int) -> bool:
         """Whether several runs have reached the best total, or no construction can match one of the `earlier` runs."""
         totals = [hypothesis.total for hypothesis in self._found]
-        repeats = sum(total < min(totals) + 1 for total in totals)
-        return repeats >= Schedule.REPEATS or totals.index(min(totals)) < earlier
+        within_a_bit = [total for total in totals if total < min(totals) + 1]
+        return len(within_a_bit) >= Schedule.REPEATS or totals.index(min(totals)) < earlier
 
     def _starts(self, endings: Sequence[str]) -> list[Hypothesis]:
         """The lemmas as stems, with and without classes by their endings. Both have a guess at vowel harmony."""
@@ -167,6 +176,7 @@ class _Runs:
         return [start.with_sound_rules(rules) for start in starts]
 
     def _options(self, is_varied: bool) -> ConstructionOptions:
+        """The default options of a construction, or random ones with random weights on the forms (as in bagging)."""
         if not is_varied:
             return ConstructionOptions(np.ones(self._data.inflected))
         rng, shape = self._rng, Construction.WEIGHT_SHAPE

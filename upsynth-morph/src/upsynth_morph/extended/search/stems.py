@@ -1,7 +1,9 @@
-"""Finds a lexeme's underlying form and inflection class under known rules, by hill climbing.
+"""Finds a lexeme's underlying stem and inflection class under known rules, by hill climbing.
 
-The climb starts from the lemma, or from the forms with their affixes stripped. Its moves repair the stem where a cell
-comes out wrong, undo a sound rule in one segment, or change the class.
+For Polish klup, klubi and a rule of final devoicing, it finds /klub/. A stem (`Base`) costs its own bits plus the noise
+of each given form (`Cell`), which is high if the rules do not derive that form from it. The climb starts from the
+lemma, or from the forms with their affixes stripped. Its moves repair the stem where a form comes out wrong, undo a
+sound rule in one segment, or change the class.
 """
 
 from __future__ import annotations
@@ -33,6 +35,8 @@ from upsynth_morph.lexicon import Lexeme
 
 
 class StemSearch:
+    """Finds stems under one morphology."""
+
     def __init__(self, morphology: Morphology, alphabet: Alphabet, prices: Prices, is_faithful: bool = False) -> None:
         """If it `is_faithful`, a segment that every form shows stays in the stem, even if a rule could insert it."""
         self.morphology, self.alphabet, self._prices, self._is_faithful = morphology, alphabet, prices, is_faithful
@@ -50,11 +54,11 @@ class StemSearch:
         cells = cells_of(self.alphabet, lexeme)
         return self.ranked(cells, margin=margin) if cells else {}
 
-    def base(self, whole: str, lexical_class: Features = frozenset()) -> Base:
+    def _base(self, whole: str, lexical_class: Features = frozenset()) -> Base:
         return Base.of(self.alphabet, whole, lexical_class, self.morphology.endings)
 
     @cached_property
-    def classes(self) -> list[Features]:
+    def _classes(self) -> list[Features]:
         """The regular class, and each class that some rule tests for."""
         guards = [affix.guard for slot in self.morphology.slots for affix in slot.affixes]
         guards += [rule.guard for rule in self.morphology.sound_rules]
@@ -70,10 +74,8 @@ class StemSearch:
         margin are exact. Unless it is `thorough`, it strips no affixes, and undoes sound rules only to mend a cell.
         """
         tried: dict[Base, float] = {}
-        candidates: Iterable[Base] = [
-            *([start] if start else []),
-            *map(self.base, self._first_guesses(cells, thorough)),
-        ]
+        guesses = map(self._base, self._first_guesses(cells, thorough))
+        candidates: Iterable[Base] = [start, *guesses] if start else guesses
         best, least, expanded = None, inf, set[Base]()
         while True:
             for base in candidates:
@@ -81,9 +83,10 @@ class StemSearch:
                     tried[base] = bits = self._bits(base, cells, least + margin)
                     if bits < least - TOLERANCE or best is None:
                         best, least = base, bits
-            near = sorted((base for base in tried if margin and tried[base] < least + margin), key=tried.__getitem__)
-            frontier = (base for base in (best, *near[: Stems.MOST_NEAR]) if base and base not in expanded)
-            if (following := next(frontier, None)) is None:
+            near = [base for base, bits in tried.items() if bits < least + margin] if margin else []
+            frontier = (best, *sorted(near, key=tried.__getitem__)[: Stems.MOST_NEAR])
+            following = next((base for base in frontier if base and base not in expanded), None)
+            if following is None:
                 return dict(sorted(tried.items(), key=lambda item: round(item[1], 5)))
             expanded.add(following)
             candidates = self._neighbours(following, cells, thorough)
@@ -94,7 +97,7 @@ class StemSearch:
         With `unchecked`, it returns the very first guess.
         """
         checks = [extreme(cells, key=lambda cell: len(cell.form)) for extreme in (min, max)]
-        for base in map(self.base, islice(self._first_guesses(cells, thorough=True), Stems.FORMS_STRIPPED)):
+        for base in map(self._base, islice(self._first_guesses(cells, thorough=True), Stems.FORMS_STRIPPED)):
             if unchecked or all(self._surface(base, cell) == cell.form for cell in checks):
                 return base
         return next(iter(self.ranked(cells)))
@@ -103,9 +106,11 @@ class StemSearch:
         return self.morphology.surface(base, with_class(cell.features, base))
 
     def _first_guesses(self, cells: Sequence[Cell], thorough: bool) -> Iterator[str]:
+        """Yields the stem that the user fixed, the lemma, and perhaps the shortest forms without their affixes."""
         if cells and cells[0].lexeme in self._prices.fixed_stems:
             yield self._prices.fixed_stems[cells[0].lexeme]
-        yield from (lemmas := [self.morphology.unprefixed(cell.form) for cell in cells if not cell.features])
+        lemmas = [self.morphology.unprefixed(cell.form) for cell in cells if not cell.features]
+        yield from lemmas
         if thorough and (not lemmas or self._is_overruled(lemmas[0], cells)):
             forms = sorted((cell for cell in cells if cell.features), key=lambda cell: len(cell.form))
             for text in (text for cell in forms[: Stems.FORMS_STRIPPED] for text in self._stripped(cell)):
@@ -115,7 +120,7 @@ class StemSearch:
         """Whether a lexeme has several forms, and most come out wrong with the lemma as their stem."""
         if len(cells) <= Stems.FORMS_TO_OVERRULE:
             return False
-        base = self.base(lemma)
+        base = self._base(lemma)
         return sum(self._surface(base, cell) == cell.form for cell in cells) <= len(cells) / 2
 
     def _bits(self, base: Base, cells: Sequence[Cell], enough: float) -> float:
@@ -135,7 +140,7 @@ class StemSearch:
     def _find_possible_affixes(self, features: Features) -> list[tuple[Slot, list[Affix]]]:
         """The affixes that a cell could take in any class, by slot from the outside in."""
         endings = [frozenset(), *(frozenset([name]) for name in ENDING_CLASSES[: len(self.morphology.endings)])]
-        variants = [features | lexical_class | ending for lexical_class in self.classes for ending in endings]
+        variants = [features | lexical_class | ending for lexical_class in self._classes for ending in endings]
         by_slot = [
             (slot, [affix for affix in slot.affixes if any(map(affix.guard.admits, variants))])
             for slot in reversed(self.morphology.slots)
@@ -151,17 +156,24 @@ class StemSearch:
         return words
 
     def _neighbours(self, base: Base, cells: Sequence[Cell], thorough: bool) -> Iterator[Base]:
+        """Yields the stem in each other class, and then the stems that are one edit away."""
         repairs = [self._repaired(base, cell) for cell in cells[: Stems.FORMS_REPAIRED]]
-        text, is_wrong = base.text, any(found is not None for found in repairs)
-        texts = [text[:-1], text[1:], *(repaired for found in repairs for repaired in found or ())]
-        for old, new in self._sound_changes if is_wrong or thorough else ():
+        is_wrong = any(found is not None for found in repairs)
+        yield from map(base.in_class, self._classes if is_wrong else [frozenset()])
+
+        texts = [base.text[:-1], base.text[1:], *(repaired for found in repairs for repaired in found or ())]
+        if is_wrong or thorough:
+            texts += self._before_sound_changes(base.text, cells, is_wrong)
+        yield from (self._base(text + base.ending, base.lexical_class) for text in dict.fromkeys(texts) if text)
+
+    def _before_sound_changes(self, stem: str, cells: Sequence[Cell], is_wrong: bool) -> Iterator[str]:
+        """Yields the stem with one sound change undone. A deletion is undone only at its edges, and if it `is_wrong`."""
+        for old, new in self._sound_changes:
             if not new:
-                texts += [text + old, old + text] if is_wrong else []
-            elif new in text and (old or not self._is_faithful or _some_form_lacks(new, text, cells)):
-                texts += [text[:i] + old + text[i + 1 :] for i, segment in enumerate(text) if segment == new]
-        ending_class = base.classes - base.lexical_class
-        yield from (base._replace(classes=ending_class | other) for other in self.classes if is_wrong or not other)
-        yield from (self.base(other + base.ending, base.lexical_class) for other in dict.fromkeys(texts) if other)
+                if is_wrong:
+                    yield from (stem + old, old + stem)
+            elif new in stem and (old or not self._is_faithful or _some_form_lacks(new, stem, cells)):
+                yield from (stem[:i] + old + stem[i + 1 :] for i, segment in enumerate(stem) if segment == new)
 
     def _repaired(self, base: Base, cell: Cell) -> list[str] | None:
         """The stem with each single edit that a cell's form asks for. None if the cell is right."""
@@ -186,29 +198,34 @@ def _some_form_lacks(segment: str, stem: str, cells: Sequence[Cell]) -> bool:
 def _undo_affix(slot: Slot, affix: Affix, word: str) -> Iterator[str]:
     """What a word may have been before an affix. It allows for sound rules that changed the affix a little."""
     old, new, anchor = affix.edit
-    if anchor is not None:
+    if anchor is not None:  # A change inside the stem.
         if anchor != ROOT and ANY not in old and (undone := slot.edited(word, Edit(new, old, anchor), word)):
             yield undone
-    elif not new.endswith(MOVED):
-        direction = -1 if slot.kind == "prefix" else 1
-        word, old, new = word[::direction], old[::direction], new[::direction]
-        new = new.replace(COPY_STEM, word[: (len(word) - len(new) + 1) // 2])
-        for size in (len(new), len(new) - 1, len(new) + 1):
-            cut, most_edits = len(word) - size, 1 + len(new) / 2 if size == len(new) else 1
-            if size >= 0 and cut > 0 and edit_distance(word[cut:], new) <= most_edits:
-                restored = (word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old
-                yield (word[:cut] + restored)[::direction]
+        return
+    if new.endswith(MOVED):  # A particle that moved is not put back.
+        return
+    direction = -1 if slot.kind == "prefix" else 1  # A prefix is a suffix of the reversed word.
+    word, old, new = word[::direction], old[::direction], new[::direction]
+    half = word[: (len(word) - len(new) + 1) // 2]
+    new = new.replace(COPY_STEM, half)
+    for size, most_edits in ((len(new), 1 + len(new) / 2), (len(new) - 1, 1), (len(new) + 1, 1)):
+        cut = len(word) - size
+        if size >= 0 and cut > 0 and edit_distance(word[cut:], new) <= most_edits:
+            # What a wildcard replaced is unknown, so the form's own segments stand in for it.
+            restored = (word[cut:] + word[-1] * len(old))[: len(old)] if ANY in old else old
+            yield (word[:cut] + restored)[::direction]
 
 
-def improve_stems(hypothesis: Hypothesis, rows: Iterable[int], margin: float = 0.0) -> Hypothesis:
-    """Gives each of these rows its best stem, if that saves more than `margin` bits."""
+def improve_stems(hypothesis: Hypothesis, rows: Iterable[int]) -> Hypothesis:
+    """Returns the hypothesis with the best stem for each of these lexemes, which are given by their numbers."""
     data, changes = hypothesis.data, {}
     search = StemSearch(hypothesis.morphology, data.alphabet, data.prices, is_faithful=True)
     for row in data.work.budget.iterate(rows):
         cells = sorted((data.cells[cell] for cell in data.rows[row]), key=lambda cell: bool(cell.features))
         current = hypothesis.bases[row]
         ranked = search.ranked(cells, current, thorough=bool(hypothesis.is_wrong[data.rows[row]].any()))
-        if ranked[best := next(iter(ranked))] < ranked[current] - margin - TOLERANCE:
+        best = next(iter(ranked))
+        if ranked[best] < ranked[current] - TOLERANCE:
             changes[row] = best
     data.work.spent += search.derivations * 1.3
     return hypothesis.with_bases(changes) if changes else hypothesis

@@ -1,10 +1,15 @@
-"""The search's constants, in one record for each part. They affect which program is found, but never what it costs.
+"""The constants of the heuristic search for a morphology, in one record for each part of it.
 
-Work is counted in derivations of one form, or their equivalent: see `state.data.Work`.
+They affect which program is found, but never what a program costs. The table has a *row* for each lexeme and a *cell*
+for each form or lemma. *Work* is a machine-independent measure of time, in derivations of one form. A *lane* is one
+worker's search. A *guard* is the conjunction of tests that says where a rule applies. A wrong cell *votes* for the
+edits that would mend it, and *noise* is the bits that the wrong cells cost.
 """
 
 
 class Schedule:
+    """How the work is shared out among the runs of a search (`schedule`, `proposals`)."""
+
     LEAST_WORK = 260_000
     """The work that one lane may do on any table, however small."""
     WORK_PER_CELL = 85
@@ -18,12 +23,13 @@ class Schedule:
     SAMPLE_WORK_SHARE = 0.6
     """The share of the work that those get. The rest is for applying their rules to the whole table."""
     FEWEST_SAMPLED_ROWS = 12
+    """A sample has at least this many lexemes, however many forms each has."""
     SAMPLE_TIME_SHARE = 1 / 3
     """The share of the time for the search of a large table's sample. The rest is for finding all the stems."""
-    RULES_TIME_SHARE = 0.75
-    """The search's share of the time, if neural transducers may be trained after it."""
-    MOST_SUITED_FOR_RIVALS = 0.5
-    """A table that suits the column search better is predicted by its rules, with no rival programs or transducers."""
+    TRAINING_TIME_SHARE = 0.25
+    """The share of the time that the search leaves for training neural transducers, if they count in full."""
+    ENSEMBLE_FADE = (0.25, 0.5)
+    """Rivals and transducers count in full up to the first value of `suits_columns`, and not at all from the second."""
     MOST_RUNS = 12
     """The most constructions in one lane."""
     REPEATS = 3
@@ -53,11 +59,18 @@ class Evidence:
     """About what it costs to single out one lexeme. A context that costs more for each that it helps is a list."""
     EXCLUSION_FACTOR = 1.6
     """Among so many tests, some keep out a few exceptions by chance. So a test's bits count this many times."""
+    MOST_WITNESSES = 200
+    """Only this many of the cells that a test keeps out are counted, which is plenty."""
 
 
 class Guards:
-    BEAM_WIDTH = 3
+    """The beam search for the conjunction of tests that says where a rule applies."""
+
+    BEAM_WIDTH, SHORTLIST = 3, 12
+    """The beam holds so many different conjunctions, which are chosen from so many of the most promising."""
     MOST_TESTS = 7
+    TIE = 1e-3
+    """Gains that differ by fewer bits are equal, and so are harms that differ by a smaller share."""
     LEAST_HOPE = 3.0
     """A conjunction stays in the beam only if it could beat the best by this many bits."""
     LOSS_PER_HALVING = 0.25
@@ -67,6 +80,8 @@ class Guards:
 
 
 class LemmaEndings:
+    """The guess at what lemmas lose in inflection, such as Spanish -ar (`state.starts`)."""
+
     LOSS_SHARE = 0.35
     """A segment belongs to an ending if this share of the forms lose it."""
     THEME_LOSS_SHARE = 0.12
@@ -78,8 +93,14 @@ class LemmaEndings:
 
 
 class Harmony:
+    """The guess at vowel harmony (`sound_rules.harmony`). A vowel's *frame* is its consonants and a feature."""
+
     FEWEST_TOKENS = 3
     """The fewest occurrences of a vowel from which harmony within one set is guessed."""
+    MOST_DERIVED, MOST_DERIVED_IN_FRAMES = 2, 3
+    """How many times commoner the derived vowel may be than the underlying one: overall, and in the same frames."""
+    CLASH_WEIGHT = 3
+    """An occurrence that contradicts an alternation cancels this many that support it."""
     COVERAGE = 0.4
     """The share of the rarer vowel's frames that the commoner must have too."""
     SAME_FRAMES = 0.7
@@ -95,10 +116,14 @@ class Harmony:
 
 
 class Construction:
+    """Building all the affixes at once, by segmenting the forms and learning decision lists (`affixes`)."""
+
     TEMPLATIC_SHARE = 0.3
     """Root-and-pattern slots are tried if this share of the forms have their stem's consonants in a new pattern."""
     SLOTS_PER_SIDE, STEM_SLOTS = 10, 6
+    """The most slots for suffixes or for prefixes, and for changes inside the stem."""
     LONGEST_SUFFIX = 8
+    """A longer one is found in pieces."""
     MISS_PENALTY = 1.5
     """The number of words with a suffix that make up for one word that has its features but lacks it."""
     ALLOMORPH_SHARE = 0.2
@@ -107,10 +132,14 @@ class Construction:
     """A suffix counts as word-final if it is so in this share of its words."""
     ONE_EDGE_DISCOUNT = 0.35
     """The segments by which a substring is worth less if it touches only one edge of its gap."""
+    BITS_PER_SEGMENT = 4
+    """About what a segment of a suffix costs."""
     RAREST_ORDER = 20
     """An order of two suffixes is ignored if it shows in fewer than one in so many uses of the rarer."""
     BEAM_WIDTH, MOST_TESTS, MOST_FEATURES = 4, 5, 250
     """The limits of the search for the features that predict a suffix. It uses the commonest features."""
+    LEAST_HOPE = 5.0
+    """A conjunction stays in that search's beam only if it could beat the best by this many bits."""
     SLACK = 1.15
     """A line is taken once no other could save more by this factor."""
     ALREADY_WRONG_SHARE = 0.15
@@ -124,9 +153,14 @@ class Construction:
 
 
 class Affixes:
+    """The local-search moves that add and revise single affixes and inflection classes (`affixes`)."""
+
     LONGEST_STEM_CHANGE = 3
+    """The most segments that an edit inside the stem removes or adds."""
     LONGEST_PART = 8
     """A cell votes for parts of what it lacks of up to this many segments, as well as for the whole."""
+    REACH_PAST_AFFIX, REACH_INTO_WORD = 3, 5
+    """A suffix may mend an error so many segments before the present suffix, or so many from the end of its input."""
     ROOT_SIZES = range(2, 7)
     """The numbers of consonants that a root may have."""
     LEAST_BITS, LEAST_GUARD_BITS = 12.0, 4.0
@@ -137,19 +171,19 @@ class Affixes:
     """An affix is taken once no other could save more by this factor."""
     ROUND_RANGE = 3
     """The votes are counted again before an affix is taken that saves this many times less than the round's best."""
-    FEW_VOTERS = 6
-    """An edit with fewer voters is scored exactly at once, without an estimate."""
-    GUARD_ATTEMPTS = 3
-    """How often a guard is learned, as true gains replace estimates."""
     NEW_SLOT_MARGIN = 8.0
     """A new slot is tried only if its votes exceed those of the best existing slot by this many bits."""
     FEWEST_CLASS_VOTERS = 3
+    """An inflection class is tried only for an edit that so many cells vote for."""
     CLASS_FAILURES = 3
     """No more classes are tried after this many have not paid."""
     FEWEST_USERS_TO_STACK = 3
+    """An affix is moved to a slot where it can combine with others only if so many cells take it."""
 
 
 class SoundRules:
+    """The moves on sound rules (`sound_rules`). A *change* is a rule without a context yet."""
+
     CHANGES = 24
     """On a hypothesis, contexts are learned for this many assimilations, and as many other changes, in each round."""
     KEPT_GAIN = 0.8
@@ -158,8 +192,12 @@ class SoundRules:
     """The number of changes that are tried as common processes."""
     PROCESSES_SCORED, PROCESSES_NARROWED = 6, 3
     """How many of those processes are scored with all the candidate stems, and how many get further conditions."""
-    LASTING_HARM = 0.6
-    """The share of a process's harm that other stems are not expected to mend."""
+    LASTING_HARM, LASTING_HARM_IF_NARROWED = 0.6, 0.2
+    """The share of a process's harm that other stems are not expected to mend, and that further conditions are not."""
+    CHANGE_BITS_SHARE = 1 / 2
+    """In ranking the changes by what they would save if they were free, this share of their own bits counts."""
+    LEAST_SAVING_SHARE = 1 / 3
+    """A change is tried only if it would then save this share of the bits of the cheapest rule."""
     PROCESS_BITS = 20.0
     """A rule of no more bits is a common process as it stands, so no learned context would be shorter."""
     REVISED_CHANGES = 4
@@ -180,11 +218,15 @@ class SoundRules:
     """A longer error is taken for a wrong affix. The second limit is for one that keeps the word's length."""
     FEW_WORDS = 400
     """With no more candidate words, scoring them all is quicker than bounding."""
+    BOUND_MARGIN = 0.1
+    """A stem is scored unless its bound is this many bits worse than its row's present stem, so ties are scored."""
     MOST_WORDS = 120_000
     """The caches are cleared when they hold more words, which bounds the memory."""
 
 
 class Columns:
+    """The search for hidden stems, in which a *cut* gives each column one prefix and one suffix (`columns`)."""
+
     MOST_COLUMNS = 41
     """The search's cost grows with the square of the number of columns, so it is not run on more than this."""
     COLUMNS_PER_FEATURE = 1.5
@@ -199,6 +241,9 @@ class Columns:
     """It stops after this many fruitless steps for each rule or error of the best analysis, up to so many errors."""
 
     ROWS_FOR_CUTS = 30
+    """Cuts are scored on about this many rows."""
+    FORMS_COMPARED = 4
+    """The number of a row's forms whose stems are tried in scoring a cut, or combined into further candidates."""
     LONGEST_AFFIX = 12
     EDIT_WEIGHTS = (2.5, 1.0, 0.5)
     """What an edit that a sound rule may yet explain costs, against a segment of a stem. Each weight is tried."""
@@ -213,10 +258,16 @@ class Columns:
     """A row with few forms gets further ways to strip their affixes, up to this many over its number of forms."""
     EXTRA_AFFIX_EDITS = 1.5
     """A stripped affix may differ from the cut's by this many edits more than it has to."""
+    AFFIX_LENGTH_SLACK = 2
+    """It may also be longer or shorter by this many segments."""
+    EXTRA_STEM_EDITS = 0.5
+    """Likewise, in reading an affix off a form, the stem may match by this many edits worse than it could."""
     FEW_DIFFERENCES = 3
     """Two stems that differ in no more places are combined in every way."""
     INTERMEDIATE_SEGMENTS = 2
+    """Where two forms differ, the stem may have one of this many segments that lie between theirs."""
     SHAPES_PER_AFFIX, OPTIONS_PER_COLUMN = 5, 6
+    """The most candidates for a column's prefix or suffix, and the most pairs of the two."""
     UNFAITHFULNESS_BITS = 0.25
     """The search's penalty for each edit between an underlying form and its surface. It decides between near ties."""
 
@@ -226,15 +277,15 @@ class Columns:
     """At first an error counts only this much against a context's bits, since a later rule may yet mend it."""
     SIZE_OFFSETS = (15.0, 60.0, 250.0)
     """A move's gain is divided by its size plus one of these, in turn. The larger, the more the gain alone counts."""
-    MOST_REMOVED = 4
-    """The most rules that a restart removes."""
-    EARLY_RULES = 2
-    """An analysis with no more rules is early in its descent."""
+    LEAST_STEP, LEAST_PROGRESS = 1e-4, 1.0
+    """The bits that a move must save to be taken, and that an analysis must save to count as a new record."""
     SLACK_BITS = 40.0
     """An analysis is given up if it is this much worse than the best even without its noise."""
 
 
 class Stems:
+    """The hill climb to one lexeme's stem (`stems`)."""
+
     FORMS_STRIPPED = 3
     """A climb starts from this many of a lexeme's shortest forms, with their affixes stripped."""
     MOST_STRIPPED = 40

@@ -1,4 +1,9 @@
-"""Adds inflection classes: an edit that no guard can predict is tied to a mark on the stems that take it."""
+"""The moves that add inflection classes: arbitrary marks on stems, which affixes and sound rules can then test.
+
+A class explains an affix that nothing in the stem's shape predicts, like the German plurals in -er. It also exempts
+loans from vowel harmony. Each move takes a `Hypothesis` (rules and stems), and returns it unchanged unless the class
+saves bits. A *row* is a lexeme, and a *cell* is one of its forms. A wrong cell *votes* for edits that would mend it.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from attrs import evolve
 
 from upsynth_morph.extended.rules.affixes import Guard
 from upsynth_morph.extended.rules.morphology import CLASSES, class_feature
-from upsynth_morph.extended.rules.sound_rules import SOUND_PLACES, VOWEL_PLACES
+from upsynth_morph.extended.rules.sound_rules import SOUND_PLACES, VOWEL_PLACES, SoundRule
 from upsynth_morph.extended.search.affixes.moves import AffixMoves
 from upsynth_morph.extended.search.affixes.repairs import Candidate
 from upsynth_morph.extended.search.sound_rules.descent import prune_sound_rules
@@ -20,13 +25,13 @@ from upsynth_morph.extended.search.stems import improve_stems
 from upsynth_morph.extended.search.tuning import Affixes
 
 
-def unused_class(hypothesis: Hypothesis) -> str | None:
+def _unused_class(hypothesis: Hypothesis) -> str | None:
     """The feature of the first class that no stem has."""
     used = {name for base in hypothesis.bases for name in base.lexical_class}
     return next((name for name in map(class_feature, CLASSES) if name not in used), None)
 
 
-def with_class_for(hypothesis: Hypothesis, name: str, rows: Iterable[int]) -> Hypothesis:
+def _with_class_for(hypothesis: Hypothesis, name: str, rows: Iterable[int]) -> Hypothesis:
     bases = hypothesis.bases
     return hypothesis.with_bases({row: bases[row]._replace(classes=bases[row].classes | {name}) for row in rows})
 
@@ -35,10 +40,12 @@ def add_classes(hypothesis: Hypothesis, moves: AffixMoves) -> Hypothesis:
     """Marks the stems that want one edit, learns affixes for that mark, and lets other stems join. It repeats this."""
     data, failures = hypothesis.data, list[set[int]]()
     while len(failures) < Affixes.CLASS_FAILURES and not data.work.is_out_of_time:
-        if not (name := unused_class(hypothesis)) or not (seed := _likeliest_class(hypothesis, moves, failures)):
+        name = _unused_class(hypothesis)
+        if not name or not (seed := _likeliest_class(hypothesis, moves, failures)):
             break
         candidate, rows = seed
-        moves.votes.update(trial := with_class_for(hypothesis, name, rows))
+        trial = _with_class_for(hypothesis, name, rows)
+        moves.votes.update(trial)
         if new := moves.best_affix(trial, candidate, moves.votes.voters.get(candidate, {})):
             moves.forget(cell for row in rows for cell in data.rows[row])
             trial = moves.add(new.added_to(trial))
@@ -55,20 +62,26 @@ def mark_disharmonic_stems(hypothesis: Hypothesis) -> Hypothesis:
     for harmony in harmony_rules(hypothesis.morphology.sound_rules):
         if harmony.guard.features or hypothesis.data.encoder.is_given(harmony):
             continue
-        local = tuple((at, allowed) for at, allowed in harmony.guard.conditions if SOUND_PLACES[at] not in VOWEL_PLACES)
-        for is_forced in (False,) if harmony.agreement else (True, False):
-            if not (name := unused_class(hypothesis)):
-                break
-            if is_forced:
-                replacement = [harmony, evolve(harmony, guard=Guard(every=frozenset([name]), conditions=local))]
-            else:
-                replacement = [evolve(harmony, guard=harmony.guard._replace(none=frozenset([name])))]
-            rules = [
-                new for old in hypothesis.morphology.sound_rules for new in (replacement if old == harmony else [old])
-            ]
-            trial = _with_class_where_it_pays(hypothesis.with_sound_rules(rules), name)
-            hypothesis = trial if trial.beats(hypothesis) else hypothesis
+        # An assimilation has no fixed output, so a class cannot force it.
+        for variant in (_blocked_by,) if harmony.agreement else (_forced_by, _blocked_by):
+            if name := _unused_class(hypothesis):
+                rules: list[SoundRule] = []
+                for rule in hypothesis.morphology.sound_rules:
+                    rules += variant(harmony, name) if rule == harmony else [rule]
+                trial = _with_class_where_it_pays(hypothesis.with_sound_rules(rules), name)
+                hypothesis = trial if trial.beats(hypothesis) else hypothesis
     return hypothesis
+
+
+def _blocked_by(harmony: SoundRule, name: str) -> list[SoundRule]:
+    """A harmony rule that skips the stems of a class."""
+    return [evolve(harmony, guard=harmony.guard._replace(none=frozenset([name])))]
+
+
+def _forced_by(harmony: SoundRule, name: str) -> list[SoundRule]:
+    """A harmony rule, and a copy that applies to the stems of a class whatever their vowels are."""
+    local = tuple((at, allowed) for at, allowed in harmony.guard.conditions if SOUND_PLACES[at] not in VOWEL_PLACES)
+    return [harmony, evolve(harmony, guard=Guard(every=frozenset([name]), conditions=local))]
 
 
 def exceptions_instead_of_rules(hypothesis: Hypothesis) -> Hypothesis:
@@ -88,16 +101,13 @@ def exceptions_instead_of_rules(hypothesis: Hypothesis) -> Hypothesis:
 
 
 def _with_class_where_it_pays(hypothesis: Hypothesis, name: str) -> Hypothesis:
+    """Puts into a class each lexeme whose exceptions that would mend by more bits than the mark costs."""
     data = hypothesis.data
-    rows = [
-        row
-        for row in hypothesis.wrong_rows
-        if not hypothesis.bases[row].lexical_class and _has_several_forms(data, row)
-    ]
-    savings = hypothesis.noise - with_class_for(hypothesis, name, rows).noise
-    return with_class_for(
-        hypothesis, name, [row for row in rows if savings[data.rows[row]].sum() > data.prices.class_bits]
-    )
+    unmarked = [row for row in hypothesis.wrong_rows if not hypothesis.bases[row].lexical_class]
+    rows = [row for row in unmarked if _has_several_forms(data, row)]
+    savings = hypothesis.noise - _with_class_for(hypothesis, name, rows).noise
+    paying = [row for row in rows if savings[data.rows[row]].sum() > data.prices.class_bits]
+    return _with_class_for(hypothesis, name, paying)
 
 
 def _has_several_forms(data: TrainingData, row: int) -> bool:
@@ -108,7 +118,7 @@ def _has_several_forms(data: TrainingData, row: int) -> bool:
 def _likeliest_class(
     hypothesis: Hypothesis, moves: AffixMoves, failures: Collection[set[int]]
 ) -> tuple[Candidate, set[int]] | None:
-    """The edit that would save most if its voters had a class, and their rows."""
+    """Returns the edit that would save most if its voters had a class, with their rows. It skips past `failures`."""
     moves.votes.update(hypothesis)
     data, best_saving, best = hypothesis.data, 0.0, None
     for candidate, voters in moves.votes.voters.items():
@@ -120,7 +130,7 @@ def _likeliest_class(
             if complete and not hypothesis.base(cell).lexical_class:
                 gains[data.cells[cell].row] += max(complete)
         rows = {row for row in gains if _has_several_forms(data, row)}
-        saving = sum(gains[row] - data.prices.class_bits for row in rows) - data.encoder.edit_bits(candidate[1])
+        saving = sum(gains[row] - data.prices.class_bits for row in rows) - data.encoder.edit_bits(candidate.edit)
         if saving > best_saving and len(rows) > 1 and rows not in failures:
             best_saving, best = saving, (candidate, rows)
     return best

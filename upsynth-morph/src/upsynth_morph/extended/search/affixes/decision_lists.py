@@ -1,6 +1,8 @@
-"""Learns one slot as a decision list, given the edit that each cell needs there. This is supervised rule learning.
+"""Learns one slot of affixes as a decision list, given the edit that each form needs there. This is supervised.
 
-It greedily inserts the line that saves most, above the lines that it must override.
+Each *line* of the list is an affix: an edit, such as -y -> -ies, under a *guard*, such as "PL, after a consonant". The
+first line that fits a word applies, and a line's *rank* is its position. The learner greedily inserts the line that
+saves most bits, above the lines that it must override. A *cell* is one training form, known by its number.
 """
 
 from __future__ import annotations
@@ -36,6 +38,8 @@ class Examples(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """A line of the list so far."""
+
     affix: Affix
     edit: int
     """The number of its edit."""
@@ -50,17 +54,21 @@ class _Insertion(NamedTuple):
 
 
 def _size(edit: Edit) -> int:
+    """About how many segments come out wrong if an edit is missed, or made in error."""
     return max(1, len(edit.old), len(edit.new.replace(ANY, "")))
 
 
 class DecisionListLearner:
+    """Edits are numbered, and number 0 is no edit. An edit's *support* is the cost of the wrong cells that want it."""
+
     def __init__(self, examples: Examples, slot: Slot, words: Sequence[str], wanted: Sequence[WantedEdits]) -> None:
         """`words` are the cells' inputs to `slot`, which is empty."""
         data, guards = examples.data, examples.guards
         self._data, self._guards = data, guards
         self._segment_factor, self._slot, self._words = examples.segment_factor, slot, words
         self._items = examples.items.copy()
-        self._items[:, guards.places - 2 : guards.places] = codes_of("".join(map(slot.edge, words))).reshape(-1, 2)
+        edges = codes_of("".join(map(slot.edge, words))).reshape(-1, 2)
+        self._items[:, guards.places - 2 : guards.places] = edges
 
         cells_wanting: dict[Edit, list[int]] = {NO_EDIT: []}
         for cell, edits in enumerate(wanted):
@@ -68,7 +76,7 @@ class DecisionListLearner:
                 cells_wanting.setdefault(edit, []).append(cell)
         self._edits = list(cells_wanting)
         self._cells_wanting = [np.array(cells, np.intp) for cells in cells_wanting.values()]
-        # These two have an item for each wish of each cell.
+        # Every pair of a cell and an edit that it wants, as two parallel arrays.
         self._wish_cells = np.concatenate(self._cells_wanting)
         self._wish_edits = np.repeat(np.arange(len(self._edits)), list(map(len, self._cells_wanting)))
 
@@ -86,53 +94,61 @@ class DecisionListLearner:
 
     def _outcome(self) -> tuple[Integers, Booleans]:
         """For each cell, the rank of the line that it takes, and whether that line's edit is one that it wants."""
-        ranks = np.array([*(line.admitted for line in self._lines), np.ones(len(self._words), bool)]).argmax(axis=0)
-        edits, is_right = np.array([*(line.edit for line in self._lines), 0])[ranks], np.zeros(len(ranks), bool)
+        default = np.ones(len(self._words), bool)  # After the last line, every cell takes no edit.
+        ranks = np.array([*(line.admitted for line in self._lines), default]).argmax(axis=0)
+        edits = np.array([*(line.edit for line in self._lines), 0])[ranks]
+        is_right = np.zeros(len(ranks), bool)
         is_right[self._wish_cells[edits[self._wish_cells] == self._wish_edits]] = True
         self._data.work.spent += 2 + len(ranks) * len(self._lines) / 20000
         return ranks, is_right
 
     def learn(self) -> Slot:
-        """Inserts lines until none pays. It tries the edits in the order of an optimistic bound on their gain."""
-        while len(self._lines) < MOST_RULES:
-            (ranks, is_right), best = self._outcome(), None
-            savings = (self._error_bits(0) * ~is_right)[self._wish_cells]
-            support = np.bincount(self._wish_edits, savings, len(self._edits))
-            bounds = np.minimum(
-                support - self._least_bits, self._last_gain + np.maximum(0, support - self._last_support)
-            )
-            for edit in self._data.work.budget.iterate(np.argsort(-bounds, kind="stable").tolist()):
-                if bounds[edit] <= (best.gain * Construction.SLACK if best else 0):
-                    break
-                found = self._best_insertion(edit, ranks, is_right)
-                self._last_support[edit] = support[edit]
-                self._last_gain[edit] = found.gain if found else Affixes.FAILED_GAIN
-                if found and (best is None or found.gain > best.gain):
-                    best = found
-            if best is None:
-                break
+        """Inserts lines until none pays, and returns the slot that has them."""
+        while len(self._lines) < MOST_RULES and (best := self._best_of_all_edits()):
             self._lines.insert(best.rank, best.line)
         return self._slot.with_affixes(tuple(dict.fromkeys(line.affix for line in self._lines)))
+
+    def _best_of_all_edits(self) -> _Insertion | None:
+        """Returns the next line, by lazy greedy choice: edits are tried in the order of a bound on their gain."""
+        ranks, is_right = self._outcome()
+        savings = np.where(is_right, 0, self._error_bits(0))[self._wish_cells]
+        support = np.bincount(self._wish_edits, savings, len(self._edits))
+        new_support = np.maximum(0, support - self._last_support)
+        bounds = np.minimum(support - self._least_bits, self._last_gain + new_support)
+        best = None
+        for edit in self._data.work.budget.iterate(np.argsort(-bounds, kind="stable").tolist()):
+            if bounds[edit] <= (best.gain * Construction.SLACK if best else 0):
+                break
+            found = self._best_insertion(edit, ranks, is_right)
+            self._last_support[edit] = support[edit]
+            self._last_gain[edit] = found.gain if found else Affixes.FAILED_GAIN
+            if found and (best is None or found.gain > best.gain):
+                best = found
+        return best
 
     def _gains(self, edit: int, is_right: Booleans) -> Floats:
         """What each cell would save if it took an edit."""
         gains = -self._error_bits(_size(self._edits[edit])) * np.where(is_right, 1, Construction.ALREADY_WRONG_SHARE)
         wanting = self._cells_wanting[edit]
-        gains[wanting] = self._error_bits(0)[wanting] * ~is_right[wanting]
+        gains[wanting] = np.where(is_right[wanting], 0, self._error_bits(0)[wanting])
         return np.asarray(gains)
 
     def _best_insertion(self, number: int, ranks: Integers, is_right: Booleans) -> _Insertion | None:
-        """The best line for an edit. It goes above the lines that half of its cells now take, or nearly all."""
+        """Returns the best line for the edit of this number, or None if no line pays."""
         data, encoder, guards, edit = self._data, self._data.encoder, self._guards, self._edits[number]
-        applicable = self._applicable(edit._replace(new=MOVED if MOVED in edit.new else ANY * edit.new.count(ANY)))
-        all_gains = self._gains(number, is_right) * applicable
+        # Whether an edit can apply hardly depends on what it adds, so edits of one shape share the answer.
+        shape = edit._replace(new=MOVED if MOVED in edit.new else ANY * edit.new.count(ANY))
+        applicable = self._applicable(shape)
+        all_gains = np.where(applicable, self._gains(number, is_right), 0)
         slot_bits = 0.0 if self._lines else encoder.slot_bits
         data.work.spent += 3 + len(all_gains) / 300
-        if not len(taken := np.sort(ranks[all_gains > 0])):
+        taken = np.sort(ranks[all_gains > 0])  # The lines that the cells which want this edit now take.
+        if not len(taken):
             return None
         best, floor = None, 0.0
-        for rank in dict.fromkeys(taken[[len(taken) // 2, len(taken) // 20]].tolist()):
-            gains, least = all_gains * (ranks >= rank), encoder.edit_bits(edit) + slot_bits + floor
+        above_half, above_nearly_all = int(taken[len(taken) // 2]), int(taken[len(taken) // 20])
+        for rank in dict.fromkeys((above_half, above_nearly_all)):
+            gains, least = np.where(ranks >= rank, all_gains, 0), encoder.edit_bits(edit) + slot_bits + floor
             if gains[gains > 0].sum() <= least:
                 continue
             if (found := guards.best(self._items, gains, least, encoder.any_cell_bits, self._segment_factor)) is None:
@@ -141,7 +157,7 @@ class DecisionListLearner:
             context_bits = sum(test.bits for test in found.tests if test.column < guards.places) / self._segment_factor
             bits = slot_bits + encoder.rule_bits(affix) + (self._segment_factor - 1) * context_bits
             gain = float(gains[cells].sum() - bits)
-            if gain > floor and data.is_general(cells[gains[cells] > 0].tolist(), context_bits + affix.is_lexical):
+            if gain > floor and data.is_general_affix(affix, cells[gains[cells] > 0].tolist(), context_bits):
                 admitted = np.zeros(len(gains), bool)
                 admitted[cells] = applicable[cells]
                 best, floor = _Insertion(gain, rank, _Line(affix, number, admitted)), gain

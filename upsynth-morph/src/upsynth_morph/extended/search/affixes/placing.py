@@ -1,7 +1,9 @@
-"""Turns an edit into an affix: finds its best guard at one position, and what it would save there.
+"""Turns an edit into an affix: finds its best guard at one position in the program, and what it would save there.
 
-The guard is first learned on estimated gains. The cells that it admits are then derived to get their true gains, and
-the guard is learned again if those were a surprise.
+An *edit* changes a word, as -y -> -ies does, and a *guard* says which forms (*cells*) it applies to. Affixes sit in
+*slots*, which apply in turn. Deriving every cell with the edit would be slow, so the guard is first learned on
+estimated gains: the cells that voted for the edit gain, and the others lose. Only the cells that the guard admits
+are then derived, to get its true gain.
 """
 
 from __future__ import annotations
@@ -11,18 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsynth_morph.extended.alignment import hunks
 from upsynth_morph.extended.rules.affixes import AFFIX_PLACES, ROOT, STEM_PLACES, Affix, Edit, Slot
 from upsynth_morph.extended.rules.morphology import Derivation
 from upsynth_morph.extended.search.affixes.repairs import Position
 from upsynth_morph.extended.search.guards import GuardSearch
 from upsynth_morph.extended.search.state.data import Booleans, Floats, Integers, TrainingData, codes_of
 from upsynth_morph.extended.search.state.hypothesis import TOLERANCE, Hypothesis
-from upsynth_morph.extended.search.tuning import Affixes
-from upsynth_morph.extended.segments.alphabet import ANY, EDGE, MOVED
+from upsynth_morph.extended.segments.alphabet import ANY, MOVED
 
 
 class Placement(NamedTuple):
+    """Where an affix goes: in which slot, of which kind ("stem", "suffix" or "prefix"), and with what priority."""
+
     kind: str
     position: Position
     rank: int = 0
@@ -30,6 +32,8 @@ class Placement(NamedTuple):
 
 
 class NewAffix(NamedTuple):
+    """An affix that could be added, and the bits that it would save."""
+
     gain: float
     affix: Affix
     placement: Placement
@@ -51,70 +55,47 @@ class _SlotView:
         self.hypothesis: Hypothesis | None = None
         self.derivations: list[Derivation | None] = [None] * cells
         self.items = np.zeros((cells, width), np.intp)
+        """Each cell as the guard search sees it: some segments of its word, and its features."""
         self.affixes = np.zeros(cells, np.intp)
         """The number of the affix that each cell takes in the slot."""
-        self.missing = [""] * cells
-        """The skeleton of what each cell's output lacks."""
 
 
 class AffixPlacer:
-    """A word's *skeleton* has `ANY` for each vowel, so that it matches whatever harmony has done to it."""
+    """Places edits in the hypotheses about one table, and caches what does not change from one to the next."""
 
     def __init__(self, data: TrainingData, guards: GuardSearch) -> None:
         self._data, self._guards = data, guards
-        self._to_skeleton = dict.fromkeys(map(ord, data.alphabet.vowels), ANY)
-        self._skeletons = [cell.form.translate(self._to_skeleton) for cell in data.cells]
         self._views: dict[tuple[bool, int], _SlotView] = {}
         self._affix_numbers: dict[Affix | None, int] = {None: 0}
         self._applicable: tuple[object, dict[Edit, Booleans]] = None, {}
 
     def place(
-        self,
-        hypothesis: Hypothesis,
-        edit: Edit,
-        placement: Placement,
-        votes: Mapping[int, float],
-        floor: float,
-        *,
-        exact: bool = True,
+        self, hypothesis: Hypothesis, edit: Edit, placement: Placement, votes: Mapping[int, float], floor: float
     ) -> NewAffix | None:
-        """The best affix with this edit that saves more than `floor`. `votes` estimate the gains of some cells.
-
-        Unless it is `exact`, the gain that it returns is only an estimate.
-        """
+        """Returns the best affix with this edit, if it saves more than `floor`. `votes` estimate some cells' gains."""
         encoder, guards = self._data.encoder, self._guards
-        slot_bits = encoder.slot_bits * placement.position.is_new
-        bits = encoder.edit_bits(edit) + slot_bits
-        if sum(votes.values()) - bits <= floor:
+        slot_bits = encoder.slot_bits if placement.position.is_new else 0.0
+        least_gain = floor + encoder.edit_bits(edit) + slot_bits
+        if sum(votes.values()) <= least_gain:
             return None
         view = self._view(hypothesis, placement)
-        items, gains, best = view.items, self._estimated_gains(hypothesis, view, edit, placement, votes), None
-        is_exact = gains == 0
-        for attempt in range(Affixes.GUARD_ATTEMPTS):
-            found = guards.best(items, gains, floor + bits, no_feature_bits=encoder.any_cell_bits)
-            if found is None:
-                break
-            tests = guards.without_coincidences(items, gains, found.tests)
-            affix, cells = Affix(guard := guards.guard(tests), edit), guards.admitted(items, tests)
-            if not exact:
-                return NewAffix(found.net_gain - bits, affix, placement, cells)
+        gains = self._estimated_gains(hypothesis, view, edit, placement, votes)
+        if (found := guards.best(view.items, gains, least_gain, no_feature_bits=encoder.any_cell_bits)) is None:
+            return None
+        tests = guards.without_coincidences(view.items, gains, found.tests)
+        affix, cells = Affix(guards.guard(tests), edit), guards.admitted(view.items, tests)
 
-            # A sound rule may make the edit right for cells that did not vote for it, so look a little wider.
-            wider = guards.admitted(items, [test for test in tests if test.column >= guards.places])
-            checked = wider if attempt == 0 and len(wider) < 3 * len(cells) + 10 else cells
-            checked, estimates = checked[~is_exact[checked]], gains.copy()
-            gains[checked], is_exact[checked] = _true_gains(hypothesis, edit, placement, checked.tolist()), True
-
-            gain = float(gains[cells].sum() - encoder.rule_bits(affix) - slot_bits)
-            context_bits = encoder.rule_bits(affix) - encoder.rule_bits(Affix(guard._replace(conditions=()), edit))
-            helped = cells[gains[cells] > 0].tolist()
-            if gain > floor + TOLERANCE and self._data.is_general(helped, context_bits + affix.is_lexical):
-                best, floor = NewAffix(gain, affix, placement, cells), gain
-            if gains[cells].sum() > estimates[cells].sum() - 3 and not ((gains > 0) & (estimates < 0)).any():
-                break
-        return best
+        affected = cells[gains[cells] != 0]
+        gains[affected] = _true_gains(hypothesis, edit, placement, affected.tolist())
+        gain = float(gains[cells].sum() - encoder.rule_bits(affix) - slot_bits)
+        unconditional = Affix(affix.guard._replace(conditions=()), edit)
+        context_bits = encoder.rule_bits(affix) - encoder.rule_bits(unconditional)
+        if gain > floor + TOLERANCE and self._data.is_general_affix(affix, cells[gains[cells] > 0].tolist(), context_bits):
+            return NewAffix(gain, affix, placement, cells)
+        return None
 
     def _view(self, hypothesis: Hypothesis, placement: Placement) -> _SlotView:
+        """Returns the view from a placement's slot, after updating the cells whose derivations have changed."""
         slot, index, size = _slot_at(hypothesis, placement), placement.position.slot, self._data.inflected
         if (key := (slot.kind == "prefix", index)) not in self._views:
             self._views[key] = _SlotView(size, self._guards.width)
@@ -128,15 +109,9 @@ class AffixPlacer:
             view.items[:, places:] = self._guards.feature_columns(hypothesis.features)[:size]
         if index < len(hypothesis.morphology.slots):
             view.affixes[stale] = [self._number(derivations[cell].affixes[index]) for cell in stale]
-        for cell in stale:
-            view.missing[cell] = self._missing(cell, derivations[cell].surface)
         view.hypothesis, view.derivations = hypothesis, list(derivations[:size])
         self._data.work.spent += len(stale) / 15 + size / 400
         return view
-
-    def _missing(self, cell: int, surface: str) -> str:
-        errors, skeleton = hunks(surface, surface, self._data.cells[cell].form), self._skeletons[cell]
-        return EDGE.join(skeleton[max(0, error.source - 1) : error.source + len(error.text)] for error in errors)
 
     def _number(self, affix: Affix | None) -> int:
         return self._affix_numbers.setdefault(affix, len(self._affix_numbers))
@@ -144,33 +119,34 @@ class AffixPlacer:
     def _estimated_gains(
         self, hypothesis: Hypothesis, view: _SlotView, edit: Edit, placement: Placement, votes: Mapping[int, float]
     ) -> Floats:
-        """An edit is taken to harm the cells that did not vote for it, unless it would leave them as they are."""
+        """Returns each cell's likely gain. One that did not vote is harmed, unless the edit would leave it as it is."""
         slot, prices = _slot_at(hypothesis, placement), self._data.prices
         harm = prices.edit_bits * max(1, len(edit.old), len(edit.new))
         gains = np.where(hypothesis.is_wrong[: len(view.items)], -harm / 2, -harm - prices.exception_bits)
-        if len(edit.new) > 1 and edit.anchor is None:
-            skeleton = edit.new.translate(self._to_skeleton)
-            gains[[skeleton in missing for missing in view.missing]] = harm / 2
         if edit.anchor == ROOT or (edit.old and ANY not in edit.old):
-            gains *= self._may_apply(hypothesis, view, slot, edit)
+            gains[~self._may_apply(hypothesis, view, slot, edit)] = 0
         gains[list(votes)] = list(votes.values())
         if not placement.position.is_new:
+            # A cell is unaffected if its affix has priority, or makes the same edit. Number 0 is no affix at all.
             kept = [affix for rank, affix in enumerate(slot.affixes) if rank < placement.rank or affix.edit == edit]
             numbers = list(map(self._number, kept))
             is_unaffected = np.zeros(len(self._affix_numbers), bool)
-            is_unaffected[numbers], is_unaffected[0] = True, not (edit.old or edit.new)
+            is_unaffected[numbers] = True
+            is_unaffected[0] = not edit.old and not edit.new
             gains[is_unaffected[view.affixes]] = 0
         return gains
 
     def _may_apply(self, hypothesis: Hypothesis, view: _SlotView, slot: Slot, edit: Edit) -> Booleans:
         """Roughly, the cells that have what an edit replaces."""
-        if edit.anchor is None and not edit.new.endswith(MOVED):
+        if edit.anchor is None and not edit.new.endswith(MOVED):  # The view has the word's two outermost segments.
             outermost = codes_of(edit.old if slot.kind == "prefix" else edit.old[::-1])[:2]
             return np.asarray(np.all(view.items[:, len(STEM_PLACES) :][:, : len(outermost)] == outermost, axis=1))
         if self._applicable[0] is not hypothesis.bases:
             self._applicable = hypothesis.bases, {}
+        # Whether an edit can apply hardly depends on what it adds, so edits of one shape share the answer.
         shape = edit._replace(new=edit.new[-1:] if edit.anchor is None else ANY * edit.new.count(ANY))
-        if shape not in (known := self._applicable[1]):
+        _, known = self._applicable
+        if shape not in known:
             rows = [
                 edit.old in base.text and slot.edited(base.text, shape, "") is not None for base in hypothesis.bases
             ]
@@ -185,6 +161,7 @@ def _slot_at(hypothesis: Hypothesis, placement: Placement) -> Slot:
 
 
 def _true_gains(hypothesis: Hypothesis, edit: Edit, placement: Placement, cells: Iterable[int]) -> list[float]:
+    """Derives each cell with an edit in place of its affix in one slot, and returns the bits that each saves."""
     slot, (index, is_new), gains = _slot_at(hypothesis, placement), placement.position, []
     next_slot, finish = index if is_new else index + 1, hypothesis.morphology.finish
     for cell in cells:

@@ -1,10 +1,16 @@
-"""Proposes affixes from errors: each wrong cell votes for the edits that would bring it closer to its form."""
+"""Proposes affixes from errors: each form that the rules get wrong votes for the edits that would bring it closer.
+
+If the rules give "trys" for "tries", that form (a *cell*) votes for -y -> -ie before the slot that adds -s, for
+-y -> -ies in that slot, and so on. A *slot* is one step in building a word, and is of one *kind*: it changes the inside
+of the stem, adds a suffix or adds a prefix. A `Hunk` is a stretch in which the rules' output differs from the form.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import product, starmap
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
@@ -40,13 +46,29 @@ class Repair(NamedTuple):
     """Whether it leaves nothing wrong in its part of the word."""
 
 
-Candidate = tuple[str, Edit]
-"""A kind of slot, and an edit for it."""
+class Candidate(NamedTuple):
+    """An edit, and the kind of slot that it is for."""
+
+    kind: str
+    edit: Edit
+
+
 Voters = dict[int, list[Repair]]
 """The cells that vote for one candidate, with their repairs."""
 
 
+class _Stages(NamedTuple):
+    """A cell's word as a bare stem, before some slot, after it, and after all the slots of its kind."""
+
+    stem: str
+    before: str
+    after: str
+    last: str
+
+
 class _EditGain(NamedTuple):
+    """An edit, with how far it mends one cell."""
+
     edit: Edit
     distance: float
     """The edit distance that it removes."""
@@ -58,7 +80,7 @@ def best_gain(repairs: Sequence[Repair]) -> float:
 
 
 class Votes:
-    """The votes of all the wrong cells. `update` recounts only the cells whose derivations have changed."""
+    """The votes of all the wrong cells."""
 
     def __init__(self, cells: int) -> None:
         self.voters: dict[Candidate, Voters] = defaultdict(dict)
@@ -69,6 +91,7 @@ class Votes:
         self._harmony: tuple[SoundRule, ...] = ()
 
     def update(self, hypothesis: Hypothesis) -> None:
+        """Recounts the cells whose derivations have changed, or all of them if vowel harmony has."""
         if (harmony := harmony_rules(hypothesis.morphology.sound_rules)) != self._harmony:
             self._harmony, self._counted = harmony, [None] * len(self._counted)
         for cell, (old, new) in enumerate(zip(self._counted, hypothesis.derivations, strict=False)):
@@ -98,12 +121,13 @@ def _slots_of_kind(kinds: tuple[str, ...], kind: str) -> range:
 
 
 def _repairs(hypothesis: Hypothesis, cell: int, harmony: tuple[SoundRule, ...]) -> dict[Candidate, list[Repair]]:
-    data, morphology = hypothesis.data, hypothesis.morphology
-    derivation, form, prices = hypothesis.derivations[cell], data.cells[cell].form, data.prices
+    """Returns one wrong cell's votes, for every kind of slot and every position."""
+    data, morphology, prices = hypothesis.data, hypothesis.morphology, hypothesis.data.prices
+    derivation, form = hypothesis.derivations[cell], data.cells[cell].form
     stripped = {word: strip_boundaries(word) for word in set(derivation.words)}
     words = [stripped[word] for word in derivation.words]
     errors, distance = hunks(words[-1], derivation.surface, form), edit_distance(derivation.surface, form)
-    # What is missing, spelled as before harmony, and last as in the form.
+    # The errors with their missing text spelled as it was before vowel harmony, and last as it is in the form.
     spelled = [
         tuple(Hunk(start, stop, other[source : source + len(text)]) for start, stop, text, source in errors)
         for other in (*undo_harmony(harmony, form), form)
@@ -114,18 +138,16 @@ def _repairs(hypothesis: Hypothesis, cell: int, harmony: tuple[SoundRule, ...]) 
     for kind in SLOT_KINDS:
         slots = slots_of_kind(morphology, kind)
         for (before, after), positions in _equivalent_positions(slots.start, slots.stop, is_unfilled):
-            stages, gains = (words[before], words[after], words[slots.stop]), {}
-            for number, missing in enumerate(dict.fromkeys(spelled[-1:] if kind == "stem" else spelled)):
-                for gain in _edits(data.alphabet, kind, words[0], stages, missing, prefix_length):
-                    if gain.is_complete or number == 0 or len(spelled) > 2:
-                        gains[gain.edit] = gain
-            for edit, removed, is_complete in gains.values():
+            stages = _Stages(words[0], words[before], words[after], words[slots.stop])
+            for edit, removed, is_complete in _edits_in_any_spelling(data.alphabet, kind, stages, spelled, prefix_length):
                 bits = min(removed, distance) * prices.edit_bits
-                bits += prices.exception_bits if is_complete and removed >= distance else 0
-                repairs.setdefault((kind, edit), []).append(Repair(positions, bits, is_complete))
+                if is_complete and removed >= distance:  # The cell would no longer be an exception.
+                    bits += prices.exception_bits
+                repairs.setdefault(Candidate(kind, edit), []).append(Repair(positions, bits, is_complete))
     if movement := particle_movement(words[-1], form):
-        slots, bits = slots_of_kind(morphology, "prefix"), prices.edit_bits * (len(movement.old) * 2 + 1)
-        repairs["prefix", movement] = [Repair((Position(slots.start, not slots),), bits, True)]
+        slots = slots_of_kind(morphology, "prefix")
+        bits = prices.edit_bits * (2 * len(movement.old) + 1)  # A deletion, an insertion and a separator.
+        repairs[Candidate("prefix", movement)] = [Repair((Position(slots.start, is_new=not slots),), bits, True)]
     data.work.spent += 3 + len(repairs) / 4
     return repairs
 
@@ -134,26 +156,41 @@ def _repairs(hypothesis: Hypothesis, cell: int, harmony: tuple[SoundRule, ...]) 
 def _equivalent_positions(
     start: int, stop: int, is_unfilled: tuple[bool, ...]
 ) -> list[tuple[tuple[int, int], tuple[Position, ...]]]:
-    """Groups the positions in a range of slots by the stages of a cell's word that come before and after them."""
+    """Groups the positions in a range of slots by the numbers of the words that a cell has before and after them.
+
+    A slot in which the cell takes no affix (`is_unfilled`) looks the same to it as a new slot beside that one.
+    """
     groups: dict[tuple[int, int], list[Position]] = {}
     stage = start
     for index in range(start, stop + 1):
-        groups.setdefault((stage, stage), []).append(Position(index, True))
+        groups.setdefault((stage, stage), []).append(Position(index, is_new=True))
         if index < stop and is_unfilled[index]:
-            groups[stage, stage].append(Position(index, False))
+            groups[stage, stage].append(Position(index, is_new=False))
         elif index < stop:
-            groups[stage, index + 1], stage = [Position(index, False)], index + 1
+            groups[stage, index + 1], stage = [Position(index, is_new=False)], index + 1
     return [(stages, tuple(positions)) for stages, positions in groups.items()]
 
 
+def _edits_in_any_spelling(
+    alphabet: Alphabet, kind: str, stages: _Stages, spelled: Sequence[tuple[Hunk, ...]], prefix_length: int
+) -> Iterable[_EditGain]:
+    """Returns the edits for one position. If harmony can be undone in just one way, partial edits use that spelling."""
+    is_ambiguous, gains = len(spelled) > 2, {}
+    for number, errors in enumerate(dict.fromkeys(spelled[-1:] if kind == "stem" else spelled)):
+        for gain in _edits(alphabet, kind, stages, errors, prefix_length):
+            if gain.is_complete or number == 0 or is_ambiguous:
+                gains[gain.edit] = gain
+    return gains.values()
+
+
 def _edits(
-    alphabet: Alphabet, kind: str, stem: str, stages: tuple[str, str, str], errors: Sequence[Hunk], prefix_length: int
+    alphabet: Alphabet, kind: str, stages: _Stages, errors: Sequence[Hunk], prefix_length: int
 ) -> Sequence[_EditGain]:
-    """`stages` are the word before the slot, after it, and after all the slots of its kind."""
-    before, after, last = stages
-    if kind == "prefix":
-        mirrored = tuple(Hunk(len(last) - stop, len(last) - start, text[::-1]) for start, stop, text, _ in errors[::-1])
-        gains = _suffix_edits(before[::-1], after[::-1], last[::-1], mirrored, stem[::-1], alphabet.vowels, -1)
+    """Returns the edits that mend some errors at one position. The errors' places count the word's prefixes too."""
+    if kind == "prefix":  # A prefix is a suffix of the reversed word.
+        size = len(stages.last)
+        mirrored = tuple(Hunk(size - stop, size - start, text[::-1]) for start, stop, text, _ in reversed(errors))
+        gains = _suffix_edits(_Stages(*[word[::-1] for word in stages]), mirrored, alphabet.vowels, -1)
         return [_EditGain(Edit(edit.old[::-1], edit.new[::-1]), saved, complete) for edit, saved, complete in gains]
     shifted = tuple(
         Hunk(start - prefix_length, stop - prefix_length, text)
@@ -161,56 +198,60 @@ def _edits(
         if start >= prefix_length and stop > 0
     )
     if kind == "stem":
-        return _stem_edits(alphabet, before, after, last, shifted)
-    return _suffix_edits(before, after, last, shifted, stem, alphabet.vowels, 1)
-
-
-def _aligned_to(hunk: Hunk, word: str, end: int) -> Hunk:
-    """Next to a repetition, an insertion or a deletion has several positions. Returns that at `end`, if it is one."""
-    start, stop, text, _ = hunk
-    if start == stop > end and (joined := word[end:start] + text).endswith(word[end:start]):
-        return Hunk(end, end, joined[: len(text)])
-    moved = Hunk(end - stop + start, end, "")
-    if not text and stop > end >= stop - start and patched(word, [moved]) == patched(word, [hunk]):
-        return moved
-    return hunk
+        return _stem_edits(alphabet, stages, shifted)
+    return _suffix_edits(stages, shifted, alphabet.vowels, 1)
 
 
 @lru_cache(1 << 14)
-def _suffix_edits(
-    before: str, after: str, last: str, errors: tuple[Hunk, ...], stem: str, vowels: SegmentSet, direction: int
-) -> list[_EditGain]:
-    """The edits of `before` that mend the errors near the end of `after`, wholly or by a part of what is missing."""
-    end, reach = Prefix.similarity(after, last), min(Prefix.similarity(before, after), len(before) - 2) - 3
-    aligned = [_aligned_to(error, last, end) for error in errors if error.stop >= reach]
-    near = [
-        Hunk(start, min(stop, end), text) for start, stop, text, _ in aligned if start < end or start == stop == end
-    ]
+def _suffix_edits(stages: _Stages, errors: tuple[Hunk, ...], vowels: SegmentSet, direction: int) -> list[_EditGain]:
+    """Returns the edits to the end of a slot's input that mend the errors near the end of its output."""
+    stem, before, after, _ = stages
+    near = _errors_near_the_end(stages, errors)
     gains: dict[Edit, _EditGain] = {}
+    if near and before == after and near[-1].stop < len(after) - 1:  # The error is inside the word.
+        return []
     for first in range(len(near)):
         wanted = patched(after, near[first:])
         cut = Prefix.similarity(before, wanted)
         old, new, distance = before[cut:], wanted[cut:], edit_distance(after, wanted)
-        if len(old) > LONGEST_ENDING or (old and not cut) or (before == after and near[-1].stop < len(after) - 1):
+        if len(old) > LONGEST_ENDING or (old and not cut):
             continue
-        sizes = range(min(len(new), Affixes.LONGEST_PART + 1))
-        parts = [(old, new), *((old, new[:size]) for size in sizes), *(("", new[-size:]) for size in sizes if size)]
-        for removed, added in parts:
+        for removed, added in _whole_and_parts(old, new):
             kept = before[: len(before) - len(removed)]
             if (saved := distance - edit_distance(kept + added, wanted)) > 0:
-                for ending in dict.fromkeys((removed, ANY * len(removed))):
-                    for edit in (Edit(ending, text) for text in spellings(added, kept, stem, vowels, direction)):
-                        gains.setdefault(edit, _EditGain(edit, saved, kept + added == wanted))
+                endings = dict.fromkeys((removed, ANY * len(removed)))
+                for edit in starmap(Edit, product(endings, spellings(added, kept, stem, vowels, direction))):
+                    gains.setdefault(edit, _EditGain(edit, saved, kept + added == wanted))
     return list(gains.values())
 
 
+def _errors_near_the_end(stages: _Stages, errors: Sequence[Hunk]) -> list[Hunk]:
+    """Returns the errors in a slot's affix and just before it, without any part that lies in later suffixes."""
+    _, before, after, last = stages
+    end = Prefix.similarity(after, last)
+    reach = min(Prefix.similarity(before, after) - Affixes.REACH_PAST_AFFIX, len(before) - Affixes.REACH_INTO_WORD)
+    return [
+        Hunk(start, min(stop, end), text)
+        for start, stop, text, _ in errors
+        if stop >= reach and (start < end or start == stop == end)
+    ]
+
+
+def _whole_and_parts(old: str, new: str) -> list[tuple[str, str]]:
+    """Returns a replacement, and those that add only the start or the end of its text, which may be several affixes."""
+    sizes = range(min(len(new), Affixes.LONGEST_PART + 1))
+    starts = [(old, new[:size]) for size in sizes]
+    ends = [("", new[-size:]) for size in sizes[1:]]
+    return [(old, new), *starts, *ends]
+
+
 @lru_cache(1 << 14)
-def _stem_edits(alphabet: Alphabet, before: str, after: str, last: str, errors: tuple[Hunk, ...]) -> list[_EditGain]:
-    """The edits inside `before` that each mend one short error."""
-    gains = []
+def _stem_edits(alphabet: Alphabet, stages: _Stages, errors: tuple[Hunk, ...]) -> list[_EditGain]:
+    """Returns the edits inside a slot's input that each mend one short error."""
+    (_, before, after, last), gains = stages, []
     for start, stop, text, _ in errors:
         if 0 < stop < len(last) and max(stop - start, len(text)) <= Affixes.LONGEST_STEM_CHANGE:
-            shift = 0 if last[:stop] == after[:stop] else len(after) - len(last)
+            shift = 0 if last[:stop] == after[:stop] else len(after) - len(last)  # Later slots may have moved it.
             wanted = patched(after, [Hunk(start + shift, stop + shift, text)])
             distance = edit_distance(after, wanted)
             gains += [_EditGain(edit, distance, True) for edit in internal_edits(alphabet, before, wanted)]

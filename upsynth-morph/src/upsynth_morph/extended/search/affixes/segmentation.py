@@ -1,8 +1,9 @@
 """Segments what follows each stem into suffixes, by greedy set cover, and orders the suffixes into slots.
 
-At each step it takes the substring that some conjunction of features predicts best, and claims it in every word that
-has those features. The prediction need only be rough, since this settles the cuts and the slots but not yet the rules.
-Prefixes are found as the suffixes of reversed words.
+Each step takes the substring that some conjunction of features predicts best, such as "ler" in plurals, and *claims* it
+in every word that has those features. A *gap* is a stretch of a word that is still unclaimed. The prediction need only
+be rough, since this settles the cuts but not yet the rules. Suffixes then get *slots* (position classes) that agree
+with their order in the words. Prefixes are found as the suffixes of reversed words.
 """
 
 from __future__ import annotations
@@ -20,10 +21,12 @@ import numpy as np
 from upsynth import Node, Pricing
 from upsynth_morph.extended.rules.affixes import Edit, Features
 from upsynth_morph.extended.search.state.data import Floats, TrainingData
-from upsynth_morph.extended.search.tuning import Construction
+from upsynth_morph.extended.search.tuning import Construction, Guards
 
 
 class Unsegmented(NamedTuple):
+    """A form to be segmented, and the position at which its stem seems to end."""
+
     spellings: tuple[str, ...]
     """The form, and what it may have been before vowel harmony. All are equally long."""
     stem_end: int
@@ -57,29 +60,36 @@ class FeatureConjunctions:
         )
 
     def best(self, gains: Floats) -> tuple[float, list[int]]:
-        """Returns the best conjunction's gains less its bits, and the cells that it admits."""
+        """Given each form's gain, returns the best conjunction's gains less its bits, and the forms that it admits."""
         by_tag = np.bincount(self._tag_of_cell, gains).astype(np.float32)
         positive, best_net, best_tags = np.maximum(by_tag, 0), 0.0, np.zeros(len(by_tag))
-        # Each row of these three belongs to one conjunction of the beam.
+        # For each conjunction in the beam: the tags that it admits, its bits, and the tests that it may not add.
         admitted, spent, barred = np.ones((1, len(by_tag)), np.float32), np.zeros((1, 1)), self._is_negation[None]
         for depth in range(Construction.MOST_TESTS):
             bits = spent + np.where(barred, Pricing.FORBIDDEN, self._bits)
-            nets, bounds = (admitted * by_tag) @ self._passes - bits, (admitted * positive) @ self._passes - bits
+            nets = (admitted * by_tag) @ self._passes - bits
+            bounds = (admitted * positive) @ self._passes - bits  # As if later tests removed all the harm for free.
             entry, test = divmod(int(nets.argmax()), len(self._bits))
             if nets[entry, test] > best_net:
                 best_net, best_tags = float(nets[entry, test]), admitted[entry] * self._passes[:, test]
             harmed = admitted * (by_tag < 0)
-            is_open = (bounds > best_net + 5) & (harmed @ self._passes < harmed.sum(axis=1, keepdims=True))
-            promise = np.where(is_open, bounds + (nets - bounds) / 8, -np.inf).ravel()
-            if not (chosen := [k for k in np.argsort(-promise)[: Construction.BEAM_WIDTH] if promise[k] > -np.inf]):
+            removes_harm = harmed @ self._passes < harmed.sum(axis=1, keepdims=True)
+            is_open = removes_harm & (bounds > best_net + Construction.LEAST_HOPE)
+            promise = np.where(is_open, bounds - (bounds - nets) * Guards.LASTING_HARM, -np.inf).ravel()
+            chosen = [k for k in np.argsort(-promise)[: Construction.BEAM_WIDTH] if promise[k] > -np.inf]
+            if not chosen:
                 break
             entries, tests = np.divmod(chosen, len(self._bits))
             admitted, spent = admitted[entries] * self._passes.T[tests], bits[entries, tests][:, None]
-            barred = (barred[entries] & bool(depth)) | (self._is_negation[tests][:, None] & self._is_negation)
+            # A negation may not come first, and may not follow another.
+            after_negation = self._is_negation[tests][:, None] & self._is_negation
+            barred = after_negation | barred[entries] if depth > 0 else after_negation
         return best_net, np.flatnonzero(best_tags[self._tag_of_cell]).tolist()
 
 
 class SuffixCover:
+    """The state of the set cover. Words are known by their numbers, and each has a weight."""
+
     def __init__(
         self,
         data: TrainingData,
@@ -110,6 +120,7 @@ class SuffixCover:
         return [_without_gaps(spans, slots, word) for word, spans in zip(self._words, self._claimed, strict=True)]
 
     def _upper_bound(self, text: str) -> float:
+        """What a suffix would save if some free test admitted just the words that have it."""
         encoder, explained = self._data.encoder, sum(self._words_with[text].values())
         return explained * self._data.prices.edit_bits - encoder.segment_bits * len(text) - encoder.least_affix_bits
 
@@ -196,22 +207,32 @@ def _substrings(gap: str, in_stem: int) -> dict[str, float]:
     found: dict[str, float] = {}
     for start, stop in combinations(range(len(gap) + 1), 2):
         if stop - start <= Construction.LONGEST_SUFFIX and (stop > in_stem or stop == len(gap)):
-            explained, edges = max(0, stop - max(start, in_stem)), (start <= in_stem) + (stop == len(gap))
-            discount = (log2(1 + len(gap)) / 4, Construction.ONE_EDGE_DISCOUNT, 0.0)[edges]
+            explained = max(0, stop - max(start, in_stem))
+            if start <= in_stem and stop == len(gap):
+                discount = 0.0
+            elif start <= in_stem or stop == len(gap):
+                discount = Construction.ONE_EDGE_DISCOUNT
+            else:  # The bits of its position, in segments.
+                discount = log2(1 + len(gap)) / Construction.BITS_PER_SEGMENT
             found[gap[start:stop]] = max(found.get(gap[start:stop], 0.0), explained - discount)
     return found
 
 
 def _slot_numbers(words: Sequence[Sequence[Span]], suffixes: int) -> list[int]:
-    """Orders the suffixes by ranked pairs on how often one precedes another. Each goes as far out as that allows."""
+    """Returns each suffix's slot, which is as far out as the suffixes that follow it allow.
+
+    The order comes from the method of ranked pairs: it accepts "A precedes B" from the commonest down, unless that
+    contradicts what it has accepted already.
+    """
     uses = Counter(span.label for spans in words for span in spans)
     precedences = Counter((inner.label, outer.label) for spans in words for inner, outer in combinations(spans, 2))
-    outside: list[set[int]] = [set() for _ in range(suffixes)]
+    outside: list[set[int]] = [set() for _ in range(suffixes)]  # For each suffix, all those that follow it.
     for (inner, outer), count in precedences.most_common():
         is_open = inner not in outside[outer] and outer not in outside[inner]
         if is_open and count * Construction.RAREST_ORDER >= min(uses[inner], uses[outer]):
-            for suffix in (suffix for suffix in range(suffixes) if suffix == inner or inner in outside[suffix]):
-                outside[suffix] |= {outer, *outside[outer]}
+            for suffix in range(suffixes):
+                if suffix == inner or inner in outside[suffix]:
+                    outside[suffix] |= {outer, *outside[outer]}
     depths = [0] * suffixes
     for suffix in sorted(range(suffixes), key=lambda suffix: len(outside[suffix])):
         depths[suffix] = max((depths[other] + 1 for other in outside[suffix]), default=0)
@@ -221,8 +242,10 @@ def _slot_numbers(words: Sequence[Sequence[Span]], suffixes: int) -> list[int]:
 def _without_gaps(spans: Sequence[Span], slots: Sequence[int], word: Unsegmented) -> list[Span]:
     """Labels spans by slot. A gap joins the span after it, and a span that is out of order joins the one before."""
     end, joined = len(word.spellings[0]), list[Span]()
-    rest = [Span(spans[-1].stop, end, Construction.SLOTS_PER_SIDE - 1)] if spans and spans[-1].stop < end else []
-    for start, stop, slot in [*(span._replace(label=slots[span.label]) for span in spans), *rest]:
+    by_slot = [span._replace(label=slots[span.label]) for span in spans]
+    if spans and spans[-1].stop < end:  # An unclaimed end goes in the outermost slot.
+        by_slot.append(Span(spans[-1].stop, end, Construction.SLOTS_PER_SIDE - 1))
+    for start, stop, slot in by_slot:
         if joined and slot <= joined[-1].label:
             joined[-1] = joined[-1]._replace(stop=stop)
         else:

@@ -1,7 +1,8 @@
 """Breaks ties in favour of affixes that stack.
 
-A table may not show whether two affixes compete in one slot or can combine, since both cost the same bits. If their
-features are of different categories, such as number and case, a new tag will probably need both.
+Affixes in one *slot* compete, so a word takes at most one of them, while affixes in different slots combine. A table
+with PL;NOM -lar and SG;LOC -da does not show which is right, and both cost the same bits. But if the two affixes mark
+different categories, such as number and case, a new tag like PL;LOC will probably need both.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from itertools import product
 
 from upsynth_morph.extended.rules.affixes import Affix
 from upsynth_morph.extended.search.affixes.repairs import slots_of_kind
-from upsynth_morph.extended.search.guards import feature_categories
+from upsynth_morph.extended.search.guard_tests import feature_categories
 from upsynth_morph.extended.search.state.hypothesis import Hypothesis
 from upsynth_morph.extended.search.tuning import Affixes
 
@@ -20,6 +21,7 @@ def restack(hypothesis: Hypothesis) -> Hypothesis:
     category = {name: number for number, names in enumerate(feature_categories(hypothesis.data)) for name in names}
 
     def could_cooccur(first: Affix, second: Affix) -> bool:
+        """Whether one tag could ask for both: they need no two features of one category, such as two cases."""
         pairs = product(first.guard.every | first.guard.some, second.guard.every | second.guard.some)
         return first != second and not any(one != other and category[one] == category[other] for one, other in pairs)
 

@@ -1,7 +1,9 @@
-"""Builds the lattice of candidate stems and affixes around one way to cut the forms.
+"""Builds the lattice of candidate underlying stems and affixes around one way to cut a table's forms.
 
-A row's candidates are the stems that its forms show, and composites of those, since one form may hide the stem's vowel
-and another its last consonant. A column's candidates are the shapes that its affix takes next to those stems.
+The table has a row for each lexeme and a column for each tag, and a *cell* is one form. A *cut* gives each column a
+prefix and a suffix. A row's candidates are the stems that its forms show without those, and composites of them, since
+one form may hide the stem's vowel and another its last consonant: Polish ʒwup, ʒwob-i give ʒwup, ʒwob, ʒwub and ʒwop.
+A column's candidates are the shapes that its affixes take next to those stems.
 """
 
 from __future__ import annotations
@@ -34,6 +36,7 @@ StemPricer = Callable[[int, str], list[float]]
 
 
 def stem_pricer(data: TrainingData) -> StemPricer:
+    """Returns a cached pricer, for all the lattices of one table to share."""
     objective, rates = data.prices.objective, data.prices.rates
     by_rate = [Prices(objective, rates._replace(vowel_final=rate)) for rate in VOWEL_FINAL_RATES]
 
@@ -47,10 +50,12 @@ def stem_pricer(data: TrainingData) -> StemPricer:
 
 
 class ColumnLattice(Lattice):
+    """The candidates around one cut. It also turns a choice among them into slots of affixes."""
+
     def __init__(
         self, data: TrainingData, stem_bits: StemPricer, cut: ColumnAffixes, undone: frozenset[SegmentPair]
     ) -> None:
-        """`undone` are changes that may hide a stem's segment in all its forms. Candidates undo them."""
+        """`undone` are sound changes, as (old, new), that may hide a segment in all of a row's forms."""
         self._data, self.cut, self.undone = data, cut, undone
         column_of = [data.columns.index(cell.features) for cell in data.cells]
         self._cell_affixes = [cut[column] for column in column_of]
@@ -61,6 +66,7 @@ class ColumnLattice(Lattice):
         for column, features in enumerate(data.columns):
             cells = [cell for cell, own in enumerate(column_of) if own == column]
             prefixes, suffixes = (self._affix_shapes(cells, features, side) for side in (PREFIX_SIDE, SUFFIX_SIDE))
+            # The shapes are ranked, and the pairs with the lowest sum of ranks are kept.
             ranks = sorted(product(range(len(prefixes)), range(len(suffixes))), key=sum)[: Columns.OPTIONS_PER_COLUMN]
             self.options.append([self._option(features, (prefixes[i], suffixes[j]), cells) for i, j in ranks])
         self._slot_bits = cache(self._bits_of_slots)
@@ -70,13 +76,14 @@ class ColumnLattice(Lattice):
         form, (prefix, suffix) = self._data.cells[cell].form, self._cell_affixes[cell]
 
         def lengths(end: str, affix: str) -> list[tuple[float, int]]:
-            near = range(max(0, len(affix) - 2), len(affix) + (2 if affix else 0) + 1)
+            """The likely lengths of an affix at the start of `end`, each with its edits."""
+            slack = Columns.AFFIX_LENGTH_SLACK if affix else 0
+            near = range(max(0, len(affix) - slack), len(affix) + slack + 1)
             scored = [(edit_distance(end[:length], affix), length) for length in near]
             return [(edits, length) for edits, length in scored if edits <= min(scored)[0] + Columns.EXTRA_AFFIX_EDITS]
 
-        for (front_edits, front), (back_edits, back) in product(
-            lengths(form, prefix), lengths(form[::-1], suffix[::-1])
-        ):
+        fronts, backs = lengths(form, prefix), lengths(form[::-1], suffix[::-1])
+        for (front_edits, front), (back_edits, back) in product(fronts, backs):
             if front + back < len(form):
                 yield front_edits + back_edits, form[front : len(form) - back]
 
@@ -91,11 +98,12 @@ class ColumnLattice(Lattice):
             return sum(edit_distance(stem.join(self._cell_affixes[cell]), data.cells[cell].form) for cell in cells)
 
         strippings = [sorted(self._strippings(cell)) or [(0, data.cells[cell].form)] for cell in cells]
-        stems = [stem for stem, _ in Counter(options[0][1] for options in strippings).most_common(Columns.SHOWN_STEMS)]
-        pairs, first, undone = combinations(stems[:4], 2), stems[0], sorted(self.undone)
+        shown = Counter(options[0][1] for options in strippings)  # What is left by each form's best stripping.
+        stems = [stem for stem, _ in shown.most_common(Columns.SHOWN_STEMS)]
+        pairs = combinations(stems[: Columns.FORMS_COMPARED], 2)
         composites = [stem for pair in pairs for stem in _composites(data.alphabet, self.undone, *pair)]
         others = [stem for options in strippings for _, stem in options]
-        deeper = [first[:i] + old + first[i + 1 :] for i, own in enumerate(first) for old, new in undone if new == own]
+        deeper = list(_with_a_change_undone(stems[0], self.undone))
         for group, most in (
             (composites, Columns.COMPOSITE_STEMS),
             (others, max(Columns.OTHER_STEMS, Columns.STRIPPINGS_PER_ROW // len(cells))),
@@ -111,17 +119,20 @@ class ColumnLattice(Lattice):
             return [text]
         counts, direction = Counter[str](), 1 if side == SUFFIX_SIDE else -1
         for cell in cells:
-            row, _, form, *_ = self._data.cells[cell]
-            form = form[::direction]
+            row, form = self._data.cells[cell].row, self._data.cells[cell].form[::direction]
+            # The form should start with the other side's affix and the stem. The rest of it is this side's affix.
             inner = self._cell_affixes[cell][1 - side][::direction] + self._stems_by_row[row][0][::direction]
             distances = [edit_distance(form[:end], inner) for end in range(len(form) + 1)]
-            counts.update(form[end:][::direction] for end, own in enumerate(distances) if own <= min(distances) + 0.5)
+            most_edits = min(distances) + Columns.EXTRA_STEM_EDITS
+            counts.update(form[end:][::direction] for end, edits in enumerate(distances) if edits <= most_edits)
         shapes = dict.fromkeys([self._cell_affixes[cells[0]][side], *(text for text, _ in counts.most_common())])
         return list(shapes)[: Columns.SHAPES_PER_AFFIX]
 
     def _option(self, features: Features, affixes: tuple[str, str], cells: list[int]) -> AffixOption:
+        """Returns a column's underlying forms with one prefix and suffix, for every candidate stem of its cells."""
         data, (prefix, suffix) = self._data, affixes
-        front, back = PADDING + (prefix and prefix + PREFIX), (suffix and SUFFIX + suffix) + PADDING
+        front = PADDING + prefix + PREFIX if prefix else PADDING
+        back = SUFFIX + suffix + PADDING if suffix else PADDING
         rows = [(cell, data.cells[cell].row) for cell in cells]
         pairs = [(cell, self.row_starts[row] + k) for cell, row in rows for k in range(len(self._stems_by_row[row]))]
         edits = [edit_distance(self.stems[stem].join(affixes), data.cells[cell].form) for cell, stem in pairs]
@@ -146,7 +157,8 @@ class ColumnLattice(Lattice):
     def _decision_list(self, texts: dict[Features, str]) -> tuple[Affix, ...]:
         """One slot's affixes. A column with no affix gets a line only to block that of a column with fewer features."""
         texts = {features: text for features, text in texts.items() if features}  # The lemma takes none of them.
-        if len(texts) > 1 and len(shared := set(texts.values())) == 1 and all(shared):
+        shared = set(texts.values())
+        if len(texts) > 1 and len(shared) == 1 and "" not in shared:  # Every column has the same affix.
             return (Affix(Guard(), Edit("", shared.pop())),)
         return tuple(
             Affix(self._data.guard_for(features), Edit("", texts[features]))
@@ -158,7 +170,8 @@ class ColumnLattice(Lattice):
         """The hypothesis that an analysis of this lattice stands for."""
         data, slots = self._data, []
         for side, kind in ((SUFFIX_SIDE, "suffix"), (PREFIX_SIDE, "prefix")):
-            slots += (fixed := [slot for slot in data.fixed_slots if slot.kind == kind])
+            fixed = [slot for slot in data.fixed_slots if slot.kind == kind]  # The user's own affixes.
+            slots += fixed
             texts = {
                 features: "" if any(slot.admitted[features] for slot in fixed) else affixes[side]
                 for features, affixes in zip(data.columns, analysis.affixes, strict=True)
@@ -167,6 +180,11 @@ class ColumnLattice(Lattice):
                 slots.append(Slot(data.alphabet, kind, affixes))
         bases = [Base.of(data.alphabet, self.stems[stem]) for stem in analysis.stems]
         return Hypothesis.of(data, Morphology(tuple(slots), analysis.rules, lemma_prefix=data.lemma_prefix), bases)
+
+
+def _with_a_change_undone(stem: str, changes: frozenset[SegmentPair]) -> Iterator[str]:
+    for i, segment in enumerate(stem):
+        yield from (stem[:i] + old + stem[i + 1 :] for old, new in sorted(changes) if new == segment)
 
 
 def _composites(alphabet: Alphabet, undone: frozenset[SegmentPair], first: str, second: str) -> Iterator[str]:
@@ -198,7 +216,7 @@ def _intermediates(alphabet: Alphabet, first: str, second: str) -> list[str]:
     between = [
         segment
         for segment in sorted(alphabet.segments)
-        if set() < differences(first, segment).difference(DEPENDENT_FEATURES) < whole
+        if set() < differences(first, segment).difference(DEPENDENT_FEATURES) < whole  # Some of them, but not all.
     ]
     between.sort(key=lambda segment: len(differences(first, segment)) + len(differences(second, segment)))
     return between[: Columns.INTERMEDIATE_SEGMENTS]

@@ -1,7 +1,8 @@
 """Guesses each column's prefix and suffix before any sound rule is known, by coordinate descent on their lengths.
 
-The cost of a cut is the number of segments in the stems and affixes, plus a weight times the edits that are still
-needed to reach the forms.
+The table has a row for each lexeme and a column for each tag. A *cut* gives every column a prefix and a suffix, such as
+nothing and -i for the plurals klubi and domi. What is left of a row's forms should be one stem. The cost of a cut is
+the number of segments in the stems and affixes, plus a weight times the edits that are still needed to reach the forms.
 """
 
 from __future__ import annotations
@@ -27,6 +28,8 @@ ColumnAffixes = tuple[tuple[str, str], ...]
 
 
 class CutSearch:
+    """Scores cuts on a sample of the rows. An affix of a given length is its column's commonest start or end."""
+
     def __init__(self, data: TrainingData) -> None:
         self._data, columns = data, data.columns
         rows = [{columns.index(data.cells[i].features): data.cells[i].form for i in cells} for cells in data.rows]
@@ -47,13 +50,10 @@ class CutSearch:
         return list(map(self._affixes, self._shifted(tuple(len(text) for pair in affixes for text in pair))))
 
     def _starts(self) -> list[Lengths]:
-        """The median of what stands around the part that a row's forms share; and no affixes at all."""
+        """Returns two starts: the median lengths around the part that each row's forms share, and no affixes."""
         seen: list[list[int]] = [[] for _ in range(2 * len(self._forms))]
         for row in (row for row, _ in self._rows if len(row) > 1):
-            shared = min(row.values(), key=len)
-            for form in row.values():
-                blocks = SequenceMatcher(None, shared, form, autojunk=False).get_matching_blocks()[:-1]
-                shared = shared[blocks[0].a : blocks[-1].a + blocks[-1].size] if blocks else shared
+            shared = _shared_part(list(row.values()))
             for column, form in row.items():
                 starts = range(max(1, len(form) - len(shared) + 1))
                 _, front = min((Levenshtein.distance(form[i : i + len(shared)], shared), i) for i in starts)
@@ -62,11 +62,13 @@ class CutSearch:
         return list(dict.fromkeys([tuple(median_high(lengths or [0]) for lengths in seen), (0,) * len(seen)]))
 
     def _shifted(self, lengths: Lengths) -> Iterator[Lengths]:
+        """Yields the lengths with all the prefixes, or all the suffixes, one segment longer or shorter."""
         for side in (PREFIX_SIDE, SUFFIX_SIDE):
             for step in (1, -1):
                 yield tuple(max(0, length + step) if i % 2 == side else length for i, length in enumerate(lengths))
 
     def _descend(self, lengths: Lengths, weight: float) -> Lengths:
+        """Returns a local optimum. It tries nearby lengths for each affix in turn, and then shifts a whole side."""
         cost = partial(self._cost, weight)
         while True:
             start = lengths
@@ -94,10 +96,12 @@ class CutSearch:
 
     def _segments_and_edits(self, affixes: ColumnAffixes) -> tuple[int, int]:
         """The two parts of a cut's cost, when each row has the best stem that one of its first forms shows."""
-        segments, edits = sum(len(text) + bool(text) for pair in affixes for text in pair), 0
+        segments = sum(len(text) + 1 for pair in affixes for text in pair if text)  # Each has a boundary too.
+        edits = 0
         for row, fixed_stem in self._rows:
             cells = [(*affixes[column], form) for column, form in row.items()]
-            shown = {form[len(prefix) : max(0, len(form) - len(suffix))] or form for prefix, suffix, form in cells[:4]}
+            first_cells = cells[: Columns.FORMS_COMPARED]
+            shown = {form[len(prefix) : max(0, len(form) - len(suffix))] or form for prefix, suffix, form in first_cells}
             own_edits, length = min(
                 (sum([Levenshtein.distance(prefix + stem + suffix, form) for prefix, suffix, form in cells]), len(stem))
                 for stem in ([fixed_stem] if fixed_stem else shown)
@@ -105,6 +109,15 @@ class CutSearch:
             segments, edits = segments + length, edits + own_edits
         self._data.work.spent += len(self._rows) * len(affixes) / 15
         return segments, edits
+
+
+def _shared_part(forms: list[str]) -> str:
+    """Returns the shortest form, trimmed at both ends to what matches each of the others."""
+    shared = min(forms, key=len)
+    for form in forms:
+        if blocks := SequenceMatcher(None, shared, form, autojunk=False).get_matching_blocks()[:-1]:
+            shared = shared[blocks[0].a : blocks[-1].a + blocks[-1].size]
+    return shared
 
 
 def fixed_affix(data: TrainingData, column: Features, side: int) -> str | None:

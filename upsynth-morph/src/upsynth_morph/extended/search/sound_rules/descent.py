@@ -1,4 +1,8 @@
-"""Applies the sound-rule moves to a `Hypothesis`, whose affixes and stems stay as they are meanwhile."""
+"""Greedy improvement of the sound rules of a `Hypothesis`, whose affixes and stems stay as they are meanwhile.
+
+The moves on sound rules work on a lattice of candidate underlying forms, and each yields `Analysis` objects: ordered
+rules with their `total` in bits. Here the lattice has just one candidate for each form, the hypothesis's own.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ from upsynth_morph.extended.search.tuning import Evidence, SoundRules
 
 
 def improve_sound_rules(hypothesis: Hypothesis, inducer: RuleInducer, *, add: bool = True) -> Hypothesis:
-    """Revises each rule once, adds rules if `add` is true, and then removes or merges those that do not pay."""
+    """Revises each rule once, adds rules if `add` is true, and then removes those that do not pay."""
     data = hypothesis.data
     scorer, given = Scorer(data, hypothesis.features.by_cell), set(data.encoder.given.sound_rules)
     moves = SoundRuleMoves(data, scorer, inducer, only_general=True)
@@ -28,23 +32,30 @@ def improve_sound_rules(hypothesis: Hypothesis, inducer: RuleInducer, *, add: bo
         if rule in analysis.rules and not rule.guard.features and not data.encoder.is_given(rule):
             analysis = best(moves.revisions(analysis, analysis.rules.index(rule)))
     while add and hypothesis.wrong_cells:
-        start = analysis
-        additions = data.work.budget.iterate(moves.additions(start, UNRESTRICTED, SoundRules.CHANGES))
-        # One round of additions is costly, so every rule that it finds gets its chance, best first.
-        for other in sorted((other for other in additions if other.total < start.total - TOLERANCE), key=total_of):
-            for stage, rule in enumerate(other.rules):
-                if rule not in analysis.rules and rule not in start.rules:
-                    longer = scorer.with_rule(
-                        analysis, len(analysis.rules) if stage == len(start.rules) else stage, rule
-                    )
-                    if analysis.total - longer.total > (start.total - other.total) * SoundRules.KEPT_GAIN:
-                        analysis = longer
-        if analysis is start:
+        additions = data.work.budget.iterate(moves.additions(analysis, UNRESTRICTED, SoundRules.CHANGES))
+        if (longer := _combined(scorer, analysis, additions)) is analysis:
             break
-    while (simpler := best(moves.simplifications(analysis))) is not analysis:
+        analysis = longer
+    while (simpler := best(moves.removals(analysis))) is not analysis:
         analysis = simpler
     improved = hypothesis.with_sound_rules(analysis.rules)
     return improved if improved.beats(hypothesis) else hypothesis
+
+
+def _combined(scorer: Scorer, start: Analysis, additions: Iterable[Analysis]) -> Analysis:
+    """Returns `start` with every new rule of `additions`, best first, that still pays after those before it.
+
+    Finding additions is costly, so this takes several from one round. Each of them is `start` with one more rule.
+    """
+    combined = start
+    for addition in sorted((other for other in additions if other.total < start.total - TOLERANCE), key=total_of):
+        for stage, rule in enumerate(addition.rules):
+            if rule not in combined.rules:
+                is_last = stage == len(start.rules)
+                longer = scorer.with_rule(combined, len(combined.rules) if is_last else stage, rule)
+                if combined.total - longer.total > (start.total - addition.total) * SoundRules.KEPT_GAIN:
+                    combined = longer
+    return combined
 
 
 def prune_sound_rules(hypothesis: Hypothesis) -> Hypothesis:
@@ -59,7 +70,7 @@ def prune_sound_rules(hypothesis: Hypothesis) -> Hypothesis:
 def without_coincidences(hypothesis: Hypothesis) -> Hypothesis:
     """Removes the rules that so few lexemes need that they may be irregular ones that agree by chance.
 
-    Where segments have features, one lexeme may be evidence enough for a natural rule. The number of lexemes that
+    Where segments have phonetic features, one lexeme may be evidence enough for a natural rule. The number of lexemes that
     a rule needs then grows with the number that have exceptions.
     """
     data, uses = hypothesis.data, Counter[object]()

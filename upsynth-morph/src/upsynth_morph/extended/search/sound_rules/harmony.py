@@ -1,7 +1,9 @@
 """Guesses vowel harmony from the distribution of vowels in suffixes, before any affix is known.
 
-Harmony hides that two suffixes are one, so the affixes are read off forms in which it has been undone. Two vowels are
-paired if they occur in the same frames (a feature of the cell, and the adjacent consonants) after different vowels.
+Harmony hides that two suffixes are one, as with Turkish -lar and -ler, so the affixes are read off forms in which it
+has been undone. The alphabet has two *harmony sets* of vowels that seldom share a word, such as back and front. Two
+suffix vowels are taken to alternate if they are in complementary distribution: they occur in the same *frames* (the
+adjacent consonants and a feature of the form, such as l_r in PL), but after different vowels.
 """
 
 from __future__ import annotations
@@ -34,6 +36,8 @@ Frame = tuple[str, str]
 
 
 class _SuffixVowel(NamedTuple):
+    """One occurrence (token) of a vowel after the stem of a form."""
+
     vowel: str
     previous: str
     """The vowel before it."""
@@ -51,8 +55,9 @@ class _MinorHarmony(NamedTuple):
 
 
 def guess_harmony(start: Hypothesis, endings: Sequence[str]) -> tuple[SoundRule, ...]:
-    """A rule between the alphabet's two harmony sets, and then at most one rule within each set.
+    """Returns a rule between the alphabet's two harmony sets, and then at most one rule within each set.
 
+    `start` has the lemmas as its stems, and `endings` are those that lemmas lose when they are inflected.
     The order matters: the vowel that triggers a rule within a set may be one that the first rule made.
     """
     alphabet = start.data.alphabet
@@ -61,7 +66,7 @@ def guess_harmony(start: Hypothesis, endings: Sequence[str]) -> tuple[SoundRule,
     tokens = list(_suffix_vowels(start, endings))
     by_set = [[token for token in tokens if token.harmony_set == number] for number in (0, 1)]
     minor = list(filter(None, map(_within_a_set, by_set, alphabet.harmony)))
-    for old, new, triggers in minor:
+    for old, new, triggers in minor:  # Undo these, so that they do not blur the harmony between the sets.
         tokens = [
             token._replace(vowel=old) if token.vowel == new and token.previous in triggers else token
             for token in tokens
@@ -73,12 +78,16 @@ def guess_harmony(start: Hypothesis, endings: Sequence[str]) -> tuple[SoundRule,
 
 
 def _suffix_vowels(start: Hypothesis, endings: Sequence[str]) -> Iterator[_SuffixVowel]:
+    """Yields every vowel that follows the part which a form shares with its stem."""
     alphabet = start.data.alphabet
     set_of = {vowel: number for number, vowels in enumerate(alphabet.harmony) for vowel in vowels}
     for cell in start.data.cells[: start.data.inflected]:
         stem = Base.of(alphabet, start.bases[cell.row].whole, endings=endings).text
-        stem_end, harmony_set, previous = shared_span(stem, cell.form, alphabet.vowels)[1], None, EDGE
-        for i, vowel in ((i, segment) for i, segment in enumerate(cell.form) if segment in alphabet.vowels):
+        _, stem_end = shared_span(stem, cell.form, alphabet.vowels)
+        harmony_set, previous = None, EDGE
+        for i, vowel in enumerate(cell.form):
+            if vowel not in alphabet.vowels:
+                continue
             if i >= stem_end:
                 around = cell.form[i - 1] if i > stem_end else "", cell.form[i + 1 : i + 2]
                 consonants = "_".join(EDGE if segment in alphabet.vowels else segment for segment in around)
@@ -96,13 +105,16 @@ def _coverage(first: Counter[Frame], second: Counter[Frame]) -> float:
 
 
 def _within_a_set(tokens: Sequence[_SuffixVowel], vowels: SegmentSet) -> _MinorHarmony | None:
-    """Looks for two vowels in complementary distribution: in the same frames, but after different vowels."""
+    """Returns the clearest alternation between two of these vowels, by the vowel before them, or None."""
     tokens_of = {vowel: [token for token in tokens if token.vowel == vowel] for vowel in sorted(vowels)}
-    frames, best_score, best = {vowel: _frames(own) for vowel, own in tokens_of.items()}, 0.0, None
+    frames = {vowel: _frames(own) for vowel, own in tokens_of.items()}
+    best_score, best = 0.0, None
     for old, new in permutations(tokens_of, 2):
         coverage = _coverage(frames[new], frames[old])
-        if not Harmony.FEWEST_TOKENS <= len(tokens_of[new]) <= 2 * len(tokens_of[old]) or coverage <= Harmony.COVERAGE:
+        most_tokens = Harmony.MOST_DERIVED * len(tokens_of[old])
+        if not Harmony.FEWEST_TOKENS <= len(tokens_of[new]) <= most_tokens or coverage <= Harmony.COVERAGE:
             continue
+        # The vowels that come before each of the two, in comparable frames.
         before_new = Counter(token.previous for token in tokens_of[new])
         before_old = Counter(
             token.previous
@@ -112,71 +124,83 @@ def _within_a_set(tokens: Sequence[_SuffixVowel], vowels: SegmentSet) -> _MinorH
         triggers = frozenset(vowel for vowel in before_new if before_new[vowel] > before_old[vowel]) - {EDGE}
         clashes = (before_new & before_old).total()
         is_complementary = clashes <= min(before_new.total(), before_old.total()) * Harmony.MOST_CLASHES
-        is_clear = new in triggers and is_complementary and before_old.total() >= before_new.total() / 3
-        if is_clear and (score := coverage * (before_new.total() - 3 * clashes)) > best_score:
+        has_evidence = before_old.total() >= before_new.total() / Harmony.MOST_DERIVED_IN_FRAMES
+        score = coverage * (before_new.total() - Harmony.CLASH_WEIGHT * clashes)
+        if new in triggers and is_complementary and has_evidence and score > best_score:
             best_score, best = score, _MinorHarmony(old, new, triggers)
     return best
 
 
 def _between_sets(tokens: Sequence[_SuffixVowel], alphabet: Alphabet) -> tuple[dict[str, str], SegmentSet]:
-    """The vowels that change after one of the two sets, with what each becomes; and the triggers of that change."""
-    frames: dict[tuple[int | None, str], Counter[Frame]] = defaultdict(Counter)
+    """Returns the vowels that change after one of the two sets, with what each becomes, and the change's triggers.
+
+    Either set may be the *basic* one, after which suffixes have their underlying vowels. The other is *derived*.
+    """
+    frames: dict[tuple[int | None, str], Counter[Frame]] = defaultdict(Counter)  # By the set before, and the vowel.
     for token in tokens:
         frames[token.harmony_set, token.vowel].update(token.frames)
     sizes = [sum(counts.total() for (own, _), counts in frames.items() if own == number) + 1 for number in (0, 1)]
     best_support, best = 0, (dict[str, str](), SegmentSet())
     for basic, derived in ((0, 1), (1, 0)):
+        outputs = {new: frames[derived, new] for new in sorted(alphabet.vowels - alphabet.harmony[basic])}
         pairs, support = {}, 0
         for old in sorted(alphabet.vowels - alphabet.harmony[derived]):
             own = frames[basic, old]
-            if frames[derived, old].total() / sizes[derived] >= own.total() / sizes[basic] * Harmony.LEFT_UNCHANGED:
-                continue
-            others = {new: frames[derived, new] for new in sorted(alphabet.vowels - alphabet.harmony[basic])}
-            shared = {new: (own & other).total() for new, other in others.items()}
-            similarity = {new: shared[new] / (other.total() + own.total()) for new, other in others.items()}
-            new = max(similarity, key=similarity.__getitem__)
-            if new != old and shared[new] > min(own.total(), others[new].total()) * Harmony.SHARED_FRAMES:
-                pairs[old], support = new, support + shared[new]
+            if frames[derived, old].total() / sizes[derived] < own.total() / sizes[basic] * Harmony.LEFT_UNCHANGED:
+                new, shared = _counterpart(own, outputs)
+                if new != old and shared > min(own.total(), outputs[new].total()) * Harmony.SHARED_FRAMES:
+                    pairs[old], support = new, support + shared
         if support > max(best_support, min(sizes) * Harmony.LEAST_SUPPORT):
+            # If stems with only neutral vowels take the derived vowels, the word's edge is a trigger too.
             after_neutral = sum(frames[None, new].total() - frames[None, old].total() for old, new in pairs.items())
-            best_support, best = support, (pairs, alphabet.harmony[derived].union(EDGE if after_neutral > 0 else ""))
+            triggers = alphabet.harmony[derived] | {EDGE} if after_neutral > 0 else alphabet.harmony[derived]
+            best_support, best = support, (pairs, triggers)
     return best
 
 
+def _counterpart(frames: Counter[Frame], others: dict[str, Counter[Frame]]) -> tuple[str, int]:
+    """Returns the vowel whose frames are most like these, by Dice's coefficient, and the number that they share."""
+    shared = {vowel: (frames & own).total() for vowel, own in others.items()}
+    best = max(others, key=lambda vowel: shared[vowel] / (others[vowel].total() + frames.total()))
+    return best, shared[best]
+
+
 def _harmony_rule(alphabet: Alphabet, pairs: dict[str, str], place: Place, triggers: SegmentSet) -> SoundRule:
+    """The rule that changes vowels in suffixes as `pairs` say, if the vowel at `place` is one of the triggers."""
     conditions = (SOUND_PLACES.index(place), triggers), (SOUND_PLACES.index(IN_SUFFIX), PRESENT)
     return SoundRule(alphabet, tuple(pairs.items()), Guard(conditions=conditions))
 
 
 def harmony_rules(rules: Sequence[SoundRule]) -> tuple[SoundRule, ...]:
     """Those of the rules that depend on a vowel at a distance, whatever stands between."""
-    return tuple(
-        rule
-        for rule in rules
-        if (
-            rule.agreement.source in VOWEL_PLACES
-            if rule.agreement
-            else rule.spreads and rule.context.keys() & VOWEL_PLACES
-        )
-        and not any(place in NEIGHBOUR_PLACES for place in rule.context)
-    )
+    return tuple(filter(_is_harmony, rules))
+
+
+def _is_harmony(rule: SoundRule) -> bool:
+    if not rule.context.keys().isdisjoint(NEIGHBOUR_PLACES):
+        return False
+    if rule.agreement:
+        return rule.agreement.source in VOWEL_PLACES
+    return rule.spreads and not rule.context.keys().isdisjoint(VOWEL_PLACES)
 
 
 @lru_cache(1 << 14)
 def undo_harmony(rules: tuple[SoundRule, ...], form: str) -> tuple[str, ...]:
     """Up to two other words that these harmony rules could turn into a form."""
     words = []
-    for choice in (0, -1):
+    for choice in (0, -1):  # If several vowels become the same one, take the first throughout, and then the last.
         segments = list(form)
         for rule in reversed(rules):
             for i, segment in enumerate(segments):
-                if (olds := [old for old, new in rule.changes if new == segment]) and _is_triggered(rule, form, i):
+                olds = [old for old, new in rule.changes if new == segment]
+                if olds and _is_triggered(rule, form, i):
                     segments[i] = olds[choice]
         words.append("".join(segments))
     return tuple(word for word in dict.fromkeys(words) if word != form)
 
 
 def _is_triggered(rule: SoundRule, form: str, at: int) -> bool:
+    """Whether the vowels around a position of a form are those that a rule asks for."""
     for place, allowed in rule.context.items():
         if place in VOWEL_PLACES:
             beyond = form[:at][::-1] if place.origin == "left" else form[at + 1 :]

@@ -1,6 +1,8 @@
-"""Induces one sound rule in two steps: generalise a change of one segment to a class, and then learn its context.
+"""Induces one sound rule, A -> B / L _ R, in two steps: generalise a change to a class, and then learn its context.
 
-A *change* is a `SoundRule` with no context yet, and with as many targets as it could have.
+A *pair* is a change of one segment, such as b -> p. A *change* is a `SoundRule` with no context yet, and with as many
+targets as it could have: b -> p generalises to [-voice] for every voiced segment, or to agreement in voicing with a
+neighbour. A beam search over the *sites* where the change could apply then picks the context, and narrows the targets.
 """
 
 from __future__ import annotations
@@ -8,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, lru_cache
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +38,8 @@ _TARGET = SOUND_PLACES.index(TARGET)
 
 
 class InducedRule(NamedTuple):
+    """A rule with its learned context."""
+
     rule: SoundRule
     gain: float
     """An estimate of the bits that it saves."""
@@ -49,13 +53,9 @@ def pairs_of(change: SoundRule) -> frozenset[SegmentPair]:
     return frozenset(change.changes if change.agreement else change.pairs)
 
 
-def operation(output: str) -> str:
-    """Classifies a rule by an output: "" for a deletion, `MOVED` for metathesis, `ANY` for agreement, else "x"."""
-    return output if output <= MOVED else "x"
-
-
-def operation_of(rule: SoundRule) -> str:
-    return min((operation(new) for _, new in rule.pairs), default="x")
+def _operation(output: str) -> str:
+    """Returns the kind of change that a pair with this output makes."""
+    return {"": "deletion", MOVED: "metathesis", ANY: "assimilation"}.get(output, "substitution")
 
 
 def with_pair(rule: SoundRule, pair: SegmentPair) -> SoundRule:
@@ -64,9 +64,11 @@ def with_pair(rule: SoundRule, pair: SegmentPair) -> SoundRule:
 
 
 class RuleInducer:
+    """Lists changes and learns their contexts, for one table's alphabet."""
+
     def __init__(self, data: TrainingData) -> None:
         self._encoder, self._alphabet = encoder, alphabet = data.encoder, data.alphabet
-        self._guards = GuardSearch(data, SOUND_PLACES, "context", "neighbour", on_features=False)
+        self._guards = GuardSearch(data, SOUND_PLACES, symbol="context", rule="neighbour", on_features=False)
         self._without_counterpart: dict[SegmentPairs, list[int]] = {}
         """For a change of features, the codes of the segments that would change in other features too."""
         self._change, self._generalisations = cache(self._new_change), cache(self._generalise)
@@ -89,12 +91,14 @@ class RuleInducer:
             return [self._change((pair,))]
         tier = alphabet.tiers["vowel" if old in alphabet.vowels else "consonant"]
         # One consonant may become a vowel, or the reverse. But if all did, the rule would only spell out an affix.
-        changes = [self._change_all(tier, new)] if new <= MOVED or new in tier else []
-        if new > MOVED:
+        is_substitution = _operation(new) == "substitution"
+        changes = [self._change_all(tier, new)] if not is_substitution or new in tier else []
+        if is_substitution:
             changes += [*self._feature_changes(old, new), *self._assimilations(old, new, tier)]
         return [change for change in changes if pair in pairs_of(change)]
 
     def _feature_changes(self, old: str, new: str) -> Iterator[SoundRule]:
+        """Yields each change of one or two features, such as [-voice], that turns `old` into `new`."""
         alphabet = self._alphabet
         for values in feature_changes(alphabet, {old: new}):
             mapping, features = alphabet.counterparts(values), [value[1:] for value in values]
@@ -104,9 +108,13 @@ class RuleInducer:
                 self._without_counterpart[pairs] = unfit
                 yield self._change(pairs)
                 if features[0] in prosody.FEATURES:  # A tone may move by one syllable, without spreading further.
-                    yield self._change(pairs, None, True)
+                    yield self._change(pairs, once=True)
 
     def _assimilations(self, old: str, new: str, tier: SegmentSet) -> Iterator[SoundRule]:
+        """Yields each way for a tier to agree with a neighbour that could turn `old` into `new`.
+
+        It agrees in one or two of the features in which those differ, or in tone, in place, or in everything.
+        """
         alphabet, is_vowel = self._alphabet, old in self._alphabet.vowels
         differing = sorted({value[1:] for value in alphabet.feature_values[old] ^ alphabet.feature_values[new]})
         major = [name for name in differing if name not in DEPENDENT_FEATURES] or differing
@@ -116,8 +124,10 @@ class RuleInducer:
             options.append(("tone",))
         if not is_vowel and any(name in PLACE_FEATURES for name in differing):
             options.append(("place",))
-        for dimensions in (option for option in options if set(option) <= set(alphabet.dimensions)):
-            for source in AGREEMENT_SOURCES[2:] if is_vowel else AGREEMENT_SOURCES[:2]:
+        # A vowel agrees with the nearest vowel, and a consonant with the adjacent segment.
+        sources = [place for place in AGREEMENT_SOURCES if place.tier == ("vowel" if is_vowel else "segment")]
+        for dimensions, source in product(options, sources):
+            if set(dimensions) <= set(alphabet.dimensions):
                 yield self._change_all(tier, ANY, Agreement(source, dimensions))
 
     def changes(self, wanted: Collection[SegmentPair]) -> list[SoundRule]:
@@ -126,8 +136,10 @@ class RuleInducer:
         general = dict.fromkeys(change for pair in wanted for change in self._generalisations(pair))
         for change in sorted(general, key=self._encoder.rule_bits):
             group, agreement = pairs_of(change).intersection(wanted), change.agreement
+            # A general change that covers one wanted pair adds nothing, unless it behaves differently from that pair.
             is_distinct = len(group) > 1 or change.once or (agreement and "all" not in agreement.dimensions)
-            if is_distinct and (key := (group, agreement and agreement.source, change.once)) not in covered:
+            key = group, agreement.source if agreement else None, change.once
+            if is_distinct and key not in covered:
                 covered.add(key)
                 changes.append(change)
         return changes
@@ -139,7 +151,7 @@ class RuleInducer:
         return list(dict.fromkeys([own, *sorted(general, key=self._encoder.rule_bits)]))
 
     def induce(self, sites: Sites, change: SoundRule, gain_factor: float = 1.0) -> InducedRule | None:
-        """The best rule that makes some of a change. A lower `gain_factor` favours simpler contexts."""
+        """Returns the best rule that makes some of a change, or None. A lower `gain_factor` favours simpler contexts."""
         items, gains, cells = sites.items(change)
         gains *= gain_factor
         if unfit := self._without_counterpart.get(change.pairs):
@@ -151,6 +163,7 @@ class RuleInducer:
         if (found := guards.best(items, gains, floor)) is None:
             return None
 
+        # Keep the context that was found, and choose the targets anew, since a class may be cheaper than a list.
         context = [test for test in found.tests if test.column != _TARGET]
         guard, rows = narrowed(change.guard, guards.guard(context).conditions), guards.admitted(items, context)
         gain_by_target: dict[str, float] = defaultdict(float)
@@ -167,7 +180,8 @@ class RuleInducer:
 
     def _target_classes(self, gains: Mapping[str, float], tested: Collection[str]) -> Iterator[Collection[str]]:
         """The targets that the guard search chose, those that gain, and the cheapest class of those with no loser."""
-        gainers, losers = ({segment for segment, gain in gains.items() if gain * sign > 0} for sign in (1, -1))
+        gainers = {segment for segment, gain in gains.items() if gain > 0}
+        losers = {segment for segment, gain in gains.items() if gain < 0}
         yield from (tested, gainers)
         if len(gainers) > 1 or len(tested) > 1:
             yield next((members for members in self._classes if gainers <= members and losers.isdisjoint(members)), ())
@@ -176,7 +190,8 @@ class RuleInducer:
         """Changes of other segments that would also pay in a rule's context."""
         if "" in rule.mapping or rule.agreement:
             return []
-        alike = [pair for pair in sites.votes if pair[0] and operation(pair[1]) == operation_of(rule)]
+        operation = min(_operation(new) for _, new in rule.pairs)
+        alike = [(old, new) for old, new in sites.votes if old and _operation(new) == operation]
         commonest = sorted(alike, key=lambda pair: -sum(sites.votes[pair].values()))[: SoundRules.FURTHER_PAIRS_TRIED]
         new = (pair for pair in commonest if pair not in rule.pairs)
         return [pair for pair in new if sites.gain(*pair, rule.guard) > SoundRules.LEAST_PAIR_BITS]

@@ -1,6 +1,9 @@
 """A lattice of underlying forms: a few candidate stems for each row, and a few candidate affixes for each column.
 
-Given the affixes and the sound rules, the rows are independent, so each simply takes its cheapest stem.
+A row of the table is a lexeme, a column is a tag, and a *cell* is one observed form. For Polish klup, klubi the
+candidate stems are /klup/ and /klub/, and which is better depends on the sound rules. Given the affixes and the rules,
+the rows are independent, so each simply takes the stem with the fewest bits: its own, plus the *noise* of any forms
+that come out wrong. So a set of rules is always scored with the stems that suit it best.
 """
 
 from __future__ import annotations
@@ -55,7 +58,7 @@ class Lattice:
         self.row_starts = np.array([0, *accumulate(stems_per_row)][:-1])
         self.row_of_stem = np.repeat(np.arange(len(stems_per_row)), stems_per_row)
         self.stem_bits = stem_bits
-        """By the rate of vowel-final stems that the program states, and by stem."""
+        """A matrix by rate and stem. A program states a rate of vowel-final stems, on which their bits depend."""
         self.options = options
 
     @staticmethod
@@ -83,7 +86,7 @@ class Lattice:
 
 
 class Analysis(NamedTuple):
-    """A path through a lattice, with ordered sound rules."""
+    """Ordered sound rules with a path through a lattice: an option for each column, and a stem for each row."""
 
     lattice: Lattice
     choice: AffixChoice
@@ -149,7 +152,7 @@ class Scorer:
         return np.asarray(np.bincount(words.stems, words.unfaithfulness), float)
 
     def score(self, lattice: Lattice, choice: AffixChoice, rules: RuleOrder, near: Analysis | None = None) -> Analysis:
-        """A similar analysis, `near`, makes it quicker."""
+        """Returns the analysis with these affixes and rules, and the best stems. A similar one, `near`, speeds it up."""
         if (analysis := self._scored.get(key := (lattice, choice, rules))) is None:
             analysis = self._scored[key] = self._score_anew(*key, near)
         return analysis
@@ -165,9 +168,11 @@ class Scorer:
         return self.with_rules(analysis, (*analysis.rules[:index], *analysis.rules[index + 1 :]))
 
     def _score_anew(self, lattice: Lattice, choice: AffixChoice, rules: RuleOrder, near: Analysis | None) -> Analysis:
+        """Derives the words of every stem that could be its row's best, and picks the best."""
         words, penalties = self.words(lattice, choice), self._unfaithfulness(lattice, choice)
 
         def noise_of(stems: Booleans) -> Floats:
+            """The noise of each stem that this mask selects, and 0 for the others."""
             (own,) = stems.take(words.stems).nonzero()
             bits = self.cache.noise(self.cache.apply(words.numbers.take(own), rules))
             self._data.work.spent += 1.5 + len(words.numbers) / 4000
@@ -178,7 +183,8 @@ class Scorer:
             # Branch and bound: score the stems of `near`, and then only those that could be cheaper with no noise.
             bounds, is_near = lattice.stem_bits[near.rate] + penalties, near.stem_mask
             noise = noise_of(is_near)
-            is_tried = bounds < (bounds + noise).take(near.stems).take(lattice.row_of_stem) + 0.1
+            to_beat = (bounds + noise).take(near.stems).take(lattice.row_of_stem)
+            is_tried = bounds < to_beat + SoundRules.BOUND_MARGIN
             noise += noise_of(is_tried & ~is_near)
         else:
             noise = noise_of(is_tried)

@@ -1,7 +1,9 @@
 """A relaxation of the search for a sound rule: what would the best analysis be if some changes were almost free?
 
-It ignores contexts, so it is cheap enough to ask of every change. The answer ranks the changes, and gives the
-underlying forms on which each one's context is then learned.
+An `Analysis` picks, from a lattice of candidates, one stem for each row (lexeme) of the table and one *option* (a
+prefix and a suffix) for each column. Its *noise* is the cost of the edits still needed to reach the observed forms.
+Making the change b -> p free, say, lets Polish klup, klubi take the stem /klub/. The relaxation ignores contexts, so it
+is cheap enough to ask of every change. It ranks the changes, and gives the stems on which to learn their contexts.
 """
 
 from __future__ import annotations
@@ -21,6 +23,8 @@ from upsynth_morph.extended.search.tuning import SoundRules
 
 
 class RelaxedOptimum(NamedTuple):
+    """The best option for each column and stem for each row, with their bits apart from the sound rules."""
+
     bits: float
     choice: AffixChoice
     stems: Integers
@@ -35,11 +39,12 @@ class Relaxation:
         lattice, words = analysis.lattice, scorer.words(analysis.lattice, None)
         options = [option for column in lattice.options for option in column]
         self._column_starts = np.cumsum([0, *map(len, lattice.options)])
+        """The options of all columns are numbered in one sequence. This has where each column's start."""
         self._option_bits = np.array([option.bits for option in options], float)
         if keep_cuts:
             columns = zip(lattice.options, analysis.affixes, strict=True)
-            is_recut = [cut_of(option.affixes) != cut_of(own) for column, own in columns for option in column]
-            self._option_bits += Pricing.FORBIDDEN * np.array(is_recut)
+            is_recut = [_cut_of(option.affixes) != _cut_of(own) for column, own in columns for option in column]
+            self._option_bits[is_recut] += Pricing.FORBIDDEN
 
         outputs, stems = scorer.cache.apply(words.numbers, analysis.rules), len(lattice.row_of_stem)
         noise = scorer.cache.noise(outputs) + words.unfaithfulness
@@ -48,7 +53,7 @@ class Relaxation:
         self._noise = self._by_option_and_stem(self._bins, noise)
         edit_counts, edits = scorer.cache.edits(outputs)
         self._edit_counts = np.maximum(1, edit_counts)
-        # These three have an item for each edit of each word.
+        # For each edit of each word: the word, the change that it makes, and what it would save if it were free.
         self._edit_words, self._edit_pairs = edits.nonzero()[0], edits[edits > 0]
         self._edit_savings = (noise / self._edit_counts)[self._edit_words] * (1 - SoundRules.RESIDUAL_COST)
         self._needed_pairs = set(np.unique(self._edit_pairs).tolist())
@@ -69,6 +74,7 @@ class Relaxation:
         return dict(sorted(needed, key=lambda item: -item[1])[: SoundRules.MOST_PAIRS])
 
     def _by_option_and_stem(self, bins: Integers, bits: Floats) -> Floats:
+        """Sums the bits of some words into a matrix by option and stem."""
         stems = len(self._analysis.lattice.row_of_stem)
         return np.asarray(np.bincount(bins, bits, len(self._option_bits) * stems), float).reshape(-1, stems)
 
@@ -83,7 +89,8 @@ class Relaxation:
         (mended,) = is_free.take(self._edit_pairs).nonzero()
         noise = self._noise - self._by_option_and_stem(self._bins[self._edit_words[mended]], self._edit_savings[mended])
         choice, firsts = list(self._analysis.choice), self._column_starts[:-1]
-        by_stem, stem_bits = noise[firsts + choice].sum(axis=0), lattice.stem_bits[len(lattice.stem_bits) // 2]
+        by_stem = noise[firsts + choice].sum(axis=0)
+        stem_bits = lattice.stem_bits[len(lattice.stem_bits) // 2]  # At the middle rate of vowel-final stems.
         for column, (first, stop) in enumerate(pairwise(self._column_starts.tolist())):
             if stop - first > 1:
                 trials = by_stem - noise[first + choice[column]] + noise[first:stop]
@@ -95,6 +102,6 @@ class Relaxation:
         return RelaxedOptimum(row_bits.sum() + self._option_bits[firsts + choice].sum(), tuple(choice), stems)
 
 
-def cut_of(affixes: tuple[str, str]) -> tuple[int, int]:
+def _cut_of(affixes: tuple[str, str]) -> tuple[int, int]:
     """The lengths of a prefix and a suffix."""
     return len(affixes[0]), len(affixes[1])

@@ -1,7 +1,9 @@
-"""The training examples for a sound rule's context. A *site* is one segment of one word, at one stage of the rules.
+"""The training examples for learning where a sound change applies, as numpy arrays.
 
-Sites that the observed forms want changed are the positive examples, and all others the negative ones. The columns of
-their items mirror, in arrays, the regular expressions of `rules.sound_rules`.
+A *site* is one segment of one word, at some stage of the ordered sound rules. If the rules give klub where the table
+has klup, the last site *votes* for the change b -> p, and is a positive example for it. Every other b is a negative
+one. A site is described by a row (*item*) with a column for each *place* that a rule may test, such as "the segment to
+the left" or "ends a syllable". These columns must agree with the regular expressions in `rules.sound_rules`.
 """
 
 from __future__ import annotations
@@ -26,6 +28,7 @@ from upsynth_morph.extended.rules.sound_rules import (
     NEIGHBOUR_PLACES,
     REACH,
     SOUND_PLACES,
+    SYLLABLE_END,
     SYLLABLE_START,
     TARGET,
     VOWEL_PLACES,
@@ -38,6 +41,8 @@ from upsynth_morph.extended.segments.alphabet import EDGE, MOVED, PREFIX, SUFFIX
 
 SegmentPair = tuple[str, str]
 """A segment and what it becomes. The first is empty for an insertion, and the second for a deletion."""
+_NEVER_OF_AN_INSERTION = (DOUBLED, HOMORGANIC, SYLLABLE_START, SYLLABLE_END, Place("right", "boundary", 1))
+"""An insertion has no segment of its own, and it goes after any boundary."""
 
 
 class Sites:
@@ -50,6 +55,7 @@ class Sites:
         is_edge, is_suffix, is_prefix = (codes == ord(symbol) for symbol in (EDGE, SUFFIX, PREFIX))
         kept = np.flatnonzero(~is_suffix & ~is_prefix)
         self._segments, self._cells = codes[kept], np.repeat(np.arange(len(words)), list(map(len, words)))[kept]
+        # What the morpheme boundaries, which are no sites themselves, say about each site.
         self._after_boundary = np.diff(kept, prepend=-1) > 1
         self._stem_start = _previous(is_prefix[kept - 1] & data.alphabet.prefix_blocks_harmony)
         self._in_suffix = is_suffix[_previous(is_suffix | is_edge)][kept]
@@ -73,14 +79,15 @@ class Sites:
 
     def items(self, change: SoundRule) -> tuple[Integers, Floats, Integers]:
         """The sites that a change could apply to: their items for a `GuardSearch`, their gains, and their cells."""
-        inserts, context, gains = "" in change.mapping, self._segments.copy(), -self._harm
+        inserts = "" in change.mapping
+        context, gains = self._segments.copy(), -self._harm
         for old, new in change.changes if change.agreement else change.pairs:
             if votes := self.votes.get((old, new)):
                 gains[list(votes)] = list(votes.values())
                 if change.spreads or (change.agreement and not change.once):
                     context[list(votes)] = ord(new)  # A rule that spreads sees its neighbours after they have changed.
         sites = self._targets(change.mapping)
-        if change.agreement:
+        if change.agreement:  # An assimilation's output depends on its source, so each site has its own pair.
             sources = self._column(change.agreement.source, context, sites, inserts)
             outputs = _assimilations(self._data.alphabet, change.agreement.dimensions)[self._segments[sites], sources]
             sites, outputs, context = sites[outputs > 0], outputs[outputs > 0], self._segments
@@ -95,6 +102,7 @@ class Sites:
         return items, gains[sites], self._cells[sites]
 
     def _targets(self, mapping: Mapping[str, str]) -> Integers:
+        """The sites of a change's inputs. An insertion may go before any segment of a word, or at its end."""
         if "" not in mapping:
             return np.flatnonzero(self._mask(mapping)[self._segments])
         inside = self._segments != ord(EDGE)
@@ -114,31 +122,36 @@ class Sites:
         return mask
 
     def _column(self, place: Place, context: Integers, sites: Integers, inserts: bool) -> Integers:
-        """What each site has at a place. The site of an insertion is the segment that it goes before."""
-        at = sites - place.n if place.origin == "left" else sites + place.n - inserts
+        """Returns the segment that each site has at a place or, for a yes-or-no place, `SUFFIX` for yes and 0 for no.
+
+        The site of an insertion is the segment that it goes before, which is thus its first neighbour on the right.
+        """
+        at = sites - place.n if place.origin == "left" else sites + place.n - (1 if inserts else 0)
         if place == TARGET:
-            return self._segments[sites] * (not inserts)
+            return np.zeros_like(sites) if inserts else self._segments[sites]
         if place in NEIGHBOUR_PLACES:
             return context[at]
         if place in VOWEL_PLACES:
             return self._vowel_column(place, context, sites, inserts)
+        if inserts and place in _NEVER_OF_AN_INSERTION:
+            return np.zeros_like(sites)
         if place == IN_SUFFIX:
-            holds = self._in_suffix[sites] | (self._in_suffix[sites - 1] & inserts)
+            holds = self._in_suffix[sites] | self._in_suffix[sites - 1] if inserts else self._in_suffix[sites]
         elif place == IN_PREFIX:
             holds = self._in_prefix[sites]
         elif place == DOUBLED:
-            holds = (self._segments[sites] == self._segments[sites - 1]) & (not inserts)
+            holds = self._segments[sites] == self._segments[sites - 1]
         elif place == HOMORGANIC:
             own, before = self._articulators[self._segments[sites]], self._articulators[self._segments[sites - 1]]
-            holds = (own == before) & (own > 0) & (not inserts)
+            holds = (own == before) & (own > 0)
         elif place.tier == "boundary":
-            is_left = place.origin == "left"
-            holds = self._after_boundary[at + is_left] & (is_left or place.n > inserts)
+            holds = self._after_boundary[at + 1 if place.origin == "left" else at]
         else:
-            holds = self._syllable_flag(place, context, sites, at) & (place in CODA_PLACES or not inserts)
+            holds = self._syllable_flag(place, context, sites, at)
         return np.where(holds, ord(SUFFIX), 0)
 
     def _syllable_flag(self, place: Place, context: Integers, sites: Integers, at: Integers) -> Booleans:
+        """Whether each site starts a syllable, ends one, or has a coda `at` a neighbour, as the place asks."""
         is_vowel, is_consonant = self._tiers["vowel"], self._tiers["consonant"]
         own, there, beyond = context[sites], context[at], context[at + 1]
         if place == SYLLABLE_START:
@@ -158,11 +171,12 @@ class Sites:
         return np.select(masks, range(1, len(masks) + 1))
 
     def _vowel_column(self, place: Place, context: Integers, sites: Integers, inserts: bool) -> Integers:
+        """Returns each site's `place.n`th vowel on one side, or `EDGE` if the word or the stem ends first."""
         is_right = place.origin == "right"
         if (key := (place.origin, place.tier)) not in self._nearest_vowel:
             stops = self._tiers[place.tier][self._segments] | (self._segments == ord(EDGE))
             self._nearest_vowel[key] = _next(stops) if is_right else _previous(stops)
-        at = sites - (inserts and is_right)
+        at = sites - 1 if inserts and is_right else sites
         for _ in range(place.n):
             at = self._nearest_vowel[key][at + (1 if is_right else -1)]
         return context[at] if is_right else np.where(at < self._stem_start[sites], ord(EDGE), context[at])
@@ -188,6 +202,8 @@ def _next(is_marked: Booleans) -> Integers:
 
 
 class WantedChange(NamedTuple):
+    """A change of one segment that brings a word closer to its observed form."""
+
     position: int
     pair: SegmentPair
     edits: float
@@ -206,7 +222,8 @@ def wanted_changes(word: str, surface: str, form: str) -> tuple[list[WantedChang
     if len(word) == len(surface) and OSA.distance(surface, form) < Levenshtein.distance(surface, form):
         for i in range(len(word) - 1):
             swapped = surface[:i] + surface[i + 1] + surface[i] + surface[i + 2 :]
-            changes += [(i, (word[i], MOVED), 2.0)] if edit_distance(swapped, form) <= distance - 2 else []
+            if edit_distance(swapped, form) <= distance - 2:  # A metathesis, which does the work of two edits.
+                changes.append((i, (word[i], MOVED), 2.0))
     return [WantedChange(at, pair, edits, edits / distance) for at, pair, edits in changes], wrong
 
 

@@ -19,13 +19,18 @@ from upsynth_morph.extended.segments.alphabet import Alphabet
 
 _RIGHTWARD = ("V -> [αtone] < / _, once", "V -> [-hightone] / # C* _")
 _LEFTWARD = ("V -> [αtone] > / _, once", "V -> [-hightone] / _ C* #")
-"""Each vowel takes its neighbour's tone. The vowel at the edge has no such neighbour, and loses its own."""
+"""Each vowel takes the tone of the one to its left (<) or right (>).
+
+The vowel at the word's edge (#) has no such neighbour, and loses its own.
+"""
 
 
 class ToneShift(NamedTuple):
+    """The sound rules of a shift in one direction."""
+
     rules: tuple[SoundRule, ...]
     inverse: Morphology
-    """It has the shift in the other direction."""
+    """A program that has only the shift in the other direction."""
 
     def undo(self, form: str) -> str:
         return self.inverse.pronounce((form,), (), LEMMA).surface

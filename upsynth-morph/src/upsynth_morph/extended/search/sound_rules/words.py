@@ -1,4 +1,9 @@
-"""Memoises the sound rules. Every word gets a number, so that applying a rule to many words is one array look-up."""
+"""Memoises the sound rules. Every word gets a number, so that applying a rule to many words is one array look-up.
+
+A *word* here is any stage of any candidate derivation of one *cell*, which is an observed form of the table. For each
+word the cache holds what each rule makes of it, its *noise* (the bits that the cell would cost if the word were the
+rules' output), and the edits that would turn it into the cell's form.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +36,7 @@ class _ByWord:
         self._rows: NDArray[Any] = np.zeros((0, *shape), dtype)
 
     def covering(self, words: int) -> NDArray[Any]:
+        """Returns the array, grown if need be to have rows for so many words."""
         if words > len(self._rows):
             old, self._rows = self._rows, np.zeros((words * 3 // 2, *self._rows.shape[1:]), self._rows.dtype)
             self._rows[: len(old)] = old
@@ -38,7 +44,7 @@ class _ByWord:
 
 
 class WordCache:
-    """A word is any stage of any derivation of one cell. Words and segment pairs are numbered from 1."""
+    """Words, and edits of one segment (`SegmentPair`s), are numbered from 1. So 0 in an array means not yet known."""
 
     def __init__(self, data: TrainingData, features: Sequence[Features]) -> None:
         """`features` are those of each cell, for rules that apply only in some cells."""
@@ -53,7 +59,8 @@ class WordCache:
         return np.array(list(map(self._number, cells, words)), np.int32)
 
     def _number(self, cell: int, word: str) -> int:
-        if (number := self._numbers[cell].setdefault(word, len(self.words))) == len(self.words):
+        number = self._numbers[cell].setdefault(word, len(self.words))
+        if number == len(self.words):
             self.words.append(word)
             self._cells.append(cell)
         return number
@@ -74,6 +81,7 @@ class WordCache:
         return numbers
 
     def _apply_anew(self, rule: SoundRule, numbers: list[int]) -> list[int]:
+        """Runs a rule on words that it has not met before. This is the search's innermost loop."""
         words, cells, matches, before = self.words, self._cells, rule.pattern.search, len(self.words)
         everywhere, admits = not rule.guard.features, rule.guard.admits
         outputs = [
@@ -107,6 +115,7 @@ class WordCache:
         return rows[:, 0] - 1, rows[:, 1:]
 
     def _edits_of(self, number: int) -> list[int]:
+        """A word's row of the array of edits: one more than their count, and then their numbers, padded with 0."""
         pairs = segment_edits(strip_boundaries(self.words[number]), self._data.cells[self._cells[number]].form)
         numbers = [self.pair_numbers.setdefault(pair, len(self.pair_numbers) + 1) for pair in pairs[:MOST_EDITS]]
         return [1 + len(pairs), *numbers, *[0] * (MOST_EDITS - len(numbers))]

@@ -1,4 +1,8 @@
-"""The table that a search explains, with the prices and the count of work that all its moves share."""
+"""The table of word forms that a search explains, with the prices and the count of work that all its moves share.
+
+A *row* is a lexeme, a *column* is a tag (a set of features, such as {N, PL}), and a *cell* is one given form. A lemma
+is a cell too, in a column with no features. Affixes go in *slots*, and an affix's *guard* says where it applies.
+"""
 
 from __future__ import annotations
 
@@ -60,7 +64,10 @@ class Work:
 
 
 class TrainingData:
-    """A table's cells, which are known by their numbers. The inflected forms come first, and then the lemmas."""
+    """A table's cells, which are known by their numbers. The inflected forms come first, and then the lemmas.
+
+    `encoder` prices rules, and holds those that the user gave. `prices` prices stems and exceptions.
+    """
 
     def __init__(self, encoder: ProgramEncoder, prices: Prices, lexemes: Sequence[Lexeme], work: Work) -> None:
         self.encoder, self.alphabet, self.prices = encoder, encoder.alphabet, prices
@@ -81,10 +88,11 @@ class TrainingData:
 
     @classmethod
     def of(cls, objective: Objective, lexemes: Sequence[Lexeme], budget: TimeBudget) -> TrainingData:
-        """It prices exceptions as rare whatever the table is like, which draws the search towards rules."""
+        """Returns the data with exceptions priced as rare, whatever the table. That favours finding rules."""
         return cls(ProgramEncoder(objective), Prices(objective, Rates()), lexemes, Work(budget))
 
     def with_rates(self, rates: Rates) -> TrainingData:
+        """The same table, priced with other rates of exceptions, vowel-final stems and classes."""
         other = copy(self)
         other.prices = Prices(self.prices.objective, rates)
         return other
@@ -105,6 +113,10 @@ class TrainingData:
         """The features of each tag, and last the lemma's if there are lemmas."""
         return list(dict.fromkeys(cell.features for cell in self.cells))
 
+    @property
+    def _tag_count(self) -> int:
+        return len([column for column in self.columns if column])
+
     @cached_property
     def paradigms(self) -> float:
         """The number of complete paradigms that the table amounts to, whose forms can be compared with each other.
@@ -112,7 +124,7 @@ class TrainingData:
         A lemma with one form counts 0, and one with every form counts 1. So does any lexeme that has no lemma, since
         only its forms can show its stem.
         """
-        further_columns = max(1, sum(map(bool, self.columns)) - 1)
+        further_columns = max(1, self._tag_count - 1)
         further_forms = (max(0, len(lexeme.forms) - 1) for lexeme in self.lexemes if lexeme.citation)
         return sum(further_forms) / further_columns + sum(not lexeme.citation for lexeme in self.lexemes)
 
@@ -122,16 +134,18 @@ class TrainingData:
 
         It is lower if the paradigms have gaps, or if the tags are the many combinations of a few features.
         """
-        features, tags = len(self.encoder.inventory.features), sum(map(bool, self.columns))
-        uncombined = min(1.0, Columns.COLUMNS_PER_FEATURE * features / max(1, tags)) ** 2
+        features, tags = len(self.encoder.inventory.features), max(1, self._tag_count)
+        independence = min(1.0, Columns.COLUMNS_PER_FEATURE * features / tags) ** 2
         lemmas = len(self.cells) - self.inflected
-        return max(self.paradigms * uncombined, len(self.lexemes) - lemmas) / len(self.lexemes)
+        without_lemma = len(self.lexemes) - lemmas  # Only the search by columns can find their stems.
+        return max(self.paradigms * independence, without_lemma) / len(self.lexemes)
 
     @cached_property
     def lemma_prefix(self) -> str:
         """The start of the lemmas that saves most bits if it is taken out of their stems, or "" if none saves any.
 
-        It is paid for twice, since the other forms may have it too. A lemma that lacks it is an exception.
+        An example is the ku- of Swahili infinitives. It is paid for twice, as the lemma's prefix and as an affix, since
+        the other forms may have it too. A lemma that lacks it is an exception.
         """
         given, prices, lemmas = self.encoder.given, self.prices, self.cells[self.inflected :]
         if given.lemma_prefix or given.slots or prices.fixed_stems:
@@ -167,11 +181,16 @@ class TrainingData:
         rows = len(self.rows_of(helped))
         return not bits or (rows >= self.fewest_lexemes and bits <= Evidence.BITS_PER_LEXEME * rows)
 
+    def is_general_affix(self, affix: Affix, helped: Iterable[int], context_bits: float) -> bool:
+        """The same for an affix. One that depends on the stem in any way has a context of at least one bit."""
+        return self.is_general(helped, context_bits + (1 if affix.is_lexical else 0))
+
     def is_fixed(self, kind: str, affix: Affix) -> bool:
         """Whether the user gave an affix, in the setting `affixes` or in a file of rules."""
         return (kind, affix) in self.fixed_affixes or self.encoder.is_given(affix)
 
     def rows_of(self, cells: Iterable[int]) -> list[int]:
+        """The distinct rows of some cells, in order."""
         return sorted({self.cells[cell].row for cell in cells})
 
     @property

@@ -1,6 +1,8 @@
-"""The state of the search: a morphology and a stem for each lexeme.
+"""The state of the search: a morphology (slots of affixes, then sound rules) and a stem for each lexeme.
 
-It also keeps every cell's derivation and noise, so that a move is scored by deriving only the cells that it affects.
+A *cell* is one given form and a *row* is a lexeme, each known by its number. A cell's *noise* is the bits that it takes
+to get its form from the rules' output, which is little unless it is an exception. A hypothesis keeps every cell's
+derivation and noise, so that a move is scored by deriving only the cells that it affects.
 """
 
 from __future__ import annotations
@@ -35,7 +37,7 @@ class CellFeatures:
 
     def admitted(self, guard: Guard) -> list[int]:
         """The cells whose features pass a guard."""
-        if (key := guard[:3]) not in self._admitted:
+        if (key := (guard.every, guard.some, guard.none)) not in self._admitted:
             groups = (cells for features, cells in self.cells_with.items() if guard.admits(features))
             self._admitted[key] = [cell for cells in groups for cell in cells]
         return self._admitted[key]
@@ -43,7 +45,7 @@ class CellFeatures:
 
 @define(eq=False, slots=False)
 class Hypothesis:
-    """It is never changed: each method that makes a move returns a new one."""
+    """Rules and stems, with what they derive. It is immutable: each method that makes a move returns a new one."""
 
     data: TrainingData
     morphology: Morphology
@@ -58,6 +60,7 @@ class Hypothesis:
 
     @classmethod
     def of(cls, data: TrainingData, morphology: Morphology, bases: Sequence[Base]) -> Hypothesis:
+        """Derives and scores every cell."""
         features = [with_class(cell.features, bases[cell.row]) for cell in data.cells]
         derivations = [morphology.derive(bases[cell.row], features[i]) for i, cell in enumerate(data.cells)]
         return cls._scored(data, morphology, bases, CellFeatures(features), derivations)
@@ -71,6 +74,7 @@ class Hypothesis:
         features: CellFeatures,
         derivations: Sequence[Derivation],
     ) -> Hypothesis:
+        """Prices derivations that are known already, at the rates of `data`."""
         outputs = [(cell, derivation.surface) for cell, derivation in zip(data.cells, derivations, strict=True)]
         noise = np.array([data.prices.form_bits(cell, surface) for cell, surface in outputs])
         is_wrong = np.array([cell.form != surface for cell, surface in outputs])
@@ -107,6 +111,7 @@ class Hypothesis:
         return self.data.rows_of(self.wrong_cells)
 
     def base(self, cell: int) -> Base:
+        """The stem of a cell's lexeme."""
         return self.bases[self.data.cells[cell].row]
 
     def gain(self, cell: int, surface: str) -> float:
@@ -131,7 +136,9 @@ class Hypothesis:
         """Gives slot number `index` other affixes. `cells` must include every cell that this may affect."""
         slot, changed = self.morphology.slots[index].with_affixes(tuple(affixes)), {}
         morphology = self.morphology.with_slots(index, index + 1, slot)
-        for cell in (cell for cell in cells if cell < self.data.inflected):
+        for cell in cells:
+            if cell >= self.data.inflected:  # A lemma takes no affix.
+                continue
             before, base, features = self.derivations[cell], self.base(cell), self.features.by_cell[cell]
             word, affix = slot.apply(before.words[index], base, features)
             if word != before.words[index + 1]:
@@ -163,6 +170,7 @@ class Hypothesis:
         return evolve(self, morphology=morphology, derivations=derivations)
 
     def without_empty_slots(self) -> Hypothesis:
+        """Removes the slots that have no affix, which renumbers the others."""
         slots = self.morphology.slots
         if len(kept := [index for index, slot in enumerate(slots) if slot.affixes]) == len(slots):
             return self
@@ -199,6 +207,7 @@ class Hypothesis:
         return self._updated(changed, bases=bases, features=features, stem_bits=stem_bits)
 
     def _updated(self, changed: Mapping[int, Derivation], **fields: Any) -> Hypothesis:
+        """Returns a copy with other `fields`, in which the `changed` cells have new derivations and are repriced."""
         derivations, noise, is_wrong = list(self.derivations), self.noise.copy(), self.is_wrong.copy()
         for i, derivation in changed.items():
             if derivation.surface != derivations[i].surface:

@@ -1,4 +1,8 @@
-"""The objective's noise model and prior, asked about one form or one stem at a time."""
+"""The costs of single stems and single forms, in bits, as the objective's prior and noise model give them.
+
+The objective scores whole lexemes, but the search changes one form or one stem at a time. A form's *noise* is the cost
+of getting it from the *surface* form that the rules give. If the two differ, the form is an exception.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,9 @@ from upsynth_morph.extended.rules.affixes import Base, Features
 from upsynth_morph.extended.rules.morphology import CLASSES, LEMMA, Morphology, Rates, class_feature
 from upsynth_morph.extended.segments.alphabet import Alphabet, alphabet_of
 from upsynth_morph.lexicon import Lexeme
+
+LEAST_EDIT_BITS = 0.1
+"""Keeps the search's estimates positive under a noise model that charges nothing for edits."""
 
 
 class Cell(NamedTuple):
@@ -56,8 +63,8 @@ class Prices:
         # These three are measured on a made-up form. They serve only to estimate what a move will save.
         lexeme = Lexeme("", {inventory.tags[0]: inventory.segments[:1] * 3})
         (cell,) = cells_of(self._alphabet, lexeme)
-        regular, one_edit, two_edits = (self.form_bits(cell, cell.form[n:]) for n in range(3))
-        self.edit_bits = max(0.1, two_edits - one_edit)
+        regular, one_edit, two_edits = (self.form_bits(cell, cell.form[edits:]) for edits in range(3))
+        self.edit_bits = max(LEAST_EDIT_BITS, two_edits - one_edit)
         """What each edit of an exception costs."""
         self.exception_bits = max(0.0, one_edit - regular - self.edit_bits)
         """What an exception costs apart from its edits."""
@@ -77,6 +84,6 @@ class Prices:
     def stem_bits(self, lexeme: Lexeme, base: Base, endings: tuple[str, ...] = ()) -> float:
         """The bits of a lexeme's stem, under a program with these lemma endings."""
         bits = self._pricing.input(lexeme, stem_of(self._alphabet, base))
-        if drawn := self.objective.prior.drawn:
+        if drawn := self.objective.prior.drawn:  # The part of the prior that depends on the program.
             bits += drawn(lexeme, Paradigm(self._program_with(endings), base, self._alphabet))
         return min(Pricing.FORBIDDEN, bits)

@@ -1,4 +1,8 @@
-"""The hypotheses that a search starts from: no rules, and a first guess at each stem and at the lemmas' endings."""
+"""Where a search starts: a hypothesis with no learned rules, and a guess at the endings of the lemmas.
+
+A lemma ending is what inflection drops from the lemma, such as the -ar of Spanish hablar. Endings are found by aligning
+each form with its lemma, and then growing a trie from the lemmas' ends for as long as the segments are often lost.
+"""
 
 from __future__ import annotations
 
@@ -18,14 +22,18 @@ Loss = tuple[str, int]
 
 
 def first_hypothesis(data: TrainingData, endings: tuple[str, ...] = ()) -> Hypothesis:
-    """It has only the user's rules. A stem is the user's, or else the lemma, or else what the forms share."""
+    """Returns a hypothesis with only the user's rules.
+
+    Each stem is the one that the user fixed, or else the lemma, or else what the lexeme's forms share.
+    """
     given, bases = data.encoder.given, []
     endings = given.endings if given.slots or given.endings else endings
     slots = sorted([*data.fixed_slots, *given.slots], key=lambda slot: SLOT_KINDS.index(slot.kind))
     morphology = Morphology(tuple(slots), given.sound_rules, endings, lemma_prefix=data.lemma_prefix)
     for lexeme, row in zip(data.lexemes, data.rows, strict=True):
         cells = [data.cells[cell] for cell in row]
-        stem = "".join(morphology.unprefixed(cell.form) for cell in cells if not cell.features)
+        stem = next((morphology.unprefixed(cell.form) for cell in cells if not cell.features), "")
+        # A lemma that is the fixed stem plus an ending is kept, since `Base.of` cuts that ending off.
         if (fixed := data.prices.fixed_stems.get(lexeme)) and stem.removeprefix(fixed) not in endings:
             stem = fixed
         bases.append(Base.of(data.alphabet, stem or _common_substring([cell.form for cell in cells]), endings=endings))
@@ -33,7 +41,7 @@ def first_hypothesis(data: TrainingData, endings: tuple[str, ...] = ()) -> Hypot
 
 
 def _common_substring(forms: Sequence[str]) -> str:
-    """The longest one or, if there is none, the shortest form."""
+    """Returns the longest substring that all the forms have or, if there is none, the shortest form."""
     shortest = min(forms, key=len)
     parts = (shortest[i : i + size] for size in range(len(shortest), 0, -1) for i in range(len(shortest) - size + 1))
     return next((part for part in parts if all(part in form for form in forms)), shortest)
@@ -53,18 +61,30 @@ def lemma_endings(data: TrainingData) -> tuple[str, ...]:
 
 
 def _endings_from(ending: str, losses: list[Loss], fewest: int) -> Iterator[tuple[str, int]]:
-    """Walks the trie of the lemmas' endings from `ending`. Yields each one that is lost, with its number of lemmas."""
+    """Yields `ending` and its extensions, in so far as forms lose them, each with its number of lemmas.
+
+    `losses` are those of the lemmas that have `ending`. A lemma counts only for the longest of its endings, and an
+    ending needs `fewest` lemmas.
+    """
     size, lemmas_left = len(ending) + 1, {lemma for lemma, _ in losses}
     counts = Counter(lemma[-size:] for lemma in sorted(lemmas_left) if len(lemma) > size + 1)
+    # A theme vowel, like the a, e or i before Spanish -r, shows as a position that very few segments fill.
     commonest = sum(count for _, count in counts.most_common(LemmaEndings.THEME_VOWELS))
     is_theme = bool(ending) and commonest >= LemmaEndings.THEME_COVERAGE * len(lemmas_left)
     least_share = LemmaEndings.THEME_LOSS_SHARE if is_theme else LemmaEndings.LOSS_SHARE
-    for longer in (longer for longer, count in counts.items() if count >= fewest and size <= LONGEST_ENDING):
-        own = [(lemma, lost) for lemma, lost in losses if lemma.endswith(longer)]
-        if sum(lost >= size for _, lost in own) >= len(own) * least_share:
-            lemmas_left -= {lemma for lemma, _ in own}
-            yield from _endings_from(longer, own, fewest)
-    is_lost = [lost >= len(ending) for lemma, lost in losses if lemma in lemmas_left]
-    least_share = LemmaEndings.THEME_LOSS_SHARE if len(is_lost) == len(losses) else LemmaEndings.LOSS_SHARE
-    if ending and len(lemmas_left) >= fewest and sum(is_lost) >= len(is_lost) * least_share:
+    for longer, count in counts.items():
+        if count >= fewest and size <= LONGEST_ENDING:
+            own = [(lemma, lost) for lemma, lost in losses if lemma.endswith(longer)]
+            if _is_often_lost(longer, own, least_share):
+                lemmas_left -= {lemma for lemma, _ in own}
+                yield from _endings_from(longer, own, fewest)
+
+    # If longer endings have taken some lemmas, the others must show by themselves that they lose this one.
+    rest = [(lemma, lost) for lemma, lost in losses if lemma in lemmas_left]
+    least_share = LemmaEndings.THEME_LOSS_SHARE if len(rest) == len(losses) else LemmaEndings.LOSS_SHARE
+    if ending and len(lemmas_left) >= fewest and _is_often_lost(ending, rest, least_share):
         yield ending, len(lemmas_left)
+
+
+def _is_often_lost(ending: str, losses: Sequence[Loss], least_share: float) -> bool:
+    return sum(lost >= len(ending) for _, lost in losses) >= len(losses) * least_share
