@@ -139,6 +139,8 @@ class PredictorParts(NamedTuple):
     """Whether the program's form for the best stem is always chosen, with no vote by analogy."""
     work: int = 0
     """The work that this worker's search did, in derivations. It is only for benchmarks."""
+    ensemble_weight: float = 1.0
+    """How much the rivals and transducers count, from 0 to 1. The rest goes to the program and analogy alone."""
 
 
 TYPES = (Place, PredictorParts, QuantizedMatrix, RuleFile, SavedTransducer, SegmentInventory, Stem)
