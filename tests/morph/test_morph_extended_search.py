@@ -1,9 +1,11 @@
 """The search scores its moves by shortcuts. These tests check them against the four hooks, and against plain runs."""
 
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 
+import numpy as np
 import pytest
+from attrs import evolve
 
 import upsynth
 from upsynth_morph import Lexeme, inflect
@@ -13,7 +15,10 @@ from upsynth_morph.extended.rule_files.terms import Terms
 from upsynth_morph.extended.rules.affixes import Guard
 from upsynth_morph.extended.rules.morphology import Morphology
 from upsynth_morph.extended.rules.sound_rules import FLAG_PLACES, PRESENT, SOUND_PLACES, SoundRule
+from upsynth_morph.extended.search.affixes import construction
 from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_rules
+from upsynth_morph.extended.search.local_search import LocalSearch
+from upsynth_morph.extended.search.proposals import ensemble_weight
 from upsynth_morph.extended.search.schedule import search
 from upsynth_morph.extended.search.sound_rules.harmony import guess_harmony
 from upsynth_morph.extended.search.sound_rules.lattice import Lattice, Scorer
@@ -90,6 +95,28 @@ def test_a_table_past_the_limit_is_learned_from_a_sample(monkeypatch):
     lexemes = [Lexeme(stem, {"one": tuple("ka" + stem), "many": tuple(stem + "ri")}) for stem in stems]
     model = upsynth.learn("morph", upsynth.Dataset.of(lexemes), jobs=0, timeout=600)
     assert ["".join(stem.segments) for stem in model.inputs] == stems
+
+
+def test_a_construction_keeps_to_the_grammars_limit_on_slots(searched, monkeypatch):
+    data = searched[2][0].data
+
+    def slots():
+        options, guards = construction.ConstructionOptions(np.ones(data.inflected)), LocalSearch(data).affix_guards
+        return construction.construct_affixes(first_hypothesis(data), guards, (), options).morphology.slots
+
+    assert len(slots()) > 1
+    monkeypatch.setattr(construction, "MOST_SLOTS", 1)
+    assert len(slots()) == 1
+
+
+def test_one_more_row_changes_the_weight_of_rivals_only_slightly(searched):
+    objective, whole = searched[0], noisy_language(1, 60)
+    scattered = [evolve(lexeme, forms=dict([list(lexeme.forms.items())[i % 3]])) for i, lexeme in enumerate(whole)]
+    tables = (scattered[complete:] + whole[:complete] for complete in range(len(whole) + 1))
+    suited = (TrainingData.of(objective, table, upsynth.TimeBudget()).suits_columns for table in tables)
+    weights = list(map(ensemble_weight, suited))
+    assert (weights[0], weights[-1]) == (1, 0)
+    assert all(0 <= before - after < 0.1 for before, after in pairwise(weights))
 
 
 def nouns(count, vowels, seed):

@@ -4,6 +4,7 @@ import json
 from random import Random
 
 import pytest
+from attrs import evolve
 
 import upsynth
 from upsynth_morph import derive, inflect
@@ -83,3 +84,18 @@ def test_damaged_weights_are_an_error(model, saved, tmp_path):
 def test_rules_with_no_exception_get_no_network(saved):
     model = upsynth.learn("morph", saved(text(lines(Random(0), 30, 0)), "verbs.tsv"), jobs=0)
     assert [each.transducers for each in model.trace.values()] == [()]
+
+
+@pytest.mark.long
+def test_rivals_and_networks_count_by_their_weight(model, saved):
+    asked = saved(text(lines(Random(2), 4, 4), covered=True), "new.tsv")
+
+    def share_of_the_rules(**changes):
+        trace = {lane: parts._replace(**changes) for lane, parts in model.trace.items()}
+        cells = inflect(evolve(model, trace=trace), asked).cells
+        forms = [form for cell in cells for form in cell["alternatives"]]
+        return sum(form["probability"] for form in forms if form["source"] == "the rules") / len(cells)
+
+    alone, full = share_of_the_rules(rivals=(), transducers=()), share_of_the_rules()
+    assert abs(alone - full) > 0.1
+    assert share_of_the_rules(ensemble_weight=0.25) == pytest.approx(0.75 * alone + 0.25 * full, abs=0.01)

@@ -101,7 +101,7 @@ class Predictor:
         return ClassModel(self._alphabet, self._morphology, bases) if has_classes else None
 
     def _ranked(self, lexeme: Lexeme, stem_search: StemSearch, margin: float = 0.0) -> dict[Base, float]:
-        """Returns the stems within `margin` bits of the best, with their bits. A class is priced by the stem's shape."""
+        """Returns the stems within `margin` bits of the best, with their bits. A class is priced by their shape."""
         ranked, objective = stem_search.of_lexeme(lexeme, margin), self._objective
         if (class_model := self._class_model) is None:
             return ranked

@@ -152,7 +152,7 @@ class NeuralTransducer:
             inputs = self._encode([(lemma, cell, state) for _, state in beam])
             totals = self._network.log_probabilities(inputs) + [[total] for total, _ in beam]
             likely = np.argwhere(totals > least).tolist()
-            extensions = [(totals.item(entry, action), beam[entry][1], self._actions[action]) for entry, action in likely]
+            extensions = [(totals.item(row, action), beam[row][1], self._actions[action]) for row, action in likely]
             best = nlargest(BEAM_WIDTH - len(forms), extensions)
             forms += [state.written[::direction] for _, state, action in best if action == STOP]
             beam = [

@@ -68,11 +68,12 @@ class GuardSearch:
         return rows
 
     def without_coincidences(self, items: Integers, gains: Floats, tests: tuple[Test, ...]) -> tuple[Test, ...]:
-        """Drops each test of segments that keeps out too few lexemes for its bits. The items must be the cells."""
+        """Drops each test of segments that keeps out too few lexemes for its bits. The items must be the forms."""
         for test in [test for test in reversed(tests) if test.column < self.places]:
-            rows = self.admitted(items, others := tuple(other for other in tests if other is not test))
-            kept_out = rows[(gains[rows] < 0) & ~test.allowed[items[rows, test.column]]]
-            if not self._data.is_general(kept_out[: Evidence.MOST_WITNESSES].tolist(), test.bits * Evidence.EXCLUSION_FACTOR):
+            others = tuple(other for other in tests if other is not test)
+            rows = self.admitted(items, others)
+            kept_out = rows[(gains[rows] < 0) & ~test.allowed[items[rows, test.column]]][: Evidence.MOST_WITNESSES]
+            if not self._data.is_general(kept_out.tolist(), test.bits * Evidence.EXCLUSION_FACTOR):
                 tests = others
         return tests
 

@@ -62,7 +62,8 @@ class LocalSearch:
             hypothesis = self.sweep(hypothesis)
             least_gain = (hypothesis.total - hypothesis.stem_bits) * Schedule.LEAST_GAIN
             next_cost = (work.spent - spent) * Schedule.NEXT_SWEEP
-            if before.total - hypothesis.total < least_gain or work.is_out_of_time or work.spent + next_cost > work_limit:
+            gain = before.total - hypothesis.total
+            if gain < least_gain or work.is_out_of_time or work.spent + next_cost > work_limit:
                 return hypothesis
 
     def with_classes(self, hypothesis: Hypothesis) -> Hypothesis:

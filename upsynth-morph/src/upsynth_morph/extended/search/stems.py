@@ -167,7 +167,7 @@ class StemSearch:
         yield from (self._base(text + base.ending, base.lexical_class) for text in dict.fromkeys(texts) if text)
 
     def _before_sound_changes(self, stem: str, cells: Sequence[Cell], is_wrong: bool) -> Iterator[str]:
-        """Yields the stem with one sound change undone. A deletion is undone only at its edges, and if it `is_wrong`."""
+        """Yields the stem with one sound change undone. Deletions are undone only at its edges, if it `is_wrong`."""
         for old, new in self._sound_changes:
             if not new:
                 if is_wrong:

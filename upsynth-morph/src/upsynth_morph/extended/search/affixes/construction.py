@@ -16,6 +16,7 @@ import numpy as np
 from attrs import evolve
 
 from upsynth_morph.extended.alignment import Hunk, patched, shared_span
+from upsynth_morph.extended.grammar import MOST_SLOTS
 from upsynth_morph.extended.rules.affixes import SLOT_KINDS, Base, Slot, strip_boundaries
 from upsynth_morph.extended.saved import Place
 from upsynth_morph.extended.search.affixes.decision_lists import DecisionListLearner, Examples, WantedEdits
@@ -129,6 +130,8 @@ def construct_affixes(
         if depth == 0:  # A particle moves before the true prefixes attach.
             learner.learn("prefix", [(movement or NO_EDIT,) for movement in movements])
     data.work.spent += data.inflected * 4
+    while learner.slots and len(start.morphology.slots) + len(learner.slots) > MOST_SLOTS:  # The grammar's limit.
+        learner.slots.remove(min(learner.slots, key=lambda slot: len(slot.affixes)))
     slots = sorted([*start.morphology.slots, *learner.slots], key=lambda slot: SLOT_KINDS.index(slot.kind))
     return Hypothesis.of(data, evolve(start.morphology, slots=tuple(slots)), start.bases)
 

@@ -90,7 +90,8 @@ class AffixPlacer:
         gain = float(gains[cells].sum() - encoder.rule_bits(affix) - slot_bits)
         unconditional = Affix(affix.guard._replace(conditions=()), edit)
         context_bits = encoder.rule_bits(affix) - encoder.rule_bits(unconditional)
-        if gain > floor + TOLERANCE and self._data.is_general_affix(affix, cells[gains[cells] > 0].tolist(), context_bits):
+        helped = cells[gains[cells] > 0].tolist()
+        if gain > floor + TOLERANCE and self._data.is_general_affix(affix, helped, context_bits):
             return NewAffix(gain, affix, placement, cells)
         return None
 

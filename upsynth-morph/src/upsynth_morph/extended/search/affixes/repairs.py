@@ -139,7 +139,8 @@ def _repairs(hypothesis: Hypothesis, cell: int, harmony: tuple[SoundRule, ...]) 
         slots = slots_of_kind(morphology, kind)
         for (before, after), positions in _equivalent_positions(slots.start, slots.stop, is_unfilled):
             stages = _Stages(words[0], words[before], words[after], words[slots.stop])
-            for edit, removed, is_complete in _edits_in_any_spelling(data.alphabet, kind, stages, spelled, prefix_length):
+            edits = _edits_in_any_spelling(data.alphabet, kind, stages, spelled, prefix_length)
+            for edit, removed, is_complete in edits:
                 bits = min(removed, distance) * prices.edit_bits
                 if is_complete and removed >= distance:  # The cell would no longer be an exception.
                     bits += prices.exception_bits

@@ -100,8 +100,8 @@ class CutSearch:
         edits = 0
         for row, fixed_stem in self._rows:
             cells = [(*affixes[column], form) for column, form in row.items()]
-            first_cells = cells[: Columns.FORMS_COMPARED]
-            shown = {form[len(prefix) : max(0, len(form) - len(suffix))] or form for prefix, suffix, form in first_cells}
+            first = cells[: Columns.FORMS_COMPARED]
+            shown = {form[len(prefix) : max(0, len(form) - len(suffix))] or form for prefix, suffix, form in first}
             own_edits, length = min(
                 (sum([Levenshtein.distance(prefix + stem + suffix, form) for prefix, suffix, form in cells]), len(stem))
                 for stem in ([fixed_stem] if fixed_stem else shown)

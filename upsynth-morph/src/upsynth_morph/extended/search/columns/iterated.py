@@ -50,7 +50,7 @@ class ColumnSearch:
         self._tried_cuts, self._tried_bans = set[ColumnAffixes](), set[frozenset[SegmentPair]]()
 
     def _analysis(self, cut: ColumnAffixes, rules: RuleOrder = (), undone: Iterable[SegmentPair] = ()) -> Analysis:
-        """Returns the best stems for a cut and some rules. The candidates include stems with `undone` changes undone."""
+        """Returns the best stems for a cut and some rules. The candidates also undo the changes in `undone`."""
         rules = rules or self._data.encoder.given.sound_rules
         return self._scorer.score(self._lattices(cut, frozenset(undone)), (0,) * len(cut), rules)
 
@@ -97,7 +97,7 @@ class ColumnSearch:
         return self._without_a_rule() or self._other_cut()
 
     def _other_cut(self) -> Restart | None:
-        """Returns a new, plausible cut, with no rules. A descent must keep to it, or the first cut would win at once."""
+        """Returns a new, plausible cut with no rules. A descent must keep to it, or the first would win at once."""
         prices = self._data.prices
         most_noise = Columns.NOISIER_CUT * self._first.noise
         most_noise += len(self._data.rows) * (prices.exception_bits + 2 * prices.edit_bits)
@@ -110,7 +110,7 @@ class ColumnSearch:
         return None
 
     def _without_a_rule(self) -> Restart | None:
-        """Returns the best analysis without its costliest rule whose changes have not been barred yet, and bars them."""
+        """Returns the best analysis without one rule, whose changes are barred. Each is tried once, costliest first."""
         for index in self._costliest_first(self._best):
             if (changes := self._moves.changes_made(self._best, index)) not in self._tried_bans:
                 self._tried_bans.add(changes)

@@ -70,8 +70,8 @@ def prune_sound_rules(hypothesis: Hypothesis) -> Hypothesis:
 def without_coincidences(hypothesis: Hypothesis) -> Hypothesis:
     """Removes the rules that so few lexemes need that they may be irregular ones that agree by chance.
 
-    Where segments have phonetic features, one lexeme may be evidence enough for a natural rule. The number of lexemes that
-    a rule needs then grows with the number that have exceptions.
+    Where segments have phonetic features, one lexeme may be evidence enough for a natural rule. The number of lexemes
+    that a rule needs then grows with the number that have exceptions.
     """
     data, uses = hypothesis.data, Counter[object]()
     for row in data.rows:

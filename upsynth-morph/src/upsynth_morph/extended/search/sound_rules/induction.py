@@ -151,7 +151,7 @@ class RuleInducer:
         return list(dict.fromkeys([own, *sorted(general, key=self._encoder.rule_bits)]))
 
     def induce(self, sites: Sites, change: SoundRule, gain_factor: float = 1.0) -> InducedRule | None:
-        """Returns the best rule that makes some of a change, or None. A lower `gain_factor` favours simpler contexts."""
+        """Returns the best rule for some of a change, or None. A lower `gain_factor` favours simpler contexts."""
         items, gains, cells = sites.items(change)
         gains *= gain_factor
         if unfit := self._without_counterpart.get(change.pairs):

@@ -152,7 +152,7 @@ class Scorer:
         return np.asarray(np.bincount(words.stems, words.unfaithfulness), float)
 
     def score(self, lattice: Lattice, choice: AffixChoice, rules: RuleOrder, near: Analysis | None = None) -> Analysis:
-        """Returns the analysis with these affixes and rules, and the best stems. A similar one, `near`, speeds it up."""
+        """Returns the analysis with these affixes and rules, and the best stems. A similar one, `near`, saves time."""
         if (analysis := self._scored.get(key := (lattice, choice, rules))) is None:
             analysis = self._scored[key] = self._score_anew(*key, near)
         return analysis

@@ -208,7 +208,7 @@ class SoundRuleMoves:
         return (self._scorer.without_rule(analysis, index) for index in range(len(analysis.rules)))
 
     def revisions(self, analysis: Analysis, index: int) -> Iterator[Analysis]:
-        """Yields the analysis with one rule moved, replaced by a similar process, learned anew, or made more general."""
+        """Yields the analysis with one rule moved, replaced by a similar process, learned anew, or generalised."""
         scorer, rule = self._scorer, analysis.rules[index]
         without = scorer.without_rule(analysis, index)._replace(stems=analysis.stems)
         yield from (scorer.with_rule(without, stage, rule) for stage in range(len(analysis.rules)))
