@@ -15,6 +15,10 @@
 | `saved`, `migration` | the classes in a model file, and the upgrade of older files |
 """
 
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
 from upsynth_morph.extended import migration, saved
 from upsynth_morph.grammars import GrammarHooks
 
@@ -24,6 +28,11 @@ TYPES = (*saved.TYPES, *migration.TYPES)
 def hooks() -> GrammarHooks:
     from upsynth_morph.extended.inflector import ExtendedInflector
     from upsynth_morph.extended.objective import input_prior, meanings, noise_model, own_context, sketch
-    from upsynth_morph.extended.search.proposals import infer, propose
 
+    propose, infer = _search_hook("propose"), _search_hook("infer")
     return GrammarHooks(own_context, sketch, meanings, noise_model, input_prior, ExtendedInflector, propose, infer)
+
+
+def _search_hook(name: str) -> Callable[..., Any]:
+    """Returns a function of the search, which is imported only when it is called. A saved model opens without it."""
+    return lambda *arguments: getattr(import_module("upsynth_morph.extended.search.proposals"), name)(*arguments)

@@ -11,29 +11,32 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from random import Random
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
 from upsynth import Model
-from upsynth_morph.extended.analysis import Analyser
 from upsynth_morph.extended.class_table import class_table
 from upsynth_morph.extended.denotation import Paradigm, morphology_of, stem_of
 from upsynth_morph.extended.encoding import ProgramEncoder
-from upsynth_morph.extended.prediction.predictor import Predictor
 from upsynth_morph.extended.printing import LEMMA_PREFIX, Printer, Use
 from upsynth_morph.extended.rule_files.layout import baseline_line
 from upsynth_morph.extended.rule_files.writing import rule_file_text
 from upsynth_morph.extended.rules.sound_rules import SoundRule
 from upsynth_morph.extended.saved import PredictorParts, SegmentInventory, Stem
-from upsynth_morph.extended.search.stems import StemSearch
-from upsynth_morph.extended.segments.alphabet import EDGE, MARKS, PREFIX, SUFFIX
+from upsynth_morph.extended.segments.alphabet import EDGE, MARKS, PREFIX, SUFFIX, alphabet_of
 from upsynth_morph.extended.segments.inventory import with_segments
 from upsynth_morph.grammars import Guess, Reading, Step, learned_stems
 from upsynth_morph.lexicon import Form, Lexeme, Morph
 from upsynth_morph.recent import remembering_last
 from upsynth_morph.sounds import join
+
+if TYPE_CHECKING:  # These are imported on first use, since opening and printing a model needs none of them.
+    from upsynth_morph.extended.analysis import Analyser
+    from upsynth_morph.extended.prediction.predictor import Predictor
+    from upsynth_morph.extended.search.stems import StemSearch
 
 MOST_COUNTED = 100_000
 """The uses of each rule are counted in the first so many forms."""
@@ -41,13 +44,19 @@ _AFTER_PREFIX = MARKS[ord(PREFIX)]
 _BOUNDARIES = (MARKS[ord(SUFFIX)], _AFTER_PREFIX)
 
 
+class _Survey(NamedTuple):
+    uses: dict[object, Use]
+    """For each rule, the number of lexemes in which it helps to derive a correct form, and an example."""
+    exceptions: list[tuple[int, str, Form]]
+    """Each form that the rules get wrong: its lexeme's number, its tag, and what they give."""
+
+
 class ExtendedInflector:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._inventory: SegmentInventory = model.context.own
         self._morphology = morphology_of(model.objective, model.program)
-        self._stem_search = StemSearch.under(model.objective, self._morphology)
-        self._alphabet = self._stem_search.alphabet
+        self._alphabet = alphabet_of(self._inventory)
         self._segments, self._features = frozenset(self._inventory.segments), frozenset(self._inventory.features)
         self._parts: list[PredictorParts] = [parts for _, parts in sorted((model.trace or {}).items())]
         self._with_segments = lru_cache(256)(self._new_with_segments)
@@ -74,7 +83,15 @@ class ExtendedInflector:
         return learned_stems(self._model)
 
     @cached_property
+    def _stem_search(self) -> StemSearch:
+        from upsynth_morph.extended.search.stems import StemSearch
+
+        return StemSearch.under(self._model.objective, self._morphology)
+
+    @cached_property
     def _predictor(self) -> Predictor:
+        from upsynth_morph.extended.prediction.predictor import Predictor
+
         model, bits = self._model, self._model.bits.program + self._model.bits.noise
         return Predictor(model.objective, self._stem_search, bits, self._learned, self._parts, model.program)
 
@@ -95,20 +112,25 @@ class ExtendedInflector:
 
     def program_text(self) -> str:
         printer = self._printer
-        lines = [*printer.rules(self._uses()), *class_table(printer, self._inventory.tags, self._counted)]
+        lines = [*printer.rules(self._survey.uses), *class_table(printer, self._inventory.tags, self._counted)]
         lines = [*lines, *printer.legend()] or ["every form is the stem"]
         if len(self._counted) < len(self._learned):
             lines.append(f"(the counts are of the first {len(self._counted):,} lexemes)")
         return "\n".join(lines)
 
-    def _uses(self) -> dict[object, Use]:
-        """Returns, for each rule, the number of lexemes in which it helps to derive a correct form, and an example."""
-        counts, examples = Counter[object](), dict[object, str]()
-        for lexeme, paradigm in self._counted:
+    @cached_property
+    def _survey(self) -> _Survey:
+        """Derives each form of the counted lexemes once, to find both the uses of the rules and the exceptions."""
+        counts, examples, exceptions = Counter[object](), dict[object, str](), []
+        for row, (lexeme, paradigm) in enumerate(self._counted):
             used: set[object] = {paradigm.base.ending}
             examples.setdefault(paradigm.base.ending, lexeme.lemma)
-            for tag, form in [*lexeme.forms.items(), (None, lexeme.citation)]:  # The tag None stands for the lemma.
-                if not form or (derivation := paradigm.derive(tag)).surface != self._alphabet.read(form):
+            lemma = [(None, lexeme.citation)] if lexeme.citation else []  # The tag None stands for the lemma.
+            for tag, form in [*lexeme.forms.items(), *lemma]:
+                derivation = paradigm.derive(tag)
+                if derivation.surface != self._alphabet.read(form):
+                    if tag is not None:
+                        exceptions.append((row, tag, self._alphabet.spell(derivation.surface)))
                     continue
                 affixes = [(slot, affix) for slot, affix in enumerate(derivation.affixes) if affix]
                 for rule in (*([LEMMA_PREFIX] if tag is None else affixes), *derivation.applied_rules):
@@ -117,12 +139,12 @@ class ExtendedInflector:
                         underlying = f"{self._text(derivation.words[-1])} > " if isinstance(rule, SoundRule) else ""
                         examples[rule] = underlying + self._text(derivation.surface)
             counts.update(used)
-        return {rule: Use(count, examples[rule]) for rule, count in counts.items()}
+        return _Survey({rule: Use(count, examples[rule]) for rule, count in counts.items()}, exceptions)
 
     def rule_file(self) -> str:
         printer = Printer(ProgramEncoder(self._model.objective), self._morphology, exact=True)
         baseline = baseline_line(self._model.bits.total, [lexeme for lexeme, _ in self._learned])
-        return rule_file_text(self._inventory, printer, self._uses(), baseline)
+        return rule_file_text(self._inventory, printer, self._survey.uses, baseline)
 
     def foma_script(self) -> str:
         from upsynth_morph.extended.foma.script import FomaScript  # SciPy's graphs are slow to import.
@@ -131,6 +153,8 @@ class ExtendedInflector:
 
     @cached_property
     def _analyser(self) -> Analyser:
+        from upsynth_morph.extended.analysis import Analyser
+
         return Analyser(self._inventory.tags, self._paradigms)
 
     def readings(self, form: Form) -> Iterator[Reading]:
@@ -152,7 +176,8 @@ class ExtendedInflector:
         return join(("+" if segment in _BOUNDARIES else segment for segment in segments), self._inventory.sounds)
 
     def exceptions(self) -> Iterator[tuple[int, str, Form]]:
-        for row, (lexeme, stem) in enumerate(self._learned):
+        yield from self._survey.exceptions
+        for row, (lexeme, stem) in islice(enumerate(self._learned), len(self._counted), None):
             paradigm = self._paradigm(stem)
             for tag, form in lexeme.forms.items():
                 if (surface := paradigm.surface(tag)) != self._alphabet.read(form):
@@ -161,7 +186,7 @@ class ExtendedInflector:
     def analyse(self, lexeme: Lexeme) -> Stem:
         inflector = self._for_lexeme(lexeme)
         base = self._predictor.stem(lexeme, inflector._stem_search)
-        return stem_of(inflector._alphabet, base) if base else Stem(())
+        return stem_of(inflector._stem_search.alphabet, base) if base else Stem(())
 
     def morphs(self, lexeme: Lexeme, hidden: Stem, tag: str) -> Sequence[Morph]:
         inflector = self._for_lexeme(lexeme)
