@@ -1,6 +1,7 @@
 """Real holes and the noise models for measurements, against closed forms and SciPy's densities."""
 
 import math
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import upsynth
 from sample_domains import Custom
 from upsynth import Dataset, Grammar, Prior, Real, Rule, noise, priors
 from upsynth._engines.search.campaign import Schedule
+from upsynth._engines.search.population import Member, Population
 
 XS = np.linspace(0, 5, 12)
 OFFSETS = (-2.0, 0.5, 3.0, 4.0)
@@ -92,3 +94,14 @@ def test_a_missing_value_costs_nothing(missing):
 
 def test_a_fitted_real_costs_half_the_logarithm_of_the_points():
     assert priors.fitted_real(256, 0, 1).cost(0.3) == 4
+
+
+def test_a_bare_constant_is_seldom_the_parent_once_formulas_fit_far_better():
+    """It is the only short program, so a choice by length would give it over a third of the children."""
+    population, constant = Population(Random(0)), Member((0,), 7.0, [], 2640.0)
+    formulas = [Member((number,), 30.0 + number, [], 2540.0) for number in range(1, 10)]
+    for member in [constant, *formulas]:
+        population.admit(member, member.tree, member.tree)
+    for _ in range(500):
+        population.parent_by_parsimony().children += 8
+    assert 0 < constant.children < formulas[0].children / 5

@@ -335,9 +335,17 @@ class Island:
 
     # Mutating
 
+    def _parent(self) -> Member:
+        """Returns the member whose children are to be raced next.
+
+        With real numbers each child is slow to fit. Choosing by length would spend nearly half of that work on the
+        children of a bare constant, since that is often the only program that is much shorter than the leader.
+        """
+        return self.population.parent_by_parsimony() if self._has_reals else self.population.parent_by_length()
+
     def _mutate(self) -> None:
         """Races a few random children of one parent. They may copy subtrees from a random member."""
-        parent = self.population.parent_to_mutate()
+        parent = self._parent()
         sites = self._trees.sites(parent.tree)
         donor = self._rng.choice(list(self.population.members.values()))
         numbers = [value for value in self._rng.choice(parent.fits).values if type(value) is float]
@@ -364,7 +372,7 @@ class Island:
 
     def _race_neighbours(self) -> None:
         """Races the next few neighbours of a good member."""
-        parent = self.population.parent_to_mutate()
+        parent = self._parent()
         queue, screens = parent.neighbours, self._scores_in_bulk and self.examples[0].input_count > FEW
         if not self._has_waiting(queue, lambda: self._neighbourhoods.list_neighbours(parent, screens)):
             self._mutate()

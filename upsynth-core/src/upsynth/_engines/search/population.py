@@ -197,7 +197,7 @@ class Population:
         kept = sorted(penalties, key=penalties.__getitem__)[: TUNING.population]
         self.members = {key: members[key] for key in kept}
 
-    def parent_to_mutate(self) -> Member:
+    def parent_by_length(self) -> Member:
         """Returns a member that ranks high and has had few children.
 
         Sometimes the ranking is on one observation alone. Usually it is among the members up to a random length, which
@@ -212,6 +212,12 @@ class Population:
             pareto_lengths = sorted(set(accumulate((member.bits for member in ranked), min)))
             longest = rng.choice(pareto_lengths) + SIMILAR_LENGTH_BITS
             ranked = [member for member in ranked if member.bits <= longest]
+        return most_deserving(ranked, lambda member: member.children + TUNING.children_to_halve)
+
+    def parent_by_parsimony(self) -> Member:
+        """Returns a member that ranks high and has had few children, under a random weight on its own bits."""
+        parsimony = self.rng.choice(TUNING.parsimonies_with_reals)
+        ranked = sorted(self.members.values(), key=lambda member: member.data_bits + parsimony * member.bits)
         return most_deserving(ranked, lambda member: member.children + TUNING.children_to_halve)
 
     def parent_to_explore(self, parsimony: float) -> Member | None:

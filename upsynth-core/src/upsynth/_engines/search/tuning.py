@@ -44,7 +44,8 @@ class IslandTuning:
     """Scoring a typed language's candidates in bulk is several times as fast as racing them."""
     shares_with_arrays: Shares = Shares(enumerating=0.27, exploring=0.6, repairing=0.05, drafting=0.04, polishing=0.01)
     """In arrays it is faster still."""
-    shares_with_reals: Shares = Shares(racing_whole_programs=0.15, racing_neighbours=0.25, polishing=0.08)
+    shares_with_reals: Shares = Shares(racing_whole_programs=0.05, racing_neighbours=0.5, polishing=0.08)
+    """Few children can be fitted, so most are the likeliest neighbours, which come in order and only once."""
     shares_with_many_holes: Shares = Shares(racing_whole_programs=0.15, racing_neighbours=0.25, polishing=0.25)
     shares_beside_forcing: Shares = Shares(polishing=0.7)
     """While a second population finds programs by teacher forcing (see below), mostly their inputs are left to find."""
@@ -119,6 +120,9 @@ class IslandTuning:
     """The share of parents that may be of any length. The others are the best up to a random length."""
     specialist_share: float = 0.3
     """The share of parents that are ranked on one observation alone, as in lexicase selection."""
+    parsimonies_with_reals: tuple[float, ...] = (0.5, 1.0, 1.0, 1.5, 2.5)
+    """With real numbers, parents are instead ranked with one of these weights on their own bits. A low one favours a
+    formula that has the right shape but does not pay for itself yet."""
     children_at_once: int = 8
     remembered_behaviours: int = 100_000
 
