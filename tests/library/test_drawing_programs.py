@@ -1,5 +1,6 @@
 """Stage 1: a program for each drawing."""
 
+import cmath
 import math
 from itertools import combinations, product
 from random import Random
@@ -108,3 +109,16 @@ def test_a_missing_or_extra_stroke_is_impossible():
 @pytest.mark.parametrize("grammar", ["paper", "extended"])
 def test_the_contracts_hold(domain, grammar):
     assert_contracts_hold(domain, settings={"grammar": grammar}, jobs=0, timeout=60)
+
+
+def test_rounded_coordinates_still_give_a_row_and_a_round_angle():
+    def loop_of(ends):
+        strokes = (line(*(round(number, 3) for z in pair for number in (z.real, z.imag))) for pair in ends)
+        model = upsynth.learn("drawing", upsynth.Dataset.of([drawing_of(strokes)]), jobs=0)
+        ((statement,),) = solution_of(model).programs.values()
+        (loop,) = statement.loops
+        return loop.times, abs(loop.rotate)
+
+    step, turn = cmath.rect(0.7371, 0.4), cmath.rect(1, cmath.pi / 3)
+    assert loop_of((k * step, k * step + 0.3337 + 0.5113j) for k in range(6)) == (6, 0)
+    assert loop_of((cmath.rect(0.5, 0.3) * turn**k, cmath.rect(0.9, 0.5) * turn**k) for k in range(6)) == (6, 60)

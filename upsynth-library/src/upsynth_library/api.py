@@ -1,4 +1,9 @@
-"""The package's public functions on models. The commands under `upsynth library` call these."""
+"""The package's public functions on learned models. The commands under `upsynth library` call these.
+
+A model of the domain `drawing` has a graphics program for each drawing. A model of `library` also has *parts*, the
+subroutines that those programs share, and an And-Or grammar from which new drawings are sampled. "The paper" is Wang
+and Fan (2020).
+"""
 
 from __future__ import annotations
 
@@ -17,11 +22,13 @@ from upsynth_library.library.results import analysis_of
 from upsynth_library.solution import Solution
 
 MAX_FIGURE_SAMPLES, MAX_COHERENCE_SAMPLES = 1000, 1_000_000
+_DRAWING_RULES, _LIBRARY_RULES = ("commands", "statements"), ("fragments", "subroutines", "freehand")
+"""The rules at the root of a model's program. They tell the two domains apart, under whatever name they were loaded."""
 
 
 def solution_of(model: Model) -> Solution:
     """Returns the library and each drawing's program, from a model of `drawing` or `library`."""
-    if model.program.rule in ("commands", "statements"):
+    if model.program.rule in _DRAWING_RULES:
         return drawing_results.solution_of(model)
     _require_library(model, "drawing or library")
     return analysis_of(model).solution
@@ -75,5 +82,5 @@ def figures(folder: str | PathLike[str], samples: int = 100, seed: int = 0) -> l
 
 
 def _require_library(model: Model, wanted: str) -> None:
-    if model.program.rule not in ("fragments", "subroutines", "freehand"):
+    if model.program.rule not in _LIBRARY_RULES:
         raise InputError(f"this is a model of {model.domain.name}, not of {wanted}")

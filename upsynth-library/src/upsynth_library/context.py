@@ -1,4 +1,8 @@
-"""What a model keeps about its data besides the strokes, such as each SVG file's page and pens."""
+"""What a model keeps about its drawings besides their strokes.
+
+A drawing is only a set of lines, circles and curves. To write one back as SVG that looks like the original, the model
+also needs the file's page size, the order in which strokes were joined into paths, and each path's style.
+"""
 
 from __future__ import annotations
 
@@ -45,9 +49,11 @@ class Source:
 
 
 class Context(NamedTuple):
-    """`known` is the distinct drawings or, for the paper's library, their programs. `pages` is by drawing name.
+    """What the core saves with a model, and passes to the hooks.
 
-    `freehand` is whether the drawings are taken to be made by hand, and so get the graded noise model.
+    `known` is the distinct drawings in the domain `drawing`. In `library` it is their shortest programs with
+    `grammar=paper`, and otherwise empty. `pages` is by drawing name. `freehand` is whether the drawings are taken to be
+    made by hand, and so need be redrawn only approximately.
     """
 
     known: tuple[Any, ...]
@@ -61,6 +67,9 @@ def source_of(dataset: Dataset) -> Source:
 
 def pages_in(dataset: Dataset) -> dict[str, Page]:
     """Returns the pages of the drawings that are still in the data set as they were read."""
-    pages = source_of(dataset).pages
-    names = (x.name for x in dataset.observations if x.name in pages and pages[x.name][0] == x.value)
-    return {name: pages[name][1] for name in names}
+    as_read, pages = source_of(dataset).pages, {}
+    for observation in dataset.observations:
+        drawing, page = as_read.get(observation.name, (None, Page()))
+        if drawing == observation.value:
+            pages[observation.name] = page
+    return pages

@@ -1,4 +1,9 @@
-"""The all-or-nothing likelihood of Wang and Fan (2020), section 3.1."""
+"""The all-or-nothing likelihood of Wang and Fan (2020), section 3.1.
+
+A program's output costs no bits if it has every stroke of the observed drawing and no other, within a tolerance.
+Otherwise it is impossible. The same code runs while a constraint solver chooses the program's lines. Whether a stroke
+is drawn is then a symbolic term, which is why `any_of`, `all_of` and `ite` stand in for Python's own logic.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ from upsynth_library.geometry.strokes import Drawing, Stroke
 
 
 class Ink(dict[Stroke, Any]):
-    """A program's output: strokes, each with whether it is drawn. While a solver searches, that is a term."""
+    """A program's output: strokes, each with whether it is drawn. `all_drawn` says that every one certainly is."""
 
     all_drawn = False
 
@@ -40,15 +45,16 @@ def all_or_nothing(tolerance: float | None) -> NoiseModel:
     def bits(observed: Drawing, output: Ink) -> Any:
         if not output:
             return math.inf if observed else 0.0
-        canvas, strays = Canvas.of(observed, tolerance), []
+        canvas = Canvas.of(observed, tolerance)
         if output.all_drawn:
-            return 0.0 if 0 < canvas.find(output) == canvas.everything else math.inf
-        conditions: list[list[Any]] = [[] for _ in observed]
+            return 0.0 if observed and canvas.find(output) == canvas.everything else math.inf
+        ways_to_draw: list[list[Any]] = [[] for _ in observed]
+        strays = []  # Whether each stroke that the drawing lacks is drawn.
         for stroke, is_drawn in output.items():
-            if not (hits := canvas.find((stroke,))):
+            if not (matched := canvas.find((stroke,))):
                 strays.append(is_drawn)
-            for i in members(hits):
-                conditions[i].append(is_drawn)
-        return ite(all_of([*map(any_of, conditions), *map(not_, strays)]), 0.0, math.inf)
+            for i in members(matched):
+                ways_to_draw[i].append(is_drawn)
+        return ite(all_of([*map(any_of, ways_to_draw), *map(not_, strays)]), 0.0, math.inf)
 
     return bits

@@ -1,19 +1,22 @@
-"""Drawings as the pictures of a report. Only numbers are written, never a user's text."""
+"""Drawings as the SVG pictures of an HTML report, and the report's table of drawings beside their programs.
+
+Points are complex numbers. Only numbers are written into a picture, never a user's text.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, cycle
 
 from attrs import frozen
 
 from upsynth import Cell, Picture, Section, Span
-from upsynth_library.geometry.strokes import Drawing, Stroke, bounds
+from upsynth_library.geometry.strokes import Drawing, Stroke
 from upsynth_library.language.printing import line_text
 from upsynth_library.language.statements import PRIMITIVES, Program, run
 from upsynth_library.solution import Solution, group_label
-from upsynth_library.writing.paths import coordinates, numerals
+from upsynth_library.writing.paths import HAIRLINE_PIXELS, coordinates, numerals, square_around
 
 COLOURS = ("#1c2330", "#1f63b5", "#b8400c", "#14795a", "#8a3fb0", "#8a6500")
 """The colours of a report's text spans, so that a line of a program and its strokes can have the same one."""
@@ -27,20 +30,22 @@ Layers = Sequence[tuple[Drawing, str]]
 
 @frozen
 class Painter:
+    """Draws pictures whose y axis points "down" or "up"."""
+
     y_axis: str = "down"
 
     def svg(self, layers: Layers, side: int, attributes: str = "") -> str:
         """Returns an SVG square of `side` pixels, whose own coordinates are those of the strokes."""
-        low, high = bounds([stroke for strokes, _ in layers for stroke in strokes])
-        span = 1.1 * max((high - low).real, (high - low).imag) or 1.0
-        centre, flip = (low + high) / 2, ""
+        centre, span = square_around([stroke for strokes, _ in layers for stroke in strokes])
+        flip = ""
         if self.y_axis == "up":
             centre, flip = centre.conjugate(), ' transform="scale(1 -1)"'
         groups = (f'<g stroke="{colour}"{flip}>{"".join(map(_element, strokes))}</g>' for strokes, colour in layers)
-        box = f"{coordinates(centre - span * (0.5 + 0.5j))} {span:.6g} {span:.6g}"
+        box = f"{coordinates(centre - complex(span, span) / 2)} {span:.6g} {span:.6g}"
+        width = HAIRLINE_PIXELS * span / side
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg"{attributes} width="{side}" height="{side}" viewBox="{box}" '
-            f'fill="none" stroke-linecap="round" stroke-width="{1.3 * span / side:.3g}">{"".join(groups)}</svg>\n'
+            f'fill="none" stroke-linecap="round" stroke-width="{width:.3g}">{"".join(groups)}</svg>\n'
         )
 
     def picture(self, layers: Layers, side: int = 130, caption: str = "") -> Picture:
@@ -48,8 +53,7 @@ class Painter:
 
     def annotated(self, solution: Solution, program: Program) -> tuple[Cell, Cell]:
         """Returns what a program draws, and its text, with a colour for each line. A call links to its part."""
-        colours = [1 + i % (len(COLOURS) - 1) for i in range(len(program))]
-        lines = list(zip(program, colours, strict=True))
+        lines = list(zip(program, cycle(range(1, len(COLOURS)))))  # Colour 0 is that of plain text.
         layers = [(run([line], solution.library.shapes), COLOURS[colour]) for line, colour in lines]
         spans = (
             Span(line_text(line, solution.paper) + "\n", colour, link="" if line.draw in PRIMITIVES else line.draw)
@@ -58,6 +62,7 @@ class Painter:
         return self.picture(layers), tuple(spans)
 
     def reconstructions(self, solution: Solution) -> Section:
+        """Returns a table with a row for each distinct drawing: as observed, as redrawn, and its program."""
         shown = drawing_anchors(solution)
         rows = [
             (

@@ -1,4 +1,4 @@
-"""The settings that the domains `drawing` and `library` share."""
+"""The settings that the domains `drawing` and `library` share. Users give them as `--set NAME=VALUE`."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ def number(low: float, high: float) -> Callable[[Any], float]:
 
 
 def is_paper(settings: Settings) -> bool:
+    """Returns whether programs are in the restricted language of Wang and Fan (2020), and not the extended one."""
     return bool(settings["grammar"] == "paper")
 
 

@@ -1,4 +1,7 @@
-"""The hooks that the domains `drawing` and `library` have in common. Each plugin imports them."""
+"""The hooks that the domains `drawing` and `library` have in common: reading drawings, writing samples, saved models.
+
+A hook is a function that the core finds by its name in a domain's plugin module, so each plugin imports these.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +21,13 @@ from upsynth_library.writing import sample_files
 
 @hookimpl
 def upsynth_types() -> Sequence[type]:
+    """Returns the classes that may appear in a saved model."""
     return [Stroke, Statement, Loop, Command, Library, Context, Page, Pen, Trace]
 
 
 @hookimpl
 def upsynth_migrate(model: Model) -> Model | None:
-    """Release 0.1.0 saved only `Context.known` as the context."""
+    """Upgrades a model of release 0.1.0, which saved only `Context.known` as the context."""
     return None if isinstance(model.context, Context) else evolve(model, context=Context(model.context, {}))
 
 
@@ -34,4 +38,5 @@ def upsynth_read(paths: Sequence[Path], settings: Settings) -> Dataset:
 
 @hookimpl
 def upsynth_write(model: Model, values: Sequence[Drawing]) -> Mapping[str, bytes]:
+    """Returns sampled drawings as SVG files, by name."""
     return sample_files(values, model.context.pages.values(), model.settings["y_axis"])

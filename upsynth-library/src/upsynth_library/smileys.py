@@ -1,4 +1,9 @@
-"""The five distributions of faces of Wang and Fan (2020), section 4.1. The y axis points down."""
+"""Generates the smiley faces of Wang and Fan (2020), section 4.1. The y axis points down.
+
+A face has a head, eyes and a mouth, and perhaps glasses. Eyes and mouths are either lines or circles. Four
+distributions differ in how often the two are of the same type. In the fifth, "independent", each stroke has an even
+chance.
+"""
 
 from __future__ import annotations
 
@@ -30,13 +35,15 @@ def faces(distribution: str = "high", n: int = 100, seed: int = 0) -> Dataset:
 
 
 def face(eyes: str, mouth: str, glasses: bool = False) -> Drawing:
-    return drawing_of((*HEAD, *EYES[eyes], *MOUTH[mouth], *GLASSES * glasses))
+    """Returns the face whose eyes and mouth are each of the type "line" or "circle"."""
+    return drawing_of((*HEAD, *EYES[eyes], *MOUTH[mouth], *(GLASSES if glasses else ())))
 
 
 def _face(distribution: str, rng: Random) -> Drawing:
     if distribution == "independent":
         features = (*HEAD, *EYES["line"], *EYES["circle"], *MOUTH["line"], *MOUTH["circle"], *GLASSES)
         return drawing_of(stroke for stroke in features if rng.random() < 0.5)
-    congruent, glasses = _COHERENT[distribution]
+    same_type_chance, glasses_chance = _COHERENT[distribution]
     eyes, other = ("line", "circle") if rng.random() < 0.5 else ("circle", "line")
-    return face(eyes, eyes if rng.random() < congruent else other, rng.random() < glasses)
+    mouth = eyes if rng.random() < same_type_chance else other
+    return face(eyes, mouth, glasses=rng.random() < glasses_chance)

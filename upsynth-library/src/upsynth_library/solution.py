@@ -1,4 +1,8 @@
-"""What the domain `drawing` or `library` has learned, in one form for both."""
+"""What the domain `drawing` or `library` has learned, in one form for both.
+
+Each drawing, a set of strokes, has a graphics program that redraws it. The programs may call a library of subroutines,
+which is empty in the domain `drawing`.
+"""
 
 from __future__ import annotations
 
@@ -19,8 +23,9 @@ from upsynth_library.settings import is_paper
 class Solution:
     """A library, and each drawing with its program, by name.
 
-    `tolerance` is None if the programs redraw the drawings exactly. For drawings made by hand, it is the typical
-    distance between a pen stroke and what its program draws, as a share of the drawing's size.
+    `paper` is whether programs are printed in the notation of Wang and Fan (2020). `tolerance` is None if the programs
+    redraw the drawings exactly. For drawings made by hand, it is the typical distance between a pen stroke and what its
+    program draws, as a share of the drawing's size.
     """
 
     library: Library
@@ -31,8 +36,10 @@ class Solution:
 
     @classmethod
     def of(cls, model: Model, library: Library, programs: Iterable[Program]) -> Solution:
+        """Returns a model's solution, given its library and a program for each of its observations."""
         drawings = {observation.name: observation.value for observation in model.observations}
         names = (observation.name for observation in model.observations)
+        # The program of a freehand model is freehand(library, tolerance, call counts).
         tolerance = model.program.args[1] if model.context.freehand else None
         return cls(library, drawings, dict(zip(names, programs, strict=True)), is_paper(model.settings), tolerance)
 
@@ -72,7 +79,7 @@ class Solution:
 
     def sizes_text(self) -> str:
         sizes = self.sizes
-        library = f", {sizes['library_lines']:,} of them in the library" * bool(sizes["library_lines"])
+        library = f", {sizes['library_lines']:,} of them in the library" if sizes["library_lines"] else ""
         text = (
             f"{sizes['strokes']:,} strokes in {sizes['lines']:,} lines{library}: {sizes['strokes_a_line']:.2f} strokes "
             f"a line\n{sizes['tokens']:,} tokens, against {sizes['stroke_tokens']:,} stroke by stroke"
@@ -91,4 +98,5 @@ class Solution:
 
 
 def group_label(names: list[str]) -> str:
-    return names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1)
+    """Returns a label for the names of one drawing, such as "a and 3 more"."""
+    return f"{names[0]} and {len(names) - 1:,} more" if len(names) > 1 else names[0]

@@ -1,4 +1,8 @@
-"""The time that an anytime search may use."""
+"""The time that an anytime search may use.
+
+An anytime search yields better and better answers until its budget expires. Its caller scores each answer, which takes
+time too, so the deadline is brought forward to leave room for scoring the last one.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ Step = TypeVar("Step")
 SCORINGS_RESERVED = 4
 """Time is kept for this many scorings of an answer. The last answer must also be written out and sent, it may be slower
 to score than the first, and the step before it may overrun."""
-MOST_RESERVED = 0.9
+MAX_RESERVED_SHARE = 0.9
 """The greatest share of a budget that is kept for scoring, so that the search always gets some time."""
 
 
@@ -54,7 +58,7 @@ class TimeBudget:
 
     def reserve_for_scoring(self, seconds: float) -> None:
         """Brings the deadline forward, given that one answer takes `seconds` to score. The slowest scoring counts."""
-        wanted = min(SCORINGS_RESERVED * seconds, MOST_RESERVED * self._seconds)
+        wanted = min(SCORINGS_RESERVED * seconds, MAX_RESERVED_SHARE * self._seconds)
         self._reserved = max(self._reserved, wanted)
 
     def expired(self) -> bool:

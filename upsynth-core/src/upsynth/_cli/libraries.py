@@ -1,4 +1,7 @@
-"""`upsynth learn-library`."""
+"""The command `upsynth learn-library`, which learns subroutines from related tasks, and its text and JSON output.
+
+Learning goes in rounds. After Ctrl-C, the result of the last complete round is still saved and printed.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -62,7 +65,7 @@ def learn_library(
 
 
 def _program_text(model: "upsynth.Model") -> str:
-    """The program as its rules print it, with its calls of subroutines not expanded."""
+    """Returns the program as its rules print it, with its calls of subroutines not expanded."""
     return model.objective.sketch.grammar.show(model.program)
 
 

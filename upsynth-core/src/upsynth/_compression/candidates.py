@@ -1,10 +1,15 @@
-"""Proposes subroutines by anti-unification: a candidate is what one tree, the seed, has in common with some others.
+"""Proposes subroutines by anti-unification: a candidate is what one tree, the *seed*, has in common with some others.
 
-1. The seed's peers are trees in use that are written like it. Each use of a peer is one bit of a bit set.
-2. The seed and its peers are aligned, in their present cheapest forms. That gives, for each position in the seed, the
-   set of peers that agree with the seed there.
-3. Any set of peers then stands for a pattern, their least general generalisation: it keeps the positions at which they
-   all agree, and has parameters below those. Greedy intersection of the sets finds one whose pattern saves much.
+For example, the seed `(f a (g b))` and the tree `(f c (g b))` give the pattern `(f #0 (g b))`.
+
+1. The seed's *peers* are a sample of trees that resemble it. Each use of a peer is one bit of a bit set.
+2. The seed and its peers are aligned. That gives, for each node of the seed, the set of peers that agree with it there.
+3. Any set of peers then stands for a pattern, their least general generalisation. It fixes the nodes at which they all
+   agree, and has parameters below those. Greedy intersection of the sets finds one whose pattern saves much.
+
+Trees are hash-consed ints, and are compared as the `Chart` currently writes them: `chart.best[tree]` is an operator,
+which is a label or a subroutine, and its operands. `chart.work` is a deterministic clock, to which each step adds its
+rough time.
 """
 
 from __future__ import annotations
@@ -22,12 +27,13 @@ PeerSet = int
 PositionSet = int
 """A bit set of positions in the seed."""
 Column = list[tuple[PeerSet, int]]
-"""The subtrees that the peers have at one position, each after its peer's bits."""
+"""For each peer, its bits and the subtree that it has at one position."""
 
 _NO_OPERANDS = range(0)
 
 
 def has_two(peers: PeerSet) -> bool:
+    """Returns whether the set has at least two members."""
     return bool(peers & (peers - 1))
 
 
@@ -63,9 +69,9 @@ def find_peers(chart: Chart, seed: int, rng: Random) -> list[int]:
 def _sample(chart: Chart, peers: list[int], kept: int, rng: Random) -> list[int]:
     """Returns `kept`, which is one of the peers, and a systematic sample of the rest: every nth from a random start."""
     chart.work += 2 + len(peers) // 16
-    if len(peers) <= TUNING.most_peers:
+    if len(peers) <= TUNING.max_peers:
         return peers
-    step = math.ceil(len(peers) / TUNING.most_peers)
+    step = math.ceil(len(peers) / TUNING.max_peers)
     return list(dict.fromkeys([kept, *peers[rng.randrange(step) :: step]]))
 
 
@@ -94,10 +100,10 @@ class Repetition(NamedTuple):
 
 
 class Alignment:
-    """The seed, aligned with its peers. Its positions are numbered breadth first, and the root's is 0.
+    """The seed, aligned with its peers. Its nodes are numbered breadth first, as *positions*, and the root's is 0.
 
-    A subtree is one position, and is not opened, if that would tell no peers apart. `wanted` are the peers of which a
-    pattern must match one.
+    A subtree is *opened* if its operands get positions of their own, which is done only if they may tell some peers
+    apart. A pattern must match at least one of the `wanted` peers.
     """
 
     def __init__(self, chart: Chart, seed: int, peers: Column, wanted: PeerSet) -> None:
@@ -114,6 +120,7 @@ class Alignment:
         self._lambdas: list[tuple[int, ...]] = [()]
         """The positions of the lambdas above each position, nearest first."""
         self._agreeing: list[PeerSet] = []
+        """The peers that agree with the seed at each position: on its operator if it was opened, or else on all."""
         self._align(wanted)
         if any(self._lambdas):
             self._exclude_captures()
@@ -124,7 +131,7 @@ class Alignment:
     def _align(self, wanted: PeerSet) -> None:
         """Walks down the seed, and finds the peers that agree with it at each position."""
         chart, trees, best = self._chart, self._chart.trees, self._chart.best
-        most_positions = TUNING.most_positions
+        max_positions = TUNING.max_positions
         occurrences: dict[tuple[int, int], list[int]] = {}
         for position, subtree in enumerate(self.subtrees):
             column, depth = self._columns[position], len(self._lambdas[position])
@@ -147,7 +154,7 @@ class Alignment:
             # A body cannot hold another subroutine's parameter, or an index that is bound outside it.
             can_be_fixed = not (trees.arity[subtree] or trees.free[subtree] >> depth)
             may_differ_below = operands and (agreeing != equal or not can_be_fixed)
-            if may_differ_below and agreeing & wanted and has_two(agreeing) and len(self.subtrees) < most_positions:
+            if may_differ_below and agreeing & wanted and has_two(agreeing) and len(self.subtrees) < max_positions:
                 self._open(position, similar)
                 self._agreeing.append(agreeing)
             else:
@@ -169,37 +176,40 @@ class Alignment:
             self._lambdas.append(lambdas)
 
     def _find_repeats(self, position: int, earlier: list[int], equal: PeerSet) -> None:
-        """Records the earlier positions that may share a parameter with this one, where a constant would not do."""
+        """Records the earlier positions that may share a parameter with this one, where a constant would not do.
+
+        `earlier` are the positions at which the seed has the same subtree, and `equal` are the peers that have it here.
+        """
         trees, subtree = self._chart.trees, self.subtrees[position]
         is_constant = not (trees.arity[subtree] or trees.free[subtree])
-        for first in earlier[-TUNING.most_repeats :]:
+        for first in earlier[-TUNING.max_repeats :]:
             at_first = dict(self._columns[first])
             repeating = sum([bits for bits, other in self._columns[position] if at_first.get(bits) == other])
-            if repeating & ~equal if is_constant else repeating:
+            needing_parameter = repeating & ~equal if is_constant else repeating
+            if needing_parameter:
                 self.repeats.append(Repetition(repeating, first, position))
 
     def _exclude_captures(self) -> None:
-        """An argument cannot use a variable that the body binds.
+        """Rules out the patterns in which an argument would use a variable that the body binds.
 
-        So a peer agrees with the seed on a lambda only if it also agrees on every use of that lambda's variable.
+        A peer agrees with the seed on a lambda only if it also agrees on every use of that lambda's variable.
         """
         free, agreeing = self._chart.trees.free, self._agreeing
         for position in reversed(range(len(agreeing))):
             if not (lambdas := self._lambdas[position]):
                 continue
-            differing = [
-                (bits, free[other]) for bits, other in self._columns[position] if not bits & agreeing[position]
-            ]
             seed_free = free[self.subtrees[position]]
-            for index, binder in enumerate(lambdas if differing else ()):
-                agreeing[binder] &= ~sum(
-                    [bits for bits, free_bits in differing if (seed_free | free_bits) >> index & 1]
-                )
+            for bits, other in self._columns[position]:
+                if not bits & agreeing[position] and (free_indices := seed_free | free[other]):
+                    for index, binder in enumerate(lambdas):
+                        if free_indices >> index & 1:
+                            agreeing[binder] &= ~bits
 
     def _group_positions(self) -> dict[PeerSet, Agreement]:
         """Groups the positions by the peers that agree with the seed there and at every ancestor."""
         chart, agreeing = self._chart, self._agreeing
         agreements: dict[PeerSet, Agreement] = {}
+        # For each position, the `fixed` and `present` of a pattern that fixes only it and its ancestors.
         fixed_by: list[PositionSet] = []
         present_by: list[PositionSet] = []
         for position, (subtree, operands, parent) in enumerate(
@@ -207,11 +217,12 @@ class Alignment:
         ):
             peers = agreeing[position] = agreeing[position] & agreeing[parent]
             fixed = (fixed_by[parent] if position else 0) | 1 << position
-            present = (present_by[parent] if position else 1) | ((1 << len(operands)) - 1) << operands.start
+            operand_positions = (1 << operands.stop) - (1 << operands.start)
+            present = (present_by[parent] if position else 1) | operand_positions
             fixed_by.append(fixed)
             present_by.append(present)
             price = chart.price[chart.best[subtree][0]] if operands else chart.cost[subtree]
-            # A free node, such as a curried application, is worth fixing only on the way to a priced one.
+            # A node that costs nothing, such as a curried application, is fixed only on the way to one that does.
             if (price or position == 0) and has_two(peers):
                 group = agreements.get(peers, _NO_AGREEMENT)
                 inlining = group.inlining + self._inlining(subtree, peers.bit_count())
@@ -258,16 +269,16 @@ class Candidate:
         if self._call_price == math.inf:
             return
         peers: Column = []
-        width = wanted = 0
+        total_uses = wanted = 0
         task = sole_task.get(seed)
         for peer in find_peers(chart, seed, rng):
-            uses = 1 if chart.uses[peer] <= 1 else min(TUNING.most_uses_counted, math.ceil(chart.uses[peer]))
-            bits = ((1 << uses) - 1) << width
+            uses = 1 if chart.uses[peer] <= 1 else min(TUNING.max_uses_counted, math.ceil(chart.uses[peer]))
+            bits = ((1 << uses) - 1) << total_uses
             peers.append((bits, peer))
-            width += uses
+            total_uses += uses
             if task is None or sole_task.get(peer) != task:
                 wanted |= bits
-        if width > 1 and wanted:
+        if total_uses > 1 and wanted:
             self._alignment = Alignment(chart, seed, peers, wanted)
             self._choose_peers(wanted)
 
@@ -276,7 +287,10 @@ class Candidate:
         return self._best.utility
 
     def _choose_peers(self, wanted: PeerSet) -> None:
-        """Narrows the set of peers greedily, by one agreement at a time, and keeps the best pattern on the way."""
+        """Searches for the set of peers whose pattern saves most. It must keep one of the `wanted` peers.
+
+        It starts with all the peers. Each step takes the best intersection with those that agree at some position.
+        """
         alignment = self._alignment
         narrowings = {*alignment.agreements, *(repeat.peers for repeat in alignment.repeats)}
         options = {alignment.matchable}
@@ -289,7 +303,7 @@ class Candidate:
             options = narrowings = {peers & chosen for peers in narrowings} - {chosen}
 
     def _generalise(self, peers: PeerSet) -> Generalisation:
-        """Returns the least general pattern that matches these peers."""
+        """Returns the least general pattern that matches these peers. Its holes are the positions of its parameters."""
         chart, alignment = self._chart, self._alignment
         body_price, fixed, present = 0.0, 0, 0
         for agreeing, agreement in alignment.agreements.items():
@@ -301,7 +315,8 @@ class Candidate:
         saved_per_use = body_price - self._call_price
         repeats: dict[int, int] = {}
         for repeating, first, second in alignment.repeats:
-            if repeating & peers == peers and holes >> first & holes >> second & 1 and second not in repeats:
+            are_both_holes = holes >> first & 1 and holes >> second & 1
+            if are_both_holes and repeating & peers == peers and second not in repeats:
                 repeats[second] = first
                 saved_per_use += chart.cost[alignment.subtrees[second]]
         if not fixed or holes.bit_count() - len(repeats) > self._arity:
@@ -317,7 +332,7 @@ class Candidate:
         trees, alignment = self._chart.trees, self._alignment
         _, fixed, repeats = self._best
         built: dict[int, int] = {}
-        positions = [0]
+        positions = [0]  # The first pass lists the pattern's positions, and makes its parameters.
         for position in positions:
             if fixed >> position & 1:
                 positions += alignment.operands[position]

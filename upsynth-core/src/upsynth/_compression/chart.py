@@ -1,7 +1,11 @@
 """Optimal tree covering: the cheapest way to write each tree with a library, by incremental dynamic programming.
 
-A subroutine is stored as a pattern with every call in it expanded. The library is therefore a plain set, and any member
-can be added or dropped without touching the others. Which subroutines call which follows from the covering.
+Trees are hash-consed, so each is an int. A *form* of a tree is one way to write its root: an operator and its operands.
+With the subroutine `s = (f #0 1)`, the tree `(f a 1)` has the forms `f` of `(a, 1)` and `s` of `(a)`.
+
+A subroutine is stored as a pattern, which is its body with every call expanded. The library is therefore a plain set,
+and any member can be added or dropped without touching the others. A change recomputes costs upward from the trees that
+it affects, and then counts of uses downward.
 """
 
 from __future__ import annotations
@@ -26,7 +30,10 @@ _TREE_MASK = (1 << _HEIGHT_SHIFT) - 1
 
 
 def with_lowered(trees: Trees, roots: Iterable[int]) -> list[int]:
-    """Returns all the roots' subtrees, and what each becomes as an argument that is moved out from under lambdas."""
+    """Returns all the roots' subtrees, and what each becomes as an argument that is moved out from under lambdas.
+
+    Such a move lowers the argument's de Bruijn indices, so `(g $1)` brings `(g $0)` with it.
+    """
     found = set(trees.within(roots))
     new = sorted(found)
     while new:
@@ -45,6 +52,7 @@ class Chart:
     def __init__(self, trees: Trees, programs: Sequence[int], prices: Prices) -> None:
         self.trees, self.prices = trees, prices
         self.weight = max(rounded(prices.weight), RESOLUTION)
+        """What a node costs in a body, relative to one in a program."""
         self.total = 0.0
         """The cost of the programs and the library."""
         self.work = 0
@@ -73,9 +81,13 @@ class Chart:
         self._dependents: defaultdict[int, list[int]] = defaultdict(list)
         """For each tree, the trees that have it as an operand in any of their forms."""
         self._definitions: dict[int, int] = {}
+        """The definition of every pattern that has ever been in the library."""
         self._matches: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        """For each subroutine, the trees that it matches."""
         self._body_subtrees: dict[int, list[int]] = {}
+        """For each subroutine, the trees that its body keeps in the chart."""
         self._reference_counts: Counter[int] = Counter()
+        """For each tree, the bodies that keep it in the chart, plus one if the programs do."""
         self._pending_uses: defaultdict[int, float] = defaultdict(float)
         """Changes to `uses` that have yet to be passed down to the operands."""
         corpus = with_lowered(trees, programs)
@@ -216,6 +228,7 @@ class Chart:
                 self._dependents[operand].remove(tree)
 
     def _add_root(self, root: int, weight: float) -> None:
+        """Makes a program or a definition count `weight` more times in the total. A negative weight removes it."""
         self.roots[root] = self.roots.get(root, 0) + weight
         self._pending_uses[root] += weight
         self.total += weight * self.cost[root]

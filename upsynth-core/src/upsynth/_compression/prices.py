@@ -1,4 +1,4 @@
-"""What the parts of a library and of a program cost."""
+"""The cost model of the search for a library: what a node, a call of a subroutine and a definition cost."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from attrs import frozen
 
 RESOLUTION = 2.0**-10
 """Prices are rounded to multiples of this. Sums of them are then exact, so ties are ties and totals do not drift."""
-HIGHEST_PRICE = 2.0**24
+MAX_PRICE = 2.0**24
 """Prices are capped at this, so that sums of very many of them are still exact."""
 
 
@@ -32,4 +32,4 @@ class Prices:
 
 def rounded(price: float) -> float:
     """Returns the nearest price that can be added to others without a rounding error."""
-    return round(min(price, HIGHEST_PRICE) / RESOLUTION) * RESOLUTION
+    return round(min(price, MAX_PRICE) / RESOLUTION) * RESOLUTION

@@ -1,4 +1,10 @@
-"""Learns a library: greedy construction, then local search by ruin and recreate."""
+"""Learns the subroutines that compress a set of trees: greedy construction, then local search by ruin and recreate.
+
+A subroutine is a *pattern*, a tree with parameters such as `(f #0 1)`. Trees and patterns are hash-consed ints. A
+`Candidate` is a pattern that a randomly chosen subtree, its *seed*, shares with others. The `Chart` keeps the cheapest
+way to write every tree with the current library. It also keeps their `total` cost, the `uses` of each subtree that is
+still written out, and `work`, a deterministic clock that limits the local search.
+"""
 
 from __future__ import annotations
 
@@ -73,6 +79,7 @@ class Compressor:
         return [rewritten.get(program, program) for program in self._programs]
 
     def _compressed(self) -> Compressed:
+        """Returns the current library and the programs rewritten with it."""
         chart = self._chart
         # Pruning checks only subroutines that lost a use, and one may also have swapped a use for another task's.
         while unshared := [pattern for pattern in chart.library if not self._tasks.serves_two(pattern)]:
@@ -101,7 +108,8 @@ class Compressor:
         fruitless, least_total = 0, chart.total
         while chart.uses and fruitless < TUNING.patience + TUNING.patience_share * len(chart.uses):
             # Seeds are drawn many at a time, since each draw lists all the trees in use.
-            seeds = self._sample(list(chart.uses), int(TUNING.patience_share * len(chart.uses)) + TUNING.seeds_per_step)
+            count = int(TUNING.patience_share * len(chart.uses)) + TUNING.seeds_per_step
+            seeds = self._sample(list(chart.uses), count)
             for first in range(0, len(seeds), TUNING.seeds_per_step):
                 if time.monotonic() >= deadline:
                     return
@@ -132,7 +140,7 @@ class Compressor:
             return None
         chart.changed.clear()
         chart.drop(self._rng.choice(current.library))
-        for _ in range(TUNING.most_replacements):
+        for _ in range(TUNING.max_replacements):
             changed = [tree for tree in chart.changed if tree in chart.uses]
             if not self._add_best(self._sample(changed, TUNING.seeds_per_step), chart.prices.arity):
                 break
@@ -147,7 +155,8 @@ class Compressor:
         """Adds the most promising of the seeds' candidates that can be added. Returns whether there was one."""
         chart, sole_task = self._chart, self._tasks.sole_task
         candidates = [Candidate(chart, seed, sole_task, arity, self._rng) for seed in seeds if seed in chart.uses]
-        return any(map(self._add, sorted(candidates, key=lambda candidate: -candidate.utility)))
+        best_first = sorted(candidates, key=lambda candidate: -candidate.utility)
+        return any(self._add(candidate) for candidate in best_first)
 
     def _add(self, candidate: Candidate) -> bool:
         """Adds the candidate to the library, if it promises to save something and is new. Returns whether it did."""
@@ -167,10 +176,12 @@ class Compressor:
             chart.weakened.clear()
             # The newest subroutine is judged last, since it may pay only once those that it replaces are gone.
             newest = next(reversed(chart.library), None)
-            for _, utility, pattern in sorted((other == newest, chart.utility(other), other) for other in weakened):
+            ranked = sorted((pattern == newest, chart.utility(pattern), pattern) for pattern in weakened)
+            for _, utility, pattern in ranked:
                 if not self._tasks.serves_two(pattern):
                     chart.drop(pattern)
                 elif utility <= 0 and pattern not in tried and chart.utility(pattern) <= 0:
+                    # The utility is estimated again after the earlier drops, and then checked by dropping.
                     tried.add(pattern)
                     before = chart.total
                     chart.drop(pattern)

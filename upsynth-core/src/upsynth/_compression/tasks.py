@@ -1,6 +1,7 @@
 """The rule, from DreamCoder and Stitch, that a subroutine must serve at least two tasks.
 
-Several solutions of one task are usually near copies. What only they share would not help with any other task.
+A corpus may hold several programs that solve one task. They are usually near copies, and what only they share would not
+help with any other task. Programs, subtrees and subroutines are ints, which index a store of hash-consed trees.
 """
 
 from __future__ import annotations
@@ -12,7 +13,10 @@ from upsynth._compression.chart import Chart, with_lowered
 
 
 class Tasks:
-    """The task that each program solves. A program whose task is None is exempt from the rule."""
+    """Records the task that each program solves. A program whose task is None is exempt from the rule.
+
+    `chart` is the table of how each tree is currently written with the library.
+    """
 
     def __init__(self, chart: Chart, programs: Sequence[int], tasks: Sequence[Hashable] | None) -> None:
         self._chart = chart
@@ -38,6 +42,7 @@ class Tasks:
         """
         if not self._program_task:
             return True
+        # Climb from each call of the subroutine to the programs and bodies, the chart's roots, that contain it.
         chart, served = self._chart, set()
         stack = list(chart.sites[subroutine])
         seen = set(stack)

@@ -1,4 +1,9 @@
-"""A filter that rules out, with array operations, most of the trees that a pattern cannot match."""
+"""A filter that rules out, with array operations, most of the trees that a pattern cannot match.
+
+Trees are hash-consed, so each is an int and equal trees are equal ints. A pattern's *constants* are its subtrees that
+have no parameter: `(f (g #0) a)` has the constant `a`. The filter follows the path to a constant in all the trees at
+once, and keeps those that have the same int there. A child's *slot* is its index among its parent's children.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +13,8 @@ from upsynth._compression.trees import Pattern, Trees
 
 FEW_TREES = 8
 """This many trees are matched faster one by one than by another pass over the arrays."""
-MOST_POSITIONS = 48
-"""Only constants in a pattern's first positions are tested, since each step down to one costs a pass."""
+MAX_POSITIONS = 48
+"""Constants are tested only below this many of a pattern's nodes, breadth first, since each step down costs a pass."""
 
 
 class TreeIndex:
@@ -37,16 +42,13 @@ class TreeIndex:
         """Returns the members that have the pattern's topmost constants. They include all that it matches."""
         members = np.flatnonzero(self._is_member)
         for position, slot, constant in pattern.constants:
-            if position >= MOST_POSITIONS or len(members) <= FEW_TREES:
+            if position >= MAX_POSITIONS or len(members) <= FEW_TREES:
                 break
-            path_upward = [slot]
-            while position:
-                position, slot = pattern.parents[position]
-                path_upward.append(slot)
-            if max(path_upward) >= len(self._children):
+            path = [*pattern.path_to(position), slot]
+            if max(path) >= len(self._children):
                 return []
             subtrees = members
-            for slot in reversed(path_upward):
-                subtrees = self._children[slot].take(subtrees)
+            for step in path:
+                subtrees = self._children[step].take(subtrees)
             members = members[subtrees == constant]
         return list(members.tolist())

@@ -1,4 +1,9 @@
-"""Hash-consed trees with de Bruijn indices, and first-order patterns over them."""
+"""Hash-consed trees with de Bruijn indices, and first-order pattern matching on them.
+
+A pattern is a tree with parameters. `(f #0 #0)` matches `(f a a)` with the argument `a`, and filling it with `b` gives
+`(f b b)`. An argument's free indices are shifted when it moves under a lambda or out from under one, so no variable is
+ever captured.
+"""
 
 from __future__ import annotations
 
@@ -118,7 +123,8 @@ class Trees:
         stack = [(root, 0, False)]
         while stack:
             tree, lambdas, children_are_done = stack.pop()
-            children, inner = self.children[tree], lambdas + (tree in self.binders)
+            children = self.children[tree]
+            inner = lambdas + 1 if tree in self.binders else lambdas
             if children_are_done:
                 new_children = tuple([rebuilt[child, inner] for child in children])
                 rebuilt[tree, lambdas] = self.add(self.labels[tree], new_children)
@@ -157,24 +163,33 @@ class Pattern:
         self.inner_nodes: list[_InnerNode] = []
         self.subtrees = [tree]
         """The pattern's subtree at each position."""
-        self.parents = [(0, 0)]
+        self._parents = [(0, 0)]
         """For each position, its parent's position and its slot among that parent's children."""
         occurrences: dict[int, list[tuple[int, int]]] = {}
-        lambdas = [0]
+        lambdas = [0]  # The number of lambdas above each position.
         for position, subtree in enumerate(self.subtrees):
             children = trees.children[subtree]
             if children and (trees.arity[subtree] or position == 0):
                 constants = [(slot, child) for slot, child in enumerate(children) if not trees.arity[child]]
                 self.inner_nodes.append(_InnerNode(position, trees.labels[subtree], len(children), constants))
                 self.subtrees += children
-                self.parents += [(position, slot) for slot in range(len(children))]
-                lambdas += [lambdas[position] + (subtree in trees.binders)] * len(children)
+                self._parents += [(position, slot) for slot in range(len(children))]
+                inner_lambdas = lambdas[position] + 1 if subtree in trees.binders else lambdas[position]
+                lambdas += [inner_lambdas] * len(children)
             elif trees.arity[subtree]:
                 occurrences.setdefault(trees.arity[subtree] - 1, []).append((position, lambdas[position]))
         self._occurrences = dict(sorted(occurrences.items()))
         """For each parameter, the positions where it occurs, each with the number of lambdas above it."""
         self.constants = [(node.position, slot, child) for node in self.inner_nodes for slot, child in node.constants]
-        """Each subtree with no parameter in it, after its parent's position and its slot."""
+        """For each subtree with no parameter in it: its parent's position, its slot there, and the subtree."""
+
+    def path_to(self, position: int) -> list[int]:
+        """Returns the slot of the child to take at each step from the root down to a position."""
+        slots = []
+        while position:
+            position, slot = self._parents[position]
+            slots.append(slot)
+        return slots[::-1]
 
     def fill(self, arguments: Sequence[int]) -> int:
         """Returns the tree that results when the arguments replace the parameters."""
@@ -182,6 +197,7 @@ class Pattern:
         for parameter, occurrences in self._occurrences.items():
             for position, lambdas in occurrences:
                 built[position] = trees.shift(arguments[parameter], lambdas)
+        # In reverse breadth-first order, a node's children are always the last positions that are left.
         for position, label, width, _ in reversed(self.inner_nodes):
             built[position] = trees.add(label, tuple(built[-width:]))
             del built[-width:]

@@ -1,6 +1,8 @@
 """Chooses among each task's equally good programs the one that has most in common with the other tasks' programs.
 
-A search breaks ties arbitrarily, and the compressor can only find the parts that the chosen programs share.
+A search breaks ties arbitrarily: it may find `plus(1, plus(2, x))` for one task and `plus(2, plus(1, x))` for another.
+A library can only hold the parts that the chosen programs share. Programs are trees of rules, and are compared by their
+short downward paths, as texts are by n-grams.
 """
 
 from __future__ import annotations
@@ -12,9 +14,10 @@ from typing import Any
 from upsynth._language.programs import Node
 
 LONGEST_PATH = 3
-"""Programs are compared by their downward paths of up to this many rules, which are a tree's n-grams."""
+"""The most rules in a path."""
 
 RulePath = tuple[str, ...]
+"""Alternately a rule with its constants, and the position of the argument that the path goes on into."""
 
 
 def most_typical(tasks: Sequence[Sequence[Node]]) -> list[int]:
@@ -26,7 +29,7 @@ def most_typical(tasks: Sequence[Sequence[Node]]) -> list[int]:
 
 
 def _paths(program: Node, above: RulePath) -> Iterator[RulePath]:
-    """Yields each path that ends in the program. A path names each rule, its holes' values, and the part taken."""
+    """Yields each path that ends at a node of the program. `above` is the end of the path that leads to its root."""
     hole_values = [argument for argument in program.args if not _subprograms(argument)]
     path = (*above, f"{program.rule} {hole_values!r}")
     yield from (path[start:] for start in range(0, len(path), 2))

@@ -1,7 +1,8 @@
-"""An adapter that gives any domain a library.
+"""An adapter that gives any domain a library of subroutines.
 
-The engines see a grammar that has one more rule for each subroutine. The domain's hooks see programs with their calls
-expanded, so neither needs to know about libraries.
+A domain is a set of hooks that supply a grammar, its meanings and a noise model. A *sketch* is a grammar with its
+bounds. `Extended` wraps a domain so that the search engines see sketches with one more rule for each subroutine. The
+wrapped, *plain* domain's hooks see programs with their calls expanded. Neither side needs to know about libraries.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ def with_library(domain: Domain, source: LibrarySource) -> Domain:
 
 
 def library_of(domain: Domain) -> Library | None:
+    """Returns the domain's library, or None if it has none."""
     return domain.library if isinstance(domain, Extended) else None
 
 
@@ -108,7 +110,7 @@ class Extended(Domain):
 
     def _extended_sketch(self, sketch: Sketch) -> Sketch:
         extension = Extension(sketch.grammar, self._subroutines, self.library.uses)
-        # A floor is a promise about the domain's own rules, and a call may be shorter than they are.
+        # `floor` is the domain's lower bound on a program's bits. It no longer holds, as a call may be shorter.
         return evolve(sketch, grammar=_ExtendedGrammar(extension), floor=0.0)
 
     def objective(self, settings: Settings, context: Any, sketch: Sketch | str) -> Objective:
@@ -145,6 +147,7 @@ class Extended(Domain):
         return converted
 
     def _plain_model(self, model: Any) -> Any:
+        """Returns the model as one of the plain domain, with the calls in its program and its alternatives expanded."""
         alternatives = tuple(
             evolve(other, program=expanded(evolve(model, sketch=other.sketch, program=other.program)))
             for other in model.alternatives
@@ -153,6 +156,7 @@ class Extended(Domain):
 
 
 def _rewritten(proposals: Iterable[Proposal], sketch: Sketch) -> Iterator[Proposal]:
+    """Rewrites the plain domain's proposals to call the library. An invalid one is left for the core to report."""
     plain = _plain_sketch(sketch)
     for proposal in proposals:
         is_valid = plain.has(proposal.program)

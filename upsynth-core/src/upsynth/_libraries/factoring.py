@@ -1,4 +1,12 @@
-"""Applies the compressor to the programs of a grammar: encodes them as its trees, and decodes what it returns."""
+"""Finds subroutines for the programs of a grammar, and rewrites programs to call them.
+
+The work is done by `Compressor`, which knows only labelled trees. This module encodes programs as such trees, priced by
+the grammar, and decodes the result. A rule, a hole's value and a `Repeat`'s length each become a label. In a tree, the
+label "#0" is a subroutine's first parameter, and an int is a call of the subroutine with that number.
+
+A *run* is a subroutine that stands for several consecutive items of a `Repeat`, which is a list of subprograms. An
+`Extension` is a grammar together with some subroutines.
+"""
 
 from __future__ import annotations
 
@@ -132,13 +140,17 @@ class _Encoding:
         while isinstance(trees.labels[tail], _Cons):
             item, tail = trees.children[tail]
             items.append(item)
-        if len(items) == 1 or any(trees.arity[item] >= trees.arity[tail] > 0 for item in items):
+        if len(items) == 1:
+            return False
+        # `arity` is one more than a tree's highest parameter, so this tests that the tail's parameter is last.
+        if trees.arity[tail] and any(trees.arity[item] >= trees.arity[tail] for item in items):
             return False
         subtrees = trees.within(items or [pattern])
         if any(isinstance(trees.labels[tree], _Placeholder) for tree in (tail, *subtrees)):
             return False
         inner_tails = (trees.children[tree][1] for tree in subtrees if isinstance(trees.labels[tree], _Cons))
-        return not any(trees.arity[inner] and not trees.children[inner] for inner in inner_tails)
+        has_open_inner_list = any(trees.arity[inner] and not trees.children[inner] for inner in inner_tails)
+        return not has_open_inner_list
 
     def decode_body(self, number: int, body: int, names: Sequence[str]) -> Any:
         """Decodes the body of subroutine `number`. Trees that call it can be decoded only after this."""
@@ -160,6 +172,7 @@ class _Encoding:
         return self._hole_values.get(label, tuple(parts))
 
     def _is_list(self, tree: int) -> bool:
+        """Returns whether the tree is a cell of a linked list, or a call of a run."""
         label = self.trees.labels[tree]
         return isinstance(label, _Cons) or label in self._is_open_run
 
@@ -168,7 +181,7 @@ class _Encoding:
         items = []
         while self._is_list(cells):
             label, children = self.trees.labels[cells], self.trees.children[cells]
-            if isinstance(label, int) and not self._is_open_run[label]:
+            if isinstance(label, int) and not self._is_open_run[label]:  # This call ends the list.
                 children = (*children, self.trees.add(_NIL))
             *arguments, cells = children
             values = [self.decode(argument, names) for argument in arguments]

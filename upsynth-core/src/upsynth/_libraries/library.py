@@ -1,4 +1,8 @@
-"""A library as plain data, and its file."""
+"""A learned library of subroutines as plain data, and its JSON file.
+
+A subroutine is one more rule for a non-terminal of a domain's grammar, defined in terms of the other rules. Its body
+stays encoded here, because only the domain knows the classes of the values in it.
+"""
 
 from __future__ import annotations
 
@@ -18,15 +22,16 @@ from upsynth._language.programs import Node
 from upsynth._libraries.subroutines import Subroutine
 
 FORMAT, VERSION = "upsynth-library", 1
-MOST_SUBROUTINES = 1000
+MAX_SUBROUTINES = 1000
+MAX_USES = 10**7
 
 _TEXT = validators.instance_of(str)
-_COUNT = validators.and_(validators.instance_of(int), validators.ge(0), validators.le(10**7))
+_COUNT = validators.and_(validators.instance_of(int), validators.ge(0), validators.le(MAX_USES))
 
 
 @frozen
 class Entry:
-    """A subroutine with its body as JSON. `text` is only for people to read."""
+    """A subroutine for the non-terminal `symbol`, with its body as JSON. `text` is only for people to read."""
 
     name: str = field(validator=_TEXT)
     symbol: str = field(validator=_TEXT)
@@ -42,17 +47,17 @@ class Library:
     """
 
     domain: str = field(validator=_TEXT)
-    entries: tuple[Entry, ...] = field(default=(), validator=validators.max_len(MOST_SUBROUTINES))
+    entries: tuple[Entry, ...] = field(default=(), validator=validators.max_len(MAX_SUBROUTINES))
     uses: Mapping[str, int] = field(factory=dict, validator=validators.deep_mapping(_TEXT, _COUNT))
 
     def __str__(self) -> str:
         return plain("\n".join(entry.text for entry in self.entries)) or "(no subroutine pays)"
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the library as JSON. An existing file is replaced atomically."""
-        head = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain, "uses": self.uses})[:-1]
+        """Writes the library as JSON, with a line for each subroutine. An existing file is replaced atomically."""
+        header = json.dumps({"format": FORMAT, "format_version": VERSION, "domain": self.domain, "uses": self.uses})
         lines = ",\n".join(map(json.dumps, self.as_json()["subroutines"]))
-        write_atomically(Path(path), f'{head}, "subroutines": [\n{lines}\n]}}\n'.encode())
+        write_atomically(Path(path), f'{header.removesuffix("}")}, "subroutines": [\n{lines}\n]}}\n'.encode())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Library:

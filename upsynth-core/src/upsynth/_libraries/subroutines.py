@@ -1,4 +1,9 @@
-"""A grammar with subroutines: their rules, their costs, their meanings and their text."""
+"""Extends a grammar with subroutines: their rules, their costs, their meanings and their text.
+
+A subroutine such as `f1(#0) = square(plus(#0, 1))` becomes one more rule of a non-terminal, with a part for each
+parameter. A rule's *parts* are the things that it takes: non-terminals, holes for constants, and `Repeat`s, which are
+lists of a non-terminal's programs. A *run* is a subroutine that stands for several consecutive items of a `Repeat`.
+"""
 
 from __future__ import annotations
 
@@ -18,10 +23,12 @@ from upsynth._language.holes import Hole, Opaque
 from upsynth._language.programs import Node
 from upsynth._objective.running import Denotation, Function, Machine, Thread
 
-MOST_NODES, DEEPEST = 10_000, 100
+MAX_NODES, MAX_DEPTH = 10_000, 100
 """The limits on a subroutine's size and depth, once its calls are expanded. Python's stack sets the second."""
 PARAMETER_BITS = 3.0
 """The cost of each occurrence of a parameter in a body. It is about what choosing a rule costs."""
+_FIELD_THAT_COMPUTES = re.compile(r"\{\d*[.\[!]")
+"""A format field that takes an attribute or an item of its value, or converts it, as `{0.x}` and `{!r}` do."""
 
 Body = Node | tuple[Node, ...]
 Binder = Callable[[tuple[Any, ...]], Function]
@@ -42,19 +49,19 @@ class Subroutine:
     @property
     def part(self) -> Part:
         """The kind of part that the body is a value of: its non-terminal, or a `Repeat` of that if it is a run."""
-        return Repeat(self.symbol, MOST_NODES, 2, 0.0) if isinstance(self.body, tuple) else self.symbol
+        return Repeat(self.symbol, MAX_NODES, shortest=2, bits=0.0) if isinstance(self.body, tuple) else self.symbol
 
 
 def run_symbols(grammar: Grammar) -> set[str]:
-    """Returns the non-terminals whose subroutines may be runs: several items in a row, called as one item.
+    """Returns the non-terminals whose subroutines may be runs.
 
     They occur only as the items of `Repeat`s that allow both one item and several. Anywhere else, an expanded run
     would not be a program of the domain's own rules.
     """
     parts = [part for rule in grammar.rules.values() for part in rule.parts if not isinstance(part, Hole)]
-    free = [part for part in parts if isinstance(part, Repeat) and part.shortest <= 1 < part.longest]
-    others = {part.item if isinstance(part, Repeat) else part for part in parts if part not in free}
-    return {part.item for part in free} - others - {grammar.start}
+    flexible = [part for part in parts if isinstance(part, Repeat) and part.shortest <= 1 < part.longest]
+    used_elsewhere = {part.item if isinstance(part, Repeat) else part for part in parts if part not in flexible}
+    return {part.item for part in flexible} - used_elsewhere - {grammar.start}
 
 
 def parameter(value: Any) -> int | None:
@@ -101,37 +108,44 @@ class Extension:
     def _parameter_types(self, subroutine: Subroutine) -> list[Part]:
         """Type-checks the body, and returns the part in whose place each parameter stands."""
         parts: dict[int, Part] = {}
-        for part, value in self._places(subroutine.part, subroutine.body):
+        for part, value in self._walk(subroutine.part, subroutine.body):
             if (number := parameter(value)) is not None:
                 fits = parts.setdefault(number, part) == part
             elif isinstance(part, Repeat):
                 fits = part.shortest <= len(value) <= part.longest
+            elif isinstance(part, Hole):
+                fits = part.cost(value) < math.inf
             else:
-                fits = part.cost(value) < math.inf if isinstance(part, Hole) else value.rule in self._choices[part]
+                fits = value.rule in self._choices[part]
             if not fits:
                 raise ValueError("its body is outside the grammar")
         return [parts[number] for number in range(len(parts))]
 
     def _check_size(self, part: Part, body: Body) -> None:
+        """Raises ValueError if an expanded body has too many nodes or levels."""
         level: list[tuple[Part, Any]] = [(part, body)]
         size = 0
-        for _ in range(DEEPEST):
-            level = [child for place in level for child in self._below(*place)]
-            if not level or (size := size + len(level)) > MOST_NODES:
+        for _ in range(MAX_DEPTH):
+            level = [child for place in level for child in self._children(*place)]
+            if not level or (size := size + len(level)) > MAX_NODES:
                 break
         if level:
             raise ValueError("it is too large")
 
     def _prior_probability(self, symbol: str, name: str) -> float:
+        """Returns the probability that a non-terminal chooses a rule or a subroutine, before any uses are counted."""
         choices, own = len(self._choices[symbol]), len(self.base.productions[symbol])
         if name in self.subroutines:
             return 1 / choices
         return 2 ** -self.base.choice_bits(symbol, self._rules[name]) * own / choices
 
     def _probability(self, symbol: str, name: str) -> float:
-        names, even = self._choices[symbol], self._prior_probability(symbol, name)
-        uses = sum(self._uses.get(choice, 0) for choice in names)
-        return even and (self._uses.get(name, 0) + len(names) * even) / (uses + len(names))
+        """Returns the posterior mean of that choice's probability, given the uses. A forbidden rule stays forbidden."""
+        names, prior = self._choices[symbol], self._prior_probability(symbol, name)
+        if not prior:
+            return 0.0
+        total_uses = sum(self._uses.get(choice, 0) for choice in names)
+        return (self._uses.get(name, 0) + len(names) * prior) / (total_uses + len(names))
 
     def _priced(self, probability: Callable[[str, str], float]) -> Grammar:
         """Returns the grammar with these probabilities. A rule of several non-terminals gets the least of its own."""
@@ -144,18 +158,19 @@ class Extension:
             rules[name] = Rule(name, *rule.parts, bits=math.log2(1 / least) if least else math.inf, show=rule.show)
         return Grammar(**{symbol: [rules[name] for name in names] for symbol, names in self._choices.items()})
 
-    def _below(self, part: Part, value: Any) -> list[tuple[Part, Any]]:
+    def _children(self, part: Part, value: Any) -> list[tuple[Part, Any]]:
+        """Returns the parts directly inside a value that fills `part`, each with the value that fills it."""
         if parameter(value) is not None or isinstance(part, Hole):
             return []
         if isinstance(part, Repeat):
             return [(part.item, item) for item in value]
         return list(zip(self._rules[value.rule].parts, value.args, strict=True))
 
-    def _places(self, part: Part, value: Any) -> Iterator[tuple[Part, Any]]:
+    def _walk(self, part: Part, value: Any) -> Iterator[tuple[Part, Any]]:
         """Yields each part in a body or a program, in preorder, with the value that fills it."""
         yield part, value
-        for place in self._below(part, value):
-            yield from self._places(*place)
+        for place in self._children(part, value):
+            yield from self._walk(*place)
 
     def _mapped(self, part: Part, value: Any, change: Callable[[Node], Any]) -> Any:
         """Returns the value with `change` applied to each node and parameter, bottom up. Runs are spliced in."""
@@ -175,6 +190,8 @@ class Extension:
         return expanded
 
     def _inlined(self, call: Node) -> Any:
+        """Returns a call's expanded body with its arguments filled in. Any other node is returned as it is."""
+
         def fill(node: Node) -> Any:
             return node if (number := parameter(node)) is None else call.args[number]
 
@@ -188,7 +205,7 @@ class Extension:
         bits = math.log2(len(grammar.productions) + 1)  # One more choice ends the library.
         if isinstance(subroutine.body, tuple):
             bits += len(subroutine.body)  # Whether each item is the last.
-        for part, value in self._places(subroutine.part, subroutine.body):
+        for part, value in self._walk(subroutine.part, subroutine.body):
             if parameter(value) is not None:
                 bits += PARAMETER_BITS
             elif isinstance(part, str):
@@ -198,30 +215,38 @@ class Extension:
         return bits
 
     def uses_bits(self) -> float:
-        """Returns the cost of the counts: the choices' prequential code length, less their length with the counts."""
+        """Returns the cost of transmitting the counts of uses.
+
+        An adaptive (prequential) code needs no counts, since it learns them as it goes. The programs are instead priced
+        with the final counts, so the library is charged the difference.
+        """
         bits = 0.0
         for symbol, names in self._choices.items():
-            done = 0
+            choices_so_far = 0
             for name in names:
-                prior = len(names) * self._prior_probability(symbol, name)
-                for count in range(self._uses.get(name, 0) if prior else 0):
-                    bits += math.log2(self._probability(symbol, name) * (len(names) + done) / (prior + count))
-                    done += 1
+                pseudocount = len(names) * self._prior_probability(symbol, name)
+                for uses_so_far in range(self._uses.get(name, 0) if pseudocount else 0):
+                    adaptive_probability = (pseudocount + uses_so_far) / (len(names) + choices_so_far)
+                    bits += math.log2(self._probability(symbol, name) / adaptive_probability)
+                    choices_so_far += 1
         return max(0.0, bits)
 
     def rules_in(self, program: Node) -> list[str]:
         """Returns the name of the rule at each of the program's nodes."""
-        return [value.rule for part, value in self._places(self.base.start, program) if isinstance(part, str)]
+        return [value.rule for part, value in self._walk(self.base.start, program) if isinstance(part, str)]
 
     def binder(self, part: Part, value: Any, rules: Mapping[str, Binder]) -> Callable[[tuple[Any, ...]], Any]:
-        """Compiles a part of an expanded body into a function from the arguments' meanings to the part's meaning."""
+        """Compiles a part of an expanded body into a function from the arguments' meanings to the part's meaning.
+
+        `rules` has the binder of each of the domain's rules. A part without parameters is bound only once.
+        """
         if (number := parameter(value)) is not None:
             return itemgetter(number)
         if isinstance(part, Hole):
             return lambda arguments: value
-        below = [self.binder(*place, rules) for place in self._below(part, value)]
+        below = [self.binder(*place, rules) for place in self._children(part, value)]
         bind = Thread if isinstance(part, Repeat) else rules[value.rule]
-        if all(parameter(inner) is None for _, inner in self._places(part, value)):
+        if all(parameter(inner) is None for _, inner in self._walk(part, value)):
             function = bind(tuple(child(()) for child in below))
             return lambda arguments: function
         return lambda arguments: bind(tuple([child(arguments) for child in below]))
@@ -231,7 +256,7 @@ class Extension:
         bodies: list[tuple[Part, Body]] = [(self.grammar.start, program)]
         names = set[str]()
         for body in bodies:
-            called = {value.rule for part, value in self._places(*body) if isinstance(part, str)}
+            called = {value.rule for part, value in self._walk(*body) if isinstance(part, str)}
             fresh = called.intersection(self.subroutines) - names
             bodies += [(self.subroutines[name].part, self.subroutines[name].body) for name in fresh]
             names |= fresh
@@ -251,19 +276,20 @@ class Extension:
         pairs = list(zip(rule.parts, node.args, strict=True))
         texts = [" ".join(arg) if isinstance(part, Repeat) and isinstance(arg, tuple) else arg for part, arg in pairs]
         # A `show` that computes with a hole's value cannot be given a parameter in its place.
-        open_hole = any(isinstance(part, Hole) and isinstance(arg, _Name) for part, arg in pairs)
-        plain = open_hole and (callable(rule.show) or re.search(r"\{\d*[.\[!]", str(rule.show)))
-        flat = Rule(rule.name, *[Opaque()] * len(texts), show=None if plain else rule.show)
+        has_open_hole = any(isinstance(part, Hole) and isinstance(arg, _Name) for part, arg in pairs)
+        computes = callable(rule.show) or _FIELD_THAT_COMPUTES.search(str(rule.show))
+        flat = Rule(rule.name, *[Opaque()] * len(texts), show=None if has_open_hole and computes else rule.show)
         return Grammar(only=flat).show(Node(rule.name, *texts))
 
 
 class Inlining(Machine):
-    """Runs the domain's own meanings, and a subroutine as the rules in its body."""
+    """An interpreter that runs the domain's rules by their `denotation`, and a subroutine as the rules in its body."""
 
     def __init__(self, extension: Extension, denotation: Denotation) -> None:
         def meaning(bind: Binder) -> Callable[..., Any]:
             return lambda state, *arguments: bind(arguments)(state)
 
+        # The subroutines' meanings need this machine, so it is made with stand-ins, which are then replaced in place.
         meanings = {**denotation, **dict.fromkeys(extension.subroutines, lambda state: state)}
         super().__init__(extension.grammar, meanings)
         self._extension = extension

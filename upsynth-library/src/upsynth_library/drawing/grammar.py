@@ -1,4 +1,9 @@
-"""A program for each distinct drawing, at a bit a line."""
+"""The grammars of the domain `drawing`: one rule, with a hole for each distinct drawing's program. A line costs a bit.
+
+With `grammar=paper`, the language of Wang and Fan (2020), a drawing has finitely many possible lines, and a solver
+chooses among them. In the extended language lines hold real numbers, so the hole is `Opaque`: the core only prices what
+the domain's own search proposes for it.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,13 @@ from upsynth_library.language.statements import Program, length
 
 
 def paper_sketch(drawings: Sequence[Drawing], tolerance: float | None) -> Sketch:
-    """The order of lines means nothing, so a program is a set of commands, which the engine chooses."""
+    """Returns the grammar in which a program is any subset of the lines that draw only strokes of its drawing."""
     programs = (Subset(candidates(drawing, tolerance), bits=1.0) for drawing in drawings)
     return Sketch(Grammar(programs=Rule("commands", *programs)))
 
 
 def extended_sketch(drawings: Sequence[Drawing], tolerance: float | None) -> Sketch:
+    """Returns the grammar in which a program is any tuple of lines. A program that reaches its `floor` is optimal."""
     grammar = Grammar(programs=Rule("statements", *(Opaque(length) for _ in drawings)))
     # Loops never change a size, so no line draws strokes of two size classes.
     fewest_lines = sum(len(Canvas.of(drawing, tolerance).size_classes()) for drawing in drawings)

@@ -1,4 +1,12 @@
-"""Loop detection: finds runs of congruent figures in which one rotation or translation takes each to the next."""
+"""Loop detection: finds rows and rings of congruent figures in a drawing, and writes each as one line with a loop.
+
+A *figure* is the set of strokes that one line of a program draws, given as a `Match`: the line and a bit mask. A *run*
+is a sequence of congruent figures in which one rotation or translation takes each to the next. Runs are grown from
+pairs of neighbouring figures. Each chosen run becomes a loop, which is a figure too, so loops nest.
+
+Points are complex numbers, and a `turn` is a rotation as a unit complex number. A figure's *tips* are the vectors from
+its centre to its farthest points. They show how it is turned.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +21,7 @@ from upsynth_library.geometry.canvas import SLACK, Canvas
 from upsynth_library.geometry.descriptors import Descriptor, Signature, describe, snapped
 from upsynth_library.geometry.neighbours import SpatialHash, nearest_neighbours
 from upsynth_library.geometry.strokes import degrees_of, turn_of
-from upsynth_library.language.matches import Match, match_statement
+from upsynth_library.language.matches import Match, draws_all, match_statement
 from upsynth_library.language.statements import MAX_LOOPS, Loop, Shapes
 
 NEIGHBOURS = 5
@@ -24,6 +32,10 @@ _LIMIT = SLACK * _UNITS_PER_TOLERANCE
 """How far a figure may be from where a run predicts it, on that scale."""
 _SWEEP = 1 - 0.0137j
 """Figures are sorted along this direction, which is tilted so that those of one column do not tie."""
+_TURN_TOLERANCE = 0.01
+"""A rotation this near 1, in radians, counts as none."""
+_SPACING_STEP = 10 * _UNITS_PER_TOLERANCE
+"""A run's spacing is rounded to this step, so that equal spacings tie."""
 
 Layout = tuple[tuple[complex, ...], ...]
 """For each figure, its centre and then its descriptor's tips. The first centre is the origin."""
@@ -41,7 +53,9 @@ class Run(NamedTuple):
 
 
 def _tightest_first(run: Run) -> tuple[int, ...]:
-    return not run.regular or len(run.indices) < 3, run.spacing, not run.regular, -len(run.indices)
+    """A sort key that puts rows and rings of three or more first, and then the runs whose figures are closest."""
+    is_convincing = run.regular and len(run.indices) >= 3
+    return not is_convincing, run.spacing, not run.regular, -len(run.indices)
 
 
 def _longest_first(run: Run) -> tuple[int, ...]:
@@ -49,9 +63,10 @@ def _longest_first(run: Run) -> tuple[int, ...]:
 
 
 def find_loops(canvas: Canvas, matches: Sequence[Match], shapes: Shapes) -> list[Match]:
-    """Returns loops over the matches, and loops over those loops.
+    """Returns loops over the matches, and loops over those loops. `shapes` has the strokes of each subroutine.
 
-    Neither order of nesting is always shorter, so both are tried on a group that the first does not make one line.
+    The innermost loop may be the tightest run or the longest. Neither always gives the shorter program, so the second
+    is tried on each group of figures that the first did not turn into a single line.
     """
     found: dict[int, Match] = {}
     innermost = _congruent_groups(canvas, matches)
@@ -80,13 +95,20 @@ def _congruent_groups(canvas: Canvas, matches: Sequence[Match]) -> list[list[Mat
                 group_size = descriptors[match.mask].size
                 groups.append([])
             groups[-1].append(match)
-    return [sorted(g, key=lambda match: (descriptors[match.mask].centre * _SWEEP).real) for g in groups if len(g) > 1]
+
+    def position(match: Match) -> float:
+        return (descriptors[match.mask].centre * _SWEEP).real
+
+    return [sorted(group, key=position) for group in groups if len(group) > 1]
 
 
 def _covering_loops(
     canvas: Canvas, group: list[Match], shapes: Shapes, priority: Callable[[Run], tuple[int, ...]]
 ) -> Iterator[Match]:
-    """Greedily yields loops over the group. Most members of each are in no earlier one."""
+    """Yields loops over a group of congruent figures, greedily in order of priority, and then over any that are left.
+
+    A loop may overlap earlier ones in fewer than half of its figures.
+    """
     descriptors = [describe(canvas, match.mask) for match in group]
     used = 0
     for run in sorted(_maximal_runs(_layout(descriptors, canvas.tolerance)), key=priority):
@@ -104,20 +126,23 @@ def _fit_loop(canvas: Canvas, copies: Sequence[Match], turn: complex, shapes: Sh
     """Returns a loop over the first copy that draws them all, preferring a round angle."""
     descriptors, times = [describe(canvas, copy.mask) for copy in copies], len(copies)
     centres, first = [descriptor.centre for descriptor in descriptors], copies[0].statement
-    radius = abs(descriptors[0].tips[0]) + abs(centres[1] - centres[0]) * (times > 2)
+    radius = abs(descriptors[0].tips[0])  # How far a point moves for each radian of error in the angle.
+    if times > 2:
+        radius += abs(centres[1] - centres[0])
     for angle in dict.fromkeys([snapped(degrees_of(turn), radius, canvas.tolerance), degrees_of(turn)]):
         factor = turn_of(angle)
         if angle and factor == 1:
             continue
         shift = sum(b - factor * a for a, b in pairwise(centres)) / (times - 1)
-        loop = Loop(times, angle + 0.0, shift / (1 - factor) if angle else shift)
+        loop = Loop(times, angle, shift / (1 - factor)) if angle else Loop(times, 0.0, shift)
         match = match_statement(canvas, first._replace(loops=(*first.loops, loop)), shapes)
-        if match and not any(copy.mask & ~match.mask for copy in copies):
+        if draws_all(match, copies):
             return match
     return None
 
 
 def _layout(descriptors: Sequence[Descriptor], tolerance: float) -> Layout:
+    """Returns the figures' centres and tips, rounded, and relative to the first figure."""
     origin, scale = descriptors[0].centre, _UNITS_PER_TOLERANCE / tolerance
     return tuple(
         tuple([complex(round(z.real * scale), round(z.imag * scale)) for z in (centre - origin, *tips)])
@@ -130,7 +155,7 @@ def _maximal_runs(layout: Layout) -> tuple[Run, ...]:
     """Returns the runs that grow, in both directions, from a figure and one of its nearest neighbours."""
     centres = [figure[0] for figure in layout]
     index = SpatialHash(((centre + tip, (i, tip)) for i, (centre, *tips) in enumerate(layout) for tip in tips), _LIMIT)
-    seen: set[tuple[int, int, int]] = set()
+    seen: set[tuple[int, int, int]] = set()  # The steps of earlier runs: two figures, and the turn in degrees.
     runs = []
     for first, second, turn in _seeds(layout):
         angle = round(degrees_of(turn)) % 360
@@ -148,16 +173,17 @@ def _maximal_runs(layout: Layout) -> tuple[Run, ...]:
 
 def _seeds(layout: Layout) -> Iterator[tuple[Member, Member, complex]]:
     """Yields pairs of neighbouring figures, with each rotation that may take the first to the second."""
-    # Among figures with one centre, such as spokes, the nearest are those that are turned least.
+    # Each centre is nudged by its tip, so that among spokes about one centre the nearest are those turned least.
     near = nearest_neighbours([centre + tip * tip / (abs(tip) or 1) / 1000 for centre, tip, *_ in layout], NEIGHBOURS)
     for i, (centre, tip, *_) in enumerate(layout):
         for j in near[i]:
             if tip:
                 turns = [(other_tip / tip, other_tip) for other_tip in layout[j][1:] if other_tip]
-            else:  # A circle does not show how it has turned, so the step to a third one must.
+            else:  # A circle does not show how it has turned, so an equally long step to a third one must.
                 step = layout[j][0] - centre
-                onward = [layout[k][0] - layout[j][0] for k in near[j] if k != i and abs(step) > _LIMIT]
-                turns = [(1 + 0j, tip), *((way / step, tip) for way in onward if abs(abs(way) - abs(step)) <= _LIMIT)]
+                next_steps = [layout[k][0] - layout[j][0] for k in near[j] if k != i and abs(step) > _LIMIT]
+                turns = [(1 + 0j, tip)]
+                turns += [(other / step, tip) for other in next_steps if abs(abs(other) - abs(step)) <= _LIMIT]
             yield from (((i, tip), (j, other_tip), turn / abs(turn)) for turn, other_tip in turns if turn)
 
 
@@ -168,7 +194,7 @@ def _extend(run: list[Member], turn: complex, centres: Sequence[complex], index:
         (before, _), (last, tip) = run[-2:]
         centre, tip = centres[last] + (centres[last] - centres[before]) * turn, tip * turn
         for i, other_tip in index.near(centre + tip):
-            if abs(centres[i] - centre) <= _LIMIT >= abs(other_tip - tip) and i not in taken:
+            if abs(centres[i] - centre) <= _LIMIT and abs(other_tip - tip) <= _LIMIT and i not in taken:
                 run.append((i, other_tip))
                 taken.add(i)
                 break
@@ -177,9 +203,11 @@ def _extend(run: list[Member], turn: complex, centres: Sequence[complex], index:
 
 
 def _summary(run: list[Member], centres: Sequence[complex]) -> Run:
+    """Returns the members as a `Run`, whose turn is fitted by least squares to their steps and their tips."""
     indices, tips = zip(*run, strict=True)
     steps = [centres[b] - centres[a] for a, b in pairwise(indices)]
     least_squares = sum([b * a.conjugate() for vectors in (steps, tips) for a, b in pairwise(vectors)])
     turn = least_squares / abs(least_squares) if least_squares else 1 + 0j
-    is_row, is_ring = abs(turn - 1) < 0.01, len(run) > 2 and abs(turn ** len(run) - 1) < 0.01
-    return Run(indices, turn, round(abs(steps[0]) / _UNITS_PER_TOLERANCE / 10), is_row or is_ring)
+    is_row = abs(turn - 1) < _TURN_TOLERANCE
+    is_ring = len(run) > 2 and abs(turn ** len(run) - 1) < _TURN_TOLERANCE
+    return Run(indices, turn, round(abs(steps[0]) / _SPACING_STEP), is_row or is_ring)

@@ -1,4 +1,9 @@
-"""The shortest graphics program for each drawing."""
+"""The shortest graphics program for each drawing.
+
+These are the hooks of the domain `drawing`, which the core finds by name. An observation is a set of lines, circles and
+curves. A line of its program costs one bit, and the program must redraw it within a tolerance. The setting `grammar`
+chooses between the language of Wang and Fan (2020), "paper", and one with real numbers and nested loops.
+"""
 
 from __future__ import annotations
 
@@ -71,6 +76,7 @@ def upsynth_example() -> Dataset:
 
 @hookimpl
 def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
+    """Lists the distinct drawings, as `Context.known`. The learned program has a graphics program for each."""
     if is_paper(settings):
         require_drawable(dataset.observations, settings["tolerance"])
     return Context(tuple(dict.fromkeys(observation.value for observation in dataset.observations)), pages_in(dataset))

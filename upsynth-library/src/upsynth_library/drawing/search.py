@@ -1,4 +1,9 @@
-"""Finds a short program for each drawing without a solver: loop detection, and then set cover."""
+"""Finds a short graphics program for each drawing without a solver: loop detection, and then set cover.
+
+The candidate lines are one for each stroke, and the loops that are found among the strokes. Set cover picks the
+cheapest of them that draw everything. Prices come from the `Objective`, so a user's override of the costs changes the
+result.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +35,7 @@ def propose_programs(objective: Objective, drawings: Sequence[Drawing], budget: 
 
 
 def _program_with_loops(objective: Objective, drawing: Drawing, position: int) -> Program:
+    """Returns a short program for the drawing whose hole is at this position in the grammar's only rule."""
     pricing, hole = Pricing(objective), objective.sketch.grammar.rules["statements"].parts[position]
     empty = pricing.part(hole, ())
     prices = Prices(lambda line: pricing.part(hole, (line,), over=empty), omission_prices(pricing, drawing))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 
 def members(mask: int) -> Iterator[int]:
+    """Yields the members in increasing order."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1

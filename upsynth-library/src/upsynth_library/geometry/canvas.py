@@ -1,4 +1,8 @@
-"""Looks up strokes in a drawing, within a tolerance. A set of the drawing's strokes is a bit mask."""
+"""Looks up strokes in a drawing, within a tolerance, through a spatial hash.
+
+A stroke is a line, a circle or a cubic curve, and its points are complex numbers. A set of the drawing's strokes is a
+bit *mask*, in which bit i stands for stroke i. A *pose* is a similarity transform, z -> factor * z + shift.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +23,9 @@ SEARCH_SHARE = 0.5
 SLACK = 4.0
 """A first estimate of a pose may be off by this many tolerances. It is then fitted, and checked at one."""
 
+_RELATIVE_PRECISION, _LEAST_TOLERANCE = 1e-13, 1e-50
+"""The finest tolerance that floating point can hold: as a share of the coordinates, and for a drawing of one point."""
+
 
 class Canvas:
     """A drawing, indexed for look-up. Two strokes are equal if their points are at most `tolerance` apart."""
@@ -29,10 +36,10 @@ class Canvas:
 
     @classmethod
     def of(cls, drawing: Drawing, tolerance: float | None, share: float = 1.0) -> Canvas:
-        """Uses a `share` of the given or the default tolerance, but none finer than floating point can hold."""
+        """Returns a canvas with a `share` of the given tolerance or, if that is None, of the default one."""
         low, high = bounds(drawing)
         tolerance = tolerance or min(DEFAULT_TOLERANCE, abs(high - low) / 1000)
-        return cls(drawing, share * max(tolerance, 1e-13 * (abs(low) + abs(high)), 1e-50))
+        return cls(drawing, share * max(tolerance, _RELATIVE_PRECISION * (abs(low) + abs(high)), _LEAST_TOLERANCE))
 
     @cached_property
     def _index(self) -> SpatialHash[int]:
@@ -44,36 +51,45 @@ class Canvas:
     def size_classes(self) -> list[int]:
         """Returns a mask for each group of strokes that have one kind and, within the tolerance, one size."""
         masks, class_kind, class_reach = [], "", -inf
+        widest_class = 2.001 * self.tolerance  # Two strokes may err in opposite directions, and rounding adds a little.
         for kind, reach, i in sorted((stroke.kind, stroke.reach, i) for i, stroke in enumerate(self.strokes)):
-            if kind != class_kind or reach - class_reach > 2.001 * self.tolerance:
+            if kind != class_kind or reach - class_reach > widest_class:
                 class_kind, class_reach = kind, reach
                 masks.append(0)
             masks[-1] |= 1 << i
         return masks
 
     def find(self, strokes: Iterable[Stroke], factor: complex = 1, shift: complex = 0, slack: float = 1.0) -> int:
-        """Returns the mask that the strokes cover when each point z goes to factor * z + shift, or 0 if any misses."""
-        mask, limit, scale, near = 0, slack * self.tolerance, abs(factor), self._index.near
+        """Returns the mask of the drawing's strokes that equal the given ones in a pose, or 0 if any of those has none.
+
+        `slack` multiplies the tolerance. Strokes may match in either direction.
+        """
+        limit, scale, near = slack * self.tolerance, abs(factor), self._index.near
+        mask = 0
         for start, end, radius, controls in strokes:
-            start, end, size, hits = start * factor + shift, end * factor + shift, radius * scale, 0
-            for i in near(hash_point(start, end, size)):
-                a, b, other_radius, other_controls = self.strokes[i]
-                if abs(other_radius - size) > limit or (not other_radius) != (not radius):
+            start, end, placed_radius = start * factor + shift, end * factor + shift, radius * scale
+            matched = 0
+            for i in near(hash_point(start, end, placed_radius)):
+                other_start, other_end, other_radius, other_controls = self.strokes[i]
+                if abs(other_radius - placed_radius) > limit or (radius == 0) != (other_radius == 0):
                     continue
                 if controls or other_controls:
                     points = start, *(point * factor + shift for point in controls), end
-                    other = a, *other_controls, b
-                    hits |= (_are_close(points, other, limit) or _are_close(points, other[::-1], limit)) << i
-                elif abs(a - start) <= limit >= abs(b - end) or abs(b - start) <= limit >= abs(a - end):
-                    hits |= 1 << i
-            if not hits:
+                    other = other_start, *other_controls, other_end
+                    if _are_close(points, other, limit) or _are_close(points, other[::-1], limit):
+                        matched |= 1 << i
+                elif (abs(other_start - start) <= limit and abs(other_end - end) <= limit) or (
+                    abs(other_end - start) <= limit and abs(other_start - end) <= limit
+                ):
+                    matched |= 1 << i
+            if not matched:
                 return 0
-            mask |= hits
+            mask |= matched
         return mask
 
     def distinct_strokes(self) -> Drawing:
-        """Returns the strokes that equal no earlier one. Two lines of a part may draw one stroke, rounded apart."""
-        return tuple(stroke for i, stroke in enumerate(self.strokes) if not self.find([stroke]) & (1 << i) - 1)
+        """Returns the strokes that equal no earlier one. Two lines of a program may draw one stroke, rounded apart."""
+        return tuple(stroke for i, stroke in enumerate(self.strokes) if not self.find([stroke]) & ((1 << i) - 1))
 
 
 def hash_point(start: complex, end: complex, radius: float) -> complex:

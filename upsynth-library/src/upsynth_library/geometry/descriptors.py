@@ -1,4 +1,8 @@
-"""Shape descriptors: moments of a set of strokes that do not change when it is moved, turned or scaled."""
+"""Shape descriptors: moments of a *figure*, a set of strokes, that do not change when it is moved, turned or scaled.
+
+They let a search find the likely copies of a figure by hashing, and then recover the scale and rotation between two
+copies. Points are complex numbers. A figure in a drawing is given by a bit mask of the drawing's strokes.
+"""
 
 from __future__ import annotations
 
@@ -33,28 +37,36 @@ class Descriptor(NamedTuple):
 
 
 def moments(strokes: Sequence[Stroke], fineness: int = 1) -> tuple[Signature, complex, float]:
-    """Returns a figure's signature, centre and size. `fineness` multiplies the number of bins."""
+    """Returns a figure's signature, centre and size. `fineness` multiplies the number of bins.
+
+    The moments are sums of the strokes' lengths and of their points' distances from the centre. They are divided by
+    the figure's total extent, which makes them independent of its scale.
+    """
     centre = sum([start + end for start, end, _, _ in strokes]) / (2 * len(strokes))
-    circles, lengths, squares, middles, ends, moment, bends = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    circles = 0
+    lengths = squared_lengths = middle_distances = end_distances = weighted_distances = control_distances = 0.0
     for start, end, radius, controls in strokes:
         start, end = start - centre, end - centre
-        length, middle = 2 * radius or abs(end - start), abs(start + end)
-        circles += radius > 0
+        length, middle_distance = 2 * radius or abs(end - start), abs(start + end)
+        if radius:
+            circles += 1
         lengths += length
-        squares += length * length
-        middles += middle
-        ends += abs(start) + abs(end)
-        moment += length * middle
+        squared_lengths += length * length
+        middle_distances += middle_distance
+        end_distances += abs(start) + abs(end)
+        weighted_distances += length * middle_distance
         if controls:
-            bends += abs(controls[0] - centre) + abs(controls[1] - centre)
-    norm = lengths + ends or 1.0
-    sums = lengths, math.sqrt(squares * len(strokes)), middles, moment / norm * len(strokes), bends
-    bins = [int(value / norm * _BINS * fineness + _BIN_OFFSET) for value in sums]
-    return (len(strokes), circles, *bins), centre, norm / len(strokes)
+            control_distances += abs(controls[0] - centre) + abs(controls[1] - centre)
+    count, extent = len(strokes), lengths + end_distances or 1.0
+    second_moments = math.sqrt(squared_lengths * count), weighted_distances / extent * count
+    sums = lengths, middle_distances, control_distances, *second_moments
+    bins = [int(value / extent * _BINS * fineness + _BIN_OFFSET) for value in sums]
+    return (count, circles, *bins), centre, extent / count
 
 
 @lru_cache(maxsize=4096)
 def describe(canvas: Canvas, mask: int) -> Descriptor:
+    """Returns the descriptor of the canvas's strokes that are in the mask."""
     strokes, tolerance = canvas.select(mask), canvas.tolerance
     signature, centre, size = moments(strokes)
     points = [point - centre for stroke in strokes for point in stroke[:2]]
@@ -63,20 +75,26 @@ def describe(canvas: Canvas, mask: int) -> Descriptor:
         return Descriptor(signature, centre, size, (0j,))
     tips: list[complex] = []
     for point in points:
-        if abs(point) >= farthest - tolerance and all(abs(point - t) > SLACK * tolerance for t in tips[-_RECENT_TIPS:]):
+        is_farthest = abs(point) >= farthest - tolerance
+        if is_farthest and all(abs(point - tip) > SLACK * tolerance for tip in tips[-_RECENT_TIPS:]):
             tips.append(point)
     return Descriptor(signature, centre, size, tuple(tips))
 
 
 def snapped(degrees: float, radius: float, tolerance: float) -> float:
-    """Rounds to the nearest half degree, if that moves a point at `radius` by at most half the tolerance."""
+    """Rounds to the nearest half degree, if that moves a point at `radius` by at most half the tolerance.
+
+    Otherwise a row with rounded coordinates would be written as a ring that turns by 0.01 degrees about a distant
+    point.
+    """
     nearest = round(degrees * 2) / 2
     return nearest if math.radians(abs(degrees - nearest)) * radius <= tolerance / 2 else degrees
 
 
 def alignments(source: Descriptor, target: Descriptor, tolerance: float) -> Iterator[tuple[float, float]]:
     """Yields each scale and angle that may take one figure to the other, smallest angle first."""
-    scale = 1.0 if abs(target.size - source.size) <= tolerance / 4 else target.size / source.size
+    is_same_size = abs(target.size - source.size) <= tolerance / 4  # The rest of the tolerance is for other errors.
+    scale = 1.0 if is_same_size else target.size / source.size
     angles = [degrees_of(tip * source.tips[0].conjugate()) if tip and source.tips[0] else 0.0 for tip in target.tips]
     for angle in sorted(angles, key=abs):
         yield scale, snapped(angle, abs(target.tips[0]), tolerance)

@@ -1,4 +1,4 @@
-"""Neighbour queries on points of the plane."""
+"""Neighbour queries on points of the plane, which are complex numbers."""
 
 from __future__ import annotations
 
@@ -15,10 +15,14 @@ _MARGIN = 1 / 16.3
 
 
 class SpatialHash(Generic[Item]):
-    """Items stored by position. `near` returns all that are within `radius` of a point, and perhaps a few more."""
+    """Items stored by position. `near` returns all that are within `radius` of a point, and perhaps a few more.
+
+    The plane is cut into square cells. An item is stored in every cell within `radius` of it, so a query reads one
+    cell.
+    """
 
     def __init__(self, items: Iterable[tuple[complex, Item]], radius: float) -> None:
-        self._density = density = _MARGIN / radius
+        self._density = density = _MARGIN / radius  # Cells for each unit of length.
         self._cells: dict[tuple[int, int], list[Item]] = {}
         for point, item in items:
             x, y = point.real * density, point.imag * density

@@ -1,4 +1,7 @@
-"""Strokes rasterised on a coarse grid, to tell which of them touch and which enclose others."""
+"""Strokes rasterised on a coarse square grid, to tell which of them touch and which enclose others.
+
+A cell is a complex number with whole coordinates, so multiplying it by 1j turns it by a right angle.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +29,7 @@ def cell_size(drawing: Drawing) -> float:
 
 
 def cells_of(strokes: Iterable[Stroke], side: float) -> Cells:
+    """Returns the cells that the strokes pass through, on a grid whose cells have this side."""
     return frozenset().union(*(_cells(stroke, side) for stroke in strokes))
 
 
@@ -35,14 +39,17 @@ def dilated_cells_of(strokes: Iterable[Stroke], side: float) -> Cells:
 
 
 def enclosed(cells: Cells, walls: Cells) -> Cells:
-    """Returns those of the cells that have a wall on all four sides."""
+    """Returns those of the cells that have a cell of `walls` somewhere to their left, right, top and bottom."""
     for turn in (1, 1j, -1, -1j) if cells else ():
-        rightmost = {wall.imag: wall.real for wall in sorted([wall * turn for wall in walls], key=attrgetter("real"))}
-        cells = frozenset(z for z in cells if (z * turn).real < rightmost.get((z * turn).imag, -math.inf))
+        # Turn the grid, and keep the cells that have a wall to their right.
+        left_to_right = sorted([wall * turn for wall in walls], key=attrgetter("real"))
+        rightmost_in_row = {wall.imag: wall.real for wall in left_to_right}
+        cells = frozenset(z for z in cells if (z * turn).real < rightmost_in_row.get((z * turn).imag, -math.inf))
     return cells
 
 
 def surrounds(walls: Cells, cells: Cells) -> bool:
+    """Returns whether the walls enclose every one of the cells."""
     return enclosed(cells, walls) == cells
 
 

@@ -1,4 +1,7 @@
-"""Strokes and drawings. A point is a complex number, so that to scale and turn is to multiply and to move is to add."""
+"""Strokes, which are lines, circles and cubic curves, and drawings, which are sets of strokes in a canonical order.
+
+A point is a complex number, so that to scale and turn is to multiply, and to move is to add.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Box = tuple[complex, complex]
+"""The least and the greatest corner of an upright rectangle."""
+
 _QUARTER_TURNS = 1, 1j, -1, -1j
+_CLOSED_GAP = 1 / 100
+"""A curve counts as closed if the gap between its ends is under this share of the distance to its control points."""
 
 
 class Stroke(NamedTuple):
@@ -41,17 +49,9 @@ class Stroke(NamedTuple):
     def placed(self, factor: complex, shift: complex) -> Stroke:
         """Returns the stroke with each point z at factor * z + shift."""
         start, end, radius, controls = self
-        controls = controls and tuple(point * factor + shift for point in controls)
+        if controls:
+            controls = tuple(point * factor + shift for point in controls)
         return Stroke(start * factor + shift, end * factor + shift, radius * abs(factor), controls)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles as floats, which takes half as long as complex numbers when large data goes to a worker."""
-        start, end, radius, controls = self
-        return _unpickled, (start.real, start.imag, end.real, end.imag, radius, controls)
-
-
-def _unpickled(x1: float, y1: float, x2: float, y2: float, radius: float, controls: tuple[complex, ...]) -> Stroke:
-    return Stroke(complex(x1, y1), complex(x2, y2), radius, controls)
 
 
 Drawing = tuple[Stroke, ...]
@@ -85,13 +85,23 @@ def canonical(stroke: Stroke) -> list[Stroke]:
     return [stroke if (start.real, start.imag) <= (end.real, end.imag) else stroke.reversed]
 
 
-def bounds(strokes: Sequence[Stroke]) -> tuple[complex, complex]:
-    """Returns the least and the greatest corner of a box that holds the strokes."""
+def bounds(strokes: Sequence[Stroke]) -> Box:
+    """Returns a box that holds the strokes, and the control points of any curves."""
     points: list[complex] = []
     for start, end, radius, controls in strokes:
         points += (start - radius * (1 + 1j), end + radius * (1 + 1j)) if radius else (start, end, *controls)
-    xs, ys = [point.real for point in points] or [0.0], [point.imag for point in points] or [0.0]
+    return box_of(points or [0j])
+
+
+def box_of(points: Sequence[complex]) -> Box:
+    xs, ys = [point.real for point in points], [point.imag for point in points]
     return complex(min(xs), min(ys)), complex(max(xs), max(ys))
+
+
+def diagonal(strokes: Sequence[Stroke]) -> float:
+    """Returns the length of the diagonal of the strokes' box."""
+    low, high = bounds(strokes)
+    return abs(high - low)
 
 
 def longer_side(drawing: Drawing) -> float:
@@ -102,11 +112,16 @@ def longer_side(drawing: Drawing) -> float:
 
 def points_along(stroke: Stroke, count: int) -> NDArray[np.complex128]:
     """Returns `count` points from the stroke's start to its end, or once around a circle."""
-    a, d, radius, controls = stroke
-    b, c = controls or ((2 * a + d) / 3, (a + 2 * d) / 3)
+    start, end, radius, controls = stroke
+    controls = controls or ((2 * start + end) / 3, (start + 2 * end) / 3)
     t = np.linspace(0, 1, count)
-    bezier = (1 - t) ** 3 * a + 3 * (1 - t) * t * ((1 - t) * b + t * c) + t**3 * d
-    return np.asarray(bezier + radius * np.exp(2j * np.pi * t))
+    return np.asarray(bezier_point((start, *controls, end), t) + radius * np.exp(2j * np.pi * t))
+
+
+def bezier_point(points: Sequence[complex], t: Any) -> Any:
+    """Returns the point of a cubic Bézier curve at `t`, which is a number from 0 to 1 or an array of them."""
+    a, b, c, d = points
+    return (1 - t) ** 3 * a + 3 * (1 - t) * t * ((1 - t) * b + t * c) + t**3 * d
 
 
 def turn_of(degrees: float) -> complex:
@@ -126,12 +141,15 @@ def _order(stroke: Stroke) -> tuple[float, ...]:
 
 
 def _open_pieces(stroke: Stroke) -> Iterator[Stroke]:
-    """A curve is placed by its ends, so one whose ends nearly meet is cut in half (de Casteljau)."""
+    """Yields a curve whole or, if its ends nearly meet, cut in halves by de Casteljau's algorithm.
+
+    A program places a curve by its ends, so they must be apart.
+    """
     a, d, _, controls = stroke
     spread = max((abs(point - a) for point in controls), default=0.0)
-    if spread <= abs(a) * 1e-12:
+    if spread <= abs(a) * 1e-12:  # The control points are at the start, but for rounding errors.
         yield stroke if a != d else Stroke(a, d, stroke.radius)
-    elif abs(d - a) > spread / 100:
+    elif abs(d - a) > _CLOSED_GAP * spread:
         yield stroke
     else:
         b, c = controls

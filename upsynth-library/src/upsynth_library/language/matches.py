@@ -1,7 +1,12 @@
-"""Statements matched against a drawing."""
+"""Lines of a graphics program, matched against a drawing.
+
+A `Canvas` is a drawing that is indexed for look-up, and a set of its strokes is a bit mask. `shapes` has the strokes
+that each subroutine draws, by name.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from upsynth_library.geometry.canvas import Canvas
@@ -16,13 +21,21 @@ class Match(NamedTuple):
 
 
 def match_statement(canvas: Canvas, statement: Statement, shapes: Shapes, slack: float = 1.0) -> Match | None:
-    """Returns None if the statement draws a stroke that is not on the canvas."""
+    """Returns the statement with the mask of what it draws, or None if it draws a stroke that the canvas lacks.
+
+    `slack` multiplies the canvas's tolerance.
+    """
     strokes, mask = unit_strokes(statement, shapes), 0
     for factor, shift in statement.poses():
         if not (hits := canvas.find(strokes, factor, shift, slack)):
             return None
         mask |= hits
     return Match(mask, statement)
+
+
+def draws_all(match: Match | None, matches: Iterable[Match]) -> bool:
+    """Returns whether there is a match, and it draws every stroke that the others do."""
+    return match is not None and not any(other.mask & ~match.mask for other in matches)
 
 
 def single_strokes(canvas: Canvas) -> list[Match]:

@@ -1,4 +1,8 @@
-"""Programs as the paper prints them, and as JSON."""
+"""Graphics programs as text, in the notation of Wang and Fan (2020), "the paper", and as JSON.
+
+A line is printed as `(move 3 2 (scale 1 (rotate 30° line)))`, inside a `(for ...)` for each of its loops. In JSON it is
+`{"draw": "line", "steps": [{"rotate": 30}, {"move": [3, 2]}]}`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from upsynth_library.language.statements import PRIMITIVES, Program, Statement
 
 
 def line_text(statement: Statement, paper: bool) -> str:
-    """With `paper`, angles are in steps of 45 degrees and a loop's step is left out, as in the paper's Table 1."""
+    """Returns a line as text. With `paper`, angles count steps of 45 degrees, and a loop's fixed step is left out."""
     draw, scale, rotate, move, loops, controls = statement
     if draw not in PRIMITIVES and statement == Statement(draw):
         return draw
@@ -40,12 +44,12 @@ def program_json(program: Program) -> list[dict[str, Any]]:
 
 
 def tokens(program: Program) -> int:
-    """Counts the names and numbers in the program. A step that does nothing is not counted."""
-    count = len(program)
-    for _, scale, rotate, move, loops, controls in program:
-        count += 2 * (len(controls) + (scale != 1) + bool(rotate)) + 3 * bool(move)
-        for loop in loops:
-            count += 2 + 2 * bool(loop.rotate) + 3 * bool(loop.motion[1])
+    """Counts the names and numbers in the program's JSON form, which leaves out the steps that do nothing."""
+    count = 0
+    for line in program:
+        count += 1 + 2 * len(line.controls)
+        for step in _steps(line):
+            count += sum(3 if name == "move" else 2 for name in step)  # A name, and one number or two.
     return count
 
 
@@ -66,7 +70,7 @@ def _motion(rotate: float, move: complex) -> dict[str, Any]:
 
 
 def _xy(point: complex) -> list[float]:
-    return [point.real + 0.0, point.imag + 0.0]
+    return [point.real + 0.0, point.imag + 0.0]  # Adding 0.0 turns -0.0 into 0.0.
 
 
 def _pair(point: complex) -> str:

@@ -1,4 +1,9 @@
-"""The lines of a graphics program, and what they draw."""
+"""The lines of a graphics program, and what they draw.
+
+A program is a tuple of lines. Each places a primitive (the unit circle, the unit line or a curve) or a subroutine of a
+library, and may repeat it in rows and rings. Points are complex numbers, so a *pose* is a pair of a factor and a shift,
+which takes z to factor * z + shift.
+"""
 
 from __future__ import annotations
 
@@ -51,15 +56,17 @@ class Statement(NamedTuple):
 
     @property
     def factor(self) -> complex:
+        """The complex number that scales and rotates."""
         return self.scale * turn_of(self.rotate)
 
     @property
     def copies(self) -> int:
+        """The number of times that the loops draw the primitive or subroutine."""
         return math.prod(max(1, loop.times) for loop in self.loops) if self.loops else 1
 
     def poses(self) -> list[tuple[complex, complex]]:
         """Returns the factor and the shift of each copy."""
-        poses = [(self.scale * turn_of(self.rotate), self.move)]
+        poses = [(self.factor, self.move)]
         if self.loops and self.copies > MAX_DRAWN:
             raise _too_many()
         for loop in self.loops:
@@ -72,7 +79,8 @@ class Statement(NamedTuple):
     def inside(self, call: Statement) -> Statement:
         """Returns this line of a subroutine as the caller would write it, if `call` were inlined."""
         factor = call.factor
-        loops = [Loop(n, turn, point * factor + (call.move if turn else 0)) for n, turn, point in self.loops]
+        # A ring's centre is a point, which moves with the call. A row's step is a vector, which does not.
+        loops = [Loop(times, turn, point * factor + (call.move if turn else 0)) for times, turn, point in self.loops]
         rotate = math.remainder(self.rotate + call.rotate, 360)
         move = self.move * factor + call.move
         return Statement(self.draw, self.scale * call.scale, rotate, move, (*loops, *call.loops), self.controls)
@@ -95,13 +103,14 @@ class Library:
 
     @cached_property
     def shapes(self) -> dict[str, Drawing]:
+        """The strokes that each subroutine draws."""
         shapes: dict[str, Drawing] = {}
-        left = MAX_DRAWN
+        strokes_left = MAX_DRAWN
         for name, body in self.subroutines:
             if name in shapes or name in PRIMITIVES:
                 raise ValueError(f"{name!r} is defined twice")
-            shapes[name] = run(body, shapes, left)
-            left -= len(shapes[name])
+            shapes[name] = run(body, shapes, strokes_left)
+            strokes_left -= len(shapes[name])
         return shapes
 
     def inlined(self, call: Statement) -> list[Statement]:
@@ -123,7 +132,8 @@ def run(program: Sequence[Statement], shapes: Shapes, limit: int = MAX_DRAWN) ->
     drawn: list[Stroke] = []
     for line in program:
         strokes = unit_strokes(line, shapes)
-        if (limit := limit - line.copies * (len(strokes) or 1)) < 0:
+        limit -= line.copies * max(1, len(strokes))
+        if limit < 0:
             raise _too_many()
         for factor, shift in line.poses():
             drawn += [stroke.placed(factor, shift) for stroke in strokes]
@@ -151,4 +161,5 @@ def statement_for(stroke: Stroke) -> Statement:
 
 
 def stroke_by_stroke(drawing: Drawing) -> Program:
+    """Returns the program that has a line for each stroke."""
     return tuple(map(statement_for, drawing))

@@ -1,4 +1,9 @@
-"""A library is a function from a drawing's own program to its strokes."""
+"""What a program of the domain `library` draws.
+
+The learned program is a library of subroutines, and a drawing's hidden input is its own graphics program, which may
+call them. So each function here takes that input and the library, and returns the strokes. There is one for each of the
+domain's three grammars: that of Wang and Fan (2020), the extended one, and that for drawings made by hand.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,11 @@ from upsynth_library.noise import Ink, conditional_ink, plain_ink
 
 
 def _fragments(program: Mapping[Fragment, Any], library: Mapping[Fragment, Any]) -> Any:
-    """A line of several commands is a call, and so must be in the library."""
+    """Runs a program in the paper's grammar, on the condition that the library has every subroutine that it calls.
+
+    A `Fragment` is a tuple of commands: one is a plain line, and more are a subroutine. Both arguments map each
+    possible fragment to whether it is present, which is a symbolic term while a solver searches.
+    """
     defined = (implies(is_used, library.get(line, False)) for line, is_used in program.items() if len(line) > 1)
     ink = conditional_ink((command.strokes, is_used) for line, is_used in program.items() for command in line)
     return such_that(ink, *defined)

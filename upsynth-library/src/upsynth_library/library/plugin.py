@@ -1,4 +1,13 @@
-"""A library of the parts that drawings share, and their And-Or grammar."""
+"""A library of the parts that drawings share, and their And-Or grammar.
+
+These are the hooks of the domain `library`, which the core finds by name. The learned program is a library of
+subroutines, the *parts*, and a drawing's hidden input is its own graphics program. There are three variants, each with
+its own search:
+
+- paper: the language and the greedy loop of Wang and Fan (2020), in which a part matches only in the same place;
+- exact: parts may be moved, turned and scaled, and every drawing is redrawn within a small tolerance;
+- freehand: drawings were made by hand, and a graded noise model charges for how far off their redrawing is.
+"""
 
 from __future__ import annotations
 
@@ -96,7 +105,10 @@ def upsynth_context(dataset: Dataset, settings: Settings) -> Context:
 
 
 def _is_freehand(dataset: Dataset, settings: Settings) -> bool:
-    """By default only recordings of a pen get the graded noise model, so that designed drawings never lose detail."""
+    """Returns whether to use the graded noise model.
+
+    By default only recordings of a pen get it, so that designed drawings never lose detail.
+    """
     asks_for_exact = is_paper(settings) or settings["tolerance"] is not None
     if settings["noise"] == "graded" and asks_for_exact:
         raise InputError("noise=graded learns its own tolerance, and needs grammar=extended; remove the other setting")

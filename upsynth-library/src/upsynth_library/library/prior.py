@@ -1,4 +1,9 @@
-"""A drawing's hidden input is its own program, at a bit a line."""
+"""The priors over hidden inputs in the domain `library`.
+
+The learned program is a library of subroutines. A drawing's hidden input is its own graphics program, which may call
+them, and costs a bit a line. In the grammar of Wang and Fan (2020), a subroutine is a *fragment*: a subset of the lines
+of some drawing's shortest program.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +22,17 @@ FREEHAND_PRIOR = Prior(Opaque(length), drawn=lambda drawing, output: output.name
 
 
 def paper_prior(programs: Sequence[Fragment], tolerance: float | None) -> Prior:
-    """A drawing's input is any set of the lines of its shortest program, and of calls to fragments of that program."""
+    """Returns the prior in which a drawing's input is any set of its shortest program's lines and fragments.
+
+    `programs` are the shortest programs of the training data. A new drawing may call only their fragments.
+    """
     known = set(programs)
 
     @cache
     def space(drawing: Drawing) -> Subset:
         program = short_program(drawing, tolerance)
-        return Subset(usable_lines(program, fragments_of([program]) if program in known else all_fragments()), bits=1.0)
+        fragments = fragments_of([program]) if program in known else all_fragments()
+        return Subset(usable_lines(program, fragments), bits=1.0)
 
     @cache
     def all_fragments() -> list[Fragment]:

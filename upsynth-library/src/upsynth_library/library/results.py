@@ -1,4 +1,9 @@
-"""A model of the domain `library` as a `Solution`, an And-Or tree, samples and text."""
+"""Presents a model of the domain `library`: its subroutines and programs, its And-Or grammar, samples, text and JSON.
+
+The model's program holds the library as its first argument, and each drawing's hidden input is its own program. With
+`grammar=paper` both are sets of *fragments*, as dicts to booleans. A fragment is a tuple of commands: one is a plain
+line, and more are a subroutine. They are converted here to the `Statement`s that the other grammars use.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +34,7 @@ class Analysis:
         self._settings, library = model.settings, model.program.args[0]
         if is_paper(model.settings):
             names = _subroutine_names(library)
+            # Each body is shortened by calling the subroutines before it.
             bodies = (_as_lines(rewritten(body, list(names)[:i]), names) for i, body in enumerate(names))
             library = Library(tuple(zip(names.values(), bodies, strict=True)))
         self._programs = [program_of(model, hidden) for hidden in model.inputs]
@@ -70,15 +76,18 @@ def program_of(model: Model, hidden: Any) -> Program:
 
 
 def _subroutine_names(library: Mapping[Fragment, bool]) -> dict[Fragment, str]:
+    """Names the fragments that are in the library f1, f2 and so on."""
     return {fragment: f"f{i}" for i, fragment in enumerate(filter(library.get, library), 1)}
 
 
 def _as_lines(fragments: Iterable[Fragment], names: Mapping[Fragment, str]) -> Program:
+    """Returns fragments as plain lines and calls, largest first."""
     ordered = sorted(fragments, key=lambda fragment: (-len(fragment), -fragment[0].scale, fragment))
     return tuple(Statement(names[fragment]) if len(fragment) > 1 else fragment[0].statement for fragment in ordered)
 
 
 def text(solution: Solution) -> str:
+    """Returns the library's definitions."""
     definitions = (
         f"(define {name}" + "".join(f"\n  {line_text(line, solution.paper)}" for line in body) + ")"
         for name, body in solution.library.subroutines
@@ -87,6 +96,7 @@ def text(solution: Solution) -> str:
 
 
 def details(model: Model) -> Details:
+    """Returns what is printed after the library, which is the And-Or tree and the sizes, and what `--json` adds."""
     analysis, losses = analysis_of(model), list(model.trace or ())
     grammar = tree_text(analysis.tree, analysis.solution.paper)
     lines = grammar.splitlines()

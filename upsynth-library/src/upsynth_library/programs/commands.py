@@ -1,4 +1,4 @@
-"""The commands under `upsynth programs`."""
+"""The commands under `upsynth programs`, which export a learned library for Stitch or DreamCoder."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,10 @@
-"""Writes a learned library and its rewritten programs in the notations of Stitch and of DreamCoder."""
+"""Writes a learned library and its rewritten programs in the notations of two other library learners.
+
+Stitch (Bowers and others, 2023) calls a subroutine an *abstraction*. DreamCoder (Ellis and others, 2021) calls it an
+*invention*, and writes it in place as `#(lambda ...)`. In a model, a subroutine has a name and a body, an S-expression
+in which `#0` is the first parameter. The model's `inputs` are the rewritten programs, and its `context` lists any
+inventions that the corpus's file declared.
+"""
 
 from __future__ import annotations
 
@@ -52,6 +58,7 @@ def to_stitch(model: Model, nested: bool = False) -> dict[str, Any]:
         parameters = list(dict.fromkeys(filter(_PARAMETER.fullmatch, symbols)))
         renumbered = printed(tree, {parameter: f"#{number}" for number, parameter in enumerate(parameters)})
         abstractions.append({"name": name, "body": renumbered, "arity": len(parameters)})
+        # From now on, a call is printed through a template that puts its arguments in the new order.
         reordered = ("reordered", name)
         names[reordered] = name
         reordered_calls[name] = application(trees, trees.add(reordered), list(map(trees.add, parameters)))

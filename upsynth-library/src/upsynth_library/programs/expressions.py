@@ -1,7 +1,8 @@
 """Parses and prints S-expressions as curried trees, in which `(f a b)` is `((f a) b)`.
 
-One of DreamCoder's inventions, such as `#(lambda (+ $0 1))`, is a closed term that was learned earlier. It is a single
-symbol here, as it is in Stitch.
+A tree is an int in a `Trees` store, which has its label and children. A lambda is a node with one child, its body. An
+*invention*, such as `#(lambda (+ $0 1))`, is a closed term that DreamCoder learned earlier. It is a single symbol here,
+as it is in Stitch.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from upsynth import Trees
 
 APPLY = ("apply",)
 """The label of an application, which no symbol can equal."""
-MOST_TOKENS = 1_000_000
+MAX_TOKENS = 1_000_000
 """The largest corpus, which keeps the search within about 2 GB. It also stops a library that would expand for ever."""
 STEPS_PER_TOKEN = 4
 """Printing takes fewer steps than this for each token of the result, unless the library is damaged."""
@@ -34,6 +35,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def _join_inventions(lexemes: Iterable[str]) -> list[str]:
+    """Returns the lexemes with those of each invention joined into one word, with standard spacing."""
     words: list[str] = []
     invention: list[str] = []
     depth = 0
@@ -112,10 +114,10 @@ def unparse(trees: Trees, tree: int, *, inline: Mapping[Hashable, int] = {}, nam
             pieces.append(")")
             continue
         arguments = []  # From last to first, which is also their order on the stack.
-        while True:
+        while True:  # Collect the arguments of curried applications, and expand calls, until the head is neither.
             steps += 1
-            if steps > STEPS_PER_TOKEN * MOST_TOKENS:
-                raise ValueError(f"a program expands to more than {MOST_TOKENS:,} tokens")
+            if steps > STEPS_PER_TOKEN * MAX_TOKENS:
+                raise ValueError(f"a program expands to more than {MAX_TOKENS:,} tokens")
             label = labels[head]
             if label == APPLY:
                 head, argument = children[head]

@@ -1,7 +1,8 @@
-"""The domain's description length, at one bit a token.
+"""The description length of a corpus of S-expressions under a library of subroutines, at one bit a token.
 
-The learned program is a library of subroutines. An observation is a program of the corpus, and its hidden input is that
-program rewritten to call the library.
+The learned program is the library. An observation is a program of the corpus, and its hidden input is that program
+rewritten to call the library. With `fn_0 = (add #0 1)`, the input `(fn_0 x)` expands to the observation `(add x 1)`.
+Programs and bodies are kept as text.
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ Observed = str | tuple[str | int, str]
 """An observation's value: a program, or a pair of a task's name and a program that solves the task."""
 
 PRIOR = Prior(Opaque(count_tokens))
-MOST_DONORS = 200
+MAX_DONORS = 200
 """The number of programs that a sample looks through for another argument."""
 
 
@@ -61,6 +62,7 @@ def expand(program: str, library: Subroutines) -> str:
 
 @lru_cache(1)
 def _parsed(library: Subroutines) -> tuple[Trees, dict[Hashable, int]]:
+    """Returns a store of trees, and each subroutine's body in it by name."""
     trees = Trees()
     return trees, {subroutine.name: parse(trees, subroutine.body) for subroutine in library}
 
@@ -74,7 +76,7 @@ def noise_bits(observed: Observed, output: str) -> float:
 def sample(library: Subroutines, programs: Sequence[str], rng: Random) -> str:
     """Returns one of the rewritten programs, expanded, with one argument taken from another call of its function."""
     trees, bodies = _parsed(library)
-    chosen, *others = (_as_call(trees, parse(trees, program)) for program in rng.choices(programs, k=MOST_DONORS))
+    chosen, *others = (_as_call(trees, parse(trees, program)) for program in rng.choices(programs, k=MAX_DONORS))
     donors = [other for other in others if other[0] == chosen[0] and len(other) == len(chosen)]
     if donors and len(chosen) > 1:
         position = rng.randrange(1, len(chosen))

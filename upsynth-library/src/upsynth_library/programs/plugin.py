@@ -1,4 +1,10 @@
-"""Subroutines with parameters, from any corpus of S-expressions."""
+"""Subroutines with parameters, from any corpus of S-expressions.
+
+These are the hooks of the domain `programs`, which the core finds by name. The learned program is
+`library(subroutines)`, where each subroutine is a name and a body. An observation is a program of the corpus, as text,
+and its hidden input is that program rewritten to call the library. A token costs one bit. An *invention*, `#(...)`, is
+a subroutine that DreamCoder learned earlier.
+"""
 
 from __future__ import annotations
 
@@ -96,14 +102,14 @@ def upsynth_example() -> Dataset:
 
 @hookimpl
 def upsynth_context(dataset: Dataset) -> tuple[str, ...]:
-    """The inventions that DreamCoder's file declared, which an export needs."""
+    """Checks the corpus, and returns the inventions that DreamCoder's file declared, which an export needs."""
     reading.check_corpus(dataset)
     return dataset.source.inventions if isinstance(dataset.source, reading.FileSource) else ()
 
 
 @hookimpl
 def upsynth_migrate(model: Model) -> Model | None:
-    """Release 0.2.0, which kept no context, took an invention for the symbol `#` and an argument."""
+    """Upgrades a model of release 0.2.0, which kept no context, and read an invention as `#` and an argument."""
     if model.context is not None:
         return None
     observations = [
@@ -148,6 +154,7 @@ def upsynth_show(model: Model) -> str:
 
 @hookimpl
 def upsynth_details(model: Model) -> Details:
+    """Returns the counts of tokens, which are printed after the library, and what `--json` adds."""
     library = dict(model.program.args[0])
     before = sum(count_tokens(program_of(observation.value)) for observation in model.observations)
     in_library = sum(map(count_tokens, library.values()))

@@ -1,4 +1,9 @@
-"""Reads corpora: text with one program after another, a JSON array, JSON Lines, or DreamCoder's frontiers."""
+"""Reads corpora of S-expressions: text with one program after another, a JSON array, JSON Lines, or DreamCoder's files.
+
+DreamCoder's JSON has a *frontier* for each task, which lists the programs that solve it. It may also declare
+*inventions*, the subroutines that it learned earlier, written `#(lambda ...)`. Each program is checked, and an error
+names its file and its line or position.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +17,15 @@ from attrs import frozen
 
 from upsynth import Dataset, InputError, Observation, find_files, read_text
 from upsynth_library.programs import syntax
-from upsynth_library.programs.expressions import INVENTION, LEXEME, MOST_TOKENS, NESTING, STRING, count_tokens
+from upsynth_library.programs.expressions import INVENTION, LEXEME, MAX_TOKENS, NESTING, STRING, count_tokens
 from upsynth_library.programs.language import program_of
 
 LISP_SUFFIXES = (".lisp", ".scm", ".rkt")
 SUFFIXES = (".json", ".jsonl", ".txt", ".sexp", *LISP_SUFFIXES)
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 
 _COMMENT_OR_LITERAL = re.compile(rf"(?<![^\s()])(?:{STRING}|'.'|#\\.|#;|(?P<block>#\|))|(?P<line>;.*)")
+"""Matches a comment, or a string or character literal, which is matched so that a ';' in it starts no comment."""
 _BLOCK_MARK = re.compile(r"#\||\|#")
 
 
@@ -46,7 +52,7 @@ def read(paths: Iterable[Path], encoding: str | None) -> Dataset:
     observations: list[Observation] = []
     grammars = set()
     for path in files:
-        entries, inventions = _entries(re.sub(r"\r\n?", "\n", read_text(path, encoding, MOST_BYTES)), path)
+        entries, inventions = _entries(re.sub(r"\r\n?", "\n", read_text(path, encoding, MAX_BYTES)), path)
         observations += _observations(entries, path)
         grammars.add(inventions)
         if tasks := {entry.task for entry in entries} - {None}:
@@ -58,9 +64,9 @@ def check_corpus(dataset: Dataset) -> None:
     """Raises `InputError` if the corpus is too large, or was given in memory and holds anything but programs."""
     if not isinstance(dataset.source, FileSource):
         check_programs(dataset.observations)
-    if sum(count_tokens(program_of(observation.value)) for observation in dataset.observations) > MOST_TOKENS:
+    if sum(count_tokens(program_of(observation.value)) for observation in dataset.observations) > MAX_TOKENS:
         raise InputError(
-            f"the corpus is over the limit of {MOST_TOKENS:,} tokens; learn from a part, and `explain` the rest"
+            f"the corpus is over the limit of {MAX_TOKENS:,} tokens; learn from a part, and `explain` the rest"
         )
 
 
@@ -82,6 +88,7 @@ def check_programs(observations: Iterable[Observation]) -> None:
 
 
 def _observations(entries: list[_Entry], path: Path) -> Iterator[Observation]:
+    """Yields a file's programs in canonical form. Raises `InputError`, with its place, at one that is malformed."""
     is_lisp = path.suffix.lower() in LISP_SUFFIXES or syntax.looks_like_lisp(entry.text for entry in entries)
     for entry in entries:
         try:
@@ -132,7 +139,10 @@ def _json_lines(text: str, path: Path) -> Iterator[_Entry]:
 
 
 def _frontiers(document: dict[str, Any], path: Path) -> list[_Entry]:
-    """Each frontier is a task. Those of different files are one task if they have the same name."""
+    """Returns the programs of DreamCoder's file, with their tasks.
+
+    Frontiers of one file are different tasks. Those of different files are one task if they have the same name.
+    """
     entries: list[_Entry] = []
     tasks = set()
     for position, frontier in enumerate(document["frontiers"], 1):

@@ -1,4 +1,8 @@
-"""Learns a library with the core's `Compressor`, and rewrites new programs with a learned library."""
+"""Learns a library from a corpus of S-expressions with the core's `Compressor`, and rewrites new programs with one.
+
+The domain keeps programs and bodies as text, and the compressor works on hash-consed `Trees`, in which a call's label
+is its subroutine's number. This module converts between the two, and reads the compressor's prices from the hooks.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +49,11 @@ def _inlined_bodies(library: Subroutines) -> tuple[Trees, list[int]]:
 
 
 def _prices(objective: Objective, symbols: Collection[str]) -> Prices:
-    """Returns what the hooks charge for each part of a program and of a library, so that overrides steer the search."""
+    """Returns what the hooks charge for each part of a program and of a library, so that overrides steer the search.
+
+    The hooks price only whole programs and libraries. Each price is therefore the difference between two tiny ones,
+    made from one of the corpus's `symbols`. The argument `over` is a price to subtract.
+    """
     pricing = Pricing(objective)
     symbol, name = min(symbols), next(unused_names(NAME_PREFIX, symbols))
 

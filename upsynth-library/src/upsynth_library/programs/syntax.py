@@ -1,6 +1,8 @@
-"""Checks that a program is in the domain's language: curried lambda terms with de Bruijn indices.
+"""Checks that a program is a curried lambda term with de Bruijn indices, such as `(lambda (f $0 1))`.
 
-Scheme and Lisp look the same but mean something else. What would not survive as written is refused, by name.
+Scheme and Lisp look the same, but they name their variables and distinguish `(f)` from `f`. What would not survive as
+written is refused, with a message that names the cause. A *lexeme* is a bracket or a symbol. An *invention*, `#(...)`,
+is a closed term that DreamCoder learned earlier.
 """
 
 from __future__ import annotations
@@ -11,11 +13,11 @@ from collections.abc import Iterable
 from attrs import define
 
 from upsynth import Trees
-from upsynth_library.programs.expressions import INVENTION, LEXEME, MOST_TOKENS, STRING, canonical, tokenize
+from upsynth_library.programs.expressions import INVENTION, LEXEME, MAX_TOKENS, STRING, canonical, tokenize
 
-MOST_INDEX = 255
+MAX_INDEX = 255
 """The highest de Bruijn index. The search keeps a copy of a tree for each lambda that it can be moved out of."""
-SHOWN = 20
+MAX_QUOTED = 20
 """An error message quotes at most this many characters of a symbol."""
 
 _WORD_START = r"(?<![^\s()])"
@@ -55,8 +57,8 @@ def checked(text: str, is_lisp: bool) -> str:
     If `is_lisp`, every bracket has a meaning, so a program is refused if the canonical form would lose one.
     """
     lexemes = LEXEME.findall(text)
-    if len(lexemes) - lexemes.count("(") - lexemes.count(")") > MOST_TOKENS:
-        raise ValueError(f"it has more than the limit of {MOST_TOKENS:,} tokens")
+    if len(lexemes) - lexemes.count("(") - lexemes.count(")") > MAX_TOKENS:
+        raise ValueError(f"it has more than the limit of {MAX_TOKENS:,} tokens")
     _check_reader_syntax(text, is_lisp)
     _check_symbols(lexemes)
     program = canonical(text)
@@ -70,6 +72,7 @@ def checked(text: str, is_lisp: bool) -> str:
 
 
 def _check_reader_syntax(text: str, is_lisp: bool) -> None:
+    """Refuses the syntax of Lisp's reader that would be misread as symbols, such as a quotation."""
     causes = _NEVER_READ | _NOT_READ_IN_LISP if is_lisp else _NEVER_READ
     for match in _READER_SYNTAX.finditer(text):
         if match.lastgroup in causes:
@@ -77,13 +80,14 @@ def _check_reader_syntax(text: str, is_lisp: bool) -> None:
 
 
 def _check_symbols(lexemes: Iterable[str]) -> None:
+    """Refuses a symbol that is written like a parameter, and an index that is too high."""
     for symbol in dict.fromkeys(lexemes):
         if symbol[0] not in "#$" or not re.fullmatch("[0-9]+", symbol[1:]):
             continue
         if symbol[0] == "#":
-            raise ValueError(f"{symbol[:SHOWN]} is how a subroutine's parameter is written; rename it")
-        if len(symbol) > SHOWN or int(symbol[1:]) > MOST_INDEX:
-            raise ValueError(f"the index {symbol[:SHOWN]} is above the limit of ${MOST_INDEX}")
+            raise ValueError(f"{symbol[:MAX_QUOTED]} is how a subroutine's parameter is written; rename it")
+        if len(symbol) > MAX_QUOTED or int(symbol[1:]) > MAX_INDEX:
+            raise ValueError(f"the index {symbol[:MAX_QUOTED]} is above the limit of ${MAX_INDEX}")
 
 
 @define

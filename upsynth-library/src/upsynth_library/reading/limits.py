@@ -1,11 +1,14 @@
-"""Limits on the files that are read."""
+"""Limits on the files of drawings that are read. Past one of them, reading stops with an error that names it."""
 
 MAX_BYTES = 100_000_000
+"""The size of one file."""
 MAX_STROKES = 2000
-"""In one drawing."""
+"""The lines, circles and curves in one drawing."""
 MAX_TOTAL_STROKES = 500_000
+"""The same in all the drawings together."""
 MAX_COORDINATE = 1e9
-"""It bounds a radius too."""
+"""The magnitude of a coordinate or a radius."""
 MAX_ELEMENTS = 20_000
-"""In an SVG file, counting a path's segments, and an element again each time that it is used."""
+"""The elements of an SVG file, counting a path's segments, and an element again each time that it is used."""
 MAX_NESTING = 100
+"""The depth of an SVG file's elements, counting those that a <use> refers to as its children."""

@@ -1,6 +1,7 @@
-"""Stroke sets as JSON Lines: {"id": ..., "strokes": [{"kind": "circle", "x": 0, "y": 0, "r": 1}, ...]}.
+"""Reads and writes drawings as JSON Lines: {"id": ..., "strokes": [{"kind": "circle", "x": 0, "y": 0, "r": 1}, ...]}.
 
-Quick Draw's records are read too: {"key_id": ..., "drawing": [[xs, ys], ...]}, in its raw files with times as well.
+Quick Draw's recordings of a pen are read too: {"key_id": ..., "drawing": [[xs, ys], ...]}. There each item is one pen
+stroke, whose straight pieces become lines. Its raw files add a third list, of times, which is ignored.
 """
 
 from __future__ import annotations
@@ -21,18 +22,22 @@ _KINDS: dict[str, tuple[Callable[..., Stroke], tuple[str, ...]]] = {
     "circle": (circle, ("x", "y", "r")),
     "curve": (curve, ("x1", "y1", "cx1", "cy1", "cx2", "cy2", "x2", "y2")),
 }
-_BETWEEN = re.compile(r"[\s\ufeff,]*")
+"""For each kind of stroke, its constructor and the keys of that function's arguments."""
+_SEPARATOR = re.compile(r"[\s\ufeff,]*")
 _STROKE = re.compile(rb'"kind"\s*:\s*"(?:line|circle|curve)"')
 _XS = re.compile(rb"\[\s*\[([^][]*)\]")
+"""The list of x coordinates of one of Quick Draw's pen strokes. It has a comma for each line."""
 
 
 def count_strokes(content: bytes, limit: int) -> int:
     """Counts the strokes as written, without parsing them. The count may stop once it is past `limit`."""
     content = content.replace(b"\0", b"")  # What is counted is ASCII, which UTF-16 only pads.
     count = len(_STROKE.findall(content))
-    for xs in _XS.finditer(content) if not count and b'"drawing"' in content else ():
-        if (count := count + xs[1].count(b",")) > limit:
-            break
+    if not count and b'"drawing"' in content:
+        for xs in _XS.finditer(content):
+            count += xs[1].count(b",")
+            if count > limit:
+                break
     return count
 
 
@@ -42,21 +47,24 @@ def read_stroke_sets(
     """Returns the drawings by id, and adds Quick Draw's to `pen_recordings`. Raises past `limit` strokes in all."""
     drawings: dict[str, Drawing] = {}
     repeats = 0
-    for count, (number, record) in enumerate(_records(text.replace("\r\n", "\n").replace("\r", "\n"), path), 1):
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    for position, (line_number, record) in enumerate(_records(text, path), 1):
         try:
             drawing = _drawing(record)
             given = record.get("id", record.get("key_id"))
-            name = f"{path}:{count}" if given is None else _name(given)
+            name = f"{path}:{position}" if given is None else _name(given)
         except ValueError as error:
-            raise InputError(str(error), path, number) from error
+            raise InputError(str(error), path, line_number) from error
         if drawings.get(name, drawing) != drawing:
-            raise InputError(f"an earlier drawing has the id {name!r} too; give each its own", path, number)
-        repeats += name in drawings
+            raise InputError(f"an earlier drawing has the id {name!r} too; give each its own", path, line_number)
+        if name in drawings:
+            repeats += 1
         drawings[name] = drawing
         if "strokes" not in record:
             pen_recordings.add(drawing)
-        if (limit := limit - (len(drawing) or 1)) < 0:
-            raise InputError(f"brings the data past the limit of {MAX_TOTAL_STROKES:,} strokes", path, number)
+        limit -= max(1, len(drawing))
+        if limit < 0:
+            raise InputError(f"brings the data past the limit of {MAX_TOTAL_STROKES:,} strokes", path, line_number)
     if not drawings:
         raise InputError("holds no drawing", path)
     if repeats:
@@ -72,6 +80,7 @@ def to_json_lines(drawings: Mapping[str, Drawing]) -> str:
 
 
 def _record(stroke: Stroke) -> dict[str, Any]:
+    """Returns a stroke as JSON data. Only a circle has a key for the radius, so `zip` drops that of the other kinds."""
     points = [stroke.start] if stroke.radius else [stroke.start, *stroke.controls, stroke.end]
     numbers = [part for point in points for part in (point.real, point.imag)] + [stroke.radius]
     values = zip(_KINDS[stroke.kind][1], numbers, strict=False)
@@ -81,23 +90,25 @@ def _record(stroke: Stroke) -> dict[str, Any]:
 def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Yields each JSON value with the line where it starts. Values may also be indented, or stand in one array."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
-    array = re.fullmatch(r"(\s*\[).*\]\s*", text, re.DOTALL)
-    text, start, end, number = text.rstrip()[:-1] if array else text, 0, array.end(1) if array else 0, 1
-    while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
-        start, number = gap.end(), number + text.count("\n", start, gap.end())
+    start, end, line_number = 0, 0, 1  # The span of the last value, and its line.
+    if array := re.fullmatch(r"(\s*\[).*\]\s*", text, re.DOTALL):
+        text, end = text.rstrip().removesuffix("]"), array.end(1)
+    while (gap := _SEPARATOR.match(text, end)) and gap.end() < len(text):
+        start, line_number = gap.end(), line_number + text.count("\n", start, gap.end())
         try:
             record, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}"
-            raise InputError(f"is not whole JSON: {error.msg.removesuffix(' at')} at {where}", path, number) from error
+            cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+            raise InputError(f"is not whole JSON: {cause}", path, line_number) from error
         except RecursionError as error:
-            raise InputError("is nested too deeply to be a drawing", path, number) from error
+            raise InputError("is nested too deeply to be a drawing", path, line_number) from error
         except ValueError as error:
-            raise InputError(str(error), path, number) from error
-        yield number, record
+            raise InputError(str(error), path, line_number) from error
+        yield line_number, record
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Returns a JSON object as a dict. Raises ValueError at a repeated key, where `json` would keep the last."""
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("an object has the same key twice")
@@ -105,12 +116,14 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _name(given: Any) -> str:
+    """Returns an id as text that can be printed, even if it has a lone surrogate."""
     if type(given) not in (str, int, float):
         raise ValueError("the id must be text or a number")
     return str(given).encode(errors="backslashreplace").decode()
 
 
 def _drawing(record: Any) -> Drawing:
+    """Returns the drawing in a record of either format. Raises ValueError, with the cause, if it is malformed."""
     match record:
         case {"strokes": list(given)}:
             count, strokes = len(given), (_stroke(item, place) for place, item in enumerate(given, 1))
@@ -135,6 +148,7 @@ def _segments(given: Any, place: int) -> list[tuple[complex, complex]]:
 
 
 def _stroke(given: Any, place: int) -> Stroke:
+    """Returns the stroke that a JSON object describes. `place` is its number in the drawing, for messages."""
     kind = given.get("kind") if isinstance(given, dict) else None
     if not isinstance(kind, str) or kind not in _KINDS:
         raise ValueError(f"stroke {place} has the kind {kind!r:.40}; the kinds are {', '.join(_KINDS)}")

@@ -1,6 +1,9 @@
-"""A library's parts as <symbol>s, and their calls as <use>s.
+"""Writes a library's *parts*, or subroutines, as SVG <symbol>s, and their calls as <use>s.
 
-The picture comes first. A call that would break a join, or needs two pens, is written as its own lines instead.
+The result must look like the original file. A *trace* is one of that file's paths: a pen, and the indices of its
+strokes in the drawing. A call becomes a <use> only if its strokes have one pen, and cutting them out of their traces
+changes no join. Otherwise it is inlined, and its own calls are tried. Whatever is left is written as plain paths. A set
+of strokes is a bit mask.
 """
 
 from __future__ import annotations
@@ -44,7 +47,7 @@ def unique(name: str, taken: set[str]) -> str:
 
 
 def _hides_joins(pen: Pen) -> bool:
-    """Two round ends that meet look the same as a round join."""
+    """Returns whether a path in this pen can be cut unseen, since two round caps that meet look like a round join."""
     return pen.cap == pen.join == "round"
 
 
@@ -69,6 +72,7 @@ class Symbols:
         return self._elements_for(canvas, traces, program, may_scale=True) + extra
 
     def used_by(self, elements: Iterable[StyledElement]) -> list[Element]:
+        """Returns the symbols that the elements use, directly or through other symbols."""
         found: dict[str, Element] = {}
         pending = [styled.element for styled in elements][::-1]
         while pending:
@@ -81,38 +85,48 @@ class Symbols:
         self, canvas: Canvas, traces: Sequence[Trace], program: Program, may_scale: bool
     ) -> list[StyledElement]:
         """Returns uses and paths in the order of the traces. A use inside a symbol may not scale, as its pen would."""
-        found: list[tuple[int, StyledElement]] = []
-        used_traces: set[Trace] = set()
+        found: list[tuple[int, StyledElement]] = []  # Each with the index of its first trace.
+        used_runs: set[Trace] = set()
         used_strokes: defaultdict[Pen, int] = defaultdict(int)
-        undrawn = canvas.everything
+        for first_trace, styled, runs in self._uses(canvas, traces, program, may_scale):
+            found.append((first_trace, styled))
+            used_runs.update(runs)
+            used_strokes[styled.pen] |= mask_of(i for run in runs for i in run.places)
+        for index, trace in enumerate(traces):
+            if _hides_joins(trace.pen):
+                rest = list(runs_in(trace, ~used_strokes[trace.pen]))
+            else:
+                rest = [] if trace in used_runs else [trace]
+            found += [(index, StyledElement(path_of(run, canvas.strokes), trace.pen)) for run in rest]
+        return [styled for _, styled in sorted(found, key=itemgetter(0))]
+
+    def _uses(
+        self, canvas: Canvas, traces: Sequence[Trace], program: Program, may_scale: bool
+    ) -> Iterator[tuple[int, StyledElement, list[Trace]]]:
+        """Yields each call that can be a <use>: the index of its first trace, its element, and what it replaces."""
         traces_through: defaultdict[int, list[int]] = defaultdict(list)
-        for k, trace in enumerate(traces):
+        for index, trace in enumerate(traces):
             for i in trace.places:
-                traces_through[i].append(k)
+                traces_through[i].append(index)
+        undrawn = canvas.everything
         pending = list(self._calls(program))[::-1]
         while pending:
             call = pending.pop()
             part = self._parts[call.draw].strokes
-            hits = (canvas.find((stroke,), call.factor, call.move) for stroke in part)
-            index_in_part = {i: j for j, mask in enumerate(hits) for i in members(mask)}
+            matches = (canvas.find((stroke,), call.factor, call.move) for stroke in part)
+            index_in_part = {i: j for j, mask in enumerate(matches) for i in members(mask)}
             if not undrawn & (mask := mask_of(index_in_part)):
                 continue
-            near = sorted({k for i in index_in_part for k in traces_through[i]})
-            runs = _separable_runs([traces[k] for k in near], mask)
-            if runs and len(set(index_in_part.values())) == len(part) and (may_scale or abs(call.scale - 1) < 1e-9):
-                inner = [run._replace(places=tuple(index_in_part[i] for i in run.places)) for run in runs]
-                element = use(self._symbol(call.draw, inner), **_transform(call, canvas.tolerance))
-                found.append((near[0], StyledElement(element, runs[0].pen, call.scale)))
+            touched = sorted({index for i in index_in_part for index in traces_through[i]})
+            runs = _separable_runs([traces[index] for index in touched], mask)
+            has_every_stroke = len(set(index_in_part.values())) == len(part)
+            if runs and has_every_stroke and (may_scale or abs(call.scale - 1) < 1e-9):
+                part_traces = [run._replace(places=tuple(index_in_part[i] for i in run.places)) for run in runs]
+                element = use(self._symbol(call.draw, part_traces), **_transform(call, canvas.tolerance))
+                yield touched[0], StyledElement(element, runs[0].pen, call.scale), runs
                 undrawn &= ~mask
-                used_strokes[runs[0].pen] |= mask
-                used_traces.update(runs)
             else:
                 pending += list(self._calls(self._library.inlined(call)))[::-1]
-        for k, trace in enumerate(traces):
-            if _hides_joins(trace.pen) or trace not in used_traces:
-                rest = runs_in(trace, ~used_strokes[trace.pen]) if _hides_joins(trace.pen) else [trace]
-                found += [(k, StyledElement(path_of(run, canvas.strokes), trace.pen)) for run in rest]
-        return [element for _, element in sorted(found, key=itemgetter(0))]
 
     def _calls(self, lines: Iterable[Statement]) -> Iterator[Statement]:
         """Yields each copy of a part that the lines draw."""
@@ -121,14 +135,14 @@ class Symbols:
                 yield Statement(line.draw, abs(factor), degrees_of(factor), shift)
 
     def _symbol(self, name: str, traces: Sequence[Trace]) -> str:
-        part, pen = self._parts[name], traces[0].pen
+        """Returns the id of the symbol for a part whose strokes are joined in these traces. It is made if it is new."""
         joins = frozenset((frozenset(trace.places), trace.closed and len(trace.places) > 1) for trace in traces)
-        if (key := name if _hides_joins(pen) else (name, joins)) not in self._ids:
-            self._ids[key] = unique(name, self._taken)
-            self._definitions[self._ids[key]] = symbol = Element("symbol", id=self._ids[key], overflow="visible")
-            symbol.extend(
-                [styled.element for styled in self._elements_for(part, traces, self._library.bodies[name], False)]
-            )
+        key = name if _hides_joins(traces[0].pen) else (name, joins)
+        if key not in self._ids:
+            self._ids[key] = symbol_id = unique(name, self._taken)
+            self._definitions[symbol_id] = symbol = Element("symbol", id=symbol_id, overflow="visible")
+            body = self._elements_for(self._parts[name], traces, self._library.bodies[name], may_scale=False)
+            symbol.extend([styled.element for styled in body])
         return self._ids[key]
 
 
@@ -151,6 +165,7 @@ def _tidied(canvas: Canvas) -> Canvas:
 
 
 def _transform(call: Statement, tolerance: float) -> dict[str, str]:
+    """Returns the `transform` attribute of a call's <use>, or no attribute if the call leaves the part where it is."""
     move = rounded_point(call.move, ROUNDING_SHARE * tolerance / 8)
     steps = [f"translate({coordinates(move)})"] if move else []
     steps += [f"rotate({numerals(turn)})"] if (turn := rounded(call.rotate, 1e-9)) else []

@@ -1,4 +1,9 @@
-"""Measures how well sampled drawings hold together, by comparing them with the data."""
+"""Measures how well sampled drawings hold together, by comparing them with the data.
+
+A sample is a graphics program, and each of its lines draws some strokes. It is coherent if whatever it draws together
+is also drawn together somewhere in the data. A set of the data's drawings is a bit mask of their indices, so two things
+occur together if their masks intersect.
+"""
 
 from __future__ import annotations
 
@@ -30,21 +35,26 @@ def coherence_of(samples: Iterable[Program], solution: Solution, tolerance: floa
 
     @cache
     def having_stroke(stroke: Stroke) -> int:
+        """Returns the mask of the drawings that have the stroke."""
         near = index.near(hash_point(stroke.start, stroke.end, stroke.radius))
         return mask_of(i for i in set(near) if canvases[i].find([stroke], slack=_SLACK))
 
     @cache
     def having_line(line: Statement) -> int:
+        """Returns the mask of the drawings that have every stroke of the line."""
         return reduce(and_, map(having_stroke, solution.draw((line,))), (1 << len(canvases)) - 1)
 
     @cache
-    def tests(program: Program) -> tuple[bool, bool, bool]:
+    def tests(program: Program) -> dict[str, bool]:
         masks, strokes = list(map(having_line, program)), solution.draw(program)
-        together, side = all(masks) and all(a & b for a, b in combinations(masks, 2)), cell_size(strokes)
+        together = all(masks) and all(a & b for a, b in combinations(masks, 2))
+        side = cell_size(strokes)
         never_together = ((a, b) for a, b in combinations(strokes, 2) if not having_stroke(a) & having_stroke(b))
         joined = together or not any(dilated_cells_of([a], side) & cells_of([b], side) for a, b in never_together)
+        # Only a drawing that has the sample's rarest line can equal the sample.
         similar = [canvases[i] for i in members(min(masks, key=int.bit_count))] if masks else canvases
-        return together, joined, all(canvas.find(strokes, slack=_SLACK) != canvas.everything for canvas in similar)
+        new = all(canvas.find(strokes, slack=_SLACK) != canvas.everything for canvas in similar)
+        return {"together": together, "joined": joined, "new": new}
 
-    columns = zip(("together", "joined", "new"), zip(*map(tests, samples), strict=True), strict=True)
-    return {name: sum(passed) / len(passed) for name, passed in columns}
+    outcomes = list(map(tests, samples))
+    return {name: sum(outcome[name] for outcome in outcomes) / len(outcomes) for name in outcomes[0]}

@@ -1,4 +1,9 @@
-"""Fuzzy matching of lines by their prefix: where they draw and how large, whatever it is that they draw."""
+"""Clusters the lines of different graphics programs by where they draw and how large, whatever it is that they draw.
+
+Wang and Fan (2020) call that a line's *prefix*: all of `(move 4 4 (scale 2 circle))` but the `circle`. Lines with about
+the same prefix fill one *slot*, such as the mouth of a face, and become alternatives in an And-Or grammar. Prefixes
+match if they differ by at most the share `fuzz` of their size. Points are complex numbers.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +18,17 @@ from upsynth_library.language.statements import PRIMITIVES, Shapes, Statement
 
 
 class Prefix(NamedTuple):
-    """Where a line draws. `spread` and `axis` are second moments of a loop's copies. Only `line` has a `slant`."""
+    """Where a line draws, and how large each of its loops' copies is."""
 
     copies: int
     centre: complex
     size: float
     spread: float
+    """The root mean square distance of the copies from the centre."""
     axis: complex
+    """The mean square of their offsets, over `spread`. It is 0 for a ring, and gives the direction of a row."""
     slant: complex | None
+    """For the primitive `line`, a unit vector at twice its angle, so that opposite directions are equal."""
 
     def matches(self, other: Prefix, fuzz: float) -> bool:
         gaps = self.centre - other.centre, self.size - other.size, self.spread - other.spread, self.axis - other.axis
@@ -36,7 +44,9 @@ class Slots:
         self._fuzz = max(fuzz, 1e-9)
         self._prefix = cache(self._measure)
         self._prototypes: list[Prefix] = []
+        """The prefix of each slot's first line."""
         self._cells: dict[tuple[float, ...], list[int]] = {}
+        """A spatial hash of the slots, with a grid for each power of two in size."""
 
     def assign(self, lines: Iterable[Statement]) -> dict[int, Statement]:
         """Returns one program's lines by slot. They are drawn together, so no two of them share a slot."""
@@ -49,9 +59,11 @@ class Slots:
         return filled
 
     def match(self, a: Statement, b: Statement) -> bool:
+        """Returns whether the two lines have about the same prefix."""
         return self._prefix(a).matches(self._prefix(b), self._fuzz)
 
     def _new(self, prefix: Prefix) -> int:
+        """Returns a new slot, which is entered in every cell where a matching prefix could be looked up."""
         margin, slot = self._fuzz * prefix.size, len(self._prototypes)
         self._prototypes.append(prefix)
         corners = [prefix.centre + margin * way for way in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j)]
@@ -61,10 +73,11 @@ class Slots:
         return slot
 
     def _side(self, size: float) -> float:
-        """Returns the side of the hash cells for prefixes of about this size."""
+        """Returns the side of the hash cells for prefixes of this size: 4 `fuzz` times the next power of two."""
         return math.ldexp(4 * self._fuzz, math.frexp(size)[1])
 
     def _measure(self, line: Statement) -> Prefix:
+        """Returns a line's prefix, from the centres of the copies that it draws."""
         # A subroutine's origin and scale are arbitrary, so a call is placed by the box round what it draws.
         low, high = (-1 - 1j, 1 + 1j) if line.draw in PRIMITIVES else self._boxes[line.draw]
         places = [(low + high) / 2 * factor + shift for factor, shift in line.poses()]

@@ -1,4 +1,9 @@
-"""Samples programs from the And-Or tree."""
+"""Samples graphics programs from an And-Or tree that was induced from some drawings.
+
+An And node draws all of its children, an Or node draws one, and a leaf is a line of a program. Each Or node records, as
+a bit mask for each choice, which drawings of the data made that choice. A sample can therefore make every choice
+independently, copy those of one drawing, or give one drawing, the *host*, a choice from another, the *donor*.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +25,7 @@ SAME_BOX = 0.125
 
 
 def independent_sample(tree: Tree, rng: Random) -> Program:
-    """Makes each choice independently, as the paper does."""
+    """Makes each choice independently, with its frequency in the data, as Wang and Fan (2020) do."""
     return derive(tree, lambda node: rng.choices(range(len(node.counts)), node.counts)[0])
 
 
@@ -46,6 +51,7 @@ def _random_drawing(tree: Tree, rng: Random) -> int:
 
 
 def _choice_of(node: Or, drawing: int) -> int:
+    """Returns the index of the choice that the drawing made."""
     return next((i for i, makers in enumerate(node.makers) if makers >> drawing & 1), 0)
 
 
@@ -60,6 +66,7 @@ def _choice_points(tree: Tree, drawing: int = 0) -> Iterator[Or]:
 
 
 def _derived_by(tree: Tree, drawing: int) -> Program:
+    """Returns the lines that the tree gives with one drawing's choices."""
     return derive(tree, lambda node: _choice_of(node, drawing))
 
 
@@ -79,16 +86,20 @@ def _swapped(tree: Tree, library: Library, rng: Random) -> Program | None:
 
 
 def _fits(library: Library, old: Program, new: Program, host_rest: Program, donor_rest: Program) -> bool:
-    """Returns whether `old` and `new` take the same room, touch nothing else, and enclose the same strokes."""
+    """Returns whether `old` and `new` take the same room, touch nothing else, and enclose the same strokes.
+
+    `host_rest` is the rest of the drawing that has `old`, and `donor_rest` of the one that has `new`.
+    """
     old_strokes, new_strokes = run(old, library.shapes), run(new, library.shapes)
     (low, high), (new_low, new_high) = bounds(old_strokes), bounds(new_strokes)
     if max(abs(low - new_low), abs(high - new_high)) > SAME_BOX * abs(high - low):
         return False
-    side = cell_size(run(old + host_rest, library.shapes))
-    near_host, near_donor = (dilated_cells_of(run(rest, library.shapes), side) for rest in (host_rest, donor_rest))
-    old_cells, new_cells, host = (cells_of(s, side) for s in (old_strokes, new_strokes, run(host_rest, library.shapes)))
-    return (
-        not (old_cells & near_host or new_cells & (near_host | near_donor))
-        and enclosed(host, new_cells) == enclosed(host, old_cells)
-        and surrounds(host, new_cells) == surrounds(host, old_cells)
-    )
+    host_strokes, donor_strokes = run(host_rest, library.shapes), run(donor_rest, library.shapes)
+    side = cell_size(old_strokes + host_strokes)
+    old_cells, new_cells = cells_of(old_strokes, side), cells_of(new_strokes, side)
+    near_host, near_donor = dilated_cells_of(host_strokes, side), dilated_cells_of(donor_strokes, side)
+    if old_cells & near_host or new_cells & (near_host | near_donor):
+        return False
+    host_cells = cells_of(host_strokes, side)
+    encloses_the_same = enclosed(host_cells, walls=new_cells) == enclosed(host_cells, walls=old_cells)
+    return encloses_the_same and surrounds(host_cells, new_cells) == surrounds(host_cells, old_cells)

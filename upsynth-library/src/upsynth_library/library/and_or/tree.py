@@ -1,8 +1,11 @@
-"""Induces an And-Or grammar of parts from programs, as in Wang and Fan (2020), section 3.3.
+"""Induces an And-Or grammar from graphics programs, as in Wang and Fan (2020), section 3.3.
 
-A line's prefix is where it draws and how large. Lines of different programs with the same prefix fill one slot, and
-become the choices of an Or node. Subroutines that fill one slot, and whose own lines fill the same slots, are merged in
-the same way, recursively. Slots that every program fills are the children of an And node.
+For faces, the result is And(head, Or(round mouth, straight mouth), Or(nothing, glasses)).
+
+Lines of different programs that draw in about the same place and size fill one *slot*, and become the choices of an Or
+node. Subroutines that fill one slot, and whose own lines fill the same slots, are merged in the same way, recursively.
+Slots that every program fills are the children of an And node. A set of drawings is a bit mask, so the sum of disjoint
+sets is their union.
 """
 
 from __future__ import annotations
@@ -49,27 +52,31 @@ class _Row(NamedTuple):
 
 
 def induce_tree(programs: Sequence[Program], library: Library, fuzz: float, approximate: bool) -> Tree:
-    """Returns the tree for one program of each drawing. Prefixes match if they differ by `fuzz` of their size.
+    """Returns the tree for one program of each drawing. Lines fill one slot if within `fuzz` of their size.
 
     If the programs are `approximate`, calls of one part that fill one slot at about one angle are a single choice.
     """
     if (lines := sum(len(program) or 1 for program in programs)) > MAX_LINES:
         programs = Random(0).sample(programs, math.ceil(len(programs) * MAX_LINES / lines))
-    builder, rows, done = _TreeBuilder(library, fuzz, approximate), [], 0
-    for program, n in Counter(programs).most_common():
-        rows.append(_Row(builder.layout(program), ((1 << n) - 1) << done))
-        done += n
+    builder = _TreeBuilder(library, fuzz, approximate)
+    rows, first_drawing = [], 0
+    for program, count in Counter(programs).most_common():
+        rows.append(_Row(builder.layout(program), makers=((1 << count) - 1) << first_drawing))
+        first_drawing += count
     return builder.branch(rows, 0)
 
 
 class _TreeBuilder:
+    """Builds the tree from the top down. `_slots` numbers the slots, in the same way for every program."""
+
     def __init__(self, library: Library, fuzz: float, approximate: bool) -> None:
         self._same_angle = math.degrees(4 * fuzz) if approximate else None
+        """Approximate calls are merged if their angles differ by at most this many degrees."""
         self._library, self._slots = library, Slots(library.shapes, fuzz)
 
     def layout(self, program: Iterable[Statement]) -> dict[int, Statement]:
         """Returns the lines by slot. A call that wraps another in the same slot, as glasses do a face, is inlined."""
-        pending, lines = list(program)[::-1], []
+        pending, lines = list(program)[::-1], []  # A stack, with the first line on top.
         while pending:
             body = self._library.inlined(line := pending.pop())
             if any(inner.draw not in PRIMITIVES and self._slots.match(line, inner) for inner in body):
@@ -79,23 +86,30 @@ class _TreeBuilder:
         return self._slots.assign(lines)
 
     def branch(self, rows: list[_Row], depth: int) -> Tree:
-        """Returns an And of the slots that all the rows fill, and an Or that groups the rest by commonest slot."""
-        filled = Counter(slot for row in rows for slot in row.lines)
-        common = {slot: dict[Statement, list[_Row]]() for slot in rows[0].lines if filled[slot] == len(rows)}
+        """Returns an And of the slots that all the rows fill, and of an Or for the rest of their lines.
+
+        Rows share a choice of that Or if the commonest of their remaining slots is the same.
+        """
+        fill_counts = Counter(slot for row in rows for slot in row.lines)
+        common = {slot: dict[Statement, list[_Row]]() for slot in rows[0].lines if fill_counts[slot] == len(rows)}
         groups: dict[int | None, list[_Row]] = {}
         for i, row in enumerate(rows):
-            for slot, fillers in common.items():
-                fillers.setdefault(row.lines[slot], []).append(row)
+            for slot, rows_by_line in common.items():
+                rows_by_line.setdefault(row.lines[slot], []).append(row)
             rest = {slot: line for slot, line in row.lines.items() if slot not in common}
-            key = max(rest, key=lambda slot: (filled[slot], -slot), default=None)
-            groups.setdefault(key if depth < MAX_DEPTH or not rest else i, []).append(row._replace(lines=rest))
-        parts = [self._slot(fillers, depth) for fillers in common.values()]
+            commonest_slot = max(rest, key=lambda slot: (fill_counts[slot], -slot), default=None)
+            group = i if rest and depth >= MAX_DEPTH else commonest_slot
+            groups.setdefault(group, []).append(row._replace(lines=rest))
+        parts = [self._slot(rows_by_line, depth) for rows_by_line in common.values()]
         if len(groups) > 1:
             parts.append(_or_node([(self.branch(group, depth + 1), _makers(group)) for group in groups.values()]))
         return _and_node(parts)
 
     def _slot(self, fillers: Mapping[Statement, list[_Row]], depth: int) -> Tree:
-        """Returns an Or of the lines that fill one slot, merging the subroutines that have the same layout."""
+        """Returns an Or of the lines that fill one slot. `fillers` has the rows that have each line.
+
+        Calls of different subroutines whose bodies fill the same slots become one choice, which branches on those.
+        """
         layouts: dict[object, list[tuple[Statement, _Row]]] = {}
         fillers = self._merged_calls(fillers)
         for line, users in fillers.items():
@@ -127,11 +141,13 @@ def _makers(rows: list[_Row]) -> int:
 
 
 def _and_node(parts: list[Tree]) -> Tree:
+    """Returns an And of the parts, with nested Ands flattened. A single part needs no node."""
     flat = tuple(child for part in parts for child in (part.parts if isinstance(part, And) else (part,)))
     return flat[0] if len(flat) == 1 else And(flat)
 
 
 def _or_node(choices: list[tuple[Tree, int]]) -> Tree:
+    """Returns an Or of the choices, each given with its mask of drawings. A single choice needs no node."""
     trees, makers = zip(*sorted(choices, key=lambda choice: -choice[1].bit_count()), strict=True)
     return trees[0] if len(trees) == 1 else Or(trees, tuple(mask.bit_count() for mask in makers), makers)
 
@@ -153,10 +169,14 @@ def children(tree: Tree) -> list[tuple[str, Tree]]:
 
 
 def tree_text(tree: Tree, paper: bool) -> str:
+    """Returns the tree as an indented outline. `paper` chooses the notation of its leaves."""
+
     def lines(node: Tree, share: str, indent: str) -> Iterator[str]:
         name = line_text(node, paper) if isinstance(node, Statement) else type(node).__name__
-        yield f"{indent}{share} {'nothing' if node == And(()) else name}" if share else indent + name
-        for below, child in children(node):
-            yield from lines(child, below, indent + "  ")
+        if share:
+            name = f"{share} {'nothing' if node == And(()) else name}"
+        yield indent + name
+        for child_share, child in children(node):
+            yield from lines(child, child_share, indent + "  ")
 
     return "\n".join(lines(tree, "", ""))

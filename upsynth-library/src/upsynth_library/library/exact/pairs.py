@@ -1,6 +1,11 @@
-"""Grows parts by merging the most frequent pair of lines, as byte pair encoding does with symbols.
+"""Grows *parts*, the subroutines of a library of drawings, by merging the most frequent pair of lines.
 
-Pairs are put in buckets by a signature that ignores position, rotation and scale, so no subset is ever enumerated.
+This is byte pair encoding on graphics programs. Two nearby lines of a program form a pair, and pairs are put in buckets
+by a *signature* of their strokes that ignores position, rotation and scale. The bucket that saves most becomes a part,
+a call of it replaces each pair, and the calls form new pairs. So no subset of strokes is ever enumerated.
+
+A line is a `Match`: a statement, and a bit mask of the strokes that it draws. A `DrawingState` holds the program of a
+drawing, or the body of a part.
 """
 
 from __future__ import annotations
@@ -12,17 +17,23 @@ from typing import NamedTuple
 from upsynth_library.geometry.descriptors import Signature, moments
 from upsynth_library.geometry.neighbours import nearest_neighbours
 from upsynth_library.geometry.strokes import bounds
-from upsynth_library.language.matches import Match, match_statement
+from upsynth_library.language.matches import Match, draws_all, match_statement
 from upsynth_library.language.statements import Loop, Statement
 from upsynth_library.library.exact.parameters import PARAMETERS
 from upsynth_library.library.exact.state import DrawingState, SearchState
 
 Key = tuple[Signature, ...]
 """A bucket's signature, followed by any finer ones that were needed to split it."""
+_SAME_DEGREES = 0.01
+"""Two loops turn alike if their angles are this near."""
 
 
 class Pair(NamedTuple):
-    """Two lines of one program. The outer `loops` that both have stay outside the part, which is the two `bodies`."""
+    """Two lines of one program, which one call of a part could replace.
+
+    If both lines end in the same `loops`, those stay outside the part and repeat its call. `bodies` are the lines
+    without them, and `size` is proportional to the scale of what those draw.
+    """
 
     drawing: DrawingState
     lines: tuple[Match, Match]
@@ -53,9 +64,11 @@ class PairMerger:
         self._buckets: dict[Key, list[Pair]] = {}
         self._savings: dict[Key, float] = {}
         self._changed: dict[Key, None] = {}
+        """The buckets that must be queued again, as an ordered set."""
         self._parts: dict[Signature, list[DrawingState]] = {}
         self._loop_bodies: dict[tuple[DrawingState, Statement], Match | None] = {}
-        self._centres: dict[DrawingState, dict[Match, complex]] = {}  # The current lines of each program.
+        self._centres: dict[DrawingState, dict[Match, complex]] = {}
+        """The current lines of each program, with the centre of what each draws. Invisible specks are left out."""
         for part in state.parts.values():
             self._parts.setdefault(part.descriptor.signature, []).append(part)
         for drawing in state.budget.iterate(state):
@@ -72,7 +85,8 @@ class PairMerger:
         while not self._state.budget.expired():
             for key in self._changed:
                 if self._buckets[key] and self._savings[key] > self._line_cost(self._buckets[key][0]):
-                    heapq.heappush(queue, (-self._savings[key], key[0][0], next(tie_break), key))
+                    stroke_count = key[0][0]  # Of equal savings, the smaller part goes first.
+                    heapq.heappush(queue, (-self._savings[key], stroke_count, next(tie_break), key))
             self._changed = {}
             if not queue:
                 break
@@ -82,9 +96,11 @@ class PairMerger:
                 if self._savings[key] >= -priority:
                     self._merge_bucket(key)
         for drawing, lines in self._centres.items():
-            drawing.program = [*lines, *(line for line in drawing.program if not line.mask & ~drawing.specks)]
+            speck_lines = [line for line in drawing.program if not line.mask & ~drawing.specks]
+            drawing.program = [*lines, *speck_lines]
 
     def _line_cost(self, pair: Pair) -> float:
+        """Returns the price of one more line in the library, which is the least that merging the pair must save."""
         return min(self._state.body_prices[body] for body in pair.bodies)
 
     def _add_pair(self, drawing: DrawingState, a: Match, b: Match) -> None:
@@ -95,6 +111,7 @@ class PairMerger:
             self._add_to_bucket((signature,), Pair(drawing, (a, b), (one, other), loops, size))
 
     def _loop_body(self, drawing: DrawingState, statement: Statement) -> Match | None:
+        """Returns the match of a statement whose outer loops were removed. It is cached, as a line is in many pairs."""
         if (drawing, statement) not in self._loop_bodies:
             self._loop_bodies[drawing, statement] = match_statement(drawing.canvas, statement, self._state.shapes)
         return self._loop_bodies[drawing, statement]
@@ -115,14 +132,19 @@ class PairMerger:
         self._buckets[key], self._savings[key], self._changed[key] = pairs, saving, None
 
     def _merge_bucket(self, key: Key) -> None:
-        """Merges one group of copies. If many unlike pairs remain, trying each on each would be slow: it is split."""
+        """Merges the copies of one pair of a bucket, and keeps the other pairs for later.
+
+        If that removed few of many pairs, going on one by one would take quadratic time. The bucket is then split by a
+        finer signature.
+        """
         pairs = self._buckets[key]
         others = self._merge_copies(key[0], pairs)
-        is_crowded = len(others) > max(PARAMETERS.crowded_bucket, 0.9 * len(pairs))
+        is_crowded = len(others) > max(PARAMETERS.crowded_bucket, PARAMETERS.crowded_share * len(pairs))
         self._refill(key, [] if is_crowded else others)
-        for pair in others if is_crowded and len(key) <= PARAMETERS.max_splits else ():
-            finer = moments(pair.drawing.canvas.select(pair.mask), PARAMETERS.crowded_bucket ** len(key))[0]
-            self._add_to_bucket((*key, finer), pair)
+        if is_crowded and len(key) <= PARAMETERS.max_splits:
+            for pair in others:
+                finer, _, _ = moments(pair.drawing.canvas.select(pair.mask), PARAMETERS.crowded_bucket ** len(key))
+                self._add_to_bucket((*key, finer), pair)
 
     def _merge_copies(self, signature: Signature, pairs: list[Pair]) -> list[Pair]:
         """Rewrites the copies of the largest pair, whose numbers are the most precise. Returns the other pairs."""
@@ -134,11 +156,13 @@ class PairMerger:
             library[part.name] = part
             self._parts.setdefault(signature, []).append(part)
             part.rewrite(library)
-        for pair, call in copies if part.name in library else ():
-            self._replace(pair, call)
+        if part.name in library:
+            for pair, call in copies:
+                self._replace(pair, call)
         return [pair for pair, call in calls if not call and pair is not exemplar]
 
     def _existing_part(self, signature: Signature, pair: Pair) -> DrawingState | None:
+        """Returns a part of the library that already draws the pair's strokes, if there is one."""
         similar = self._parts.get(signature, ())
         return next((part for part in similar if part is pair.drawing or pair.drawing.fit_call(part, pair.mask)), None)
 
@@ -159,9 +183,10 @@ class PairMerger:
         call = pair.drawing.fit_call(part, pair.mask)
         if call and pair.loops:
             call = match_statement(pair.drawing.canvas, call.statement._replace(loops=pair.loops), self._state.shapes)
-        return call if call and not any(line.mask & ~call.mask for line in pair.lines) else None
+        return call if draws_all(call, pair.lines) else None
 
     def _replace(self, pair: Pair, call: Match) -> None:
+        """Replaces the pair's lines by the call, if both still exist, and pairs the call with its nearest lines."""
         drawing, centres = pair.drawing, self._centres[pair.drawing]
         drawing.add_candidates([call])
         if all(line in centres for line in pair.lines):
@@ -177,7 +202,7 @@ def _factor_out_loops(a: Statement, b: Statement, tolerance: float) -> tuple[Sta
     shared: tuple[Loop, ...] = ()
     while a.loops and b.loops:
         ours, theirs = a.loops[-1], b.loops[-1]
-        same_motion = abs(ours.rotate - theirs.rotate) < 0.01 and abs(ours.point - theirs.point) <= tolerance
+        same_motion = abs(ours.rotate - theirs.rotate) < _SAME_DEGREES and abs(ours.point - theirs.point) <= tolerance
         if ours.times != theirs.times or not same_motion:
             break
         a, b, shared = a._replace(loops=a.loops[:-1]), b._replace(loops=b.loops[:-1]), (ours, *shared)

@@ -1,4 +1,10 @@
-"""The constants of the search for a library of exact parts."""
+"""The constants of the search for a library of *parts*: subroutines that redraw a set of strokes within a tolerance.
+
+The search first finds each drawing's loops. Each round then grows parts by merging frequent pairs of lines, matches the
+new parts in every drawing, and prunes those that do not pay. Pairs are found by putting them in buckets by a signature
+of their shape. A part is matched by laying one of its segments, its basis, on each similar segment of a drawing, which
+gives a pose.
+"""
 
 from attrs import frozen
 
@@ -13,10 +19,10 @@ class SearchParameters:
     """In a long program, a line is paired with this many of the nearest, which keeps the pairs linear in its length."""
     crowded_bucket: int = 16
     """A signature shared by more unlike pairs than this is split, with this many times as many bins."""
+    crowded_share: float = 0.9
+    """It is split only if merging one group of copies left over this share of its pairs."""
     max_splits: int = 2
     """After this many splits, a bucket that is still crowded is given up."""
-    first_batch: int = 16
-    """The parts that are matched before the first pruning. Each later batch is twice as large."""
     probes: int = 8
     """The strokes of a part that are looked up in the hash table before a pose is checked in full."""
     centre_neighbours: int = 8

@@ -1,7 +1,14 @@
-"""The search for a library of exact parts.
+"""The search for a library of *parts*: subroutines that redraw strokes of several drawings within a small tolerance.
 
-Each round grows parts from frequent pairs of lines, finds every copy of each new part, covers each drawing again, and
-prunes the parts that do not pay.
+Each drawing starts with a program of single strokes and loops. Each round then has four steps:
+
+1. Grow new parts by merging frequent pairs of lines, and prune those that do not pay.
+2. Find every copy of each new part, moved, turned or scaled, in the drawings and in the other parts.
+3. Choose each program again from the lines that are now known to fit, by set cover.
+4. Prune again.
+
+A `DrawingState` holds the program of a drawing or of a part's body. A line is a `Match`: a statement, and a bit mask of
+the strokes that it draws. The learned program is `subroutines(library)`, and each drawing's input is its own program.
 """
 
 from __future__ import annotations
@@ -24,7 +31,10 @@ from upsynth_library.library.exact.state import DrawingState, Part, SearchState
 
 
 def propose(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudget, seed: int) -> Iterator[Proposal]:
-    """Yields better and better libraries. A proposal's trace is the loss with no library, and after each round."""
+    """Yields better and better libraries. A proposal's trace is the loss with no library, and after each round.
+
+    If there is no time to find the loops of every drawing, the library is learned from a random sample of them.
+    """
     counts, losses = Counter(drawings), list[float]()
 
     def proposal(library: Library, programs: Mapping[Drawing, Program]) -> Proposal:
@@ -39,15 +49,15 @@ def propose(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudge
         states[drawing] = start = DrawingState.of(objective, drawing, counts[drawing])
         start.add_with_loops(start.program, {})
         start.rewrite({})
-    # Writing the answer out takes less time than finding the loops did.
-    share = PARAMETERS.sample_time_share if loop_budget.cut_short else 1.0
-    sample = [states[drawing] for drawing in counts if drawing in states]
-    state = SearchState(objective, sample, budget.share(share, reserve=loop_budget.elapsed))
-    for _ in _rounds(state, improve=objective.settings["method"] != "greedy"):
-        if not loop_budget.cut_short:
-            losses.append(round(state.loss, 6))
+    is_sample = loop_budget.cut_short
+    # Writing the answer out takes less time than finding the loops did, so that much is reserved.
+    search_budget = budget.share(PARAMETERS.sample_time_share if is_sample else 1.0, reserve=loop_budget.elapsed)
+    state = SearchState(objective, [states[drawing] for drawing in counts if drawing in states], search_budget)
+    for loss in _rounds(state, improve=objective.settings["method"] != "greedy"):
+        if not is_sample:
+            losses.append(round(loss, 6))
             yield proposal(*_written_out(state))
-    if loop_budget.cut_short and states:
+    if is_sample and states:
         library, programs = _written_out(state)
         for drawing in budget.iterate(shuffled[len(states) :]):
             programs[drawing] = infer(objective, library, drawing)
@@ -67,39 +77,33 @@ def infer(objective: Objective, library: Library, drawing: Drawing) -> Program:
 
 @lru_cache(maxsize=1)
 def _patterns(library: Library, tolerance: float | None) -> Patterns:
-    distinct = {name: Canvas.of(drawing_of(s), tolerance).distinct_strokes() for name, s in library.shapes.items()}
-    return Patterns(Part(Canvas.of(strokes, tolerance, SEARCH_SHARE), name) for name, strokes in distinct.items())
+    """Returns a learned library's parts, prepared for matching."""
+    parts = []
+    for name, strokes in library.shapes.items():
+        distinct = Canvas.of(drawing_of(strokes), tolerance).distinct_strokes()
+        parts.append(Part(Canvas.of(distinct, tolerance, SEARCH_SHARE), name))
+    return Patterns(parts)
 
 
-def _rounds(state: SearchState, improve: bool) -> Iterator[None]:
-    """Pauses at the start, and after each round that lowers the loss. Without `improve`, parts only grow, once."""
-    yield
-    in_drawings, matched = Matcher(state.drawings), dict[str, DrawingState]()
+def _rounds(state: SearchState, improve: bool) -> Iterator[float]:
+    """Yields the loss at the start, and after each round that lowers it. Without `improve`, parts only grow, once."""
+    yield (loss := state.loss)
+    in_drawings = Matcher(state.drawings)
     for _ in state.budget.iterate(range(PARAMETERS.max_rounds if improve else 1)):
-        loss_before = state.loss
+        old_parts = dict(state.parts)
         PairMerger(state).run()
         _prune(state)
-        for batch in state.budget.iterate(_batches(state, matched)) if improve else ():
-            _add_calls(state, in_drawings, batch)
-            _add_calls(state, Matcher(list(matched.values())), batch)
-            matched |= batch
-            _add_calls(state, Matcher(list(batch.values())), matched)
+        new_parts = {name: part for name, part in state.parts.items() if name not in old_parts}
+        if improve and new_parts and not state.budget.expired():
+            _add_calls(state, in_drawings, new_parts)
+            _add_calls(state, Matcher([part for name, part in old_parts.items() if name in state.parts]), new_parts)
+            _add_calls(state, Matcher(list(new_parts.values())), state.parts)
             for drawing in state.budget.iterate(state):
                 drawing.rewrite(state.parts)
             _prune(state)
-        if state.loss >= loss_before - PARAMETERS.least_gain:
+        if state.loss >= loss - PARAMETERS.least_gain:
             return
-        yield
-
-
-def _batches(state: SearchState, matched: Mapping[str, DrawingState]) -> Iterator[dict[str, DrawingState]]:
-    """Yields the unmatched parts, those that draw most first. These get many others pruned before they are matched."""
-    size = PARAMETERS.first_batch
-    while names := [name for name in state.parts if name not in matched]:
-        calls = Counter(line.statement.draw for drawing in state for line in drawing.program)
-        names.sort(key=lambda name: -calls[name] * len(state.shapes[name]))
-        yield {name: state.parts[name] for name in names[:size]}
-        size *= 2
+        yield (loss := state.loss)
 
 
 def _add_calls(state: SearchState, matcher: Matcher, parts: Mapping[str, DrawingState]) -> None:
@@ -111,6 +115,7 @@ def _add_calls(state: SearchState, matcher: Matcher, parts: Mapping[str, Drawing
 
 def _prune(state: SearchState) -> None:
     """Removes each part that saves no more than it costs, least used first."""
+    # For each name, the programs that call it, as an ordered set.
     callers: dict[str, dict[DrawingState, None]] = {name: {} for name in (*PRIMITIVES, *state.parts)}
 
     def record_calls(drawing: DrawingState) -> None:
@@ -132,12 +137,13 @@ def _programs_without(
     state: SearchState, part: DrawingState, users: list[DrawingState]
 ) -> dict[DrawingState, list[Match]] | None:
     """Returns programs for the part's users that do not call it, or None if they cost more than the part does."""
-    allowance, programs = part.bits(part.program) + state.part_price + PARAMETERS.least_gain, {}
+    allowance = part.bits(part.program) + state.part_price + PARAMETERS.least_gain
+    programs = {}
     for user in users:
         if calls := [line.statement for line in user.program if line.statement.draw == part.name]:
             inlined = [line.statement.inside(call) for call in calls for line in part.program]
-            matches = (match_statement(user.canvas, s, state.shapes) for s in inlined if len(s.loops) <= MAX_LOOPS)
-            user.add_candidates(filter(None, matches))
+            legal = (line for line in inlined if len(line.loops) <= MAX_LOOPS)
+            user.add_candidates(filter(None, (match_statement(user.canvas, line, state.shapes) for line in legal)))
             programs[user] = user.cheapest_program(state.parts, without=part.name)
             allowance -= user.bits(programs[user]) - user.bits(user.program)
             if allowance < 0:

@@ -1,10 +1,14 @@
-"""The state of the search for a library: each drawing and part, with its program and the lines that it could use."""
+"""The state of the search for a library of *parts*, the subroutines that several drawings share.
+
+Each drawing and each part's body is a set of strokes that needs a program. The state keeps its current program, and
+every line that is known to fit it. A line is a `Match`: a statement, and a bit mask of the strokes that it draws. A
+program is chosen among those lines by set cover. Prices come from the domain's hooks, through `Pricing`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
-from operator import sub
 
 import numpy as np
 
@@ -15,7 +19,7 @@ from upsynth_library.geometry.bitsets import mask_of
 from upsynth_library.geometry.canvas import SEARCH_SHARE, Canvas
 from upsynth_library.geometry.descriptors import Descriptor, alignments, describe
 from upsynth_library.geometry.polylines import nearest_segments, segments_of, vertices_of
-from upsynth_library.geometry.strokes import Drawing, bounds
+from upsynth_library.geometry.strokes import Drawing, diagonal
 from upsynth_library.language.matches import Match, single_strokes
 from upsynth_library.language.statements import PRIMITIVES, Library, Program, Shapes, Statement, stroke_by_stroke
 from upsynth_library.library.exact.parameters import PARAMETERS
@@ -46,6 +50,7 @@ class DrawingState(Part):
 
     @classmethod
     def of(cls, objective: Objective, drawing: Drawing, count: int = 1) -> DrawingState:
+        """Returns the state of an observed drawing, whose program starts with a line for each stroke."""
         pricing = Pricing(objective)
         empty = pricing.input(drawing, ())
         prices = Prices(lambda line: pricing.input(drawing, (line,), over=empty), omission_prices(pricing, drawing))
@@ -54,24 +59,24 @@ class DrawingState(Part):
     @cached_property
     def specks(self) -> int:
         """The mask of the strokes that cannot be seen, being tiny and on another stroke. They never form a part."""
-        strokes, (low, high) = self.canvas.strokes, bounds(self.canvas.strokes)
-        limit = PARAMETERS.speck_size * abs(high - low)
-        tiny = [
-            i for i, stroke in enumerate(strokes) if 2 * stroke.reach < limit and abs(sub(*bounds([stroke]))) < limit
-        ]
+        strokes = self.canvas.strokes
+        limit = PARAMETERS.speck_size * diagonal(strokes)
+        tiny = [i for i, stroke in enumerate(strokes) if 2 * stroke.reach < limit and diagonal([stroke]) < limit]
         if not tiny:
             return 0
         starts, ends, owners = segments_of(list(map(vertices_of, strokes)))
 
-        def gap(i: int) -> float:
-            return float(nearest_segments(np.array([strokes[i].middle]), starts[owners != i], ends[owners != i])[0][0])
+        def distance_to_others(i: int) -> float:
+            distances, _ = nearest_segments(np.array([strokes[i].middle]), starts[owners != i], ends[owners != i])
+            return float(distances[0])
 
-        return mask_of(i for i in tiny if gap(i) < limit)
+        return mask_of(i for i in tiny if distance_to_others(i) < limit)
 
     def bits(self, program: Iterable[Match]) -> float:
         return self.count * self.prices.total(program)
 
     def add_candidates(self, matches: Iterable[Match]) -> None:
+        """Records lines that fit. Of two that call the same thing and draw the same strokes, the cheaper is kept."""
         for match in matches:
             by_mask = self.candidates.setdefault(match.statement.draw, {})
             rival = by_mask.setdefault(match.mask, match)
@@ -79,22 +84,25 @@ class DrawingState(Part):
                 by_mask[match.mask] = match
 
     def add_with_loops(self, matches: list[Match], shapes: Shapes) -> None:
+        """Records the lines, and the loops that are found over them. `shapes` has the strokes of each part."""
         self.add_candidates([*matches, *find_loops(self.canvas, matches, shapes)])
 
     def may_call(self, part: Part) -> bool:
-        """A part may call only smaller ones, which rules out recursion."""
+        """Returns whether this program may call the part. A part calls only smaller ones, so none is recursive."""
         return not self.name or len(part.canvas.strokes) < len(self.canvas.strokes)
 
     def cheapest_program(self, parts: Container[str], without: str = "") -> list[Match]:
         """Returns a cover by the candidates that are primitives or call one of `parts`, other than `without`."""
         names = (name for name in self.candidates if name != without and (name in parts or name in PRIMITIVES))
-        return cover(self.canvas.everything, (m for name in names for m in self.candidates[name].values()), self.prices)
+        matches = (match for name in names for match in self.candidates[name].values())
+        return cover(self.canvas.everything, matches, self.prices)
 
     def rewrite(self, parts: Container[str]) -> None:
         """Covers the strokes again, and keeps the result unless the present program is cheaper."""
         self.program = min(self.cheapest_program(parts), self.program, key=self.bits)
 
     def fit_calls(self, part: Part, masks: Iterable[int]) -> list[Match]:
+        """Returns a call of the part for each of the masks whose strokes are a copy of it."""
         known = self.candidates.get(part.name, {})
         return list(filter(None, (known.get(mask) or self.fit_call(part, mask) for mask in masks)))
 
@@ -123,7 +131,9 @@ class SearchState:
         self._pricing, self.drawings, self.budget = Pricing(objective), drawings, budget
         self.parts: dict[str, DrawingState] = {}
         self.shapes: dict[str, Drawing] = {}
+        """The strokes of every part that was ever made, by name."""
         self._definitions: dict[str, tuple[tuple[str, Program], ...]] = dict.fromkeys(PRIMITIVES, ())
+        """For each name that a line may call, the least library in which such a line can be priced."""
         self.body_prices = Prices(self._body_line_price)
         self.part_price = self._library_price(("new", ()), over=self._library_price())
 

@@ -1,4 +1,9 @@
-"""The constants of the model and the search for drawings made by hand. Lengths are shares of a drawing's size."""
+"""The constants of the model and the search for drawings made by hand. Lengths are shares of a drawing's size.
+
+A *pen stroke* is a chain of lines that was drawn without lifting the pen. A *part* is a subroutine that draws one or
+more pen strokes, and a *pose* moves, turns and scales it. The *tolerance* is the learned standard deviation of the
+hand's error. Costs are measured in lines of a program.
+"""
 
 from attrs import frozen
 
@@ -21,6 +26,7 @@ class FreehandParameters:
 
     # These decide whether drawings in Quick Draw's format were made by hand.
     inspected_drawings: int = 200
+    """The decision is made on an evenly spaced sample of about this many drawings."""
     exact_share: float = 0.8
     """If this share of the ink is regular, the drawings are exact."""
 
@@ -48,6 +54,7 @@ class FreehandParameters:
     refits: int = 2
     """How often in each round the parts and the tolerance are fitted again."""
     max_rounds: int = 6
+    """Rounds of adding parts, refitting them and pruning them."""
     least_gain: float = 0.003
     """The search ends when a round lowers the loss by less than this share."""
     batch_strokes: int = 2000

@@ -1,4 +1,9 @@
-"""Recovers pen strokes from a drawing's lines, and decides whether drawings were made by hand."""
+"""Recovers pen strokes from a drawing's lines, and decides whether drawings were made by hand.
+
+A drawing is stored as an unordered set of short lines and curves. A *pen stroke* is a chain of them that was drawn
+without lifting the pen. It is recovered by joining their ends, and simplified by the Douglas-Peucker algorithm. A
+polyline is an array of complex numbers.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +27,9 @@ from upsynth_library.geometry.polylines import (
 from upsynth_library.geometry.strokes import Drawing, Stroke, bounds
 from upsynth_library.library.freehand.parameters import PARAMETERS
 
+_SIGNATURE_FINENESS = 16
+"""Multiplies the bins of a shape's signature, so that only exact copies share one."""
+
 
 class PenDrawing(NamedTuple):
     """A drawing as simplified pen strokes, whose coordinates are the drawing's divided by `size`."""
@@ -34,6 +42,7 @@ def traced(drawing: Drawing) -> list[Points]:
     """Joins lines and curves end to end into polylines. A closed one starts at its farthest point from the centre."""
     diagonal, polylines = _diagonal(drawing), []
     for ends, is_closed in join_strokes(drawing, PARAMETERS.joining * diagonal, PARAMETERS.look_ahead * diagonal):
+        # A path enters stroke i at its start if the end's number is 2i, and runs through it backward if it is 2i + 1.
         pieces = [vertices_of(drawing[end // 2])[:: -1 if end % 2 else 1] for end in ends]
         points = np.array([pieces[0][0], *(point for piece in pieces for point in piece[1:])])
         if is_closed:
@@ -45,7 +54,10 @@ def traced(drawing: Drawing) -> list[Points]:
 
 @lru_cache(maxsize=1 << 16)
 def pen_drawing(drawing: Drawing) -> PenDrawing:
-    """The size is the drawing's diagonal, or twice its largest stroke's if less, so that a word keeps its detail."""
+    """Returns the drawing's simplified pen strokes, without the short stubs that lie on longer ones.
+
+    Its size is its diagonal, or twice that of its largest stroke if that is less, so that a long word keeps its detail.
+    """
     polylines = traced(drawing)
     extents = [abs(complex(np.ptp(line.real), np.ptp(line.imag))) for line in polylines]
     diagonal = _diagonal(drawing)
@@ -74,23 +86,25 @@ def look_exact(drawings: Sequence[Drawing]) -> bool:
     or its whole drawing has an exact copy.
     """
     sample = drawings[:: 1 + len(drawings) // PARAMETERS.inspected_drawings]
-    traces = [list(map(lines_of, pen_drawing(drawing).strokes)) for drawing in sample if drawing]
-    wholes = [[line for stroke in strokes for line in stroke] for strokes in traces]
-    copies = Counter(map(_signature, [*wholes, *(stroke for strokes in traces for stroke in strokes if strokes[1:])]))
-    regular = total = 0.0
-    for strokes, whole in zip(traces, wholes, strict=True):
+    pen_strokes = [list(map(lines_of, pen_drawing(drawing).strokes)) for drawing in sample if drawing]
+    wholes = [[line for stroke in strokes for line in stroke] for strokes in pen_strokes]
+    copies = Counter(map(_signature, wholes))
+    copies.update(_signature(stroke) for strokes in pen_strokes if len(strokes) > 1 for stroke in strokes)
+    regular_ink = all_ink = 0.0
+    for strokes, whole in zip(pen_strokes, wholes, strict=True):
         lengths = Counter(round(line.reach, 5) for line in whole)
         for stroke in strokes:
             is_copy = any(len(figure) > 1 and copies[_signature(figure)] > 1 for figure in (stroke, whole))
             for line in stroke:
                 is_upright = line.start.real == line.end.real or line.start.imag == line.end.imag
-                regular += line.reach * (is_copy or is_upright or lengths[round(line.reach, 5)] > 1)
-                total += line.reach
-    return regular >= PARAMETERS.exact_share * total
+                all_ink += line.reach
+                if is_copy or is_upright or lengths[round(line.reach, 5)] > 1:
+                    regular_ink += line.reach
+    return regular_ink >= PARAMETERS.exact_share * all_ink
 
 
 def _signature(lines: Sequence[Stroke]) -> Signature:
-    return moments(lines, fineness=16)[0]
+    return moments(lines, _SIGNATURE_FINENESS)[0]
 
 
 def _diagonal(drawing: Drawing) -> float:

@@ -1,4 +1,9 @@
-"""Prototypes: the mean shapes of aligned pen strokes, and the polylines that approximate strokes."""
+"""The mean shape of aligned pen strokes, and piecewise linear approximations of a stroke.
+
+A pen stroke is a polyline of complex numbers. It is compared with others through its *samples*, a fixed number of
+evenly spaced points. A learned part is the mean of the strokes that use it, written with as few lines as pay for
+themselves.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,10 @@ _SHARES = (_SAMPLE - _FIRST) / np.maximum(_LAST - _FIRST, 1)
 
 
 def mean_shape(table: StrokeTable, uses: Alignments) -> tuple[Points, Floats]:
-    """Returns the mean of the aligned strokes (a step of generalised Procrustes analysis), and each one's weight."""
+    """Returns the mean of a part's uses, and the total weight behind each of its strokes.
+
+    Each use is first moved back into the part's own coordinates. This is one step of generalised Procrustes analysis.
+    """
     aligned = (table.traversals[uses.traversals] - uses.shifts[:, None, None]) / uses.factors[:, None, None]
     weights = table.segments[uses.strokes] * abs(uses.factors[:, None]) ** 2
     return (aligned * weights[..., None]).sum(axis=0) / weights.sum(axis=0)[:, None], weights.sum(axis=0)
@@ -41,7 +49,10 @@ def fitted_polyline(points: Points, line_price: float, error_price: float) -> Po
 
 
 def approximations(stroke: Points, points: Points) -> tuple[list[Points], Floats]:
-    """Returns the polylines that could draw a pen stroke without a part, itself included, and their squared errors."""
+    """Returns the polylines that could draw a pen stroke without a part, and their squared errors.
+
+    `points` are the stroke's samples. The last polyline is the stroke itself.
+    """
     coarser = list(_linear_splines(points, min(len(stroke) - 2, PARAMETERS.max_stroke_lines)))
     return [*(vertices for vertices, _ in coarser), stroke], np.array([*(error for _, error in coarser), 0.0])
 
@@ -67,6 +78,7 @@ def _linear_splines(points: Points, max_lines: int) -> Iterator[tuple[Points, fl
             totals = errors[:, None] + chord_errors
             errors, inner_knots = totals.min(axis=0), [[*inner_knots[i], i] for i in totals.argmin(axis=0).tolist()]
         knots = [0.0, *_TIMES[inner_knots[-1]], 1.0]
+        # A row for each knot: the hat function that is 1 there, at each sample.
         basis = np.array([np.interp(_TIMES, knots, unit) for unit in np.eye(len(knots))])
         vertices = np.linalg.solve(basis @ basis.T, basis @ points).astype(np.complex128)
         yield vertices, float((nearest_segments(points, vertices[:-1], vertices[1:])[0] ** 2).mean())

@@ -1,7 +1,11 @@
-"""The search for a library of freehand parts: greedy dictionary learning, with k-means steps on aligned shapes.
+"""Learns a library from drawings made by hand: greedy dictionary learning, with k-means steps on aligned shapes.
 
-Each round tries groups of nearby pen strokes as new parts, and adds those that shorten the description. It then moves
-each part to the mean of its uses, fits the tolerance to the errors, and removes the parts that no longer pay.
+A *pen stroke* is a polyline that was drawn without lifting the pen. A *part* is a subroutine that draws a few of them
+approximately, and a *fit* is a place where it could. The *tolerance* is the standard deviation of the hand's error.
+
+Each round tries groups of nearby pen strokes, the *seeds*, as new parts, and adds those that shorten the description.
+It then moves each part to the mean of its uses, fits the tolerance to the errors, and removes the parts that no longer
+pay. The learned program is `freehand(library, tolerance, how often each part is called)`.
 """
 
 from __future__ import annotations
@@ -69,6 +73,7 @@ def _batches(drawings: Sequence[Drawing], rng: Random) -> Iterator[list[int]]:
 
 
 def _prices(objective: Objective, drawing: Drawing) -> LinePrices:
+    """Returns what the hooks charge for a line and for a part, by pricing programs with and without one."""
     pricing, line = Pricing(objective), Statement("line")
 
     def library_price(*subroutines: tuple[str, Program], over: float | None = None) -> float:
@@ -82,6 +87,7 @@ def _prices(objective: Objective, drawing: Drawing) -> LinePrices:
 
 
 def _learn(state: FreehandState, rng: Random, budget: TimeBudget) -> None:
+    """Runs rounds on the state until one gains little."""
     for _ in budget.iterate(range(PARAMETERS.max_rounds)):
         loss_before = state.loss
         _add_parts(state, rng, budget)
@@ -102,7 +108,8 @@ def _add_parts(state: FreehandState, rng: Random, budget: TimeBudget) -> None:
         fits, prices = state.useful_fits(table.points[group], name_bits(1, len(state.parts) + 1), error_share=0.5)
         lines = sum(min(table.segments[stroke], PARAMETERS.max_stroke_lines) for stroke in group)
         seeds.append((fits, prices, state.prices.in_library * lines))
-    queue, failures = [(-np.inf, i) for i in range(len(seeds))], 0
+    queue = [(-np.inf, i) for i in range(len(seeds))]  # Each seed's gain, negated, and its index.
+    failures = 0
     while queue and failures < PARAMETERS.patience and not budget.expired():
         _, i = heapq.heappop(queue)
         fits, prices, cost = seeds[i]
@@ -136,6 +143,7 @@ def _try_part(state: FreehandState, uses: Alignments) -> bool:
 
 
 def _mean_polylines(state: FreehandState, uses: Alignments) -> list[Points]:
+    """Returns the mean of a part's uses as polylines, with as many lines as save more in noise than they cost."""
     shape, weights = mean_shape(state.table, uses)
     error_prices = weights / (2 * state.tolerance**2 * PARAMETERS.nats_per_line)
     return [
@@ -159,7 +167,8 @@ def _library(state: FreehandState, parts: Iterable[Prototype]) -> Library:
         uses = state.uses(part)
         factors = uses.factors * [state.drawings[drawing].size for drawing in state.table.drawing[uses.strokes[:, 0]]]
         directions = factors / abs(factors)
-        typical = np.median(abs(factors)) * directions[abs(directions[:, None] - directions).sum(axis=1).argmin()]
+        medoid_direction = directions[abs(directions[:, None] - directions).sum(axis=1).argmin()]
+        typical = np.median(abs(factors)) * medoid_direction
         centre = np.concatenate(part.polylines).mean()
         polylines = [(polyline - centre) * typical for polyline in part.polylines]
         size = longer_side(tuple(line for polyline in polylines for line in lines_of(polyline)))
@@ -182,6 +191,7 @@ def _polylines_of(library: Library) -> list[list[Points]]:
 
 
 def _program(state: FreehandState, drawing: int, names: Mapping[Prototype, str], shapes: Shapes) -> Program:
+    """Returns the state's current program for a drawing as statements, in the drawing's own units."""
     size, calls, plain = state.drawings[drawing].size, [], []
     for _, strokes, part, row in state.programs[drawing]:
         if part:
@@ -189,7 +199,8 @@ def _program(state: FreehandState, drawing: int, names: Mapping[Prototype, str],
             call = Statement(names[part], abs(factor), degrees_of(factor), shift)
             calls.append(rounded_statement(call, shapes, _ROUNDING * size))
         else:
-            plain.append(state.approximations[strokes[0]][0][row])
+            polylines, _ = state.approximations[strokes[0]]
+            plain.append(polylines[row])
     return (*calls, *_plain_lines(plain, size))
 
 

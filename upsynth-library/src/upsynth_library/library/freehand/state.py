@@ -1,9 +1,17 @@
-"""The state of the search for freehand parts: the library, where each part fits, and each drawing's program."""
+"""The state of the search for a library of parts in drawings made by hand.
+
+A *pen stroke* is a polyline that was drawn without lifting the pen, and all of them are numbered in one `StrokeTable`.
+A *part* is a subroutine that draws a few strokes approximately, and a *fit* is a place where it could. A stroke is
+drawn either by a call of a part or by *plain* lines. A drawing's program is the cheapest set cover of its strokes by
+such choices. A price includes the noise, and for a call the cost of naming its part, which falls as the part is used
+more.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -47,12 +55,14 @@ Programs = dict[int, list[Choice]]
 
 
 class FreehandState:
-    """`stroke_prices` spreads the price of each current choice over its strokes, to estimate what a new fit gains."""
+    """The library, every way to draw each drawing's strokes, and each drawing's current program."""
 
     def __init__(self, drawings: Sequence[PenDrawing], prices: LinePrices, tolerance: float) -> None:
         self.drawings, self.prices, self.table = drawings, prices, StrokeTable(drawings)
         self.approximations = list(map(approximations, self.table.polylines, self.table.points))
+        """For each stroke, the polylines that could draw it with plain lines, and their squared errors."""
         self.stroke_prices = np.zeros(len(self.table.polylines))
+        """The price of each current choice, spread over its strokes. It estimates what a new fit would gain."""
         self.programs: Programs = {}
         self.call_counts: Counter[Prototype] = Counter()
         self.reset([], [], tolerance)
@@ -83,14 +93,16 @@ class FreehandState:
         rows = np.flatnonzero(prices < self._plain_prices[fits.strokes].sum(axis=1))
         stroke_sets = np.sort(fits.strokes[rows], axis=1)
         order = np.lexsort([prices[rows], *stroke_sets.T])
-        rows = rows[order][np.diff(stroke_sets[order], axis=0, prepend=-1).any(axis=1)]
+        is_cheapest_of_its_set = np.diff(stroke_sets[order], axis=0, prepend=-1).any(axis=1)
+        rows = rows[order][is_cheapest_of_its_set]
         return fits.rows(rows), prices[rows]
 
     def gains(self, fits: Alignments, prices: Floats) -> Floats:
         """Estimates what each fit would save over the current programs: nothing, if a better fit overlaps it."""
-        gains, best = self.stroke_prices[fits.strokes].sum(axis=1) - prices, np.zeros(len(self.stroke_prices))
-        np.maximum.at(best, fits.strokes, gains[:, None])
-        return np.where(gains >= best[fits.strokes].max(axis=1), gains, 0)
+        gains = self.stroke_prices[fits.strokes].sum(axis=1) - prices
+        best_on_stroke = np.zeros(len(self.stroke_prices))
+        np.maximum.at(best_on_stroke, fits.strokes, gains[:, None])
+        return np.where(gains >= best_on_stroke[fits.strokes].max(axis=1), gains, 0)
 
     def programs_with(self, part: Prototype) -> Programs:
         """Returns the programs that would become cheaper if the part were in the library."""
@@ -103,7 +115,7 @@ class FreehandState:
     def programs_without(self, part: Prototype) -> Programs:
         """Returns programs that do not call the part, for the drawings that now do."""
         users = dict.fromkeys(self.table.drawing[self.uses(part).strokes[:, 0]].tolist())
-        return {user: self._cover(c for c in self._choices[user] if c.part is not part) for user in users}
+        return {i: self._cover([choice for choice in self._choices[i] if choice.part is not part]) for i in users}
 
     def saving(self, programs: Programs) -> float:
         """Returns the bits that adopting these programs would save, counting the change in the price of every name."""
@@ -111,12 +123,14 @@ class FreehandState:
         return before - sum(map(_price, programs.values())) - _name_correction(self._call_counts_with(programs))
 
     def add(self, part: Prototype, programs: Programs) -> None:
+        """Adds a part to the library, and adopts the programs that call it."""
         self.parts.append(part)
         for drawing, choice in self._calls(part, range(len(part.prices))):
             self._choices[drawing].append(choice)
         self._adopt(programs)
 
     def remove(self, part: Prototype, programs: Programs) -> None:
+        """Removes a part from the library, and adopts the programs that do without it."""
         self.parts.remove(part)
         for drawing in set(self.table.drawing[part.fits.strokes[:, 0]].tolist()):
             self._choices[drawing] = [choice for choice in self._choices[drawing] if choice.part is not part]
@@ -124,39 +138,47 @@ class FreehandState:
 
     def uses(self, part: Prototype) -> Alignments:
         """Returns the fits of the part that the current programs call."""
-        return part.fits.rows([c.row for program in self.programs.values() for c in program if c.part is part])
+        rows = [choice.row for program in self.programs.values() for choice in program if choice.part is part]
+        return part.fits.rows(rows)
 
     def squared_errors(self) -> tuple[Floats, Floats]:
         """Returns the squared error and the number of segments of each pen stroke that the programs draw."""
-        choices = [choice for program in self.programs.values() for choice in program]
-        errors = [
-            part.fits.squared_errors[row] if part else self.approximations[strokes[0]][1][row : row + 1]
-            for _, strokes, part, row in choices
-        ]
-        return np.concatenate(errors), self.table.segments[[stroke for c in choices for stroke in c.strokes]]
+        errors: list[float] = []
+        all_strokes: list[int] = []
+        for _, strokes, part, row in chain.from_iterable(self.programs.values()):
+            _, plain_errors = self.approximations[strokes[0]]
+            errors.extend(part.fits.squared_errors[row] if part else [plain_errors[row]])
+            all_strokes += strokes
+        return np.array(errors), self.table.segments[all_strokes]
 
     def _call_counts_with(self, programs: Programs) -> Counter[Prototype]:
+        """Returns how often each part would be called if these programs were adopted."""
         removed = Counter(choice.part for i in programs for choice in self.programs.get(i, ()) if choice.part)
         added = Counter(choice.part for program in programs.values() for choice in program if choice.part)
         return self.call_counts + added - removed
 
     def _calls(self, part: Prototype, rows: Iterable[int]) -> list[tuple[int, Choice]]:
+        """Returns the drawing and the choice for each of these fits of the part."""
         drawings = self.table.drawing[part.fits.strokes[:, 0]].tolist()
         prices, strokes = part.prices.tolist(), part.fits.strokes.tolist()
         return [(drawings[row], Choice(prices[row], tuple(strokes[row]), part, row)) for row in rows]
 
-    def _cover(self, choices: Iterable[Choice]) -> list[Choice]:
-        """Returns a cheap cover of a drawing. The choices start with those for each stroke without a part."""
+    def _cover(self, choices: Sequence[Choice]) -> list[Choice]:
+        """Returns a cheap cover of a drawing. The first of the choices must be for its first stroke."""
+        if not choices:
+            return []
+        first_stroke, all_strokes = choices[0].strokes[0], 0
         cheapest: dict[int, Choice] = {}
-        first, wanted = None, 0
         for choice in choices:
-            first = choice.strokes[0] if first is None else first
-            wanted |= (mask := sum([1 << stroke - first for stroke in choice.strokes]))
+            mask = sum([1 << (stroke - first_stroke) for stroke in choice.strokes])
+            all_strokes |= mask
             if choice.price < cheapest.setdefault(mask, choice).price:
                 cheapest[mask] = choice
-        return [cheapest[mask] for mask in set_cover(wanted, {mask: c.price for mask, c in cheapest.items()})]
+        prices = {mask: choice.price for mask, choice in cheapest.items()}
+        return [cheapest[mask] for mask in set_cover(all_strokes, prices)]
 
     def _adopt(self, programs: Programs) -> None:
+        """Makes these the drawings' programs. A choice's price is shared in proportion to its strokes' plain prices."""
         self.call_counts = self._call_counts_with(programs)
         self.programs |= programs
         for drawing, program in programs.items():

@@ -1,4 +1,7 @@
-"""The experiments of section 4: the paper's loop on many samples of faces."""
+"""The experiments in section 4 of Wang and Fan (2020): their greedy library learner, run on many samples of faces.
+
+A learned subroutine is a `Fragment`, a tuple of drawing commands. `w` is what a line of the library costs.
+"""
 
 from __future__ import annotations
 
@@ -17,12 +20,12 @@ FACES = 100
 
 
 def experiment(
-    distribution: str, costs: Sequence[float], samples: int, seed: int = 0
+    distribution: str, w_values: Sequence[float], samples: int, seed: int = 0
 ) -> dict[float, list[GreedyResult]]:
     """Returns, for each w, what is learned from each sample. The samples have consecutive seeds."""
     drawn = (faces(distribution, FACES, seed + i).observations for i in range(samples))
     programs = [Counter(short_program(face.value, None) for face in sample) for sample in drawn]
-    return {w: [greedy(sample, paper_costs(w), TimeBudget()) for sample in programs] for w in costs}
+    return {w: [greedy(sample, paper_costs(w), TimeBudget()) for sample in programs] for w in w_values}
 
 
 def shares(runs: Sequence[GreedyResult], iteration: int | None = None) -> dict[Fragment, float]:

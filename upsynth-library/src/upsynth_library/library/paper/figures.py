@@ -1,4 +1,8 @@
-"""Figures 3 and 4 of the paper, drawn from new runs."""
+"""Draws Figures 3 and 4 of Wang and Fan (2020), from new runs of their greedy library learner on samples of faces.
+
+Figure 3 has a heat map for each distribution of faces: the share of the samples that learn each subroutine, for each
+`w`, the cost of a line of the library. Figure 4A shows that share by iteration for one case, and 4B the And-Or grammar.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +21,16 @@ from upsynth_library.library import plugin, results, view
 from upsynth_library.library.paper.experiments import FACES, experiment, shares
 from upsynth_library.library.paper.fragments import Fragment
 from upsynth_library.pictures import COLOURS, FAINT, Painter
-from upsynth_library.smileys import DISTRIBUTIONS, faces
+from upsynth_library.smileys import DISTRIBUTIONS, HEAD, faces
 
 W_VALUES = (0, 0.9, 2, 5, 10, 20, 30, 40, 50, 100)
 FIGURE_4_W = 0.9
 MAX_COLUMNS = 16
+_FACE_CENTRE, _FACE_SCALE = 4 + 3.4j, 0.11
+"""Place a face's features in a thumbnail, which is one unit wide."""
 
 Rows = Mapping[float, Mapping[Fragment, float]]
+"""A heat map: for each w or each iteration, the share of the samples that learn each subroutine."""
 
 
 def draw_figures(samples: int, seed: int) -> dict[str, bytes]:
@@ -42,20 +49,23 @@ def draw_figures(samples: int, seed: int) -> dict[str, bytes]:
 
 
 def _listed(rows: Rows) -> dict[str, dict[str, float]]:
-    return {
-        f"{key:g}": {program_text(tuple(c.statement for c in fragment), True): share for fragment, share in row.items()}
-        for key, row in rows.items()
-    }
+    """Returns a heat map as JSON data, with each subroutine as text."""
+
+    def text(fragment: Fragment) -> str:
+        return program_text(tuple(command.statement for command in fragment), paper=True)
+
+    return {f"{key:g}": {text(fragment): share for fragment, share in row.items()} for key, row in rows.items()}
 
 
 def _grammar(seed: int) -> str:
+    """Returns the And-Or grammar of one sample, as SVG."""
     settings = {"grammar": "paper", "method": "greedy", "w": FIGURE_4_W}
     analysis = results.analysis_of(upsynth.learn(plugin, faces("high", FACES, seed), settings=settings, jobs=0))
     return view.tree_svg(analysis.tree, analysis.solution, Painter())
 
 
 def _columns(maps: Mapping[str, Rows]) -> list[Fragment]:
-    """Returns the subroutines that are ever learned most often, smallest first."""
+    """Returns the subroutines with the highest shares in any row, smallest first."""
     peak: Counter[Fragment] = Counter()
     for rows in maps.values():
         for row in rows.values():
@@ -65,6 +75,7 @@ def _columns(maps: Mapping[str, Rows]) -> list[Fragment]:
 
 
 def _heat_maps(maps: Mapping[str, Rows], axis: str, legend: str) -> bytes:
+    """Returns a PNG with the maps one above another, and a picture of each column's subroutine below."""
     columns = _columns(maps)
     heights = [0.14 * max(len(rows), 8) for rows in maps.values()] + [0.75]
     figure = Figure(figsize=(1.8 + 0.55 * len(columns), sum(heights) + 0.3 * len(heights)), layout="constrained")
@@ -84,13 +95,14 @@ def _heat_maps(maps: Mapping[str, Rows], axis: str, legend: str) -> bytes:
 
 
 def _thumbnails(strip: Any, columns: Sequence[Fragment]) -> None:
-    """The head is drawn at under half its size, or the features would be specks."""
+    """Draws subroutine i at (i, 0). A head is drawn at under half its size, and faintly if the subroutine lacks it."""
     for i, fragment in enumerate(columns):
-        strokes = [stroke.placed(0.11, i - (4 + 3.4j) * 0.11) for command in fragment for stroke in command.strokes]
-        head = any(stroke.radius > 0.5 for stroke in strokes)
-        strip.add_patch(Circle((i, 0), 0.45, fill=False, linewidth=0.9, color=COLOURS[0] if head else FAINT))
-        for start, end, radius, _ in strokes:
-            if not radius:
-                strip.plot([start.real, end.real], [start.imag, end.imag], linewidth=0.9, color=COLOURS[0])
-            elif radius <= 0.5:
+        strokes = [stroke for command in fragment for stroke in command.strokes]
+        head_colour = COLOURS[0] if any(stroke in HEAD for stroke in strokes) else FAINT
+        strip.add_patch(Circle((i, 0), 0.45, fill=False, linewidth=0.9, color=head_colour))
+        for feature in (stroke for stroke in strokes if stroke not in HEAD):
+            start, end, radius, _ = feature.placed(_FACE_SCALE, i - _FACE_CENTRE * _FACE_SCALE)
+            if radius:
                 strip.add_patch(Circle((start.real, start.imag), radius, fill=False, linewidth=0.7, color=COLOURS[0]))
+            else:
+                strip.plot([start.real, end.real], [start.imag, end.imag], linewidth=0.9, color=COLOURS[0])

@@ -1,4 +1,8 @@
-"""The paper's fragments: subsets of the drawings' shortest programs, which match only in the same place."""
+"""The candidate subroutines of Wang and Fan (2020), called *fragments*: subsets of the drawings' shortest programs.
+
+A program is a set of `Command`s, each of which draws at a fixed place. A fragment takes no arguments, so a program can
+call it only if it has all of the fragment's commands.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,8 @@ Fragment = tuple[Command, ...]
 
 MAX_LINES = 12
 MAX_SUBSETS = 100_000
+_ALL_BRANCHES = 1 << 20
+"""So many branches that the set cover of a program of `MAX_LINES` is exact."""
 
 
 def distinct_programs(observations: Sequence[Observation], tolerance: float | None) -> tuple[Fragment, ...]:
@@ -52,5 +58,5 @@ def rewritten(
     """Returns the program in the cheapest lines: by default, the fewest."""
     bits = {command: 1 << i for i, command in enumerate(program)}
     lines = {sum(bits[command] for command in line): line for line in usable_lines(program, library)}
-    masks = set_cover((1 << len(program)) - 1, {mask: cost(line) for mask, line in lines.items()}, 1 << 20)
+    masks = set_cover((1 << len(program)) - 1, {mask: cost(line) for mask, line in lines.items()}, _ALL_BRANCHES)
     return [lines[mask] for mask in masks]

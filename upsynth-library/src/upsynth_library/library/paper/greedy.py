@@ -1,4 +1,9 @@
-"""The greedy loop of section 3.2: add the fragment that most lowers MDL + w x size, rewrite, and repeat."""
+"""The greedy library learner of Wang and Fan (2020), section 3.2.
+
+A program is a set of drawing commands, and a *fragment* is a subset of one. Each iteration adds to the library the
+fragment that most lowers the loss, and replaces it by a call in every program that has it. The loss is the lines of all
+the programs plus the weighted size of the library.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,7 @@ _LEAST_GAIN = 1e-9
 """A gain of fewer bits is a rounding error."""
 
 Lines = tuple[int, ...]
-"""A program or a subset of one. Each line is a mask of the commands that it stands for."""
+"""A program or a subset of one. Each line is a bit mask of the commands that it stands for, so `sum` is their union."""
 
 
 class FragmentCosts(NamedTuple):
@@ -39,11 +44,12 @@ def greedy(programs: Mapping[Fragment, int], costs: FragmentCosts, budget: TimeB
     commands = in_order({command for program in programs for command in program})
     masks = {command: 1 << i for i, command in enumerate(commands)}
     written = {program: tuple(masks[command] for command in program) for program in programs}
-    uses: Counter[Lines] = Counter()
+    uses: Counter[Lines] = Counter()  # For each subset of lines, the drawings whose programs now have it.
     library: list[int] = []
     losses = [sum(n * costs.line((command,)) for program, n in programs.items() for command in program)]
 
     def count_uses(program: Fragment, sign: int) -> None:
+        """Adds the subsets of a program, as it is now written, to `uses`, or with the sign -1 takes them away."""
         for subset in subsets(written[program]):
             uses[subset] += sign * programs[program]
 
@@ -56,6 +62,7 @@ def greedy(programs: Mapping[Fragment, int], costs: FragmentCosts, budget: TimeB
         return sum(costs.line(fragment(line)) for line in subset) - costs.line(fragment(sum(subset)))
 
     def gain_and_size(subset: Lines) -> tuple[float, int]:
+        """Returns the bits that the subset would save as a subroutine, and its commands, which break a tie."""
         gain = uses[subset] * saving_per_use(subset) - costs.subroutine(fragment(sum(subset)))
         return round(gain, 9), sum(subset).bit_count()
 

@@ -1,4 +1,9 @@
-"""Proposes the library of the paper's greedy loop, and rewrites new drawings with it."""
+"""Connects the greedy library learner of Wang and Fan (2020) to the core, and rewrites new drawings with its library.
+
+A `Fragment` is a tuple of drawing commands: one is a plain line, and more are a subroutine. A library and a drawing's
+program are both sets of fragments, which the core takes as dicts to True. `Pricing` asks the domain's hooks what things
+cost, so a user's override of the costs steers the search.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +23,7 @@ def propose(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudge
     pricing = Pricing(objective)
     programs = [short_program(drawing, objective.settings["tolerance"]) for drawing in drawings]
     examples = dict(zip(programs, drawings, strict=True))
+    # A line can be priced only as part of the input of a drawing that could use it.
     users = {line: drawing for program, drawing in examples.items() for line in usable_lines(program, subsets(program))}
     no_library = pricing.program(Node("fragments", {}))
     costs = FragmentCosts(
@@ -37,4 +43,5 @@ def infer(objective: Objective, library: Mapping[Fragment, bool], drawing: Drawi
 
 
 def _line_price(pricing: Pricing, drawing: Drawing, line: Fragment) -> float:
+    """Returns what the line adds to the cost of the drawing's program."""
     return pricing.input(drawing, {line: True}, over=pricing.input(drawing, {}))

@@ -1,4 +1,7 @@
-"""An SVG file as one drawing: the outline of every shape that a browser shows, in the units of its viewBox.
+"""Reads an SVG file as one drawing: the outline of every shape that a browser shows, in the units of its viewBox.
+
+A drawing is an unordered set of lines, circles and cubic curves. To let it be written back, a `Page` also records the
+file's size and its *traces*: which strokes formed each path, and with what pen.
 
 usvg would do most of this, but it ignores CSS transforms and @media, and its Python bindings only render.
 """
@@ -17,9 +20,12 @@ from upsynth_library.reading.svg.walk import DocumentWalker, PaintedPath
 
 DOT_LENGTH = 1 / 50
 """A path no longer than this share of its pen's width is a dot: all that shows of it is its caps."""
+_EDGE_SHARE = 0.01
+"""A point is at the page's edge if it is within this share of the page's width or height from it."""
 
 
 def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawing, Page]:
+    """Returns the file's drawing and its page, and adds to `notes` whatever was left out."""
     note_counts: Counter[str] = Counter()
     walk = DocumentWalker(markup.parse(content, path), path, note_counts)
     traced: list[tuple[Pen, list[Stroke], bool]] = []
@@ -33,10 +39,10 @@ def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawin
             note_counts["passed over white backgrounds"] += 1
         else:
             subpath = shape.subpath if pen.width else shapes.closed(shape.subpath.segments)
-            traced.append(
-                (pen, [form for stroke in shapes.strokes_of(subpath) for form in canonical(stroke)], subpath.closed)
-            )
-            if (count := count + len(traced[-1][1])) > MAX_STROKES:
+            strokes = [form for stroke in shapes.strokes_of(subpath) for form in canonical(stroke)]
+            traced.append((pen, strokes, subpath.closed))
+            count += len(strokes)
+            if count > MAX_STROKES:
                 raise InputError(f"the drawing has more than the limit of {MAX_STROKES:,} strokes", path, shape.line)
     notes += [f"{path}: {remark} ({n:,})" for remark, n in note_counts.items()]
     if not traced:
@@ -48,13 +54,13 @@ def read_svg(content: bytes | str, path: Path, notes: list[str]) -> tuple[Drawin
 
 
 def _is_backdrop(shape: PaintedPath, page: Page) -> bool:
-    """Plotting and drawing programs paint the whole page first."""
+    """Returns whether the shape is a white fill whose points are all at the page's corners, as editors paint first."""
     if shape.pen or shape.fill != "#ffffff" or not page.box:
         return False
     x, y, width, height = page.box
     points = [point for segment in shape.subpath.segments for point in segment]
-    inside = (0.01 < (z.real - x) / width < 0.99 or 0.01 < (z.imag - y) / height < 0.99 for z in points)
-    return not any(inside)
+    shares = [share for point in points for share in ((point.real - x) / width, (point.imag - y) / height)]
+    return not any(_EDGE_SHARE < share < 1 - _EDGE_SHARE for share in shares)
 
 
 def _pen(shape: PaintedPath) -> Pen | None:

@@ -1,4 +1,7 @@
-"""An SVG file as a tree of elements that know their lines."""
+"""Parses an SVG file into a tree of elements that know their line numbers, which error messages need.
+
+ElementTree's own parser does not keep those, so expat drives its tree builder here.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +14,17 @@ from upsynth_library.reading.limits import MAX_ELEMENTS, MAX_NESTING
 
 
 class Element(ElementTree.Element):
-    """`kind` is the tag of an element of SVG. That of another program's, such as Inkscape's, keeps its namespace."""
+    """An element with its `line`, and its `kind`: its tag without SVG's namespace. Any other namespace stays."""
 
     kind: str
     line: int
 
 
 def parse(content: bytes | str, path: Path) -> list[Element]:
-    """Every element, the root first."""
+    """Returns every element in document order, the root first. Raises InputError unless the file is well-formed SVG."""
     parser, builder = expat.ParserCreate(namespace_separator="}"), ElementTree.TreeBuilder(Element)
     elements: list[Element] = []
-    above: list[Element] = []
+    ancestors: list[Element] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if link := attributes.get("http://www.w3.org/1999/xlink}href"):
@@ -30,11 +33,11 @@ def parse(content: bytes | str, path: Path) -> list[Element]:
         assert isinstance(element, Element)
         element.kind, element.line = tag.removeprefix("http://www.w3.org/2000/svg}"), parser.CurrentLineNumber
         elements.append(element)
-        require_small(len(elements), len(above), path, element)
-        above.append(element)
+        require_small(len(elements), len(ancestors), path, element)
+        ancestors.append(element)
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, builder.data
-    parser.EndElementHandler = lambda tag: builder.end(above.pop().tag)
+    parser.EndElementHandler = lambda tag: builder.end(ancestors.pop().tag)
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:
@@ -47,6 +50,7 @@ def parse(content: bytes | str, path: Path) -> list[Element]:
 
 
 def require_small(count: int, depth: int, path: Path, element: Element) -> None:
+    """Raises InputError, at the element's line, if the number of elements so far or their depth is past its limit."""
     if count > MAX_ELEMENTS:
         raise InputError(f"has more than the limit of {MAX_ELEMENTS:,} elements", path, element.line)
     if depth > MAX_NESTING:

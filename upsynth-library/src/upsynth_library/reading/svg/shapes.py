@@ -1,4 +1,9 @@
-"""SVG's shapes as strokes. Each becomes a path, so a rectangle or a circle is the same however it was saved."""
+"""Converts SVG's shapes to strokes: lines, circles and cubic Bézier curves.
+
+Every shape first becomes subpaths of straight and cubic segments, which any affine transform maps exactly. Circles and
+straight lines are then recognised in the result, so a shape gives the same strokes however it was saved. Points are
+complex numbers.
+"""
 
 from __future__ import annotations
 
@@ -12,21 +17,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from svg import path as svg_path
 
-from upsynth_library.geometry.strokes import Stroke
+from upsynth_library.geometry.strokes import Box, Stroke, bezier_point, box_of
 from upsynth_library.reading.limits import MAX_COORDINATE, MAX_STROKES
 from upsynth_library.reading.svg import values
 
 TAGS = ("path", "line", "polyline", "polygon", "rect", "circle", "ellipse")
 CIRCLE_TOLERANCE = 1e-3
 """Closed curves are a circle if they stay this near it, as a share of its radius. Four Béziers come within 3e-4."""
+_STRAIGHTNESS = 1e-5
+"""A curve is a line if its control points are this near its chord, as a share of the chord's length."""
+_DECIMALS = 9
+"""Coordinates are rounded to this many decimals, which removes the rounding errors of transforms."""
 _SENTINEL = 1e300
+"""A coordinate that no file may have."""
+_CSS_AROUND_PATH = re.compile(r"^none$|^path\(\s*[\"']|[\"']\s*\)$|\\[aA] ?")
+"""What the CSS property `d` has besides path data: `none`, a `path("...")` around it, and escaped line breaks."""
 _HALVINGS = 16
 """A segment that is still at a window's edge when it has been halved this often is taken to meet it."""
 
 Segment = Sequence[complex]
 """Two points, or a cubic curve's four."""
-Box = tuple[complex, complex]
-"""The least and the greatest corner."""
 
 
 class Subpath(NamedTuple):
@@ -36,10 +46,10 @@ class Subpath(NamedTuple):
     closed: bool
 
     def placed(self, matrix: values.Matrix) -> Subpath:
+        """Returns the subpath transformed by the matrix."""
         segments: list[Segment] = [[matrix(point) for point in segment] for segment in self.segments]
-        if not all(
-            abs(z.real) < MAX_COORDINATE and abs(z.imag) < MAX_COORDINATE for segment in segments for z in segment
-        ):
+        points = (point for segment in segments for point in segment)
+        if not all(abs(point.real) < MAX_COORDINATE and abs(point.imag) < MAX_COORDINATE for point in points):
             raise ValueError(f"a point is not within the limit of {MAX_COORDINATE:g} from the origin")
         return Subpath(segments, self.closed)
 
@@ -47,11 +57,13 @@ class Subpath(NamedTuple):
 def subpaths_of(tag: str, style: Mapping[str, str], size: Callable[[str], float]) -> list[Subpath]:
     """Returns an element's subpaths. `size` returns a property as a length, or 0 if it is absent or auto."""
     if tag == "path":
-        return _path("d", re.sub(r"^none$|^path\(\s*[\"']|[\"']\s*\)$|\\[aA] ?", " ", style.get("d", "")))
+        return _path("d", _CSS_AROUND_PATH.sub(" ", style.get("d", "")))
     if tag == "line":
         return [Subpath([(complex(size("x1"), size("y1")), complex(size("x2"), size("y2")))], False)]
     if tag in ("polyline", "polygon"):
-        return _path("points", f"M{style['points']}{'Z' * (tag == 'polygon')}") if "points" in style else []
+        ending = "Z" if tag == "polygon" else ""
+        return _path("points", f"M{style['points']}{ending}") if "points" in style else []
+    # If only one of rx and ry is given, it serves for both.
     radii = [size(name) for name in (("r",) if tag == "circle" else ("rx", "ry")) if style.get(name, "auto") != "auto"]
     rx, ry = (radii[0], radii[-1]) if radii else (0.0, 0.0)
     if tag == "rect":
@@ -59,22 +71,29 @@ def subpaths_of(tag: str, style: Mapping[str, str], size: Callable[[str], float]
     return _rounded_box(complex(size("cx") - rx, size("cy") - ry), 2 * rx, 2 * ry, rx, ry)
 
 
-def _rounded_box(corner: complex, width: float, height: float, rx: float, ry: float) -> list[Subpath]:
+def _rounded_box(origin: complex, width: float, height: float, rx: float, ry: float) -> list[Subpath]:
+    """Returns a rectangle whose corners are quarters of an ellipse with the radii `rx` and `ry`."""
     if min(width, height, rx, ry) < 0:
         raise ValueError("a size is negative")
+    if not (width and height):
+        return []
     x, y = (min(rx, width / 2), 1j * min(ry, height / 2)) if rx and ry else (0, 0j)
-    turns = (width, -x, y), (complex(width, height), -y, -x), (1j * height, x, -y), (0, y, x)
+    # Each corner, clockwise from the top right, with the offsets from it to the start and the end of its arc.
+    corners = (width, -x, y), (complex(width, height), -y, -x), (1j * height, x, -y), (0, y, x)
     segments: list[Segment] = []
-    for place, before, after in turns:
-        a, b = corner + place + before, corner + place + after
-        segments += [(segments[-1][-1] if segments else corner + x, a)]
-        segments += [_arc_as_cubic(a, corner + place + (before + after) * (1 - math.sqrt(0.5)), b, math.pi / 2)] * bool(
-            x
-        )
-    return [Subpath(segments, True)] if width and height else []
+    position = origin + x
+    for offset, to_start, to_end in corners:
+        corner = origin + offset
+        segments.append((position, corner + to_start))
+        position = corner + to_end
+        if x:
+            middle = corner + (to_start + to_end) * (1 - math.sqrt(0.5))
+            segments.append(_arc_as_cubic(corner + to_start, middle, position, math.pi / 2))
+    return [Subpath(segments, True)]
 
 
 def _path(name: str, text: str) -> list[Subpath]:
+    """Parses path data. `name` is the attribute that holds it, for the ValueError that is raised if it is malformed."""
     # No stroke needs more characters or numbers than these, and parsing is slow.
     if len(text) > 500 * MAX_STROKES or len(re.findall(r"[0-9]+\.?[0-9]*|[zZ]", text)) > 10 * MAX_STROKES:
         raise ValueError(f"{name} is too long for the limit of {MAX_STROKES:,} strokes")
@@ -96,6 +115,7 @@ def _path(name: str, text: str) -> list[Subpath]:
 
 
 def _segments(piece: Any) -> Iterator[Segment]:
+    """Yields one of svg.path's pieces as segments. An arc is cut into pieces of up to a right angle."""
     start, end = piece.start, piece.end
     if isinstance(piece, svg_path.CubicBezier):
         yield start, piece.control1, piece.control2, end
@@ -118,6 +138,7 @@ def _arc_as_cubic(a: complex, middle: complex, b: complex, sweep: float) -> Segm
 
 
 def closed(segments: list[Segment]) -> Subpath:
+    """Returns the segments with a line back to their start, as a fill outlines them."""
     return Subpath([*segments, (segments[-1][-1], segments[0][0])], True)
 
 
@@ -127,14 +148,10 @@ def is_dot(segments: Sequence[Segment], within: float = 0.0) -> bool:
 
 
 def has_area(segments: Sequence[Segment]) -> bool:
-    ways = [point - segments[0][0] for segment in segments for point in segment]
-    longest = max(ways, key=abs)
-    return bool(longest) and any(abs((way / longest).imag) > 1e-9 for way in ways)
-
-
-def box_of(points: Sequence[complex]) -> Box:
-    xs, ys = [point.real for point in points], [point.imag for point in points]
-    return complex(min(xs), min(ys)), complex(max(xs), max(ys))
+    """Returns whether the segments' points are not all on one line."""
+    offsets = [point - segments[0][0] for segment in segments for point in segment]
+    longest = max(offsets, key=abs)
+    return bool(longest) and any(abs((offset / longest).imag) > 1e-9 for offset in offsets)
 
 
 def extremes(segment: Segment) -> list[complex]:
@@ -142,18 +159,20 @@ def extremes(segment: Segment) -> list[complex]:
     if len(segment) == 2:
         return list(segment)
     a, b, c, d = segment
-    slope = np.array([d - a + 3 * (b - c), 2 * (a - 2 * b + c), b - a])
-    level = [float(t.real) for axis in (slope.real, slope.imag) for t in np.roots(axis) if 0 < t.real < 1]
-    return [a, d, *(_point_at(segment, t) for t in level)]
+    derivative = np.array([d - a + 3 * (b - c), 2 * (a - 2 * b + c), b - a])
+    roots = [float(root.real) for axis in (derivative.real, derivative.imag) for root in np.roots(axis)]
+    return [a, d, *(bezier_point(segment, t) for t in roots if 0 < t < 1)]
 
 
 def meets(segment: Segment, window: Box, margin: float, halvings: int = _HALVINGS) -> bool:
-    """Returns whether any of the segment is within `margin` of the window."""
+    """Returns whether any of the segment is within `margin` of the window, by recursive subdivision."""
     (low, high), (least, most) = box_of(segment), window
+    # The last gap is over the margin only if the window is empty, with its corners the wrong way round.
     gaps = low - most, least - high, least - most + margin * (1 + 1j)
     if max(max(gap.real, gap.imag) for gap in gaps) > margin + 1e-9:
         return False
-    if not halvings or (least.real <= segment[0].real <= most.real and least.imag <= segment[0].imag <= most.imag):
+    starts_inside = least.real <= segment[0].real <= most.real and least.imag <= segment[0].imag <= most.imag
+    if starts_inside or not halvings:
         return True
     rows = [segment]  # De Casteljau's triangle, whose sides are the two halves.
     while len(rows[-1]) > 1:
@@ -162,6 +181,7 @@ def meets(segment: Segment, window: Box, margin: float, halvings: int = _HALVING
 
 
 def strokes_of(subpath: Subpath) -> Iterator[Stroke]:
+    """Yields one circle if the subpath traces one, and otherwise a line or a curve for each segment."""
     # A side of no length is no stroke, but a subpath of no length is a dot.
     segments = [segment for segment in subpath.segments if not is_dot([segment])] or [subpath.segments[0][:2]]
     if ring := _circle(segments):
@@ -173,36 +193,33 @@ def strokes_of(subpath: Subpath) -> Iterator[Stroke]:
 
 
 def _is_straight(start: complex, controls: Sequence[complex], end: complex) -> bool:
-    """Editors often save a line as a curve whose control points lie on it."""
-    places = ((point - start) / (end - start) for point in controls)
-    return not controls or (start != end and all(abs(z.imag) < 1e-5 and -1e-5 < z.real < 1 + 1e-5 for z in places))
+    """Returns whether a segment is a line. Editors often save one as a curve whose control points lie on it."""
+    if not controls or start == end:
+        return not controls
+    along_chord = ((point - start) / (end - start) for point in controls)
+    return all(abs(z.imag) < _STRAIGHTNESS and -_STRAIGHTNESS < z.real < 1 + _STRAIGHTNESS for z in along_chord)
 
 
 def _circle(segments: Sequence[Segment]) -> Stroke | None:
-    """Returns the circle that the segments trace, if they trace one."""
+    """Returns the circle that the segments trace, if they stay on the one through three of them and go once round."""
     a, b, c = (segments[len(segments) * i // 3][0] for i in range(3))
-    if len(segments) < 3 or not (area := ((b - a).conjugate() * (c - a)).imag):
+    if len(segments) < 3 or not (cross_product := ((b - a).conjugate() * (c - a)).imag):
         return None
-    centre = a + (abs(b - a) ** 2 * (c - a) - abs(c - a) ** 2 * (b - a)) / (2j * area)
+    centre = a + (abs(b - a) ** 2 * (c - a) - abs(c - a) ** 2 * (b - a)) / (2j * cross_product)
     radius = abs(a - centre)
-    curves = [
-        segment for segment in segments if len(segment) == 4 or abs(segment[1] - segment[0]) > CIRCLE_TOLERANCE * radius
-    ]
-    if not curves or any(len(curve) == 2 for curve in curves):
+    limit = CIRCLE_TOLERANCE * radius
+    curves = [segment for segment in segments if len(segment) == 4]
+    has_side = any(len(segment) == 2 and abs(segment[1] - segment[0]) > limit for segment in segments)
+    if has_side or not curves or not round(radius, _DECIMALS):
         return None
-    points = [_point_at(curve, i / 4) - centre for curve in curves for i in range(5)]
-    if any(abs(abs(point) - radius) > CIRCLE_TOLERANCE * radius for point in points):
+    points = [bezier_point(curve, t) - centre for curve in curves for t in (0, 0.25, 0.5, 0.75, 1)]
+    if any(abs(abs(point) - radius) > limit for point in points):
         return None
-    swept = sum(cmath.phase(q / p) for p, q in pairwise(points))
-    whole = abs(abs(swept) - math.tau) < 2 * CIRCLE_TOLERANCE and round(radius, 9)
-    return Stroke(_rounded(centre), _rounded(centre), round(radius, 9)) if whole else None
-
-
-def _point_at(curve: Segment, t: float) -> complex:
-    a, b, c, d = curve
-    return (1 - t) ** 3 * a + 3 * (1 - t) * t * ((1 - t) * b + t * c) + t**3 * d
+    swept_angle = sum(cmath.phase(after / before) for before, after in pairwise(points))
+    if abs(abs(swept_angle) - math.tau) >= 2 * CIRCLE_TOLERANCE:
+        return None
+    return Stroke(_rounded(centre), _rounded(centre), round(radius, _DECIMALS))
 
 
 def _rounded(point: complex) -> complex:
-    """Removes the rounding errors of transforms."""
-    return complex(round(point.real, 9) + 0.0, round(point.imag, 9) + 0.0)
+    return complex(round(point.real, _DECIMALS) + 0.0, round(point.imag, _DECIMALS) + 0.0)
