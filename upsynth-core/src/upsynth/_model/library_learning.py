@@ -1,7 +1,11 @@
-"""Learns a library from related tasks by explore and compress (Dechter and others, 2013), as DreamCoder does.
+"""Learns a library of subroutines from related tasks by explore and compress (Dechter and others, 2013).
 
-Each round searches for every task's program with the current library. Then the programs are compressed into a new
-library, whose subroutines are further rules of the grammar in the next round.
+Each round *explores*: it searches for every task's program, in the domain's grammar extended by the current library. It
+then *compresses* the programs into a new library, which is adopted if it lowers the total description length.
+
+A task is *explained* once its program accounts for most of its data. Until then it is searched with a *speculative*
+library, which has the parts of all the explained tasks' programs, even those that do not pay yet. A task is *settled*,
+and skipped, once another search is unlikely to change its program.
 """
 
 from __future__ import annotations
@@ -50,18 +54,16 @@ class RoundTuning:
     least_saving: float = 1.0
     """A new library must save this many bits."""
     least_fall: float = 0.005
-    """A round has stalled if it lowers the total by a smaller share than this."""
+    """A round has stalled if it explains no new task, and lowers the total by a smaller share than this."""
     tie: float = 0.001
     """Totals that differ by fewer bits than this are equal."""
     tie_runs: int = 100_000
-    """A proven program's equally good rivals are listed if that takes at most so many runs of the hooks."""
-    overheads: tuple[float, ...] = (32.0, 16.0, 8.0, 4.0, 0.0)
+    """The programs that tie with a proven one are listed if that takes at most so many runs of the hooks."""
+    overheads: tuple[float, ...] = (4.0, 0.0)
     """A subroutine makes every other rule dearer, which the compressor cannot see. A library is made with each of these
     charges for a subroutine, in bits, and the one with the least true total is kept."""
     speculative_overhead: float = 2.0
     """The charge for a subroutine in a speculative library."""
-    speculative_refresh: float = 1.08
-    """Within a round, the speculative library is made again whenever the explained tasks grow by this factor."""
     explained_noise: float = 0.5
     """A task is explained if less than this share of its bits is noise that a perfect fit would not have."""
     exact_noise: float = 1e-6
@@ -119,6 +121,7 @@ def learn_library(
 
 
 def _by_name(tasks: Any) -> dict[str, Any]:
+    """Returns each task's data by name. A single folder stands for its entries."""
     if isinstance(tasks, Mapping):
         named = {str(name): data for name, data in tasks.items()}
     else:
@@ -133,7 +136,10 @@ def _by_name(tasks: Any) -> dict[str, Any]:
 
 @frozen
 class _Attempt:
-    """The result of one search for a task's program. `sketch` and `program` have only the domain's own rules."""
+    """The result of one search for a task's program.
+
+    `sketch` is the domain's own grammar with its bounds, and `program` is the model's with every call expanded.
+    """
 
     model: Model
     sketch: Sketch
@@ -154,10 +160,10 @@ class _Attempt:
         is_done = self.model.stopped == "finished" or self.noise_share < TUNING.exact_noise
         return self.model.status == "best-found" and is_done
 
-    def rivals(self, seconds: float) -> list[_Attempt]:
-        """Returns the other programs that are just as good. Without a proof, there would be too many to try."""
+    def with_ties(self, seconds: float) -> list[_Attempt]:
+        """Returns this attempt, and one for each program that is just as good. Those are listed only after a proof."""
         tied = tied_models(self.model, TUNING.tie_runs, seconds) if self.model.status == "optimal" else []
-        return [evolve(self, model=model, program=expanded(model)) for model in tied]
+        return [self, *(evolve(self, model=model, program=expanded(model)) for model in tied)]
 
     def rewritten(self, domain: Domain) -> Model | None:
         """Returns the model with the domain's library, or None if the sketch then has no room for its program."""
@@ -205,8 +211,8 @@ class _Task:
     def record(self, attempt: _Attempt, with_current_library: Model | None, seconds: float) -> None:
         """Keeps a search's result, unless it is worse than the model that the search started from.
 
-        That happens if the search runs out of time before it has scored that model. Listing the result's ties may
-        take `seconds`.
+        That happens if the search runs out of time before it has scored that model. `with_current_library` is the
+        result as the current library writes it, or None if it cannot. Listing its ties may take `seconds`.
         """
         total = (with_current_library or attempt.model).bits.total
         if self.model and self.model.bits.total < total - TUNING.tie:
@@ -214,7 +220,7 @@ class _Task:
         else:
             self.attempts.append(attempt)
             self.model = with_current_library or self.model
-            self.ties = [attempt, *attempt.rivals(seconds)]
+            self.ties = attempt.with_ties(seconds)
 
     def rewritten(self, domain: Domain) -> Model | None:
         """Returns the latest model that the domain's library can write within the sketch's limits."""
@@ -249,7 +255,10 @@ class _Learner:
         self._start = time.monotonic()
 
     def run(self, rounds: int, workers: Workers, on_round: Callable[[LearnedLibrary], None] | None) -> LearnedLibrary:
-        """Runs rounds until one with the whole time-out stalls, or every task is settled."""
+        """Runs rounds until the library stops changing, and either every task is settled or more time does not help.
+
+        A task's time starts low, and doubles after each round in which no task advances.
+        """
         timeout = self._effort.timeout
         seconds = TUNING.first_round_share * timeout
         while True:
@@ -267,35 +276,37 @@ class _Learner:
                 on_round(result)
             if not rounds_left:
                 return result
-            has_stalled = not has_advanced and not self._is_clear_fall(self._totals[-2], self._totals[-1])
-            if not self._compress(has_stalled) and ((has_stalled and seconds == timeout) or self._are_all_settled()):
+            has_stalled = not has_advanced and self._totals[-1] >= self._totals[-2] * (1 - TUNING.least_fall)
+            has_new_library = self._compress()
+            if not has_new_library and (self._are_all_settled() or (has_stalled and seconds == timeout)):
                 return result
             if not has_advanced:
                 seconds *= 2
 
     def _explore(self, seconds: float, workers: Workers) -> bool:
         """Searches for each unsettled task's program. Returns whether a task got its first one, or became explained."""
-        before = self._score_of_advance()
+        solved_before, explained_before = len(_programs(self._tasks)), self._count_explained()
         effort = evolve(self._effort, seed=self._effort.seed + len(self._totals), timeout=seconds)
-        speculative: dict[int, Domain] = {}
+        speculative = self._speculative_domain() if 0 < explained_before < len(self._tasks) else self._current
         for number, task in enumerate(self._tasks, 1):
             if self._progress:
                 self._progress(f"round {len(self._totals) + 1}, task {number} of {len(self._tasks)}")
-            explained_tasks = self._count_explained() if self._totals else 0
-            if task.is_settled(explained_tasks):
-                continue
-            task.speculated_from = 0 if task.is_explained else explained_tasks
-            domain = self._current
-            if task.speculated_from:
-                generation = int(math.log(explained_tasks, TUNING.speculative_refresh))
-                if generation not in speculative:
-                    # It has no counts of uses: what a hard task lacks may be a rule that the others do not use.
-                    speculative[generation] = self._domain_with([*self._given, *self._speculate(self._given)], {})
-                domain = speculative[generation]
-            self._search(task, domain, effort, workers)
-        return self._score_of_advance() > before
+            if not task.is_settled(explained_before):
+                task.speculated_from = 0 if task.is_explained else explained_before
+                self._search(task, self._current if task.is_explained else speculative, effort, workers)
+        return len(_programs(self._tasks)) > solved_before or self._count_explained() > explained_before
+
+    def _speculative_domain(self) -> Domain:
+        """Returns the domain with the library that was given at the start, and the parts of the explained programs.
+
+        It has no counts of uses, because what a hard task lacks may be a rule that the others do not use.
+        """
+        programs = _programs(task for task in self._tasks if task.is_explained)
+        parts = factor(programs, self._given, TUNING.speculative_overhead, self._effort.seed, speculative=True)
+        return self._domain_with([*self._given, *parts], uses={})
 
     def _search(self, task: _Task, domain: Domain, effort: Effort, workers: Workers) -> None:
+        """Searches for the task's program in a domain, starting from its best so far, and records the result."""
         effort = evolve(effort, engine=self._engine(), start=task.model)
         try:
             (model,) = learn_each(domain, [task.dataset], self._settings, effort, workers)
@@ -305,66 +316,36 @@ class _Learner:
         task.record(attempt, model if domain is self._current else attempt.rewritten(self._current), effort.timeout)
 
     def _engine(self) -> str:
-        """If the general search has finished every search so far, a compiled route would only delay the next."""
+        """Returns the next search's engine. If the general search has finished every one so far, "auto" means that."""
         models = [attempt.model for task in self._tasks for attempt in task.attempts]
         routes = {model.route for model in models if model.stopped == "finished"} - {"start"}
         return "search" if self._effort.engine == "auto" and routes == {"search"} else self._effort.engine
 
     def _end_round(self) -> LearnedLibrary:
+        """Records the total description length, and returns the result so far."""
         bits = self._library_bits(self._current)
         self._totals.append(bits + sum(task.model.bits.total for task in self._tasks if task.model))
         models = {name: task.model for name, task in zip(self._names, self._tasks, strict=True)}
         return LearnedLibrary(self._library(), models, bits, tuple(self._totals), time.monotonic() - self._start)
 
-    def _compress(self, has_stalled: bool) -> bool:
-        """Adopts the best library for the latest programs, if it saves enough. Returns whether it did.
-
-        After a round that has stalled, a small saving is not worth another round.
-        """
-        best = self._best_over_ties()
+    def _compress(self) -> bool:
+        """Makes libraries from the latest programs, and adopts the best if it saves bits. Returns whether it did."""
+        self._break_ties()
+        subroutines: list[Subroutine] = []
+        rewritings = []
+        for overhead in TUNING.overheads:
+            subroutines = factor(_programs(self._tasks), subroutines, overhead, self._effort.seed)
+            rewritings.append(self._rewrite_all(subroutines))
+        best = min(rewritings, key=lambda rewriting: rewriting.total)
         if best.total >= self._totals[-1] - TUNING.least_saving:
-            return False
-        if has_stalled and not self._is_clear_fall(self._totals[-1], best.total):
             return False
         self._current = best.domain
         for task, model in zip(self._tasks, best.models, strict=True):
             task.model = model
         return True
 
-    def _best_over_ties(self) -> _Rewriting:
-        """Returns the better library of two: for the programs as they were found, and for the most typical ties.
-
-        The tasks keep the programs that gave it.
-        """
-        tasks = [task for task in self._tasks if task.ties]
-
-        def choose(choices: Sequence[int]) -> None:
-            for task, choice in zip(tasks, choices, strict=True):
-                task.attempts[-1] = task.ties[choice]
-
-        typical = most_typical([[attempt.program for attempt in task.ties] for task in tasks])
-        rewritings = {}
-        for choices in dict.fromkeys([(0,) * len(tasks), tuple(typical)]):
-            choose(choices)
-            rewritings[choices] = self._best_rewriting()
-        choose(best_choices := min(rewritings, key=lambda choices: rewritings[choices].total))
-        return rewritings[best_choices]
-
-    def _best_rewriting(self) -> _Rewriting:
-        """Makes several libraries for the latest programs, and returns the one with the least true total."""
-        libraries: list[list[Subroutine]] = []
-        for overhead in TUNING.overheads:
-            previous = libraries[-1] if libraries else []
-            libraries.append(factor(_programs(self._tasks), previous, overhead, self._effort.seed))
-        return min(map(self._rewrite_all, [*libraries, self._speculate()]), key=lambda rewriting: rewriting.total)
-
-    def _speculate(self, existing: Sequence[Subroutine] = ()) -> list[Subroutine]:
-        """Returns a speculative library: the parts of the explained tasks' programs, even those that do not pay yet."""
-        if not (programs := _programs(task for task in self._tasks if task.is_explained)):
-            return []
-        return factor(programs, existing, TUNING.speculative_overhead, self._effort.seed, speculative=True)
-
     def _rewrite_all(self, subroutines: Sequence[Subroutine]) -> _Rewriting:
+        """Rewrites every task's program with the subroutines. The total is infinite if one then breaks its bounds."""
         uses = Counter[str]()
         for sketch, program in _programs(self._tasks):
             extension = Extension(sketch.grammar, subroutines)
@@ -374,6 +355,13 @@ class _Learner:
         pairs = zip(self._tasks, models, strict=True)
         task_bits = sum(model.bits.total if model else math.inf for task, model in pairs if task.model)
         return _Rewriting(self._library_bits(domain) + task_bits, domain, models)
+
+    def _break_ties(self) -> None:
+        """Gives each task the one of its equally good programs that is most like the other tasks' programs."""
+        tasks = [task for task in self._tasks if task.ties]
+        choices = most_typical([[attempt.program for attempt in task.ties] for task in tasks])
+        for task, choice in zip(tasks, choices, strict=True):
+            task.attempts[-1] = task.ties[choice]
 
     def _domain_with(self, subroutines: Sequence[Subroutine], uses: Mapping[str, int]) -> Domain:
         """Returns the domain with a library of those subroutines that fit some task's grammar."""
@@ -386,6 +374,7 @@ class _Learner:
         return with_library(plain, Library(plain.name, tuple(entries), dict(uses)))
 
     def _library_bits(self, domain: Domain) -> float:
+        """Returns the description length of the domain's library: its definitions, and its counts of uses."""
         if not (library := library_of(domain)):
             return 0.0
         subroutines = library.subroutines(domain.types)
@@ -409,17 +398,9 @@ class _Learner:
     def _count_explained(self) -> int:
         return sum(task.is_explained for task in self._tasks)
 
-    def _score_of_advance(self) -> int:
-        """Returns one point for each task that has a program, and one more for each that is explained."""
-        return sum(bool(task.attempts) for task in self._tasks) + self._count_explained()
-
     def _are_all_settled(self) -> bool:
         explained_tasks = self._count_explained()
         return all(task.is_settled(explained_tasks) for task in self._tasks)
-
-    @staticmethod
-    def _is_clear_fall(before: float, after: float) -> bool:
-        return after < before * (1 - TUNING.least_fall)
 
 
 def _programs(tasks: Iterable[_Task]) -> list[tuple[Sketch, Node]]:
