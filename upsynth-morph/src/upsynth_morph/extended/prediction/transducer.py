@@ -115,7 +115,7 @@ def train_transducer(
 
 def _common_indicators(inputs: Inputs, indicators: int, ends_form: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Returns whether each indicator occurs in enough forms. `ends_form` marks the last row of each form's inputs."""
-    form_of_row = np.cumsum(ends_form) - ends_form
+    form_of_row: NDArray[np.int64] = np.cumsum(ends_form) - ends_form
     distinct_pairs = np.unique(form_of_row[:, None] * indicators + inputs.indicators)
     form_counts = np.bincount(distinct_pairs % indicators)
     return np.asarray(form_counts >= max(FEWEST_FORMS, np.sort(form_counts)[-MOST_INDICATORS:][0]))
