@@ -25,5 +25,11 @@ def test_a_name_forges_no_row_or_column():
     assert plain_row(["a\tpositive\nb\u2028", "-1.5", "-ing", "=A1"]) == "a\\tpositive\\nb\\u2028\t-1.5\t-ing\t'=A1"
 
 
+def test_numbers_and_affixes_in_any_script_are_left_alone():
+    cells = ["-1e-05", "-.5", "+3.", "-e\u0301", "-ों"]
+    assert plain_row(cells) == "\t".join(cells)
+    assert plain_row(["-1e-05+A1", "-e\u0301(1)"]) == "'-1e-05+A1\t'-e\u0301(1)"
+
+
 def test_controls_and_directions_are_spelled_out_and_joiners_kept():
     assert plain("\x1b[2J\r\u202egnp\u2066\tمی\u200cرود\n") == "\\x1b[2J\\r\\u202egnp\\u2066\tمی\u200cرود\n"

@@ -8,7 +8,7 @@ from attrs import evolve
 import melody_domain
 import upsynth
 from melody_domain import variant
-from upsynth import Comparison, Dataset, Prediction, equal, ite
+from upsynth import Choice, Comparison, Dataset, Grammar, Prediction, Prior, Rule, equal, ite, noise
 
 MAJOR, MINOR = (Dataset.of([(key, key + third, key + 7) for key in range(3)]) for third in (4, 3))
 QUERIES = Dataset.of([(9, 12, 16), (9, 13, 16)])
@@ -33,6 +33,25 @@ def test_each_example_is_held_out_and_the_difference_is_named():
     assert all(model.text in result.difference for model in result.models.values())
     assert "Leave-one-out accuracy: 6 of 6" in upsynth.report(result)
     assert classify(validate=False).accuracy is None
+
+
+def test_an_example_counts_as_wrong_if_the_others_give_no_program():
+    def grammar(context):
+        return Grammar(s=Rule("say", Choice(context)))
+
+    def needs_three(dataset):
+        values = [observation.value for observation in dataset.observations]
+        return values if len(values) == 3 or values[0] == "a" else ["neither"]
+
+    domain = variant(
+        context=needs_three,
+        grammar=grammar,
+        denotation=lambda: {"say": lambda _, word: word},
+        noise_model=lambda: noise.exact(),
+        input_prior=lambda: Prior(),
+    )
+    result = upsynth.classify(domain, {word: Dataset.of([word] * 3) for word in "ab"}, Dataset.of(["a"]), jobs=0)
+    assert result.accuracy == 3 / 6
 
 
 def test_equal_programs_are_no_difference():

@@ -242,3 +242,21 @@ def test_workers_end_when_their_parent_is_killed(tmp_path):
     while command_line.exists() and command_line.read_bytes() and time.monotonic() < deadline:
         time.sleep(0.1)
     assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize(
+    ("helper", "before", "after"),
+    [
+        ("class A:\n f = lambda _: {}\nclass B(A):\n f = lambda _: super(B, _).f()\nother = B().f", "4", "3"),
+        ("f, g = lambda: 4, lambda: 3\nTABLE = [f, g, {}]\nother = lambda: TABLE[2]()", "f", "g"),
+        ("class A:\n __slots__ = ('n',)\na = A()\na.n = {}\nother = lambda: a.n", "4", "3"),
+        ("import numpy as np\nN = np.array([255], 'u1').view('{}')\nother = lambda: int(N[0])", "u1", "i1"),
+    ],
+    ids=["an overridden method", "a repeated item", "a slot", "an array's type"],
+)
+def test_a_change_that_the_winner_does_not_show_still_loses_the_proof(importable, tmp_path, helper, before, after):
+    exec(helper.format(before), vars(importable.helper))
+    upsynth.save(upsynth.learn(importable, FIVES, jobs=0, engine="search"), path := tmp_path / "model.json")
+    assert upsynth.load(path, importable).status == "optimal"
+    exec(helper.format(after), vars(importable.helper))
+    assert upsynth.load(path, importable).status == "best-found"

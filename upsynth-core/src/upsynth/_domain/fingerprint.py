@@ -1,10 +1,15 @@
-"""Hashes the code and the variables that a domain's four required hooks can reach.
+"""Hashes the code and the variables that a domain's grammar, denotation, noise model and input prior can reach.
 
-A proof holds for one problem, and a global variable can be part of that problem. The hashes show whether a worker, or a
-later process that opens a model, has the same problem as the one that the user set.
+A proof that a program is the shortest holds for one problem, and a global variable can be part of that problem. The
+hashes show whether a worker, or a later process that opens a model, has the same problem as the one that the user set.
 
-The search is breadth-first from the hooks, through closures, globals and attributes. It enters only the *author's*
-code: the packages that hold the hooks, and anything that is not installed. Code of libraries stands for itself by name.
+The search is breadth-first from those four hooks, through closures, globals and attributes. How far it goes into a
+function depends on who wrote it:
+
+- The domain's *author* (the packages that hold the hooks, and anything not installed): its code, closure and globals.
+- Another installed library: its code and closure.
+- upsynth's core, or a generator such as attrs (`is_trusted`): its name and closure.
+- The standard library: its name.
 """
 
 from __future__ import annotations
@@ -37,12 +42,14 @@ VariablePath = tuple[str, ...]
 """The names that lead to a variable: its module, a global, and then any attributes and closure variables."""
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-_MUTATING_METHODS = {"add", "append", "clear", "extend", "move_to_end", "pop", "popitem", "setdefault", "update"}
+_ADDING_METHODS = {"add", "append", "appendleft", "extend", "insert", "setdefault", "update"}
+_MUTATING_METHODS = _ADDING_METHODS | {"clear", "discard", "move_to_end", "pop", "popitem", "popleft", "remove", "sort"}
 _NAMED_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD")
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 """The memory address in a default `repr`, which differs between processes."""
 _BY_VALUE = "__main__"
-"""Variables of this module are pickled and sent to a worker, so they cannot differ there. Others are imported anew."""
+"""The hooks, and the variables of this module, are pickled for a worker, and so cannot differ there. It imports the
+other modules anew."""
 
 
 @lru_cache(8192)
@@ -70,7 +77,8 @@ class Fingerprint:
         self.digests: dict[VariablePath, str] = {}
         self._code_text = code_text
         self._authors_code: list[CodeType] = []
-        self._seen: dict[int, Any] = {}
+        self._seen: dict[int, tuple[VariablePath, Any]] = {}
+        """By id, where each object was first met, and the object, which is kept so that its id is not reused."""
         hooks = [vars(hooks_of(plugin.hooks)) for plugin in (domain.plugin, *domain.overrides)]
         self._pending = deque[tuple[VariablePath, Any]](
             ((_BY_VALUE, name, str(i)), own[name]) for i, own in enumerate(hooks) for name in REQUIRED if name in own
@@ -94,7 +102,10 @@ class Fingerprint:
         )
 
     def _is_constant(self, path: VariablePath) -> bool:
-        """Whether the hooks leave a variable unchanged. A cache or a counter may differ, and is not compared."""
+        """Whether the hooks leave a variable unchanged. A cache or a counter may differ, and is not compared.
+
+        This goes by name alone: if any of the hooks' code assigns to `.weight`, no `weight` is compared.
+        """
         return self._written.isdisjoint(path[1:])
 
     @cached_property
@@ -104,16 +115,18 @@ class Fingerprint:
     def _described(self, value: Any, path: VariablePath) -> Any:
         """Returns plain data that describes a value. Any named variable inside it is queued, to get its own hash."""
         if type(value) in SCALARS:
-            return hex(value) if type(value) is int else repr(value)
+            return hex(value) if type(value) is int else repr(value)  # `repr` refuses a very long int.
         if isinstance(value, tuple):
             return [self._described(item, (*path, str(i))) for i, item in enumerate(value)]
         if isinstance(value, set | frozenset):
             return sorted(_constant_text(member) for member in value)
         if id(value) in self._seen:
-            return type(value).__name__
-        self._seen[id(value)] = value
+            first_path, _ = self._seen[id(value)]
+            return "same as", first_path[1:]
+        self._seen[id(value)] = path, value
         if isinstance(value, np.ndarray):
-            return self._described(value.tolist(), path) if value.dtype.hasobject else (value.shape, value.tobytes())
+            content = self._described(value.tolist(), path) if value.dtype.hasobject else value.tobytes()
+            return value.shape, value.dtype.str, content
         if isinstance(value, list | deque | dict):
             return self._described(tuple(value.items() if isinstance(value, dict) else value), path)
         if isinstance(value, FunctionType):
@@ -153,7 +166,8 @@ class Fingerprint:
             return [self._described((member.name, member.value), path) for member in kind]
         for base in kind.__mro__:
             if self._is_authors(base.__module__):
-                self._queue(path, ((name, member) for name, member in vars(base).items() if _is_authored(name, member)))
+                members = ((name, member) for name, member in vars(base).items() if _is_authored(name, member))
+                self._queue(path if base is kind else (*path, base.__qualname__), members)
         return kind.__qualname__
 
     def _instance(self, value: Any, path: VariablePath) -> Any:
@@ -166,7 +180,8 @@ class Fingerprint:
         elif dataclasses.is_dataclass(kind):
             names = (field.name for field in dataclasses.fields(kind))
         else:
-            names = [name for name in getattr(value, "__dict__", ()) if not _is_cached(kind, name)]
+            slots = (name for name, _ in inspect.getmembers_static(kind, inspect.ismemberdescriptor))
+            names = [name for name in (*getattr(value, "__dict__", ()), *slots) if not _is_cached(kind, name)]
         self._queue(path, ((name, getattr(value, name, None)) for name in names))
         return self._described(kind, (*path, "class"))
 
@@ -215,15 +230,17 @@ def _wrapped(value: Any) -> Any:
         return value.func
     if inspect.isbuiltin(value) and isinstance(value.__self__, dict | list | tuple | set | frozenset | str):
         return value.__name__, value.__self__
+    # The static lookup comes first, because a proxy's `__getattr__` could make up an answer.
     return inspect.getattr_static(value, "__wrapped__", None) and value.__wrapped__
 
 
 def _is_authored(name: str, member: Any) -> bool:
     """Whether a class's member is the author's work, and not Python's or that of attrs or dataclasses."""
     function = getattr(member, "__func__", member)
-    if isinstance(function, FunctionType):  # attrs keeps cached properties in the `__getattr__` that it writes.
-        is_generated = is_trusted(function.__code__, function.__globals__) or name.startswith("__annotate")
-        return name == "__getattr__" or not is_generated
+    if name == "__getattr__":  # Even if attrs wrote it, its closure holds the author's cached properties.
+        return True
+    if isinstance(function, FunctionType):
+        return not is_trusted(function.__code__, function.__globals__) and not name.startswith("__annotate")
     return not name.startswith("__") and not inspect.ismemberdescriptor(member)
 
 

@@ -72,7 +72,7 @@ def upsynth_defaults(settings: Settings) -> Mapping[str, Any]:
 
 @_gathering_hook
 def upsynth_types() -> Sequence[type]:
-    """The dataclasses, attrs classes and named tuples that a saved model may hold."""
+    """The dataclasses, attrs classes, named tuples and enums that a saved model may hold."""
 
 
 @_hook

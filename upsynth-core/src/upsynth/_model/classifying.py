@@ -19,7 +19,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 import upsynth
-from upsynth._data.datasets import Dataset
+from upsynth._data.datasets import Dataset, Observation
 from upsynth._data.files import is_litter
 from upsynth._domain.domain import Domain
 from upsynth._domain.plugins import load_domain
@@ -39,7 +39,7 @@ LEAST_SHARE_AFTER_READING = 0.25
 LEARNING_SHARE = 0.65
 """The share of the time after reading that learning may take. The rest is for the queries, and then for validation."""
 MOST_FOLDS, MOST_FOLD_SECONDS = 20, 10.0
-"""Validation learns again for each example that it holds out, so it stops after this many, or about this long."""
+"""Validation learns again for each example that it holds out, so it stops after about this many, or this long."""
 FOLD_TIME_FACTOR = 2
 """A fold is started only if this many times the seconds that its label took to learn are left."""
 
@@ -48,10 +48,12 @@ FOLD_TIME_FACTOR = 2
 class Classification:
     """What `classify` returns: the model of each label, the queries, and a prediction for each query.
 
-    `difference` says what tells the labels apart, and is None if nothing was found to. `held_out` has, for each label,
-    the predictions for its own examples, each made from the other examples. `rule` is the method that gave the
-    predictions, as text, or None if the models' programs gave them. `finished` is false if time ran out before the
-    search for a difference ended. `view`, if the domain gives one, draws a value for the report.
+    `difference` is one sentence on what tells the labels apart, or None if nothing was found to. `held_out` has, for
+    each label, the predictions for its own examples, each made from the other examples.
+
+    The last three fields come from a domain's own classifier, which searches for tests that separate the labels.
+    `rule` is then the whole classifier as text, `finished` is false if time ran out during that search, and `view`
+    draws a value for the report.
     """
 
     models: Mapping[str, Model]
@@ -103,7 +105,7 @@ def classify(
         engine=engine, timeout=timeout, jobs=jobs, seed=seed, scheduler=scheduler, progress=progress, top=top
     )
     loaded = load_domain(domain, overrides)
-    loaded.resolve(settings or {})
+    loaded.resolve(settings or {})  # Refuses a bad setting before any worker starts.
     classes = train if isinstance(train, Mapping) else _subfolders(Path(train))
     if len(classes) < 2:
         raise InputError("classifying needs two labels or more", None if isinstance(train, Mapping) else train)
@@ -126,7 +128,6 @@ def classify(
             held_out = _leave_one_out(models, datasets, learn, seconds_left) if validate else {}
 
     unreached = query_data.observations[len(comparison.predictions) :]
-    no_labels = [Prediction.of(query.name, dict.fromkeys(models)) for query in unreached]
     notes = []
     if unreached:
         notes.append(f"Time ran out, and {len(unreached):,} of the queries have no label; try a longer --timeout.")
@@ -135,7 +136,7 @@ def classify(
     return Classification(
         models=models,
         queries=query_data,
-        predictions=(*comparison.predictions, *no_labels),
+        predictions=(*comparison.predictions, *(_unlabelled(query, models) for query in unreached)),
         difference=comparison.difference,
         held_out=held_out,
         notes=tuple(notes),
@@ -181,8 +182,8 @@ def _leave_one_out(
 ) -> dict[str, list[Prediction]]:
     """Cross-validates: learns a label's model again without one of its examples, and then labels that example.
 
-    The labels take turns, so that all are covered if time runs out. The examples are evenly spaced in each label's
-    data.
+    The labels take turns, and all stop together when time is short, so that none is over-represented. The examples
+    are evenly spaced in each label's data. If the other examples give no program, the prediction counts as wrong.
     """
     held_out: dict[str, list[Prediction]] = {label: [] for label in models}
     most_per_label = math.ceil(MOST_FOLDS / len(models))
@@ -194,11 +195,21 @@ def _leave_one_out(
             continue
         if FOLD_TIME_FACTOR * models[label].seconds > end - time.monotonic():
             break
-        query = Dataset([examples.pop(turn * len(examples) // fold_count)])
-        with suppress(NoProgramError):
+        query = examples.pop(turn * len(examples) // fold_count)
+        try:
             (model,) = learn([evolve(dataset, observations=examples)])
-            held_out[label] += compare({**models, label: model}, query, seconds_left()).predictions
+        except NoProgramError as error:
+            if error.timed_out:
+                break
+            held_out[label].append(_unlabelled(query, models))
+        else:
+            held_out[label] += compare({**models, label: model}, Dataset([query]), seconds_left()).predictions
     return held_out
+
+
+def _unlabelled(query: Observation, labels: Iterable[str]) -> Prediction:
+    """Returns the prediction for a query that has no bits under any label."""
+    return Prediction.of(query.name, dict.fromkeys(labels))
 
 
 def _subfolders(train: Path) -> dict[str, Data]:

@@ -1,8 +1,8 @@
 """Parses and prints S-expressions as curried trees, in which `(f a b)` is `((f a) b)`.
 
-A tree is an int in a `Trees` store, which has its label and children. A lambda is a node with one child, its body. An
-*invention*, such as `#(lambda (+ $0 1))`, is a closed term that DreamCoder learned earlier. It is a single symbol here,
-as it is in Stitch.
+A tree is an int in a `Trees` store, which has its label and children. A lambda is a node with one child, its body,
+and its variables are de Bruijn indices such as `$0`. An *invention*, such as `#(lambda (+ $0 1))`, is a closed term
+that DreamCoder learned earlier. It is a single symbol here, as it is in Stitch.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ def parse(trees: Trees, text: str) -> int:
         if word == "(":
             open_lists.append([])
         elif word != ")":
-            open_lists[-1].append(trees.add("()" if word[0] == "(" else word))
+            open_lists[-1].append(trees.add("()" if word[0] == "(" else word))  # The empty list may hold spaces.
         elif len(open_lists) == 1:
             raise ValueError("a ')' closes nothing")
         else:

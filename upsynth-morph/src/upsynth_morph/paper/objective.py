@@ -3,7 +3,7 @@
 A word's hidden input is its stem. A program has a conditional for each column of the table, which picks a suffix by a
 *guard* on the stem's last segment (sound or letter). A form that the program does not give is an exception, and is
 spelled out. This is section 3.2 of the supplement to Ellis and others (2015), with the signs of Eq. 62 and 63
-corrected. `lexicon.own` is the table's `Columns`.
+corrected so that every cost is positive. `lexicon.own` has the table's column names, alphabet and longest form.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class PaperCosts:
         return cls(
             math.log2(PAPER_PHONEMES if is_phonemic(lexicon.sounds) else len(lexicon.own.alphabet)),
             -math.log2(1 - EXCEPTION_RATE),
-            math.log2(lexicon.own.longest / EXCEPTION_RATE),
+            math.log2(lexicon.own.longest / EXCEPTION_RATE),  # That it is an exception, and its length.
             priced_guards(_alphabet(lexicon), lexicon.sounds),
         )
 
@@ -74,16 +74,21 @@ class PaperCosts:
 def sketch(lexicon: Lexicon) -> Sketch:
     costs = PaperCosts.of(lexicon)
     guard = Choice(tuple(costs.guards), costs.guards.__getitem__)
+    # As in the paper, a suffix pays for its segments and not for its length.
     suffix = Text(_alphabet(lexicon), lexicon.own.longest, bits=0, bits_each=costs.segment)
     grammar = Grammar(
         paradigm=Rule("paradigm", *["conditional"] * len(lexicon.own.names)),
         conditional=[Rule("append", suffix), Rule("if", guard, suffix, "conditional")],
     )
-    return Sketch(grammar, depth=BRANCHES)
+    return Sketch(grammar, depth=BRANCHES)  # The depth limits how deeply conditionals nest.
 
 
 def meanings(lexicon: Lexicon) -> Denotation:
-    """Returns each rule's meaning. `ite` and `last` work on symbolic values too, so that a solver can use them."""
+    """Returns each rule's meaning. `ite` and `last` work on symbolic values too, so that a solver can use them.
+
+    A meaning gets an input, and then the rule's parts: a hole as its value, and a subprogram as a function of the
+    input that it is to get. The root's input is the stem, and it gives each conditional the stem's last segment.
+    """
 
     @tabulated
     def holds(guard: FeatureGuard, segment: str) -> bool:
@@ -103,6 +108,7 @@ def meanings(lexicon: Lexicon) -> Denotation:
 def noise_model(lexicon: Lexicon) -> NoiseModel:
     """Eq. 62: a cell is the program's output, or an exception that is spelled out. An empty cell is free."""
     costs = PaperCosts.of(lexicon)
+    # A new table, given to `explain`, may have a column that the program lacks. Its forms are exceptions.
     place = {column: i for i, column in enumerate(lexicon.own.names)}
 
     def bits(lexeme: Lexeme, outputs: list[Any]) -> Any:

@@ -1,7 +1,9 @@
 """Learns a library from drawings made by hand: greedy dictionary learning, with k-means steps on aligned shapes.
 
 A *pen stroke* is a polyline that was drawn without lifting the pen. A *part* is a subroutine that draws a few of them
-approximately, and a *fit* is a place where it could. The *tolerance* is the standard deviation of the hand's error.
+approximately, and its `Prototype` is its shape during the search. A *fit* is a place where a part could draw some
+strokes, and a *use* is a fit that a drawing's program calls. Both are rows of `Alignments`. The *tolerance* is the
+standard deviation of the hand's error. Points are complex numbers, and costs are in units of one line of a program.
 
 Each round tries groups of nearby pen strokes, the *seeds*, as new parts, and adds those that shorten the description.
 It then moves each part to the mean of its uses, fits the tolerance to the errors, and removes the parts that no longer
@@ -35,7 +37,7 @@ _ROUNDING = PARAMETERS.joining / 8
 
 
 def propose(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudget, seed: int) -> Iterator[Proposal]:
-    """Yields each pen stroke as plain lines, and then the learned library."""
+    """Yields two answers: first every pen stroke as plain lines, with the least tolerance, and then a library."""
     programs = [_plain_lines(*pen_drawing(drawing)) for drawing in drawings]
     yield Proposal(Node("freehand", Library(), PARAMETERS.precision, ()), tuple(programs))
     rng = Random(seed)
@@ -73,7 +75,10 @@ def _batches(drawings: Sequence[Drawing], rng: Random) -> Iterator[list[int]]:
 
 
 def _prices(objective: Objective, drawing: Drawing) -> LinePrices:
-    """Returns what the hooks charge for a line and for a part, by pricing programs with and without one."""
+    """Returns what the domain's prior charges for a line and for a part, by pricing programs with and without one.
+
+    `Pricing` leaves out whatever is written as `...`, and subtracts the price that is given as `over`.
+    """
     pricing, line = Pricing(objective), Statement("line")
 
     def library_price(*subroutines: tuple[str, Program], over: float | None = None) -> float:
@@ -102,19 +107,20 @@ def _learn(state: FreehandState, rng: Random, budget: TimeBudget) -> None:
 
 def _add_parts(state: FreehandState, rng: Random, budget: TimeBudget) -> None:
     """Adds parts in order of their estimated gain. The queue is lazy: a gain is updated when it comes to the front."""
-    table, seeds = state.table, []
+    strokes, seeds = state.table, []
     for group in budget.iterate(_seed_groups(state, rng)):
+        name_price = name_bits(calls=1, all_calls=len(state.parts) + 1)  # As if every part were called equally often.
         # A seed is as shaky as the strokes that it is compared with, which doubles the squared error.
-        fits, prices = state.useful_fits(table.points[group], name_bits(1, len(state.parts) + 1), error_share=0.5)
-        lines = sum(min(table.segments[stroke], PARAMETERS.max_stroke_lines) for stroke in group)
-        seeds.append((fits, prices, state.prices.in_library * lines))
+        fits, fit_prices = state.useful_fits(strokes.points[group], name_price, error_share=0.5)
+        lines = sum(min(strokes.segments[stroke], PARAMETERS.max_stroke_lines) for stroke in group)
+        seeds.append((fits, fit_prices, state.prices.in_library * lines))
     queue = [(-np.inf, i) for i in range(len(seeds))]  # Each seed's gain, negated, and its index.
     failures = 0
     while queue and failures < PARAMETERS.patience and not budget.expired():
         _, i = heapq.heappop(queue)
-        fits, prices, cost = seeds[i]
-        gains = state.gains(fits, prices)
-        if (gain := gains.sum() - cost) <= 0:
+        fits, fit_prices, cost_of_lines = seeds[i]
+        gains = state.gains(fits, fit_prices)
+        if (gain := gains.sum() - cost_of_lines) <= 0:
             continue
         if queue and -gain > queue[0][0]:
             heapq.heappush(queue, (-gain, i))
@@ -131,9 +137,11 @@ def _seed_groups(state: FreehandState, rng: Random) -> list[list[int]]:
 
 def _try_part(state: FreehandState, uses: Alignments) -> bool:
     """Moves a seed to the mean of the strokes that it would draw, and adds it to the library if it then pays."""
-    name_price = name_bits(len(uses.strokes), max(len(uses.strokes), state.call_counts.total()))
-    fits, prices = state.useful_fits(mean_shape(state.table, uses)[0], name_price)
-    if not (is_used := state.gains(fits, prices) > 0).any():
+    calls = len(uses.strokes)
+    name_price = name_bits(calls, all_calls=max(calls, state.call_counts.total()))  # Its calls replace others.
+    shape, _ = mean_shape(state.table, uses)
+    fits, fit_prices = state.useful_fits(shape, name_price)
+    if not (is_used := state.gains(fits, fit_prices) > 0).any():
         return False
     part = Prototype(_mean_polylines(state, fits.rows(is_used)), name_price, state)
     programs = state.programs_with(part)
@@ -145,6 +153,7 @@ def _try_part(state: FreehandState, uses: Alignments) -> bool:
 def _mean_polylines(state: FreehandState, uses: Alignments) -> list[Points]:
     """Returns the mean of a part's uses as polylines, with as many lines as save more in noise than they cost."""
     shape, weights = mean_shape(state.table, uses)
+    # The Gaussian's cost for a squared error, in nats, converted to the units in which a line is priced.
     error_prices = weights / (2 * state.tolerance**2 * PARAMETERS.nats_per_line)
     return [
         fitted_polyline(points, state.prices.in_library, price)
@@ -165,7 +174,9 @@ def _library(state: FreehandState, parts: Iterable[Prototype]) -> Library:
     subroutines = []
     for i, part in enumerate(parts, 1):
         uses = state.uses(part)
-        factors = uses.factors * [state.drawings[drawing].size for drawing in state.table.drawing[uses.strokes[:, 0]]]
+        drawing_of_use = state.table.drawing[uses.strokes[:, 0]]  # That of its first stroke.
+        # A use multiplies the part by a complex factor, which scales and turns it.
+        factors = uses.factors * [state.drawings[drawing].size for drawing in drawing_of_use]
         directions = factors / abs(factors)
         medoid_direction = directions[abs(directions[:, None] - directions).sum(axis=1).argmin()]
         typical = np.median(abs(factors)) * medoid_direction
@@ -193,14 +204,16 @@ def _polylines_of(library: Library) -> list[list[Points]]:
 def _program(state: FreehandState, drawing: int, names: Mapping[Prototype, str], shapes: Shapes) -> Program:
     """Returns the state's current program for a drawing as statements, in the drawing's own units."""
     size, calls, plain = state.drawings[drawing].size, [], []
-    for _, strokes, part, row in state.programs[drawing]:
-        if part:
-            factor, shift = complex(part.fits.factors[row] * size), complex(part.fits.shifts[row] * size)
+    for choice in state.programs[drawing]:
+        if part := choice.part:
+            fit = choice.row
+            factor, shift = complex(part.fits.factors[fit] * size), complex(part.fits.shifts[fit] * size)
             call = Statement(names[part], abs(factor), degrees_of(factor), shift)
             calls.append(rounded_statement(call, shapes, _ROUNDING * size))
         else:
-            polylines, _ = state.approximations[strokes[0]]
-            plain.append(polylines[row])
+            (stroke,) = choice.strokes
+            approximations, _ = state.approximations[stroke]
+            plain.append(approximations[choice.row])
     return (*calls, *_plain_lines(plain, size))
 
 

@@ -1,4 +1,4 @@
-"""The properties that with_article shape may have, such as "triangle", "red" or "inside another", and their English.
+"""The properties that a shape may have, such as "triangle", "red" or "inside another", and their English.
 
 Statements about a picture are made from these: "some shape is a red triangle". A *category* is a tuple of up to two
 property names, and stands for the shapes that have them all. A test returns a degree of truth from 0 to 1 for each

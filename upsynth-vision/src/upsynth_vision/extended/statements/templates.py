@@ -67,7 +67,7 @@ from upsynth_vision.scene import Scene
 RAREST = 2.0**-8
 """The least chance of any statement. So two save less than a picture's first shape costs."""
 RAREST_DENIAL = 0.35
-"""A picture lacks countless things, often for with_article reason, so no lack counts as much of a coincidence."""
+"""A picture lacks countless things, often for a reason, so no lack counts as much of a coincidence."""
 ROUGH = 0.25
 """The least chance of a statement about a measure, whose true spread among pictures is not known."""
 OBVIOUS = 0.05

@@ -1,8 +1,9 @@
 """Lists the neighbours of a program that makes random choices, simplest change first.
 
-A program is a tree, in which a *part* is a non-terminal, a `Hole` for a constant or a `Repeat` for a sequence. A
-*template* is the program with some *blanks*, such as `f(_)` or `g(f(x), _)` for `f(x)`. A neighbour is a template with
-each blank filled by a constant, a small subprogram, or a copy of a piece of the program itself.
+A program is a tree, written as the tuple (rule number, *children). Each child fills a *part* of the rule: a
+non-terminal (*symbol*), a `Hole` for a constant or a `Repeat` for a sequence. A *template* is the program with some
+*blanks*, such as `f(_)` or `g(f(x), _)` for `f(x)`. A neighbour is a template with each blank filled by a constant, a
+small subprogram, or a copy of a subtree of the program itself.
 
 The small subprograms are enumerated bottom up. One is left out if it gives the same distributions as a cheaper one when
 both are put into a few fixed programs, the *contexts*.
@@ -41,7 +42,11 @@ class Fillings:
 
 
 class Neighbours:
-    """Lists neighbours in one grammar. `behaviours` returns a digest of each of some whole programs' distributions."""
+    """Lists neighbours in one grammar.
+
+    `hints` has constants from the data, such as its common substrings (`pieces`). `behaviours` returns a digest of each
+    of some whole programs' distributions.
+    """
 
     def __init__(
         self, trees: TreeGrammar, hints: Hints, behaviours: Callable[[Sequence[Tree]], list[bytes]], known: Fillings
@@ -53,8 +58,8 @@ class Neighbours:
         """Yields a program's neighbours after the first `skipped`. The templates use only the `allowed` rules."""
         sites = self._trees.sites(tree)
         templates = self._templates(allowed, tree)
-        # A constant may have taken over a symbol that a new part beside it should produce.
-        texts = [site for site in sites if isinstance(site.part, Text) and len(site.value) > 1]
+        # A text may hold a character that a new subtree should produce: "ab" may have to become concat("a", _).
+        texts = [site for site in sites if isinstance(site.part, Text) and len(site.value) > max(1, site.part.shortest)]
         for path, _, text in texts:
             for trimmed in text[1:], text[:-1]:
                 others = self._templates(allowed, replaced(tree, path, trimmed))
@@ -75,22 +80,23 @@ class Neighbours:
         return [template for template in templates if not _replaces_a_hole(template)]
 
     def constants_near(self, hole: Hole, value: Any, rng: Random) -> list[Any]:
-        """Returns other values for a hole. A text loses a symbol, or gains one at either end."""
+        """Returns other values for a hole. A text loses a character, or gains one at either end."""
         if not isinstance(hole, Text):
             return list(map(hashable, nearby_values(hole, value, self.hints, rng)))
-        symbols = [piece for piece in self.hints.pieces(hole) if len(piece) == 1]
+        characters = [piece for piece in self.hints.pieces(hole) if len(piece) == 1]
         texts = [value[:place] + value[place + 1 :] for place in range(len(value))]
-        texts += [text for symbol in symbols for text in (value + symbol, symbol + value)]
+        texts += [text for character in characters for text in (value + character, character + value)]
         return [text for text in dict.fromkeys(texts) if hole.cost(text) < math.inf]
 
     def _fillings(self, part: Part, own: Sequence[Any]) -> Priced:
         """Returns the small fillings of a part together with the program's `own`, at costs that grow with their rank.
 
-        A copy pays for the choice of which piece to copy, and may have one leaf changed.
+        A copy pays for the choice of which subtree to copy. It may have one leaf changed, and then also pays for which
+        leaf, and for half of the new leaf's cost.
         """
         copies: Priced = [(0.0, value) for value in own]
         if isinstance(part, str):
-            copies += [(cost / 2, variant) for tree in own for cost, variant in self._variants(tree)]
+            copies += [variant for tree in own for variant in self._variants(tree)]
         copies = [(cost + TUNING.copy_cost + math.log2(len(own)), value) for cost, value in copies]
         priced = sorted([*self._small(part, TUNING.filling_height), *copies], key=itemgetter(0))
         return _priced_by_rank(list(dict.fromkeys(value for _, value in priced)), TUNING.rank_cost)
@@ -99,7 +105,7 @@ class Neighbours:
         """Returns the subprogram with each likely value in place of each of its constants and variables."""
         leaves = [site for site in self._trees.sites(tree)[1:] if _is_leaf(site)]
         return [
-            (cost + 2 * math.log2(len(leaves)), replaced(tree, leaf.path, value))
+            (cost / 2 + math.log2(len(leaves)), replaced(tree, leaf.path, value))
             for leaf in leaves
             for cost, value in self._small(leaf.part, 1)[: TUNING.varied_constants]
         ]
@@ -171,7 +177,7 @@ def _is_leaf(site: TreeSite) -> bool:
 
 
 def _wraps(template: Template, path: Path) -> bool:
-    """Whether the template puts a rule around the subprogram at the path, beside at least one blank."""
+    """Whether the template puts a rule with at least one blank at the path, such as concat("a", _) for "a"."""
     return template.path == path and type(template.subtree) is not Blank and bool(template.blanks)
 
 

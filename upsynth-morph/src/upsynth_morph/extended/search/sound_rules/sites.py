@@ -4,6 +4,10 @@ A *site* is one segment of one word, at some stage of the ordered sound rules. I
 has klup, the last site *votes* for the change b -> p, and is a positive example for it. Every other b is a negative
 one. A site is described by a row (*item*) with a column for each *place* that a rule may test, such as "the segment to
 the left" or "ends a syllable". These columns must agree with the regular expressions in `rules.sound_rules`.
+
+A *cell* is one observed form of the table, and its *output* is what all the present rules give for it. Every word has
+`REACH` copies of `EDGE` on each side, so a site's neighbours can be indexed without a check. Each method adds an
+estimate of its own time to `data.work`, by which the search shares out its effort.
 """
 
 from __future__ import annotations
@@ -20,7 +24,6 @@ from upsynth_morph.extended.alignment import Hunk, hunks
 from upsynth_morph.extended.costs import edit_distance
 from upsynth_morph.extended.rules.affixes import Guard, strip_boundaries
 from upsynth_morph.extended.rules.sound_rules import (
-    CODA_PLACES,
     DOUBLED,
     HOMORGANIC,
     IN_PREFIX,
@@ -32,6 +35,7 @@ from upsynth_morph.extended.rules.sound_rules import (
     SYLLABLE_START,
     TARGET,
     VOWEL_PLACES,
+    Agreement,
     SoundRule,
 )
 from upsynth_morph.extended.saved import Place
@@ -49,7 +53,7 @@ class Sites:
     """The sites are numbered along the concatenation of all the words, without their boundaries."""
 
     def __init__(self, data: TrainingData, words: Sequence[str], wrong: Mapping[int, str]) -> None:
-        """`words` has every cell's word at this stage. `wrong` has the surface form of each cell that is wrong."""
+        """`words` has every cell's word at this stage. `wrong` has the output of each cell that comes out wrong."""
         self._data, prices = data, data.prices
         codes = codes_of("".join(words))
         is_edge, is_suffix, is_prefix = (codes == ord(symbol) for symbol in (EDGE, SUFFIX, PREFIX))
@@ -58,6 +62,7 @@ class Sites:
         # What the morpheme boundaries, which are no sites themselves, say about each site.
         self._after_boundary = np.diff(kept, prepend=-1) > 1
         self._stem_start = _previous(is_prefix[kept - 1] & data.alphabet.prefix_blocks_harmony)
+        """How far left each site may look for a vowel: to its stem's start or, if a prefix does not block that, 0."""
         self._in_suffix = is_suffix[_previous(is_suffix | is_edge)][kept]
         self._in_prefix = is_prefix[_next(is_prefix | is_edge)][kept]
         self._nearest_vowel: dict[tuple[str, str], Integers] = {}
@@ -69,8 +74,8 @@ class Sites:
         self.votes: dict[SegmentPair, dict[int, float]] = defaultdict(dict)
         """For each change of one segment, the sites that want it, with an estimate of what each would save."""
         starts, wrong_sites = (np.searchsorted(self._cells, np.arange(len(words))) + REACH).tolist(), list[int]()
-        for cell, surface in wrong.items():
-            changes, positions = wanted_changes(strip_boundaries(words[cell]), surface, data.cells[cell].form)
+        for cell, output in wrong.items():
+            changes, positions = wanted_changes(strip_boundaries(words[cell]), output, data.cells[cell].form)
             wrong_sites += [starts[cell] + position for position in positions]
             for position, pair, edits, share in changes:
                 self.votes[pair][starts[cell] + position] = edits * prices.edit_bits + share * prices.exception_bits
@@ -80,26 +85,41 @@ class Sites:
     def items(self, change: SoundRule) -> tuple[Integers, Floats, Integers]:
         """The sites that a change could apply to: their items for a `GuardSearch`, their gains, and their cells."""
         inserts = "" in change.mapping
-        context, gains = self._segments.copy(), -self._harm
-        for old, new in change.changes if change.agreement else change.pairs:
-            if votes := self.votes.get((old, new)):
-                gains[list(votes)] = list(votes.values())
-                if change.spreads or (change.agreement and not change.once):
-                    context[list(votes)] = ord(new)  # A rule that spreads sees its neighbours after they have changed.
-        sites = self._targets(change.mapping)
-        if change.agreement:  # An assimilation's output depends on its source, so each site has its own pair.
-            sources = self._column(change.agreement.source, context, sites, inserts)
-            outputs = _assimilations(self._data.alphabet, change.agreement.dimensions)[self._segments[sites], sources]
-            sites, outputs, context = sites[outputs > 0], outputs[outputs > 0], self._segments
+        sites, gains, context = self._targets(change.mapping), -self._harm, self._segments
+        if change.agreement:
+            sites, outputs = self._assimilated(change, change.agreement, sites)
             pairs = zip(sites.tolist(), map(chr, context[sites].tolist()), map(chr, outputs.tolist()), strict=True)
-            gains = -self._harm
             gains[sites] = [self.votes.get((old, new), {}).get(site, gains[site]) for site, old, new in pairs]
+        else:
+            for votes in filter(None, map(self.votes.get, change.pairs)):
+                gains[list(votes)] = list(votes.values())
+            if change.spreads:  # It is applied again and again, so it sees its neighbours after they have changed.
+                context = self._segments_after(change.pairs)
         self._data.work.spent += 10 + len(context) / 500 + len(sites) / 100
         items = np.column_stack([self._column(place, context, sites, inserts) for place in SOUND_PLACES])
         for place, allowed in change.guard.conditions:
             is_admitted = self._mask(allowed)[items[:, place]]
             items, sites = items[is_admitted], sites[is_admitted]
         return items, gains[sites], self._cells[sites]
+
+    def _assimilated(self, change: SoundRule, agreement: Agreement, sites: Integers) -> tuple[Integers, Integers]:
+        """Returns the sites that an assimilation would change, and what each would become.
+
+        A site copies features from its source, such as the vowel before it. In harmony that vowel may itself have
+        changed, unless the rule applies only once.
+        """
+        context = self._segments if change.once else self._segments_after(change.changes)
+        sources = self._column(agreement.source, context, sites, inserts=False)
+        outputs = _assimilations(self._data.alphabet, agreement.dimensions)[self._segments[sites], sources]
+        return sites[outputs > 0], outputs[outputs > 0]
+
+    def _segments_after(self, substitutions: Iterable[SegmentPair]) -> Integers:
+        """Returns all the sites' segments, with these substitutions made wherever they are wanted."""
+        segments = self._segments.copy()
+        for old, new in substitutions:
+            if votes := self.votes.get((old, new)):
+                segments[list(votes)] = ord(new)
+        return segments
 
     def _targets(self, mapping: Mapping[str, str]) -> Integers:
         """The sites of a change's inputs. An insertion may go before any segment of a word, or at its end."""
@@ -124,6 +144,8 @@ class Sites:
     def _column(self, place: Place, context: Integers, sites: Integers, inserts: bool) -> Integers:
         """Returns the segment that each site has at a place or, for a yes-or-no place, `SUFFIX` for yes and 0 for no.
 
+        Guards test sets of symbols, so yes needs a symbol. The boundary symbol serves, since no site holds it.
+
         The site of an insertion is the segment that it goes before, which is thus its first neighbour on the right.
         """
         at = sites - place.n if place.origin == "left" else sites + place.n - (1 if inserts else 0)
@@ -135,7 +157,7 @@ class Sites:
             return self._vowel_column(place, context, sites, inserts)
         if inserts and place in _NEVER_OF_AN_INSERTION:
             return np.zeros_like(sites)
-        if place == IN_SUFFIX:
+        if place == IN_SUFFIX:  # An insertion after a suffix's last segment is in it too.
             holds = self._in_suffix[sites] | self._in_suffix[sites - 1] if inserts else self._in_suffix[sites]
         elif place == IN_PREFIX:
             holds = self._in_prefix[sites]
@@ -151,14 +173,19 @@ class Sites:
         return np.where(holds, ord(SUFFIX), 0)
 
     def _syllable_flag(self, place: Place, context: Integers, sites: Integers, at: Integers) -> Booleans:
-        """Whether each site starts a syllable, ends one, or has a coda `at` a neighbour, as the place asks."""
+        """Whether each site starts a syllable, ends one, or has a coda `at` a neighbour, as the place asks.
+
+        For a syllable's start, that neighbour is the segment before the site. For its end, it is the one after.
+        """
         is_vowel, is_consonant = self._tiers["vowel"], self._tiers["consonant"]
-        own, there, beyond = context[sites], context[at], context[at + 1]
+        own, neighbour = context[sites], context[at]
         if place == SYLLABLE_START:
             is_onset = is_consonant[own] & is_vowel[context[sites + 1]]
-            return np.asarray((there == ord(EDGE)) | is_onset | (is_vowel[own] & is_vowel[there]))
-        is_coda = is_consonant[there] & ~is_vowel[beyond]
-        return is_coda if place in CODA_PLACES else np.where(is_vowel[own], ~is_coda, ~is_vowel[there])
+            return np.asarray((neighbour == ord(EDGE)) | is_onset | (is_vowel[own] & is_vowel[neighbour]))
+        neighbour_is_coda = is_consonant[neighbour] & ~is_vowel[context[at + 1]]
+        if place == SYLLABLE_END:
+            return np.where(is_vowel[own], ~neighbour_is_coda, ~is_vowel[neighbour])
+        return neighbour_is_coda
 
     @cached_property
     def _tiers(self) -> dict[str, Booleans]:
@@ -213,15 +240,19 @@ class WantedChange(NamedTuple):
 
 
 @lru_cache(1 << 16)
-def wanted_changes(word: str, surface: str, form: str) -> tuple[list[WantedChange], list[int]]:
-    """The changes to `word`, an earlier stage of `surface`, that lead to `form`; and its wrong positions."""
-    changes, wrong, distance = [], list[int](), edit_distance(surface, form)
-    for hunk in hunks(word, surface, form):
+def wanted_changes(word: str, output: str, form: str) -> tuple[list[WantedChange], list[int]]:
+    """The changes to `word`, an earlier stage of `output`, that lead to the observed `form`; and its wrong positions.
+
+    They come from the hunks of a diff from `output` to `form`, with positions in `word`. If `word` and `output` have
+    the same length, their positions are taken to correspond.
+    """
+    changes, wrong, distance = [], list[int](), edit_distance(output, form)
+    for hunk in hunks(word, output, form):
         wrong += range(hunk.start, hunk.stop)
         changes += [(at, (old, new), edit_distance(old, new)) for at, old, new in _single_changes(word, hunk)]
-    if len(word) == len(surface) and OSA.distance(surface, form) < Levenshtein.distance(surface, form):
+    if len(word) == len(output) and OSA.distance(output, form) < Levenshtein.distance(output, form):
         for i in range(len(word) - 1):
-            swapped = surface[:i] + surface[i + 1] + surface[i] + surface[i + 2 :]
+            swapped = output[:i] + output[i + 1] + output[i] + output[i + 2 :]
             if edit_distance(swapped, form) <= distance - 2:  # A metathesis, which does the work of two edits.
                 changes.append((i, (word[i], MOVED), 2.0))
     return [WantedChange(at, pair, edits, edits / distance) for at, pair, edits in changes], wrong
