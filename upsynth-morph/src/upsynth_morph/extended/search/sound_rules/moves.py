@@ -113,7 +113,16 @@ class SoundRuleMoves:
         self, analysis: Analysis, relaxation: Relaxation, changes: Sequence[SoundRule], most: int
     ) -> Iterator[Supposition]:
         """Yields the `most` changes that would save most if they were free, each with the forms that suit it."""
-        optima = [(relaxation.optimum(pairs_of(change)), change) for change in changes]
+        later_outputs = defaultdict(list)  # What the existing rules turn each segment into.
+        for old, new in (pair for rule in analysis.rules if not rule.agreement for pair in rule.changes if pair[0]):
+            later_outputs[old].append(new)
+
+        def freed(change: SoundRule) -> list[SegmentPair]:
+            """Its own pairs, and those that it makes by feeding a rule: pʰ -> p, before p -> m, gives pʰ -> m."""
+            fed = ((old, last) for old, new in pairs_of(change) for last in later_outputs.get(new, ()))
+            return [*pairs_of(change), *fed]
+
+        optima = [(relaxation.optimum(freed(change)), change) for change in changes]
         optima.sort(key=lambda item: item[0].bits + self._rule_bits(item[1]) * SoundRules.CHANGE_BITS_SHARE)
         least_saving = self._inducer.least_bits * SoundRules.LEAST_SAVING_SHARE
         taken = Counter[int]()  # Many general changes give the same total, and must not crowd out the others.
