@@ -233,3 +233,8 @@ def test_a_hook_that_is_no_function_is_refused():
     hook = upsynth.hookimpl(functools.partial(_flat_noise, bits=3))
     with pytest.raises(upsynth.DomainError, match="upsynth_noise_model is a partial; make it a function"):
         upsynth.load_domain(variant(), [{"upsynth_noise_model": hook}])
+
+
+def test_workers_can_be_started_before_numpy_is_imported():
+    done = run(sys.executable, "-c", "import sys, upsynth._scheduling.starting; print('numpy' in sys.modules)")
+    assert done.stdout.strip() == "False"

@@ -18,6 +18,7 @@ import dataclasses
 import dis
 import hashlib
 import inspect
+import linecache
 import re
 import sys
 import sysconfig
@@ -63,11 +64,10 @@ def bytecode(code: CodeType) -> str:
 
 
 def source(code: CodeType) -> str:
-    """Returns a function's source, which is comparable under any Python; or its `bytecode`, if it has no file."""
-    try:
-        return inspect.getsource(code)
-    except OSError:
-        return bytecode(code)
+    """Returns a hash of a function's file and line, which is comparable under any Python; or else its `bytecode`."""
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename)
+    return short_digest(("".join(lines), code.co_firstlineno)) if lines else bytecode(code)
 
 
 class Fingerprint:

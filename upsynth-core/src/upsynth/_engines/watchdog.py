@@ -18,9 +18,12 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from upsynth._domain.blame import running_hook
-from upsynth._domain.domain import Domain
+
+if TYPE_CHECKING:
+    from upsynth._domain.domain import Domain
 
 HOOK_SECONDS, LONG_HOOK_SECONDS = 3.0, 60.0
 """Outside the general search, a call of a hook is taken never to return after so much CPU time."""

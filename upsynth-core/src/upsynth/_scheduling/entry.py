@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from upsynth._domain.blame import locating
-from upsynth._domain.fingerprint import Fingerprint, VariablePath
 
 if TYPE_CHECKING:
     from upsynth._domain.domain import Domain
+    from upsynth._domain.fingerprint import VariablePath
     from upsynth._scheduling.jobs import Job
 
 
@@ -18,6 +18,7 @@ def prepare(domain: Domain | None) -> dict[VariablePath, str]:
 
     The calling process compares them with its own, since a variable that the user changed there is not changed here.
     """
+    from upsynth._domain.fingerprint import Fingerprint
     from upsynth._scheduling import solving  # noqa: F401
 
     return Fingerprint(domain).digests if domain else {}

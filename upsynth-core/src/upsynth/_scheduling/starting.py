@@ -1,4 +1,4 @@
-"""Starts the kind of workers that the user asked for."""
+"""Starts the kind of workers that the user asked for. It must be quick to import, so that they start early."""
 
 from __future__ import annotations
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from upsynth._domain.fingerprint import VariablePath
+if TYPE_CHECKING:
+    from upsynth._domain.fingerprint import VariablePath
 
 
 class Workers:
