@@ -113,7 +113,8 @@ def tabulate(function: Callable[..., Any], args: Sequence[Any]) -> Any:
         }
 
     try:
-        guards = guards_by_result(list(cases_by_id))
+        with watching.tabulating():
+            guards = guards_by_result(list(cases_by_id))
     except StopIteration as error:  # It would end a loop around this call for every value of the terms.
         raise TermError("a tabulated function raised StopIteration") from error
     if terms_in(list(guards)):

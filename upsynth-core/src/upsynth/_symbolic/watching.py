@@ -34,6 +34,8 @@ active: Watch | None = None
 """The watch under which hooks are running now."""
 _objects_without_terms = WeakValueDictionary[int, Any]()
 """By id, the arguments of tabulated functions that have been found to hold no term."""
+_tabulations = 0
+"""How many tabulated functions are being called on each value of their terms."""
 _code_that_may_hash: set[int] = set()
 """The ids of the core's code objects that have hashed a term. They last as long as their modules."""
 
@@ -120,6 +122,8 @@ class Watch:
             return None
         frame.f_trace_lines = False
         variables = [*frame.f_locals.values(), *map(frame.f_globals.get, code.co_names)]
+        if _tabulations:  # Its arguments have been searched already, and it may be called thousands of times.
+            variables = [value for value in variables if id(value) not in _objects_without_terms]
         if self._survey.reaches_term(variables):
             frame.f_trace = self._on_instruction  # Python 3.13 reports no instruction unless this comes first.
             frame.f_trace_opcodes = True
@@ -158,6 +162,17 @@ class Watch:
         variables = frame.f_locals
         values = (variables[name] if name in variables else frame.f_globals.get(name) for name in hazard.operands)
         return not self._survey.reaches_term(values)
+
+
+@contextmanager
+def tabulating() -> Iterator[None]:
+    """Marks the calls of a tabulated function, whose arguments have passed `Watch.require_plain`."""
+    global _tabulations
+    _tabulations += 1
+    try:
+        yield
+    finally:
+        _tabulations -= 1
 
 
 def admitted(result: Any) -> Any:
