@@ -37,6 +37,14 @@ def test_a_family_s_tasks_are_in_its_grammar(family):
     assert len(families.tasks_of(family, families.TRAINING, Random(0))) == 20
 
 
+@pytest.mark.parametrize("family", families.FAMILIES.values())
+@pytest.mark.parametrize("seed", range(2))
+def test_the_search_finds_every_idiom_with_no_library(family, seed):
+    """A library can only be learned from solved tasks. Some idioms use their argument twice, far from any near fit."""
+    for task in families.tasks_of(family, {1: len(family.IDIOMS)}, Random(seed)):
+        assert upsynth.learn(family, task, engine="search", jobs=0, seed=seed, budget=40_000).bits.noise == 0
+
+
 def test_frontiers_are_scored_with_and_without_their_tasks(tmp_path):
     pytest.importorskip("stitch_core")
     frontiers = [

@@ -12,6 +12,9 @@ Work is counted in *runs* of one program on one input. Each kind of step gets a 
 
 Scoring in bulk uses the inputs of a candidate's parent. With real numbers or many holes, those say little about the
 candidate's, so only racing, mutating and polishing are used.
+
+*Wrapping* has no share. When the first island stalls on a poor fit, it enumerates the ways to put a few rules around a
+member.
 """
 
 from __future__ import annotations
@@ -26,6 +29,7 @@ from statistics import median
 from upsynth._engines.search.campaign import SCHEDULE
 from upsynth._engines.search.enumeration.bank import Bank
 from upsynth._engines.search.enumeration.neighbourhoods import Neighbourhoods
+from upsynth._engines.search.enumeration.wrapping import promising_wrappings
 from upsynth._engines.search.inputs import INPUT_TUNING, Fit, InputFitter, Thoroughness, excess_bits, weighted_cost
 from upsynth._engines.search.mutations import Mutator
 from upsynth._engines.search.population import EXHAUSTED, SIMILAR_LENGTH_BITS, CandidateQueue, Draft, Member, Population
@@ -128,11 +132,14 @@ class Island:
                 example.forget_ideal()
 
     def _shares_beside_forcing(self) -> Shares:
+        is_explained = self._scores_in_bulk and self._is_explained()
+        return TUNING.shares_after_forcing if is_explained else TUNING.shares_beside_forcing
+
+    def _is_explained(self) -> bool:
+        """Whether little of the leader's description length is noise."""
         leader = self.population.leader
         assert leader
-        noise = leader.data_bits - total_floor(self.examples)
-        is_explained = self._scores_in_bulk and noise < SCHEDULE.explained_share * leader.total
-        return TUNING.shares_after_forcing if is_explained else TUNING.shares_beside_forcing
+        return leader.data_bits - total_floor(self.examples) < SCHEDULE.explained_share * leader.total
 
     def _usual_shares(self) -> Shares:
         if not self._scores_in_bulk:
@@ -159,10 +166,12 @@ class Island:
         return {step: share for step, share in steps.items() if share > 0}
 
     def _next_step(self, shares: dict[Step, float]) -> Step:
-        """Returns the step that is furthest behind its share, unless the leader's inputs urgently need polishing."""
+        """Returns the step that is furthest behind its share, unless polishing is urgent or wrapping is due."""
         population, spent = self.population, self.population.spent
         if spent[self._polish.__name__] < TUNING.urgent_polishing_share * population.work and self._needs_polishing():
             return self._polish
+        if self._member_to_wrap():
+            return self._wrap
 
         def shares_used(step: Step) -> float:
             penalty = population.drafting_penalty if step == self._draft else 0
@@ -305,6 +314,33 @@ class Island:
             (ruined,) = self._refitted([trees[leader.repairs - 1]], leader, 0)
             repairs = self._neighbourhoods.explore(ruined, parsimony=1.0, varied_holes=[])
             self._adopt_neighbours(repairs[: TUNING.adopted_repairs], ruined)
+
+    # Wrapping
+
+    def _member_to_wrap(self) -> Member | None:
+        """Returns the shortest member or else the leader, if wrapping is due and has not been tried on it."""
+        population = self.population
+        # A typed language's bank is listed fast enough to reach such programs by itself.
+        applies = self._share.start == 0 and self._scores_in_bulk and not self._runner.is_typed
+        has_waited = population.work > TUNING.wrapping_stall * TUNING.wrapping_backoff ** len(population.wrapped)
+        if (
+            not (applies and has_waited and population.runs_without_gain > TUNING.wrapping_stall)
+            or self._is_explained()
+        ):
+            return None
+        shortest = min(population.members.values(), key=lambda member: (round(member.bits), member.total))
+        members = (member for member in (shortest, population.leader) if member)
+        return next((member for member in members if member.tree not in population.wrapped), None)
+
+    def _wrap(self) -> None:
+        """Enumerates the ways to put a few rules around a member, and adopts the promising ones."""
+        member, leader = self._member_to_wrap(), self.population.leader
+        assert member
+        assert leader
+        self.population.wrapped.add(member.tree)
+        wrappings = promising_wrappings(self._runner, self.examples, member, leader)
+        for tree in islice(wrappings, TUNING.adopted_wrappings):
+            self._adopt_neighbours([tree], member)
 
     # Drafting
 

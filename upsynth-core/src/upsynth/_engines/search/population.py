@@ -108,6 +108,8 @@ class Population:
     longest: float = math.inf
     """The most bits that a program may have after a restart."""
     whole_programs: CandidateQueue = field(factory=CandidateQueue)
+    wrapped: set[Tree] = field(factory=set)
+    """The programs whose wrappings have been enumerated."""
     members: dict[tuple[Any, Tree], Member] = field(factory=dict)
     """By behaviour and by form, which is the tree without its real numbers."""
     leader: Member | None = None

@@ -70,6 +70,14 @@ class IslandTuning:
     adopted_repairs: int = 2
     """How many of the best neighbours of a simplified leader are fitted properly."""
 
+    # Wrapping.
+    wrapping_stall: int = 8000
+    """It is tried only after so many runs without progress."""
+    wrapping_backoff: int = 4
+    """Each try waits for this many times as much work as the last, so that they take little of a long search."""
+    adopted_wrappings: int = 20
+    """How many promising wrappings are fitted to every observation."""
+
     # Drafting.
     drafting_stall: int = 3000
     """A draft is begun only after so many runs without progress."""

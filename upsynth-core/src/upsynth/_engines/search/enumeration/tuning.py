@@ -66,5 +66,13 @@ class NeighbourhoodTuning:
     work_for_higher_costs: int = 60_000
     """Outside typed languages, nothing is listed past that cost until the search has done this many runs."""
 
+    # Wrapping a program in further rules, which may use it more than once.
+    most_wrapping_rules: int = 4
+    """Each further rule multiplies the wrappings by about the number of rules in the grammar."""
+    most_wrappings: int = 20_000
+    """The enumeration ends after so many, which is about a round of the search."""
+    most_wrapper_fillings: int = 4
+    """A rule is left out if its holes can be filled in more ways, since it would crowd out the others."""
+
 
 TUNING = NeighbourhoodTuning()
