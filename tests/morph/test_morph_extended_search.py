@@ -20,7 +20,9 @@ from upsynth_morph.extended.search.affixes.classes import exceptions_instead_of_
 from upsynth_morph.extended.search.local_search import LocalSearch
 from upsynth_morph.extended.search.proposals import ensemble_weight
 from upsynth_morph.extended.search.schedule import search
+from upsynth_morph.extended.search.sound_rules.descent import improve_sound_rules
 from upsynth_morph.extended.search.sound_rules.harmony import guess_harmony
+from upsynth_morph.extended.search.sound_rules.induction import RuleInducer
 from upsynth_morph.extended.search.sound_rules.lattice import Lattice, Scorer
 from upsynth_morph.extended.search.sound_rules.sites import Sites
 from upsynth_morph.extended.search.state.data import TrainingData
@@ -165,6 +167,25 @@ def test_a_rule_that_singles_out_loans_by_their_shape_gives_way_to_marks():
     marked = exceptions_instead_of_rules(start)
     assert (len(marked.morphology.sound_rules), marked.wrong_cells) == (1, [])
     assert [lexeme.lemma for lexeme, base in zip(lexemes, marked.bases, strict=True) if base.lexical_class] == loans
+
+
+def test_two_sound_rules_with_one_context_become_one():
+    back, front, suffixes = nouns(12, "aou", 0), nouns(12, "eöy", 1), {"DAT": "ga", "ACC": "qo"}
+    lexemes = []
+    for lemma in back + front:
+        harmony = str.maketrans("aogq", "eöjc") if lemma in front else {}
+        forms = {case: tuple(lemma + suffix.translate(harmony)) for case, suffix in suffixes.items()}
+        lexemes.append(Lexeme(lemma, forms, tuple(lemma)))
+    settings = {"affixes": "DAT=-ga,ACC=-qo"}
+    objective = upsynth.learn("morph", upsynth.Dataset.of(lexemes), settings=settings, jobs=0, timeout=600).objective
+    data, terms = TrainingData.of(objective, lexemes, upsynth.TimeBudget()), Terms(objective.context.own)
+    *parts, whole = (
+        parse_sound_rule(terms, f"{change} / {{e ö y}} C* _")
+        for change in ("a, o -> e, ö", "g, q -> j, c", "a, g, o, q -> e, j, ö, c")
+    )
+
+    improved = improve_sound_rules(first_hypothesis(data).with_sound_rules(parts), RuleInducer(data), add=False)
+    assert (improved.morphology.sound_rules, improved.wrong_cells) == ((whole,), [])
 
 
 def test_the_guess_at_harmony_gives_each_suffix_one_underlying_form():

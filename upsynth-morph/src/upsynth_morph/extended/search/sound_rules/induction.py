@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -61,6 +61,12 @@ def _operation(output: str) -> str:
 def with_pair(rule: SoundRule, pair: SegmentPair) -> SoundRule:
     """The rule, with one more segment that it changes."""
     return evolve(rule, pairs=tuple(sorted((rule.mapping | dict([pair])).items())))
+
+
+def merged(rule: SoundRule, other: SoundRule) -> SoundRule | None:
+    """Returns one rule that makes the changes of both, or None unless they are substitutions in the same context."""
+    are_substitutions = all(old and _operation(new) == "substitution" for old, new in (*rule.pairs, *other.pairs))
+    return reduce(with_pair, other.pairs, rule) if are_substitutions and rule.guard == other.guard else None
 
 
 class RuleInducer:

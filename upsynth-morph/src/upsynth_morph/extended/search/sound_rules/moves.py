@@ -21,7 +21,7 @@ from attrs import evolve
 from upsynth_morph.extended.rules.affixes import Guard, strip_boundaries
 from upsynth_morph.extended.rules.processes import processes
 from upsynth_morph.extended.rules.sound_rules import SoundRule
-from upsynth_morph.extended.search.sound_rules.induction import RuleInducer, pairs_of, with_pair
+from upsynth_morph.extended.search.sound_rules.induction import RuleInducer, merged, pairs_of, with_pair
 from upsynth_morph.extended.search.sound_rules.lattice import Analysis, Scorer, total_of
 from upsynth_morph.extended.search.sound_rules.relaxation import Relaxation
 from upsynth_morph.extended.search.sound_rules.sites import SegmentPair, Sites
@@ -213,8 +213,13 @@ class SoundRuleMoves:
         return pairs_of(rule).intersection(pair for edits in map(segment_edits, olds, news) for pair in edits)
 
     def removals(self, analysis: Analysis) -> Iterator[Analysis]:
-        """Yields the analysis without each of its rules in turn."""
-        return (self._scorer.without_rule(analysis, index) for index in range(len(analysis.rules)))
+        """Yields the analysis without each of its rules in turn, or with that rule merged into another."""
+        for index, rule in enumerate(analysis.rules):
+            yield self._scorer.without_rule(analysis, index)
+            others = (*analysis.rules[:index], *analysis.rules[index + 1 :])
+            for stage, other in enumerate(others):
+                if both := merged(other, rule):
+                    yield self._scorer.with_rules(analysis, (*others[:stage], both, *others[stage + 1 :]))
 
     def revisions(self, analysis: Analysis, index: int) -> Iterator[Analysis]:
         """Yields the analysis with one rule moved, replaced by a similar process, learned anew, or generalised."""
