@@ -68,10 +68,14 @@ def propose(objective: Objective, drawings: Sequence[Drawing], budget: TimeBudge
 def infer(objective: Objective, library: Library, drawing: Drawing) -> Program:
     """Returns a short program for a new drawing, under a library that is already learned."""
     state, shapes = DrawingState.of(objective, drawing), library.shapes
-    state.add_with_loops(state.program, shapes)
+    single_strokes = state.program
     for _, part, masks in Matcher([state]).copies(_patterns(library, objective.settings["tolerance"])):
         state.add_with_loops(state.fit_calls(part, masks), shapes)
     state.rewrite(shapes)
+    # Finding loops of single strokes is the slowest step, and seldom helps if the library's parts draw everything.
+    if any(line.statement.draw in PRIMITIVES for line in state.program):
+        state.add_with_loops(single_strokes, shapes)
+        state.rewrite(shapes)
     return rounded_program(state.canvas, filter(state.prices.is_worth_drawing, state.program), shapes)
 
 
