@@ -8,6 +8,7 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,8 +115,14 @@ def points_along(stroke: Stroke, count: int) -> NDArray[np.complex128]:
     """Returns `count` points from the stroke's start to its end, or once around a circle."""
     start, end, radius, controls = stroke
     controls = controls or ((2 * start + end) / 3, (start + 2 * end) / 3)
+    return np.asarray(np.array([start, *controls, end, radius]) @ _point_weights(count))
+
+
+@cache
+def _point_weights(count: int) -> NDArray[np.complex128]:
+    """Returns a row of weights at `count` points for each of a curve's four control points, and one for a radius."""
     t = np.linspace(0, 1, count)
-    return np.asarray(bezier_point((start, *controls, end), t) + radius * np.exp(2j * np.pi * t))
+    return np.array([*(bezier_point(unit, t) for unit in np.eye(4).tolist()), np.exp(2j * np.pi * t)])
 
 
 def bezier_point(points: Sequence[complex], t: Any) -> Any:
