@@ -1,6 +1,7 @@
 """Sets of small integers as bit masks, in which bit i is set if i is a member."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 
 def members(mask: int) -> Iterator[int]:
@@ -9,6 +10,12 @@ def members(mask: int) -> Iterator[int]:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
         mask ^= lowest
+
+
+@lru_cache(maxsize=4096)
+def listed_members(mask: int) -> tuple[int, ...]:
+    """Returns the members in increasing order. They are cached, for a caller that draws from one large set often."""
+    return tuple(members(mask))
 
 
 def mask_of(indices: Iterable[int]) -> int:

@@ -16,7 +16,7 @@ from random import Random
 from statistics import median
 from typing import NamedTuple
 
-from upsynth_library.geometry.bitsets import mask_of, members
+from upsynth_library.geometry.bitsets import listed_members, mask_of
 from upsynth_library.geometry.canvas import Canvas
 from upsynth_library.geometry.raster import Cells, cell_size, cells_of, dilated_cells_of, enclosed, surrounds
 from upsynth_library.geometry.strokes import Drawing, Stroke, longer_side
@@ -43,7 +43,7 @@ class Edit(NamedTuple):
 
     removed: StrokeIds
     added: StrokeIds
-    hosts: list[int]
+    hosts: tuple[int, ...]
 
 
 class Analogies:
@@ -66,7 +66,6 @@ class Analogies:
             for stroke_id, stroke in zip(self._ids[i], drawing, strict=True):
                 self._strokes[stroke_id] = stroke
                 self._holders[stroke_id] |= 1 << i
-        self._indices = lru_cache(4096)(lambda mask: list(members(mask)))
         self._edit = lru_cache(_CACHED_EDITS)(self._find_edit)
         self._edited = lru_cache(_CACHED_EDITS)(self._apply_edit)
 
@@ -79,7 +78,7 @@ class Analogies:
             return None
         a = rng.randrange(len(self._ids))
         shared = rng.choices(self._ids[a], k=rng.choice(SHARED_STROKES))
-        b = rng.choice(self._indices(self._having(shared)))
+        b = rng.choice(listed_members(self._having(shared)))
         removed, added, hosts = self._edit(a, b)
         if not hosts:
             return None
@@ -106,9 +105,9 @@ class Analogies:
         before, after = self._id_sets[a], self._id_sets[b]
         removed, added = before - after, after - before
         if not added or not (hosts := self._having(removed) & ~(1 << a | 1 << b)):
-            return Edit(removed, added, [])
+            return Edit(removed, added, ())
         touched = self._touching(before - removed, removed | added, b)
-        return Edit(removed, added, self._indices(hosts & self._having(touched)) if removed or touched else [])
+        return Edit(removed, added, listed_members(hosts & self._having(touched)) if removed or touched else ())
 
     def _apply_edit(self, a: int, b: int, host: int) -> Program | None:
         """Returns the program of the host with B's part in place of A's, or None if that is not new or does not fit."""

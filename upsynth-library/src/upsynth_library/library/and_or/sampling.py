@@ -8,11 +8,10 @@ independently, copy those of one drawing, or give one drawing, the *host*, a cho
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain
 from random import Random
 
-from upsynth_library.geometry.bitsets import members
+from upsynth_library.geometry.bitsets import listed_members
 from upsynth_library.geometry.raster import cell_size, cells_of, dilated_cells_of, enclosed, surrounds
 from upsynth_library.geometry.strokes import bounds
 from upsynth_library.language.statements import Library, Program, run
@@ -48,13 +47,7 @@ def novel_sample(tree: Tree, library: Library, analogies: Analogies, rng: Random
 def _random_drawing(tree: Tree, rng: Random) -> int:
     """Returns the index, in the masks of `Or.makers`, of one of the drawings that reach this tree."""
     node = next(_choice_points(tree), None)
-    return rng.choice(_listed(sum(node.makers))) if node else 0
-
-
-@lru_cache(maxsize=256)
-def _listed(drawings: int) -> tuple[int, ...]:
-    """Returns the members of a mask of drawings. Without the cache, each try at a swap would walk all the data."""
-    return tuple(members(drawings))
+    return rng.choice(listed_members(sum(node.makers))) if node else 0
 
 
 def _choice_of(node: Or, drawing: int) -> int:
